@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.25)
+project(Mirage VERSION 0.1.0 LANGUAGES C CXX)
+
+option(MIRAGE_WERROR "Treat warnings as errors" OFF)
+option(MIRAGE_SANITIZE "Build only the libraries and their unit tests, under ASan and UBSan" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+# The commands find the plugin and the runtime at ../lib/mirage from themselves.
+set(MIRAGE_LIB_DIR ${CMAKE_BINARY_DIR}/lib/mirage)
+
+add_compile_definitions(_GNU_SOURCE MIRAGE_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${MIRAGE_WERROR}>:-Werror>)
+include_directories(src)
+if(MIRAGE_SANITIZE)
+    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+    add_link_options(-fsanitize=address,undefined)
+endif()
+
+include(cmake/Fuzzer.cmake)
+if(NOT MIRAGE_SANITIZE)
+    include(cmake/Compiler.cmake)
+    include(cmake/Runtime.cmake)
+endif()
+include(cmake/Tests.cmake)

@@ -1,0 +1,13 @@
+# The LLVM plugin and the wrappers that load it.
+set(MIRAGE_LLVM_CONFIG llvm-config-19 CACHE STRING "The llvm-config of the clang to wrap")
+foreach(folder includedir bindir)
+    execute_process(COMMAND ${MIRAGE_LLVM_CONFIG} --${folder} OUTPUT_VARIABLE llvm_${folder}
+                    OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+endforeach()
+
+file(GLOB plugin_sources CONFIGURE_DEPENDS src/plugin/*.cpp)
+add_library(plugin MODULE ${plugin_sources})
+target_include_directories(plugin SYSTEM PRIVATE ${llvm_includedir})
+target_compile_options(plugin PRIVATE -fno-rtti -fno-exceptions -g1)
+set_target_properties(plugin PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${MIRAGE_LIB_DIR}
+                      CXX_VISIBILITY_PRESET hidden)

@@ -1,0 +1,15 @@
+# One cmocka program for each tests/unit/FOLDER/NAME_test.c.
+enable_testing()
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+add_custom_target(unit-tests)
+file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/*/*_test.c)
+foreach(source ${unit_tests})
+    string(REGEX REPLACE ".*/([^/]*)/([^/]*)\\.c$" "\\1_\\2" name ${source})
+    add_executable(${name} EXCLUDE_FROM_ALL ${source})
+    target_include_directories(${name} PRIVATE tests/unit)
+    target_link_libraries(${name} PRIVATE core PkgConfig::CMOCKA)
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/unit)
+    add_dependencies(unit-tests ${name})
+    add_test(NAME ${name} COMMAND ${name})
+endforeach()

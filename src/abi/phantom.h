@@ -1,0 +1,38 @@
+/* What the phantom variant records: how close runs came to the outcomes of watched sites. */
+#ifndef MIRAGE_ABI_PHANTOM_H
+#define MIRAGE_ABI_PHANTOM_H
+
+#include "abi/version.h"
+
+#include <stdint.h>
+
+/* A site's occurrences in one run are told apart in this many groups, the late ones coarsely. */
+#define MIRAGE_OCCURRENCE_GROUPS 8U
+/* The score of an outcome that was taken. Lower scores measure closeness. */
+#define MIRAGE_TAKEN 255U
+#define MIRAGE_MAX_NOTES (1U << 16)
+
+/* A run beat the best score of one outcome in one group of occurrences. */
+typedef struct MirageNote {
+    uint32_t site;
+    uint32_t outcome;
+    uint16_t run; /* its place in the batch */
+    uint8_t group;
+    uint8_t score;
+} MirageNote;
+
+typedef struct MiragePhantomArea {
+    uint32_t note_count;   /* reset by the fuzzer before a batch */
+    uint32_t faulted_runs; /* likewise: runs in which a hoisted load raised a signal */
+    uint32_t generation;   /* the runtime's own: numbers the runs */
+    MirageNote notes[MIRAGE_MAX_NOTES];
+    /* The runtime's own, by site: occurrences in the current run, and faults in all runs. */
+    struct {
+        uint32_t generation;
+        uint16_t occurrences, faults;
+    } sites[MIRAGE_MAX_SITES];
+    /* By an outcome's counter. The fuzzer retires an outcome by setting MIRAGE_TAKEN. */
+    uint8_t best[MIRAGE_MAX_COUNTERS][MIRAGE_OCCURRENCE_GROUPS];
+} MiragePhantomArea;
+
+#endif

@@ -1,0 +1,25 @@
+/* The version of everything in this folder, and the three forms of a target. */
+#ifndef MIRAGE_ABI_VERSION_H
+#define MIRAGE_ABI_VERSION_H
+
+/* Raised by every change to a layout or a hook that a released binary depends on. */
+#define MIRAGE_ABI_VERSION 1
+
+/* The values of a module's mode byte. */
+typedef enum MirageVariant {
+    MIRAGE_SOURCE,
+    MIRAGE_PHANTOM,
+    MIRAGE_TAINT,
+    MIRAGE_VARIANT_COUNT
+} MirageVariant;
+
+/* Set to "phantom" or "taint", makes a program that is run by itself execute that variant. */
+#define MIRAGE_VARIANT_ENV "MIRAGE_VARIANT"
+
+/* Limits of one target, all its modules together. */
+#define MIRAGE_MAX_INPUT (1U << 24)
+#define MIRAGE_MAX_COUNTERS (1U << 24)
+#define MIRAGE_MAX_SITES (1U << 23)
+#define MIRAGE_MAX_MODULES 256U
+
+#endif

@@ -1,0 +1,29 @@
+/* Where a campaign's workers get their seeds, share their entries and hand in their findings.
+ * Safe to use from all of them at once. */
+#ifndef MIRAGE_CAMPAIGN_EXCHANGE_H
+#define MIRAGE_CAMPAIGN_EXCHANGE_H
+
+#include "executor/executor.h"
+
+typedef struct Exchange Exchange;
+
+#define FROM_SEEDS (-1)
+
+/* The inputs on offer are the resumed entries and the seeds, and then all entries in the order in
+ * which they were published. Each is offered once, and lives as long as the exchange. */
+typedef struct Offer {
+    Bytes input;
+    int finder; /* a worker's index, or FROM_SEEDS */
+} Offer;
+
+/* Returns false, cheaply, if there is no offer at `index` yet. */
+bool exchange_offer(Exchange *exchange, size_t index, Offer *offer);
+
+/* Saves an entry in the output folder, unless it is there, and offers it, unless it is on offer. */
+bool exchange_publish(Exchange *exchange, unsigned finder, Bytes input, Error *error);
+
+/* Hands in a failing run of the source variant. It is confirmed in a fresh process and saved as a
+ * bug, which may take a while. A finding with a familiar signature costs next to nothing. */
+bool exchange_report(Exchange *exchange, const Run *finding, Error *error);
+
+#endif

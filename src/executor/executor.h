@@ -1,0 +1,106 @@
+/* Runs batches of inputs through the variants of one target and returns what happened.
+ *
+ * One thread uses an executor. It keeps a process for each variant, started on first use, and
+ * replaces those that die. Counters and sites have the same numbers in all of them. */
+#ifndef MIRAGE_EXECUTOR_EXECUTOR_H
+#define MIRAGE_EXECUTOR_EXECUTOR_H
+
+#include "abi/phantom.h"
+#include "abi/taint.h"
+#include "base/buffer.h"
+#include "base/error.h"
+
+typedef struct Executor Executor;
+
+/* The strings must outlive whatever is started with these. */
+typedef struct ExecutorOptions {
+    char *const *argv;   /* ends with NULL; "@@" anywhere in an argument is the input's path */
+    size_t max_input;    /* at most MIRAGE_MAX_INPUT */
+    unsigned timeout_ms; /* for a run of the source variant; the others get a multiple */
+    unsigned memory_mb;  /* resident; 0 for no limit */
+    bool without_snapshot;
+} ExecutorOptions;
+
+typedef enum RunStatus {
+    RUN_OK,
+    RUN_REJECTED, /* a harness returned -1 */
+    RUN_CRASH,    /* a fatal signal, or a sanitizer's report */
+    RUN_TIMEOUT,
+    RUN_OUT_OF_MEMORY
+} RunStatus;
+
+/* A trace is a list of hits in rising order: each a counter's index and its value, never 0. */
+typedef uint32_t Hit;
+
+static inline uint32_t hit_counter(Hit hit) {
+    return hit >> 8;
+}
+
+static inline uint8_t hit_count(Hit hit) {
+    return (uint8_t)hit;
+}
+
+/* What it points to is valid until the next batch is begun. */
+typedef struct Run {
+    Bytes input;
+    RunStatus status;
+    uint64_t signature; /* of a failing run: equal for those that failed in the same place */
+    uint64_t nanos;
+    uint32_t hits;    /* the sum of its counters */
+    uint32_t path;    /* with REPORT_PATHS: a hash of its counters' buckets */
+    const Hit *trace; /* NULL unless it has a bucket that is not known, or with REPORT_TRACES */
+    size_t trace_size;
+} Run;
+
+enum {
+    REPORT_PATHS = 1,
+    REPORT_TRACES = 2
+};
+
+/* A loaded program or library. The table is a private copy, not yet checked. */
+typedef struct TargetModule {
+    const char *path;
+    Bytes table;
+    /* From the table's address in the target to those of the module's counters and controls. */
+    int64_t counters_distance, controls_distance;
+    uint32_t first_counter, counter_count;
+    uint32_t first_site, site_count;
+} TargetModule;
+
+#define EXECUTOR_MAX_BATCH 1024U
+
+/* Starts the source variant. Fails if the target is missing, not instrumented, of another ABI
+ * version, or dies before it is ready. The target's processes inherit the caller's CPU affinity. */
+Executor *executor_start(const ExecutorOptions *options, Error *error);
+void executor_stop(Executor *executor);
+
+/* "in-process", "snapshot" or "fork". */
+const char *executor_kind(const Executor *executor);
+/* Why snapshot gave way to fork, or NULL if it has not. */
+const char *executor_fallback_reason(const Executor *executor);
+
+/* Modules are only ever added, also by runs that call `dlopen`. */
+size_t executor_module_count(const Executor *executor);
+const TargetModule *executor_module(const Executor *executor, size_t index);
+
+void executor_set_timeout(Executor *executor, unsigned timeout_ms);
+
+/* Memory that the target shares, for the caller to write between batches. Whatever is read from it
+ * is untrusted. Pages cost nothing until they are touched. */
+uint8_t *executor_known(Executor *executor);    /* by counter: its known buckets (abi/bucket.h) */
+uint8_t *executor_controls(Executor *executor); /* by site */
+MiragePhantomArea *executor_phantom(Executor *executor);
+MirageTaintArea *executor_taint(Executor *executor); /* of the last taint run */
+
+/* Room for the batch's next input, of up to `capacity` bytes (at most `max_input`), or NULL if the
+ * batch is full. An empty batch always has room. The first call after a run begins a new batch. */
+uint8_t *executor_reserve(Executor *executor, size_t capacity);
+/* Adds the first `size` bytes of what was last reserved to the batch. */
+void executor_commit(Executor *executor, size_t size);
+
+/* Runs the batch, and points `runs` to one result for each input, in order. A failing input does
+ * not stop the others. Returns false only if the target can no longer be run. */
+bool executor_run(Executor *executor, MirageVariant variant, unsigned reports, const Run **runs,
+                  size_t *count, Error *error);
+
+#endif

@@ -1,0 +1,27 @@
+/* Runs one input through the source variant in a process of its own, as a user would. */
+#ifndef MIRAGE_EXECUTOR_FRESH_H
+#define MIRAGE_EXECUTOR_FRESH_H
+
+#include "executor/executor.h"
+
+#define FRESH_MAX_FRAMES 64U
+
+typedef struct Frame {
+    char *module;     /* the path of the program or library */
+    uint64_t address; /* as in that file; for a caller, an address inside its call instruction */
+} Frame;
+
+typedef struct FreshRun {
+    RunStatus status;
+    int signal;    /* that ended it, or 0 */
+    int exit_code; /* if no signal did */
+    Buffer errors; /* the end of its standard error, which holds any sanitizer's report */
+    Frame frames[FRESH_MAX_FRAMES]; /* where it failed or hung, innermost first; may be none */
+    size_t frame_count;
+} FreshRun;
+
+/* Safe to call from any thread. On success the caller frees `run`. */
+bool fresh_run(const ExecutorOptions *options, Bytes input, FreshRun *run, Error *error);
+void fresh_free(FreshRun *run);
+
+#endif

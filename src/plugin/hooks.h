@@ -1,0 +1,23 @@
+/* Declares the runtime's hooks in a module and prepares their arguments. */
+#ifndef MIRAGE_PLUGIN_HOOKS_H
+#define MIRAGE_PLUGIN_HOOKS_H
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
+
+namespace mirage {
+
+/* The hooks of runtime/peek.h. */
+constexpr llvm::StringLiteral peekLoadHook = "__mirage_peek_load";
+constexpr llvm::StringLiteral peekStrlenHook = "__mirage_peek_strlen";
+
+/* Calls a hook that throws nothing. The reference is weak, as abi/module.h requires. */
+llvm::CallInst *callHook(llvm::IRBuilderBase &builder, llvm::StringRef name, llvm::Type *result,
+                         llvm::ArrayRef<llvm::Value *> arguments);
+
+/* The bits of an integer, pointer, float or double, zero-extended to 64. Null gives `absent`. */
+llvm::Value *asWord(llvm::IRBuilderBase &builder, llvm::Value *value, uint64_t absent = 0);
+
+} // namespace mirage
+
+#endif

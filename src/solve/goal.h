@@ -1,0 +1,32 @@
+/* Works out, from a taint log and without running anything, how to turn one compare. */
+#ifndef MIRAGE_SOLVE_GOAL_H
+#define MIRAGE_SOLVE_GOAL_H
+
+#include "base/rng.h"
+#include "solve/log.h"
+#include "solve/patch.h"
+
+/* An outcome that a logged compare should take. */
+typedef struct Goal {
+    const MirageCompare *compare;
+    MirageSiteKind kind;
+    uint8_t predicate, bits;
+    uint32_t outcome;
+    const uint64_t *cases; /* of a switch: one for each outcome but the default */
+    size_t case_count;
+} Goal;
+
+#define GOAL_MAX_PATCHES 4U
+
+/* Both write up to GOAL_MAX_PATCHES different patches of the log's input, the most promising
+ * first, and return their number. */
+
+/* For operands that are the input's own bytes in any order and width, a number written as text, a
+ * string, or the input's length: replaces the field with the value that it needs. */
+size_t operands_solve(TaintLog *log, const Goal *goal, Patch *patches);
+
+/* For operands that went through arithmetic, tables or floating point: inverts the computation
+ * where it can, and otherwise searches it by sweeps, Newton steps and bisection. */
+size_t arithmetic_solve(TaintLog *log, const Goal *goal, Rng *rng, Patch *patches);
+
+#endif

@@ -1,0 +1,17 @@
+/* cmocka, and the headers that must precede it. */
+#ifndef MIRAGE_TESTS_UNIT_H
+#define MIRAGE_TESTS_UNIT_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#define TEST(name) static void name(void **state __attribute__((unused)))
+
+/* The Bytes of a string literal, without its NUL. */
+#define TEXT(literal) ((Bytes){(const uint8_t *)(literal), sizeof(literal) - 1})
+
+#endif
