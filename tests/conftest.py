@@ -1,6 +1,8 @@
 """Fixtures for the tests that drive the built commands."""
+import json
 import os
 import subprocess
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -28,3 +30,52 @@ def compile_target(build_dir, tmp_path_factory):
         return built[source, flags]
 
     return build
+
+
+@dataclass
+class Campaign:
+    """What one `mirage fuzz` left behind."""
+
+    code: int  # its exit status
+    output: str  # standard output and standard error
+    out: Path
+
+    @property
+    def status(self):
+        return json.loads((self.out / "status.json").read_text())
+
+    @property
+    def bugs(self):
+        """The bugs' folders, each with `input` and `report.txt`."""
+        return sorted(self.out.glob("bugs/*"))
+
+    @property
+    def corpus(self):
+        return {path.read_bytes() for path in self.out.glob("corpus/*")}
+
+
+@pytest.fixture(scope="session")
+def mirage(build_dir):
+    return build_dir / "bin" / "mirage"
+
+
+@pytest.fixture
+def fuzz(mirage, tmp_path):
+    """Runs `mirage fuzz --seed 1 -j 1 -o out ARGUMENT...` in the test's temporary folder.
+
+    Later flags override those. `seeds` is a list of byte strings, and the same `out` resumes:
+    `fuzz("--runs", 1000, "--", target, "@@", seeds=[b"abc"])`.
+    """
+
+    def run(*arguments, seeds=(), out="out", env=None):
+        command = [mirage, "fuzz", "--seed", "1", "-j", "1", "-o", out]
+        for index, seed in enumerate(seeds):
+            path = tmp_path / f"seed-{index}"
+            path.write_bytes(seed)
+            command += ["-i", path.name]
+        result = subprocess.run([*command, *map(str, arguments)], cwd=tmp_path, timeout=300,
+                                env={**os.environ, **(env or {})}, stdin=subprocess.DEVNULL,
+                                stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        return Campaign(result.returncode, result.stdout, tmp_path / out)
+
+    return run

@@ -1,0 +1,162 @@
+#include "base/file.h"
+
+#include "base/map.h"
+#include "base/rng.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void path_list_free(PathList *paths) {
+    for (size_t i = 0; i < paths->count; i++)
+        free(paths->items[i]);
+    free((void *)paths->items);
+    *paths = (PathList){0};
+}
+
+const char *path_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_absolute(const char *path) {
+    char *folder = path[0] == '/' ? NULL : get_current_dir_name();
+    if (!folder)
+        return memory_format("%s", path);
+    while (strncmp(path, "./", 2) == 0)
+        path += 2;
+    char *absolute = memory_format("%s/%s", strcmp(folder, "/") == 0 ? "" : folder, path);
+    free(folder);
+    return absolute;
+}
+
+bool file_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
+
+bool file_is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static bool read_up_to(int descriptor, size_t limit, Buffer *content) {
+    uint8_t chunk[1 << 14];
+    content->size = 0;
+    while (content->size <= limit) {
+        ssize_t size = read(descriptor, chunk, MIN(sizeof chunk - 1, limit - content->size) + 1);
+        if (size > 0)
+            buffer_append(content, (Bytes){chunk, (size_t)size});
+        else if (size == 0 || errno != EINTR)
+            return size == 0;
+    }
+    return true;
+}
+
+bool file_read(const char *path, size_t limit, Buffer *content, Error *error) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return error_system(error, "cannot read %s", path);
+    bool ok = read_up_to(descriptor, limit, content) || error_system(error, "cannot read %s", path);
+    close(descriptor);
+    return ok;
+}
+
+static bool write_all(int descriptor, Bytes content) {
+    for (size_t done = 0; done < content.size;) {
+        ssize_t size = write(descriptor, content.data + done, content.size - done);
+        if (size < 0 && errno != EINTR)
+            return false;
+        done += (size_t)MAX(size, 0);
+    }
+    return true;
+}
+
+bool file_write(const char *path, const char *draft, Bytes content, Durability durability,
+                Error *error) {
+    int descriptor = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return error_system(error, "cannot write %s", path);
+    bool ok =
+        write_all(descriptor, content) && (durability == FILE_CACHED || fdatasync(descriptor) == 0);
+    ok = close(descriptor) == 0 && ok && rename(draft, path) == 0;
+    if (!ok) {
+        error_system(error, "cannot write %s", path);
+        unlink(draft);
+    }
+    return ok;
+}
+
+bool file_make_folder(const char *path, Error *error) {
+    char *parent = memory_format("%s", path);
+    for (char *slash = strchr(parent, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(parent, 0777); /* a failure that matters recurs below */
+        *slash = '/';
+    }
+    free(parent);
+    if (mkdir(path, 0777) == 0)
+        return true;
+    if (errno != EEXIST)
+        return error_system(error, "cannot make the folder %s", path);
+    return file_is_folder(path) || error_set(error, "%s is not a folder", path);
+}
+
+static int compare_paths(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+bool file_list(const char *folder, PathList *paths, Error *error) {
+    DIR *stream = opendir(folder);
+    if (!stream)
+        return error_system(error, "cannot read the folder %s", folder);
+    const char *slash = path_name(folder)[0] ? "/" : "";
+    size_t first = paths->count;
+    for (const struct dirent *item = readdir(stream); item; item = readdir(stream))
+        if (strcmp(item->d_name, ".") != 0 && strcmp(item->d_name, "..") != 0)
+            LIST_ADD(paths, memory_format("%s%s%s", folder, slash, item->d_name));
+    closedir(stream);
+    if (paths->count > first)
+        qsort((void *)(paths->items + first), paths->count - first, sizeof(char *), compare_paths);
+    return true;
+}
+
+/* `visited` holds the folders seen, since links can form a loop. */
+static bool find_below(const char *folder, const struct stat *identity, Map *visited,
+                       PathList *paths, Error *error) {
+    if ((*map_at(visited, rng_mix(identity->st_dev) ^ identity->st_ino))++)
+        return true;
+    PathList children = {0};
+    bool ok = file_list(folder, &children, error);
+    for (size_t i = 0; ok && i < children.count; i++) {
+        const char *child = children.items[i];
+        struct stat status;
+        if (path_name(child)[0] == '.')
+            continue;
+        if (stat(child, &status) != 0)
+            ok = errno == ENOENT || errno == ELOOP || error_system(error, "cannot read %s", child);
+        else if (S_ISDIR(status.st_mode))
+            ok = find_below(child, &status, visited, paths, error);
+        else if (S_ISREG(status.st_mode))
+            LIST_ADD(paths, memory_format("%s", child));
+    }
+    path_list_free(&children);
+    return ok;
+}
+
+bool file_find(const char *path, PathList *paths, Error *error) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return error_system(error, "cannot read %s", path);
+    if (!S_ISDIR(status.st_mode)) {
+        LIST_ADD(paths, memory_format("%s", path));
+        return true;
+    }
+    Map visited = {0};
+    bool ok = find_below(path, &status, &visited, paths, error);
+    map_free(&visited);
+    return ok;
+}

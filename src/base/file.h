@@ -1,0 +1,47 @@
+/* Reads, writes and finds whole files. */
+#ifndef MIRAGE_BASE_FILE_H
+#define MIRAGE_BASE_FILE_H
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/memory.h"
+
+/* Owns its strings. Starts as `{0}`. */
+typedef LIST(char *) PathList;
+
+void path_list_free(PathList *paths);
+
+/* What follows the last slash. */
+const char *path_name(const char *path);
+
+/* `path` as seen from the working folder, with its links left as they are. The caller frees it. */
+char *path_absolute(const char *path);
+
+bool file_exists(const char *path);
+bool file_is_folder(const char *path);
+
+/* Replaces `content` with that of the file. Stops after `limit` + 1 bytes, which tells the caller
+ * that there are too many. */
+bool file_read(const char *path, size_t limit, Buffer *content, Error *error);
+
+typedef enum Durability {
+    FILE_CACHED, /* survives the death of the process */
+    FILE_SYNCED  /* survives a loss of power too, at the cost of milliseconds */
+} Durability;
+
+/* Makes `path` appear whole or not at all, by way of `draft`: a path on the same file system that
+ * nobody else is using. */
+bool file_write(const char *path, const char *draft, Bytes content, Durability durability,
+                Error *error);
+
+/* Also makes the folders above it. One that exists is fine. */
+bool file_make_folder(const char *path, Error *error);
+
+/* Adds the paths of what is directly in a folder, in the order of their bytes. */
+bool file_list(const char *folder, PathList *paths, Error *error);
+
+/* Adds `path` if it is not a folder, or else the regular files anywhere below it, in a fixed order.
+ * Follows links. Passes over broken links and names that start with a dot. */
+bool file_find(const char *path, PathList *paths, Error *error);
+
+#endif
