@@ -1,0 +1,1 @@
+"""Builds real programs and measures Mirage against other fuzzers on them."""

@@ -1,0 +1,141 @@
+"""The command line: one table of subcommands and their options."""
+
+import os
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bench import commands, fuzzers, programs, suites
+from bench.errors import BenchError
+from bench.files import default_scratch
+from bench.layout import PROJECT_BUILD, Layout
+from bench.toolchains import TOOLCHAINS
+
+Option = tuple[Sequence[str], dict[str, Any]]
+
+
+class Command(NamedTuple):
+    name: str
+    summary: str
+    run: Callable[[Layout, Namespace], int]
+    options: Sequence[Option]
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise ArgumentTypeError(f"'{text}' is not a positive whole number")
+    return int(text)
+
+
+def option(flags: str, summary: str, **settings: Any) -> Option:
+    if settings.get("default"):
+        summary += " (default: %(default)s)"
+    return flags.split(), {"help": summary, **settings}
+
+
+def listed(flags: str, default: str, *tables: Sequence[str]) -> Option:
+    known = ", ".join(name for table in tables for name in table)
+    return option(flags, f"comma-separated, from {known}", default=default, metavar="NAMES")
+
+
+def programs_option(default: str) -> Option:
+    return listed("-p --programs", default, list(programs.GROUPS), list(programs.PROGRAMS))
+
+
+def fuzzers_option(default: str) -> Option:
+    return listed("-f --fuzzers", default, list(fuzzers.GROUPS), list(fuzzers.FUZZERS))
+
+
+def seconds_option(default: int) -> Option:
+    return option("-s --seconds", "length of a trial", type=positive, default=default)
+
+
+def trials_option(default: int) -> Option:
+    return option("-n --trials", "trials of each kind", type=positive, default=default)
+
+
+SECONDS = seconds_option(60)
+PROGRAM = option("program", "one program", choices=programs.PROGRAMS, metavar="PROGRAM")
+CORE = option("--core", "the core to run on", default="last")
+JOBS = option("-j --jobs", "make's parallel jobs", type=positive,
+              default=len(os.sched_getaffinity(0)))
+REBUILD = option("--rebuild", "configure and build anew even if up to date", action="store_true")
+
+COMMON = (
+    option("--work", "folder for sources, builds and results; also BENCH_WORK", type=Path,
+           default=os.environ.get("BENCH_WORK", PROJECT_BUILD / "bench"), metavar="DIR"),
+    option("--mirage-bin", "folder of mirage and mirage-cc; also BENCH_MIRAGE_BIN", type=Path,
+           default=os.environ.get("BENCH_MIRAGE_BIN", PROJECT_BUILD / "bin"), metavar="DIR"),
+    option("--scratch", "folder under which fuzzers and targets write", type=Path,
+           default=default_scratch(), metavar="DIR"),
+)
+
+COMMANDS = (
+    Command("build", "fetch and build programs, and make their seeds", commands.build_programs, [
+        programs_option("all"),
+        listed("-t --toolchains", "mirage,afl,libfuzzer,cov", list(TOOLCHAINS)), JOBS, REBUILD]),
+    Command("run", "run the trials that are not finished yet, and report", commands.run_trials, [
+        programs_option("all"), fuzzers_option("mirage,peers"), SECONDS, trials_option(5),
+        option("--cores", "comma-separated cores, or all; each runs one trial at a time",
+               default="last"),
+        option("--define", "also run Mirage with these flags", action="append", default=[],
+               metavar="mirage-NAME=FLAGS"), JOBS]),
+    Command("report", "print the finished trials as Markdown", commands.print_report, [
+        programs_option("all"), fuzzers_option(""), SECONDS]),
+    Command("discard", "delete finished trials: Mirage's, unless fuzzers are named",
+            commands.discard_trials, [programs_option("all"), fuzzers_option(""), SECONDS]),
+    Command("gaps", "list the branches that some fuzzers reached and others did not",
+            commands.list_gaps, [
+                PROGRAM, option("--reached-by", "fuzzers", default="peers", metavar="NAMES"),
+                option("--missed-by", "fuzzers", default="mirage", metavar="NAMES"), SECONDS,
+                option("--min-trials", "trials that must have reached a branch", type=positive,
+                       default=1),
+                option("--limit", "functions to list", type=positive, default=40)]),
+    Command("cover", "count the branch outcomes of any corpus", commands.cover_corpus, [
+        PROGRAM, option("corpus", "folder of inputs", type=Path, metavar="CORPUS"), JOBS]),
+    Command("empty", "runs per second on an empty harness and an empty main()",
+            commands.measure_overhead, [
+                fuzzers_option("mirage,peers"), seconds_option(10), trials_option(3), CORE]),
+    Command("replay", "runs per second on a fixed corpus, against libFuzzer",
+            commands.measure_replay, [
+                programs_option("libxml2,pcre2,lcms2"), seconds_option(3), trials_option(3), CORE,
+                option("--driver", "Mirage's replay tool, if not in tools/ beside --mirage-bin",
+                       type=Path, metavar="FILE")]),
+    Command("memory", "memory of one worker and its targets over time", commands.measure_memory, [
+        option("program", "one program", choices=programs.PROGRAMS, metavar="PROGRAM", nargs="?",
+               default="readelf"), seconds_option(600), CORE]),
+    Command("compile-time", "CPU time of make with mirage-cc, against clang",
+            commands.measure_compile_time, [programs_option("readelf"), JOBS, REBUILD]),
+    Command("suites", "run libraries' own test suites in each variant", commands.check_suites, [
+        listed("--suites", ",".join(suites.SUITES), list(suites.SUITES)),
+        listed("--variants", ",".join(suites.VARIANTS), suites.VARIANTS),
+        option("--toolchain", "clang is the control", choices=("mirage", "clang"),
+               default="mirage"), JOBS]),
+)
+
+
+def parser() -> ArgumentParser:
+    top = ArgumentParser(prog="python3 -m bench",
+                         description="Measures Mirage against other fuzzers on real programs.")
+    subparsers = top.add_subparsers(required=True, metavar="SUBCOMMAND")
+    for command in COMMANDS:
+        sub = subparsers.add_parser(command.name, help=command.summary, description=command.summary)
+        sub.set_defaults(run=command.run)
+        for flags, settings in (*command.options, *COMMON):
+            sub.add_argument(*flags, **settings)
+    return top
+
+
+def main(argv: Sequence[str]) -> int:
+    options = parser().parse_args(argv)
+    layout = Layout(options.work.resolve(), options.mirage_bin.resolve(), options.scratch.resolve())
+    try:
+        return int(options.run(layout, options))
+    except (BenchError, OSError) as error:
+        print(f"bench: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("bench: interrupted; finished builds and trials are kept", file=sys.stderr)
+        return 130

@@ -1,0 +1,56 @@
+"""Measures a corpus by replaying it through the llvm-cov build."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench import lcov
+from bench.files import locked, scratch_folder, staged
+from bench.layout import BENCH, SUPPORT, Layout
+from bench.lcov import Branch
+from bench.process import Shell, fresh_log
+from bench.programs import Program
+from bench.toolchains import digest
+
+FORK_MAIN = SUPPORT / "fork_main.c"
+
+
+@dataclass(frozen=True)
+class Coverage:
+    branches: set[Branch]
+    # Inputs that crashed or hung. What they reached until then counts.
+    failed_inputs: int
+
+
+def measure(layout: Layout, program: Program, inputs: Sequence[Path], log: Path,
+            core: int | None = None) -> Coverage:
+    argv = program.argv(layout, "cov") + (["@@"] if program.is_harness else [])
+    with scratch_folder(layout.scratch) as folder:
+        (folder / "list").write_text("".join(f"{path}\n" for path in inputs))
+        (folder / "cwd").mkdir()
+        shell = Shell(folder / "cwd", log, core=core)
+        failed = shell.output([
+            "env", f"LD_PRELOAD={_fork_main_library(layout)}", f"BENCH_LIST={folder}/list",
+            f"BENCH_INPUT={folder}/input", f"LLVM_PROFILE_FILE={folder}/%craw",
+            *(word.replace("@@", f"{folder}/input") for word in argv)])
+        shell.run(["llvm-profdata-19", "merge", "--sparse", "--num-threads=1", folder / "raw",
+                   "-o", folder / "profile"])
+        export = shell.output(["llvm-cov-19", "export", "--format=lcov", "--num-threads=1",
+                               f"--instr-profile={folder}/profile", argv[0]])
+    return Coverage(lcov.covered_branches(export, _roots(layout, program)), int(failed))
+
+
+def _roots(layout: Layout, program: Program) -> list[str]:
+    package = program.recipe.package
+    source = [layout.source(package)] if package else []
+    return [str(root) for root in (*source, layout.build("cov", program.recipe.name), BENCH)]
+
+
+def _fork_main_library(layout: Layout) -> Path:
+    folder = layout.build("cov", f"fork-main-{digest([FORK_MAIN])}")
+    with locked(folder):
+        if not folder.exists():
+            with staged(folder) as staging:
+                Shell(staging, fresh_log(layout.log("build-fork-main"))).run(
+                    ["clang-19", "-O2", "-shared", "-fPIC", FORK_MAIN, "-o", "fork_main.so"])
+    return folder / "fork_main.so"

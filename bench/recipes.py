@@ -1,0 +1,110 @@
+"""How each package is built, whatever the toolchain.
+
+The steps are shell commands that run in an empty build folder. Beside CC, CXX, CFLAGS and CXXFLAGS
+they see SRC (the source tree), HARNESSES (bench/harnesses) and ENGINE (what gives a harness its
+main function).
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    package: str | None
+    configure: str = ""
+    make: str = ""
+    # Links the file `harness`.
+    harness: str = ""
+    # The files of bench/harnesses that the steps read.
+    own_files: tuple[str, ...] = ()
+
+
+CONFIGURE = '"$SRC/configure" --disable-dependency-tracking'
+STATIC = f"{CONFIGURE} --disable-shared"
+# The build type None adds no optimisation flags to CFLAGS.
+CMAKE = 'cmake -S "$SRC" -B . -DCMAKE_BUILD_TYPE=None'
+LINK_C = "$CC $CFLAGS $ENGINE -o harness"
+LINK_CXX = "$CXX $CXXFLAGS $ENGINE -o harness"
+
+BINUTILS = Recipe(
+    "binutils", "binutils",
+    configure=f"""{STATIC} --disable-gdb --disable-gprof --disable-gprofng --disable-gold \
+            --disable-ld --disable-gas --disable-nls --disable-werror --disable-libctf \
+            --disable-plugins --disable-cet --without-zstd --without-debuginfod --without-msgpack
+        make MAKEINFO=true configure-host""",
+    make="""make MAKEINFO=true all-libiberty all-zlib all-libsframe all-bfd all-opcodes
+        make MAKEINFO=true -C binutils readelf nm-new objdump objcopy size strip-new""")
+
+JHEAD = Recipe(
+    "jhead", "jhead",
+    make="""mkdir -p obj
+        make -f "$SRC/makefile" SRC="$SRC" VPATH="$SRC" CC="$CC" CFLAGS="$CFLAGS" \
+            LDFLAGS="$CFLAGS" jhead""")
+
+LIBPNG = Recipe(
+    "libpng", "libpng1.6",
+    configure=STATIC,
+    make="""make pnglibconf.h
+        make pngfix""",
+    harness=f"""{LINK_CXX} -I. -I"$SRC" "$SRC/contrib/oss-fuzz/libpng_read_fuzzer.cc" \
+        .libs/libpng16.a -lz""")
+
+PCRE2 = Recipe(
+    "pcre2", "pcre2",
+    # Without limits, most of a trial goes into a few patterns that backtrack for seconds.
+    configure=f"{STATIC} --with-match-limit=1000 --with-match-limit-depth=1000",
+    make="""make src/pcre2_chartables.c
+        make libpcre2-8.la""",
+    harness=f'{LINK_C} -Isrc "$SRC/src/pcre2_fuzzsupport.c" .libs/libpcre2-8.a')
+
+LIBXML2 = Recipe(
+    "libxml2", "libxml2",
+    configure=f"""{STATIC} --without-python --without-zlib --without-lzma --without-icu \
+        --without-http --without-ftp --without-modules""",
+    make="make libxml2.la",
+    harness=f"""{LINK_C} -I. -Iinclude -I"$SRC/include" "$SRC/fuzz/xml.c" "$SRC/fuzz/fuzz.c" \
+        .libs/libxml2.a -lm -pthread""")
+
+LCMS2 = Recipe(
+    "lcms2", "lcms2",
+    configure=f"{STATIC} --without-jpeg --without-tiff --without-zlib",
+    make="make -C src",
+    harness=f'{LINK_C} -I"$SRC/include" "$HARNESSES/lcms2.c" src/.libs/liblcms2.a -lm -pthread',
+    own_files=("lcms2.c",))
+
+RE2 = Recipe(
+    "re2", "re2",
+    configure=f"{CMAKE} -DRE2_BUILD_TESTING=OFF",
+    make="make re2",
+    # re2's own copy of FuzzedDataProvider makes every compiler split an input the same way.
+    harness=f"""{LINK_CXX} -I"$SRC" -I"$SRC/re2/fuzzing/compiler-rt/include" \
+        "$SRC/re2/fuzzing/re2_fuzzer.cc" libre2.a -pthread""")
+
+JSONCPP = Recipe(
+    "jsoncpp", "libjsoncpp",
+    make='$CXX $CXXFLAGS -I"$SRC/include" -c "$SRC"/src/lib_json/*.cpp',
+    harness=f'{LINK_CXX} -I"$SRC/include" "$SRC/src/test_lib_json/fuzz.cpp" json_*.o')
+
+LIBJPEG_TURBO = Recipe(
+    "libjpeg-turbo", "libjpeg-turbo",
+    # No compiler can instrument the SIMD code, which is assembly.
+    configure=f"{CMAKE} -DENABLE_SHARED=OFF -DWITH_SIMD=OFF",
+    make="make turbojpeg-static",
+    harness=f'{LINK_CXX} -I"$SRC" "$SRC/fuzz/decompress.cc" libturbojpeg.a')
+
+FILE = Recipe(
+    "file", "file",
+    configure=f"""{STATIC} --disable-libseccomp --disable-zlib --disable-bzlib --disable-xzlib \
+        --disable-zstdlib --disable-lzlib""",
+    make="""make -C src
+        make -C magic""",
+    harness=f"""{LINK_C} -Isrc -DMAGIC_DATABASE="\\"$PWD/magic/magic.mgc\\"" \
+        "$HARNESSES/file.c" src/.libs/libmagic.a -lm""",
+    own_files=("file.c",))
+
+EMPTY = Recipe(
+    "empty", None,
+    make='$CC $CFLAGS -o main "$HARNESSES/empty_main.c"',
+    harness=f'{LINK_C} "$HARNESSES/empty.c"',
+    own_files=("empty.c", "empty_main.c"))

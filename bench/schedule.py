@@ -1,0 +1,57 @@
+"""Orders trials, and shares them out among cores."""
+
+import sys
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from bench import trial
+from bench.errors import BenchError
+from bench.fuzzers import Fuzzer
+from bench.layout import Layout
+from bench.programs import Program
+from bench.results import Result
+from bench.trial import Trial
+
+
+def interleave(programs: Sequence[Program], fuzzers: Sequence[Fuzzer], seconds: int,
+               count: int) -> list[Trial]:
+    """Rotates the fuzzers between rounds, so that drift in the machine's speed favours none."""
+    trials = []
+    for round_ in range(count):
+        for program in programs:
+            able = deque(fuzzer for fuzzer in fuzzers if program.builds_with(fuzzer.toolchain))
+            able.rotate(-round_)
+            trials += [Trial(program, fuzzer, seconds, round_ + 1) for fuzzer in able]
+    return trials
+
+
+def run_all(layout: Layout, trials: Sequence[Trial], cores: Sequence[int]) -> int:
+    """Runs one trial at a time on each core. Returns how many failed."""
+    queue = deque(enumerate(trials, 1))
+
+    def work(core: int) -> int:
+        failures = 0
+        while True:
+            try:
+                position, next_trial = queue.popleft()
+            except IndexError:
+                return failures
+            try:
+                news = _summary(trial.run(layout, next_trial, core))
+            except BenchError as error:
+                news = f"failed: {error}"
+                failures += 1
+            print(f"[{position}/{len(trials)}] {next_trial}: {news}", file=sys.stderr, flush=True)
+
+    with ThreadPoolExecutor(len(cores)) as pool:
+        try:
+            return sum(pool.map(work, cores))
+        finally:
+            queue.clear()
+
+
+def _summary(result: Result | None) -> str:
+    if result is None:
+        return "finished by another process"
+    return f"{result.branches:,} branches, {result.runs_per_second:,.0f} runs/s"

@@ -1,0 +1,41 @@
+"""The ways to make a program's one seed."""
+
+import struct
+from collections.abc import Callable
+
+from bench import sources
+from bench.files import scratch_folder
+from bench.layout import SUPPORT, Layout
+from bench.process import Shell, fresh_log
+
+Seed = Callable[[Layout], bytes]
+
+
+def literal(data: bytes) -> Seed:
+    return lambda layout: data
+
+
+def packaged(package: str, path: str) -> Seed:
+    return lambda layout: (sources.fetch(layout, package) / path).read_bytes()
+
+
+def object_file(layout: Layout) -> bytes:
+    with scratch_folder(layout.scratch) as folder:
+        shell = Shell(folder, fresh_log(layout.log("seed-object")))
+        shell.run(["clang-19", "-O1", "-c", SUPPORT / "seed_object.c", "-o", "seed.o"])
+        return (folder / "seed.o").read_bytes()
+
+
+def xml_input(document: bytes) -> bytes:
+    """Frames a document for libxml2's harness: parser options, then its URL and its text."""
+    strings = (text.replace(b"\\", b"\\\\") + b"\\\n" for text in (b"seed.xml", document))
+    return struct.pack("<I", 0) + b"".join(strings)
+
+
+XML = literal(xml_input(b'<?xml version="1.0"?>\n'
+                        b'<list kind="a"><item>one &amp; two</item></list>\n'))
+# The harness reads the reader's settings from the first four bytes.
+JSON = literal(bytes(4) + b'{"name": "one", "list": [1, 2.5, true, null]}')
+PCRE2_PATTERN = literal(rb"(ab|c)+[d-f]\d*")
+# Backslash and newline end the pattern; the eleven bytes at the end are the options.
+RE2_PATTERN = literal(b"(ab|c)+[d-f]*\\\nabcde\\\n" + bytes(11))

@@ -1,0 +1,42 @@
+"""Turns the comma-separated names on the command line into programs, fuzzers and cores."""
+
+import os
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+from bench import fuzzers, programs
+from bench.errors import BenchError
+from bench.fuzzers import Fuzzer
+from bench.programs import Program
+
+
+def names(text: str, known: Collection[str],
+          groups: Mapping[str, Sequence[str]] | None = None) -> list[str]:
+    groups = groups or {}
+    chosen = [name for word in text.split(",") for name in groups.get(word, [word])]
+    for name in chosen:
+        if name not in known:
+            raise BenchError(f"unknown name '{name}': choose from {', '.join([*groups, *known])}")
+    return list(dict.fromkeys(chosen))
+
+
+def chosen_programs(text: str) -> list[Program]:
+    return [programs.PROGRAMS[name] for name in names(text, programs.PROGRAMS, programs.GROUPS)]
+
+
+def chosen_fuzzers(text: str, definitions: Sequence[str] = ()) -> list[Fuzzer]:
+    """Each definition, mirage-NAME=FLAGS, adds a configuration of Mirage."""
+    chosen = [fuzzers.FUZZERS[name]
+              for name in (names(text, fuzzers.FUZZERS, fuzzers.GROUPS) if text else [])]
+    for definition in definitions:
+        match = re.fullmatch(r"(mirage-[\w.-]+)=(.*)", definition)
+        if not match or match[1] in fuzzers.FUZZERS:
+            raise BenchError(f"cannot define '{definition}': write mirage-NAME=FLAGS, "
+                             "with a name that is not taken")
+        chosen.append(fuzzers.mirage(match[1], match[2]))
+    return chosen
+
+
+def chosen_cores(text: str) -> list[int]:
+    allowed = [str(core) for core in sorted(os.sched_getaffinity(0))]
+    return [int(name) for name in names(text, allowed, {"all": allowed, "last": allowed[-1:]})]

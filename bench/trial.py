@@ -1,0 +1,101 @@
+"""One trial: a fuzzer on a program, on one core, measured and saved."""
+
+import shutil
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench import coverage, results, toolchains
+from bench.campaigns import Campaign, Outcome
+from bench.errors import BenchError
+from bench.files import inputs_in, locked, scratch_folder, staged
+from bench.fuzzers import Fuzzer
+from bench.layout import Layout
+from bench.process import Shell, fresh_log
+from bench.programs import Program
+from bench.results import Result
+
+# A fuzzer that stops earlier than this share of its time was interrupted or gave up.
+MIN_SHARE_OF_TIME = 0.98
+
+
+@dataclass(frozen=True)
+class Trial:
+    program: Program
+    fuzzer: Fuzzer
+    seconds: int
+    number: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.program.name}-{self.fuzzer.name}-{self.seconds}s-{self.number}"
+
+    def folder(self, layout: Layout) -> Path:
+        return results.trial_folder(layout.trials(self.seconds), self.program.name,
+                                    self.fuzzer.name, self.number)
+
+
+@contextmanager
+def prepared(layout: Layout, trial: Trial, core: int) -> Iterator[Campaign]:
+    """Yields the trial's campaign in a scratch folder, which is removed afterwards."""
+    with scratch_folder(layout.scratch) as scratch:
+        (scratch / "cwd").mkdir()
+        # AFL++ makes hard links to its seeds, and a program may write to its input.
+        shutil.copytree(trial.program.seed_folder(layout), scratch / "seeds")
+        yield Campaign(Shell(scratch / "cwd", fresh_log(layout.log(f"fuzz-{trial}")), core=core),
+                       trial.program.argv(layout, trial.fuzzer.toolchain.name),
+                       scratch / "seeds", scratch / "out", trial.seconds)
+
+
+def fuzz(layout: Layout, fuzzer: Fuzzer, campaign: Campaign) -> tuple[Outcome, float]:
+    """Runs the campaign. Also returns the seconds that it took."""
+    start = time.monotonic()
+    outcome = fuzzer.run(layout, campaign)
+    seconds = time.monotonic() - start
+    if seconds < MIN_SHARE_OF_TIME * campaign.seconds:
+        raise BenchError(f"{fuzzer.name} stopped after {seconds:.1f} of {campaign.seconds} s: "
+                         f"see {campaign.shell.log}")
+    return outcome, seconds
+
+
+def run(layout: Layout, trial: Trial, core: int) -> Result | None:
+    """Runs and saves the trial, unless another process has finished it meanwhile."""
+    folder = trial.folder(layout)
+    with locked(folder):
+        if folder.exists():
+            return None
+        with staged(folder) as staging:
+            return _run_into(staging, layout, trial, core)
+
+
+def keep(inputs: Sequence[Path], folder: Path) -> None:
+    """Copies the inputs with their times, under names that cannot collide."""
+    folder.mkdir(exist_ok=True)
+    for number, path in enumerate(inputs):
+        shutil.copy2(path, folder / f"{number:06}")
+
+
+def _run_into(folder: Path, layout: Layout, trial: Trial, core: int) -> Result:
+    version = _version(layout, trial.fuzzer)
+    with prepared(layout, trial, core) as campaign:
+        started = time.time()
+        outcome, seconds = fuzz(layout, trial.fuzzer, campaign)
+        keep(outcome.corpus, folder / "corpus")
+        keep(outcome.findings, folder / "findings")
+
+    log = fresh_log(layout.log(f"coverage-{trial}"))
+    seed, found = (coverage.measure(layout, trial.program, inputs_in(inputs), log, core)
+                   for inputs in (trial.program.seed_folder(layout), folder / "corpus"))
+    result = Result(trial.program.name, trial.fuzzer.name, trial.number, seconds, outcome.runs,
+                    len(outcome.corpus), len(outcome.findings), len(found.branches),
+                    len(seed.branches), found.failed_inputs, started, version, outcome.status)
+    results.save(folder, result, found.branches)
+    return result
+
+
+def _version(layout: Layout, fuzzer: Fuzzer) -> str:
+    if not fuzzer.toolchain.own:
+        return ""
+    return (toolchains.digest([toolchains.mirage_command(layout, "mirage")])
+            + toolchains.compiler_digest(layout, fuzzer.toolchain))
