@@ -15,6 +15,7 @@ from bench.process import Shell
 GRACE_SECONDS = 30
 # Mirage's statuses for "no bug" and "bugs found".
 MIRAGE_FINISHED = (0, 1)
+LIBFUZZER_INTERRUPTED = 72
 
 AFL_ENVIRONMENT = [
     "AFL_NO_UI=1", "AFL_NO_AFFINITY=1", "AFL_SKIP_CPUFREQ=1",
@@ -77,8 +78,10 @@ def run_libfuzzer(campaign: Campaign) -> Outcome:
                 "-print_final_stats=1", f"-artifact_prefix={campaign.out}/",
                 str(corpus), str(campaign.seeds)]
         # -max_total_time overruns by up to a second. SIGTERM is on time, and prints the statistics.
-        campaign.shell.status(["timeout", "--foreground", f"{left + 0.001:.3f}", *argv],
-                              left + GRACE_SECONDS)
+        status = campaign.shell.status(["timeout", "--foreground", f"{left + 0.001:.3f}", *argv],
+                                       left + GRACE_SECONDS)
+        if status == LIBFUZZER_INTERRUPTED:
+            raise campaign.shell.failure(argv, "was interrupted")
     runs = libfuzzer_runs(campaign.shell.log.read_text(errors="replace"))
     if runs == 0:
         raise campaign.shell.failure(campaign.target, "ran no input")

@@ -1,6 +1,8 @@
 """Orders trials, and shares them out among cores."""
 
+import signal
 import sys
+import threading
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -29,26 +31,36 @@ def interleave(programs: Sequence[Program], fuzzers: Sequence[Fuzzer], seconds: 
 def run_all(layout: Layout, trials: Sequence[Trial], cores: Sequence[int]) -> int:
     """Runs one trial at a time on each core. Returns how many failed."""
     queue = deque(enumerate(trials, 1))
+    interrupted = threading.Event()
 
     def work(core: int) -> int:
         failures = 0
-        while True:
+        while not interrupted.is_set():
             try:
                 position, next_trial = queue.popleft()
             except IndexError:
-                return failures
+                break
             try:
                 news = _summary(trial.run(layout, next_trial, core))
             except BenchError as error:
                 news = f"failed: {error}"
                 failures += 1
             print(f"[{position}/{len(trials)}] {next_trial}: {news}", file=sys.stderr, flush=True)
+        return failures
 
-    with ThreadPoolExecutor(len(cores)) as pool:
-        try:
-            return sum(pool.map(work, cores))
-        finally:
-            queue.clear()
+    # Ctrl-C reaches the fuzzers too. Each thread is left to clean up after its own.
+    def interrupt(*_: object) -> None:
+        interrupted.set()
+
+    previous = signal.signal(signal.SIGINT, interrupt)
+    try:
+        with ThreadPoolExecutor(len(cores)) as pool:
+            failures = sum(pool.map(work, cores))
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    if interrupted.is_set():
+        raise KeyboardInterrupt
+    return failures
 
 
 def _summary(result: Result | None) -> str:

@@ -15,12 +15,18 @@ from bench.toolchains import Toolchain
 
 VARIANTS = ("source", "phantom", "taint")
 
+LIBRARIES = (
+    # pcre2grep flushes its output only after forking a callout, so that test fails at random.
+    ("pcre2", "pcre2", "--disable-pcre2grep-callout-fork"),
+    ("libpng", "libpng1.6", ""),
+)
+
 # With TESTS empty, `make check` only builds the test programs.
 SUITES = {
     f"{name}-{linkage}": Recipe(f"suite-{name}-{linkage}", package,
-                                configure=f"{CONFIGURE} --disable-{other}",
+                                configure=f"{CONFIGURE} --disable-{other} {flags}",
                                 make="make\nmake check TESTS=")
-    for name, package in (("pcre2", "pcre2"), ("libpng", "libpng1.6"))
+    for name, package, flags in LIBRARIES
     for linkage, other in (("static", "shared"), ("shared", "static"))
 }
 
