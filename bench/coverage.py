@@ -37,7 +37,18 @@ def measure(layout: Layout, program: Program, inputs: Sequence[Path], log: Path,
                    "-o", folder / "profile"])
         export = shell.output(["llvm-cov-19", "export", "--format=lcov", "--num-threads=1",
                                f"--instr-profile={folder}/profile", argv[0]])
-    return Coverage(lcov.covered_branches(export, _roots(layout, program)), int(failed))
+        branches = _demangled(shell, lcov.covered_branches(export, _roots(layout, program)))
+    return Coverage(branches, int(failed))
+
+
+def _demangled(shell: Shell, branches: set[Branch]) -> set[Branch]:
+    mangled = sorted({branch.function for branch in branches if branch.function.startswith("_Z")})
+    if not mangled:
+        return branches
+    readable = shell.output(["llvm-cxxfilt-19", "--no-params", *mangled]).splitlines()
+    names = dict(zip(mangled, readable, strict=True))
+    return {branch._replace(function=names.get(branch.function, branch.function))
+            for branch in branches}
 
 
 def _roots(layout: Layout, program: Program) -> list[str]:

@@ -22,8 +22,6 @@ class Recipe:
 
 CONFIGURE = '"$SRC/configure" --disable-dependency-tracking'
 STATIC = f"{CONFIGURE} --disable-shared"
-# The build type None adds no optimisation flags to CFLAGS.
-CMAKE = 'cmake -S "$SRC" -B . -DCMAKE_BUILD_TYPE=None'
 LINK_C = "$CC $CFLAGS $ENGINE -o harness"
 LINK_CXX = "$CXX $CXXFLAGS $ENGINE -o harness"
 
@@ -75,11 +73,16 @@ LCMS2 = Recipe(
 
 RE2 = Recipe(
     "re2", "re2",
-    configure=f"{CMAKE} -DRE2_BUILD_TESTING=OFF",
-    make="make re2",
+    # Debian's tarball lacks the generated tables. They are made from the system's Unicode data.
+    configure="""cp -R "$SRC/." .
+        sed -i 's|^_UNICODE_DIR = .*|_UNICODE_DIR = "/usr/share/unicode"|' re2/unicode.py
+        perl re2/make_perl_groups.pl > re2/perl_groups.cc
+        /usr/bin/python3 re2/make_unicode_casefold.py > re2/unicode_casefold.cc
+        /usr/bin/python3 re2/make_unicode_groups.py > re2/unicode_groups.cc""",
+    make="make obj/libre2.a",
     # re2's own copy of FuzzedDataProvider makes every compiler split an input the same way.
-    harness=f"""{LINK_CXX} -I"$SRC" -I"$SRC/re2/fuzzing/compiler-rt/include" \
-        "$SRC/re2/fuzzing/re2_fuzzer.cc" libre2.a -pthread""")
+    harness=f"""{LINK_CXX} -DNDEBUG -I. -Ire2/fuzzing/compiler-rt/include \
+        re2/fuzzing/re2_fuzzer.cc obj/libre2.a -pthread""")
 
 JSONCPP = Recipe(
     "jsoncpp", "libjsoncpp",
@@ -88,8 +91,8 @@ JSONCPP = Recipe(
 
 LIBJPEG_TURBO = Recipe(
     "libjpeg-turbo", "libjpeg-turbo",
-    # No compiler can instrument the SIMD code, which is assembly.
-    configure=f"{CMAKE} -DENABLE_SHARED=OFF -DWITH_SIMD=OFF",
+    # The build type None adds nothing to CFLAGS. The SIMD code is assembly, and gets no probes.
+    configure='cmake -S "$SRC" -B . -DCMAKE_BUILD_TYPE=None -DENABLE_SHARED=OFF -DWITH_SIMD=OFF',
     make="make turbojpeg-static",
     harness=f'{LINK_CXX} -I"$SRC" "$SRC/fuzz/decompress.cc" libturbojpeg.a')
 
