@@ -1,12 +1,17 @@
-/* Identifies a buffer with libmagic. The build defines MAGIC_DATABASE, the path of magic.mgc. */
+/* Identifies a buffer with libmagic. */
 #include <magic.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#ifndef MAGIC_DATABASE
+#define MAGIC_DATABASE "magic.mgc"
+#endif
+
 static magic_t magic;
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): libFuzzer fixes the signature. */
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
     (void)argc;
     (void)argv;

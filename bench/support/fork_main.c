@@ -35,6 +35,15 @@ static _Noreturn void die(const char *what) {
     _exit(EXIT_FAILURE);
 }
 
+static const char *setting(const char *name) {
+    const char *value = getenv(name);
+    if (!value) {
+        fprintf(stderr, "%s is not set\n", name);
+        _exit(EXIT_FAILURE);
+    }
+    return value;
+}
+
 static void copy_file(const char *from, const char *to) {
     int source = open(from, O_RDONLY);
     if (source < 0)
@@ -58,6 +67,8 @@ static void limit(int resource, rlim_t value) {
 
 static void confine_child(void) {
     int null = open("/dev/null", O_RDWR);
+    if (null < 0)
+        die("/dev/null");
     for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
         dup2(null, descriptor);
     close(null);
@@ -83,7 +94,7 @@ static bool exits_by_itself(int argc, char **argv, char **envp) {
 
 static int run_inputs(int argc, char **argv, char **envp) {
     /* Read whole and closed: a child's exit would move the offset of a stream left open. */
-    FILE *list = fopen(getenv("BENCH_LIST"), "r");
+    FILE *list = fopen(setting("BENCH_LIST"), "r");
     char *paths = NULL;
     size_t capacity = 0;
     if (!list)
@@ -93,7 +104,7 @@ static int run_inputs(int argc, char **argv, char **envp) {
 
     unsigned failed = 0;
     for (char *rest = any ? paths : NULL; rest && *rest;) {
-        copy_file(strsep(&rest, "\n"), getenv("BENCH_INPUT"));
+        copy_file(strsep(&rest, "\n"), setting("BENCH_INPUT"));
         failed += !exits_by_itself(argc, argv, envp);
     }
     printf("%u\n", failed);
@@ -101,6 +112,7 @@ static int run_inputs(int argc, char **argv, char **envp) {
     return EXIT_SUCCESS;
 }
 
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): this takes the place of libc's. */
 int __libc_start_main(Main *main_function, int argc, char **argv, void (*init)(void),
                       void (*fini)(void), void (*loader_fini)(void), void *stack_end) {
     Start *start = (Start *)dlsym(RTLD_NEXT, "__libc_start_main");

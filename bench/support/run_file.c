@@ -13,8 +13,8 @@ int main(int argc, char **argv) {
         return EXIT_FAILURE;
     }
     struct stat status;
-    FILE *file = fopen(argv[1], "rb");
-    if (!file || fstat(fileno(file), &status) != 0) {
+    FILE *file = stat(argv[1], &status) == 0 ? fopen(argv[1], "rb") : NULL;
+    if (!file) {
         perror(argv[1]);
         return EXIT_FAILURE;
     }
