@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/memory.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -104,4 +106,14 @@ char *text_printable_line(Bytes bytes) {
     Buffer text = {0};
     add_escaped(&text, bytes, "", "");
     return text_take(&text);
+}
+
+void text_copy_line(char *line, size_t size, const char *string) {
+    char *printable = text_printable_line(text_bytes(string));
+    size_t length = MIN(strlen(printable), size - 1);
+    while (length && (printable[length] & 0xc0) == 0x80)
+        length--;
+    memcpy(line, printable, length);
+    line[length] = '\0';
+    free(printable);
 }

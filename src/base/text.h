@@ -23,4 +23,7 @@ char *text_take(Buffer *text);
 /* A printable copy on one line, which the caller frees. */
 char *text_printable_line(Bytes bytes);
 
+/* The same in an array of `size` bytes, cut between two characters if it does not fit. */
+void text_copy_line(char *line, size_t size, const char *string);
+
 #endif

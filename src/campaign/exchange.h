@@ -3,9 +3,21 @@
 #ifndef MIRAGE_CAMPAIGN_EXCHANGE_H
 #define MIRAGE_CAMPAIGN_EXCHANGE_H
 
+#include "campaign/seeds.h"
 #include "executor/executor.h"
+#include "triage/triage.h"
 
 typedef struct Exchange Exchange;
+
+/* All three must outlive the exchange. */
+Exchange *exchange_new(const Seeds *seeds, Store *store, Triage *triage);
+void exchange_free(Exchange *exchange);
+
+/* How many different entries the output folder has. */
+size_t exchange_corpus_size(const Exchange *exchange);
+
+/* When a worker last published an input that was not on offer, by `clock_nanos`; or 0. */
+uint64_t exchange_last_find(const Exchange *exchange);
 
 #define FROM_SEEDS (-1)
 

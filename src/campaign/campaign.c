@@ -1,0 +1,214 @@
+#include "campaign/campaign.h"
+
+#include "base/clock.h"
+#include "base/rng.h"
+#include "campaign/cores.h"
+#include "campaign/tally.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* A worker's thread. */
+typedef struct Post {
+    Campaign *campaign;
+    WorkerOptions options;
+    uint64_t max_runs;
+    pthread_t thread;
+    bool failed;
+    Error error;
+
+    pthread_mutex_t lock;
+    WorkerStats stats; /* as of its last step */
+} Post;
+
+struct Campaign {
+    CampaignOptions options;
+    Triage *triage;
+    Exchange *exchange;
+    Status earlier; /* what the output folder had counted before this start */
+    size_t old_bugs;
+    uint64_t started, ended;
+    atomic_bool stopping;
+    atomic_uint working;
+    Core *cores;
+    Post *posts;
+    unsigned post_count; /* that have a thread */
+};
+
+static bool should_stop(const Campaign *campaign) {
+    return campaign->stopping || clock_nanos() - campaign->started >= campaign->options.max_nanos ||
+           (campaign->options.stop_on_bug && triage_has_confirmed(campaign->triage));
+}
+
+/* Returns whether the worker has more to do. */
+static bool post_stats(Post *post, Worker *worker) {
+    const WorkerStats *stats = worker_stats(worker);
+    pthread_mutex_lock(&post->lock);
+    post->stats = *stats;
+    pthread_mutex_unlock(&post->lock);
+    return !stats->seeded || stats->runs < post->max_runs;
+}
+
+/* The first worker sees to it before it fuzzes. Only an interruption leaves an old bug in doubt. */
+static bool recheck_bugs(Post *post) {
+    Campaign *campaign = post->campaign;
+    for (size_t i = 0; post->options.index == 0 && i < campaign->old_bugs; i++)
+        if (!campaign->stopping && !triage_recheck(campaign->triage, i, &post->error))
+            return false;
+    return true;
+}
+
+static bool work(Post *post) {
+    Campaign *campaign = post->campaign;
+    Worker *worker = worker_start(&post->options, campaign->exchange, &post->error);
+    if (!worker)
+        return false;
+    post_stats(post, worker);
+    bool ok = recheck_bugs(post);
+    while (post_stats(post, worker) && ok && !should_stop(campaign))
+        ok = worker_step(worker, post->max_runs, &post->error) &&
+             triage_catch_up(campaign->triage, &post->error);
+    worker_stop(worker);
+    return ok;
+}
+
+static void *run_post(void *argument) {
+    Post *post = argument;
+    core_enter(&post->campaign->cores[post->options.index]);
+    post->failed = !work(post);
+    if (post->failed)
+        post->campaign->stopping = true;
+    post->campaign->working--;
+    return NULL;
+}
+
+static bool start_post(Campaign *campaign, unsigned index, Error *error) {
+    const CampaignOptions *options = &campaign->options;
+    Post *post = &campaign->posts[index];
+    post->campaign = campaign;
+    post->options = options->worker;
+    post->options.index = index;
+    /* The earlier runs are mixed in, or a resume with one seed would repeat its own mutations. */
+    post->options.seed =
+        rng_mix(rng_mix(rng_mix(options->worker.seed) + campaign->earlier.runs) + index);
+    unsigned count = options->worker.count;
+    post->max_runs = options->max_runs == NO_LIMIT
+                         ? NO_LIMIT
+                         : options->max_runs / count + (index < options->max_runs % count);
+    pthread_mutex_init(&post->lock, NULL);
+    campaign->working++;
+    errno = pthread_create(&post->thread, NULL, run_post, post);
+    if (errno == 0) {
+        campaign->post_count++;
+        return true;
+    }
+    campaign->working--;
+    return error_system(error, "cannot start worker %u of %u (try a lower -j)", index + 1, count);
+}
+
+static size_t count_bugs(Triage *triage) {
+    BugList bugs = {0};
+    triage_list(triage, &bugs);
+    free(bugs.items);
+    return bugs.count;
+}
+
+Campaign *campaign_start(const CampaignOptions *options, Store *store, Error *error) {
+    Triage *triage = triage_start(&options->triage, store, error);
+    if (!triage)
+        return NULL;
+    unsigned count = options->worker.count;
+    Campaign *campaign = memory_new(1, sizeof *campaign);
+    campaign->options = *options;
+    campaign->triage = triage;
+    campaign->exchange = exchange_new(options->seeds, store, triage);
+    campaign->old_bugs = count_bugs(triage);
+    campaign->posts = memory_new(count, sizeof *campaign->posts);
+    campaign->cores = memory_new(count, sizeof *campaign->cores);
+    status_load(store, &campaign->earlier);
+    cores_claim(campaign->cores, count);
+    campaign->started = clock_nanos();
+    for (unsigned i = 0; i < count; i++) {
+        if (!start_post(campaign, i, error)) {
+            Error later;
+            campaign_finish(campaign, &later);
+            campaign_free(campaign);
+            return NULL;
+        }
+    }
+    return campaign;
+}
+
+bool campaign_is_running(const Campaign *campaign) {
+    return campaign->working > 0;
+}
+
+void campaign_interrupt(Campaign *campaign) {
+    campaign->stopping = true;
+}
+
+static double seconds_at(const Campaign *campaign, uint64_t time) {
+    return (double)(time - campaign->started) / (double)NANOS_PER_SECOND;
+}
+
+static void survey_time(const Campaign *campaign, Status *status) {
+    uint64_t last_find = exchange_last_find(campaign->exchange);
+    double seconds = seconds_at(campaign, campaign->ended ? campaign->ended : clock_nanos());
+    if (last_find)
+        status->last_find_seconds = campaign->earlier.seconds + seconds_at(campaign, last_find);
+    status->seconds += seconds;
+    status->runs_per_second = (double)(status->runs - campaign->earlier.runs) / MAX(seconds, 1e-9);
+    status->running = !campaign->ended;
+    status->updated = (uint64_t)time(NULL);
+}
+
+void campaign_survey(Campaign *campaign, Status *status, BugList *bugs) {
+    *status = tally_begin(&campaign->earlier);
+    for (unsigned i = 0; i < campaign->post_count; i++) {
+        Post *post = &campaign->posts[i];
+        pthread_mutex_lock(&post->lock);
+        WorkerStats stats = post->stats;
+        pthread_mutex_unlock(&post->lock);
+        tally_add(status, &stats);
+    }
+    survey_time(campaign, status);
+    status->workers = campaign->post_count;
+    status->seed = campaign->options.worker.seed;
+    status->corpus = exchange_corpus_size(campaign->exchange);
+
+    TriageCounts counts = triage_counts(campaign->triage);
+    status->findings += counts.findings;
+    status->findings_unconfirmed += counts.unconfirmed;
+    triage_list(campaign->triage, bugs);
+    status->bugs = bugs->count;
+    for (size_t i = 0; i < bugs->count; i++)
+        status->bugs_gone += bugs->items[i].gone;
+}
+
+bool campaign_finish(Campaign *campaign, Error *error) {
+    campaign_interrupt(campaign);
+    bool ok = true;
+    for (unsigned i = 0; i < campaign->post_count; i++) {
+        const Post *post = &campaign->posts[i];
+        pthread_join(post->thread, NULL);
+        if (ok && post->failed) {
+            *error = post->error;
+            ok = false;
+        }
+    }
+    campaign->ended = clock_nanos();
+    return ok && triage_finish(campaign->triage, error);
+}
+
+void campaign_free(Campaign *campaign) {
+    for (unsigned i = 0; i < campaign->post_count; i++)
+        pthread_mutex_destroy(&campaign->posts[i].lock);
+    for (unsigned i = 0; i < campaign->options.worker.count; i++)
+        core_release(&campaign->cores[i]);
+    exchange_free(campaign->exchange);
+    triage_free(campaign->triage);
+    free(campaign->cores);
+    free(campaign->posts);
+    free(campaign);
+}

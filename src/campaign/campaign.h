@@ -1,0 +1,40 @@
+/* Runs the workers of one output folder, each on a thread of its own, until a limit is reached.
+ * One thread calls all of these. The workers inherit its mask of signals. */
+#ifndef MIRAGE_CAMPAIGN_CAMPAIGN_H
+#define MIRAGE_CAMPAIGN_CAMPAIGN_H
+
+#include "campaign/worker.h"
+#include "store/status.h"
+
+typedef struct Campaign Campaign;
+
+#define NO_LIMIT UINT64_MAX
+
+/* What these point to must outlive the campaign. The limits do not count earlier starts. */
+typedef struct CampaignOptions {
+    WorkerOptions worker; /* for all `worker.count` of them; the index is filled in */
+    TriageOptions triage;
+    const Seeds *seeds;
+    uint64_t max_runs, max_nanos;
+    bool stop_on_bug;
+} CampaignOptions;
+
+/* `store` has been claimed. */
+Campaign *campaign_start(const CampaignOptions *options, Store *store, Error *error);
+
+/* False once every worker has ended: at a limit, on request, or after a failure. */
+bool campaign_is_running(const Campaign *campaign);
+
+/* Asks the workers to end, and does not wait. */
+void campaign_interrupt(Campaign *campaign);
+
+/* Replaces `status` and `bugs` with how things stand. */
+void campaign_survey(Campaign *campaign, Status *status, BugList *bugs);
+
+/* Ends the workers and waits for them. Returns false if any failed. */
+bool campaign_finish(Campaign *campaign, Error *error);
+
+/* Only after `campaign_finish`. */
+void campaign_free(Campaign *campaign);
+
+#endif

@@ -1,0 +1,94 @@
+#include "campaign/exchange.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/map.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+typedef enum Standing {
+    UNKNOWN,
+    ON_OFFER,
+    SAVED /* and on offer */
+} Standing;
+
+struct Exchange {
+    Store *store;
+    Triage *triage;
+    atomic_size_t offer_count, corpus_size;
+    _Atomic uint64_t last_find;
+
+    pthread_mutex_t lock; /* for these two */
+    LIST(Offer) offers;   /* owns the inputs that workers found */
+    Map standings;        /* by the input's hash */
+};
+
+Exchange *exchange_new(const Seeds *seeds, Store *store, Triage *triage) {
+    Exchange *exchange = memory_new(1, sizeof *exchange);
+    exchange->store = store;
+    exchange->triage = triage;
+    pthread_mutex_init(&exchange->lock, NULL);
+    for (size_t i = 0; i < seeds->inputs.count; i++) {
+        Bytes input = seeds->inputs.items[i];
+        LIST_ADD(&exchange->offers, (Offer){input, FROM_SEEDS});
+        *map_at(&exchange->standings, hash_bytes(input)) =
+            i < seeds->entry_count ? SAVED : ON_OFFER;
+    }
+    exchange->offer_count = seeds->inputs.count;
+    exchange->corpus_size = seeds->entry_count;
+    return exchange;
+}
+
+void exchange_free(Exchange *exchange) {
+    if (!exchange)
+        return;
+    for (size_t i = 0; i < exchange->offers.count; i++)
+        if (exchange->offers.items[i].finder != FROM_SEEDS)
+            free((void *)exchange->offers.items[i].input.data);
+    free(exchange->offers.items);
+    map_free(&exchange->standings);
+    pthread_mutex_destroy(&exchange->lock);
+    free(exchange);
+}
+
+size_t exchange_corpus_size(const Exchange *exchange) {
+    return exchange->corpus_size;
+}
+
+uint64_t exchange_last_find(const Exchange *exchange) {
+    return exchange->last_find;
+}
+
+bool exchange_offer(Exchange *exchange, size_t index, Offer *offer) {
+    if (index >= exchange->offer_count)
+        return false;
+    pthread_mutex_lock(&exchange->lock);
+    *offer = exchange->offers.items[index];
+    pthread_mutex_unlock(&exchange->lock);
+    return true;
+}
+
+bool exchange_publish(Exchange *exchange, unsigned finder, Bytes input, Error *error) {
+    uint64_t hash = hash_bytes(input);
+    pthread_mutex_lock(&exchange->lock);
+    Standing before = map_get(&exchange->standings, hash);
+    *map_at(&exchange->standings, hash) = SAVED;
+    if (before == UNKNOWN) {
+        Bytes copy = {memory_copy(input.data, input.size), input.size};
+        LIST_ADD(&exchange->offers, (Offer){copy, (int)finder});
+        exchange->offer_count = exchange->offers.count;
+        exchange->last_find = clock_nanos();
+    }
+    pthread_mutex_unlock(&exchange->lock);
+    if (before == SAVED)
+        return true;
+    if (!store_save_entry(exchange->store, input, error))
+        return false;
+    exchange->corpus_size++;
+    return true;
+}
+
+bool exchange_report(Exchange *exchange, const Run *finding, Error *error) {
+    return triage_submit(exchange->triage, finding, error);
+}

@@ -1,0 +1,22 @@
+/* The inputs that a campaign starts from: the entries of its output folder, and the user's seeds.
+ */
+#ifndef MIRAGE_CAMPAIGN_SEEDS_H
+#define MIRAGE_CAMPAIGN_SEEDS_H
+
+#include "store/store.h"
+
+/* Owns all that it holds. Starts as `{0}`. */
+typedef struct Seeds {
+    LIST(Bytes) inputs; /* all different; the entries, then the seeds, each from the smallest up */
+    size_t entry_count;
+    size_t largest;     /* in bytes */
+    PathList too_large; /* the files that were left out */
+} Seeds;
+
+/* Each of `paths` is a file or a folder. Leaves out files of more than `limit` bytes. The caller
+ * frees `seeds` either way. */
+bool seeds_load(Seeds *seeds, const Store *store, const PathList *paths, size_t limit,
+                Error *error);
+void seeds_free(Seeds *seeds);
+
+#endif

@@ -1,0 +1,76 @@
+/* The `mirage` command: finds the command that is asked for, and runs it. */
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+
+#include <string.h>
+
+typedef struct Command {
+    const char *name;
+    CommandSet bit;
+    ExitStatus (*run)(Arguments *arguments, Error *error);
+    const char *summary, *usage, *details;
+} Command;
+
+static const Command commands[] = {
+    {"fuzz", COMMAND_FUZZ, command_fuzz, "fuzz a program that mirage-cc has built",
+     "[OPTION]... [-- TARGET [ARG]...]",
+     "Fuzzes TARGET, which mirage-cc or mirage-c++ has built. @@ in an ARG is the\n"
+     "input's path; without it the input is standard input, or a harness's argument.\n"
+     "An OUT that exists is resumed, and remembers its target.\n"
+     "Exit status: 0 no bug, 1 bugs found, 2 wrong usage or set-up.\n"},
+};
+
+static void add_overview(Buffer *text) {
+    text_add(text, "Usage: mirage COMMAND [OPTION]...\n\n"
+                   "A coverage-guided fuzzer for C and C++:\n"
+                   "    CC=mirage-cc ./configure && make\n"
+                   "    mirage fuzz -i seeds -- ./program @@\n\nCommands:\n");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        text_add(text, "  %-10s%s\n", commands[i].name, commands[i].summary);
+    text_add(text, "\n'mirage COMMAND --help' lists a command's options.\n"
+                   "'mirage --version' prints the version.\n");
+}
+
+static ExitStatus run_command(const Command *command, char *const *words, Buffer *text,
+                              Error *error) {
+    Arguments arguments = {0};
+    ExitStatus status = EXIT_NO_BUG;
+    if (!options_parse(command->bit, words, &arguments, error)) {
+        status = EXIT_TROUBLE;
+    } else if (arguments.help) {
+        text_add(text, "Usage: mirage %s %s\n\n%s\n", command->name, command->usage,
+                 command->details);
+        options_add_help(command->bit, text);
+    } else {
+        status = command->run(&arguments, error);
+    }
+    arguments_free(&arguments);
+    return status;
+}
+
+static ExitStatus dispatch(char *const *words, Buffer *text, Error *error) {
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(words[0], commands[i].name) == 0)
+            return run_command(&commands[i], words + 1, text, error);
+    if (strcmp(words[0], "--version") == 0) {
+        text_add(text, "mirage %s\n", MIRAGE_VERSION);
+    } else if (strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0) {
+        add_overview(text);
+    } else {
+        error_set(error, "unknown %s %s: 'mirage --help' lists the commands",
+                  words[0][0] == '-' ? "option" : "command", words[0]);
+        return EXIT_TROUBLE;
+    }
+    return EXIT_NO_BUG;
+}
+
+int main(int argc, char **argv) {
+    Error error = {"no command: try 'mirage fuzz -i seeds -- ./program @@', or 'mirage --help'"};
+    Buffer text = {0};
+    ExitStatus status = argc > 1 ? dispatch(argv + 1, &text, &error) : EXIT_TROUBLE;
+    console_flush(&text);
+    if (status == EXIT_TROUBLE)
+        console_complain("%s", error.message);
+    return (int)status;
+}

@@ -1,0 +1,29 @@
+/* The one table of options: reads a command's arguments, and writes its help. */
+#ifndef MIRAGE_CLI_OPTIONS_H
+#define MIRAGE_CLI_OPTIONS_H
+
+#include "campaign/stages.h"
+#include "store/target.h"
+
+/* A bit for each command, so that an option can serve several. */
+typedef enum CommandSet {
+    COMMAND_FUZZ = 1
+} CommandSet;
+
+/* Starts as `{0}`. */
+typedef struct Arguments {
+    Target target; /* has no folder, and may have no command */
+    PathList seeds;
+    const char *output;
+    Setting workers, time_ms, runs, seed, phantom_share;
+    FeatureSet without;
+    bool stop_on_bug, help;
+} Arguments;
+
+/* `words` ends with NULL, and must outlive `arguments`, which the caller frees either way. */
+bool options_parse(CommandSet command, char *const *words, Arguments *arguments, Error *error);
+void arguments_free(Arguments *arguments);
+
+void options_add_help(CommandSet command, Buffer *text);
+
+#endif

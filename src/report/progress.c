@@ -1,0 +1,174 @@
+#include "report/progress.h"
+
+#include "base/text.h"
+#include "report/figures.h"
+#include "report/panel.h"
+
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define PANEL_SECONDS 0.25
+/* Plain lines come ever more slowly, so that a log of weeks stays readable. */
+#define FIRST_LINE_SECONDS 1.0
+#define MAX_LINE_SECONDS 60.0
+/* The speed is an average over at least this long. */
+#define SPEED_SECONDS 1.0
+
+struct Progress {
+    int descriptor;
+    bool live, colour;
+    unsigned panel_rows; /* now on the screen, above the cursor */
+    size_t bugs_told;
+    bool begun, fallback_told;
+    double due, interval; /* in the status's seconds */
+    double speed, speed_since;
+    uint64_t speed_runs;
+};
+
+Progress *progress_new(int descriptor, const BugList *bugs) {
+    const char *terminal = getenv("TERM"), *no_colour = getenv("NO_COLOR");
+    Progress *progress = memory_new(1, sizeof *progress);
+    progress->descriptor = descriptor;
+    progress->live = isatty(descriptor) && !(terminal && strcmp(terminal, "dumb") == 0);
+    progress->colour = progress->live && !(no_colour && no_colour[0]);
+    progress->bugs_told = bugs->count;
+    progress->interval = progress->live ? PANEL_SECONDS : FIRST_LINE_SECONDS;
+    return progress;
+}
+
+void progress_free(Progress *progress) {
+    free(progress);
+}
+
+static void measure_speed(Progress *progress, const Status *status) {
+    double seconds = status->seconds - progress->speed_since;
+    if (seconds < SPEED_SECONDS)
+        return;
+    progress->speed = (double)(status->runs - progress->speed_runs) / seconds;
+    progress->speed_since = status->seconds;
+    progress->speed_runs = status->runs;
+}
+
+static void erase_panel(Progress *progress, Buffer *text) {
+    if (progress->panel_rows)
+        text_add(text, "\r\033[%uA\033[J", progress->panel_rows);
+    progress->panel_rows = 0;
+}
+
+static void draw_panel(Progress *progress, const Status *status, double speed, Buffer *text) {
+    struct winsize size = {0};
+    ioctl(progress->descriptor, TIOCGWINSZ, &size);
+    Screen screen = {size.ws_col ? size.ws_col : 80, size.ws_row ? size.ws_row : 24,
+                     progress->colour};
+    erase_panel(progress, text);
+    progress->panel_rows = panel_draw(text, screen, status, speed);
+}
+
+static void add_line(const Status *status, double speed, Buffer *text) {
+    text_add(text, "[%s] %s (%s/s), %s of %s edges, corpus %s, %s%s\n",
+             figure_time(status->seconds).text, figure_of(status->runs, "run", "runs").text,
+             figure_count((uint64_t)speed).text, figure_count(status->edges).text,
+             figure_count(status->edges_total).text, figure_count(status->corpus).text,
+             figure_of(status->bugs - status->bugs_gone, "bug", "bugs").text,
+             status->seeded ? "" : ", running the seeds");
+}
+
+static void add_bug(const Bug *bug, Buffer *text) {
+    text_add(text, "%s%s%s\n", bug->id, bug->place[0] ? " in " : "", bug->place);
+}
+
+/* What is said once, and stays above the panel. */
+static void add_news(Progress *progress, const Status *status, const BugList *bugs, Buffer *text) {
+    if (status->fallback_reason[0] && !progress->fallback_told) {
+        erase_panel(progress, text);
+        text_add(text, "Going over from snapshot to the slower fork executor: %s\n",
+                 status->fallback_reason);
+        progress->fallback_told = true;
+    }
+    for (; progress->bugs_told < bugs->count; progress->bugs_told++) {
+        erase_panel(progress, text);
+        text_add(text, "New bug: ");
+        add_bug(&bugs->items[progress->bugs_told], text);
+    }
+}
+
+void progress_update(Progress *progress, const Status *status, const BugList *bugs, Buffer *text) {
+    if (!progress->begun) {
+        progress->begun = true;
+        progress->due = status->seconds + progress->interval;
+        progress->speed_since = status->seconds;
+        progress->speed_runs = status->runs;
+        progress->speed = -1;
+    }
+    add_news(progress, status, bugs, text);
+    if (status->seconds < progress->due && !(progress->live && progress->panel_rows == 0))
+        return;
+    measure_speed(progress, status);
+    double speed = progress->speed < 0 ? status->runs_per_second : progress->speed;
+    if (progress->live) {
+        draw_panel(progress, status, speed, text);
+    } else {
+        add_line(status, speed, text);
+        progress->interval = MIN(progress->interval * 2, MAX_LINE_SECONDS);
+    }
+    progress->due = status->seconds + progress->interval;
+}
+
+static void add_finds(const Status *status, Buffer *text) {
+    size_t listed = 0;
+    for (size_t i = 0; i < status->stage_count; i++)
+        if (status->stages[i].finds)
+            text_add(text, "%s %s %s", listed++ ? "," : "Finds by stage:", status->stages[i].name,
+                     figure_count(status->stages[i].finds).text);
+    if (listed)
+        text_add(text, "\n");
+}
+
+static void add_bugs(const BugList *bugs, bool gone, const Store *store, Buffer *text) {
+    for (size_t i = 0; i < bugs->count; i++) {
+        if (bugs->items[i].gone != gone)
+            continue;
+        char *path = bug_report_path(store, bugs->items[i].id);
+        text_add(text, "  ");
+        add_bug(&bugs->items[i], text);
+        text_add(text, "      ");
+        text_add_shell_word(text, path);
+        text_add(text, "\n");
+        free(path);
+    }
+}
+
+static void add_verdict(const Status *status, const BugList *bugs, const Store *store,
+                        Buffer *text) {
+    if (status->findings_unconfirmed)
+        text_add(text,
+                 "%s did not recur in a fresh process: does the target keep state between runs?\n",
+                 figure_of(status->findings_unconfirmed, "crash", "crashes").text);
+    if (status->bugs_gone) {
+        text_add(
+            text, "%s:\n",
+            figure_of(status->bugs_gone, "bug no longer reproduces", "bugs no longer reproduce")
+                .text);
+        add_bugs(bugs, true, store, text);
+    }
+    uint64_t open = status->bugs - status->bugs_gone;
+    if (open)
+        text_add(text, "%s found:\n", figure_of(open, "bug", "bugs").text);
+    else
+        text_add(text, "No bugs found.\n");
+    add_bugs(bugs, false, store, text);
+}
+
+void progress_finish(Progress *progress, const Status *status, const BugList *bugs,
+                     const Store *store, Buffer *text) {
+    add_news(progress, status, bugs, text);
+    if (progress->live) {
+        draw_panel(progress, status, status->runs_per_second, text);
+        text_add(text, "\n");
+    } else {
+        add_line(status, status->runs_per_second, text);
+        add_finds(status, text);
+    }
+    add_verdict(status, bugs, store, text);
+}

@@ -1,0 +1,23 @@
+/* Composes what a user reads during and after a campaign: for a terminal a panel that is redrawn in
+ * place, for anything else plain lines. It changes no mode of the terminal, so however the process
+ * ends there is none to restore. The caller writes the text. */
+#ifndef MIRAGE_REPORT_PROGRESS_H
+#define MIRAGE_REPORT_PROGRESS_H
+
+#include "store/bug.h"
+#include "store/status.h"
+
+typedef struct Progress Progress;
+
+/* The text is meant for `descriptor`. `bugs` are those that the folder had at the start. */
+Progress *progress_new(int descriptor, const BugList *bugs);
+void progress_free(Progress *progress);
+
+/* Adds whatever is due, often nothing. Meant to be called many times a second. */
+void progress_update(Progress *progress, const Status *status, const BugList *bugs, Buffer *text);
+
+/* Adds the last news and the summary, which points to the reports in `store`. */
+void progress_finish(Progress *progress, const Status *status, const BugList *bugs,
+                     const Store *store, Buffer *text);
+
+#endif

@@ -1,0 +1,167 @@
+#include "store/layout.h"
+
+#include "base/hash.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <unistd.h>
+
+struct Store {
+    char *name; /* as the user spelled it */
+    char *root;
+    int lock;
+    atomic_uint drafts;
+};
+
+Store *store_new(const char *path) {
+    Store *store = memory_new(1, sizeof *store);
+    store->name = memory_format("%s", path);
+    store->root = path_absolute(path);
+    for (size_t size = strlen(store->root); size > 1 && store->root[size - 1] == '/'; size--)
+        store->root[size - 1] = '\0';
+    store->lock = -1;
+    return store;
+}
+
+void store_free(Store *store) {
+    if (store->lock >= 0)
+        close(store->lock);
+    free(store->name);
+    free(store->root);
+    free(store);
+}
+
+char *layout_path(const Store *store, const char *name) {
+    return memory_format("%s/%s", store->root, name);
+}
+
+bool layout_write(Store *store, const char *name, Bytes content, Durability durability,
+                  Error *error) {
+    char *path = layout_path(store, name);
+    char *draft = memory_format("%s/" PRIVATE_FOLDER "/draft-%u", store->root, store->drafts++);
+    bool ok = file_write(path, draft, content, durability, error);
+    free(draft);
+    free(path);
+    return ok;
+}
+
+bool layout_write_json(Store *store, const char *name, json_t *json, Durability durability,
+                       Error *error) {
+    char *dump = json_dumps(json, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+    json_decref(json);
+    if (!dump)
+        return error_set(error, "cannot write %s/%s: out of memory", store->name, name);
+    char *text = memory_format("%s\n", dump);
+    bool ok = layout_write(store, name, text_bytes(text), durability, error);
+    free(text);
+    free(dump);
+    return ok;
+}
+
+json_t *layout_read_json(const Store *store, const char *name) {
+    char *path = layout_path(store, name);
+    json_t *json = json_load_file(path, 0, NULL);
+    free(path);
+    return json;
+}
+
+json_t *layout_json_text(const char *text) {
+    char *printable = text_printable_line(text_bytes(text));
+    json_t *json = json_string(printable);
+    free(printable);
+    return json;
+}
+
+void layout_copy_text(char *text, size_t size, const json_t *json) {
+    text_copy_line(text, size, json_is_string(json) ? json_string_value(json) : "");
+}
+
+/* A folder is Mirage's if it bears the mark, or has a status of Mirage's. One that has nothing but
+ * a corpus and bugs may become so: those are all that a copy needs to keep. */
+static bool check_owner(const Store *store, Error *error) {
+    PathList paths = {0};
+    if (!file_list(store->root, &paths, error))
+        return false;
+    json_t *status = layout_read_json(store, STATUS_FILE);
+    bool marked = json_object_get(status, "format") && json_object_get(status, "mirage_version");
+    json_decref(status);
+    const char *stranger = NULL;
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *name = path_name(paths.items[i]);
+        marked |= strcmp(name, PRIVATE_FOLDER) == 0;
+        if (strcmp(name, CORPUS_FOLDER) != 0 && strcmp(name, BUGS_FOLDER) != 0 &&
+            strcmp(name, "lost+found") != 0)
+            stranger = name;
+    }
+    bool ok = marked || !stranger ||
+              error_set(error,
+                        "%s is not an output folder of Mirage (it holds %s): give -o a new or "
+                        "empty folder",
+                        store->name, stranger);
+    path_list_free(&paths);
+    return ok;
+}
+
+static bool check_format(const Store *store, const char *name, Error *error) {
+    json_t *json = layout_read_json(store, name);
+    json_int_t format = json_integer_value(json_object_get(json, "format"));
+    json_decref(json);
+    return format <= STORE_FORMAT ||
+           error_set(error,
+                     "%s has the newer format %lld, and this Mirage knows format %d: upgrade "
+                     "Mirage, or give -o another folder",
+                     store->name, (long long)format, STORE_FORMAT);
+}
+
+bool store_inspect(const Store *store, Error *error) {
+    if (!file_exists(store->root))
+        return true;
+    return check_owner(store, error) && check_format(store, STATUS_FILE, error) &&
+           check_format(store, TARGET_FILE, error);
+}
+
+static bool make_folder(const Store *store, const char *name, Error *error) {
+    char *path = layout_path(store, name);
+    bool ok = file_make_folder(path, error);
+    free(path);
+    return ok;
+}
+
+/* The kernel lets go of the lock when its holder dies, and others can test it without taking it. */
+static bool take_lock(Store *store, Error *error) {
+    char *path = layout_path(store, PRIVATE_FOLDER "/lock");
+    store->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    free(path);
+    if (store->lock < 0)
+        return error_system(error, "cannot write in %s", store->name);
+    struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    if (fcntl(store->lock, F_OFD_SETLK, &whole) == 0)
+        return true;
+    if (errno != EAGAIN && errno != EACCES)
+        return error_system(error, "cannot lock %s", store->name);
+    return error_set(error, "%s is in use by another campaign: stop it, or give -o another folder",
+                     store->name);
+}
+
+bool store_claim(Store *store, Error *error) {
+    return store_inspect(store, error) && file_make_folder(store->root, error) &&
+           make_folder(store, PRIVATE_FOLDER, error) && take_lock(store, error) &&
+           make_folder(store, CORPUS_FOLDER, error) && make_folder(store, BUGS_FOLDER, error);
+}
+
+bool store_find_entries(const Store *store, PathList *paths, Error *error) {
+    char *folder = layout_path(store, CORPUS_FOLDER);
+    bool ok = !file_exists(folder) || file_find(folder, paths, error);
+    free(folder);
+    return ok;
+}
+
+bool store_save_entry(Store *store, Bytes input, Error *error) {
+    char *name = memory_format(CORPUS_FOLDER "/%s", hash_name(input).text);
+    bool ok = layout_write(store, name, input, FILE_CACHED, error);
+    free(name);
+    return ok;
+}

@@ -1,0 +1,33 @@
+/* What an output folder remembers of its target, and target.json, which holds it. */
+#ifndef MIRAGE_STORE_TARGET_H
+#define MIRAGE_STORE_TARGET_H
+
+#include "store/store.h"
+
+/* A number that the user may have left out. */
+typedef struct Setting {
+    bool given;
+    uint64_t value;
+} Setting;
+
+static inline uint64_t setting_or(Setting setting, uint64_t otherwise) {
+    return setting.given ? setting.value : otherwise;
+}
+
+/* Owns its strings. Starts as `{0}`. */
+typedef struct Target {
+    PathList command; /* a NULL follows the last word */
+    char *folder;     /* the working folder that the command is meant for */
+    PathList dictionaries;
+    Setting timeout_ms, memory_mb, max_len;
+} Target;
+
+void target_add_word(Target *target, const char *word);
+void target_free(Target *target);
+
+bool target_save(Store *store, const Target *target, Error *error);
+
+/* Returns false if the folder remembers no target. The caller frees `target` either way. */
+bool target_load(const Store *store, Target *target);
+
+#endif

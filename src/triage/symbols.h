@@ -1,0 +1,34 @@
+/* Looks addresses up in the symbols and debug information of one program or library. */
+#ifndef MIRAGE_TRIAGE_SYMBOLS_H
+#define MIRAGE_TRIAGE_SYMBOLS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct Symbols Symbols;
+
+/* Its strings live as long as the Symbols, and any may be NULL. */
+typedef struct SourcePlace {
+    const char *function; /* mangled */
+    const char *file;     /* may be relative to `folder` */
+    const char *folder;
+    unsigned line;
+} SourcePlace;
+
+#define SYMBOLS_MAX_PLACES 32U
+
+/* A file that cannot be read has no symbols. Never uses the network. */
+Symbols *symbols_open(const char *path);
+void symbols_close(Symbols *symbols);
+
+/* Whether mirage-cc built any of it. */
+bool symbols_instrumented(const Symbols *symbols);
+
+/* Whether the function at `address` is a sanitizer's or Mirage's, by any of its names. */
+bool symbols_in_tool(const Symbols *symbols, uint64_t address);
+
+/* The functions inlined at `address`, innermost first, then the one that holds them. At least 1. */
+size_t symbols_find(Symbols *symbols, uint64_t address, SourcePlace places[SYMBOLS_MAX_PLACES]);
+
+#endif
