@@ -11,3 +11,12 @@ target_include_directories(plugin SYSTEM PRIVATE ${llvm_includedir})
 target_compile_options(plugin PRIVATE -fno-rtti -fno-exceptions -g1)
 set_target_properties(plugin PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${MIRAGE_LIB_DIR}
                       CXX_VISIBILITY_PRESET hidden)
+
+function(add_wrapper name clang)
+    add_executable(${name} src/cc/main.c)
+    target_compile_definitions(${name} PRIVATE MIRAGE_CLANG="${llvm_bindir}/${clang}")
+    target_link_libraries(${name} PRIVATE core)
+    target_link_options(${name} PRIVATE -Wl,--as-needed)
+endfunction()
+add_wrapper(mirage-cc clang)
+add_wrapper(mirage-c++ clang++)

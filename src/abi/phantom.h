@@ -12,6 +12,13 @@
 #define MIRAGE_TAKEN 255U
 #define MIRAGE_MAX_NOTES (1U << 16)
 
+/* The group of the occurrence that has `earlier` before it: 0, 1, 2, 3, 4-7, 8-15, 16-63, more. */
+static inline uint8_t mirage_occurrence_group(uint32_t earlier) {
+    if (earlier < 8)
+        return (uint8_t)(earlier < 4 ? earlier : 4);
+    return earlier < 16 ? 5 : earlier < 64 ? 6 : 7;
+}
+
 /* A run beat the best score of one outcome in one group of occurrences. */
 typedef struct MirageNote {
     uint32_t site;

@@ -23,8 +23,8 @@ typedef struct MirageUnit {
 typedef enum MirageSiteKind {
     MIRAGE_SITE_INTEGER, /* also pointers, and a bare boolean as "not equal to zero" */
     MIRAGE_SITE_FLOAT,   /* 32 or 64 bits */
-    MIRAGE_SITE_SWITCH,  /* outcome 0 is the default, outcome n the case of constant n - 1 */
-    MIRAGE_SITE_MEMORY   /* a call that compares or searches; outcome 1 is a match */
+    MIRAGE_SITE_SWITCH, /* outcome 0 is the default, outcome n the case of constant n - 1, rising */
+    MIRAGE_SITE_MEMORY  /* a call that compares or searches; outcome 1 is a match */
 } MirageSiteKind;
 
 /* A predicate is the set of relations between the left and right operands that make it true. */
@@ -71,6 +71,7 @@ typedef struct MirageFunction {
 } MirageFunction;
 
 typedef enum MirageCounterKind {
+    MIRAGE_COUNTER_NEVER, /* an outcome that the compiler has proved impossible */
     MIRAGE_COUNTER_EDGE,  /* an entry, a branch's outcome, a landing pad or a computed target */
     MIRAGE_COUNTER_VALUE, /* an outcome of a condition that is used as a value */
     MIRAGE_COUNTER_TABLE  /* one of the values that a load from a constant table can yield */

@@ -5,6 +5,9 @@
 #include "abi/taint.h"
 #include "runtime/runtime.h"
 
+/* The number whose representation of 32 or 64 bits this is. */
+double mirage_float(uint64_t bits, unsigned size);
+
 /* For an integer, float or switch site. The operands' bits are zero-extended. */
 uint32_t mirage_outcome(const MirageSite *site, uint64_t left, uint64_t right);
 

@@ -3,11 +3,22 @@
 #define MIRAGE_RUNTIME_PHANTOM_H
 
 #include "abi/phantom.h"
+#include "runtime/runtime.h"
 
 /* Once, before any code of the variant runs. */
 void mirage_phantom_start(MiragePhantomArea *area);
 
 /* Before each run, in the process that makes it. `run` is its place in the batch. */
 void mirage_phantom_begin(unsigned run);
+
+/* Counts a signal that the site's slice raised, and switches off a slice that keeps raising them.
+ */
+void mirage_phantom_fault(const MirageSite *site);
+
+/* What the variant calls for a watched site, with the operands that runtime/outcome.h takes. */
+MIRAGE_EXPORT void __mirage_phantom_value(const MirageSite *site, uint64_t left, uint64_t right);
+MIRAGE_EXPORT void __mirage_phantom_memory(const MirageSite *site, const void *left,
+                                           size_t left_limit, const void *right,
+                                           size_t right_limit);
 
 #endif

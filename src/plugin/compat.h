@@ -1,0 +1,13 @@
+/* All that differs between the versions of LLVM that the plugin builds with. */
+#ifndef MIRAGE_PLUGIN_COMPAT_H
+#define MIRAGE_PLUGIN_COMPAT_H
+
+#include <llvm/Config/llvm-config.h>
+
+#if LLVM_VERSION_MAJOR >= 22
+#include <llvm/Plugins/PassPlugin.h>
+#else
+#include <llvm/Passes/PassPlugin.h>
+#endif
+
+#endif

@@ -1,0 +1,111 @@
+/* The plugin's entry, and the order of its steps. */
+#include "plugin/clone.h"
+#include "plugin/compat.h"
+#include "plugin/legs.h"
+#include "plugin/probes.h"
+#include "plugin/registration.h"
+#include "plugin/variants.h"
+
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
+
+using namespace llvm;
+
+namespace mirage {
+namespace {
+
+constexpr StringLiteral noTables = "no-jump-tables";
+constexpr StringLiteral noTablesForNow = "mirage-keeps-switches";
+
+/* The optimiser turns a switch that picks a value into a lookup, after which no probe can tell its
+ * cases apart. This holds it back until the probes are in place. */
+struct KeepSwitches : PassInfoMixin<KeepSwitches> {
+    static PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) {
+        for (Function &function : module)
+            if (!function.isDeclaration() && !function.hasFnAttribute(noTables)) {
+                function.addFnAttr(noTables, "true");
+                function.addFnAttr(noTablesForNow);
+            }
+        return PreservedAnalyses::all();
+    }
+};
+
+void releaseSwitches(Function &function) {
+    if (function.hasFnAttribute(noTablesForNow)) {
+        function.removeFnAttr(noTables);
+        function.removeFnAttr(noTablesForNow);
+    }
+}
+
+bool isInstrumentable(const Function &function) {
+    return !function.isDeclarationForLinker() && !function.isPresplitCoroutine() &&
+           !function.hasFnAttribute(Attribute::Naked) &&
+           !function.hasFnAttribute(Attribute::NoSanitizeCoverage) &&
+           !function.hasFnAttribute(Attribute::DisableSanitizerInstrumentation);
+}
+
+GlobalVariable *instrumentUnit(ArrayRef<Function *> functions, Constant *sink, Variants &variants,
+                               FunctionAnalysisManager &analyses) {
+    Unit unit;
+    std::vector<Points> points;
+    for (Function *function : functions) {
+        function->removeFnAttr(Attribute::Memory);
+        separateLegs(*function);
+        points.push_back(findPoints(*function));
+        unit.number(*function, points.back());
+    }
+    unit.allocate(*functions.front()->getParent(), functions.front()->getComdat());
+    for (auto [function, own] : zip(functions, points)) {
+        if (canClone(*function)) {
+            Derived derived = deriveVariants(*function, own, unit, analyses);
+            placeProbes(derived.phantomPoints, unit, sink);
+            variants[function] = {function, derived.phantom, derived.taint};
+        }
+        unit.describe(*function, placeProbes(own, unit, sink));
+    }
+    return unit.finish();
+}
+
+struct Instrument : PassInfoMixin<Instrument> {
+    static bool isRequired() { return true; }
+
+    static PreservedAnalyses run(Module &module, ModuleAnalysisManager &analyses) {
+        MapVector<Comdat *, SmallVector<Function *>> units;
+        for (Function &function : module) {
+            releaseSwitches(function);
+            if (isInstrumentable(function))
+                units[function.getComdat()].push_back(&function);
+        }
+        Triple target(module.getTargetTriple());
+        if (units.empty() || isRegistered(module) || target.getArch() != Triple::x86_64 ||
+            target.isX32() || !target.isOSBinFormatELF())
+            return PreservedAnalyses::all();
+
+        auto &perFunction =
+            analyses.getResult<FunctionAnalysisManagerModuleProxy>(module).getManager();
+        GlobalVariable *mode = addRegistration(module);
+        GlobalVariable *sink = addArray(module, "mirage.sink", "", 1, nullptr);
+        Variants variants;
+        SmallVector<GlobalValue *> tables;
+        for (auto &[comdat, functions] : units)
+            tables.push_back(instrumentUnit(functions, sink, variants, perFunction));
+        appendToUsed(module, tables);
+        routeCalls(variants, mode);
+        return PreservedAnalyses::none();
+    }
+};
+
+void addPasses(PassBuilder &builder) {
+    builder.registerPipelineStartEPCallback(
+        [](ModulePassManager &passes, auto...) { passes.addPass(KeepSwitches()); });
+    /* After optimisation, and before the sanitizers, which clang adds after its plugins. */
+    builder.registerOptimizerLastEPCallback(
+        [](ModulePassManager &passes, auto...) { passes.addPass(Instrument()); });
+}
+
+} // namespace
+} // namespace mirage
+
+extern "C" LLVM_ATTRIBUTE_VISIBILITY_DEFAULT PassPluginLibraryInfo llvmGetPassPluginInfo() {
+    return {LLVM_PLUGIN_API_VERSION, "mirage", MIRAGE_VERSION, mirage::addPasses};
+}

@@ -1,0 +1,118 @@
+#include "plugin/registration.h"
+
+#include "abi/module.h"
+#include "abi/version.h"
+#include "plugin/hooks.h"
+
+#include <llvm/Transforms/Utils/ModuleUtils.h>
+
+using namespace llvm;
+
+namespace mirage {
+namespace {
+
+constexpr StringLiteral modeName = "__mirage_mode";
+
+void shareWithinModule(GlobalObject &object) {
+    object.setLinkage(GlobalValue::LinkOnceODRLinkage);
+    object.setVisibility(GlobalValue::HiddenVisibility);
+    object.setComdat(object.getParent()->getOrInsertComdat(object.getName()));
+}
+
+Constant *sectionBound(Module &module, const Twine &name) {
+    auto *bound =
+        new GlobalVariable(module, ArrayType::get(Type::getInt8Ty(module.getContext()), 0), false,
+                           GlobalValue::ExternalLinkage, nullptr, name);
+    bound->setVisibility(GlobalValue::HiddenVisibility);
+    return bound;
+}
+
+/* A MirageModule. */
+Constant *describeModule(Module &module, GlobalVariable *mode, Comdat *comdat) {
+    SmallVector<GlobalValue *> anchors;
+    for (StringRef section :
+         {MIRAGE_COUNTERS_SECTION, MIRAGE_CONTROLS_SECTION, MIRAGE_FENCE_SECTION}) {
+        GlobalVariable *anchor = addArray(module, "mirage.anchor", section, 1, comdat);
+        anchor->setAlignment(Align(MIRAGE_PAGE));
+        anchors.push_back(anchor);
+    }
+    appendToUsed(module, anchors);
+    Constant *content = ConstantStruct::getAnon(
+        {ConstantInt::get(Type::getInt64Ty(module.getContext()), MIRAGE_ABI_VERSION), mode,
+         sectionBound(module, "__start_" MIRAGE_COUNTERS_SECTION),
+         sectionBound(module, "__stop_" MIRAGE_COUNTERS_SECTION),
+         sectionBound(module, "__start_" MIRAGE_CONTROLS_SECTION),
+         sectionBound(module, "__stop_" MIRAGE_CONTROLS_SECTION),
+         sectionBound(module, "__start_" MIRAGE_FENCE_SECTION),
+         sectionBound(module, "__start_" MIRAGE_TABLE_SECTION),
+         sectionBound(module, "__stop_" MIRAGE_TABLE_SECTION)});
+    auto *description = new GlobalVariable(module, content->getType(), true,
+                                           GlobalValue::PrivateLinkage, content, "mirage.module");
+    description->setSanitizerMetadata(mode->getSanitizerMetadata());
+    description->setComdat(comdat);
+    return description;
+}
+
+} // namespace
+
+bool isRegistered(const Module &module) {
+    return module.getNamedValue(modeName) != nullptr;
+}
+
+GlobalVariable *addRegistration(Module &module) {
+    LLVMContext &context = module.getContext();
+    GlobalVariable *mode = addArray(module, modeName, "", 1, nullptr);
+    shareWithinModule(*mode);
+
+    /* Objects of different versions keep a constructor each, so that the runtime notices them. */
+    Function *constructor = Function::Create(
+        FunctionType::get(Type::getVoidTy(context), false), GlobalValue::ExternalLinkage,
+        "__mirage_constructor_" + Twine(MIRAGE_ABI_VERSION), module);
+    shareWithinModule(*constructor);
+    constructor->setDoesNotThrow();
+    constructor->addFnAttr(Attribute::DisableSanitizerInstrumentation);
+    BasicBlock *entry = BasicBlock::Create(context, "", constructor);
+    BasicBlock *linked = BasicBlock::Create(context, "", constructor);
+    BasicBlock *done = BasicBlock::Create(context, "", constructor);
+
+    IRBuilder<> builder(linked);
+    CallInst *call = callHook(builder, MIRAGE_REGISTER_HOOK, builder.getVoidTy(),
+                              describeModule(module, mode, constructor->getComdat()));
+    builder.CreateBr(done);
+    builder.SetInsertPoint(entry);
+    builder.CreateCondBr(builder.CreateIsNotNull(call->getCalledOperand()), linked, done);
+    builder.SetInsertPoint(done);
+    builder.CreateRetVoid();
+    appendToGlobalCtors(module, constructor, MIRAGE_CONSTRUCTOR_PRIORITY, constructor);
+    return mode;
+}
+
+GlobalVariable *addArray(Module &module, StringRef name, StringRef section, size_t size,
+                         Comdat *comdat) {
+    Type *type = ArrayType::get(Type::getInt8Ty(module.getContext()), size);
+    auto *array = new GlobalVariable(module, type, false, GlobalValue::PrivateLinkage,
+                                     Constant::getNullValue(type), name);
+    GlobalValue::SanitizerMetadata exempt;
+    exempt.NoAddress = exempt.NoHWAddress = true;
+    array->setSanitizerMetadata(exempt);
+    array->setExternallyInitialized(true); /* the fuzzer writes these, whatever LTO can see */
+    array->setSection(section);
+    array->setComdat(comdat);
+    array->setAlignment(Align(1));
+    return array;
+}
+
+Constant *byteOf(Constant *base, size_t offset) {
+    LLVMContext &context = base->getContext();
+    return ConstantExpr::getGetElementPtr(Type::getInt8Ty(context), base,
+                                          ConstantInt::get(Type::getInt64Ty(context), offset));
+}
+
+Constant *distance(Constant *from, Constant *to) {
+    Type *word = Type::getInt64Ty(from->getContext());
+    return ConstantExpr::getTrunc(ConstantExpr::getSub(ConstantExpr::getPtrToInt(to, word),
+                                                       ConstantExpr::getPtrToInt(from, word)),
+                                  Type::getInt32Ty(from->getContext()));
+}
+
+} // namespace mirage

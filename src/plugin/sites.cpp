@@ -1,0 +1,307 @@
+#include "plugin/sites.h"
+
+#include "abi/taint.h"
+#include "plugin/legs.h"
+#include "plugin/lookups.h"
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+using namespace llvm;
+
+namespace mirage {
+namespace {
+
+/* Junctions that share their parts can have exponentially many legs. */
+constexpr unsigned maxLegs = 128;
+constexpr int none = -1;
+
+/* A function that compares memory, and which of its arguments are what. The left is the first. */
+struct Comparer {
+    StringLiteral name;
+    uint8_t predicate;
+    int right, leftLimit, rightLimit;
+};
+
+constexpr Comparer comparers[] = {
+    {"memcmp", 0, 1, 2, 2},
+    {"bcmp", 0, 1, 2, 2},
+    {"strcmp", MIRAGE_STRINGS, 1, none, none},
+    {"strcoll", MIRAGE_STRINGS, 1, none, none},
+    {"strncmp", MIRAGE_STRINGS, 1, 2, 2},
+    {"strcasecmp", MIRAGE_STRINGS | MIRAGE_FOLD_CASE, 1, none, none},
+    {"strncasecmp", MIRAGE_STRINGS | MIRAGE_FOLD_CASE, 1, 2, 2},
+    {"strstr", MIRAGE_STRINGS | MIRAGE_SEARCH, 1, none, none},
+    {"strcasestr", MIRAGE_STRINGS | MIRAGE_SEARCH | MIRAGE_FOLD_CASE, 1, none, none},
+    {"memmem", MIRAGE_SEARCH, 2, 1, 3},
+};
+
+const Comparer *comparerOf(const Value *value) {
+    const auto *call = dyn_cast<CallInst>(value);
+    if (!call || !call->getCalledFunction() || call->isMustTailCall() ||
+        !call->getType()->isIntOrPtrTy())
+        return nullptr;
+    auto has = [&](int index, Type::TypeID type) {
+        return index == none || (static_cast<unsigned>(index) < call->arg_size() &&
+                                 call->getArgOperand(index)->getType()->getTypeID() == type);
+    };
+    for (const Comparer &comparer : comparers)
+        if (comparer.name == call->getCalledFunction()->getName() && has(0, Type::PointerTyID) &&
+            has(comparer.right, Type::PointerTyID) && has(comparer.leftLimit, Type::IntegerTyID) &&
+            has(comparer.rightLimit, Type::IntegerTyID))
+            return &comparer;
+    return nullptr;
+}
+
+/* The call whose result `value` tests against zero, if it compares memory. */
+CallInst *testedCall(const Value *value) {
+    const auto *compare = dyn_cast<ICmpInst>(value);
+    if (!compare || !compare->isEquality() || !comparerOf(compare->getOperand(0)))
+        return nullptr;
+    const auto *zero = dyn_cast<Constant>(compare->getOperand(1));
+    return zero && zero->isNullValue() ? cast<CallInst>(compare->getOperand(0)) : nullptr;
+}
+
+void describeMemory(Site &site, CallInst &call, const ICmpInst &test) {
+    const Comparer &comparer = *comparerOf(&call);
+    auto argument = [&](int index) { return index == none ? nullptr : call.getArgOperand(index); };
+    bool searches = comparer.predicate & MIRAGE_SEARCH;
+    bool strings = comparer.predicate & MIRAGE_STRINGS;
+    Value *left = argument(0);
+    Value *right = argument(comparer.right);
+    if (!searches && !getConstantStringInfo(right, site.token, strings) &&
+        getConstantStringInfo(left, site.token, strings))
+        std::swap(left, right);
+
+    site.record.kind = MIRAGE_SITE_MEMORY;
+    site.record.predicate = comparer.predicate;
+    site.left = left;
+    site.right = right;
+    site.leftLimit = argument(comparer.leftLimit);
+    site.rightLimit = argument(comparer.rightLimit);
+    site.evaluation = &call;
+    site.inverted = (test.getPredicate() == CmpInst::ICMP_EQ) == searches;
+    if (getConstantStringInfo(right, site.token, strings)) {
+        auto *limit = dyn_cast_or_null<ConstantInt>(site.rightLimit);
+        site.token = site.token.take_front(limit ? limit->getLimitedValue(MIRAGE_MAX_OPERAND)
+                                                 : MIRAGE_MAX_OPERAND);
+        site.record.size = site.token.size();
+        site.record.flags |= MIRAGE_SITE_CONSTANT;
+    } else if (!searches) {
+        site.record.flags |= MIRAGE_SITE_FORCIBLE;
+    }
+}
+
+uint8_t relations(CmpInst::Predicate predicate) {
+    static_assert(
+        CmpInst::FCMP_OEQ == int{MIRAGE_EQUAL} && CmpInst::FCMP_OGT == int{MIRAGE_GREATER} &&
+        CmpInst::FCMP_OLT == int{MIRAGE_LESS} && CmpInst::FCMP_UNO == int{MIRAGE_UNORDERED});
+    if (CmpInst::isFPPredicate(predicate))
+        return predicate;
+    if (predicate == CmpInst::ICMP_NE)
+        return MIRAGE_LESS | MIRAGE_GREATER;
+    return (CmpInst::isTrueWhenEqual(predicate) ? MIRAGE_EQUAL : 0) |
+           (ICmpInst::isGT(predicate) || ICmpInst::isGE(predicate) ? MIRAGE_GREATER : 0) |
+           (ICmpInst::isLT(predicate) || ICmpInst::isLE(predicate) ? MIRAGE_LESS : 0) |
+           (CmpInst::isSigned(predicate) ? MIRAGE_SIGNED : 0);
+}
+
+/* The width of a type that the hooks can take, or else 0. */
+unsigned bitsOf(const Type *type) {
+    if (type->isPointerTy())
+        return 64;
+    bool scalar = type->isIntegerTy() || type->isFloatTy() || type->isDoubleTy();
+    return scalar && type->getScalarSizeInBits() <= 64 ? type->getScalarSizeInBits() : 0;
+}
+
+void describeCompare(Site &site, CmpInst::Predicate predicate, Value *left, Value *right) {
+    if (isa<Constant>(left)) {
+        std::swap(left, right);
+        predicate = CmpInst::getSwappedPredicate(predicate);
+    }
+    site.record.kind = CmpInst::isFPPredicate(predicate) ? MIRAGE_SITE_FLOAT : MIRAGE_SITE_INTEGER;
+    site.record.predicate = relations(predicate);
+    site.record.size = bitsOf(left->getType());
+    site.left = left;
+    site.right = right;
+    if (auto *integer = dyn_cast<ConstantInt>(right))
+        site.constants.push_back(integer->getZExtValue());
+    else if (auto *real = dyn_cast<ConstantFP>(right))
+        site.constants.push_back(real->getValueAPF().bitcastToAPInt().getZExtValue());
+    else if (ICmpInst::isEquality(predicate) && left->getType()->isIntegerTy() &&
+             site.record.size >= 8)
+        site.record.flags |= MIRAGE_SITE_FORCIBLE;
+    if (!site.constants.empty())
+        site.record.flags |= MIRAGE_SITE_CONSTANT;
+}
+
+Site describe(Value *condition, Instruction &probe) {
+    Site site;
+    site.record.outcomes = 2;
+    site.probe = site.evaluation = &probe;
+    site.location = probe.getDebugLoc();
+    while (auto *frozen = dyn_cast<FreezeInst>(condition))
+        condition = frozen->getOperand(0);
+    site.condition = condition;
+
+    auto *compare = dyn_cast<CmpInst>(condition);
+    if (CallInst *call = testedCall(condition))
+        describeMemory(site, *call, *cast<ICmpInst>(condition));
+    else if (compare && bitsOf(compare->getOperand(0)->getType()))
+        describeCompare(site, compare->getPredicate(), compare->getOperand(0),
+                        compare->getOperand(1));
+    else
+        describeCompare(site, CmpInst::ICMP_NE, condition,
+                        ConstantInt::getFalse(probe.getContext()));
+    if (compare && compare->getDebugLoc() && compare->getDebugLoc().getLine())
+        site.location = compare->getDebugLoc();
+    return site;
+}
+
+Site describeSwitch(SwitchInst &terminator) {
+    Site site;
+    site.record.kind = MIRAGE_SITE_SWITCH;
+    site.record.predicate = MIRAGE_EQUAL;
+    site.record.size = bitsOf(terminator.getCondition()->getType());
+    site.record.outcomes = terminator.getNumCases() + 1;
+    for (const auto &option : terminator.cases())
+        site.constants.push_back(option.getCaseValue()->getZExtValue());
+    sort(site.constants);
+    site.left = terminator.getCondition();
+    site.probe = site.evaluation = &terminator;
+    site.location = terminator.getDebugLoc();
+    site.steers = true;
+    return site;
+}
+
+/* Whether the program computes with a boolean, apart from branching on it. */
+bool isUsedAsValue(Instruction &boolean) {
+    bool decides = isa<CmpInst>(boolean) || asJunction(&boolean).first;
+    bool used = false;
+    for (User *user : boolean.users()) {
+        auto *instruction = cast<Instruction>(user);
+        if (isa<BranchInst>(user) && instruction->getParent() == boolean.getParent())
+            return false; /* the branch's probes imply its value */
+        if (isa<BranchInst, AssumeInst>(user) || asJunction(user).first ||
+            instruction->hasMetadata(LLVMContext::MD_nosanitize))
+            continue;
+        used |= decides || (isa<SelectInst>(user) && user->getOperand(0) == &boolean);
+    }
+    return used && !boolean.isTerminator() && !boolean.hasMetadata(LLVMContext::MD_nosanitize);
+}
+
+class Finder {
+public:
+    Points find(Function &function) {
+        arrivals.insert(&function.getEntryBlock());
+        SmallVector<Instruction *> original(make_pointer_range(instructions(function)));
+        for (Instruction *instruction : original)
+            visit(*instruction);
+        for (BasicBlock *block : arrivals)
+            points.arrivals.push_back({block});
+        points.lookups = findLookups(function);
+        return std::move(points);
+    }
+
+private:
+    Points points;
+    SmallSetVector<BasicBlock *, 8> arrivals;
+    unsigned legsLeft = 0;
+
+    void visit(Instruction &instruction) {
+        if (instruction.isTerminator())
+            visitTerminator(instruction);
+        else if (isa<LandingPadInst>(instruction))
+            arrivals.insert(instruction.getParent());
+        else if (comparerOf(&instruction) && none_of(instruction.users(), testedCall))
+            visitValue(*cast<Instruction>(after(instruction).CreateIsNull(&instruction)));
+        else if (instruction.getType()->isIntegerTy(1) && isUsedAsValue(instruction))
+            visitValue(instruction);
+    }
+
+    void visitTerminator(Instruction &terminator) {
+        if (terminator.getNumSuccessors() < 2 || isa<InvokeInst>(terminator))
+            return;
+        auto *choice = dyn_cast<SwitchInst>(&terminator);
+        if (auto *branch = dyn_cast<BranchInst>(&terminator)) {
+            if (isSanitizerCheck(*branch) || isa<Constant>(branch->getCondition()))
+                return;
+            points.sites.push_back(describe(branch->getCondition(), *branch));
+            points.sites.back().steers = true;
+        } else if (choice && bitsOf(choice->getCondition()->getType())) {
+            points.sites.push_back(describeSwitch(*choice));
+        } else {
+            arrivals.insert(succ_begin(&terminator), succ_end(&terminator));
+        }
+    }
+
+    static IRBuilder<> after(Instruction &instruction) {
+        return IRBuilder<>(&**instruction.getInsertionPointAfterDef());
+    }
+
+    void visitValue(Instruction &boolean) {
+        legsLeft = maxLegs;
+        addLegs(&boolean, nullptr, **boolean.getInsertionPointAfterDef());
+    }
+
+    /* A leg counts only where short-circuit evaluation would have reached it, so that each further
+     * leg that an input passes is new coverage, as it is in a nest of branches. */
+    void addLegs(Value *boolean, Value *reached, Instruction &probe) {
+        if (isa<Constant>(boolean) || legsLeft == 0)
+            return;
+        Junction junction = asJunction(boolean);
+        if (!junction.first) {
+            legsLeft--;
+            points.sites.push_back(describe(boolean, probe));
+            points.sites.back().reached = reached;
+            return;
+        }
+        addLegs(junction.first, reached, probe);
+        if (!junction.second)
+            return;
+        IRBuilder<> builder(&probe);
+        Value *open = junction.conjunction ? junction.first : builder.CreateNot(junction.first);
+        addLegs(junction.second, reached ? builder.CreateLogicalAnd(reached, open) : open, probe);
+    }
+};
+
+template <typename T> void remap(T *&value, ValueToValueMapTy &clone) {
+    value = cast<T>(clone.lookup(value));
+}
+
+void remap(WeakTrackingVH &value, ValueToValueMapTy &clone) {
+    if (value && !isa<Constant>(value))
+        value = clone.lookup(value);
+}
+
+} // namespace
+
+bool Site::solvable() const {
+    return record.kind == MIRAGE_SITE_MEMORY || !right || !right->getType()->isPointerTy() ||
+           !isa<Constant>(right);
+}
+
+Points Points::in(ValueToValueMapTy &clone) const {
+    Points points = *this;
+    for (Arrival &arrival : points.arrivals)
+        remap(arrival.block, clone);
+    for (Lookup &lookup : points.lookups)
+        remap(lookup.load, clone);
+    for (Site &site : points.sites) {
+        for (WeakTrackingVH *value : {&site.left, &site.right, &site.leftLimit, &site.rightLimit,
+                                      &site.condition, &site.reached})
+            remap(*value, clone);
+        remap(site.evaluation, clone);
+        remap(site.probe, clone);
+    }
+    return points;
+}
+
+Points findPoints(Function &function) {
+    return Finder().find(function);
+}
+
+} // namespace mirage

@@ -1,0 +1,127 @@
+#include "runtime/phantom.h"
+
+#include "abi/module.h"
+#include "runtime/outcome.h"
+#include "runtime/peek.h"
+
+/* A signal costs microseconds, a whole run of a small target. */
+#define MAX_FAULTS 32
+/* Past this many occurrences in a run, a site is no longer scored. */
+#define MAX_OCCURRENCES 1024
+/* A switch with more cases than this is scored only for the one that it takes. */
+#define MAX_SCORED_CASES 16
+/* Each step of closeness can cost the phantom's corpus an entry, so distance counts coarsely. */
+#define DISTANCE_BITS_PER_STEP 4
+
+static MiragePhantomArea *area; /* null in the other variants */
+static uint16_t current_run;
+static bool run_faulted;
+
+void mirage_phantom_start(MiragePhantomArea *shared) {
+    area = shared;
+}
+
+void mirage_phantom_begin(unsigned run) {
+    area->generation++;
+    current_run = (uint16_t)run;
+    run_faulted = false;
+}
+
+void mirage_phantom_fault(const MirageSite *site) {
+    if (!area) {
+        *mirage_site_control(site) &= ~MIRAGE_LOG_HOISTED;
+        return;
+    }
+    area->faulted_runs += !run_faulted;
+    run_faulted = true;
+    if (++area->sites[mirage_site_number(site)].faults >= MAX_FAULTS)
+        *mirage_site_control(site) &= ~MIRAGE_WATCH;
+}
+
+/* One evaluation of a site. */
+typedef struct Visit {
+    uint32_t site, counter;
+    uint8_t group;
+} Visit;
+
+/* Returns false if this evaluation is not to be scored. */
+static bool visit_site(const MirageSite *site, Visit *visit) {
+    if (!mirage_slice_survived(site))
+        return false;
+    visit->site = mirage_site_number(site);
+    if (area->sites[visit->site].generation != area->generation) {
+        area->sites[visit->site].generation = area->generation;
+        area->sites[visit->site].occurrences = 0;
+    }
+    unsigned earlier = area->sites[visit->site].occurrences;
+    if (earlier >= MAX_OCCURRENCES)
+        return false;
+    area->sites[visit->site].occurrences++;
+    visit->counter = mirage_site_counter(site);
+    visit->group = mirage_occurrence_group(earlier);
+    return true;
+}
+
+static void score(const Visit *visit, uint32_t outcome, unsigned points) {
+    uint8_t *best = &area->best[visit->counter + outcome][visit->group];
+    uint32_t count = area->note_count;
+    if (points <= *best || count >= MIRAGE_MAX_NOTES)
+        return;
+    *best = (uint8_t)points;
+    area->notes[count] = (MirageNote){visit->site, outcome, current_run, visit->group, *best};
+    area->note_count = count + 1;
+}
+
+/* Bytes that match: each can be found by chance while the others stay. */
+static unsigned matching_bytes(uint64_t left, uint64_t right, unsigned bits) {
+    unsigned count = 0;
+    for (unsigned shift = 0; shift < bits; shift += 8)
+        count += (uint8_t)((left ^ right) >> shift) == 0;
+    return count;
+}
+
+/* Maps a number's bits to an unsigned integer of the same order. */
+static uint64_t ordered(const MirageSite *site, uint64_t value) {
+    uint64_t sign = UINT64_C(1) << (site->size - 1);
+    if (site->kind == MIRAGE_SITE_FLOAT && value & sign)
+        return ~value & (sign - 1);
+    return site->kind == MIRAGE_SITE_FLOAT || site->predicate & MIRAGE_SIGNED ? value ^ sign
+                                                                              : value;
+}
+
+/* At least 1, since it is news that a site was evaluated at all. */
+static unsigned closeness(const MirageSite *site, uint64_t left, uint64_t right) {
+    bool equality = !(site->predicate & MIRAGE_LESS) == !(site->predicate & MIRAGE_GREATER);
+    if (equality)
+        return 1 + matching_bytes(left, right, site->size);
+    uint64_t a = ordered(site, left);
+    uint64_t b = ordered(site, right);
+    return 1 + (unsigned)__builtin_clzll((a < b ? b - a : a - b) | 1) / DISTANCE_BITS_PER_STEP;
+}
+
+void __mirage_phantom_value(const MirageSite *site, uint64_t left, uint64_t right) {
+    Visit visit;
+    if (!visit_site(site, &visit))
+        return;
+    uint32_t taken = mirage_outcome(site, left, right);
+    score(&visit, taken, MIRAGE_TAKEN);
+    if (site->kind != MIRAGE_SITE_SWITCH) {
+        score(&visit, !taken, closeness(site, left, right));
+    } else if (site->outcomes <= MAX_SCORED_CASES + 1) {
+        const uint64_t *cases = mirage_site_constants(site);
+        for (uint32_t outcome = 1; outcome < site->outcomes; outcome++)
+            if (area->best[visit.counter + outcome][visit.group] != MIRAGE_TAKEN)
+                score(&visit, outcome, closeness(site, left, cases[outcome - 1]));
+    }
+}
+
+void __mirage_phantom_memory(const MirageSite *site, const void *left, size_t left_limit,
+                             const void *right, size_t right_limit) {
+    Visit visit;
+    MirageOperands operands;
+    if (!visit_site(site, &visit) ||
+        !mirage_operands(site, left, left_limit, right, right_limit, &operands))
+        return;
+    score(&visit, operands.match, MIRAGE_TAKEN);
+    score(&visit, 1, 1 + (unsigned)operands.matched);
+}
