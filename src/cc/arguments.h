@@ -1,0 +1,15 @@
+/* Lists of compiler arguments, and the response files that hold more of them. */
+#ifndef MIRAGE_CC_ARGUMENTS_H
+#define MIRAGE_CC_ARGUMENTS_H
+
+#include "base/memory.h"
+
+/* Owns its strings. Starts as `{0}`. */
+typedef LIST(char *) Arguments;
+
+/* Adds a copy of `argument`, or what it stands for if it is "@" and the name of a regular file. */
+void arguments_expand(Arguments *list, const char *argument);
+
+void arguments_free(Arguments *list);
+
+#endif
