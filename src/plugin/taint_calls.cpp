@@ -116,7 +116,7 @@ std::string prototypeOf(FunctionType *type) {
 }
 
 /* "*", and for a virtual call the offset of its entry in the object's table. */
-std::string indirectName(CallBase &call) {
+std::string virtualName(CallBase &call) {
     auto *entry = dyn_cast<LoadInst>(call.getCalledOperand());
     if (!entry || call.arg_empty())
         return "*";
@@ -132,11 +132,14 @@ const Model *modelOf(CallBase &call) {
     auto *callee = dyn_cast<Function>(call.getCalledOperand());
     if (call.isMustTailCall() || (callee && !callee->isDeclarationForLinker()))
         return nullptr;
-    std::string name = callee ? callee->getName().str() : indirectName(call);
-    return findModel(name, prototypeOf(call.getFunctionType()));
+    std::string prototype = prototypeOf(call.getFunctionType());
+    if (callee)
+        return findModel(callee->getName(), prototype);
+    const Model *model = findModel(virtualName(call), prototype);
+    return model ? model : findModel("*", prototype);
 }
 
-Value *hookArgument(Labels &labels, CallBase &call, char letter, Value *before) {
+Value *hookArgument(Labels &labels, CallBase &call, const Hook &hook, char letter, Value *before) {
     IRBuilderBase &builder = labels.builder();
     if (letter >= '0' && letter <= '9')
         return labels.word(call.getArgOperand(letter - '0'));
@@ -150,8 +153,10 @@ Value *hookArgument(Labels &labels, CallBase &call, char letter, Value *before) 
         return labels.word(call.getCalledOperand());
     case 'b':
         return before;
+    case 'k':
+        return builder.getInt64(hook.constant);
     default:
-        return builder.getInt64(letter == 'n' ? UINT64_MAX : letter == 't' ? 10 : 0);
+        return builder.getInt64(letter == 'n' ? UINT64_MAX : 0);
     }
 }
 
@@ -174,7 +179,7 @@ Value *callModel(Labels &labels, CallBase &call, const Hook &hook, Value *before
     SmallVector<Value *> arguments;
     for (char letter : hook.arguments)
         arguments.push_back(letter == '*' ? listVarargs(labels, call)
-                                          : hookArgument(labels, call, letter, before));
+                                          : hookArgument(labels, call, hook, letter, before));
     return labels.tell(hook.name, arguments, result);
 }
 

@@ -14,14 +14,15 @@ namespace mirage {
  *   0 to 9  that argument of the call    A to J  the label of argument 0 to 9
  *   r       the call's result            b       the result of the hook that ran before
  *   z       zero                         n       all ones
- *   t       ten                          f       the address that is called
+ *   k       the hook's constant          f       the address that is called
  *   *       an array of the call's variadic pointers, which ends with a null */
 struct Hook {
     std::string_view name, arguments;
+    unsigned constant = 0;
 };
 
 struct Model {
-    std::string_view names; /* separated by spaces */
+    std::string_view names; /* separated by spaces; $ and a letter abbreviate a C++ class */
     /* The result, a colon and the parameters: p for a pointer, i for an integer, f for a float,
      * v for anything else, and a dot if more may follow. A namesake of another type is ignored. */
     std::string_view prototype;

@@ -1,5 +1,6 @@
 #include "runtime/taint.h"
 
+#include "runtime/taint_cxx.h"
 #include "runtime/taint_input.h"
 #include "runtime/taint_label.h"
 #include "runtime/taint_log.h"
@@ -46,6 +47,7 @@ void mirage_taint_begin(const uint8_t *input, size_t size, const struct stat *fi
     mirage_table_begin();
     mirage_log_begin();
     mirage_stream_forget();
+    mirage_istream_forget();
     if (argument)
         begin_harness(argument, size);
 }

@@ -305,3 +305,30 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_fmemopen(const FILE *file, const uint8_
     }
     return 0;
 }
+
+/* The hooks below follow calls through pointers, which may lead to libc or to instrumented code. */
+
+MIRAGE_EXPORT MirageLabel __mirage_taint_maybe_read(uintptr_t callee, ssize_t got, int descriptor,
+                                                    const void *buffer, size_t wanted) {
+    if (callee != (uintptr_t)read)
+        return __mirage_taint_transit.result[0];
+    return __mirage_taint_read(got, descriptor, buffer, wanted, -1);
+}
+
+MIRAGE_EXPORT MirageLabel __mirage_taint_maybe_getc(uintptr_t callee, int character, FILE *file) {
+    if (callee != (uintptr_t)getc && callee != (uintptr_t)fgetc)
+        return __mirage_taint_transit.result[0];
+    return __mirage_taint_getc(character, file);
+}
+
+MIRAGE_EXPORT int64_t __mirage_taint_maybe_position(uintptr_t callee, FILE *file) {
+    return callee == (uintptr_t)fread ? __mirage_taint_position(file) : NOT_INPUT;
+}
+
+MIRAGE_EXPORT MirageLabel __mirage_taint_maybe_fread(uintptr_t callee, size_t items, int64_t offset,
+                                                     const void *buffer, size_t item_size,
+                                                     size_t wanted, FILE *file) {
+    if (callee != (uintptr_t)fread)
+        return __mirage_taint_transit.result[0];
+    return __mirage_taint_fread(items, offset, buffer, item_size, wanted, file);
+}
