@@ -152,8 +152,7 @@ const Model models[] = {
     {"_ZN$S13_M_set_lengthEm", "v:pi", {"set_field", "0kB1", 8}},
 
     /* runtime/taint_cxx_stream.c */
-    {"*72", "i:p", {"maybe_underflow", "rb0z"}, {"underflow_entry", "0"}},
-    {"*80", "i:p", {"maybe_underflow", "rb0k", 1}, {"underflow_entry", "0"}},
+    {"*72 *80", "i:p", {"maybe_underflow", "fr0"}},
     {"_ZN$B5sgetcEv _ZN$B6snextcEv", "i:p", {"streambuf_get", "r0z"}},
     {"_ZN$B6sbumpcEv", "i:p", {"streambuf_get", "r0k", 1}},
     {"_ZN$B5sgetnEPcl", "i:ppi", {"streambuf_read", "rb012"}, {"streambuf_next", "0"}},

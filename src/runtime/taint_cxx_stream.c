@@ -35,11 +35,14 @@ typedef struct Istream {
     size_t count; /* of the characters that the last unformatted read took */
 } Istream;
 
-/* A class is known by its `underflow`. The references are weak, as a C program has neither. */
-extern __attribute__((weak)) int
-file_underflow(void) __asm__("_ZNSt13basic_filebufIcSt11char_traitsIcEE9underflowEv");
-extern __attribute__((weak)) int synchronised_underflow(void) __asm__(
-    "_ZN9__gnu_cxx18stdio_sync_filebufIcSt11char_traitsIcEE9underflowEv");
+/* A class is known by its `underflow`. The references are weak, as a C program has none of these.
+ */
+#define CXX_MEMBER(name, symbol) extern __attribute__((weak)) int name(void) __asm__(symbol)
+#define SYNCHRONISED_CLASS "_ZN9__gnu_cxx18stdio_sync_filebufIcSt11char_traitsIcEE"
+CXX_MEMBER(file_underflow, "_ZNSt13basic_filebufIcSt11char_traitsIcEE9underflowEv");
+CXX_MEMBER(general_uflow, "_ZNSt15basic_streambufIcSt11char_traitsIcEE5uflowEv");
+CXX_MEMBER(synchronised_underflow, SYNCHRONISED_CLASS "9underflowEv");
+CXX_MEMBER(synchronised_uflow, SYNCHRONISED_CLASS "5uflowEv");
 
 /* The file buffer that was last seen, which saves system calls until it is refilled. */
 static struct {
@@ -116,18 +119,13 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_streambuf_get(int character, const Stre
 }
 
 /* After a virtual call that may be one of `underflow` or `uflow`, on an object of any class. */
-MIRAGE_EXPORT MirageLabel __mirage_taint_maybe_underflow(int character, uintptr_t entry,
-                                                         const Streambuf *buffer, size_t consumed) {
-    if (!entry ||
-        (entry != (uintptr_t)file_underflow && entry != (uintptr_t)synchronised_underflow))
+MIRAGE_EXPORT MirageLabel __mirage_taint_maybe_underflow(int (*callee)(void), int character,
+                                                         const Streambuf *buffer) {
+    bool takes = callee == general_uflow || callee == synchronised_uflow;
+    if (!takes && callee != file_underflow && callee != synchronised_underflow)
         return __mirage_taint_transit.result[0];
     mirage_istream_forget();
-    return __mirage_taint_streambuf_get(character, buffer, consumed);
-}
-
-/* Read before the call, which may destroy an object of another class. */
-MIRAGE_EXPORT uintptr_t __mirage_taint_underflow_entry(const Streambuf *buffer) {
-    return buffer->table[UNDERFLOW_SLOT];
+    return __mirage_taint_streambuf_get(character, buffer, takes);
 }
 
 MIRAGE_EXPORT MirageLabel __mirage_taint_istream_get(int character, const Istream *stream,
