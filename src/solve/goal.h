@@ -6,15 +6,33 @@
 #include "solve/log.h"
 #include "solve/patch.h"
 
+typedef struct Goal Goal;
+
+/* Sets the `kind`, `predicate`, `bits`, `cases` and `case_count` of `goal` to those of the site
+ * with this number. Returns false if there is no such site. */
+typedef bool DescribeSite(const void *sites, uint32_t site, Goal *goal);
+
+/* How long a goal that has no answer may take. */
+typedef enum Effort {
+    EFFORT_NORMAL, /* some tens of microseconds */
+    EFFORT_HIGH    /* about a millisecond: for the frontier */
+} Effort;
+
 /* An outcome that a logged compare should take. */
-typedef struct Goal {
-    const MirageCompare *compare;
+struct Goal {
+    const MirageCompare *compare; /* one of the log's own */
     MirageSiteKind kind;
     uint8_t predicate, bits;
     uint32_t outcome;
     const uint64_t *cases; /* of a switch: one for each outcome but the default */
     size_t case_count;
-} Goal;
+    Effort effort;
+    size_t max_length; /* to which a patch may resize the input; 0 for MIRAGE_MAX_INPUT */
+    /* The log does not say what its other compares test. Given this, the same for every goal of a
+     * log, patches that keep the outcomes of earlier compares are sought and come first. */
+    DescribeSite *describe;
+    const void *sites;
+};
 
 #define GOAL_MAX_PATCHES 4U
 

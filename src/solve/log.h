@@ -20,6 +20,9 @@ typedef struct TaintLog {
 void log_load(TaintLog *log, const MirageTaintArea *area, Bytes input);
 void log_free(TaintLog *log);
 
+/* The node that a label names. NULL if it names none, or if the node is damaged. */
+const MirageNode *log_node(const TaintLog *log, MirageLabel label);
+
 /* One operand of a compare at a memory site. Empty if the record is damaged. */
 typedef struct MemoryOperand {
     Bytes bytes;

@@ -27,7 +27,14 @@ void patch_clear(Patch *patch);
 bool patch_add(Patch *patch, size_t offset, size_t removed, Bytes bytes);
 bool patch_merge(Patch *patch, const Patch *other);
 
-/* An edit may reach past the input's end, which pads it. */
+/* Whether they make the same edits. */
+bool patch_equal(const Patch *a, const Patch *b);
+
+/* As assignment, but copies only what is in use. */
+void patch_copy(Patch *patch, const Patch *other);
+
+/* An edit may reach past the input's end, which pads it with zeros. `input` must not lie in
+ * `result`. */
 void patch_apply(const Patch *patch, Bytes input, Buffer *result);
 
 #endif
