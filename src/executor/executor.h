@@ -85,6 +85,10 @@ const TargetModule *executor_module(const Executor *executor, size_t index);
 
 void executor_set_timeout(Executor *executor, unsigned timeout_ms);
 
+/* Makes the current `executor_run` and all later ones return within milliseconds, with
+ * RUN_REJECTED for each input that has not run. Safe in any thread and in a signal's handler. */
+void executor_interrupt(Executor *executor);
+
 /* Memory that the target shares, for the caller to write between batches. Whatever is read from it
  * is untrusted. Pages cost nothing until they are touched. */
 uint8_t *executor_known(Executor *executor);    /* by counter: its known buckets (abi/bucket.h) */

@@ -1,0 +1,166 @@
+/* The memory through which a fuzzer drives a target: one sparse file, shared by all its processes.
+ *
+ * Each start of the target makes a *server*, which stays as its constructors left it and forks
+ * *runners*, which make the runs. A server and its runner own one lane. One lane works at a time,
+ * and only while it has the turn. The fuzzer trusts nothing that it reads here. */
+#ifndef MIRAGE_ABI_CHANNEL_H
+#define MIRAGE_ABI_CHANNEL_H
+
+#include "abi/module.h"
+#include "abi/phantom.h"
+#include "abi/taint.h"
+
+#include <stdalign.h>
+
+/* Holds the lane's number, one digit. The file is open as MIRAGE_CHANNEL_FD. */
+#define MIRAGE_LANE_ENV "MIRAGE_LANE"
+#define MIRAGE_CHANNEL_FD 197
+
+/* Every program with the runtime has an ELF note of this owner, whose content is its ABI version.
+ */
+#define MIRAGE_NOTE_OWNER "Mirage"
+
+/* To a runner: look at the verdict. To a server: end, with all that you started. */
+#define MIRAGE_STOP_SIGNAL 62
+
+#define MIRAGE_MAX_BATCH 1024U
+#define MIRAGE_MAX_FRAMES 64U
+#define MIRAGE_MAX_PATH 1024U
+#define MIRAGE_MAX_REASON 128U
+#define MIRAGE_TABLE_BYTES (1U << 30)
+/* Inputs and traces are added while less than this is used, so that a batch stays in the cache. */
+#define MIRAGE_BATCH_BYTES (1U << 20)
+#define MIRAGE_BATCH_HITS (1U << 17)
+
+/* The lanes of the variants come first. The last runs the source variant, to check snapshots. */
+#define MIRAGE_CHECK_LANE MIRAGE_VARIANT_COUNT
+#define MIRAGE_LANES (MIRAGE_CHECK_LANE + 1)
+
+typedef enum MirageTurn {
+    MIRAGE_TURN_STARTING,
+    MIRAGE_TURN_FUZZER,
+    MIRAGE_TURN_TARGET
+} MirageTurn;
+
+typedef enum MirageKind {
+    MIRAGE_SNAPSHOT,
+    MIRAGE_FORK,
+    MIRAGE_IN_PROCESS,
+    MIRAGE_FRESH /* like fork, but nothing is tuned or silenced, and whole stacks are recorded */
+} MirageKind;
+
+typedef enum MirageStatus {
+    MIRAGE_OK,
+    MIRAGE_REJECTED,
+    MIRAGE_CRASH,
+    MIRAGE_TIMEOUT,
+    MIRAGE_OUT_OF_MEMORY,
+    MIRAGE_RETRY /* only as a verdict: make the run again, in a new runner */
+} MirageStatus;
+
+enum {
+    MIRAGE_REPORT_PATHS = 1,
+    MIRAGE_REPORT_TRACES = 2
+};
+
+typedef struct MirageLane {
+    _Atomic uint32_t turn; /* a futex */
+    uint32_t variant;
+    uint32_t kind;      /* what the fuzzer asks for, and then what the runtime does */
+    uint32_t memory_mb; /* 0 for no limit */
+    /* Fork before the constructors. Set by a server that finds they left threads, which a fork
+     * would lose, and that then exits to be started again. */
+    uint32_t fork_early;
+    _Atomic int32_t runner;       /* its process, or 0 */
+    _Atomic uint32_t runner_runs; /* how many it has finished */
+    uint64_t runs, renewals;      /* of all runners: their runs, and those that spoilt a snapshot */
+    char reason[MIRAGE_MAX_REASON]; /* why snapshot gave way to fork */
+} MirageLane;
+
+typedef struct MirageInput {
+    uint32_t offset, size;
+} MirageInput;
+
+typedef struct MirageResult {
+    uint64_t ticks; /* of the time-stamp counter */
+    uint64_t signature;
+    uint32_t hits, path;
+    uint32_t trace_size; /* the traces of one turn follow one another */
+    uint8_t status, signal, exit_code;
+    uint8_t traced;
+} MirageResult;
+
+/* The target makes the runs from `next` on. It may hand the turn back before it reaches `count`. */
+typedef struct MirageBatch {
+    uint32_t count, reports;
+    uint32_t sample; /* this run's path is reported in any case */
+    uint32_t trace_used;
+    _Atomic uint32_t next;
+    _Atomic uint32_t running; /* run `next` has begun */
+    _Atomic uint32_t verdict; /* from the fuzzer: see mirage_verdict. 0 for none. */
+    uint64_t started;         /* in ticks */
+} MirageBatch;
+
+/* Orders run number `run` to be ended with `status`. */
+static inline uint32_t mirage_verdict(uint32_t run, MirageStatus status) {
+    return run << 8 | status;
+}
+
+typedef struct MirageFrame {
+    uint64_t address;
+    char module[MIRAGE_MAX_PATH];
+} MirageFrame;
+
+/* Where the current run failed. Frames are filled in for MIRAGE_FRESH alone. */
+typedef struct MirageFailure {
+    uint64_t signature;
+    uint32_t frame_count;
+    MirageFrame frames[MIRAGE_MAX_FRAMES];
+} MirageFailure;
+
+/* The file from which a main() reads its input, in the folder where the target starts. */
+#define MIRAGE_INPUT_NAME "input"
+
+typedef struct MirageFile {
+    uint32_t is_stdin;   /* from the fuzzer */
+    uint32_t littered;   /* a run may have changed the file or its folder */
+    uint32_t generation; /* rises when the file is made anew */
+    uint64_t inode, size;
+} MirageFile;
+
+/* A module's first counter and first site are multiples of the page size. */
+typedef struct MirageModuleEntry {
+    uint64_t identity;
+    int64_t counters_distance, controls_distance;
+    uint32_t table_offset, table_size;
+    uint32_t first_counter, counter_count;
+    uint32_t first_site, site_count;
+    char path[MIRAGE_MAX_PATH];
+} MirageModuleEntry;
+
+typedef struct MirageChannel {
+    /* These two stay where they are in every version. */
+    uint32_t fuzzer_version, runtime_version;
+
+    _Atomic uint32_t module_count;
+    MirageBatch batch;
+    MirageFile file;
+    MirageLane lanes[MIRAGE_LANES];
+    MirageFailure failure;
+    MirageModuleEntry modules[MIRAGE_MAX_MODULES];
+    MirageResult results[MIRAGE_MAX_BATCH];
+    uint32_t traces[MIRAGE_BATCH_HITS + MIRAGE_MAX_COUNTERS]; /* counter << 8 | count */
+
+    alignas(MIRAGE_PAGE) uint8_t counters[MIRAGE_MAX_COUNTERS];
+    uint8_t controls[MIRAGE_MAX_SITES];
+    uint8_t tables[MIRAGE_TABLE_BYTES];
+    MiragePhantomArea phantom;
+    MirageTaintArea taint;
+
+    /* From here on the target can only read. */
+    alignas(MIRAGE_PAGE) uint8_t known[MIRAGE_MAX_COUNTERS];
+    MirageInput inputs[MIRAGE_MAX_BATCH];
+    uint8_t input_bytes[MIRAGE_BATCH_BYTES + MIRAGE_MAX_INPUT];
+} MirageChannel;
+
+#endif

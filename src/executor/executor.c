@@ -1,0 +1,240 @@
+#include "executor/executor.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "executor/check.h"
+#include "executor/registry.h"
+#include "executor/scratch.h"
+#include "executor/target.h"
+
+#include <string.h>
+#include <x86intrin.h>
+
+_Static_assert(EXECUTOR_MAX_BATCH == MIRAGE_MAX_BATCH, "a batch fits the channel");
+_Static_assert((int)RUN_OUT_OF_MEMORY == MIRAGE_OUT_OF_MEMORY && (int)RUN_CRASH == MIRAGE_CRASH,
+               "statuses pass through the channel unchanged");
+_Static_assert((int)REPORT_PATHS == MIRAGE_REPORT_PATHS &&
+                   (int)REPORT_TRACES == MIRAGE_REPORT_TRACES,
+               "so do reports");
+
+#define INPUT_ALIGNMENT 16U
+
+struct Executor {
+    Target *target;
+    MirageChannel *channel;
+    MirageKind kind;
+    char *fallback_reason;
+    Registry registry;
+    Check check;
+    uint64_t start_nanos, start_ticks;
+
+    /* The batch. */
+    bool finished;
+    uint32_t count, bytes_used;
+    Run runs[EXECUTOR_MAX_BATCH];
+    LIST(Hit) hits; /* the traces, one after another */
+};
+
+/* Follows the source variant's runtime, which alone knows a harness and what cannot be undone. */
+static void adopt_kind(Executor *executor) {
+    const MirageLane *lane = &executor->channel->lanes[MIRAGE_SOURCE];
+    if (executor->kind != MIRAGE_SNAPSHOT || lane->kind != MIRAGE_FORK)
+        return;
+    executor->kind = MIRAGE_FORK;
+    executor->fallback_reason = text_printable_line(
+        (Bytes){(const uint8_t *)lane->reason, strnlen(lane->reason, sizeof lane->reason)});
+}
+
+Executor *executor_start(const ExecutorOptions *options, Error *error) {
+    uint64_t nanos = clock_nanos(), ticks = __rdtsc();
+    MirageKind kind = options->without_snapshot ? MIRAGE_FORK : MIRAGE_SNAPSHOT;
+    scratch_sweep();
+    Target *target = target_open(options, kind, error);
+    if (!target)
+        return NULL;
+
+    Executor *executor = memory_new(1, sizeof *executor);
+    executor->target = target;
+    executor->channel = target_channel(target);
+    bool is_harness = executor->channel->lanes[MIRAGE_SOURCE].kind == MIRAGE_IN_PROCESS;
+    executor->kind = is_harness ? MIRAGE_IN_PROCESS : kind;
+    executor->start_nanos = nanos;
+    executor->start_ticks = ticks;
+    LIST_RESERVE(&executor->hits, 1);
+    adopt_kind(executor);
+    registry_update(&executor->registry, executor->channel);
+    return executor;
+}
+
+void executor_stop(Executor *executor) {
+    if (!executor)
+        return;
+    target_close(executor->target);
+    registry_free(&executor->registry);
+    free(executor->fallback_reason);
+    free(executor->hits.items);
+    free(executor);
+}
+
+const char *executor_kind(const Executor *executor) {
+    static const char *const names[] = {
+        [MIRAGE_SNAPSHOT] = "snapshot", [MIRAGE_FORK] = "fork", [MIRAGE_IN_PROCESS] = "in-process"};
+    return names[executor->kind];
+}
+
+const char *executor_fallback_reason(const Executor *executor) {
+    return executor->fallback_reason;
+}
+
+size_t executor_module_count(const Executor *executor) {
+    return executor->registry.count;
+}
+
+const TargetModule *executor_module(const Executor *executor, size_t index) {
+    return &executor->registry.modules[index];
+}
+
+void executor_set_timeout(Executor *executor, unsigned timeout_ms) {
+    target_set_timeout(executor->target, timeout_ms);
+}
+
+void executor_interrupt(Executor *executor) {
+    target_interrupt(executor->target);
+}
+
+uint8_t *executor_known(Executor *executor) {
+    return executor->channel->known;
+}
+
+uint8_t *executor_controls(Executor *executor) {
+    return executor->channel->controls;
+}
+
+MiragePhantomArea *executor_phantom(Executor *executor) {
+    return &executor->channel->phantom;
+}
+
+MirageTaintArea *executor_taint(Executor *executor) {
+    return &executor->channel->taint;
+}
+
+static void begin_batch(Executor *executor) {
+    if (!executor->finished)
+        return;
+    executor->finished = false;
+    executor->count = executor->bytes_used = 0;
+}
+
+uint8_t *executor_reserve(Executor *executor, size_t capacity) {
+    begin_batch(executor);
+    if (executor->count == EXECUTOR_MAX_BATCH || executor->bytes_used > MIRAGE_BATCH_BYTES ||
+        capacity > MIRAGE_MAX_INPUT)
+        return NULL;
+    return executor->channel->input_bytes + executor->bytes_used;
+}
+
+void executor_commit(Executor *executor, size_t size) {
+    MirageChannel *channel = executor->channel;
+    channel->inputs[executor->count] = (MirageInput){executor->bytes_used, (uint32_t)size};
+    executor->runs[executor->count++].input =
+        (Bytes){channel->input_bytes + executor->bytes_used, size};
+    executor->bytes_used += ((uint32_t)size + INPUT_ALIGNMENT - 1) & ~(INPUT_ALIGNMENT - 1);
+}
+
+/* Keeps the hits that are in order and in range. Returns their number. */
+static size_t copy_trace(Executor *executor, const volatile uint32_t *trace, size_t size) {
+    LIST_RESERVE(&executor->hits, executor->hits.count + size);
+    Hit *kept = executor->hits.items + executor->hits.count;
+    uint32_t floor = 0, end = executor->registry.counter_end;
+    size_t count = 0;
+    for (size_t i = 0; i < size; i++) {
+        Hit hit = trace[i];
+        if (hit_count(hit) && hit_counter(hit) >= floor && hit_counter(hit) < end) {
+            kept[count++] = hit;
+            floor = hit_counter(hit) + 1;
+        }
+    }
+    executor->hits.count += count;
+    return count;
+}
+
+/* Copies the results of one turn. `link_traces` points them to their traces later. */
+static void collect(Executor *executor, uint32_t first, uint32_t end) {
+    const MirageChannel *channel = executor->channel;
+    double nanos_per_tick = (double)(clock_nanos() - executor->start_nanos) /
+                            (double)(__rdtsc() - executor->start_ticks);
+    size_t offset = 0;
+    for (uint32_t i = first; i < end; i++) {
+        MirageResult result = channel->results[i];
+        Run *run = &executor->runs[i];
+        *run = (Run){
+            .input = run->input,
+            .status = result.status <= MIRAGE_OUT_OF_MEMORY ? (RunStatus)result.status : RUN_CRASH,
+            .signature = result.signature,
+            .nanos =
+                (uint64_t)((double)MIN(result.ticks, (uint64_t)INT64_MAX / 16) * nanos_per_tick),
+            .hits = result.hits,
+            .path = result.path,
+        };
+        if (result.traced && result.trace_size <= COUNT_OF(channel->traces) - offset) {
+            run->trace_size = copy_trace(executor, channel->traces + offset, result.trace_size);
+            run->trace = executor->hits.items;
+            offset += result.trace_size;
+        }
+    }
+}
+
+static void link_traces(Executor *executor) {
+    const Hit *next = executor->hits.items;
+    for (Run *run = executor->runs; run < executor->runs + executor->count; run++) {
+        if (run->trace)
+            run->trace = next;
+        next += run->trace_size;
+    }
+}
+
+static bool run_batch(Executor *executor, MirageVariant variant, Request request, Error *error) {
+    executor->hits.count = 0;
+    while (request.next < request.count && !target_is_interrupted(executor->target)) {
+        uint32_t first = request.next;
+        if (!target_run(executor->target, variant, &request, error))
+            return false;
+        registry_update(&executor->registry, executor->channel);
+        collect(executor, first, request.next);
+    }
+    for (Run *run = executor->runs + request.next; run < executor->runs + request.count; run++)
+        *run = (Run){.input = run->input, .status = RUN_REJECTED};
+    if (executor->hits.count)
+        link_traces(executor);
+    adopt_kind(executor);
+    return true;
+}
+
+static void abandon_snapshot(Executor *executor) {
+    target_restart(executor->target, MIRAGE_FORK);
+    executor->kind = MIRAGE_FORK;
+    executor->fallback_reason =
+        memory_format("the target behaves differently in a restored process than in a new one");
+}
+
+bool executor_run(Executor *executor, MirageVariant variant, unsigned reports, const Run **runs,
+                  size_t *count, Error *error) {
+    begin_batch(executor);
+    executor->finished = true;
+    *runs = executor->runs;
+    *count = executor->count;
+
+    Request request = {.count = executor->count, .reports = reports, .sample = executor->count};
+    if (variant == MIRAGE_SOURCE && executor->kind == MIRAGE_SNAPSHOT)
+        request.sample = check_choose(&executor->check, request.count);
+    if (variant == MIRAGE_PHANTOM)
+        executor->channel->phantom.note_count = executor->channel->phantom.faulted_runs = 0;
+    if (!run_batch(executor, variant, request, error))
+        return false;
+    if (request.sample == request.count || executor->kind != MIRAGE_SNAPSHOT ||
+        !check_differs(executor->target, request.sample))
+        return true;
+    abandon_snapshot(executor);
+    return run_batch(executor, variant, request, error);
+}

@@ -1,0 +1,132 @@
+#include "executor/invocation.h"
+
+#include "abi/channel.h"
+#include "base/text.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* A sanitizer takes the last value that it reads, so the user's options go between these. */
+typedef struct Sanitizer {
+    const char *variable;
+    const char *defaults;
+    const char *fuzzing_defaults, *fresh_defaults;
+} Sanitizer;
+
+static const Sanitizer sanitizers[] = {
+    {"ASAN_OPTIONS", "allocator_may_return_null=1", "detect_leaks=0:malloc_context_size=0", ""},
+    {"MSAN_OPTIONS", "allocator_may_return_null=1:halt_on_error=1", "malloc_context_size=0", ""},
+    {"TSAN_OPTIONS", "allocator_may_return_null=1:halt_on_error=1", "", ""},
+    {"UBSAN_OPTIONS", "halt_on_error=1", "", "print_stacktrace=1"},
+    {"LSAN_OPTIONS", "", "", ""},
+};
+
+/* The target runs elsewhere, so a relative path to something that exists is made absolute. A lone
+ * dot is left alone: it is more often a pattern or a filter, or the place to write to. */
+static void add_anchored(Buffer *text, const char *word) {
+    if (word[0] == '/' || strcmp(word, ".") == 0 || !file_exists(word)) {
+        text_add(text, "%s", word);
+        return;
+    }
+    char *path = path_absolute(word);
+    text_add(text, "%s", path);
+    free(path);
+}
+
+static char *build_argument(Invocation *invocation, const char *word, const char *input_path) {
+    Buffer text = {0};
+    const char *value = strchr(word, '=');
+    if (strstr(word, "@@")) {
+        invocation->names_input = true;
+        for (const char *mark; (mark = strstr(word, "@@")); word = mark + 2)
+            text_add(&text, "%.*s%s", (int)(mark - word), word, input_path);
+        text_add(&text, "%s", word);
+    } else if (value && !file_exists(word)) {
+        text_add(&text, "%.*s", (int)(value + 1 - word), word);
+        add_anchored(&text, value + 1);
+    } else {
+        add_anchored(&text, word);
+    }
+    return text_take(&text);
+}
+
+/* Anchors each item of a list that colons separate, or the item's value if it has a name. */
+static void add_anchored_list(Buffer *text, const char *list) {
+    char *copy = memory_format("%s", list), *rest = copy;
+    for (const char *item; (item = strsep(&rest, ":"));) {
+        const char *value = strchr(item, '=');
+        value = value ? value + 1 : item;
+        text_add(text, "%.*s", (int)(value - item), item);
+        if (strcmp(item, ".") == 0)
+            add_anchored(text, "./");
+        else if (value == item || strncmp(item, "suppressions=", (size_t)(value - item)) == 0)
+            add_anchored(text, value);
+        else
+            text_add(text, "%s", value);
+        text_add(text, "%s", rest ? ":" : "");
+    }
+    free(copy);
+}
+
+static char *build_options(const Sanitizer *sanitizer, bool fresh) {
+    Buffer text = {0};
+    const char *users = getenv(sanitizer->variable);
+    text_add(&text, "%s=%s:%s:", sanitizer->variable, sanitizer->defaults,
+             fresh ? sanitizer->fresh_defaults : sanitizer->fuzzing_defaults);
+    add_anchored_list(&text, users ? users : "");
+    text_add(&text, ":abort_on_error=1%s", fresh ? "" : ":symbolize=0");
+    return text_take(&text);
+}
+
+static bool defines(const char *definition, const char *variable) {
+    size_t length = strlen(variable);
+    return strncmp(definition, variable, length) == 0 && definition[length] == '=';
+}
+
+static bool is_replaced(const char *definition) {
+    for (size_t i = 0; i < COUNT_OF(sanitizers); i++)
+        if (defines(definition, sanitizers[i].variable))
+            return true;
+    return defines(definition, MIRAGE_LANE_ENV) || defines(definition, MIRAGE_VARIANT_ENV);
+}
+
+static char *inherit(const char *definition) {
+    if (!defines(definition, "LD_LIBRARY_PATH") && !defines(definition, "LD_PRELOAD"))
+        return memory_format("%s", definition);
+    Buffer text = {0};
+    const char *list = strchr(definition, '=') + 1;
+    text_add(&text, "%.*s", (int)(list - definition), definition);
+    add_anchored_list(&text, list);
+    return text_take(&text);
+}
+
+static void build_environment(PathList *environment, bool fresh) {
+    LIST_ADD(environment, memory_format(MIRAGE_LANE_ENV "=0"));
+    /* Otherwise every run would look its functions up again. */
+    if (!fresh && !getenv("LD_BIND_NOW"))
+        LIST_ADD(environment, memory_format("LD_BIND_NOW=1"));
+    for (size_t i = 0; i < COUNT_OF(sanitizers); i++)
+        LIST_ADD(environment, build_options(&sanitizers[i], fresh));
+    for (char **definition = environ; *definition; definition++)
+        if (!is_replaced(*definition))
+            LIST_ADD(environment, inherit(*definition));
+    LIST_ADD(environment, NULL);
+}
+
+void invocation_build(Invocation *invocation, const char *program, char *const *argv,
+                      const char *input_path, bool fresh) {
+    LIST_ADD(&invocation->arguments, memory_format("%s", program));
+    for (char *const *word = argv + 1; *word; word++)
+        LIST_ADD(&invocation->arguments, build_argument(invocation, *word, input_path));
+    LIST_ADD(&invocation->arguments, NULL);
+    build_environment(&invocation->environment, fresh);
+}
+
+void invocation_set_lane(Invocation *invocation, unsigned lane) {
+    invocation->environment.items[0][strlen(MIRAGE_LANE_ENV "=")] = (char)('0' + lane);
+}
+
+void invocation_free(Invocation *invocation) {
+    path_list_free(&invocation->arguments);
+    path_list_free(&invocation->environment);
+}

@@ -1,0 +1,139 @@
+#include "executor/process.h"
+
+#include "abi/channel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/personality.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define KEPT_ERRORS (1 << 16)
+/* A server gets this many pauses in which to end its runner, before it is killed. */
+#define STOP_PAUSES 2000U
+#define STOP_PAUSE_NANOS 100000
+
+typedef struct Launch {
+    const Invocation *invocation;
+    const char *folder;
+    int channel, errors;
+    pid_t parent;
+    volatile int failure; /* an errno, written by the child */
+} Launch;
+
+static bool place_descriptors(const Launch *launch) {
+    /* By way of higher numbers, in case one of them has a number that another needs. */
+    int channel = fcntl(launch->channel, F_DUPFD, MIRAGE_CHANNEL_FD + 1);
+    int errors = fcntl(launch->errors, F_DUPFD, MIRAGE_CHANNEL_FD + 1);
+    int null = open("/dev/null", O_RDWR);
+    return channel >= 0 && errors >= 0 && null >= 0 && dup2(null, STDIN_FILENO) >= 0 &&
+           dup2(null, STDOUT_FILENO) >= 0 && dup2(errors, STDERR_FILENO) >= 0 &&
+           dup2(channel, MIRAGE_CHANNEL_FD) >= 0 &&
+           close_range(STDERR_FILENO + 1, MIRAGE_CHANNEL_FD - 1, 0) == 0 &&
+           close_range(MIRAGE_CHANNEL_FD + 1, UINT_MAX, 0) == 0;
+}
+
+static void reset_signals(void) {
+    for (int number = 1; number < NSIG; number++)
+        sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+/* Shares the fuzzer's memory until it execs, so it makes system calls and nothing else. */
+static _Noreturn void become_target(Launch *launch) {
+    setsid();
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    /* Fixed addresses make runs repeat. Containers may refuse, which does no other harm. */
+    personality(PER_LINUX | ADDR_NO_RANDOMIZE);
+    if (getppid() == launch->parent && chdir(launch->folder) == 0 && place_descriptors(launch)) {
+        char *const *arguments = launch->invocation->arguments.items;
+        reset_signals();
+        execve(arguments[0], arguments, launch->invocation->environment.items);
+    }
+    launch->failure = errno;
+    _exit(127);
+}
+
+/* `fork` would copy the fuzzer's page tables, and `posix_spawn` cannot set all of the above. */
+static pid_t spawn(Launch *launch) {
+    sigset_t all, saved;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &saved);
+    /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    pid_t id = vfork();
+    if (id == 0)
+        become_target(launch);
+    /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    if (id < 0)
+        launch->failure = errno;
+    pthread_sigmask(SIG_SETMASK, &saved, NULL);
+    return id;
+}
+
+bool process_start(Process *process, const Invocation *invocation, const char *folder, int channel,
+                   Error *error) {
+    int errors = memfd_create("mirage-errors", MFD_CLOEXEC);
+    if (errors < 0)
+        return error_system(error, "cannot start %s", invocation->arguments.items[0]);
+    Launch launch = {invocation, folder, channel, errors, getpid(), 0};
+    pid_t id = spawn(&launch);
+    if (!launch.failure) {
+        *process = (Process){id, errors};
+        return true;
+    }
+    if (id > 0)
+        waitpid(id, NULL, 0);
+    close(errors);
+    errno = launch.failure;
+    return error_system(error, "cannot start %s", invocation->arguments.items[0]);
+}
+
+bool process_has_ended(const Process *process, int *ending) {
+    /* It stays a zombie, so that its number is not given to another process. */
+    siginfo_t info = {0};
+    if (waitid(P_PID, (id_t)process->id, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && !info.si_pid)
+        return false;
+    *ending = info.si_code == CLD_EXITED ? info.si_status : -info.si_status;
+    return true;
+}
+
+void process_stop(Process *process) {
+    if (!process->id)
+        return;
+    int ending;
+    kill(-process->id, MIRAGE_STOP_SIGNAL);
+    for (unsigned i = 0; i < STOP_PAUSES && !process_has_ended(process, &ending); i++)
+        nanosleep(&(struct timespec){.tv_nsec = STOP_PAUSE_NANOS}, NULL);
+    kill(-process->id, SIGKILL);
+    while (waitpid(process->id, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    close(process->errors);
+    *process = (Process){0};
+}
+
+static off_t first_kept(const Process *process) {
+    struct stat status;
+    return fstat(process->errors, &status) == 0 ? MAX(status.st_size - KEPT_ERRORS, 0) : 0;
+}
+
+void process_read_errors(const Process *process, Buffer *errors) {
+    buffer_resize(errors, KEPT_ERRORS);
+    ssize_t size = pread(process->errors, errors->data, KEPT_ERRORS, first_kept(process));
+    buffer_resize(errors, size < 0 ? 0 : (size_t)size);
+}
+
+void process_trim_errors(const Process *process) {
+    off_t size = first_kept(process);
+    if (size)
+        fallocate(process->errors, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, size);
+}

@@ -1,0 +1,20 @@
+/* The fuzzer's own copy of the modules that a target has registered in its channel. */
+#ifndef MIRAGE_EXECUTOR_REGISTRY_H
+#define MIRAGE_EXECUTOR_REGISTRY_H
+
+#include "abi/channel.h"
+#include "executor/executor.h"
+
+/* Starts as `{0}`. */
+typedef struct Registry {
+    TargetModule modules[MIRAGE_MAX_MODULES];
+    size_t count;
+    uint32_t counter_end, site_end; /* past those of all modules */
+} Registry;
+
+/* Copies the modules that are new, up to the first whose numbers make no sense. */
+void registry_update(Registry *registry, const MirageChannel *channel);
+
+void registry_free(Registry *registry);
+
+#endif

@@ -1,0 +1,84 @@
+#include "executor/scratch.h"
+
+#include "base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define PREFIX "mirage-scratch-"
+#define OPEN_FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+/* A younger folder may be one that its maker is about to lock. */
+#define ABANDONED_SECONDS 10
+
+static const char *parent_folder(void) {
+    const char *candidates[] = {"/dev/shm", getenv("TMPDIR")};
+    for (size_t i = 0; i < COUNT_OF(candidates); i++)
+        if (candidates[i] && candidates[i][0] == '/' && access(candidates[i], W_OK | X_OK) == 0)
+            return candidates[i];
+    return "/tmp";
+}
+
+/* Follows no link. */
+static void remove_tree(int parent, const char *name) {
+    if (unlinkat(parent, name, 0) == 0 || errno != EISDIR)
+        return;
+    fchmodat(parent, name, 0700, 0);
+    int inner = openat(parent, name, OPEN_FOLDER);
+    DIR *folder = inner < 0 ? NULL : fdopendir(inner);
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            remove_tree(inner, entry->d_name);
+    closedir(folder);
+    unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+bool scratch_make(Scratch *scratch, Error *error) {
+    char *path = memory_format("%s/" PREFIX "XXXXXX", parent_folder());
+    int lock = mkdtemp(path) ? open(path, OPEN_FOLDER) : -1;
+    if (lock < 0) {
+        error_system(error, "cannot make the target's working folder %s", path);
+        free(path);
+        return false;
+    }
+    flock(lock, LOCK_SH);
+    *scratch = (Scratch){path, lock};
+    return true;
+}
+
+void scratch_remove(Scratch *scratch) {
+    if (!scratch->path)
+        return;
+    remove_tree(AT_FDCWD, scratch->path);
+    close(scratch->lock);
+    free(scratch->path);
+    *scratch = (Scratch){0};
+}
+
+static void remove_if_abandoned(int parent, const char *name) {
+    int folder = openat(parent, name, OPEN_FOLDER);
+    if (folder < 0)
+        return;
+    struct stat status;
+    if (fstat(folder, &status) == 0 && status.st_uid == geteuid() &&
+        status.st_mtime + ABANDONED_SECONDS < time(NULL) && flock(folder, LOCK_EX | LOCK_NB) == 0)
+        remove_tree(parent, name);
+    close(folder);
+}
+
+void scratch_sweep(void) {
+    DIR *parent = opendir(parent_folder());
+    if (!parent)
+        return;
+    for (const struct dirent *entry; (entry = readdir(parent));)
+        if (strncmp(entry->d_name, PREFIX, strlen(PREFIX)) == 0)
+            remove_if_abandoned(dirfd(parent), entry->d_name);
+    closedir(parent);
+}

@@ -1,0 +1,302 @@
+#include "executor/target.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "executor/process.h"
+#include "executor/program.h"
+#include "executor/scratch.h"
+#include "executor/watchdog.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* What a target has to reach its runtime, and then to finish its constructors. */
+#define ATTACH_SECONDS 10U
+#define START_SECONDS 120U
+#define START_PERIOD (5 * NANOS_PER_MILLI)
+/* Batches that end before the watchdog's first look have their runner's size checked this often. */
+#define GROWTH_PERIOD (20 * NANOS_PER_MILLI)
+#define QUOTED_ERRORS 600U
+
+/* What each lane runs, and its allowance as a multiple of the user's limits. */
+static const struct {
+    MirageVariant variant;
+    unsigned time, memory;
+} lane_kinds[MIRAGE_LANES] = {
+    [MIRAGE_SOURCE] = {MIRAGE_SOURCE, 1, 1},
+    [MIRAGE_PHANTOM] = {MIRAGE_PHANTOM, 4, 2},
+    [MIRAGE_TAINT] = {MIRAGE_TAINT, 20, 6},
+    [MIRAGE_CHECK_LANE] = {MIRAGE_SOURCE, 2, 1},
+};
+
+typedef struct Server {
+    Process process;
+    bool fork_early;
+    uint64_t growth_checked;
+} Server;
+
+struct Target {
+    MirageChannel *channel;
+    int channel_file;
+    Scratch scratch;
+    Invocation invocation;
+    MirageKind kind;
+    unsigned timeout_ms, memory_mb;
+    _Atomic bool interrupted;
+    Server servers[MIRAGE_LANES];
+};
+
+static const char *target_name(const Target *target) {
+    return target->invocation.arguments.items[0];
+}
+
+/* Returns whether the fuzzer has the turn, after waiting for at most `nanos`, under a second. */
+static bool await_turn(MirageLane *lane, uint64_t nanos) {
+    uint32_t turn = lane->turn;
+    if (turn != MIRAGE_TURN_FUZZER)
+        syscall(SYS_futex, &lane->turn, FUTEX_WAIT, turn, &(struct timespec){0, (long)nanos});
+    return lane->turn == MIRAGE_TURN_FUZZER;
+}
+
+/* Sets the error to what the target did, followed by its own last words. */
+static bool blame(const Target *target, const Process *process, const char *deed, Error *error) {
+    Buffer errors = {0}, text = {0};
+    process_read_errors(process, &errors);
+    while (errors.size && errors.data[errors.size - 1] == '\n')
+        errors.size--;
+    size_t quoted = MIN(errors.size, QUOTED_ERRORS);
+    text_add_printable(&text, (Bytes){errors.data + errors.size - quoted, quoted});
+    char *words = text_take(&text);
+    error_set(error, "%s %s%s%s", target_name(target), deed, quoted ? "; it said:\n" : "", words);
+    free(words);
+    buffer_free(&errors);
+    return false;
+}
+
+static bool explain_early_end(const Target *target, const Process *process, int ending,
+                              Error *error) {
+    uint32_t version = target->channel->runtime_version;
+    if (version && !program_check_version(target_name(target), version, error))
+        return false;
+    const char *when = version ? "before it was ready for an input"
+                               : "without reaching instrumented code: check that it runs by "
+                                 "itself and was built with mirage-cc";
+    char *deed = ending < 0 ? memory_format("died of signal %d %s", -ending, when)
+                            : memory_format("exited with status %d %s", ending, when);
+    blame(target, process, deed, error);
+    free(deed);
+    return false;
+}
+
+static bool launch(Target *target, unsigned number, Error *error) {
+    MirageChannel *channel = target->channel;
+    channel->fuzzer_version = MIRAGE_ABI_VERSION;
+    channel->runtime_version = 0;
+    channel->batch.running = false;
+    channel->file.is_stdin = !target->invocation.names_input;
+    channel->file.littered = true;
+    channel->lanes[number] = (MirageLane){
+        .turn = MIRAGE_TURN_STARTING,
+        .variant = lane_kinds[number].variant,
+        .kind = number == MIRAGE_CHECK_LANE ? MIRAGE_FORK : target->kind,
+        .memory_mb = target->memory_mb * lane_kinds[number].memory,
+        .fork_early = target->servers[number].fork_early,
+    };
+    invocation_set_lane(&target->invocation, number);
+    return process_start(&target->servers[number].process, &target->invocation,
+                         target->scratch.path, target->channel_file, error);
+}
+
+static bool await_ready(Target *target, unsigned number, Error *error) {
+    const Process *process = &target->servers[number].process;
+    uint64_t start = clock_nanos();
+    while (!await_turn(&target->channel->lanes[number], START_PERIOD)) {
+        int ending;
+        uint64_t seconds = (clock_nanos() - start) / NANOS_PER_SECOND;
+        if (process_has_ended(process, &ending))
+            return explain_early_end(target, process, ending, error);
+        if (target->interrupted)
+            return error_set(error, "interrupted while %s was starting", target_name(target));
+        if (!target->channel->runtime_version && seconds >= ATTACH_SECONDS)
+            return blame(target, process, "does not reach code that mirage-cc instrumented", error);
+        if (seconds >= START_SECONDS)
+            return blame(target, process, "hangs before it is ready for an input", error);
+        process_trim_errors(process);
+    }
+    return true;
+}
+
+static bool start_server(Target *target, unsigned number, Error *error) {
+    Server *server = &target->servers[number];
+    if (launch(target, number, error) && await_ready(target, number, error))
+        return true;
+    process_stop(&server->process);
+    if (server->fork_early || !target->channel->lanes[number].fork_early)
+        return false;
+    server->fork_early = true;
+    return start_server(target, number, error);
+}
+
+static bool open_channel(Target *target, Error *error) {
+    /* Sealed, so that no target can take pages from under the fuzzer. */
+    int file = target->channel_file = memfd_create("mirage", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (file < 0 || ftruncate(file, sizeof(MirageChannel)) != 0 ||
+        fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)
+        return error_system(error, "cannot make the memory to share with the target");
+    void *memory = mmap(NULL, sizeof(MirageChannel), PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_NORESERVE, file, 0);
+    if (memory == MAP_FAILED)
+        return error_system(error, "cannot map the memory to share with the target");
+    target->channel = memory;
+    return true;
+}
+
+static bool prepare_command(Target *target, char *const *argv, Error *error) {
+    char *program = program_find(argv[0], error);
+    bool ok = program && program_check(program, error) && scratch_make(&target->scratch, error);
+    if (ok) {
+        char *input = memory_format("%s/" MIRAGE_INPUT_NAME, target->scratch.path);
+        invocation_build(&target->invocation, program, argv, input, target->kind == MIRAGE_FRESH);
+        free(input);
+    }
+    free(program);
+    return ok;
+}
+
+Target *target_open(const ExecutorOptions *options, MirageKind kind, Error *error) {
+    Target *target = memory_new(1, sizeof *target);
+    target->channel_file = -1;
+    target->kind = kind;
+    target->timeout_ms = options->timeout_ms;
+    target->memory_mb = options->memory_mb;
+    if (prepare_command(target, options->argv, error) && open_channel(target, error) &&
+        start_server(target, MIRAGE_SOURCE, error))
+        return target;
+    target_close(target);
+    return NULL;
+}
+
+void target_restart(Target *target, MirageKind kind) {
+    for (unsigned number = 0; number < MIRAGE_LANES; number++)
+        process_stop(&target->servers[number].process);
+    target->kind = kind;
+}
+
+void target_close(Target *target) {
+    target_restart(target, target->kind);
+    if (target->channel)
+        munmap(target->channel, sizeof *target->channel);
+    if (target->channel_file >= 0)
+        close(target->channel_file);
+    scratch_remove(&target->scratch);
+    invocation_free(&target->invocation);
+    free(target);
+}
+
+MirageChannel *target_channel(const Target *target) {
+    return target->channel;
+}
+
+void target_set_timeout(Target *target, unsigned timeout_ms) {
+    target->timeout_ms = timeout_ms;
+}
+
+void target_interrupt(Target *target) {
+    target->interrupted = true;
+}
+
+bool target_is_interrupted(const Target *target) {
+    return target->interrupted;
+}
+
+void target_read_errors(const Target *target, Buffer *errors) {
+    if (target->servers[MIRAGE_SOURCE].process.id)
+        process_read_errors(&target->servers[MIRAGE_SOURCE].process, errors);
+}
+
+static Watchdog make_watchdog(const Target *target, unsigned number) {
+    return (Watchdog){
+        .batch = &target->channel->batch,
+        .lane = &target->channel->lanes[number],
+        .session = target->servers[number].process.id,
+        .timeout = NANOS_PER_MILLI * target->timeout_ms * lane_kinds[number].time,
+        .memory_mb = target->memory_mb * lane_kinds[number].memory,
+    };
+}
+
+static void give_turn(MirageChannel *channel, MirageLane *lane, const Request *request) {
+    channel->batch = (MirageBatch){.count = request->count,
+                                   .reports = request->reports,
+                                   .sample = request->sample,
+                                   .next = request->next};
+    lane->turn = MIRAGE_TURN_TARGET;
+    syscall(SYS_futex, &lane->turn, FUTEX_WAKE, INT_MAX);
+}
+
+/* Returns false if the server did not hand the turn back. */
+static bool take_turn(Target *target, unsigned number, const Request *request, Watchdog *watchdog) {
+    Server *server = &target->servers[number];
+    MirageLane *lane = &target->channel->lanes[number];
+    uint64_t now = clock_nanos();
+    if (now - server->growth_checked > GROWTH_PERIOD) {
+        server->growth_checked = now;
+        watchdog_check_growth(watchdog);
+    }
+    give_turn(target->channel, lane, request);
+    while (!await_turn(lane, watchdog_period(watchdog))) {
+        int ending;
+        if (target->interrupted || process_has_ended(&server->process, &ending) ||
+            !watchdog_look(watchdog, clock_nanos()))
+            return false;
+        if (target->kind == MIRAGE_FRESH)
+            process_trim_errors(&server->process);
+    }
+    return true;
+}
+
+static bool accept_progress(const Target *target, Request *request) {
+    uint32_t next = target->channel->batch.next;
+    if (next <= request->next || next > request->count)
+        return false;
+    request->next = next;
+    return true;
+}
+
+/* For a run that took its server with it, or the channel. */
+static void fail_run(Target *target, Request *request, MirageStatus status) {
+    target->channel->results[request->next++] =
+        (MirageResult){.status = (uint8_t)status, .signal = SIGKILL, .signature = status};
+}
+
+bool target_run(Target *target, unsigned lane, Request *request, Error *error) {
+    Process *process = &target->servers[lane].process;
+    /* A server that is lost once may have died of something other than this input. */
+    for (bool lost_before = false; !target->interrupted; lost_before = true) {
+        if (!process->id && !start_server(target, lane, error))
+            return target->interrupted;
+        Watchdog watchdog = make_watchdog(target, lane);
+        bool returned = take_turn(target, lane, request, &watchdog);
+        if (returned && accept_progress(target, request))
+            return true;
+
+        bool began = returned || target->channel->batch.running;
+        process_stop(process);
+        bool advanced = accept_progress(target, request);
+        if (watchdog.verdict && watchdog.run == request->next && request->next < request->count)
+            fail_run(target, request, watchdog.verdict);
+        else if (!advanced && !lost_before)
+            continue;
+        else if (!advanced && began)
+            fail_run(target, request, MIRAGE_CRASH);
+        else if (!advanced)
+            return error_set(error, "%s keeps dying before it runs an input", target_name(target));
+        break;
+    }
+    return true;
+}

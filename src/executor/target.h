@@ -1,0 +1,37 @@
+/* A target's channel, folder and servers: starts these as needed, and gives them the turn. */
+#ifndef MIRAGE_EXECUTOR_TARGET_H
+#define MIRAGE_EXECUTOR_TARGET_H
+
+#include "abi/channel.h"
+#include "executor/executor.h"
+
+typedef struct Target Target;
+
+/* Runs of the channel's batch. Those before `next` have their results. */
+typedef struct Request {
+    uint32_t next, count;
+    uint32_t reports;
+    uint32_t sample; /* a run whose path is wanted, or `count` */
+} Request;
+
+/* Starts the source variant's server, asking it for runs of the given kind. */
+Target *target_open(const ExecutorOptions *options, MirageKind kind, Error *error);
+void target_close(Target *target);
+
+MirageChannel *target_channel(const Target *target);
+void target_set_timeout(Target *target, unsigned timeout_ms);
+
+/* Ends all servers. Those that follow are asked for `kind`. */
+void target_restart(Target *target, MirageKind kind);
+
+/* Gives the lane one turn. That advances `request->next`, though perhaps not to the end. */
+bool target_run(Target *target, unsigned lane, Request *request, Error *error);
+
+/* From now on turns end at once. Safe in any thread. */
+void target_interrupt(Target *target);
+bool target_is_interrupted(const Target *target);
+
+/* The end of what the source variant wrote to standard error: with MIRAGE_FRESH, also in runs. */
+void target_read_errors(const Target *target, Buffer *errors);
+
+#endif

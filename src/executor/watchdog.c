@@ -1,0 +1,134 @@
+#include "executor/watchdog.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Each look costs two context switches, and a run may overstay by up to two periods. */
+#define LOOKS_PER_TIMEOUT 4U
+#define MIN_PERIOD (2 * NANOS_PER_MILLI)
+#define MAX_PERIOD (20 * NANOS_PER_MILLI)
+/* What a runner has for recording its stack before it is killed. */
+#define GRACE (100 * NANOS_PER_MILLI)
+/* What a server has for replacing a runner. */
+#define PATIENCE (10 * NANOS_PER_SECOND)
+
+uint64_t watchdog_period(const Watchdog *watchdog) {
+    return MIN(MAX(watchdog->timeout / LOOKS_PER_TIMEOUT, MIN_PERIOD), MAX_PERIOD);
+}
+
+/* The number comes from the target, and must not lead a signal to a stranger. */
+static pid_t find_runner(const Watchdog *watchdog) {
+    pid_t runner = watchdog->lane->runner;
+    return runner > 0 && runner != watchdog->session && getsid(runner) == watchdog->session ? runner
+                                                                                            : 0;
+}
+
+static void read_proc(pid_t process, const char *name, char *text, size_t capacity) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/%s", process, name);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = file < 0 ? 0 : read(file, text, capacity - 1);
+    text[size < 0 ? 0 : size] = 0;
+    if (file >= 0)
+        close(file);
+}
+
+static bool is_runnable(pid_t process) {
+    char text[128];
+    read_proc(process, "stat", text, sizeof text);
+    const char *name_end = strrchr(text, ')');
+    return name_end && strncmp(name_end, ") R", 3) == 0;
+}
+
+static uint64_t cpu_time(pid_t process) {
+    clockid_t clock;
+    struct timespec time;
+    if (!process || clock_getcpuclockid(process, &clock) != 0 || clock_gettime(clock, &time) != 0)
+        return 0;
+    return (uint64_t)time.tv_sec * NANOS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
+/* Counts neither files nor what is shared with the fuzzer. */
+static bool is_over_memory(const Watchdog *watchdog, pid_t runner) {
+    if (!watchdog->memory_mb || !runner)
+        return false;
+    char text[128], *rest;
+    read_proc(runner, "statm", text, sizeof text);
+    strtoll(text, &rest, 10);
+    long long resident = strtoll(rest, &rest, 10), shared = strtoll(rest, &rest, 10);
+    return (resident - shared) * MIRAGE_PAGE >> 20 > watchdog->memory_mb;
+}
+
+/* A process that could run is charged only for the time in which it did. */
+static void charge(Watchdog *watchdog, uint64_t now) {
+    uint64_t elapsed = now - watchdog->last_seen, used = cpu_time(watchdog->runner);
+    if (used && is_runnable(watchdog->runner))
+        elapsed = MIN(elapsed, used - watchdog->cpu_time);
+    watchdog->charged += elapsed;
+    watchdog->cpu_time = used;
+}
+
+static void send_verdict(Watchdog *watchdog, pid_t runner, MirageStatus verdict, int signal) {
+    watchdog->batch->verdict = mirage_verdict(watchdog->run, verdict);
+    if (runner)
+        kill(runner, signal);
+}
+
+static void condemn(Watchdog *watchdog, MirageStatus verdict, uint64_t now) {
+    watchdog->verdict = verdict;
+    watchdog->verdict_time = now;
+    watchdog->charged = 0;
+    send_verdict(watchdog, watchdog->runner, verdict, MIRAGE_STOP_SIGNAL);
+}
+
+void watchdog_check_growth(Watchdog *watchdog) {
+    pid_t runner = find_runner(watchdog);
+    if (watchdog->lane->runner_runs && is_over_memory(watchdog, runner))
+        send_verdict(watchdog, runner, MIRAGE_RETRY, SIGKILL);
+}
+
+/* Returns whether the run, or its runner, is another than at the last look. */
+static bool notice_progress(Watchdog *watchdog, uint64_t now) {
+    uint32_t run = watchdog->batch->next;
+    pid_t runner = find_runner(watchdog);
+    bool advanced = !watchdog->last_seen || (run > watchdog->run && run <= MIRAGE_MAX_BATCH);
+    if (!advanced && (!runner || runner == watchdog->runner))
+        return false;
+    if (advanced) {
+        watchdog->run = run;
+        watchdog->first_seen = now;
+    }
+    watchdog->runner = runner;
+    watchdog->cpu_time = cpu_time(runner);
+    watchdog->charged = 0;
+    watchdog->verdict = MIRAGE_OK;
+    return true;
+}
+
+bool watchdog_look(Watchdog *watchdog, uint64_t now) {
+    bool running = watchdog->batch->running;
+    if (!notice_progress(watchdog, now) && running)
+        charge(watchdog, now);
+    watchdog->last_seen = now;
+
+    if (watchdog->verdict) {
+        pid_t runner = find_runner(watchdog);
+        if (watchdog->charged > GRACE)
+            send_verdict(watchdog, runner, watchdog->verdict, SIGKILL);
+        /* A runner that has left its session can only be reached through its server. */
+        return now - watchdog->verdict_time < (runner ? PATIENCE : 5 * GRACE);
+    }
+    if (watchdog->lane->runner_runs)
+        watchdog_check_growth(watchdog);
+    else if (running && is_over_memory(watchdog, watchdog->runner))
+        condemn(watchdog, MIRAGE_OUT_OF_MEMORY, now);
+    if (!watchdog->verdict && watchdog->charged >= watchdog->timeout)
+        condemn(watchdog, MIRAGE_TIMEOUT, now);
+    return running || now - watchdog->first_seen < watchdog->timeout + PATIENCE;
+}

@@ -1,0 +1,35 @@
+/* Looks in on a lane that has the turn, and ends runs that take too long or too much memory. */
+#ifndef MIRAGE_EXECUTOR_WATCHDOG_H
+#define MIRAGE_EXECUTOR_WATCHDOG_H
+
+#include "abi/channel.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* For one turn. The caller sets the first group, and zeroes the rest. */
+typedef struct Watchdog {
+    MirageBatch *batch;
+    const MirageLane *lane;
+    pid_t session;
+    uint64_t timeout; /* in nanoseconds */
+    unsigned memory_mb;
+
+    uint32_t run;
+    pid_t runner;
+    uint64_t first_seen, last_seen, cpu_time, charged;
+    MirageStatus verdict;
+    uint64_t verdict_time;
+} Watchdog;
+
+/* How long to sleep between looks. */
+uint64_t watchdog_period(const Watchdog *watchdog);
+
+/* Returns false if the server no longer responds. `verdict` then says why run `run` was ended, or
+ * is MIRAGE_OK if it never began. */
+bool watchdog_look(Watchdog *watchdog, uint64_t now);
+
+/* Replaces a runner that has grown past the limit over many runs, none of which is to blame. */
+void watchdog_check_growth(Watchdog *watchdog);
+
+#endif

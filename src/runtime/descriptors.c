@@ -1,0 +1,104 @@
+#include "runtime/descriptors.h"
+
+#include "runtime/input.h"
+#include "runtime/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <unistd.h>
+
+#define MAX_COPIES (MIRAGE_FD_END - MIRAGE_FD_COPIES)
+/* Only a run that holds hundreds of descriptors gets one above the runtime's without a trap, so
+ * those are closed just once in this many runs. */
+#define HIGH_SWEEP_PERIOD 64U
+
+typedef struct Original {
+    bool open, touched;
+    int descriptor_flags, status_flags;
+    long offset; /* negative if it has none to put back */
+} Original;
+
+typedef struct Descriptors {
+    int first_free;
+    bool high_original, high_touched;
+    unsigned restores;
+    Original originals[MIRAGE_FD_FIRST];
+} Descriptors;
+
+static Descriptors *table;
+
+static void note_original(int folder, const char *name, void *context) {
+    (void)context;
+    int number = 0;
+    for (; *name; name++)
+        number = number * 10 + (*name - '0');
+    table->high_original |= number > MIRAGE_FD_FOLDER;
+    if (number == folder || number >= MIRAGE_FD_FIRST)
+        return;
+    table->originals[number] = (Original){
+        .open = true,
+        .descriptor_flags = (int)SYSCALL(SYS_fcntl, number, F_GETFD),
+        .status_flags = (int)SYSCALL(SYS_fcntl, number, F_GETFL),
+        .offset = number > STDERR_FILENO ? SYSCALL(SYS_lseek, number, 0, SEEK_CUR) : -1,
+    };
+    if (number >= table->first_free)
+        table->first_free = number + 1;
+}
+
+void mirage_descriptors_start(void) {
+    table = mirage_scratch(sizeof *table);
+    long folder = SYSCALL(SYS_open, "/proc/self/fd", O_RDONLY | O_DIRECTORY);
+    mirage_list_folder((int)folder, note_original, NULL);
+    SYSCALL(SYS_close, folder);
+}
+
+void mirage_descriptors_rewind(void) {
+    for (int number = 0; number < table->first_free; number++)
+        if (table->originals[number].open && table->originals[number].offset >= 0)
+            SYSCALL(SYS_lseek, number, table->originals[number].offset, SEEK_SET);
+}
+
+bool mirage_descriptors_save(void) {
+    if (table->first_free > MAX_COPIES || table->high_original)
+        return false;
+    for (int number = 0; number < table->first_free; number++)
+        if (table->originals[number].open &&
+            SYSCALL(SYS_dup3, number, MIRAGE_FD_COPIES + number, O_CLOEXEC) < 0)
+            return false;
+    return true;
+}
+
+int mirage_descriptors_first_free(void) {
+    return table->first_free;
+}
+
+void mirage_descriptors_touch(unsigned first, unsigned last) {
+    for (unsigned number = first; number <= last && number < (unsigned)table->first_free; number++)
+        table->originals[number].touched = true;
+    table->high_touched |= last >= MIRAGE_FD_END;
+}
+
+static void restore_original(int number) {
+    Original *original = &table->originals[number];
+    if (!original->open) {
+        SYSCALL(SYS_close, number);
+    } else if (original->touched) {
+        SYSCALL(SYS_dup3, MIRAGE_FD_COPIES + number, number,
+                original->descriptor_flags & FD_CLOEXEC ? O_CLOEXEC : 0);
+        SYSCALL(SYS_fcntl, number, F_SETFL, original->status_flags);
+        if (number == STDIN_FILENO)
+            mirage_input_detach();
+        original->touched = false;
+    }
+}
+
+void mirage_descriptors_restore(void) {
+    for (int number = 0; number < table->first_free; number++)
+        restore_original(number);
+    SYSCALL(SYS_close_range, table->first_free, MIRAGE_FD_FIRST - 1, 0);
+    if (table->high_touched || ++table->restores % HIGH_SWEEP_PERIOD == 0)
+        SYSCALL(SYS_close_range, MIRAGE_FD_END, UINT_MAX, 0);
+    table->high_touched = false;
+    mirage_descriptors_rewind();
+}

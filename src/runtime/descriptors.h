@@ -1,0 +1,24 @@
+/* Gives each run of a main() the descriptors that its constructors left. */
+#ifndef MIRAGE_RUNTIME_DESCRIPTORS_H
+#define MIRAGE_RUNTIME_DESCRIPTORS_H
+
+#include "runtime/runtime.h"
+
+/* Once, after the constructors: notes the *original* descriptors and their offsets. */
+void mirage_descriptors_start(void);
+
+/* Puts the offsets back, which forked processes share too. */
+void mirage_descriptors_rewind(void);
+
+/* The rest is for snapshots. Fails if there are too many originals to keep copies of. */
+bool mirage_descriptors_save(void);
+
+/* From this number up to MIRAGE_FD_FIRST, every descriptor is a run's own. */
+int mirage_descriptors_first_free(void);
+
+/* A run is about to close, replace or change the descriptors from `first` to `last`. */
+void mirage_descriptors_touch(unsigned first, unsigned last);
+
+void mirage_descriptors_restore(void);
+
+#endif

@@ -1,0 +1,97 @@
+#include "runtime/failure.h"
+
+#include "runtime/batch.h"
+#include "runtime/link.h"
+#include "runtime/peek.h"
+#include "runtime/stack.h"
+#include "runtime/system.h"
+
+#include <stdatomic.h>
+
+/* Also serves the target's own handlers, and a sanitizer's. */
+#define HANDLER_STACK (1U << 20)
+
+typedef void Handler(int signal, siginfo_t *info, void *context);
+
+static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP};
+
+static void (*diversion)(MirageStatus status, int signal);
+static _Atomic long failing_thread;
+static struct sigaction after_segv, after_bus;
+
+static void install(int signal, Handler *handler, struct sigaction *previous) {
+    struct sigaction action = {.sa_sigaction = handler,
+                               .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART};
+    sigaction(signal, &action, previous);
+}
+
+static bool is_in_run(void) {
+    return mirage_link.channel->batch.running && SYSCALL(SYS_getpid) == mirage_link.lane->runner;
+}
+
+/* The first thread to fail speaks for the run, and others wait for the end. Returns false if this
+ * thread has failed before. */
+static bool claim_failure(void) {
+    long thread = SYSCALL(SYS_gettid), first = 0;
+    if (atomic_compare_exchange_strong(&failing_thread, &first, thread))
+        return true;
+    while (first != thread)
+        SYSCALL(SYS_pause);
+    return false;
+}
+
+static void on_fatal(int signal, siginfo_t *info, void *context) {
+    if (is_in_run()) {
+        if (claim_failure()) {
+            mirage_stack_record(MIRAGE_CRASH, info, context);
+            if (diversion)
+                diversion(MIRAGE_CRASH, signal);
+        }
+        mirage_stack_recover();
+    }
+    mirage_die_by(signal);
+}
+
+static void on_stop(int signal, siginfo_t *info, void *context) {
+    (void)signal;
+    MirageStatus verdict = mirage_batch_verdict();
+    if (verdict == MIRAGE_OK || !is_in_run() || failing_thread || !claim_failure())
+        return;
+    mirage_stack_record(verdict, info, context);
+    if (diversion && verdict == MIRAGE_TIMEOUT)
+        diversion(verdict, 0);
+    mirage_die_by(SIGKILL);
+}
+
+void mirage_failure_start(void) {
+    stack_t stack = {.ss_sp = mirage_scratch(HANDLER_STACK), .ss_size = HANDLER_STACK};
+    SYSCALL(SYS_sigaltstack, &stack, NULL);
+
+    /* A sanitizer's account of a fault is slow, and only a fresh run's is read. */
+    bool overrule = mirage_has_sanitizer() && mirage_link.lane->kind != MIRAGE_FRESH;
+    for (size_t i = 0; i < sizeof fatal_signals / sizeof *fatal_signals; i++) {
+        SignalAction current = {0};
+        SYSCALL(SYS_rt_sigaction, fatal_signals[i], NULL, &current, sizeof current.mask);
+        if (overrule || !current.handler)
+            install(fatal_signals[i], on_fatal, NULL);
+    }
+    install(MIRAGE_STOP_SIGNAL, on_stop, NULL);
+}
+
+void mirage_failure_divert(void (*escape)(MirageStatus status, int signal)) {
+    diversion = escape;
+}
+
+static void on_fault(int signal, siginfo_t *info, void *context) {
+    if (mirage_peek_recover(context))
+        return;
+    const struct sigaction *next = signal == SIGSEGV ? &after_segv : &after_bus;
+    if (next->sa_handler == SIG_DFL || next->sa_handler == SIG_IGN)
+        mirage_die_by(signal);
+    next->sa_sigaction(signal, info, context);
+}
+
+void mirage_failure_guard_peeks(void) {
+    install(SIGSEGV, on_fault, &after_segv);
+    install(SIGBUS, on_fault, &after_bus);
+}

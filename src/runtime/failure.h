@@ -1,0 +1,16 @@
+/* Catches the signals that end a run: its own faults and the fuzzer's verdicts. */
+#ifndef MIRAGE_RUNTIME_FAILURE_H
+#define MIRAGE_RUNTIME_FAILURE_H
+
+#include "abi/channel.h"
+
+/* Before the target's constructors, whose own handlers thus take precedence. */
+void mirage_failure_start(void);
+
+/* Has a failing run call `escape`, which must not return, in place of ending the process. */
+void mirage_failure_divert(void (*escape)(MirageStatus status, int signal));
+
+/* Lets hoisted code survive its faults, ahead of whichever handlers there are. */
+void mirage_failure_guard_peeks(void);
+
+#endif

@@ -1,0 +1,16 @@
+/* Lists the process's mappings, without allocating. */
+#ifndef MIRAGE_RUNTIME_MAPS_H
+#define MIRAGE_RUNTIME_MAPS_H
+
+#include "runtime/system.h"
+
+typedef struct Mapping {
+    Range range;
+    bool writable, shared;
+    bool is_stack; /* the main thread's */
+} Mapping;
+
+/* In rising order. */
+bool mirage_maps_list(void (*visit)(const Mapping *mapping));
+
+#endif

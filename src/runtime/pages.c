@@ -1,0 +1,268 @@
+#include "runtime/pages.h"
+
+#include "runtime/maps.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#define MAX_REGIONS 4096U
+/* Pages that may have a saved copy at once: 16 GB of them. */
+#define MAX_COPIES (1U << 22)
+/* Pages of all regions together: 1 TB. */
+#define MAX_PAGES (1U << 28)
+#define PAGEMAP_CHUNK 4096U
+/* How far the main stack is followed if it has no limit. */
+#define MAX_STACK ((uintptr_t)64 << 20)
+
+/* Checking a page costs about a hundredth of finding it again, so it stays on the list until it
+ * has been unchanged for this many runs. */
+#define IDLE_RUNS 128U
+/* Only a new fork sheds idle pages that the kernel cannot make again, or shrinks the heap. */
+#define MAX_STUCK_PAGES 512U
+#define MAX_HEAP_GROWTH ((uintptr_t)32 << 20)
+
+#define PAGEMAP_PRESENT (UINT64_C(1) << 63)
+#define PAGEMAP_SWAPPED (UINT64_C(1) << 62)
+#define PAGEMAP_FILE (UINT64_C(1) << 61)
+#define PAGEMAP_EXCLUSIVE (UINT64_C(1) << 56)
+
+typedef uint64_t Line __attribute__((vector_size(64), may_alias));
+#define LINES_PER_PAGE (MIRAGE_PAGE / sizeof(Line))
+
+typedef struct Page {
+    Line lines[LINES_PER_PAGE];
+} Page;
+
+/* Private, writable memory. Its pages have consecutive slots. */
+typedef struct Region {
+    Range range;
+    uint32_t first_slot;
+} Region;
+
+typedef struct Slot {
+    uint32_t copy : 30; /* its index in the copies, or 0 if the kernel has the page's content */
+    uint32_t dirty : 1;
+    uint32_t inherited : 1; /* written before the snapshot, so that its copy must be kept */
+} Slot;
+
+typedef struct Dirty {
+    Page *page;
+    const Page *copy;
+    uint32_t slot, idle_runs;
+} Dirty;
+
+typedef struct Pages {
+    bool (*put_back)(Page *page, const Page *copy);
+    bool overflowed;
+    uintptr_t first_break, current_break;
+    size_t mapped_count, region_count, slot_count, copy_count, spare_count, dirty_count;
+    Range mapped[MAX_REGIONS];
+    Region regions[MAX_REGIONS]; /* the last is the heap's growth */
+    uint64_t pagemap[PAGEMAP_CHUNK];
+    uint32_t spare[MAX_COPIES];
+    Dirty dirty[MAX_COPIES];
+    Slot slots[MAX_PAGES];
+    Page *copies;
+} Pages;
+
+static Pages *pages;
+
+/* Returns whether the page had changed. */
+static inline __attribute__((always_inline)) bool put_back(Page *page, const Page *copy) {
+    Line changes = {0};
+    for (size_t i = 0; i < LINES_PER_PAGE; i++) {
+        changes |= page->lines[i] ^ copy->lines[i];
+        page->lines[i] = copy->lines[i];
+    }
+    return __builtin_reduce_or(changes) != 0;
+}
+
+__attribute__((target("avx512f"))) static bool put_back_avx512(Page *page, const Page *copy) {
+    return put_back(page, copy);
+}
+
+__attribute__((target("avx2"))) static bool put_back_avx2(Page *page, const Page *copy) {
+    return put_back(page, copy);
+}
+
+static bool put_back_portable(Page *page, const Page *copy) {
+    return put_back(page, copy);
+}
+
+void mirage_pages_start(void) {
+    pages = mirage_scratch(sizeof *pages);
+    pages->copies = mirage_scratch(MAX_COPIES * sizeof(Page));
+    pages->copy_count = 1;
+    pages->put_back = __builtin_cpu_supports("avx512f") ? put_back_avx512
+                      : __builtin_cpu_supports("avx2")  ? put_back_avx2
+                                                        : put_back_portable;
+    SYSCALL(SYS_prctl, PR_SET_THP_DISABLE, 1);
+}
+
+static void add_region(Range range) {
+    size_t count = (range.end - range.start) / MIRAGE_PAGE;
+    if (pages->region_count == MAX_REGIONS || count > MAX_PAGES / 2 - pages->slot_count) {
+        pages->overflowed = true;
+        return;
+    }
+    pages->regions[pages->region_count++] = (Region){range, (uint32_t)pages->slot_count};
+    pages->slot_count += count;
+}
+
+/* The kernel merges scratch memory with its neighbours. */
+static void add_region_less_scratch(Range range) {
+    size_t count;
+    const Range *scratch = mirage_scratch_ranges(&count);
+    for (size_t i = 0; i < count && range.start < range.end; i++) {
+        if (ranges_overlap(range, scratch[i])) {
+            add_region_less_scratch((Range){range.start, scratch[i].start});
+            range.start = scratch[i].end;
+        }
+    }
+    if (range.start < range.end)
+        add_region(range);
+}
+
+/* The main stack grows without a system call, so all that it may grow into belongs to it. */
+static uintptr_t stack_floor(Range stack) {
+    struct rlimit limit = {0};
+    SYSCALL(SYS_getrlimit, RLIMIT_STACK, &limit);
+    uintptr_t floor =
+        stack.end - page_ceiling(limit.rlim_cur < MAX_STACK ? limit.rlim_cur : MAX_STACK);
+    return floor < stack.start ? floor : stack.start;
+}
+
+static void note_mapping(const Mapping *mapping) {
+    Range range = mapping->range;
+    if (mapping->is_stack)
+        range.start = stack_floor(range);
+    if (pages->mapped_count == MAX_REGIONS)
+        pages->overflowed = true;
+    else
+        pages->mapped[pages->mapped_count++] = range;
+    if (mapping->writable && !mapping->shared)
+        add_region_less_scratch(range);
+}
+
+static uint32_t copy_page(const Page *page) {
+    if (!pages->spare_count && pages->copy_count == MAX_COPIES) {
+        pages->overflowed = true;
+        return 0;
+    }
+    size_t copy = pages->spare_count ? pages->spare[--pages->spare_count] : pages->copy_count++;
+    pages->put_back(&pages->copies[copy], page);
+    return (uint32_t)copy;
+}
+
+static void save_inherited(Page *page, uint32_t slot, uint64_t entry) {
+    (void)entry;
+    pages->slots[slot] = (Slot){.copy = copy_page(page), .inherited = true};
+}
+
+static void note_if_written(Page *page, uint32_t index, uint64_t entry) {
+    Slot *slot = &pages->slots[index];
+    if (!(entry & (PAGEMAP_EXCLUSIVE | PAGEMAP_SWAPPED)) || slot->dirty)
+        return;
+    if (!slot->inherited) {
+        /* The kernel then fills the page as it first did: from its file, or with zeros. */
+        SYSCALL(SYS_madvise, page, MIRAGE_PAGE, MADV_DONTNEED);
+        slot->copy = copy_page(page);
+    }
+    slot->dirty = true;
+    if (!pages->overflowed)
+        pages->dirty[pages->dirty_count++] = (Dirty){page, &pages->copies[slot->copy], index, 0};
+}
+
+/* Visits the region's pages that hold memory of no file. */
+static inline bool survey(const Region *region, void (*visit)(Page *, uint32_t, uint64_t)) {
+    size_t total = (region->range.end - region->range.start) / MIRAGE_PAGE;
+    Page *first = address_pointer(region->range.start);
+    for (size_t done = 0; done < total; done += PAGEMAP_CHUNK) {
+        size_t count = total - done < PAGEMAP_CHUNK ? total - done : PAGEMAP_CHUNK;
+        size_t offset = (region->range.start / MIRAGE_PAGE + done) * sizeof(uint64_t);
+        if (SYSCALL(SYS_pread64, MIRAGE_FD_PAGEMAP, pages->pagemap, count * sizeof(uint64_t),
+                    offset) != (long)(count * sizeof(uint64_t)))
+            return false;
+        for (size_t i = 0; i < count; i++) {
+            uint64_t entry = pages->pagemap[i];
+            if (entry & (PAGEMAP_PRESENT | PAGEMAP_SWAPPED) && !(entry & PAGEMAP_FILE))
+                visit(first + done + i, region->first_slot + (uint32_t)(done + i), entry);
+        }
+    }
+    return true;
+}
+
+static inline bool survey_all(void (*visit)(Page *, uint32_t, uint64_t)) {
+    for (size_t i = 0; i < pages->region_count; i++)
+        if (!survey(&pages->regions[i], visit))
+            return false;
+    return !pages->overflowed;
+}
+
+bool mirage_pages_save(void) {
+    if (!mirage_open_as(MIRAGE_FD_PAGEMAP, AT_FDCWD, "/proc/self/pagemap", O_RDONLY | O_CLOEXEC) ||
+        !mirage_maps_list(note_mapping))
+        return false;
+    pages->first_break = pages->current_break = (uintptr_t)SYSCALL(SYS_brk, 0);
+    add_region((Range){page_ceiling(pages->first_break), page_ceiling(pages->first_break)});
+    /* A kernel that only pretends to have a page map shows no page at all. */
+    return survey_all(save_inherited) && pages->copy_count > 1;
+}
+
+static Range *heap_growth(void) {
+    return &pages->regions[pages->region_count - 1].range;
+}
+
+bool mirage_pages_existed(Range range) {
+    for (size_t i = 0; i < pages->mapped_count; i++)
+        if (ranges_overlap(range, pages->mapped[i]))
+            return true;
+    return ranges_overlap(range, *heap_growth());
+}
+
+/* The real heap never shrinks, which spares later runs the page faults. */
+uintptr_t mirage_pages_move_break(uintptr_t end) {
+    Range *growth = heap_growth();
+    if (end < pages->first_break ||
+        end - pages->first_break > (uintptr_t)MAX_PAGES / 2 * MIRAGE_PAGE)
+        return pages->current_break;
+    if (end > growth->end) {
+        if ((uintptr_t)SYSCALL(SYS_brk, end) != end)
+            return pages->current_break;
+        growth->end = page_ceiling(end);
+    }
+    uintptr_t kept = page_ceiling(end), given_up = page_ceiling(pages->current_break);
+    if (kept < given_up)
+        SYSCALL(SYS_madvise, kept, given_up - kept, MADV_DONTNEED);
+    return pages->current_break = end;
+}
+
+static void evict(Dirty *dirty) {
+    Slot *slot = &pages->slots[dirty->slot];
+    SYSCALL(SYS_madvise, dirty->page, MIRAGE_PAGE, MADV_DONTNEED);
+    pages->spare[pages->spare_count++] = slot->copy;
+    *slot = (Slot){0};
+    *dirty = pages->dirty[--pages->dirty_count];
+}
+
+bool mirage_pages_restore(bool faulted) {
+    if (heap_growth()->end - heap_growth()->start > MAX_HEAP_GROWTH ||
+        (faulted && !survey_all(note_if_written)))
+        return false;
+    pages->current_break = pages->first_break;
+    size_t stuck = 0;
+    for (size_t i = pages->dirty_count; i-- > 0;) {
+        Dirty *dirty = &pages->dirty[i];
+        dirty->idle_runs = pages->put_back(dirty->page, dirty->copy) ? 0 : dirty->idle_runs + 1;
+        if (dirty->idle_runs < IDLE_RUNS)
+            continue;
+        if (pages->slots[dirty->slot].inherited)
+            stuck++;
+        else
+            evict(dirty);
+    }
+    return stuck <= MAX_STUCK_PAGES;
+}

@@ -1,0 +1,138 @@
+#include "runtime/server.h"
+
+#include "runtime/batch.h"
+#include "runtime/link.h"
+#include "runtime/system.h"
+#include "runtime/trace.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* After this many runners in a row that died before their first run, the server gives up. */
+#define MAX_STILLBORN 3U
+
+/* What the server changes in itself, and its runners change back. */
+typedef struct Inheritance {
+    SignalSet mask;
+    SignalAction on_child, on_stop;
+} Inheritance;
+
+static volatile pid_t runner;
+
+/* A runner leads a process group, which holds whatever the target started. */
+static void end_runner(void) {
+    if (runner > 0) {
+        SYSCALL(SYS_kill, -runner, SIGKILL);
+        SYSCALL(SYS_kill, runner, SIGKILL);
+        SYSCALL(SYS_wait4, runner, NULL, 0, NULL);
+    }
+}
+
+static void on_stop(int signal) {
+    (void)signal;
+    end_runner();
+    mirage_die_by(SIGKILL);
+}
+
+static void become_server(Inheritance *saved) {
+    SignalSet blocked = ~SIGNAL_BIT(MIRAGE_STOP_SIGNAL);
+    SignalAction standard = {0};
+    static const struct sigaction stop = {.sa_handler = on_stop};
+    SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, &saved->mask, sizeof blocked);
+    SYSCALL(SYS_rt_sigaction, SIGCHLD, &standard, &saved->on_child, sizeof blocked);
+    SYSCALL(SYS_rt_sigaction, MIRAGE_STOP_SIGNAL, NULL, &saved->on_stop, sizeof blocked);
+    sigaction(MIRAGE_STOP_SIGNAL, &stop, NULL);
+    SYSCALL(SYS_prctl, PR_SET_PDEATHSIG, MIRAGE_STOP_SIGNAL);
+}
+
+static void become_runner(const Inheritance *saved, long server) {
+    SYSCALL(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
+    if (SYSCALL(SYS_getppid) != server)
+        mirage_die_by(SIGKILL);
+    SYSCALL(SYS_setpgid, 0, 0);
+    if (saved->on_child.handler)
+        SYSCALL(SYS_rt_sigaction, SIGCHLD, &saved->on_child, NULL, sizeof saved->mask);
+    SYSCALL(SYS_rt_sigaction, MIRAGE_STOP_SIGNAL, &saved->on_stop, NULL, sizeof saved->mask);
+    SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &saved->mask, NULL, sizeof saved->mask);
+    mirage_link.lane->runner = (int32_t)SYSCALL(SYS_getpid);
+}
+
+/* Gives a result to the run in which the runner ended. */
+static void settle(int ending, const struct rusage *usage) {
+    const MirageLane *lane = mirage_link.lane;
+    int signal = WIFSIGNALED(ending) ? WTERMSIG(ending) : 0;
+    MirageStatus verdict = signal == SIGKILL ? mirage_batch_verdict() : MIRAGE_OK;
+    bool bystander = signal == SIGKILL && !verdict && mirage_link.channel->batch.verdict;
+
+    if (signal == SIGSYS && lane->kind == MIRAGE_SNAPSHOT) {
+        mirage_server_give_way("the target blocks or raises ", "SIGSYS");
+        mirage_batch_retry();
+    } else if (verdict == MIRAGE_RETRY || bystander) {
+        mirage_batch_retry();
+    } else if (verdict) {
+        mirage_batch_finish(verdict, signal, 0);
+    } else if (!signal && !lane->runner_runs && mirage_batch_over_memory(usage->ru_maxrss)) {
+        mirage_batch_finish(MIRAGE_OUT_OF_MEMORY, 0, WEXITSTATUS(ending));
+    } else {
+        mirage_batch_finish(signal ? MIRAGE_CRASH : MIRAGE_OK, signal, WEXITSTATUS(ending));
+    }
+}
+
+static void outlive_runner(void) {
+    int ending = 0;
+    struct rusage usage = {0};
+    while (SYSCALL(SYS_wait4, runner, &ending, 0, &usage) == -EINTR)
+        continue;
+    SYSCALL(SYS_kill, -runner, SIGKILL);
+    runner = 0;
+    mirage_link.lane->runner = 0;
+    /* While the fuzzer has the turn, the batch and the counters may be another lane's. */
+    if (mirage_link.lane->turn != MIRAGE_TURN_TARGET)
+        return;
+    if (mirage_link.channel->batch.running)
+        settle(ending, &usage);
+    else
+        mirage_trace_discard();
+}
+
+void mirage_server_run(void) {
+    MirageLane *lane = mirage_link.lane;
+    Inheritance saved = {0};
+    become_server(&saved);
+    long server = SYSCALL(SYS_getpid);
+    mirage_trace_discard();
+    mirage_batch_ready();
+
+    for (unsigned stillborn = 0; stillborn < MAX_STILLBORN;) {
+        mirage_batch_await();
+        lane->runner_runs = 0;
+        runner = fork();
+        if (runner == 0) {
+            become_runner(&saved, server);
+            return;
+        }
+        if (runner > 0)
+            outlive_runner();
+        stillborn = lane->runner_runs ? 0 : stillborn + 1;
+    }
+    mirage_die("cannot start a process for the next run");
+}
+
+bool mirage_server_has_threads(void) {
+    /* The folder has two links, and one more for each thread. */
+    struct stat status = {0};
+    return SYSCALL(SYS_stat, "/proc/self/task", &status) == 0 && status.st_nlink > 3;
+}
+
+void mirage_server_give_way(const char *what, const char *detail) {
+    MirageLane *lane = mirage_link.lane;
+    mirage_copy_text(lane->reason, sizeof lane->reason, what);
+    size_t used = strlen(lane->reason);
+    mirage_copy_text(lane->reason + used, sizeof lane->reason - used, detail);
+    lane->kind = MIRAGE_FORK;
+}

@@ -1,0 +1,220 @@
+/* A run ends by leaving the target's stack for the snapshot's, and the next begins by jumping back
+ * to where `mirage_snapshot_serve` was called. Globals here are restored like the target's, so all
+ * that must last lies in scratch memory. */
+#include "runtime/snapshot.h"
+
+#include "runtime/batch.h"
+#include "runtime/descriptors.h"
+#include "runtime/failure.h"
+#include "runtime/filter.h"
+#include "runtime/input.h"
+#include "runtime/link.h"
+#include "runtime/mappings.h"
+#include "runtime/pages.h"
+#include "runtime/server.h"
+#include "runtime/signals.h"
+#include "runtime/start.h"
+#include "runtime/traps.h"
+
+#include <linux/audit.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
+#include <xmmintrin.h>
+
+#define STACK_SIZE (1U << 18)
+/* Smaller blocks come from the heap, whose pages stay from run to run. Larger ones are mapped,
+ * which is cheaper for those that are mostly left untouched. */
+#define MMAP_THRESHOLD (1 << 20)
+/* The heap's reserve saves traps, and hides overruns that would have reached its end. */
+#define HEAP_RESERVE (1 << 20)
+/* A new process costs more under a snapshot than without. So the lane gives way if, after this
+ * many runs that needed one, they are more than one in FORK_ODDS. */
+#define TOLERATED_RENEWALS 16U
+#define FORK_ODDS 4U
+/* The kernel's `si_code` for a trapped call. */
+#define TRAPPED_BY_FILTER 1
+
+typedef struct Snapshot {
+    void *resume[5];
+    uint8_t *stack_top;
+    unsigned vector_control;
+    uint16_t float_control;
+    long faults;
+
+    /* How the current run ended. */
+    MirageStatus status;
+    int signal, exit_code;
+    bool in_handler;
+    long lasting_call; /* the number of one that cannot be undone, plus one */
+} Snapshot;
+
+static Snapshot *snapshot __attribute__((section(".data")));
+static bool serving;
+
+static _Noreturn void call_on_own_stack(void (*function)(void)) {
+    __asm__ volatile("mov %0, %%rsp\n"
+                     "call *%1"
+                     :
+                     : "r"(snapshot->stack_top), "r"(function)
+                     : "memory");
+    __builtin_unreachable();
+}
+
+/* The server forks another runner. If a run was begun, that one makes it again. */
+static _Noreturn void retire(void) {
+    mirage_link.channel->batch.running = false;
+    for (;;)
+        SYSCALL(SYS_exit_group, 0);
+}
+
+static _Noreturn void give_way(const char *what, const char *detail) {
+    mirage_server_give_way(what, detail);
+    retire();
+}
+
+static _Noreturn void begin_run(void) {
+    Input input = mirage_batch_await();
+    mirage_batch_begin(input, mirage_input_write(input), NULL);
+    __builtin_longjmp(snapshot->resume, 1);
+}
+
+static _Noreturn void renew(void) {
+    MirageLane *lane = mirage_link.lane;
+    if (++lane->renewals < TOLERATED_RENEWALS || lane->renewals * FORK_ODDS < lane->runs)
+        retire();
+    char detail[64];
+    if (snapshot->lasting_call)
+        snprintf(detail, sizeof detail, "with system call %ld", snapshot->lasting_call - 1);
+    give_way("the target keeps changing what snapshot cannot restore ",
+             snapshot->lasting_call ? detail : "in its limits or heap");
+}
+
+static void restore_float_state(void) {
+    _mm_setcsr(snapshot->vector_control);
+    __asm__ volatile("fnclex; emms; fldcw %0" : : "m"(snapshot->float_control));
+}
+
+static _Noreturn void finish_run(void) {
+    mirage_signals_restore(snapshot->in_handler);
+    struct rusage usage = {0};
+    SYSCALL(SYS_getrusage, RUSAGE_THREAD, &usage);
+    bool too_large = mirage_batch_over_memory(usage.ru_maxrss);
+    if (too_large && mirage_link.lane->runner_runs)
+        retire();
+    if (too_large && snapshot->status == MIRAGE_OK)
+        snapshot->status = MIRAGE_OUT_OF_MEMORY;
+    mirage_batch_finish(snapshot->status, snapshot->signal, snapshot->exit_code);
+    if (too_large)
+        retire();
+
+    long faults = usage.ru_minflt + usage.ru_majflt;
+    if (snapshot->lasting_call || !mirage_traps_restore())
+        renew();
+    mirage_mappings_restore();
+    mirage_descriptors_restore();
+    if (!mirage_pages_restore(faults != snapshot->faults))
+        renew();
+    snapshot->faults = faults;
+    restore_float_state();
+    begin_run();
+}
+
+static _Noreturn void end_run(MirageStatus status, int signal, int exit_code, bool in_handler) {
+    snapshot->status = status;
+    snapshot->signal = signal;
+    snapshot->exit_code = exit_code;
+    snapshot->in_handler = in_handler;
+    call_on_own_stack(finish_run);
+}
+
+static void on_failure(MirageStatus status, int signal) {
+    end_run(status, signal, 0, true);
+}
+
+static void on_trap(int signal, siginfo_t *info, void *context) {
+    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    if (info->si_code != TRAPPED_BY_FILTER || info->si_arch != AUDIT_ARCH_X86_64)
+        mirage_die_by(signal);
+    Call call = {.number = info->si_syscall,
+                 .arguments = {registers[REG_RDI], registers[REG_RSI], registers[REG_RDX],
+                               registers[REG_R10], registers[REG_R8], registers[REG_R9]},
+                 .context = context};
+    if (call.number == SYS_exit_group || call.number == SYS_exit)
+        end_run(MIRAGE_OK, 0, (int)call.arguments[0], true);
+    const char *obstacle = mirage_traps_obstacle(&call);
+    if (obstacle)
+        give_way("the target ", obstacle);
+    registers[REG_RAX] = mirage_traps_handle(&call);
+    if (call.lasting)
+        snapshot->lasting_call = call.number + 1;
+}
+
+/* The last of the handlers that `exit` calls. It does what `exit` has left to do, and so saves the
+ * trap, which costs more than all the rest of a short run. */
+static void on_exit_handlers_done(int exit_code, void *unused) {
+    (void)unused;
+    if (!serving)
+        return;
+    fflush(NULL);
+    end_run(MIRAGE_OK, 0, exit_code, false);
+}
+
+/* In a dynamic program this runs before any handler is registered, even that of the destructors. */
+static void before_libraries(int argc, char **argv, char **environment) {
+    (void)argc, (void)argv;
+    if (mirage_has_sanitizer() || &mirage_is_harness || !getauxval(AT_BASE))
+        return;
+    for (; *environment; environment++)
+        if (strncmp(*environment, MIRAGE_LANE_ENV "=", sizeof MIRAGE_LANE_ENV) == 0)
+            on_exit(on_exit_handlers_done, NULL);
+}
+
+static void (*const preinit)(int, char **, char **)
+    __attribute__((section(".preinit_array"), used)) = before_libraries;
+
+static void prepare_heap(void) {
+    mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD);
+    mallopt(M_TOP_PAD, HEAP_RESERVE);
+    mallopt(M_TRIM_THRESHOLD, INT32_MAX);
+    void *volatile block = malloc(HEAP_RESERVE / 2);
+    free(block);
+}
+
+void mirage_snapshot_start(void) {
+    snapshot = mirage_scratch(sizeof *snapshot);
+    snapshot->stack_top = (uint8_t *)mirage_scratch(STACK_SIZE) + STACK_SIZE;
+    mirage_pages_start();
+    mirage_mappings_start();
+    mirage_signals_start();
+    mirage_traps_start();
+    prepare_heap();
+}
+
+static _Noreturn void take_snapshot(void) {
+    struct sigaction trap = {.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    sigfillset(&trap.sa_mask);
+    sigaction(SIGSYS, &trap, NULL);
+    mirage_failure_divert(on_failure);
+    serving = true;
+    snapshot->vector_control = _mm_getcsr();
+    __asm__ volatile("fnstcw %0" : "=m"(snapshot->float_control));
+
+    mirage_signals_save();
+    mirage_descriptors_rewind();
+    if (!mirage_descriptors_save())
+        give_way("the target opens too many descriptors ", "before main()");
+    if (!mirage_pages_save())
+        give_way("the target's memory cannot be followed in ", "/proc/self/pagemap");
+    if (!mirage_filter_install(mirage_descriptors_first_free()))
+        give_way("this system does not allow ", "seccomp filters");
+    begin_run();
+}
+
+__attribute__((noinline)) void mirage_snapshot_serve(void) {
+    if (!__builtin_setjmp(snapshot->resume))
+        call_on_own_stack(take_snapshot);
+}

@@ -1,0 +1,11 @@
+/* Runs main() again and again in one process, which it puts back as it was after each run. */
+#ifndef MIRAGE_RUNTIME_SNAPSHOT_H
+#define MIRAGE_RUNTIME_SNAPSHOT_H
+
+/* In the server, also in one that forks for each run: both kinds then see the same addresses. */
+void mirage_snapshot_start(void);
+
+/* In a runner. Returns once for each run. */
+void mirage_snapshot_serve(void);
+
+#endif

@@ -1,0 +1,183 @@
+#include "runtime/start.h"
+
+#include "runtime/batch.h"
+#include "runtime/descriptors.h"
+#include "runtime/failure.h"
+#include "runtime/input.h"
+#include "runtime/link.h"
+#include "runtime/modules.h"
+#include "runtime/phantom.h"
+#include "runtime/server.h"
+#include "runtime/snapshot.h"
+#include "runtime/stack.h"
+#include "runtime/system.h"
+#include "runtime/taint.h"
+#include "runtime/trace.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Output is thrown away, so a larger buffer only saves system calls. */
+#define OUTPUT_BUFFER (1U << 15)
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): MemorySanitizer's name */
+extern void __msan_unpoison_param(size_t count) __attribute__((weak));
+
+static void start_variant(void) {
+    MirageChannel *channel = mirage_link.channel;
+    if (mirage_link.variant == MIRAGE_PHANTOM)
+        mirage_phantom_start(channel ? &channel->phantom : mirage_scratch(sizeof channel->phantom));
+    else if (mirage_link.variant == MIRAGE_TAINT)
+        mirage_taint_start(channel ? &channel->taint : mirage_scratch(sizeof channel->taint));
+    if (mirage_link.variant != MIRAGE_SOURCE)
+        mirage_failure_guard_peeks();
+}
+
+/* A program that is run by itself makes a single run, whose input is standard input. */
+static void begin_alone(void) {
+    struct stat file = {0};
+    if (mirage_link.variant == MIRAGE_PHANTOM)
+        mirage_phantom_begin(0);
+    if (mirage_link.variant != MIRAGE_TAINT)
+        return;
+    long input = -1;
+    if (SYSCALL(SYS_fstat, STDIN_FILENO, &file) == 0 && S_ISREG(file.st_mode) &&
+        file.st_size <= MIRAGE_MAX_INPUT)
+        input = SYSCALL(SYS_mmap, NULL, file.st_size, PROT_READ, MAP_PRIVATE, STDIN_FILENO, 0);
+    if (input < 0)
+        mirage_taint_begin((const uint8_t *)"", 0, NULL, NULL);
+    else
+        mirage_taint_begin(address_pointer((uintptr_t)input), (size_t)file.st_size, &file, NULL);
+}
+
+static void choose_kind(void) {
+    MirageLane *lane = mirage_link.lane;
+    if (&mirage_is_harness && lane->kind != MIRAGE_FRESH)
+        lane->kind = MIRAGE_IN_PROCESS;
+    else if (lane->kind == MIRAGE_SNAPSHOT && mirage_has_heavy_sanitizer())
+        mirage_server_give_way("the target is built with ", "a sanitizer");
+    else if (lane->kind == MIRAGE_SNAPSHOT && lane->fork_early)
+        mirage_server_give_way("the target starts threads ", "before main()");
+}
+
+/* Runs before any instrumented code: from the first module's registration, if there is one. */
+static void start(void) {
+    static bool started;
+    if (started)
+        return;
+    started = true;
+    mirage_link_open();
+    if (mirage_link.channel) {
+        choose_kind();
+        mirage_trace_start();
+        mirage_input_start();
+        mirage_failure_start();
+    }
+    start_variant();
+    if (!mirage_link.channel)
+        begin_alone();
+    else if (mirage_link.lane->fork_early)
+        mirage_server_run();
+}
+
+void __mirage_register(const MirageModule *module) {
+    int saved = errno;
+    start();
+    mirage_modules_add(module);
+    errno = saved;
+}
+
+/* Up to here standard error was kept, to explain a target that does not start. */
+static void silence(void) {
+    fflush(NULL);
+    SYSCALL(SYS_dup2, STDOUT_FILENO, STDERR_FILENO);
+    setvbuf(stdout, mirage_scratch(OUTPUT_BUFFER), _IOFBF, OUTPUT_BUFFER);
+    setvbuf(stderr, mirage_scratch(OUTPUT_BUFFER), _IOFBF, OUTPUT_BUFFER);
+}
+
+/* Returns in a runner, with the target initialised and its counters zero. */
+static void enter_runner(void) {
+    MirageLane *lane = mirage_link.lane;
+    if (!lane->fork_early && mirage_server_has_threads()) {
+        lane->fork_early = true;
+        SYSCALL(SYS_exit_group, 0);
+    }
+    mirage_stack_start();
+    if (lane->kind != MIRAGE_FRESH)
+        silence();
+    if (lane->fork_early)
+        mirage_trace_discard();
+    else
+        mirage_server_run();
+}
+
+/* Each time that this returns, main() runs. */
+static void serve_main(void) {
+    mirage_descriptors_start();
+    if (mirage_link.lane->kind != MIRAGE_FRESH && !mirage_has_heavy_sanitizer())
+        mirage_snapshot_start();
+    enter_runner();
+    if (mirage_link.lane->kind == MIRAGE_SNAPSHOT) {
+        mirage_snapshot_serve();
+        return;
+    }
+    Input input = mirage_batch_await();
+    const struct stat *file = mirage_input_write(input);
+    mirage_input_suspect();
+    mirage_descriptors_rewind();
+    mirage_batch_begin(input, file, NULL);
+}
+
+/* The runtime is linked last, so this follows the target's constructors. */
+__attribute__((constructor)) static void last_constructor(void) {
+    int saved = errno;
+    start();
+    if (mirage_link.channel && !&mirage_is_harness)
+        serve_main();
+    errno = saved;
+}
+
+/* A block of exactly the input's size lets a sanitizer see a read past its end. */
+static uint8_t *copy_input(Input input) {
+    uint8_t *copy = malloc(input.size); /* NOLINT(clang-analyzer-optin.portability.UnixAPI) */
+    if (!copy)
+        mirage_die("no memory for the input");
+    return memcpy(copy, input.data, input.size);
+}
+
+static int call_harness(MirageHarness *harness, uint8_t *copy, size_t size) {
+    if (__msan_unpoison_param)
+        __msan_unpoison_param(2);
+    int answer = harness(copy, size);
+    free(copy);
+    return answer;
+}
+
+void mirage_serve_harness(MirageHarness *harness) {
+    if (!mirage_link.channel)
+        return;
+    enter_runner();
+    for (;;) {
+        Input input = mirage_batch_await();
+        uint8_t *copy = copy_input(input);
+        mirage_batch_begin(input, NULL, copy);
+        int answer = call_harness(harness, copy, input.size);
+        if (mirage_link.lane->kind == MIRAGE_FRESH)
+            exit(0); /* where a sanitizer looks for leaks */
+        mirage_batch_finish(answer == -1 ? MIRAGE_REJECTED : MIRAGE_OK, 0, 0);
+    }
+}
+
+void mirage_run_harness(MirageHarness *harness, const uint8_t *data, size_t size) {
+    uint8_t *copy = copy_input((Input){data, size});
+    if (mirage_link.variant == MIRAGE_PHANTOM)
+        mirage_phantom_begin(0);
+    else if (mirage_link.variant == MIRAGE_TAINT && size <= MIRAGE_MAX_INPUT)
+        mirage_taint_begin(data, size, NULL, copy);
+    call_harness(harness, copy, size);
+}

@@ -1,0 +1,15 @@
+/* Turns the counters of all modules into a run's result. */
+#ifndef MIRAGE_RUNTIME_TRACE_H
+#define MIRAGE_RUNTIME_TRACE_H
+
+#include "abi/channel.h"
+
+void mirage_trace_start(void);
+
+/* Fills in the hits, and the path and trace where `reports` or an unknown bucket calls for them.
+ * Leaves the counters zero. */
+void mirage_trace_collect(MirageResult *result, unsigned reports);
+
+void mirage_trace_discard(void);
+
+#endif
