@@ -56,6 +56,14 @@ static inline uint64_t bits_magnitude(uint64_t value, unsigned bits) {
     return (value & bits_sign(bits) ? -value : value) & bits_mask(bits);
 }
 
+/* Modulo 2^64. Each Newton step doubles the bits that are right, from three. */
+static inline uint64_t bits_inverse(uint64_t odd) {
+    uint64_t inverse = odd;
+    for (int step = 0; step < 5; step++)
+        inverse *= 2 - odd * inverse;
+    return inverse;
+}
+
 /* A float has 32 bits; any other width is taken for a double. */
 static inline double bits_to_real(uint64_t value, unsigned bits) {
     uint32_t low = (uint32_t)value;

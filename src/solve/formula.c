@@ -148,7 +148,6 @@ static const uint8_t *table_of(const TaintLog *log, const MirageNode *node) {
     return fits ? log->arena.data + node->constant : NULL;
 }
 
-/* NOLINTBEGIN(misc-no-recursion): MAX_DEPTH bounds it */
 static TermId add_label(Formula *formula, MirageLabel label, uint64_t otherwise, unsigned depth);
 
 static TermId add_operation(Formula *formula, const MirageNode *node, unsigned depth) {
@@ -190,7 +189,6 @@ static TermId add_label(Formula *formula, MirageLabel label, uint64_t otherwise,
     TermId term = add_operation(formula, node, depth);
     return remember(formula, slot_of(formula, label), label, term);
 }
-/* NOLINTEND(misc-no-recursion) */
 
 TermId formula_add(Formula *formula, MirageLabel label, uint64_t value, uint32_t limit) {
     formula->room = limit;

@@ -12,6 +12,8 @@ static size_t clamped(const volatile uint32_t *count, size_t limit) {
 void log_load(TaintLog *log, const MirageTaintArea *area, Bytes input) {
     if (!log->scratch)
         log->scratch = memory_new(1, sizeof *log->scratch);
+    log->scratch->trial.loaded = false;
+    log->scratch->readers.indexed = 0;
     buffer_assign(&log->input, (Bytes){input.data, MIN(input.size, MIRAGE_MAX_INPUT)});
     buffer_assign(&log->arena,
                   (Bytes){area->arena, clamped(&area->arena_size, MIRAGE_TAINT_ARENA)});
@@ -30,6 +32,10 @@ void log_free(TaintLog *log) {
     buffer_free(&log->arena);
     free(log->compares.items);
     free(log->nodes.items);
+    if (log->scratch) {
+        trial_free(&log->scratch->trial);
+        readers_free(&log->scratch->readers);
+    }
     free(log->scratch);
     *log = (TaintLog){0};
 }

@@ -103,7 +103,7 @@ static size_t add_side(Formula *formula, const MirageCompare *compare, MirageSit
 
 void log_origins(TaintLog *log, const MirageCompare *compare, MirageSiteKind kind, unsigned sides,
                  Origins *origins) {
-    Formula *formula = &log->scratch->formula;
+    Formula *formula = &log->scratch->trial.formula;
     TermId roots[2 * MIRAGE_MAX_OPERAND];
     size_t count = 0;
     formula_begin(formula, log);

@@ -2,10 +2,12 @@
 #ifndef MIRAGE_SOLVE_SCRATCH_H
 #define MIRAGE_SOLVE_SCRATCH_H
 
-#include "solve/formula.h"
+#include "solve/readers.h"
+#include "solve/trial.h"
 
 struct LogScratch {
-    Formula formula;
+    Trial trial;
+    Readers readers;
 };
 
 #endif

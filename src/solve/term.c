@@ -49,18 +49,6 @@ static uint64_t convert(const Term *term, uint64_t operand) {
     }
 }
 
-static uint64_t look_up(const Term *term, uint64_t index, bool *defined) {
-    if (index >= MIRAGE_TABLE_ENTRIES) {
-        *defined = false;
-        return 0;
-    }
-    size_t size = term->bits / 8U;
-    uint64_t entry = 0;
-    for (size_t i = 0; i < size; i++)
-        entry |= (uint64_t)term->table[index * size + i] << (8 * i);
-    return entry;
-}
-
 static bool signed_less(const Term *term, uint64_t left, uint64_t right) {
     return bits_signed(left, term->bits) < bits_signed(right, term->bits);
 }
@@ -118,7 +106,8 @@ static uint64_t apply_unmasked(const Term *term, uint64_t left, uint64_t right, 
     case MIRAGE_OP_SIGNED_FLOAT ... MIRAGE_OP_FLOAT_FLOAT:
         return convert(term, left);
     case MIRAGE_OP_TABLE:
-        return look_up(term, left, defined);
+        *defined &= left < MIRAGE_TABLE_ENTRIES;
+        return term_entry(term, left % MIRAGE_TABLE_ENTRIES);
     default:
         *defined = false;
         return term->logged;
@@ -127,14 +116,6 @@ static uint64_t apply_unmasked(const Term *term, uint64_t left, uint64_t right, 
 
 uint64_t term_apply(const Term *term, uint64_t left, uint64_t right, bool *defined) {
     return apply_unmasked(term, left, right, defined) & bits_mask(term->bits);
-}
-
-/* Whether the term only moves, copies and drops the bits of its left operand. */
-static bool moves_bits(const Term *term, const Term *right) {
-    if (term->op >= MIRAGE_OP_SHL && term->op <= MIRAGE_OP_ROTL)
-        return !right->support;
-    return term->op == MIRAGE_OP_EXTRACT || term->op == MIRAGE_OP_BSWAP ||
-           term->op == MIRAGE_OP_SEXT;
 }
 
 static uint64_t upper_bound(const Term *term, const Term *left, const Term *right) {
@@ -170,7 +151,7 @@ static uint64_t upper_bound(const Term *term, const Term *left, const Term *righ
 
 static uint64_t possible_bits(const Term *term, const Term *left, const Term *right) {
     bool defined = true;
-    if (moves_bits(term, right))
+    if (term_moves_bits(term, right))
         return term_apply(term, left->possible, right->logged, &defined);
     switch (term->op) {
     case MIRAGE_OP_ADD:
@@ -197,7 +178,7 @@ static bool is_plain(const Term *term, const Term *left, const Term *right) {
         return !left->support || !right->support;
     if (term->op == MIRAGE_OP_OR)
         return !left->support || !right->support || !(left->possible & right->possible);
-    return term->op == MIRAGE_OP_CONCAT || moves_bits(term, right);
+    return term->op == MIRAGE_OP_CONCAT || term_moves_bits(term, right);
 }
 
 void term_derive(Term *term, const Term *left, const Term *right) {
@@ -213,8 +194,7 @@ void term_derive(Term *term, const Term *left, const Term *right) {
     term->plain = is_plain(term, left, right);
 }
 
-/* The bits of the operand that the term moves to any of `bits`. */
-static uint64_t moved_from(const Term *term, uint64_t count, uint64_t bits) {
+uint64_t term_source_bits(const Term *term, uint64_t count, uint64_t bits) {
     uint64_t all = bits_mask(term->bits);
     switch (term->op) {
     case MIRAGE_OP_SHL:
@@ -242,8 +222,8 @@ uint64_t term_demand(const Term *term, const Term *left, const Term *right, unsi
     demanded &= term->possible;
     if (!demanded)
         return 0;
-    if (moves_bits(term, right))
-        return moved_from(term, right->logged, demanded);
+    if (term_moves_bits(term, right))
+        return term_source_bits(term, right->logged, demanded);
     switch (term->op) {
     case MIRAGE_OP_ADD:
     case MIRAGE_OP_SUB:

@@ -55,6 +55,26 @@ static inline bool term_is_leaf(const Term *term) {
     return term->op >= MIRAGE_OP_INPUT;
 }
 
+/* Whether the term only moves, copies and drops the bits of its left operand. */
+static inline bool term_moves_bits(const Term *term, const Term *right) {
+    if (term->op >= MIRAGE_OP_SHL && term->op <= MIRAGE_OP_ROTL)
+        return !right->support;
+    return term->op == MIRAGE_OP_EXTRACT || term->op == MIRAGE_OP_BSWAP ||
+           term->op == MIRAGE_OP_SEXT;
+}
+
+/* For such a term, or a shift by `count`: the bits of the operand that end up in any of `bits`. */
+uint64_t term_source_bits(const Term *term, uint64_t count, uint64_t bits);
+
+/* An entry of a table term. */
+static inline uint64_t term_entry(const Term *term, uint64_t index) {
+    size_t size = term->bits / 8U;
+    uint64_t entry = term->table[index * size];
+    for (size_t i = 1; i < size; i++)
+        entry |= (uint64_t)term->table[index * size + i] << (8 * i);
+    return entry;
+}
+
 /* Which of MIRAGE_EQUAL, MIRAGE_GREATER, MIRAGE_LESS and MIRAGE_UNORDERED holds. */
 static inline unsigned relation_between(uint64_t left, uint64_t right, unsigned bits, Order order) {
     if (order == ORDER_REAL) {

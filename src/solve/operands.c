@@ -1,0 +1,92 @@
+/* Input-to-state replacement: writes the value that a field needs straight into it. */
+#include "solve/goal.h"
+
+#include "solve/invert.h"
+#include "solve/match.h"
+#include "solve/reconcile.h"
+
+/* Enough for eight bytes that are each masked, shifted and joined. */
+#define FIELD_NODES 40U
+#define VALUES_PER_SIDE 2U
+/* For a field with a choice of values. One with no choice gets a single walk. */
+#define WALKS 3U
+/* Guards often just contradict the goal, so they get only this part of the fuel. */
+#define GUARD_SHARE 6
+
+static bool is_length(const Term *term) {
+    return term->support == SUPPORT_LENGTH;
+}
+
+static bool is_field(const Trial *trial, TermId id) {
+    const Term *term = trial_term(trial, id);
+    while (is_length(term) && !term->plain &&
+           (term->op == MIRAGE_OP_ADD || term->op == MIRAGE_OP_SUB || term->op == MIRAGE_OP_AND ||
+            term->op == MIRAGE_OP_SEXT))
+        term = trial_term(trial, trial_term(trial, term->left)->support ? term->left : term->right);
+    return term->support && term->plain;
+}
+
+/* A checksum is often stored amid the bytes that it sums, whose bounds are all that the log has. */
+static bool may_be_independent(const Term *field, const Term *other) {
+    return other->first < field->first || other->last > field->last;
+}
+
+static void keep_guards(Problem *problem) {
+    Trial *trial = problem->trial;
+    int64_t reserve = trial->fuel - trial->fuel / GUARD_SHARE;
+    trial->fuel -= reserve;
+    if (condition_is_equality(&problem->wanted))
+        reconcile_walk(problem, 1);
+    else if (!reconcile_walk(problem, WALKS))
+        reconcile_search(problem);
+    trial->fuel = MAX(trial->fuel, 0) + reserve;
+}
+
+static void write_side(Problem *problem, unsigned side, unsigned order) {
+    Trial *trial = problem->trial;
+    const Condition *wanted = &problem->wanted;
+    const Term *field = trial_term(trial, wanted->sides[side]);
+    const Term *other = trial_term(trial, wanted->sides[!side]);
+    uint64_t targets[CONDITION_MAX_TARGETS];
+    size_t count = condition_targets(trial, wanted, side, NULL, targets);
+    unsigned written = 0;
+    for (size_t i = 0; i < count && written < VALUES_PER_SIDE; i++) {
+        Demand demand = {targets[i], bits_mask(wanted->bits)};
+        if (!invert_term(trial, wanted->sides[side], demand, (Choices){0}))
+            continue;
+        Gap gap = condition_gap(trial, wanted);
+        if (gap.met || (!gap.known && may_be_independent(field, other))) {
+            Flaws flaws = {.order = order + written++};
+            bool clean = problem_offer(problem, flaws, NULL);
+            if (!clean && gap.met && written == 1)
+                keep_guards(problem);
+        }
+        trial_undo(trial, 0);
+    }
+}
+
+static void solve_fields(Problem *problem) {
+    const Trial *trial = problem->trial;
+    const TermId *sides = problem->wanted.sides;
+    /* Resizing disturbs more than writing does, so whatever is compared with the length goes first,
+     * even if it is computed. */
+    unsigned first = is_length(trial_term(trial, sides[0]));
+    bool resizes = is_length(trial_term(trial, sides[!first])) && is_field(trial, sides[!first]);
+    if (resizes || is_field(trial, sides[first]))
+        write_side(problem, first, 0);
+    if (is_field(trial, sides[!first]))
+        write_side(problem, !first, problem->patch_count ? 1 : 0);
+}
+
+size_t operands_solve(TaintLog *log, const Goal *goal, Patch *patches) {
+    if (!(goal->compare->label[0] | goal->compare->label[1]))
+        return 0;
+    Rng rng = {(uint64_t)goal->compare->site << 32 | goal->compare->occurrence};
+    Problem problem;
+    problem_begin(&problem, log, goal, &rng, patches);
+    if (goal->kind == MIRAGE_SITE_MEMORY)
+        match_solve(&problem);
+    else if (condition_of_goal(problem.trial, goal, FIELD_NODES, &problem.wanted))
+        solve_fields(&problem);
+    return problem_end(&problem);
+}

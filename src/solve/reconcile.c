@@ -1,0 +1,105 @@
+#include "solve/reconcile.h"
+
+#include "solve/field.h"
+#include "solve/invert.h"
+#include "solve/system.h"
+
+/* A walk that has not arrived after this many inversions is going round in a circle. */
+#define WALK_STEPS 4U
+/* Neighbours tried for a wide field: enough to pass a small modulus. */
+#define NEIGHBOURS 64U
+#define SEARCHED_FIELDS 4U
+
+static bool is_met(Problem *problem) {
+    return condition_gap(problem->trial, &problem->wanted).met;
+}
+
+/* Other fields first, and only then those that are held. */
+static bool insist(Problem *problem, const Condition *condition, Choices choices) {
+    if (invert_condition(problem->trial, condition, choices))
+        return true;
+    trial_release(problem->trial, 0);
+    return invert_condition(problem->trial, condition, choices);
+}
+
+static bool walk(Problem *problem, unsigned broken_before, bool random) {
+    for (unsigned step = 0;; step++) {
+        const Condition *failing = &problem->wanted;
+        if (is_met(problem)) {
+            failing = NULL;
+            unsigned broken = problem_broken(problem, &failing);
+            if (broken < broken_before && problem_offer(problem, (Flaws){0}, NULL))
+                return true;
+            broken_before = MIN(broken, broken_before);
+        }
+        bool by_chance = random && (step == 0 || rng_one_in(problem->rng, 2));
+        if (!failing || step == WALK_STEPS ||
+            !insist(problem, failing, (Choices){.rng = by_chance ? problem->rng : NULL}))
+            return false;
+    }
+}
+
+bool reconcile_walk(Problem *problem, unsigned walks) {
+    const Condition *failing = NULL;
+    unsigned broken = problem_broken(problem, &failing);
+    size_t mark = problem->trial->depth;
+    bool clean = false;
+    for (unsigned i = 0; failing && i < walks && !clean && problem->trial->fuel > 0; i++) {
+        clean = walk(problem, broken, i > 0);
+        trial_undo(problem->trial, mark);
+    }
+    return clean;
+}
+
+/* The answers of the goal, as a function of one field. */
+typedef struct Curve {
+    Problem *problem;
+    const Field *field;
+    const Condition *guard;
+    size_t mark;
+} Curve;
+
+static Gap measure_guard(void *context, uint64_t value) {
+    const Curve *curve = context;
+    Problem *problem = curve->problem;
+    trial_undo(problem->trial, curve->mark);
+    if (!field_set(problem->trial, curve->field, value) ||
+        (!is_met(problem) && !invert_condition(problem->trial, &problem->wanted, (Choices){0})))
+        return (Gap){0};
+    Gap gap = condition_gap(problem->trial, curve->guard);
+    gap.met = gap.met && problem_broken(problem, NULL) == 0;
+    return gap;
+}
+
+static bool follow(Curve *curve) {
+    Search search = field_search(curve->problem->trial, curve->field);
+    search.measure = measure_guard;
+    search.context = curve;
+    bool found = search.bits <= 8
+                     ? search_sweep(&search, UINT64_MAX)
+                     : search_slope(&search) ||
+                           (condition_is_equality(curve->guard) && search_lift(&search)) ||
+                           search_sweep(&search, NEIGHBOURS);
+    bool clean = found && measure_guard(curve, search.best).met &&
+                 problem_offer(curve->problem, (Flaws){0}, NULL);
+    trial_undo(curve->problem->trial, curve->mark);
+    return clean;
+}
+
+bool reconcile_search(Problem *problem) {
+    Curve curve = {.problem = problem, .mark = problem->trial->depth};
+    problem_broken(problem, &curve.guard);
+    if (!curve.guard)
+        return false;
+    trial_release(problem->trial, 0);
+    bool clean = system_solve(problem) && problem_offer(problem, (Flaws){0}, NULL);
+    trial_undo(problem->trial, curve.mark);
+    Fields fields;
+    fields.count = 0;
+    fields_add(&fields, problem->trial, &problem->wanted);
+    for (size_t i = 0; i < MIN(fields.count, SEARCHED_FIELDS) && !clean; i++) {
+        curve.field = &fields.items[i];
+        clean = follow(&curve);
+    }
+    return clean;
+}
