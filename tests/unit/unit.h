@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -13,5 +14,11 @@
 
 /* The Bytes of a string literal, without its NUL. */
 #define TEXT(literal) ((Bytes){(const uint8_t *)(literal), sizeof(literal) - 1})
+
+#define assert_contains(text, part)                                                                \
+    do {                                                                                           \
+        if (!strstr(text, part))                                                                   \
+            fail_msg("\"%s\" is not in \"%s\"", part, text);                                       \
+    } while (0)
 
 #endif
