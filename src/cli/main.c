@@ -45,7 +45,7 @@ static ExitStatus run_command(const Command *command, char *const *words, Buffer
     } else {
         status = command->run(&arguments, error);
     }
-    arguments_free(&arguments);
+    options_free(&arguments);
     return status;
 }
 

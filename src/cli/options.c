@@ -179,7 +179,7 @@ bool options_parse(CommandSet command, char *const *words, Arguments *arguments,
     return true;
 }
 
-void arguments_free(Arguments *arguments) {
+void options_free(Arguments *arguments) {
     target_free(&arguments->target);
     path_list_free(&arguments->seeds);
 }

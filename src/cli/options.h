@@ -22,7 +22,7 @@ typedef struct Arguments {
 
 /* `words` ends with NULL, and must outlive `arguments`, which the caller frees either way. */
 bool options_parse(CommandSet command, char *const *words, Arguments *arguments, Error *error);
-void arguments_free(Arguments *arguments);
+void options_free(Arguments *arguments);
 
 void options_add_help(CommandSet command, Buffer *text);
 

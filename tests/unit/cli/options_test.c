@@ -37,7 +37,7 @@ TEST(values_may_be_joined_and_the_target_is_left_alone) {
     assert_int_equal(arguments.target.command.count, 3);
     assert_string_equal(arguments.target.command.items[2], "--");
     assert_null(arguments.target.command.items[3]);
-    arguments_free(&arguments);
+    options_free(&arguments);
 }
 
 int main(void) {
