@@ -47,12 +47,13 @@ static void disown_helpers(Stack *stack) {
         stack->items[i - 1].own = false;
 }
 
-static void add_frame(Stack *stack, Symbols *symbols, const Frame *frame) {
+static void add_frame(Stack *stack, Symbols *symbols, const Frame *frame, StackDetail detail) {
     bool tool = symbols_in_tool(symbols, frame->address);
     if (tool)
         disown_helpers(stack);
-    SourcePlace places[SYMBOLS_MAX_PLACES];
-    size_t count = symbols_find(symbols, frame->address, places);
+    SourcePlace places[SYMBOLS_MAX_PLACES] = {0};
+    bool wanted = detail == STACK_ALL_MODULES || symbols_instrumented(symbols);
+    size_t count = wanted ? symbols_find(symbols, frame->address, places) : 1;
     for (size_t i = 0; i < count; i++) {
         Call call = {.function = function_name(places[i].function),
                      .file = file_name(&places[i]),
@@ -70,7 +71,7 @@ static bool is_entry_point(const Call *call) {
                               strcmp(call->function, "LLVMFuzzerTestOneInput") == 0);
 }
 
-void stack_symbolise(Stack *stack, const Frame *frames, size_t count) {
+void stack_symbolise(Stack *stack, const Frame *frames, size_t count, StackDetail detail) {
     /* Each module is opened once, at the index of its first frame. */
     Symbols **opened = (Symbols **)memory_new(count, sizeof(Symbols *));
     for (size_t i = 0; i < count; i++) {
@@ -79,7 +80,7 @@ void stack_symbolise(Stack *stack, const Frame *frames, size_t count) {
             first++;
         if (!opened[first])
             opened[first] = symbols_open(frames[i].module);
-        add_frame(stack, opened[first], &frames[i]);
+        add_frame(stack, opened[first], &frames[i], detail);
         if (stack->count && is_entry_point(&stack->items[stack->count - 1]))
             break;
     }

@@ -19,8 +19,15 @@ typedef struct Call {
 /* Innermost first. Starts as `{0}`. */
 typedef LIST(Call) Stack;
 
+/* Looking into libc's debug information costs more than a fresh process, and only people need it.
+ */
+typedef enum StackDetail {
+    STACK_INSTRUMENTED_MODULES,
+    STACK_ALL_MODULES
+} StackDetail;
+
 /* Ends at `main`, or at a harness's entry point. */
-void stack_symbolise(Stack *stack, const Frame *frames, size_t count);
+void stack_symbolise(Stack *stack, const Frame *frames, size_t count, StackDetail detail);
 void stack_free(Stack *stack);
 
 /* Adds `text` without the suffixes that tell a function's variants apart. */

@@ -35,7 +35,6 @@ typedef struct Evidence {
     Bytes input;
     ExecutorOptions options;
     FreshRun run;
-    Stack stack;
     Bug bug;
 } Evidence;
 
@@ -77,21 +76,22 @@ static bool has_failed(const Evidence *evidence) {
 }
 
 static void examine(Evidence *evidence) {
-    stack_symbolise(&evidence->stack, evidence->run.frames, evidence->run.frame_count);
-    evidence->bug = diagnose(&evidence->run, &evidence->stack);
+    Stack stack = {0};
+    stack_symbolise(&stack, evidence->run.frames, evidence->run.frame_count,
+                    STACK_INSTRUMENTED_MODULES);
+    evidence->bug = diagnose(&evidence->run, &stack);
     evidence->bug.input_size = evidence->input.size;
-}
-
-static void evidence_free(Evidence *evidence) {
-    stack_free(&evidence->stack);
-    fresh_free(&evidence->run);
+    stack_free(&stack);
 }
 
 static bool save(const Triage *triage, const Evidence *evidence, Error *error) {
     char *input_path = bug_input_path(triage->store, evidence->bug.id);
     Trial trial = {&evidence->options, triage->options.harness, triage->options.folder, input_path};
+    Stack stack = {0};
+    stack_symbolise(&stack, evidence->run.frames, evidence->run.frame_count, STACK_ALL_MODULES);
     Buffer report = {0};
-    writeup_add(&report, &evidence->bug, &evidence->run, &evidence->stack, &trial);
+    writeup_add(&report, &evidence->bug, &evidence->run, &stack, &trial);
+    stack_free(&stack);
     bool ok =
         bug_save(triage->store, &evidence->bug, evidence->input, buffer_bytes(&report), error);
     buffer_free(&report);
@@ -139,7 +139,7 @@ static bool confirm(Triage *triage, Case *item, Error *error) {
             ok = file(triage, &evidence, false, &verdict, error);
             pthread_mutex_unlock(&triage->filing);
         }
-        evidence_free(&evidence);
+        fresh_free(&evidence.run);
     }
     pthread_mutex_lock(&triage->lock);
     triage->counts.unconfirmed += ok && verdict == VERDICT_UNCONFIRMED && item->status == RUN_CRASH;
@@ -175,7 +175,7 @@ bool triage_recheck(Triage *triage, size_t index, Error *error) {
         run_fresh(triage, buffer_bytes(&input), diagnosis_is_hang(bug->kind), &evidence, error);
     if (ok) {
         ok = revise(triage, index, &evidence, error);
-        evidence_free(&evidence);
+        fresh_free(&evidence.run);
     }
     buffer_free(&input);
     free(path);

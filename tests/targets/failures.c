@@ -9,7 +9,7 @@
 
 #define APART __attribute__((noinline))
 
-static volatile int sink;
+static volatile int sink, zero;
 static int *volatile nowhere;
 static char *volatile block;
 
@@ -74,7 +74,7 @@ static APART void fail(const uint8_t *data, size_t size) {
         assert(size == 0);
         break;
     case 'd':
-        sink = (int)size / (sink * 0 + (nowhere != NULL));
+        sink = (int)size / zero;
         break;
     case 'h':
         spin();
