@@ -27,7 +27,6 @@ struct Campaign {
     Triage *triage;
     Exchange *exchange;
     Status earlier; /* what the output folder had counted before this start */
-    size_t old_bugs;
     uint64_t started, ended;
     atomic_bool stopping;
     atomic_uint working;
@@ -50,11 +49,12 @@ static bool post_stats(Post *post, Worker *worker) {
     return !stats->seeded || stats->runs < post->max_runs;
 }
 
-/* The first worker sees to it before it fuzzes. Only an interruption leaves an old bug in doubt. */
+/* The first worker sees to it before it fuzzes. A bug that is left in doubt counts as present. */
 static bool recheck_bugs(Post *post) {
     Campaign *campaign = post->campaign;
-    for (size_t i = 0; post->options.index == 0 && i < campaign->old_bugs; i++)
-        if (!campaign->stopping && !triage_recheck(campaign->triage, i, &post->error))
+    while (post->options.index == 0 && triage_has_doubts(campaign->triage) &&
+           !should_stop(campaign))
+        if (!triage_recheck(campaign->triage, &post->error))
             return false;
     return true;
 }
@@ -107,13 +107,6 @@ static bool start_post(Campaign *campaign, unsigned index, Error *error) {
     return error_system(error, "cannot start worker %u of %u (try a lower -j)", index + 1, count);
 }
 
-static size_t count_bugs(Triage *triage) {
-    BugList bugs = {0};
-    triage_list(triage, &bugs);
-    free(bugs.items);
-    return bugs.count;
-}
-
 Campaign *campaign_start(const CampaignOptions *options, Store *store, Error *error) {
     Triage *triage = triage_start(&options->triage, store, error);
     if (!triage)
@@ -123,7 +116,6 @@ Campaign *campaign_start(const CampaignOptions *options, Store *store, Error *er
     campaign->options = *options;
     campaign->triage = triage;
     campaign->exchange = exchange_new(options->seeds, store, triage);
-    campaign->old_bugs = count_bugs(triage);
     campaign->posts = memory_new(count, sizeof *campaign->posts);
     campaign->cores = memory_new(count, sizeof *campaign->cores);
     status_load(store, &campaign->earlier);

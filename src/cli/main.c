@@ -3,7 +3,9 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct Command {
     const char *name;
@@ -65,7 +67,18 @@ static ExitStatus dispatch(char *const *words, Buffer *text, Error *error) {
     return EXIT_NO_BUG;
 }
 
+/* Otherwise a file of the campaign could take a closed stream's number, and be printed into. */
+static void fill_closed_streams(void) {
+    int descriptor = -1;
+    do
+        descriptor = open("/dev/null", O_RDWR);
+    while (descriptor >= 0 && descriptor <= STDERR_FILENO);
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
 int main(int argc, char **argv) {
+    fill_closed_streams();
     Error error = {"no command: try 'mirage fuzz -i seeds -- ./program @@', or 'mirage --help'"};
     Buffer text = {0};
     ExitStatus status = argc > 1 ? dispatch(argv + 1, &text, &error) : EXIT_TROUBLE;

@@ -174,8 +174,8 @@ bool options_parse(CommandSet command, char *const *words, Arguments *arguments,
     while (*words && strcmp(*words, "--") != 0)
         if (!take_option(command, &words, arguments, error))
             return false;
-    while (*words && *++words)
-        target_add_word(&arguments->target, *words);
+    for (; words[0] && words[1]; words++)
+        target_add_word(&arguments->target, words[1]);
     return true;
 }
 

@@ -16,6 +16,7 @@
 #define KIND_TIMEOUT "timeout"
 #define KIND_OUT_OF_MEMORY "out-of-memory"
 #define KIND_STACK_OVERFLOW "stack-overflow"
+#define KIND_LEAK "memory-leak"
 #define KIND_ASSERTION "assertion"
 
 static const struct {
@@ -65,7 +66,7 @@ static void read_summary(Bytes errors, char *kind, size_t size) {
     if (word) {
         word += strlen("Sanitizer: ");
         if (strstr(word, " leaked in "))
-            word = "memory-leak";
+            word = KIND_LEAK;
         else if (strncmp(word, "data race", strlen("data race")) == 0)
             word = "data-race";
         snprintf(kind, size, "%.*s", (int)strspn(word, "abcdefghijklmnopqrstuvwxyz-"), word);
@@ -165,7 +166,8 @@ Bug diagnose(const FreshRun *run, const Stack *stack) {
     Bug bug = {0};
     find_kind(run, bug.kind, sizeof bug.kind);
     const Call *calls[ID_FRAMES];
-    size_t count = choose_calls(run, stack, calls);
+    /* A leak is noticed at the exit, whose stack says nothing about it. */
+    size_t count = strcmp(bug.kind, KIND_LEAK) == 0 ? 0 : choose_calls(run, stack, calls);
     if (count)
         describe_place(calls[0], bug.place, sizeof bug.place);
 

@@ -21,6 +21,8 @@ struct Triage {
     Store *store;
     uint64_t started;
     atomic_bool confirmed;
+    size_t old_count; /* the first bugs, which the store had */
+    atomic_size_t rechecked;
 
     pthread_mutex_t lock; /* held briefly, for these three */
     Docket *docket;
@@ -46,10 +48,12 @@ Triage *triage_start(const TriageOptions *options, Store *store, Error *error) {
     triage->docket = docket_new();
     pthread_mutex_init(&triage->lock, NULL);
     pthread_mutex_init(&triage->filing, NULL);
-    if (bug_load_all(store, &triage->bugs, error))
-        return triage;
-    triage_free(triage);
-    return NULL;
+    if (!bug_load_all(store, &triage->bugs, error)) {
+        triage_free(triage);
+        return NULL;
+    }
+    triage->old_count = triage->bugs.count;
+    return triage;
 }
 
 void triage_free(Triage *triage) {
@@ -161,8 +165,12 @@ static bool revise(Triage *triage, size_t index, Evidence *evidence, Error *erro
     return !has_failed(evidence) || file(triage, evidence, !old.gone, &verdict, error);
 }
 
-bool triage_recheck(Triage *triage, size_t index, Error *error) {
-    /* Held throughout, so that nobody replaces the input meanwhile. */
+bool triage_has_doubts(const Triage *triage) {
+    return triage->rechecked < triage->old_count;
+}
+
+bool triage_recheck(Triage *triage, Error *error) {
+    size_t index = triage->rechecked;
     pthread_mutex_lock(&triage->filing);
     const Bug *bug = &triage->bugs.items[index];
     char *path = bug_input_path(triage->store, bug->id);
@@ -180,10 +188,14 @@ bool triage_recheck(Triage *triage, size_t index, Error *error) {
     buffer_free(&input);
     free(path);
     pthread_mutex_unlock(&triage->filing);
+    triage->rechecked++;
     return ok;
 }
 
 bool triage_catch_up(Triage *triage, Error *error) {
+    /* A finding must not be taken for a repeat of a bug that then proves to be gone. */
+    if (triage_has_doubts(triage))
+        return true;
     uint64_t worked = (clock_nanos() - triage->started) * triage->options.workers;
     Case item;
     pthread_mutex_lock(&triage->lock);

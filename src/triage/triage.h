@@ -26,8 +26,12 @@ typedef struct TriageCounts {
 Triage *triage_start(const TriageOptions *options, Store *store, Error *error);
 void triage_free(Triage *triage);
 
-/* Runs the input of the bug at `index`, and marks the bug as gone if it no longer shows. */
-bool triage_recheck(Triage *triage, size_t index, Error *error);
+/* Whether any of those bugs has yet to be rechecked. Until none has, findings wait. */
+bool triage_has_doubts(const Triage *triage);
+
+/* Runs the next such bug's input, and marks the bug as gone if it no longer shows. For one thread.
+ */
+bool triage_recheck(Triage *triage, Error *error);
 
 /* Takes note of a finding, and confirms it at once if that is worth the time. */
 bool triage_submit(Triage *triage, const Run *finding, Error *error);

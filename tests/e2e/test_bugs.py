@@ -51,11 +51,18 @@ def test_the_stack_has_inlined_frames_and_ends_at_main(fuzz, compile_target):
     assert report.count("    #") == 4
 
 
-def test_a_sanitizers_report_is_kept_and_its_frames_are_passed_over(fuzz, compile_target):
-    target = compile_target(SOURCE, "-fsanitize=address")
-    report = report_of(fuzz("--runs", 0, "--", target, seeds=[b"b"]))
-    assert re.search(r"Kind: +heap-buffer-overflow.*\nPlace: +overflow_heap at", report), report
-    assert "ERROR: AddressSanitizer: heap-buffer-overflow" in report
+@pytest.mark.parametrize("sanitizer, seed, kind, function", [
+    ("address", b"b", "heap-buffer-overflow", "overflow_heap"),
+    ("address", b"r", "segmentation-fault", "read_null"),
+    ("address", b"o", "stack-overflow", "recurse"),
+    ("undefined", b"d", "undefined-behavior", "fail"),
+])
+def test_a_sanitizers_text_is_kept_and_its_frames_are_passed_over(fuzz, compile_target, sanitizer,
+                                                                  seed, kind, function):
+    target = compile_target(SOURCE, f"-fsanitize={sanitizer}")
+    report = report_of(fuzz("--runs", 0, "--", target, seeds=[seed]))
+    assert re.search(rf"Kind: +{kind} .*\nPlace: +{function} at", report), report
+    assert re.search(r"^SUMMARY: \w+Sanitizer", report, re.M)
 
 
 def test_cxx_names_are_readable(fuzz, compile_target):
@@ -114,6 +121,17 @@ def test_a_fixed_bug_is_kept_but_no_longer_fails_the_campaign(fuzz, compile_targ
     assert (fixed.code, fixed.status["bugs"], fixed.status["bugs_gone"]) == (0, 1, 1)
     assert "1 bug no longer reproduces" in fixed.output
     assert (fixed.bugs[0] / "input").read_bytes() == b"s"
+
+
+def test_a_half_fixed_bug_gets_an_input_that_still_shows_it(fuzz, compile_target):
+    # The hang is rechecked first, while the other worker meets the crash.
+    first = fuzz("--runs", 0, "--", compile_target(SOURCE), seeds=[b"s", b"h"])
+    hang = next(bug for bug in first.bugs if bug.name.startswith("timeout"))
+    hang.rename(hang.with_name("a-" + hang.name))
+    second = fuzz("--runs", 0, "-j", 2, "--timeout", 20, "--", compile_target(SOURCE, "-DFIXED"),
+                  seeds=[b"still"])
+    assert (second.code, second.status["bugs_gone"]) == (1, 0)
+    assert {(bug / "input").read_bytes() for bug in second.bugs} == {b"h", b"still"}
 
 
 def test_a_slow_run_is_no_bug(fuzz, compile_target):

@@ -129,7 +129,8 @@ def test_version_and_help(mirage):
 def test_the_docs_have_every_flag_and_key(mirage, fuzz, target):
     docs = Path(__file__).resolve().parents[2] / "docs"
     text = subprocess.check_output([mirage, "fuzz", "--help"], text=True)
-    names = re.findall(r"^ +(?:-\w, )?(--[\w-]+)", text, re.M) + re.findall(r"^ {10}(\w+)", text, re.M)
+    names = re.findall(r"^ +(?:-\w, )?(--[\w-]+)", text, re.M)
+    names += re.findall(r"^ {10}(\w+)", text, re.M)
     assert len(names) > 20
     assert [name for name in names if f"`{name}" not in (docs / "commands.md").read_text()] == []
     keys = fuzz("--runs", 0, "--", target).status

@@ -1,5 +1,5 @@
 /* Fails in the way that its input's first byte names. Reads a file or standard input, or with
- * -DHARNESS is a harness. With -DFIXED, 's' does no harm. */
+ * -DHARNESS is a harness. With -DFIXED, 's' does harm only in inputs of over 4 bytes. */
 #include <assert.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -18,9 +18,7 @@ static inline __attribute__((always_inline)) void store_inlined(int *place) {
 }
 
 static APART void write_null(void) {
-#ifndef FIXED
     store_inlined(nowhere); /* the calling line */
-#endif
     sink++;
 }
 
@@ -62,6 +60,10 @@ static APART void fail(const uint8_t *data, size_t size) {
     runs++;
     switch (size ? data[0] : 0) {
     case 's':
+#ifdef FIXED
+        if (size <= 4)
+            break;
+#endif
         write_null();
         break;
     case 'r':

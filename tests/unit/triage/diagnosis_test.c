@@ -69,7 +69,9 @@ TEST(a_recursion_is_one_bug_wherever_it_ends) {
     for (size_t turn = 0; turn < COUNT_OF(bugs); turn++) {
         char letters[FRESH_MAX_FRAMES + 1] = {0};
         for (size_t i = 0; i < FRESH_MAX_FRAMES; i++)
-            letters[i] = i == 0 && turn == 3 ? 'A' : "QRP"[(i + turn) % 3];
+            letters[i] = "QRP"[(i + turn) % 3];
+        if (turn == 3)
+            letters[0] = 'A';
         bugs[turn] = diagnose_stack(letters, 1, SIGSEGV, "");
         assert_true(same_id(bugs[0], bugs[turn]));
     }
