@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-FOLDERS = [".ci", "bench", "examples", "scripts", "src", "tests"]
+FOLDERS = [".ci", "bench", "examples", "scripts", "src", "tests", "tools"]
 
 
 def expand(paths: list[Path]) -> list[Path]:
