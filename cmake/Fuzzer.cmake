@@ -7,3 +7,6 @@ file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/runtime/[^/]*$|/src/[a-z]*/main\\.c$")
 add_library(core STATIC ${core_sources})
 target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads m stdc++)
+
+add_executable(mirage src/cli/main.c)
+target_link_libraries(mirage PRIVATE core)

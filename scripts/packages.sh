@@ -10,7 +10,7 @@ packages_of() {
             libcmocka-dev libdw-dev libjansson-dev libxxhash-dev zlib1g-dev
         ;;
     test) echo python3 python3-pytest ;;
-    lint) echo clang-format-19 clang-tidy-19 flake8 mypy shellcheck ;;
+    lint) echo clang-format-19 clang-tidy-19 flake8 mypy shellcheck liblcms2-dev libmagic-dev ;;
     *)
         echo "packages.sh: no group is called $1" >&2
         exit 2

@@ -54,6 +54,8 @@ void tally_add(Status *status, const WorkerStats *worker) {
     status->sites = MAX(status->sites, worker->sites);
     status->sites_hoisted = MAX(status->sites_hoisted, worker->sites_hoisted);
     status->donors = MAX(status->donors, worker->donors);
+    status->transplants_tried += worker->transplants_tried;
+    status->transplants_won += worker->transplants_won;
     status->timeout_ms = MAX(status->timeout_ms, worker->timeout_ms);
 
     for (size_t i = 0; i < STAGE_COUNT; i++) {

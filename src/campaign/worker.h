@@ -32,6 +32,7 @@ typedef struct WorkerStats {
     size_t edges, edges_total;
     size_t sites, sites_hoisted;
     size_t donors;
+    uint64_t transplants_tried, transplants_won; /* donors put into an entry; outcomes so covered */
     uint64_t phantom_runs, phantom_faulted_runs;
     uint64_t taint_runs, taint_nanos;
     unsigned timeout_ms;

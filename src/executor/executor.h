@@ -5,6 +5,7 @@
 #ifndef MIRAGE_EXECUTOR_EXECUTOR_H
 #define MIRAGE_EXECUTOR_EXECUTOR_H
 
+#include "abi/hit.h"
 #include "abi/phantom.h"
 #include "abi/taint.h"
 #include "base/buffer.h"
@@ -28,17 +29,6 @@ typedef enum RunStatus {
     RUN_TIMEOUT,
     RUN_OUT_OF_MEMORY
 } RunStatus;
-
-/* A trace is a list of hits in rising order: each a counter's index and its value, never 0. */
-typedef uint32_t Hit;
-
-static inline uint32_t hit_counter(Hit hit) {
-    return hit >> 8;
-}
-
-static inline uint8_t hit_count(Hit hit) {
-    return (uint8_t)hit;
-}
 
 /* What it points to is valid until the next batch is begun. */
 typedef struct Run {

@@ -45,6 +45,8 @@ static const Field status_fields[] = {
     FIELD(Status, sites, FIELD_COUNT),
     FIELD(Status, sites_hoisted, FIELD_COUNT),
     FIELD(Status, donors, FIELD_COUNT),
+    FIELD(Status, transplants_tried, FIELD_COUNT),
+    FIELD(Status, transplants_won, FIELD_COUNT),
     FIELD(Status, phantom_runs, FIELD_COUNT),
     FIELD(Status, phantom_faulted_runs, FIELD_COUNT),
     FIELD(Status, taint_runs, FIELD_COUNT),

@@ -23,6 +23,7 @@ typedef struct Status {
     uint64_t corpus, edges, edges_total;
     uint64_t bugs, bugs_gone, findings, findings_unconfirmed;
     uint64_t sites, sites_hoisted, donors;
+    uint64_t transplants_tried, transplants_won;
     uint64_t phantom_runs, phantom_faulted_runs, taint_runs;
     double taint_seconds;
     StageStatus stages[STATUS_MAX_STAGES];

@@ -1,0 +1,58 @@
+#include "campaign/search.h"
+
+#include "abi/module.h"
+
+/* Bounds the memory of attempts. Forgetting them all only repeats some work. */
+#define MAX_ATTEMPT_KEYS (1U << 20)
+
+bool search_has(const Search *search, Feature feature) {
+    return !(search->options->without >> feature & 1);
+}
+
+Dossier *search_dossier(Search *search, const Entry *entry) {
+    LIST_RESERVE(&search->dossiers, (size_t)entry->index + 1);
+    search->dossiers.count = MAX(search->dossiers.count, (size_t)entry->index + 1);
+    return &search->dossiers.items[entry->index];
+}
+
+Lane search_lane(const Search *search, bool sealed) {
+    return sealed && search->trials.forced.count ? LANE_FORCED : LANE_SOURCE;
+}
+
+bool search_taint(Search *search, Bytes input, bool operands_only) {
+    if (!trials_taint(&search->trials, input, operands_only, &search->log))
+        return false;
+    compares_check(&search->log, &search->trials.program);
+    return true;
+}
+
+static bool taint_under(Search *search, Bytes input, const uint32_t *sites, size_t count,
+                        uint8_t bit) {
+    trials_run(&search->trials, 0);
+    trials_control(&search->trials, sites, count, bit, true);
+    bool tainted = search_taint(search, input, false);
+    trials_control(&search->trials, sites, count, bit, false);
+    return tainted;
+}
+
+bool search_taint_hoisted(Search *search, Bytes input, const uint32_t *sites, size_t count) {
+    return taint_under(search, input, sites, count, MIRAGE_LOG_HOISTED);
+}
+
+bool search_taint_forced(Search *search, Bytes input) {
+    return taint_under(search, input, search->trials.forced.items, search->trials.forced.count,
+                       MIRAGE_FORCE);
+}
+
+void search_try(Search *search, const Patch *patch) {
+
+    patch_apply(patch, buffer_bytes(&search->log.input), &search->candidate);
+    trials_add(&search->trials, buffer_bytes(&search->candidate));
+}
+
+bool search_attempt(Search *search, uint64_t key, uint32_t certain) {
+    if (search->attempts.count == MAX_ATTEMPT_KEYS)
+        map_free(&search->attempts);
+    uint32_t *times = map_at(&search->attempts, key);
+    return rng_below(&search->rng, ++*times) < certain;
+}

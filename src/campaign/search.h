@@ -1,0 +1,96 @@
+/* What a worker's stages share, and the stages themselves. */
+#ifndef MIRAGE_CAMPAIGN_SEARCH_H
+#define MIRAGE_CAMPAIGN_SEARCH_H
+
+#include "campaign/trials.h"
+#include "mutate/havoc.h"
+#include "schedule/picker.h"
+#include "solve/checksums.h"
+#include "solve/frames.h"
+#include "solve/graft.h"
+#include "solve/insight.h"
+
+/* What the stages have learnt about one entry. The pointers are owned, and NULL until then. */
+typedef struct Dossier {
+    Insight *insight;
+    Frames *frames;
+} Dossier;
+
+/* An input that has matched the start of a word in a compare loop, and so has no new coverage. */
+typedef struct Lead {
+    Buffer input;
+    Span matched;
+    uint32_t site;
+    uint16_t context;
+    bool sealed;
+} Lead;
+
+typedef struct Search {
+    Trials trials;
+    const WorkerOptions *options;
+    Rng rng;
+    Picker *picker;
+    Havoc *havoc;
+    Dictionary *learnt;
+    Checksums *checksums;
+    LIST(Dossier) dossiers; /* by entry */
+    LIST(Entry *) studied;  /* those with an insight */
+    LIST(Lead) leads;
+    LIST(Graft) grafts;     /* by the donor's place */
+    Map attempts;           /* how often something was tried, by a hash that names it */
+    size_t phantom_seeds;   /* the entries that the phantom has run */
+    size_t last_place;      /* of the donors, at which the phantom last worked */
+    uint64_t phantom_nanos; /* what its runs have lately cost */
+    TaintLog log;
+    Buffer candidate;
+} Search;
+
+/* Each stage takes one short turn, or returns false if it has nothing to do. */
+bool havoc_stage(Search *search);
+bool forced_havoc_stage(Search *search);
+bool tokens_stage(Search *search);
+bool taint_stage(Search *search);
+bool sweep_stage(Search *search);
+bool study_stage(Search *search);
+bool infer_stage(Search *search);
+bool lengths_stage(Search *search);
+bool phantom_stage(Search *search);
+bool transplant_stage(Search *search);
+
+/* Returns a smaller entry that has taken over the titles of `entry`, or else `entry`. */
+Entry *trim_entry(Search *search, Entry *entry);
+
+/* Puts true sums into the suspects of forced runs, and lets the source judge them. */
+void repair_suspects(Search *search);
+/* Makes the forced lane pass the checksums that are known now. */
+void force_checksums(Search *search);
+
+/* Whether a feature is turned on. */
+bool search_has(const Search *search, Feature feature);
+
+/* Valid until another entry's is asked for. */
+Dossier *search_dossier(Search *search, const Entry *entry);
+
+/* The lane for changed copies of an input: forced if they would otherwise fail its checksums. */
+Lane search_lane(const Search *search, bool sealed);
+
+/* Taints an input into `log`, which then holds only compares that the program has. */
+bool search_taint(Search *search, Bytes input, bool operands_only);
+
+/* The same, with the hoisted copies of some sites logged as well. */
+bool search_taint_hoisted(Search *search, Bytes input, const uint32_t *sites, size_t count);
+/* The same, with the known checksums passed by force. */
+bool search_taint_forced(Search *search, Bytes input);
+
+/* Queues the input of `log`, patched. */
+void search_try(Search *search, const Patch *patch);
+
+/* Counts an attempt at the thing that `key` names, and says whether to make it: always the first
+ * `certain` times, and then ever more rarely. */
+bool search_attempt(Search *search, uint64_t key, uint32_t certain);
+
+static inline uint64_t search_key(uint64_t key, uint64_t part) {
+    return rng_mix(key + 1) ^ part;
+}
+
+#endif

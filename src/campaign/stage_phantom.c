@@ -1,0 +1,120 @@
+/* The phantom's half of MirageFuzz's Algorithm 2: fuzzes the inputs that came closest to outcomes
+ * that the source lacks, until they take them. */
+#include "base/tune.h"
+#include "campaign/turn.h"
+
+#include <math.h>
+
+#define SEEDS_PER_TURN 64U
+#define DRAWS 12U
+/* An outcome at a site that the source has not reached yet cannot be transplanted yet either. */
+#define UNREACHED_WORTH 0.25
+/* Where no byte is known to decide a site, often none does. */
+#define UNAIMED_WORTH 0.25
+#define HAVOC_ONE_IN 4U
+
+/* The phantom starts from the same seeds, and sees each later entry of the source as well. */
+static bool run_new_entries(Search *search) {
+    const Corpus *corpus = search->trials.corpus;
+    size_t added = 0;
+    for (; search->phantom_seeds < corpus_size(corpus) && added < SEEDS_PER_TURN;
+         search->phantom_seeds++) {
+        const Entry *entry = corpus_entry(corpus, search->phantom_seeds);
+        if (entry->titles) {
+            trials_add(&search->trials, entry->input);
+            added++;
+        }
+    }
+    trials_run(&search->trials, 0);
+    return added;
+}
+
+static double worth(Search *search, const Approach *place) {
+    Trials *trials = &search->trials;
+    if (!place->score || place->score == MIRAGE_TAKEN)
+        return 0;
+    uint32_t site = trials->program.counters.items[place->counter].site;
+    double value = log2(2.0 + coverage_behind(trials->coverage, place->counter));
+    value *= coverage_reaches(trials->coverage, site) ? 1 : UNREACHED_WORTH;
+    value *= place->aimed && !place->offset_count ? UNAIMED_WORTH : 1;
+    /* Having come closer before is the best sign that it can come closer again. */
+    return value * (1 + place->rises) * (1 + place->rises) /
+           ((1.0 + place->attempts) * (1 + place->group));
+}
+
+static Approach *choose_place(Search *search) {
+    const Donors *donors = search->trials.donors;
+    size_t count = donors_place_count(donors);
+    Approach *best = NULL;
+    double most = 0;
+    for (unsigned draw = 0; count && (draw < DRAWS || (!best && draw < DRAWS * DRAWS)); draw++) {
+        Approach *place = donors_place(donors, draw ? rng_below(&search->rng, count)
+                                                    : MIN(search->last_place, count - 1));
+        double value = worth(search, place);
+        if (value > most) {
+            most = value;
+            best = place;
+        }
+    }
+    return best;
+}
+
+/* Finds the bytes behind the site's occurrences in the place's group. */
+static void aim(Search *search, Approach *place) {
+    Trials *trials = &search->trials;
+    uint32_t number = trials->program.counters.items[place->counter].site;
+    place->aimed = true;
+    place->offset_count = 0;
+    if (!search_taint_hoisted(search, place->input, &number, 1))
+        return;
+    const Site *site = &trials->program.sites.items[number];
+    size_t seen = 0;
+    for (size_t i = 0; i < search->log.compares.count; i++) {
+        const MirageCompare *compare = &search->log.compares.items[i];
+        if (compare->site != number || compare->hoisted != !!(site->flags & MIRAGE_SITE_HOISTED) ||
+            mirage_occurrence_group(compare->occurrence) != place->group ||
+            !rng_one_in(&search->rng, ++seen))
+            continue;
+        Origins origins;
+        log_origins(&search->log, compare, site->kind, SIDE_BOTH, &origins);
+        place->offset_count =
+            (uint8_t)origins_sample(&origins, place->offsets, AIM_OFFSETS, &search->rng);
+    }
+}
+
+static Recipe approach(Search *search, const Turn *turn, Mutant *mutant) {
+    if (!turn->material.hot_count || rng_one_in(&search->rng, HAVOC_ONE_IN))
+        havoc_mutate(search->havoc, mutant, &turn->material, &search->rng);
+    else
+        mutate_offsets(mutant, turn->material.hot, turn->material.hot_count, &search->rng);
+    return (Recipe){0};
+}
+
+bool phantom_stage(Search *search) {
+    Trials *trials = &search->trials;
+    trials_switch(trials, STAGE_PHANTOM, LANE_PHANTOM);
+    if (!search->phantom_seeds || rng_one_in(&search->rng, 2))
+        if (run_new_entries(search))
+            return true;
+    Approach *place = choose_place(search);
+    if (!place)
+        return run_new_entries(search);
+    search->last_place = (size_t)(place - donors_place(trials->donors, 0));
+    if (!place->aimed && search_has(search, STAGE_TAINT))
+        aim(search, place);
+    place->attempts++;
+
+    /* The turn's own notes may move the place, and free its input. */
+    Approach copy = *place;
+    buffer_assign(&search->candidate, place->input);
+    Turn turn = {.input = buffer_bytes(&search->candidate),
+                 .nanos = search->phantom_nanos ? search->phantom_nanos
+                                                : corpus_entry(trials->corpus, 0)->nanos,
+                 .material = {.dictionaries = {search->options->dictionary, search->learnt},
+                              .hot = copy.offsets,
+                              .hot_count = copy.offset_count},
+                 .mutation = approach};
+    turn_take(search, &turn);
+    search->phantom_nanos = turn.nanos;
+    return true;
+}

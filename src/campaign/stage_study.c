@@ -1,0 +1,71 @@
+/* Taints an entry, remembers what matters in it, and solves its compares. */
+#include "base/tune.h"
+#include "campaign/search.h"
+#include "campaign/turning.h"
+#include "solve/tokens.h"
+
+/* How often the newest entry or lead gives way to the schedule's choice, so that none starves. */
+#define SCHEDULED_ONE_IN 4U
+#define MAX_DRAWS 8U
+#define CERTAIN_STUDIES 1U
+
+static uint32_t holders(const void *corpus, uint32_t counter) {
+    const Title *title = corpus_title(corpus, counter);
+    return title ? title->holders : 0;
+}
+
+static Entry *next_entry(Search *search) {
+    Trials *trials = &search->trials;
+    if (trials->fresh.count && !rng_one_in(&search->rng, SCHEDULED_ONE_IN))
+        return trials->fresh.items[--trials->fresh.count];
+    for (unsigned draw = 0; draw < MAX_DRAWS; draw++) {
+        Entry *entry = picker_next(search->picker, &search->rng);
+        if (!search_dossier(search, entry)->insight)
+            return entry;
+    }
+    Entry *entry =
+        corpus_entry(trials->corpus, rng_below(&search->rng, corpus_size(trials->corpus)));
+    if (search_attempt(search, search_key(STAGE_OPERANDS, entry->index), CERTAIN_STUDIES))
+        return entry;
+    return trials->fresh.count ? trials->fresh.items[--trials->fresh.count] : NULL;
+}
+
+static bool passes_checksum(Search *search) {
+    Trials *trials = &search->trials;
+    if (!search_has(search, STAGE_CHECKSUMS))
+        return false;
+    bool passed = checksums_observe(search->checksums, &search->log, &trials->program);
+    force_checksums(search);
+    return passed;
+}
+
+static void study(Search *search, Entry *entry) {
+    Trials *trials = &search->trials;
+    if (!search_taint(search, entry->input, false))
+        return;
+    Dossier *dossier = search_dossier(search, entry);
+    if (!dossier->insight) {
+        dossier->insight = memory_new(1, sizeof *dossier->insight);
+        LIST_ADD(&search->studied, entry);
+    }
+    Insight *insight = dossier->insight;
+    insight_gather(insight, &search->log, &trials->program, trials->coverage, holders,
+                   trials->corpus, &search->rng);
+    insight->sealed = passes_checksum(search);
+    if (search_has(search, STAGE_TOKENS))
+        tokens_from_log(search->learnt, &trials->program, &search->log);
+    turn_compares(search, insight->sealed);
+}
+
+bool study_stage(Search *search) {
+    trials_switch(&search->trials, STAGE_TAINT, LANE_SOURCE);
+    if (search->leads.count && (!search->trials.fresh.count || rng_one_in(&search->rng, 2)) &&
+        !rng_one_in(&search->rng, SCHEDULED_ONE_IN)) {
+        follow_lead(search);
+        return true;
+    }
+    Entry *entry = next_entry(search);
+    if (entry)
+        study(search, entry);
+    return entry || search->leads.count;
+}

@@ -1,0 +1,290 @@
+#include "campaign/trials.h"
+
+#include "abi/module.h"
+#include "base/clock.h"
+#include "base/tune.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A find without a new edge is worth this much, against 1 or more for one with. */
+#define FEATURE_REWARD TUNE(FEATURE_REWARD, 0.1)
+/* A repeatable campaign's estimate of a run's cost. */
+#define NANOS_PER_RUN 1000
+#define NANOS_PER_HIT 4
+#define BYTES_PER_NANO 4
+#define NANOS_PER_TAINT_RUN 20000
+#define NANOS_PER_TAINT_RECORD 50
+/* What mutating and judging add to a run's own time. */
+#define OVERHEAD_NANOS 200
+/* How often the same novelty or failure of another lane is tried on the source. */
+#define MAX_SUSPICIONS 3
+#define MAX_SUSPECTS 256
+
+static bool is_without(const Trials *trials, Feature feature) {
+    return trials->options->without >> feature & 1;
+}
+
+static bool load_modules(Trials *trials, Error *error) {
+    if (trials->module_count == executor_module_count(trials->executor))
+        return true;
+    for (; trials->module_count < executor_module_count(trials->executor); trials->module_count++) {
+        const TargetModule *module = executor_module(trials->executor, trials->module_count);
+        Placement placement = {module->counters_distance, module->controls_distance,
+                               module->first_counter,     module->counter_count,
+                               module->first_site,        module->site_count};
+        if (!program_add(&trials->program, module->table, &placement, error))
+            return error_set(error, "%s: %s", module->path, error->message);
+    }
+    coverage_grow(trials->coverage);
+    if (trials->donors)
+        donors_grow(trials->donors);
+    return true;
+}
+
+bool trials_start(Trials *trials, const WorkerOptions *options, Exchange *exchange, Error *error) {
+    *trials = (Trials){.options = options, .exchange = exchange, .run_limit = UINT64_MAX};
+    Executor *executor = trials->executor = executor_start(&options->executor, error);
+    if (!executor)
+        return false;
+    trials->corpus = corpus_new();
+    trials->coverage = coverage_new(&trials->program, executor_known(executor),
+                                    !is_without(trials, FEATURE_TABLES));
+    if (!is_without(trials, STAGE_PHANTOM))
+        trials->donors =
+            donors_new(&trials->program, executor_phantom(executor), executor_controls(executor));
+    trials->stage_start = clock_nanos();
+    return load_modules(trials, error);
+}
+
+void trials_stop(Trials *trials) {
+    for (size_t i = 0; i < trials->suspects.count; i++)
+        buffer_free(&trials->suspects.items[i]);
+    for (size_t i = 0; i < trials->nominees.count; i++)
+        buffer_free(&trials->nominees.items[i]);
+    free(trials->suspects.items);
+    free(trials->nominees.items);
+    free(trials->forced.items);
+    free((void *)trials->fresh.items);
+    map_free(&trials->suspicions);
+    donors_free(trials->donors);
+    corpus_free(trials->corpus);
+    coverage_free(trials->coverage);
+    program_free(&trials->program);
+    if (trials->executor)
+        executor_stop(trials->executor);
+}
+
+bool trials_can_run(const Trials *trials) {
+    return !trials->error.message[0] && trials->stats.runs + trials->queued < trials->run_limit;
+}
+
+uint64_t trials_now(const Trials *trials) {
+    return trials->options->repeatable ? trials->counted_nanos : clock_nanos();
+}
+
+uint64_t trials_cost(const Trials *trials, const Run *run) {
+    if (!trials->options->repeatable)
+        return run->nanos + OVERHEAD_NANOS;
+    if (run->status == RUN_TIMEOUT || run->status == RUN_OUT_OF_MEMORY)
+        return trials->stats.timeout_ms * NANOS_PER_MILLI;
+    return NANOS_PER_RUN + (uint64_t)run->hits * NANOS_PER_HIT + run->input.size / BYTES_PER_NANO;
+}
+
+void trials_control(Trials *trials, const uint32_t *sites, size_t count, uint8_t bit, bool set) {
+    uint8_t *controls = executor_controls(trials->executor);
+    for (size_t i = 0; i < count; i++)
+        controls[sites[i]] = set ? controls[sites[i]] | bit : controls[sites[i]] & ~bit;
+}
+
+static Batch execute(Trials *trials, MirageVariant variant, unsigned reports) {
+    Batch batch = {.rewards = trials->rewards};
+    trials->queued = 0;
+    if (!executor_run(trials->executor, variant, reports, &batch.runs, &batch.count,
+                      &trials->error) ||
+        !load_modules(trials, &trials->error))
+        return (Batch){0};
+    trials->stats.runs += batch.count;
+    trials->stats.stages[trials->stage].runs += batch.count;
+    for (size_t i = 0; i < batch.count; i++) {
+        uint64_t cost = trials_cost(trials, &batch.runs[i]);
+        trials->counted_nanos += cost;
+        trials->timeout_nanos += batch.runs[i].status == RUN_TIMEOUT ? cost : 0;
+        trials->rewards[i] = 0;
+    }
+    return batch;
+}
+
+Trace trials_trace(const Trials *trials, const Run *run) {
+    for (size_t i = 0; i < run->trace_size; i++)
+        if (!hit_count(run->trace[i]) ||
+            hit_counter(run->trace[i]) >= trials->program.counters.count ||
+            (i && hit_counter(run->trace[i]) <= hit_counter(run->trace[i - 1])))
+            return (Trace){0};
+    return (Trace){run->trace, run->trace_size};
+}
+
+/* Returns what the run was worth. */
+static float keep_if_new(Trials *trials, const Run *run, int finder) {
+    Trace trace = trials_trace(trials, run);
+    size_t edges = coverage_edge_count(trials->coverage);
+    Novelty novelty = coverage_merge(trials->coverage, trace);
+    if (!novelty.features)
+        return 0;
+    for (; trials->donors && edges < coverage_edge_count(trials->coverage); edges++)
+        donors_retire(trials->donors, coverage_edge(trials->coverage, edges));
+    Entry *entry = corpus_add(trials->corpus, run->input, trace, trials_cost(trials, run));
+
+    const WorkerOptions *options = trials->options;
+    bool own = finder == FROM_SEEDS ? entry->index % options->count == options->index
+                                    : finder == (int)options->index;
+    if (own && novelty.edges)
+        LIST_ADD(&trials->fresh, entry);
+    if (own || finder == FROM_SEEDS)
+        exchange_publish(trials->exchange, options->index, entry->input, &trials->error);
+    trials->stats.stages[trials->stage].finds++;
+    trials->stats.stages[trials->stage].new_edges += novelty.edges;
+    return novelty.edges ? 1 + log2f((float)novelty.edges) : FEATURE_REWARD;
+}
+
+static Batch run_source(Trials *trials, unsigned reports) {
+    Batch batch = execute(trials, MIRAGE_SOURCE, reports);
+    for (size_t i = 0; i < batch.count && !trials->error.message[0]; i++) {
+        const Run *run = &batch.runs[i];
+        if (run->status == RUN_OK) {
+            trials->slowest_nanos = MAX(trials->slowest_nanos, trials_cost(trials, run));
+            if (run->trace)
+                trials->reward += trials->rewards[i] = keep_if_new(trials, run, trials->finders[i]);
+        } else if (run->status != RUN_REJECTED) {
+            exchange_report(trials->exchange, run, &trials->error);
+        }
+    }
+    return batch;
+}
+
+/* What a phantom run may be worth on the source. A crash is worth a look, but no reward. */
+static bool is_suspicious(Trials *trials, const Run *run, float *reward) {
+    uint64_t key = run->signature;
+    if (run->status == RUN_OK && run->trace) {
+        Novelty novelty = coverage_judge(trials->coverage, trials_trace(trials, run));
+        if (!novelty.features)
+            return false;
+        key = novelty.hash;
+        *reward = novelty.edges ? 1 : FEATURE_REWARD;
+    } else if (run->status != RUN_CRASH) {
+        return false;
+    }
+    /* After the first few, ever more rarely: the same thing may yet happen for a better reason. */
+    uint32_t times = ++*map_at(&trials->suspicions, key + trials->lane);
+    if (times > 1)
+        *reward = 0;
+    return times <= MAX_SUSPICIONS || (times & (times - 1)) == 0;
+}
+
+static Batch run_phantom(Trials *trials, unsigned reports) {
+    MiragePhantomArea *area = executor_phantom(trials->executor);
+    bool forced = trials->lane == LANE_FORCED;
+    area->note_count = area->faulted_runs = 0;
+    trials_control(trials, trials->forced.items, trials->forced.count, MIRAGE_FORCE, forced);
+    Batch batch = execute(trials, MIRAGE_PHANTOM, reports);
+    trials_control(trials, trials->forced.items, trials->forced.count, MIRAGE_FORCE, false);
+    trials->stats.phantom_runs += batch.count;
+    trials->stats.phantom_faulted_runs += MIN(area->faulted_runs, batch.count);
+
+    size_t notes = trials->donors ? MIN(area->note_count, MIRAGE_MAX_NOTES) : 0;
+    for (size_t i = 0; i < notes; i++) {
+        MirageNote note = area->notes[i];
+        if (note.run < batch.count)
+            donors_note(trials->donors, note, batch.runs[note.run].input);
+    }
+    for (size_t i = 0; i < batch.count; i++) {
+        if ((forced && trials->suspects.count == MAX_SUSPECTS) ||
+            !is_suspicious(trials, &batch.runs[i], &trials->rewards[i]))
+            continue;
+        Buffer copy = {0};
+        buffer_assign(&copy, batch.runs[i].input);
+        if (forced)
+            LIST_ADD(&trials->suspects, copy);
+        else
+            LIST_ADD(&trials->nominees, copy);
+    }
+    return batch;
+}
+
+Batch trials_run(Trials *trials, unsigned reports) {
+    if (!trials->queued)
+        return (Batch){0};
+    return trials->lane == LANE_SOURCE ? run_source(trials, reports) : run_phantom(trials, reports);
+}
+
+uint8_t *trials_reserve(Trials *trials, size_t capacity) {
+    return trials_can_run(trials) ? executor_reserve(trials->executor, capacity) : NULL;
+}
+
+void trials_commit(Trials *trials, size_t size) {
+    executor_commit(trials->executor, size);
+    trials->finders[trials->queued++] = (int)trials->options->index;
+}
+
+static bool enqueue(Trials *trials, Bytes input) {
+    if (input.size > trials->options->executor.max_input)
+        return false;
+    uint8_t *room = trials_reserve(trials, input.size);
+    if (!room) {
+        trials_run(trials, 0);
+        room = trials_reserve(trials, input.size);
+    }
+    if (!room)
+        return false;
+    if (input.size)
+        memcpy(room, input.data, input.size);
+    trials_commit(trials, input.size);
+    return true;
+}
+
+void trials_add(Trials *trials, Bytes input) {
+    enqueue(trials, input);
+}
+
+void trials_add_offer(Trials *trials, Offer offer) {
+    if (enqueue(trials, offer.input))
+        trials->finders[trials->queued - 1] = offer.finder;
+}
+
+static void confirm_nominees(Trials *trials) {
+    trials->lane = LANE_SOURCE;
+    for (size_t i = 0; i < trials->nominees.count; i++) {
+        enqueue(trials, buffer_bytes(&trials->nominees.items[i]));
+        buffer_free(&trials->nominees.items[i]);
+    }
+    trials->nominees.count = 0;
+    trials_run(trials, 0);
+}
+
+void trials_switch(Trials *trials, Feature stage, Lane lane) {
+    trials_run(trials, 0);
+    confirm_nominees(trials);
+    uint64_t now = clock_nanos();
+    trials->stats.stages[trials->stage].nanos += now - trials->stage_start;
+    trials->stage_start = now;
+    trials->stage = stage;
+    trials->lane = lane;
+}
+
+bool trials_taint(Trials *trials, Bytes input, bool operands_only, TaintLog *log) {
+    trials_run(trials, 0);
+    if (!enqueue(trials, input))
+        return false;
+    uint64_t start = clock_nanos();
+    MirageTaintArea *area = executor_taint(trials->executor);
+    area->operands_only = operands_only;
+    area->node_count = area->compare_count = area->arena_size = 0;
+    bool ran = execute(trials, MIRAGE_TAINT, 0).count;
+    if (ran)
+        log_load(log, area, input);
+    trials->counted_nanos +=
+        NANOS_PER_TAINT_RUN + (log->nodes.count + log->compares.count) * NANOS_PER_TAINT_RECORD;
+    trials->stats.taint_runs++;
+    trials->stats.taint_nanos += clock_nanos() - start;
+    return ran;
+}

@@ -1,0 +1,92 @@
+/* Runs what the stages propose, keeps what the source variant finds new, and does the accounts. */
+#ifndef MIRAGE_CAMPAIGN_TRIALS_H
+#define MIRAGE_CAMPAIGN_TRIALS_H
+
+#include "campaign/worker.h"
+#include "corpus/corpus.h"
+#include "corpus/donors.h"
+#include "coverage/coverage.h"
+#include "solve/log.h"
+
+/* The ways to run an input. Only the source judges: what looks new or fails in another lane is
+ * run there again. */
+typedef enum Lane {
+    LANE_SOURCE,
+    LANE_PHANTOM,
+    LANE_FORCED /* the phantom, passing the sites of `forced`; what looks new becomes a suspect */
+} Lane;
+
+/* Others may read all of it, and write what says so. */
+typedef struct Trials {
+    Executor *executor;
+    Program program;
+    Coverage *coverage;
+    Corpus *corpus;
+    Donors *donors; /* NULL without the phantom */
+    WorkerStats stats;
+
+    uint64_t run_limit;     /* written by the worker */
+    Error error;            /* once it has a message, nothing more is run */
+    double reward;          /* the worth of all finds so far */
+    uint64_t timeout_nanos; /* lost to timeouts so far */
+    uint64_t slowest_nanos; /* of the source runs that ended well */
+
+    LIST(uint32_t) forced; /* sites; written by whoever finds checksums */
+    LIST(Buffer) suspects; /* taken, and freed, by whoever repairs them */
+    LIST(Entry *) fresh;   /* this worker's entries with new edges; taken by whoever studies them */
+
+    /* Private. */
+    const WorkerOptions *options;
+    Exchange *exchange;
+    Feature stage;
+    Lane lane;
+    size_t module_count, queued;
+    uint64_t counted_nanos, stage_start;
+    int finders[EXECUTOR_MAX_BATCH];
+    float rewards[EXECUTOR_MAX_BATCH];
+    LIST(Buffer) nominees;
+    Map suspicions;
+} Trials;
+
+/* The results of one batch, valid until the next input is added. */
+typedef struct Batch {
+    const Run *runs;
+    const float *rewards;
+    size_t count;
+} Batch;
+
+bool trials_start(Trials *trials, const WorkerOptions *options, Exchange *exchange, Error *error);
+void trials_stop(Trials *trials);
+
+/* False once the runs are used up or something has failed. Inputs are then dropped. */
+bool trials_can_run(const Trials *trials);
+
+/* The scheduler's clock, which in a repeatable campaign counts runs and hits. */
+uint64_t trials_now(const Trials *trials);
+uint64_t trials_cost(const Trials *trials, const Run *run);
+
+/* Runs what is queued. From then on inputs take `lane`, and time and finds count for `stage`. */
+void trials_switch(Trials *trials, Feature stage, Lane lane);
+
+/* Queues an input, unless it is too long. Runs the queue when that is full. */
+void trials_add(Trials *trials, Bytes input);
+/* The same for an input from the exchange. */
+void trials_add_offer(Trials *trials, Offer offer);
+
+/* For inputs that are made in place, and whose results the caller wants. Returns NULL if the
+ * batch is full. */
+uint8_t *trials_reserve(Trials *trials, size_t capacity);
+void trials_commit(Trials *trials, size_t size);
+Batch trials_run(Trials *trials, unsigned reports);
+
+/* The trace of a run, or none if the target has scribbled over it. */
+Trace trials_trace(const Trials *trials, const Run *run);
+
+/* Runs what is queued and then one input of the taint variant, and loads its log. Returns false if
+ * there is none. */
+bool trials_taint(Trials *trials, Bytes input, bool operands_only, TaintLog *log);
+
+/* Sets or clears a bit in the control bytes of some sites. */
+void trials_control(Trials *trials, const uint32_t *sites, size_t count, uint8_t bit, bool set);
+
+#endif

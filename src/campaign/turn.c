@@ -1,0 +1,88 @@
+#include "campaign/turn.h"
+
+#include "base/clock.h"
+#include "base/tune.h"
+
+#include <string.h>
+
+/* Shorter turns follow new finds sooner; longer ones spend less on choosing and switching. */
+#define TURN_NANOS ((uint64_t)TUNE(TURN, 1500000))
+#define MIN_TURN_RUNS 4U
+#define RUNS_PER_PARTNER 4U
+/* A mutant may outgrow its parent by half and this much, and now and then by far more. */
+#define GROWTH 64U
+#define LEAP 1024U
+#define LEAP_ONE_IN 32U
+
+Turn turn_of(Search *search, const Entry *entry) {
+    const Insight *insight = search_dossier(search, entry)->insight;
+    Turn turn = {.input = entry->input, .nanos = entry->nanos, .mutation = turn_havoc};
+    turn.material.dictionaries[0] = search->options->dictionary;
+    turn.material.dictionaries[1] = search->learnt;
+    if (insight && TUNE(HOT, 1)) {
+        turn.material.hot = insight->hot;
+        turn.material.hot_count = insight->hot_count;
+    }
+    return turn;
+}
+
+Recipe turn_havoc(Search *search, const Turn *turn, Mutant *mutant) {
+    return havoc_mutate(search->havoc, mutant, &turn->material, &search->rng);
+}
+
+/* Recent entries hold what the others have not been crossed with yet. */
+static Bytes any_partner(Search *search) {
+    const Corpus *corpus = search->trials.corpus;
+    size_t size = corpus_size(corpus);
+    size_t index = rng_below(&search->rng, size);
+    if (rng_one_in(&search->rng, 2))
+        index = size - 1 - rng_below(&search->rng, index / 4);
+    return corpus_entry(corpus, index)->input;
+}
+
+static size_t capacity_for(Search *search, size_t size) {
+    size_t capacity =
+        rng_one_in(&search->rng, LEAP_ONE_IN) ? size * 2 + LEAP : size + size / 2 + GROWTH;
+    return MIN(capacity, search->options->executor.max_input);
+}
+
+void turn_take(Search *search, Turn *turn) {
+    Trials *trials = &search->trials;
+    Recipe recipes[EXECUTOR_MAX_BATCH];
+    size_t runs = MIN(MAX(TURN_NANOS / (turn->nanos + 1), MIN_TURN_RUNS), EXECUTOR_MAX_BATCH);
+    trials_run(trials, 0);
+    for (size_t i = 0; i < runs; i++) {
+        size_t capacity = capacity_for(search, turn->input.size);
+        Mutant mutant = {trials_reserve(trials, capacity), turn->input.size, capacity, SIZE_MAX};
+        if (!mutant.data)
+            break;
+        if (i % RUNS_PER_PARTNER == 0)
+            turn->material.partner = any_partner(search);
+        memcpy(mutant.data, turn->input.data, mutant.size);
+        recipes[i] = turn->mutation(search, turn, &mutant);
+        trials_commit(trials, mutant.size);
+    }
+
+    Batch batch = trials_run(trials, 0);
+    uint64_t spent = 0;
+    for (size_t i = 0; i < batch.count; i++) {
+        uint64_t cost = trials_cost(trials, &batch.runs[i]);
+        spent += cost;
+        if (recipes[i].mutators)
+            havoc_learn(search->havoc, recipes[i], batch.rewards[i], (float)cost);
+    }
+    if (batch.count)
+        turn->nanos = (turn->nanos + spent / batch.count) / 2;
+}
+
+void turn_take_on(Search *search, Turn *turn, Entry *entry) {
+    Trials *trials = &search->trials;
+    uint64_t start = trials_now(trials);
+    double before = trials->reward;
+    turn_take(search, turn);
+    entry->nanos = turn->nanos;
+    entry->picks++;
+    float millis = (float)(trials_now(trials) - start) / NANOS_PER_MILLI;
+    if (trials->reward - before < TUNE(PAID, 1))
+        corpus_charge(trials->corpus, entry, millis);
+}

@@ -1,0 +1,32 @@
+/* One turn of random mutants of one input: what all the blind stages have in common. */
+#ifndef MIRAGE_CAMPAIGN_TURN_H
+#define MIRAGE_CAMPAIGN_TURN_H
+
+#include "campaign/search.h"
+
+typedef struct Turn Turn;
+
+/* Changes a copy of the turn's input. A recipe with any mutators is learnt from. */
+typedef Recipe Mutation(Search *search, const Turn *turn, Mutant *mutant);
+
+struct Turn {
+    Bytes input;
+    uint64_t nanos; /* what one run is expected to cost; updated by the turn */
+    Material material;
+    Mutation *mutation;
+    const void *detail; /* for the mutation */
+};
+
+/* A turn of havoc on an entry, with all that is known about it. */
+Turn turn_of(Search *search, const Entry *entry);
+
+/* Havoc on the turn's material. */
+Recipe turn_havoc(Search *search, const Turn *turn, Mutant *mutant);
+
+/* Takes the turn in the current lane. */
+void turn_take(Search *search, Turn *turn);
+
+/* The same, and charges the entry's features with the effort unless it paid. */
+void turn_take_on(Search *search, Turn *turn, Entry *entry);
+
+#endif

@@ -1,0 +1,14 @@
+/* Tries to turn the compares of the search's log the other way: the stages "operands" and
+ * "arithmetic". */
+#ifndef MIRAGE_CAMPAIGN_TURNING_H
+#define MIRAGE_CAMPAIGN_TURNING_H
+
+#include "campaign/search.h"
+
+/* Aims at every open outcome, and at covered ones in settings where they have not been tried. */
+void turn_compares(Search *search, bool sealed);
+
+/* Takes the newest lead, and matches one more element of its word. */
+void follow_lead(Search *search);
+
+#endif

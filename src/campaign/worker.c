@@ -1,0 +1,235 @@
+#include "campaign/worker.h"
+
+#include "base/clock.h"
+#include "base/tune.h"
+#include "campaign/search.h"
+#include "schedule/shares.h"
+
+#include <stdio.h>
+
+#define STEP_NANOS (10 * NANOS_PER_MILLI)
+/* What a turn is charged even if it ran nothing, so that a repeatable clock moves on. */
+#define LEAST_TURN_NANOS 20000U
+#define OFFERS_PER_STEP 64U
+/* The timeout starts at this multiple of the slowest seed, and no lower than a busy machine needs.
+ * A repeatable campaign cannot afford a false timeout, and allows more. */
+#define TIMEOUT_FACTOR 8U
+#define LEAST_TIMEOUT_MS 10U
+#define LEAST_REPEATABLE_TIMEOUT_MS 100U
+/* After each period the timeout doubles or halves, to keep the time lost to it between these. */
+#define TIMEOUT_PERIOD_NANOS (5 * NANOS_PER_SECOND)
+#define LITTLE_LOST 0.01
+#define MUCH_LOST 0.04
+
+typedef enum Activity {
+    HAVOC,
+    STUDY,
+    PHANTOM,
+    TRANSPLANT
+} Activity;
+
+/* What time is shared between. The floors are parts of the whole, and leave most to be earned. */
+static const struct {
+    bool (*turn)(Search *search);
+    Feature feature;
+    double floor;
+} activities[] = {
+    [HAVOC] = {havoc_stage, STAGE_HAVOC, 0.25},
+    [STUDY] = {study_stage, STAGE_TAINT, 0.06},
+    [PHANTOM] = {phantom_stage, STAGE_PHANTOM, 0.03},
+    [TRANSPLANT] = {transplant_stage, STAGE_TRANSPLANT, 0.01},
+    {taint_stage, STAGE_TAINT, 0.01},
+    {sweep_stage, STAGE_SWEEP, 0.01},
+    {infer_stage, STAGE_INFER, 0.005},
+    {tokens_stage, STAGE_TOKENS, 0.01},
+    {lengths_stage, STAGE_LENGTHS, 0.01},
+    {forced_havoc_stage, STAGE_CHECKSUMS, 0.05},
+};
+
+struct Worker {
+    WorkerOptions options;
+    Exchange *exchange;
+    Search search;
+    Shares shares;
+    size_t offers_seen;
+    unsigned least_timeout_ms;
+    uint64_t period_start, lost_before_period;
+};
+
+static void set_shares(Worker *worker) {
+    Shares *shares = &worker->shares;
+    shares->count = COUNT_OF(activities);
+    for (size_t i = 0; i < shares->count; i++)
+        shares->items[i].floor =
+            search_has(&worker->search, activities[i].feature) ? activities[i].floor : 0;
+    if (worker->options.phantom_share >= 0 && shares->items[PHANTOM].floor > 0)
+        shares->items[PHANTOM] =
+            (Share){.floor = worker->options.phantom_share / 100.0, .fixed = true};
+}
+
+Worker *worker_start(const WorkerOptions *options, Exchange *exchange, Error *error) {
+    Worker *worker = memory_new(1, sizeof *worker);
+    worker->options = *options;
+    worker->options.without = feature_closure(options->without);
+    worker->exchange = exchange;
+    Search *search = &worker->search;
+    Trials *trials = &search->trials;
+    search->options = &worker->options;
+    search->rng = (Rng){rng_mix(options->seed) + rng_mix(options->index)};
+    search->havoc = havoc_new(search_has(search, FEATURE_ADAPTIVE));
+    search->learnt = dictionary_new();
+    search->checksums = checksums_new();
+    if (!trials_start(trials, &worker->options, exchange, error)) {
+        worker_stop(worker);
+        return NULL;
+    }
+    trials->stats.timeout_ms = options->executor.timeout_ms;
+    search->picker = picker_new(&trials->program, trials->coverage, trials->corpus,
+                                search_has(search, FEATURE_FRONTIER));
+    set_shares(worker);
+    return worker;
+}
+
+void worker_stop(Worker *worker) {
+    if (!worker)
+        return;
+    Search *search = &worker->search;
+    for (size_t i = 0; i < search->dossiers.count; i++) {
+        free(search->dossiers.items[i].insight);
+        free(search->dossiers.items[i].frames);
+    }
+    for (size_t i = 0; i < search->leads.count; i++)
+        buffer_free(&search->leads.items[i].input);
+    free(search->dossiers.items);
+    free((void *)search->studied.items);
+    free(search->leads.items);
+    free(search->grafts.items);
+    map_free(&search->attempts);
+    log_free(&search->log);
+    buffer_free(&search->candidate);
+    checksums_free(search->checksums);
+    dictionary_free(search->learnt);
+    havoc_free(search->havoc);
+    picker_free(search->picker);
+    trials_stop(&search->trials);
+    free(worker);
+}
+
+static void set_timeout(Worker *worker, uint64_t timeout_ms) {
+    Trials *trials = &worker->search.trials;
+    trials->stats.timeout_ms = (unsigned)MIN(MAX(timeout_ms, worker->least_timeout_ms),
+                                             worker->options.executor.timeout_ms);
+    executor_set_timeout(trials->executor, trials->stats.timeout_ms);
+    worker->period_start = trials_now(trials);
+    worker->lost_before_period = trials->timeout_nanos;
+}
+
+/* Slow inputs may reach new code, so they get as much time as the campaign can spare. */
+static void adapt_timeout(Worker *worker) {
+    const Trials *trials = &worker->search.trials;
+    uint64_t period = trials_now(trials) - worker->period_start;
+    if (!worker->options.calibrate_timeout || period < TIMEOUT_PERIOD_NANOS)
+        return;
+    double lost = (double)(trials->timeout_nanos - worker->lost_before_period) / (double)period;
+    uint64_t timeout_ms = trials->stats.timeout_ms;
+    /* A higher timeout has no use while nothing times out, and would be dear when something does.
+     */
+    set_timeout(worker, lost > MUCH_LOST                 ? timeout_ms / 2
+                        : lost > 0 && lost < LITTLE_LOST ? timeout_ms * 2
+                                                         : timeout_ms);
+}
+
+static void finish_seeding(Worker *worker) {
+    Trials *trials = &worker->search.trials;
+    if (!corpus_size(trials->corpus)) {
+        trials_add_offer(trials, (Offer){{0}, FROM_SEEDS});
+        trials_run(trials, 0);
+    }
+    /* Even the empty input fails. Mutants of it may not. */
+    if (!corpus_size(trials->corpus))
+        corpus_add(trials->corpus, (Bytes){0}, (Trace){0}, NANOS_PER_MILLI);
+    if (worker->options.calibrate_timeout) {
+        uint64_t least =
+            worker->options.repeatable ? LEAST_REPEATABLE_TIMEOUT_MS : LEAST_TIMEOUT_MS;
+        worker->least_timeout_ms =
+            (unsigned)MAX(least, trials->slowest_nanos * TIMEOUT_FACTOR / NANOS_PER_MILLI);
+        set_timeout(worker, 0);
+    }
+    trials->stats.seeded = true;
+}
+
+/* Returns whether more offers are waiting. */
+static bool take_offers(Worker *worker) {
+    Trials *trials = &worker->search.trials;
+    trials_switch(trials, STAGE_SEEDS, LANE_SOURCE);
+    Offer offer;
+    for (unsigned taken = 0; taken < OFFERS_PER_STEP && trials_can_run(trials) &&
+                             exchange_offer(worker->exchange, worker->offers_seen, &offer);
+         worker->offers_seen++) {
+        if (!trials->stats.seeded && offer.finder != FROM_SEEDS)
+            break;
+        if (offer.finder != (int)worker->options.index) {
+            trials_add_offer(trials, offer);
+            taken++;
+        }
+    }
+    trials_run(trials, 0);
+    return exchange_offer(worker->exchange, worker->offers_seen, &offer) &&
+           (trials->stats.seeded || offer.finder == FROM_SEEDS);
+}
+
+static bool take_turn(Worker *worker) {
+    Search *search = &worker->search;
+    Trials *trials = &search->trials;
+    uint32_t idle = 0;
+    for (;;) {
+        size_t next = shares_next(&worker->shares, idle);
+        if (next == worker->shares.count)
+            return false;
+        uint64_t start = trials_now(trials);
+        double before = trials->reward;
+        if (!activities[next].turn(search)) {
+            idle |= 1U << next;
+            continue;
+        }
+        repair_suspects(search);
+        adapt_timeout(worker);
+        double reward = trials->reward - before;
+        shares_spend(&worker->shares, next, idle,
+                     (double)MAX(trials_now(trials) - start, LEAST_TURN_NANOS), reward);
+        if (next == TRANSPLANT)
+            shares_credit(&worker->shares, PHANTOM, reward);
+        return true;
+    }
+}
+
+bool worker_step(Worker *worker, uint64_t run_limit, Error *error) {
+    Trials *trials = &worker->search.trials;
+    trials->run_limit = trials->stats.seeded ? run_limit : UINT64_MAX;
+    bool waiting = take_offers(worker);
+    if (!trials->stats.seeded && !waiting) {
+        finish_seeding(worker);
+    } else if (!waiting) {
+        uint64_t end = clock_nanos() + STEP_NANOS;
+        while (trials_can_run(trials) && clock_nanos() < end)
+            if (!take_turn(worker))
+                return error_set(error,
+                                 "no stage has anything left to do: leave havoc out of --without");
+    }
+    *error = trials->error;
+    return !error->message[0];
+}
+
+const WorkerStats *worker_stats(Worker *worker) {
+    Trials *trials = &worker->search.trials;
+    WorkerStats *stats = &trials->stats;
+    const char *reason = executor_fallback_reason(trials->executor);
+    stats->edges = coverage_edge_count(trials->coverage);
+    stats->edges_total = trials->program.edge_count;
+    stats->sites = trials->program.site_count;
+    stats->sites_hoisted = trials->program.hoisted_count;
+    stats->donors = trials->donors ? donors_count(trials->donors) : 0;
+    stats->executor = executor_kind(trials->executor);
+    snprintf(stats->fallback_reason, sizeof stats->fallback_reason, "%s", reason ? reason : "");
+    return stats;
+}

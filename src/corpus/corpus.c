@@ -1,0 +1,153 @@
+#include "corpus/corpus.h"
+
+#include "abi/bucket.h"
+#include "base/memory.h"
+
+#define BUCKETS 8
+/* What every run costs, in hits and in bytes, so that small differences decide little. */
+#define BASE_HITS 256
+#define BASE_BYTES 16
+
+/* The titles of one counter, each as its index plus 1. */
+typedef struct Slots {
+    uint32_t any, buckets[BUCKETS];
+} Slots;
+
+struct Corpus {
+    LIST(Entry *) entries;
+    LIST(Title) titles;
+    LIST(Slots) slots;
+    LIST(uint32_t) slots_of; /* by counter: an index into the slots, plus 1 */
+};
+
+Corpus *corpus_new(void) {
+    return memory_new(1, sizeof(Corpus));
+}
+
+void corpus_free(Corpus *corpus) {
+    if (!corpus)
+        return;
+    for (size_t i = 0; i < corpus->entries.count; i++) {
+        Entry *entry = corpus->entries.items[i];
+        free((void *)entry->input.data);
+        free((void *)entry->trace.hits);
+        free(entry);
+    }
+    free((void *)corpus->entries.items);
+    free(corpus->titles.items);
+    free(corpus->slots.items);
+    free(corpus->slots_of.items);
+    free(corpus);
+}
+
+static unsigned bucket_of(Hit hit) {
+    return (unsigned)__builtin_ctz(mirage_bucket(hit_count(hit)) | 1U << (BUCKETS - 1));
+}
+
+/* The counter must be in the trace of an entry. */
+static Slots *slots_of(const Corpus *corpus, uint32_t counter) {
+    return &corpus->slots.items[corpus->slots_of.items[counter] - 1];
+}
+
+static void contest(Corpus *corpus, uint32_t *slot, Title fresh) {
+    Entry *entry = fresh.champion;
+    if (!*slot) {
+        LIST_ADD(&corpus->titles, fresh);
+        *slot = (uint32_t)corpus->titles.count;
+        entry->titles++;
+    }
+    Title *title = &corpus->titles.items[*slot - 1];
+    title->holders++;
+    if (entry->bulk < title->champion->bulk) {
+        title->champion->titles--;
+        title->champion = entry;
+        entry->titles++;
+    }
+}
+
+Entry *corpus_add(Corpus *corpus, Bytes input, Trace trace, uint64_t nanos) {
+    uint64_t hits = BASE_HITS;
+    for (size_t i = 0; i < trace.size; i++)
+        hits += hit_count(trace.hits[i]);
+    Entry *entry = memory_new(1, sizeof *entry);
+    *entry = (Entry){.index = (uint32_t)corpus->entries.count,
+                     .input = {memory_copy(input.data, input.size), input.size},
+                     .trace = {memory_copy(trace.hits, trace.size * sizeof(Hit)), trace.size},
+                     .bulk = hits * (input.size + BASE_BYTES),
+                     .nanos = nanos};
+    LIST_ADD(&corpus->entries, entry);
+
+    for (size_t i = 0; i < trace.size; i++) {
+        uint32_t counter = hit_counter(trace.hits[i]);
+        LIST_RESERVE(&corpus->slots_of, (size_t)counter + 1);
+        if (!corpus->slots_of.items[counter]) {
+            LIST_ADD(&corpus->slots, (Slots){0});
+            corpus->slots_of.items[counter] = (uint32_t)corpus->slots.count;
+        }
+        Slots *slots = slots_of(corpus, counter);
+        contest(corpus, &slots->any,
+                (Title){.counter = counter, .any_bucket = true, .champion = entry});
+        contest(corpus, &slots->buckets[bucket_of(trace.hits[i])],
+                (Title){.counter = counter, .champion = entry});
+    }
+    return entry;
+}
+
+size_t corpus_size(const Corpus *corpus) {
+    return corpus->entries.count;
+}
+
+Entry *corpus_entry(const Corpus *corpus, size_t index) {
+    return corpus->entries.items[index];
+}
+
+const Title *corpus_titles(const Corpus *corpus, size_t *count) {
+    *count = corpus->titles.count;
+    return corpus->titles.items;
+}
+
+const Title *corpus_title(const Corpus *corpus, uint32_t counter) {
+    if (counter >= corpus->slots_of.capacity || !corpus->slots_of.items[counter])
+        return NULL;
+    return &corpus->titles.items[slots_of(corpus, counter)->any - 1];
+}
+
+void corpus_charge(Corpus *corpus, const Entry *entry, float effort) {
+    for (size_t i = 0; i < entry->trace.size; i++) {
+        Hit hit = entry->trace.hits[i];
+        const Slots *slots = slots_of(corpus, hit_counter(hit));
+        corpus->titles.items[slots->any - 1].effort += effort;
+        corpus->titles.items[slots->buckets[bucket_of(hit)] - 1].effort += effort;
+    }
+}
+
+bool entry_hits(const Entry *entry, uint32_t first, uint32_t end) {
+    size_t low = 0;
+    size_t high = entry->trace.size;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (hit_counter(entry->trace.hits[middle]) < first)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < entry->trace.size && hit_counter(entry->trace.hits[low]) < end;
+}
+
+bool corpus_keeps_titles(const Corpus *corpus, const Entry *entry, Trace trace) {
+    size_t at = 0;
+    for (size_t i = 0; i < entry->trace.size; i++) {
+        Hit hit = entry->trace.hits[i];
+        const Slots *slots = slots_of(corpus, hit_counter(hit));
+        bool edge = corpus->titles.items[slots->any - 1].champion == entry;
+        bool bucket = corpus->titles.items[slots->buckets[bucket_of(hit)] - 1].champion == entry;
+        if (!edge && !bucket)
+            continue;
+        while (at < trace.size && hit_counter(trace.hits[at]) < hit_counter(hit))
+            at++;
+        if (at == trace.size || hit_counter(trace.hits[at]) != hit_counter(hit) ||
+            (bucket && bucket_of(trace.hits[at]) != bucket_of(hit)))
+            return false;
+    }
+    return true;
+}

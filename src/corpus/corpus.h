@@ -1,0 +1,56 @@
+/* One worker's source entries, and for each feature the cheapest entry that has it. */
+#ifndef MIRAGE_CORPUS_CORPUS_H
+#define MIRAGE_CORPUS_CORPUS_H
+
+#include "base/buffer.h"
+#include "coverage/trace.h"
+
+typedef struct Corpus Corpus;
+
+/* Lives as long as its corpus. */
+typedef struct Entry {
+    uint32_t index;
+    Bytes input;
+    Trace trace;
+    uint64_t bulk;   /* grows with its size and its hits; the lower, the better a champion */
+    uint32_t titles; /* features of which it is the champion; with any, it is favoured */
+
+    /* For the schedule to keep. */
+    uint64_t nanos; /* what a run of one of its mutants costs */
+    uint32_t picks;
+    bool trimmed;
+} Entry;
+
+/* A counter in one bucket, or in any. */
+typedef struct Title {
+    uint32_t counter;
+    bool any_bucket;
+    uint32_t holders; /* entries that have had it */
+    float effort;     /* spent on entries that have it */
+    Entry *champion;
+} Title;
+
+Corpus *corpus_new(void);
+void corpus_free(Corpus *corpus);
+
+/* Copies the input and the trace. */
+Entry *corpus_add(Corpus *corpus, Bytes input, Trace trace, uint64_t nanos);
+
+size_t corpus_size(const Corpus *corpus);
+Entry *corpus_entry(const Corpus *corpus, size_t index);
+
+/* Valid until the next addition. */
+const Title *corpus_titles(const Corpus *corpus, size_t *count);
+/* That of a counter in any bucket, or NULL if no entry hits it. */
+const Title *corpus_title(const Corpus *corpus, uint32_t counter);
+
+/* Adds to the effort of every feature of `entry`. */
+void corpus_charge(Corpus *corpus, const Entry *entry, float effort);
+
+/* Whether an entry's trace hits a counter from `first` up to, but not including, `end`. */
+bool entry_hits(const Entry *entry, uint32_t first, uint32_t end);
+
+/* Whether `trace` has every feature of which `entry` is the champion. */
+bool corpus_keeps_titles(const Corpus *corpus, const Entry *entry, Trace trace);
+
+#endif

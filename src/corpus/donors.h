@@ -1,0 +1,54 @@
+/* The phantom's corpus: for each outcome that the source lacks, the inputs that came closest to
+ * it, and the donor that took it. An input is kept only while it holds such a place. */
+#ifndef MIRAGE_CORPUS_DONORS_H
+#define MIRAGE_CORPUS_DONORS_H
+
+#include "abi/phantom.h"
+#include "coverage/program.h"
+
+typedef struct Donors Donors;
+
+#define AIM_OFFSETS 16U
+
+/* The best input so far for one outcome in one group of occurrences. */
+typedef struct Approach {
+    uint32_t counter;
+    uint8_t group;
+    uint8_t score; /* MIRAGE_TAKEN makes it a donor, and 0 an empty place */
+    uint8_t rises; /* times that the score has risen since it was first set */
+    Bytes input;
+
+    /* For the stages to keep. Reset when the score rises. */
+    uint32_t attempts;
+    bool aimed; /* `offsets` has been looked for */
+    uint8_t offset_count;
+    uint32_t offsets[AIM_OFFSETS];
+} Approach;
+
+/* Keeps MIRAGE_WATCH set in `controls` for the sites that still need a donor. All three pointers
+ * must outlive the donors. */
+Donors *donors_new(const Program *program, MiragePhantomArea *area, uint8_t *controls);
+void donors_free(Donors *donors);
+
+/* To be called whenever the program has grown. */
+void donors_grow(Donors *donors);
+
+/* Takes in one note of a phantom run, which is untrusted. */
+void donors_note(Donors *donors, MirageNote note, Bytes input);
+
+/* The source has covered an outcome. */
+void donors_retire(Donors *donors, uint32_t counter);
+
+/* Gives up a donor whose transplants fail. The first few times, another is looked for. */
+void donors_dismiss(Donors *donors, Approach *donor);
+
+/* Places keep their index. The pointers are valid until the next note. */
+size_t donors_place_count(const Donors *donors);
+Approach *donors_place(const Donors *donors, size_t index);
+/* The donor of an outcome, or NULL. */
+Approach *donors_find(const Donors *donors, uint32_t counter);
+/* Whether an outcome is still looked for. */
+bool donors_wants(const Donors *donors, uint32_t counter);
+size_t donors_count(const Donors *donors);
+
+#endif

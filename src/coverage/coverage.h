@@ -1,0 +1,43 @@
+/* Decides whether a trace shows anything that earlier traces did not, and knows the frontier. */
+#ifndef MIRAGE_COVERAGE_COVERAGE_H
+#define MIRAGE_COVERAGE_COVERAGE_H
+
+#include "coverage/program.h"
+#include "coverage/trace.h"
+
+typedef struct Coverage Coverage;
+
+typedef struct Novelty {
+    uint32_t edges;    /* counters that had never been hit, those of tables apart */
+    uint32_t features; /* counters with a bucket that was not known, those edges included */
+    uint64_t hash;     /* of the new features */
+} Novelty;
+
+/* `published` is kept equal to the known buckets of each counter, for the target to read. Without
+ * `tables`, the values of tables are never new. Both pointers must outlive the coverage. */
+Coverage *coverage_new(const Program *program, uint8_t *published, bool tables);
+void coverage_free(Coverage *coverage);
+
+/* To be called whenever the program has grown. A trace holds only counters of the program. */
+void coverage_grow(Coverage *coverage);
+
+/* What `trace` would add. */
+Novelty coverage_judge(const Coverage *coverage, Trace trace);
+/* Adds `trace` to what is known. */
+Novelty coverage_merge(Coverage *coverage, Trace trace);
+
+/* The edges that are covered, in the order in which they were. */
+size_t coverage_edge_count(const Coverage *coverage);
+uint32_t coverage_edge(const Coverage *coverage, size_t index);
+
+/* Whether a counter could be hit and has not been. */
+bool coverage_is_open(const Coverage *coverage, uint32_t counter);
+bool coverage_reaches(const Coverage *coverage, uint32_t site);
+/* Whether a site is reached and has an open outcome. */
+bool coverage_on_frontier(const Coverage *coverage, uint32_t site);
+
+/* The open counters that lie behind an open one, itself included, up to some hundreds. The answer
+ * may be a little out of date. */
+unsigned coverage_behind(Coverage *coverage, uint32_t counter);
+
+#endif

@@ -1,0 +1,61 @@
+/* The site tables of a target's modules, checked and joined under the executor's numbering. */
+#ifndef MIRAGE_COVERAGE_PROGRAM_H
+#define MIRAGE_COVERAGE_PROGRAM_H
+
+#include "abi/sites.h"
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/map.h"
+#include "base/memory.h"
+
+#define NO_SITE UINT32_MAX
+
+/* As MirageSite. A number that belongs to no site has one with no outcomes. */
+typedef struct Site {
+    const char *file;
+    const uint64_t *constants; /* a switch's cases, or a constant operand; else NULL */
+    Bytes token;               /* the constant operand of a memory site */
+    uint32_t line, counter, outcomes;
+    uint8_t kind, predicate, bits, flags;
+} Site;
+
+/* As MirageCounter. */
+typedef struct Counter {
+    uint32_t site; /* whose outcome it is, or NO_SITE */
+    uint32_t link;
+    uint16_t successors;
+    uint8_t calls, kind;
+} Counter;
+
+/* Starts as `{0}`, and only grows. Others may read it. Sites and counters never move. */
+typedef struct Program {
+    LIST(Site) sites;
+    LIST(Counter) counters;
+    LIST(uint32_t) links;
+    Map entries; /* from a function's name hash to its entry's counter, plus 1 */
+    size_t edge_count, site_count, hoisted_count;
+} Program;
+
+/* Where a module's table says that its counters and controls are, and how they are numbered. */
+typedef struct Placement {
+    int64_t counters_distance, controls_distance; /* from the table's start */
+    uint32_t first_counter, counter_count;
+    uint32_t first_site, site_count;
+} Placement;
+
+/* `table` is untrusted, is aligned to 8 bytes, and must outlive the program. */
+bool program_add(Program *program, Bytes table, const Placement *placement, Error *error);
+void program_free(Program *program);
+
+/* The site whose outcome `counter` is, or NULL. */
+static inline const Site *program_site_of(const Program *program, uint32_t counter) {
+    uint32_t site = program->counters.items[counter].site;
+    return site == NO_SITE ? NULL : &program->sites.items[site];
+}
+
+/* Whether the site tests two integers or two runs of bytes for equality. */
+bool site_is_equality(const Site *site);
+/* For such a site, the outcome that equal operands take. */
+uint32_t site_equal_outcome(const Site *site);
+
+#endif

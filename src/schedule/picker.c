@@ -1,0 +1,122 @@
+#include "schedule/picker.h"
+
+#include "base/tune.h"
+
+#include <math.h>
+
+/* What a feature is worth, against 1 for an edge at a site that is fully covered. */
+#define BUCKET_WORTH TUNE(BUCKET_WORTH, 0.1)
+#define TABLE_WORTH TUNE(TABLE_WORTH, 0.2)
+#define FRONTIER_WORTH                                                                             \
+    TUNE(FRONTIER_WORTH, 0.5) /* for each doubling of the open code behind its site */
+/* The effort that a new feature starts with. The lower, the more sharply it is preferred. */
+#define FIRST_EFFORT TUNE(FIRST_EFFORT, 2)
+/* Weighing costs time for each feature, so a large corpus is weighed less often. */
+#define TITLES_PER_PICK 2000
+
+struct Picker {
+    const Program *program;
+    Coverage *coverage;
+    const Corpus *corpus;
+    bool frontier;
+    size_t picks_left;
+    LIST(double) sums;     /* by entry: the weights up to and including its own */
+    LIST(float) prospects; /* by site */
+    size_t edges_at_prospects;
+};
+
+Picker *picker_new(const Program *program, Coverage *coverage, const Corpus *corpus,
+                   bool frontier) {
+    Picker *picker = memory_new(1, sizeof *picker);
+    *picker =
+        (Picker){.program = program, .coverage = coverage, .corpus = corpus, .frontier = frontier};
+    return picker;
+}
+
+void picker_free(Picker *picker) {
+    if (!picker)
+        return;
+    free(picker->sums.items);
+    free(picker->prospects.items);
+    free(picker);
+}
+
+/* What a site's open outcomes add to the worth of each of its covered ones. */
+static float prospect(Picker *picker, const Site *site) {
+    unsigned behind = 0;
+    unsigned covered = 0;
+    for (uint32_t counter = site->counter; counter < site->counter + site->outcomes; counter++) {
+        if (coverage_is_open(picker->coverage, counter))
+            behind += coverage_behind(picker->coverage, counter);
+        else
+            covered++;
+    }
+    return FRONTIER_WORTH * log2f(1.0F + (float)behind) / (float)MAX(covered, 1);
+}
+
+static void survey_frontier(Picker *picker) {
+    const Program *program = picker->program;
+    size_t edges = coverage_edge_count(picker->coverage);
+    LIST_RESERVE(&picker->prospects, program->sites.count);
+    if (!picker->frontier || edges == picker->edges_at_prospects)
+        return;
+    picker->edges_at_prospects = edges;
+    for (uint32_t site = 0; site < program->sites.count; site++)
+        picker->prospects.items[site] = coverage_on_frontier(picker->coverage, site)
+                                            ? prospect(picker, &program->sites.items[site])
+                                            : 0;
+}
+
+static float worth(const Picker *picker, const Title *title) {
+    if (!title->any_bucket)
+        return BUCKET_WORTH;
+    const Counter *counter = &picker->program->counters.items[title->counter];
+    if (counter->kind == MIRAGE_COUNTER_TABLE)
+        return TABLE_WORTH;
+    return counter->site == NO_SITE ? 1 : 1 + picker->prospects.items[counter->site];
+}
+
+static void weigh(Picker *picker) {
+    survey_frontier(picker);
+    size_t entries = corpus_size(picker->corpus);
+    LIST_RESERVE(&picker->sums, entries);
+    picker->sums.count = entries;
+    double *sums = picker->sums.items;
+    for (size_t i = 0; i < entries; i++)
+        sums[i] = 0;
+
+    size_t count = 0;
+    const Title *titles = corpus_titles(picker->corpus, &count);
+    float first_effort = FIRST_EFFORT;
+    for (size_t i = 0; i < count; i++) {
+        float effort = titles[i].effort + first_effort;
+        sums[titles[i].champion->index] += worth(picker, &titles[i]) / (effort * effort);
+    }
+    /* A turn is a span of time, in which a slow entry has fewer chances. */
+    double total = 0;
+    double speed = TUNE(SPEED, 0.5);
+    for (size_t i = 0; i < entries; i++) {
+        if (sums[i] > 0)
+            total += sums[i] / pow((double)corpus_entry(picker->corpus, i)->nanos + 1, speed);
+        sums[i] = total;
+    }
+    picker->picks_left = 1 + count / TITLES_PER_PICK;
+}
+
+Entry *picker_next(Picker *picker, Rng *rng) {
+    if (!picker->picks_left)
+        weigh(picker);
+    picker->picks_left--;
+    const double *sums = picker->sums.items;
+    size_t low = 0;
+    size_t high = picker->sums.count - 1;
+    double drawn = rng_fraction(rng) * sums[high];
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (sums[middle] <= drawn)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return corpus_entry(picker->corpus, low);
+}

@@ -1,0 +1,20 @@
+/* Chooses the entry to work on next. */
+#ifndef MIRAGE_SCHEDULE_PICKER_H
+#define MIRAGE_SCHEDULE_PICKER_H
+
+#include "base/rng.h"
+#include "corpus/corpus.h"
+#include "coverage/coverage.h"
+
+typedef struct Picker Picker;
+
+/* With `frontier`, an edge is worth more if much uncovered code lies behind its site. The pointers
+ * must outlive the picker. */
+Picker *picker_new(const Program *program, Coverage *coverage, const Corpus *corpus, bool frontier);
+void picker_free(Picker *picker);
+
+/* Draws a favoured entry: the more its features are worth, and the less effort they have had, the
+ * likelier. Effort is in milliseconds. The corpus must not be empty. */
+Entry *picker_next(Picker *picker, Rng *rng);
+
+#endif

@@ -1,0 +1,34 @@
+/* Divides time between stages by what each has lately found for what it cost. */
+#ifndef MIRAGE_SCHEDULE_SHARES_H
+#define MIRAGE_SCHEDULE_SHARES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define MAX_SHARES 16U
+
+typedef struct Share {
+    double floor;         /* the part of the time that it gets whatever it finds; 0 turns it off */
+    bool fixed;           /* it gets its floor and no more */
+    double reward, nanos; /* recent ones */
+    double due;           /* the time that it is owed */
+} Share;
+
+/* Starts as `{0}`; the caller sets `count`, and each share's `floor` and `fixed`. */
+typedef struct Shares {
+    Share items[MAX_SHARES];
+    size_t count;
+    double elapsed;
+} Shares;
+
+/* The share that is owed the most, among those whose bit in `idle` is clear; `count` if none is. */
+size_t shares_next(const Shares *shares, uint32_t idle);
+
+/* Records a turn. The shares in `idle` had nothing to do, and save up no time. */
+void shares_spend(Shares *shares, size_t index, uint32_t idle, double nanos, double reward);
+
+/* Records a reward that one share's work made possible in another's turn. */
+void shares_credit(Shares *shares, size_t index, double reward);
+
+#endif
