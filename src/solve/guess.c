@@ -115,7 +115,7 @@ static bool guess_digits(Formula *formula, Guess guess) {
         if (term->guessed)
             formula->digits[formula->log->input.data[term->first]] = (uint8_t)term->logged;
     }
-    return any;
+    return formula->has_digits = any;
 }
 
 bool guess_apply(Trial *trial, Guess guess) {

@@ -90,6 +90,13 @@ static unsigned set_bytes(const Copy *copy, size_t start, Bytes bytes) {
     unsigned failures = 0;
     for (size_t i = 0; i < bytes.size; i++)
         failures += !set_byte(copy, start + i, bytes.data[i]);
+    if (failures || copy->literal)
+        return failures;
+    uint8_t ignored = copy->problem->goal->predicate & MIRAGE_FOLD_CASE ? CASE_BIT : 0;
+    for (size_t i = 0; i < bytes.size; i++) { /* one byte's change may have spoilt another */
+        uint64_t value = trial_value(copy->problem->trial, copy->subject->terms[start + i]);
+        failures += ((value ^ bytes.data[i]) & ~(uint64_t)ignored) != 0;
+    }
     return failures;
 }
 

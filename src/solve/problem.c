@@ -79,6 +79,12 @@ static bool repeats_goal(const Problem *problem, const MirageCompare *compare,
             guard->sides[1] == problem->wanted.sides[1]);
 }
 
+/* The tests of which kind of digit a byte is are what a guess of digits replaces. */
+static bool sorts_digit(const Trial *trial, const Condition *guard) {
+    const Term *left = trial_term(trial, guard->sides[0]);
+    return trial->formula.has_digits && left->first == left->last;
+}
+
 static void add_guard(Problem *problem, uint32_t index, uint32_t place) {
     const MirageCompare *compare = &problem->log->compares.items[index];
     Goal earlier = {.compare = compare, .outcome = compare->outcome};
@@ -92,7 +98,7 @@ static void add_guard(Problem *problem, uint32_t index, uint32_t place) {
         problem->guard_compares[problem->guard_count++] =
             UINT32_MAX; /* it guards other bytes too */
     } else if (condition_of_goal(problem->trial, &earlier, GUARD_NODES, guard) &&
-               !repeats_goal(problem, compare, guard)) {
+               !repeats_goal(problem, compare, guard) && !sorts_digit(problem->trial, guard)) {
         problem->guard_count++;
     }
 }
