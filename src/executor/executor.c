@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "executor/check.h"
-#include "executor/registry.h"
 #include "executor/scratch.h"
 #include "executor/target.h"
 
@@ -25,7 +24,6 @@ struct Executor {
     MirageChannel *channel;
     MirageKind kind;
     char *fallback_reason;
-    Registry registry;
     Check check;
     uint64_t start_nanos, start_ticks;
 
@@ -63,7 +61,6 @@ Executor *executor_start(const ExecutorOptions *options, Error *error) {
     executor->start_ticks = ticks;
     LIST_RESERVE(&executor->hits, 1);
     adopt_kind(executor);
-    registry_update(&executor->registry, executor->channel);
     return executor;
 }
 
@@ -71,7 +68,6 @@ void executor_stop(Executor *executor) {
     if (!executor)
         return;
     target_close(executor->target);
-    registry_free(&executor->registry);
     free(executor->fallback_reason);
     free(executor->hits.items);
     free(executor);
@@ -88,11 +84,11 @@ const char *executor_fallback_reason(const Executor *executor) {
 }
 
 size_t executor_module_count(const Executor *executor) {
-    return executor->registry.count;
+    return target_registry(executor->target)->count;
 }
 
 const TargetModule *executor_module(const Executor *executor, size_t index) {
-    return &executor->registry.modules[index];
+    return &target_registry(executor->target)->modules[index];
 }
 
 void executor_set_timeout(Executor *executor, unsigned timeout_ms) {
@@ -146,7 +142,7 @@ void executor_commit(Executor *executor, size_t size) {
 static size_t copy_trace(Executor *executor, const volatile uint32_t *trace, size_t size) {
     LIST_RESERVE(&executor->hits, executor->hits.count + size);
     Hit *kept = executor->hits.items + executor->hits.count;
-    uint32_t floor = 0, end = executor->registry.counter_end;
+    uint32_t floor = 0, end = target_registry(executor->target)->counter_end;
     size_t count = 0;
     for (size_t i = 0; i < size; i++) {
         Hit hit = trace[i];
@@ -200,7 +196,6 @@ static bool run_batch(Executor *executor, MirageVariant variant, Request request
         uint32_t first = request.next;
         if (!target_run(executor->target, variant, &request, error))
             return false;
-        registry_update(&executor->registry, executor->channel);
         collect(executor, first, request.next);
     }
     for (Run *run = executor->runs + request.next; run < executor->runs + request.count; run++)

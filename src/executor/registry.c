@@ -13,6 +13,7 @@ static bool add(Registry *registry, const MirageChannel *channel) {
         !fits(entry.first_site, entry.site_count, registry->site_end, MIRAGE_MAX_SITES) ||
         !fits(entry.table_offset, entry.table_size, 0, MIRAGE_TABLE_BYTES))
         return false;
+    registry->entries[registry->count] = entry;
     registry->modules[registry->count++] = (TargetModule){
         .path = memory_format("%.*s", (int)sizeof entry.path, entry.path),
         .table = {memory_copy(channel->tables + entry.table_offset, entry.table_size),
@@ -33,6 +34,12 @@ void registry_update(Registry *registry, const MirageChannel *channel) {
     uint32_t count = channel->module_count;
     while (count <= MIRAGE_MAX_MODULES && registry->count < count && add(registry, channel))
         continue;
+}
+
+void registry_publish(const Registry *registry, MirageChannel *channel) {
+    for (size_t i = 0; i < registry->count; i++)
+        channel->modules[i] = registry->entries[i];
+    channel->module_count = (uint32_t)registry->count;
 }
 
 void registry_free(Registry *registry) {

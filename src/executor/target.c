@@ -46,6 +46,7 @@ struct Target {
     int channel_file;
     Scratch scratch;
     Invocation invocation;
+    Registry registry;
     MirageKind kind;
     unsigned timeout_ms, memory_mb;
     _Atomic bool interrupted;
@@ -108,6 +109,7 @@ static bool launch(Target *target, unsigned number, Error *error) {
         .memory_mb = target->memory_mb * lane_kinds[number].memory,
         .fork_early = target->servers[number].fork_early,
     };
+    registry_publish(&target->registry, channel);
     invocation_set_lane(&target->invocation, number);
     return process_start(&target->servers[number].process, &target->invocation,
                          target->scratch.path, target->channel_file, error);
@@ -134,8 +136,10 @@ static bool await_ready(Target *target, unsigned number, Error *error) {
 
 static bool start_server(Target *target, unsigned number, Error *error) {
     Server *server = &target->servers[number];
-    if (launch(target, number, error) && await_ready(target, number, error))
+    if (launch(target, number, error) && await_ready(target, number, error)) {
+        registry_update(&target->registry, target->channel);
         return true;
+    }
     process_stop(&server->process);
     if (server->fork_early || !target->channel->lanes[number].fork_early)
         return false;
@@ -195,12 +199,17 @@ void target_close(Target *target) {
     if (target->channel_file >= 0)
         close(target->channel_file);
     scratch_remove(&target->scratch);
+    registry_free(&target->registry);
     invocation_free(&target->invocation);
     free(target);
 }
 
 MirageChannel *target_channel(const Target *target) {
     return target->channel;
+}
+
+const Registry *target_registry(const Target *target) {
+    return &target->registry;
 }
 
 void target_set_timeout(Target *target, unsigned timeout_ms) {
@@ -239,6 +248,11 @@ static void give_turn(MirageChannel *channel, MirageLane *lane, const Request *r
     syscall(SYS_futex, &lane->turn, FUTEX_WAKE, INT_MAX);
 }
 
+/* A stray write of the target's that reaches the channel most likely covers its start. */
+static bool is_intact(const MirageChannel *channel, const Request *request) {
+    return channel->fuzzer_version == MIRAGE_ABI_VERSION && channel->batch.count == request->count;
+}
+
 /* Returns false if the server did not hand the turn back. */
 static bool take_turn(Target *target, unsigned number, const Request *request, Watchdog *watchdog) {
     Server *server = &target->servers[number];
@@ -251,8 +265,8 @@ static bool take_turn(Target *target, unsigned number, const Request *request, W
     give_turn(target->channel, lane, request);
     while (!await_turn(lane, watchdog_period(watchdog))) {
         int ending;
-        if (target->interrupted || process_has_ended(&server->process, &ending) ||
-            !watchdog_look(watchdog, clock_nanos()))
+        if (target->interrupted || !is_intact(target->channel, request) ||
+            process_has_ended(&server->process, &ending) || !watchdog_look(watchdog, clock_nanos()))
             return false;
         if (target->kind == MIRAGE_FRESH)
             process_trim_errors(&server->process);
@@ -260,10 +274,11 @@ static bool take_turn(Target *target, unsigned number, const Request *request, W
     return true;
 }
 
-static bool accept_progress(const Target *target, Request *request) {
+static bool accept_progress(Target *target, Request *request) {
     uint32_t next = target->channel->batch.next;
-    if (next <= request->next || next > request->count)
+    if (!is_intact(target->channel, request) || next <= request->next || next > request->count)
         return false;
+    registry_update(&target->registry, target->channel);
     request->next = next;
     return true;
 }
@@ -274,29 +289,50 @@ static void fail_run(Target *target, Request *request, MirageStatus status) {
         (MirageResult){.status = (uint8_t)status, .signal = SIGKILL, .signature = status};
 }
 
-bool target_run(Target *target, unsigned lane, Request *request, Error *error) {
-    Process *process = &target->servers[lane].process;
-    /* A server that is lost once may have died of something other than this input. */
-    for (bool lost_before = false; !target->interrupted; lost_before = true) {
-        if (!process->id && !start_server(target, lane, error))
-            return target->interrupted;
-        Watchdog watchdog = make_watchdog(target, lane);
-        bool returned = take_turn(target, lane, request, &watchdog);
-        if (returned && accept_progress(target, request))
-            return true;
+typedef enum Attempt {
+    ATTEMPT_ADVANCED,
+    ATTEMPT_NO_SERVER,
+    ATTEMPT_LOST_BEFORE_RUN,
+    ATTEMPT_LOST_IN_RUN
+} Attempt;
 
-        bool began = returned || target->channel->batch.running;
-        process_stop(process);
-        bool advanced = accept_progress(target, request);
-        if (watchdog.verdict && watchdog.run == request->next && request->next < request->count)
-            fail_run(target, request, watchdog.verdict);
-        else if (!advanced && !lost_before)
-            continue;
-        else if (!advanced && began)
-            fail_run(target, request, MIRAGE_CRASH);
-        else if (!advanced)
-            return error_set(error, "%s keeps dying before it runs an input", target_name(target));
-        break;
+static Attempt attempt(Target *target, unsigned lane, Request *request, Error *error) {
+    Process *process = &target->servers[lane].process;
+    if (!process->id && !start_server(target, lane, error))
+        return ATTEMPT_NO_SERVER;
+    uint32_t first = request->next;
+    Watchdog watchdog = make_watchdog(target, lane);
+    bool returned = take_turn(target, lane, request, &watchdog);
+    if (returned && accept_progress(target, request))
+        return ATTEMPT_ADVANCED;
+
+    bool damaged = returned || !is_intact(target->channel, request);
+    bool began = damaged || target->channel->batch.running;
+    if (damaged)
+        target_restart(target, target->kind);
+    process_stop(process);
+    accept_progress(target, request);
+    if (watchdog.verdict && watchdog.run == request->next && request->next < request->count)
+        fail_run(target, request, watchdog.verdict);
+    if (request->next > first)
+        return ATTEMPT_ADVANCED;
+    return began ? ATTEMPT_LOST_IN_RUN : ATTEMPT_LOST_BEFORE_RUN;
+}
+
+bool target_run(Target *target, unsigned lane, Request *request, Error *error) {
+    Attempt result = attempt(target, lane, request, error);
+    if (result >= ATTEMPT_LOST_BEFORE_RUN && !target->interrupted) {
+        /* The loss may have had another cause, so the input gets a turn to itself. */
+        Request alone = *request;
+        alone.count = alone.next + 1;
+        result = attempt(target, lane, &alone, error);
+        request->next = alone.next;
     }
-    return true;
+    if (result == ATTEMPT_ADVANCED || target->interrupted)
+        return true;
+    if (result == ATTEMPT_LOST_BEFORE_RUN)
+        error_set(error, "%s keeps dying before it runs an input", target_name(target));
+    if (result == ATTEMPT_LOST_IN_RUN)
+        fail_run(target, request, MIRAGE_CRASH);
+    return result == ATTEMPT_LOST_IN_RUN;
 }

@@ -3,7 +3,7 @@
 #define MIRAGE_EXECUTOR_TARGET_H
 
 #include "abi/channel.h"
-#include "executor/executor.h"
+#include "executor/registry.h"
 
 typedef struct Target Target;
 
@@ -19,6 +19,7 @@ Target *target_open(const ExecutorOptions *options, MirageKind kind, Error *erro
 void target_close(Target *target);
 
 MirageChannel *target_channel(const Target *target);
+const Registry *target_registry(const Target *target);
 void target_set_timeout(Target *target, unsigned timeout_ms);
 
 /* Ends all servers. Those that follow are asked for `kind`. */

@@ -232,8 +232,15 @@ static void thread(void) {
 }
 
 static void orphan(void) {
-    if (fork() == 0)
-        doze();
+    int ends[2];
+    char nothing;
+    EXPECT(pipe(ends) == 0);
+    if (fork() == 0) {
+        close(ends[1]);
+        pause();
+    }
+    close(ends[1]);
+    EXPECT(read(ends[0], &nothing, 1) == 0);
 }
 
 static void shell(void) {
