@@ -7,10 +7,11 @@ add_library(harness STATIC src/runtime/harness.c)
 set_target_properties(runtime harness PROPERTIES PREFIX "" POSITION_INDEPENDENT_CODE ON
                       C_VISIBILITY_PRESET hidden ARCHIVE_OUTPUT_DIRECTORY ${MIRAGE_LIB_DIR})
 
-# Drivers of the executor: one measures it, and the tests look at its results through the other.
+# Drivers of the executor: one measures it, and the tests look at its results through the others.
 add_executable(replay tools/replay.c)
 add_executable(execute tests/drivers/execute.c)
-foreach(driver replay execute)
+add_executable(taint_dump tests/drivers/taint_dump.c)
+foreach(driver replay execute taint_dump)
     target_link_libraries(${driver} PRIVATE core)
     set_target_properties(${driver} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tools)
 endforeach()

@@ -148,6 +148,7 @@ const Model models[] = {
     {"_ZN$S13_S_copy_charsEPcPKcS7_ _ZN$S13_S_copy_charsEPcS5_S5_",
      "v:ppp",
      {"string_range", "012"}},
+    {"_ZN$S7_S_copyEPcPKcm _ZN$S7_S_moveEPcPKcm", "v:ppi", {"memcpy", "012"}},
     {"_ZNK$S4sizeEv _ZNK$S6lengthEv _ZNKSi6gcountEv", "i:p", {"field", "r0k", 8}},
     {"_ZN$S13_M_set_lengthEm", "v:pi", {"set_field", "0kB1", 8}},
 

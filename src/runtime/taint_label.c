@@ -40,9 +40,9 @@ static MirageLabel span_label(Bounds bounds) {
         return 0;
     unsigned offset_bits = mirage_taint_run.offset_bits;
     unsigned mantissa_bits = 31 - EXPONENT_BITS - offset_bits;
-    uint32_t extent = bounds.last - bounds.first;
+    uint64_t extent = bounds.last - bounds.first;
     uint32_t exponent = mirage_bit_length(extent >> mantissa_bits);
-    uint32_t mantissa = extent >> exponent;
+    uint32_t mantissa = (uint32_t)(extent >> exponent % 32);
     return MIRAGE_SPAN_BIT | (mantissa << EXPONENT_BITS | exponent) << offset_bits | bounds.first;
 }
 

@@ -53,7 +53,7 @@ typedef struct Frame {
 
 #define CALLING_FRAME (((const Frame *)__builtin_frame_address(0))->caller)
 
-extern void *__libc_stack_end;
+extern void *main_stack_top __asm__("__libc_stack_end");
 
 void mirage_log_start(void) {
     state = mirage_scratch(sizeof *state);
@@ -94,7 +94,7 @@ static inline Tally *count(const MirageSite *site, bool hoisted) {
 /* Uninstrumented callers leave anything in the frame pointer, so each link is checked. Only the
  * offset of a return address in its page counts, which is the same in every process. */
 static uint16_t context_of(const Frame *frame) {
-    uintptr_t top = (uintptr_t)__libc_stack_end;
+    uintptr_t top = (uintptr_t)main_stack_top;
     bool main_stack = top - (uintptr_t)frame < MAIN_STACK_REACH;
     uint32_t hash = 0;
     Frame link = *frame;

@@ -182,7 +182,7 @@ static MirageLabel piece_label(ShadowCell cell, size_t size, uint64_t value, uns
 static MirageLabel join_pieces(const ShadowCell *cells, size_t size, uint64_t value,
                                unsigned place) {
     Labelled low = {0, 0};
-    for (size_t done = 0, count; done < size; done += count) {
+    for (size_t done = 0, count; done < size && done < sizeof value; done += count) {
         count = piece_size(cells + done, size - done);
         unsigned shift = 8 * (unsigned)done, bits = shift + 8 * (unsigned)count;
         uint64_t joined = value & mirage_low_bits(bits);
