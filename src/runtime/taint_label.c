@@ -35,7 +35,7 @@ void mirage_label_begin(void) {
     memset(spent, 0, sizeof *spent << RATION_BITS);
 }
 
-static MirageLabel span_label(Bounds bounds) {
+static inline MirageLabel span_label(Bounds bounds) {
     if (bounds.first > bounds.last)
         return 0;
     unsigned offset_bits = mirage_taint_run.offset_bits;
@@ -46,7 +46,7 @@ static MirageLabel span_label(Bounds bounds) {
     return MIRAGE_SPAN_BIT | (mantissa << EXPONENT_BITS | exponent) << offset_bits | bounds.first;
 }
 
-static Bounds span_bounds(MirageLabel span) {
+static inline Bounds span_bounds(MirageLabel span) {
     const TaintRun *run = &mirage_taint_run;
     uint32_t first = span & (uint32_t)mirage_low_bits(run->offset_bits);
     uint32_t code = (span & ~MIRAGE_SPAN_BIT) >> run->offset_bits;
@@ -66,45 +66,17 @@ static inline Bounds bounds_of(MirageLabel label) {
     return node ? (Bounds){node->first, node->last} : no_bounds;
 }
 
-static inline Bounds joint_bounds(MirageLabel a, MirageLabel b) {
-    Bounds x = bounds_of(a), y = bounds_of(b);
-    return (Bounds){x.first < y.first ? x.first : y.first, x.last > y.last ? x.last : y.last};
+static inline Bounds join(Bounds a, Bounds b) {
+    return (Bounds){a.first < b.first ? a.first : b.first, a.last > b.last ? a.last : b.last};
 }
 
 MirageLabel mirage_label_blur(MirageLabel a, MirageLabel b) {
-    if (mirage_is_span(a) && (!b || a == b))
-        return a;
-    return span_label(joint_bounds(a, b));
+    if (mirage_is_span(a | b) && (!a || !b || a == b))
+        return a | b;
+    return span_label(join(bounds_of(a), bounds_of(b)));
 }
 
-unsigned mirage_label_width(MirageLabel label) {
-    if (mirage_is_input(label))
-        return 8;
-    const MirageNode *node = mirage_node(label);
-    if (!node)
-        return label == MIRAGE_LABEL_LENGTH ? mirage_bit_length(MIRAGE_MAX_INPUT) : 64;
-    if (node->op == MIRAGE_OP_AND && !(node->left && node->right))
-        return mirage_bit_length(node->constant);
-    return node->op == MIRAGE_OP_COMPARE ? 1 : node->bits;
-}
-
-unsigned mirage_label_weight(MirageLabel label) {
-    const MirageNode *node = mirage_node(label);
-    return node ? node->weight : label != 0;
-}
-
-/* Racing threads may claim one node twice. That spoils a label, and no memory. */
-static MirageLabel add_node(const MirageNode *node) {
-    MirageTaintArea *area = mirage_taint_run.area;
-    uint32_t index = __atomic_load_n(&area->node_count, __ATOMIC_RELAXED);
-    if (index >= MIRAGE_MAX_NODES)
-        return 0;
-    area->nodes[index] = *node;
-    area->node_count = index + 1;
-    return MIRAGE_FIRST_NODE + index;
-}
-
-static bool afford(MirageStep step, unsigned price) {
+static inline bool afford(MirageStep step, unsigned price) {
     const MirageTaintArea *area = mirage_taint_run.area;
     if (!area || area->node_count >= MIRAGE_MAX_NODES - RESERVED_NODES)
         return false;
@@ -115,22 +87,39 @@ static bool afford(MirageStep step, unsigned price) {
     return true;
 }
 
-static MirageNode node_of(MirageStep step, Bounds bounds, uint64_t value) {
-    return (MirageNode){.value = value,
-                        .first = bounds.first,
-                        .last = bounds.last,
-                        .weight = 1,
-                        .op = mirage_step_op(step),
-                        .bits = (uint8_t)mirage_step_bits(step),
-                        .detail = (uint8_t)mirage_step_detail(step)};
+/* Racing threads may claim one node twice. That spoils a label, and no memory. */
+static inline MirageLabel claim_node(void) {
+    MirageTaintArea *area = mirage_taint_run.area;
+    uint32_t index = __atomic_load_n(&area->node_count, __ATOMIC_RELAXED);
+    if (index >= MIRAGE_MAX_NODES)
+        return 0;
+    area->node_count = index + 1;
+    return MIRAGE_FIRST_NODE + index;
+}
+
+/* Field by field: the copy of a whole node would wait for the stores that made it. */
+static inline MirageNode *write_leaf(MirageLabel label, MirageStep step, Bounds bounds,
+                                     uint64_t value) {
+    MirageNode *node = &mirage_taint_run.area->nodes[label - MIRAGE_FIRST_NODE];
+    node->value = value;
+    node->constant = 0;
+    node->left = node->right = 0;
+    node->first = bounds.first;
+    node->last = bounds.last;
+    node->weight = 1;
+    node->op = mirage_step_op(step);
+    node->bits = (uint8_t)mirage_step_bits(step);
+    node->detail = (uint8_t)mirage_step_detail(step);
+    return node;
 }
 
 MirageLabel mirage_label_leaf(MirageStep step, uint32_t first, uint32_t last, uint64_t value) {
     Bounds bounds = {first, last};
-    if (!afford(step, 1))
+    MirageLabel label = afford(step, 1) ? claim_node() : 0;
+    if (!label)
         return span_label(bounds);
-    MirageNode node = node_of(step, bounds, value);
-    return add_node(&node);
+    write_leaf(label, step, bounds, value);
+    return label;
 }
 
 MirageLabel mirage_label_publish(Labelled operand, MirageLabel spare) {
@@ -139,24 +128,35 @@ MirageLabel mirage_label_publish(Labelled operand, MirageLabel spare) {
     Bounds bounds = span_bounds(operand.label);
     if (bounds.first > bounds.last)
         return 0;
-    MirageNode node = node_of(mirage_step(MIRAGE_OP_RANGE, 64, 0, 0), bounds, operand.value);
-    if (!mirage_node(spare))
-        return add_node(&node);
-    mirage_taint_run.area->nodes[spare - MIRAGE_FIRST_NODE] = node;
-    return spare;
+    MirageLabel label = mirage_node(spare) ? spare : claim_node();
+    if (label)
+        write_leaf(label, mirage_step(MIRAGE_OP_RANGE, 64, 0, 0), bounds, operand.value);
+    return label;
 }
 
-static MirageLabel build(MirageStep step, Labelled left, Labelled right, uint64_t result) {
+static MirageLabel add_node(MirageStep step, Labelled left, Labelled right, uint64_t result) {
     unsigned weight = 1 + mirage_label_weight(left.label) + mirage_label_weight(right.label);
+    Bounds bounds = join(bounds_of(left.label), bounds_of(right.label));
+    MirageLabel label = weight > 1 && weight <= MAX_WEIGHT ? claim_node() : 0;
+    if (!label)
+        return span_label(bounds);
+    MirageNode *node = write_leaf(label, step, bounds, result);
+    node->left = left.label;
+    node->right = right.label;
+    node->constant = !left.label ? left.value : !right.label ? right.value : 0;
+    node->weight = (uint16_t)weight;
+    return label;
+}
+
+static inline MirageLabel build(MirageStep step, Labelled left, Labelled right, uint64_t result) {
     bool on_span = mirage_is_span(left.label | right.label);
-    if (weight > MAX_WEIGHT || !afford(step, on_span ? SPAN_PRICE : 1))
+    if (!afford(step, on_span ? SPAN_PRICE : 1))
         return mirage_label_blur(left.label, right.label);
-    MirageNode node = node_of(step, joint_bounds(left.label, right.label), result);
-    node.left = on_span ? mirage_label_publish(left, 0) : left.label;
-    node.right = on_span ? mirage_label_publish(right, 0) : right.label;
-    node.constant = !node.left ? left.value : !node.right ? right.value : 0;
-    node.weight = (uint16_t)weight;
-    return node.left || node.right ? add_node(&node) : 0;
+    if (on_span) {
+        left.label = mirage_label_publish(left, 0);
+        right.label = mirage_label_publish(right, 0);
+    }
+    return add_node(step, left, right, result);
 }
 
 /* Keeps a pointer or a count that moves in steps one node away from where it started. */
@@ -230,9 +230,11 @@ MirageLabel mirage_label_apply(MirageStep step, Labelled left, Labelled right, u
     /* The compiler speculates such shifts, and their result means nothing. */
     if (shifts(op) && right.value >= mirage_step_bits(step))
         step = mirage_step(MIRAGE_OP_OPAQUE, mirage_step_bits(step), 0, mirage_step_place(step));
-    if (!right.label)
-        return with_constant(step, left, right, result);
-    if (!left.label && commutes(op))
-        return with_constant(step, right, left, result);
-    return build(step, left, right, result);
+    if (!left.label && commutes(op)) {
+        Labelled constant = left;
+        left = right;
+        right = constant;
+    }
+    return right.label ? build(step, left, right, result)
+                       : with_constant(step, left, right, result);
 }

@@ -60,12 +60,25 @@ static inline MirageLabel mirage_label_checked(MirageLabel label, uint64_t value
     return mirage_label_value(label, &known) && known == value ? label : 0;
 }
 
+/* The bits of the value that can be other than zero, whatever the input. */
+static inline unsigned mirage_label_width(MirageLabel label) {
+    if (mirage_is_input(label))
+        return 8;
+    const MirageNode *node = mirage_node(label);
+    if (!node)
+        return label == MIRAGE_LABEL_LENGTH ? mirage_bit_length(MIRAGE_MAX_INPUT) : 64;
+    if (node->op == MIRAGE_OP_AND && !node->right)
+        return mirage_bit_length(node->constant);
+    return node->op == MIRAGE_OP_COMPARE ? 1 : node->bits;
+}
+
+static inline unsigned mirage_label_weight(MirageLabel label) {
+    const MirageNode *node = mirage_node(label);
+    return node ? node->weight : label != 0;
+}
+
 void mirage_label_start(void);
 void mirage_label_begin(void);
-
-/* The bits of the value that can be other than zero, whatever the input. */
-unsigned mirage_label_width(MirageLabel label);
-unsigned mirage_label_weight(MirageLabel label);
 
 /* The label of `result`, which `step` computed from the operands. Checks their labels first. */
 MirageLabel mirage_label_apply(MirageStep step, Labelled left, Labelled right, uint64_t result);

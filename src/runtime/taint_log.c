@@ -20,6 +20,7 @@
 #define TALLY_STRIDE 12289U
 #define SEEN_BITS 17
 #define CONTEXT_DEPTH 3U
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15U
 /* Linux keeps at least this much below the main thread's stack free of other mappings. */
 #define MAIN_STACK_REACH (64U << 20)
 
@@ -91,32 +92,41 @@ static inline Tally *count(const MirageSite *site, bool hoisted) {
     return NULL;
 }
 
-/* Uninstrumented callers leave anything in the frame pointer, so each link is checked. Only the
- * offset of a return address in its page counts, which is the same in every process. */
-static uint16_t context_of(const Frame *frame) {
-    uintptr_t top = (uintptr_t)main_stack_top;
-    bool main_stack = top - (uintptr_t)frame < MAIN_STACK_REACH;
-    uint32_t hash = 0;
-    Frame link = *frame;
-    for (unsigned depth = 1;; depth++) {
-        hash = (hash + (uint32_t)(link.return_address % MIRAGE_PAGE)) * 0x9e3779b1U;
-        uintptr_t next = (uintptr_t)link.caller;
-        if (depth == CONTEXT_DEPTH || next <= (uintptr_t)frame || next % sizeof link ||
-            next - (uintptr_t)frame > MAIN_STACK_REACH || next >= top)
-            break;
-        frame = link.caller;
-        if (main_stack)
-            link = *frame;
-        else if (mirage_peek((uint8_t *)&link, frame, sizeof link, false) < sizeof link)
-            break;
-    }
-    return (uint16_t)(hash >> 16);
+static __attribute__((noinline)) Frame peek_frame(const Frame *frame) {
+    Frame copy = {0};
+    mirage_peek((uint8_t *)&copy, frame, sizeof copy, false);
+    return copy;
 }
 
-static bool first_seen(const MirageCompare *compare, uint64_t constant) {
-    uint64_t hash = (uint64_t)compare->site << 32 | compare->context << 1 | compare->hoisted;
-    hash = (hash * 0x9e3779b97f4a7c15U + compare->outcome) * 0xff51afd7ed558ccdU;
-    size_t bit = ((hash ^ hash >> 32) + constant) * 0x9e3779b97f4a7c15U >> (64 - SEEN_BITS);
+/* Uninstrumented callers leave anything in the frame pointer, so each link is checked. Only the
+ * offset of a return address in its page counts, which is the same in every process. */
+static inline uint16_t context_of(const Frame *frame) {
+    uintptr_t top = (uintptr_t)main_stack_top;
+    bool main_stack = top - (uintptr_t)frame < MAIN_STACK_REACH;
+    uintptr_t reach = main_stack ? top - (uintptr_t)frame : MAIN_STACK_REACH;
+    const Frame *next = frame->caller;
+    uint64_t calls = frame->return_address % MIRAGE_PAGE;
+    for (unsigned depth = 1; depth < CONTEXT_DEPTH; depth++) {
+        if ((uintptr_t)next - (uintptr_t)frame >= reach || (uintptr_t)next % sizeof *next)
+            break;
+        Frame link = main_stack ? (Frame){next->caller, next->return_address} : peek_frame(next);
+        calls = calls * MIRAGE_PAGE + link.return_address % MIRAGE_PAGE;
+        next = link.caller;
+    }
+    return (uint16_t)(calls * GOLDEN_RATIO >> 48);
+}
+
+/* One evaluation of a site, apart from its operands. */
+typedef struct Event {
+    Tally *tally;
+    uint32_t outcome;
+    uint16_t context;
+} Event;
+
+static inline bool first_seen(Event event, uint64_t constant) {
+    uint64_t site = (uint64_t)event.tally->number << 1 | event.tally->key % 2;
+    uint64_t hash = (site << 40 ^ (uint64_t)event.context << 24 ^ event.outcome) * GOLDEN_RATIO;
+    size_t bit = ((hash ^ hash >> 32) + constant) * GOLDEN_RATIO >> (64 - SEEN_BITS);
     bool seen = state->seen[bit / 8] >> bit % 8 & 1;
     state->seen[bit / 8] |= 1U << bit % 8;
     return !seen;
@@ -124,16 +134,16 @@ static bool first_seen(const MirageCompare *compare, uint64_t constant) {
 
 /* Decides whether an occurrence gets a record of its own. `constant` stands for what is
  * unlabelled in its operands. */
-static bool admit(Tally *tally, const MirageCompare *compare, uint64_t constant) {
+static inline bool admit(Event event, uint64_t constant) {
+    Tally *tally = event.tally;
     unsigned pressure = mirage_taint_run.area->compare_count / BUDGET_PERIOD % 16;
     uint32_t number = ++tally->candidates;
     bool follows = tally->follow;
-    tally->follow = false;
-    uint8_t *early = &tally->early[compare->outcome != 0];
-    bool novel = tally->novel < NOVEL_BUDGET >> pressure && first_seen(compare, constant);
-    if (*early <= (EARLY_BUDGET - 1) >> pressure) {
+    uint8_t *early = &tally->early[event.outcome != 0];
+    bool novel = tally->novel < NOVEL_BUDGET >> pressure && first_seen(event, constant);
+    tally->follow = *early <= (EARLY_BUDGET - 1) >> pressure;
+    if (tally->follow) {
         ++*early;
-        tally->follow = true;
         return true;
     }
     tally->novel += novel;
@@ -141,41 +151,37 @@ static bool admit(Tally *tally, const MirageCompare *compare, uint64_t constant)
     return follows || novel || significant + pressure / 2 <= SPARSE_BITS;
 }
 
-/* One more than the index of a new record, or 0 if the log is full. */
-static uint32_t new_record(void) {
-    MirageTaintArea *area = mirage_taint_run.area;
-    uint32_t index = __atomic_load_n(&area->compare_count, __ATOMIC_RELAXED);
-    if (index >= MIRAGE_MAX_COMPARES)
-        return 0;
-    return area->compare_count = index + 1;
-}
-
-static MirageCompare describe(const Tally *tally, uint32_t outcome, const Frame *frame) {
-    return (MirageCompare){.site = tally->number,
-                           .outcome = outcome,
-                           .occurrence = tally->occurrences - 1,
-                           .context = context_of(frame),
-                           .hoisted = tally->key & 1};
-}
-
-/* An occurrence that is not admitted takes the place of the one before it, if that was not
+/* The record for an event, whose operands are left to the caller. NULL if the log is full.
+ *
+ * An occurrence that is not admitted takes the place of the one before it, if that was not
  * admitted either. So a site's last occurrence is in the log, however the run ends. */
-static void keep(Tally *tally, MirageCompare *compare, bool admitted) {
-    uint32_t record = admitted ? 0 : tally->latest;
-    if (!record) {
-        record = new_record();
+static inline MirageCompare *record(Event event, bool admitted) {
+    MirageTaintArea *area = mirage_taint_run.area;
+    Tally *tally = event.tally;
+    uint32_t index = tally->latest - 1;
+    if (admitted || index >= MIRAGE_MAX_COMPARES) {
+        index = __atomic_load_n(&area->compare_count, __ATOMIC_RELAXED);
+        if (index >= MIRAGE_MAX_COMPARES)
+            return NULL;
+        area->compare_count = index + 1;
         tally->spares[0] = tally->spares[1] = 0;
     }
-    tally->latest = admitted ? 0 : record;
-    if (!record)
-        return;
-    for (unsigned side = 0; side < 2; side++) {
-        Labelled operand = {compare->label[side], compare->value[side]};
-        if (mirage_is_span(operand.label))
-            compare->label[side] = tally->spares[side] =
-                mirage_label_publish(operand, tally->spares[side]);
-    }
-    mirage_taint_run.area->compares[record - 1] = *compare;
+    tally->latest = admitted ? 0 : index + 1;
+    MirageCompare *compare = &area->compares[index];
+    compare->site = tally->number;
+    compare->outcome = event.outcome;
+    compare->occurrence = tally->occurrences - 1;
+    compare->context = event.context;
+    compare->hoisted = tally->key % 2;
+    return compare;
+}
+
+static inline void set_operand(MirageCompare *compare, unsigned side, Labelled operand,
+                               Tally *tally) {
+    if (mirage_is_span(operand.label))
+        operand.label = tally->spares[side] = mirage_label_publish(operand, tally->spares[side]);
+    compare->value[side] = operand.value;
+    compare->label[side] = operand.label;
 }
 
 static __attribute__((noinline)) void log_values(Tally *tally, Labelled left, Labelled right,
@@ -184,13 +190,13 @@ static __attribute__((noinline)) void log_values(Tally *tally, Labelled left, La
     right.label = mirage_label_checked(right.label, right.value);
     if (!left.label && !right.label && !tally->always)
         return;
-    MirageCompare compare = describe(tally, mirage_outcome(site, left.value, right.value), frame);
-    compare.value[0] = left.value;
-    compare.value[1] = right.value;
-    compare.label[0] = left.label;
-    compare.label[1] = right.label;
+    Event event = {tally, mirage_outcome(site, left.value, right.value), context_of(frame)};
     uint64_t constant = !right.label ? right.value : !left.label ? left.value : 0;
-    keep(tally, &compare, admit(tally, &compare, constant));
+    MirageCompare *compare = record(event, admit(event, constant));
+    if (!compare)
+        return;
+    set_operand(compare, 0, left, tally);
+    set_operand(compare, 1, right, tally);
 }
 
 MIRAGE_EXPORT void __mirage_taint_site(const MirageSite *site, MirageLabel left_label,
@@ -210,24 +216,24 @@ MIRAGE_EXPORT void __mirage_taint_hoisted_site(const MirageSite *site, MirageLab
                    CALLING_FRAME);
 }
 
-/* Puts one operand of a memory site into the arena. */
-static bool log_bytes(MirageCompare *compare, unsigned side, const uint8_t *address,
-                      const MirageOperands *operands) {
+static size_t arena_bytes(size_t operand_size) {
+    return (operand_size * (sizeof(MirageLabel) + 1) + 3) / 4 * 4;
+}
+
+/* Puts one operand of a memory site into the arena at `offset`. */
+static void set_bytes(MirageCompare *compare, unsigned side, const uint8_t *address,
+                      const MirageOperands *operands, size_t offset) {
     size_t size = operands->size[side];
-    uint32_t offset;
-    if (!mirage_arena_take(size * (sizeof(MirageLabel) + 1), MIRAGE_TAINT_ARENA, &offset))
-        return false;
     uint8_t *labels = mirage_taint_run.area->arena + offset;
     for (size_t i = 0; i < size; i++) {
         uint8_t byte = operands->bytes[side][i];
         Labelled loaded = {mirage_shadow_load(address + i, 1, byte, compare->site), byte};
         MirageLabel label = mirage_label_publish(loaded, 0);
         memcpy(labels + i * sizeof label, &label, sizeof label);
+        labels[size * sizeof label + i] = byte;
     }
-    memcpy(labels + size * sizeof(MirageLabel), operands->bytes[side], size);
     compare->value[side] = offset;
     compare->label[side] = (MirageLabel)size;
-    return true;
 }
 
 static uint64_t hash_bytes(const uint8_t *bytes, size_t size) {
@@ -257,12 +263,18 @@ static void log_memory(Tally *tally, const MirageSite *site, Extent left, Extent
     bool right_labelled = mirage_shadow_any(right.address, operands.size[1]);
     if (!tally->always && !right_labelled && !mirage_shadow_any(left.address, operands.size[0]))
         return;
-    MirageCompare compare = describe(tally, operands.match, frame);
+    Event event = {tally, operands.match, context_of(frame)};
     unsigned fixed = right_labelled ? 0 : 1;
-    if (admit(tally, &compare, hash_bytes(operands.bytes[fixed], operands.size[fixed])) &&
-        log_bytes(&compare, 0, left.address, &operands) &&
-        log_bytes(&compare, 1, right.address, &operands))
-        keep(tally, &compare, true);
+    size_t left_bytes = arena_bytes(operands.size[0]);
+    uint32_t offset;
+    if (!admit(event, hash_bytes(operands.bytes[fixed], operands.size[fixed])) ||
+        !mirage_arena_take(left_bytes + arena_bytes(operands.size[1]), MIRAGE_TAINT_ARENA, &offset))
+        return;
+    MirageCompare *compare = record(event, true);
+    if (!compare)
+        return;
+    set_bytes(compare, 0, left.address, &operands, offset);
+    set_bytes(compare, 1, right.address, &operands, offset + left_bytes);
 }
 
 MIRAGE_EXPORT void __mirage_taint_memory_site(const MirageSite *site, const void *left,

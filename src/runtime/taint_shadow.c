@@ -31,7 +31,7 @@ static MirageLabel cell_label(ShadowCell cell) {
     return mirage_is_span(cell) ? cell : cell >> 3;
 }
 
-static void add_page(Shadow *shadow, uint64_t page) {
+static __attribute__((noinline)) void add_page(Shadow *shadow, uint64_t page) {
     uint32_t index = __atomic_fetch_add(&shadow->used, 1, __ATOMIC_RELAXED);
     if (index >= POOL_PAGES)
         return;
@@ -44,7 +44,7 @@ static void add_page(Shadow *shadow, uint64_t page) {
 }
 
 /* NULL once the pool is used up. */
-static ShadowCell *make_cells(uintptr_t address) {
+static inline ShadowCell *make_cells(uintptr_t address) {
     ShadowCell *cells = mirage_shadow_cells(address);
     if (cells || !mirage_shadow || mirage_shadow->used >= POOL_PAGES || address < SHADOW_PAGE_SIZE)
         return cells;
@@ -76,8 +76,16 @@ void mirage_shadow_input(const void *address, size_t size, size_t offset) {
 void mirage_shadow_store(const void *address, size_t size, Labelled stored) {
     MirageLabel label = mirage_label_checked(stored.label, stored.value);
     size_t labelled = label ? smaller(size, (mirage_label_width(label) + 7) / 8) : 0;
-    set_cells((uintptr_t)address, labelled, cell_of(label, 0), !mirage_is_span(label));
-    set_cells((uintptr_t)address + labelled, size - labelled, 0, 0);
+    ShadowCell first = cell_of(label, 0), stride = !mirage_is_span(label);
+    uintptr_t start = (uintptr_t)address;
+    ShadowCell *cells = size <= mirage_shadow_room(start) ? mirage_shadow_cells(start) : NULL;
+    if (!cells) {
+        set_cells(start, labelled, first, stride);
+        set_cells(start + labelled, size - labelled, 0, 0);
+        return;
+    }
+    for (uint32_t i = 0; i < sizeof stored.value && i < size; i++)
+        cells[i] = i < labelled ? first + i * stride : 0;
 }
 
 static bool any_cell(const ShadowCell *cells, size_t count) {
@@ -163,7 +171,8 @@ static MirageLabel input_piece(size_t offset, size_t size, uint64_t value, unsig
     return mirage_label_leaf(step, (uint32_t)offset, (uint32_t)(offset + size - 1), value);
 }
 
-static MirageLabel piece_label(ShadowCell cell, size_t size, uint64_t value, unsigned place) {
+static inline MirageLabel piece_label(ShadowCell cell, size_t size, uint64_t value,
+                                      unsigned place) {
     Labelled whole = {cell_label(cell), 0};
     if (!whole.label || mirage_is_span(whole.label))
         return whole.label;
@@ -197,14 +206,17 @@ static MirageLabel join_pieces(const ShadowCell *cells, size_t size, uint64_t va
     return low.label;
 }
 
+MirageLabel mirage_shadow_decode(const ShadowCell *cells, size_t size, uint64_t value,
+                                 unsigned place) {
+    return size == 1 ? piece_label(cells[0], 1, value, place)
+                     : join_pieces(cells, size, value, place);
+}
+
 MirageLabel mirage_shadow_load(const void *address, size_t size, uint64_t value, unsigned place) {
     uintptr_t start = (uintptr_t)address;
     if (size <= mirage_shadow_room(start)) {
         const ShadowCell *cells = mirage_shadow_cells(start);
-        if (!cells)
-            return 0;
-        return size == 1 ? piece_label(cells[0], 1, value, place)
-                         : join_pieces(cells, size, value, place);
+        return cells ? mirage_shadow_decode(cells, size, value, place) : 0;
     }
     ShadowCell cells[sizeof value];
     for (size_t i = 0; i < size; i++)

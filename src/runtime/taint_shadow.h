@@ -55,6 +55,9 @@ void mirage_shadow_begin(void);
 /* The label of `value`, which was read from the 1 to 8 bytes at `address`. Bytes that no longer
  * have the value of their label count as unlabelled. New nodes are charged to `place`. */
 MirageLabel mirage_shadow_load(const void *address, size_t size, uint64_t value, unsigned place);
+/* The same, for cells that are already at hand. */
+MirageLabel mirage_shadow_decode(const ShadowCell *cells, size_t size, uint64_t value,
+                                 unsigned place);
 void mirage_shadow_store(const void *address, size_t size, Labelled stored);
 
 /* Gives every byte one label: none, a span, or that of a value whose low byte they hold. */

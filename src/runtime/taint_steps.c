@@ -35,25 +35,33 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_lighter(MirageLabel a, MirageLabel b) {
     return mirage_is_span(a) || mirage_label_weight(b) < mirage_label_weight(a) ? b : a;
 }
 
-/* True may be wrong, for an access that straddles two pages. */
-static inline bool may_have_label(const void *address, size_t size) {
-    if (size > mirage_shadow_room((uintptr_t)address))
-        return true;
-    const ShadowCell *cells = mirage_shadow_cells((uintptr_t)address);
+/* For 1 to 8 cells, which overlapping reads cover without a loop. */
+static inline bool any_label(const ShadowCell *cells, size_t size) {
     if (!cells)
         return false;
-    /* Overlapping cells cover every size up to 8 without a loop. */
     ShadowCell any = cells[0] | cells[size / 2] | cells[size - 1];
     if (size >= 4)
         any |= cells[1] | cells[2] | cells[3] | cells[size - 3] | cells[size - 2];
     return any;
 }
 
+static inline bool straddles(const void *address, size_t size) {
+    return size > mirage_shadow_room((uintptr_t)address);
+}
+
+static inline bool may_have_label(const void *address, size_t size) {
+    return straddles(address, size) || any_label(mirage_shadow_cells((uintptr_t)address), size);
+}
+
 MIRAGE_EXPORT MirageLabel __mirage_taint_load(MirageStep step, const void *address,
                                               uint64_t value) {
-    if (!may_have_label(address, step_size(step)))
+    size_t size = step_size(step);
+    if (straddles(address, size))
+        return mirage_shadow_load(address, size, value, mirage_step_place(step));
+    const ShadowCell *cells = mirage_shadow_cells((uintptr_t)address);
+    if (!any_label(cells, size))
         return 0;
-    return mirage_shadow_load(address, step_size(step), value, mirage_step_place(step));
+    return mirage_shadow_decode(cells, size, value, mirage_step_place(step));
 }
 
 static __attribute__((noinline)) MirageLabel look_up(MirageStep step, const uint8_t *address,
@@ -84,7 +92,7 @@ MIRAGE_EXPORT void __mirage_taint_store(const void *address, size_t size, Mirage
 /* A store of 1 to 8 bytes that never has a label. */
 MIRAGE_EXPORT void __mirage_taint_clear(const void *address, size_t size) {
     if (may_have_label(address, size))
-        mirage_shadow_fill(address, size, 0);
+        mirage_shadow_store(address, size, MIRAGE_NO_OPERAND);
 }
 
 /* The load of a value that is too wide for a node. */
