@@ -96,6 +96,7 @@ const Model models[] = {
     {"sqrt exp log log2 log10 sin cos tan floor ceil round",
      "f:f",
      {"function", "rA0k", mirage_step(MIRAGE_OP_OPAQUE, 64, 0, 0)}},
+    {"crc32 crc32_z adler32 adler32_z", "i:ipi", {"checksum", "A012"}},
     {"*", "p:pi", {"maybe_realloc", "fr01"}},
     {"*", "p:p", {"maybe_strdup", "fr0"}},
     {"*", "p:ppi", {"maybe_memcpy", "f012"}},

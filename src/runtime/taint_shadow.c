@@ -140,13 +140,6 @@ static ShadowCell cell_at(uintptr_t address) {
     return cell ? *cell : 0;
 }
 
-MirageLabel mirage_shadow_blur(const void *address, size_t size) {
-    MirageLabel span = 0;
-    for (size_t i = 0; i < size; i++)
-        span = mirage_label_blur(span, cell_label(cell_at((uintptr_t)address + i)));
-    return span;
-}
-
 /* How many of the cells belong with the first: bytes of one value, or of the input, in order. */
 static size_t piece_size(const ShadowCell *cells, size_t count) {
     MirageLabel label = cell_label(cells[0]);
@@ -157,6 +150,21 @@ static size_t piece_size(const ShadowCell *cells, size_t count) {
     while (size < count && cells[size] == cells[0] + size * stride)
         size++;
     return size;
+}
+
+MirageLabel mirage_shadow_blur(const void *address, size_t size) {
+    MirageLabel span = 0;
+    for (size_t done = 0, count; done < size; done += count) {
+        uintptr_t at = (uintptr_t)address + done;
+        const ShadowCell *cells = mirage_shadow_cells(at);
+        count = smaller(size - done, mirage_shadow_room(at));
+        if (!cells)
+            continue;
+        count = piece_size(cells, count);
+        span = mirage_label_blur(span, cell_label(cells[0]));
+        span = mirage_label_blur(span, cell_label(cells[count - 1]));
+    }
+    return span;
 }
 
 static MirageLabel input_piece(size_t offset, size_t size, uint64_t value, unsigned place) {

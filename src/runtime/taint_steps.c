@@ -97,7 +97,7 @@ MIRAGE_EXPORT void __mirage_taint_clear(const void *address, size_t size) {
 
 /* The load of a value that is too wide for a node. */
 MIRAGE_EXPORT MirageLabel __mirage_taint_load_wide(const void *address, size_t size) {
-    return mirage_shadow_any(address, size) ? mirage_shadow_blur(address, size) : 0;
+    return mirage_shadow_blur(address, size);
 }
 
 MIRAGE_EXPORT void __mirage_taint_fill(const void *address, size_t size, MirageLabel label) {

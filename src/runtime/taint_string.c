@@ -114,6 +114,13 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_function(uint64_t result, MirageLabel l
     return mirage_label_apply(step, (Labelled){label, operand}, MIRAGE_NO_OPERAND, result);
 }
 
+/* zlib is the library that targets most often leave uninstrumented. */
+MIRAGE_EXPORT MirageLabel __mirage_taint_checksum(MirageLabel label, uint64_t sum,
+                                                  const void *bytes, size_t size) {
+    MirageLabel added = bytes ? mirage_shadow_blur(bytes, size) : 0;
+    return mirage_label_blur(mirage_label_checked(label, sum), added);
+}
+
 /* The hooks below follow calls through pointers, which may lead to libc or to instrumented code. */
 
 static MirageLabel returned(void) {

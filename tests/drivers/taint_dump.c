@@ -16,7 +16,8 @@
 #include <string.h>
 
 #define TIMEOUT_MS 10000U
-#define TIMED_RUNS 9U
+#define TIMED_RUNS 5U
+#define TIMED_ROUNDS 20U
 
 static Error error;
 
@@ -59,7 +60,8 @@ static void print_origins(TaintLog *log, const MirageCompare *compare, MirageSit
 }
 
 static void print_compare(TaintLog *log, const MirageCompare *compare, const Site *site) {
-    printf("{\"site\":%u,\"line\":%u,\"memory\":%d,\"outcome\":%u,\"occurrence\":%u,"
+    printf("{\"file\":\"%s\",", site->file ? path_name(site->file) : "");
+    printf("\"site\":%u,\"line\":%u,\"memory\":%d,\"outcome\":%u,\"occurrence\":%u,"
            "\"context\":%u,\"hoisted\":%u,",
            compare->site, site->line, site->kind == MIRAGE_SITE_MEMORY, compare->outcome,
            compare->occurrence, compare->context, compare->hoisted);
@@ -90,18 +92,21 @@ static void print_log(TaintLog *log, const Program *program, RunStatus status) {
     printf("\"}\n");
 }
 
-static uint64_t best_nanos(Executor *executor, MirageVariant variant, Bytes input) {
-    uint64_t best = UINT64_MAX;
+/* Lowers `best` to the time of the fastest of a few runs in a row. */
+static void time_runs(Executor *executor, MirageVariant variant, Bytes input, uint64_t *best) {
     for (unsigned i = 0; i < TIMED_RUNS; i++) {
         uint64_t nanos = run_once(executor, variant, input).nanos;
-        best = nanos < best ? nanos : best;
+        *best = nanos < *best ? nanos : *best;
     }
-    return best;
 }
 
+/* The variants take turns, so that a busy spell of the machine slows both. */
 static void print_cost(Executor *executor, Bytes input) {
-    uint64_t source = best_nanos(executor, MIRAGE_SOURCE, input);
-    uint64_t taint = best_nanos(executor, MIRAGE_TAINT, input);
+    uint64_t source = UINT64_MAX, taint = UINT64_MAX;
+    for (unsigned round = 0; round < TIMED_ROUNDS; round++) {
+        time_runs(executor, MIRAGE_SOURCE, input, &source);
+        time_runs(executor, MIRAGE_TAINT, input, &taint);
+    }
     const MirageTaintArea *area = executor_taint(executor);
     printf("{\"source_nanos\":%" PRIu64 ",\"taint_nanos\":%" PRIu64
            ",\"nodes\":%u,\"compares\":%u}\n",

@@ -94,8 +94,9 @@ class Log:
         self.nodes = [Node(OPS[op], *rest) for op, *rest in fields["nodes"]]
         self.arena = bytes.fromhex(fields["arena"])
 
-    def at(self, line):
-        return [record for record in self.compares if record.line == line]
+    def at(self, source, line):
+        return [record for record in self.compares
+                if (record.file, record.line) == (source.name, line)]
 
     def operands(self):
         """The label and the value of each labelled operand that is a number."""

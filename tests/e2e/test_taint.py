@@ -40,7 +40,7 @@ def origins_of(record):
 def check_comments(source, log):
     wrong = {}
     for line, expected in expected_origins(source).items():
-        records = log.at(line)
+        records = log.at(source, line)
         found = [origins_of(record) or {"none"} for record in records]
         if not found or any(origins != expected for origins in found):
             wrong[line] = found
@@ -73,7 +73,8 @@ def test_labels_follow_every_kind_of_instruction(compile_target, taint, flags):
                                    "-O2 -D_FORTIFY_SOURCE=2 -D_FILE_OFFSET_BITS=64"])
 def test_labels_come_through_libc(compile_target, taint, flags):
     source = TARGETS / "taint_libc.c"
-    for log in taint([compile_target(source, *flags.split()), "@@"], TEXT, TEXT, mode="always"):
+    target = compile_target(source, *flags.split(), "-lz")
+    for log in taint([target, "@@"], TEXT, TEXT, mode="always"):
         check_comments(source, log)
 
 
@@ -134,7 +135,7 @@ def loops(compile_target, taint):
 
     def run(data, mode="log"):
         [log] = taint([target], data, mode=mode)
-        return log, lambda mark: log.at(line_of(source, mark))
+        return log, lambda mark: log.at(source, line_of(source, mark))
 
     return run
 

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -191,6 +192,15 @@ done:
     SEE(data[15]); // 15
 }
 
+APART void through_file(const uint8_t *data, size_t size) {
+    FILE *file = tmpfile();
+    if (!file)
+        return;
+    if (fwrite(data, 1, size, file) == size && fseek(file, 60, SEEK_SET) == 0)
+        SEE(getc(file)); // 60
+    fclose(file);
+}
+
 static void *in_thread(void *data) {
     SEE(((const uint8_t *)data)[50]); // 50
     return NULL;
@@ -204,6 +214,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     vectors(data);
     calls(data);
     assembly(data);
+    through_file(data, size);
     pthread_t thread;
     if (pthread_create(&thread, NULL, in_thread, (void *)data) == 0)
         pthread_join(thread, NULL);

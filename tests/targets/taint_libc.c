@@ -18,6 +18,7 @@
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
+#include <zlib.h>
 
 /* NOLINTBEGIN: the point is to call everything, on an input that is known. */
 static char buffer[16384];
@@ -88,6 +89,15 @@ APART static void streams(const char *path) {
     fclose(file);
 }
 
+APART static void standard_input(const char *path) {
+    if (!freopen(path, "r", stdin))
+        return;
+    SEE(getchar()); // 0
+    char word[8] = "";
+    SEE(scanf("%7s", word) + word[1]); // 2
+    SEE(getchar_unlocked());           // 6
+}
+
 APART static void strings(const char *text) {
     static char copy[64];
     SEE(strlen(text + 9990));                      // length
@@ -118,10 +128,12 @@ APART static void strings(const char *text) {
 }
 
 APART static void numbers(const char *text) {
-    SEE(atoi(text + 6));               // 7-10 text
-    SEE(strtoul(text + 11, NULL, 0));  // 14 15 text
-    SEE(strtol(text, NULL, 10));       // 0 text
-    SEE_REAL(strtod(text + 16, NULL)); // 17-22 text
+    const Bytef *bytes = (const Bytef *)text;
+    SEE(crc32(crc32(0, bytes + 4090, 10), bytes + 4100, 5)); // 4090-4104
+    SEE(atoi(text + 6));                                     // 7-10 text
+    SEE(strtoul(text + 11, NULL, 0));                        // 14 15 text
+    SEE(strtol(text, NULL, 10));                             // 0 text
+    SEE_REAL(strtod(text + 16, NULL));                       // 17-22 text
     short decimal = 0;
     unsigned hexadecimal = 0;
     float real = 0;
@@ -141,6 +153,7 @@ int main(int argc, char **argv) {
         return 1;
     descriptors(argv[1]);
     streams(argv[1]);
+    standard_input(argv[1]);
     buffer[10000] = '\0';
     strings(buffer);
     numbers(buffer);
