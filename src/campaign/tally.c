@@ -16,6 +16,8 @@ Status tally_begin(const Status *earlier) {
                      .runs = earlier->runs,
                      .findings = earlier->findings,
                      .findings_unconfirmed = earlier->findings_unconfirmed,
+                     .transplants_tried = earlier->transplants_tried,
+                     .transplants_won = earlier->transplants_won,
                      .phantom_runs = earlier->phantom_runs,
                      .phantom_faulted_runs = earlier->phantom_faulted_runs,
                      .taint_runs = earlier->taint_runs,
