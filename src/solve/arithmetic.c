@@ -130,7 +130,8 @@ static bool try_search(Problem *problem) {
     return false;
 }
 
-/* Each guess that applies gets a third of the fuel that is left. */
+/* Each guess that applies gets a third of the fuel that is left. A clean answer does not rule out
+ * the others: a run of zeros reads the same in every way. */
 static bool try_guesses(Problem *problem) {
     for (Guess guess = 0; guess < GUESS_COUNT; guess++) {
         if (problem->guard_count > 0) { /* their terms are not to be guessed at */
@@ -147,8 +148,6 @@ static bool try_guesses(Problem *problem) {
         problem->trial->fuel = MAX(problem->trial->fuel, 0) + reserve;
         problem_reset(problem);
         load_goal(problem);
-        if (problem_has_clean(problem) && guess != GUESS_DECIMAL)
-            break; /* one digit, or zeros, may as well be hexadecimal */
     }
     return problem_has_clean(problem);
 }

@@ -72,7 +72,7 @@ void formula_begin(Formula *formula, const TaintLog *log) {
     }
     formula->log = log;
     formula->keys = 0;
-    formula->has_digits = false;
+    formula->other_paths = false;
     formula->terms[0] = constant_term(0);
     formula->count = 1;
 }

@@ -22,7 +22,7 @@ typedef struct Formula {
     uint32_t generation, keys;
     Term terms[FORMULA_MAX_TERMS];
     FormulaSlot slots[FORMULA_SLOTS];
-    bool has_digits;                      /* some terms are guessed digits */
+    bool other_paths; /* bytes are being set for paths that their decoder did not take */
     uint8_t digits[MIRAGE_TABLE_ENTRIES]; /* the table of guessed terms */
 } Formula;
 

@@ -21,6 +21,9 @@ static bool is_numeral(const Formula *formula, const Term *term, unsigned base) 
         !numeral_read(buffer_bytes(&formula->log->input), term, base, &value) ||
         (base == 8 && value < 8))
         return false;
+    if (base == NUMERAL_VARINT)
+        return value == term->logged &&
+               term->possible == (bits_mask(7 * (term->last - term->first + 1)) & mask);
     bool merged = term->op == MIRAGE_OP_ADD && term->bits >= 32 &&
                   !formula->terms[term->right].support &&
                   formula->terms[term->left].logged == ((value + '0') & mask);
@@ -51,7 +54,7 @@ static bool guess_numerals(Formula *formula, unsigned base) {
         Term *term = &formula->terms[found[i]];
         term->op = MIRAGE_OP_NUMBER;
         term->detail = (uint8_t)base;
-        term->bits = MAX(term->bits, 32);
+        term->bits = base == NUMERAL_VARINT ? 64 : MAX(term->bits, 32);
         term->possible = term->most = bits_mask(term->bits);
         term->left = term->right = 0;
         term->plain = term->guessed = true;
@@ -115,12 +118,14 @@ static bool guess_digits(Formula *formula, Guess guess) {
         if (term->guessed)
             formula->digits[formula->log->input.data[term->first]] = (uint8_t)term->logged;
     }
-    return formula->has_digits = any;
+    return formula->other_paths = any;
 }
 
 bool guess_apply(Trial *trial, Guess guess) {
-    static const uint8_t bases[] = {
-        [GUESS_DECIMAL] = 10, [GUESS_HEXADECIMAL] = 16, [GUESS_OCTAL] = 8};
+    static const uint8_t bases[] = {[GUESS_DECIMAL] = 10,
+                                    [GUESS_HEXADECIMAL] = 16,
+                                    [GUESS_OCTAL] = 8,
+                                    [GUESS_VARINT] = NUMERAL_VARINT};
     Formula *formula = &trial->formula;
     trial->fuel -= formula->count;
     if (!(guess < COUNT_OF(bases) ? guess_numerals(formula, bases[guess])

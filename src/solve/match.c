@@ -274,6 +274,42 @@ static bool looks_folded(const Copy *copy) {
     return computed;
 }
 
+/* The input byte for which the path that was taken at `index` gives `value`, or -1. */
+static int source_along(const Copy *copy, size_t index, uint8_t value) {
+    Trial *trial = copy->problem->trial;
+    bool taken = set_byte(copy, index, value) && problem_broken(copy->problem, NULL) == 0;
+    int source = taken ? trial->bytes.data[term_at(copy, index)->first] : -1;
+    trial_undo(trial, 0);
+    return source;
+}
+
+/* A decoder with branches took only one path for each byte, but the others show its other paths. */
+static void borrow_paths(Copy copy, Model model) {
+    const Subject *subject = copy.subject;
+    size_t size = MIN(subject->size, model.text.size);
+    uint8_t sources[MIRAGE_MAX_OPERAND];
+    for (size_t i = 0; i < size; i++)
+        if (term_at(&copy, i)->first != term_at(&copy, i)->last)
+            return;
+    for (size_t i = 0; i < size; i++) {
+        int source = -1;
+        for (size_t n = 0; n < size && source < 0 && copy.problem->trial->fuel > 0; n++)
+            source = source_along(&copy, (i + n) % size, model.text.data[i]);
+        sources[i] = source < 0 ? model.text.data[i] : (uint8_t)source;
+    }
+    memcpy(sources + size, model.text.data + size, model.text.size - size);
+    copy.problem->trial->fuel += (int64_t)(BYTE_FUEL * size);
+    copy.literal = copy.problem->trial->formula.other_paths = true;
+    copy_model(&copy, (Model){{sources, model.text.size}, model.ends});
+}
+
+static bool is_encoded(const Copy *copy) {
+    for (size_t i = 0; i < copy->subject->size; i++)
+        if (!term_at(copy, i)->plain)
+            return true;
+    return false;
+}
+
 static void solve_side(Problem *problem, unsigned side) {
     const Goal *goal = problem->goal;
     MemoryOperand operand = log_operand(problem->log, goal->compare, side);
@@ -286,13 +322,19 @@ static void solve_side(Problem *problem, unsigned side) {
         return;
     if (goal->outcome == 0) {
         break_match(copy, side, model);
+        problem_reset(problem);
         return;
     }
     make_match(copy, side, model);
-    if (looks_folded(&copy))
+    if (looks_folded(&copy)) {
+        problem->trial->formula.other_paths = true;
         make_match((Copy){problem, &subject, .literal = true}, side, model);
-    for (Guess guess = GUESS_HEX_DIGITS; guess < GUESS_COUNT && !problem_has_clean(problem);
-         guess++) {
+    }
+    bool encoded = is_encoded(&copy);
+    if (encoded && !problem_has_clean(problem) && !(goal->predicate & MIRAGE_SEARCH))
+        borrow_paths(copy, model);
+    for (Guess guess = GUESS_HEX_DIGITS;
+         encoded && guess < GUESS_COUNT && !problem_has_clean(problem); guess++) {
         problem_reset(problem);
         read_subject(problem, operand, limit, &subject);
         if (guess_apply(problem->trial, guess))

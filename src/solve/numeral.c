@@ -22,10 +22,31 @@ unsigned numeral_digit(uint8_t character) {
     return character >= 'a' && character <= 'z' ? character - 'a' + 10U : 36;
 }
 
+static bool read_varint(Bytes input, const Term *term, uint64_t *value) {
+    for (uint32_t offset = term->last + 1; offset-- > term->first;) {
+        if ((input.data[offset] < NUMERAL_VARINT) != (offset == term->last))
+            return false;
+        *value = *value * NUMERAL_VARINT + input.data[offset] % NUMERAL_VARINT;
+    }
+    return true;
+}
+
+static bool write_varint(Patch *patch, const Term *term, uint64_t value, unsigned form) {
+    uint8_t bytes[MAX_NUMERAL];
+    size_t size = 0, old_size = term->last - term->first + 1;
+    for (; value >= NUMERAL_VARINT || (form & NUMERAL_PADDED && size + 1 < old_size);
+         value /= NUMERAL_VARINT)
+        bytes[size++] = (uint8_t)(value | NUMERAL_VARINT);
+    bytes[size++] = (uint8_t)value;
+    return patch_add(patch, term->first, old_size, (Bytes){bytes, size});
+}
+
 bool numeral_read(Bytes input, const Term *term, unsigned base, uint64_t *value) {
     if (term->first > term->last || term->last - term->first >= MAX_DIGITS)
         return false;
     *value = 0;
+    if (base == NUMERAL_VARINT)
+        return read_varint(input, term, value);
     for (uint32_t offset = term->first; offset <= term->last; offset++) {
         unsigned digit = numeral_digit(input.data[offset]);
         if (digit >= base)
@@ -87,6 +108,8 @@ static uint64_t integer_size(const Term *term, uint64_t value, unsigned form, bo
 }
 
 bool numeral_write(Patch *patch, Bytes input, const Term *term, uint64_t value, unsigned form) {
+    if (term->detail == NUMERAL_VARINT)
+        return write_varint(patch, term, value, form);
     Style style = style_of(input, term);
     uint64_t old = 0;
     if (term->guessed && numeral_read(input, term, term->detail, &old))

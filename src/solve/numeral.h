@@ -12,6 +12,10 @@ enum {
     NUMERAL_FORMS = 4
 };
 
+/* The base of LEB128: the lowest seven bits first, and the top bit set in all bytes but the last.
+ */
+#define NUMERAL_VARINT 128U
+
 /* The value of a digit in any base up to 36, or 36 for what is none. */
 unsigned numeral_digit(uint8_t character);
 

@@ -79,10 +79,10 @@ static bool repeats_goal(const Problem *problem, const MirageCompare *compare,
             guard->sides[1] == problem->wanted.sides[1]);
 }
 
-/* The tests of which kind of digit a byte is are what a guess of digits replaces. */
-static bool sorts_digit(const Trial *trial, const Condition *guard) {
+/* A decoder's tests of single bytes only choose among its paths. */
+static bool is_waived(const Trial *trial, const Condition *guard) {
     const Term *left = trial_term(trial, guard->sides[0]);
-    return trial->formula.has_digits && left->first == left->last;
+    return trial->formula.other_paths && left->first == left->last;
 }
 
 static void add_guard(Problem *problem, uint32_t index, uint32_t place) {
@@ -98,7 +98,7 @@ static void add_guard(Problem *problem, uint32_t index, uint32_t place) {
         problem->guard_compares[problem->guard_count++] =
             UINT32_MAX; /* it guards other bytes too */
     } else if (condition_of_goal(problem->trial, &earlier, GUARD_NODES, guard) &&
-               !repeats_goal(problem, compare, guard) && !sorts_digit(problem->trial, guard)) {
+               !repeats_goal(problem, compare, guard)) {
         problem->guard_count++;
     }
 }
@@ -128,6 +128,8 @@ static unsigned count_broken(Problem *problem, const Difference *difference,
     problem->trial->fuel -= (int64_t)(problem->trial->depth + difference->offset_count);
     unsigned broken = 0;
     for (size_t i = problem->guard_count; i-- > 0;) {
+        if (is_waived(problem->trial, &problem->guards[i]))
+            continue;
         Gap gap = condition_gap(problem->trial, &problem->guards[i]);
         broken += !gap.met;
         if (first && gap.known && !gap.met)

@@ -242,6 +242,37 @@ TEST(hand_written_numerals_stay_digits_and_may_grow) {
     assert_true(passes(hex_loop, TEXT("1a2b"), 1));
 }
 
+static bool varint(void) {
+    Value value = constant(0);
+    for (size_t i = 0;; i++) {
+        value = OP(OR, 64, value, OPK(SHL, 64, OPK(AND, 8, byte_at(i), 0x7f), 7 * i));
+        if (IFK(EQ, 8, OPK(AND, 8, byte_at(i), 0x80), 0))
+            return IFK(EQ, 64, value, 624485);
+    }
+}
+
+TEST(a_varint_grows) {
+    ASSERT_ANSWERS(varint, "A;", TEXT("\xe5\x8e\x26;"));
+    ASSERT_ANSWERS(varint, "\x80\x80\x80\x01;", TEXT("\xe5\x8e\xa6\x00;"));
+}
+
+static bool hex_bytes(void) {
+    Value digits[4];
+    for (size_t i = 0; i < 4; i++) {
+        bool letter = IFK(LT, 8, OPK(SUB, 8, byte_at(i), 'A'), 6);
+        digits[i] = OPK(SUB, 32, byte_at(i), letter ? 'A' - 10 : '0');
+    }
+    Value low = OPK(AND, 32, add(mul(digits[0], 16), digits[1]), 0xff);
+    Value high = OPK(AND, 32, add(mul(digits[2], 16), digits[3]), 0xff);
+    return IFK(EQ, 16, operate(MIRAGE_OP_CONCAT, 16, 8, low, high), 0x1b02);
+}
+
+TEST(like_digits_are_read_in_more_than_one_way) {
+    assert_false(passes(hex_bytes, TEXT("AAAA"), 1));
+    assert_input(TEXT("1B02"));
+    assert_true(run_patch(hex_bytes, 1));
+}
+
 static bool beside_the_unknown(void) {
     Value hidden = OP(OPAQUE, 32, load(4, 4), constant(1));
     return IFK(EQ, 32, add(load(0, 4), hidden), 99);
@@ -274,6 +305,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_condition_falls_to_its_first_patch),
         cmocka_unit_test(hand_written_numerals_stay_digits_and_may_grow),
+        cmocka_unit_test(a_varint_grows),
+        cmocka_unit_test(like_digits_are_read_in_more_than_one_way),
         cmocka_unit_test(an_unknown_function_keeps_its_value_only_while_its_bytes_do),
         cmocka_unit_test(high_effort_tries_many_values),
     };

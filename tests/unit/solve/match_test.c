@@ -87,11 +87,22 @@ static bool folded(void) {
 
 TEST(encodings_are_inverted_byte_by_byte) {
     assert_true(passes(encodings, LETTERS, 3));
-    run(folded, TEXT("ABCD"));
-    size_t count = turn_last_compare(), right = 0;
-    for (size_t i = 0; i < count; i++)
-        right += run_patch(folded, i);
-    assert_int_equal(right, 1);
+    assert_true(passes(folded, TEXT("ABCD"), 1));
+}
+
+static Value rot13(size_t offset) {
+    Value c = byte_at(offset);
+    if (!IFK(LT, 8, OPK(SUB, 8, c, 'a'), 26))
+        return c;
+    return OPK(ADD, 8, c, IFK(LT, 8, c, 'n') ? 13 : -13);
+}
+
+static bool rotated(void) {
+    return MATCH(0, block_at(0, 8, rot13), BLOCK("hi, zoo!"));
+}
+
+TEST(a_decoder_with_branches_is_learnt_from_all_its_bytes) {
+    assert_true(passes(rotated, TEXT("aaaaaazz"), 1));
 }
 
 static const char base64[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -152,6 +163,7 @@ int main(void) {
         cmocka_unit_test(a_word_is_resized_or_overwritten_with_each_ending),
         cmocka_unit_test(a_word_longer_than_the_log_is_replaced_whole),
         cmocka_unit_test(encodings_are_inverted_byte_by_byte),
+        cmocka_unit_test(a_decoder_with_branches_is_learnt_from_all_its_bytes),
         cmocka_unit_test(base64_is_encoded_whether_a_table_or_branches_decode_it),
         cmocka_unit_test(a_search_gains_or_loses_its_needle),
     };
