@@ -136,12 +136,15 @@ static bool await_ready(Target *target, unsigned number, Error *error) {
 
 static bool start_server(Target *target, unsigned number, Error *error) {
     Server *server = &target->servers[number];
-    if (launch(target, number, error) && await_ready(target, number, error)) {
-        registry_update(&target->registry, target->channel);
+    MirageChannel *channel = target->channel;
+    uint32_t notes = channel->phantom.note_count;
+    bool ready = launch(target, number, error) && await_ready(target, number, error);
+    channel->phantom.note_count = notes; /* what constructors noted belongs to no run */
+    registry_update(&target->registry, channel);
+    if (ready)
         return true;
-    }
     process_stop(&server->process);
-    if (server->fork_early || !target->channel->lanes[number].fork_early)
+    if (server->fork_early || !channel->lanes[number].fork_early)
         return false;
     server->fork_early = true;
     return start_server(target, number, error);
@@ -268,7 +271,7 @@ static bool take_turn(Target *target, unsigned number, const Request *request, W
         if (target->interrupted || !is_intact(target->channel, request) ||
             process_has_ended(&server->process, &ending) || !watchdog_look(watchdog, clock_nanos()))
             return false;
-        if (target->kind == MIRAGE_FRESH)
+        if (target->kind == MIRAGE_FRESH || server->fork_early)
             process_trim_errors(&server->process);
     }
     return true;

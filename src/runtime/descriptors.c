@@ -3,7 +3,6 @@
 #include "runtime/input.h"
 #include "runtime/system.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <unistd.h>
@@ -77,6 +76,10 @@ void mirage_descriptors_touch(unsigned first, unsigned last) {
     for (unsigned number = first; number <= last && number < (unsigned)table->first_free; number++)
         table->originals[number].touched = true;
     table->high_touched |= last >= MIRAGE_FD_END;
+}
+
+bool mirage_descriptors_is_null(int number) {
+    return (number == STDOUT_FILENO || number == STDERR_FILENO) && !table->originals[number].touched;
 }
 
 static void restore_original(int number) {

@@ -19,6 +19,9 @@ int mirage_descriptors_first_free(void);
 /* A run is about to close, replace or change the descriptors from `first` to `last`. */
 void mirage_descriptors_touch(unsigned first, unsigned last);
 
+/* Whether `number` is standard output or error, and still leads where the fuzzer pointed it. */
+bool mirage_descriptors_is_null(int number);
+
 void mirage_descriptors_restore(void);
 
 #endif

@@ -17,12 +17,12 @@ static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SI
 
 static void (*diversion)(MirageStatus status, int signal);
 static _Atomic long failing_thread;
-static struct sigaction after_segv, after_bus;
+static SignalAction after_segv, after_bus;
 
-static void install(int signal, Handler *handler, struct sigaction *previous) {
+static void install(int signal, Handler *handler) {
     struct sigaction action = {.sa_sigaction = handler,
                                .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART};
-    sigaction(signal, &action, previous);
+    sigaction(signal, &action, NULL);
 }
 
 static bool is_in_run(void) {
@@ -73,25 +73,44 @@ void mirage_failure_start(void) {
         SignalAction current = {0};
         SYSCALL(SYS_rt_sigaction, fatal_signals[i], NULL, &current, sizeof current.mask);
         if (overrule || !current.handler)
-            install(fatal_signals[i], on_fatal, NULL);
+            install(fatal_signals[i], on_fatal);
     }
-    install(MIRAGE_STOP_SIGNAL, on_stop, NULL);
+    install(MIRAGE_STOP_SIGNAL, on_stop);
 }
 
 void mirage_failure_divert(void (*escape)(MirageStatus status, int signal)) {
     diversion = escape;
 }
 
+SignalAction *mirage_failure_behind_guard(long signal) {
+    if (mirage_link.variant == MIRAGE_SOURCE)
+        return NULL;
+    return signal == SIGSEGV ? &after_segv : signal == SIGBUS ? &after_bus : NULL;
+}
+
 static void on_fault(int signal, siginfo_t *info, void *context) {
     if (mirage_peek_recover(context))
         return;
-    const struct sigaction *next = signal == SIGSEGV ? &after_segv : &after_bus;
-    if (next->sa_handler == SIG_DFL || next->sa_handler == SIG_IGN)
+    SignalAction *next = signal == SIGSEGV ? &after_segv : &after_bus;
+    Handler *handler = (Handler *)next->handler;
+    if (next->handler <= (uintptr_t)SIG_IGN)
         mirage_die_by(signal);
-    next->sa_sigaction(signal, info, context);
+    if (next->flags & SA_RESETHAND)
+        *next = (SignalAction){0};
+    handler(signal, info, context);
+}
+
+static void guard(int signal) {
+    SignalAction *next = mirage_failure_behind_guard(signal), current = {0};
+    if (!next)
+        return;
+    SYSCALL(SYS_rt_sigaction, signal, NULL, &current, sizeof current.mask);
+    if (current.handler != (uintptr_t)on_fault)
+        *next = current;
+    install(signal, on_fault);
 }
 
 void mirage_failure_guard_peeks(void) {
-    install(SIGSEGV, on_fault, &after_segv);
-    install(SIGBUS, on_fault, &after_bus);
+    guard(SIGSEGV);
+    guard(SIGBUS);
 }

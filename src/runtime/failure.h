@@ -3,6 +3,7 @@
 #define MIRAGE_RUNTIME_FAILURE_H
 
 #include "abi/channel.h"
+#include "runtime/system.h"
 
 /* Before the target's constructors, whose own handlers thus take precedence. */
 void mirage_failure_start(void);
@@ -10,7 +11,10 @@ void mirage_failure_start(void);
 /* Has a failing run call `escape`, which must not return, in place of ending the process. */
 void mirage_failure_divert(void (*escape)(MirageStatus status, int signal));
 
-/* Lets hoisted code survive its faults, ahead of whichever handlers there are. */
+/* Lets hoisted code survive its faults, ahead of whichever handlers there are by now. */
 void mirage_failure_guard_peeks(void);
+
+/* The action that the guard passes `signal` on to, or NULL if it does not guard that signal. */
+SignalAction *mirage_failure_behind_guard(long signal);
 
 #endif

@@ -1,9 +1,9 @@
 #include "runtime/pages.h"
 
 #include "runtime/maps.h"
+#include "runtime/pagemap.h"
 
-#include <fcntl.h>
-#include <string.h>
+#include <immintrin.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -13,7 +13,6 @@
 #define MAX_COPIES (1U << 22)
 /* Pages of all regions together: 1 TB. */
 #define MAX_PAGES (1U << 28)
-#define PAGEMAP_CHUNK 4096U
 /* How far the main stack is followed if it has no limit. */
 #define MAX_STACK ((uintptr_t)64 << 20)
 
@@ -23,11 +22,6 @@
 /* Only a new fork sheds idle pages that the kernel cannot make again, or shrinks the heap. */
 #define MAX_STUCK_PAGES 512U
 #define MAX_HEAP_GROWTH ((uintptr_t)32 << 20)
-
-#define PAGEMAP_PRESENT (UINT64_C(1) << 63)
-#define PAGEMAP_SWAPPED (UINT64_C(1) << 62)
-#define PAGEMAP_FILE (UINT64_C(1) << 61)
-#define PAGEMAP_EXCLUSIVE (UINT64_C(1) << 56)
 
 typedef uint64_t Line __attribute__((vector_size(64), may_alias));
 #define LINES_PER_PAGE (MIRAGE_PAGE / sizeof(Line))
@@ -43,7 +37,7 @@ typedef struct Region {
 } Region;
 
 typedef struct Slot {
-    uint32_t copy : 30; /* its index in the copies, or 0 if the kernel has the page's content */
+    uint32_t copy : 30; /* its index in the copies, if it is dirty or inherited */
     uint32_t dirty : 1;
     uint32_t inherited : 1; /* written before the snapshot, so that its copy must be kept */
 } Slot;
@@ -56,12 +50,11 @@ typedef struct Dirty {
 
 typedef struct Pages {
     bool (*put_back)(Page *page, const Page *copy);
-    bool overflowed;
+    bool failed;
     uintptr_t first_break, current_break;
     size_t mapped_count, region_count, slot_count, copy_count, spare_count, dirty_count;
     Range mapped[MAX_REGIONS];
     Region regions[MAX_REGIONS]; /* the last is the heap's growth */
-    uint64_t pagemap[PAGEMAP_CHUNK];
     uint32_t spare[MAX_COPIES];
     Dirty dirty[MAX_COPIES];
     Slot slots[MAX_PAGES];
@@ -81,7 +74,15 @@ static inline __attribute__((always_inline)) bool put_back(Page *page, const Pag
 }
 
 __attribute__((target("avx512f"))) static bool put_back_avx512(Page *page, const Page *copy) {
-    return put_back(page, copy);
+    /* Lines that are not stored to need not be written back from the cache. */
+    unsigned changes = 0;
+    for (size_t i = 0; i < LINES_PER_PAGE; i++) {
+        __m512i saved = (__m512i)copy->lines[i];
+        __mmask8 changed = _mm512_cmpneq_epi64_mask((__m512i)page->lines[i], saved);
+        _mm512_mask_store_epi64(&page->lines[i], changed, saved);
+        changes |= changed;
+    }
+    return changes != 0;
 }
 
 __attribute__((target("avx2"))) static bool put_back_avx2(Page *page, const Page *copy) {
@@ -105,7 +106,7 @@ void mirage_pages_start(void) {
 static void add_region(Range range) {
     size_t count = (range.end - range.start) / MIRAGE_PAGE;
     if (pages->region_count == MAX_REGIONS || count > MAX_PAGES / 2 - pages->slot_count) {
-        pages->overflowed = true;
+        pages->failed = true;
         return;
     }
     pages->regions[pages->region_count++] = (Region){range, (uint32_t)pages->slot_count};
@@ -140,76 +141,74 @@ static void note_mapping(const Mapping *mapping) {
     if (mapping->is_stack)
         range.start = stack_floor(range);
     if (pages->mapped_count == MAX_REGIONS)
-        pages->overflowed = true;
+        pages->failed = true;
     else
         pages->mapped[pages->mapped_count++] = range;
     if (mapping->writable && !mapping->shared)
         add_region_less_scratch(range);
 }
 
+static bool is_zero(const Page *page) {
+    Line any = {0};
+    for (size_t i = 0; i < LINES_PER_PAGE; i++)
+        any |= page->lines[i];
+    return __builtin_reduce_or(any) == 0;
+}
+
+/* Pages of zeros share the first copy, which thus stays in the cache. */
 static uint32_t copy_page(const Page *page) {
+    if (is_zero(page))
+        return 0;
     if (!pages->spare_count && pages->copy_count == MAX_COPIES) {
-        pages->overflowed = true;
+        pages->failed = true;
         return 0;
     }
     size_t copy = pages->spare_count ? pages->spare[--pages->spare_count] : pages->copy_count++;
-    pages->put_back(&pages->copies[copy], page);
+    pages->copies[copy] = *page;
     return (uint32_t)copy;
 }
 
-static void save_inherited(Page *page, uint32_t slot, uint64_t entry) {
-    (void)entry;
-    pages->slots[slot] = (Slot){.copy = copy_page(page), .inherited = true};
+static uint32_t slot_of(const Region *region, uintptr_t page) {
+    return region->first_slot + (uint32_t)((page - region->range.start) / MIRAGE_PAGE);
 }
 
-static void note_if_written(Page *page, uint32_t index, uint64_t entry) {
+static void save_inherited(uintptr_t page, bool owned, const void *region) {
+    (void)owned;
+    pages->slots[slot_of(region, page)] =
+        (Slot){.copy = copy_page(address_pointer(page)), .inherited = true};
+}
+
+static void note_if_written(uintptr_t address, bool owned, const void *region) {
+    Page *page = address_pointer(address);
+    uint32_t index = slot_of(region, address);
     Slot *slot = &pages->slots[index];
-    if (!(entry & (PAGEMAP_EXCLUSIVE | PAGEMAP_SWAPPED)) || slot->dirty)
+    if (!owned || slot->dirty)
         return;
     if (!slot->inherited) {
         /* The kernel then fills the page as it first did: from its file, or with zeros. */
-        SYSCALL(SYS_madvise, page, MIRAGE_PAGE, MADV_DONTNEED);
+        pages->failed |= SYSCALL(SYS_madvise, page, MIRAGE_PAGE, MADV_DONTNEED) != 0;
         slot->copy = copy_page(page);
     }
     slot->dirty = true;
-    if (!pages->overflowed)
+    pages->failed |= pages->dirty_count == MAX_COPIES;
+    if (!pages->failed)
         pages->dirty[pages->dirty_count++] = (Dirty){page, &pages->copies[slot->copy], index, 0};
 }
 
-/* Visits the region's pages that hold memory of no file. */
-static inline bool survey(const Region *region, void (*visit)(Page *, uint32_t, uint64_t)) {
-    size_t total = (region->range.end - region->range.start) / MIRAGE_PAGE;
-    Page *first = address_pointer(region->range.start);
-    for (size_t done = 0; done < total; done += PAGEMAP_CHUNK) {
-        size_t count = total - done < PAGEMAP_CHUNK ? total - done : PAGEMAP_CHUNK;
-        size_t offset = (region->range.start / MIRAGE_PAGE + done) * sizeof(uint64_t);
-        if (SYSCALL(SYS_pread64, MIRAGE_FD_PAGEMAP, pages->pagemap, count * sizeof(uint64_t),
-                    offset) != (long)(count * sizeof(uint64_t)))
-            return false;
-        for (size_t i = 0; i < count; i++) {
-            uint64_t entry = pages->pagemap[i];
-            if (entry & (PAGEMAP_PRESENT | PAGEMAP_SWAPPED) && !(entry & PAGEMAP_FILE))
-                visit(first + done + i, region->first_slot + (uint32_t)(done + i), entry);
-        }
-    }
-    return true;
-}
-
-static inline bool survey_all(void (*visit)(Page *, uint32_t, uint64_t)) {
+static bool survey(PageVisitor *visit) {
     for (size_t i = 0; i < pages->region_count; i++)
-        if (!survey(&pages->regions[i], visit))
+        if (!mirage_pagemap_survey(pages->regions[i].range, visit, &pages->regions[i]))
             return false;
-    return !pages->overflowed;
+    return !pages->failed;
 }
 
 bool mirage_pages_save(void) {
-    if (!mirage_open_as(MIRAGE_FD_PAGEMAP, AT_FDCWD, "/proc/self/pagemap", O_RDONLY | O_CLOEXEC) ||
-        !mirage_maps_list(note_mapping))
+    if (!mirage_pagemap_open() || !mirage_maps_list(note_mapping))
         return false;
     pages->first_break = pages->current_break = (uintptr_t)SYSCALL(SYS_brk, 0);
     add_region((Range){page_ceiling(pages->first_break), page_ceiling(pages->first_break)});
     /* A kernel that only pretends to have a page map shows no page at all. */
-    return survey_all(save_inherited) && pages->copy_count > 1;
+    return survey(save_inherited) && pages->copy_count > 1;
 }
 
 static Range *heap_growth(void) {
@@ -243,14 +242,15 @@ uintptr_t mirage_pages_move_break(uintptr_t end) {
 static void evict(Dirty *dirty) {
     Slot *slot = &pages->slots[dirty->slot];
     SYSCALL(SYS_madvise, dirty->page, MIRAGE_PAGE, MADV_DONTNEED);
-    pages->spare[pages->spare_count++] = slot->copy;
+    if (slot->copy)
+        pages->spare[pages->spare_count++] = slot->copy;
     *slot = (Slot){0};
     *dirty = pages->dirty[--pages->dirty_count];
 }
 
 bool mirage_pages_restore(bool faulted) {
     if (heap_growth()->end - heap_growth()->start > MAX_HEAP_GROWTH ||
-        (faulted && !survey_all(note_if_written)))
+        (faulted && !survey(note_if_written)))
         return false;
     pages->current_break = pages->first_break;
     size_t stuck = 0;

@@ -1,9 +1,8 @@
 #include "runtime/signals.h"
 
-#include "abi/channel.h"
+#include "runtime/failure.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/time.h>
 #include <time.h>
 
@@ -15,7 +14,7 @@
 typedef struct Signals {
     SignalAction actions[SIGNAL_COUNT + 1];
     SignalSet mask;
-    bool has_handlers; /* of the target's, from before the snapshot */
+    bool has_blocking_handlers; /* a run may end inside one, with its mask in force */
 
     /* What the current run did. */
     SignalSet changed_actions;
@@ -45,8 +44,7 @@ void mirage_signals_save(void) {
         set_action(number, NULL, action);
         if (action->handler <= (uintptr_t)SIG_IGN || SIGNAL_BIT(number) & RESERVED)
             continue;
-        /* The runtime's handlers of faults block nothing, and stay in place. */
-        signals->has_handlers |= action->mask || !(action->flags & SA_NODEFER);
+        signals->has_blocking_handlers |= action->mask || !(action->flags & SA_NODEFER);
         action->mask &= ~RESERVED;
         set_action(number, action, NULL);
     }
@@ -63,9 +61,16 @@ long mirage_on_sigaction(Call *call) {
     if (SIGNAL_BIT(number) & RESERVED)
         return set_action(number, NULL, call_pointer(call, 2));
     SignalAction action = *(const SignalAction *)call_pointer(call, 1);
+    SignalAction *guarded = mirage_failure_behind_guard(number), *old = call_pointer(call, 2);
+    if (guarded) {
+        if (old)
+            *old = *guarded;
+        *guarded = action;
+        return 0;
+    }
     action.mask &= ~RESERVED;
     signals->changed_actions |= SIGNAL_BIT(number);
-    return set_action(number, &action, call_pointer(call, 2));
+    return set_action(number, &action, old);
 }
 
 /* The return from the trap's handler installs the mask in its context. */
@@ -143,7 +148,7 @@ static void discard_pending(void) {
 void mirage_signals_restore(bool in_handler) {
     bool has_timers = signals->set_interval_timer || signals->timer_count;
     signals->stack = (stack_t){.ss_flags = SS_DISABLE};
-    if (has_timers || signals->changed_actions || signals->changed_mask || signals->has_handlers ||
+    if (has_timers || signals->changed_actions || signals->changed_mask || signals->has_blocking_handlers ||
         signals->mask) {
         set_mask(~(SignalSet)0);
         cancel_timers();

@@ -17,8 +17,8 @@
 #include "runtime/traps.h"
 
 #include <linux/audit.h>
-#include <malloc.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -26,11 +26,6 @@
 #include <xmmintrin.h>
 
 #define STACK_SIZE (1U << 18)
-/* Smaller blocks come from the heap, whose pages stay from run to run. Larger ones are mapped,
- * which is cheaper for those that are mostly left untouched. */
-#define MMAP_THRESHOLD (1 << 20)
-/* The heap's reserve saves traps, and hides overruns that would have reached its end. */
-#define HEAP_RESERVE (1 << 20)
 /* A new process costs more under a snapshot than without. So the lane gives way if, after this
  * many runs that needed one, they are more than one in FORK_ODDS. */
 #define TOLERATED_RENEWALS 16U
@@ -44,6 +39,7 @@ typedef struct Snapshot {
     unsigned vector_control;
     uint16_t float_control;
     long faults;
+    FILE *output, *errors; /* libc's own, which outlast `fclose` */
 
     /* How the current run ended. */
     MirageStatus status;
@@ -153,12 +149,19 @@ static void on_trap(int signal, siginfo_t *info, void *context) {
         snapshot->lasting_call = call.number + 1;
 }
 
+static void drop_unread_output(FILE *stream) {
+    if (mirage_descriptors_is_null(fileno_unlocked(stream)))
+        __fpurge(stream);
+}
+
 /* The last of the handlers that `exit` calls. It does what `exit` has left to do, and so saves the
  * trap, which costs more than all the rest of a short run. */
 static void on_exit_handlers_done(int exit_code, void *unused) {
     (void)unused;
     if (!serving)
         return;
+    drop_unread_output(snapshot->output);
+    drop_unread_output(snapshot->errors);
     fflush(NULL);
     end_run(MIRAGE_OK, 0, exit_code, false);
 }
@@ -176,14 +179,6 @@ static void before_libraries(int argc, char **argv, char **environment) {
 static void (*const preinit)(int, char **, char **)
     __attribute__((section(".preinit_array"), used)) = before_libraries;
 
-static void prepare_heap(void) {
-    mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD);
-    mallopt(M_TOP_PAD, HEAP_RESERVE);
-    mallopt(M_TRIM_THRESHOLD, INT32_MAX);
-    void *volatile block = malloc(HEAP_RESERVE / 2);
-    free(block);
-}
-
 void mirage_snapshot_start(void) {
     snapshot = mirage_scratch(sizeof *snapshot);
     snapshot->stack_top = (uint8_t *)mirage_scratch(STACK_SIZE) + STACK_SIZE;
@@ -191,7 +186,6 @@ void mirage_snapshot_start(void) {
     mirage_mappings_start();
     mirage_signals_start();
     mirage_traps_start();
-    prepare_heap();
 }
 
 static _Noreturn void take_snapshot(void) {
@@ -200,6 +194,8 @@ static _Noreturn void take_snapshot(void) {
     sigaction(SIGSYS, &trap, NULL);
     mirage_failure_divert(on_failure);
     serving = true;
+    snapshot->output = stdout;
+    snapshot->errors = stderr;
     snapshot->vector_control = _mm_getcsr();
     __asm__ volatile("fnstcw %0" : "=m"(snapshot->float_control));
 

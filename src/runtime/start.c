@@ -13,6 +13,7 @@
 #include "runtime/system.h"
 #include "runtime/taint.h"
 #include "runtime/trace.h"
+#include "runtime/warm.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -34,8 +35,7 @@ static void start_variant(void) {
         mirage_phantom_start(channel ? &channel->phantom : mirage_scratch(sizeof channel->phantom));
     else if (mirage_link.variant == MIRAGE_TAINT)
         mirage_taint_start(channel ? &channel->taint : mirage_scratch(sizeof channel->taint));
-    if (mirage_link.variant != MIRAGE_SOURCE)
-        mirage_failure_guard_peeks();
+    mirage_failure_guard_peeks();
 }
 
 /* A program that is run by itself makes a single run, whose input is standard input. */
@@ -108,6 +108,7 @@ static void enter_runner(void) {
         SYSCALL(SYS_exit_group, 0);
     }
     mirage_stack_start();
+    mirage_failure_guard_peeks();
     if (lane->kind != MIRAGE_FRESH)
         silence();
     if (lane->fork_early)
@@ -119,8 +120,10 @@ static void enter_runner(void) {
 /* Each time that this returns, main() runs. */
 static void serve_main(void) {
     mirage_descriptors_start();
-    if (mirage_link.lane->kind != MIRAGE_FRESH && !mirage_has_heavy_sanitizer())
+    if (mirage_link.lane->kind != MIRAGE_FRESH && !mirage_has_heavy_sanitizer()) {
+        mirage_warm_libc();
         mirage_snapshot_start();
+    }
     enter_runner();
     if (mirage_link.lane->kind == MIRAGE_SNAPSHOT) {
         mirage_snapshot_serve();
@@ -137,6 +140,7 @@ static void serve_main(void) {
 __attribute__((constructor)) static void last_constructor(void) {
     int saved = errno;
     start();
+    mirage_failure_guard_peeks();
     if (mirage_link.channel && !&mirage_is_harness)
         serve_main();
     errno = saved;

@@ -147,8 +147,15 @@ def test_faults_of_hoisted_code_are_survived(execute, compile_target, variant, f
     target = compile_target(TARGETS + "peeking.c", *flags)
     reply = execute(target).run(["skip1234", "read1234"] * 3, do=variant, controls=WATCH_ALL)
     assert statuses(reply) == ["ok", "crash"] * 3
+    assert variant != "phantom" or reply["faulted_runs"] > 0
     alone = subprocess.run([target], input=b"skip1234", env={"MIRAGE_VARIANT": variant})
     assert alone.returncode == 0
+
+
+def test_hoisted_faults_do_not_reach_the_targets_handler(execute, compile_target):
+    driver = execute(compile_target(TARGETS + "peeking.c"), "handle")
+    reply = driver.run(["skip1234", "read1234"] * 3, do="phantom", controls=WATCH_ALL)
+    assert statuses(reply) == ["ok", "crash"] * 3
 
 
 @pytest.mark.parametrize("kind", ["snapshot", "fork"])

@@ -1,0 +1,7 @@
+/* Does once, in the server, what libc would otherwise do again in every run of a main(). */
+#ifndef MIRAGE_RUNTIME_WARM_H
+#define MIRAGE_RUNTIME_WARM_H
+
+void mirage_warm_libc(void);
+
+#endif
