@@ -74,15 +74,16 @@ static inline __attribute__((always_inline)) bool put_back(Page *page, const Pag
 }
 
 __attribute__((target("avx512f"))) static bool put_back_avx512(Page *page, const Page *copy) {
-    /* Lines that are not stored to need not be written back from the cache. */
-    unsigned changes = 0;
+    /* With mask registers it pays to find the changed lines first, and store only those. */
+    uint64_t changed = 0;
+#pragma GCC unroll 64
     for (size_t i = 0; i < LINES_PER_PAGE; i++) {
-        __m512i saved = (__m512i)copy->lines[i];
-        __mmask8 changed = _mm512_cmpneq_epi64_mask((__m512i)page->lines[i], saved);
-        _mm512_mask_store_epi64(&page->lines[i], changed, saved);
-        changes |= changed;
+        bool differs = _mm512_cmpneq_epi64_mask((__m512i)page->lines[i], (__m512i)copy->lines[i]);
+        changed |= (uint64_t)differs << i;
     }
-    return changes != 0;
+    for (uint64_t left = changed; left; left &= left - 1)
+        page->lines[__builtin_ctzll(left)] = copy->lines[__builtin_ctzll(left)];
+    return changed != 0;
 }
 
 __attribute__((target("avx2"))) static bool put_back_avx2(Page *page, const Page *copy) {

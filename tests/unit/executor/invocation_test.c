@@ -1,0 +1,88 @@
+#include "folder.h"
+
+#include "executor/invocation.h"
+
+#include <string.h>
+
+static Invocation build(char *const *argv, bool fresh) {
+    Invocation invocation = {0};
+    invocation_build(&invocation, "/bin/target", argv, "/scratch/input", fresh);
+    return invocation;
+}
+
+static const char *value_of(const Invocation *invocation, const char *prefix) {
+    const char *value = NULL;
+    for (char **item = invocation->environment.items; *item; item++) {
+        if (strncmp(*item, prefix, strlen(prefix)) == 0) {
+            assert_null(value);
+            value = *item + strlen(prefix);
+        }
+    }
+    return value;
+}
+
+static void assert_anchored(const char *actual, const char *before, const char *path) {
+    char *absolute = path_absolute(path), *expected = memory_format("%s%s", before, absolute);
+    assert_string_equal(actual, expected);
+    free(absolute);
+    free(expected);
+}
+
+TEST(every_mark_becomes_the_inputs_path) {
+    Invocation invocation = build((char *[]){"target", "@@", "-i@@,@@", "@", NULL}, false);
+    char **arguments = invocation.arguments.items;
+    assert_true(invocation.names_input);
+    assert_string_equal(arguments[0], "/bin/target");
+    assert_string_equal(arguments[1], "/scratch/input");
+    assert_string_equal(arguments[2], "-i/scratch/input,/scratch/input");
+    assert_string_equal(arguments[3], "@");
+    assert_null(arguments[4]);
+    invocation_free(&invocation);
+}
+
+TEST(only_paths_that_exist_are_anchored) {
+    put_file("data/rules", TEXT(""));
+    Invocation invocation =
+        build((char *[]){"target", "data/rules", "--in=data", "out", ".", "", "a=", NULL}, false);
+    char **arguments = invocation.arguments.items;
+    assert_false(invocation.names_input);
+    assert_anchored(arguments[1], "", "data/rules");
+    assert_anchored(arguments[2], "--in=", "data");
+    assert_string_equal(arguments[3], "out");
+    assert_string_equal(arguments[4], ".");
+    assert_string_equal(arguments[5], "");
+    assert_string_equal(arguments[6], "a=");
+    invocation_free(&invocation);
+}
+
+TEST(the_users_environment_is_kept_and_anchored) {
+    put_file("lib/known", TEXT(""));
+    setenv("LD_LIBRARY_PATH", "/usr/lib:lib", 1);
+    setenv("ASAN_OPTIONS", "detect_leaks=1:abort_on_error=0:suppressions=lib/known", 1);
+    setenv("MIRAGE_VARIANT", "taint", 1);
+    Invocation invocation = build((char *[]){"target", NULL}, false);
+    invocation_set_lane(&invocation, 2);
+
+    assert_string_equal(value_of(&invocation, "MIRAGE_LANE="), "2");
+    assert_null(value_of(&invocation, "MIRAGE_VARIANT="));
+    assert_anchored(value_of(&invocation, "LD_LIBRARY_PATH="), "/usr/lib:", "lib");
+    const char *options = value_of(&invocation, "ASAN_OPTIONS=");
+    assert_non_null(strstr(strstr(options, "detect_leaks=0"), "detect_leaks=1"));
+    assert_non_null(strstr(strstr(options, "abort_on_error=0"), "abort_on_error=1"));
+    assert_non_null(strstr(options, "suppressions=/"));
+    assert_non_null(strstr(options, "symbolize=0"));
+    invocation_free(&invocation);
+
+    invocation = build((char *[]){"target", NULL}, true);
+    assert_null(strstr(value_of(&invocation, "ASAN_OPTIONS="), "symbolize=0"));
+    invocation_free(&invocation);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        IN_FOLDER(every_mark_becomes_the_inputs_path),
+        IN_FOLDER(only_paths_that_exist_are_anchored),
+        IN_FOLDER(the_users_environment_is_kept_and_anchored),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
