@@ -79,7 +79,8 @@ void mirage_descriptors_touch(unsigned first, unsigned last) {
 }
 
 bool mirage_descriptors_is_null(int number) {
-    return (number == STDOUT_FILENO || number == STDERR_FILENO) && !table->originals[number].touched;
+    return (number == STDOUT_FILENO || number == STDERR_FILENO) &&
+           !table->originals[number].touched;
 }
 
 static void restore_original(int number) {

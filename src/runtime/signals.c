@@ -148,8 +148,8 @@ static void discard_pending(void) {
 void mirage_signals_restore(bool in_handler) {
     bool has_timers = signals->set_interval_timer || signals->timer_count;
     signals->stack = (stack_t){.ss_flags = SS_DISABLE};
-    if (has_timers || signals->changed_actions || signals->changed_mask || signals->has_blocking_handlers ||
-        signals->mask) {
+    if (has_timers || signals->changed_actions || signals->changed_mask ||
+        signals->has_blocking_handlers || signals->mask) {
         set_mask(~(SignalSet)0);
         cancel_timers();
         restore_actions();

@@ -20,7 +20,8 @@ static void prepare_heap(void) {
     free(block);
 }
 
-/* The locale is not chosen, but its files stay mapped for `setlocale` as long as it is not freed. */
+/* The locale is not chosen, but its files stay mapped for `setlocale` as long as it is not freed.
+ */
 static void load_locale(void) {
     locale_t locale = newlocale(LC_ALL_MASK, "", (locale_t)0);
     if (!locale)

@@ -80,7 +80,8 @@ static json_t *run_inputs(const json_t *request, MirageVariant variant, Error *e
     }
     return json_pack("{so ss ss? so si si si}", "runs", results, "kind", executor_kind(executor),
                      "reason", executor_fallback_reason(executor), "modules", describe_modules(),
-                     "faulted_runs", executor_phantom(executor)->faulted_runs, "notes", executor_phantom(executor)->note_count, "input_reads",
+                     "faulted_runs", executor_phantom(executor)->faulted_runs, "notes",
+                     executor_phantom(executor)->note_count, "input_reads",
                      executor_taint(executor)->input_reads);
 }
 
