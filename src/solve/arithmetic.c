@@ -15,6 +15,10 @@
 /* Fields that are searched alone. A goal with more is a sum or a hash of many bytes. */
 #define SEARCHED_FIELDS 4U
 #define EXHAUSTIVE_BITS 16U
+/* With normal effort, for improving on an answer that breaks guards. Most such guards simply
+ * contradict the goal, above all where it has a single field. */
+#define RECONCILE_ONE_FUEL 1000
+#define RECONCILE_MANY_FUEL 6000
 
 static bool load_goal(Problem *problem) {
     uint32_t limit = problem->goal->effort == EFFORT_HIGH ? HIGH_NODES : NORMAL_NODES;
@@ -38,13 +42,12 @@ static void invert_side(Problem *problem, unsigned side, Choices choices) {
 
 /* Gives inversion half of the fuel: where it fails, it can fail slowly. */
 static bool try_inversion(Problem *problem) {
-    int64_t reserve = problem->trial->fuel / 2;
-    problem->trial->fuel -= reserve;
+    int64_t reserve = trial_ration(problem->trial, 2);
     for (unsigned side = 0; side < 2; side++)
         invert_side(problem, side, (Choices){0});
     for (unsigned side = 0; side < 2 && problem->patch_count && !problem_has_clean(problem); side++)
         invert_side(problem, side, (Choices){.earlier = true});
-    problem->trial->fuel = MAX(problem->trial->fuel, 0) + reserve;
+    trial_refuel(problem->trial, reserve);
     return problem_has_clean(problem);
 }
 
@@ -58,11 +61,10 @@ static bool settle(Problem *problem, bool found, bool thorough) {
 }
 
 static bool settle_inversion(Problem *problem, Rng *rng) {
-    int64_t reserve = problem->trial->fuel - problem->trial->fuel / (rng ? 8 : 2);
-    problem->trial->fuel -= reserve;
+    int64_t reserve = trial_ration(problem->trial, rng ? 8 : 2);
     bool found = invert_condition(problem->trial, &problem->wanted, (Choices){.rng = rng});
     bool clean = settle(problem, found, !rng);
-    problem->trial->fuel = MAX(problem->trial->fuel, 0) + reserve;
+    trial_refuel(problem->trial, reserve);
     return clean;
 }
 
@@ -106,12 +108,27 @@ static bool try_luck(Problem *problem, const Fields *fields) {
     return settle(problem, found, false);
 }
 
+/* Where inversion fails for a field against a constant, or for a term against itself, all does. */
+static bool is_bare(const Problem *problem) {
+    const Condition *wanted = &problem->wanted;
+    const Term *left = trial_term(problem->trial, wanted->sides[0]);
+    const Term *right = trial_term(problem->trial, wanted->sides[1]);
+    if (wanted->cases || wanted->order == ORDER_REAL)
+        return false;
+    return left == right || (left->plain && right->plain && !(left->support && right->support));
+}
+
 static bool try_search(Problem *problem) {
     Fields fields;
     fields.count = 0;
     fields_add(&fields, problem->trial, &problem->wanted);
-    if (fields.count == 0)
+    if (fields.count == 0 || (!problem->patch_count && is_bare(problem)))
         return false;
+    bool modest = problem->goal->effort != EFFORT_HIGH;
+    if (modest && problem->patch_count) {
+        int64_t limit = fields.count == 1 ? RECONCILE_ONE_FUEL : RECONCILE_MANY_FUEL;
+        problem->trial->fuel = MIN(problem->trial->fuel, limit);
+    }
     if ((problem->patch_count && settle_inversion(problem, NULL)) || try_fields(problem, &fields))
         return true;
     const Field *widest = &fields.items[0];
@@ -120,7 +137,7 @@ static bool try_search(Problem *problem) {
     for (unsigned i = 0; i < RANDOM_INVERSIONS; i++)
         if (settle_inversion(problem, problem->rng))
             return true;
-    if (problem->goal->effort != EFFORT_HIGH)
+    if (modest)
         return false;
     if (fields.count == 1 && widest->bits <= EXHAUSTIVE_BITS && !problem->patch_count)
         return settle(problem, explore_exhaustively(problem, widest), false);
@@ -134,18 +151,14 @@ static bool try_search(Problem *problem) {
  * the others: a run of zeros reads the same in every way. */
 static bool try_guesses(Problem *problem) {
     for (Guess guess = 0; guess < GUESS_COUNT; guess++) {
-        if (problem->guard_count > 0) { /* their terms are not to be guessed at */
-            problem_reset(problem);
-            load_goal(problem);
-        }
-        if (!guess_apply(problem->trial, guess))
+        TermId top = MAX(problem->wanted.sides[0], problem->wanted.sides[1]);
+        if (!guess_apply(problem->trial, guess, top + 1U))
             continue;
-        int64_t reserve = problem->trial->fuel - problem->trial->fuel / 3;
-        problem->trial->fuel -= reserve;
+        int64_t reserve = trial_ration(problem->trial, 3);
         if (!try_inversion(problem))
             try_search(problem);
         problem->order += problem_has_clean(problem);
-        problem->trial->fuel = MAX(problem->trial->fuel, 0) + reserve;
+        trial_refuel(problem->trial, reserve);
         problem_reset(problem);
         load_goal(problem);
     }

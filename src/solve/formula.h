@@ -23,7 +23,7 @@ typedef struct Formula {
     Term terms[FORMULA_MAX_TERMS];
     FormulaSlot slots[FORMULA_SLOTS];
     bool other_paths; /* bytes are being set for paths that their decoder did not take */
-    uint8_t digits[MIRAGE_TABLE_ENTRIES]; /* the table of guessed terms */
+    uint8_t digits[MIRAGE_TABLE_ENTRIES + sizeof(uint64_t)]; /* the table of guessed terms */
 } Formula;
 
 void formula_begin(Formula *formula, const TaintLog *log);

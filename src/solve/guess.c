@@ -35,10 +35,10 @@ static bool encloses(const Term *outer, const Term *inner) {
 }
 
 /* A longer numeral supersedes its parts. Of equal ones the first is the parser's own result. */
-static bool guess_numerals(Formula *formula, unsigned base) {
+static bool guess_numerals(Formula *formula, unsigned base, uint32_t limit) {
     TermId found[TRIAL_MAX_NUMBERS];
     size_t count = 0;
-    for (uint32_t id = 1; id < formula->count; id++) {
+    for (uint32_t id = 1; id < limit; id++) {
         const Term *term = &formula->terms[id];
         bool is_new = is_numeral(formula, term, base);
         for (size_t i = count; is_new && i-- > 0;) {
@@ -88,9 +88,9 @@ static void fill_table(uint8_t *table, Guess guess, bool capitals) {
     }
 }
 
-static bool guess_digits(Formula *formula, Guess guess) {
+static bool guess_digits(Formula *formula, Guess guess, uint32_t limit) {
     bool any = false, capitals = false;
-    for (uint32_t id = 1; id < formula->count; id++) {
+    for (uint32_t id = 1; id < limit; id++) {
         Term *term = &formula->terms[id];
         if (!is_computed(term) || term->first != term->last)
             continue;
@@ -113,7 +113,7 @@ static bool guess_digits(Formula *formula, Guess guess) {
     if (any)
         fill_table(formula->digits, guess, capitals);
     /* What is there stays a digit, in whichever case it is. */
-    for (uint32_t id = 1; any && id < formula->count; id++) {
+    for (uint32_t id = 1; any && id < limit; id++) {
         const Term *term = &formula->terms[id];
         if (term->guessed)
             formula->digits[formula->log->input.data[term->first]] = (uint8_t)term->logged;
@@ -121,15 +121,15 @@ static bool guess_digits(Formula *formula, Guess guess) {
     return formula->other_paths = any;
 }
 
-bool guess_apply(Trial *trial, Guess guess) {
+bool guess_apply(Trial *trial, Guess guess, uint32_t count) {
     static const uint8_t bases[] = {[GUESS_DECIMAL] = 10,
                                     [GUESS_HEXADECIMAL] = 16,
                                     [GUESS_OCTAL] = 8,
                                     [GUESS_VARINT] = NUMERAL_VARINT};
     Formula *formula = &trial->formula;
-    trial->fuel -= formula->count;
-    if (!(guess < COUNT_OF(bases) ? guess_numerals(formula, bases[guess])
-                                  : guess_digits(formula, guess)))
+    trial->fuel -= count;
+    if (!(guess < COUNT_OF(bases) ? guess_numerals(formula, bases[guess], count)
+                                  : guess_digits(formula, guess, count)))
         return false;
     for (uint32_t id = 1; id < formula->count; id++) {
         Term *term = &formula->terms[id];

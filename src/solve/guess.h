@@ -17,8 +17,8 @@ typedef enum Guess {
     GUESS_COUNT
 } Guess;
 
-/* Turns the terms that equal their bytes, read in this way, into numbers or tables. Returns whether
- * there were any. The trial must be unchanged. */
-bool guess_apply(Trial *trial, Guess guess);
+/* Turns those of the first `count` terms that equal their bytes, read in this way, into numbers or
+ * tables. Returns whether there were any. The trial must be unchanged. */
+bool guess_apply(Trial *trial, Guess guess, uint32_t count);
 
 #endif

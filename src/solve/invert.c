@@ -9,7 +9,7 @@
 #define BASE_STEPS 96
 #define STEPS_PER_TERM 6
 #define STEP_FUEL 4
-#define TABLE_FUEL 96
+#define TABLE_FUEL 128
 /* Levels of a sum that are searched for a common factor. */
 #define STRIDE_DEPTH 5U
 /* Lets factoring spend this part of the fuel that is left. */

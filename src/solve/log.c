@@ -18,6 +18,9 @@ void log_load(TaintLog *log, const MirageTaintArea *area, Bytes input) {
     buffer_assign(&log->arena,
                   (Bytes){area->arena, clamped(&area->arena_size, MIRAGE_TAINT_ARENA)});
 
+    log->arena.data = memory_grow(log->arena.data, &log->arena.capacity,
+                                  log->arena.size + sizeof(uint64_t), 1); /* for `term_entry` */
+
     log->compares.count = clamped(&area->compare_count, MIRAGE_MAX_COMPARES);
     LIST_RESERVE(&log->compares, log->compares.count);
     memcpy(log->compares.items, area->compares, log->compares.count * sizeof(MirageCompare));

@@ -337,7 +337,7 @@ static void solve_side(Problem *problem, unsigned side) {
          encoded && guess < GUESS_COUNT && !problem_has_clean(problem); guess++) {
         problem_reset(problem);
         read_subject(problem, operand, limit, &subject);
-        if (guess_apply(problem->trial, guess))
+        if (guess_apply(problem->trial, guess, problem->trial->formula.count))
             make_match(copy, side, model);
     }
     problem_reset(problem);

@@ -8,10 +8,12 @@
 /* Enough for eight bytes that are each masked, shifted and joined. */
 #define FIELD_NODES 40U
 #define VALUES_PER_SIDE 2U
+/* Bytes for a program that wanted to read on. */
+#define MORE_INPUT 16U
 /* For a field with a choice of values. One with no choice gets a single walk. */
 #define WALKS 3U
 /* Guards often just contradict the goal, so they get only this part of the fuel. */
-#define GUARD_SHARE 6
+#define GUARD_SHARE 10
 
 static bool is_length(const Term *term) {
     return term->support == SUPPORT_LENGTH;
@@ -32,14 +34,12 @@ static bool may_be_independent(const Term *field, const Term *other) {
 }
 
 static void keep_guards(Problem *problem) {
-    Trial *trial = problem->trial;
-    int64_t reserve = trial->fuel - trial->fuel / GUARD_SHARE;
-    trial->fuel -= reserve;
+    int64_t reserve = trial_ration(problem->trial, GUARD_SHARE);
     if (condition_is_equality(&problem->wanted))
         reconcile_walk(problem, 1);
     else if (!reconcile_walk(problem, WALKS))
         reconcile_search(problem);
-    trial->fuel = MAX(trial->fuel, 0) + reserve;
+    trial_refuel(problem->trial, reserve);
 }
 
 static void write_side(Problem *problem, unsigned side, unsigned order) {
@@ -50,6 +50,8 @@ static void write_side(Problem *problem, unsigned side, unsigned order) {
     uint64_t targets[CONDITION_MAX_TARGETS];
     size_t count = condition_targets(trial, wanted, side, NULL, targets);
     unsigned written = 0;
+    if (condition_is_equality(wanted) && !other->support)
+        problem->settled = field;
     for (size_t i = 0; i < count && written < VALUES_PER_SIDE; i++) {
         Demand demand = {targets[i], bits_mask(wanted->bits)};
         if (!invert_term(trial, wanted->sides[side], demand, (Choices){0}))
@@ -65,6 +67,26 @@ static void write_side(Problem *problem, unsigned side, unsigned order) {
     }
 }
 
+/* Only getc's result is a byte that is compared with EOF, or an EOF that depends on the length. */
+static void move_end_of_file(Problem *problem) {
+    Trial *trial = problem->trial;
+    const Condition *wanted = &problem->wanted;
+    const Term *read = trial_term(trial, wanted->sides[0]),
+               *end = trial_term(trial, wanted->sides[1]);
+    if (wanted->bits != 32 || end->support || end->logged != UINT32_MAX)
+        return;
+    size_t length = problem->log->input.size;
+    if (read->op == MIRAGE_OP_INPUT && read->bits == 8 && condition_is_equality(wanted))
+        length = read->first;
+    else if (read->op == MIRAGE_OP_OPAQUE && is_length(read) && read->logged == end->logged)
+        length = MIN(length + MORE_INPUT, MAX(length, trial->max_length));
+    TermId id = formula_add(&trial->formula, MIRAGE_LABEL_LENGTH, problem->log->input.size, 1);
+    trial_adopt(trial);
+    if (trial_set(trial, id, (Demand){length, UINT64_MAX}, false))
+        problem_offer(problem, (Flaws){0}, NULL);
+    trial_undo(trial, 0);
+}
+
 static void solve_fields(Problem *problem) {
     const Trial *trial = problem->trial;
     const TermId *sides = problem->wanted.sides;
@@ -76,6 +98,8 @@ static void solve_fields(Problem *problem) {
         write_side(problem, first, 0);
     if (is_field(trial, sides[!first]))
         write_side(problem, !first, problem->patch_count ? 1 : 0);
+    if (!problem->patch_count)
+        move_end_of_file(problem);
 }
 
 size_t operands_solve(TaintLog *log, const Goal *goal, Patch *patches) {

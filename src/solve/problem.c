@@ -10,8 +10,10 @@
 #define OFFER_FUEL 32
 
 /* More guards make every check slower, and the farthest are the least likely to matter. */
-#define GUARDS_PER_PLACE 24U
-#define GUARD_NODES 96U
+#define NORMAL_GUARDS_PER_PLACE 8U
+#define HIGH_GUARDS_PER_PLACE 24U
+#define NORMAL_GUARD_NODES 40U
+#define HIGH_GUARD_NODES 128U
 
 #define BROKEN_COST (UINT64_C(1) << 32)
 #define ORDER_COST (UINT64_C(1) << 16)
@@ -35,6 +37,7 @@ void problem_reset(Problem *problem) {
     trial_undo(problem->trial, 0);
     trial_begin(problem->trial, problem->log);
     problem->guard_count = problem->place_count = 0;
+    problem->settled = NULL;
 }
 
 bool problem_has_clean(const Problem *problem) {
@@ -85,10 +88,24 @@ static bool is_waived(const Trial *trial, const Condition *guard) {
     return trial->formula.other_paths && left->first == left->last;
 }
 
+static bool lies_within(const TaintLog *log, MirageLabel label, const Term *field) {
+    const MirageNode *node = log_node(log, label);
+    if (!label || label == MIRAGE_LABEL_LENGTH || (node && node->first > node->last))
+        return !label || field->support & SUPPORT_LENGTH;
+    return node ? node->first >= field->first && node->last <= field->last
+                : label > field->first && label - 1 <= field->last;
+}
+
+static bool is_beyond_help(const Problem *problem, const MirageCompare *compare) {
+    return problem->settled && lies_within(problem->log, compare->label[0], problem->settled) &&
+           lies_within(problem->log, compare->label[1], problem->settled);
+}
+
 static void add_guard(Problem *problem, uint32_t index, uint32_t place) {
     const MirageCompare *compare = &problem->log->compares.items[index];
     Goal earlier = {.compare = compare, .outcome = compare->outcome};
-    if (!formula_has_room(&problem->trial->formula) ||
+    bool high = problem->goal->effort == EFFORT_HIGH;
+    if (!formula_has_room(&problem->trial->formula) || is_beyond_help(problem, compare) ||
         !add_once(problem->guard_compares, problem->guard_count, PROBLEM_MAX_GUARDS, index) ||
         !problem->goal->describe(problem->goal->sites, compare->site, &earlier))
         return;
@@ -97,7 +114,8 @@ static void add_guard(Problem *problem, uint32_t index, uint32_t place) {
         *guard = unchanged_byte(problem->trial, place);
         problem->guard_compares[problem->guard_count++] =
             UINT32_MAX; /* it guards other bytes too */
-    } else if (condition_of_goal(problem->trial, &earlier, GUARD_NODES, guard) &&
+    } else if (condition_of_goal(problem->trial, &earlier,
+                                 high ? HIGH_GUARD_NODES : NORMAL_GUARD_NODES, guard) &&
                !repeats_goal(problem, compare, guard)) {
         problem->guard_count++;
     }
@@ -107,9 +125,11 @@ static void add_guards(Problem *problem, uint32_t place) {
     if (!add_once(problem->places, problem->place_count, PROBLEM_MAX_PLACES, place))
         return;
     problem->place_count++;
-    uint32_t compares[GUARDS_PER_PLACE], terms = problem->trial->formula.count;
+    size_t limit =
+        problem->goal->effort == EFFORT_HIGH ? HIGH_GUARDS_PER_PLACE : NORMAL_GUARDS_PER_PLACE;
+    uint32_t compares[HIGH_GUARDS_PER_PLACE], terms = problem->trial->formula.count;
     size_t count = readers_find(&problem->log->scratch->readers, problem->log, problem->goal, place,
-                                compares, GUARDS_PER_PLACE);
+                                compares, limit);
     for (size_t i = 0; i < count; i++)
         add_guard(problem, compares[i], place);
     problem->trial->fuel -= (int64_t)COMPILE_FUEL * (problem->trial->formula.count - terms);

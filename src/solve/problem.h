@@ -20,6 +20,8 @@ typedef struct Problem {
     uint32_t guard_compares[PROBLEM_MAX_GUARDS];
     uint32_t places[PROBLEM_MAX_PLACES];
     size_t guard_count, place_count;
+    /* A field that has only one right value, or NULL. Compares of it alone cannot be helped. */
+    const Term *settled;
 
     Patch *patches; /* the best so far, in order */
     uint64_t costs[GOAL_MAX_PATCHES];

@@ -66,13 +66,11 @@ static inline bool term_moves_bits(const Term *term, const Term *right) {
 /* For such a term, or a shift by `count`: the bits of the operand that end up in any of `bits`. */
 uint64_t term_source_bits(const Term *term, uint64_t count, uint64_t bits);
 
-/* An entry of a table term. */
+/* An entry of a table term. A word can be read at any of them. */
 static inline uint64_t term_entry(const Term *term, uint64_t index) {
-    size_t size = term->bits / 8U;
-    uint64_t entry = term->table[index * size];
-    for (size_t i = 1; i < size; i++)
-        entry |= (uint64_t)term->table[index * size + i] << (8 * i);
-    return entry;
+    uint64_t word;
+    memcpy(&word, term->table + index * (term->bits / 8U), sizeof word);
+    return word & bits_mask(term->bits);
 }
 
 /* Which of MIRAGE_EQUAL, MIRAGE_GREATER, MIRAGE_LESS and MIRAGE_UNORDERED holds. */

@@ -43,6 +43,17 @@ void trial_free(Trial *trial);
 /* Call after adding terms to the formula, and before using them. */
 void trial_adopt(Trial *trial);
 
+/* Leaves one of so many `parts` of the fuel, and returns the rest for `trial_refuel`. */
+static inline int64_t trial_ration(Trial *trial, int64_t parts) {
+    int64_t reserve = trial->fuel - trial->fuel / parts;
+    trial->fuel -= reserve;
+    return reserve;
+}
+
+static inline void trial_refuel(Trial *trial, int64_t reserve) {
+    trial->fuel = MAX(trial->fuel, 0) + reserve;
+}
+
 void trial_refresh(Trial *trial, TermId id);
 
 static inline const Term *trial_term(const Trial *trial, TermId id) {

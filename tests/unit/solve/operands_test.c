@@ -148,6 +148,18 @@ TEST(the_length_is_a_field_but_the_last_to_be_changed) {
     ASSERT_ANSWERS(length_field, "\1bcd", TEXT("\3bcd"), TEXT("\1b"));
 }
 
+static bool end_of_file(void) {
+    bool ended = machine.input.size <= 2;
+    Value c =
+        ended ? record(MIRAGE_OP_OPAQUE, 32, 0, length(), constant(0), UINT32_MAX) : byte_at(2);
+    return IFK(EQ, 32, c, -1);
+}
+
+TEST(the_end_of_the_file_moves_to_and_from_a_read) {
+    ASSERT_ANSWERS(end_of_file, "abcdef", TEXT("ab"));
+    ASSERT_ANSWERS(end_of_file, "ab", TEXT("ab\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"));
+}
+
 static bool two_fields(void) {
     return IF(EQ, 16, load(0, 2), load(2, 2));
 }
@@ -172,6 +184,7 @@ int main(void) {
         cmocka_unit_test(every_case_and_the_default_can_be_reached),
         cmocka_unit_test(numerals_grow_shrink_and_keep_their_style),
         cmocka_unit_test(the_length_is_a_field_but_the_last_to_be_changed),
+        cmocka_unit_test(the_end_of_the_file_moves_to_and_from_a_read),
         cmocka_unit_test(a_field_takes_whatever_the_other_side_was),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
