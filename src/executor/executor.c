@@ -11,10 +11,11 @@
 #include <x86intrin.h>
 
 _Static_assert(EXECUTOR_MAX_BATCH == MIRAGE_MAX_BATCH, "a batch fits the channel");
-_Static_assert((int)RUN_OUT_OF_MEMORY == MIRAGE_OUT_OF_MEMORY && (int)RUN_CRASH == MIRAGE_CRASH,
+_Static_assert((MirageStatus)RUN_OUT_OF_MEMORY == MIRAGE_OUT_OF_MEMORY &&
+                   (MirageStatus)RUN_CRASH == MIRAGE_CRASH,
                "statuses pass through the channel unchanged");
-_Static_assert((int)REPORT_PATHS == MIRAGE_REPORT_PATHS &&
-                   (int)REPORT_TRACES == MIRAGE_REPORT_TRACES,
+_Static_assert((unsigned)REPORT_PATHS == MIRAGE_REPORT_PATHS &&
+                   (unsigned)REPORT_TRACES == MIRAGE_REPORT_TRACES,
                "so do reports");
 
 #define INPUT_ALIGNMENT 16U

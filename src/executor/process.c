@@ -69,11 +69,11 @@ static pid_t spawn(Launch *launch) {
     sigset_t all, saved;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &saved);
-    /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    /* NOLINTBEGIN(*vfork,*Vfork,bugprone-unsafe-functions,cert-msc24-c,cert-msc33-c) */
     pid_t id = vfork();
     if (id == 0)
         become_target(launch);
-    /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    /* NOLINTEND(*vfork,*Vfork,bugprone-unsafe-functions,cert-msc24-c,cert-msc33-c) */
     if (id < 0)
         launch->failure = errno;
     pthread_sigmask(SIG_SETMASK, &saved, NULL);

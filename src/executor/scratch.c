@@ -74,11 +74,12 @@ static void remove_if_abandoned(int parent, const char *name) {
 }
 
 void scratch_sweep(void) {
-    DIR *parent = opendir(parent_folder());
+    int descriptor = open(parent_folder(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *parent = descriptor < 0 ? NULL : fdopendir(descriptor);
     if (!parent)
         return;
     for (const struct dirent *entry; (entry = readdir(parent));)
         if (strncmp(entry->d_name, PREFIX, strlen(PREFIX)) == 0)
-            remove_if_abandoned(dirfd(parent), entry->d_name);
+            remove_if_abandoned(descriptor, entry->d_name);
     closedir(parent);
 }

@@ -80,7 +80,8 @@ static _Noreturn void begin_run(void) {
 
 static _Noreturn void renew(void) {
     MirageLane *lane = mirage_link.lane;
-    if (++lane->renewals < TOLERATED_RENEWALS || lane->renewals * FORK_ODDS < lane->runs)
+    lane->renewals++;
+    if (lane->renewals < TOLERATED_RENEWALS || lane->renewals * FORK_ODDS < lane->runs)
         retire();
     char detail[64];
     if (snapshot->lasting_call)

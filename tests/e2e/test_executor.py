@@ -10,6 +10,7 @@ from executing import PATHS, TARGETS, TRACES, eventually, processes_of, sealed, 
 from executing import execute_fixture, harness_fixture, state_fixture  # noqa: F401
 
 WATCH_ALL = 7
+HITS_PER_TURN = 1 << 17
 
 
 @pytest.fixture(params=["in-process", "snapshot", "fork"])
@@ -46,10 +47,11 @@ def test_only_unknown_traces_are_reported(start):
     assert driver.run(words("ok"), reports=TRACES)["runs"][0]["trace"] == trace
 
 
-def test_more_traces_than_one_turn_holds(execute, state):
-    reply = execute(state).run(words("ok", "globals") * 1500, reports=TRACES)
-    traces = [run["trace"] for run in reply["runs"]]
-    assert traces == traces[:2] * 1500 and traces[0] != traces[1]
+def test_more_traces_than_one_turn_holds(execute, compile_target):
+    target = compile_target(TARGETS + "wide.c")
+    traces = [run["trace"] for run in execute(target).run(["a", "b"] * 100, reports=TRACES)["runs"]]
+    assert sum(map(len, traces)) > HITS_PER_TURN
+    assert traces == traces[:2] * 100 and traces[0] != traces[1]
 
 
 def test_crashes_are_told_apart_and_stop_nothing(start):
@@ -69,6 +71,21 @@ def test_hangs_time_out(start, word):
     assert statuses(start(timeout=100).run(words("ok", word, "ok"))) == ["ok", "timeout", "ok"]
 
 
+def test_waiting_for_the_processor_is_not_charged(start):
+    core = {min(os.sched_getaffinity(0))}
+    pinned = {"preexec_fn": lambda: os.sched_setaffinity(0, core), "start_new_session": True}
+    driver = start(timeout=150, **pinned)
+    driver.run(words("ok"))
+    rivals = [subprocess.Popen(["sh", "-c", "while :; do :; done"], **pinned) for _ in range(8)]
+    try:
+        run = driver.run(words("work"))["runs"][0]
+    finally:
+        for rival in rivals:
+            rival.kill()
+            rival.wait()
+    assert run["status"] == "ok" and run["nanos"] > 150_000_000
+
+
 def test_exits_are_survived(start):
     assert set(statuses(start().run(words("exit", "ok", "_exit", "flood") * 3))) == {"ok"}
 
@@ -86,8 +103,8 @@ def test_a_slow_leak_blames_no_input(execute, harness):
     driver = execute(harness, memory=40)
     for _ in range(20):
         assert set(statuses(driver.run(words("leak") * 20 + words("nap")))) == {"ok"}
-    pages = [int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in processes_of(harness)]
-    assert sum(pages) * 4096 < 100 << 20
+    sizes = [Path(f"/proc/{pid}/statm").read_text().split() for pid in processes_of(harness)]
+    assert sum(int(size[1]) for size in sizes) * 4096 < 100 << 20
 
 
 @pytest.mark.parametrize("kind", ["snapshot", "fork"])
@@ -170,9 +187,20 @@ def test_libraries_keep_their_numbers_in_whatever_order_they_load(execute, compi
     assert [module["path"] for module in reply["modules"][1:]] == list(map(str, libraries[::-1]))
 
     def modules_hit(run):
-        return {index for index, module in enumerate(reply["modules"]) for counter, _ in run["trace"]
+        return {index for index, module in enumerate(reply["modules"])
+                for counter, _ in run["trace"]
                 if 0 <= counter - module["first_counter"] < module["counters"]}
     assert [modules_hit(run) for run in reply["runs"]] == [{0, 2}, {0, 1}, {0, 1, 2}, {0, 2}]
+
+
+def test_a_linked_library_is_found_by_a_relative_path(execute, compile_target):
+    library = compile_target(TARGETS + "library.c", "-shared", "-fPIC")
+    target = compile_target(TARGETS + "loader.c", "-Wl,--no-as-needed", f"-L{library.parent}",
+                            f"-l:{library.name}")
+    driver = execute(target, library, cwd=library.parent, env={"LD_LIBRARY_PATH": "."})
+    reply = driver.run(["1k"] * 3)
+    assert (reply["kind"], statuses(reply)) == ("snapshot", ["ok"] * 3)
+    assert [Path(module["path"]) for module in reply["modules"]] == [library, target]
 
 
 def test_a_harness_may_reject(execute, harness):
@@ -300,4 +328,5 @@ def test_a_harness_by_itself_runs_files_and_folders(harness, tmp_path):
     assert done.returncode == 0 and done.stderr.count("Executed") == 2
     (tmp_path / "second").write_text("abort")
     for path, status in [("second", -signal.SIGABRT), ("missing", 2)]:
-        assert subprocess.run([harness, path], cwd=tmp_path, capture_output=True).returncode == status
+        done = subprocess.run([harness, path], cwd=tmp_path, capture_output=True)
+        assert done.returncode == status

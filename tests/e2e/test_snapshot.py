@@ -67,7 +67,8 @@ def test_gives_way_with_a_reason_and_loses_no_run(execute, state, word, reason):
     reply = execute(state, "@@").run(inputs, reports=TRACES)
     assert reply["kind"] == "fork" and reason in reply["reason"]
     assert set(statuses(reply)) == {"ok"}
-    assert outcomes(reply) == outcomes(execute(state, "@@", kind="fork").run(inputs, reports=TRACES))
+    forked = execute(state, "@@", kind="fork").run(inputs, reports=TRACES)
+    assert outcomes(reply) == outcomes(forked)
 
 
 def test_a_difference_from_new_processes_is_noticed(execute, state):

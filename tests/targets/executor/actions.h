@@ -81,6 +81,11 @@ static void nap(void) {
     nanosleep(&(struct timespec){.tv_nsec = 30000000}, NULL);
 }
 
+static void work(void) {
+    for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 20;)
+        continue;
+}
+
 static void take_memory(void) {
     kept = malloc(MEGABYTE);
     memset(kept, 1, MEGABYTE);
@@ -155,6 +160,7 @@ static const Action common_actions[] = {
     {"stop", stop},
     {"terminate", terminate},
     {"nap", nap},
+    {"work", work},
     {"leak", take_memory},
     {"hog", hog},
     {"overflow", overflow},

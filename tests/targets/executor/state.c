@@ -23,7 +23,8 @@
 #define PAGE ((size_t)4096)
 #define FIXED_ADDRESS ((void *)0x200000000000)
 
-/* NOLINTBEGIN(clang-analyzer-*,cert-*): leaks and leftovers are the point */
+/* NOLINTBEGIN(clang-analyzer-*,cert-*,bugprone-signal-handler): leaks and leftovers are the point
+ */
 static char text[10000];
 static const char *input_path;
 static volatile int global = 7, destructed;
@@ -98,7 +99,8 @@ static void read_input(void) {
 }
 
 static void globals(void) {
-    global = per_thread = initialised[0] = initialised[5 * PAGE] = 1;
+    global = per_thread = 1;
+    initialised[0] = initialised[5 * PAGE] = 1;
     for (size_t at = 0; at < sizeof large; at += sizeof large / 8)
         large[at] = 1;
     early_block[0] = early_mapping[0] = 1;
@@ -282,7 +284,7 @@ static void scribble(void) {
         if (strstr(line, "rw-s 00000000") && strstr(line, "memfd:mirage"))
             memset((void *)strtoul(line, NULL, 16), text[9], MEGABYTE);
 }
-/* NOLINTEND(clang-analyzer-*,cert-*) */
+/* NOLINTEND(clang-analyzer-*,cert-*,bugprone-signal-handler) */
 
 static const Action actions[] = {
     {"globals", globals},
