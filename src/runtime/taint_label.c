@@ -76,15 +76,16 @@ MirageLabel mirage_label_blur(MirageLabel a, MirageLabel b) {
     return span_label(join(bounds_of(a), bounds_of(b)));
 }
 
-static inline bool afford(MirageStep step, unsigned price) {
+static inline uint16_t *account_of(MirageStep step) {
+    return &spent[step * 0x9e3779b1U >> (32 - RATION_BITS)];
+}
+
+static inline bool has_ration(MirageStep step) {
     const MirageTaintArea *area = mirage_taint_run.area;
     if (!area || area->node_count >= MIRAGE_MAX_NODES - RESERVED_NODES)
         return false;
-    uint16_t *account = &spent[step * 0x9e3779b1U >> (32 - RATION_BITS)];
-    if (*account >= LAST_RATION && *account >= FIRST_RATION >> (area->node_count / RATION_PERIOD))
-        return false;
-    *account += price;
-    return true;
+    unsigned used = *account_of(step);
+    return used < LAST_RATION || used < FIRST_RATION >> (area->node_count / RATION_PERIOD % 32);
 }
 
 /* Racing threads may claim one node twice. That spoils a label, and no memory. */
@@ -115,9 +116,10 @@ static inline MirageNode *write_leaf(MirageLabel label, MirageStep step, Bounds 
 
 MirageLabel mirage_label_leaf(MirageStep step, uint32_t first, uint32_t last, uint64_t value) {
     Bounds bounds = {first, last};
-    MirageLabel label = afford(step, 1) ? claim_node() : 0;
+    MirageLabel label = has_ration(step) ? claim_node() : 0;
     if (!label)
         return span_label(bounds);
+    ++*account_of(step);
     write_leaf(label, step, bounds, value);
     return label;
 }
@@ -150,8 +152,7 @@ static MirageLabel add_node(MirageStep step, Labelled left, Labelled right, uint
 
 static inline MirageLabel build(MirageStep step, Labelled left, Labelled right, uint64_t result) {
     bool on_span = mirage_is_span(left.label | right.label);
-    if (!afford(step, on_span ? SPAN_PRICE : 1))
-        return mirage_label_blur(left.label, right.label);
+    *account_of(step) += on_span ? SPAN_PRICE : 1;
     if (on_span) {
         left.label = mirage_label_publish(left, 0);
         right.label = mirage_label_publish(right, 0);
@@ -221,11 +222,8 @@ static bool shifts(MirageOp op) {
     return op == MIRAGE_OP_SHL || op == MIRAGE_OP_LSHR || op == MIRAGE_OP_ASHR;
 }
 
-MirageLabel mirage_label_apply(MirageStep step, Labelled left, Labelled right, uint64_t result) {
-    left.label = mirage_label_checked(left.label, left.value);
-    right.label = mirage_label_checked(right.label, right.value);
-    if (!left.label && !right.label)
-        return 0;
+static __attribute__((noinline)) MirageLabel express(MirageStep step, Labelled left, Labelled right,
+                                                     uint64_t result) {
     MirageOp op = mirage_step_op(step);
     /* The compiler speculates such shifts, and their result means nothing. */
     if (shifts(op) && right.value >= mirage_step_bits(step))
@@ -237,4 +235,13 @@ MirageLabel mirage_label_apply(MirageStep step, Labelled left, Labelled right, u
     }
     return right.label ? build(step, left, right, result)
                        : with_constant(step, left, right, result);
+}
+
+MirageLabel mirage_label_apply(MirageStep step, Labelled left, Labelled right, uint64_t result) {
+    left.label = mirage_label_checked(left.label, left.value);
+    right.label = mirage_label_checked(right.label, right.value);
+    if (!left.label && !right.label)
+        return 0;
+    return has_ration(step) ? express(step, left, right, result)
+                            : mirage_label_blur(left.label, right.label);
 }

@@ -27,10 +27,6 @@ static ShadowCell cell_of(MirageLabel label, unsigned byte) {
     return mirage_is_span(label) ? label : label << 3 | byte;
 }
 
-static MirageLabel cell_label(ShadowCell cell) {
-    return mirage_is_span(cell) ? cell : cell >> 3;
-}
-
 static __attribute__((noinline)) void add_page(Shadow *shadow, uint64_t page) {
     uint32_t index = __atomic_fetch_add(&shadow->used, 1, __ATOMIC_RELAXED);
     if (index >= POOL_PAGES)
@@ -142,7 +138,7 @@ static ShadowCell cell_at(uintptr_t address) {
 
 /* How many of the cells belong with the first: bytes of one value, or of the input, in order. */
 static size_t piece_size(const ShadowCell *cells, size_t count) {
-    MirageLabel label = cell_label(cells[0]);
+    MirageLabel label = mirage_cell_label(cells[0]);
     uint32_t stride = !label || mirage_is_span(label) ? 0 : mirage_is_input(label) ? NEXT_INPUT : 1;
     if (stride == 1)
         count = smaller(count, 8 - cells[0] % 8);
@@ -161,8 +157,8 @@ MirageLabel mirage_shadow_blur(const void *address, size_t size) {
         if (!cells)
             continue;
         count = piece_size(cells, count);
-        span = mirage_label_blur(span, cell_label(cells[0]));
-        span = mirage_label_blur(span, cell_label(cells[count - 1]));
+        span = mirage_label_blur(span, mirage_cell_label(cells[0]));
+        span = mirage_label_blur(span, mirage_cell_label(cells[count - 1]));
     }
     return span;
 }
@@ -181,7 +177,7 @@ static MirageLabel input_piece(size_t offset, size_t size, uint64_t value, unsig
 
 static inline MirageLabel piece_label(ShadowCell cell, size_t size, uint64_t value,
                                       unsigned place) {
-    Labelled whole = {cell_label(cell), 0};
+    Labelled whole = {mirage_cell_label(cell), 0};
     if (!whole.label || mirage_is_span(whole.label))
         return whole.label;
     if (mirage_is_input(whole.label))

@@ -61,6 +61,9 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_load(MirageStep step, const void *addre
     const ShadowCell *cells = mirage_shadow_cells((uintptr_t)address);
     if (!any_label(cells, size))
         return 0;
+    MirageLabel label = mirage_cell_label(cells[0]);
+    if (size == 1 && mirage_is_input(label))
+        return mirage_label_checked(label, value);
     return mirage_shadow_decode(cells, size, value, mirage_step_place(step));
 }
 
