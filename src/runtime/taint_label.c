@@ -48,7 +48,7 @@ static inline MirageLabel span_label(Bounds bounds) {
 
 static inline Bounds span_bounds(MirageLabel span) {
     const TaintRun *run = &mirage_taint_run;
-    uint32_t first = span & (uint32_t)mirage_low_bits(run->offset_bits);
+    uint32_t first = span & ((1U << run->offset_bits) - 1);
     uint32_t code = (span & ~MIRAGE_SPAN_BIT) >> run->offset_bits;
     uint64_t mantissa = code >> EXPONENT_BITS;
     uint64_t end = first + ((mantissa + 1) << (code & mirage_low_bits(EXPONENT_BITS)));

@@ -195,9 +195,9 @@ static inline MirageLabel piece_label(ShadowCell cell, size_t size, uint64_t val
 static MirageLabel join_pieces(const ShadowCell *cells, size_t size, uint64_t value,
                                unsigned place) {
     Labelled low = {0, 0};
-    for (size_t done = 0, count; done < size && done < sizeof value; done += count) {
+    for (size_t done = 0, count; done < size; done += count) {
         count = piece_size(cells + done, size - done);
-        unsigned shift = 8 * (unsigned)done, bits = shift + 8 * (unsigned)count;
+        unsigned shift = 8 * (unsigned)done % 64, bits = shift + 8 * (unsigned)count;
         uint64_t joined = value & mirage_low_bits(bits);
         Labelled high = {piece_label(cells[done], count, joined >> shift, place), joined >> shift};
         if (!done)
