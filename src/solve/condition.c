@@ -144,6 +144,12 @@ static void propose_boundary(Targets *targets, bool upwards) {
     for (uint64_t step = 0; step <= 2 && count == targets->count; step++) /* two zeros */
         propose(targets,
                 bits_unrank(upwards ? rank + step : rank - step, condition->bits, ORDER_REAL));
+    if (targets->term->plain)
+        return;
+    /* A difference of larger numbers lacks the low bits that the very boundary needs. */
+    uint64_t grain = UINT64_C(1) << (condition->bits / 4);
+    rank = bits_unrank(upwards ? rank + 2 * grain : rank - 2 * grain, condition->bits, ORDER_REAL);
+    propose(targets, rank & -grain);
 }
 
 /* Halfway to zero, or as far again away from it. */

@@ -114,15 +114,39 @@ static bool improve(Problem *problem, const Field *field, bool guarded, Gap *gap
     return true;
 }
 
+static double weight_of(Problem *problem, const Field *field, Gap here) {
+    Axis axis = {problem, field, 1, problem->trial->depth};
+    Gap there = measure_goal(&axis, field_value(problem->trial, field) ^ 1);
+    trial_undo(problem->trial, axis.mark);
+    return there.known ? fabs(there.distance - here.distance) : 0;
+}
+
+/* A light field that moves first runs to its limit, and cannot make up what a heavy one leaves. */
+static void sort_by_weight(Problem *problem, const Fields *fields, Gap gap, Field *sorted) {
+    double weights[MAX_FIELDS];
+    for (size_t i = 0; i < fields->count; i++) {
+        double weight = weight_of(problem, &fields->items[i], gap);
+        size_t place = i;
+        for (; place > 0 && weights[place - 1] < weight; place--) {
+            weights[place] = weights[place - 1];
+            sorted[place] = sorted[place - 1];
+        }
+        weights[place] = weight;
+        sorted[place] = fields->items[i];
+    }
+}
+
 bool explore_descent(Problem *problem, const Fields *fields, bool guarded) {
     Gap gap = condition_gap(problem->trial, &problem->wanted);
     if (!gap.known || isnan(gap.distance))
         gap.distance = INFINITY;
+    Field sorted[MAX_FIELDS];
+    sort_by_weight(problem, fields, gap, sorted);
     bool moved = true;
     for (unsigned pass = 0; pass < MAX_PASSES && moved && !gap.met; pass++) {
         moved = false;
         for (size_t i = 0; i < fields->count && !gap.met && problem->trial->fuel > 0; i++)
-            moved |= improve(problem, &fields->items[i], guarded, &gap);
+            moved |= improve(problem, &sorted[i], guarded, &gap);
     }
     return gap.met;
 }

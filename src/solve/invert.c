@@ -1,5 +1,6 @@
 #include "solve/invert.h"
 
+#include "solve/congruence.h"
 #include "solve/preimage.h"
 #include "solve/slice.h"
 
@@ -10,6 +11,7 @@
 #define STEPS_PER_TERM 6
 #define STEP_FUEL 4
 #define TABLE_FUEL 128
+#define CONGRUENCE_FUEL 64
 /* Levels of a sum that are searched for a common factor. */
 #define STRIDE_DEPTH 5U
 /* Lets factoring spend this part of the fuel that is left. */
@@ -266,16 +268,15 @@ static bool share_sum(Inverter *inverter, TermId id, unsigned side, Demand deman
                          rising ? MIN(sum, term_at(inverter, part)->most) : 0);
 }
 
-/* From the square root down, since two like factors are the likeliest to fit their fields. */
+/* Tries the factors that leave another which fits, from both ends in turn. */
 static bool share_product(Inverter *inverter, TermId id, unsigned side, Demand demand) {
     const Term *term = term_at(inverter, id);
     uint64_t product = demand.value,
              most = MAX(term_at(inverter, term->left)->most, term_at(inverter, term->right)->most);
     int64_t *fuel = &inverter->trial->fuel, reserve = *fuel - *fuel / FACTORING_SHARE;
-    uint64_t least = MAX(product / MAX(most, 1), 2);
-    for (uint64_t factor = (uint64_t)sqrt((double)product); factor >= least; factor--) {
-        if (--*fuel <= reserve || inverter->steps <= 0)
-            break;
+    uint64_t low = MAX(product / MAX(most, 1), 2), high = (uint64_t)sqrt((double)product);
+    for (bool down = true; low <= high && --*fuel > reserve && inverter->steps > 0; down = !down) {
+        uint64_t factor = down ? high-- : low++;
         if (product % factor == 0 &&
             (require_pair(inverter, id, demand, side, factor, product / factor) ||
              require_pair(inverter, id, demand, !side, factor, product / factor)))
@@ -314,6 +315,23 @@ static bool require_shared(Inverter *inverter, TermId id, unsigned side, Demand 
     }
 }
 
+/* Few of the dividends with the right remainder may be multiples of what they have to be. */
+static bool require_congruent(Inverter *inverter, TermId id, Demand demand) {
+    Trial *trial = inverter->trial;
+    const Term *term = term_at(inverter, id), *modulus = term_at(inverter, term->right);
+    Congruence root;
+    if ((term->op != MIRAGE_OP_UREM && term->op != MIRAGE_OP_SREM) || modulus->support ||
+        !congruence_solve(&trial->formula, term->left, modulus->logged, demand.value, &root))
+        return false;
+    size_t mark = trial->depth;
+    trial->fuel -= CONGRUENCE_FUEL;
+    if (require(inverter, root.variable, (Demand){root.value, UINT64_MAX}) &&
+        has(trial, id, demand))
+        return true;
+    trial_undo(trial, mark);
+    return false;
+}
+
 static bool require_computed(Inverter *inverter, TermId id, Demand demand) {
     const Term *term = term_at(inverter, id);
     if (term->op == MIRAGE_OP_TABLE)
@@ -323,7 +341,7 @@ static bool require_computed(Inverter *inverter, TermId id, Demand demand) {
     unsigned side = first_side(inverter, term->left, term->right);
     return require_operand(inverter, id, side, demand) ||
            require_operand(inverter, id, !side, demand) ||
-           require_shared(inverter, id, side, demand);
+           require_shared(inverter, id, side, demand) || require_congruent(inverter, id, demand);
 }
 
 typedef struct SliceGoal {

@@ -9,12 +9,13 @@
 #define BYTE_FUEL 1200
 /* The most input bytes that are taken to encode one of an operand. */
 #define MAX_STRIDE 4U
+/* Fewer printable bytes than this are as likely to be a number. */
+#define MIN_KEYWORD 3U
 #define CASE_BIT ('a' - 'A')
 
 /* The operand that is to be changed. */
 typedef struct Subject {
     const uint8_t *bytes;
-    const MirageLabel *labels;
     TermId terms[MIRAGE_MAX_OPERAND];
     size_t size;     /* up to its NUL, or to the end of what came from the input */
     size_t labelled; /* as `size`, but with the NUL if that is the input's own */
@@ -30,14 +31,15 @@ typedef struct Model {
 /* One way to copy the model. */
 typedef struct Copy {
     Problem *problem;
+    uint8_t predicate;
     const Subject *subject;
     bool literal; /* write the bytes as they are, whatever the log says was done to them */
     Flaws flaws;
 } Copy;
 
-static Model model_of(const Goal *goal, MemoryOperand operand) {
-    Model model = {operand.bytes, false};
-    model.ends = goal->predicate & MIRAGE_STRINGS && model.text.size > 0 &&
+static Model model_of(uint8_t predicate, Bytes operand) {
+    Model model = {operand, false};
+    model.ends = predicate & MIRAGE_STRINGS && model.text.size > 0 &&
                  model.text.data[model.text.size - 1] == 0;
     model.text.size -= model.ends;
     return model;
@@ -48,17 +50,18 @@ static const Term *term_at(const Copy *copy, size_t index) {
 }
 
 /* Only the first `limit` bytes and the last get terms of their own: no others are looked at. */
-static bool read_subject(Problem *problem, MemoryOperand operand, size_t limit, Subject *subject) {
+static bool read_subject(const Copy *copy, MemoryOperand operand, size_t limit, Subject *subject) {
+    Problem *problem = copy->problem;
     Formula *formula = &problem->trial->formula;
-    Model model = model_of(problem->goal, operand);
+    Model model = model_of(copy->predicate, operand.bytes);
     size_t size = operand.bytes.size;
     while (size > 0 && !operand.labels[size - 1])
         size--;
     subject->bytes = operand.bytes.data;
-    subject->labels = operand.labels;
+
     subject->labelled = size;
     subject->size = MIN(size, model.text.size);
-    subject->ended = model.ends || size < MIRAGE_MAX_OPERAND;
+    subject->ended = model.ends || size < operand.bytes.size || size < limit;
     for (size_t i = 0; i < size; i++)
         subject->terms[i] =
             i < limit || i + 2 >= size
@@ -80,7 +83,7 @@ static bool set_byte(const Copy *copy, size_t index, uint8_t value) {
     }
     if (invert_term(trial, id, (Demand){value, 0xff}, (Choices){0}))
         return true;
-    bool folds = copy->problem->goal->predicate & MIRAGE_FOLD_CASE;
+    bool folds = copy->predicate & MIRAGE_FOLD_CASE;
     return folds && numeral_digit(value) >= 10 && numeral_digit(value) < 36 &&
            invert_term(trial, id, (Demand){value ^ CASE_BIT, 0xff}, (Choices){0});
 }
@@ -92,7 +95,7 @@ static unsigned set_bytes(const Copy *copy, size_t start, Bytes bytes) {
         failures += !set_byte(copy, start + i, bytes.data[i]);
     if (failures || copy->literal)
         return failures;
-    uint8_t ignored = copy->problem->goal->predicate & MIRAGE_FOLD_CASE ? CASE_BIT : 0;
+    uint8_t ignored = copy->predicate & MIRAGE_FOLD_CASE ? CASE_BIT : 0;
     for (size_t i = 0; i < bytes.size; i++) { /* one byte's change may have spoilt another */
         uint64_t value = trial_value(copy->problem->trial, copy->subject->terms[start + i]);
         failures += ((value ^ bytes.data[i]) & ~(uint64_t)ignored) != 0;
@@ -144,26 +147,34 @@ static size_t end_of_word(const Copy *copy) {
     return end;
 }
 
-/* The subject ends at the input's own NUL, or at a delimiter for which the parser put one. */
-static void offer_endings(Copy *copy, size_t offset, Encoding *rest, size_t body, bool ends) {
+/* Puts the text that is still missing, and then `ending`, over what is there. */
+static void offer_ended(Copy *copy, size_t offset, Encoding rest, size_t body, uint8_t ending) {
+    rest.bytes[body] = ending;
+    offer(copy, offset, body + 1, (Bytes){rest.bytes, body + 1});
+}
+
+/* The subject ends at the input's own NUL, or at a delimiter for which the parser put one. A NUL
+ * seldom fails, so it is among the first two; but a parser goes on only after its delimiter. */
+static void offer_endings(Copy *copy, size_t offset, const Encoding *rest, size_t body, bool ends) {
     const Buffer *input = &copy->problem->log->input;
     size_t end = end_of_word(copy);
+    Bytes text = {rest->bytes, body}, terminated = {rest->bytes, rest->size};
     bool own_nul = copy->subject->labelled > copy->subject->size;
-    if (ends && own_nul)
-        offer(copy, offset, rest->size, (Bytes){rest->bytes, rest->size});
-    if (!ends)
-        offer(copy, offset, body, (Bytes){rest->bytes, body});
+    bool overwrite_first = !ends || own_nul,
+         blank_first = !overwrite_first && end >= input->size && offset < end;
+    if (blank_first)
+        offer_ended(copy, offset, *rest, body, ' ');
+    if (overwrite_first || blank_first)
+        offer(copy, offset, terminated.size, terminated);
     if (end >= offset && end != SIZE_MAX)
-        offer(copy, offset, end - offset, (Bytes){rest->bytes, body});
-    if (!ends || own_nul)
+        offer(copy, offset, end - offset, text);
+    if (overwrite_first || blank_first)
         return;
-    offer(copy, offset, rest->size, (Bytes){rest->bytes, rest->size});
-    if (end < input->size) {
-        rest->bytes[body] = input->data[end];
-        offer(copy, offset, body + 1, (Bytes){rest->bytes, body + 1});
-    }
+    offer(copy, offset, terminated.size, terminated);
+    if (end < input->size)
+        offer_ended(copy, offset, *rest, body, input->data[end]);
     if (body > 0)
-        offer(copy, offset, body, (Bytes){rest->bytes, body});
+        offer(copy, offset, body, text);
 }
 
 static void copy_model(Copy *copy, Model model) {
@@ -225,7 +236,7 @@ static void pick_needle(Copy *copy, Model haystack) {
 }
 
 static void make_match(Copy copy, unsigned side, Model model) {
-    if (!(copy.problem->goal->predicate & MIRAGE_SEARCH))
+    if (!(copy.predicate & MIRAGE_SEARCH))
         copy_model(&copy, model);
     else if (side == 0)
         plant_needle(&copy, model);
@@ -243,7 +254,7 @@ static bool matches_at(const Subject *subject, size_t start, Bytes text, uint8_t
 /* Changes a byte of the subject, or of every place at which a search would find the model. */
 static void break_match(Copy copy, unsigned side, Model model) {
     const Subject *subject = copy.subject;
-    uint8_t predicate = copy.problem->goal->predicate;
+    uint8_t predicate = copy.predicate;
     uint8_t ignored = predicate & MIRAGE_FOLD_CASE ? CASE_BIT : 0;
     bool searched = predicate & MIRAGE_SEARCH;
     for (size_t i = 0; i < subject->labelled; i++) {
@@ -310,41 +321,102 @@ static bool is_encoded(const Copy *copy) {
     return false;
 }
 
-static void solve_side(Problem *problem, unsigned side) {
-    const Goal *goal = problem->goal;
-    MemoryOperand operand = log_operand(problem->log, goal->compare, side);
-    MemoryOperand other = log_operand(problem->log, goal->compare, !side);
-    size_t limit = goal->predicate & MIRAGE_SEARCH ? MIRAGE_MAX_OPERAND : other.bytes.size;
+static void solve_side(Copy copy, unsigned side, MemoryOperand operand, Bytes other) {
+    Problem *problem = copy.problem;
+    size_t limit = copy.predicate & MIRAGE_SEARCH ? MIRAGE_MAX_OPERAND : other.size;
+    Model model = model_of(copy.predicate, other);
     Subject subject;
-    Copy copy = {.problem = problem, .subject = &subject};
-    Model model = model_of(goal, other);
-    if (!other.bytes.size || !read_subject(problem, operand, limit, &subject))
+    copy.subject = &subject;
+    problem_reset(problem);
+    if (!other.size || !read_subject(&copy, operand, limit, &subject))
         return;
-    if (goal->outcome == 0) {
+    if (problem->goal->kind == MIRAGE_SITE_MEMORY && problem->goal->outcome == 0) {
         break_match(copy, side, model);
-        problem_reset(problem);
         return;
     }
     make_match(copy, side, model);
     if (looks_folded(&copy)) {
-        problem->trial->formula.other_paths = true;
-        make_match((Copy){problem, &subject, .literal = true}, side, model);
+        Copy literal = copy;
+        literal.literal = problem->trial->formula.other_paths = true;
+        make_match(literal, side, model);
     }
-    bool encoded = is_encoded(&copy);
-    if (encoded && !problem_has_clean(problem) && !(goal->predicate & MIRAGE_SEARCH))
+    if (problem_has_clean(problem) || !is_encoded(&copy))
+        return;
+    if (!(copy.predicate & MIRAGE_SEARCH))
         borrow_paths(copy, model);
-    for (Guess guess = GUESS_HEX_DIGITS;
-         encoded && guess < GUESS_COUNT && !problem_has_clean(problem); guess++) {
+    for (Guess guess = GUESS_HEX_DIGITS; guess < GUESS_COUNT && !problem_has_clean(problem);
+         guess++) {
         problem_reset(problem);
-        read_subject(problem, operand, limit, &subject);
+        read_subject(&copy, operand, limit, &subject);
         if (guess_apply(problem->trial, guess, problem->trial->formula.count))
             make_match(copy, side, model);
     }
-    problem_reset(problem);
+}
+
+static size_t text_size(Bytes bytes) {
+    size_t size = 0;
+    while (size < bytes.size && bytes.data[size] >= ' ' && bytes.data[size] <= '~')
+        size++;
+    return size;
+}
+
+/* The compiler turns strcmp with a constant into a compare of so many bytes, the NUL included.
+ * If that is what these look like, cuts the operand off after its own NUL. */
+static bool was_strcmp(MemoryOperand *operand, Bytes other) {
+    size_t size = text_size(operand->bytes);
+    if (other.size <= MIN_KEYWORD || other.data[other.size - 1] ||
+        text_size(other) != other.size - 1 ||
+        (size < operand->bytes.size && operand->bytes.data[size]) || size == 0 ||
+        !operand->labels[0])
+        return false;
+    operand->bytes.size = MIN(size + 1, operand->bytes.size);
+    return true;
 }
 
 void match_solve(Problem *problem) {
+    const Goal *goal = problem->goal;
     problem->wanted = (Condition){0};
-    solve_side(problem, 0);
-    solve_side(problem, 1);
+    for (unsigned side = 0; side < 2; side++) {
+        MemoryOperand operand = log_operand(problem->log, goal->compare, side);
+        Bytes other = log_operand(problem->log, goal->compare, !side).bytes;
+        Copy copy = {.problem = problem, .predicate = goal->predicate};
+        if (!copy.predicate && goal->outcome && was_strcmp(&operand, other))
+            copy.predicate = MIRAGE_STRINGS;
+        solve_side(copy, side, operand, other);
+    }
+}
+
+/* Equal bytes look the same in any order, so the field is tried with different ones. */
+static bool is_little_endian(Trial *trial, TermId id, size_t size) {
+    uint64_t sample = 0x0807060504030201U & bits_mask(8 * (unsigned)size);
+    bool is = invert_term(trial, id, (Demand){sample, UINT64_MAX}, (Choices){0}) &&
+              memcmp(&sample, trial->bytes.data + trial_term(trial, id)->first, size) == 0;
+    trial_undo(trial, 0);
+    return is;
+}
+
+bool match_word(Problem *problem) {
+    const Condition *wanted = &problem->wanted;
+    const Term *field = trial_term(problem->trial, wanted->sides[0]);
+    const Term *word = trial_term(problem->trial, wanted->sides[1]);
+    uint8_t bytes[2][sizeof(uint64_t)];
+    memcpy(bytes[0], &field->logged, sizeof bytes[0]);
+    memcpy(bytes[1], &word->logged, sizeof bytes[1]);
+    size_t size = wanted->bits / 8U, read = (size_t)field->last - field->first + 1;
+    if (!condition_is_equality(wanted) || wanted->order == ORDER_REAL || word->support ||
+        !field->plain || field->first > field->last || read > size || size <= MIN_KEYWORD ||
+        memcmp(bytes[0], problem->log->input.data + field->first, read) != 0)
+        return false;
+    MirageLabel labels[sizeof(uint64_t)] = {0};
+    for (uint32_t i = 0; i < read; i++)
+        labels[i] = field->first + 1 + i;
+    MemoryOperand operand = {{bytes[0], size}, labels};
+    Bytes other = {bytes[1], size};
+    Copy copy = {.problem = problem, .predicate = was_strcmp(&operand, other) ? MIRAGE_STRINGS : 0};
+    if ((!copy.predicate && (read == size || text_size(other) < size)) ||
+        !is_little_endian(problem->trial, wanted->sides[0], read))
+        return false;
+    problem->wanted = (Condition){0};
+    solve_side(copy, 0, operand, other);
+    return true;
 }

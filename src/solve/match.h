@@ -7,4 +7,9 @@
 /* Offers its answers to a problem that has just begun. */
 void match_solve(Problem *problem);
 
+/* The compiler also turns a compare with a short keyword into one of integers. If the problem's
+ * condition looks like that, offers what `match_solve` would, resets the problem and returns true.
+ */
+bool match_word(Problem *problem);
+
 #endif

@@ -110,7 +110,8 @@ size_t operands_solve(TaintLog *log, const Goal *goal, Patch *patches) {
     problem_begin(&problem, log, goal, &rng, patches);
     if (goal->kind == MIRAGE_SITE_MEMORY)
         match_solve(&problem);
-    else if (condition_of_goal(problem.trial, goal, FIELD_NODES, &problem.wanted))
+    else if (condition_of_goal(problem.trial, goal, FIELD_NODES, &problem.wanted) &&
+             !match_word(&problem))
         solve_fields(&problem);
     return problem_end(&problem);
 }

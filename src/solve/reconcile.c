@@ -51,7 +51,7 @@ bool reconcile_walk(Problem *problem, unsigned walks) {
     return clean;
 }
 
-/* The answers of the goal, as a function of one field. */
+/* The answers of the goal as a function of one field; for an inequality, those at its boundary. */
 typedef struct Curve {
     Problem *problem;
     const Field *field;
@@ -64,7 +64,7 @@ static Gap measure_guard(void *context, uint64_t value) {
     Problem *problem = curve->problem;
     trial_undo(problem->trial, curve->mark);
     if (!field_set(problem->trial, curve->field, value) ||
-        (!is_met(problem) && !invert_condition(problem->trial, &problem->wanted, (Choices){0})))
+        (!invert_condition(problem->trial, &problem->wanted, (Choices){0}) && !is_met(problem)))
         return (Gap){0};
     Gap gap = condition_gap(problem->trial, curve->guard);
     gap.met = gap.met && problem_broken(problem, NULL) == 0;

@@ -25,6 +25,11 @@ static bool quotient_and_remainder(void) {
     return IFK(EQ, 32, OPK(SDIV, 32, x, 1000), -4321) && IFK(EQ, 32, OPK(SREM, 32, x, 1000), -77);
 }
 
+static bool lehmer(void) {
+    Value next = OPK(ADD, 64, OPK(MUL, 64, load(0, 4), 48271), -12345);
+    return IFK(EQ, 64, OPK(UREM, 64, next, 2147483647), 987654321);
+}
+
 static bool bit_test(void) {
     Value bit = OP(SHL, 64, constant(1), OPK(AND, 8, byte_at(0), 63));
     return IFK(NE, 64, OPK(AND, 64, bit, UINT64_C(1) << 44), 0);
@@ -109,6 +114,25 @@ static bool mixed_radix(void) {
     return IFK(EQ, 32, add(add(mul(byte_at(0), 3600), mul(byte_at(1), 60)), byte_at(2)), 86399);
 }
 
+static bool string_hash(void) {
+    Value hash = constant(5381);
+    for (size_t i = 0; i < 6; i++)
+        hash = add(mul(hash, 33), byte_at(i));
+    return IFK(EQ, 32, hash, 0x1b80e3c5);
+}
+
+static bool unlike_factors(void) {
+    return IFK(EQ, 64, OP(MUL, 64, load(0, 4), load(4, 4)), 4294967291ULL * 7919);
+}
+
+static bool two_bands(void) {
+    Value a = load(0, 4), b = load(4, 4);
+    Value area = OP(FMUL, 32, a, b), excess = OP(FSUB, 32, a, b);
+    return IF_REAL(GT, 32, b, 1) && IF_REAL(GT, 32, area, 1234.5) &&
+           IF_REAL(LT, 32, area, 1234.6) && IF_REAL(GT, 32, excess, 10) &&
+           IF_REAL(LT, 32, excess, 10.5);
+}
+
 static bool sum_of_letters(void) {
     Value sum = constant(0);
     for (size_t i = 0; i < 8; i++) {
@@ -169,7 +193,11 @@ static const struct {
 #define PROBLEM(program, turns) {#program, program, turns}
     PROBLEM(linear, 1),
     PROBLEM(quotient_and_remainder, 2),
+    PROBLEM(lehmer, 1),
     PROBLEM(bit_test, 1),
+    PROBLEM(string_hash, 1),
+    PROBLEM(unlike_factors, 1),
+
     PROBLEM(clamped, 1),
     PROBLEM(compares_as_values, 1),
     PROBLEM(constant_time_compare, 1),
@@ -191,7 +219,7 @@ static const struct {
     PROBLEM(two_equations, 2),
     PROBLEM(three_equations, 3),
     PROBLEM(sum_and_xor, 2),
-    PROBLEM(sum_and_product, 2),
+
 };
 
 TEST(each_condition_falls_to_its_first_patch) {
@@ -295,6 +323,8 @@ static bool square_modulo_prime(void) {
 TEST(high_effort_tries_many_values) {
     machine.effort = EFFORT_HIGH;
     assert_true(passes(two_remainders, LETTERS, 2));
+    assert_true(passes(sum_and_product, LETTERS, 2));
+    assert_true(passes(two_bands, LETTERS, 4));
     unsigned calls = 1;
     while (!passes(square_modulo_prime, LETTERS, 1))
         assert_true(calls++ < 8);

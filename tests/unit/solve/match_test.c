@@ -50,6 +50,30 @@ TEST(a_word_is_resized_or_overwritten_with_each_ending) {
     ASSERT_ANSWERS(keyword, "\0abcdef", TEXT("open\0ef"), TEXT("open\0abcdef"));
 }
 
+static bool keyword_as_block(void) {
+    Text word = word_at(0, unchanged);
+    word.size = 5;
+    return MATCH(0, word, STRING("open"));
+}
+
+static bool keyword_as_number(void) {
+    size_t size = MIN(word_at(0, unchanged).size - 1, 8);
+    return IFK(EQ, 64, load(0, (unsigned)size), 0x65646163736163);
+}
+
+static bool number_like_a_keyword(void) {
+    return IFK(EQ, 32, CAST(BSWAP, 32, 0, load(0, 4)), 0x616263);
+}
+
+TEST(a_strcmp_that_the_compiler_rewrote_is_still_one) {
+    ASSERT_ANSWERS(number_like_a_keyword, "AAAA", TEXT("\0abc"));
+    ASSERT_ANSWERS(keyword_as_block, "abcdefg", TEXT("open fg"), TEXT("open\0fg"), TEXT("open"));
+    assert_true(passes(keyword_as_block, TEXT("abcdefg x"), 1));
+    assert_input(TEXT("open x"));
+    assert_true(passes(keyword_as_number, TEXT("ab x"), 1));
+    assert_input(TEXT("cascade x"));
+}
+
 TEST(a_word_longer_than_the_log_is_replaced_whole) {
     uint8_t seed[100];
     memset(seed, 'a', sizeof seed);
@@ -161,6 +185,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_block_is_overwritten_even_past_the_end),
         cmocka_unit_test(a_word_is_resized_or_overwritten_with_each_ending),
+        cmocka_unit_test(a_strcmp_that_the_compiler_rewrote_is_still_one),
         cmocka_unit_test(a_word_longer_than_the_log_is_replaced_whole),
         cmocka_unit_test(encodings_are_inverted_byte_by_byte),
         cmocka_unit_test(a_decoder_with_branches_is_learnt_from_all_its_bytes),
