@@ -105,6 +105,9 @@ static void build_environment(PathList *environment, bool fresh) {
     /* Otherwise every run would look its functions up again. */
     if (!fresh && !getenv("LD_BIND_NOW"))
         LIST_ADD(environment, memory_format("LD_BIND_NOW=1"));
+    /* The same zone as with no TZ, but libc then does not look at the file on every call. */
+    if (!fresh && !getenv("TZ") && file_exists("/etc/localtime"))
+        LIST_ADD(environment, memory_format("TZ=:/etc/localtime"));
     for (size_t i = 0; i < COUNT_OF(sanitizers); i++)
         LIST_ADD(environment, build_options(&sanitizers[i], fresh));
     for (char **definition = environ; *definition; definition++)

@@ -2,8 +2,8 @@
 
 #include "runtime/maps.h"
 #include "runtime/pagemap.h"
+#include "runtime/revert.h"
 
-#include <immintrin.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -16,19 +16,14 @@
 /* How far the main stack is followed if it has no limit. */
 #define MAX_STACK ((uintptr_t)64 << 20)
 
-/* Checking a page costs about a hundredth of finding it again, so it stays on the list until it
- * has been unchanged for this many runs. */
-#define IDLE_RUNS 128U
+/* A page leaves the list when checking it in vain has cost as much as finding it again would. That
+ * takes many runs for a lone page, and few where one survey finds many. */
+#define SHORT_LIST 128U
+#define IDLE_RUNS_IF_SHORT 1024U
+#define IDLE_RUNS_IF_LONG 64U
 /* Only a new fork sheds idle pages that the kernel cannot make again, or shrinks the heap. */
 #define MAX_STUCK_PAGES 512U
 #define MAX_HEAP_GROWTH ((uintptr_t)32 << 20)
-
-typedef uint64_t Line __attribute__((vector_size(64), may_alias));
-#define LINES_PER_PAGE (MIRAGE_PAGE / sizeof(Line))
-
-typedef struct Page {
-    Line lines[LINES_PER_PAGE];
-} Page;
 
 /* Private, writable memory. Its pages have consecutive slots. */
 typedef struct Region {
@@ -49,7 +44,7 @@ typedef struct Dirty {
 } Dirty;
 
 typedef struct Pages {
-    bool (*put_back)(Page *page, const Page *copy);
+    Revert *revert;
     bool failed;
     uintptr_t first_break, current_break;
     size_t mapped_count, region_count, slot_count, copy_count, spare_count, dirty_count;
@@ -63,44 +58,13 @@ typedef struct Pages {
 
 static Pages *pages;
 
-/* Returns whether the page had changed. */
-static inline __attribute__((always_inline)) bool put_back(Page *page, const Page *copy) {
-    Line changes = {0};
-    for (size_t i = 0; i < LINES_PER_PAGE; i++) {
-        changes |= page->lines[i] ^ copy->lines[i];
-        page->lines[i] = copy->lines[i];
-    }
-    return __builtin_reduce_or(changes) != 0;
-}
-
-__attribute__((target("avx512f"))) static bool put_back_avx512(Page *page, const Page *copy) {
-    /* With mask registers it pays to find the changed lines first, and store only those. */
-    uint64_t changed = 0;
-#pragma GCC unroll 64
-    for (size_t i = 0; i < LINES_PER_PAGE; i++) {
-        bool differs = _mm512_cmpneq_epi64_mask((__m512i)page->lines[i], (__m512i)copy->lines[i]);
-        changed |= (uint64_t)differs << i;
-    }
-    for (uint64_t left = changed; left; left &= left - 1)
-        page->lines[__builtin_ctzll(left)] = copy->lines[__builtin_ctzll(left)];
-    return changed != 0;
-}
-
-__attribute__((target("avx2"))) static bool put_back_avx2(Page *page, const Page *copy) {
-    return put_back(page, copy);
-}
-
-static bool put_back_portable(Page *page, const Page *copy) {
-    return put_back(page, copy);
-}
-
 void mirage_pages_start(void) {
     pages = mirage_scratch(sizeof *pages);
     pages->copies = mirage_scratch(MAX_COPIES * sizeof(Page));
     pages->copy_count = 1;
-    pages->put_back = __builtin_cpu_supports("avx512f") ? put_back_avx512
-                      : __builtin_cpu_supports("avx2")  ? put_back_avx2
-                                                        : put_back_portable;
+    Revert *versions[MAX_REVERTS];
+    mirage_reverts(versions);
+    pages->revert = versions[0];
     SYSCALL(SYS_prctl, PR_SET_THP_DISABLE, 1);
 }
 
@@ -255,10 +219,11 @@ bool mirage_pages_restore(bool faulted) {
         return false;
     pages->current_break = pages->first_break;
     size_t stuck = 0;
+    uint32_t idle_limit = pages->dirty_count <= SHORT_LIST ? IDLE_RUNS_IF_SHORT : IDLE_RUNS_IF_LONG;
     for (size_t i = pages->dirty_count; i-- > 0;) {
         Dirty *dirty = &pages->dirty[i];
-        dirty->idle_runs = pages->put_back(dirty->page, dirty->copy) ? 0 : dirty->idle_runs + 1;
-        if (dirty->idle_runs < IDLE_RUNS)
+        dirty->idle_runs = pages->revert(dirty->page, dirty->copy) ? 0 : dirty->idle_runs + 1;
+        if (dirty->idle_runs < idle_limit)
             continue;
         if (pages->slots[dirty->slot].inherited)
             stuck++;
