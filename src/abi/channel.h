@@ -118,7 +118,7 @@ typedef struct MirageFailure {
     MirageFrame frames[MIRAGE_MAX_FRAMES];
 } MirageFailure;
 
-/* The file from which a main() reads its input, in the folder where the target starts. */
+/* The file from which a main() reads its input. The runtime removes all else from its folder. */
 #define MIRAGE_INPUT_NAME "input"
 
 typedef struct MirageFile {
@@ -126,6 +126,7 @@ typedef struct MirageFile {
     uint32_t littered;   /* a run may have changed the file or its folder */
     uint32_t generation; /* rises when the file is made anew */
     uint64_t inode, size;
+    char folder[MIRAGE_MAX_PATH]; /* absolute, from the fuzzer */
 } MirageFile;
 
 /* A module's first counter and first site are multiples of the page size. */

@@ -6,8 +6,8 @@
  * much as a hundred of the fastest runs. */
 #define GAP_DIVISOR 4U
 #define MAX_GAP 16384U
-/* Each round halves the odds of mistaking a target that tosses a coin for a broken snapshot twice
- * over. Rounds are only made after a difference. */
+/* A target that tosses a coin passes for a broken snapshot once in 4 to the power of this many
+ * differences. Rounds are made only after a difference. */
 #define ROUNDS 8U
 
 uint32_t check_choose(Check *check, uint32_t count) {

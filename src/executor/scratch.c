@@ -13,13 +13,16 @@
 
 #define PREFIX "mirage-scratch-"
 #define OPEN_FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+/* The folder's path must fit the channel. */
+#define MAX_PARENT 900U
 /* A younger folder may be one that its maker is about to lock. */
 #define ABANDONED_SECONDS 10
 
 static const char *parent_folder(void) {
     const char *candidates[] = {"/dev/shm", getenv("TMPDIR")};
     for (size_t i = 0; i < COUNT_OF(candidates); i++)
-        if (candidates[i] && candidates[i][0] == '/' && access(candidates[i], W_OK | X_OK) == 0)
+        if (candidates[i] && candidates[i][0] == '/' && strlen(candidates[i]) <= MAX_PARENT &&
+            access(candidates[i], W_OK | X_OK) == 0)
             return candidates[i];
     return "/tmp";
 }

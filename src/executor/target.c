@@ -11,6 +11,7 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -102,6 +103,7 @@ static bool launch(Target *target, unsigned number, Error *error) {
     channel->batch.running = false;
     channel->file.is_stdin = !target->invocation.names_input;
     channel->file.littered = true;
+    snprintf(channel->file.folder, sizeof channel->file.folder, "%s", target->scratch.path);
     channel->lanes[number] = (MirageLane){
         .turn = MIRAGE_TURN_STARTING,
         .variant = lane_kinds[number].variant,

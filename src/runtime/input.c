@@ -22,8 +22,10 @@ static OpenFile *file;
 
 void mirage_input_start(void) {
     file = mirage_scratch(sizeof *file);
-    if (!mirage_open_as(MIRAGE_FD_FOLDER, AT_FDCWD, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC))
-        mirage_die("cannot open the working folder: `ulimit -n` must be at least 256");
+    /* Never the working folder, which a wrapper may have changed to one of the user's. */
+    const char *folder = mirage_link.channel->file.folder;
+    if (!mirage_open_as(MIRAGE_FD_FOLDER, AT_FDCWD, folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC))
+        mirage_die("cannot open the input's folder: `ulimit -n` must be at least 256");
 }
 
 static void remove_entry(int folder, const char *name, void *context) {

@@ -4,7 +4,7 @@
 
 #include "runtime/batch.h"
 
-/* Once, while the working folder is the one in which the target was started. */
+/* Once, after the constructors, which may close any descriptor. */
 void mirage_input_start(void);
 
 /* Returns a description of the file, for `mirage_batch_begin`. */

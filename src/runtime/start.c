@@ -75,7 +75,6 @@ static void start(void) {
     if (mirage_link.channel) {
         choose_kind();
         mirage_trace_start();
-        mirage_input_start();
         mirage_failure_start();
     }
     start_variant();
@@ -120,6 +119,7 @@ static void enter_runner(void) {
 /* Each time that this returns, main() runs. */
 static void serve_main(void) {
     mirage_descriptors_start();
+    mirage_input_start();
     if (mirage_link.lane->kind != MIRAGE_FRESH && !mirage_has_heavy_sanitizer()) {
         mirage_warm_libc();
         mirage_snapshot_start();

@@ -291,6 +291,14 @@ def test_a_wrapper_script(execute, state, tmp_path, line):
     assert eventually(lambda: not processes_of(state))
 
 
+def test_a_folder_that_a_wrapper_moves_to_is_left_alone(execute, state, tmp_path):
+    script = tmp_path / "wrapper"
+    script.write_text(f'#!/bin/sh\ncd {tmp_path} && exec {state} "$@"\n')
+    script.chmod(0o755)
+    assert statuses(execute(script, "@@").run(words("ok", "settings", "ok"))) == ["ok"] * 3
+    assert os.listdir(tmp_path) == ["wrapper"]
+
+
 @pytest.mark.parametrize("content, message", [
     (None, "No such file"), (b"words", "neither an x86-64 program nor a script"),
     (Path("/bin/true").read_bytes(), "is not instrumented"),
