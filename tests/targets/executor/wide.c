@@ -5,8 +5,9 @@
 
 static volatile int choice, sink;
 
+/* NOLINTNEXTLINE(readability-function-size) */
 int main(void) {
     choice = getchar() % 2;
-    TEN(TEN(TEN(if (choice) sink++;)))
+    TEN(TEN(TEN(if (choice) sink++;))) /* NOLINT(bugprone-macro-repeated-side-effects) */
     return 0;
 }
