@@ -1,0 +1,106 @@
+"""Programs that mirage-cc builds behave as clang's do, in every variant and build system."""
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+LANGUAGE = Path(__file__).resolve().parent.parent / "targets" / "language"
+VARIANTS = ["", "phantom", "taint"]
+CHECKED = ["-fverify-intermediate-code", "-Wall", "-Werror"]
+
+
+def run(command, cwd, variant="", **options):
+    result = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True,
+                            env={**os.environ, "MIRAGE_VARIANT": variant}, timeout=300, **options)
+    return result.returncode, result.stdout, result.stderr
+
+
+def succeed(command, cwd):
+    code, output, errors = run(command, cwd)
+    assert code == 0, output + errors
+    return output + errors
+
+
+@pytest.fixture(name="cc")
+def cc_fixture(build_dir):
+    return build_dir / "bin" / "mirage-cc"
+
+
+@pytest.fixture(name="cxx")
+def cxx_fixture(build_dir):
+    return build_dir / "bin" / "mirage-c++"
+
+
+@pytest.fixture(name="expected", scope="module")
+def expected_fixture(tmp_path_factory):
+    """What clang's builds print and return."""
+    folder = tmp_path_factory.mktemp("clang")
+    succeed(["clang-19", LANGUAGE / "features.c", "-o", "features"], folder)
+    succeed(["clang++-19", *LANGUAGE.glob("*.cpp"), "-o", "shapes"], folder)
+    results = {name: run([folder / name], folder) for name in ("features", "shapes")}
+    assert "passed" in results["features"][1] and "overridden" in results["shapes"][1]
+    return results
+
+
+@pytest.mark.parametrize("flags", [
+    "-O0 -g", "-O1", "-O2 -g -fcf-protection", "-O3 -fno-pie -no-pie", "-Os -static",
+    "-O2 -flto -fuse-ld=lld", "-O1 -g -fsanitize=address,undefined",
+    "-O2 -fuse-ld=gold -ffunction-sections -fdata-sections -Wl,--gc-sections",
+])
+def test_c_behaves_as_clangs_in_every_variant(cc, expected, tmp_path, flags):
+    assert succeed([cc, *CHECKED, *flags.split(), LANGUAGE / "features.c"], tmp_path) == ""
+    for variant in VARIANTS:
+        assert run(["./a.out"], tmp_path, variant) == expected["features"]
+
+
+@pytest.mark.parametrize("flags", [
+    "-O0", "-O2 -g -fuse-ld=lld -ffunction-sections -Wl,--gc-sections",
+    "-O2 -flto=thin -fuse-ld=lld", "-O1 -fsanitize=address,undefined",
+])
+def test_cxx_behaves_as_clangs_in_every_variant(cxx, expected, tmp_path, flags):
+    assert succeed([cxx, *CHECKED, *flags.split(), *LANGUAGE.glob("*.cpp")], tmp_path) == ""
+    for variant in VARIANTS:
+        assert run(["./a.out"], tmp_path, variant) == expected["shapes"]
+
+
+def test_a_shared_library_needs_nothing_and_loads_anywhere(cxx, expected, tmp_path):
+    succeed([cxx, "-O2", "-fPIC", "-shared", "-Wl,-z,defs", LANGUAGE / "shapes.cpp",
+             "-o", "libshapes.so"], tmp_path)
+    link = [LANGUAGE / "shapes_main.cpp", "-L.", "-lshapes", "-Wl,-rpath,$ORIGIN"]
+    for compiler in (cxx, "clang++-19"):
+        succeed([compiler, *link], tmp_path)
+        for variant in VARIANTS:
+            assert run(["./a.out"], tmp_path, variant) == expected["shapes"]
+
+
+def test_cmake_builds_a_static_library_that_can_be_fuzzed(cxx, expected, fuzz, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.20)
+        project(shapes CXX)
+        add_library(shapes STATIC {LANGUAGE}/shapes.cpp)
+        add_executable(main {LANGUAGE}/shapes_main.cpp)
+        target_link_libraries(main shapes)""")
+    assert "Clang 19" in succeed(["cmake", "-B", "b", f"-DCMAKE_CXX_COMPILER={cxx}"], tmp_path)
+    succeed(["cmake", "--build", "b"], tmp_path)
+    assert run(["b/main"], tmp_path) == expected["shapes"]
+    assert fuzz("--runs", 100, "--", "b/main").status["edges"] > 50
+
+
+@pytest.mark.parametrize("arguments", [
+    "--version", "-v", "-print-search-dirs", "-dumpmachine", "-E -P -x c -", "-MM -x c -",
+    "-fsyntax-only -Werror -x c -", "-Werror -c -x assembler /dev/null",
+    "-Werror -x c-header - -o header.pch", "-c", "-o",
+])
+def test_what_links_nothing_is_answered_as_clang_answers(cc, tmp_path, arguments):
+    own, clangs = (run([compiler, *arguments.split()], tmp_path, input="int f(void);\n")
+                   for compiler in (cc, "/usr/lib/llvm-19/bin/clang"))
+    assert own == clangs
+
+
+def test_bitcode_is_instrumented_only_once(cc, expected, tmp_path):
+    succeed([cc, "-O2", "-c", "-emit-llvm", LANGUAGE / "features.c", "-o", "f.bc"], tmp_path)
+    succeed([cc, "-O2", "f.bc"], tmp_path)
+    symbols = succeed(["llvm-nm-19", "a.out"], tmp_path)
+    assert "main.mirage.taint" in symbols and ".mirage.taint.mirage" not in symbols
+    assert run(["./a.out"], tmp_path, "taint") == expected["features"]

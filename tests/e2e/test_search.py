@@ -1,0 +1,87 @@
+"""Each way of searching solves a puzzle that the fuzzer does not solve without it."""
+import pytest
+
+LETTERS = b"a" * 64
+LARGE = b"a" * 4096
+NESTED_FRAMES = b"\x10\0\x0a\0\x04\0bodyEND!END!END!"
+SOLVERS = ["operands", "arithmetic", "sweep", "infer", "tokens", "lengths", "checksums", "tables"]
+
+
+@pytest.fixture(name="solve")
+def solve_fixture(compile_target, fuzz, pytestconfig):
+    def solve(name, runs, *flags, seed=LETTERS, level="-O2", out="out"):
+        source = pytestconfig.rootpath / "tests" / "puzzles" / f"{name}.c"
+        harness = ["-fsanitize=fuzzer"] if "LLVMFuzzer" in source.read_text() else []
+        campaign = fuzz("--runs", runs, "--stop-on-bug", *flags, "--",
+                        compile_target(source, level, *harness), seeds=[seed], out=out)
+        assert campaign.code in (0, 1), campaign.output
+        return campaign
+
+    return solve
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("name, seed, runs", [
+    ("nest_figure1", LARGE, 60_000), ("nest_words", LETTERS, 400_000),
+    ("nest_moved", LETTERS, 600_000),
+], ids=["figure1", "words", "moved"])
+def test_transplants_solve_nests(solve, name, seed, runs, level):
+    paper = solve(name, runs, "--without", "solver", "--phantom-share", 50, seed=seed, level=level)
+    assert paper.code == 1
+    assert paper.status["transplants_won"] > 0
+    assert solve(name, runs, "--without", "solver,phantom,taint", seed=seed, level=level,
+                 out="plain").code == 0
+
+
+@pytest.mark.parametrize("stage, helpers, name, seed, runs", [
+    ("operands", [], "nest_words", LETTERS, 100_000),
+    ("arithmetic", [], "arithmetic_linear", LETTERS, 100_000),
+    ("sweep", [], "stage_sweep", LARGE, 100_000),
+    ("infer", [], "stage_infer", LETTERS, 200_000),
+    ("tokens", [], "stage_tokens", LETTERS, 200_000),
+    ("lengths", [], "stage_lengths", NESTED_FRAMES, 100_000),
+    ("checksums", ["operands", "arithmetic"], "sum_crc", LETTERS, 200_000),
+    ("tables", [], "stage_tables", b"a" * 8, 2_000_000),
+], ids=SOLVERS)
+def test_each_solver_has_its_puzzle(solve, stage, helpers, name, seed, runs):
+    others = ["phantom", *(other for other in SOLVERS if other not in [stage, *helpers])]
+    assert solve(name, runs, "--without", ",".join(others), seed=seed).code == 1
+    assert solve(name, runs, "--without", ",".join([*others, stage]), seed=seed,
+                 out="without").code == 0
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("name", ["sum_crc", "sum_nested", "sum_library", "records"])
+def test_checksums_and_records_are_passed_by_default(solve, name, level):
+    assert solve(name, 1_000_000, level=level).code == 1
+
+
+def test_a_crash_behind_a_forced_checksum_is_no_bug(compile_target, fuzz):
+    target = compile_target("tests/targets/forced_crash.c", "-fsanitize=fuzzer")
+    campaign = fuzz("--runs", 30_000, "--", target, seeds=[LETTERS])
+    assert campaign.status["stages"]["checksums"]["runs"] > 0
+    assert (campaign.code, campaign.status["findings"]) == (0, 0)
+
+
+@pytest.mark.parametrize("without, idle, busy", [
+    ("phantom", {"phantom", "transplant"}, {"havoc", "taint", "operands"}),
+    ("taint", {"taint", "operands", "arithmetic", "sweep", "infer"}, {"phantom", "tokens"}),
+    ("solver", {"operands", "arithmetic", "sweep", "tokens"}, {"phantom", "transplant", "taint"}),
+    ("solver,taint", {"taint", "operands"}, {"phantom", "transplant"}),
+    ("havoc", {"havoc"}, {"taint", "phantom"}),
+])
+def test_without_turns_off_what_it_names(solve, without, idle, busy):
+    status = solve("nest_moved", 200_000, "--without", without).status
+    ran = {name for name, stage in status["stages"].items() if stage["runs"]}
+    assert busy <= ran and not idle & ran
+    assert (status["taint_runs"] == 0) == ("taint" in without)
+
+
+def test_the_phantoms_share_can_be_fixed(solve):
+    def share(percent):
+        status = solve("stage_infer", 300_000, "--without", "solver", "--phantom-share", percent,
+                       out=f"out{percent}").status
+        return status["stages"]["phantom"]["runs"] / status["runs"]
+
+    assert share(0) == 0
+    assert 0.4 < share(50) < 0.6
