@@ -44,6 +44,17 @@ bool search_taint_forced(Search *search, Bytes input) {
                        MIRAGE_FORCE);
 }
 
+bool search_read(const Search *search, uint32_t site, uint32_t occurrence, Reading *reading) {
+    for (size_t i = 0; i < search->log.compares.count; i++) {
+        const MirageCompare *compare = &search->log.compares.items[i];
+        if (compare->site == site && compare->occurrence == occurrence && !compare->hoisted) {
+            reading_take(reading, &search->log, compare, &search->trials.program.sites.items[site]);
+            return true;
+        }
+    }
+    return false;
+}
+
 void search_try(Search *search, const Patch *patch) {
 
     patch_apply(patch, buffer_bytes(&search->log.input), &search->candidate);

@@ -6,6 +6,7 @@
 #include "mutate/havoc.h"
 #include "schedule/picker.h"
 #include "solve/checksums.h"
+#include "solve/descent.h"
 #include "solve/frames.h"
 #include "solve/graft.h"
 #include "solve/insight.h"
@@ -62,8 +63,10 @@ Entry *trim_entry(Search *search, Entry *entry);
 
 /* Puts true sums into the suspects of forced runs, and lets the source judge them. */
 void repair_suspects(Search *search);
-/* Makes the forced lane pass the checksums that are known now. */
-void force_checksums(Search *search);
+
+/* Looks for checksums in the log, which is that of `input` before and after. Returns whether the
+ * input passes one. */
+bool find_checksums(Search *search, Bytes input);
 
 /* Whether a feature is turned on. */
 bool search_has(const Search *search, Feature feature);
@@ -81,6 +84,9 @@ bool search_taint(Search *search, Bytes input, bool operands_only);
 bool search_taint_hoisted(Search *search, Bytes input, const uint32_t *sites, size_t count);
 /* The same, with the known checksums passed by force. */
 bool search_taint_forced(Search *search, Bytes input);
+
+/* Reads one evaluation of a site from the log. Returns false if it is not there. */
+bool search_read(const Search *search, uint32_t site, uint32_t occurrence, Reading *reading);
 
 /* Queues the input of `log`, patched. */
 void search_try(Search *search, const Patch *patch);

@@ -1,10 +1,13 @@
-/* Repairs the inputs that looked new while their checksums were passed by force. */
+/* Finds checksums by experiment, and repairs the inputs that looked new while those were passed by
+ * force. */
 #include "campaign/search.h"
 
 /* Each round mends one more level of sums that cover sums. */
 #define MAX_ROUNDS 8U
+#define MAX_PROBED_SITES 4U
+#define MAX_BALANCING_RUNS 24U
 
-void force_checksums(Search *search) {
+static void force_checksums(Search *search) {
     size_t count = 0;
     const uint32_t *sites = checksums_sites(search->checksums, &count);
     search->trials.forced.count = 0;
@@ -12,21 +15,85 @@ void force_checksums(Search *search) {
         LIST_ADD(&search->trials.forced, sites[i]);
 }
 
-static void repair(Search *search, Buffer *suspect) {
+/* The search's log is that of `input`, and is overwritten. */
+static bool is_checksum(Search *search, Bytes input, const SumProbe *probe) {
+    Reading before;
+    if (!search_read(search, probe->site, probe->occurrence, &before))
+        return false;
+    unsigned proofs = 0;
+    for (size_t i = 0; i < probe->offset_count && proofs < PROBES_AS_PROOF; i++) {
+        buffer_assign(&search->candidate, input);
+        search->candidate.data[probe->offsets[i]] ^= 1;
+        Reading after;
+        proofs += search_taint_forced(search, buffer_bytes(&search->candidate)) &&
+                  search_read(search, probe->site, probe->occurrence, &after) &&
+                  reading_sides_changed(&before, &after) == 1U << probe->computed;
+    }
+    return proofs == PROBES_AS_PROOF;
+}
+
+bool find_checksums(Search *search, Bytes input) {
     Trials *trials = &search->trials;
-    bool patched = true;
-    for (unsigned round = 0; patched && round < MAX_ROUNDS; round++) {
+    SumProbe probe;
+    for (unsigned probed = 0;
+         probed < MAX_PROBED_SITES &&
+         checksums_propose(search->checksums, &search->log, &trials->program, &probe);
+         probed++) {
+        trials_switch(trials, STAGE_CHECKSUMS, LANE_SOURCE);
+        if (is_checksum(search, input, &probe))
+            checksums_accept(search->checksums, probe.site);
+        force_checksums(search);
+        search_taint(search, input, false);
+    }
+    return checksums_passed(search->checksums, &search->log, &trials->program);
+}
+
+typedef struct Balancing {
+    Search *search;
+    uint32_t site, occurrence;
+    unsigned runs;
+} Balancing;
+
+static Sight observe(void *context, Bytes input, Reading *reading) {
+    Balancing *balancing = context;
+    if (balancing->runs++ >= MAX_BALANCING_RUNS || !search_taint_forced(balancing->search, input))
+        return SIGHT_SPENT;
+    return search_read(balancing->search, balancing->site, balancing->occurrence, reading)
+               ? SIGHT_READ
+               : SIGHT_MISSED;
+}
+
+/* Makes a sum come out as its constant, through bytes that nothing else reads. */
+static bool balance(Search *search, const MirageCompare *sum, Buffer *input) {
+    const Program *program = &search->trials.program;
+    const Site *site = &program->sites.items[sum->site];
+    size_t width = site->bits > 8 ? 2 : 1;
+    uint32_t first = 0;
+    if (!(site->flags & MIRAGE_SITE_CONSTANT) ||
+        !checksums_spare_bytes(&search->log, program, sum, width, &first))
+        return false;
+    Balancing balancing = {search, sum->site, sum->occurrence, 0};
+    Descent descent = {
+        site, site_equal_outcome(site), (uint32_t[]){first, first + 1}, width, observe, &balancing};
+    return descent_solve(&descent, input);
+}
+
+static void repair(Search *search, Buffer *suspect) {
+    const Program *program = &search->trials.program;
+    for (unsigned round = 0; round < MAX_ROUNDS; round++) {
         if (!search_taint_forced(search, buffer_bytes(suspect)))
             return;
+        const MirageCompare *broken = checksums_broken(search->checksums, &search->log, program);
         Patch patch;
-        patched = checksums_patch(search->checksums, &search->log, &trials->program, &search->rng,
-                                  &patch);
-        if (patched)
+        if (broken &&
+            checksums_patch(search->checksums, &search->log, program, &search->rng, &patch))
             patch_apply(&patch, buffer_bytes(&search->log.input), suspect);
+        else if (!broken || !balance(search, broken, suspect))
+            break;
     }
-    checksums_review(search->checksums, &search->log, &trials->program);
+    checksums_review(search->checksums, &search->log, program);
     force_checksums(search);
-    trials_add(trials, buffer_bytes(suspect));
+    trials_add(&search->trials, buffer_bytes(suspect));
 }
 
 void repair_suspects(Search *search) {

@@ -3,7 +3,6 @@
 #include "abi/module.h"
 #include "base/clock.h"
 #include "campaign/search.h"
-#include "solve/descent.h"
 
 #define MAX_WATCHED 64U
 #define MAX_OFFSETS 32U
@@ -33,19 +32,6 @@ typedef struct Inference {
     unsigned runs;
     uint64_t deadline;
 } Inference;
-
-static bool read_watched(const Search *search, const Watched *watched, Reading *reading) {
-    for (size_t i = 0; i < search->log.compares.count; i++) {
-        const MirageCompare *compare = &search->log.compares.items[i];
-        if (compare->site == watched->site && compare->occurrence == watched->occurrence &&
-            !compare->hoisted) {
-            reading_take(reading, &search->log, compare,
-                         &search->trials.program.sites.items[compare->site]);
-            return true;
-        }
-    }
-    return false;
-}
 
 static bool run_watched(Inference *inference, Bytes input, bool operands_only) {
     Trials *trials = &inference->search->trials;
@@ -114,8 +100,8 @@ static void narrow(Inference *inference, size_t first, size_t size, uint64_t sus
         Reading reading;
         if (!(suspects >> n & 1))
             continue;
-        bool reached = read_watched(inference->search, watched, &reading);
-        if (reached && reading_equal(&reading, &watched->reading))
+        bool reached = search_read(inference->search, watched->site, watched->occurrence, &reading);
+        if (reached && !reading_sides_changed(&reading, &watched->reading))
             continue;
         disturbed |= UINT64_C(1) << n;
         if (reached && size == 1 && watched->offset_count < MAX_OFFSETS)
@@ -131,7 +117,10 @@ static Sight observe(void *context, Bytes input, Reading *reading) {
     Inference *inference = context;
     if (!has_time(inference) || !run_watched(inference, input, true))
         return SIGHT_SPENT;
-    return read_watched(inference->search, inference->solving, reading) ? SIGHT_READ : SIGHT_MISSED;
+    const Watched *watched = inference->solving;
+    return search_read(inference->search, watched->site, watched->occurrence, reading)
+               ? SIGHT_READ
+               : SIGHT_MISSED;
 }
 
 static void solve(Inference *inference, const Watched *watched, Insight *insight) {

@@ -30,15 +30,6 @@ static Entry *next_entry(Search *search) {
     return trials->fresh.count ? trials->fresh.items[--trials->fresh.count] : NULL;
 }
 
-static bool passes_checksum(Search *search) {
-    Trials *trials = &search->trials;
-    if (!search_has(search, STAGE_CHECKSUMS))
-        return false;
-    bool passed = checksums_observe(search->checksums, &search->log, &trials->program);
-    force_checksums(search);
-    return passed;
-}
-
 static void study(Search *search, Entry *entry) {
     Trials *trials = &search->trials;
     if (!search_taint(search, entry->input, false))
@@ -51,7 +42,7 @@ static void study(Search *search, Entry *entry) {
     Insight *insight = dossier->insight;
     insight_gather(insight, &search->log, &trials->program, trials->coverage, holders,
                    trials->corpus, &search->rng);
-    insight->sealed = passes_checksum(search);
+    insight->sealed = search_has(search, STAGE_CHECKSUMS) && find_checksums(search, entry->input);
     if (search_has(search, STAGE_TOKENS))
         tokens_from_log(search->learnt, &trials->program, &search->log);
     turn_compares(search, insight->sealed);

@@ -26,8 +26,8 @@ public:
             return nullptr;
         const APInt *constant = nullptr;
         if (match(right, m_APInt(constant)))
-            for (auto pattern :
-                 {&Speller::lanes, &Speller::merged, &Speller::flags, &Speller::range})
+            for (auto pattern : {&Speller::lanes, &Speller::merged, &Speller::flags,
+                                 &Speller::range, &Speller::difference})
                 if (Value *junction = (this->*pattern)(predicate, left, *constant))
                     return junction;
         return halves(predicate, left, right);
@@ -164,6 +164,16 @@ private:
                                          builder.getInt(inside.getUpper() - 1));
         Value *within = join(true, low, high);
         return outside ? builder.CreateNot(within) : within;
+    }
+
+    /* An equality of two variables, one of which the program had inverted or masked. */
+    Value *difference(CmpInst::Predicate predicate, Value *left, const APInt &constant) {
+        Value *first = nullptr;
+        Value *second = nullptr;
+        if (!ICmpInst::isEquality(predicate) || constant.getBitWidth() > 64 ||
+            !match(left, m_Xor(m_Value(first), m_Value(second))) || isa<Constant>(second))
+            return nullptr;
+        return builder.CreateICmp(predicate, builder.CreateXor(first, constant), second);
     }
 
     /* An equality of 128 bits, as two that the hooks can take. */

@@ -117,6 +117,32 @@ unsigned bitsOf(const Type *type) {
     return scalar && type->getScalarSizeInBits() <= 64 ? type->getScalarSizeInBits() : 0;
 }
 
+/* Whether a value may be a running total. A checksum that includes its own field is compared with a
+ * constant, but making every compare with a constant forcible would bloat two variants. */
+bool isTotal(const Value *value, unsigned depth = 0, bool joined = false) {
+    constexpr unsigned maxDepth = 4;
+    const auto *instruction = dyn_cast<Instruction>(value);
+    if (!instruction || depth > maxDepth)
+        return false;
+    if (const auto *intrinsic = dyn_cast<IntrinsicInst>(instruction))
+        return intrinsic->getIntrinsicID() == Intrinsic::vector_reduce_add ||
+               intrinsic->getIntrinsicID() == Intrinsic::vector_reduce_xor;
+    /* Unoptimised code keeps the total in a variable. */
+    if (const auto *load = dyn_cast<LoadInst>(instruction))
+        return isa<AllocaInst>(load->getPointerOperand()) &&
+               any_of(load->getPointerOperand()->users(), [&](const User *user) {
+                   return isa<StoreInst>(user) && isTotal(user->getOperand(0), depth + 1, true);
+               });
+    bool adds = instruction->getOpcode() == Instruction::Add ||
+                instruction->getOpcode() == Instruction::Xor;
+    if (adds && joined && !isa<Constant>(instruction->getOperand(1)))
+        return true;
+    joined |= isa<PHINode>(instruction);
+    return isa<PHINode, CastInst, BinaryOperator>(instruction) &&
+           any_of(instruction->operands(),
+                  [&](const Value *operand) { return isTotal(operand, depth + 1, joined); });
+}
+
 void describeCompare(Site &site, CmpInst::Predicate predicate, Value *left, Value *right) {
     if (isa<Constant>(left)) {
         std::swap(left, right);
@@ -131,8 +157,8 @@ void describeCompare(Site &site, CmpInst::Predicate predicate, Value *left, Valu
         site.constants.push_back(integer->getZExtValue());
     else if (auto *real = dyn_cast<ConstantFP>(right))
         site.constants.push_back(real->getValueAPF().bitcastToAPInt().getZExtValue());
-    else if (ICmpInst::isEquality(predicate) && left->getType()->isIntegerTy() &&
-             site.record.size >= 8)
+    if (ICmpInst::isEquality(predicate) && left->getType()->isIntegerTy() &&
+        site.record.size >= 8 && (site.constants.empty() || isTotal(left)))
         site.record.flags |= MIRAGE_SITE_FORCIBLE;
     if (!site.constants.empty())
         site.record.flags |= MIRAGE_SITE_CONSTANT;

@@ -1,22 +1,19 @@
 #include "solve/checksums.h"
 
+#include <string.h>
+
 /* A stored sum spans at most this many bytes: a digest, or a shorter one as text. */
 #define MAX_STORED 64U
-/* A sum covers at least this many bytes, and more than it takes to store. */
-#define MIN_COVERED 4U
-/* A sum that was computed in uninstrumented code has no label. It shows in that the field matches
- * this many different values, each too large to be a count or a code. */
-#define VALUES_AS_EVIDENCE 3U
-#define SMALLEST_EVIDENCE 0x1000U
-/* A site is dropped when its failures outnumber its successes by this much. */
+/* What depends on no more bytes than this is a field, or arithmetic on a few. */
+#define MAX_FIELD 8U
+#define MAX_PROPOSALS 3U
+/* A site is dropped when its failed repairs outnumber its successful ones by this much. */
 #define PATIENCE 16
 
 typedef struct Suspect {
-    uint32_t site;
-    uint32_t value_count;
-    uint64_t values[VALUES_AS_EVIDENCE];
+    uint32_t site, proposals;
     int credit;
-    bool accepted, dropped;
+    bool accepted;
 } Suspect;
 
 struct Checksums {
@@ -47,6 +44,85 @@ static Suspect *suspect_of(Checksums *checksums, uint32_t site) {
     return &checksums->suspects.items[*index - 1];
 }
 
+/* Around the stored sum, since a sum that uninstrumented code computed has no label. */
+static void probe_around(SumProbe *probe, Span stored, size_t size) {
+    static const uint32_t distances[] = {1, 2, 5, 9};
+    for (size_t i = 0; i < COUNT_OF(distances); i++) {
+        if (stored.first >= distances[i])
+            probe->offsets[probe->offset_count++] = stored.first - distances[i];
+        if (stored.last + distances[i] < size)
+            probe->offsets[probe->offset_count++] = stored.last + distances[i];
+    }
+    if (stored.last + distances[COUNT_OF(distances) - 1] + 1 < size)
+        probe->offsets[probe->offset_count++] = (uint32_t)size - 1;
+}
+
+static bool plan_probe(TaintLog *log, const MirageCompare *compare, const Site *site,
+                       SumProbe *probe) {
+    Span spans[2];
+    uint32_t widths[2];
+    for (unsigned side = 0; side < 2; side++)
+        widths[side] = compare_span(log, compare, site, side, &spans[side])
+                           ? spans[side].last - spans[side].first + 1
+                           : 0;
+    bool constant = site->flags & MIRAGE_SITE_CONSTANT;
+    unsigned computed = constant                   ? 0
+                        : !widths[0] || !widths[1] ? !widths[1]
+                                                   : widths[1] > widths[0];
+    *probe =
+        (SumProbe){.site = compare->site, .occurrence = compare->occurrence, .computed = computed};
+    if (widths[!computed] > MAX_STORED || (!constant && !widths[!computed]))
+        return false;
+    if (!widths[computed] && !constant)
+        probe_around(probe, spans[!computed], log->input.size);
+    if (widths[computed] > MAX(widths[!computed], MAX_FIELD)) {
+        /* A position that is the sum of some lengths has a wide span too, but few bytes in it. */
+        Origins origins;
+        log_origins(log, compare, site->kind, 1U << computed, &origins);
+        bool dense =
+            origins.count > MAX_FIELD && origins.count >= MIN(widths[computed] / 2, MAX_ORIGINS);
+        for (size_t i = 0; dense && i < MAX_SUM_PROBES; i++)
+            probe->offsets[probe->offset_count++] =
+                origins.offsets[(origins.count - 1) * i / (MAX_SUM_PROBES - 1)];
+    }
+    return probe->offset_count >= PROBES_AS_PROOF;
+}
+
+static bool is_forcible(const MirageCompare *compare, const Site *site, bool passed) {
+    return site->flags & MIRAGE_SITE_FORCIBLE && !compare->hoisted &&
+           (compare->outcome == site_equal_outcome(site)) == passed;
+}
+
+bool checksums_propose(Checksums *checksums, TaintLog *log, const Program *program,
+                       SumProbe *probe) {
+    for (size_t i = 0; i < log->compares.count; i++) {
+        const MirageCompare *compare = &log->compares.items[i];
+        const Site *site = &program->sites.items[compare->site];
+        if (!is_forcible(compare, site, true))
+            continue;
+        Suspect *suspect = suspect_of(checksums, compare->site);
+        if (suspect->proposals < MAX_PROPOSALS && plan_probe(log, compare, site, probe)) {
+            suspect->proposals++;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void list_sites(Checksums *checksums) {
+    checksums->sites.count = 0;
+    for (size_t i = 0; i < checksums->suspects.count; i++)
+        if (checksums->suspects.items[i].accepted)
+            LIST_ADD(&checksums->sites, checksums->suspects.items[i].site);
+}
+
+void checksums_accept(Checksums *checksums, uint32_t site) {
+    Suspect *suspect = suspect_of(checksums, site);
+    suspect->accepted = true;
+    suspect->proposals = MAX_PROPOSALS;
+    list_sites(checksums);
+}
+
 bool checksums_has(const Checksums *checksums, uint32_t site) {
     uint32_t index = map_get(&checksums->index, site);
     return index && checksums->suspects.items[index - 1].accepted;
@@ -57,107 +133,72 @@ const uint32_t *checksums_sites(const Checksums *checksums, size_t *count) {
     return checksums->sites.items;
 }
 
-static void list_sites(Checksums *checksums) {
-    checksums->sites.count = 0;
-    for (size_t i = 0; i < checksums->suspects.count; i++)
-        if (checksums->suspects.items[i].accepted)
-            LIST_ADD(&checksums->sites, checksums->suspects.items[i].site);
-}
-
-/* Whether one side is computed from more bytes than the other, which is a field. */
-static bool covers_payload(TaintLog *log, const MirageCompare *compare, const Site *site) {
-    Span spans[2];
-    if (!compare_span(log, compare, site, 0, &spans[0]) ||
-        !compare_span(log, compare, site, 1, &spans[1]))
-        return false;
-    unsigned stored = spans[1].last - spans[1].first < spans[0].last - spans[0].first;
-    uint32_t width = spans[stored].last - spans[stored].first + 1;
-    uint32_t covered = spans[!stored].last - spans[!stored].first + 1;
-    if (width > MAX_STORED || covered < MIN_COVERED || covered <= width)
-        return false;
-    /* A position that is the sum of some lengths has a wide span too, but few bytes in it. */
-    Origins origins;
-    log_origins(log, compare, site->kind, 1U << !stored, &origins);
-    return origins.count > width &&
-           origins.count >= MIN(MAX(covered / 2, MIN_COVERED), MAX_ORIGINS);
-}
-
-static bool adds_evidence(Suspect *suspect, const TaintLog *log, const MirageCompare *compare,
-                          const Site *site) {
-    unsigned sides = compare_labelled(log, compare, site);
-    uint64_t value = compare_hash(log, compare, site, 0);
-    /* Keywords are a small set of values that have no label either, but they are text. */
-    bool text = true;
-    Bytes bytes = site->kind == MIRAGE_SITE_MEMORY
-                      ? log_operand(log, compare, 0).bytes
-                      : (Bytes){(const uint8_t *)&compare->value[0], site->bits / 8U};
-    for (size_t i = 0; i < bytes.size; i++)
-        text &= bytes.data[i] < 0x80;
-    if (!sides || sides == SIDE_BOTH || text || value < SMALLEST_EVIDENCE ||
-        __builtin_popcountll(value) < 4 ||
-        __builtin_popcountll(~value << (site->bits ? 64 - site->bits : 0)) < 4)
-        return false;
-    for (uint32_t i = 0; i < suspect->value_count; i++)
-        if (suspect->values[i] == value)
-            return false;
-    suspect->values[suspect->value_count++] = value;
-    return suspect->value_count == VALUES_AS_EVIDENCE;
-}
-
-bool checksums_observe(Checksums *checksums, TaintLog *log, const Program *program) {
-    bool passed = false;
-    for (size_t i = 0; i < log->compares.count; i++) {
+/* The first compare from `start` on at which a checksum was passed, or was not. */
+static const MirageCompare *find(const Checksums *checksums, const TaintLog *log,
+                                 const Program *program, size_t start, bool passed) {
+    for (size_t i = start; checksums->sites.count && i < log->compares.count; i++) {
         const MirageCompare *compare = &log->compares.items[i];
-        const Site *site = &program->sites.items[compare->site];
-        if (compare->hoisted || !(site->flags & MIRAGE_SITE_FORCIBLE) ||
-            compare->outcome != site_equal_outcome(site))
-            continue;
-        Suspect *suspect = suspect_of(checksums, compare->site);
-        if (!suspect->accepted && !suspect->dropped &&
-            (covers_payload(log, compare, site) || adds_evidence(suspect, log, compare, site))) {
-            suspect->accepted = true;
-            list_sites(checksums);
-        }
-        passed |= suspect->accepted;
+        if (is_forcible(compare, &program->sites.items[compare->site], passed) &&
+            checksums_has(checksums, compare->site))
+            return compare;
     }
-    return passed;
+    return NULL;
 }
 
-static bool is_broken(const Checksums *checksums, const MirageCompare *compare, const Site *site) {
-    return !compare->hoisted && site->flags & MIRAGE_SITE_FORCIBLE &&
-           compare->outcome != site_equal_outcome(site) && checksums_has(checksums, compare->site);
+bool checksums_passed(const Checksums *checksums, const TaintLog *log, const Program *program) {
+    return find(checksums, log, program, 0, true);
+}
+
+const MirageCompare *checksums_broken(const Checksums *checksums, const TaintLog *log,
+                                      const Program *program) {
+    return find(checksums, log, program, 0, false);
 }
 
 bool checksums_patch(const Checksums *checksums, TaintLog *log, const Program *program, Rng *rng,
                      Patch *patch) {
     patch_clear(patch);
-    for (size_t i = 0; i < log->compares.count; i++) {
-        const MirageCompare *compare = &log->compares.items[i];
+    for (const MirageCompare *compare = checksums_broken(checksums, log, program); compare;
+         compare =
+             find(checksums, log, program, (size_t)(compare - log->compares.items) + 1, false)) {
         const Site *site = &program->sites.items[compare->site];
-        if (!is_broken(checksums, compare, site))
-            continue;
         Goal goal = compare_goal(program, compare, site_equal_outcome(site));
         goal.describe = NULL; /* what was computed is right, whatever else reads the field */
         Patch patches[GOAL_MAX_PATCHES];
-        if (operands_solve(log, &goal, patches) || arithmetic_solve(log, &goal, rng, patches))
+        if (!(site->flags & MIRAGE_SITE_CONSTANT) &&
+            (operands_solve(log, &goal, patches) || arithmetic_solve(log, &goal, rng, patches)))
             patch_merge(patch, &patches[0]);
     }
     return patch->edit_count;
 }
 
-void checksums_review(Checksums *checksums, const TaintLog *log, const Program *program) {
-    for (size_t i = 0; i < checksums->suspects.count; i++) {
-        Suspect *suspect = &checksums->suspects.items[i];
-        int verdict = 0;
-        for (size_t n = 0; suspect->accepted && verdict >= 0 && n < log->compares.count; n++) {
-            const MirageCompare *compare = &log->compares.items[n];
-            if (compare->site == suspect->site)
-                verdict =
-                    is_broken(checksums, compare, &program->sites.items[compare->site]) ? -1 : 1;
+bool checksums_spare_bytes(const TaintLog *log, const Program *program, const MirageCompare *sum,
+                           size_t width, uint32_t *first) {
+    Span covered;
+    if (!label_span(log, sum->label[0], &covered))
+        return false;
+    bool *read = memory_new(log->input.size, sizeof *read);
+    for (size_t i = 0; i < log->compares.count; i++)
+        for (unsigned side = 0; side < 2; side++) {
+            const MirageCompare *compare = &log->compares.items[i];
+            Span span;
+            if (compare_span(log, compare, &program->sites.items[compare->site], side, &span) &&
+                span.last - span.first < MIN(covered.last - covered.first, MAX_STORED))
+                memset(read + span.first, true, span.last - span.first + 1);
         }
+    size_t spare = 0;
+    for (*first = covered.last + 1; *first > covered.first && spare < width;)
+        spare = read[--*first] ? 0 : spare + 1;
+    free(read);
+    return spare == width;
+}
+
+void checksums_review(Checksums *checksums, const TaintLog *log, const Program *program) {
+    const MirageCompare *broken = checksums_broken(checksums, log, program);
+    for (size_t i = 0; i < checksums->sites.count; i++) {
+        Suspect *suspect = suspect_of(checksums, checksums->sites.items[i]);
+        int verdict = !broken ? 1 : broken->site == suspect->site ? -1 : 0;
         suspect->credit = MIN(suspect->credit + verdict, PATIENCE * PATIENCE);
-        suspect->dropped = suspect->credit <= 0;
-        suspect->accepted &= !suspect->dropped;
+        suspect->accepted = suspect->credit > 0;
     }
     list_sites(checksums);
 }

@@ -19,8 +19,12 @@ void reading_take(Reading *reading, const TaintLog *log, const MirageCompare *co
     }
 }
 
-bool reading_equal(const Reading *a, const Reading *b) {
-    return memcmp(a->bytes, b->bytes, sizeof a->bytes) == 0;
+unsigned reading_sides_changed(const Reading *a, const Reading *b) {
+    unsigned sides = 0;
+    for (unsigned side = 0; side < 2; side++)
+        sides |= (unsigned)(memcmp(a->bytes[side], b->bytes[side], sizeof a->bytes[side]) != 0)
+                 << side;
+    return sides;
 }
 
 typedef struct State {
@@ -116,8 +120,8 @@ static void bisect(State *state, Field field) {
     look_at(state, field, value + 1);
 }
 
-/* Bytes of the operands that differ, of which earlier ones weigh more than none: a string or a sum
- * with carries is settled from its first byte on. */
+/* Counts the bytes of the operands that differ. A longer common start counts for more than any of
+ * them: a string, or a sum with carries, is settled from its first byte on. */
 static unsigned mismatches(const Reading *reading) {
     unsigned count = 0;
     bool leading = true;

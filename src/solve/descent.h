@@ -14,7 +14,8 @@ typedef struct Reading {
 
 void reading_take(Reading *reading, const TaintLog *log, const MirageCompare *compare,
                   const Site *site);
-bool reading_equal(const Reading *a, const Reading *b);
+/* The sides (SIDE_LEFT, SIDE_RIGHT) in which two readings differ. */
+unsigned reading_sides_changed(const Reading *a, const Reading *b);
 
 typedef enum Sight {
     SIGHT_READ,

@@ -5,7 +5,7 @@
 
 int quality, process;
 
-__attribute__((noinline)) void fail(void) {
+__attribute__((noinline, noreturn)) void fail(void) {
     puts("bad value");
     exit(0);
 }

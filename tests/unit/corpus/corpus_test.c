@@ -1,0 +1,69 @@
+#include "table.h"
+
+#include "abi/module.h"
+#include "corpus/corpus.h"
+#include "corpus/donors.h"
+
+TEST(the_cheapest_entry_is_the_champion) {
+    Corpus *corpus = corpus_new();
+    Entry *large = corpus_add(corpus, TEXT("a rather long input"), TRACE(HIT(0, 1), HIT(5, 9)), 1);
+    Entry *small = corpus_add(corpus, TEXT("short"), TRACE(HIT(0, 1), HIT(5, 1)), 1);
+    assert_ptr_equal(corpus_title(corpus, 5)->champion, small);
+    assert_int_equal(corpus_title(corpus, 5)->holders, 2);
+    assert_null(corpus_title(corpus, 4));
+    assert_null(corpus_title(corpus, 100000));
+    assert_int_equal(large->titles, 1);
+    assert_true(corpus_keeps_titles(corpus, large, TRACE(HIT(5, 15))));
+    assert_false(corpus_keeps_titles(corpus, large, TRACE(HIT(0, 1), HIT(5, 16))));
+    assert_false(corpus_keeps_titles(corpus, small, TRACE(HIT(5, 1))));
+    assert_true(entry_hits(small, 3, 6));
+    assert_false(entry_hits(small, 1, 5));
+    corpus_free(corpus);
+}
+
+TEST(donors_are_kept_until_the_source_covers_their_outcome) {
+    static MiragePhantomArea area;
+    uint8_t controls[TABLE_SITES] = {0};
+    Table table = sample_table();
+    Program program = {0};
+    add_table(&program, &table, sizeof table);
+    Donors *donors = donors_new(&program, &area, controls);
+    donors_retire(donors, 1);
+    assert_int_equal(controls[0], MIRAGE_WATCH);
+
+    donors_note(donors, (MirageNote){.site = 0, .outcome = 1, .score = 2}, TEXT("near"));
+    donors_note(donors, (MirageNote){.site = 0, .outcome = 1, .score = 1}, TEXT("far"));
+    donors_note(donors, (MirageNote){.site = 0, .outcome = 0, .score = 9}, TEXT("covered"));
+    donors_note(donors, (MirageNote){.site = 0, .outcome = 2, .score = 9}, TEXT("damaged"));
+    donors_note(donors, (MirageNote){.site = 99, .outcome = 0, .score = 9}, TEXT("damaged"));
+    assert_int_equal(donors_place_count(donors), 1);
+    assert_true(bytes_equal(donors_place(donors, 0)->input, TEXT("near")));
+    assert_null(donors_find(donors, 2));
+
+    donors_note(donors, (MirageNote){.site = 0, .outcome = 1, .group = 3, .score = MIRAGE_TAKEN},
+                TEXT("there"));
+    assert_true(bytes_equal(donors_find(donors, 2)->input, TEXT("there")));
+    assert_null(donors_place(donors, 0)->input.data);
+    assert_int_equal(controls[0], 0);
+
+    donors_dismiss(donors, donors_find(donors, 2));
+    assert_int_equal(controls[0], MIRAGE_WATCH);
+    assert_int_equal(area.best[2][3], 0);
+
+    donors_note(donors, (MirageNote){.site = 0, .outcome = 1, .score = MIRAGE_TAKEN},
+                TEXT("again"));
+    assert_int_equal(donors_count(donors), 1);
+    donors_retire(donors, 2);
+    assert_int_equal(donors_count(donors), 0);
+    assert_int_equal(controls[0], 0);
+    donors_free(donors);
+    program_free(&program);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_cheapest_entry_is_the_champion),
+        cmocka_unit_test(donors_are_kept_until_the_source_covers_their_outcome),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
