@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static void *granted(void *memory) {
     if (!memory) {
@@ -28,6 +29,17 @@ char *memory_format(const char *format, ...) {
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
     return granted(length < 0 ? NULL : text);
+}
+
+void *memory_map(size_t size) {
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return granted(memory == MAP_FAILED ? NULL : memory);
+}
+
+void memory_unmap(void *memory, size_t size) {
+    if (memory)
+        munmap(memory, size);
 }
 
 void *memory_grow(void *items, size_t *capacity, size_t needed, size_t size) {

@@ -14,6 +14,10 @@ void *memory_new(size_t count, size_t size);
 void *memory_copy(const void *data, size_t size);
 char *memory_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Zeroed room whose pages cost nothing until they are touched. Unmapping NULL does nothing. */
+void *memory_map(size_t size);
+void memory_unmap(void *memory, size_t size);
+
 /* Returns `items` with room for `needed` of `size` bytes each. What is added is zeroed. */
 void *memory_grow(void *items, size_t *capacity, size_t needed, size_t size);
 

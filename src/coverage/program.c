@@ -134,11 +134,11 @@ static bool make_room(Program *program, const Placement *placement) {
     if (!within(placement->first_counter, placement->counter_count, MIRAGE_MAX_COUNTERS) ||
         !within(placement->first_site, placement->site_count, MIRAGE_MAX_SITES))
         return false;
-    /* Pages that are never touched cost nothing. */
     if (!program->sites.items) {
-        program->sites.items = memory_new(program->sites.capacity = MIRAGE_MAX_SITES, sizeof(Site));
-        program->counters.items =
-            memory_new(program->counters.capacity = MIRAGE_MAX_COUNTERS, sizeof(Counter));
+        program->sites.capacity = MIRAGE_MAX_SITES;
+        program->sites.items = memory_map(MIRAGE_MAX_SITES * sizeof(Site));
+        program->counters.capacity = MIRAGE_MAX_COUNTERS;
+        program->counters.items = memory_map(MIRAGE_MAX_COUNTERS * sizeof(Counter));
     }
     while (program->counters.count < (size_t)placement->first_counter + placement->counter_count)
         LIST_ADD(&program->counters, (Counter){.site = NO_SITE, .kind = MIRAGE_COUNTER_NEVER});
@@ -167,8 +167,8 @@ bool program_add(Program *program, Bytes table, const Placement *placement, Erro
 }
 
 void program_free(Program *program) {
-    free(program->sites.items);
-    free(program->counters.items);
+    memory_unmap(program->sites.items, MIRAGE_MAX_SITES * sizeof(Site));
+    memory_unmap(program->counters.items, MIRAGE_MAX_COUNTERS * sizeof(Counter));
     free(program->links.items);
     map_free(&program->entries);
     *program = (Program){0};

@@ -24,6 +24,8 @@ struct Comparer {
     StringLiteral name;
     uint8_t predicate;
     int right, leftLimit, rightLimit;
+    unsigned objects =
+        0; /* leading arguments that are a std::string, whose first word points to its text */
 };
 
 constexpr Comparer comparers[] = {
@@ -37,6 +39,10 @@ constexpr Comparer comparers[] = {
     {"strstr", MIRAGE_STRINGS | MIRAGE_SEARCH, 1, none, none},
     {"strcasestr", MIRAGE_STRINGS | MIRAGE_SEARCH | MIRAGE_FOLD_CASE, 1, none, none},
     {"memmem", MIRAGE_SEARCH, 2, 1, 3},
+    {"_ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE7compareEPKc", MIRAGE_STRINGS, 1, none,
+     none, 1},
+    {"_ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE7compareERKS4_", MIRAGE_STRINGS, 1,
+     none, none, 2},
 };
 
 const Comparer *comparerOf(const Value *value) {
@@ -67,7 +73,14 @@ CallInst *testedCall(const Value *value) {
 
 void describeMemory(Site &site, CallInst &call, const ICmpInst &test) {
     const Comparer &comparer = *comparerOf(&call);
-    auto argument = [&](int index) { return index == none ? nullptr : call.getArgOperand(index); };
+    auto argument = [&](int index) -> Value * {
+        Value *value = index == none ? nullptr : call.getArgOperand(index);
+        if (!value || static_cast<unsigned>(index) >= comparer.objects)
+            return value;
+        LoadInst *text = IRBuilder<>(&call).CreateLoad(value->getType(), value);
+        text->setNoSanitizeMetadata();
+        return text;
+    };
     bool searches = comparer.predicate & MIRAGE_SEARCH;
     bool strings = comparer.predicate & MIRAGE_STRINGS;
     Value *left = argument(0);

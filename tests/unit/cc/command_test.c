@@ -2,6 +2,7 @@
 
 #include "cc/command.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
