@@ -52,7 +52,7 @@ Condition condition_of_term(const Term *term, bool value) {
 }
 
 static bool is_met_by(const Condition *condition, uint64_t left, uint64_t right) {
-    for (size_t i = 0; i < condition->case_count; i++)
+    for (size_t i = 0; condition->cases && i < condition->case_count; i++)
         if (!((condition->cases[i] ^ left) & bits_mask(condition->bits)))
             return false;
     return relation_between(left, right, condition->bits, condition->order) & condition->relations;

@@ -33,6 +33,6 @@ Gap condition_gap(Trial *trial, const Condition *condition);
 /* Values of one side that meet the condition while the other stays as it is: that at the boundary,
  * a comfortable one, then fallbacks. With `rng`, a random one comes before them. */
 size_t condition_targets(Trial *trial, const Condition *condition, unsigned side, Rng *rng,
-                         uint64_t *targets);
+                         uint64_t *values);
 
 #endif

@@ -49,6 +49,19 @@ bool congruence_solve(const Formula *formula, TermId id, uint64_t modulus, uint6
             break;
     }
     uint64_t divisor = divisor_with(factor, modulus, &multiple), period = modulus / divisor;
-    *congruence = (Congruence){id, multiply(multiple, remainder / divisor, period)};
+    *congruence = (Congruence){id, multiply(multiple, remainder / divisor, period), period};
     return remainder % divisor == 0;
+}
+
+bool congruence_join(Congruence *congruence, const Congruence *other) {
+    uint64_t multiple = 0, period = 0;
+    uint64_t divisor = divisor_with(congruence->period % other->period, other->period, &multiple);
+    uint64_t lack = subtract(other->value, congruence->value % other->period, other->period);
+    if (congruence->variable != other->variable || lack % divisor ||
+        __builtin_mul_overflow(congruence->period, other->period / divisor, &period))
+        return false;
+    uint64_t steps = multiply(multiple, lack / divisor, other->period / divisor);
+    congruence->value += steps * congruence->period;
+    congruence->period = period;
+    return true;
 }

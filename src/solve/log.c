@@ -62,5 +62,5 @@ MemoryOperand log_operand(const TaintLog *log, const MirageCompare *compare, uns
         return (MemoryOperand){0};
     const uint8_t *labels = log->arena.data + offset;
     return (MemoryOperand){{labels + size * sizeof(MirageLabel), size},
-                           (const MirageLabel *)(const void *)labels};
+                           (const MirageLabel *)labels};
 }

@@ -76,11 +76,11 @@ static void sample(const Spans *spans, Origins *origins) {
     origins->first = spans->items[0].first;
     origins->last = spans->items[spans->count - 1].last;
     origins->count = (uint32_t)MIN(total, MAX_ORIGINS);
-    const Span *span = spans->items;
+    const Span *span = spans->items, *final = span + spans->count - 1;
     uint64_t before = 0;
     for (uint32_t i = 0; i < origins->count; i++) {
         uint64_t rank = total <= MAX_ORIGINS ? i : i * (total - 1) / (MAX_ORIGINS - 1);
-        for (; rank - before > span->last - span->first; span++)
+        for (; span < final && rank - before > span->last - span->first; span++)
             before += span->last - span->first + 1;
         origins->offsets[i] = span->first + (uint32_t)(rank - before);
     }

@@ -33,9 +33,9 @@ static void propose(Found *found, uint64_t value) {
 static void undo_multiplication(Found *found, uint64_t result, uint64_t factor) {
     const Equation *equation = found->equation;
     unsigned zeros = bits_lowest(factor), width = bits_width(equation->mask);
-    if (zeros >= width)
-        return;
     uint64_t sign = bits_sign(found->bits), size = bits_magnitude(factor, found->bits);
+    if (!factor || !size || zeros >= width)
+        return;
     uint64_t quotient = bits_magnitude(result, found->bits) / size;
     uint64_t least = result & equation->mask;
     if (width == found->bits && !found->rng) { /* without overflow, which a program may check */

@@ -1,5 +1,6 @@
 #include "solve/reconcile.h"
 
+#include "solve/congruence.h"
 #include "solve/field.h"
 #include "solve/invert.h"
 #include "solve/system.h"
@@ -86,13 +87,45 @@ static bool follow(Curve *curve) {
     return clean;
 }
 
+static bool as_congruence(const Formula *formula, const Condition *condition, Congruence *result) {
+    const Term *term = &formula->terms[condition->sides[0]],
+               *modulus = &formula->terms[term->right];
+    const Term *remainder = &formula->terms[condition->sides[1]];
+    return condition_is_equality(condition) && !remainder->support && !modulus->support &&
+           (term->op == MIRAGE_OP_UREM || term->op == MIRAGE_OP_SREM) &&
+           congruence_solve(formula, term->left, modulus->logged, remainder->logged, result);
+}
+
+/* Tries the values with all the wanted remainders around the logged one, and then the least. */
+static bool join_remainders(Problem *problem) {
+    Trial *trial = problem->trial;
+    Congruence all, next;
+    if (!as_congruence(&trial->formula, &problem->wanted, &all))
+        return false;
+    for (size_t i = 0; i < problem->guard_count; i++)
+        if (as_congruence(&trial->formula, &problem->guards[i], &next))
+            congruence_join(&all, &next);
+    uint64_t logged = trial_term(trial, all.variable)->logged;
+    uint64_t near = logged - logged % all.period + all.value;
+    uint64_t values[] = {near, near + all.period, near - all.period, all.value};
+    size_t mark = trial->depth;
+    bool clean = false;
+    for (size_t i = 0; i < COUNT_OF(values) && !clean; i++) {
+        clean = invert_term(trial, all.variable, (Demand){values[i], UINT64_MAX}, (Choices){0}) &&
+                is_met(problem) && problem_offer(problem, (Flaws){0}, NULL);
+        trial_undo(trial, mark);
+    }
+    return clean;
+}
+
 bool reconcile_search(Problem *problem) {
     Curve curve = {.problem = problem, .mark = problem->trial->depth};
     problem_broken(problem, &curve.guard);
     if (!curve.guard)
         return false;
     trial_release(problem->trial, 0);
-    bool clean = system_solve(problem) && problem_offer(problem, (Flaws){0}, NULL);
+    bool clean = join_remainders(problem) ||
+                 (system_solve(problem) && problem_offer(problem, (Flaws){0}, NULL));
     trial_undo(problem->trial, curve.mark);
     Fields fields;
     fields.count = 0;

@@ -10,7 +10,8 @@
 /* Inverts whichever condition fails, a few times in a row; after the first walk, at random. */
 bool reconcile_walk(Problem *problem, unsigned walks);
 
-/* Solves the equations together, or searches each field while inversion keeps the goal met. */
+/* Solves remainders or equations together, or searches each field while inversion keeps the goal
+ * met. */
 bool reconcile_search(Problem *problem);
 
 #endif

@@ -105,7 +105,7 @@ static size_t choose_pivot(System *system, size_t first) {
 
 static uint64_t quotient(uint64_t value, uint64_t divisor) {
     unsigned zeros = bits_lowest(divisor);
-    uint64_t result = (value >> zeros) * bits_inverse(divisor >> zeros);
+    uint64_t result = bits_right(value, zeros) * bits_inverse(bits_right(divisor, zeros));
     return (uint64_t)bits_signed(result, 64 - zeros);
 }
 

@@ -157,7 +157,7 @@ static bool range_and_remainder(void) {
 
 static bool two_remainders(void) {
     Value x = load(0, 4);
-    return IFK(EQ, 32, OPK(UREM, 32, x, 1009), 5) && IFK(EQ, 32, OPK(UREM, 32, x, 13), 7);
+    return IFK(EQ, 32, OPK(UREM, 32, x, 10007), 5) && IFK(EQ, 32, OPK(UREM, 32, x, 65521), 7);
 }
 
 static bool two_equations(void) {
