@@ -46,7 +46,7 @@ constexpr Comparer comparers[] = {
 };
 
 const Comparer *comparerOf(const Value *value) {
-    const auto *call = dyn_cast<CallInst>(value);
+    const auto *call = dyn_cast<CallBase>(value);
     if (!call || !call->getCalledFunction() || call->isMustTailCall() ||
         !call->getType()->isIntOrPtrTy())
         return nullptr;
@@ -63,15 +63,15 @@ const Comparer *comparerOf(const Value *value) {
 }
 
 /* The call whose result `value` tests against zero, if it compares memory. */
-CallInst *testedCall(const Value *value) {
+CallBase *testedCall(const Value *value) {
     const auto *compare = dyn_cast<ICmpInst>(value);
     if (!compare || !compare->isEquality() || !comparerOf(compare->getOperand(0)))
         return nullptr;
     const auto *zero = dyn_cast<Constant>(compare->getOperand(1));
-    return zero && zero->isNullValue() ? cast<CallInst>(compare->getOperand(0)) : nullptr;
+    return zero && zero->isNullValue() ? cast<CallBase>(compare->getOperand(0)) : nullptr;
 }
 
-void describeMemory(Site &site, CallInst &call, const ICmpInst &test) {
+void describeMemory(Site &site, CallBase &call, const ICmpInst &test) {
     const Comparer &comparer = *comparerOf(&call);
     auto argument = [&](int index) -> Value * {
         Value *value = index == none ? nullptr : call.getArgOperand(index);
@@ -187,7 +187,7 @@ Site describe(Value *condition, Instruction &probe) {
     site.condition = condition;
 
     auto *compare = dyn_cast<CmpInst>(condition);
-    if (CallInst *call = testedCall(condition))
+    if (CallBase *call = testedCall(condition))
         describeMemory(site, *call, *cast<ICmpInst>(condition));
     else if (compare && bitsOf(compare->getOperand(0)->getType()))
         describeCompare(site, compare->getPredicate(), compare->getOperand(0),
