@@ -19,6 +19,7 @@ typedef struct Post {
     Error error;
 
     pthread_mutex_t lock;
+    Worker *worker;    /* while it can be interrupted */
     WorkerStats stats; /* as of its last step */
 } Post;
 
@@ -59,16 +60,24 @@ static bool recheck_bugs(Post *post) {
     return true;
 }
 
+static void post_worker(Post *post, Worker *worker) {
+    pthread_mutex_lock(&post->lock);
+    post->worker = worker;
+    pthread_mutex_unlock(&post->lock);
+}
+
 static bool work(Post *post) {
     Campaign *campaign = post->campaign;
     Worker *worker = worker_start(&post->options, campaign->exchange, &post->error);
     if (!worker)
         return false;
+    post_worker(post, worker);
     post_stats(post, worker);
     bool ok = recheck_bugs(post);
     while (post_stats(post, worker) && ok && !should_stop(campaign))
         ok = worker_step(worker, post->max_runs, &post->error) &&
              triage_catch_up(campaign->triage, &post->error);
+    post_worker(post, NULL);
     worker_stop(worker);
     return ok;
 }
@@ -132,12 +141,21 @@ Campaign *campaign_start(const CampaignOptions *options, Store *store, Error *er
     return campaign;
 }
 
-bool campaign_is_running(const Campaign *campaign) {
+bool campaign_tend(Campaign *campaign) {
+    if (should_stop(campaign))
+        campaign_interrupt(campaign);
     return campaign->working > 0;
 }
 
 void campaign_interrupt(Campaign *campaign) {
     campaign->stopping = true;
+    for (unsigned i = 0; i < campaign->post_count; i++) {
+        Post *post = &campaign->posts[i];
+        pthread_mutex_lock(&post->lock);
+        if (post->worker)
+            worker_interrupt(post->worker);
+        pthread_mutex_unlock(&post->lock);
+    }
 }
 
 static double seconds_at(const Campaign *campaign, uint64_t time) {

@@ -22,8 +22,9 @@ typedef struct CampaignOptions {
 /* `store` has been claimed. */
 Campaign *campaign_start(const CampaignOptions *options, Store *store, Error *error);
 
-/* False once every worker has ended: at a limit, on request, or after a failure. */
-bool campaign_is_running(const Campaign *campaign);
+/* To be called often: interrupts workers that are in a long step when they should stop. Returns
+ * false once every worker has ended: at a limit, on request, or after a failure. */
+bool campaign_tend(Campaign *campaign);
 
 /* Asks the workers to end, and does not wait. */
 void campaign_interrupt(Campaign *campaign);

@@ -9,6 +9,10 @@ bool search_has(const Search *search, Feature feature) {
     return !(search->options->without >> feature & 1);
 }
 
+Entry *search_pick(Search *search) {
+    return picker_next(search->picker, trials_now(&search->trials), &search->rng);
+}
+
 Dossier *search_dossier(Search *search, const Entry *entry) {
     LIST_RESERVE(&search->dossiers, (size_t)entry->index + 1);
     search->dossiers.count = MAX(search->dossiers.count, (size_t)entry->index + 1);

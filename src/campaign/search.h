@@ -71,6 +71,9 @@ bool find_checksums(Search *search, Bytes input);
 /* Whether a feature is turned on. */
 bool search_has(const Search *search, Feature feature);
 
+/* The schedule's choice of an entry. */
+Entry *search_pick(Search *search);
+
 /* Valid until another entry's is asked for. */
 Dossier *search_dossier(Search *search, const Entry *entry);
 

@@ -98,8 +98,8 @@ static void repair(Search *search, Buffer *suspect) {
 
 void repair_suspects(Search *search) {
     Trials *trials = &search->trials;
-    trials_switch(trials, STAGE_CHECKSUMS, LANE_SOURCE);
     for (size_t i = 0; i < trials->suspects.count; i++) {
+        trials_switch(trials, STAGE_CHECKSUMS, LANE_SOURCE);
         repair(search, &trials->suspects.items[i]);
         buffer_free(&trials->suspects.items[i]);
     }

@@ -8,7 +8,7 @@
 #define MAX_TOKENS_AT_ONCE 3U
 
 bool havoc_stage(Search *search) {
-    Entry *entry = picker_next(search->picker, &search->rng);
+    Entry *entry = search_pick(search);
     if (!entry->trimmed && entry->picks >= PICKS_BEFORE_TRIM && search_has(search, STAGE_TRIM))
         entry = trim_entry(search, entry);
     trials_switch(&search->trials, STAGE_HAVOC, LANE_SOURCE);
@@ -20,7 +20,7 @@ bool havoc_stage(Search *search) {
 bool forced_havoc_stage(Search *search) {
     if (!search->trials.forced.count)
         return false;
-    Entry *entry = picker_next(search->picker, &search->rng);
+    Entry *entry = search_pick(search);
     trials_switch(&search->trials, STAGE_CHECKSUMS, LANE_FORCED);
     Turn turn = turn_of(search, entry);
     turn_take_on(search, &turn, entry);
@@ -37,8 +37,8 @@ static Recipe place_tokens(Search *search, const Turn *turn, Mutant *mutant) {
 
 bool tokens_stage(Search *search) {
     Trials *trials = &search->trials;
-    trials_switch(trials, STAGE_TOKENS, LANE_SOURCE);
-    Entry *entry = picker_next(search->picker, &search->rng);
+
+    Entry *entry = search_pick(search);
     Dictionary *tokens = dictionary_new();
     tokens_at_frontier(tokens, &trials->program, trials->coverage, entry->trace);
     bool any = dictionary_count(tokens);

@@ -165,10 +165,10 @@ static void infer(Search *search, const Entry *entry, Insight *insight) {
 
 bool infer_stage(Search *search) {
     for (unsigned draw = 0; draw < MAX_DRAWS; draw++) {
-        const Entry *entry = picker_next(search->picker, &search->rng);
+        const Entry *entry = search_pick(search);
         Insight *insight = search_dossier(search, entry)->insight;
         if (insight) {
-            trials_switch(&search->trials, STAGE_INFER, LANE_SOURCE);
+
             infer(search, entry, insight);
             return true;
         }

@@ -80,7 +80,7 @@ static Recipe reframe(Search *search, const Turn *turn, Mutant *mutant) {
 
 bool lengths_stage(Search *search) {
     for (unsigned draw = 0; draw < MAX_DRAWS; draw++) {
-        const Entry *entry = picker_next(search->picker, &search->rng);
+        const Entry *entry = search_pick(search);
         Dossier *dossier = search_dossier(search, entry);
         bool known = dossier->frames;
         if (!dossier->insight || (known && !dossier->frames->count))

@@ -19,7 +19,7 @@ static Entry *next_entry(Search *search) {
     if (trials->fresh.count && !rng_one_in(&search->rng, SCHEDULED_ONE_IN))
         return trials->fresh.items[--trials->fresh.count];
     for (unsigned draw = 0; draw < MAX_DRAWS; draw++) {
-        Entry *entry = picker_next(search->picker, &search->rng);
+        Entry *entry = search_pick(search);
         if (!search_dossier(search, entry)->insight)
             return entry;
     }
@@ -49,7 +49,7 @@ static void study(Search *search, Entry *entry) {
 }
 
 bool study_stage(Search *search) {
-    trials_switch(&search->trials, STAGE_TAINT, LANE_SOURCE);
+
     if (search->leads.count && (!search->trials.fresh.count || rng_one_in(&search->rng, 2)) &&
         !rng_one_in(&search->rng, SCHEDULED_ONE_IN)) {
         follow_lead(search);

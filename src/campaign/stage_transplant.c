@@ -215,7 +215,7 @@ static void count_attempt(Search *search, uint32_t counter) {
 
 bool transplant_stage(Search *search) {
     Trials *trials = &search->trials;
-    trials_switch(trials, STAGE_TRANSPLANT, LANE_SOURCE);
+
     const Approach *donor = choose_donor(search);
     Transplant transplant = {.entry = donor ? choose_entry(search, donor) : NULL};
     if (!transplant.entry)

@@ -76,7 +76,8 @@ void trials_stop(Trials *trials) {
 }
 
 bool trials_can_run(const Trials *trials) {
-    return !trials->error.message[0] && trials->stats.runs + trials->queued < trials->run_limit;
+    return !trials->interrupted && !trials->error.message[0] &&
+           trials->stats.runs + trials->queued < trials->run_limit;
 }
 
 uint64_t trials_now(const Trials *trials) {

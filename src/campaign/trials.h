@@ -8,6 +8,8 @@
 #include "coverage/coverage.h"
 #include "solve/log.h"
 
+#include <stdatomic.h>
+
 /* The ways to run an input. Only the source judges: what looks new or fails in another lane is
  * run there again. */
 typedef enum Lane {
@@ -25,11 +27,12 @@ typedef struct Trials {
     Donors *donors; /* NULL without the phantom */
     WorkerStats stats;
 
-    uint64_t run_limit;     /* written by the worker */
-    Error error;            /* once it has a message, nothing more is run */
-    double reward;          /* the worth of all finds so far */
-    uint64_t timeout_nanos; /* lost to timeouts so far */
-    uint64_t slowest_nanos; /* of the source runs that ended well */
+    uint64_t run_limit;      /* written by the worker */
+    atomic_bool interrupted; /* written by any thread */
+    Error error;             /* once it has a message, nothing more is run */
+    double reward;           /* the worth of all finds so far */
+    uint64_t timeout_nanos;  /* lost to timeouts so far */
+    uint64_t slowest_nanos;  /* of the source runs that ended well */
 
     LIST(uint32_t) forced; /* sites; written by whoever finds checksums */
     LIST(Buffer) suspects; /* taken, and freed, by whoever repairs them */
@@ -58,7 +61,7 @@ typedef struct Batch {
 bool trials_start(Trials *trials, const WorkerOptions *options, Exchange *exchange, Error *error);
 void trials_stop(Trials *trials);
 
-/* False once the runs are used up or something has failed. Inputs are then dropped. */
+/* False once the runs are used up, or after an interrupt or a failure. Inputs are then dropped. */
 bool trials_can_run(const Trials *trials);
 
 /* The scheduler's clock, which in a repeatable campaign counts runs and hits. */

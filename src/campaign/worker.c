@@ -28,7 +28,8 @@ typedef enum Activity {
     TRANSPLANT
 } Activity;
 
-/* What time is shared between. The floors are parts of the whole, and leave most to be earned. */
+/* What time is shared between. A turn starts in the source's lane, on its feature's account.
+ * The floors are parts of the whole, and leave most to be earned. */
 static const struct {
     bool (*turn)(Search *search);
     Feature feature;
@@ -188,10 +189,12 @@ static bool take_turn(Worker *worker) {
             return false;
         uint64_t start = trials_now(trials);
         double before = trials->reward;
+        trials_switch(trials, activities[next].feature, LANE_SOURCE);
         if (!activities[next].turn(search)) {
             idle |= 1U << next;
             continue;
         }
+        trials_switch(trials, activities[next].feature, LANE_SOURCE);
         repair_suspects(search);
         adapt_timeout(worker);
         double reward = trials->reward - before;
@@ -207,7 +210,7 @@ bool worker_step(Worker *worker, uint64_t run_limit, Error *error) {
     Trials *trials = &worker->search.trials;
     trials->run_limit = trials->stats.seeded ? run_limit : UINT64_MAX;
     bool waiting = take_offers(worker);
-    if (!trials->stats.seeded && !waiting) {
+    if (!trials->stats.seeded && !waiting && trials_can_run(trials)) {
         finish_seeding(worker);
     } else if (!waiting) {
         uint64_t end = clock_nanos() + STEP_NANOS;
@@ -218,6 +221,11 @@ bool worker_step(Worker *worker, uint64_t run_limit, Error *error) {
     }
     *error = trials->error;
     return !error->message[0];
+}
+
+void worker_interrupt(Worker *worker) {
+    worker->search.trials.interrupted = true;
+    executor_interrupt(worker->search.trials.executor);
 }
 
 const WorkerStats *worker_stats(Worker *worker) {

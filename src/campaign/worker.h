@@ -42,13 +42,16 @@ typedef struct WorkerStats {
     StageStats stages[STAGE_COUNT];
 } WorkerStats;
 
-/* Every function is called on the worker's own thread. */
+/* Every function but `worker_interrupt` is called on the worker's own thread. */
 Worker *worker_start(const WorkerOptions *options, Exchange *exchange, Error *error);
 void worker_stop(Worker *worker);
 
 /* Works for some milliseconds, and never past `run_limit` runs in all. Seeds come first and are run
  * whatever the limit. Returns false if the campaign cannot go on. */
 bool worker_step(Worker *worker, uint64_t run_limit, Error *error);
+
+/* Makes the current step, and any later one, end within milliseconds. */
+void worker_interrupt(Worker *worker);
 
 const WorkerStats *worker_stats(Worker *worker);
 

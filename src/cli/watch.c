@@ -58,7 +58,7 @@ static void wait_a_tick(Watch *watch) {
 }
 
 static bool attend(Watch *watch, Error *error) {
-    while (campaign_is_running(watch->campaign)) {
+    while (campaign_tend(watch->campaign)) {
         campaign_survey(watch->campaign, &watch->status, &watch->bugs);
         if (watch->status.executor[0] && clock_nanos() - watch->saved >= SAVE_NANOS) {
             if (!status_save(watch->store, &watch->status, error))

@@ -41,7 +41,7 @@ BasicBlock *blockOfEdge(Instruction &terminator, unsigned successor) {
 struct Prober {
     const Unit &unit;
     Constant *sink;
-    ProbedBlocks probed{};
+    ProbedBlocks probed;
 
     void probeBlock(BasicBlock &block, uint32_t counter) {
         IRBuilder<> builder(&*block.getFirstNonPHIOrDbgOrAlloca());
@@ -100,7 +100,7 @@ struct Prober {
 } // namespace
 
 ProbedBlocks placeProbes(const Points &points, const Unit &unit, Constant *sink) {
-    Prober prober{unit, sink};
+    Prober prober{unit, sink, {}};
     for (const Site &site : points.sites) {
         if (site.steers)
             prober.probeTerminator(site);

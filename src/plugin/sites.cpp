@@ -256,7 +256,8 @@ private:
         else if (isa<LandingPadInst>(instruction))
             arrivals.insert(instruction.getParent());
         else if (comparerOf(&instruction) && none_of(instruction.users(), testedCall))
-            visitValue(*cast<Instruction>(after(instruction).CreateIsNull(&instruction)));
+            visitValue(
+                *cast<Instruction>(IRBuilder<>(&after(instruction)).CreateIsNull(&instruction)));
         else if (instruction.getType()->isIntegerTy(1) && isUsedAsValue(instruction))
             visitValue(instruction);
     }
@@ -277,13 +278,15 @@ private:
         }
     }
 
-    static IRBuilder<> after(Instruction &instruction) {
-        return IRBuilder<>(&**instruction.getInsertionPointAfterDef());
+    /* `instruction` is no terminator. */
+    static Instruction &after(Instruction &instruction) {
+        return isa<PHINode>(instruction) ? *instruction.getParent()->getFirstInsertionPt()
+                                         : *instruction.getNextNode();
     }
 
     void visitValue(Instruction &boolean) {
         legsLeft = maxLegs;
-        addLegs(&boolean, nullptr, **boolean.getInsertionPointAfterDef());
+        addLegs(&boolean, nullptr, after(boolean));
     }
 
     /* A leg counts only where short-circuit evaluation would have reached it, so that each further

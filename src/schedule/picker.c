@@ -12,14 +12,14 @@
 /* The effort that a new feature starts with. The lower, the more sharply it is preferred. */
 #define FIRST_EFFORT TUNE(FIRST_EFFORT, 2)
 /* Weighing costs time for each feature, so a large corpus is weighed less often. */
-#define TITLES_PER_PICK 2000
+#define NANOS_PER_TITLE 800
 
 struct Picker {
     const Program *program;
     Coverage *coverage;
     const Corpus *corpus;
     bool frontier;
-    size_t picks_left;
+    uint64_t weights_expire;
     LIST(double) sums;     /* by entry: the weights up to and including its own */
     LIST(float) prospects; /* by site */
     size_t edges_at_prospects;
@@ -76,7 +76,7 @@ static float worth(const Picker *picker, const Title *title) {
     return counter->site == NO_SITE ? 1 : 1 + picker->prospects.items[counter->site];
 }
 
-static void weigh(Picker *picker) {
+static void weigh(Picker *picker, uint64_t now) {
     survey_frontier(picker);
     size_t entries = corpus_size(picker->corpus);
     LIST_RESERVE(&picker->sums, entries);
@@ -100,13 +100,12 @@ static void weigh(Picker *picker) {
             total += sums[i] / pow((double)corpus_entry(picker->corpus, i)->nanos + 1, speed);
         sums[i] = total;
     }
-    picker->picks_left = 1 + count / TITLES_PER_PICK;
+    picker->weights_expire = now + count * NANOS_PER_TITLE;
 }
 
-Entry *picker_next(Picker *picker, Rng *rng) {
-    if (!picker->picks_left)
-        weigh(picker);
-    picker->picks_left--;
+Entry *picker_next(Picker *picker, uint64_t now, Rng *rng) {
+    if (now >= picker->weights_expire)
+        weigh(picker, now);
     const double *sums = picker->sums.items;
     size_t low = 0;
     size_t high = picker->sums.count - 1;

@@ -14,7 +14,7 @@ Picker *picker_new(const Program *program, Coverage *coverage, const Corpus *cor
 void picker_free(Picker *picker);
 
 /* Draws a favoured entry: the more its features are worth, and the less effort they have had, the
- * likelier. Effort is in milliseconds. The corpus must not be empty. */
-Entry *picker_next(Picker *picker, Rng *rng);
+ * likelier. Effort is in milliseconds, and `now` in nanoseconds. The corpus must not be empty. */
+Entry *picker_next(Picker *picker, uint64_t now, Rng *rng);
 
 #endif

@@ -7,11 +7,12 @@
 /* What depends on no more bytes than this is a field, or arithmetic on a few. */
 #define MAX_FIELD 8U
 #define MAX_PROPOSALS 3U
+#define CERTAIN_PLANS 32U
 /* A site is dropped when its failed repairs outnumber its successful ones by this much. */
 #define PATIENCE 16
 
 typedef struct Suspect {
-    uint32_t site, proposals;
+    uint32_t site, sightings, proposals;
     int credit;
     bool accepted;
 } Suspect;
@@ -101,7 +102,10 @@ bool checksums_propose(Checksums *checksums, TaintLog *log, const Program *progr
         if (!is_forcible(compare, site, true))
             continue;
         Suspect *suspect = suspect_of(checksums, compare->site);
-        if (suspect->proposals < MAX_PROPOSALS && plan_probe(log, compare, site, probe)) {
+        /* Planning costs time, and most sites never qualify. */
+        uint32_t seen = ++suspect->sightings;
+        bool due = seen <= CERTAIN_PLANS || (seen & (seen - 1)) == 0;
+        if (due && suspect->proposals < MAX_PROPOSALS && plan_probe(log, compare, site, probe)) {
             suspect->proposals++;
             return true;
         }

@@ -179,3 +179,11 @@ def test_each_worker_is_pinned_to_its_own_core(running):
     while len(pinned()) < 2 and time.monotonic() < deadline:
         time.sleep(0.01)
     assert len(pinned() & allowed) == 2
+
+
+def test_hanging_seeds_do_not_hold_up_the_end(fuzz, compile_target):
+    """Running them all would take ten minutes, and the fixture gives up after five."""
+    seeds = [b"h%d" % number for number in range(10)]
+    campaign = fuzz("--time", 1, "--timeout", 60000, "--",
+                    compile_target("tests/targets/failures.c"), seeds=seeds)
+    assert campaign.code == 0 and not campaign.status["seeded"]

@@ -49,7 +49,7 @@ static unsigned picks_of_first(bool frontier, float effort_on_first) {
     Rng rng = {1};
     unsigned picks = 0;
     for (int i = 0; i < 1000; i++)
-        picks += picker_next(picker, &rng)->index == 0;
+        picks += picker_next(picker, 0, &rng)->index == 0;
     picker_free(picker);
     corpus_free(corpus);
     coverage_free(coverage);
