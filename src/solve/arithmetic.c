@@ -43,7 +43,11 @@ static void invert_side(Problem *problem, unsigned side, Choices choices) {
 /* Gives inversion half of the fuel: where it fails, it can fail slowly. */
 static bool try_inversion(Problem *problem) {
     int64_t reserve = trial_ration(problem->trial, 2);
-    for (unsigned side = 0; side < 2; side++)
+    if (problem->wanted.difference &&
+        invert_condition(problem->trial, &problem->wanted, (Choices){0}))
+        problem_offer(problem, (Flaws){0}, NULL);
+    trial_undo(problem->trial, 0);
+    for (unsigned side = 0; side < 2 && !problem->wanted.difference; side++)
         invert_side(problem, side, (Choices){0});
     for (unsigned side = 0; side < 2 && problem->patch_count && !problem_has_clean(problem); side++)
         invert_side(problem, side, (Choices){.earlier = true});

@@ -40,6 +40,10 @@ bool condition_of_goal(Trial *trial, const Goal *goal, uint32_t limit, Condition
         condition->relations = relations & (real ? ORDERED | MIRAGE_UNORDERED : ORDERED);
         condition->order = real ? ORDER_REAL : predicate_order(goal->predicate);
     }
+    const TermId *sides = condition->sides;
+    if (!real && condition_is_equality(condition) &&
+        terms_overlap(&formula->terms[sides[0]], &formula->terms[sides[1]]))
+        condition->difference = formula_xor(formula, sides[0], sides[1], goal->bits);
     trial_adopt(trial);
     return valid;
 }

@@ -8,6 +8,7 @@
 
 typedef struct Condition {
     TermId sides[2];
+    TermId difference; /* for an equality of sides that share bytes: their XOR. Else 0. */
     uint8_t relations; /* those that meet it, as in a predicate */
     uint8_t bits;
     Order order;

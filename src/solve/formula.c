@@ -120,6 +120,17 @@ static TermId add_length(Formula *formula) {
     return intern(formula, &term);
 }
 
+TermId formula_xor(Formula *formula, TermId left, TermId right, unsigned bits) {
+    const Term *a = &formula->terms[left], *b = &formula->terms[right];
+    Term term = {.op = MIRAGE_OP_XOR,
+                 .bits = (uint8_t)bits,
+                 .logged = (a->logged ^ b->logged) & bits_mask(bits),
+                 .left = left,
+                 .right = right};
+    term_derive(&term, a, b);
+    return intern(formula, &term);
+}
+
 /* A term that the program's value contradicts is an unknown function of what it was made from. */
 static TermId checked(Formula *formula, TermId id, uint64_t value) {
     if (formula->terms[id].logged == value)

@@ -37,6 +37,8 @@ TermId formula_add(Formula *formula, MirageLabel label, uint64_t value, uint32_t
 
 TermId formula_constant(Formula *formula, uint64_t value);
 
+TermId formula_xor(Formula *formula, TermId left, TermId right, unsigned bits);
+
 /* An unknown function of these bytes. */
 TermId formula_range(Formula *formula, uint32_t first, uint32_t last, uint64_t value);
 

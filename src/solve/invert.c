@@ -444,6 +444,13 @@ static bool require_condition(Inverter *inverter, const Condition *condition) {
     Trial *trial = inverter->trial;
     unsigned side = first_side(inverter, condition->sides[0], condition->sides[1]);
     size_t mark = trial->depth;
+    if (condition->difference) {
+        if (require(inverter, condition->difference, (Demand){0, UINT64_MAX}) &&
+            condition_gap(trial, condition).met)
+            return true;
+        trial_undo(trial, mark);
+        return false;
+    }
     for (unsigned turn = 0; turn < 2; turn++, side ^= 1) {
         uint64_t targets[CONDITION_MAX_TARGETS];
         size_t count = condition_targets(trial, condition, side, inverter->choices.rng, targets);

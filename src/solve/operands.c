@@ -33,7 +33,15 @@ static bool may_be_independent(const Term *field, const Term *other) {
     return other->first < field->first || other->last > field->last;
 }
 
+/* Two equations are rare, and no later stage gets a goal that has an answer: they get all fuel. */
 static void keep_guards(Problem *problem) {
+    const Condition *guard = NULL;
+    problem_broken(problem, &guard);
+    if (guard && condition_is_equality(guard) && condition_is_equality(&problem->wanted)) {
+        if (!reconcile_walk(problem, 1) && !problem->settled)
+            reconcile_search(problem);
+        return;
+    }
     int64_t reserve = trial_ration(problem->trial, GUARD_SHARE);
     if (condition_is_equality(&problem->wanted))
         reconcile_walk(problem, 1);

@@ -96,6 +96,16 @@ static bool murmur(void) {
     return IFK(EQ, 32, shift_xor(h, 16), 0xdeadbeef);
 }
 
+static bool murmur_on_both_sides(void) {
+    Value h = mul(shift_xor(mul(shift_xor(load(0, 4), 16), 0x85ebca6b), 13), 0xc2b2ae35);
+    return IF(EQ, 32, OPK(XOR, 32, OPK(LSHR, 32, h, 16), 0xdeadbeef), h);
+}
+
+static bool sum_and_field(void) {
+    Value a = load(0, 4), b = load(4, 4);
+    return IFK(EQ, 32, add(a, b), 0xdcadde1e) && IF(EQ, 32, OPK(XOR, 32, b, 0xdb521e1c), a);
+}
+
 static bool crc_of_two_bytes(void) {
     Value crc = constant(0xffff);
     for (size_t i = 0; i < 2; i++) {
@@ -195,6 +205,8 @@ static const struct {
     PROBLEM(quotient_and_remainder, 2),
     PROBLEM(lehmer, 1),
     PROBLEM(bit_test, 1),
+    PROBLEM(murmur_on_both_sides, 1),
+    PROBLEM(sum_and_field, 2),
     PROBLEM(string_hash, 1),
     PROBLEM(unlike_factors, 1),
 
