@@ -1,0 +1,49 @@
+"""Each puzzle aborts when it is solved, which the default configuration does within a budget."""
+from pathlib import Path
+
+import pytest
+
+PUZZLES = Path(__file__).resolve().parent.parent / "puzzles"
+MEANINGLESS = b"A" * 64
+
+# Budgets are in runs, and several times what seed 1 needs.
+BUDGETS = {
+    "magic_widths": 50_000,
+    "magic_header": 50_000,
+    "magic_varints": 50_000,
+    "float_ranges": 50_000,
+    "switch_cases": 50_000,
+    "keywords_libc": 50_000,
+    "keywords_loop": 50_000,
+    "keywords_any_case": 50_000,
+    "keywords_table": 1_000_000,
+    "numerals_libc": 200_000,
+    "numerals_by_hand": 200_000,
+    "arithmetic_linear": 50_000,
+    "arithmetic_nonlinear": 50_000,
+    "arithmetic_systems": 50_000,
+    "encoding_bytes": 50_000,
+    "encoding_hex": 100_000,
+    "encoding_base64": 50_000,
+    "exact_length": 50_000,
+    "length_field": 50_000,
+    "late_pass": 100_000,
+    "late_pass_chain": 200_000,
+}
+# Unoptimised, both sides of this loop's compare come from the input, and no stage follows those.
+UNSOLVED = {("late_pass_chain", "-O0")}
+CASES = [(name, level) for name in BUDGETS for level in ("-O0", "-O2", "-O3")
+         if (name, level) not in UNSOLVED]
+
+
+@pytest.mark.parametrize("name, level", CASES)
+def test_puzzle_is_solved(compile_target, fuzz, name, level):
+    source = PUZZLES / f"{name}.c"
+    text = source.read_text()
+    flags = ["-fsanitize=fuzzer"] if "LLVMFuzzerTestOneInput" in text else []
+    arguments = ["@@"] if "argv[1]" in text else []
+    target = compile_target(source, level, *flags)
+    campaign = fuzz("--runs", BUDGETS[name], "--stop-on-bug", "--", target, *arguments,
+                    seeds=[MEANINGLESS])
+    assert campaign.code == 1, campaign.output
+    assert "SIGABRT" in (campaign.bugs[0] / "report.txt").read_text()
