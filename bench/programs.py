@@ -62,14 +62,25 @@ REAL = (
     Program("lcms2", recipes.LCMS2, seeds.packaged("lcms2", "testbed/test5.icc")),
     Program("file", recipes.FILE, seeds.packaged("file", "tests/json1.testfile")),
 )
+_TIFF = seeds.packaged("tiff", "test/images/miniswhite-1c-1b.tiff")
+# InstruGuard's further programs. Only the audit takes them by default.
+AUDITED = (
+    Program("catdoc", recipes.CATDOC, seeds.RTF, "src/catdoc @@"),
+    Program("cjpeg", recipes.CJPEG, seeds.PPM, "cjpeg-static @@"),
+    Program("tiff2pdf", recipes.TIFF, _TIFF, "tools/tiff2pdf @@"),
+    Program("tiff2ps", recipes.TIFF, _TIFF, "tools/tiff2ps @@"),
+    Program("mp3gain", recipes.MP3GAIN, seeds.MP3, "mp3gain -s s @@"),
+    Program("mpg321", recipes.MPG321, seeds.MP3, "mpg321 --stdout @@"),
+)
 EMPTY_HARNESS = Program("empty-harness", recipes.EMPTY, seeds.literal(b"seed"))
 EMPTY_MAIN = Program("empty-main", recipes.EMPTY, seeds.literal(b"seed"), "main @@")
 
-PROGRAMS = {program.name: program for program in (*REAL, EMPTY_HARNESS, EMPTY_MAIN)}
+PROGRAMS = {program.name: program for program in (*REAL, *AUDITED, EMPTY_HARNESS, EMPTY_MAIN)}
 
 GROUPS = {
     "all": [program.name for program in REAL],
     "core": ["jhead", "readelf", "nm", "pngfix", "libxml2", "pcre2", "lcms2"],
+    "audited": [program.name for program in (*REAL, *AUDITED)],
     "commands": [program.name for program in REAL if not program.is_harness],
     "harnesses": [program.name for program in REAL if program.is_harness],
 }

@@ -106,6 +106,36 @@ FILE = Recipe(
         "$HARNESSES/file.c" src/.libs/libmagic.a -lm""",
     own_files=("file.c",))
 
+CATDOC = Recipe(
+    "catdoc", "catdoc",
+    # It reads its character sets at run time, from DATADIR/catdoc.
+    configure="""cp -R "$SRC/." .
+        ./configure --disable-wordview --datadir="$PWD"
+        ln -s charsets catdoc""",
+    make="make -C src catdoc")
+
+CJPEG = Recipe("cjpeg", "libjpeg-turbo", configure=LIBJPEG_TURBO.configure,
+               make="make cjpeg-static")
+
+TIFF_CODECS = "zlib libdeflate jpeg old-jpeg jpeg12 jbig lerc lzma zstd webp pixarlog".split()
+TIFF = Recipe(
+    "tiff", "tiff",
+    configure=f"""cmake -S "$SRC" -B . -DCMAKE_BUILD_TYPE=None -DBUILD_SHARED_LIBS=OFF -Dcxx=OFF \
+        -Dtiff-tests=OFF -Dtiff-contrib=OFF -Dtiff-docs=OFF \
+        {" ".join(f"-D{codec}=OFF" for codec in TIFF_CODECS)}""",
+    make="make tiff2pdf tiff2ps")
+
+MP3GAIN = Recipe(
+    "mp3gain", "mp3gain",
+    make="""make -f "$SRC/Makefile" VPATH="$SRC" mp3gain""")
+
+MPG321 = Recipe(
+    "mpg321", "mpg321",
+    # Its C predates the compilers that refuse these. The tarball's time stamps ask for automake.
+    configure="""CFLAGS="$CFLAGS -fcommon -Wno-implicit-function-declaration -Wno-int-conversion" \
+        "$SRC/configure" --disable-dependency-tracking --disable-mpg123-symlink --enable-alsa=no""",
+    make="make ACLOCAL=: AUTOCONF=: AUTOMAKE=: AUTOHEADER=: mpg321")
+
 EMPTY = Recipe(
     "empty", None,
     make='$CC $CFLAGS -o main "$HARNESSES/empty_main.c"',

@@ -39,3 +39,7 @@ JSON = literal(bytes(4) + b'{"name": "one", "list": [1, 2.5, true, null]}')
 PCRE2_PATTERN = literal(rb"(ab|c)+[d-f]\d*")
 # Backslash and newline end the pattern; the eleven bytes at the end are the options.
 RE2_PATTERN = literal(b"(ab|c)+[d-f]*\\\nabcde\\\n" + bytes(11))
+RTF = literal(rb"{\rtf1\ansi{\fonttbl\f0 Times;}\f0 One \b two\b0\par}")
+PPM = literal(b"P6\n4 4\n255\n" + bytes(range(0, 240, 5)))
+# Silent frames of MPEG-1 layer III: mono, 32 kbit/s at 48 kHz, which makes 96 bytes each.
+MP3 = literal((b"\xff\xfb\x14\xc0" + bytes(92)) * 8)

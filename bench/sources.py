@@ -31,9 +31,16 @@ def fetch(layout: Layout, package: str) -> Path:
             shell = Shell(folder, fresh_log(layout.log(f"fetch-{package}")))
             tarball = _download(layout, shell, package)
             with staged(tree) as staging:
-                shell.run(["tar", "--extract", "--no-same-owner", "--strip-components=1",
-                           "--file", tarball, "--directory", staging])
+                shell.run(["tar", "--extract", "--no-same-owner", "--file", tarball,
+                           f"--strip-components={_top_folders(shell, tarball)}",
+                           "--directory", staging])
     return tree
+
+
+def _top_folders(shell: Shell, tarball: Path) -> int:
+    """1 if all of the tarball lies in one folder, else 0."""
+    names = shell.output(["tar", "--list", "--file", tarball]).splitlines()
+    return int(len({name.split("/")[0] for name in names}) == 1)
 
 
 def _download(layout: Layout, shell: Shell, package: str) -> Path:

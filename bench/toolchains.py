@@ -32,6 +32,24 @@ class Toolchain:
     own: bool = False
 
 
+def _afl_clang(name: str, mode: str, flags: str = "") -> Toolchain:
+    return Toolchain(name, "afl-clang-fast", "afl-clang-fast++", flags,
+                     env={"AFL_LLVM_INSTRUMENT": mode, "AFL_QUIET": "1"})
+
+
+# The four kinds of AFL instrumentation, without compare logging. AFL++'s driver for harnesses needs
+# a runtime that afl-gcc does not link.
+AFL_MODES = (
+    Toolchain("afl-gcc", "afl-gcc", "afl-g++", "", "run_file.o", BUILD_FILE_RUNNER,
+              env={"AFL_QUIET": "1"}),
+    _afl_clang("afl-classic", "CLASSIC"),
+    _afl_clang("afl-pcguard", "PCGUARD"),
+    Toolchain("afl-lto", "afl-clang-lto", "afl-clang-lto++",
+              env={"AFL_QUIET": "1", "AR": "llvm-ar-14", "RANLIB": "llvm-ranlib-14",
+                   "NM": "llvm-nm-14"}),
+)
+AFL_LEVELS = tuple(_afl_clang(f"afl-classic-O{level}", "CLASSIC", f"-O{level}") for level in "013")
+
 TOOLCHAINS = {toolchain.name: toolchain for toolchain in (
     Toolchain("mirage", "mirage-cc", "mirage-c++", "-g", own=True),
     Toolchain("afl", "afl-clang-fast", "afl-clang-fast++",
@@ -41,6 +59,7 @@ TOOLCHAINS = {toolchain.name: toolchain for toolchain in (
     Toolchain("cov", "clang-19", "clang++-19", COVERAGE_FLAGS, "run_file.o", BUILD_FILE_RUNNER,
               env={"LLVM_PROFILE_FILE": "/dev/null"}),
     Toolchain("clang", "clang-19", "clang++-19", "-g", "run_file.o", BUILD_FILE_RUNNER),
+    *AFL_MODES, *AFL_LEVELS,
 )}
 
 

@@ -1,12 +1,13 @@
 # The fuzzer: one library of every folder below the command line, and the command itself.
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libxxhash jansson libdw)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libxxhash jansson libdw libelf)
+find_library(ZYDIS Zydis REQUIRED)
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/runtime/[^/]*$|/src/[a-z]*/main\\.c$")
 add_library(core STATIC ${core_sources})
-target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads m stdc++)
+target_link_libraries(core PUBLIC PkgConfig::LIBRARIES ${ZYDIS} Threads::Threads m stdc++)
 
 add_executable(mirage src/cli/main.c)
 target_link_libraries(mirage PRIVATE core)

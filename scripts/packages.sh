@@ -7,9 +7,9 @@ packages_of() {
     case $1 in
     build)
         echo clang-19 llvm-19-dev lld-19 libclang-rt-19-dev cmake ninja-build pkgconf \
-            libcmocka-dev libdw-dev libjansson-dev libxxhash-dev zlib1g-dev
+            libcmocka-dev libdw-dev libjansson-dev libxxhash-dev libzydis-dev zlib1g-dev
         ;;
-    test) echo python3 python3-pytest ;;
+    test) echo afl++ binutils g++ python3 python3-pytest ;;
     lint) echo clang-format-19 clang-tidy-19 flake8 mypy shellcheck liblcms2-dev libmagic-dev ;;
     *)
         echo "packages.sh: no group is called $1" >&2

@@ -1,0 +1,51 @@
+/* Names a binary's instrumentation, and finds the places through which its probes count. */
+#ifndef MIRAGE_AUDIT_SCHEME_H
+#define MIRAGE_AUDIT_SCHEME_H
+
+#include "base/file.h"
+#include "elf/code.h"
+
+/* How a probe counts. `map` is the pointer at Scheme.area_pointer. */
+typedef enum ProbeKind {
+    PROBE_AFL_GCC,         /* calls __afl_maybe_log, with the block's number in rcx */
+    PROBE_AFL_CLASSIC,     /* map[previous ^ number]++, previous = number >> 1 */
+    PROBE_AFL_PCGUARD,     /* map[*guard]++ */
+    PROBE_AFL_LTO,         /* map[number]++ */
+    PROBE_SANCOV_GUARD,    /* calls __sanitizer_cov_trace_pc_guard(guard) */
+    PROBE_SANCOV_COUNTERS, /* increments a byte of __sancov_cntrs, or sets one of __sancov_bools */
+    PROBE_MIRAGE,          /* increments or sets a byte of __mirage_counters */
+    PROBE_CALL,            /* calls a hook that the user named, or __sanitizer_cov_trace_pc */
+    PROBE_KIND_COUNT
+} ProbeKind;
+
+typedef struct Hook {
+    uint64_t address; /* as code_callee gives it */
+    ProbeKind kind;
+} Hook;
+
+/* Addresses are 0 and spans empty for what the binary lacks. */
+typedef struct Scheme {
+    /* Of the variable __afl_area_ptr, and from IMAGE_IMPORTS on if another module defines it. For
+     * afl-gcc it is the one that __afl_maybe_log loads, which is NULL until the first call. */
+    uint64_t area_pointer;
+    /* afl-gcc's __afl_prev_loc, of 8 bytes. That of afl-clang-fast is thread-local and of 4 bytes:
+     * ask image_symbol for it, as for __afl_final_loc. */
+    uint64_t previous;
+    Span guards;      /* __sancov_guards */
+    Span counters;    /* __mirage_counters, __sancov_cntrs or __sancov_bools */
+    bool mirage;      /* which of them */
+    LIST(Hook) hooks; /* by address; afl-gcc has a copy of its hook in each object file */
+} Scheme;
+
+/* `probe_calls` holds names of symbols. Fails if the binary has no symbol of such a name. */
+bool scheme_find(const Code *code, const PathList *probe_calls, Scheme *scheme, Error *error);
+void scheme_free(Scheme *scheme);
+
+/* The hook at an address that code_callee gave, or NULL. */
+const Hook *scheme_hook(const Scheme *scheme, uint64_t callee);
+
+/* "afl-gcc", "afl-classic", "afl-pcguard", "afl-lto", "sancov-guards", "sancov-counters", "mirage"
+ * or "calls". */
+const char *probe_kind_name(ProbeKind kind);
+
+#endif

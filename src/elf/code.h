@@ -1,0 +1,32 @@
+/* Recovers all functions of an image, from its unwind tables and its symbols. */
+#ifndef MIRAGE_ELF_CODE_H
+#define MIRAGE_ELF_CODE_H
+
+#include "elf/function.h"
+
+typedef struct Owner {
+    Span code;
+    uint32_t function;
+} Owner;
+
+/* Read-only for its users. */
+typedef struct Code {
+    const Image *image;
+    LIST(Function) functions; /* by address; the PLT is not among them */
+    LIST(Owner) owners;       /* one for each part, by address; they never overlap */
+    ZydisDecoder decoder;
+} Code;
+
+/* The image must outlive the result. Functions whose names `unwanted` accepts, if it is not NULL,
+ * are passed over. Returns NULL if the unwind tables are corrupt or there is no function. */
+Code *code_read(const Image *image, bool (*unwanted)(const char *name), Error *error);
+void code_free(Code *code);
+
+/* The function with a part that covers `address`, or NO_INDEX. */
+uint32_t code_function_at(const Code *code, uint64_t address);
+
+/* Where a call or jump leads, seen through the PLT, the GOT and functions that are only a jump: an
+ * address in the image, that of an imported symbol, or 0 if it is not known. */
+uint64_t code_callee(const Code *code, const Instruction *instruction);
+
+#endif
