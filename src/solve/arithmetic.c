@@ -40,9 +40,36 @@ static void invert_side(Problem *problem, unsigned side, Choices choices) {
     }
 }
 
+/* A lexer tests only that its next state is no error, so each entry that passes leads elsewhere. */
+static void offer_entries(Problem *problem) {
+    Trial *trial = problem->trial;
+    const Condition *wanted = &problem->wanted;
+    const Term *table = trial_term(trial, wanted->sides[0]),
+               *other = trial_term(trial, wanted->sides[1]);
+    if (table->op != MIRAGE_OP_TABLE || other->support || wanted->cases ||
+        wanted->relations != (MIRAGE_LESS | MIRAGE_GREATER))
+        return;
+    uint64_t tried[GOAL_MAX_PATCHES];
+    size_t count = 0;
+    for (uint64_t index = 0; index < MIRAGE_TABLE_ENTRIES && count < COUNT_OF(tried); index++) {
+        uint64_t entry = term_entry(table, index);
+        bool is_new = entry != other->logged;
+        for (size_t i = 0; i < count; i++)
+            is_new &= entry != tried[i];
+        if (!is_new)
+            continue;
+        tried[count++] = entry;
+        if (invert_term(trial, wanted->sides[0], (Demand){entry, UINT64_MAX}, (Choices){0}) &&
+            condition_gap(trial, wanted).met)
+            problem_offer(problem, (Flaws){0}, NULL);
+        trial_undo(trial, 0);
+    }
+}
+
 /* Gives inversion half of the fuel: where it fails, it can fail slowly. */
 static bool try_inversion(Problem *problem) {
     int64_t reserve = trial_ration(problem->trial, 2);
+    offer_entries(problem);
     if (problem->wanted.difference &&
         invert_condition(problem->trial, &problem->wanted, (Choices){0}))
         problem_offer(problem, (Flaws){0}, NULL);

@@ -313,6 +313,15 @@ TEST(like_digits_are_read_in_more_than_one_way) {
     assert_true(run_patch(hex_bytes, 1));
 }
 
+static bool lexer_step(void) {
+    static const uint8_t moves[MIRAGE_TABLE_ENTRIES] = {['\t'] = 8, [' '] = 8, ['o'] = 9};
+    return IFK(NE, 8, look_up(moves, byte_at(0)), 0);
+}
+
+TEST(each_next_state_of_a_lexer_is_an_answer) {
+    ASSERT_ANSWERS(lexer_step, "A", TEXT(" "), TEXT("o"));
+}
+
 static bool beside_the_unknown(void) {
     Value hidden = OP(OPAQUE, 32, load(4, 4), constant(1));
     return IFK(EQ, 32, add(load(0, 4), hidden), 99);
@@ -348,6 +357,7 @@ int main(void) {
         cmocka_unit_test(each_condition_falls_to_its_first_patch),
         cmocka_unit_test(hand_written_numerals_stay_digits_and_may_grow),
         cmocka_unit_test(a_varint_grows),
+        cmocka_unit_test(each_next_state_of_a_lexer_is_an_answer),
         cmocka_unit_test(like_digits_are_read_in_more_than_one_way),
         cmocka_unit_test(an_unknown_function_keeps_its_value_only_while_its_bytes_do),
         cmocka_unit_test(high_effort_tries_many_values),
