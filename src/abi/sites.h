@@ -86,6 +86,13 @@ typedef struct MirageCounter {
     uint8_t kind;
 } MirageCounter;
 
+/* Where a loaded module's counters and controls are, and how the fuzzer numbers them. */
+typedef struct MiragePlacement {
+    int64_t counters_distance, controls_distance; /* from the start of its table */
+    uint32_t first_counter, counter_count;
+    uint32_t first_site, site_count;
+} MiragePlacement;
+
 static inline const MirageUnit *mirage_site_unit(const MirageSite *site) {
     return (const MirageUnit *)((const uint8_t *)site - site->unit);
 }

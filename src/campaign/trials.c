@@ -30,10 +30,7 @@ static bool load_modules(Trials *trials, Error *error) {
         return true;
     for (; trials->module_count < executor_module_count(trials->executor); trials->module_count++) {
         const TargetModule *module = executor_module(trials->executor, trials->module_count);
-        Placement placement = {module->counters_distance, module->controls_distance,
-                               module->first_counter,     module->counter_count,
-                               module->first_site,        module->site_count};
-        if (!program_add(&trials->program, module->table, &placement, error))
+        if (!program_add(&trials->program, module->table, &module->placement, error))
             return error_set(error, "%s: %s", module->path, error->message);
     }
     coverage_grow(trials->coverage);

@@ -20,7 +20,7 @@ static bool within(uint64_t first, uint64_t count, uint64_t limit) {
     return first <= limit && count <= limit - first;
 }
 
-static bool open_unit(Unit *unit, Bytes table, size_t offset, const Placement *placement) {
+static bool open_unit(Unit *unit, Bytes table, size_t offset, const MiragePlacement *placement) {
     if (!within(offset, sizeof(MirageUnit), table.size))
         return false;
     const MirageUnit *header = (const MirageUnit *)(table.data + offset);
@@ -130,7 +130,7 @@ static bool add_functions(Program *program, const Unit *unit) {
     return true;
 }
 
-static bool make_room(Program *program, const Placement *placement) {
+static bool make_room(Program *program, const MiragePlacement *placement) {
     if (!within(placement->first_counter, placement->counter_count, MIRAGE_MAX_COUNTERS) ||
         !within(placement->first_site, placement->site_count, MIRAGE_MAX_SITES))
         return false;
@@ -147,7 +147,7 @@ static bool make_room(Program *program, const Placement *placement) {
     return true;
 }
 
-bool program_add(Program *program, Bytes table, const Placement *placement, Error *error) {
+bool program_add(Program *program, Bytes table, const MiragePlacement *placement, Error *error) {
     if (!make_room(program, placement))
         return error_set(error, "it has more than %u counters or %u sites", MIRAGE_MAX_COUNTERS,
                          MIRAGE_MAX_SITES);

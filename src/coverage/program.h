@@ -36,15 +36,8 @@ typedef struct Program {
     size_t edge_count, site_count, hoisted_count;
 } Program;
 
-/* Where a module's table says that its counters and controls are, and how they are numbered. */
-typedef struct Placement {
-    int64_t counters_distance, controls_distance; /* from the table's start */
-    uint32_t first_counter, counter_count;
-    uint32_t first_site, site_count;
-} Placement;
-
 /* `table` is untrusted, is aligned to 8 bytes, and must outlive the program. */
-bool program_add(Program *program, Bytes table, const Placement *placement, Error *error);
+bool program_add(Program *program, Bytes table, const MiragePlacement *placement, Error *error);
 void program_free(Program *program);
 
 /* The site whose outcome `counter` is, or NULL. */

@@ -7,6 +7,7 @@
 
 #include "abi/hit.h"
 #include "abi/phantom.h"
+#include "abi/sites.h"
 #include "abi/taint.h"
 #include "base/buffer.h"
 #include "base/error.h"
@@ -51,10 +52,7 @@ enum {
 typedef struct TargetModule {
     const char *path;
     Bytes table;
-    /* From the table's address in the target to those of the module's counters and controls. */
-    int64_t counters_distance, controls_distance;
-    uint32_t first_counter, counter_count;
-    uint32_t first_site, site_count;
+    MiragePlacement placement;
 } TargetModule;
 
 #define EXECUTOR_MAX_BATCH 1024U

@@ -18,12 +18,8 @@ static bool add(Registry *registry, const MirageChannel *channel) {
         .path = memory_format("%.*s", (int)sizeof entry.path, entry.path),
         .table = {memory_copy(channel->tables + entry.table_offset, entry.table_size),
                   entry.table_size},
-        .counters_distance = entry.counters_distance,
-        .controls_distance = entry.controls_distance,
-        .first_counter = entry.first_counter,
-        .counter_count = entry.counter_count,
-        .first_site = entry.first_site,
-        .site_count = entry.site_count,
+        .placement = {entry.counters_distance, entry.controls_distance, entry.first_counter,
+                      entry.counter_count, entry.first_site, entry.site_count},
     };
     registry->counter_end = entry.first_counter + entry.counter_count;
     registry->site_end = entry.first_site + entry.site_count;

@@ -43,9 +43,9 @@ static json_t *describe_modules(void) {
     json_t *modules = json_array();
     for (size_t i = 0; i < executor_module_count(executor); i++) {
         const TargetModule *module = executor_module(executor, i);
-        json_array_append_new(modules,
-                              json_pack("{ss si si}", "path", module->path, "first_counter",
-                                        module->first_counter, "counters", module->counter_count));
+        json_array_append_new(modules, json_pack("{ss si si}", "path", module->path,
+                                                 "first_counter", module->placement.first_counter,
+                                                 "counters", module->placement.counter_count));
     }
     return modules;
 }
@@ -53,8 +53,8 @@ static json_t *describe_modules(void) {
 static void set_controls(const json_t *value) {
     for (size_t i = 0; value && i < executor_module_count(executor); i++) {
         const TargetModule *module = executor_module(executor, i);
-        memset(executor_controls(executor) + module->first_site, (int)json_integer_value(value),
-               module->site_count);
+        memset(executor_controls(executor) + module->placement.first_site,
+               (int)json_integer_value(value), module->placement.site_count);
     }
 }
 

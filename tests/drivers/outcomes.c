@@ -66,10 +66,7 @@ int main(int argc, char **argv) {
     check(executor, &error);
     Program program = {0};
     const TargetModule *module = executor_module(executor, 0);
-    Placement placement = {module->counters_distance, module->controls_distance,
-                           module->first_counter,     module->counter_count,
-                           module->first_site,        module->site_count};
-    check(program_add(&program, module->table, &placement, &error), &error);
+    check(program_add(&program, module->table, &module->placement, &error), &error);
 
     json_t *sites = json_array();
     for (const Site *site = program.sites.items; site < program.sites.items + program.sites.count;

@@ -42,10 +42,7 @@ static Run run_once(Executor *executor, MirageVariant variant, Bytes input) {
 static void load_program(Program *program, const Executor *executor) {
     for (size_t i = 0; i < executor_module_count(executor); i++) {
         const TargetModule *module = executor_module(executor, i);
-        Placement placement = {module->counters_distance, module->controls_distance,
-                               module->first_counter,     module->counter_count,
-                               module->first_site,        module->site_count};
-        require(program_add(program, module->table, &placement, &error));
+        require(program_add(program, module->table, &module->placement, &error));
     }
 }
 

@@ -54,7 +54,7 @@ static inline Table sample_table(void) {
 }
 
 static inline bool add_table(Program *program, const Table *table, size_t size) {
-    Placement placement = {4096, 8192, 0, TABLE_COUNTERS, 0, TABLE_SITES};
+    MiragePlacement placement = {4096, 8192, 0, TABLE_COUNTERS, 0, TABLE_SITES};
     return program_add(program, (Bytes){(const uint8_t *)table, size}, &placement, &(Error){0});
 }
 
