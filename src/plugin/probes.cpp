@@ -100,7 +100,7 @@ struct Prober {
 } // namespace
 
 ProbedBlocks placeProbes(const Points &points, const Unit &unit, Constant *sink) {
-    Prober prober{unit, sink, {}};
+    Prober prober{unit, sink, ProbedBlocks()};
     for (const Site &site : points.sites) {
         if (site.steers)
             prober.probeTerminator(site);
