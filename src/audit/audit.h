@@ -19,6 +19,7 @@ typedef struct BlockAudit {
     uint32_t ril;
     bool mil;
     bool blind;   /* the branch that ends it */
+    bool checks;  /* that branch is a compiler's check, or Mirage's dispatch */
     bool chooses; /* it has picked the counter of a later PROBE_BY_PATH */
 } BlockAudit;
 
@@ -39,7 +40,6 @@ typedef struct FunctionAudit {
     ProbeList probes;
     BlockAudit *blocks; /* one for each of the function's */
     Totals totals;
-    bool always_probes; /* no path from its entry returns without a probe */
 } FunctionAudit;
 
 /* Read-only for its users. */

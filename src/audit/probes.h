@@ -24,6 +24,7 @@ typedef struct Probe {
     bool numbered;
     uint32_t block;
     uint32_t instruction; /* the store or call that counts */
+    uint32_t companion;   /* a second store that belongs to it, or NO_INDEX */
     /* The instructions that serve this probe alone, rising, all in its block. Deleting them all,
      * for any set of probes, changes nothing that the program sees. They include CLASSIC's store of
      * `previous` if the block holds it, and afl-gcc's saving of registers. None if the probe cannot

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "elf/code.h"
+#include "elf/values.h"
 
 /* How a probe counts. `map` is the pointer at Scheme.area_pointer. */
 typedef enum ProbeKind {
@@ -12,7 +13,7 @@ typedef enum ProbeKind {
     PROBE_AFL_PCGUARD,     /* map[*guard]++ */
     PROBE_AFL_LTO,         /* map[number]++ */
     PROBE_SANCOV_GUARD,    /* calls __sanitizer_cov_trace_pc_guard(guard) */
-    PROBE_SANCOV_COUNTERS, /* increments a byte of __sancov_cntrs, or sets one of __sancov_bools */
+    PROBE_SANCOV_COUNTERS, /* increments a byte of __sancov_cntrs */
     PROBE_MIRAGE,          /* increments or sets a byte of __mirage_counters */
     PROBE_CALL,            /* calls a hook that the user named, or __sanitizer_cov_trace_pc */
     PROBE_KIND_COUNT
@@ -21,20 +22,22 @@ typedef enum ProbeKind {
 typedef struct Hook {
     uint64_t address; /* as code_callee gives it */
     ProbeKind kind;
+    uint64_t area_pointer, previous; /* each copy of afl-gcc's hook has its own two variables */
 } Hook;
 
 /* Addresses are 0 and spans empty for what the binary lacks. */
 typedef struct Scheme {
     /* Of the variable __afl_area_ptr, and from IMAGE_IMPORTS on if another module defines it. For
-     * afl-gcc it is the one that __afl_maybe_log loads, which is NULL until the first call. */
+     * afl-gcc it is that of one copy of the hook, and NULL until that copy's first call. */
     uint64_t area_pointer;
     /* afl-gcc's __afl_prev_loc, of 8 bytes. That of afl-clang-fast is thread-local and of 4 bytes:
      * ask image_symbol for it, as for __afl_final_loc. */
     uint64_t previous;
     Span guards;      /* __sancov_guards */
-    Span counters;    /* __mirage_counters, __sancov_cntrs or __sancov_bools */
+    Span counters;    /* __mirage_counters or __sancov_cntrs */
     bool mirage;      /* which of them */
     LIST(Hook) hooks; /* by address; afl-gcc has a copy of its hook in each object file */
+    Focus focus;      /* all of these variables and sections */
 } Scheme;
 
 /* `probe_calls` holds names of symbols. Fails if the binary has no symbol of such a name. */

@@ -2,7 +2,7 @@
  *
  * A branch is blind when two of its outcomes can lead to the same next probe. Copies of a probe
  * with one counter are the same probe. A return counts as one probe, wherever it is, and so does
- * the end of the run; a direct call of a function that always probes counts as that function's. */
+ * the end of the run. The probes of the functions that it calls do not count. */
 #ifndef MIRAGE_AUDIT_SIGHT_H
 #define MIRAGE_AUDIT_SIGHT_H
 

@@ -11,5 +11,6 @@ typedef enum ExitStatus {
 } ExitStatus;
 
 ExitStatus command_fuzz(Arguments *arguments, Error *error);
+ExitStatus command_audit(Arguments *arguments, Error *error);
 
 #endif

@@ -21,6 +21,12 @@ static const Command commands[] = {
      "input's path; without it the input is standard input, or a harness's argument.\n"
      "An OUT that exists is resumed, and remembers its target.\n"
      "Exit status: 0 no bug, 1 bugs found, 2 wrong usage or set-up.\n"},
+    {"audit", COMMAND_AUDIT, command_audit, "find what the probes of an instrumented binary miss",
+     "[OPTION]... BINARY",
+     "Counts the machine blocks of BINARY that have no probe (MIL) or several (RIL),\n"
+     "and its blind branches, whose outcomes a fuzzer cannot tell apart. Knows the\n"
+     "probes of AFL++, SanitizerCoverage and mirage-cc.\n"
+     "Exit status: 0 no blind branch, 1 blind branches, 2 wrong usage or a bad file.\n"},
 };
 
 static void add_overview(Buffer *text) {

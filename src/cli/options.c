@@ -22,7 +22,7 @@ typedef enum OptionType {
 } OptionType;
 
 typedef struct Option {
-    CommandSet commands;
+    unsigned commands; /* CommandSet */
     char letter;
     const char *name, *value_name;
     OptionType type;
@@ -60,7 +60,13 @@ static const Option options[] = {
      "the phantom's part of the time (default: by yield)"},
     {COMMAND_FUZZ, 0, "without", "NAME,...", OPTION_FEATURES, AT(without), 0, 0,
      "turn these off, and all that needs them:"},
-    {COMMAND_FUZZ, 'h', "help", NULL, OPTION_SWITCH, AT(help), 0, 0, "show this text"},
+    {COMMAND_AUDIT, 0, "probe-call", "SYMBOL", OPTION_PATHS, AT(probe_calls), 0, 0,
+     "count calls of SYMBOL as probes; may be repeated"},
+    {COMMAND_AUDIT, 0, "list", NULL, OPTION_SWITCH, AT(list), 0, 0,
+     "list each error with its address, file and line"},
+    {COMMAND_AUDIT, 0, "json", NULL, OPTION_SWITCH, AT(json), 0, 0, "print all of it as JSON"},
+    {COMMAND_FUZZ | COMMAND_AUDIT, 'h', "help", NULL, OPTION_SWITCH, AT(help), 0, 0,
+     "show this text"},
 };
 
 static bool can_be_off(Feature feature) {
@@ -149,10 +155,19 @@ static const Option *find(CommandSet command, const char *word, const char **val
     return NULL;
 }
 
+static bool take_binary(const char *word, Arguments *arguments, Error *error) {
+    if (arguments->binary)
+        return error_set(error, "unexpected argument '%s': name one binary", word);
+    arguments->binary = word;
+    return true;
+}
+
 /* Takes one option and its value from `words`. */
 static bool take_option(CommandSet command, char *const **words, Arguments *arguments,
                         Error *error) {
     const char *word = *(*words)++, *value = NULL;
+    if (word[0] != '-' && command != COMMAND_FUZZ)
+        return take_binary(word, arguments, error);
     if (word[0] != '-')
         return error_set(error, "unexpected argument '%s': the target's command goes after --",
                          word);
@@ -174,14 +189,19 @@ bool options_parse(CommandSet command, char *const *words, Arguments *arguments,
     while (*words && strcmp(*words, "--") != 0)
         if (!take_option(command, &words, arguments, error))
             return false;
-    for (; words[0] && words[1]; words++)
-        target_add_word(&arguments->target, words[1]);
+    for (; words[0] && words[1]; words++) {
+        if (command == COMMAND_FUZZ)
+            target_add_word(&arguments->target, words[1]);
+        else if (!take_binary(words[1], arguments, error))
+            return false;
+    }
     return true;
 }
 
 void options_free(Arguments *arguments) {
     target_free(&arguments->target);
     path_list_free(&arguments->seeds);
+    path_list_free(&arguments->probe_calls);
 }
 
 static void add_option_help(const Option *option, Buffer *text) {

@@ -7,7 +7,8 @@
 
 /* A bit for each command, so that an option can serve several. */
 typedef enum CommandSet {
-    COMMAND_FUZZ = 1
+    COMMAND_FUZZ = 1,
+    COMMAND_AUDIT = 2
 } CommandSet;
 
 /* Starts as `{0}`. */
@@ -17,7 +18,9 @@ typedef struct Arguments {
     const char *output;
     Setting workers, time_ms, runs, seed, phantom_share;
     FeatureSet without;
-    bool stop_on_bug, help;
+    const char *binary; /* the one word that is no option, for the commands that take it */
+    PathList probe_calls;
+    bool stop_on_bug, list, json, help;
 } Arguments;
 
 /* `words` ends with NULL, and must outlive `arguments`, which the caller frees either way. */

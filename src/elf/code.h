@@ -29,4 +29,7 @@ uint32_t code_function_at(const Code *code, uint64_t address);
  * address in the image, that of an imported symbol, or 0 if it is not known. */
 uint64_t code_callee(const Code *code, const Instruction *instruction);
 
+/* The same for a call of this address. */
+uint64_t code_follow(const Code *code, uint64_t callee);
+
 #endif

@@ -50,6 +50,7 @@ typedef struct Image {
     LIST(Section) sections;       /* likewise, with the null section */
     LIST(Symbol) symbols;         /* of both tables, by address */
     LIST(Relocation) relocations; /* by address */
+    Span got;                     /* .got */
     struct Elf *elf;              /* libelf's view of `file` */
 } Image;
 

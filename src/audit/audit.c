@@ -1,0 +1,125 @@
+#include "audit/audit.h"
+
+#include "audit/removal.h"
+#include "audit/roles.h"
+#include "audit/sight.h"
+#include "audit/standing.h"
+
+static void place_probes(FunctionAudit *audited, size_t blocks, const bool *chooses) {
+    audited->blocks = memory_new(blocks, sizeof *audited->blocks);
+    for (size_t i = 0; i < blocks; i++)
+        audited->blocks[i].chooses = chooses[i];
+    for (size_t i = audited->probes.count; i-- > 0;) {
+        BlockAudit *block = &audited->blocks[audited->probes.items[i].block];
+        block->first_probe = (uint32_t)i;
+        block->probe_count++;
+    }
+}
+
+static void count_errors(FunctionAudit *audited, size_t count) {
+    BlockAudit *blocks = audited->blocks;
+    for (size_t i = 0; i < count; i++)
+        blocks[i].mil = blocks[i].role == ROLE_COUNTED;
+    /* Until the last loop, `ril` counts the probes that could be redundant. */
+    for (size_t i = 0; i < audited->probes.count; i++) {
+        const Probe *probe = &audited->probes.items[i];
+        BlockAudit *head = &blocks[blocks[probe->block].head];
+        head->mil = false;
+        head->ril += probe->choice != PROBE_BY_DATA;
+    }
+    audited->totals.probes = audited->probes.count;
+    for (size_t i = 0; i < count; i++) {
+        blocks[i].ril -= blocks[i].ril > 0;
+        audited->totals.blocks += blocks[i].role == ROLE_COUNTED;
+        audited->totals.mil += blocks[i].mil;
+        audited->totals.ril += blocks[i].ril;
+    }
+}
+
+static void find_blind(Audit *audit, uint32_t index) {
+    FunctionAudit *audited = &audit->functions[index];
+    Sight *sight = sight_new(audit, index);
+    for (uint32_t i = 0; i < audit->code->functions.items[index].blocks.count; i++) {
+        uint32_t edges[2];
+        audited->blocks[i].blind = sight_is_blind(sight, i, edges);
+        audited->totals.branches += sight_is_branch(sight, i);
+        audited->totals.blind += audited->blocks[i].blind;
+    }
+    sight_free(sight);
+}
+
+static void audit_function(Audit *audit, uint32_t index) {
+    const Function *function = &audit->code->functions.items[index];
+    FunctionAudit *audited = &audit->functions[index];
+    bool *chooses = memory_new(function->blocks.count, sizeof *chooses);
+    probes_find(audit->code, &audit->scheme, function, &audited->probes, chooses);
+    if (audited->probes.count) {
+        place_probes(audited, function->blocks.count, chooses);
+        removal_find(function, &audited->probes);
+        roles_find(audit, function, audited->blocks);
+        count_errors(audited, function->blocks.count);
+        find_blind(audit, index);
+    } else {
+        audited->standing = STANDING_NO_PROBES;
+    }
+    free(chooses);
+}
+
+static void add_totals(Totals *sum, const Totals *part) {
+    sum->blocks += part->blocks;
+    sum->probes += part->probes;
+    sum->mil += part->mil;
+    sum->ril += part->ril;
+    sum->branches += part->branches;
+    sum->blind += part->blind;
+}
+
+static ProbeKind commonest_kind(const Audit *audit) {
+    size_t counts[PROBE_KIND_COUNT] = {0};
+    for (size_t i = 0; i < audit->code->functions.count; i++)
+        for (size_t j = 0; j < audit->functions[i].probes.count; j++)
+            counts[audit->functions[i].probes.items[j].kind]++;
+    counts[PROBE_CALL] = 0;
+    ProbeKind commonest = PROBE_CALL;
+    for (ProbeKind kind = 0; kind < PROBE_KIND_COUNT; kind++)
+        commonest = counts[kind] > counts[commonest] ? kind : commonest;
+    return commonest;
+}
+
+static bool audit_code(Audit *audit, const PathList *probe_calls, Error *error) {
+    audit->functions = memory_new(audit->code->functions.count, sizeof *audit->functions);
+    if (!scheme_find(audit->code, probe_calls, &audit->scheme, error))
+        return false;
+    standing_find(audit);
+    for (uint32_t i = 0; i < audit->code->functions.count; i++) {
+        if (audit->functions[i].standing == STANDING_AUDITED)
+            audit_function(audit, i);
+        add_totals(&audit->totals, &audit->functions[i].totals);
+    }
+    audit->kind = commonest_kind(audit);
+    return audit->totals.probes ||
+           error_set(error, "it is not instrumented: build it with mirage-cc, an AFL++ compiler or "
+                            "-fsanitize=fuzzer, or name its hook with --probe-call");
+}
+
+Audit *audit_run(const Image *image, const PathList *probe_calls, Error *error) {
+    Audit *audit = memory_new(1, sizeof *audit);
+    audit->code = code_read(image, standing_names_variant, error);
+    if (audit->code && audit_code(audit, probe_calls, error))
+        return audit;
+    audit_free(audit);
+    return NULL;
+}
+
+void audit_free(Audit *audit) {
+    if (!audit)
+        return;
+    for (size_t i = 0; audit->code && i < audit->code->functions.count; i++) {
+        free(audit->functions[i].probes.items);
+        free(audit->functions[i].blocks);
+    }
+    free(audit->functions);
+    scheme_free(&audit->scheme);
+    code_free(audit->code);
+    free(audit);
+}
