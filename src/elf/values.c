@@ -269,8 +269,14 @@ static bool step_special(const Values *values, uint32_t index, State *state) {
     Value *registers = state->registers, *stack = &registers[REGISTER_RSP];
     switch (instruction->mnemonic) {
     case ZYDIS_MNEMONIC_CALL:
-        /* gcc keeps values in the other scratch registers if it knows the callee. */
-        registers[REGISTER_RAX] = registers[REGISTER_RDX] = registers[REGISTER_RDI] = (Value){0};
+        /* gcc keeps values in scratch registers if it knows the callee, and afl-gcc's hook spoils
+         * none. But rdx may be half of a result, and a number in rdi was this call's argument. */
+        registers[REGISTER_RAX] = (Value){0};
+        registers[REGISTER_RDX].unsure = true;
+        if (registers[REGISTER_RDX].anchor != ANCHOR_ADDRESS)
+            registers[REGISTER_RDX] = (Value){0};
+        if (registers[REGISTER_RDI].anchor != ANCHOR_ADDRESS)
+            registers[REGISTER_RDI] = (Value){0};
         return true;
     case ZYDIS_MNEMONIC_PUSH:
     case ZYDIS_MNEMONIC_PUSHFQ:
