@@ -34,7 +34,8 @@ enum {
     MIRAGE_WATCH = 1,       /* phantom: evaluate the site's hoisted copy and score it */
     MIRAGE_LOG_HOISTED = 2, /* taint: evaluate the hoisted copy and log it */
     MIRAGE_LOG_ALWAYS = 4,  /* taint: log the site even where its operands have no label */
-    MIRAGE_FORCE = 8        /* phantom and taint: a forcible site finds its operands equal */
+    MIRAGE_FORCE = 8,       /* phantom and taint: a forcible site finds its operands equal */
+    MIRAGE_FAULTY = 16      /* set by the runtime: the hoisted copy keeps raising signals */
 };
 
 #endif

@@ -11,6 +11,7 @@
 /* The score of an outcome that was taken. Lower scores measure closeness. */
 #define MIRAGE_TAKEN 255U
 #define MIRAGE_MAX_NOTES (1U << 16)
+#define MIRAGE_MAX_RESTING 4096U
 
 /* The group of the occurrence that has `earlier` before it: 0, 1, 2, 3, 4-7, 8-15, 16-63, more. */
 static inline uint8_t mirage_occurrence_group(uint32_t earlier) {
@@ -32,11 +33,16 @@ typedef struct MiragePhantomArea {
     uint32_t note_count;   /* reset by the fuzzer before a batch */
     uint32_t faulted_runs; /* likewise: runs in which a hoisted load raised a signal */
     uint32_t generation;   /* the runtime's own: numbers the runs */
+    /* Sites whose MIRAGE_WATCH the runtime has cleared until the next run. The fuzzer resets the
+     * count whenever it writes those bits. */
+    uint32_t resting_count;
+    uint32_t resting[MIRAGE_MAX_RESTING];
     MirageNote notes[MIRAGE_MAX_NOTES];
     /* The runtime's own, by site: occurrences in the current run, and faults in all runs. */
     struct {
         uint32_t generation;
-        uint16_t occurrences, faults;
+        uint8_t visits, occurrences; /* the latter leaves out those whose slice failed */
+        uint16_t faults;
     } sites[MIRAGE_MAX_SITES];
     /* By an outcome's counter. The fuzzer retires an outcome by setting MIRAGE_TAKEN. */
     uint8_t best[MIRAGE_MAX_COUNTERS][MIRAGE_OCCURRENCE_GROUPS];

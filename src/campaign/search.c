@@ -19,6 +19,14 @@ Dossier *search_dossier(Search *search, const Entry *entry) {
     return &search->dossiers.items[entry->index];
 }
 
+void search_focus(Search *search, Entry *entry, size_t offset) {
+    if (offset >= entry->input.size)
+        return;
+    search_dossier(search, entry)->focus = (uint32_t)offset + 1;
+    if (entry->new_state && search_has(search, STAGE_SWEEP))
+        LIST_ADD(&search->stepped, entry);
+}
+
 Lane search_lane(const Search *search, bool sealed) {
     return sealed && search->trials.forced.count ? LANE_FORCED : LANE_SOURCE;
 }

@@ -15,13 +15,15 @@
 typedef struct Dossier {
     Insight *insight;
     Frames *frames;
+    uint32_t focus; /* 1 more than the offset of the change that made it new, or 0 */
 } Dossier;
 
-/* An input that has matched the start of a word in a compare loop, and so has no new coverage. */
+/* An input that has no new coverage, but is part of the way to some: it has matched the start of a
+ * word in a compare loop at `site`, or else its patch for the outcome `awaited` may have missed. */
 typedef struct Lead {
     Buffer input;
     Span matched;
-    uint32_t site;
+    uint32_t site, awaited;
     uint16_t context;
     bool sealed;
 } Lead;
@@ -36,12 +38,14 @@ typedef struct Search {
     Checksums *checksums;
     LIST(Dossier) dossiers; /* by entry */
     LIST(Entry *) studied;  /* those with an insight */
+    LIST(Entry *)
+    stepped; /* those with a focus that took a table to a new value; taken by the sweep */
     LIST(Lead) leads;
-    LIST(Graft) grafts;     /* by the donor's place */
-    Map attempts;           /* how often something was tried, by a hash that names it */
-    size_t phantom_seeds;   /* the entries that the phantom has run */
-    size_t last_place;      /* of the donors, at which the phantom last worked */
-    uint64_t phantom_nanos; /* what its runs have lately cost */
+    LIST(Graft) grafts;        /* by the donor's place */
+    Map attempts;              /* how often something was tried, by a hash that names it */
+    size_t phantom_seeds;      /* the entries that the phantom has run */
+    size_t last_place;         /* of the donors, at which the phantom last worked */
+    uint64_t phantom_nanos[2]; /* what its runs have lately cost, watching few sites and all */
     TaintLog log;
     Buffer candidate;
 } Search;
@@ -76,6 +80,9 @@ Entry *search_pick(Search *search);
 
 /* Valid until another entry's is asked for. */
 Dossier *search_dossier(Search *search, const Entry *entry);
+
+/* Notes the offset of the change that has just made an entry. */
+void search_focus(Search *search, Entry *entry, size_t offset);
 
 /* The lane for changed copies of an input: forced if they would otherwise fail its checksums. */
 Lane search_lane(const Search *search, bool sealed);

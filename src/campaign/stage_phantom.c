@@ -12,6 +12,9 @@
 /* Where no byte is known to decide a site, often none does. */
 #define UNAIMED_WORTH 0.25
 #define HAVOC_ONE_IN 4U
+/* Every watched site slows the phantom, so most turns watch only their own and its neighbours. */
+#define WIDE_ONE_IN TUNE(WIDE, 4)
+#define NEIGHBOURS 32U
 
 /* The phantom starts from the same seeds, and sees each later entry of the source as well. */
 static bool run_new_entries(Search *search) {
@@ -93,6 +96,8 @@ static Recipe approach(Search *search, const Turn *turn, Mutant *mutant) {
 bool phantom_stage(Search *search) {
     Trials *trials = &search->trials;
     trials_switch(trials, STAGE_PHANTOM, LANE_PHANTOM);
+    trials->first_watched = 0;
+    trials->end_watched = SIZE_MAX;
     if (!search->phantom_seeds || rng_one_in(&search->rng, 2))
         if (run_new_entries(search))
             return true;
@@ -103,18 +108,24 @@ bool phantom_stage(Search *search) {
     if (!place->aimed && search_has(search, STAGE_TAINT))
         aim(search, place);
     place->attempts++;
+    bool wide = rng_one_in(&search->rng, WIDE_ONE_IN);
+    if (!wide) {
+        size_t site = trials->program.counters.items[place->counter].site;
+        trials->first_watched = site - MIN(site, NEIGHBOURS);
+        trials->end_watched = site + NEIGHBOURS;
+    }
 
     /* The turn's own notes may move the place, and free its input. */
     Approach copy = *place;
     buffer_assign(&search->candidate, place->input);
     Turn turn = {.input = buffer_bytes(&search->candidate),
-                 .nanos = search->phantom_nanos ? search->phantom_nanos
-                                                : corpus_entry(trials->corpus, 0)->nanos,
+                 .nanos = search->phantom_nanos[wide] ? search->phantom_nanos[wide]
+                                                      : corpus_entry(trials->corpus, 0)->nanos,
                  .material = {.dictionaries = {search->options->dictionary, search->learnt},
                               .hot = copy.offsets,
                               .hot_count = copy.offset_count},
                  .mutation = approach};
     turn_take(search, &turn);
-    search->phantom_nanos = turn.nanos;
+    search->phantom_nanos[wide] = turn.nanos;
     return true;
 }

@@ -28,7 +28,10 @@ static Recipe randomise(Search *search, const Turn *turn, Mutant *mutant) {
     return (Recipe){0};
 }
 
+/* MirageFuzz's taint variant. Transplants and solvers both do the same job better. */
 bool taint_stage(Search *search) {
+    if (search_has(search, STAGE_PHANTOM) || search_has(search, FEATURE_SOLVER))
+        return false;
     Entry *entry = NULL;
     const Target *target = any_target(search, STAGE_TAINT, CERTAIN_TURNS, &entry);
     if (!target)
@@ -39,23 +42,36 @@ bool taint_stage(Search *search) {
     return true;
 }
 
+/* Tries every value of one byte, which may be the one after the input's end. Returns false if that
+ * has been done before. */
+static bool sweep(Search *search, const Entry *entry, uint32_t offset) {
+    Trials *trials = &search->trials;
+    uint64_t key = search_key(search_key(STAGE_SWEEP, entry->index), offset);
+    if (offset > entry->input.size || (*map_at(&search->attempts, key))++)
+        return false;
+    size_t entries = corpus_size(trials->corpus);
+    buffer_assign(&search->candidate, entry->input);
+    buffer_resize(&search->candidate, MAX(entry->input.size, offset + 1));
+    for (unsigned value = 0; value <= UINT8_MAX; value++) {
+        search->candidate.data[offset] = (uint8_t)value;
+        trials_add(trials, buffer_bytes(&search->candidate));
+    }
+    trials_run(trials, 0);
+    for (; entries < corpus_size(trials->corpus); entries++)
+        search_focus(search, corpus_entry(trials->corpus, entries), offset);
+    return true;
+}
+
 bool sweep_stage(Search *search) {
+    /* No compare shows which byte a state machine waits for, but it is the next one. */
+    if (search->stepped.count && rng_one_in(&search->rng, 2)) {
+        const Entry *entry = search->stepped.items[--search->stepped.count];
+        return sweep(search, entry, search_dossier(search, entry)->focus);
+    }
     Entry *entry = NULL;
     const Target *target = any_target(search, STAGE_SWEEP, CERTAIN_SWEEPS, &entry);
-    if (!target)
-        return false;
-    for (uint32_t i = target->offset_count; i--;) {
-        uint32_t offset = target->offsets[i];
-        uint32_t *swept =
-            map_at(&search->attempts, search_key(search_key(STAGE_SWEEP, entry->index), offset));
-        if (offset >= entry->input.size || (*swept)++)
-            continue;
-        buffer_assign(&search->candidate, entry->input);
-        for (unsigned change = 1; change <= UINT8_MAX; change++) {
-            search->candidate.data[offset] = entry->input.data[offset] ^ change;
-            trials_add(&search->trials, buffer_bytes(&search->candidate));
-        }
-        return true;
-    }
+    for (uint32_t i = target ? target->offset_count : 0; i--;)
+        if (sweep(search, entry, target->offsets[i]))
+            return true;
     return false;
 }

@@ -143,6 +143,8 @@ static void take_graft(Search *search, uint32_t counter) {
             graft_take(&search->log, compare, site->kind, graft))
             return;
     }
+    /* No byte is behind this condition, and none would be in another donor. */
+    donors_dismiss(search->trials.donors, donor, false);
 }
 
 /* The patches that put the donor of `counter` into one compare of the entry's log. */
@@ -210,7 +212,7 @@ static Recipe splice(Search *search, const Turn *turn, Mutant *mutant) {
 static void count_attempt(Search *search, uint32_t counter) {
     Approach *donor = donors_find(search->trials.donors, counter);
     if (donor && ++donor->attempts == MAX_ATTEMPTS)
-        donors_dismiss(search->trials.donors, donor);
+        donors_dismiss(search->trials.donors, donor, true);
 }
 
 bool transplant_stage(Search *search) {
@@ -236,10 +238,15 @@ bool transplant_stage(Search *search) {
     for (size_t i = 0; i < transplant.request_count; i++)
         for (size_t depth = 0; depth < transplant.requests[i].count; depth++)
             take_graft(search, transplant.requests[i].counters[depth]);
+    size_t kept = 0;
+    for (size_t i = 0; i < transplant.request_count; i++)
+        if (donors_find(trials->donors, transplant.requests[i].counters[0]))
+            transplant.requests[kept++] = transplant.requests[i];
+    transplant.request_count = kept;
     const Insight *insight = search_dossier(search, transplant.entry)->insight;
     trials_switch(trials, STAGE_TRANSPLANT, search_lane(search, insight && insight->sealed));
-    if (search_taint_hoisted(search, transplant.entry->input, transplant.sites,
-                             transplant.site_count))
+    if (kept && search_taint_hoisted(search, transplant.entry->input, transplant.sites,
+                                     transplant.site_count))
         for (size_t i = 0; i < transplant.request_count; i++)
             try_request(search, &transplant.requests[i]);
     trials_run(trials, 0);

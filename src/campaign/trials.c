@@ -96,7 +96,7 @@ void trials_control(Trials *trials, const uint32_t *sites, size_t count, uint8_t
 }
 
 static Batch execute(Trials *trials, MirageVariant variant, unsigned reports) {
-    Batch batch = {.rewards = trials->rewards};
+    Batch batch = {.finds = trials->finds};
     trials->queued = 0;
     if (!executor_run(trials->executor, variant, reports, &batch.runs, &batch.count,
                       &trials->error) ||
@@ -108,7 +108,7 @@ static Batch execute(Trials *trials, MirageVariant variant, unsigned reports) {
         uint64_t cost = trials_cost(trials, &batch.runs[i]);
         trials->counted_nanos += cost;
         trials->timeout_nanos += batch.runs[i].status == RUN_TIMEOUT ? cost : 0;
-        trials->rewards[i] = 0;
+        trials->finds[i] = (Find){0};
     }
     return batch;
 }
@@ -122,16 +122,17 @@ Trace trials_trace(const Trials *trials, const Run *run) {
     return (Trace){run->trace, run->trace_size};
 }
 
-/* Returns what the run was worth. */
-static float keep_if_new(Trials *trials, const Run *run, int finder) {
+static Find keep_if_new(Trials *trials, const Run *run, int finder) {
     Trace trace = trials_trace(trials, run);
     size_t edges = coverage_edge_count(trials->coverage);
     Novelty novelty = coverage_merge(trials->coverage, trace);
     if (!novelty.features)
-        return 0;
+        return (Find){0};
     for (; trials->donors && edges < coverage_edge_count(trials->coverage); edges++)
         donors_retire(trials->donors, coverage_edge(trials->coverage, edges));
     Entry *entry = corpus_add(trials->corpus, run->input, trace, trials_cost(trials, run));
+
+    entry->new_state = novelty.states;
 
     const WorkerOptions *options = trials->options;
     bool own = finder == FROM_SEEDS ? entry->index % options->count == options->index
@@ -142,7 +143,7 @@ static float keep_if_new(Trials *trials, const Run *run, int finder) {
         exchange_publish(trials->exchange, options->index, entry->input, &trials->error);
     trials->stats.stages[trials->stage].finds++;
     trials->stats.stages[trials->stage].new_edges += novelty.edges;
-    return novelty.edges ? 1 + log2f((float)novelty.edges) : FEATURE_REWARD;
+    return (Find){entry, novelty.edges ? 1 + log2f((float)novelty.edges) : FEATURE_REWARD};
 }
 
 static Batch run_source(Trials *trials, unsigned reports) {
@@ -152,7 +153,8 @@ static Batch run_source(Trials *trials, unsigned reports) {
         if (run->status == RUN_OK) {
             trials->slowest_nanos = MAX(trials->slowest_nanos, trials_cost(trials, run));
             if (run->trace)
-                trials->reward += trials->rewards[i] = keep_if_new(trials, run, trials->finders[i]);
+                trials->finds[i] = keep_if_new(trials, run, trials->finders[i]);
+            trials->reward += trials->finds[i].reward;
         } else if (run->status != RUN_REJECTED) {
             exchange_report(trials->exchange, run, &trials->error);
         }
@@ -183,6 +185,8 @@ static Batch run_phantom(Trials *trials, unsigned reports) {
     MiragePhantomArea *area = executor_phantom(trials->executor);
     bool forced = trials->lane == LANE_FORCED;
     area->note_count = area->faulted_runs = 0;
+    if (trials->donors)
+        donors_watch(trials->donors, trials->first_watched, forced ? 0 : trials->end_watched);
     trials_control(trials, trials->forced.items, trials->forced.count, MIRAGE_FORCE, forced);
     Batch batch = execute(trials, MIRAGE_PHANTOM, reports);
     trials_control(trials, trials->forced.items, trials->forced.count, MIRAGE_FORCE, false);
@@ -197,7 +201,7 @@ static Batch run_phantom(Trials *trials, unsigned reports) {
     }
     for (size_t i = 0; i < batch.count; i++) {
         if ((forced && trials->suspects.count == MAX_SUSPECTS) ||
-            !is_suspicious(trials, &batch.runs[i], &trials->rewards[i]))
+            !is_suspicious(trials, &batch.runs[i], &trials->finds[i].reward))
             continue;
         Buffer copy = {0};
         buffer_assign(&copy, batch.runs[i].input);

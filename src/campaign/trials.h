@@ -18,6 +18,12 @@ typedef enum Lane {
     LANE_FORCED /* the phantom, passing the sites of `forced`; what looks new becomes a suspect */
 } Lane;
 
+/* What one run brought. */
+typedef struct Find {
+    Entry *entry; /* that it became, or NULL */
+    float reward;
+} Find;
+
 /* Others may read all of it, and write what says so. */
 typedef struct Trials {
     Executor *executor;
@@ -34,6 +40,8 @@ typedef struct Trials {
     uint64_t timeout_nanos;  /* lost to timeouts so far */
     uint64_t slowest_nanos;  /* of the source runs that ended well */
 
+    size_t first_watched,
+        end_watched;       /* the sites that the phantom's lane scores; written by its stage */
     LIST(uint32_t) forced; /* sites; written by whoever finds checksums */
     LIST(Buffer) suspects; /* taken, and freed, by whoever repairs them */
     LIST(Entry *) fresh;   /* this worker's entries with new edges; taken by whoever studies them */
@@ -46,7 +54,7 @@ typedef struct Trials {
     size_t module_count, queued;
     uint64_t counted_nanos, stage_start;
     int finders[EXECUTOR_MAX_BATCH];
-    float rewards[EXECUTOR_MAX_BATCH];
+    Find finds[EXECUTOR_MAX_BATCH];
     LIST(Buffer) nominees;
     Map suspicions;
 } Trials;
@@ -54,7 +62,7 @@ typedef struct Trials {
 /* The results of one batch, valid until the next input is added. */
 typedef struct Batch {
     const Run *runs;
-    const float *rewards;
+    const Find *finds;
     size_t count;
 } Batch;
 

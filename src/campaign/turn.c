@@ -17,6 +17,7 @@
 Turn turn_of(Search *search, const Entry *entry) {
     const Insight *insight = search_dossier(search, entry)->insight;
     Turn turn = {.input = entry->input, .nanos = entry->nanos, .mutation = turn_havoc};
+    turn.focus = TUNE(FOCUS, 1) ? search_dossier(search, entry)->focus : 0;
     turn.material.dictionaries[0] = search->options->dictionary;
     turn.material.dictionaries[1] = search->learnt;
     if (insight && TUNE(HOT, 1)) {
@@ -49,17 +50,20 @@ static size_t capacity_for(Search *search, size_t size) {
 void turn_take(Search *search, Turn *turn) {
     Trials *trials = &search->trials;
     Recipe recipes[EXECUTOR_MAX_BATCH];
+    size_t cursors[EXECUTOR_MAX_BATCH];
     size_t runs = MIN(MAX(TURN_NANOS / (turn->nanos + 1), MIN_TURN_RUNS), EXECUTOR_MAX_BATCH);
     trials_run(trials, 0);
     for (size_t i = 0; i < runs; i++) {
         size_t capacity = capacity_for(search, turn->input.size);
-        Mutant mutant = {trials_reserve(trials, capacity), turn->input.size, capacity, SIZE_MAX};
+        Mutant mutant = {trials_reserve(trials, capacity), turn->input.size, capacity,
+                         (size_t)turn->focus - 1};
         if (!mutant.data)
             break;
         if (i % RUNS_PER_PARTNER == 0)
             turn->material.partner = any_partner(search);
         memcpy(mutant.data, turn->input.data, mutant.size);
         recipes[i] = turn->mutation(search, turn, &mutant);
+        cursors[i] = mutant.cursor;
         trials_commit(trials, mutant.size);
     }
 
@@ -69,7 +73,9 @@ void turn_take(Search *search, Turn *turn) {
         uint64_t cost = trials_cost(trials, &batch.runs[i]);
         spent += cost;
         if (recipes[i].mutators)
-            havoc_learn(search->havoc, recipes[i], batch.rewards[i], (float)cost);
+            havoc_learn(search->havoc, recipes[i], batch.finds[i].reward, (float)cost);
+        if (batch.finds[i].entry)
+            search_focus(search, batch.finds[i].entry, cursors[i]);
     }
     if (batch.count)
         turn->nanos = (turn->nanos + spent / batch.count) / 2;

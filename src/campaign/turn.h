@@ -12,6 +12,7 @@ typedef Recipe Mutation(Search *search, const Turn *turn, Mutant *mutant);
 struct Turn {
     Bytes input;
     uint64_t nanos; /* what one run is expected to cost; updated by the turn */
+    uint32_t focus; /* as in a Dossier */
     Material material;
     Mutation *mutation;
     const void *detail; /* for the mutation */

@@ -14,6 +14,7 @@
 /* Passes of a loop beyond this many are not told apart. */
 #define DISTINCT_PASSES 256U
 #define MAX_LEADS 4096U
+#define MAX_RETRIES 12U
 #define MAX_WORD 64U
 /* How much a solved length may make an input grow, at the frontier and where no edge is promised.
  */
@@ -35,6 +36,7 @@ typedef struct Turning {
     const Lead *lead; /* whose log this is, or NULL for an entry's */
     LIST(Aim) aims;
     size_t aims_elsewhere;
+    Frames totals;
 } Turning;
 
 static const Site *site_of(const Search *search, const MirageCompare *compare) {
@@ -47,17 +49,36 @@ static uint64_t setting_of(const Search *search, const MirageCompare *compare, u
     uint64_t key = search_key(compare->site, compare->context);
     if (sides != SIDE_BOTH && site_is_equality(site))
         key = search_key(key, compare_hash(&search->log, compare, site, sides == SIDE_LEFT));
+    /* A lexer makes one compare in all its states, but looks up another row of its table in each.
+     */
+    const MirageNode *node =
+        site->kind == MIRAGE_SITE_MEMORY ? NULL : log_node(&search->log, compare->label[0]);
+    const Buffer *arena = &search->log.arena;
+    if (node && node->op == MIRAGE_OP_TABLE && node->constant < arena->size)
+        key = search_key(
+            key, hash_bytes((Bytes){arena->data + node->constant,
+                                    MIN(arena->size - node->constant, MIRAGE_TABLE_ENTRIES)}));
     return key;
 }
 
-/* Whether this is a mismatch in a loop that compares the input with a word in memory. */
+/* Whether this is a mismatch in a loop that compares the input with a word in memory, or with a
+ * value that it computes from the bytes before. Sets `span` to the bytes that did not match. */
 static bool breaks_word(const Search *search, const MirageCompare *compare, unsigned sides,
                         Span *span) {
     const Site *site = site_of(search, compare);
-    return site->kind == MIRAGE_SITE_INTEGER && site_is_equality(site) &&
-           !(site->flags & MIRAGE_SITE_CONSTANT) && compare->outcome != site_equal_outcome(site) &&
-           sides != SIDE_BOTH &&
-           label_span(&search->log, compare->label[sides == SIDE_RIGHT], span);
+    if (site->kind != MIRAGE_SITE_INTEGER || !site_is_equality(site) ||
+        site->flags & MIRAGE_SITE_CONSTANT || compare->outcome == site_equal_outcome(site) ||
+        !label_span(&search->log, compare->label[sides == SIDE_RIGHT], span))
+        return false;
+    Span other;
+    if (sides != SIDE_BOTH)
+        return true;
+    if (!(site->flags & MIRAGE_SITE_IN_LOOP) ||
+        !label_span(&search->log, compare->label[1], &other))
+        return false;
+    Span earlier = other.last < span->last ? other : *span;
+    *span = other.last < span->last ? *span : other;
+    return span->first == earlier.last + 1 && span->last - span->first < sizeof(uint64_t);
 }
 
 static void add_aim(Turning *turning, const MirageCompare *compare, uint32_t outcome,
@@ -100,8 +121,8 @@ static void aim_along_word(Turning *turning, const MirageCompare *compare, unsig
     Search *search = turning->search;
     const Lead *lead = turning->lead;
     Span span;
-    if (compare->context != lead->context || !breaks_word(search, compare, sides, &span) ||
-        span.last <= lead->matched.last ||
+    if (lead->site == NO_SITE || compare->context != lead->context ||
+        !breaks_word(search, compare, sides, &span) || span.last <= lead->matched.last ||
         span.last - lead->matched.first >= MAX_WORD * sizeof(uint64_t))
         return;
     /* An unrolled loop goes on at another site, with the very next byte. */
@@ -133,6 +154,13 @@ static void choose_aims(Turning *turning) {
     }
 }
 
+/* Queues the search's candidate. A field that held the input's length is first kept true. */
+static void try_candidate(Turning *turning) {
+    Search *search = turning->search;
+    frames_follow(&turning->totals, buffer_bytes(&search->log.input), &search->candidate);
+    trials_add(&search->trials, buffer_bytes(&search->candidate));
+}
+
 /* The search's candidate has just been patched to pass this compare. */
 static void add_lead(Turning *turning, const MirageCompare *compare) {
     Search *search = turning->search;
@@ -142,7 +170,8 @@ static void add_lead(Turning *turning, const MirageCompare *compare) {
         lead.matched.last >= search->candidate.size)
         return;
     /* Each word is followed from its start once, and then seldom. */
-    if (turning->lead && turning->lead->matched.first < lead.matched.first)
+    if (turning->lead && turning->lead->site != NO_SITE &&
+        turning->lead->matched.first < lead.matched.first)
         lead.matched.first = turning->lead->matched.first;
     else if (!search_attempt(search, ~setting_of(search, compare, sides), 1))
         return;
@@ -154,8 +183,24 @@ static void add_lead(Turning *turning, const MirageCompare *compare) {
     LIST_ADD(&search->leads, lead);
 }
 
+/* Bytes that are decoded through branches take other ones once they are patched, and the patch
+ * misses. A second log of the patched input shows their new expressions. */
+static void add_retry(Turning *turning, const Aim *aim) {
+    Search *search = turning->search;
+    const Site *site = site_of(search, aim->compare);
+    Lead lead = {
+        .site = NO_SITE, .awaited = site->counter + aim->outcome, .sealed = turning->sealed};
+    if (site->kind != MIRAGE_SITE_MEMORY || !aim->frontier || search->leads.count == MAX_LEADS ||
+        (*map_at(&search->attempts, search_key(STAGE_COUNT, lead.awaited)))++ >= MAX_RETRIES)
+        return;
+    buffer_assign(&lead.input, buffer_bytes(&search->candidate));
+    lead.input.size = MIN(lead.input.size, search->options->executor.max_input);
+    LIST_ADD(&search->leads, lead);
+}
+
 /* If the compared field is a length, its record must grow or shrink with it. */
-static void try_stretched(Search *search, const Aim *aim) {
+static void try_stretched(Turning *turning, const Aim *aim) {
+    Search *search = turning->search;
     const Site *site = site_of(search, aim->compare);
     Bytes input = buffer_bytes(&search->log.input);
     Span span;
@@ -178,7 +223,7 @@ static void try_stretched(Search *search, const Aim *aim) {
                 frame.start = span.last + 1 + gap;
                 frame.big_endian = big_endian || order;
                 if (frame_stretch(&frame, input, value, &search->candidate))
-                    trials_add(&search->trials, buffer_bytes(&search->candidate));
+                    try_candidate(turning);
             }
 }
 
@@ -207,9 +252,12 @@ static void solve_aims(Turning *turning, Feature stage, bool checksums) {
         aim->solved = count;
         for (size_t n = 0; n < (aim->frontier ? count : MIN(count, 2)); n++) {
 
-            search_try(search, &patches[n]);
-            if (n == 0)
+            patch_apply(&patches[n], buffer_bytes(&search->log.input), &search->candidate);
+            try_candidate(turning);
+            if (n == 0) {
                 add_lead(turning, aim->compare);
+                add_retry(turning, aim);
+            }
         }
     }
 }
@@ -248,6 +296,8 @@ static void turn(Turning *turning) {
     if (!search_has(search, STAGE_OPERANDS) && !search_has(search, STAGE_ARITHMETIC))
         return;
     choose_aims(turning);
+    if (search_has(search, STAGE_LENGTHS))
+        frames_of_whole(&search->log, &search->trials.program, &turning->totals);
     for (unsigned checksums = 0; checksums <= turning->sealed; checksums++) {
         solve_aims(turning, STAGE_OPERANDS, checksums);
         if (!checksums && !turning->lead && search_has(search, STAGE_OPERANDS))
@@ -258,7 +308,7 @@ static void turn(Turning *turning) {
         trials_switch(&search->trials, STAGE_LENGTHS, search_lane(search, turning->sealed));
         for (size_t i = 0; i < turning->aims.count; i++)
             if (turning->aims.items[i].frontier)
-                try_stretched(search, &turning->aims.items[i]);
+                try_stretched(turning, &turning->aims.items[i]);
     }
     free(turning->aims.items);
 }
@@ -271,7 +321,9 @@ void follow_lead(Search *search) {
     Lead lead = search->leads.items[--search->leads.count];
     size_t waiting = search->leads.count;
     Bytes input = buffer_bytes(&lead.input);
-    if (lead.sealed ? search_taint_forced(search, input) : search_taint(search, input, false))
+    bool wanted = lead.site != NO_SITE || coverage_is_open(search->trials.coverage, lead.awaited);
+    if (wanted &&
+        (lead.sealed ? search_taint_forced(search, input) : search_taint(search, input, false)))
         turn(&(Turning){.search = search, .sealed = lead.sealed, .lead = &lead});
 
     /* A word that goes no further is whole, and may fit better elsewhere. */

@@ -44,7 +44,7 @@ static const struct {
     {infer_stage, STAGE_INFER, 0.005},
     {tokens_stage, STAGE_TOKENS, 0.01},
     {lengths_stage, STAGE_LENGTHS, 0.01},
-    {forced_havoc_stage, STAGE_CHECKSUMS, 0.05},
+    {forced_havoc_stage, STAGE_CHECKSUMS, 0.02},
 };
 
 struct Worker {
@@ -103,6 +103,7 @@ void worker_stop(Worker *worker) {
         buffer_free(&search->leads.items[i].input);
     free(search->dossiers.items);
     free((void *)search->studied.items);
+    free((void *)search->stepped.items);
     free(search->leads.items);
     free(search->grafts.items);
     map_free(&search->attempts);

@@ -76,19 +76,27 @@ void donors_free(Donors *donors) {
     free(donors);
 }
 
-bool donors_wants(const Donors *donors, uint32_t counter) {
+static bool is_wanted(const Donors *donors, uint32_t counter) {
     return !donors->needs.items[counter].retired && !donors->needs.items[counter].donor;
 }
 
 /* Tells the phantom whether to look for an outcome, which has just changed. */
 static void publish(Donors *donors, uint32_t counter) {
     uint32_t site = donors->program->counters.items[counter].site;
-    bool wanted = donors_wants(donors, counter);
+    bool wanted = is_wanted(donors, counter);
     memset(donors->area->best[counter], wanted ? 0 : MIRAGE_TAKEN, MIRAGE_OCCURRENCE_GROUPS);
-    if (wanted && donors->wanted.items[site]++ == 0)
-        donors->controls[site] |= MIRAGE_WATCH;
-    if (!wanted && --donors->wanted.items[site] == 0)
-        donors->controls[site] &= ~MIRAGE_WATCH;
+    donors->wanted.items[site] += wanted ? 1 : -1;
+}
+
+void donors_watch(Donors *donors, size_t first, size_t end) {
+    uint8_t *restrict controls = donors->controls;
+    const uint32_t *restrict wanted = donors->wanted.items;
+    size_t count = donors->site_count;
+    for (size_t site = 0; site < count; site++)
+        controls[site] &= ~MIRAGE_WATCH;
+    for (size_t site = first; site < MIN(end, count); site++)
+        controls[site] |= ((wanted[site] != 0) & !(controls[site] & MIRAGE_FAULTY)) * MIRAGE_WATCH;
+    donors->area->resting_count = 0;
 }
 
 void donors_grow(Donors *donors) {
@@ -98,7 +106,7 @@ void donors_grow(Donors *donors) {
     for (; donors->site_count < program->sites.count; donors->site_count++) {
         const Site *site = &program->sites.items[donors->site_count];
         donors->wanted.items[donors->site_count] = site->outcomes;
-        donors->controls[donors->site_count] |= MIRAGE_WATCH;
+
         for (uint32_t counter = site->counter; counter < site->counter + site->outcomes; counter++)
             if (program->counters.items[counter].kind == MIRAGE_COUNTER_NEVER)
                 donors_retire(donors, counter);
@@ -126,7 +134,7 @@ void donors_note(Donors *donors, MirageNote note, Bytes input) {
         note.outcome >= donors->program->sites.items[note.site].outcomes)
         return;
     uint32_t counter = donors->program->sites.items[note.site].counter + note.outcome;
-    if (!donors_wants(donors, counter))
+    if (!is_wanted(donors, counter))
         return;
     uint32_t *index = map_at(&donors->index, key(counter, note.group));
     if (!*index) {
@@ -154,17 +162,17 @@ void donors_note(Donors *donors, MirageNote note, Bytes input) {
 void donors_retire(Donors *donors, uint32_t counter) {
     if (donors->program->counters.items[counter].site == NO_SITE)
         return;
-    bool wanted = donors_wants(donors, counter);
+    bool wanted = is_wanted(donors, counter);
     vacate(donors, counter);
     donors->needs.items[counter].retired = true;
     if (wanted)
         publish(donors, counter);
 }
 
-void donors_dismiss(Donors *donors, Approach *donor) {
+void donors_dismiss(Donors *donors, Approach *donor, bool replace) {
     Need *need = &donors->needs.items[donor->counter];
     vacate(donors, donor->counter);
-    need->retired = need->dismissals++ == MAX_DISMISSALS;
+    need->retired = !replace || need->dismissals++ == MAX_DISMISSALS;
     if (!need->retired)
         publish(donors, donor->counter);
 }

@@ -25,13 +25,16 @@ typedef struct Approach {
     uint32_t offsets[AIM_OFFSETS];
 } Approach;
 
-/* Keeps MIRAGE_WATCH set in `controls` for the sites that still need a donor. All three pointers
- * must outlive the donors. */
+/* All three pointers must outlive the donors. */
 Donors *donors_new(const Program *program, MiragePhantomArea *area, uint8_t *controls);
 void donors_free(Donors *donors);
 
 /* To be called whenever the program has grown. */
 void donors_grow(Donors *donors);
+
+/* Makes the phantom watch those of the sites from `first` to before `end` that need a donor, and no
+ * others. To be called before each of its batches. */
+void donors_watch(Donors *donors, size_t first, size_t end);
 
 /* Takes in one note of a phantom run, which is untrusted. */
 void donors_note(Donors *donors, MirageNote note, Bytes input);
@@ -39,16 +42,15 @@ void donors_note(Donors *donors, MirageNote note, Bytes input);
 /* The source has covered an outcome. */
 void donors_retire(Donors *donors, uint32_t counter);
 
-/* Gives up a donor whose transplants fail. The first few times, another is looked for. */
-void donors_dismiss(Donors *donors, Approach *donor);
+/* Gives up a donor whose transplants fail. With `replace`, another is looked for, a few times. */
+void donors_dismiss(Donors *donors, Approach *donor, bool replace);
 
 /* Places keep their index. The pointers are valid until the next note. */
 size_t donors_place_count(const Donors *donors);
 Approach *donors_place(const Donors *donors, size_t index);
 /* The donor of an outcome, or NULL. */
 Approach *donors_find(const Donors *donors, uint32_t counter);
-/* Whether an outcome is still looked for. */
-bool donors_wants(const Donors *donors, uint32_t counter);
+
 size_t donors_count(const Donors *donors);
 
 #endif

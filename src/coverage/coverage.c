@@ -75,6 +75,7 @@ static bool judge_hit(const Coverage *coverage, Hit hit, Novelty *novelty) {
     bool edge = !known && coverage->program->counters.items[counter].kind != MIRAGE_COUNTER_TABLE;
     novelty->features++;
     novelty->edges += edge;
+    novelty->states += !known && !edge;
     novelty->hash = rng_mix(novelty->hash + ((uint64_t)counter << 8 | bucket));
     return edge;
 }

@@ -9,7 +9,8 @@ typedef struct Coverage Coverage;
 
 typedef struct Novelty {
     uint32_t edges;    /* counters that had never been hit, those of tables apart */
-    uint32_t features; /* counters with a bucket that was not known, those edges included */
+    uint32_t states;   /* those of tables */
+    uint32_t features; /* counters with a bucket that was not known, all those included */
     uint64_t hash;     /* of the new features */
 } Novelty;
 

@@ -26,6 +26,8 @@ static size_t place(Mutant *mutant, const Material *material, Rng *rng, size_t s
     uint64_t way = rng_below(rng, 8);
     if (way < 2 && mutant->cursor != SIZE_MAX)
         offset = mutant->cursor + rng_below(rng, NEARBY + NEARBY) - NEARBY;
+    else if (way == 2 && span == 0 && rng_one_in(rng, 2))
+        offset = last;
     else if (way >= 4 && material->hot_count)
         offset = material->hot[rng_below(rng, material->hot_count)];
     return mutant->cursor = offset <= last ? offset : rng_below(rng, last + 1);
@@ -232,7 +234,16 @@ static bool token_over(Mutant *mutant, const Material *material, Rng *rng) {
 }
 
 static bool token_insert(Mutant *mutant, const Material *material, Rng *rng) {
-    return insert(mutant, material, rng, token(material, rng));
+    static const uint8_t separators[] = {' ', ' ', '\n', '\n', ',', '\0'};
+    Bytes bytes = token(material, rng);
+    if (!insert(mutant, material, rng, bytes))
+        return false;
+    /* A word is often recognised only apart from its neighbours. */
+    size_t ends[] = {mutant->cursor + bytes.size, mutant->cursor};
+    for (size_t i = 0; i < COUNT_OF(ends); i++)
+        if (room(mutant) && rng_one_in(rng, 6))
+            *open_gap(mutant, ends[i], 1) = separators[rng_below(rng, sizeof separators)];
+    return true;
 }
 
 static bool in_word(uint8_t byte) {

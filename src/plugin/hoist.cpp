@@ -73,7 +73,7 @@ public:
         BasicBlock *home = site.evaluation->getParent();
         const Loop *loop = loops.getLoopFor(home);
         hoist.inLoop = loop != nullptr;
-        if (!site.solvable() || !dominators.isReachableFromEntry(home))
+        if (!site.scorable() || !dominators.isReachableFromEntry(home))
             return hoist;
 
         Operands operands = site.operands();

@@ -1,6 +1,7 @@
 #include "plugin/sites.h"
 
 #include "abi/taint.h"
+#include "plugin/formats.h"
 #include "plugin/legs.h"
 #include "plugin/lookups.h"
 
@@ -216,6 +217,46 @@ Site describeSwitch(SwitchInst &terminator) {
     return site;
 }
 
+/* A call of the `scanf` family compares its input with its format's literal text, out of sight. It
+ * becomes a site that matches the input with a text that the format accepts. What comes from a
+ * stream is not at hand, so there the text serves only as a token. */
+std::optional<Site> describeScan(Instruction &instruction) {
+    auto *call = dyn_cast<CallInst>(&instruction);
+    if (!call || call->isMustTailCall() || !call->getType()->isIntegerTy(32))
+        return std::nullopt;
+    StringRef name = call->getCalledOperand()->getName();
+    if (name.starts_with("__isoc"))
+        name = name.rsplit('_').second;
+    unsigned index = name == "scanf" ? 0 : 1;
+    StringRef format;
+    if ((name != "scanf" && name != "fscanf" && name != "sscanf") || call->arg_size() <= index ||
+        !call->getArgOperand(0)->getType()->isPointerTy() ||
+        !getConstantStringInfo(call->getArgOperand(index), format))
+        return std::nullopt;
+    Specimen specimen = specimenOf(format);
+    if (!specimen.assignments || specimen.text.size() > MIRAGE_MAX_OPERAND)
+        return std::nullopt;
+
+    Site site;
+    site.probe = call->getNextNode();
+    IRBuilder<> builder(site.probe);
+    GlobalVariable *text = builder.CreateGlobalString(specimen.text, "mirage.specimen");
+    getConstantStringInfo(text, site.token);
+    site.record.kind = MIRAGE_SITE_MEMORY;
+    site.record.predicate = MIRAGE_STRINGS;
+    site.record.outcomes = 2;
+    site.record.size = site.token.size();
+    site.record.flags = MIRAGE_SITE_CONSTANT;
+    site.left = name == "sscanf" ? call->getArgOperand(0) : text;
+    site.right = text;
+    site.leftLimit = site.rightLimit = builder.getInt64(site.token.size());
+    site.evaluation = call;
+    site.location = call->getDebugLoc();
+    site.condition = builder.CreateICmpEQ(call, builder.getInt32(specimen.assignments));
+    site.specimen = true;
+    return site;
+}
+
 /* Whether the program computes with a boolean, apart from branching on it. */
 bool isUsedAsValue(Instruction &boolean) {
     bool decides = isa<CmpInst>(boolean) || asJunction(&boolean).first;
@@ -255,6 +296,8 @@ private:
             visitTerminator(instruction);
         else if (isa<LandingPadInst>(instruction))
             arrivals.insert(instruction.getParent());
+        else if (std::optional<Site> scan = describeScan(instruction))
+            points.sites.push_back(*scan);
         else if (comparerOf(&instruction) && none_of(instruction.users(), testedCall))
             visitValue(
                 *cast<Instruction>(IRBuilder<>(&after(instruction)).CreateIsNull(&instruction)));

@@ -29,9 +29,13 @@ struct Site {
     bool steers = false;
     llvm::WeakTrackingVH reached; /* for a later leg of a junction: the earlier ones left it open */
 
+    bool specimen = false; /* its right operand is just one of many texts that take outcome 1 */
+
     Operands operands() const { return {left, right, leftLimit, rightLimit}; }
     /* False where no input can be aimed at the operands, so that only the outcome matters. */
     bool solvable() const;
+    /* Whether the phantom can tell its outcome from its operands. */
+    bool scorable() const { return solvable() && !specimen; }
 };
 
 /* A load whose value tells the state of a lexer or the class of a token. */

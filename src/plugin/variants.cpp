@@ -157,7 +157,7 @@ Derived deriveVariants(Function &source, const Points &points, Unit &unit,
     for (const Guarded &copy : copies)
         callPhantom(copy.observation);
     for (const Site &site : own.sites)
-        if (site.solvable() && !(site.record.flags & MIRAGE_SITE_HOISTED))
+        if (site.scorable() && !(site.record.flags & MIRAGE_SITE_HOISTED))
             callPhantom(addGuard(site, unit, site.evaluation).observation);
     makeForcible(own, unit);
     return derived;

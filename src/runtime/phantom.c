@@ -6,22 +6,27 @@
 
 /* A signal costs microseconds, a whole run of a small target. */
 #define MAX_FAULTS 32
-/* Past this many occurrences in a run, a site is no longer scored. */
-#define MAX_OCCURRENCES 1024
+/* Past this many visits, a site is not watched for the rest of the run. */
+#define MAX_VISITS 96
 /* A switch with more cases than this is scored only for the one that it takes. */
 #define MAX_SCORED_CASES 16
 /* Each step of closeness can cost the phantom's corpus an entry, so distance counts coarsely. */
 #define DISTANCE_BITS_PER_STEP 4
 
 static MiragePhantomArea *area; /* null in the other variants */
+static uint8_t *controls;       /* by site number; null in a program that is run by itself */
 static uint16_t current_run;
 static bool run_faulted;
 
-void mirage_phantom_start(MiragePhantomArea *shared) {
+void mirage_phantom_start(MiragePhantomArea *shared, uint8_t *shared_controls) {
     area = shared;
+    controls = shared_controls;
 }
 
 void mirage_phantom_begin(unsigned run) {
+    for (uint32_t i = 0; controls && i < area->resting_count && i < MIRAGE_MAX_RESTING; i++)
+        controls[area->resting[i] % MIRAGE_MAX_SITES] |= MIRAGE_WATCH;
+    area->resting_count = 0;
     area->generation++;
     current_run = (uint16_t)run;
     run_faulted = false;
@@ -35,7 +40,7 @@ void mirage_phantom_fault(const MirageSite *site) {
     area->faulted_runs += !run_faulted;
     run_faulted = true;
     if (++area->sites[mirage_site_number(site)].faults >= MAX_FAULTS)
-        *mirage_site_control(site) &= ~MIRAGE_WATCH;
+        *mirage_site_control(site) = (*mirage_site_control(site) & ~MIRAGE_WATCH) | MIRAGE_FAULTY;
 }
 
 /* One evaluation of a site. */
@@ -46,20 +51,25 @@ typedef struct Visit {
 
 /* Returns false if this evaluation is not to be scored. */
 static bool visit_site(const MirageSite *site, Visit *visit) {
-    if (!mirage_slice_survived(site))
-        return false;
+    bool survived = mirage_slice_survived(site);
     visit->site = mirage_site_number(site);
     if (area->sites[visit->site].generation != area->generation) {
         area->sites[visit->site].generation = area->generation;
-        area->sites[visit->site].occurrences = 0;
+        area->sites[visit->site].visits = area->sites[visit->site].occurrences = 0;
     }
     unsigned earlier = area->sites[visit->site].occurrences;
-    if (earlier >= MAX_OCCURRENCES)
-        return false;
-    area->sites[visit->site].occurrences++;
+    uint32_t resting = area->resting_count;
+    if (area->sites[visit->site].visits < MAX_VISITS) {
+        area->sites[visit->site].visits++;
+        area->sites[visit->site].occurrences += survived;
+    } else if (resting < MIRAGE_MAX_RESTING) {
+        area->resting[resting] = visit->site;
+        area->resting_count = resting + 1;
+        *mirage_site_control(site) &= ~MIRAGE_WATCH;
+    }
     visit->counter = mirage_site_counter(site);
     visit->group = mirage_occurrence_group(earlier);
-    return true;
+    return survived;
 }
 
 static void score(const Visit *visit, uint32_t outcome, unsigned points) {

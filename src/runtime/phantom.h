@@ -5,8 +5,8 @@
 #include "abi/phantom.h"
 #include "runtime/runtime.h"
 
-/* Once, before any code of the variant runs. */
-void mirage_phantom_start(MiragePhantomArea *area);
+/* Once, before any code of the variant runs. `controls` are those of all sites, or NULL. */
+void mirage_phantom_start(MiragePhantomArea *area, uint8_t *controls);
 
 /* Before each run, in the process that makes it. `run` is its place in the batch. */
 void mirage_phantom_begin(unsigned run);

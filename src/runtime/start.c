@@ -21,10 +21,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* Output is thrown away, so a larger buffer only saves system calls. */
 #define OUTPUT_BUFFER (1U << 15)
+/* The kernel leaves at least 128 MB below the stack, whatever its limit was at the start. */
+#define VARIANT_STACK ((rlim_t)96 << 20)
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): MemorySanitizer's name */
 extern void __msan_unpoison_param(size_t count) __attribute__((weak));
@@ -32,15 +35,27 @@ extern void __msan_unpoison_param(size_t count) __attribute__((weak));
 static void start_variant(void) {
     MirageChannel *channel = mirage_link.channel;
     if (mirage_link.variant == MIRAGE_PHANTOM)
-        mirage_phantom_start(channel ? &channel->phantom : mirage_scratch(sizeof channel->phantom));
+        mirage_phantom_start(channel ? &channel->phantom : mirage_scratch(sizeof channel->phantom),
+                             channel ? channel->controls : NULL);
     else if (mirage_link.variant == MIRAGE_TAINT)
         mirage_taint_start(channel ? &channel->taint : mirage_scratch(sizeof channel->taint));
     mirage_failure_guard_peeks();
 }
 
+/* The other variants' frames are larger, and a recursion that fits the source must fit them. */
+static void widen_stack(void) {
+    struct rlimit limit = {0};
+    if (SYSCALL(SYS_getrlimit, RLIMIT_STACK, &limit) != 0 || limit.rlim_cur >= VARIANT_STACK)
+        return;
+    limit.rlim_cur = limit.rlim_max < VARIANT_STACK ? limit.rlim_max : VARIANT_STACK;
+    SYSCALL(SYS_setrlimit, RLIMIT_STACK, &limit);
+}
+
 /* A program that is run by itself makes a single run, whose input is standard input. */
 static void begin_alone(void) {
     struct stat file = {0};
+    if (mirage_link.variant != MIRAGE_SOURCE)
+        widen_stack();
     if (mirage_link.variant == MIRAGE_PHANTOM)
         mirage_phantom_begin(0);
     if (mirage_link.variant != MIRAGE_TAINT)

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/tune.h"
 
+#include <float.h>
 #include <math.h>
 
 /* The past fades over this part of the campaign so far, since finds grow ever rarer. */
@@ -11,25 +12,28 @@
 /* Each share starts as if it had earned this much at the average rate. */
 #define PRIOR_REWARD 1.0
 /* How long a share that had nothing to do is left alone. */
-#define REST_NANOS 2e7
-/* What a share can overdraw, so that one very long turn is not paid for without end. */
-#define MOST_OWING_NANOS 2e9
+#define REST_NANOS 1e7
 
-static bool competes(const Shares *shares, size_t index, uint32_t idle) {
-    return shares->items[index].floor > 0 && !(idle >> index & 1);
+static bool competes(const Shares *shares, size_t index) {
+    return shares->items[index].floor > 0 && shares->items[index].wakes <= shares->elapsed;
 }
 
 size_t shares_next(const Shares *shares, uint32_t idle) {
     size_t best = shares->count;
-    for (size_t i = 0; i < shares->count; i++)
-        if (competes(shares, i, idle) &&
-            (best == shares->count || shares->items[i].due > shares->items[best].due))
+    double most = -INFINITY;
+    for (size_t i = 0; i < shares->count; i++) {
+        /* One that rests is asked only if no other has anything to do. */
+        double due = competes(shares, i) ? shares->items[i].due : -DBL_MAX;
+        if (shares->items[i].floor > 0 && !(idle >> i & 1) && due > most) {
+            most = due;
             best = i;
+        }
+    }
     return best;
 }
 
 /* Sets each competing share's part of the time: its floor, and of the rest by its yield. */
-static void divide(const Shares *shares, uint32_t idle, double *parts) {
+static void divide(const Shares *shares, double *parts) {
     double reward = 0;
     double nanos = 1;
     for (size_t i = 0; i < shares->count; i++) {
@@ -41,7 +45,7 @@ static void divide(const Shares *shares, uint32_t idle, double *parts) {
     double claims = 0;
     for (size_t i = 0; i < shares->count; i++) {
         const Share *share = &shares->items[i];
-        if (!competes(shares, i, idle))
+        if (!competes(shares, i))
             continue;
         *(share->fixed ? &fixed : &floors) += share->floor;
         double ratio =
@@ -53,7 +57,7 @@ static void divide(const Shares *shares, uint32_t idle, double *parts) {
     double free_part = MAX(1 - fixed, 0);
     for (size_t i = 0; i < shares->count; i++) {
         const Share *share = &shares->items[i];
-        if (competes(shares, i, idle))
+        if (competes(shares, i))
             parts[i] = share->fixed ? share->floor
                                     : free_part * (share->floor + (1 - floors) * parts[i] / claims);
     }
@@ -69,21 +73,25 @@ void shares_spend(Shares *shares, size_t index, uint32_t idle, double nanos, dou
     shares->items[index].reward += reward;
     shares->items[index].nanos += nanos;
     shares->items[index].due -= nanos;
+    shares->items[index].wakes = 0;
+    for (size_t i = 0; i < shares->count; i++)
+        if (idle >> i & 1)
+            shares->items[i].wakes = shares->elapsed + REST_NANOS;
 
     double parts[MAX_SHARES] = {0};
-    divide(shares, idle, parts);
-    double most = -MOST_OWING_NANOS;
-    for (size_t i = 0; i < shares->count; i++) {
-        Share *share = &shares->items[i];
-        share->due = MAX(share->due + parts[i] * nanos, -MOST_OWING_NANOS);
-        if (competes(shares, i, idle))
-            most = MAX(most, share->due);
-    }
-    /* Only differences count. An idle share is asked again after the others have had some turns. */
-    for (size_t i = 0; i < shares->count; i++) {
-        Share *share = &shares->items[i];
-        share->due = idle >> i & 1 ? -REST_NANOS * share->floor : share->due - most;
-    }
+    divide(shares, parts);
+    double whole = 0;
+    for (size_t i = 0; i < shares->count; i++)
+        whole += parts[i];
+    /* What a share was owed when it fell idle goes to the others, so the dues always add up to 0.
+     */
+    for (size_t i = 0; i < shares->count; i++)
+        if (idle >> i & 1) {
+            nanos += shares->items[i].due;
+            shares->items[i].due = 0;
+        }
+    for (size_t i = 0; i < shares->count && whole > 0; i++)
+        shares->items[i].due += parts[i] / whole * nanos;
 }
 
 void shares_credit(Shares *shares, size_t index, double reward) {

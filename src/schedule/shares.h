@@ -13,6 +13,7 @@ typedef struct Share {
     bool fixed;           /* it gets its floor and no more */
     double reward, nanos; /* recent ones */
     double due;           /* the time that it is owed */
+    double wakes; /* having had nothing to do, it is owed nothing until this much has elapsed */
 } Share;
 
 /* Starts as `{0}`; the caller sets `count`, and each share's `floor` and `fixed`. */
@@ -25,7 +26,7 @@ typedef struct Shares {
 /* The share that is owed the most, among those whose bit in `idle` is clear; `count` if none is. */
 size_t shares_next(const Shares *shares, uint32_t idle);
 
-/* Records a turn. The shares in `idle` had nothing to do, and save up no time. */
+/* Records a turn. The shares in `idle` were asked before it, had nothing to do, and now rest. */
 void shares_spend(Shares *shares, size_t index, uint32_t idle, double nanos, double reward);
 
 /* Records a reward that one share's work made possible in another's turn. */

@@ -68,6 +68,39 @@ void frames_candidates(const TaintLog *log, Frames *candidates, Rng *rng) {
     }
 }
 
+void frames_of_whole(TaintLog *log, const Program *program, Frames *totals) {
+    totals->count = 0;
+    for (size_t i = 0; i < log->compares.count && totals->count < MAX_FRAMES; i++) {
+        const MirageCompare *compare = &log->compares.items[i];
+        const Site *site = &program->sites.items[compare->site];
+        if (site->kind != MIRAGE_SITE_INTEGER || compare->occurrence || !site_is_equality(site) ||
+            compare->outcome != site_equal_outcome(site))
+            continue;
+        Origins origins;
+        log_origins(log, compare, site->kind, SIDE_BOTH, &origins);
+        if (!origins.length || origins.text || !origins.count || origins.count > sizeof(uint64_t) ||
+            origins.last - origins.first + 1 != origins.count)
+            continue;
+        Frame frame = {origins.first, 0, (uint8_t)origins.count, false};
+        frame.big_endian = frame_value(&frame, log->input.data) > log->input.size;
+        totals->items[totals->count++] = frame;
+    }
+}
+
+static void set_value(const Frame *frame, uint8_t *input, uint64_t value) {
+    number_write(input + frame->field, frame->width, frame->big_endian, value);
+}
+
+void frames_follow(const Frames *totals, Bytes original, Buffer *copy) {
+    for (uint32_t i = 0; i < totals->count && copy->size != original.size; i++) {
+        const Frame *frame = &totals->items[i];
+        uint64_t value = frame_value(frame, original.data);
+        if (frame->field + frame->width <= copy->size && frame_value(frame, copy->data) == value) {
+            set_value(frame, copy->data, value + copy->size - original.size);
+        }
+    }
+}
+
 size_t frame_starts(const Frame *frame, const Frames *known, Bytes input, uint32_t *starts) {
     uint64_t value = frame_value(frame, input.data);
     uint32_t after = frame->field + frame->width;
@@ -89,10 +122,6 @@ size_t frame_starts(const Frame *frame, const Frames *known, Bytes input, uint32
             starts[count++] = (uint32_t)guesses[i];
     }
     return count;
-}
-
-static void set_value(const Frame *frame, uint8_t *input, uint64_t value) {
-    number_write(input + frame->field, frame->width, frame->big_endian, value);
 }
 
 bool frame_stretch(const Frame *frame, Bytes input, uint64_t value, Buffer *result) {

@@ -24,6 +24,12 @@ typedef struct Frames {
  * ones first. Their starts are not known yet. */
 void frames_candidates(const TaintLog *log, Frames *candidates, Rng *rng);
 
+/* The fields that the run found equal to the input's length, give or take a constant. */
+void frames_of_whole(TaintLog *log, const Program *program, Frames *totals);
+
+/* Makes those fields of `original` true in a resized copy that still has them in place.  */
+void frames_follow(const Frames *totals, Bytes original, Buffer *copy);
+
 #define MAX_FRAME_STARTS 6U
 
 /* Writes the starts that a field may have, the most common first, and returns their number. */

@@ -45,7 +45,7 @@ static json_t *phantom_notes(Executor *executor, const Program *program, Bytes i
     MiragePhantomArea *area = executor_phantom(executor);
     memset(executor_controls(executor), MIRAGE_WATCH, program->sites.count);
     memset(area->best, 0, program->counters.count * sizeof area->best[0]);
-    area->note_count = area->faulted_runs = 0;
+    area->note_count = area->faulted_runs = area->resting_count = 0;
     const Run *run = run_once(executor, MIRAGE_PHANTOM, input);
     json_t *notes = json_array();
     for (const MirageNote *note = area->notes; note < area->notes + area->note_count; note++) {

@@ -64,6 +64,13 @@ def test_cxx_behaves_as_clangs_in_every_variant(cxx, expected, tmp_path, flags):
         assert run(["./a.out"], tmp_path, variant) == expected["shapes"]
 
 
+def test_a_recursion_that_fits_the_source_fits_every_variant(cc, tmp_path):
+    succeed([cc, "-O2", "-DDEPTH=150000", LANGUAGE / "features.c"], tmp_path)
+    results = {run(["sh", "-c", "ulimit -S -s 8192; ./a.out"], tmp_path, variant)
+               for variant in VARIANTS}
+    assert [code for code, _, _ in results] == [41]
+
+
 def test_a_shared_library_needs_nothing_and_loads_anywhere(cxx, expected, tmp_path):
     succeed([cxx, "-O2", "-fPIC", "-shared", "-Wl,-z,defs", LANGUAGE / "shapes.cpp",
              "-o", "libshapes.so"], tmp_path)

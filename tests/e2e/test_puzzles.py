@@ -17,6 +17,10 @@ BUDGETS = {
     "keywords_loop": 50_000,
     "keywords_any_case": 50_000,
     "keywords_table": 1_000_000,
+    "keywords_lexer": 200_000,
+    "keywords_scanner": 500_000,
+    "keywords_strings": 100_000,
+    "numerals_format": 500_000,
     "numerals_libc": 200_000,
     "numerals_by_hand": 200_000,
     "arithmetic_linear": 50_000,
@@ -25,20 +29,23 @@ BUDGETS = {
     "encoding_bytes": 50_000,
     "encoding_hex": 100_000,
     "encoding_base64": 50_000,
+    "encoding_rot13": 200_000,
     "exact_length": 50_000,
     "length_field": 50_000,
     "late_pass": 100_000,
     "late_pass_chain": 200_000,
+    "records": 1_000_000,
+    "sum_crc": 50_000,
+    "sum_library": 50_000,
+    "sum_nested": 50_000,
+    "sum_zero": 100_000,
 }
-# Unoptimised, both sides of this loop's compare come from the input, and no stage follows those.
-UNSOLVED = {("late_pass_chain", "-O0")}
-CASES = [(name, level) for name in BUDGETS for level in ("-O0", "-O2", "-O3")
-         if (name, level) not in UNSOLVED]
 
 
-@pytest.mark.parametrize("name, level", CASES)
+@pytest.mark.parametrize("level", ["-O0", "-O2", "-O3"])
+@pytest.mark.parametrize("name", BUDGETS)
 def test_puzzle_is_solved(compile_target, fuzz, name, level):
-    source = PUZZLES / f"{name}.c"
+    source, = PUZZLES.glob(f"{name}.c*")
     text = source.read_text()
     flags = ["-fsanitize=fuzzer"] if "LLVMFuzzerTestOneInput" in text else []
     arguments = ["@@"] if "argv[1]" in text else []

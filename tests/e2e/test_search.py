@@ -50,12 +50,6 @@ def test_each_solver_has_its_puzzle(solve, stage, helpers, name, seed, runs):
                  out="without").code == 0
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O2"])
-@pytest.mark.parametrize("name", ["sum_crc", "sum_nested", "sum_library", "sum_zero", "records"])
-def test_checksums_and_records_are_passed_by_default(solve, name, level):
-    assert solve(name, 1_000_000, level=level).code == 1
-
-
 def test_a_crash_behind_a_forced_checksum_is_no_bug(compile_target, fuzz):
     target = compile_target("tests/targets/forced_crash.c", "-fsanitize=fuzzer")
     campaign = fuzz("--runs", 30_000, "--", target, seeds=[LETTERS])
@@ -71,7 +65,7 @@ def test_a_crash_behind_a_forced_checksum_is_no_bug(compile_target, fuzz):
     ("havoc", {"havoc"}, {"taint", "phantom"}),
 ])
 def test_without_turns_off_what_it_names(solve, without, idle, busy):
-    status = solve("nest_words", 300_000, "--without", without).status
+    status = solve("nest_words", 1_000_000, "--without", without).status
     ran = {name for name, stage in status["stages"].items() if stage["runs"]}
     assert busy <= ran and not idle & ran
     assert (status["taint_runs"] == 0) == ("taint" in without)

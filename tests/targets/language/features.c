@@ -6,6 +6,9 @@
 #include <string.h>
 
 #define APART __attribute__((noinline))
+#ifndef DEPTH
+#define DEPTH 100
+#endif
 
 /* Labels both in a table and as differences that the code adds to a label. */
 APART int interpret(const char *code) {
@@ -48,6 +51,14 @@ APART int count_down(int left, int steps) {
     if (left == 0)
         return steps;
     __attribute__((musttail)) return count_down(left - 1, steps + 1);
+}
+
+/* Fits the usual stack as it is, but not with the labels that the taint variant keeps. */
+APART long descend(const volatile long *values, int depth) {
+    if (depth == 0)
+        return 0;
+    long a = values[0], b = values[1], c = values[2], d = values[3];
+    return (descend(values, depth - 1) ^ a) + (b ^ c) * d;
 }
 
 static jmp_buf escape;
@@ -109,6 +120,8 @@ int main(int argc, char **argv) {
         leave(argc);
     printf("%d %d %d\n", named_label(argc + 4), assembly_goto(argc), assembly_goto(argc - 1));
     printf("%d %d\n", alias(argc), chosen(argc + 8));
+
+    printf("%ld\n", descend((long[]){argc, 2, 3, 4}, DEPTH));
 
     pthread_t threads[2];
     pthread_create(&threads[0], NULL, work, "odd");

@@ -21,6 +21,12 @@ TEST(the_cheapest_entry_is_the_champion) {
     corpus_free(corpus);
 }
 
+static uint8_t watched(Donors *donors, const uint8_t *controls) {
+    donors_watch(donors, 0, 1);
+    assert_int_equal(controls[1], 0);
+    return controls[0];
+}
+
 TEST(donors_are_kept_until_the_source_covers_their_outcome) {
     static MiragePhantomArea area;
     uint8_t controls[TABLE_SITES] = {0};
@@ -29,7 +35,7 @@ TEST(donors_are_kept_until_the_source_covers_their_outcome) {
     add_table(&program, &table, sizeof table);
     Donors *donors = donors_new(&program, &area, controls);
     donors_retire(donors, 1);
-    assert_int_equal(controls[0], MIRAGE_WATCH);
+    assert_int_equal(watched(donors, controls), MIRAGE_WATCH);
 
     donors_note(donors, (MirageNote){.site = 0, .outcome = 1, .score = 2}, TEXT("near"));
     donors_note(donors, (MirageNote){.site = 0, .outcome = 1, .score = 1}, TEXT("far"));
@@ -44,10 +50,10 @@ TEST(donors_are_kept_until_the_source_covers_their_outcome) {
                 TEXT("there"));
     assert_true(bytes_equal(donors_find(donors, 2)->input, TEXT("there")));
     assert_null(donors_place(donors, 0)->input.data);
-    assert_int_equal(controls[0], 0);
+    assert_int_equal(watched(donors, controls), 0);
 
-    donors_dismiss(donors, donors_find(donors, 2));
-    assert_int_equal(controls[0], MIRAGE_WATCH);
+    donors_dismiss(donors, donors_find(donors, 2), true);
+    assert_int_equal(watched(donors, controls), MIRAGE_WATCH);
     assert_int_equal(area.best[2][3], 0);
 
     donors_note(donors, (MirageNote){.site = 0, .outcome = 1, .score = MIRAGE_TAKEN},
@@ -55,7 +61,7 @@ TEST(donors_are_kept_until_the_source_covers_their_outcome) {
     assert_int_equal(donors_count(donors), 1);
     donors_retire(donors, 2);
     assert_int_equal(donors_count(donors), 0);
-    assert_int_equal(controls[0], 0);
+    assert_int_equal(watched(donors, controls), 0);
     donors_free(donors);
     program_free(&program);
 }

@@ -25,6 +25,18 @@ TEST(time_follows_yield_down_to_a_floor) {
     assert_int_equal(shares_next(&shares, 3), shares.count);
 }
 
+TEST(the_time_of_an_idle_share_is_not_spread_evenly) {
+    Shares shares = {.items = {{.floor = 0.25}, {.floor = 0.01}, {.floor = 0.3}}, .count = 3};
+    unsigned turns = 0;
+    for (int turn = 0; turn < TURNS; turn++) {
+        uint32_t idle = shares_next(&shares, 0) == 2 ? 1U << 2 : 0;
+        size_t next = shares_next(&shares, idle);
+        turns += next == 1;
+        shares_spend(&shares, next, idle, TURN_NANOS, next == 0);
+    }
+    assert_in_range(turns, TURNS / 200, TURNS / 40);
+}
+
 TEST(a_fixed_share_ignores_yield) {
     Shares shares = {.items = {{.floor = 0.25}, {.floor = 0.5, .fixed = true}}, .count = 2};
     assert_float_equal(part_of_second(shares, (double[]){1, 0}, 0), 0.5, 0.01);
@@ -66,6 +78,7 @@ TEST(entries_at_the_frontier_and_with_little_effort_come_first) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(time_follows_yield_down_to_a_floor),
+        cmocka_unit_test(the_time_of_an_idle_share_is_not_spread_evenly),
         cmocka_unit_test(a_fixed_share_ignores_yield),
         cmocka_unit_test(entries_at_the_frontier_and_with_little_effort_come_first),
     };
