@@ -48,7 +48,7 @@ static bool taint_under(Search *search, Bytes input, const uint32_t *sites, size
 }
 
 bool search_taint_hoisted(Search *search, Bytes input, const uint32_t *sites, size_t count) {
-    return taint_under(search, input, sites, count, MIRAGE_LOG_HOISTED);
+    return taint_under(search, input, sites, count, MIRAGE_LOG_HOISTED | MIRAGE_LOG_ALWAYS);
 }
 
 bool search_taint_forced(Search *search, Bytes input) {

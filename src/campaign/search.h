@@ -90,7 +90,7 @@ Lane search_lane(const Search *search, bool sealed);
 /* Taints an input into `log`, which then holds only compares that the program has. */
 bool search_taint(Search *search, Bytes input, bool operands_only);
 
-/* The same, with the hoisted copies of some sites logged as well. */
+/* The same, with some sites and their hoisted copies logged whether they have labels or not. */
 bool search_taint_hoisted(Search *search, Bytes input, const uint32_t *sites, size_t count);
 /* The same, with the known checksums passed by force. */
 bool search_taint_forced(Search *search, Bytes input);

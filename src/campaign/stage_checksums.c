@@ -5,7 +5,7 @@
 /* Each round mends one more level of sums that cover sums. */
 #define MAX_ROUNDS 8U
 #define MAX_PROBED_SITES 4U
-#define MAX_BALANCING_RUNS 24U
+#define MAX_BALANCING_RUNS 96U
 
 static void force_checksums(Search *search) {
     size_t count = 0;

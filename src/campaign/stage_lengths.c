@@ -5,7 +5,7 @@
 
 /* An odd number of bytes that no record is likely to be padded to. */
 #define PROBE_BYTES 7U
-#define MAX_EDITS 3U
+
 #define MAX_DRAWS 8U
 
 /* How many of the entry's counters an input no longer hits. */
@@ -69,15 +69,6 @@ static Frames *find_frames(Search *search, const Entry *entry) {
     return known;
 }
 
-static Recipe reframe(Search *search, const Turn *turn, Mutant *mutant) {
-    Frames frames = *(const Frames *)turn->detail;
-    for (size_t edits = 1 + rng_below(&search->rng, MAX_EDITS); edits; edits--)
-        frames_mutate(&frames, mutant, turn->material.partner, &search->rng);
-    for (size_t edits = rng_below(&search->rng, MAX_EDITS); edits; edits--)
-        havoc_mutate_once(search->havoc, mutant, &turn->material, &search->rng, 0, MUTATOR_RESIZES);
-    return (Recipe){0};
-}
-
 bool lengths_stage(Search *search) {
     for (unsigned draw = 0; draw < MAX_DRAWS; draw++) {
         const Entry *entry = search_pick(search);
@@ -91,8 +82,7 @@ bool lengths_stage(Search *search) {
             dossier->frames = find_frames(search, entry);
         if (dossier->frames->count) {
             Turn turn = turn_of(search, entry);
-            turn.mutation = reframe;
-            turn.detail = dossier->frames;
+            turn_keep_frames(&turn, dossier->frames);
             turn_take(search, &turn);
         }
         return true;

@@ -14,6 +14,7 @@
 #define HAVOC_ONE_IN 4U
 /* Every watched site slows the phantom, so most turns watch only their own and its neighbours. */
 #define WIDE_ONE_IN TUNE(WIDE, 4)
+#define ENTRY_ONE_IN TUNE(ENTRY, 3)
 #define NEIGHBOURS 32U
 
 /* The phantom starts from the same seeds, and sees each later entry of the source as well. */
@@ -93,6 +94,17 @@ static Recipe approach(Search *search, const Turn *turn, Mutant *mutant) {
     return (Recipe){0};
 }
 
+/* The source's newest entries put the program into states that no closeness leads to. */
+static void fuzz_entry(Search *search) {
+    const Entry *entry = search_pick(search);
+    const Frames *frames = search_dossier(search, entry)->frames;
+    Turn turn = turn_of(search, entry);
+    if (frames && frames->count && rng_one_in(&search->rng, 2))
+        turn_keep_frames(&turn, frames);
+    turn.nanos = MAX(turn.nanos, search->phantom_nanos[true]);
+    turn_take(search, &turn);
+}
+
 bool phantom_stage(Search *search) {
     Trials *trials = &search->trials;
     trials_switch(trials, STAGE_PHANTOM, LANE_PHANTOM);
@@ -101,9 +113,11 @@ bool phantom_stage(Search *search) {
     if (!search->phantom_seeds || rng_one_in(&search->rng, 2))
         if (run_new_entries(search))
             return true;
-    Approach *place = choose_place(search);
-    if (!place)
-        return run_new_entries(search);
+    Approach *place = rng_one_in(&search->rng, ENTRY_ONE_IN) ? NULL : choose_place(search);
+    if (!place) {
+        fuzz_entry(search);
+        return true;
+    }
     search->last_place = (size_t)(place - donors_place(trials->donors, 0));
     if (!place->aimed && search_has(search, STAGE_TAINT))
         aim(search, place);

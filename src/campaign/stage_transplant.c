@@ -1,5 +1,7 @@
 /* The source's half of MirageFuzz's Algorithm 2: for an entry that reaches the frontier, asks for
  * the donors of its open outcomes and tries their bytes in it. */
+#include "base/tune.h"
+#include "campaign/steer.h"
 #include "campaign/turn.h"
 
 #include <string.h>
@@ -134,7 +136,10 @@ static void take_graft(Search *search, uint32_t counter) {
     uint32_t number = site_number(search, counter);
     Graft *graft = graft_of(search, donor);
     *graft = (Graft){0};
-    if (!search_taint_hoisted(search, donor->input, &number, 1))
+    /* The runs that are still queued may cover the outcome, which frees its donor. */
+    trials_run(&search->trials, 0);
+    if (!coverage_is_open(search->trials.coverage, counter) ||
+        !search_taint_hoisted(search, donor->input, &number, 1))
         return;
     const Site *site = &search->trials.program.sites.items[number];
     for (size_t i = 0; i < search->log.compares.count; i++) {
@@ -143,8 +148,11 @@ static void take_graft(Search *search, uint32_t counter) {
             graft_take(&search->log, compare, site->kind, graft))
             return;
     }
-    /* No byte is behind this condition, and none would be in another donor. */
-    donors_dismiss(search->trials.donors, donor, false);
+    /* No byte is behind this condition. */
+    bool steers = TUNE(STEER, 1) && search_has(search, STAGE_OPERANDS);
+    donors_dismiss(search->trials.donors, donor, steers);
+    if (steers)
+        steer_donor(search, counter);
 }
 
 /* The patches that put the donor of `counter` into one compare of the entry's log. */

@@ -9,6 +9,7 @@
 #define TURN_NANOS ((uint64_t)TUNE(TURN, 1500000))
 #define MIN_TURN_RUNS 4U
 #define RUNS_PER_PARTNER 4U
+#define MAX_EDITS 3U
 /* A mutant may outgrow its parent by half and this much, and now and then by far more. */
 #define GROWTH 64U
 #define LEAP 1024U
@@ -29,6 +30,20 @@ Turn turn_of(Search *search, const Entry *entry) {
 
 Recipe turn_havoc(Search *search, const Turn *turn, Mutant *mutant) {
     return havoc_mutate(search->havoc, mutant, &turn->material, &search->rng);
+}
+
+static Recipe reframe(Search *search, const Turn *turn, Mutant *mutant) {
+    Frames frames = *(const Frames *)turn->detail;
+    for (size_t edits = 1 + rng_below(&search->rng, MAX_EDITS); edits; edits--)
+        frames_mutate(&frames, mutant, turn->material.partner, &search->rng);
+    for (size_t edits = rng_below(&search->rng, MAX_EDITS); edits; edits--)
+        havoc_mutate_once(search->havoc, mutant, &turn->material, &search->rng, 0, MUTATOR_RESIZES);
+    return (Recipe){0};
+}
+
+void turn_keep_frames(Turn *turn, const Frames *frames) {
+    turn->mutation = reframe;
+    turn->detail = frames;
 }
 
 /* Recent entries hold what the others have not been crossed with yet. */

@@ -24,6 +24,9 @@ Turn turn_of(Search *search, const Entry *entry);
 /* Havoc on the turn's material. */
 Recipe turn_havoc(Search *search, const Turn *turn, Mutant *mutant);
 
+/* Makes the turn resize parts of its input with their length fields kept true. */
+void turn_keep_frames(Turn *turn, const Frames *frames);
+
 /* Takes the turn in the current lane. */
 void turn_take(Search *search, Turn *turn);
 

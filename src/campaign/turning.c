@@ -20,8 +20,6 @@
  */
 #define MAX_GROWTH (1U << 17)
 #define MAX_GROWTH_ELSEWHERE 256U
-#define MAX_STRETCH 4096
-#define TAG_BYTES 4U
 
 typedef struct Aim {
     const MirageCompare *compare;
@@ -198,33 +196,14 @@ static void add_retry(Turning *turning, const Aim *aim) {
     LIST_ADD(&search->leads, lead);
 }
 
-/* If the compared field is a length, its record must grow or shrink with it. */
 static void try_stretched(Turning *turning, const Aim *aim) {
     Search *search = turning->search;
-    const Site *site = site_of(search, aim->compare);
-    Bytes input = buffer_bytes(&search->log.input);
-    Span span;
-    bool big_endian = false;
-    unsigned side = !aim->compare->label[0];
-    uint64_t old = aim->compare->value[side];
-    if (site->kind == MIRAGE_SITE_MEMORY ||
-        !label_span(&search->log, aim->compare->label[side], &span) || old > input.size ||
-        !span_holds(input, span, old, &big_endian))
-        return;
-    uint64_t wanted = site->kind != MIRAGE_SITE_SWITCH ? aim->compare->value[!side]
-                      : aim->outcome                   ? site->constants[aim->outcome - 1]
-                                                       : old;
-    Frame frame = {span.first, 0, (uint8_t)(span.last - span.first + 1), big_endian};
-    for (uint64_t value = wanted - !site_is_equality(site);
-         value != wanted + 1 + !site_is_equality(site); value++)
-        for (uint32_t gap = 0; gap <= TAG_BYTES && value <= MAX_STRETCH && value != old;
-             gap += TAG_BYTES)
-            for (unsigned order = 0; order < 1U + (!old && frame.width > 1); order++) {
-                frame.start = span.last + 1 + gap;
-                frame.big_endian = big_endian || order;
-                if (frame_stretch(&frame, input, value, &search->candidate))
-                    try_candidate(turning);
-            }
+    Goal goal = compare_goal(&search->trials.program, aim->compare, aim->outcome);
+    Stretch stretches[MAX_STRETCHES];
+    size_t count = frames_stretches(&search->log, &goal, stretches);
+    for (size_t i = 0; i < count; i++)
+        if (frame_stretch(&stretches[i], buffer_bytes(&search->log.input), &search->candidate))
+            try_candidate(turning);
 }
 
 static void solve_aims(Turning *turning, Feature stage, bool checksums) {
@@ -258,6 +237,8 @@ static void solve_aims(Turning *turning, Feature stage, bool checksums) {
                 add_lead(turning, aim->compare);
                 add_retry(turning, aim);
             }
+            if (n == 0 && patch_overwrite(&patches[0], buffer_bytes(&search->log.input)))
+                search_try(search, &patches[0]);
         }
     }
 }

@@ -134,13 +134,21 @@ unsigned bitsOf(const Type *type) {
 /* Whether a value may be a running total. A checksum that includes its own field is compared with a
  * constant, but making every compare with a constant forcible would bloat two variants. */
 bool isTotal(const Value *value, unsigned depth = 0, bool joined = false) {
-    constexpr unsigned maxDepth = 4;
+    constexpr unsigned maxDepth = 6;
     const auto *instruction = dyn_cast<Instruction>(value);
     if (!instruction || depth > maxDepth)
         return false;
     if (const auto *intrinsic = dyn_cast<IntrinsicInst>(instruction))
         return intrinsic->getIntrinsicID() == Intrinsic::vector_reduce_add ||
                intrinsic->getIntrinsicID() == Intrinsic::vector_reduce_xor;
+    if (const auto *call = dyn_cast<CallBase>(instruction))
+        return depth < 2 && call->getCalledFunction() &&
+               any_of(
+                   *call->getCalledFunction(),
+                   [&](const BasicBlock &block) {
+                       const auto *exit = dyn_cast<ReturnInst>(block.getTerminator());
+                       return exit && exit->getReturnValue() && isTotal(exit->getReturnValue(), 2);
+                   });
     /* Unoptimised code keeps the total in a variable. */
     if (const auto *load = dyn_cast<LoadInst>(instruction))
         return isa<AllocaInst>(load->getPointerOperand()) &&

@@ -188,6 +188,10 @@ static inline MirageLabel piece_label(ShadowCell cell, size_t size, uint64_t val
         return 0;
     if (!shift && mirage_label_width(whole.label) <= bits)
         return whole.label;
+    /* Text that was copied as a word is still the input's own, as the parsers' hooks need it. */
+    const MirageNode *node = mirage_node(whole.label);
+    if (node && node->op == MIRAGE_OP_INPUT && shift + bits <= node->bits)
+        return input_piece(node->first + shift / 8, size, value, place);
     MirageStep step = mirage_step(MIRAGE_OP_EXTRACT, bits, shift, place);
     return mirage_label_apply(step, whole, MIRAGE_NO_OPERAND, value);
 }

@@ -74,9 +74,10 @@ void shares_spend(Shares *shares, size_t index, uint32_t idle, double nanos, dou
     shares->items[index].nanos += nanos;
     shares->items[index].due -= nanos;
     shares->items[index].wakes = 0;
+    /* A find is work for all of them. */
     for (size_t i = 0; i < shares->count; i++)
-        if (idle >> i & 1)
-            shares->items[i].wakes = shares->elapsed + REST_NANOS;
+        if (idle >> i & 1 || reward >= 1)
+            shares->items[i].wakes = reward >= 1 ? 0 : shares->elapsed + REST_NANOS;
 
     double parts[MAX_SHARES] = {0};
     divide(shares, parts);

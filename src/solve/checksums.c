@@ -4,15 +4,17 @@
 
 /* A stored sum spans at most this many bytes: a digest, or a shorter one as text. */
 #define MAX_STORED 64U
-/* What depends on no more bytes than this is a field, or arithmetic on a few. */
+/* What depends on no more bytes than this is a field, or arithmetic on a few, unless it takes this
+ * many operations for each. */
 #define MAX_FIELD 8U
+#define MIXING_WEIGHT 5U
 #define MAX_PROPOSALS 3U
-#define CERTAIN_PLANS 32U
+
 /* A site is dropped when its failed repairs outnumber its successful ones by this much. */
 #define PATIENCE 16
 
 typedef struct Suspect {
-    uint32_t site, sightings, proposals;
+    uint32_t site, proposals;
     int credit;
     bool accepted;
 } Suspect;
@@ -58,7 +60,34 @@ static void probe_around(SumProbe *probe, Span stored, size_t size) {
         probe->offsets[probe->offset_count++] = (uint32_t)size - 1;
 }
 
-static bool plan_probe(TaintLog *log, const MirageCompare *compare, const Site *site,
+/* The size of an operand's expression. */
+static uint32_t weight_of(const TaintLog *log, const MirageCompare *compare, const Site *site,
+                          unsigned side) {
+    MemoryOperand operand = site->kind == MIRAGE_SITE_MEMORY
+                                ? log_operand(log, compare, side)
+                                : (MemoryOperand){{NULL, 1}, &compare->label[side]};
+    const MirageNode *node = operand.bytes.size ? log_node(log, operand.labels[0]) : NULL;
+    uint32_t weight = node ? node->weight : 1;
+    while (node && node->op != MIRAGE_OP_RANGE)
+        node = node->op >= MIRAGE_OP_INPUT
+                   ? NULL
+                   : log_node(log,
+                              node->left || node->op > MIRAGE_OP_OPAQUE ? node->left : node->right);
+    return node ? UINT16_MAX : weight;
+}
+
+/* Across the whole span: a sum that is computed through branches depends on more than its origins.
+ */
+static void probe_inside(SumProbe *probe, Span covered, uint32_t weight) {
+    size_t width = covered.last - covered.first + 1;
+    if (width <= MAX_FIELD && weight < MIXING_WEIGHT * width)
+        return;
+    probe->offset_count = MIN(width, MAX_SUM_PROBES);
+    for (size_t i = 0; i < probe->offset_count; i++)
+        probe->offsets[i] = (uint32_t)(covered.first + width * i / probe->offset_count);
+}
+
+static bool plan_probe(const TaintLog *log, const MirageCompare *compare, const Site *site,
                        SumProbe *probe) {
     Span spans[2];
     uint32_t widths[2];
@@ -67,25 +96,19 @@ static bool plan_probe(TaintLog *log, const MirageCompare *compare, const Site *
                            ? spans[side].last - spans[side].first + 1
                            : 0;
     bool constant = site->flags & MIRAGE_SITE_CONSTANT;
-    unsigned computed = constant                   ? 0
-                        : !widths[0] || !widths[1] ? !widths[1]
-                                                   : widths[1] > widths[0];
+    unsigned computed = weight_of(log, compare, site, 1) > weight_of(log, compare, site, 0);
+    if (MAX(widths[0], widths[1]) > MAX_FIELD)
+        computed = widths[1] > widths[0];
+    if (constant || !widths[0] || !widths[1])
+        computed = !constant && !widths[1];
     *probe =
         (SumProbe){.site = compare->site, .occurrence = compare->occurrence, .computed = computed};
     if (widths[!computed] > MAX_STORED || (!constant && !widths[!computed]))
         return false;
-    if (!widths[computed] && !constant)
+    if (widths[computed])
+        probe_inside(probe, spans[computed], weight_of(log, compare, site, computed));
+    else if (!constant)
         probe_around(probe, spans[!computed], log->input.size);
-    if (widths[computed] > MAX(widths[!computed], MAX_FIELD)) {
-        /* A position that is the sum of some lengths has a wide span too, but few bytes in it. */
-        Origins origins;
-        log_origins(log, compare, site->kind, 1U << computed, &origins);
-        bool dense =
-            origins.count > MAX_FIELD && origins.count >= MIN(widths[computed] / 2, MAX_ORIGINS);
-        for (size_t i = 0; dense && i < MAX_SUM_PROBES; i++)
-            probe->offsets[probe->offset_count++] =
-                origins.offsets[(origins.count - 1) * i / (MAX_SUM_PROBES - 1)];
-    }
     return probe->offset_count >= PROBES_AS_PROOF;
 }
 
@@ -94,7 +117,7 @@ static bool is_forcible(const MirageCompare *compare, const Site *site, bool pas
            (compare->outcome == site_equal_outcome(site)) == passed;
 }
 
-bool checksums_propose(Checksums *checksums, TaintLog *log, const Program *program,
+bool checksums_propose(Checksums *checksums, const TaintLog *log, const Program *program,
                        SumProbe *probe) {
     for (size_t i = 0; i < log->compares.count; i++) {
         const MirageCompare *compare = &log->compares.items[i];
@@ -102,10 +125,7 @@ bool checksums_propose(Checksums *checksums, TaintLog *log, const Program *progr
         if (!is_forcible(compare, site, true))
             continue;
         Suspect *suspect = suspect_of(checksums, compare->site);
-        /* Planning costs time, and most sites never qualify. */
-        uint32_t seen = ++suspect->sightings;
-        bool due = seen <= CERTAIN_PLANS || (seen & (seen - 1)) == 0;
-        if (due && suspect->proposals < MAX_PROPOSALS && plan_probe(log, compare, site, probe)) {
+        if (suspect->proposals < MAX_PROPOSALS && plan_probe(log, compare, site, probe)) {
             suspect->proposals++;
             return true;
         }
@@ -169,8 +189,11 @@ bool checksums_patch(const Checksums *checksums, TaintLog *log, const Program *p
         goal.describe = NULL; /* what was computed is right, whatever else reads the field */
         Patch patches[GOAL_MAX_PATCHES];
         if (!(site->flags & MIRAGE_SITE_CONSTANT) &&
-            (operands_solve(log, &goal, patches) || arithmetic_solve(log, &goal, rng, patches)))
+            (operands_solve(log, &goal, patches) || arithmetic_solve(log, &goal, rng, patches))) {
+            /* Moving the bytes after the field might change the sum again. */
+            patch_overwrite(&patches[0], buffer_bytes(&log->input));
             patch_merge(patch, &patches[0]);
+        }
     }
     return patch->edit_count;
 }

@@ -22,7 +22,7 @@ typedef struct SumProbe {
 } SumProbe;
 
 /* Finds a compare of the log that is worth the experiment. Each site is proposed a few times. */
-bool checksums_propose(Checksums *checksums, TaintLog *log, const Program *program,
+bool checksums_propose(Checksums *checksums, const TaintLog *log, const Program *program,
                        SumProbe *probe);
 void checksums_accept(Checksums *checksums, uint32_t site);
 

@@ -124,7 +124,34 @@ size_t frame_starts(const Frame *frame, const Frames *known, Bytes input, uint32
     return count;
 }
 
-bool frame_stretch(const Frame *frame, Bytes input, uint64_t value, Buffer *result) {
+size_t frames_stretches(const TaintLog *log, const Goal *goal, Stretch *stretches) {
+    unsigned side = !goal->compare->label[0];
+    uint64_t old = goal->compare->value[side];
+    bool choice = goal->kind == MIRAGE_SITE_SWITCH;
+    Span span;
+    bool big_endian = false;
+    if ((choice ? !goal->outcome : goal->kind != MIRAGE_SITE_INTEGER) || old > log->input.size ||
+        !label_span(log, goal->compare->label[side], &span) ||
+        !span_holds(buffer_bytes(&log->input), span, old, &big_endian))
+        return 0;
+    uint64_t wanted = choice ? goal->cases[goal->outcome - 1] : goal->compare->value[!side];
+    bool equality = !(goal->predicate & MIRAGE_LESS) == !(goal->predicate & MIRAGE_GREATER);
+    const uint64_t values[] = {wanted, wanted + 1, wanted - 1};
+    uint8_t width = (uint8_t)(span.last - span.first + 1);
+    size_t count = 0;
+    /* Zero reads the same in both orders. */
+    for (size_t i = 0; i < (equality ? 1 : COUNT_OF(values)); i++)
+        for (uint32_t gap = 0; gap <= MAX_TAG && values[i] <= MAX_STRETCH && values[i] != old;
+             gap += MAX_TAG)
+            for (unsigned order = 0; order < 1U + (!old && width > 1); order++)
+                stretches[count++] = (Stretch){
+                    {span.first, span.last + 1 + gap, width, big_endian || order}, values[i]};
+    return count;
+}
+
+bool frame_stretch(const Stretch *stretch, Bytes input, Buffer *result) {
+    const Frame *frame = &stretch->frame;
+    uint64_t value = stretch->value;
     uint64_t end = frame_end(frame, input.data);
     if (end > input.size || frame->start < frame->field + frame->width)
         return false;

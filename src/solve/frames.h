@@ -37,9 +37,22 @@ size_t frame_starts(const Frame *frame, const Frames *known, Bytes input, uint32
 
 uint64_t frame_value(const Frame *frame, const uint8_t *input);
 
-/* A copy of `input` in which one frame has the length `value`, by bytes added to or taken from its
- * end. Returns false if the frame does not lie in the input. */
-bool frame_stretch(const Frame *frame, Bytes input, uint64_t value, Buffer *result);
+/* A frame, and the length that it should have. */
+typedef struct Stretch {
+    Frame frame;
+    uint64_t value;
+} Stretch;
+
+#define MAX_STRETCH 4096U
+#define MAX_STRETCHES 12U
+
+/* If the field that a goal compares is a length, its record must grow or shrink with it. Writes the
+ * ways in which that may be so, the likeliest first, and returns their number. */
+size_t frames_stretches(const TaintLog *log, const Goal *goal, Stretch *stretches);
+
+/* A copy of `input` with bytes added to or taken from the frame's end. Returns false if the frame
+ * does not lie in the input. */
+bool frame_stretch(const Stretch *stretch, Bytes input, Buffer *result);
 
 /* Inserts `size` zero bytes at `offset`, or removes the bytes there. Frames that hold the place
  * change their fields, and those after it move. A frame that ends at `offset` grows only if

@@ -98,6 +98,17 @@ bool patch_equal(const Patch *a, const Patch *b) {
     return true;
 }
 
+bool patch_overwrite(Patch *patch, Bytes input) {
+    Edit *edit = &patch->edits[0];
+    if (patch->edit_count != 1 || patch->resizes || edit->size <= edit->removed ||
+        (size_t)edit->offset + edit->size >= input.size ||
+        edit->start + edit->size != patch->byte_count || patch->byte_count == PATCH_MAX_BYTES)
+        return false;
+    patch->bytes[patch->byte_count++] = input.data[edit->offset + edit->removed];
+    edit->removed = ++edit->size;
+    return true;
+}
+
 void patch_copy(Patch *patch, const Patch *other) {
     memcpy(patch, other, offsetof(Patch, edits) + other->edit_count * sizeof(Edit));
     memcpy(patch->bytes, other->bytes, other->byte_count);

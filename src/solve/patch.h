@@ -27,6 +27,10 @@ void patch_clear(Patch *patch);
 bool patch_add(Patch *patch, size_t offset, size_t removed, Bytes bytes);
 bool patch_merge(Patch *patch, const Patch *other);
 
+/* For a field of fixed width: makes a patch whose one edit lengthens some text write over what
+ * follows instead, and end the text as it was ended. Returns false if it is no such patch. */
+bool patch_overwrite(Patch *patch, Bytes input);
+
 /* Whether they make the same edits. */
 bool patch_equal(const Patch *a, const Patch *b);
 

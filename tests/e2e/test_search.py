@@ -36,7 +36,7 @@ def test_transplants_solve_nests(solve, name, seed, runs, level):
 @pytest.mark.parametrize("stage, helpers, name, seed, runs", [
     ("operands", [], "nest_words", LETTERS, 100_000),
     ("arithmetic", [], "arithmetic_linear", LETTERS, 100_000),
-    ("sweep", [], "stage_sweep", LARGE, 100_000),
+    ("sweep", [], "stage_sweep", LARGE, 200_000),
     ("infer", [], "stage_infer", LETTERS, 200_000),
     ("tokens", [], "stage_tokens", LETTERS, 200_000),
     ("lengths", [], "stage_lengths", NESTED_FRAMES, 100_000),

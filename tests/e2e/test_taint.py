@@ -41,6 +41,8 @@ def check_comments(source, log):
     wrong = {}
     for line, expected in expected_origins(source).items():
         records = log.at(source, line)
+        # A call of the scanf family is a site too, beside the number that the comment is about.
+        records = [record for record in records if not record.memory] or records
         found = [origins_of(record) or {"none"} for record in records]
         if not found or any(origins != expected for origins in found):
             wrong[line] = found

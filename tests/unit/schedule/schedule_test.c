@@ -32,7 +32,7 @@ TEST(the_time_of_an_idle_share_is_not_spread_evenly) {
         uint32_t idle = shares_next(&shares, 0) == 2 ? 1U << 2 : 0;
         size_t next = shares_next(&shares, idle);
         turns += next == 1;
-        shares_spend(&shares, next, idle, TURN_NANOS, next == 0);
+        shares_spend(&shares, next, idle, TURN_NANOS, next == 0 ? 0.5 : 0);
     }
     assert_in_range(turns, TURNS / 200, TURNS / 40);
 }

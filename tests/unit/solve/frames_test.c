@@ -48,11 +48,11 @@ TEST(removing_a_record_drops_its_frame) {
 
 TEST(a_frame_is_stretched_at_its_end) {
     Buffer result = {0};
-    assert_true(frame_stretch(&(Frame){0, 1, 1, false}, TEXT("\x02xy!"), 4, &result));
+    assert_true(frame_stretch(&(Stretch){{0, 1, 1, false}, 4}, TEXT("\x02xy!"), &result));
     assert_true(bytes_equal(buffer_bytes(&result), TEXT("\x04xy\0\0!")));
-    assert_true(frame_stretch(&(Frame){0, 1, 1, false}, TEXT("\x02xy!"), 1, &result));
+    assert_true(frame_stretch(&(Stretch){{0, 1, 1, false}, 1}, TEXT("\x02xy!"), &result));
     assert_true(bytes_equal(buffer_bytes(&result), TEXT("\x01x!")));
-    assert_false(frame_stretch(&(Frame){0, 1, 1, false}, TEXT("\x09xy!"), 1, &result));
+    assert_false(frame_stretch(&(Stretch){{0, 1, 1, false}, 1}, TEXT("\x09xy!"), &result));
     buffer_free(&result);
 }
 
