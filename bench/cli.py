@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bench import commands, fuzzers, programs, suites
+from bench import commands, fuzzers, programs, repair, repaired, suites
 from bench.errors import BenchError
 from bench.files import default_scratch
 from bench.layout import PROJECT_BUILD, Layout
@@ -108,6 +108,13 @@ COMMANDS = (
                default="readelf"), seconds_option(600), CORE]),
     Command("compile-time", "CPU time of make with mirage-cc, against clang",
             commands.measure_compile_time, [programs_option("readelf"), JOBS, REBUILD]),
+    Command("repair", "errors, behaviour, speed and finds of repaired AFL++ builds",
+            repair.measure, [
+                programs_option("audited"),
+                listed("-t --toolchains", ",".join(repaired.KINDS), repaired.KINDS),
+                listed("-m --measures", "errors,behaviour,speed", list(repair.MEASURES), ["suites"]),
+                listed("--suites", "pcre2-shared", list(suites.SUITES)),
+                SECONDS, trials_option(3), CORE]),
     Command("suites", "run libraries' own test suites in each variant", commands.check_suites, [
         listed("--suites", ",".join(suites.SUITES), list(suites.SUITES)),
         listed("--variants", ",".join(suites.VARIANTS), suites.VARIANTS),

@@ -20,6 +20,7 @@ class Coverage:
     branches: set[Branch]
     # Inputs that crashed or hung. What they reached until then counts.
     failed_inputs: int
+    lines: int
 
 
 def measure(layout: Layout, program: Program, inputs: Sequence[Path], log: Path,
@@ -38,7 +39,7 @@ def measure(layout: Layout, program: Program, inputs: Sequence[Path], log: Path,
         export = shell.output(["llvm-cov-19", "export", "--format=lcov", "--num-threads=1",
                                f"--instr-profile={folder}/profile", argv[0]])
         branches = _demangled(shell, lcov.covered_branches(export, _roots(layout, program)))
-    return Coverage(branches, int(failed))
+    return Coverage(branches, int(failed), lcov.covered_lines(export))
 
 
 def _demangled(shell: Shell, branches: set[Branch]) -> set[Branch]:

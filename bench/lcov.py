@@ -23,6 +23,11 @@ def covered_branches(export: str, roots: Sequence[str]) -> set[Branch]:
             for branch in _covered_in_file(record, roots)}
 
 
+def covered_lines(export: str) -> int:
+    counts = (row.split(",")[1] for row in export.splitlines() if row.startswith("DA:"))
+    return sum(0 < int(count) < WRAPPED for count in counts)
+
+
 def _covered_in_file(record: str, roots: Sequence[str]) -> Iterator[Branch]:
     file = ""
     functions = [(0, "")]

@@ -12,5 +12,6 @@ typedef enum ExitStatus {
 
 ExitStatus command_fuzz(Arguments *arguments, Error *error);
 ExitStatus command_audit(Arguments *arguments, Error *error);
+ExitStatus command_repair(Arguments *arguments, Error *error);
 
 #endif

@@ -8,7 +8,8 @@
 /* A bit for each command, so that an option can serve several. */
 typedef enum CommandSet {
     COMMAND_FUZZ = 1,
-    COMMAND_AUDIT = 2
+    COMMAND_AUDIT = 2,
+    COMMAND_REPAIR = 4
 } CommandSet;
 
 /* Starts as `{0}`. */
@@ -20,7 +21,7 @@ typedef struct Arguments {
     FeatureSet without;
     const char *binary; /* the one word that is no option, for the commands that take it */
     PathList probe_calls;
-    bool stop_on_bug, list, json, help;
+    bool stop_on_bug, list, minimal, json, help;
 } Arguments;
 
 /* `words` ends with NULL, and must outlive `arguments`, which the caller frees either way. */

@@ -1,0 +1,113 @@
+"""Measures `mirage repair` on the real programs, as tables of Markdown."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bench import build, markdown, repair_behaviour, repair_fuzzing, repaired, selection, suites
+from bench.layout import Layout
+from bench.repaired import KINDS, MODES, Subject
+from bench.toolchains import TOOLCHAINS, mirage_command
+
+
+class Row(NamedTuple):
+    cells: list[str]
+    # False if a repaired program misbehaved.
+    sound: bool = True
+
+
+def _audit(subject: Subject, binary: Path) -> dict[str, Any]:
+    argv = [mirage_command(subject.layout, "mirage"), "audit", "--json", binary]
+    with subject.shell.start(argv, capture=True) as child:
+        text = child.communicate()[0]
+    if child.returncode not in (0, 1):
+        raise subject.shell.failure(argv, f"ended with status {child.returncode}")
+    return dict(json.loads(text))
+
+
+def _errors(subject: Subject, _: Namespace) -> Row:
+    before, full, minimal = (_audit(subject, binary) for binary in subject.binaries.values())
+    errors, left = (audit["mil"] + audit["ril"] for audit in (before, full))
+    cost = subject.repairs["full"]
+    skipped_blind = sum(each["blind"] for each in subject.repairs["minimal"].facts["skipped"])
+    return Row([str(cell) for cell in (
+        before["blocks"], full["blocks"], errors, left, f"{1 - left / max(errors, 1):.2%}",
+        len(cost.facts["skipped"]), before["blind"], full["blind"], minimal["blind"],
+        minimal["blind"] - skipped_blind, f"{cost.cpu_seconds:.2f}", f"{cost.megabytes:.0f}")])
+
+
+def _behaviour(subject: Subject, _: Namespace) -> Row:
+    inputs = repair_behaviour.inputs_of(subject)
+    differing = repair_behaviour.differences(subject, inputs)
+    for path in differing:
+        print(f"{subject.program.name} by {subject.kind} differs on {path}", file=sys.stderr)
+    return Row([str(len(inputs)), str(len(differing))], not differing)
+
+
+def _speed(subject: Subject, options: Namespace) -> Row:
+    ratios = repair_fuzzing.speed_ratios(subject, options.trials)
+    return Row(["persistent" if subject.is_persistent else "fork",
+                *(markdown.ratio(ratios[mode]) for mode in MODES)])
+
+
+def _finds(subject: Subject, options: Namespace) -> Row:
+    build.ensure(subject.layout, TOOLCHAINS["cov"], subject.program.recipe)
+    trials = [repair_fuzzing.trial(subject, options.seconds, seed + 1)
+              for seed in range(options.trials)]
+    return Row([markdown.spread([getattr(trial[name], figure) for trial in trials])
+                for figure in ("paths", "lines", "crashes") for name in subject.binaries])
+
+
+class Measure(NamedTuple):
+    row: Callable[[Subject, Namespace], Row]
+    columns: list[str]
+
+
+MEASURES = {
+    "errors": Measure(_errors, [
+        "blocks", "blocks after", "errors", "left", "removed", "skipped functions", "blind",
+        "after full", "after minimal", "in rewritten code", "CPU s", "MB"]),
+    "behaviour": Measure(_behaviour, ["inputs", "differing"]),
+    "speed": Measure(_speed, ["executor", *MODES]),
+    "finds": Measure(_finds, [f"{figure}: {name}" for figure in ("paths", "lines", "crashes")
+                              for name in ("original", *MODES)]),
+}
+
+
+def _program_rows(layout: Layout, measure: Measure, options: Namespace) -> Iterator[Row]:
+    core = selection.chosen_cores(options.core)[0]
+    for program in selection.chosen_programs(options.programs):
+        for kind in selection.names(options.toolchains, KINDS):
+            with repaired.prepared(layout, program, kind, core) as subject:
+                row = measure.row(subject, options)
+            cells = [program.name, kind, *row.cells]
+            print(" ".join(cells), file=sys.stderr, flush=True)
+            yield Row(cells, row.sound)
+
+
+def _suite_rows(layout: Layout, options: Namespace) -> Iterator[Row]:
+    core = selection.chosen_cores(options.core)[0]
+    for name in selection.names(options.suites, suites.SUITES):
+        for kind in selection.names(options.toolchains, KINDS):
+            for mode in MODES:
+                count, verdict = repair_behaviour.run_suite(layout, name, kind, mode, core)
+                counts = (count, verdict.passed, verdict.skipped, verdict.failed)
+                yield Row([name, kind, mode, *map(str, counts)], verdict.ok and count > 0)
+
+
+def measure(layout: Layout, options: Namespace) -> int:
+    """Prints a table for each measure. The status is 1 if a repaired program misbehaved."""
+    sound = True
+    for name in selection.names(options.measures, [*MEASURES, "suites"]):
+        if name == "suites":
+            header = ["suite", "toolchain", "mode", "files repaired", "passed", "skipped", "failed"]
+            rows = list(_suite_rows(layout, options))
+        else:
+            header = ["program", "toolchain", *MEASURES[name].columns]
+            rows = list(_program_rows(layout, MEASURES[name], options))
+        print(markdown.table(header, [row.cells for row in rows]), flush=True)
+        sound &= all(row.sound for row in rows)
+    return 0 if sound else 1

@@ -1,0 +1,159 @@
+#include "repair/plan.h"
+
+#include "audit/sight.h"
+
+typedef struct Planner {
+    const Function *function;
+    const FunctionAudit *audit;
+    FunctionPlan *plan;
+    Sight *sight;
+} Planner;
+
+static void add_probe(Planner *planner, uint32_t block, uint8_t place) {
+    planner->plan->additions[block] |= place;
+    planner->plan->added++;
+}
+
+static void remove_probe(Planner *planner, const Probe *probe) {
+    for (uint32_t i = 0; i < probe->part_count; i++)
+        planner->plan->deletions[probe->parts[i]] = true;
+    planner->plan->removed++;
+}
+
+static bool is_removable(const Probe *probe) {
+    return probe->part_count > 0 && probe->choice != PROBE_BY_DATA;
+}
+
+/* Keeps a block's first probe, where the paper keeps the last: the first tells by which edge the
+ * block was entered, and counts even if a call in the block never returns. */
+static void plan_blocks(Planner *planner) {
+    const BlockAudit *blocks = planner->audit->blocks;
+    size_t count = planner->function->blocks.count;
+    uint32_t *removed = memory_new(count, sizeof *removed);
+    for (size_t i = planner->audit->probes.count; i-- > 0;) {
+        const Probe *probe = &planner->audit->probes.items[i];
+        uint32_t head = blocks[probe->block].head;
+        if (removed[head] < blocks[head].ril && is_removable(probe)) {
+            remove_probe(planner, probe);
+            removed[head]++;
+        }
+    }
+    for (uint32_t block = 0; block < count; block++)
+        if (blocks[block].mil)
+            add_probe(planner, block, PROBE_INSIDE);
+    free(removed);
+}
+
+/* With no call between them, two probes of a block always count together. */
+static bool repeats(const Function *function, const Probe *first, const Probe *second) {
+    if (first->block != second->block || first->kind != second->kind ||
+        first->choice == PROBE_BY_DATA || second->choice != PROBE_FIXED)
+        return false;
+    for (uint32_t i = first->instruction + 1; i < second->instruction; i++)
+        if (instruction_calls(&function->instructions.items[i]))
+            return false;
+    return true;
+}
+
+static void plan_repeats(Planner *planner) {
+    const ProbeList *probes = &planner->audit->probes;
+    for (size_t i = 1; i < probes->count; i++)
+        if (is_removable(&probes->items[i]) && probes->items[i].kind != PROBE_CALL &&
+            repeats(planner->function, &probes->items[i - 1], &probes->items[i]))
+            remove_probe(planner, &probes->items[i]);
+}
+
+/* What a probe for an outcome is worth: most where it needs no new block and runs on no other
+ * path, and 0 where it cannot be or is already. */
+typedef enum Merit {
+    MERIT_NONE,
+    MERIT_SECOND_PROBE,
+    MERIT_SHARED_BLOCK,
+    MERIT_FALLING_EDGE,
+    MERIT_OWN_BLOCK
+} Merit;
+
+static Merit merit_of(const Planner *planner, const Edge *edge) {
+    if (edge->to == NO_INDEX)
+        return MERIT_NONE;
+    const uint8_t *additions = planner->plan->additions;
+    bool open = !(additions[edge->to] & PROBE_INSIDE);
+    bool bare = open && planner->audit->blocks[edge->to].probe_count == 0;
+    const Block *block = &planner->function->blocks.items[edge->to];
+    bool own = block->entry_count == 1 && edge->to != 0 && !(block->flags & BLOCK_PADDING);
+    if (bare && own)
+        return MERIT_OWN_BLOCK;
+    if (edge->kind == EDGE_NEXT && (open || !own))
+        return additions[edge->from] & PROBE_FALLING ? MERIT_NONE : MERIT_FALLING_EDGE;
+    if (bare)
+        return MERIT_SHARED_BLOCK;
+    return open ? MERIT_SECOND_PROBE : MERIT_NONE;
+}
+
+/* Probes the better of two outcomes that cannot be told apart. No outcome needs a trampoline: a
+ * branch has one edge that falls, and a table's edges lead to different blocks. */
+static bool separate(Planner *planner, const uint32_t outcomes[2]) {
+    const Edge *edges = planner->function->edges.items;
+    Merit merits[2] = {merit_of(planner, &edges[outcomes[0]]),
+                       merit_of(planner, &edges[outcomes[1]])};
+    size_t best = merits[1] > merits[0];
+    const Edge *edge = &edges[outcomes[best]];
+    if (merits[best] == MERIT_FALLING_EDGE) {
+        add_probe(planner, edge->from, PROBE_FALLING);
+        sight_probe_edge(planner->sight, outcomes[best]);
+    } else if (merits[best] != MERIT_NONE) {
+        add_probe(planner, edge->to, PROBE_INSIDE);
+        sight_probe_block(planner->sight, edge->to);
+    }
+    return merits[best] != MERIT_NONE;
+}
+
+/* Goes backwards, since a probe for a later branch often serves the earlier ones too. */
+static bool plan_branches(Planner *planner) {
+    size_t before = planner->plan->added;
+    uint32_t outcomes[2];
+    for (uint32_t block = planner->function->blocks.count; block-- > 0;)
+        while (sight_is_branch(planner->sight, block) &&
+               sight_is_blind(planner->sight, block, outcomes) && separate(planner, outcomes)) {
+        }
+    return planner->plan->added > before;
+}
+
+static void plan_function(const Audit *audit, uint32_t index, PlanMode mode, FunctionPlan *plan) {
+    Planner planner = {&audit->code->functions.items[index], &audit->functions[index], plan, NULL};
+    plan->additions = memory_new(planner.function->blocks.count, sizeof *plan->additions);
+    plan->deletions = memory_new(planner.function->instructions.count, sizeof *plan->deletions);
+    if (mode == PLAN_FULL) {
+        plan_blocks(&planner);
+    } else {
+        plan_repeats(&planner);
+        planner.sight = sight_new(audit, index);
+        while (plan_branches(&planner)) {
+        }
+        sight_free(planner.sight);
+    }
+    if (plan->added + plan->removed == 0) {
+        free(plan->additions);
+        free(plan->deletions);
+        *plan = (FunctionPlan){0};
+    }
+}
+
+Plan plan_make(const Audit *audit, PlanMode mode) {
+    size_t count = audit->code->functions.count;
+    Plan plan = {memory_new(count, sizeof(FunctionPlan)), count, 0};
+    for (uint32_t i = 0; i < count; i++) {
+        if (audit->functions[i].standing == STANDING_AUDITED)
+            plan_function(audit, i, mode, &plan.functions[i]);
+        plan.added += plan.functions[i].added;
+    }
+    return plan;
+}
+
+void plan_free(Plan *plan) {
+    for (size_t i = 0; i < plan->count; i++) {
+        free(plan->functions[i].additions);
+        free(plan->functions[i].deletions);
+    }
+    free(plan->functions);
+}
