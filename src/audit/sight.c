@@ -6,7 +6,7 @@
  * probes, and its branches are then called blind. */
 #define MAX_STEPS 8192U
 
-/* Nodes are the blocks, then these two. */
+/* Nodes are the blocks, then these two, then the probes supposed on edges. */
 enum {
     NODE_RETURN,
     NODE_END,
@@ -39,7 +39,8 @@ Sight *sight_new(const Audit *audit, uint32_t function) {
     size_t count = sight->function->blocks.count;
     sight->seen_as = memory_new(count, sizeof *sight->seen_as);
     sight->probed_edges = memory_new(sight->function->edges.count, sizeof *sight->probed_edges);
-    sight->visits = memory_new(count + EXTRA_NODES, sizeof *sight->visits);
+    sight->visits =
+        memory_new(count + EXTRA_NODES + sight->function->edges.count, sizeof *sight->visits);
     Map owners = {0}; /* from a counter to its first block, plus 1 */
     for (uint32_t i = 0; i < count; i++) {
         const BlockAudit *block = &sight->blocks[i];
@@ -110,7 +111,9 @@ static bool follow(Sight *sight, uint32_t edge, uint32_t outcome, uint32_t edges
     const Edge *at = &sight->function->edges.items[edge];
     uint32_t to =
         at->to == NO_INDEX ? (uint32_t)sight->function->blocks.count + NODE_RETURN : at->to;
-    return !sight->probed_edges[edge] && is_outcome(sight, at) && arrive(sight, to, outcome, edges);
+    if (sight->probed_edges[edge])
+        to = (uint32_t)sight->function->blocks.count + EXTRA_NODES + edge;
+    return is_outcome(sight, at) && arrive(sight, to, outcome, edges);
 }
 
 static bool pass_through(Sight *sight, uint32_t index, uint32_t edges[2]) {
