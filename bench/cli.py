@@ -112,7 +112,8 @@ COMMANDS = (
             repair.measure, [
                 programs_option("audited"),
                 listed("-t --toolchains", ",".join(repaired.KINDS), repaired.KINDS),
-                listed("-m --measures", "errors,behaviour,speed", list(repair.MEASURES), ["suites"]),
+                listed("-m --measures", "errors,behaviour,speed", list(repair.MEASURES),
+                       ["suites"]),
                 listed("--suites", "pcre2-shared", list(suites.SUITES)),
                 SECONDS, trials_option(3), CORE]),
     Command("suites", "run libraries' own test suites in each variant", commands.check_suites, [

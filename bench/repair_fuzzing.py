@@ -1,26 +1,22 @@
 """What repair does to afl-fuzz: its speed, and what it finds."""
 
-import ctypes
-import os
-import resource
-import shutil
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 
 from bench import coverage
 from bench.campaigns import GRACE_SECONDS, afl_runs
-from bench.files import inputs_in
+from bench.files import inputs_in, scratch_folder
 from bench.layout import SUPPORT
+from bench.process import Shell
 from bench.repaired import MODES, Subject
 
-PR_SET_CHILD_SUBREAPER = 36
 REPLAYED_INPUTS = 24
 # Enough to tell how many runs fit into a round.
-PILOT_RUNS = 300
+PILOT_RUNS = 200
 ROUND_SECONDS = 0.3
-MAX_ROUND_SECONDS = 120
+MAX_RATE = 30_000
 
 
 @dataclass(frozen=True)
@@ -33,43 +29,46 @@ class Finds:
 def speed_ratios(subject: Subject, rounds: int) -> dict[str, float]:
     """Runs per CPU second of afl-fuzz and target on the same inputs, against the original's."""
     folder = subject.shell.cwd
-    subject.shell.run(["clang-19", "-O2", "-shared", "-fPIC", SUPPORT / "replay_mutator.c",
-                       "-o", folder / "replay.so"])
+    subject.shell.run(["clang-19", "-shared", "-fPIC", SUPPORT / "replay_mutator.c",
+                       "-o", "replay.so"])
+    subject.shell.run(["clang-19", SUPPORT / "cpu_time.c", "-o", "cpu_time"])
     (folder / "list").write_text("".join(f"{path}\n" for path in subject.corpus(REPLAYED_INPUTS)))
-    start_up = {name: _replay(subject, binary, 1) for name, binary in subject.binaries.items()}
+    start_up = _replay(subject, 1)
 
-    def rate(name: str, runs: int) -> float:
-        done, seconds = _replay(subject, subject.binaries[name], runs)
-        return (done - start_up[name][0]) / max(seconds - start_up[name][1], 1e-3)
+    def rates(runs: int) -> dict[str, float]:
+        return {name: (done - start_up[name][0]) / max(seconds - start_up[name][1], 1e-3)
+                for name, (done, seconds) in _replay(subject, runs).items()}
 
-    runs = max(PILOT_RUNS, int(ROUND_SECONDS * min(rate("original", PILOT_RUNS), 30_000)))
-    rates = [{name: rate(name, runs) for name in subject.binaries} for _ in range(rounds)]
-    return {mode: median(each[mode] / each["original"] for each in rates) for mode in MODES}
+    runs = max(PILOT_RUNS, int(ROUND_SECONDS * min(rates(PILOT_RUNS)["original"], MAX_RATE)))
+    samples = [rates(runs) for _ in range(rounds)]
+    return {mode: median(each[mode] / each["original"] for each in samples) for mode in MODES}
 
 
-def _replay(subject: Subject, binary: Path, runs: int) -> tuple[int, float]:
-    """Returns the runs and their CPU seconds."""
+def _replay(subject: Subject, runs: int) -> dict[str, tuple[int, float]]:
+    """The runs of each form, and their CPU seconds. The scheduler interleaves the three on one
+    core, so that other load disturbs them alike."""
     folder = subject.shell.cwd
-    out = folder / "replay"
-    argv = subject.afl_fuzz(binary, out, ["-s", "1", "-E", str(runs)], (
-        f"AFL_CUSTOM_MUTATOR_LIBRARY={folder}/replay.so", f"BENCH_LIST={folder}/list",
-        "AFL_CUSTOM_MUTATOR_ONLY=1", "AFL_DISABLE_TRIM=1", "AFL_FAST_CAL=1"))
-    # afl-fuzz orphans a persistent target, whose time counts only if this process adopts it.
-    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    before = _cpu_of_children()
-    subject.shell.run(argv, MAX_ROUND_SECONDS)
-    with suppress(ChildProcessError):
-        while True:
-            os.wait()
-    seconds = _cpu_of_children() - before
-    done = afl_runs((out / "default" / "fuzzer_stats").read_text())
-    shutil.rmtree(out)
-    return done, seconds
+    env = (f"AFL_CUSTOM_MUTATOR_LIBRARY={folder}/replay.so", f"BENCH_LIST={folder}/list",
+           "AFL_CUSTOM_MUTATOR_ONLY=1", "AFL_DISABLE_TRIM=1", "AFL_FAST_CAL=1")
+    results = {}
+    with scratch_folder(folder) as outs, ExitStack() as stack:
+        children = {name: stack.enter_context(_own_shell(subject, outs / name).start(
+            [folder / "cpu_time", *subject.afl_fuzz(binary, outs / name,
+                                                    ["-s", "1", "-E", str(runs)], env)], True))
+            for name, binary in subject.binaries.items()}
+        for name, child in children.items():
+            seconds = child.communicate()[0]
+            if child.returncode:
+                raise subject.shell.failure(["afl-fuzz"], "failed")
+            stats = (outs / name / "default" / "fuzzer_stats").read_text()
+            results[name] = afl_runs(stats), float(seconds)
+    return results
 
 
-def _cpu_of_children() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+def _own_shell(subject: Subject, folder: Path) -> Shell:
+    """Some programs write to their working folder."""
+    folder.mkdir()
+    return replace(subject.shell, cwd=folder)
 
 
 def trial(subject: Subject, seconds: int, seed: int) -> dict[str, Finds]:
@@ -77,7 +76,7 @@ def trial(subject: Subject, seconds: int, seed: int) -> dict[str, Finds]:
     shell = subject.shell
     outs = {name: shell.cwd / f"trial-{seed}-{name}" for name in subject.binaries}
     with ExitStack() as stack:
-        children = [stack.enter_context(shell.start(subject.afl_fuzz(
+        children = [stack.enter_context(_own_shell(subject, outs[name]).start(subject.afl_fuzz(
             binary, outs[name], ["-s", str(seed), "-V", str(seconds)])))
             for name, binary in subject.binaries.items()]
         if any(child.wait(seconds + GRACE_SECONDS) for child in children):

@@ -27,8 +27,8 @@ static const Command commands[] = {
      "and its blind branches, whose outcomes a fuzzer cannot tell apart. Knows the\n"
      "probes of AFL++, SanitizerCoverage and mirage-cc.\n"
      "Exit status: 0 no blind branch, 1 blind branches, 2 wrong usage or a bad file.\n"},
-    {"repair", COMMAND_REPAIR, command_repair, "give each block of an AFL++ binary exactly one probe",
-     "[OPTION]... BINARY -o FILE",
+    {"repair", COMMAND_REPAIR, command_repair,
+     "give each block of an AFL++ binary exactly one probe", "[OPTION]... BINARY -o FILE",
      "Writes a copy of BINARY, which afl-gcc, afl-clang-fast or afl-clang-lto has built,\n"
      "with the probes that are missing and without those that are redundant. Lists the\n"
      "functions that it cannot rewrite safely, which stay as they are.\n"

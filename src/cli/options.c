@@ -68,9 +68,10 @@ static const Option options[] = {
      "count calls of SYMBOL as probes; may be repeated"},
     {COMMAND_AUDIT, 0, "list", NULL, OPTION_SWITCH, AT(list), 0, 0,
      "list each error with its address, file and line"},
-    {COMMAND_AUDIT | COMMAND_REPAIR, 0, "json", NULL, OPTION_SWITCH, AT(json), 0, 0, "print all of it as JSON"},
-    {COMMAND_FUZZ | COMMAND_AUDIT | COMMAND_REPAIR, 'h', "help", NULL, OPTION_SWITCH, AT(help), 0, 0,
-     "show this text"},
+    {COMMAND_AUDIT | COMMAND_REPAIR, 0, "json", NULL, OPTION_SWITCH, AT(json), 0, 0,
+     "print all of it as JSON"},
+    {COMMAND_FUZZ | COMMAND_AUDIT | COMMAND_REPAIR, 'h', "help", NULL, OPTION_SWITCH, AT(help), 0,
+     0, "show this text"},
 };
 
 static bool can_be_off(Feature feature) {

@@ -1,7 +1,7 @@
 /* mirage repair: writes a copy of a binary whose probes are right. */
+#include "report/repair.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "report/repair.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -44,7 +44,8 @@ static bool repair_image(const Image *image, const Arguments *arguments, mode_t 
                          Error *error) {
     Repair repair = {0};
     Audit *audit = audit_run(image, &arguments->probe_calls, error);
-    bool ok = audit && repair_run(audit, arguments->minimal ? PLAN_MINIMAL : PLAN_FULL, &repair, error);
+    bool ok =
+        audit && repair_run(audit, arguments->minimal ? PLAN_MINIMAL : PLAN_FULL, &repair, error);
     if (!ok)
         error_set(error, "cannot repair %s: %s", arguments->binary, error->message);
     ok = ok && write_program(arguments->output, buffer_bytes(&repair.file), mode, error);

@@ -21,6 +21,8 @@ typedef enum Register {
     REGISTER_RDI,
     REGISTER_R8,
     REGISTER_R9,
+    REGISTER_R10,
+    REGISTER_R11,
     REGISTER_COUNT = 16,
     REGISTER_NONE = REGISTER_COUNT
 } Register;

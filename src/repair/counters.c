@@ -139,7 +139,8 @@ static uint64_t next_number(Counters *counters, bool spread) {
         uint64_t number = ++counters->numbers_tried;
         if (spread)
             number = number * SPREADING_STEP % AFL_MAP_SIZE;
-        if (!map_get(&counters->taken, number) || (spread && counters->numbers_tried > AFL_MAP_SIZE))
+        if (!map_get(&counters->taken, number) ||
+            (spread && counters->numbers_tried > AFL_MAP_SIZE))
             return number;
     }
 }

@@ -22,8 +22,8 @@ typedef struct Counters {
     const Instruction *hook; /* if they are: one that calls the hook */
     uint64_t first;          /* the first index or guard */
     uint64_t numbers_tried;
-    Map taken;               /* block numbers that the binary has already */
-    size_t count;            /* handed out so far */
+    Map taken;    /* block numbers that the binary has already */
+    size_t count; /* handed out so far */
 } Counters;
 
 /* Fails for instrumentation that cannot be repaired. The caller frees `counters` either way, and

@@ -163,5 +163,6 @@ bool frames_write(const Code *code, const Placement *placements, Assembly *assem
     buffer_append(&assembly->bytes, buffer_bytes(&writer.bytes));
     buffer_free(&writer.bytes);
     free(entries.items);
-    return !writer.failed || error_set(error, "its unwind tables are corrupt, or of an unknown kind");
+    return !writer.failed ||
+           error_set(error, "its unwind tables are corrupt, or of an unknown kind");
 }

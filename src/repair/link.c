@@ -95,7 +95,8 @@ static void link_moved(const Linker *linker, uint32_t index) {
             size = length < JUMP_LENGTH ? 1 : 4;
             offset = length - size;
         }
-        uint8_t *start = linker->assembly->bytes.data + (position->start - linker->assembly->address);
+        uint8_t *start =
+            linker->assembly->bytes.data + (position->start - linker->assembly->address);
         put_distance(linker, start + offset, size,
                      new_target(linker, index, instruction) - position->end);
     }

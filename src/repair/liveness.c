@@ -60,7 +60,7 @@ static Effect own_effect(const Function *function) {
             restores |= instruction->writes;
     }
     return (Effect){(writes & ~restores & VOLATILE) | SET_OF_FLAGS, restores,
-                     reads & ~writes & VOLATILE};
+                    reads & ~writes & VOLATILE};
 }
 
 static void add_callees(const Liveness *liveness, const Function *function, Effect *effect) {

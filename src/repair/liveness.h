@@ -8,9 +8,6 @@
 
 #include "audit/audit.h"
 
-#define REGISTER_R10 ((Register)10)
-#define REGISTER_R11 ((Register)11)
-
 typedef struct Liveness Liveness;
 
 /* The audit must outlive the result. */

@@ -77,8 +77,9 @@ uint8_t *output_at(Output *output, uint64_t address, size_t size) {
 
 void output_set_pointer(Output *output, uint64_t address, uint64_t value) {
     uint8_t *pointer = output_at(output, address, sizeof value);
-    if (pointer)
-        memcpy(pointer, &value, sizeof value);
+    if (!pointer)
+        return;
+    memcpy(pointer, &value, sizeof value);
     uint32_t offset = map_get(&output->relocations, address);
     Elf64_Rela relocation = {address, ELF64_R_INFO(0, R_X86_64_RELATIVE), (int64_t)value};
     if (offset)
@@ -92,8 +93,8 @@ uint16_t output_text_section(const Output *output) {
 static Elf64_Phdr program_header(uint32_t type, uint32_t flags, Span span, uint64_t bias,
                                  uint64_t alignment) {
     uint64_t size = span.end - span.start;
-    return (Elf64_Phdr){type,       flags, span.start - bias, span.start,
-                        span.start, size,  size,              alignment};
+    return (Elf64_Phdr){type, flags, span.start - bias, span.start, span.start,
+                        size, size,  alignment};
 }
 
 /* Notes are the only headers that no loader needs: it finds properties by PT_GNU_PROPERTY. Their

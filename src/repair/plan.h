@@ -15,8 +15,8 @@ enum {
 };
 
 typedef struct FunctionPlan {
-    uint8_t *additions; /* PROBE_ bits for each block; NULL if the function needs no change */
-    bool *deletions;    /* for each instruction */
+    uint8_t *additions;    /* PROBE_ bits for each block; NULL if the function needs no change */
+    bool *deletions;       /* for each instruction */
     size_t added, removed; /* probes */
 } FunctionPlan;
 

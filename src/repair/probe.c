@@ -1,7 +1,5 @@
 #include "repair/probe.h"
 
-#include "repair/liveness.h"
-
 /* A leaf function may keep data in so many bytes below the stack pointer. */
 #define RED_ZONE 128
 /* A hook's frame: the old stack pointer, and then the area for vectors, both aligned for xsave. */
@@ -19,8 +17,9 @@
 
 /* Those with the shortest encodings first. Unwinders restore none of these, and no frame hangs on
  * one; gcc uses r10 for that. */
-static const Register scratch_registers[] = {REGISTER_RAX, REGISTER_RCX, REGISTER_RDX, REGISTER_RSI,
-                                             REGISTER_RDI, REGISTER_R8,  REGISTER_R9,  REGISTER_R11};
+static const Register scratch_registers[] = {REGISTER_RAX, REGISTER_RCX, REGISTER_RDX,
+                                             REGISTER_RSI, REGISTER_RDI, REGISTER_R8,
+                                             REGISTER_R9,  REGISTER_R11};
 
 /* The registers that a probe works in. */
 typedef struct Loan {
@@ -223,8 +222,8 @@ static Vectors vectors_of(const Code *code, const Instruction *instruction) {
     if (decoded.meta.isa_ext == ZYDIS_ISA_EXT_BASE || decoded.meta.isa_ext == ZYDIS_ISA_EXT_CET ||
         decoded.meta.isa_ext == ZYDIS_ISA_EXT_LONGMODE)
         return VECTORS_NONE;
-    bool extended = decoded.avx.vector_length > 128 ||
-                    decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX;
+    bool extended =
+        decoded.avx.vector_length > 128 || decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX;
     return extended ? VECTORS_AVX : VECTORS_SSE;
 }
 
@@ -242,6 +241,14 @@ static bool spares_vectors(const Code *code, const Instruction *call) {
     return hook && hook->doubt == DOUBT_NONE;
 }
 
+/* Arguments may pass through a function that never names them, so the least is VECTORS_SSE. */
+static Vectors vectors_needed(const Code *code, const Function *function) {
+    for (size_t i = 0; i < function->instructions.count; i++)
+        if (vectors_of(code, &function->instructions.items[i]) == VECTORS_AVX)
+            return VECTORS_AVX;
+    return VECTORS_SSE;
+}
+
 ProbeStyle probe_style(const Audit *audit, const Counters *counters, uint32_t function) {
     const Function *code = &audit->code->functions.items[function];
     const ProbeList *probes = &audit->functions[function].probes;
@@ -252,11 +259,7 @@ ProbeStyle probe_style(const Audit *audit, const Counters *counters, uint32_t fu
             if (probes->items[i].kind == PROBE_AFL_GCC)
                 style.hook = &code->instructions.items[probes->items[i].instruction];
     } else if (style.hook && !spares_vectors(audit->code, style.hook)) {
-        /* Arguments may pass through a function that never names them. */
-        style.vectors = VECTORS_SSE;
-        for (size_t i = 0; i < code->instructions.count && style.vectors != VECTORS_AVX; i++)
-            if (vectors_of(audit->code, &code->instructions.items[i]) == VECTORS_AVX)
-                style.vectors = VECTORS_AVX;
+        style.vectors = vectors_needed(audit->code, code);
     }
     return style;
 }

@@ -62,8 +62,8 @@ static void find_last_index(const Code *code, uint64_t constructor, uint64_t fin
                             Runtime *runtime) {
     Instruction step;
     uint8_t holder = REGISTER_NONE;
-    for (uint64_t at = 0; at < CONSTRUCTOR_BYTES && decode(code, constructor + at, &step) &&
-                          step.flow == FLOW_NEXT;
+    for (uint64_t at = 0;
+         at < CONSTRUCTOR_BYTES && decode(code, constructor + at, &step) && step.flow == FLOW_NEXT;
          at += step.length) {
         bool stores = step.mnemonic == ZYDIS_MNEMONIC_MOV && step.operands[0].size == 4 &&
                       step.operands[0].kind == OPERAND_MEMORY &&

@@ -49,7 +49,8 @@ struct Own {
 } // namespace
 
 int main() {
-    for (int first = 0, second = 0; (first = std::getchar()) >= 0 && (second = std::getchar()) >= 0;)
+    for (int first = 0, second = 0;
+         (first = std::getchar()) >= 0 && (second = std::getchar()) >= 0;)
         try {
             std::printf("%d\n", filter(first, second));
         } catch (const std::exception &error) {

@@ -110,7 +110,7 @@ uint64_t work_compute(const uint8_t *data, size_t size) {
     digest += table[0](data, size) + table[1](data, size);
     if (__builtin_cpu_supports("avx2"))
         digest += wide(data, size);
-    return digest + variadic(size % 4, 1.5, 20.5, 300.5) + work_tally;
+    return digest + variadic((int)(size % 4), 1.5, 20.5, 300.5) + work_tally;
 }
 
 static int compare_bytes(const void *a, const void *b) {
