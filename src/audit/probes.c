@@ -40,6 +40,17 @@ static bool is_hook_call(const Finder *finder, const State *state, Probe *probe)
     return true;
 }
 
+/* `cmpb $-1, counter; adcb $0, counter`, which the compiler cannot take apart. */
+static bool saturates(const Function *function, uint32_t store) {
+    const Instruction *add = &function->instructions.items[store];
+    if (!store || add->mnemonic != ZYDIS_MNEMONIC_ADC || add->immediate)
+        return false;
+    const Instruction *compare = add - 1;
+    return compare->mnemonic == ZYDIS_MNEMONIC_CMP && (int8_t)compare->immediate == -1 &&
+           compare->operands[0].kind == OPERAND_MEMORY && compare->target == add->target &&
+           compare->base == add->base && compare->index == add->index;
+}
+
 /* How often the stored byte has been added to: once for a plain count, twice if it avoids zero. */
 static unsigned additions(const Finder *finder, const State *state, uint32_t store) {
     const Instruction *instruction = &finder->function->instructions.items[store];
@@ -50,6 +61,8 @@ static unsigned additions(const Finder *finder, const State *state, uint32_t sto
         return 1;
     case ZYDIS_MNEMONIC_ADD:
         return instruction->immediate == 1;
+    case ZYDIS_MNEMONIC_ADC:
+        return saturates(finder->function, store) ? 2 : 0;
     case ZYDIS_MNEMONIC_MOV:
     case ZYDIS_MNEMONIC_CMPXCHG:
         return stored.term == TERM_COUNT ? (unsigned)stored.number : 0;
@@ -73,17 +86,6 @@ static bool is_afl_store(const Finder *finder, Value address, unsigned added, Pr
     set_counter(probe, probe->kind == PROBE_UNDECIDED ? CHOICE_DATA : address.term_choice,
                 address.number);
     return true;
-}
-
-/* `cmpb $-1, counter; adcb $0, counter`, which the compiler cannot take apart. */
-static bool saturates(const Function *function, uint32_t store) {
-    const Instruction *add = &function->instructions.items[store];
-    if (!store || add->mnemonic != ZYDIS_MNEMONIC_ADC || add->immediate)
-        return false;
-    const Instruction *compare = add - 1;
-    return compare->mnemonic == ZYDIS_MNEMONIC_CMP && (int8_t)compare->immediate == -1 &&
-           compare->operands[0].kind == OPERAND_MEMORY && compare->target == add->target &&
-           compare->base == add->base && compare->index == add->index;
 }
 
 static bool is_counter_store(const Finder *finder, Value address, unsigned added, Probe *probe) {
