@@ -136,8 +136,9 @@ static ZydisEncoderOperand reach_counter(Assembly *assembly, const Counters *cou
     return operand_memory(base, REGISTER_NONE, guarded ? 0 : (int64_t)counter, 1);
 }
 
-/* Skips zero as AFL++'s probes do, unless the flags are live: then it wraps as AFL's did, which is
- * far cheaper than saving them. */
+/* Stops at 255, so that a hit never reads as none; unless the flags are live: then it wraps as
+ * AFL's probes did, which is far cheaper than saving them. Both forms read before they write, since
+ * in a forked child a read maps 16 pages of the map at once, and a write only one. */
 static void increment(Assembly *assembly, ZydisEncoderOperand counter, const Loan *loan,
                       RegisterSet live) {
     if (live & SET_OF_FLAGS) {
@@ -146,7 +147,7 @@ static void increment(Assembly *assembly, ZydisEncoderOperand counter, const Loa
         ASSEMBLE(assembly, LEA, DWORD(value), operand_memory(value, REGISTER_NONE, 1, 8));
         ASSEMBLE(assembly, MOV, counter, BYTE(value));
     } else {
-        ASSEMBLE(assembly, ADD, counter, operand_immediate(1));
+        ASSEMBLE(assembly, CMP, counter, operand_immediate(-1));
         ASSEMBLE(assembly, ADC, counter, operand_immediate(0));
     }
 }
