@@ -3,9 +3,10 @@
 #ifndef MIRAGE_REPAIR_CFI_H
 #define MIRAGE_REPAIR_CFI_H
 
+#include "elf/cie.h"
 #include "repair/assembly.h"
-#include "repair/cie.h"
 #include "repair/placement.h"
+#include "repair/writer.h"
 
 /* `notes` may tell of other code too. Sets the writer's `failed` for what cannot be translated. */
 void cfi_translate(const Image *image, const Cie *cie, MovedPart part, const StackNotes *notes,

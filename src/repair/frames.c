@@ -6,8 +6,6 @@
 
 #include <dwarf.h>
 
-#define FORMAT_BITS 0x0f
-
 /* An FDE to write. */
 typedef struct Entry {
     Frame frame;    /* with its new code and LSDA */
@@ -15,6 +13,16 @@ typedef struct Entry {
 } Entry;
 
 typedef LIST(Entry) EntryList;
+
+static void write_cie(const Cie *cie, Writer *writer) {
+    size_t copied = 0;
+    if (cie->personality_encoding != DW_EH_PE_omit) {
+        buffer_append(&writer->bytes, (Bytes){cie->bytes.data, cie->personality_offset});
+        writer_pointer(writer, cie->personality_encoding, cie->personality);
+        copied = cie->personality_offset + encoding_width(cie->personality_encoding);
+    }
+    buffer_append(&writer->bytes, (Bytes){cie->bytes.data + copied, cie->bytes.size - copied});
+}
 
 static void write_program(const Image *image, const Cie *cie, const Entry *entry,
                           const StackNotes *notes, Writer *writer) {
@@ -36,7 +44,7 @@ static void write_fde(const Image *image, const Cie *cie, uint64_t cie_address, 
     writer_number(writer, 4, 0);
     writer_number(writer, 4, writer_here(writer) - cie_address);
     writer_pointer(writer, cie->code_encoding, code.start);
-    writer_pointer(writer, cie->code_encoding & FORMAT_BITS, code.end - code.start);
+    writer_pointer(writer, cie->code_encoding & ENCODING_FORMAT, code.end - code.start);
     bool has_lsda = cie->lsda_encoding != DW_EH_PE_omit;
     if (cie->augmented)
         writer_uleb(writer, has_lsda ? encoding_width(cie->lsda_encoding) : 0);
@@ -117,7 +125,7 @@ static void write_entries(const Image *image, EntryList *entries, const StackNot
         uint32_t *copy = map_at(&copies, frame->cie);
         if (*copy == 0) {
             *copy = (uint32_t)writer_here(writer);
-            cie_write(&cie, writer);
+            write_cie(&cie, writer);
         }
         frame->fde = writer_here(writer);
         write_fde(image, &cie, *copy, &entries->items[i], notes, writer);

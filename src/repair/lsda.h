@@ -2,8 +2,8 @@
 #ifndef MIRAGE_REPAIR_LSDA_H
 #define MIRAGE_REPAIR_LSDA_H
 
-#include "repair/encoding.h"
 #include "repair/placement.h"
+#include "repair/writer.h"
 
 /* The part must have an LSDA. Sets the writer's `failed` for what cannot be translated. */
 void lsda_translate(const Image *image, MovedPart part, Writer *writer);

@@ -1,4 +1,4 @@
-#include "repair/cie.h"
+#include "elf/cie.h"
 
 #include <dwarf.h>
 
@@ -42,14 +42,4 @@ bool cie_read(const Image *image, uint64_t address, Cie *cie) {
         ok = read_augmentation(cie, address, letter, &data);
     cie->program = body;
     return ok && letter == 0 && (version == 1 || version == 3) && !body.failed && !data.failed;
-}
-
-void cie_write(const Cie *cie, Writer *writer) {
-    size_t copied = 0;
-    if (cie->personality_encoding != DW_EH_PE_omit) {
-        buffer_append(&writer->bytes, (Bytes){cie->bytes.data, cie->personality_offset});
-        writer_pointer(writer, cie->personality_encoding, cie->personality);
-        copied = cie->personality_offset + encoding_width(cie->personality_encoding);
-    }
-    buffer_append(&writer->bytes, (Bytes){cie->bytes.data + copied, cie->bytes.size - copied});
 }

@@ -1,11 +1,8 @@
-#include "repair/encoding.h"
+#include "elf/reader.h"
 
 #include "base/number.h"
 
 #include <dwarf.h>
-
-#define FORMAT_BITS 0x0f
-#define BASE_BITS 0x70
 
 Reader reader_at(const Image *image, uint64_t address) {
     return (Reader){image_bytes(image, address), address, false};
@@ -51,17 +48,17 @@ int64_t reader_sleb(Reader *reader) {
 }
 
 size_t encoding_width(uint8_t encoding) {
-    static const uint8_t widths[FORMAT_BITS + 1] = {
+    static const uint8_t widths[ENCODING_FORMAT + 1] = {
         [DW_EH_PE_absptr] = 8, [DW_EH_PE_udata2] = 2, [DW_EH_PE_udata4] = 4, [DW_EH_PE_udata8] = 8,
         [DW_EH_PE_sdata2] = 2, [DW_EH_PE_sdata4] = 4, [DW_EH_PE_sdata8] = 8};
-    return widths[encoding & FORMAT_BITS];
+    return widths[encoding & ENCODING_FORMAT];
 }
 
 uint64_t reader_pointer(Reader *reader, uint8_t encoding) {
     if (encoding == DW_EH_PE_uleb128)
         return reader_uleb(reader);
     size_t width = encoding_width(encoding);
-    uint8_t base = encoding & BASE_BITS;
+    uint8_t base = encoding & ENCODING_BASE;
     uint64_t place = reader->address;
     if (width == 0 || (base != DW_EH_PE_absptr && base != DW_EH_PE_pcrel)) {
         reader->failed = true;
@@ -71,30 +68,4 @@ uint64_t reader_pointer(Reader *reader, uint8_t encoding) {
     if (encoding & DW_EH_PE_signed)
         value = extend_sign(value, 8 * width);
     return value && base == DW_EH_PE_pcrel ? place + value : value;
-}
-
-void writer_number(Writer *writer, size_t width, uint64_t value) {
-    uint8_t bytes[sizeof value];
-    number_write(bytes, width, false, value);
-    buffer_append(&writer->bytes, (Bytes){bytes, width});
-}
-
-void writer_uleb(Writer *writer, uint64_t value) {
-    for (; value >= 0x80; value >>= 7)
-        writer_number(writer, 1, value | 0x80);
-    writer_number(writer, 1, value);
-}
-
-void writer_pointer(Writer *writer, uint8_t encoding, uint64_t value) {
-    uint64_t place = writer_here(writer);
-    size_t width = encoding_width(encoding);
-    bool relative = value && (encoding & BASE_BITS) == DW_EH_PE_pcrel;
-    writer_number(writer, width, relative ? value - place : value);
-    Reader check = {{writer->bytes.data + writer->bytes.size - width, width}, place, false};
-    writer->failed |= reader_pointer(&check, encoding) != value || check.failed;
-}
-
-void writer_align(Writer *writer, size_t alignment) {
-    while (writer_here(writer) % alignment)
-        writer_number(writer, 1, 0);
 }

@@ -1,8 +1,8 @@
-/* Reads and copies a CIE: what several FDEs have in common. */
-#ifndef MIRAGE_REPAIR_CIE_H
-#define MIRAGE_REPAIR_CIE_H
+/* Reads a CIE: what several FDEs have in common. */
+#ifndef MIRAGE_ELF_CIE_H
+#define MIRAGE_ELF_CIE_H
 
-#include "repair/encoding.h"
+#include "elf/reader.h"
 
 typedef struct Cie {
     Bytes bytes; /* all of it, with the length field */
@@ -18,7 +18,5 @@ typedef struct Cie {
 
 /* Returns false if it is malformed or of an unknown kind. */
 bool cie_read(const Image *image, uint64_t address, Cie *cie);
-
-void cie_write(const Cie *cie, Writer *writer);
 
 #endif
