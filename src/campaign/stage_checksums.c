@@ -15,21 +15,22 @@ static void force_checksums(Search *search) {
         LIST_ADD(&search->trials.forced, sites[i]);
 }
 
-/* The search's log is that of `input`, and is overwritten. */
+/* Each change must give another sum: a count of bytes that were read, say, just falls to 0. The
+ * search's log is that of `input`, and is overwritten. */
 static bool is_checksum(Search *search, Bytes input, const SumProbe *probe) {
-    Reading before;
-    if (!search_read(search, probe->site, probe->occurrence, &before))
-        return false;
-    unsigned proofs = 0;
-    for (size_t i = 0; i < probe->offset_count && proofs < PROBES_AS_PROOF; i++) {
+    Reading readings[1 + PROBES_AS_PROOF];
+    size_t count = search_read(search, probe->site, probe->occurrence, &readings[0]);
+    for (size_t i = 0; count && i < probe->offset_count && count < COUNT_OF(readings); i++) {
         buffer_assign(&search->candidate, input);
-        search->candidate.data[probe->offsets[i]] ^= 1;
-        Reading after;
-        proofs += search_taint_forced(search, buffer_bytes(&search->candidate)) &&
-                  search_read(search, probe->site, probe->occurrence, &after) &&
-                  reading_sides_changed(&before, &after) == 1U << probe->computed;
+        search->candidate.data[probe->offsets[i]] ^= 1U << i % 4;
+        bool proves = search_taint_forced(search, buffer_bytes(&search->candidate)) &&
+                      search_read(search, probe->site, probe->occurrence, &readings[count]);
+        for (size_t earlier = 0; proves && earlier < count; earlier++)
+            proves = reading_sides_changed(&readings[earlier], &readings[count]) ==
+                     1U << probe->computed;
+        count += proves;
     }
-    return proofs == PROBES_AS_PROOF;
+    return count == COUNT_OF(readings);
 }
 
 bool find_checksums(Search *search, Bytes input) {

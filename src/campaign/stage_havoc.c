@@ -1,10 +1,9 @@
 /* The stages that mutate an entry without looking at how the target treats its bytes. */
-#include "base/tune.h"
 #include "campaign/turn.h"
 #include "solve/tokens.h"
 
 /* Most entries are overtaken before their second turn, and are not worth trimming. */
-#define PICKS_BEFORE_TRIM TUNE(TRIMPICKS, 1)
+#define PICKS_BEFORE_TRIM 1U
 #define MAX_TOKENS_AT_ONCE 3U
 
 bool havoc_stage(Search *search) {

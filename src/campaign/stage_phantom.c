@@ -1,6 +1,5 @@
 /* The phantom's half of MirageFuzz's Algorithm 2: fuzzes the inputs that came closest to outcomes
  * that the source lacks, until they take them. */
-#include "base/tune.h"
 #include "campaign/turn.h"
 
 #include <math.h>
@@ -13,8 +12,8 @@
 #define UNAIMED_WORTH 0.25
 #define HAVOC_ONE_IN 4U
 /* Every watched site slows the phantom, so most turns watch only their own and its neighbours. */
-#define WIDE_ONE_IN TUNE(WIDE, 4)
-#define ENTRY_ONE_IN TUNE(ENTRY, 3)
+#define WIDE_ONE_IN 4U
+#define ENTRY_ONE_IN 3U
 #define NEIGHBOURS 32U
 
 /* The phantom starts from the same seeds, and sees each later entry of the source as well. */

@@ -1,5 +1,4 @@
 /* Taints an entry, remembers what matters in it, and solves its compares. */
-#include "base/tune.h"
 #include "campaign/search.h"
 #include "campaign/turning.h"
 #include "solve/tokens.h"

@@ -1,6 +1,5 @@
 /* The source's half of MirageFuzz's Algorithm 2: for an entry that reaches the frontier, asks for
  * the donors of its open outcomes and tries their bytes in it. */
-#include "base/tune.h"
 #include "campaign/steer.h"
 #include "campaign/turn.h"
 
@@ -149,7 +148,7 @@ static void take_graft(Search *search, uint32_t counter) {
             return;
     }
     /* No byte is behind this condition. */
-    bool steers = TUNE(STEER, 1) && search_has(search, STAGE_OPERANDS);
+    bool steers = search_has(search, STAGE_OPERANDS);
     donors_dismiss(search->trials.donors, donor, steers);
     if (steers)
         steer_donor(search, counter);

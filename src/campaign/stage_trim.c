@@ -1,10 +1,9 @@
 /* Removes the bytes that an entry does not need, so that mutations meet the ones that it does. */
-#include "base/tune.h"
 #include "campaign/search.h"
 
 /* Halving stops at chunks of this part of the input, and at this many runs. */
-#define FINEST_PART TUNE(TRIMFINE, 32)
-#define MAX_RUNS TUNE(TRIMRUNS, 64)
+#define FINEST_PART 32U
+#define MAX_RUNS 64U
 /* A format with offsets loses no chunk but its tail: this many failures in a row show that. */
 #define MAX_FAILURES 16U
 
@@ -13,13 +12,13 @@ typedef struct Trimming {
     Buffer input, shorter;
     LIST(Hit) hits; /* of `input`, once it differs from the entry's */
     uint64_t nanos;
-    uint32_t path;
+
 } Trimming;
 
 /* Returns the run of one input, with its trace, or NULL. */
 static const Run *run_one(Trials *trials, Bytes input) {
     trials_add(trials, input);
-    Batch batch = trials_run(trials, REPORT_TRACES | REPORT_PATHS);
+    Batch batch = trials_run(trials, REPORT_TRACES);
     return batch.count && batch.runs[0].status == RUN_OK ? &batch.runs[0] : NULL;
 }
 
@@ -30,9 +29,7 @@ static bool try_without(Trials *trials, Trimming *trimming, size_t offset, size_
     if (!run)
         return false;
     Trace trace = trials_trace(trials, run);
-    if (!trace.size ||
-        (TUNE(TRIMPATH, 0) ? run->path != trimming->path
-                           : !corpus_keeps_titles(trials->corpus, trimming->entry, trace)))
+    if (!trace.size || !corpus_keeps_titles(trials->corpus, trimming->entry, trace))
         return false;
     buffer_assign(&trimming->input, buffer_bytes(&trimming->shorter));
     trimming->hits.count = 0;
@@ -63,10 +60,7 @@ Entry *trim_entry(Search *search, Entry *entry) {
     entry->trimmed = true;
     Trimming trimming = {.entry = entry};
     buffer_assign(&trimming.input, entry->input);
-    if (TUNE(TRIMPATH, 0)) {
-        const Run *run = run_one(trials, entry->input);
-        trimming.path = run ? run->path : 0;
-    }
+
     trim(trials, &trimming);
     if (trimming.hits.count) {
         entry = corpus_add(trials->corpus, buffer_bytes(&trimming.input),

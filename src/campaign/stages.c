@@ -14,7 +14,7 @@ static const struct {
     [STAGE_TRIM] = {"trim", 0, "removes the bytes that an entry does not need"},
     [STAGE_PHANTOM] = {"phantom", 0, "fuzzes the phantom variant to find donors"},
     [STAGE_TRANSPLANT] = {"transplant", PHANTOM, "moves donors' bytes into entries"},
-    [STAGE_TAINT] = {"taint", 0, "finds the bytes behind each condition, and randomises them"},
+    [STAGE_TAINT] = {"taint", 0, "finds the bytes behind each condition"},
     [STAGE_OPERANDS] = {"operands", SOLVER | TAINT, "writes what a field is compared with into it"},
     [STAGE_ARITHMETIC] = {"arithmetic", SOLVER | TAINT, "solves conditions on computed values"},
     [STAGE_SWEEP] = {"sweep", SOLVER | TAINT, "tries every value of a deciding byte"},

@@ -2,13 +2,10 @@
 
 #include "abi/module.h"
 #include "base/clock.h"
-#include "base/tune.h"
 
 #include <math.h>
 #include <string.h>
 
-/* A find without a new edge is worth this much, against 1 or more for one with. */
-#define FEATURE_REWARD TUNE(FEATURE_REWARD, 0.1)
 /* A repeatable campaign's estimate of a run's cost. */
 #define NANOS_PER_RUN 1000
 #define NANOS_PER_HIT 4
@@ -143,7 +140,8 @@ static Find keep_if_new(Trials *trials, const Run *run, int finder) {
         exchange_publish(trials->exchange, options->index, entry->input, &trials->error);
     trials->stats.stages[trials->stage].finds++;
     trials->stats.stages[trials->stage].new_edges += novelty.edges;
-    return (Find){entry, novelty.edges ? 1 + log2f((float)novelty.edges) : FEATURE_REWARD};
+    return (Find){entry,
+                  novelty.edges ? EDGE_REWARD + log2f((float)novelty.edges) : FEATURE_REWARD};
 }
 
 static Batch run_source(Trials *trials, unsigned reports) {
@@ -170,7 +168,7 @@ static bool is_suspicious(Trials *trials, const Run *run, float *reward) {
         if (!novelty.features)
             return false;
         key = novelty.hash;
-        *reward = novelty.edges ? 1 : FEATURE_REWARD;
+        *reward = novelty.edges ? EDGE_REWARD : FEATURE_REWARD;
     } else if (run->status != RUN_CRASH) {
         return false;
     }

@@ -18,6 +18,10 @@ typedef enum Lane {
     LANE_FORCED /* the phantom, passing the sites of `forced`; what looks new becomes a suspect */
 } Lane;
 
+/* The least that a find with a new edge is worth, and what any other is. */
+#define EDGE_REWARD 1.0F
+#define FEATURE_REWARD 0.1F
+
 /* What one run brought. */
 typedef struct Find {
     Entry *entry; /* that it became, or NULL */

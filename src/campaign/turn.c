@@ -1,12 +1,11 @@
 #include "campaign/turn.h"
 
 #include "base/clock.h"
-#include "base/tune.h"
 
 #include <string.h>
 
 /* Shorter turns follow new finds sooner; longer ones spend less on choosing and switching. */
-#define TURN_NANOS ((uint64_t)TUNE(TURN, 1500000))
+#define TURN_NANOS UINT64_C(1500000)
 #define MIN_TURN_RUNS 4U
 #define RUNS_PER_PARTNER 4U
 #define MAX_EDITS 3U
@@ -18,10 +17,10 @@
 Turn turn_of(Search *search, const Entry *entry) {
     const Insight *insight = search_dossier(search, entry)->insight;
     Turn turn = {.input = entry->input, .nanos = entry->nanos, .mutation = turn_havoc};
-    turn.focus = TUNE(FOCUS, 1) ? search_dossier(search, entry)->focus : 0;
+    turn.focus = search_dossier(search, entry)->focus;
     turn.material.dictionaries[0] = search->options->dictionary;
     turn.material.dictionaries[1] = search->learnt;
-    if (insight && TUNE(HOT, 1)) {
+    if (insight) {
         turn.material.hot = insight->hot;
         turn.material.hot_count = insight->hot_count;
     }
@@ -104,6 +103,6 @@ void turn_take_on(Search *search, Turn *turn, Entry *entry) {
     entry->nanos = turn->nanos;
     entry->picks++;
     float millis = (float)(trials_now(trials) - start) / NANOS_PER_MILLI;
-    if (trials->reward - before < TUNE(PAID, 1))
+    if (trials->reward - before < EDGE_REWARD)
         corpus_charge(trials->corpus, entry, millis);
 }

@@ -1,13 +1,12 @@
 #include "campaign/turning.h"
 
 #include "base/hash.h"
-#include "base/tune.h"
 
 /* How often a goal is tried for certain, in all entries together, before attempts grow rare. */
-#define CERTAIN_AT_FRONTIER TUNE(CERTF, 8)
-#define CERTAIN_ELSEWHERE TUNE(CERTE, 1)
+#define CERTAIN_AT_FRONTIER 8U
+#define CERTAIN_ELSEWHERE 1U
 /* Goals that are not on the frontier are many and seldom pay, so one log gets only this many. */
-#define MAX_GOALS_ELSEWHERE TUNE(MAXELSE, 128)
+#define MAX_GOALS_ELSEWHERE 128U
 #define MAX_GOALS 1024U
 /* How often an open outcome gets the solver's high effort for certain. */
 #define CERTAIN_EFFORTS 2U

@@ -1,7 +1,6 @@
 #include "campaign/worker.h"
 
 #include "base/clock.h"
-#include "base/tune.h"
 #include "campaign/search.h"
 #include "schedule/shares.h"
 

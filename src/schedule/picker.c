@@ -1,16 +1,13 @@
 #include "schedule/picker.h"
 
-#include "base/tune.h"
-
 #include <math.h>
 
 /* What a feature is worth, against 1 for an edge at a site that is fully covered. */
-#define BUCKET_WORTH TUNE(BUCKET_WORTH, 0.1)
-#define TABLE_WORTH TUNE(TABLE_WORTH, 0.2)
-#define FRONTIER_WORTH                                                                             \
-    TUNE(FRONTIER_WORTH, 0.5) /* for each doubling of the open code behind its site */
+#define BUCKET_WORTH 0.05F
+#define TABLE_WORTH 0.2F
+#define FRONTIER_WORTH 0.5F /* for each doubling of the open code behind its site */
 /* The effort that a new feature starts with. The lower, the more sharply it is preferred. */
-#define FIRST_EFFORT TUNE(FIRST_EFFORT, 2)
+#define FIRST_EFFORT 2.0F
 /* Weighing costs time for each feature, so a large corpus is weighed less often. */
 #define NANOS_PER_TITLE 800
 
@@ -87,17 +84,17 @@ static void weigh(Picker *picker, uint64_t now) {
 
     size_t count = 0;
     const Title *titles = corpus_titles(picker->corpus, &count);
-    float first_effort = FIRST_EFFORT;
+
     for (size_t i = 0; i < count; i++) {
-        float effort = titles[i].effort + first_effort;
+        float effort = titles[i].effort + FIRST_EFFORT;
         sums[titles[i].champion->index] += worth(picker, &titles[i]) / (effort * effort);
     }
     /* A turn is a span of time, in which a slow entry has fewer chances. */
     double total = 0;
-    double speed = TUNE(SPEED, 0.5);
+
     for (size_t i = 0; i < entries; i++) {
         if (sums[i] > 0)
-            total += sums[i] / pow((double)corpus_entry(picker->corpus, i)->nanos + 1, speed);
+            total += sums[i] / sqrt((double)corpus_entry(picker->corpus, i)->nanos + 1);
         sums[i] = total;
     }
     picker->weights_expire = now + count * NANOS_PER_TITLE;

@@ -1,7 +1,6 @@
 #include "schedule/shares.h"
 
 #include "base/memory.h"
-#include "base/tune.h"
 
 #include <float.h>
 #include <math.h>
@@ -50,8 +49,8 @@ static void divide(const Shares *shares, double *parts) {
         *(share->fixed ? &fixed : &floors) += share->floor;
         double ratio =
             (share->reward + PRIOR_REWARD) / (reward * share->nanos / nanos + PRIOR_REWARD);
-        parts[i] =
-            share->fixed ? 0 : pow(share->floor, TUNE(FLOORPOW, 0.5)) * pow(ratio, TUNE(SHARP, 3));
+        /* The cube lets the best share take nearly all. Without evidence, the floors decide. */
+        parts[i] = share->fixed ? 0 : sqrt(share->floor) * ratio * ratio * ratio;
         claims += parts[i];
     }
     double free_part = MAX(1 - fixed, 0);

@@ -103,11 +103,12 @@ static bool plan_probe(const TaintLog *log, const MirageCompare *compare, const 
         computed = !constant && !widths[1];
     *probe =
         (SumProbe){.site = compare->site, .occurrence = compare->occurrence, .computed = computed};
-    if (widths[!computed] > MAX_STORED || (!constant && !widths[!computed]))
+    if (widths[!computed] > MAX_STORED ||
+        (constant ? widths[computed] <= MAX_FIELD : !widths[!computed]))
         return false;
     if (widths[computed])
         probe_inside(probe, spans[computed], weight_of(log, compare, site, computed));
-    else if (!constant)
+    else
         probe_around(probe, spans[!computed], log->input.size);
     return probe->offset_count >= PROBES_AS_PROOF;
 }
