@@ -16,6 +16,7 @@
 #define OVERHEAD_NANOS 200
 /* How often the same novelty or failure of another lane is tried on the source. */
 #define MAX_SUSPICIONS 3
+#define MAX_SUSPICION_KEYS (1U << 16)
 #define MAX_SUSPECTS 256
 
 static bool is_without(const Trials *trials, Feature feature) {
@@ -173,6 +174,8 @@ static bool is_suspicious(Trials *trials, const Run *run, float *reward) {
         return false;
     }
     /* After the first few, ever more rarely: the same thing may yet happen for a better reason. */
+    if (trials->suspicions.count == MAX_SUSPICION_KEYS)
+        map_free(&trials->suspicions);
     uint32_t times = ++*map_at(&trials->suspicions, key + trials->lane);
     if (times > 1)
         *reward = 0;

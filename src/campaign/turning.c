@@ -13,6 +13,7 @@
 /* Passes of a loop beyond this many are not told apart. */
 #define DISTINCT_PASSES 256U
 #define MAX_LEADS 4096U
+#define MAX_LEAD_BYTES (1U << 25)
 #define MAX_RETRIES 12U
 #define MAX_WORD 64U
 /* How much a solved length may make an input grow, at the frontier and where no edge is promised.
@@ -151,6 +152,12 @@ static void choose_aims(Turning *turning) {
     }
 }
 
+/* Leads are relatives, and about as large as the candidate. */
+static bool has_room_for_lead(const Search *search) {
+    return search->leads.count < MAX_LEADS &&
+           search->leads.count * search->candidate.size < MAX_LEAD_BYTES;
+}
+
 /* Queues the search's candidate. A field that held the input's length is first kept true. */
 static void try_candidate(Turning *turning) {
     Search *search = turning->search;
@@ -163,7 +170,7 @@ static void add_lead(Turning *turning, const MirageCompare *compare) {
     Search *search = turning->search;
     unsigned sides = compare_labelled(&search->log, compare, site_of(search, compare));
     Lead lead = {.site = compare->site, .context = compare->context, .sealed = turning->sealed};
-    if (search->leads.count == MAX_LEADS || !breaks_word(search, compare, sides, &lead.matched) ||
+    if (!has_room_for_lead(search) || !breaks_word(search, compare, sides, &lead.matched) ||
         lead.matched.last >= search->candidate.size)
         return;
     /* Each word is followed from its start once, and then seldom. */
@@ -187,7 +194,7 @@ static void add_retry(Turning *turning, const Aim *aim) {
     const Site *site = site_of(search, aim->compare);
     Lead lead = {
         .site = NO_SITE, .awaited = site->counter + aim->outcome, .sealed = turning->sealed};
-    if (site->kind != MIRAGE_SITE_MEMORY || !aim->frontier || search->leads.count == MAX_LEADS ||
+    if (site->kind != MIRAGE_SITE_MEMORY || !aim->frontier || !has_room_for_lead(search) ||
         (*map_at(&search->attempts, search_key(STAGE_COUNT, lead.awaited)))++ >= MAX_RETRIES)
         return;
     buffer_assign(&lead.input, buffer_bytes(&search->candidate));

@@ -24,13 +24,18 @@ Corpus *corpus_new(void) {
     return memory_new(1, sizeof(Corpus));
 }
 
+static void drop_trace(Entry *entry) {
+    free((void *)entry->trace.hits);
+    entry->trace = (Trace){0};
+}
+
 void corpus_free(Corpus *corpus) {
     if (!corpus)
         return;
     for (size_t i = 0; i < corpus->entries.count; i++) {
         Entry *entry = corpus->entries.items[i];
         free((void *)entry->input.data);
-        free((void *)entry->trace.hits);
+        drop_trace(entry);
         free(entry);
     }
     free((void *)corpus->entries.items);
@@ -59,7 +64,8 @@ static void contest(Corpus *corpus, uint32_t *slot, Title fresh) {
     Title *title = &corpus->titles.items[*slot - 1];
     title->holders++;
     if (entry->bulk < title->champion->bulk) {
-        title->champion->titles--;
+        if (--title->champion->titles == 0)
+            drop_trace(title->champion);
         title->champion = entry;
         entry->titles++;
     }

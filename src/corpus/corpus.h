@@ -11,7 +11,7 @@ typedef struct Corpus Corpus;
 typedef struct Entry {
     uint32_t index;
     Bytes input;
-    Trace trace;
+    Trace trace;     /* emptied when it loses its last title, since traces outweigh inputs */
     uint64_t bulk;   /* grows with its size and its hits; the lower, the better a champion */
     uint32_t titles; /* features of which it is the champion; with any, it is favoured */
 

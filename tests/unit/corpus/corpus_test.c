@@ -18,6 +18,8 @@ TEST(the_cheapest_entry_is_the_champion) {
     assert_false(corpus_keeps_titles(corpus, small, TRACE(HIT(5, 1))));
     assert_true(entry_hits(small, 3, 6));
     assert_false(entry_hits(small, 1, 5));
+    corpus_add(corpus, TEXT("!"), TRACE(HIT(5, 9)), 1);
+    assert_int_equal(large->titles + large->trace.size, 0);
     corpus_free(corpus);
 }
 
