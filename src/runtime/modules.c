@@ -102,8 +102,7 @@ static void number_privately(const MirageModule *module, MirageModuleEntry *entr
     static MirageModuleEntry last;
     place_after(entry, &last);
     last = *entry;
-    memset(module->controls, MIRAGE_WATCH | MIRAGE_LOG_HOISTED | MIRAGE_LOG_ALWAYS,
-           entry->site_count);
+    memset(module->controls, MIRAGE_WATCH | MIRAGE_LOG_HOISTED, entry->site_count);
 }
 
 /* A module that lay where a new one does has been unloaded. */

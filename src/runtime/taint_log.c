@@ -15,6 +15,9 @@
 #define SPARSE_BITS 3U
 #define BUDGET_PERIOD (MIRAGE_MAX_COMPARES / 8)
 
+/* A hoisted copy is then switched off. The phantom scores far fewer of its occurrences. */
+#define MAX_HOISTED 1024U
+
 #define TALLY_BITS 16
 #define TALLY_PROBES 16U
 #define TALLY_STRIDE 12289U
@@ -85,7 +88,8 @@ static inline Tally *count(const MirageSite *site, bool hoisted) {
         if (tally->generation != state->generation)
             tally = open_tally(tally, site, key);
         if (tally->key == key) {
-            tally->occurrences++;
+            if (++tally->occurrences == MAX_HOISTED && hoisted)
+                *mirage_site_control(site) &= ~MIRAGE_LOG_HOISTED;
             return tally;
         }
     }

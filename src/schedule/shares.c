@@ -50,7 +50,7 @@ static void divide(const Shares *shares, double *parts) {
         double ratio =
             (share->reward + PRIOR_REWARD) / (reward * share->nanos / nanos + PRIOR_REWARD);
         /* The cube lets the best share take nearly all. Without evidence, the floors decide. */
-        parts[i] = share->fixed ? 0 : sqrt(share->floor) * ratio * ratio * ratio;
+        parts[i] = share->fixed ? 0 : share->floor * ratio * ratio * ratio;
         claims += parts[i];
     }
     double free_part = MAX(1 - fixed, 0);
