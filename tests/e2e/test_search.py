@@ -65,7 +65,8 @@ def test_a_crash_behind_a_forced_checksum_is_no_bug(compile_target, fuzz):
     ("havoc", {"havoc"}, {"taint", "phantom"}),
 ])
 def test_without_turns_off_what_it_names(solve, without, idle, busy):
-    status = solve("nest_words", 1_000_000, "--without", without).status
+    share = [] if without == "phantom" else ["--phantom-share", 50]
+    status = solve("nest_words", 500_000, "--without", without, *share).status
     ran = {name for name, stage in status["stages"].items() if stage["runs"]}
     assert busy <= ran and not idle & ran
     assert (status["taint_runs"] == 0) == ("taint" in without)
