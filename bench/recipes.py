@@ -112,7 +112,9 @@ CATDOC = Recipe(
     configure="""cp -R "$SRC/." .
         ./configure --disable-wordview --datadir="$PWD"
         ln -s charsets catdoc""",
-    make="make -C src catdoc")
+    make="""make -C src catdoc
+        ln -sf ascii.spc charsets/ascii.specchars
+        ln -sf ascii.rpl charsets/ascii.replchars""")
 
 CJPEG = Recipe("cjpeg", "libjpeg-turbo", configure=LIBJPEG_TURBO.configure,
                make="make cjpeg-static")
