@@ -49,7 +49,7 @@ def _behaviour(subject: Subject, _: Namespace) -> Row:
 
 def _speed(subject: Subject, options: Namespace) -> Row:
     ratios = repair_fuzzing.speed_ratios(subject, options.trials)
-    return Row(["persistent" if subject.is_persistent else "fork",
+    return Row(["persistent" if subject.program.is_harness else "fork",
                 *(markdown.ratio(ratios[mode]) for mode in MODES)])
 
 
@@ -64,6 +64,7 @@ def _finds(subject: Subject, options: Namespace) -> Row:
 class Measure(NamedTuple):
     row: Callable[[Subject, Namespace], Row]
     columns: list[str]
+    fuzzes: bool = False
 
 
 MEASURES = {
@@ -71,9 +72,9 @@ MEASURES = {
         "blocks", "blocks after", "errors", "left", "removed", "skipped functions", "blind",
         "after full", "after minimal", "in rewritten code", "CPU s", "MB"]),
     "behaviour": Measure(_behaviour, ["inputs", "differing"]),
-    "speed": Measure(_speed, ["executor", *MODES]),
+    "speed": Measure(_speed, ["executor", *MODES], fuzzes=True),
     "finds": Measure(_finds, [f"{figure}: {name}" for figure in ("paths", "lines", "crashes")
-                              for name in ("original", *MODES)]),
+                              for name in ("original", *MODES)], fuzzes=True),
 }
 
 
@@ -82,6 +83,8 @@ def _program_rows(layout: Layout, measure: Measure, options: Namespace) -> Itera
     for program in selection.chosen_programs(options.programs):
         for kind in selection.names(options.toolchains, KINDS):
             with repaired.prepared(layout, program, kind, core) as subject:
+                if measure.fuzzes and not subject.is_fuzzable:
+                    continue
                 row = measure.row(subject, options)
             cells = [program.name, kind, *row.cells]
             print(" ".join(cells), file=sys.stderr, flush=True)

@@ -14,8 +14,8 @@ from bench.repaired import MODES, Subject
 
 REPLAYED_INPUTS = 24
 # Enough to tell how many runs fit into a round.
-PILOT_RUNS = 200
-ROUND_SECONDS = 0.3
+PILOT_RUNS = 150
+ROUND_SECONDS = 0.5
 MAX_RATE = 30_000
 
 

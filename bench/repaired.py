@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from bench import build
-from bench.campaigns import AFL_ENVIRONMENT, GRACE_SECONDS
+from bench.campaigns import AFL_ENVIRONMENT
 from bench.files import inputs_in, locked, scratch_folder, staged
 from bench.layout import Layout
 from bench.process import Shell, fresh_log
@@ -20,7 +20,8 @@ from bench.trial import keep
 
 KINDS = ("afl-gcc", "afl-classic", "afl-pcguard", "afl-lto")
 MODES = {"full": [], "minimal": ["--minimal"]}
-CORPUS_SECONDS = 5
+CORPUS_KIND = "afl-classic"
+CORPUS_RUNS = 4000
 
 
 @dataclass(frozen=True)
@@ -48,28 +49,31 @@ class Subject:
                 **{mode: repair.binary for mode, repair in self.repairs.items()}}
 
     @property
-    def is_persistent(self) -> bool:
-        return self.program.is_harness and self.kind != "afl-gcc"
+    def is_fuzzable(self) -> bool:
+        """afl-gcc's fork server starts at the first probe, when a harness has read its file."""
+        return not (self.program.is_harness and self.kind == "afl-gcc")
 
     def arguments(self, fuzzed: bool) -> list[str]:
         """A harness takes a file, unless afl-fuzz runs it in persistent mode."""
-        takes_file = self.program.is_harness and not (fuzzed and self.is_persistent)
+        takes_file = self.program.is_harness and not fuzzed
         return self.program.argv(self.layout, self.kind)[1:] + ["@@"] * takes_file
 
     def afl_fuzz(self, binary: Path, out: Path, flags: list[str],
                  env: tuple[str, ...] = ()) -> list[str | Path]:
         seeds = shutil.copytree(self.program.seed_folder(self.layout), out / "seeds")
-        return ["env", *AFL_ENVIRONMENT, *env, "afl-fuzz", "-i", seeds, "-o", out, "-t", "1000",
+        return ["env", *AFL_ENVIRONMENT, *env, "afl-fuzz", "-i", seeds, "-o", out, "-t", "3000",
                 *flags, "--", binary, *self.arguments(fuzzed=True)]
 
     def corpus(self, limit: int) -> list[Path]:
-        """An even sample of what AFL++ found in the program, which all kinds share."""
-        folder = self.layout.fixed_corpus(f"{self.program.name}-afl")
+        """An even sample of the program's corpus, which AFL++ makes unless one is there."""
+        folder = self.layout.fixed_corpus(f"{self.program.name}-repair")
         with locked(folder):
             if not folder.exists():
                 out = self.shell.cwd / "corpus"
-                self.shell.run(self.afl_fuzz(self.original, out, ["-V", str(CORPUS_SECONDS)]),
-                               CORPUS_SECONDS + GRACE_SECONDS)
+                build.ensure(self.layout, TOOLCHAINS[CORPUS_KIND], self.program.recipe)
+                binary = Path(self.program.argv(self.layout, CORPUS_KIND)[0])
+                flags = ["-s", "1", "-E", str(CORPUS_RUNS)]
+                self.shell.run(self.afl_fuzz(binary, out, flags))
                 with staged(folder) as staging:
                     keep(inputs_in(out / "default" / "queue"), staging)
         inputs = inputs_in(folder)

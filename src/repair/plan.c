@@ -132,11 +132,6 @@ static void plan_function(const Audit *audit, uint32_t index, PlanMode mode, Fun
         }
         sight_free(planner.sight);
     }
-    if (plan->added + plan->removed == 0) {
-        free(plan->additions);
-        free(plan->deletions);
-        *plan = (FunctionPlan){0};
-    }
 }
 
 Plan plan_make(const Audit *audit, PlanMode mode) {

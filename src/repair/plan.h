@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct FunctionPlan {
-    uint8_t *additions;    /* PROBE_ bits for each block; NULL if the function needs no change */
+    uint8_t *additions;    /* PROBE_ bits for each block; NULL if the function is not audited */
     bool *deletions;       /* for each instruction */
     size_t added, removed; /* probes */
 } FunctionPlan;

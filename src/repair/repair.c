@@ -27,6 +27,8 @@ static bool open_output(Job *job, Error *error) {
     return true;
 }
 
+/* Functions that need no change move too: a forked child would otherwise fault in the pages of
+ * both the old code and the new. */
 static void move_functions(Job *job, Repair *repair) {
     Liveness *liveness = liveness_new(job->audit);
     Mover mover = {job->audit, liveness, &job->counters, &job->assembly};
@@ -35,6 +37,8 @@ static void move_functions(Job *job, Repair *repair) {
         if (!plan->additions)
             continue;
         const char *reason = move_function(&mover, i, plan, &job->placements[i]);
+        if (plan->added + plan->removed == 0)
+            continue;
         if (reason) {
             LIST_ADD(&repair->skipped, (Skip){i, reason});
         } else {
