@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bench import commands, fuzzers, programs, repair, repaired, suites
+from bench import audit, commands, fuzzers, programs, repair, repaired, suites
 from bench.errors import BenchError
 from bench.files import default_scratch
 from bench.layout import PROJECT_BUILD, Layout
@@ -116,6 +116,9 @@ COMMANDS = (
                        ["suites"]),
                 listed("--suites", "pcre2-shared", list(suites.SUITES)),
                 SECONDS, trials_option(3), CORE]),
+    Command("audit", "errors and blind branches of each instrumentation", commands.study_audits, [
+        programs_option("audited"),
+        listed("--studies", ",".join(audit.STUDIES), list(audit.STUDIES)), JOBS]),
     Command("suites", "run libraries' own test suites in each variant", commands.check_suites, [
         listed("--suites", ",".join(suites.SUITES), list(suites.SUITES)),
         listed("--variants", ",".join(suites.VARIANTS), suites.VARIANTS),

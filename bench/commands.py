@@ -4,8 +4,8 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterable
 
-from bench import (build, compile_time, coverage, fuzzers, gaps, markdown, memory, overhead, replay,
-                   report, results, schedule, selection, suites)
+from bench import (audit, build, compile_time, coverage, fuzzers, gaps, markdown, memory, overhead,
+                   replay, report, results, schedule, selection, suites)
 from bench.errors import BenchError
 from bench.files import inputs_in
 from bench.layout import Layout
@@ -119,6 +119,14 @@ def measure_memory(layout: Layout, options: Namespace) -> int:
 def measure_compile_time(layout: Layout, options: Namespace) -> int:
     recipes = _recipes(selection.chosen_programs(options.programs))
     print(compile_time.measure(layout, recipes, options.jobs, options.rebuild), end="")
+    return 0
+
+
+def study_audits(layout: Layout, options: Namespace) -> int:
+    auditor = audit.Auditor(layout, options.jobs)
+    programs = selection.chosen_programs(options.programs)
+    for name in selection.names(options.studies, audit.STUDIES):
+        print(audit.STUDIES[name](auditor, programs), flush=True)
     return 0
 
 

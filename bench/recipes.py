@@ -134,8 +134,8 @@ MP3GAIN = Recipe(
 MPG321 = Recipe(
     "mpg321", "mpg321",
     # Its C predates the compilers that refuse these. The tarball's time stamps ask for automake.
-    configure="""CFLAGS="$CFLAGS -fcommon -Wno-implicit-function-declaration -Wno-int-conversion" \
-        "$SRC/configure" --disable-dependency-tracking --disable-mpg123-symlink --enable-alsa=no""",
+    configure=f"""CFLAGS="$CFLAGS -fcommon -std=gnu89 -Wno-int-conversion" \
+        {CONFIGURE} --disable-mpg123-symlink --enable-alsa=no""",
     make="make ACLOCAL=: AUTOCONF=: AUTOMAKE=: AUTOHEADER=: mpg321")
 
 EMPTY = Recipe(

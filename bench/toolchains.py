@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from bench.blocks import RECORD_FLAGS
 from bench.errors import BenchError
 from bench.layout import SUPPORT, Layout
 
@@ -49,6 +50,13 @@ AFL_MODES = (
                    "NM": "llvm-nm-14"}),
 )
 AFL_LEVELS = tuple(_afl_clang(f"afl-classic-O{level}", "CLASSIC", f"-O{level}") for level in "013")
+# InstruGuard's first remedy: turns off what splits, merges or copies blocks.
+AFL_FLAGS = _afl_clang("afl-flags", "CLASSIC", " ".join([
+    "-fno-vectorize -fno-slp-vectorize", *(f"-mllvm -{option}" for option in (
+        "jump-is-expensive", "disable-cgp-select2branch", "x86-cmov-converter=false",
+        "enable-tail-merge=false", "tail-dup-placement=false", "disable-tail-duplicate",
+        "disable-early-taildup", "disable-machine-sink", "disable-machine-licm", "disable-lsr",
+        "disable-phi-elim-edge-splitting"))]))
 
 TOOLCHAINS = {toolchain.name: toolchain for toolchain in (
     Toolchain("mirage", "mirage-cc", "mirage-c++", "-g", own=True),
@@ -59,7 +67,9 @@ TOOLCHAINS = {toolchain.name: toolchain for toolchain in (
     Toolchain("cov", "clang-19", "clang++-19", COVERAGE_FLAGS, "run_file.o", BUILD_FILE_RUNNER,
               env={"LLVM_PROFILE_FILE": "/dev/null"}),
     Toolchain("clang", "clang-19", "clang++-19", "-g", "run_file.o", BUILD_FILE_RUNNER),
-    *AFL_MODES, *AFL_LEVELS,
+    Toolchain("clang-blocks", "clang-19", "clang++-19", RECORD_FLAGS, "run_file.o",
+              BUILD_FILE_RUNNER),
+    *AFL_MODES, *AFL_LEVELS, AFL_FLAGS,
 )}
 
 

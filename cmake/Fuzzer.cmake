@@ -11,3 +11,8 @@ target_link_libraries(core PUBLIC PkgConfig::LIBRARIES ${ZYDIS} Threads::Threads
 
 add_executable(mirage src/cli/main.c)
 target_link_libraries(mirage PRIVATE core)
+
+# Prints the recovered control flow, for the benchmark and the tests to check.
+add_executable(blocks tools/blocks.c)
+target_link_libraries(blocks PRIVATE core)
+set_target_properties(blocks PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tools)

@@ -48,7 +48,10 @@ bool returns_never(const Code *code, const Instruction *instruction) {
     const Symbol *symbol = NULL;
     if (callee >= IMAGE_IMPORTS)
         return image_symbols_at(code->image, callee, &symbol) && is_final_name(symbol->name);
-    uint32_t index = code_function_at(code, callee);
+    /* Behind the PLT, another module's function of the same name may take this one's place. */
+    uint32_t index = code_function_at(code, instruction->target) == NO_INDEX
+                         ? NO_INDEX
+                         : code_function_at(code, callee);
     return index != NO_INDEX && code->functions.items[index].address == callee &&
            code->functions.items[index].never_returns;
 }
