@@ -133,6 +133,9 @@ Arguments command_build(const char *compiler, const char *library, int count,
     LIST_ADD(&command, memory_format("--start-no-unused-arguments"));
     LIST_ADD(&command, memory_format("-fpass-plugin=%s/plugin.so", library));
     LIST_ADD(&command, memory_format("-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION=1"));
+    /* That pass turns conditional moves into branches, which no probe would see. */
+    LIST_ADD(&command, memory_format("-mllvm"));
+    LIST_ADD(&command, memory_format("-x86-cmov-converter=false"));
     LIST_ADD(&command, memory_format("--end-no-unused-arguments"));
 
     Request request = {0};

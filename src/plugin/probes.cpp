@@ -1,5 +1,7 @@
 #include "plugin/probes.h"
 
+#include "plugin/lowering.h"
+
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>
 
@@ -111,6 +113,7 @@ ProbedBlocks placeProbes(const Points &points, const Unit &unit, Constant *sink)
         prober.probeBlock(*arrival.block, arrival.counter);
     for (const Lookup &lookup : points.lookups)
         prober.probeLookup(lookup);
+    preventBranches(*points.arrivals.front().block->getParent());
     return std::move(prober.probed);
 }
 
