@@ -43,6 +43,9 @@ class Auditor:
         return Path(program.argv(self.layout, toolchain)[0])
 
     def report(self, program: Program, toolchain: str) -> Report:
+        """Empty if the toolchain cannot build the program."""
+        if not program.builds_with(TOOLCHAINS[toolchain]):
+            return {}
         command = [mirage_command(self.layout, "mirage"), Path("audit"), Path("--json"),
                    self.binary(program, toolchain)]
         result = subprocess.run(command, capture_output=True, text=True)
@@ -52,7 +55,12 @@ class Auditor:
 
 
 def _rate(report: Report, paper: int | None) -> str:
-    return f"{report['error_rate']:.0%}" + ("" if paper is None else f" ({paper}%)")
+    own = f"{report['error_rate']:.0%}" if report else "-"
+    return own if paper is None else f"{own} ({paper}%)"
+
+
+def _count(report: Report, key: str) -> str:
+    return f"{report[key]:,}" if report else "-"
 
 
 def rates(auditor: Auditor, programs: Sequence[Program]) -> str:
@@ -61,7 +69,7 @@ def rates(auditor: Auditor, programs: Sequence[Program]) -> str:
         paper = PAPER_MODES.get(program.recipe.name, NOT_IN_PAPER)
         reports = [auditor.report(program, mode) for mode in MODES]
         rows.append([program.name, *map(_rate, reports, paper),
-                     " / ".join(str(report["ril"]) for report in reports)])
+                     " / ".join(_count(report, "ril") for report in reports)])
     return markdown.table(["error rate (paper's)", *MODES, "RIL of each"], rows)
 
 
@@ -111,7 +119,7 @@ def blind(auditor: Auditor, programs: Sequence[Program]) -> str:
     rows = []
     for program in programs:
         reports = [auditor.report(program, each) for each in (*MODES, "mirage")]
-        rows.append([program.name, *(f"{report['blind']:,}" for report in reports),
+        rows.append([program.name, *(_count(report, "blind") for report in reports),
                      f"{reports[-1]['branches']:,}"])
     return markdown.table(["blind branches", *MODES, "mirage-cc", "its branches"], rows)
 

@@ -26,7 +26,8 @@ class Program:
         return self.command == HARNESS
 
     def builds_with(self, toolchain: Toolchain) -> bool:
-        return self.is_harness or not toolchain.harnesses_only
+        return ((self.is_harness or not toolchain.harnesses_only)
+                and self.recipe.name not in toolchain.unable)
 
     def argv(self, layout: Layout, toolchain: str) -> list[str]:
         binary, *arguments = self.command.split()

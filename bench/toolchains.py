@@ -29,6 +29,8 @@ class Toolchain:
     build_engine: str = ""
     env: Mapping[str, str] = field(default_factory=dict)
     harnesses_only: bool = False
+    # The recipes that it cannot build.
+    unable: tuple[str, ...] = ()
     # Whether the compilers are the project's own, which change between builds.
     own: bool = False
 
@@ -39,10 +41,10 @@ def _afl_clang(name: str, mode: str, flags: str = "") -> Toolchain:
 
 
 # The four kinds of AFL instrumentation, without compare logging. AFL++'s driver for harnesses needs
-# a runtime that afl-gcc does not link.
+# a runtime that afl-gcc does not link, and libjpeg-turbo's harness uses a macro that gcc 12 lacks.
 AFL_MODES = (
     Toolchain("afl-gcc", "afl-gcc", "afl-g++", "", "run_file.o", BUILD_FILE_RUNNER,
-              env={"AFL_QUIET": "1"}),
+              env={"AFL_QUIET": "1"}, unable=("libjpeg-turbo",)),
     _afl_clang("afl-classic", "CLASSIC"),
     _afl_clang("afl-pcguard", "PCGUARD"),
     Toolchain("afl-lto", "afl-clang-lto", "afl-clang-lto++",
