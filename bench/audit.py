@@ -112,7 +112,8 @@ def flags(auditor: Auditor, programs: Sequence[Program]) -> str:
         old, new = (report["mil"] + report["ril"] for report in (before, after))
         rows.append([program.name, f"{old:,}", f"{new:,}", f"{1 - new / max(old, 1):.0%}",
                      f"{before['blind']:,}", f"{after['blind']:,}"])
-    return markdown.table(["CLASSIC", "errors", "with flags", "removed", "blind", "with flags"], rows)
+    header = ["CLASSIC", "errors", "with flags", "removed", "blind", "with flags"]
+    return markdown.table(header, rows)
 
 
 def blind(auditor: Auditor, programs: Sequence[Program]) -> str:

@@ -1,4 +1,4 @@
-"""Sorts the conditions of C source into InstruGuard's five patterns, by keywords and indentation."""
+"""Sorts conditions in C source into InstruGuard's five patterns, by keywords and indentation."""
 
 import re
 from collections.abc import Sequence

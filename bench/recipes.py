@@ -134,9 +134,9 @@ MP3GAIN = Recipe(
 MPG321 = Recipe(
     "mpg321", "mpg321",
     # Its C predates the compilers that refuse these. The tarball's time stamps ask for automake.
-    configure=f"""CFLAGS="$CFLAGS -fcommon -std=gnu89 -Wno-int-conversion" \
+    configure=f"""CFLAGS="$CFLAGS -fcommon -Wno-implicit-function-declaration -Wno-int-conversion" \
         {CONFIGURE} --disable-mpg123-symlink --enable-alsa=no""",
-    make="make ACLOCAL=: AUTOCONF=: AUTOMAKE=: AUTOHEADER=: mpg321")
+    make="make ACLOCAL=: AUTOCONF=: AUTOMAKE=: AUTOHEADER=: CPPFLAGS=-Wno-implicit-int mpg321")
 
 EMPTY = Recipe(
     "empty", None,

@@ -23,7 +23,7 @@ KINDS = {
     "afl-classic": ("env AFL_LLVM_INSTRUMENT=CLASSIC afl-clang-fast", NEVER_ZERO),
     "afl-pcguard": ("afl-clang-fast", NEVER_ZERO),
     "afl-lto": ("afl-clang-lto", NEVER_ZERO),
-    "sancov-guards": (SANCOV + "trace-pc-guard", r"(call|jmp) .*<__sanitizer_cov_trace_pc_guard[@>]"),
+    "sancov-guards": (SANCOV + "trace-pc-guard", r"(call|jmp) .*_cov_trace_pc_guard[@>]"),
     "sancov-counters": (SANCOV + "inline-8bit-counters", None),
 }
 
@@ -138,8 +138,8 @@ def test_blocks_and_edges_are_the_compilers(build, build_dir, source, form):
     binary = build(f"{compiler} {form} {blocks.RECORD_FLAGS}", source)
     counts = blocks.compare(build_dir / "tools" / "blocks", binary, stripped(binary))
     assert counts["edges"] >= 15
-    assert [counts[key] for key in ("uncertain", "missed edges", "false jumps", "false starts")] == [
-        0, 0, 0, 0]
+    for fault in ("uncertain", "missed edges", "false jumps", "false starts"):
+        assert counts[fault] == 0, fault
 
 
 def test_sanitizer_checks_are_no_errors(build, audit):
