@@ -105,7 +105,8 @@ static void take_slice(const Function *function, const RegisterSet *on_entry,
     uint32_t last = probe->companion == NO_INDEX ? probe->instruction : probe->companion;
     uint32_t first = function->blocks.items[probe->block].first, found[PROBE_MAX_PARTS], count = 0;
     RegisterSet live = after[last], wanted = 0;
-    for (uint32_t i = last + 1; i-- > first && last - i < WINDOW;) {
+    for (uint32_t back = 0; back <= last - first && back < WINDOW; back++) {
+        uint32_t i = last - back;
         const Instruction *instruction = &function->instructions.items[i];
         bool essential = i == probe->instruction || i == probe->companion;
         bool calls = instruction_calls(instruction);

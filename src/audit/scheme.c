@@ -47,8 +47,8 @@ static bool read_gcc_hook(const Code *code, Hook *hook) {
 /* The first guard is also the argument of the hook that numbers them. */
 static bool takes_guard(const Code *code, const Scheme *scheme, const Function *function,
                         size_t call) {
-    for (size_t i = call; i-- > 0 && call - i <= ARGUMENT_DISTANCE;) {
-        const Instruction *at = &function->instructions.items[i];
+    for (size_t back = 1; back <= MIN(call, ARGUMENT_DISTANCE); back++) {
+        const Instruction *at = &function->instructions.items[call - back];
         if (at->flow != FLOW_NEXT)
             return false;
         if (at->writes & SET_OF_REGISTER(REGISTER_RDI)) {

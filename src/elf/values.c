@@ -39,11 +39,21 @@ static Value from_number(const Values *values, int64_t number) {
                                                    : constant((uint64_t)number);
 }
 
-/* Where paths meet, the higher rank wins. */
-static int rank(const Value *value) {
-    if (value->anchor >= ANCHOR_ADDRESS || value->term >= TERM_ENTRY)
-        return 2;
-    return value->anchor == ANCHOR_STACK;
+/* Where paths meet, the higher rank wins. An address is kept in a register from block to block,
+ * and what was loaded through it is more likely a left-over. */
+typedef enum Rank {
+    RANK_NONE,
+    RANK_STACK,
+    RANK_LOADED,
+    RANK_ADDRESS
+} Rank;
+
+static Rank rank(const Value *value) {
+    if (value->anchor == ANCHOR_ADDRESS)
+        return RANK_ADDRESS;
+    if (value->anchor == ANCHOR_POINTER || value->term >= TERM_ENTRY)
+        return RANK_LOADED;
+    return value->anchor == ANCHOR_STACK ? RANK_STACK : RANK_NONE;
 }
 
 static void add_term(Value *sum, const Value *other) {
@@ -88,7 +98,8 @@ static bool meet(Value *known, const Value *other, Choice choice) {
         return rank(&was) < rank(other) || !was.unsure;
     }
     if (known->anchor != other->anchor ||
-        (rank(known) == 2 && known->term != other->term && known->anchor == ANCHOR_NONE)) {
+        (rank(known) == RANK_LOADED && known->term != other->term &&
+         known->anchor == ANCHOR_NONE)) {
         known->unsure = true;
         return !was.unsure;
     }
@@ -132,7 +143,7 @@ static void store(State *state, Value address, Value value) {
     if (address.anchor != ANCHOR_STACK || address.term != TERM_CONSTANT)
         return;
     drop_slot(state, find_slot(state, address.address));
-    if (rank(&value) < 2)
+    if (rank(&value) < RANK_LOADED)
         return;
     if (state->slot_count == STATE_SLOTS)
         drop_slot(state, cheap_slot(state) % STATE_SLOTS);
@@ -335,7 +346,7 @@ static void flow_into(Values *values, uint32_t block, const State *state) {
             /* Constants and the like are cheap to keep, but not worth another sweep. */
             Term was = value->term;
             changed |= meet(value, &state->registers[i], CHOICE_PATH) &&
-                       (rank(value) == 2 || was == TERM_CONSTANT || was == TERM_XORED);
+                       (rank(value) >= RANK_LOADED || was == TERM_CONSTANT || was == TERM_XORED);
         }
         for (size_t i = 0; i < state->slot_count; i++)
             changed |= meet_slot(known, &state->slots[i]);

@@ -134,6 +134,22 @@ cases:  .long   2b - cases, 3b - cases, 0b - cases, 1b - cases
 1:      call    __stack_chk_fail@PLT
         done    protected
 
+        function run_on                 # 4 3 1 0 0
+        probe   28
+        mov     %r11, %rcx
+        test    %edi, %edi
+        jne     2f
+        probe   29
+1:      mov     (%rcx), %rcx
+        movzbl  30(%rcx), %eax
+        add     $1, %al
+        adc     $0, %al
+        mov     %al, 30(%rcx)
+        ret
+2:      lea     __afl_area_ptr(%rip), %rcx
+        jmp     1b
+        done    run_on
+
         function lost                   # 2 2 0 0 0
         probe   26
         jmp     *%rdi
