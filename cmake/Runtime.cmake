@@ -1,11 +1,15 @@
-# What is linked into targets. Programs get the whole of runtime.a; harnesses also get harness.a,
-# which holds their main().
+# What is linked into targets. Programs get runtime.o, which unlike an archive keeps its exports under
+# --exclude-libs. Harnesses also get harness.a, which holds their main().
 file(GLOB runtime_sources CONFIGURE_DEPENDS src/runtime/*.c)
 list(FILTER runtime_sources EXCLUDE REGEX "/harness\\.c$")
-add_library(runtime STATIC ${runtime_sources})
+add_library(runtime_parts OBJECT ${runtime_sources})
 add_library(harness STATIC src/runtime/harness.c)
-set_target_properties(runtime harness PROPERTIES PREFIX "" POSITION_INDEPENDENT_CODE ON
+set_target_properties(runtime_parts harness PROPERTIES PREFIX "" POSITION_INDEPENDENT_CODE ON
                       C_VISIBILITY_PRESET hidden ARCHIVE_OUTPUT_DIRECTORY ${MIRAGE_LIB_DIR})
+add_custom_command(OUTPUT ${MIRAGE_LIB_DIR}/runtime.o
+                   COMMAND ${CMAKE_LINKER} -r $<TARGET_OBJECTS:runtime_parts> -o ${MIRAGE_LIB_DIR}/runtime.o
+                   DEPENDS runtime_parts $<TARGET_OBJECTS:runtime_parts> COMMAND_EXPAND_LISTS)
+add_custom_target(runtime ALL DEPENDS ${MIRAGE_LIB_DIR}/runtime.o)
 
 # Drivers of the executor: one measures it, and the tests look at its results through the others.
 add_executable(replay tools/replay.c)

@@ -47,7 +47,8 @@ enum {
     MIRAGE_SITE_HOISTED = 1,  /* the phantom evaluates it before the block that holds it */
     MIRAGE_SITE_CONSTANT = 2, /* the right operand is a constant */
     MIRAGE_SITE_FORCIBLE = 4, /* an equality that may be a checksum, and obeys MIRAGE_FORCE */
-    MIRAGE_SITE_IN_LOOP = 8
+    MIRAGE_SITE_IN_LOOP = 8,
+    MIRAGE_SITE_SANITIZED = 16 /* its source variant has checks that the others lack */
 };
 
 typedef struct MirageSite {

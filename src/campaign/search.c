@@ -74,7 +74,7 @@ void search_try(Search *search, const Patch *patch) {
 }
 
 bool search_attempt(Search *search, uint64_t key, uint32_t certain) {
-    if (search->attempts.count == MAX_ATTEMPT_KEYS)
+    if (search->attempts.count >= MAX_ATTEMPT_KEYS)
         map_free(&search->attempts);
     uint32_t *times = map_at(&search->attempts, key);
     return rng_below(&search->rng, ++*times) < certain;

@@ -17,6 +17,7 @@
 /* How often the same novelty or failure of another lane is tried on the source. */
 #define MAX_SUSPICIONS 3
 #define MAX_SUSPICION_KEYS (1U << 16)
+#define SANITIZED_ONE_IN 4U
 #define MAX_SUSPECTS 256
 
 static bool is_without(const Trials *trials, Feature feature) {
@@ -161,16 +162,16 @@ static Batch run_source(Trials *trials, unsigned reports) {
     return batch;
 }
 
-/* What a phantom run may be worth on the source. A crash is worth a look, but no reward. */
+/* What a phantom run may be worth on the source. A failure is worth a look, but no reward. */
 static bool is_suspicious(Trials *trials, const Run *run, float *reward) {
-    uint64_t key = run->signature;
+    uint64_t key = run->signature + run->status * UINT64_C(2);
     if (run->status == RUN_OK && run->trace) {
         Novelty novelty = coverage_judge(trials->coverage, trials_trace(trials, run));
         if (!novelty.features)
             return false;
         key = novelty.hash;
         *reward = novelty.edges ? EDGE_REWARD : FEATURE_REWARD;
-    } else if (run->status != RUN_CRASH) {
+    } else if (run->status == RUN_OK || run->status == RUN_REJECTED) {
         return false;
     }
     /* After the first few, ever more rarely: the same thing may yet happen for a better reason. */
@@ -180,6 +181,12 @@ static bool is_suspicious(Trials *trials, const Run *run, float *reward) {
     if (times > 1)
         *reward = 0;
     return times <= MAX_SUSPICIONS || (times & (times - 1)) == 0;
+}
+
+/* The phantom has no sanitizer, so the source must see some forced runs that look ordinary. */
+static bool is_sampled(const Trials *trials, size_t index) {
+    return trials->lane == LANE_FORCED && index % SANITIZED_ONE_IN == 0 && trials->forced.count &&
+           trials->program.sites.items[trials->forced.items[0]].flags & MIRAGE_SITE_SANITIZED;
 }
 
 static Batch run_phantom(Trials *trials, unsigned reports) {
@@ -202,7 +209,8 @@ static Batch run_phantom(Trials *trials, unsigned reports) {
     }
     for (size_t i = 0; i < batch.count; i++) {
         if ((forced && trials->suspects.count == MAX_SUSPECTS) ||
-            !is_suspicious(trials, &batch.runs[i], &trials->finds[i].reward))
+            !(is_suspicious(trials, &batch.runs[i], &trials->finds[i].reward) ||
+              is_sampled(trials, i)))
             continue;
         Buffer copy = {0};
         buffer_assign(&copy, batch.runs[i].input);

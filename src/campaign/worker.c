@@ -7,8 +7,7 @@
 #include <stdio.h>
 
 #define STEP_NANOS (10 * NANOS_PER_MILLI)
-/* What a turn is charged even if it ran nothing, so that a repeatable clock moves on. */
-#define LEAST_TURN_NANOS 20000U
+
 #define OFFERS_PER_STEP 64U
 /* The timeout starts at this multiple of the slowest seed, and no lower than a busy machine needs.
  * A repeatable campaign cannot afford a false timeout, and allows more. */
@@ -190,16 +189,17 @@ static bool take_turn(Worker *worker) {
         uint64_t start = trials_now(trials);
         double before = trials->reward;
         trials_switch(trials, activities[next].feature, LANE_SOURCE);
-        if (!activities[next].turn(search)) {
+        uint64_t runs = trials->stats.runs;
+        bool busy = activities[next].turn(search);
+        trials_switch(trials, activities[next].feature, LANE_SOURCE);
+        if (trials_can_run(trials) && (!busy || runs == trials->stats.runs)) {
             idle |= 1U << next;
             continue;
         }
-        trials_switch(trials, activities[next].feature, LANE_SOURCE);
         repair_suspects(search);
         adapt_timeout(worker);
         double reward = trials->reward - before;
-        shares_spend(&worker->shares, next, idle,
-                     (double)MAX(trials_now(trials) - start, LEAST_TURN_NANOS), reward);
+        shares_spend(&worker->shares, next, idle, (double)(trials_now(trials) - start), reward);
         if (next == TRANSPLANT)
             shares_credit(&worker->shares, PHANTOM, reward);
         return true;

@@ -71,7 +71,10 @@ static void note(Request *request, const char *argument) {
     } else if (starts_with(argument, "-x")) {
         note_value(request, "-x", argument + 2);
     } else if (starts_with(argument, "-Wl,")) {
-        note_value(request, "-Xlinker", argument + 4);
+        char *list = memory_format("%s", argument);
+        for (char *rest = list; rest;)
+            note_value(request, "-Xlinker", strsep(&rest, ","));
+        free(list);
         request->has_input = true;
     } else if (starts_with(argument, "-l")) {
         request->has_input = true;
@@ -120,9 +123,7 @@ static void add_runtime(Arguments *command, const char *library, bool harness) {
         add_to_link(command, library, "/harness.a");
         LIST_ADD(command, memory_format("-Wl,--push-state,--as-needed,-lstdc++,-lm,--pop-state"));
     }
-    add_to_link(command, "", "--whole-archive");
-    add_to_link(command, library, "/runtime.a");
-    add_to_link(command, "", "--no-whole-archive");
+    add_to_link(command, library, "/runtime.o");
     add_to_link(command, "--export-dynamic-symbol=", "__mirage_*");
 }
 
@@ -140,8 +141,15 @@ Arguments command_build(const char *compiler, const char *library, int count,
 
     Request request = {0};
     Arguments words = {0};
-    for (int i = 0; i < count; i++)
+    int i = 0;
+    for (; i < count && (request.option || strcmp(arguments[i], "--") != 0); i++)
         pass_on(&command, &request, arguments[i], &words);
+    /* Only files follow "--". It is left out, since the runtime's options must come last. */
+    while (++i < count) {
+        bool dashed = arguments[i][0] == '-' && arguments[i][1];
+        LIST_ADD(&command, memory_format("%s%s", dashed ? "./" : "", arguments[i]));
+        note(&request, command.items[command.count - 1]);
+    }
     if (request.has_input && !request.no_program && !request.option)
         add_runtime(&command, library, request.harness);
     arguments_free(&words);

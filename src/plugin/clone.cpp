@@ -14,18 +14,21 @@ using namespace llvm;
 namespace mirage {
 namespace {
 
-/* Whether a second copy of this assembly would define a name twice. */
+/* Whether a second copy of this assembly would define a name twice. It errs on the side of yes:
+ * every colon counts but those of numbered labels, segments and the compiler's own unique names. */
 bool definesName(StringRef assembly) {
-    SmallVector<StringRef> statements;
-    SplitString(assembly, statements, "\n;");
-    return any_of(statements, [](StringRef statement) {
-        statement = statement.ltrim();
-        StringRef name = statement.take_while(
-            [](char letter) { return isAlnum(letter) || letter == '_' || letter == '.'; });
-        bool label = statement.drop_front(name.size()).ltrim().starts_with(":");
-        return (label && !name.empty() && !isDigit(name.front())) || name == ".macro" ||
-               name == ".equiv";
-    });
+    if (assembly.contains(".macro") || assembly.contains(".equiv") || assembly.contains(".lcomm"))
+        return true;
+    for (size_t colon = assembly.find(':'); colon != StringRef::npos;
+         colon = assembly.find(':', colon + 1)) {
+        StringRef before = assembly.take_front(colon).rtrim();
+        StringRef word = before.substr(before.find_last_of(" \t\n;,*[") + 1);
+        bool modifier = word.count("${") > word.count('}');
+        bool segment = is_contained({"fs", "gs", "%fs", "%gs", "%cs", "%ds", "%es", "%ss"}, word);
+        if (!modifier && !segment && !all_of(word, isDigit) && !word.contains("${:uid}"))
+            return true;
+    }
+    return false;
 }
 
 /* Label values live in data, which all variants share. So a clone keeps the original's values, and
@@ -122,7 +125,7 @@ void addDispatch(const std::array<Function *, MIRAGE_VARIANT_COUNT> &forms, Glob
     /* A displacement counts from the end of its instruction. */
     auto displacement = [&](Constant *target, size_t bytesAfter) {
         size += sizeof(int32_t);
-        code.push_back(distance(byteOf(source, size + bytesAfter), target));
+        code.push_back(distance(byteOf(NoCFIValue::get(source), size + bytesAfter), target));
     };
     if (source->getParent()->getModuleFlag("cf-protection-branch"))
         bytes({0xf3, 0x0f, 0x1e, 0xfa}); /* endbr64 */

@@ -127,10 +127,11 @@ unsigned bitsOf(const Type *type) {
 
 /* Whether a value may be a running total. A checksum that includes its own field is compared with a
  * constant, but making every compare with a constant forcible would bloat two variants. */
-bool isTotal(const Value *value, unsigned depth = 0, bool joined = false) {
+bool isTotal(const Value *value, unsigned &steps, unsigned depth = 0, bool joined = false) {
+    constexpr unsigned maxSteps = 128;
     constexpr unsigned maxDepth = 6;
     const auto *instruction = dyn_cast<Instruction>(value);
-    if (!instruction || depth > maxDepth)
+    if (!instruction || depth > maxDepth || ++steps > maxSteps)
         return false;
     if (const auto *intrinsic = dyn_cast<IntrinsicInst>(instruction))
         return intrinsic->getIntrinsicID() == Intrinsic::vector_reduce_add ||
@@ -141,13 +142,15 @@ bool isTotal(const Value *value, unsigned depth = 0, bool joined = false) {
                    *call->getCalledFunction(),
                    [&](const BasicBlock &block) {
                        const auto *exit = dyn_cast<ReturnInst>(block.getTerminator());
-                       return exit && exit->getReturnValue() && isTotal(exit->getReturnValue(), 2);
+                       return exit && exit->getReturnValue() &&
+                              isTotal(exit->getReturnValue(), steps, 2);
                    });
     /* Unoptimised code keeps the total in a variable. */
     if (const auto *load = dyn_cast<LoadInst>(instruction))
         return isa<AllocaInst>(load->getPointerOperand()) &&
                any_of(load->getPointerOperand()->users(), [&](const User *user) {
-                   return isa<StoreInst>(user) && isTotal(user->getOperand(0), depth + 1, true);
+                   return isa<StoreInst>(user) &&
+                          isTotal(user->getOperand(0), steps, depth + 1, true);
                });
     bool adds = instruction->getOpcode() == Instruction::Add ||
                 instruction->getOpcode() == Instruction::Xor;
@@ -156,7 +159,7 @@ bool isTotal(const Value *value, unsigned depth = 0, bool joined = false) {
     joined |= isa<PHINode>(instruction);
     return isa<PHINode, CastInst, BinaryOperator>(instruction) &&
            any_of(instruction->operands(),
-                  [&](const Value *operand) { return isTotal(operand, depth + 1, joined); });
+                  [&](const Value *operand) { return isTotal(operand, steps, depth + 1, joined); });
 }
 
 void describeCompare(Site &site, CmpInst::Predicate predicate, Value *left, Value *right) {
@@ -173,8 +176,9 @@ void describeCompare(Site &site, CmpInst::Predicate predicate, Value *left, Valu
         site.constants.push_back(integer->getZExtValue());
     else if (auto *real = dyn_cast<ConstantFP>(right))
         site.constants.push_back(real->getValueAPF().bitcastToAPInt().getZExtValue());
+    unsigned steps = 0;
     if (ICmpInst::isEquality(predicate) && left->getType()->isIntegerTy() &&
-        site.record.size >= 8 && (site.constants.empty() || isTotal(left)))
+        site.record.size >= 8 && (site.constants.empty() || isTotal(left, steps)))
         site.record.flags |= MIRAGE_SITE_FORCIBLE;
     if (!site.constants.empty())
         site.record.flags |= MIRAGE_SITE_CONSTANT;

@@ -45,11 +45,11 @@ bool canCopy(const Instruction &instruction) {
     if (const auto *load = dyn_cast<LoadInst>(&instruction))
         return load->isSimple() && (canPeek(*load) || neverFaults(*load));
     if (const auto *call = dyn_cast<CallInst>(&instruction)) {
-        /* The second kind are libc's accessors, such as that of the table behind `isdigit`. */
-        return isa<IntrinsicInst>(call)
-                   ? isSafeToSpeculativelyExecute(call)
-                   : isStrlen(*call) || (call->getCalledFunction() && call->arg_empty() &&
-                                         call->doesNotAccessMemory() && call->willReturn());
+        if (isa<IntrinsicInst>(call))
+            return isSafeToSpeculativelyExecute(call);
+        /* These return the tables behind `isdigit` and `tolower`. */
+        return isStrlen(*call) ||
+               (call->arg_empty() && call->getCalledOperand()->getName().starts_with("__ctype_"));
     }
     if (instruction.isIntDivRem())
         return instruction.getType()->isIntegerTy();

@@ -247,16 +247,17 @@ void freezeLeg(BranchInst &branch) {
         branch.setCondition(IRBuilder<>(&branch).CreateFreeze(branch.getCondition()));
 }
 
-void unfuse(BranchInst &branch, bool frozen, SmallVectorImpl<WeakTrackingVH> &unused) {
+void unfuse(BranchInst &branch, bool frozen, unsigned &legs,
+            SmallVectorImpl<WeakTrackingVH> &unused) {
     for (;;) {
         Value *condition = branch.getCondition();
         Junction junction = asJunction(condition);
-        if (!junction.first)
+        if (!junction.first || (junction.second && ++legs > maxLegs))
             break;
         frozen |= isa<FreezeInst>(condition);
         unused.emplace_back(condition);
         if (BranchInst *second = peel(branch, junction))
-            unfuse(*second, frozen, unused);
+            unfuse(*second, frozen, legs, unused);
     }
     if (frozen)
         freezeLeg(branch);
@@ -311,8 +312,10 @@ void separateLegs(Function &function) {
             branches.push_back(branch);
     }
     SmallVector<WeakTrackingVH> unused;
-    for (BranchInst *branch : branches)
-        unfuse(*branch, false, unused);
+    for (BranchInst *branch : branches) {
+        unsigned legs = 1;
+        unfuse(*branch, false, legs, unused);
+    }
     RecursivelyDeleteTriviallyDeadInstructionsPermissive(unused);
 }
 

@@ -6,6 +6,9 @@
 
 namespace mirage {
 
+/* Junctions that share their parts can have exponentially many legs. */
+constexpr unsigned maxLegs = 128;
+
 /* A boolean that is made of others. Without a second operand it just passes on the first. */
 struct Junction {
     llvm::Value *first = nullptr, *second = nullptr;

@@ -14,9 +14,6 @@ using namespace llvm;
 namespace mirage {
 namespace {
 
-/* Junctions that share their parts can have exponentially many legs. */
-constexpr unsigned maxLegs = 128;
-
 /* Whether the program computes with a boolean, apart from branching on it. */
 bool isUsedAsValue(Instruction &boolean) {
     bool decides = isa<CmpInst>(boolean) || asJunction(&boolean).first;

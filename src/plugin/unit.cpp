@@ -73,8 +73,12 @@ void Unit::number(const Function &function, Points &points) {
                          static_cast<uint32_t>(counters.size())});
     for (Arrival &arrival : points.arrivals)
         arrival.counter = addCounters(1, MIRAGE_COUNTER_NEVER);
-    for (Site &site : points.sites)
+    bool sanitized = function.hasFnAttribute(Attribute::SanitizeAddress) ||
+                     function.hasFnAttribute(Attribute::SanitizeMemory);
+    for (Site &site : points.sites) {
+        site.record.flags |= sanitized ? MIRAGE_SITE_SANITIZED : 0;
         addSite(site, module);
+    }
     for (Lookup &lookup : points.lookups) {
         auto [known, added] = tableCounters.try_emplace({lookup.table, lookup.values});
         if (added)

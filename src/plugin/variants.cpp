@@ -7,6 +7,7 @@
 #include "plugin/taint.h"
 
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
@@ -37,6 +38,22 @@ void promoteVariables(Function &function, Points &points) {
     }
     DominatorTree dominators(function);
     PromoteMemToReg(variables, dominators);
+}
+
+/* Hoisted loads need the runtime's handler to get their faults, whatever the program installs. */
+void bracketSignalCalls(Function &function) {
+    constexpr StringLiteral names[] = {"signal",    "__sysv_signal", "bsd_signal",     "sigset",
+                                       "sigaction", "sigprocmask",   "pthread_sigmask"};
+    for (Instruction &instruction : instructions(function)) {
+        auto *call = dyn_cast<CallInst>(&instruction);
+        if (!call || call->isMustTailCall() ||
+            !is_contained(names, call->getCalledOperand()->getName()))
+            continue;
+        IRBuilder<> builder(call);
+        callHook(builder, "__mirage_before_signal_call", builder.getVoidTy(), {});
+        builder.SetInsertPoint(call->getNextNode());
+        callHook(builder, "__mirage_after_signal_call", builder.getVoidTy(), {});
+    }
 }
 
 /* `control & bit`. */
@@ -153,6 +170,7 @@ Derived deriveVariants(Function &source, const Points &points, Unit &unit,
     promoteVariables(*derived.phantom, own);
 
     std::vector<Guarded> copies = hoistSites(*derived.phantom, own, unit, analyses);
+    bracketSignalCalls(*derived.phantom);
     derived.taint = deriveTaint(*derived.phantom, name + ".mirage.taint", own, copies, unit);
     for (const Guarded &copy : copies)
         callPhantom(copy.observation);

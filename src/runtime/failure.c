@@ -110,6 +110,33 @@ static void guard(int signal) {
     install(signal, on_fault);
 }
 
+/* A snapshot sees the system calls themselves. */
+static bool must_watch_signal_calls(void) {
+    return !mirage_link.channel || mirage_link.lane->kind != MIRAGE_SNAPSHOT;
+}
+
+static void unguard(int signal) {
+    SignalAction *next = mirage_failure_behind_guard(signal), current = {0};
+    SYSCALL(SYS_rt_sigaction, signal, NULL, &current, sizeof current.mask);
+    if (next && current.handler == (uintptr_t)on_fault)
+        SYSCALL(SYS_rt_sigaction, signal, next, NULL, sizeof current.mask);
+}
+
+void __mirage_before_signal_call(void) {
+    if (must_watch_signal_calls()) {
+        unguard(SIGSEGV);
+        unguard(SIGBUS);
+    }
+}
+
+void __mirage_after_signal_call(void) {
+    uint64_t faults = UINT64_C(1) << (SIGSEGV - 1) | UINT64_C(1) << (SIGBUS - 1);
+    if (must_watch_signal_calls()) {
+        mirage_failure_guard_peeks();
+        SYSCALL(SYS_rt_sigprocmask, SIG_UNBLOCK, &faults, NULL, sizeof faults);
+    }
+}
+
 void mirage_failure_guard_peeks(void) {
     guard(SIGSEGV);
     guard(SIGBUS);

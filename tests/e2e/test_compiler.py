@@ -81,6 +81,39 @@ def test_a_shared_library_needs_nothing_and_loads_anywhere(cxx, expected, tmp_pa
             assert run(["./a.out"], tmp_path, variant) == expected["shapes"]
 
 
+def test_a_library_is_covered_when_the_program_hides_its_archives(cxx, fuzz, tmp_path):
+    succeed([cxx, "-fPIC", "-shared", LANGUAGE / "shapes.cpp", "-o", "libshapes.so"], tmp_path)
+    totals = set()
+    for out, flags in (("plain", []), ("hiding", ["-Wl,--exclude-libs,ALL"])):
+        succeed([cxx, LANGUAGE / "shapes_main.cpp", "-L.", "-lshapes", "-Wl,-rpath,$ORIGIN",
+                 *flags], tmp_path)
+        totals.add(fuzz("--runs", 1, "--", "./a.out", out=out).status["edges_total"])
+    assert len(totals) == 1
+
+
+def test_control_flow_integrity_links(cc, tmp_path):
+    (tmp_path / "a.c").write_text("""
+        int f(int x) { return x > 2 ? x * x : 7; }
+        int (*volatile pointer)(int) = f;
+        int main(int argc, char **argv) { return pointer(argc); }""")
+    succeed([cc, "-O2", "-fsanitize=cfi", "-flto", "-fvisibility=hidden", "-fuse-ld=lld", "a.c"],
+            tmp_path)
+    assert [run(["./a.out"], tmp_path, variant)[0] for variant in VARIANTS] == [7, 7, 7]
+
+
+@pytest.mark.parametrize("level, step, end", [
+    ("-O2", "c = (a & (s[N] > 5)) | b; b = (b | (s[N + 50] > 7)) & a; a = c;", "if (a) hit();"),
+    ("-O0", "n = n + s[N]; n = n ^ N; if (n * 3 == N) hit(); n = n * 2;" * 8, ""),
+], ids=["shared legs", "one variable"])
+def test_the_plugins_work_is_bounded(cc, tmp_path, level, step, end):
+    """Without their budgets, these would not compile before the time limit."""
+    steps = "".join(step.replace("N", str(number)) for number in range(40))
+    (tmp_path / "a.c").write_text("void hit(void); void f(const int *s, _Bool a, _Bool b, int n)"
+                                  f"{{ _Bool c; {steps} {end} }}")
+    succeed([cc, level, "-c", "a.c"], tmp_path)
+    assert (tmp_path / "a.o").stat().st_size < 1 << 20
+
+
 def test_cmake_builds_a_static_library_that_can_be_fuzzed(cxx, expected, fuzz, tmp_path):
     (tmp_path / "CMakeLists.txt").write_text(f"""
         cmake_minimum_required(VERSION 3.20)

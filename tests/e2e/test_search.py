@@ -57,6 +57,24 @@ def test_a_crash_behind_a_forced_checksum_is_no_bug(compile_target, fuzz):
     assert (campaign.code, campaign.status["findings"]) == (0, 0)
 
 
+@pytest.mark.parametrize("flags, kind", [
+    (["-DHANG", "-fsanitize=fuzzer"], "timeout"),
+    (["-fsanitize=fuzzer,address"], "heap-buffer-overflow"),
+])
+def test_bugs_that_do_not_crash_the_phantom_are_found_behind_a_checksum(compile_target, fuzz,
+                                                                        flags, kind):
+    target = compile_target("tests/targets/sealed_bugs.c", *flags)
+    campaign = fuzz("--runs", 100_000, "--stop-on-bug", "--", target, seeds=[LETTERS])
+    assert [bug.name.rpartition("-")[0] for bug in campaign.bugs] == [kind]
+
+
+def test_a_campaign_with_nothing_left_to_run_ends(compile_target, fuzz):
+    target = compile_target("tests/targets/forced_crash.c", "-fsanitize=fuzzer")
+    campaign = fuzz("--runs", 10**9, "--without", "havoc,phantom,tokens,checksums,lengths", "--",
+                    target, seeds=[LETTERS])
+    assert campaign.code == 2 and "no stage has anything left" in campaign.output
+
+
 @pytest.mark.parametrize("without, idle, busy", [
     ("phantom", {"phantom", "transplant"}, {"havoc", "taint", "operands"}),
     ("taint", {"taint", "operands", "arithmetic", "sweep", "infer"}, {"phantom", "tokens"}),

@@ -1,9 +1,11 @@
 /* Uses the parts of C that are hard to clone, and prints what they compute. */
 #include <pthread.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #define APART __attribute__((noinline))
 #ifndef DEPTH
@@ -70,7 +72,7 @@ APART static void leave(int depth) {
 }
 
 APART int named_label(int value) {
-    __asm__ volatile("jmp past_the_trap\n ud2\npast_the_trap:");
+    __asm__ volatile("jmp past_the_trap\n ud2\n1: /* a comment */ past_the_trap:");
     return value > 2 ? total(1, value) : 0;
 }
 
@@ -108,6 +110,24 @@ APART int guarded(int ready, const long *const *chain, const char *text, int div
     return -1;
 }
 
+extern int absent(void) __attribute__((weak, const));
+
+APART int optional(int wanted) {
+    if (absent)
+        if (absent() == wanted)
+            return puts("present");
+    return 0;
+}
+
+/* Neither may keep the faults of hoisted loads from the runtime. */
+APART static int take_over_faults(void) {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    signal(SIGSEGV, _exit);
+    return signal(SIGSEGV, _exit) == _exit;
+}
+
 APART int wide(unsigned __int128 number, long double real) {
     return (number == ((unsigned __int128)3 << 64 | 9)) + (real > 2.5L ? 10 : 20);
 }
@@ -132,6 +152,7 @@ int main(int argc, char **argv) {
         printf("%ld\n", (long)result);
     }
 
+    printf("%d %d\n", optional(argc), take_over_faults());
     const long five = 5;
     const long *link = &five;
     const long unmapped = 0x123456789000L * argc;

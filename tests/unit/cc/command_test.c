@@ -30,13 +30,17 @@ static bool yields(const char *line, const char *part) {
 
 TEST(only_programs_get_the_runtime) {
     const char *programs[] = {"a.c", "-o a a.o", "-x c -", "-lfoo", "-static a.o -MD -MF a.d"};
-    const char *others[] = {
-        "-c a.c",    "-E a.c", "-shared a.o",       "-r a.o", "-Wl,-r a.o", "-v",
-        "-I a -o b", "a.h",    "-x c++-header a.c", "a.c -o"};
+    const char *others[] = {"-c a.c",      "-E a.c",
+                            "-shared a.o", "-r a.o",
+                            "-Wl,-r a.o",  "-Wl,-soname,a.so,-shared a.o",
+                            "-v",          "-I a -o b",
+                            "a.h",         "-x c++-header a.c",
+                            "a.c -o"};
+    assert_true(yields("-o a -- -b.c", " -o a ./-b.c -Xlinker "));
     for (size_t i = 0; i < COUNT_OF(programs); i++)
-        assert_true(yields(programs[i], " LIB/runtime.a "));
+        assert_true(yields(programs[i], " LIB/runtime.o "));
     for (size_t i = 0; i < COUNT_OF(others); i++)
-        assert_false(yields(others[i], "runtime.a"));
+        assert_false(yields(others[i], "runtime.o"));
 }
 
 TEST(the_fuzzer_is_taken_out_of_lists_of_sanitizers) {
@@ -56,7 +60,7 @@ TEST(response_files_are_read_and_kept_where_they_can_be) {
     fputs("-c 'a b.c'\n", file);
     fflush(file);
     assert_true(yields(argument, argument));
-    assert_false(yields(argument, "runtime.a"));
+    assert_false(yields(argument, "runtime.o"));
     fputs("\"-fsanitize=fuzzer,address\" -DX=\\\"y\\\"", file);
     fclose(file);
     assert_true(yields(argument, " -c a b.c -fsanitize=address -DX=\"y\" "));
