@@ -1,6 +1,8 @@
 #include "audit/standing.h"
 
+#include "abi/module.h"
 #include "abi/version.h"
+#include "elf/references.h"
 
 #include <string.h>
 
@@ -55,13 +57,29 @@ static void spread(Audit *audit, IndexList *pending, Standing standing) {
     }
 }
 
-/* Without names: the variants are what the dispatches lead to and the source variant does not. */
+/* The source variant never tests a control byte. */
+static bool reads_controls(const Image *image, Span controls, const Function *function) {
+    for (size_t i = 0; i < function->instructions.count; i++)
+        if (span_holds(controls, references_operand(image, &function->instructions.items[i])) &&
+            function->instructions.items[i].operands[0].size == 1)
+            return true;
+    return false;
+}
+
+/* Without names: the variants are what the dispatches lead to and the source variant does not.
+ * Those of a function that nothing calls give themselves away by testing their sites' controls. */
 static void find_variants(Audit *audit) {
     const Code *code = audit->code;
     IndexList pending = {0};
-    for (uint32_t i = 0; i < code->functions.count; i++)
-        if (standing_dispatches(&audit->scheme, &code->functions.items[i]))
+    Span controls = image_section_span(code->image, MIRAGE_CONTROLS_SECTION);
+    for (uint32_t i = 0; i < code->functions.count; i++) {
+        const Function *function = &code->functions.items[i];
+        bool dispatches = standing_dispatches(&audit->scheme, function);
+        if (!dispatches && reads_controls(code->image, controls, function))
+            audit->functions[i].standing = STANDING_VARIANT;
+        if (dispatches || audit->functions[i].standing == STANDING_VARIANT)
             LIST_ADD(&pending, i);
+    }
     spread(audit, &pending, STANDING_VARIANT);
     for (uint32_t i = 0; i < code->functions.count; i++)
         if (audit->functions[i].standing == STANDING_AUDITED)

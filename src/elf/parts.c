@@ -125,11 +125,22 @@ bool parts_find(Code *code, bool (*unwanted)(const char *name), Error *error) {
            error_set(error, "neither symbols nor unwind tables tell of any function in it");
 }
 
+static bool may_jump_into(const Function *function, Span code) {
+    for (size_t i = 0; i < function->instructions.count; i++) {
+        const Instruction *at = &function->instructions.items[i];
+        if (instruction_jumps_directly(at) ? span_holds(code, at->target)
+                                           : at->flow == FLOW_JUMP_INDIRECT && !at->target)
+            return true;
+    }
+    return false;
+}
+
 /* gcc puts a cold part's FDE right behind its function's, and its code further down. Without a name
  * to go by, nothing but that function may lead to it. */
 static bool is_cold_part(const Code *code, const ReferenceList *references, const Function *cold,
                          const Function *hot) {
-    if (cold->name ? !strstr(cold->name, ".cold") : cold->address > hot->address)
+    if (cold->name ? !strstr(cold->name, ".cold")
+                   : cold->address > hot->address || !may_jump_into(hot, cold->parts.items[0].code))
         return false;
     for (size_t i = SEARCH(references, target, cold->address);
          i < references->count && references->items[i].target == cold->address; i++) {

@@ -171,6 +171,14 @@ def test_mirage_cc_leaves_no_blind_branch_and_the_same_results(build, compile_ta
     assert run(binary).stdout == run(build("clang-19 -O0", "lowered.c")).stdout != ""
 
 
+def test_variants_that_nothing_calls_are_left_out_without_symbols(compile_target, audit):
+    source = TARGETS / "discarded.cpp"
+    binary = compile_target(source, source)
+    report = audit(binary)
+    assert sum("helper" in function["name"] for function in report["functions"]) == 2
+    assert totals(audit(stripped(binary))) == totals(report)
+
+
 def test_names_stay_text(build, audit, mirage, tmp_path):
     binary = tmp_path / "binary"
     content = build("clang-19", "shapes.s").read_bytes()
