@@ -5,6 +5,7 @@ __attribute__((noinline)) static int helper(int value) {
     return value > 3 && std::getchar() == 'x' ? std::puts("x") : value;
 }
 
+/* NOLINTNEXTLINE(misc-use-internal-linkage): the linker must merge it */
 __attribute__((noinline)) inline int shared(int value) {
     return helper(value) + 1;
 }
