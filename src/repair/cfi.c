@@ -1,5 +1,7 @@
 #include "repair/cfi.h"
 
+#include "elf/search.h"
+
 #include <dwarf.h>
 
 #define DWARF_RAX 0
@@ -169,15 +171,7 @@ static bool translate_all(Translation *translation, Reader reader, bool copy) {
 }
 
 static const StackNote *first_note_after(const StackNotes *notes, uint64_t address) {
-    size_t low = 0;
-    for (size_t high = notes->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (notes->items[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return notes->count ? notes->items + low : NULL;
+    return notes->count ? notes->items + SEARCH(notes, address, address + 1) : NULL;
 }
 
 void cfi_translate(const Image *image, const Cie *cie, MovedPart part, const StackNotes *notes,

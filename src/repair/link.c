@@ -1,10 +1,8 @@
 #include "repair/link.h"
 
 #include "base/number.h"
-#include "repair/dynamic.h"
+#include "elf/search.h"
 #include "repair/identity.h"
-
-#include <string.h>
 
 #define OPCODE_JUMP_NEAR 0xe9
 #define JUMP_LENGTH 5
@@ -24,18 +22,15 @@ static uint64_t forwarding_address(const Function *function) {
 }
 
 static bool is_relocated(const Image *image, Span code) {
-    for (uint64_t address = code.start; address < code.end; address++)
-        if (image_relocation(image, address))
-            return true;
-    return false;
+    size_t at = SEARCH(&image->relocations, address, code.start);
+    return at < image->relocations.count && image->relocations.items[at].address < code.end;
 }
 
 const char *link_obstacle(const Image *image, const Function *function) {
     if (function->instructions.count == 0 ||
         forwarding_address(function) + JUMP_LENGTH > function->parts.items[0].code.end)
         return "it is too short to hold a jump to its new place";
-    bool may_be_relocated = dynamic_value(image, DT_FLAGS) & DF_TEXTREL;
-    for (size_t i = 0; may_be_relocated && i < function->parts.count; i++)
+    for (size_t i = 0; i < function->parts.count; i++)
         if (is_relocated(image, function->parts.items[i].code))
             return "the loader relocates its code";
     for (size_t i = 0; i < function->instructions.count; i++) {

@@ -1,12 +1,15 @@
 """Reading llvm-cov's export."""
 
-from bench.lcov import Branch, covered_branches
+from bench.lcov import Branch, covered_branches, covered_lines
 
 EXPORT = """SF:/src/lib/parse.c
 FN:30,parse
 FN:10,parse.c:helper
 FNDA:1,parse
 DA:12,4
+DA:13,0
+DA:14,18446744073709551615
+DA:30,1
 BRDA:12,0,0,4
 BRDA:12,0,1,0
 BRDA:30,0,0,1
@@ -32,3 +35,7 @@ def test_keeps_taken_outcomes_with_their_file_and_function() -> None:
 def test_a_file_outside_the_roots_keeps_its_path() -> None:
     files = {branch.file for branch in covered_branches(EXPORT, ["/src"])}
     assert files == {"lib/parse.c", "/src-build/table.c"}
+
+
+def test_counts_the_lines_that_ran() -> None:
+    assert covered_lines(EXPORT) == 2

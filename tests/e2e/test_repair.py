@@ -130,7 +130,9 @@ def test_exceptions_reach_their_handlers(build, repair, audit, kind, flags):
     expected = behaviour(original)
     assert all(word in expected[-1][1] for word in (b"logic", b"exception", b"int", b"other"))
     assert behaviour(repaired) == expected
-    assert audit(repaired)["mil"] == 0
+    after = audit(repaired)
+    assert (after["mil"], after["ril"]) == (0, 0)
+    assert len(after["functions"]) == len(audit(original)["functions"])
 
 
 @pytest.mark.parametrize("kind", ["classic", "pcguard"])
@@ -230,10 +232,11 @@ def test_a_hook_with_other_arguments_is_refused(build, command):
 
 
 def test_what_is_left_alone_is_listed(build, command, tmp_path):
-    original = build("pcguard", "unmovable.c")
+    original = build("pcguard", "unmovable.c", "-Wl,-z,notext")
     result = command("repair", original, "-o", "new")
     assert result.returncode == 0
-    assert re.search(r"computes_a_jump.*: \w+ \w+", result.stdout)
+    for pattern in ("computes_a_jump.*: .+", "is_relocated.*: the loader", "loops_far.*: .*reach"):
+        assert re.search(pattern, result.stdout)
     for data in (b"bbc", b"xyz", b"..."):
         assert outcome(tmp_path / "new", data) == outcome(original, data)
 
