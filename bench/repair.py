@@ -82,6 +82,8 @@ def _program_rows(layout: Layout, measure: Measure, options: Namespace) -> Itera
     core = selection.chosen_cores(options.core)[0]
     for program in selection.chosen_programs(options.programs):
         for kind in selection.names(options.toolchains, KINDS):
+            if not program.builds_with(TOOLCHAINS[kind]):
+                continue
             with repaired.prepared(layout, program, kind, core) as subject:
                 if measure.fuzzes and not subject.is_fuzzable:
                     continue

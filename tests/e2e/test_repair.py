@@ -18,6 +18,7 @@ COMPILERS = {
     "plain": ("clang-19", "clang++-19", {}),
 }
 KINDS = ("afl-gcc", "classic", "pcguard", "lto")
+FIGURE_2 = "../audit/figure2.c"
 WORK = ("work.c", "work_main.c")
 NON_PIE = ("-fno-pie", "-no-pie")
 INPUTS = [random.Random(seed).randbytes(seed * 9) for seed in range(12)]
@@ -89,7 +90,7 @@ def showmap(binary, data, folder, **env):
 
 @pytest.mark.parametrize("flags", [(), ("--minimal",)])
 def test_figure_2_gets_a_map_for_each_condition(build, repair, tmp_path, flags):
-    original = build("classic", "figure2.c")
+    original = build("classic", FIGURE_2)
     assert len({showmap(original, data, tmp_path) for data in NESTED}) == 1
     repaired = repair(original, *flags)
     assert len({showmap(repaired, data, tmp_path) for data in NESTED}) == 4
@@ -243,13 +244,13 @@ def test_what_is_left_alone_is_listed(build, command, tmp_path):
 
 def test_refusals_leave_nothing_behind(build, command, repair, tmp_path):
     original = tmp_path / "original"
-    content = build("classic", "figure2.c").read_bytes()
+    content = build("classic", FIGURE_2).read_bytes()
     original.write_bytes(content)
     (tmp_path / "link").symlink_to(original)
     (tmp_path / "folder").mkdir()
     (tmp_path / "cut").write_bytes(content[:len(content) // 2])
-    repaired = repair(build("classic", "figure2.c"))
-    counters = build("plain", "figure2.c", "-shared", "-fsanitize-coverage=inline-8bit-counters")
+    repaired = repair(build("classic", FIGURE_2))
+    counters = build("plain", FIGURE_2, "-shared", "-fsanitize-coverage=inline-8bit-counters")
     files = sorted(tmp_path.iterdir())
     for words, cause in [
         ((original,), "-o"),
@@ -259,7 +260,7 @@ def test_refusals_leave_nothing_behind(build, command, repair, tmp_path):
         ((original, "-o", "folder"), "folder"),
         ((original, "-o", "missing/new"), "missing/new"),
         (("cut", "-o", "new"), "cut"),
-        ((build("plain", "figure2.c"), "-o", "new"), "program"),
+        ((build("plain", FIGURE_2), "-o", "new"), "program"),
         ((counters, "-o", "new"), "sancov-counters"),
         ((repaired, "-o", "new"), "repaired already"),
     ]:
