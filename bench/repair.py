@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from bench import build, markdown, repair_behaviour, repair_fuzzing, repaired, selection, suites
 from bench.layout import Layout
+from bench.process import Argv
 from bench.repaired import KINDS, MODES, Subject
 from bench.toolchains import TOOLCHAINS, mirage_command
 
@@ -20,7 +21,7 @@ class Row(NamedTuple):
 
 
 def _audit(subject: Subject, binary: Path) -> dict[str, Any]:
-    argv = [mirage_command(subject.layout, "mirage"), "audit", "--json", binary]
+    argv: Argv = [mirage_command(subject.layout, "mirage"), "audit", "--json", binary]
     with subject.shell.start(argv, capture=True) as child:
         text = child.communicate()[0]
     if child.returncode not in (0, 1):

@@ -13,7 +13,7 @@ from bench import build
 from bench.campaigns import AFL_ENVIRONMENT
 from bench.files import inputs_in, locked, scratch_folder, staged
 from bench.layout import Layout
-from bench.process import Shell, fresh_log
+from bench.process import Argv, Shell, fresh_log
 from bench.programs import Program
 from bench.toolchains import TOOLCHAINS, mirage_command
 from bench.trial import keep
@@ -30,6 +30,7 @@ class Repair:
     # What `mirage repair --json` printed.
     facts: dict[str, Any]
     cpu_seconds: float
+    # Never less than the benchmark itself holds, since a child inherits that mark.
     megabytes: float
 
 
@@ -83,7 +84,7 @@ class Subject:
 
 def repair(layout: Layout, shell: Shell, binary: Path, output: Path, mode: str) -> Repair | None:
     """Returns None for a file that cannot be repaired, such as one without probes."""
-    argv = [mirage_command(layout, "mirage"), "repair", binary, "-o", output, "--json"]
+    argv: Argv = [mirage_command(layout, "mirage"), "repair", binary, "-o", output, "--json"]
     with shell.start([*argv, *MODES[mode]], capture=True) as child:
         assert child.stdout
         text = child.stdout.read()

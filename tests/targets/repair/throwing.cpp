@@ -3,6 +3,12 @@
 #include <stdexcept>
 #include <string>
 
+#if __cplusplus < 201703L
+#define THROWS(...) throw(__VA_ARGS__)
+#else
+#define THROWS(...)
+#endif
+
 namespace {
 
 struct Noisy {
@@ -26,7 +32,7 @@ struct Own {
         throw std::runtime_error(std::string(second % 40, 'x'));
 }
 
-[[gnu::noinline]] void specified(int first, int second) throw(Own, int, std::exception) {
+[[gnu::noinline]] void specified(int first, int second) THROWS(Own, int, std::exception) {
     Noisy noisy{2};
     if (first > 3 && second != 9)
         raise(first, second);
