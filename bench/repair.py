@@ -42,10 +42,12 @@ def _errors(subject: Subject, _: Namespace) -> Row:
 
 def _behaviour(subject: Subject, _: Namespace) -> Row:
     inputs = repair_behaviour.inputs_of(subject)
-    differing = repair_behaviour.differences(subject, inputs)
+    results = repair_behaviour.compare(subject, inputs)
+    differing = [path for path, result in results.items() if result == "differing"]
+    unstable = list(results.values()).count("unstable")
     for path in differing:
         print(f"{subject.program.name} by {subject.kind} differs on {path}", file=sys.stderr)
-    return Row([str(len(inputs)), str(len(differing))], not differing)
+    return Row([str(len(inputs)), str(unstable), str(len(differing))], not differing)
 
 
 def _speed(subject: Subject, options: Namespace) -> Row:
@@ -72,7 +74,7 @@ MEASURES = {
     "errors": Measure(_errors, [
         "blocks", "blocks after", "errors", "left", "removed", "skipped functions", "blind",
         "after full", "after minimal", "in rewritten code", "CPU s", "MB"]),
-    "behaviour": Measure(_behaviour, ["inputs", "differing"]),
+    "behaviour": Measure(_behaviour, ["inputs", "unstable", "differing"]),
     "speed": Measure(_speed, ["executor", *MODES], fuzzes=True),
     "finds": Measure(_finds, [f"{figure}: {name}" for figure in ("paths", "lines", "crashes")
                               for name in ("original", *MODES)], fuzzes=True),

@@ -5,17 +5,18 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 from bench import build, repaired, suites
 from bench.files import inputs_in, locked, scratch_folder
-from bench.layout import Layout
+from bench.layout import SUPPORT, Layout
 from bench.process import Shell, fresh_log
 from bench.repaired import Subject
 from bench.toolchains import TOOLCHAINS
 
 CORPUS_INPUTS = 100
-RUN_SECONDS = 10
-# Some programs print the time, so a difference counts only if it lasts.
+RUN_SECONDS = 30
+# Output may depend on addresses or on load, so a difference counts only if it lasts.
 ATTEMPTS = 3
 ELF_MAGIC = b"\x7fELF"
 LINKED_TYPES = (b"\2\0", b"\3\0")
@@ -35,6 +36,8 @@ TEST_FILES = {
     "tiff2ps": "test/images/*.tiff",
 }
 
+# On an unstable input the original differs from itself, as when it prints uninitialised memory.
+Comparison = Literal["same", "differing", "unstable"]
 Outcome = tuple[int | None, bytes, bytes, dict[str, bytes]]
 
 
@@ -44,15 +47,21 @@ def inputs_of(subject: Subject) -> list[Path]:
     return subject.corpus(CORPUS_INPUTS) + tests
 
 
-def differences(subject: Subject, inputs: Sequence[Path]) -> list[Path]:
-    """The inputs on which a repaired form differs in status, output or the files it writes."""
+def compare(subject: Subject, inputs: Sequence[Path]) -> dict[Path, Comparison]:
+    """Compares status, output and the files written, of the original and its repaired forms."""
+    subject.shell.run(["clang-19", "-shared", "-fPIC", SUPPORT / "frozen_time.c", "-o", "time.so"])
+    return {path: _compare(subject, path) for path in inputs}
 
-    def differs(path: Path) -> bool:
+
+def _compare(subject: Subject, path: Path) -> Comparison:
+    originals = []
+    for _ in range(ATTEMPTS):
         expected, *others = (_outcome(subject, binary, path)
                              for binary in subject.binaries.values())
-        return any(other != expected for other in others)
-
-    return [path for path in inputs if all(differs(path) for _ in range(ATTEMPTS))]
+        if all(other == expected for other in others):
+            return "same"
+        originals.append(expected)
+    return "differing" if originals.count(originals[0]) == ATTEMPTS else "unstable"
 
 
 def _outcome(subject: Subject, binary: Path, path: Path) -> Outcome:
@@ -63,7 +72,8 @@ def _outcome(subject: Subject, binary: Path, path: Path) -> Outcome:
     argv = ["program", *(word.replace("@@", "input") for word in subject.arguments(fuzzed=False))]
     try:
         result = subprocess.run(argv, executable=binary, cwd=folder, stdin=subprocess.DEVNULL,
-                                capture_output=True, timeout=RUN_SECONDS)
+                                capture_output=True, timeout=RUN_SECONDS,
+                                env={**os.environ, "LD_PRELOAD": "../time.so"})
     except subprocess.TimeoutExpired:
         return None, b"", b"", {}
     return (result.returncode, result.stdout, result.stderr,
