@@ -19,7 +19,7 @@ from bench.toolchains import TOOLCHAINS, mirage_command
 from bench.trial import keep
 
 KINDS = ("afl-gcc", "afl-classic", "afl-pcguard", "afl-lto")
-MODES = {"full": [], "minimal": ["--minimal"]}
+MODES: dict[str, list[str]] = {"full": [], "minimal": ["--minimal"]}
 CORPUS_KIND = "afl-classic"
 CORPUS_RUNS = 4000
 

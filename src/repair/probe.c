@@ -231,15 +231,17 @@ static Vectors vectors_of(const Code *code, const Instruction *instruction) {
 /* Whether a hook is in the binary, calls nothing, and uses only general registers. */
 static bool spares_vectors(const Code *code, const Instruction *call) {
     uint32_t index = code_function_at(code, code_callee(code, call));
-    const Function *hook = index == NO_INDEX ? NULL : &code->functions.items[index];
-    for (size_t i = 0; hook && i < hook->instructions.count; i++) {
+    if (index == NO_INDEX)
+        return false;
+    const Function *hook = &code->functions.items[index];
+    for (size_t i = 0; i < hook->instructions.count; i++) {
         const Instruction *step = &hook->instructions.items[i];
         if (instruction_calls(step) || step->flow == FLOW_JUMP_INDIRECT ||
             (instruction_jumps_directly(step) && !function_holds(hook, step->target)) ||
             vectors_of(code, step) != VECTORS_NONE)
             return false;
     }
-    return hook && hook->doubt == DOUBT_NONE;
+    return hook->doubt == DOUBT_NONE;
 }
 
 /* Arguments may pass through a function that never names them, so the least is VECTORS_SSE. */
