@@ -67,23 +67,24 @@ void turn_take(Search *search, Turn *turn) {
     size_t cursors[EXECUTOR_MAX_BATCH];
     size_t runs = MIN(MAX(TURN_NANOS / (turn->nanos + 1), MIN_TURN_RUNS), EXECUTOR_MAX_BATCH);
     trials_run(trials, 0);
-    for (size_t i = 0; i < runs; i++) {
+    size_t made = 0;
+    for (; made < runs; made++) {
         size_t capacity = capacity_for(search, turn->input.size);
         Mutant mutant = {trials_reserve(trials, capacity), turn->input.size, capacity,
                          (size_t)turn->focus - 1};
         if (!mutant.data)
             break;
-        if (i % RUNS_PER_PARTNER == 0)
+        if (made % RUNS_PER_PARTNER == 0)
             turn->material.partner = any_partner(search);
         memcpy(mutant.data, turn->input.data, mutant.size);
-        recipes[i] = turn->mutation(search, turn, &mutant);
-        cursors[i] = mutant.cursor;
+        recipes[made] = turn->mutation(search, turn, &mutant);
+        cursors[made] = mutant.cursor;
         trials_commit(trials, mutant.size);
     }
 
     Batch batch = trials_run(trials, 0);
     uint64_t spent = 0;
-    for (size_t i = 0; i < batch.count; i++) {
+    for (size_t i = 0; i < MIN(batch.count, made); i++) {
         uint64_t cost = trials_cost(trials, &batch.runs[i]);
         spent += cost;
         if (recipes[i].mutators)

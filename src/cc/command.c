@@ -36,10 +36,10 @@ static bool starts_with(const char *text, const char *prefix) {
 /* Takes Mirage's own names out of a list of sanitizers. Returns false if nothing is left. */
 static bool filter_sanitizers(char *argument, Request *request) {
     bool enables = starts_with(argument, "-fsanitize=");
-    char *names = strchr(argument, '=') + 1;
+    char *names = argument + strcspn(argument, "=") + 1;
     char *end = names;
-    for (char *rest = names; rest;) {
-        const char *name = strsep(&rest, ",");
+    char *rest = NULL;
+    for (const char *name = strtok_r(names, ",", &rest); name; name = strtok_r(NULL, ",", &rest)) {
         if (strcmp(name, "fuzzer") == 0 || (!enables && strcmp(name, "all") == 0))
             request->harness = enables;
         if (listed(" fuzzer fuzzer-no-link ", name))

@@ -321,7 +321,7 @@ static bool repeat_chunk(Mutant *mutant, const Material *material, Rng *rng) {
         return false;
     size_t size = mutate_length(rng, limit);
     size_t offset = place(mutant, material, rng, size);
-    size_t copies = mutate_length(rng, room(mutant) / size);
+    size_t copies = mutate_length(rng, room(mutant) / MAX(size, 1));
     uint8_t *gap = open_gap(mutant, offset + size, copies * size);
     for (size_t i = 0; i < copies; i++)
         memcpy(gap + i * size, mutant->data + offset, size);

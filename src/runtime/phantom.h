@@ -5,8 +5,8 @@
 #include "abi/phantom.h"
 #include "runtime/runtime.h"
 
-/* Once, before any code of the variant runs. `controls` are those of all sites, or NULL. */
-void mirage_phantom_start(MiragePhantomArea *area, uint8_t *controls);
+/* Once, before any code of the variant runs. The controls are those of all sites, or NULL. */
+void mirage_phantom_start(MiragePhantomArea *shared, uint8_t *shared_controls);
 
 /* Before each run, in the process that makes it. `run` is its place in the batch. */
 void mirage_phantom_begin(unsigned run);

@@ -9,7 +9,7 @@
 /* In as few bytes as hold it, and in both orders. */
 static void add_number(Dictionary *tokens, uint64_t value, unsigned bits) {
     size_t width = 1;
-    while (width * 8 < bits && value >> (width * 8))
+    while (width < sizeof value && width * 8 < bits && value >> (width * 8))
         width *= 2;
     for (unsigned order = 0; order < 2; order++) {
         uint8_t bytes[8];

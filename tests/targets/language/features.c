@@ -15,7 +15,7 @@
 /* Labels both in a table and as differences that the code adds to a label. */
 APART int interpret(const char *code) {
     static void *const steps[] = {&&add, &&twice, &&stop};
-    static const int jumps[] = {&&add - &&add, &&twice - &&add, &&stop - &&add};
+    static const long jumps[] = {&&add - &&add, &&twice - &&add, &&stop - &&add};
     int value = 0;
     goto *steps[*code++ - '0'];
 add:
@@ -73,7 +73,7 @@ APART static void leave(int depth) {
 
 APART int named_label(int value) {
     __asm__ volatile("jmp past_the_trap\n ud2\n1: /* a comment */ past_the_trap:");
-    return value > 2 ? total(1, value) : 0;
+    return value > 2 ? (int)total(1, value) : 0;
 }
 
 APART int assembly_goto(int value) {

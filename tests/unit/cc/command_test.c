@@ -56,7 +56,12 @@ TEST(the_fuzzer_is_taken_out_of_lists_of_sanitizers) {
 
 TEST(response_files_are_read_and_kept_where_they_can_be) {
     char argument[] = "@/tmp/mirage-response-XXXXXX";
-    FILE *file = fdopen(mkstemp(argument + 1), "w");
+    int descriptor = mkstemp(argument + 1);
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    if (!file) {
+        fail();
+        return;
+    }
     fputs("-c 'a b.c'\n", file);
     fflush(file);
     assert_true(yields(argument, argument));
