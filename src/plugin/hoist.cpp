@@ -41,7 +41,16 @@ bool canPeek(const LoadInst &load) {
     return load.getPointerAddressSpace() == 0 && bits >= 8 && bits <= 64 && isPowerOf2_32(bits);
 }
 
+/* Arithmetic on floats raises flags that the program may read, or has turned into signals. */
+bool computesWithFloats(const Instruction &instruction) {
+    auto isFloat = [](const Value *value) { return value->getType()->isFPOrFPVectorTy(); };
+    return !isa<LoadInst, BitCastInst, SelectInst, FreezeInst, UnaryOperator>(instruction) &&
+           (isFloat(&instruction) || any_of(instruction.operands(), isFloat));
+}
+
 bool canCopy(const Instruction &instruction) {
+    if (computesWithFloats(instruction))
+        return false;
     if (const auto *load = dyn_cast<LoadInst>(&instruction))
         return load->isSimple() && (canPeek(*load) || neverFaults(*load));
     if (const auto *call = dyn_cast<CallInst>(&instruction)) {

@@ -2,27 +2,27 @@
 
 #include "runtime/peek.h"
 
-double mirage_float(uint64_t bits, unsigned size) {
-    union {
-        uint64_t bits;
-        float narrow;
-        double wide;
-    } value = {bits};
-    return size == 32 ? value.narrow : value.wide;
+uint64_t mirage_ordered(const MirageSite *site, uint64_t value) {
+    uint64_t sign = UINT64_C(1) << (site->size - 1);
+    if (site->kind == MIRAGE_SITE_FLOAT)
+        return value & sign ? sign - (value ^ sign) : sign + value;
+    return site->predicate & MIRAGE_SIGNED ? value ^ sign : value;
 }
 
+static bool is_nan(const MirageSite *site, uint64_t value) {
+    if (site->kind != MIRAGE_SITE_FLOAT)
+        return false;
+    return site->size == 32 ? (value & INT32_MAX) > 0x7f800000U
+                            : (value & INT64_MAX) > 0x7ff0000000000000U;
+}
+
+/* By integers alone: the program may trap on, or read, the flags that a float's compare raises. */
 static unsigned relation(const MirageSite *site, uint64_t left, uint64_t right) {
-    if (site->kind == MIRAGE_SITE_FLOAT) {
-        double a = mirage_float(left, site->size);
-        double b = mirage_float(right, site->size);
-        if (__builtin_isunordered(a, b))
-            return MIRAGE_UNORDERED;
-        return a < b ? MIRAGE_LESS : a > b ? MIRAGE_GREATER : MIRAGE_EQUAL;
-    }
-    uint64_t sign = site->predicate & MIRAGE_SIGNED ? UINT64_C(1) << (site->size - 1) : 0;
-    if (left == right)
-        return MIRAGE_EQUAL;
-    return (left ^ sign) < (right ^ sign) ? MIRAGE_LESS : MIRAGE_GREATER;
+    if (is_nan(site, left) || is_nan(site, right))
+        return MIRAGE_UNORDERED;
+    left = mirage_ordered(site, left);
+    right = mirage_ordered(site, right);
+    return left == right ? MIRAGE_EQUAL : left < right ? MIRAGE_LESS : MIRAGE_GREATER;
 }
 
 static uint32_t switch_outcome(const MirageSite *site, uint64_t value) {

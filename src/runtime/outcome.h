@@ -5,8 +5,8 @@
 #include "abi/taint.h"
 #include "runtime/runtime.h"
 
-/* The number whose representation of 32 or 64 bits this is. */
-double mirage_float(uint64_t bits, unsigned size);
+/* Maps an operand's bits to an unsigned integer of the same order. */
+uint64_t mirage_ordered(const MirageSite *site, uint64_t value);
 
 /* For an integer, float or switch site. The operands' bits are zero-extended. */
 uint32_t mirage_outcome(const MirageSite *site, uint64_t left, uint64_t right);

@@ -90,22 +90,13 @@ static unsigned matching_bytes(uint64_t left, uint64_t right, unsigned bits) {
     return count;
 }
 
-/* Maps a number's bits to an unsigned integer of the same order. */
-static uint64_t ordered(const MirageSite *site, uint64_t value) {
-    uint64_t sign = UINT64_C(1) << (site->size - 1);
-    if (site->kind == MIRAGE_SITE_FLOAT && value & sign)
-        return ~value & (sign - 1);
-    return site->kind == MIRAGE_SITE_FLOAT || site->predicate & MIRAGE_SIGNED ? value ^ sign
-                                                                              : value;
-}
-
 /* At least 1, since it is news that a site was evaluated at all. */
 static unsigned closeness(const MirageSite *site, uint64_t left, uint64_t right) {
     bool equality = !(site->predicate & MIRAGE_LESS) == !(site->predicate & MIRAGE_GREATER);
     if (equality)
         return 1 + matching_bytes(left, right, site->size);
-    uint64_t a = ordered(site, left);
-    uint64_t b = ordered(site, right);
+    uint64_t a = mirage_ordered(site, left);
+    uint64_t b = mirage_ordered(site, right);
     return 1 + (unsigned)__builtin_clzll((a < b ? b - a : a - b) | 1) / DISTANCE_BITS_PER_STEP;
 }
 

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+#include <xmmintrin.h>
 
 #define APART __attribute__((noinline))
 #ifndef DEPTH
@@ -128,6 +129,15 @@ APART static int take_over_faults(void) {
     return signal(SIGSEGV, _exit) == _exit;
 }
 
+/* Evaluated early, either condition would raise an exception that the program has unmasked. */
+APART int trapping(int ready, double divisor, const float *unset) {
+    if (ready != 1)
+        return 0;
+    if (*unset > 2.0F)
+        return puts("large");
+    return 1 / divisor > 3 ? puts("small") : -1;
+}
+
 APART int wide(unsigned __int128 number, long double real) {
     return (number == ((unsigned __int128)3 << 64 | 9)) + (real > 2.5L ? 10 : 20);
 }
@@ -153,6 +163,9 @@ int main(int argc, char **argv) {
     }
 
     printf("%d %d\n", optional(argc), take_over_faults());
+    const float signalling = __builtin_nansf("");
+    _mm_setcsr(_mm_getcsr() & ~(_MM_MASK_INVALID | _MM_MASK_DIV_ZERO));
+    printf("%d\n", trapping(argc - 1, argc - 1, &signalling));
     const long five = 5;
     const long *link = &five;
     const long unmapped = 0x123456789000L * argc;
