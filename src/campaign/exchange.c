@@ -7,11 +7,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-typedef enum Standing {
-    UNKNOWN,
-    ON_OFFER,
-    SAVED /* and on offer */
-} Standing;
+/* A standing is twice an offer's number, counted from 1, plus this if the input is saved. */
+#define SAVED 1U
 
 struct Exchange {
     Store *store;
@@ -33,7 +30,7 @@ Exchange *exchange_new(const Seeds *seeds, Store *store, Triage *triage) {
         Bytes input = seeds->inputs.items[i];
         LIST_ADD(&exchange->offers, (Offer){input, FROM_SEEDS});
         *map_at(&exchange->standings, hash_bytes(input)) =
-            i < seeds->entry_count ? SAVED : ON_OFFER;
+            2 * (uint32_t)(i + 1) + (i < seeds->entry_count ? SAVED : 0);
     }
     exchange->offer_count = seeds->inputs.count;
     exchange->corpus_size = seeds->entry_count;
@@ -69,21 +66,24 @@ bool exchange_offer(Exchange *exchange, size_t index, Offer *offer) {
     return true;
 }
 
-bool exchange_publish(Exchange *exchange, unsigned finder, Bytes input, Error *error) {
-    uint64_t hash = hash_bytes(input);
+bool exchange_publish(Exchange *exchange, unsigned finder, Bytes *input, Error *error) {
+    uint64_t hash = hash_bytes(*input);
     pthread_mutex_lock(&exchange->lock);
-    Standing before = map_get(&exchange->standings, hash);
-    *map_at(&exchange->standings, hash) = SAVED;
-    if (before == UNKNOWN) {
-        Bytes copy = {memory_copy(input.data, input.size), input.size};
+    uint32_t *standing = map_at(&exchange->standings, hash);
+    if (!*standing) {
+        Bytes copy = {memory_copy(input->data, input->size), input->size};
         LIST_ADD(&exchange->offers, (Offer){copy, (int)finder});
         exchange->offer_count = exchange->offers.count;
         exchange->last_find = clock_nanos();
+        *standing = 2 * (uint32_t)exchange->offers.count;
     }
+    bool saved = *standing & SAVED;
+    *standing |= SAVED;
+    *input = exchange->offers.items[*standing / 2 - 1].input;
     pthread_mutex_unlock(&exchange->lock);
-    if (before == SAVED)
+    if (saved)
         return true;
-    if (!store_save_entry(exchange->store, input, error))
+    if (!store_save_entry(exchange->store, *input, error))
         return false;
     exchange->corpus_size++;
     return true;

@@ -31,8 +31,9 @@ typedef struct Offer {
 /* Returns false, cheaply, if there is no offer at `index` yet. */
 bool exchange_offer(Exchange *exchange, size_t index, Offer *offer);
 
-/* Saves an entry in the output folder, unless it is there, and offers it, unless it is on offer. */
-bool exchange_publish(Exchange *exchange, unsigned finder, Bytes input, Error *error);
+/* Saves an entry in the output folder, unless it is there, and offers it, unless it is on offer.
+ * Points `input` to the exchange's own copy, which all workers share. */
+bool exchange_publish(Exchange *exchange, unsigned finder, Bytes *input, Error *error);
 
 /* Hands in a failing run of the source variant. It is confirmed in a fresh process and saved as a
  * bug, which may take a while. A finding with a familiar signature costs next to nothing. */

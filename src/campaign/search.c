@@ -3,7 +3,7 @@
 #include "abi/module.h"
 
 /* Bounds the memory of attempts. Forgetting them all only repeats some work. */
-#define MAX_ATTEMPT_KEYS (1U << 20)
+#define MAX_ATTEMPT_KEYS (1U << 18)
 
 bool search_has(const Search *search, Feature feature) {
     return !(search->options->without >> feature & 1);

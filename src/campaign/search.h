@@ -40,6 +40,7 @@ typedef struct Search {
     LIST(Entry *) studied;  /* those with an insight */
     LIST(Entry *)
     stepped; /* those with a focus that took a table to a new value; taken by the sweep */
+    LIST(Buffer) trimmed; /* the inputs of entries that only this worker has */
     LIST(Lead) leads;
     LIST(Graft) grafts;        /* by the donor's place */
     Map attempts;              /* how often something was tried, by a hash that names it */

@@ -39,7 +39,8 @@ bool tokens_stage(Search *search) {
 
     Entry *entry = search_pick(search);
     Dictionary *tokens = dictionary_new();
-    tokens_at_frontier(tokens, &trials->program, trials->coverage, entry->trace);
+    tokens_at_frontier(tokens, &trials->program, trials->coverage,
+                       corpus_trace(trials->corpus, entry));
     bool any = dictionary_count(tokens);
     if (any) {
         Turn turn = turn_of(search, entry);

@@ -45,11 +45,11 @@ static bool run_watched(Inference *inference, Bytes input, bool operands_only) {
 static void choose_sites(Inference *inference, const Entry *entry) {
     Search *search = inference->search;
     const Program *program = &search->trials.program;
-    size_t start = rng_below(&search->rng, entry->trace.size);
-    for (size_t i = 0; i < entry->trace.size && inference->count < MAX_WATCHED; i++) {
+    Trace trace = corpus_trace(search->trials.corpus, entry);
+    size_t start = rng_below(&search->rng, trace.size);
+    for (size_t i = 0; i < trace.size && inference->count < MAX_WATCHED; i++) {
         uint32_t site =
-            program->counters.items[hit_counter(entry->trace.hits[(start + i) % entry->trace.size])]
-                .site;
+            program->counters.items[hit_counter(trace.hits[(start + i) % trace.size])].site;
         if (site != NO_SITE && program->sites.items[site].bits != 1 &&
             (!inference->count || inference->sites[inference->count - 1] != site) &&
             coverage_on_frontier(search->trials.coverage, site) &&

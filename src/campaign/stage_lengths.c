@@ -14,10 +14,11 @@ static size_t loss_of(Search *search, const Entry *entry, const Mutant *mutant) 
     trials_add(trials, (Bytes){mutant->data, mutant->size});
     Batch batch = trials_run(trials, REPORT_TRACES);
     Trace trace = batch.count ? trials_trace(trials, &batch.runs[0]) : (Trace){0};
+    Trace own = corpus_trace(trials->corpus, entry);
     size_t lost = 0;
     size_t at = 0;
-    for (size_t i = 0; i < entry->trace.size; i++) {
-        uint32_t counter = hit_counter(entry->trace.hits[i]);
+    for (size_t i = 0; i < own.size; i++) {
+        uint32_t counter = hit_counter(own.hits[i]);
         while (at < trace.size && hit_counter(trace.hits[at]) < counter)
             at++;
         lost += at == trace.size || hit_counter(trace.hits[at]) != counter;

@@ -48,11 +48,11 @@ static Approach *choose_donor(Search *search) {
 
 /* The champion of one of the site's outcomes first, and later any entry that gets there. */
 static const Entry *choose_entry(Search *search, const Approach *donor) {
-    const Corpus *corpus = search->trials.corpus;
+    Corpus *corpus = search->trials.corpus;
     const Site *site = program_site_of(&search->trials.program, donor->counter);
     for (unsigned draw = 0; donor->attempts && draw < MAX_HOLDER_DRAWS; draw++) {
         const Entry *entry = corpus_entry(corpus, rng_below(&search->rng, corpus_size(corpus)));
-        if (entry_hits(entry, site->counter, site->counter + site->outcomes))
+        if (corpus_hits(corpus, entry, site->counter, site->counter + site->outcomes))
             return entry;
     }
     size_t start = rng_below(&search->rng, site->outcomes);
@@ -103,10 +103,10 @@ static void add_request(Search *search, Transplant *transplant, uint32_t counter
 static void gather_requests(Search *search, Transplant *transplant, uint32_t first) {
     Trials *trials = &search->trials;
     add_request(search, transplant, first);
+    Trace trace = corpus_trace(trials->corpus, transplant->entry);
     const Site *previous = NULL;
-    for (size_t i = 0; i < transplant->entry->trace.size; i++) {
-        const Site *site =
-            program_site_of(&trials->program, hit_counter(transplant->entry->trace.hits[i]));
+    for (size_t i = 0; i < trace.size; i++) {
+        const Site *site = program_site_of(&trials->program, hit_counter(trace.hits[i]));
         if (!site || site == previous)
             continue;
         previous = site;

@@ -63,7 +63,10 @@ Entry *trim_entry(Search *search, Entry *entry) {
 
     trim(trials, &trimming);
     if (trimming.hits.count) {
-        entry = corpus_add(trials->corpus, buffer_bytes(&trimming.input),
+        Buffer kept = {0};
+        buffer_assign(&kept, buffer_bytes(&trimming.input));
+        LIST_ADD(&search->trimmed, kept);
+        entry = corpus_add(trials->corpus, buffer_bytes(&kept),
                            (Trace){trimming.hits.items, trimming.hits.count}, trimming.nanos);
         entry->trimmed = true;
     }

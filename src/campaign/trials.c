@@ -129,17 +129,18 @@ static Find keep_if_new(Trials *trials, const Run *run, int finder) {
         return (Find){0};
     for (; trials->donors && edges < coverage_edge_count(trials->coverage); edges++)
         donors_retire(trials->donors, coverage_edge(trials->coverage, edges));
-    Entry *entry = corpus_add(trials->corpus, run->input, trace, trials_cost(trials, run));
+    const WorkerOptions *options = trials->options;
+    Bytes input = run->input;
+    exchange_publish(trials->exchange, options->index, &input, &trials->error);
+    Entry *entry = corpus_add(trials->corpus, input, trace, trials_cost(trials, run));
 
     entry->new_state = novelty.states;
 
-    const WorkerOptions *options = trials->options;
     bool own = finder == FROM_SEEDS ? entry->index % options->count == options->index
                                     : finder == (int)options->index;
     if (own && novelty.edges)
         LIST_ADD(&trials->fresh, entry);
-    if (own || finder == FROM_SEEDS)
-        exchange_publish(trials->exchange, options->index, entry->input, &trials->error);
+
     trials->stats.stages[trials->stage].finds++;
     trials->stats.stages[trials->stage].new_edges += novelty.edges;
     return (Find){entry,

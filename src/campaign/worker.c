@@ -99,6 +99,9 @@ void worker_stop(Worker *worker) {
     }
     for (size_t i = 0; i < search->leads.count; i++)
         buffer_free(&search->leads.items[i].input);
+    for (size_t i = 0; i < search->trimmed.count; i++)
+        buffer_free(&search->trimmed.items[i]);
+    free(search->trimmed.items);
     free(search->dossiers.items);
     free((void *)search->studied.items);
     free((void *)search->stepped.items);
@@ -147,7 +150,7 @@ static void finish_seeding(Worker *worker) {
     }
     /* Even the empty input fails. Mutants of it may not. */
     if (!corpus_size(trials->corpus))
-        corpus_add(trials->corpus, (Bytes){0}, (Trace){0}, NANOS_PER_MILLI);
+        corpus_add(trials->corpus, (Bytes){(const uint8_t *)"", 0}, (Trace){0}, NANOS_PER_MILLI);
     if (worker->options.calibrate_timeout) {
         uint64_t least =
             worker->options.repeatable ? LEAST_REPEATABLE_TIMEOUT_MS : LEAST_TIMEOUT_MS;

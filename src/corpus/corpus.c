@@ -1,7 +1,7 @@
 #include "corpus/corpus.h"
 
 #include "abi/bucket.h"
-#include "base/memory.h"
+#include "corpus/packing.h"
 
 #define BUCKETS 8
 /* What every run costs, in hits and in bytes, so that small differences decide little. */
@@ -16,6 +16,7 @@ typedef struct Slots {
 struct Corpus {
     LIST(Entry *) entries;
     LIST(Title) titles;
+    HitList unpacked;
     LIST(Slots) slots;
     LIST(uint32_t) slots_of; /* by counter: an index into the slots, plus 1 */
 };
@@ -25,8 +26,8 @@ Corpus *corpus_new(void) {
 }
 
 static void drop_trace(Entry *entry) {
-    free((void *)entry->trace.hits);
-    entry->trace = (Trace){0};
+    free((void *)entry->packed_trace.data);
+    entry->packed_trace = (Bytes){0};
 }
 
 void corpus_free(Corpus *corpus) {
@@ -34,12 +35,13 @@ void corpus_free(Corpus *corpus) {
         return;
     for (size_t i = 0; i < corpus->entries.count; i++) {
         Entry *entry = corpus->entries.items[i];
-        free((void *)entry->input.data);
+
         drop_trace(entry);
         free(entry);
     }
     free((void *)corpus->entries.items);
     free(corpus->titles.items);
+    free(corpus->unpacked.items);
     free(corpus->slots.items);
     free(corpus->slots_of.items);
     free(corpus);
@@ -77,8 +79,8 @@ Entry *corpus_add(Corpus *corpus, Bytes input, Trace trace, uint64_t nanos) {
         hits += hit_count(trace.hits[i]);
     Entry *entry = memory_new(1, sizeof *entry);
     *entry = (Entry){.index = (uint32_t)corpus->entries.count,
-                     .input = {memory_copy(input.data, input.size), input.size},
-                     .trace = {memory_copy(trace.hits, trace.size * sizeof(Hit)), trace.size},
+                     .input = input,
+                     .packed_trace = trace_pack(trace),
                      .bulk = hits * (input.size + BASE_BYTES),
                      .nanos = nanos};
     LIST_ADD(&corpus->entries, entry);
@@ -107,6 +109,10 @@ Entry *corpus_entry(const Corpus *corpus, size_t index) {
     return corpus->entries.items[index];
 }
 
+Trace corpus_trace(Corpus *corpus, const Entry *entry) {
+    return trace_unpack(entry->packed_trace, &corpus->unpacked);
+}
+
 const Title *corpus_titles(const Corpus *corpus, size_t *count) {
     *count = corpus->titles.count;
     return corpus->titles.items;
@@ -119,31 +125,28 @@ const Title *corpus_title(const Corpus *corpus, uint32_t counter) {
 }
 
 void corpus_charge(Corpus *corpus, const Entry *entry, float effort) {
-    for (size_t i = 0; i < entry->trace.size; i++) {
-        Hit hit = entry->trace.hits[i];
+    Trace own = corpus_trace(corpus, entry);
+    for (size_t i = 0; i < own.size; i++) {
+        Hit hit = own.hits[i];
         const Slots *slots = slots_of(corpus, hit_counter(hit));
         corpus->titles.items[slots->any - 1].effort += effort;
         corpus->titles.items[slots->buckets[bucket_of(hit)] - 1].effort += effort;
     }
 }
 
-bool entry_hits(const Entry *entry, uint32_t first, uint32_t end) {
-    size_t low = 0;
-    size_t high = entry->trace.size;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (hit_counter(entry->trace.hits[middle]) < first)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < entry->trace.size && hit_counter(entry->trace.hits[low]) < end;
+bool corpus_hits(Corpus *corpus, const Entry *entry, uint32_t first, uint32_t end) {
+    Trace own = corpus_trace(corpus, entry);
+    for (size_t i = 0; i < own.size; i++)
+        if (hit_counter(own.hits[i]) >= first)
+            return hit_counter(own.hits[i]) < end;
+    return false;
 }
 
-bool corpus_keeps_titles(const Corpus *corpus, const Entry *entry, Trace trace) {
+bool corpus_keeps_titles(Corpus *corpus, const Entry *entry, Trace trace) {
+    Trace own = corpus_trace(corpus, entry);
     size_t at = 0;
-    for (size_t i = 0; i < entry->trace.size; i++) {
-        Hit hit = entry->trace.hits[i];
+    for (size_t i = 0; i < own.size; i++) {
+        Hit hit = own.hits[i];
         const Slots *slots = slots_of(corpus, hit_counter(hit));
         bool edge = corpus->titles.items[slots->any - 1].champion == entry;
         bool bucket = corpus->titles.items[slots->buckets[bucket_of(hit)] - 1].champion == entry;

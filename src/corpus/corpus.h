@@ -11,9 +11,9 @@ typedef struct Corpus Corpus;
 typedef struct Entry {
     uint32_t index;
     Bytes input;
-    Trace trace;     /* emptied when it loses its last title, since traces outweigh inputs */
-    uint64_t bulk;   /* grows with its size and its hits; the lower, the better a champion */
-    uint32_t titles; /* features of which it is the champion; with any, it is favoured */
+    Bytes packed_trace; /* emptied when it loses its last title */
+    uint64_t bulk;      /* grows with its size and its hits; the lower, the better a champion */
+    uint32_t titles;    /* features of which it is the champion; with any, it is favoured */
 
     /* For the schedule to keep. */
     uint64_t nanos; /* what a run of one of its mutants costs */
@@ -34,11 +34,14 @@ typedef struct Title {
 Corpus *corpus_new(void);
 void corpus_free(Corpus *corpus);
 
-/* Copies the input and the trace. */
+/* Copies the trace. The input must outlive the corpus. */
 Entry *corpus_add(Corpus *corpus, Bytes input, Trace trace, uint64_t nanos);
 
 size_t corpus_size(const Corpus *corpus);
 Entry *corpus_entry(const Corpus *corpus, size_t index);
+
+/* Empty for an entry without titles. Valid until the next call that takes an entry. */
+Trace corpus_trace(Corpus *corpus, const Entry *entry);
 
 /* Valid until the next addition. */
 const Title *corpus_titles(const Corpus *corpus, size_t *count);
@@ -49,9 +52,9 @@ const Title *corpus_title(const Corpus *corpus, uint32_t counter);
 void corpus_charge(Corpus *corpus, const Entry *entry, float effort);
 
 /* Whether an entry's trace hits a counter from `first` up to, but not including, `end`. */
-bool entry_hits(const Entry *entry, uint32_t first, uint32_t end);
+bool corpus_hits(Corpus *corpus, const Entry *entry, uint32_t first, uint32_t end);
 
 /* Whether `trace` has every feature of which `entry` is the champion. */
-bool corpus_keeps_titles(const Corpus *corpus, const Entry *entry, Trace trace);
+bool corpus_keeps_titles(Corpus *corpus, const Entry *entry, Trace trace);
 
 #endif

@@ -6,7 +6,7 @@
 #include "solve/compares.h"
 
 #define INSIGHT_HOT 128U
-#define INSIGHT_TARGETS 16U
+#define INSIGHT_TARGETS 8U
 #define TARGET_OFFSETS 8U
 
 /* The bytes that decide a site on the frontier. */

@@ -33,7 +33,7 @@ TEST(seeds_follow_entries_by_size_and_once_each) {
 static void *publish_all(void *exchange) {
     Error error = {0};
     for (uint8_t value = 0; value < INPUTS; value++)
-        if (!exchange_publish(exchange, 1, (Bytes){&value, 1}, &error))
+        if (!exchange_publish(exchange, 1, &(Bytes){&value, 1}, &error))
             return exchange;
     return NULL;
 }

@@ -1,8 +1,11 @@
 #include "table.h"
 
+#include "abi/bucket.h"
 #include "abi/module.h"
+#include "base/rng.h"
 #include "corpus/corpus.h"
 #include "corpus/donors.h"
+#include "corpus/packing.h"
 
 TEST(the_cheapest_entry_is_the_champion) {
     Corpus *corpus = corpus_new();
@@ -16,11 +19,34 @@ TEST(the_cheapest_entry_is_the_champion) {
     assert_true(corpus_keeps_titles(corpus, large, TRACE(HIT(5, 15))));
     assert_false(corpus_keeps_titles(corpus, large, TRACE(HIT(0, 1), HIT(5, 16))));
     assert_false(corpus_keeps_titles(corpus, small, TRACE(HIT(5, 1))));
-    assert_true(entry_hits(small, 3, 6));
-    assert_false(entry_hits(small, 1, 5));
+    assert_true(corpus_hits(corpus, small, 3, 6));
+    assert_false(corpus_hits(corpus, small, 1, 5));
     corpus_add(corpus, TEXT("!"), TRACE(HIT(5, 9)), 1);
-    assert_int_equal(large->titles + large->trace.size, 0);
+    assert_int_equal(large->titles + corpus_trace(corpus, large).size, 0);
     corpus_free(corpus);
+}
+
+TEST(a_packed_trace_keeps_its_counters_and_buckets) {
+    Rng rng = {1};
+    HitList room = {0};
+    for (int round = 0; round < 2000; round++) {
+        Hit hits[16];
+        size_t count = rng_below(&rng, COUNT_OF(hits));
+        for (uint32_t i = 0, counter = 0; i < count; i++, counter++) {
+            counter += (uint32_t)rng_below(&rng, UINT64_C(1) << rng_below(&rng, 21));
+            hits[i] = HIT(counter, 1 + (uint32_t)rng_below(&rng, UINT8_MAX));
+        }
+        Bytes packed = trace_pack((Trace){hits, count});
+        Trace trace = trace_unpack(packed, &room);
+        assert_int_equal(trace.size, count);
+        for (size_t i = 0; i < count; i++) {
+            assert_int_equal(hit_counter(trace.hits[i]), hit_counter(hits[i]));
+            assert_int_equal(mirage_bucket(hit_count(trace.hits[i])),
+                             mirage_bucket(hit_count(hits[i])));
+        }
+        free((void *)packed.data);
+    }
+    free(room.items);
 }
 
 static uint8_t watched(Donors *donors, const uint8_t *controls) {
@@ -71,6 +97,7 @@ TEST(donors_are_kept_until_the_source_covers_their_outcome) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_cheapest_entry_is_the_champion),
+        cmocka_unit_test(a_packed_trace_keeps_its_counters_and_buckets),
         cmocka_unit_test(donors_are_kept_until_the_source_covers_their_outcome),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
