@@ -1,6 +1,7 @@
 #include "solve/descent.h"
 
 #include "base/number.h"
+#include "solve/bits.h"
 
 #include <string.h>
 
@@ -85,14 +86,6 @@ static bool look_at(State *state, Field field, uint64_t value) {
     return look(state);
 }
 
-/* The inverse of an odd number modulo 2^64. Each round doubles the bits that are right. */
-static uint64_t inverse(uint64_t odd) {
-    uint64_t result = odd;
-    for (int round = 0; round < 5; round++)
-        result *= 2 - odd * result;
-    return result;
-}
-
 /* Exact for linear functions, also where they wrap around. */
 static void newton(State *state, Field field, uint64_t value) {
     for (int step = 0; step < NEWTON_STEPS && look_at(state, field, value + 1); step++) {
@@ -102,7 +95,7 @@ static void newton(State *state, Field field, uint64_t value) {
         __int128 here = gap(state);
         uint64_t slope = (uint64_t)(next - here);
         if (step == 0 && slope & 1)
-            look_at(state, field, value - (uint64_t)here * inverse(slope));
+            look_at(state, field, value - (uint64_t)here * bits_inverse(slope));
         value -= (uint64_t)(here / (next - here));
         look_at(state, field, value - 1);
     }
