@@ -11,7 +11,19 @@ typedef enum ExitStatus {
 } ExitStatus;
 
 ExitStatus command_fuzz(Arguments *arguments, Error *error);
+ExitStatus command_status(Arguments *arguments, Error *error);
+ExitStatus command_bugs(Arguments *arguments, Error *error);
+ExitStatus command_stuck(Arguments *arguments, Error *error);
+ExitStatus command_cov(Arguments *arguments, Error *error);
+ExitStatus command_report(Arguments *arguments, Error *error);
+ExitStatus command_repro(Arguments *arguments, Error *error);
+ExitStatus command_tmin(Arguments *arguments, Error *error);
+ExitStatus command_cmin(Arguments *arguments, Error *error);
 ExitStatus command_audit(Arguments *arguments, Error *error);
 ExitStatus command_repair(Arguments *arguments, Error *error);
+
+/* What --help and the manual say about a command. */
+extern const char status_details[], bugs_details[], stuck_details[], cov_details[],
+    report_details[], repro_details[], tmin_details[], cmin_details[];
 
 #endif

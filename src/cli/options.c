@@ -31,6 +31,9 @@ typedef struct Option {
     const char *help;
 } Option;
 
+#define RUNNING (COMMAND_FUZZ | COMMAND_REPRO | COMMAND_TMIN | COMMAND_CMIN)
+#define EVERY_COMMAND (~0U)
+
 #define AT(member) offsetof(Arguments, member)
 
 static const Option options[] = {
@@ -42,24 +45,53 @@ static const Option options[] = {
      "a dictionary's file or folder; may be repeated"},
     {COMMAND_FUZZ, 'j', "jobs", "N", OPTION_COUNT, AT(workers), 1, MAX_WORKERS,
      "workers (default: one for each usable core)"},
-    {COMMAND_FUZZ, 0, "time", "SECONDS", OPTION_SECONDS, AT(time_ms), 1, 10000 * DAY_MS,
+    {COMMAND_FUZZ, 'V', "time", "SECONDS", OPTION_SECONDS, AT(time_ms), 1, 10000 * DAY_MS,
      "stop after this long, such as 90, 10m or 2h"},
-    {COMMAND_FUZZ, 0, "runs", "N", OPTION_COUNT, AT(runs), 0, INT64_MAX,
+    {COMMAND_FUZZ, 'E', "runs", "N", OPTION_COUNT, AT(runs), 0, INT64_MAX,
      "stop after this many runs, but run every seed"},
     {COMMAND_FUZZ, 0, "stop-on-bug", NULL, OPTION_SWITCH, AT(stop_on_bug), 0, 0,
      "stop at the first bug"},
-    {COMMAND_FUZZ, 0, "timeout", "MS", OPTION_MILLISECONDS, AT(target.timeout_ms), 1, DAY_MS,
+    {RUNNING, 't', "timeout", "MS", OPTION_MILLISECONDS, AT(target.timeout_ms), 1, DAY_MS,
      "time for one run (default: set from the seeds)"},
-    {COMMAND_FUZZ, 0, "memory", "MB", OPTION_COUNT, AT(target.memory_mb), 0, INT32_MAX,
+    {RUNNING, 'm', "memory", "MB", OPTION_COUNT, AT(target.memory_mb), 0, INT32_MAX,
      "resident memory for one run (default: 2048; 0: any)"},
     {COMMAND_FUZZ, 0, "max-len", "BYTES", OPTION_COUNT, AT(target.max_len), 1, MIRAGE_MAX_INPUT,
      "largest input (default: 1 MB or the largest seed)"},
-    {COMMAND_FUZZ, 0, "seed", "N", OPTION_COUNT, AT(seed), 0, INT64_MAX,
+    {COMMAND_FUZZ, 's', "seed", "N", OPTION_COUNT, AT(seed), 0, INT64_MAX,
      "with --runs and -j 1, repeats a campaign exactly"},
     {COMMAND_FUZZ, 0, "phantom-share", "PERCENT", OPTION_COUNT, AT(phantom_share), 0, 100,
      "the phantom's part of the time (default: by yield)"},
     {COMMAND_FUZZ, 0, "without", "NAME,...", OPTION_FEATURES, AT(without), 0, 0,
      "turn these off, and all that needs them:"},
+    {COMMAND_FUZZ, 0, "check", "BINARY", OPTION_PATH, AT(check), 0, 0,
+     "a sanitized build, for new entries and a sample of runs"},
+    {COMMAND_FUZZ, 0, "ignore-bug", "ID", OPTION_PATHS, AT(ignored_bugs), 0, 0,
+     "do not fail or stop for this bug; may be repeated"},
+    {COMMAND_FUZZ, 0, "mutator", "LIBRARY", OPTION_PATHS, AT(mutators), 0, 0,
+     "an AFL++ custom mutator; may be repeated"},
+    {COMMAND_FUZZ, 0, "sync", "DIR", OPTION_PATHS, AT(sync_folders), 0, 0,
+     "exchange entries with afl-fuzz -o DIR"},
+    {COMMAND_FUZZ, 0, "cluster", "URL", OPTION_PATH, AT(cluster), 0, 0,
+     "share the campaign through nats://HOST:PORT/NAME"},
+    {RUNNING, 'e', "extension", "EXT", OPTION_PATH, AT(extension), 0, 0,
+     "the extension of the input's file"},
+    {RUNNING, 'f', "file", "FILE", OPTION_PATH, AT(input_file), 0, 0,
+     "the file from which the target reads its input"},
+    {RUNNING, 0, "work-folder", "DIR", OPTION_PATH, AT(work_folder), 0, 0,
+     "where the target runs (default: a scratch folder)"},
+    {RUNNING, 0, "allow-write", "PATH", OPTION_PATHS, AT(writable), 0, 0,
+     "let the target write there; may be repeated"},
+    {RUNNING, 0, "allow-network", NULL, OPTION_SWITCH, AT(allow_network), 0, 0,
+     "let the target use TCP"},
+    {COMMAND_REPRO, 0, "gdb", NULL, OPTION_SWITCH, AT(gdb), 0, 0, "run it under gdb"},
+    {COMMAND_TMIN | COMMAND_REPORT, 'o', "output", "FILE", OPTION_PATH, AT(output), 0, 0,
+     "where to write the result"},
+    {COMMAND_CMIN, 'o', "output", "DIR", OPTION_PATH, AT(output), 0, 0,
+     "where to put the inputs that are kept"},
+    {COMMAND_COV, 0, "lcov", "FILE", OPTION_PATH, AT(lcov), 0, 0,
+     "also write a tracefile for genhtml"},
+    {COMMAND_COV | COMMAND_STUCK, 'n', "limit", "N", OPTION_COUNT, AT(limit), 0, INT32_MAX,
+     "show this many rows (0: all)"},
     {COMMAND_REPAIR, 'o', "output", "FILE", OPTION_PATH, AT(output), 0, 0,
      "where to write the repaired binary"},
     {COMMAND_REPAIR, 0, "minimal", NULL, OPTION_SWITCH, AT(minimal), 0, 0,
@@ -68,10 +100,9 @@ static const Option options[] = {
      "count calls of SYMBOL as probes; may be repeated"},
     {COMMAND_AUDIT, 0, "list", NULL, OPTION_SWITCH, AT(list), 0, 0,
      "list each error with its address, file and line"},
-    {COMMAND_AUDIT | COMMAND_REPAIR, 0, "json", NULL, OPTION_SWITCH, AT(json), 0, 0,
+    {EVERY_COMMAND & ~COMMAND_FUZZ, 0, "json", NULL, OPTION_SWITCH, AT(json), 0, 0,
      "print all of it as JSON"},
-    {COMMAND_FUZZ | COMMAND_AUDIT | COMMAND_REPAIR, 'h', "help", NULL, OPTION_SWITCH, AT(help), 0,
-     0, "show this text"},
+    {EVERY_COMMAND, 'h', "help", NULL, OPTION_SWITCH, AT(help), 0, 0, "show this text"},
 };
 
 static bool can_be_off(Feature feature) {
@@ -171,8 +202,12 @@ static bool take_binary(const char *word, Arguments *arguments, Error *error) {
 static bool take_option(CommandSet command, char *const **words, Arguments *arguments,
                         Error *error) {
     const char *word = *(*words)++, *value = NULL;
-    if (word[0] != '-' && command != COMMAND_FUZZ)
+    if (word[0] != '-' && command & (COMMAND_AUDIT | COMMAND_REPAIR))
         return take_binary(word, arguments, error);
+    if (word[0] != '-' && command != COMMAND_FUZZ) {
+        LIST_ADD(&arguments->operands, memory_format("%s", word));
+        return true;
+    }
     if (word[0] != '-')
         return error_set(error, "unexpected argument '%s': the target's command goes after --",
                          word);
@@ -195,7 +230,7 @@ bool options_parse(CommandSet command, char *const *words, Arguments *arguments,
         if (!take_option(command, &words, arguments, error))
             return false;
     for (; words[0] && words[1]; words++) {
-        if (command == COMMAND_FUZZ)
+        if (!(command & (COMMAND_AUDIT | COMMAND_REPAIR)))
             target_add_word(&arguments->target, words[1]);
         else if (!take_binary(words[1], arguments, error))
             return false;
@@ -206,7 +241,12 @@ bool options_parse(CommandSet command, char *const *words, Arguments *arguments,
 void options_free(Arguments *arguments) {
     target_free(&arguments->target);
     path_list_free(&arguments->seeds);
+    path_list_free(&arguments->operands);
     path_list_free(&arguments->probe_calls);
+    path_list_free(&arguments->ignored_bugs);
+    path_list_free(&arguments->sync_folders);
+    path_list_free(&arguments->mutators);
+    path_list_free(&arguments->writable);
 }
 
 static void add_option_help(const Option *option, Buffer *text) {

@@ -9,7 +9,15 @@
 typedef enum CommandSet {
     COMMAND_FUZZ = 1,
     COMMAND_AUDIT = 2,
-    COMMAND_REPAIR = 4
+    COMMAND_REPAIR = 4,
+    COMMAND_STATUS = 8,
+    COMMAND_BUGS = 16,
+    COMMAND_STUCK = 32,
+    COMMAND_COV = 64,
+    COMMAND_REPORT = 128,
+    COMMAND_REPRO = 256,
+    COMMAND_TMIN = 512,
+    COMMAND_CMIN = 1024
 } CommandSet;
 
 /* Starts as `{0}`. */
@@ -20,8 +28,11 @@ typedef struct Arguments {
     Setting workers, time_ms, runs, seed, phantom_share;
     FeatureSet without;
     const char *binary; /* the one word that is no option, for the commands that take it */
-    PathList probe_calls;
-    bool stop_on_bug, list, minimal, json, help;
+    PathList operands;  /* the words before -- that are no options, for the other commands */
+    PathList probe_calls, ignored_bugs, sync_folders, mutators, writable;
+    const char *check, *cluster, *lcov, *work_folder, *extension, *input_file;
+    Setting limit;
+    bool stop_on_bug, list, minimal, json, gdb, allow_network, help;
 } Arguments;
 
 /* `words` ends with NULL, and must outlive `arguments`, which the caller frees either way. */
