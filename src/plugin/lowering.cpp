@@ -4,6 +4,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
 #include <optional>
@@ -169,6 +170,16 @@ private:
         replace(index, [&](int64_t known) { return hash.of(known); }, defaults.set(size));
     }
 
+    /* The back end tests a likely range of entries ahead of the table, and would take a wide gap
+     * for one. So all of the default's entries together weigh as much as one case. */
+    void weigh(SwitchInst &table, unsigned defaults) const {
+        SmallVector<uint32_t> weights{0};
+        weights.append(keys.size(), defaults);
+        weights.append(defaults, 1);
+        table.setMetadata(LLVMContext::MD_prof,
+                          MDBuilder(table.getContext()).createBranchWeights(weights));
+    }
+
     void replace(Value *index, function_ref<uint64_t(int64_t)> indexOf, const BitVector &defaults) {
         BasicBlock *from = choice.getParent();
         BasicBlock *fallback = choice.getDefaultDest();
@@ -180,6 +191,7 @@ private:
                            option.getCaseSuccessor());
         for (unsigned entry : defaults.set_bits())
             table->addCase(builder.getInt64(entry), fallback);
+        weigh(*table, defaults.count());
         for (PHINode &phi : fallback->phis())
             for (size_t edges = 1; edges < defaults.count(); edges++)
                 phi.addIncoming(phi.getIncomingValueForBlock(from), from);

@@ -164,7 +164,8 @@ def test_mirage_cc_leaves_no_blind_branch_and_the_same_results(build, compile_ta
     binary = compile_target(TARGETS / "lowered.c", *flags)
     report = audit(binary)
     assert report["instrumentation"] == "mirage"
-    assert set(by_name(report)) == {"main", "holes", "narrow", "sparse", "equal", "pick", "climb"}
+    assert set(by_name(report)) == {"main", "holes", "gap", "narrow", "sparse", "equal", "pick",
+                                    "climb"}
     assert report["sites"] >= 10 and 0 < report["hoisted"] < report["sites"]
     assert report["blind"] == 0
     assert totals(audit(stripped(binary))) == totals(report)

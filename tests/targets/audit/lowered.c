@@ -17,6 +17,11 @@ APART static int holes(int value) {
     return value;
 }
 
+APART static int gap(int value) {
+    switch (value) { CASE('\t', 4) CASE('\n', 19) CASE('\r', 7) CASE('z', 23) }
+    return value;
+}
+
 APART static int narrow(signed char value) {
     switch (value) { CASE(-128, 3) CASE(-1, 9) CASE(7, 27) CASE(100, 4) CASE(127, 6) }
     return 0;
@@ -53,7 +58,8 @@ int main(int argc, char **argv) {
     const unsigned long steps[] = {7, UINT64_C(1) << 40, (unsigned long)argc, 90};
     unsigned long digest = argv[0] ? climb(steps, argc + 20, (unsigned long)argc + 2) : 0;
     for (int i = -300; i < 300; i++)
-        digest = digest * 31 + holes(i) + narrow((signed char)i) * 7L + sparse(i) * 3L;
+        digest =
+            digest * 31 + holes(i) + gap(i) * 5L + narrow((signed char)i) * 7L + sparse(i) * 3L;
     for (int i = 0; i < 30; i++) {
         long value = edges[i / 5] + (i % 5 - 2);
         digest = digest * 31 + sparse(value) + holes((int)value);
