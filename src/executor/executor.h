@@ -14,6 +14,17 @@
 
 typedef struct Executor Executor;
 
+/* Where a target runs and what it may touch. `{0}` is a scratch folder, and nothing outside it.
+ * Relative paths start from the fuzzer's working folder. */
+typedef struct Surroundings {
+    const char *work_folder; /* --work-folder */
+    const char *extension;   /* -e: of the input's file, with or without its dot */
+    const char *input_file;  /* -f: where the target expects its input */
+    char *const *writable;   /* --allow-write */
+    size_t writable_count;
+    bool allow_network;
+} Surroundings;
+
 /* The strings must outlive whatever is started with these. */
 typedef struct ExecutorOptions {
     char *const *argv;   /* ends with NULL; "@@" anywhere in an argument is the input's path */
@@ -21,6 +32,7 @@ typedef struct ExecutorOptions {
     unsigned timeout_ms; /* for a run of the source variant; the others get a multiple */
     unsigned memory_mb;  /* resident; 0 for no limit */
     bool without_snapshot;
+    Surroundings surroundings;
 } ExecutorOptions;
 
 typedef enum RunStatus {
