@@ -43,9 +43,6 @@ class Auditor:
         return Path(program.argv(self.layout, toolchain)[0])
 
     def report(self, program: Program, toolchain: str) -> Report:
-        """Empty if the toolchain cannot build the program."""
-        if not program.builds_with(TOOLCHAINS[toolchain]):
-            return {}
         command = [mirage_command(self.layout, "mirage"), Path("audit"), Path("--json"),
                    self.binary(program, toolchain)]
         result = subprocess.run(command, capture_output=True, text=True)
@@ -55,12 +52,12 @@ class Auditor:
 
 
 def _rate(report: Report, paper: int | None) -> str:
-    own = f"{report['error_rate']:.0%}" if report else "-"
+    own = f"{report['error_rate']:.0%}"
     return own if paper is None else f"{own} ({paper}%)"
 
 
 def _count(report: Report, key: str) -> str:
-    return f"{report[key]:,}" if report else "-"
+    return f"{report[key]:,}"
 
 
 def rates(auditor: Auditor, programs: Sequence[Program]) -> str:

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bench import build, markdown, repair_behaviour, repair_fuzzing, repaired, selection, suites
+from bench import (build, markdown, repair_behaviour, repair_fuzzing, repair_suites, repaired,
+                   selection)
 from bench.layout import Layout
 from bench.process import Argv
 from bench.repaired import KINDS, MODES, Subject
@@ -85,8 +86,6 @@ def _program_rows(layout: Layout, measure: Measure, options: Namespace) -> Itera
     core = selection.chosen_cores(options.core)[0]
     for program in selection.chosen_programs(options.programs):
         for kind in selection.names(options.toolchains, KINDS):
-            if not program.builds_with(TOOLCHAINS[kind]):
-                continue
             with repaired.prepared(layout, program, kind, core) as subject:
                 if measure.fuzzes and not subject.is_fuzzable:
                     continue
@@ -98,12 +97,15 @@ def _program_rows(layout: Layout, measure: Measure, options: Namespace) -> Itera
 
 def _suite_rows(layout: Layout, options: Namespace) -> Iterator[Row]:
     core = selection.chosen_cores(options.core)[0]
-    for name in selection.names(options.suites, suites.SUITES):
+    recipes = {program.recipe.name for program in selection.chosen_programs(options.programs)}
+    for name in filter(recipes.__contains__, repair_suites.SUITES):
         for kind in selection.names(options.toolchains, KINDS):
-            for mode in MODES:
-                count, verdict = repair_behaviour.run_suite(layout, name, kind, mode, core)
-                counts = (count, verdict.passed, verdict.skipped, verdict.failed)
-                yield Row([name, kind, mode, *map(str, counts)], verdict.ok and count > 0)
+            verdict = repair_suites.check(layout, repair_suites.SUITES[name], kind, "full", core)
+            counts = (verdict.files, verdict.skipped_functions, len(verdict.outcome.passed),
+                      len(verdict.outcome.failed))
+            cells = [name, kind, *map(str, counts), "yes" if verdict.sound else "NO"]
+            print(" ".join(cells), file=sys.stderr, flush=True)
+            yield Row(cells, verdict.sound)
 
 
 def measure(layout: Layout, options: Namespace) -> int:
@@ -111,7 +113,8 @@ def measure(layout: Layout, options: Namespace) -> int:
     sound = True
     for name in selection.names(options.measures, [*MEASURES, "suites"]):
         if name == "suites":
-            header = ["suite", "toolchain", "mode", "files repaired", "passed", "skipped", "failed"]
+            header = ["suite", "toolchain", "files repaired", "skipped functions", "passed",
+                      "failed", "as the original"]
             rows = list(_suite_rows(layout, options))
         else:
             header = ["program", "toolchain", *MEASURES[name].columns]

@@ -7,19 +7,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-from bench import build, repaired, suites
-from bench.files import inputs_in, locked, scratch_folder
-from bench.layout import SUPPORT, Layout
-from bench.process import Shell, fresh_log
+from bench.files import inputs_in
+from bench.layout import SUPPORT
 from bench.repaired import Subject
-from bench.toolchains import TOOLCHAINS
 
 CORPUS_INPUTS = 100
 RUN_SECONDS = 30
 # Output may depend on addresses or on load, so a difference counts only if it lasts.
 ATTEMPTS = 3
-ELF_MAGIC = b"\x7fELF"
-LINKED_TYPES = (b"\2\0", b"\3\0")
 
 # The inputs of the packages' own tests, within their sources.
 TEST_FILES = {
@@ -78,34 +73,3 @@ def _outcome(subject: Subject, binary: Path, path: Path) -> Outcome:
         return None, b"", b"", {}
     return (result.returncode, result.stdout, result.stderr,
             {file.name: file.read_bytes() for file in inputs_in(folder)})
-
-
-def run_suite(layout: Layout, name: str, kind: str, mode: str,
-              core: int) -> tuple[int, suites.Verdict]:
-    """Runs `make check` with each program and library repaired. Also returns how many were."""
-    recipe = suites.SUITES[name]
-    build.ensure(layout, TOOLCHAINS[kind], recipe)
-    folder = layout.build(kind, recipe.name)
-    shell = Shell(folder, fresh_log(layout.log(f"repair-{recipe.name}-{kind}-{mode}")), core=core)
-    with locked(folder), scratch_folder(layout.scratch) as scratch:
-        originals = {path: Path(shutil.copy2(path, scratch / str(number)))
-                     for number, path in enumerate(filter(_is_linked, sorted(folder.rglob("*"))))}
-        try:
-            count = sum(bool(repaired.repair(layout, shell, copy, path, mode))
-                        for path, copy in originals.items())
-            # Or make would link some of them anew.
-            for path, copy in originals.items():
-                os.utime(path, ns=(copy.stat().st_atime_ns, copy.stat().st_mtime_ns))
-            status = shell.status(["make", "check"])
-        finally:
-            for path, copy in originals.items():
-                shutil.copy2(copy, path)
-    return count, suites.verdict(status, shell.log.read_text(errors="replace"))
-
-
-def _is_linked(path: Path) -> bool:
-    if path.is_symlink() or not path.is_file():
-        return False
-    with path.open("rb") as file:
-        header = file.read(18)
-    return header.startswith(ELF_MAGIC) and header[16:] in LINKED_TYPES

@@ -25,7 +25,7 @@ class Toolchain:
     cxx: str
     flags: str = ""
     engine: str = "-fsanitize=fuzzer"
-    # Shell commands that make the files which `engine` names.
+    # Shell commands that run before a harness is linked, and make the files which `engine` names.
     build_engine: str = ""
     env: Mapping[str, str] = field(default_factory=dict)
     harnesses_only: bool = False
@@ -43,8 +43,9 @@ def _afl_clang(name: str, mode: str, flags: str = "") -> Toolchain:
 # The four kinds of AFL instrumentation, without compare logging. AFL++'s driver for harnesses needs
 # a runtime that afl-gcc does not link, and libjpeg-turbo's harness uses a macro that gcc 12 lacks.
 AFL_MODES = (
-    Toolchain("afl-gcc", "afl-gcc", "afl-g++", "", "run_file.o", BUILD_FILE_RUNNER,
-              env={"AFL_QUIET": "1"}, unable=("libjpeg-turbo",)),
+    Toolchain("afl-gcc", "afl-gcc", "afl-g++", "", "run_file.o",
+              f'{BUILD_FILE_RUNNER}\nCXXFLAGS="$CXXFLAGS -D__has_feature(x)=0"',
+              env={"AFL_QUIET": "1"}),
     _afl_clang("afl-classic", "CLASSIC"),
     _afl_clang("afl-pcguard", "PCGUARD"),
     Toolchain("afl-lto", "afl-clang-lto", "afl-clang-lto++",
