@@ -141,6 +141,10 @@ Campaign *campaign_start(const CampaignOptions *options, Store *store, Error *er
     return campaign;
 }
 
+Port *campaign_port(Campaign *campaign) {
+    return exchange_port(campaign->exchange);
+}
+
 bool campaign_tend(Campaign *campaign) {
     if (should_stop(campaign))
         campaign_interrupt(campaign);

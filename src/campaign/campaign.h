@@ -22,6 +22,9 @@ typedef struct CampaignOptions {
 /* `store` has been claimed. */
 Campaign *campaign_start(const CampaignOptions *options, Store *store, Error *error);
 
+/* For peers, from any thread, until `campaign_free`. */
+Port *campaign_port(Campaign *campaign);
+
 /* To be called often: interrupts workers that are in a long step when they should stop. Returns
  * false once every worker has ended: at a limit, on request, or after a failure. */
 bool campaign_tend(Campaign *campaign);

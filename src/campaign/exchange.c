@@ -13,6 +13,7 @@
 struct Exchange {
     Store *store;
     Triage *triage;
+    Port *port;
     atomic_size_t offer_count, corpus_size;
     _Atomic uint64_t last_find;
 
@@ -25,12 +26,15 @@ Exchange *exchange_new(const Seeds *seeds, Store *store, Triage *triage) {
     Exchange *exchange = memory_new(1, sizeof *exchange);
     exchange->store = store;
     exchange->triage = triage;
+    exchange->port = port_new(seeds->limit);
     pthread_mutex_init(&exchange->lock, NULL);
     for (size_t i = 0; i < seeds->inputs.count; i++) {
         Bytes input = seeds->inputs.items[i];
         LIST_ADD(&exchange->offers, (Offer){input, FROM_SEEDS});
         *map_at(&exchange->standings, hash_bytes(input)) =
             2 * (uint32_t)(i + 1) + (i < seeds->entry_count ? SAVED : 0);
+        if (i < seeds->entry_count)
+            port_announce(exchange->port, (Saved){input, ORIGIN_RESUMED});
     }
     exchange->offer_count = seeds->inputs.count;
     exchange->corpus_size = seeds->entry_count;
@@ -44,9 +48,14 @@ void exchange_free(Exchange *exchange) {
         if (exchange->offers.items[i].finder != FROM_SEEDS)
             free((void *)exchange->offers.items[i].input.data);
     free(exchange->offers.items);
+    port_free(exchange->port);
     map_free(&exchange->standings);
     pthread_mutex_destroy(&exchange->lock);
     free(exchange);
+}
+
+Port *exchange_port(Exchange *exchange) {
+    return exchange->port;
 }
 
 size_t exchange_corpus_size(const Exchange *exchange) {
@@ -85,6 +94,7 @@ bool exchange_publish(Exchange *exchange, unsigned finder, Bytes *input, Error *
         return true;
     if (!store_save_entry(exchange->store, *input, error))
         return false;
+    port_announce(exchange->port, (Saved){*input, ORIGIN_LOCAL});
     exchange->corpus_size++;
     return true;
 }

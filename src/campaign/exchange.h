@@ -5,6 +5,7 @@
 
 #include "campaign/seeds.h"
 #include "executor/executor.h"
+#include "sync/port.h"
 #include "triage/triage.h"
 
 typedef struct Exchange Exchange;
@@ -12,6 +13,9 @@ typedef struct Exchange Exchange;
 /* All three must outlive the exchange. */
 Exchange *exchange_new(const Seeds *seeds, Store *store, Triage *triage);
 void exchange_free(Exchange *exchange);
+
+/* Where peers' proposals wait. The exchange announces every entry there. */
+Port *exchange_port(Exchange *exchange);
 
 /* How many different entries the output folder has. */
 size_t exchange_corpus_size(const Exchange *exchange);

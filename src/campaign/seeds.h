@@ -9,6 +9,7 @@
 typedef struct Seeds {
     LIST(Bytes) inputs; /* all different; the entries, then the seeds, each from the smallest up */
     size_t entry_count;
+    size_t limit;       /* the size of the largest input that the campaign can run */
     size_t largest;     /* in bytes */
     PathList too_large; /* the files that were left out */
 } Seeds;
