@@ -34,6 +34,14 @@ char *path_absolute(const char *path) {
     return absolute;
 }
 
+void path_list_anchor(PathList *paths) {
+    for (size_t i = 0; i < paths->count; i++) {
+        char *absolute = path_absolute(paths->items[i]);
+        free(paths->items[i]);
+        paths->items[i] = absolute;
+    }
+}
+
 bool file_exists(const char *path) {
     return access(path, F_OK) == 0;
 }

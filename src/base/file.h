@@ -16,6 +16,8 @@ const char *path_name(const char *path);
 
 /* `path` as seen from the working folder, with its links left as they are. The caller frees it. */
 char *path_absolute(const char *path);
+/* Makes each of `paths` absolute. */
+void path_list_anchor(PathList *paths);
 
 bool file_exists(const char *path);
 bool file_is_folder(const char *path);

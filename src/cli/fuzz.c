@@ -6,21 +6,17 @@
 #include "campaign/cores.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/subject.h"
 #include "cli/watch.h"
 #include "report/figures.h"
 
 #include <string.h>
 #include <unistd.h>
 
-#define DEFAULT_OUTPUT "mirage-out"
-#define DEFAULT_MAX_LEN (1U << 20)
-#define DEFAULT_MEMORY_MB 2048U
-/* Calibration starts from here, and only lowers it. */
-#define DEFAULT_TIMEOUT_MS 1000U
-
 typedef struct Setup {
     const char *output;
     Store *store;
+    Subject subject;
     Seeds seeds;
     Dictionary *dictionary;
     CampaignOptions options;
@@ -32,70 +28,26 @@ static bool check_flags(const Arguments *arguments, Error *error) {
     return true;
 }
 
-static void inherit(Setting *setting, Setting remembered) {
-    if (!setting->given)
-        *setting = remembered;
-}
-
-static void swap_lists(PathList *a, PathList *b) {
-    PathList kept = *a;
-    *a = *b;
-    *b = kept;
-}
-
-/* Fills in what the command line left out from what the output folder remembers. */
-static bool recall_target(const Setup *setup, Target *target, Error *error) {
-    Target remembered;
-    bool ok = target_load(setup->store, &remembered);
-    if (ok) {
-        swap_lists(&target->command, &remembered.command);
-        if (target->dictionaries.count == 0)
-            swap_lists(&target->dictionaries, &remembered.dictionaries);
-        inherit(&target->timeout_ms, remembered.timeout_ms);
-        inherit(&target->memory_mb, remembered.memory_mb);
-        inherit(&target->max_len, remembered.max_len);
-        target->folder = memory_format("%s", remembered.folder);
-    }
-    target_free(&remembered);
-    return ok || error_set(error,
-                           "no target is given, and %s remembers none: put its command after --, "
-                           "as in 'mirage fuzz -i seeds -- ./program @@'",
-                           setup->output);
-}
-
 static bool load_dictionaries(Setup *setup, PathList *paths, Error *error) {
-    for (size_t i = 0; i < paths->count; i++) {
+    for (size_t i = 0; i < paths->count; i++)
         if (!dictionary_load(setup->dictionary, paths->items[i], error))
             return false;
-        char *absolute = path_absolute(paths->items[i]);
-        free(paths->items[i]);
-        paths->items[i] = absolute;
-    }
+    path_list_anchor(paths);
     return true;
 }
 
 static bool load_seeds(Setup *setup, const Arguments *arguments, Error *error) {
-    Setting max_len = arguments->target.max_len;
-    size_t limit = MIN(setting_or(max_len, MIRAGE_MAX_INPUT), MIRAGE_MAX_INPUT);
+    size_t limit = setup->subject.executor.max_input;
     if (!seeds_load(&setup->seeds, setup->store, &arguments->seeds, limit, error))
         return false;
     for (size_t i = 0; i < setup->seeds.too_large.count; i++)
         console_complain("%s is left out: it has over %zu bytes, %s",
                          setup->seeds.too_large.items[i], limit,
                          limit < MIRAGE_MAX_INPUT ? "the --max-len" : "the most for any input");
-    setup->options.worker.executor.max_input =
-        max_len.given ? limit : MAX(DEFAULT_MAX_LEN, setup->seeds.largest);
+    if (!arguments->target.max_len.given)
+        setup->subject.executor.max_input = MAX(DEFAULT_MAX_LEN, setup->seeds.largest);
+    setup->seeds.limit = setup->subject.executor.max_input;
     return true;
-}
-
-/* A remembered command means what it meant in its own folder. If that is gone, as after a move, the
- * present one takes its place. */
-static bool enter_folder(Target *target, Error *error) {
-    if (target->folder && chdir(target->folder) == 0)
-        return true;
-    free(target->folder);
-    target->folder = get_current_dir_name();
-    return target->folder || error_system(error, "cannot find the working folder");
 }
 
 /* Short, so that it is easy to quote and exact in any reader of JSON. */
@@ -113,7 +65,9 @@ static void plan(Setup *setup, const Arguments *arguments) {
     options->stop_on_bug = arguments->stop_on_bug;
 
     WorkerOptions *worker = &options->worker;
-    worker->count = (unsigned)setting_or(arguments->workers, cores_usable());
+    /* Workers would take turns at an input file that they all share. */
+    bool shared_file = target->input_file && target->input_file[0] == '/';
+    worker->count = (unsigned)setting_or(arguments->workers, shared_file ? 1 : cores_usable());
     worker->seed = setting_or(arguments->seed, fresh_seed());
     worker->repeatable = arguments->seed.given;
     worker->without = feature_closure(arguments->without);
@@ -121,10 +75,7 @@ static void plan(Setup *setup, const Arguments *arguments) {
         arguments->phantom_share.given ? (int)arguments->phantom_share.value : -1;
     worker->dictionary = setup->dictionary;
     worker->calibrate_timeout = !target->timeout_ms.given;
-    worker->executor.argv = target->command.items;
-    worker->executor.timeout_ms = (unsigned)setting_or(target->timeout_ms, DEFAULT_TIMEOUT_MS);
-    worker->executor.memory_mb = (unsigned)setting_or(target->memory_mb, DEFAULT_MEMORY_MB);
-    worker->executor.without_snapshot = worker->without & 1U << FEATURE_SNAPSHOT;
+    worker->executor = setup->subject.executor;
 
     options->triage = (TriageOptions){
         .executor = worker->executor, .folder = target->folder, .workers = worker->count};
@@ -167,9 +118,9 @@ static void announce(const Setup *setup, const Target *target) {
 static bool prepare(Setup *setup, Arguments *arguments, Error *error) {
     Target *target = &arguments->target;
     if (!check_flags(arguments, error) || !store_inspect(setup->store, error) ||
-        !(target->command.count || recall_target(setup, target, error)) ||
+        !subject_settle(&setup->subject, arguments, setup->output, error) ||
         !load_dictionaries(setup, &target->dictionaries, error) ||
-        !load_seeds(setup, arguments, error) || !enter_folder(target, error))
+        !load_seeds(setup, arguments, error))
         return false;
     plan(setup, arguments);
     return try_target(&setup->options.triage, error) && store_claim(setup->store, error) &&
@@ -186,6 +137,7 @@ ExitStatus command_fuzz(Arguments *arguments, Error *error) {
         status = watch_campaign(&setup.options, setup.store, error);
     }
     seeds_free(&setup.seeds);
+    subject_free(&setup.subject);
     dictionary_free(setup.dictionary);
     store_free(setup.store);
     return status;

@@ -2,21 +2,52 @@
 
 #include "store/layout.h"
 
+typedef enum MemberType {
+    MEMBER_WORD,
+    MEMBER_WORDS,
+    MEMBER_SETTING,
+    MEMBER_FLAG
+} MemberType;
+
+typedef struct Member {
+    const char *key;
+    size_t offset;
+    MemberType type;
+    int least; /* of a setting */
+} Member;
+
+/* A key is the name of its member, so renaming a member changes the format. */
+#define MEMBER(name, type, least) {#name, offsetof(Target, name), type, least}
+
+static const Member members[] = {
+    MEMBER(command, MEMBER_WORDS, 0),      MEMBER(folder, MEMBER_WORD, 0),
+    MEMBER(dictionaries, MEMBER_WORDS, 0), MEMBER(timeout_ms, MEMBER_SETTING, 1),
+    MEMBER(memory_mb, MEMBER_SETTING, 0),  MEMBER(max_len, MEMBER_SETTING, 1),
+    MEMBER(check, MEMBER_WORD, 0),         MEMBER(mutators, MEMBER_WORDS, 0),
+    MEMBER(extension, MEMBER_WORD, 0),     MEMBER(input_file, MEMBER_WORD, 0),
+    MEMBER(work_folder, MEMBER_WORD, 0),   MEMBER(writable, MEMBER_WORDS, 0),
+    MEMBER(allow_network, MEMBER_FLAG, 0),
+};
+
 void target_add_word(Target *target, const char *word) {
     LIST_ADD(&target->command, memory_format("%s", word));
     LIST_RESERVE(&target->command, target->command.count + 1);
 }
 
 void target_free(Target *target) {
-    path_list_free(&target->command);
-    path_list_free(&target->dictionaries);
-    free(target->folder);
+    for (const Member *member = members; member < members + COUNT_OF(members); member++) {
+        void *value = (char *)target + member->offset;
+        if (member->type == MEMBER_WORDS)
+            path_list_free(value);
+        else if (member->type == MEMBER_WORD)
+            free(*(char **)value);
+    }
     *target = (Target){0};
 }
 
 /* A path or an argument need not be UTF-8, as JSON must. Such a one becomes an array of bytes. */
 static json_t *encode_word(const char *word) {
-    json_t *json = json_string(word);
+    json_t *json = word ? json_string(word) : json_null();
     if (json)
         return json;
     json = json_array();
@@ -65,27 +96,51 @@ static Setting decode_setting(const json_t *json, json_int_t least) {
     return (Setting){true, (uint64_t)value};
 }
 
+static json_t *encode(const Member *member, const void *value) {
+    switch (member->type) {
+    case MEMBER_WORD:
+        return encode_word(*(char *const *)value);
+    case MEMBER_WORDS:
+        return encode_words(value);
+    case MEMBER_SETTING:
+        return encode_setting(*(const Setting *)value);
+    case MEMBER_FLAG:
+        return json_boolean(*(const bool *)value);
+    }
+    return NULL;
+}
+
+/* Leaves a member that has a value as it is. */
+static bool fill(const Member *member, const json_t *json, void *value) {
+    if (member->type == MEMBER_WORDS)
+        return ((PathList *)value)->count || decode_words(json, value);
+    if (member->type == MEMBER_WORD && !*(char **)value)
+        *(char **)value = decode_word(json);
+    else if (member->type == MEMBER_SETTING && !((Setting *)value)->given)
+        *(Setting *)value = decode_setting(json, member->least);
+    else if (member->type == MEMBER_FLAG)
+        *(bool *)value |= json_is_true(json);
+    return true;
+}
+
 bool target_save(Store *store, const Target *target, Error *error) {
     json_t *json = json_pack("{si}", "format", STORE_FORMAT);
-    json_object_set_new(json, "command", encode_words(&target->command));
-    json_object_set_new(json, "folder", encode_word(target->folder));
-    json_object_set_new(json, "dictionaries", encode_words(&target->dictionaries));
-    json_object_set_new(json, "timeout_ms", encode_setting(target->timeout_ms));
-    json_object_set_new(json, "memory_mb", encode_setting(target->memory_mb));
-    json_object_set_new(json, "max_len", encode_setting(target->max_len));
+    for (const Member *member = members; member < members + COUNT_OF(members); member++)
+        json_object_set_new(json, member->key,
+                            encode(member, (const char *)target + member->offset));
     return layout_write_json(store, TARGET_FILE, json, FILE_SYNCED, error);
 }
 
-bool target_load(const Store *store, Target *target) {
+bool target_recall(const Store *store, Target *target) {
     json_t *json = layout_read_json(store, TARGET_FILE);
-    *target = (Target){
-        .folder = decode_word(json_object_get(json, "folder")),
-        .timeout_ms = decode_setting(json_object_get(json, "timeout_ms"), 1),
-        .memory_mb = decode_setting(json_object_get(json, "memory_mb"), 0),
-        .max_len = decode_setting(json_object_get(json, "max_len"), 1),
-    };
-    bool ok = decode_words(json_object_get(json, "command"), &target->command) &&
-              decode_words(json_object_get(json, "dictionaries"), &target->dictionaries);
+    bool ok = true;
+    for (const Member *member = members; ok && member < members + COUNT_OF(members); member++)
+        ok = fill(member, json_object_get(json, member->key), (char *)target + member->offset);
     json_decref(json);
     return ok && target->folder && target->command.count;
+}
+
+bool target_load(const Store *store, Target *target) {
+    *target = (Target){0};
+    return target_recall(store, target);
 }

@@ -18,7 +18,10 @@ static inline uint64_t setting_or(Setting setting, uint64_t otherwise) {
 typedef struct Target {
     PathList command; /* a NULL follows the last word */
     char *folder;     /* the working folder that the command is meant for */
-    PathList dictionaries;
+    PathList dictionaries, mutators, writable; /* absolute */
+    char *check, *work_folder;                 /* absolute, or NULL */
+    char *extension, *input_file;              /* as given, or NULL */
+    bool allow_network;
     Setting timeout_ms, memory_mb, max_len;
 } Target;
 
@@ -29,5 +32,8 @@ bool target_save(Store *store, const Target *target, Error *error);
 
 /* Returns false if the folder remembers no target. The caller frees `target` either way. */
 bool target_load(const Store *store, Target *target);
+
+/* Takes the remembered command, and the settings that `target` lacks. False if there is none. */
+bool target_recall(const Store *store, Target *target);
 
 #endif

@@ -1,0 +1,108 @@
+#include "cli/subject.h"
+
+#include "abi/version.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define DEFAULT_MEMORY_MB 2048U
+/* A campaign's calibration starts from here, and only lowers it. */
+#define DEFAULT_TIMEOUT_MS 1000U
+
+static void anchor(Subject *subject, const char **path) {
+    if (!*path)
+        return;
+    LIST_ADD(&subject->strings, path_absolute(*path));
+    *path = subject->strings.items[subject->strings.count - 1];
+}
+
+static char *absolute_or_null(const char *path) {
+    return path ? path_absolute(path) : NULL;
+}
+
+static char *copy_or_null(const char *word) {
+    return word ? memory_format("%s", word) : NULL;
+}
+
+static void add_absolute(PathList *list, const PathList *paths) {
+    for (size_t i = 0; i < paths->count; i++)
+        LIST_ADD(list, path_absolute(paths->items[i]));
+}
+
+static void take_settings(Arguments *arguments) {
+    Target *target = &arguments->target;
+    add_absolute(&target->mutators, &arguments->mutators);
+    add_absolute(&target->writable, &arguments->writable);
+    target->check = absolute_or_null(arguments->check);
+    target->work_folder = absolute_or_null(arguments->work_folder);
+    target->input_file = copy_or_null(arguments->input_file);
+    target->extension = copy_or_null(arguments->extension);
+    target->allow_network = arguments->allow_network;
+}
+
+static bool recall(Target *target, const char *output, Error *error) {
+    static const char way_out[] = "put its command after --, as in '-- ./program @@'";
+    if (!output)
+        return error_set(error, "no target is given: %s", way_out);
+    Store *store = store_new(output);
+    bool ok = store_inspect(store, error) &&
+              (target_recall(store, target) ||
+               error_set(error, "no target is given, and %s remembers none: %s", output, way_out));
+    store_free(store);
+    return ok;
+}
+
+static void anchor_arguments(Subject *subject, Arguments *arguments) {
+    path_list_anchor(&arguments->target.dictionaries);
+    path_list_anchor(&arguments->seeds);
+    path_list_anchor(&arguments->operands);
+    path_list_anchor(&arguments->sync_folders);
+    anchor(subject, &arguments->output);
+    anchor(subject, &arguments->lcov);
+}
+
+/* If the remembered folder is gone, as after a move, the present one takes its place. */
+static bool enter_folder(Subject *subject, Arguments *arguments, Error *error) {
+    Target *target = &arguments->target;
+    char *here = get_current_dir_name();
+    if (target->folder && (!here || strcmp(here, target->folder) != 0) &&
+        file_is_folder(target->folder)) {
+        free(here);
+        anchor_arguments(subject, arguments);
+        return chdir(target->folder) == 0 ||
+               error_system(error, "cannot enter %s, the target's folder", target->folder);
+    }
+    free(target->folder);
+    target->folder = here;
+    return here || error_system(error, "cannot find the working folder");
+}
+
+static ExecutorOptions executor_options(const Arguments *arguments) {
+    const Target *target = &arguments->target;
+    return (ExecutorOptions){
+        .argv = target->command.items,
+        .max_input = MIN(setting_or(target->max_len, MIRAGE_MAX_INPUT), MIRAGE_MAX_INPUT),
+        .timeout_ms = (unsigned)setting_or(target->timeout_ms, DEFAULT_TIMEOUT_MS),
+        .memory_mb = (unsigned)setting_or(target->memory_mb, DEFAULT_MEMORY_MB),
+        .without_snapshot = feature_closure(arguments->without) & 1U << FEATURE_SNAPSHOT,
+        .surroundings = {.work_folder = target->work_folder,
+                         .extension = target->extension,
+                         .input_file = target->input_file,
+                         .writable = target->writable.items,
+                         .writable_count = target->writable.count,
+                         .allow_network = target->allow_network},
+    };
+}
+
+bool subject_settle(Subject *subject, Arguments *arguments, const char *output, Error *error) {
+    take_settings(arguments);
+    if (!(arguments->target.command.count || recall(&arguments->target, output, error)) ||
+        !enter_folder(subject, arguments, error))
+        return false;
+    subject->executor = executor_options(arguments);
+    return true;
+}
+
+void subject_free(Subject *subject) {
+    path_list_free(&subject->strings);
+}

@@ -1,0 +1,26 @@
+/* Settles which target a command is about, and how it is run. */
+#ifndef MIRAGE_CLI_SUBJECT_H
+#define MIRAGE_CLI_SUBJECT_H
+
+#include "cli/options.h"
+#include "executor/executor.h"
+
+#define DEFAULT_OUTPUT "mirage-out"
+#define DEFAULT_MAX_LEN (1U << 20)
+
+/* Starts as `{0}`. */
+typedef struct Subject {
+    ExecutorOptions executor; /* `max_input` is the --max-len, or else the most for any input */
+    PathList strings;         /* private */
+} Subject;
+
+/* Completes `arguments->target`. If that has no command, it and all settings that were left out
+ * come from the output folder `output`, which may be NULL.
+ *
+ * A remembered command means what it meant in its own folder, so this may change the working
+ * folder. The paths in `arguments` are then made absolute; any other must be so already, as a
+ * Store's is. The caller frees `subject` either way, after the last use of `arguments`' paths. */
+bool subject_settle(Subject *subject, Arguments *arguments, const char *output, Error *error);
+void subject_free(Subject *subject);
+
+#endif
