@@ -4,6 +4,7 @@
 #   make demo   installs missing packages, builds, and finds the bug in an example
 #   make test   installs missing packages, builds, and runs every test
 #   make lint   checks every file, or those of FILES="..."
+#   make bench  installs missing packages, builds, and runs the benchmark with BENCH_FLAGS="..."
 #   make clean  removes the build folder
 #
 # WERROR=ON turns warnings into errors, and BUILD names another build folder.
@@ -14,7 +15,7 @@ CMAKE := CC=clang-19 CXX=clang++-19 cmake -G Ninja --log-level=WARNING \
          $(if $(WERROR),-DMIRAGE_WERROR=$(WERROR))
 CTEST := ctest --output-on-failure --no-tests=error
 
-.PHONY: all configure demo test lint clean
+.PHONY: all configure demo test lint bench clean
 .NOTPARALLEL:
 
 all: configure
@@ -43,6 +44,11 @@ lint:
 	@scripts/packages.sh install build test lint
 	@$(MAKE) --no-print-directory configure
 	$(PYTHON) scripts/lint.py --build $(BUILD) $(FILES)
+
+bench:
+	@scripts/packages.sh install build bench
+	@$(MAKE) --no-print-directory all
+	$(PYTHON) -m bench all $(BENCH_FLAGS)
 
 clean:
 	rm -rf $(BUILD)

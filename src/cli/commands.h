@@ -10,6 +10,17 @@ typedef enum ExitStatus {
     EXIT_TROUBLE /* wrong usage or set-up; the command has set the error */
 } ExitStatus;
 
+typedef struct Command {
+    const char *name;
+    CommandSet bit;
+    ExitStatus (*run)(Arguments *arguments, Error *error);
+    const char *summary, *usage;
+    const char *details; /* lines of prose; one that starts with a space keeps its layout */
+} Command;
+
+extern const Command command_table[];
+extern const size_t command_count;
+
 ExitStatus command_fuzz(Arguments *arguments, Error *error);
 ExitStatus command_status(Arguments *arguments, Error *error);
 ExitStatus command_bugs(Arguments *arguments, Error *error);

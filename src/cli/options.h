@@ -1,4 +1,4 @@
-/* The one table of options: reads a command's arguments, and writes its help. */
+/* Reads a command's arguments, by the table of options. */
 #ifndef MIRAGE_CLI_OPTIONS_H
 #define MIRAGE_CLI_OPTIONS_H
 
@@ -31,14 +31,16 @@ typedef struct Arguments {
     PathList operands;  /* the words before -- that are no options, for the other commands */
     PathList probe_calls, ignored_bugs, sync_folders, mutators, writable;
     const char *check, *cluster, *lcov, *work_folder, *extension, *input_file;
+    const char *instance; /* afl-fuzz's -M or -S */
     Setting limit;
+    bool resume;             /* -i - */
+    bool timeout_is_ceiling; /* -t MS+: calibration may lower target.timeout_ms */
     bool stop_on_bug, list, minimal, json, gdb, allow_network, help;
+    PathList notices; /* for the user, about flags that have no effect */
 } Arguments;
 
 /* `words` ends with NULL, and must outlive `arguments`, which the caller frees either way. */
 bool options_parse(CommandSet command, char *const *words, Arguments *arguments, Error *error);
 void options_free(Arguments *arguments);
-
-void options_add_help(CommandSet command, Buffer *text);
 
 #endif

@@ -50,3 +50,18 @@ bool quantity_time(const char *text, uint64_t unit_ms, uint64_t *ms) {
         *ms = *ms / 10 + (*ms % 10 != 0);
     return true;
 }
+
+bool quantity_megabytes(const char *text, uint64_t *megabytes) {
+    static const char units[] = "kmgt";
+    uint64_t kilobytes = *megabytes = 0;
+    if (strcmp(text, "none") == 0)
+        return true;
+    if (!take_digits(&text, &kilobytes))
+        return false;
+    const char *unit = strchr(units, *text ? tolower((unsigned char)*text++) : 'm');
+    if (!unit || (*text && strcasecmp(text, "B") != 0) ||
+        __builtin_mul_overflow(kilobytes, UINT64_C(1) << 10 * (unit - units), &kilobytes))
+        return false;
+    *megabytes = kilobytes / 1024 + (kilobytes % 1024 != 0);
+    return true;
+}

@@ -12,4 +12,7 @@ bool quantity_count(const char *text, uint64_t *count);
  * Rounds up to whole milliseconds. */
 bool quantity_time(const char *text, uint64_t unit_ms, uint64_t *ms);
 
+/* A whole number, perhaps with one of k, M, G and T, or "none" for 0. Rounds up. */
+bool quantity_megabytes(const char *text, uint64_t *megabytes);
+
 #endif
