@@ -145,6 +145,10 @@ Port *campaign_port(Campaign *campaign) {
     return exchange_port(campaign->exchange);
 }
 
+Triage *campaign_triage(Campaign *campaign) {
+    return campaign->triage;
+}
+
 bool campaign_tend(Campaign *campaign) {
     if (should_stop(campaign))
         campaign_interrupt(campaign);

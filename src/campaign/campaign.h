@@ -24,6 +24,7 @@ Campaign *campaign_start(const CampaignOptions *options, Store *store, Error *er
 
 /* For peers, from any thread, until `campaign_free`. */
 Port *campaign_port(Campaign *campaign);
+Triage *campaign_triage(Campaign *campaign);
 
 /* To be called often: interrupts workers that are in a long step when they should stop. Returns
  * false once every worker has ended: at a limit, on request, or after a failure. */

@@ -119,7 +119,7 @@ StageStatus *status_stage(Status *status, const char *name) {
     return stage;
 }
 
-bool status_save(Store *store, const Status *status, Error *error) {
+json_t *status_encode(const Status *status) {
     json_t *json = json_pack("{siss}", "format", STORE_FORMAT, "mirage_version", MIRAGE_VERSION);
     encode_record(status_fields, status, json);
     json_t *stages = json_object();
@@ -127,12 +127,11 @@ bool status_save(Store *store, const Status *status, Error *error) {
         json_object_set_new(stages, status->stages[i].name,
                             encode_record(stage_fields, &status->stages[i], json_object()));
     json_object_set_new(json, "stages", stages);
-    return layout_write_json(store, STATUS_FILE, json, FILE_CACHED, error);
+    return json;
 }
 
-void status_load(const Store *store, Status *status) {
+void status_decode(const json_t *json, Status *status) {
     *status = (Status){0};
-    json_t *json = layout_read_json(store, STATUS_FILE);
     decode_record(status_fields, json, status);
     json_t *stages = json_object_get(json, "stages");
     for (void *at = json_object_iter(stages); at; at = json_object_iter_next(stages, at)) {
@@ -140,5 +139,14 @@ void status_load(const Store *store, Status *status) {
         if (stage)
             decode_record(stage_fields, json_object_iter_value(at), stage);
     }
+}
+
+bool status_save(Store *store, const Status *status, Error *error) {
+    return layout_write_json(store, STATUS_FILE, status_encode(status), FILE_CACHED, error);
+}
+
+void status_load(const Store *store, Status *status) {
+    json_t *json = layout_read_json(store, STATUS_FILE);
+    status_decode(json, status);
     json_decref(json);
 }

@@ -4,6 +4,8 @@
 
 #include "store/store.h"
 
+struct json_t;
+
 #define STATUS_MAX_STAGES 32U
 
 typedef struct StageStatus {
@@ -37,5 +39,10 @@ bool status_save(Store *store, const Status *status, Error *error);
 
 /* Whatever is missing or damaged is zero. */
 void status_load(const Store *store, Status *status);
+
+/* The same two without the file. The caller owns the object, and one that is read may be anything.
+ */
+struct json_t *status_encode(const Status *status);
+void status_decode(const struct json_t *json, Status *status);
 
 #endif
