@@ -2,28 +2,77 @@
 #ifndef MIRAGE_STORE_BUG_H
 #define MIRAGE_STORE_BUG_H
 
+#include "store/calls.h"
 #include "store/store.h"
 
 /* All its text is printable. */
 typedef struct Bug {
-    char id[64]; /* the name of its folder */
+    char id[64];    /* the name of its folder */
+    char alias[64]; /* the ID that its input would get today, if that is another */
     char kind[48];
     char place[256]; /* function, file and line, as far as they are known */
     size_t input_size;
-    bool gone; /* its input no longer fails in this way; not saved */
+    uint64_t found;             /* Unix time, or 0 if unknown */
+    unsigned tries, reproduced; /* fresh processes, and those that showed it; 0 if unknown */
+    bool minimised;
+    bool checked; /* it shows in the build that --check names */
+    bool gone;    /* its input no longer fails in this way */
+    bool ignored; /* by the last campaign's --ignore-bug */
 } Bug;
 
 /* Starts as `{0}`. Its owner frees `items`. */
 typedef LIST(Bug) BugList;
 
+static inline bool bug_is_flaky(const Bug *bug) {
+    return bug->reproduced < bug->tries;
+}
+
+/* Whether it was only ever seen while fuzzing, so that no run can tell when it is fixed. */
+static inline bool bug_is_unconfirmed(const Bug *bug) {
+    return bug->tries && !bug->reproduced;
+}
+
+/* Whether it makes the exit status 1. */
+static inline bool bug_fails(const Bug *bug) {
+    return !bug->gone && !bug->ignored && !bug_is_unconfirmed(bug);
+}
+
+size_t bug_count_failing(const BugList *bugs);
+
+/* "gone", "ignored", "unconfirmed", "flaky" or "open": the first that applies. */
+const char *bug_state(const Bug *bug);
+
+/* Whether `id` is its ID or its alias. */
+bool bug_is_named(const Bug *bug, const char *id);
+
+/* What is known of a bug beyond that. Owns all of it. Starts as `{0}`. */
+typedef struct BugDetails {
+    Buffer input;
+    Buffer report; /* printable */
+    char *command; /* for a shell, printable; NULL if unknown */
+    Stack stack;   /* empty if bug.json has none */
+} BugDetails;
+
+void bug_details_free(BugDetails *details);
+
 /* Both are absolute, and the caller frees them. */
 char *bug_input_path(const Store *store, const char *id);
 char *bug_report_path(const Store *store, const char *id);
 
-/* Makes the bug's folder, whole or not at all, or replaces the files in it. */
-bool bug_save(Store *store, const Bug *bug, Bytes input, Bytes report, Error *error);
+/* Makes the bug's folder, whole or not at all, or replaces the files in it. The first input that a
+ * folder had stays there as `original`. All of it survives a loss of power. */
+bool bug_save(Store *store, const Bug *bug, const BugDetails *details, Error *error);
+
+/* Saves a change to `bug` alone, which has a folder. */
+bool bug_update(Store *store, const Bug *bug, Error *error);
 
 /* Adds a bug for each folder that has an input. */
 bool bug_load_all(const Store *store, BugList *bugs, Error *error);
+
+/* Fails only if the input cannot be read. The caller frees `details` either way. */
+bool bug_load_details(const Store *store, const char *id, BugDetails *details, Error *error);
+
+/* What bug.json holds. `details` may be NULL. */
+json_t *bug_to_json(const Bug *bug, const BugDetails *details);
 
 #endif

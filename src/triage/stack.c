@@ -90,16 +90,6 @@ void stack_symbolise(Stack *stack, const Frame *frames, size_t count, StackDetai
     free((void *)opened);
 }
 
-void stack_free(Stack *stack) {
-    for (size_t i = 0; i < stack->count; i++) {
-        free(stack->items[i].function);
-        free(stack->items[i].file);
-        free(stack->items[i].module);
-    }
-    free(stack->items);
-    *stack = (Stack){0};
-}
-
 void stack_hide_variants(Buffer *out, Bytes text) {
     size_t done = 0;
     while (done < text.size) {

@@ -91,14 +91,13 @@ static void examine(Evidence *evidence) {
 static bool save(const Triage *triage, const Evidence *evidence, Error *error) {
     char *input_path = bug_input_path(triage->store, evidence->bug.id);
     Trial trial = {&evidence->options, triage->options.harness, triage->options.folder, input_path};
-    Stack stack = {0};
-    stack_symbolise(&stack, evidence->run.frames, evidence->run.frame_count, STACK_ALL_MODULES);
-    Buffer report = {0};
-    writeup_add(&report, &evidence->bug, &evidence->run, &stack, &trial);
-    stack_free(&stack);
-    bool ok =
-        bug_save(triage->store, &evidence->bug, evidence->input, buffer_bytes(&report), error);
-    buffer_free(&report);
+    BugDetails details = {0};
+    buffer_assign(&details.input, evidence->input);
+    stack_symbolise(&details.stack, evidence->run.frames, evidence->run.frame_count,
+                    STACK_ALL_MODULES);
+    writeup_add(&details.report, &evidence->bug, &evidence->run, &details.stack, &trial);
+    bool ok = bug_save(triage->store, &evidence->bug, &details, error);
+    bug_details_free(&details);
     free(input_path);
     return ok;
 }

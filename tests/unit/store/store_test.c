@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "base/rng.h"
-#include "store/bug.h"
 #include "store/status.h"
 #include "store/target.h"
 
@@ -59,26 +58,6 @@ TEST(entries_are_named_by_content) {
     assert_string_equal(path_name(paths.items[0]), hash_name(TEXT("entry")).text);
     assert_true(file_holds(paths.items[0], TEXT("entry")));
     path_list_free(&paths);
-    store_free(store);
-}
-
-TEST(a_bug_is_replaced_in_place) {
-    Error error = {0};
-    Store *store = claim();
-    Bug bug = {.id = "abort-1", .kind = "abort", .place = "parse at a.c:3"};
-    assert_true(bug_save(store, &bug, TEXT("long"), TEXT("first"), &error));
-    put_file("out/bugs/abort-1/notes", TEXT("mine"));
-    put_file("out/bugs/no-input/report.txt", TEXT(""));
-    assert_true(bug_save(store, &bug, TEXT("s"), TEXT("second"), &error));
-    assert_true(file_holds("out/bugs/abort-1/report.txt", TEXT("second")));
-    assert_true(file_holds("out/bugs/abort-1/notes", TEXT("mine")));
-    BugList bugs = {0};
-    assert_true(bug_load_all(store, &bugs, &error));
-    assert_int_equal(bugs.count, 1);
-    assert_string_equal(bugs.items[0].kind, "abort");
-    assert_string_equal(bugs.items[0].place, bug.place);
-    assert_int_equal(bugs.items[0].input_size, 1);
-    free(bugs.items);
     store_free(store);
 }
 
@@ -167,7 +146,6 @@ int main(void) {
         IN_FOLDER(a_bare_corpus_is_adopted),
         IN_FOLDER(a_newer_format_is_refused),
         IN_FOLDER(entries_are_named_by_content),
-        IN_FOLDER(a_bug_is_replaced_in_place),
         IN_FOLDER(any_command_is_remembered_exactly),
         IN_FOLDER(status_comes_back_as_it_was_saved),
         IN_FOLDER(damaged_files_give_sane_values),

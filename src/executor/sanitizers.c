@@ -1,0 +1,63 @@
+#include "executor/sanitizers.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *variable;
+    const char *defaults, *fuzzing_defaults, *fresh_defaults;
+} sanitizers[SANITIZER_COUNT] = {
+    {"ASAN_OPTIONS", "allocator_may_return_null=1:", "malloc_context_size=0:", ""},
+    {"MSAN_OPTIONS", "allocator_may_return_null=1:halt_on_error=1:", "malloc_context_size=0:", ""},
+    {"TSAN_OPTIONS", "allocator_may_return_null=1:halt_on_error=1:", "", ""},
+    {"UBSAN_OPTIONS", "halt_on_error=1:", "", "print_stacktrace=1:"},
+    {"LSAN_OPTIONS", "", "", ""},
+};
+
+const char *sanitizer_variable(size_t index) {
+    return sanitizers[index].variable;
+}
+
+/* The value that the user last gives `name` in a variable, up to the variable's end, or NULL. */
+static const char *users_value(const char *variable, const char *name) {
+    const char *options = getenv(variable), *value = NULL;
+    for (const char *at = options; at && (at = strstr(at, name)); at++)
+        if ((at == options || strchr(":, \t\n", at[-1])) && at[strlen(name)] == '=')
+            value = at + strlen(name) + 1;
+    return value;
+}
+
+static bool user_sets(const char *name) {
+    for (size_t i = 0; i < SANITIZER_COUNT; i++)
+        if (users_value(sanitizers[i].variable, name))
+            return true;
+    return false;
+}
+
+void sanitizer_add_defaults(Buffer *text, size_t index, SanitizerUse use) {
+    text_add(text, "%s%s", sanitizers[index].defaults,
+             use == SANITIZE_FOR_FUZZING ? sanitizers[index].fuzzing_defaults
+                                         : sanitizers[index].fresh_defaults);
+}
+
+void sanitizer_add_overrides(Buffer *text, SanitizerUse use) {
+    /* Without these a report could not be noticed, or not be read. */
+    text_add(text, ":abort_on_error=1:handle_abort=0:log_path=stderr:print_summary=1:color=never");
+    if (use != SANITIZE_FOR_FUZZING)
+        text_add(text,
+                 ":stack_trace_format='    #%%n %%p %%F %%L" SANITIZER_FRAME_MARK "%%m+%%o)'");
+    if (use >= SANITIZE_WITHOUT_LEAKS)
+        text_add(text, ":detect_leaks=0");
+    /* Suppressions go by names, and finding those takes a tenth of a second. */
+    if (use != SANITIZE_FOR_PEOPLE && !user_sets("suppressions"))
+        text_add(text, ":symbolize=0");
+}
+
+bool sanitizer_leaks_are_unwanted(void) {
+    const char *value = users_value("LSAN_OPTIONS", "detect_leaks");
+    if (!value)
+        value = users_value("ASAN_OPTIONS", "detect_leaks");
+    return value && value[0] && strchr("0fn", value[0]);
+}
