@@ -22,6 +22,10 @@ AFL_ENVIRONMENT = [
     "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1",
 ]
 
+# Where in its output folder each fuzzer keeps its entries.
+CORPUS = "corpus"
+AFL_CORPUS = "default/queue"
+
 
 @dataclass(frozen=True)
 class Campaign:
@@ -32,6 +36,8 @@ class Campaign:
     seeds: Path
     out: Path
     seconds: int
+    # For a fuzzer that logs compares with a second build: its binary.
+    logger: str = ""
 
 
 @dataclass(frozen=True)
@@ -53,24 +59,24 @@ def run_mirage(mirage: Path, flags: Sequence[str], campaign: Campaign) -> Outcom
     campaign.shell.run(mirage_argv(mirage, flags, campaign), campaign.seconds + GRACE_SECONDS,
                        MIRAGE_FINISHED)
     status = json.loads((campaign.out / "status.json").read_text())
-    return Outcome(status["runs"], inputs_in(campaign.out / "corpus"),
+    return Outcome(status["runs"], inputs_in(campaign.out / CORPUS),
                    sorted(campaign.out.glob("bugs/*/input")), status)
 
 
-def run_afl(campaign: Campaign) -> Outcome:
+def run_afl(afl_fuzz: str, campaign: Campaign) -> Outcome:
     # "-c 0" logs compares with the target itself: 4.04c mixes up two separate binaries.
     campaign.shell.run(
-        ["env", *AFL_ENVIRONMENT, "afl-fuzz", "-i", campaign.seeds, "-o", campaign.out, "-c", "0",
-         "-V", str(campaign.seconds), "--", *campaign.target],
+        ["env", *AFL_ENVIRONMENT, afl_fuzz, "-i", campaign.seeds, "-o", campaign.out,
+         "-c", campaign.logger or "0", "-V", str(campaign.seconds), "--", *campaign.target],
         campaign.seconds + GRACE_SECONDS)
     instance = campaign.out / "default"
-    return Outcome(afl_runs((instance / "fuzzer_stats").read_text()), inputs_in(instance / "queue"),
-                   sorted(instance.glob("crashes/id:*")))
+    return Outcome(afl_runs((instance / "fuzzer_stats").read_text()),
+                   inputs_in(campaign.out / AFL_CORPUS), sorted(instance.glob("crashes/id:*")))
 
 
 def run_libfuzzer(campaign: Campaign) -> Outcome:
     """Restarts libFuzzer after each finding: its own -fork mode drops the last job's finds."""
-    corpus = campaign.out / "corpus"
+    corpus = campaign.out / CORPUS
     corpus.mkdir(parents=True)
     deadline = time.monotonic() + campaign.seconds
     while (left := deadline - time.monotonic()) > 0:
@@ -87,6 +93,27 @@ def run_libfuzzer(campaign: Campaign) -> Outcome:
         raise campaign.shell.failure(campaign.target, "ran no input")
     return Outcome(runs, inputs_in(campaign.seeds) + inputs_in(corpus),
                    sorted(campaign.out.glob("crash-*")))
+
+
+def run_honggfuzz(honggfuzz: str, campaign: Campaign) -> Outcome:
+    corpus = campaign.out / CORPUS
+    corpus.mkdir(parents=True)
+    # --run_time overruns by up to a second. SIGINT is on time, and prints the summary.
+    campaign.shell.run(
+        ["timeout", "--foreground", "--preserve-status", "--signal=INT", str(campaign.seconds),
+         honggfuzz, "--input", campaign.seeds, "--output", corpus, "--workspace", campaign.out,
+         "--threads", "1", "--timeout", "1", "--rlimit_rss", "2048", "--verbose", "--",
+         *(word.replace("@@", "___FILE___") for word in campaign.target)],
+        campaign.seconds + GRACE_SECONDS)
+    runs = honggfuzz_runs(campaign.shell.log.read_text(errors="replace"))
+    if runs == 0:
+        raise campaign.shell.failure([honggfuzz], "ran no input")
+    return Outcome(runs, inputs_in(campaign.seeds) + inputs_in(corpus),
+                   sorted(campaign.out.glob("SIG*.fuzz")))
+
+
+def honggfuzz_runs(log: str) -> int:
+    return sum(map(int, re.findall(r"^Summary iterations:(\d+)", log, re.MULTILINE)))
 
 
 def afl_runs(fuzzer_stats: str) -> int:

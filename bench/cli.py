@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bench import audit, commands, fuzzers, programs, repair, repaired, suites
+from bench import audit, commands, fuzzers, optional, programs, repair, repaired, suites
 from bench.errors import BenchError
 from bench.files import default_scratch
 from bench.layout import PROJECT_BUILD, Layout
@@ -141,6 +141,7 @@ def parser() -> ArgumentParser:
 
 def main(argv: Sequence[str]) -> int:
     options = parser().parse_args(argv)
+    optional.prefer_debian()
     layout = Layout(options.work.resolve(), options.mirage_bin.resolve(), options.scratch.resolve())
     try:
         return int(options.run(layout, options))

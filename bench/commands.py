@@ -39,7 +39,7 @@ def run_trials(layout: Layout, options: Namespace) -> int:
         raise BenchError("none of these fuzzers can run these programs")
     pending = [trial for trial in trials if not trial.folder(layout).exists()]
     for trial in pending:
-        for toolchain in (trial.fuzzer.toolchain, TOOLCHAINS["cov"]):
+        for toolchain in (*trial.fuzzer.toolchains, TOOLCHAINS["cov"]):
             build.ensure(layout, toolchain, trial.program.recipe, options.jobs)
     failures = schedule.run_all(layout, pending, cores)
 

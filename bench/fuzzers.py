@@ -1,10 +1,10 @@
 """The fuzzers that take part in trials: the peers, and Mirage's configurations."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from bench import campaigns
+from bench import campaigns, optional
 from bench.campaigns import Campaign, Outcome
 from bench.layout import Layout
 from bench.toolchains import TOOLCHAINS, Toolchain, mirage_command
@@ -26,6 +26,13 @@ class Fuzzer:
     name: str
     toolchain: Toolchain
     run: Callable[[Layout, Campaign], Outcome]
+    corpus: str = campaigns.CORPUS
+    # A second build, for logging compares.
+    logger: Toolchain | None = None
+
+    @property
+    def toolchains(self) -> list[Toolchain]:
+        return [self.toolchain, *filter(None, [self.logger])]
 
 
 def mirage(name: str, flags: str) -> Fuzzer:
@@ -39,16 +46,28 @@ def is_mirage(name: str) -> bool:
     return name.partition("-")[0] == "mirage"
 
 
-PEERS = (
-    Fuzzer("afl", TOOLCHAINS["afl"], lambda _, campaign: campaigns.run_afl(campaign)),
-    Fuzzer("libfuzzer", TOOLCHAINS["libfuzzer"],
-           lambda _, campaign: campaigns.run_libfuzzer(campaign)),
-)
+def _peers() -> Iterator[Fuzzer]:
+    yield Fuzzer("afl", TOOLCHAINS["afl"],
+                 lambda _, campaign: campaigns.run_afl("afl-fuzz", campaign), campaigns.AFL_CORPUS)
+    if optional.NEWER_AFL:
+        afl_fuzz = str(optional.NEWER_AFL / "afl-fuzz")
+        plain, logger = optional.newer_afl_toolchains(optional.NEWER_AFL)
+        yield Fuzzer("afl-new", plain, lambda _, campaign: campaigns.run_afl(afl_fuzz, campaign),
+                     campaigns.AFL_CORPUS, logger)
+    if optional.HONGGFUZZ:
+        honggfuzz = optional.HONGGFUZZ
+        yield Fuzzer("honggfuzz", optional.HONGGFUZZ_TOOLCHAIN,
+                     lambda _, campaign: campaigns.run_honggfuzz(honggfuzz, campaign))
+    yield Fuzzer("libfuzzer", TOOLCHAINS["libfuzzer"],
+                 lambda _, campaign: campaigns.run_libfuzzer(campaign))
+
+
+PEERS = tuple(_peers())
 
 FUZZERS = {fuzzer.name: fuzzer
            for fuzzer in (*(mirage(*item) for item in MIRAGE_FLAGS.items()), *PEERS)}
 
 GROUPS = {
     "peers": [peer.name for peer in PEERS],
-    "ablations": [name for name in MIRAGE_FLAGS if name != "mirage"],
+    "ablations": [name for name in MIRAGE_FLAGS if name not in ("mirage", "mirage-no-solver")],
 }

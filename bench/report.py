@@ -49,12 +49,12 @@ def comparison(results: Sequence[Result], metric: Metric) -> str:
     samples: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for result in results:
         samples[result.program][result.fuzzer].append(metric(result))
-    fuzzers = _ordered((result.fuzzer for result in results), FUZZERS)
+    fuzzers = ordered((result.fuzzer for result in results), FUZZERS)
     ours = list(filter(is_mirage, fuzzers))
 
     rows = [[program, *(markdown.spread(samples[program].get(name, [])) for name in fuzzers),
              *(markdown.ratio(against_best_peer(samples[program], name)) for name in ours)]
-            for program in _ordered(samples, PROGRAMS)]
+            for program in ordered(samples, PROGRAMS)]
     for group, label in MEANS.items():
         members = [samples[program] for program in GROUPS[group] if program in samples]
         means = [mean_ratio(against_best_peer(member, name) for member in members) for name in ours]
@@ -67,7 +67,7 @@ def stages(results: Sequence[Result]) -> str:
     names = list(dict.fromkeys(name for result in results
                                for name in result.status.get("stages", {})))
     rows = []
-    for (program, fuzzer), trials in _grouped(results):
+    for (program, fuzzer), trials in grouped(results):
         if is_mirage(fuzzer):
             rows.append([program, fuzzer, *(_stage(trials, name) for name in names)])
     return markdown.table(["program", "fuzzer", *names], rows) if names else ""
@@ -83,7 +83,7 @@ def _stage(trials: Sequence[Result], name: str) -> str:
 
 def _trials(results: Sequence[Result]) -> str:
     rows = []
-    for (program, fuzzer), trials in _grouped(results):
+    for (program, fuzzer), trials in grouped(results):
         executors = dict.fromkeys(each.status.get("executor", markdown.MISSING) for each in trials)
         rows.append([program, fuzzer, str(len(trials)), ", ".join(executors),
                      f"{trials[0].seed_branches:,}",
@@ -93,17 +93,17 @@ def _trials(results: Sequence[Result]) -> str:
         ["program", "fuzzer", "trials", "executor", "seed's branches", "corpus", "findings"], rows)
 
 
-def _grouped(results: Sequence[Result]) -> list[tuple[tuple[str, str], list[Result]]]:
+def grouped(results: Sequence[Result]) -> list[tuple[tuple[str, str], list[Result]]]:
     groups = defaultdict(list)
     for result in results:
         groups[result.program, result.fuzzer].append(result)
     return [((program, fuzzer), groups[program, fuzzer])
-            for program in _ordered((result.program for result in results), PROGRAMS)
-            for fuzzer in _ordered((result.fuzzer for result in results), FUZZERS)
+            for program in ordered((result.program for result in results), PROGRAMS)
+            for fuzzer in ordered((result.fuzzer for result in results), FUZZERS)
             if (program, fuzzer) in groups]
 
 
-def _ordered(names: Iterable[str], table: Iterable[str]) -> list[str]:
+def ordered(names: Iterable[str], table: Iterable[str]) -> list[str]:
     """The distinct names in the table's order, then those that it lacks."""
     present = set(names)
     known = [name for name in table if name in present]

@@ -27,8 +27,8 @@ class Result:
     branches: int
     seed_branches: int
     failed_replays: int = 0
-    # When the fuzzer started: a corpus file's time minus this is when it was found.
-    started: float = 0.0
+    # Seconds from the start, and the branch outcomes reached by then.
+    curve: list[list[float]] = field(default_factory=list)
     # For Mirage: a digest of its files, and its status.json.
     version: str = ""
     status: dict[str, Any] = field(default_factory=dict)

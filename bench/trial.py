@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench import coverage, results, toolchains
+from bench import coverage, results, timeline, toolchains
 from bench.campaigns import Campaign, Outcome
 from bench.errors import BenchError
 from bench.files import inputs_in, locked, scratch_folder, staged
 from bench.fuzzers import Fuzzer
 from bench.layout import Layout
+from bench.lcov import Branch
 from bench.process import Shell, fresh_log
 from bench.programs import Program
 from bench.results import Result
@@ -43,9 +44,11 @@ def prepared(layout: Layout, trial: Trial, core: int) -> Iterator[Campaign]:
         (scratch / "cwd").mkdir()
         # AFL++ makes hard links to its seeds, and a program may write to its input.
         shutil.copytree(trial.program.seed_folder(layout), scratch / "seeds")
+        logger = trial.fuzzer.logger
         yield Campaign(Shell(scratch / "cwd", fresh_log(layout.log(f"fuzz-{trial}")), core=core),
                        trial.program.argv(layout, trial.fuzzer.toolchain.name),
-                       scratch / "seeds", scratch / "out", trial.seconds)
+                       scratch / "seeds", scratch / "out", trial.seconds,
+                       trial.program.argv(layout, logger.name)[0] if logger else "")
 
 
 def fuzz(layout: Layout, fuzzer: Fuzzer, campaign: Campaign) -> tuple[Outcome, float]:
@@ -70,27 +73,34 @@ def run(layout: Layout, trial: Trial, core: int) -> Result | None:
 
 
 def keep(inputs: Sequence[Path], folder: Path) -> None:
-    """Copies the inputs with their times, under names that cannot collide."""
+    """Copies the inputs, under names that cannot collide."""
     folder.mkdir(exist_ok=True)
     for number, path in enumerate(inputs):
-        shutil.copy2(path, folder / f"{number:06}")
+        shutil.copyfile(path, folder / f"{number:06}")
 
 
 def _run_into(folder: Path, layout: Layout, trial: Trial, core: int) -> Result:
     version = _version(layout, trial.fuzzer)
     with prepared(layout, trial, core) as campaign:
-        started = time.time()
-        outcome, seconds = fuzz(layout, trial.fuzzer, campaign)
+        with timeline.recorded(campaign.out / trial.fuzzer.corpus, campaign.out.with_name("steps"),
+                               trial.seconds) as saved:
+            outcome, seconds = fuzz(layout, trial.fuzzer, campaign)
         keep(outcome.corpus, folder / "corpus")
         keep(outcome.findings, folder / "findings")
 
-    log = fresh_log(layout.log(f"coverage-{trial}"))
-    seed, found = (coverage.measure(layout, trial.program, inputs_in(inputs), log, core)
-                   for inputs in (trial.program.seed_folder(layout), folder / "corpus"))
+        log = fresh_log(layout.log(f"coverage-{trial}"))
+        branches: set[Branch] = set()
+        curve, failed = [], 0
+        for second, inputs in [(0, inputs_in(trial.program.seed_folder(layout))), *saved.steps]:
+            if inputs:
+                found = coverage.measure(layout, trial.program, inputs, log, core)
+                branches |= found.branches
+                failed += found.failed_inputs
+            curve.append([second, len(branches)])
     result = Result(trial.program.name, trial.fuzzer.name, trial.number, seconds, outcome.runs,
-                    len(outcome.corpus), len(outcome.findings), len(found.branches),
-                    len(seed.branches), found.failed_inputs, started, version, outcome.status)
-    results.save(folder, result, found.branches)
+                    len(outcome.corpus), len(outcome.findings), len(branches), int(curve[0][1]),
+                    failed, curve, version, outcome.status)
+    results.save(folder, result, branches)
     return result
 
 
