@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bench import audit, commands, fuzzers, optional, programs, repair, repaired, suites
+from bench import audit, commands, fuzzers, optional, programs, repair, repaired, suites, whole
 from bench.errors import BenchError
 from bench.files import default_scratch
 from bench.layout import PROJECT_BUILD, Layout
@@ -72,18 +72,25 @@ COMMON = (
            default=default_scratch(), metavar="DIR"),
 )
 
+CORES = option("--cores", "comma-separated cores, or all; each runs one trial at a time",
+               default="last")
+
 COMMANDS = (
+    Command("all", "the whole benchmark, with a report and plots in the work folder", whole.run, [
+        listed("--studies", ",".join(whole.STUDIES), whole.STUDIES), programs_option("all"),
+        SECONDS, trials_option(5),
+        option("--long-seconds", "length of a long trial", type=positive, default=1200),
+        CORES, JOBS]),
     Command("build", "fetch and build programs, and make their seeds", commands.build_programs, [
         programs_option("all"),
         listed("-t --toolchains", "mirage,afl,libfuzzer,cov", list(TOOLCHAINS)), JOBS, REBUILD]),
     Command("run", "run the trials that are not finished yet, and report", commands.run_trials, [
         programs_option("all"), fuzzers_option("mirage,peers"), SECONDS, trials_option(5),
-        option("--cores", "comma-separated cores, or all; each runs one trial at a time",
-               default="last"),
-        option("--define", "also run Mirage with these flags", action="append", default=[],
-               metavar="mirage-NAME=FLAGS"), JOBS]),
+        CORES, option("--define", "also run Mirage with these flags", action="append", default=[],
+                      metavar="mirage-NAME=FLAGS"), JOBS]),
     Command("report", "print the finished trials as Markdown", commands.print_report, [
-        programs_option("all"), fuzzers_option(""), SECONDS]),
+        programs_option("all"), fuzzers_option(""), SECONDS,
+        option("--plot", "also draw coverage over time, as SVG", type=Path, metavar="FILE")]),
     Command("discard", "delete finished trials: Mirage's, unless fuzzers are named",
             commands.discard_trials, [programs_option("all"), fuzzers_option(""), SECONDS]),
     Command("gaps", "list the branches that some fuzzers reached and others did not",
@@ -114,7 +121,6 @@ COMMANDS = (
                 listed("-t --toolchains", ",".join(repaired.KINDS), repaired.KINDS),
                 listed("-m --measures", "errors,behaviour,speed", list(repair.MEASURES),
                        ["suites"]),
-                listed("--suites", "pcre2-shared", list(suites.SUITES)),
                 SECONDS, trials_option(3), CORE]),
     Command("audit", "errors and blind branches of each instrumentation", commands.study_audits, [
         programs_option("audited"),

@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterable
 
 from bench import (audit, build, compile_time, coverage, fuzzers, gaps, markdown, memory, overhead,
-                   replay, report, results, schedule, selection, suites)
+                   plots, replay, report, results, schedule, selection, suites)
 from bench.errors import BenchError
 from bench.files import inputs_in
 from bench.layout import Layout
@@ -37,11 +37,7 @@ def run_trials(layout: Layout, options: Namespace) -> int:
                                  options.seconds, options.trials)
     if not trials:
         raise BenchError("none of these fuzzers can run these programs")
-    pending = [trial for trial in trials if not trial.folder(layout).exists()]
-    for trial in pending:
-        for toolchain in (*trial.fuzzer.toolchains, TOOLCHAINS["cov"]):
-            build.ensure(layout, toolchain, trial.program.recipe, options.jobs)
-    failures = schedule.run_all(layout, pending, cores)
+    failures = schedule.complete(layout, trials, cores, options.jobs)
 
     wanted = {(trial.program.name, trial.fuzzer.name) for trial in trials}
     finished = [result for result in _finished(layout, options)
@@ -58,6 +54,8 @@ def print_report(layout: Layout, options: Namespace) -> int:
         raise BenchError(f"no such trials in {layout.trials(options.seconds)}: "
                          "check --seconds, or run some")
     print(report.render(finished), end="")
+    if options.plot:
+        plots.draw(finished, options.plot)
     return 0
 
 

@@ -57,10 +57,10 @@ class Shell:
         if status not in ok:
             raise self.failure(argv, f"ended with status {status}")
 
-    def output(self, argv: Argv) -> str:
+    def output(self, argv: Argv, ok: Collection[int] = (0,)) -> str:
         with self.start(argv, capture=True) as child:
             text = child.communicate()[0].decode(errors="replace")
-        if child.returncode != 0:
+        if child.returncode not in ok:
             raise self.failure(argv, f"ended with status {child.returncode}")
         return text
 

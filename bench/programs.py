@@ -26,8 +26,7 @@ class Program:
         return self.command == HARNESS
 
     def builds_with(self, toolchain: Toolchain) -> bool:
-        return ((self.is_harness or not toolchain.harnesses_only)
-                and self.recipe.name not in toolchain.unable)
+        return self.is_harness or not toolchain.harnesses_only
 
     def argv(self, layout: Layout, toolchain: str) -> list[str]:
         binary, *arguments = self.command.split()

@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from statistics import geometric_mean, median
+from typing import Any
 
 from bench import markdown
 from bench.fuzzers import FUZZERS, is_mirage
 from bench.programs import GROUPS, PROGRAMS
 from bench.results import Result
+from bench.significance import contrast
 
 Metric = Callable[[Result], float]
 # One program's values of a metric, by fuzzer.
@@ -16,10 +19,20 @@ Samples = Mapping[str, Sequence[float]]
 MEANS = {"commands": "geometric mean, commands", "harnesses": "geometric mean, harnesses",
          "all": "geometric mean, all"}
 
+# Each asks whether the first configuration beats the second.
+PAIRS = (("mirage-paper", "mirage-paper-taint"), ("mirage-paper", "mirage-paper-splice"),
+         ("mirage-paper", "mirage-plain"), ("mirage", "mirage-paper"),
+         ("mirage", "mirage-no-phantom"), ("mirage", "mirage-no-snapshot"))
+
+
+def branches(result: Result) -> float:
+    return result.branches
+
 
 def render(results: Sequence[Result]) -> str:
     sections = {
-        "Branch outcomes": comparison(results, lambda result: result.branches),
+        "Branch outcomes": comparison(results, branches),
+        "Mirage against the best peer": significance(results),
         "Runs per second": comparison(results, lambda result: result.runs_per_second),
         "Trials": _trials(results),
         "Mirage's stages: share of time, and finds per trial": stages(results),
@@ -31,11 +44,28 @@ def render(results: Sequence[Result]) -> str:
     return "\n".join(parts)
 
 
-def against_best_peer(samples: Samples, fuzzer: str) -> float | None:
-    """The fuzzer's median over the highest median of a peer."""
-    best = max((median(values) for name, values in samples.items() if not is_mirage(name)),
-               default=0)
-    return median(samples[fuzzer]) / best if fuzzer in samples and best else None
+def samples(results: Sequence[Result], metric: Metric = branches) -> dict[str, Samples]:
+    """By program, in the table's order."""
+    found: dict[str, dict[str, list[float]]] = defaultdict(dict)
+    for (program, fuzzer), trials in grouped(results):
+        found[program][fuzzer] = list(map(metric, trials))
+    return defaultdict(dict, found)
+
+
+def best_peer(values: Samples) -> str | None:
+    return max((name for name in values if not is_mirage(name)),
+               key=lambda name: median(values[name]), default=None)
+
+
+def against(values: Samples, fuzzer: str, other: str | None) -> float | None:
+    """The ratio of their medians."""
+    if fuzzer not in values or other not in values or not median(values[other]):
+        return None
+    return median(values[fuzzer]) / median(values[other])
+
+
+def against_best_peer(values: Samples, fuzzer: str) -> float | None:
+    return against(values, fuzzer, best_peer(values))
 
 
 def mean_ratio(ratios: Iterable[float | None]) -> float | None:
@@ -46,21 +76,42 @@ def mean_ratio(ratios: Iterable[float | None]) -> float | None:
 
 
 def comparison(results: Sequence[Result], metric: Metric) -> str:
-    samples: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for result in results:
-        samples[result.program][result.fuzzer].append(metric(result))
+    table = samples(results, metric)
     fuzzers = ordered((result.fuzzer for result in results), FUZZERS)
-    ours = list(filter(is_mirage, fuzzers))
+    return _with_ratios(table, fuzzers, {
+        f"{name} / best peer": partial(against_best_peer, fuzzer=name)
+        for name in filter(is_mirage, fuzzers)})
 
-    rows = [[program, *(markdown.spread(samples[program].get(name, [])) for name in fuzzers),
-             *(markdown.ratio(against_best_peer(samples[program], name)) for name in ours)]
-            for program in ordered(samples, PROGRAMS)]
+
+def ablations(results: Sequence[Result]) -> str:
+    table = samples(results)
+    ratios = {f"{ours} / {other}".replace("mirage-", ""): partial(against, fuzzer=ours, other=other)
+              for ours, other in PAIRS}
+    return (_with_ratios(table, ordered((result.fuzzer for result in results), FUZZERS), {})
+            + "\n" + _with_ratios(table, [], ratios))
+
+
+def _with_ratios(table: Mapping[str, Samples], fuzzers: Sequence[str],
+                 ratios: Mapping[str, Callable[[Samples], float | None]]) -> str:
+    rows = [[program, *(markdown.spread(values.get(name, [])) for name in fuzzers),
+             *(markdown.ratio(ratio(values)) for ratio in ratios.values())]
+            for program, values in table.items()]
     for group, label in MEANS.items():
-        members = [samples[program] for program in GROUPS[group] if program in samples]
-        means = [mean_ratio(against_best_peer(member, name) for member in members) for name in ours]
+        members = [table[program] for program in GROUPS[group] if program in table]
+        means = [mean_ratio(map(ratio, members)) for ratio in ratios.values()]
         if any(mean is not None for mean in means):
             rows.append([label, *[""] * len(fuzzers), *map(markdown.ratio, means)])
-    return markdown.table(["program", *fuzzers, *(f"{name} / best peer" for name in ours)], rows)
+    return markdown.table(["program", *fuzzers, *ratios], rows)
+
+
+def significance(results: Sequence[Result]) -> str:
+    rows = []
+    for program, values in samples(results).items():
+        peer = best_peer(values)
+        if peer and len(values.get("mirage", [])) > 1:
+            test = contrast(values["mirage"], values[peer])
+            rows.append([program, peer, f"{test.u:g}", f"{test.p:.3f}", f"{test.a12:.2f}"])
+    return markdown.table(["program", "best peer", "U", "p", "A12"], rows) if rows else ""
 
 
 def stages(results: Sequence[Result]) -> str:
@@ -69,16 +120,21 @@ def stages(results: Sequence[Result]) -> str:
     rows = []
     for (program, fuzzer), trials in grouped(results):
         if is_mirage(fuzzer):
-            rows.append([program, fuzzer, *(_stage(trials, name) for name in names)])
-    return markdown.table(["program", "fuzzer", *names], rows) if names else ""
+            rows.append([program, fuzzer, *(_stage(trials, name) for name in names),
+                         _share(trials, lambda status: status.get("taint_seconds", 0))])
+    return markdown.table(["program", "fuzzer", *names, "all taint runs"], rows) if names else ""
 
 
 def _stage(trials: Sequence[Result], name: str) -> str:
     counts = [trial.status.get("stages", {}).get(name, {}) for trial in trials]
     if not any(count.get("runs") for count in counts):
         return markdown.MISSING
-    share = sum(count.get("seconds", 0) for count in counts) / sum(t.seconds for t in trials)
-    return f"{share:.0%}, {median(count.get('finds', 0) for count in counts):g}"
+    share = _share(trials, lambda status: status["stages"].get(name, {}).get("seconds", 0))
+    return f"{share}, {median(count.get('finds', 0) for count in counts):g}"
+
+
+def _share(trials: Sequence[Result], seconds: Callable[[Mapping[str, Any]], float]) -> str:
+    return f"{sum(seconds(each.status) for each in trials) / sum(t.seconds for t in trials):.0%}"
 
 
 def _trials(results: Sequence[Result]) -> str:

@@ -47,9 +47,12 @@ def save(folder: Path, result: Result, branches: Iterable[Branch]) -> None:
     (folder / BRANCHES).write_bytes(gzip.compress(json.dumps(sorted(branches)).encode()))
 
 
+def load_one(folder: Path) -> Result:
+    return Result(**json.loads((folder / RESULT).read_text()))
+
+
 def load(root: Path) -> list[Result]:
-    return [Result(**json.loads(path.read_text()))
-            for path in sorted(root.glob(f"*/*/[0-9]*/{RESULT}"))]
+    return [load_one(path.parent) for path in sorted(root.glob(f"*/*/[0-9]*/{RESULT}"))]
 
 
 def load_branches(root: Path, result: Result) -> set[Branch]:

@@ -7,12 +7,13 @@ from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from bench import trial
+from bench import build, trial
 from bench.errors import BenchError
 from bench.fuzzers import Fuzzer
 from bench.layout import Layout
 from bench.programs import Program
 from bench.results import Result
+from bench.toolchains import TOOLCHAINS
 from bench.trial import Trial
 
 
@@ -28,7 +29,16 @@ def interleave(programs: Sequence[Program], fuzzers: Sequence[Fuzzer], seconds: 
     return trials
 
 
-def run_all(layout: Layout, trials: Sequence[Trial], cores: Sequence[int]) -> int:
+def complete(layout: Layout, trials: Sequence[Trial], cores: Sequence[int], jobs: int) -> int:
+    """Builds for the trials that are not finished, and runs them. Returns how many failed."""
+    pending = [each for each in trials if not each.folder(layout).exists()]
+    for each in pending:
+        for toolchain in (*each.fuzzer.toolchains, TOOLCHAINS["cov"]):
+            build.ensure(layout, toolchain, each.program.recipe, jobs)
+    return _run_all(layout, pending, cores)
+
+
+def _run_all(layout: Layout, trials: Sequence[Trial], cores: Sequence[int]) -> int:
     """Runs one trial at a time on each core. Returns how many failed."""
     queue = deque(enumerate(trials, 1))
     interrupted = threading.Event()

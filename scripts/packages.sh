@@ -9,7 +9,13 @@ packages_of() {
         echo clang-19 llvm-19-dev lld-19 libclang-rt-19-dev cmake ninja-build pkgconf \
             libcmocka-dev libdw-dev libjansson-dev libxxhash-dev libzydis-dev zlib1g-dev
         ;;
-    test) echo afl++ binutils g++ python3 python3-pytest ;;
+    test)
+        echo afl++ autoconf automake bash-completion binutils ccache dpkg-dev file fish g++ git \
+            libtool mandoc meson python3 python3-matplotlib python3-pytest python3-scipy zsh
+        ;;
+    llvm22) echo clang-22 llvm-22-dev libclang-rt-22-dev lld-22 ;;
+    package) echo dpkg-dev file ;;
+    bench) cat "$(dirname "$0")/../bench/packages.txt" ;;
     lint) echo clang-format-19 clang-tidy-19 flake8 mypy shellcheck liblcms2-dev libmagic-dev ;;
     *)
         echo "packages.sh: no group is called $1" >&2

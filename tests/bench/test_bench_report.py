@@ -51,7 +51,7 @@ def test_stages_show_share_of_time_and_finds() -> None:
     status = {"stages": {"havoc": {"runs": 9, "seconds": 7.5, "finds": 12},
                          "phantom": {"runs": 0, "seconds": 0, "finds": 0}}}
     trials = [replace(result("nm", "mirage", 1), status=status), result("nm", "afl", 1)]
-    assert cells(report.stages(trials))["nm"] == ["mirage", "75%, 12", "-"]
+    assert cells(report.stages(trials))["nm"] == ["mirage", "75%, 12", "-", "0%"]
 
 
 def test_report_tells_when_builds_of_mirage_are_mixed() -> None:
