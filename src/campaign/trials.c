@@ -125,10 +125,10 @@ static Find keep_if_new(Trials *trials, const Run *run, int finder) {
     Trace trace = trials_trace(trials, run);
     size_t edges = coverage_edge_count(trials->coverage);
     Novelty novelty = coverage_merge(trials->coverage, trace);
-    if (!novelty.features)
-        return (Find){0};
     for (; trials->donors && edges < coverage_edge_count(trials->coverage); edges++)
         donors_retire(trials->donors, coverage_edge(trials->coverage, edges));
+    if (!novelty.features)
+        return (Find){0};
     const WorkerOptions *options = trials->options;
     Bytes input = run->input;
     exchange_publish(trials->exchange, options->index, &input, &trials->error);

@@ -66,6 +66,9 @@ void turn_take(Search *search, Turn *turn) {
     Recipe recipes[EXECUTOR_MAX_BATCH];
     size_t cursors[EXECUTOR_MAX_BATCH];
     size_t runs = MIN(MAX(TURN_NANOS / (turn->nanos + 1), MIN_TURN_RUNS), EXECUTOR_MAX_BATCH);
+    /* The first turns are short, so that unstable edges are known before they have made many
+     * entries. */
+    runs = MIN(runs, MIN_TURN_RUNS + trials->stats.runs / 8);
     trials_run(trials, 0);
     size_t made = 0;
     for (; made < runs; made++) {

@@ -2,13 +2,14 @@
 
 #include "base/clock.h"
 #include "campaign/search.h"
+#include "campaign/stability.h"
 #include "schedule/shares.h"
 
 #include <stdio.h>
 
 #define STEP_NANOS (10 * NANOS_PER_MILLI)
 
-#define OFFERS_PER_STEP 64U
+#define MAX_OFFERS_PER_STEP 256U
 /* The timeout starts at this multiple of the slowest seed, and no lower than a busy machine needs.
  * A repeatable campaign cannot afford a false timeout, and allows more. */
 #define TIMEOUT_FACTOR 8U
@@ -50,7 +51,9 @@ struct Worker {
     Exchange *exchange;
     Search search;
     Shares shares;
+    Stability stability;
     size_t offers_seen;
+    unsigned offers_per_step;
     unsigned least_timeout_ms;
     uint64_t period_start, lost_before_period;
 };
@@ -71,6 +74,7 @@ Worker *worker_start(const WorkerOptions *options, Exchange *exchange, Error *er
     worker->options = *options;
     worker->options.without = feature_closure(options->without);
     worker->exchange = exchange;
+    worker->offers_per_step = 1;
     Search *search = &worker->search;
     Trials *trials = &search->trials;
     search->options = &worker->options;
@@ -161,13 +165,39 @@ static void finish_seeding(Worker *worker) {
     trials->stats.seeded = true;
 }
 
+/* Inputs from elsewhere may hang, so a step takes more of them only while they are quick. */
+static void run_offers(Worker *worker, unsigned count) {
+    Trials *trials = &worker->search.trials;
+    uint64_t start = trials_now(trials);
+    trials_run(trials, 0);
+    if (trials_now(trials) - start > STEP_NANOS)
+        worker->offers_per_step = MAX(count / 4, 1);
+    else if (count == worker->offers_per_step)
+        worker->offers_per_step = MIN(count * 2, MAX_OFFERS_PER_STEP);
+}
+
+/* What a peer proposes is judged like a mutant. One that was not run stays unjudged. */
+static void take_proposals(Worker *worker) {
+    Trials *trials = &worker->search.trials;
+    Port *port = exchange_port(worker->exchange);
+    unsigned taken = 0;
+    for (Bytes input; taken < worker->offers_per_step && trials_can_run(trials) &&
+                      port_borrow(port, worker->options.index, &input);
+         taken++)
+        trials_add(trials, input);
+    run_offers(worker, taken);
+    if (taken && !trials->interrupted && !trials->error.message[0])
+        port_judged(port, worker->options.index);
+}
+
 /* Returns whether more offers are waiting. */
 static bool take_offers(Worker *worker) {
     Trials *trials = &worker->search.trials;
     trials_switch(trials, STAGE_SEEDS, LANE_SOURCE);
     Offer offer;
-    for (unsigned taken = 0; taken < OFFERS_PER_STEP && trials_can_run(trials) &&
-                             exchange_offer(worker->exchange, worker->offers_seen, &offer);
+    unsigned taken = 0;
+    for (; taken < worker->offers_per_step && trials_can_run(trials) &&
+           exchange_offer(worker->exchange, worker->offers_seen, &offer);
          worker->offers_seen++) {
         if (!trials->stats.seeded && offer.finder != FROM_SEEDS)
             break;
@@ -176,7 +206,9 @@ static bool take_offers(Worker *worker) {
             taken++;
         }
     }
-    trials_run(trials, 0);
+    run_offers(worker, taken);
+    if (!trials->stats.seeded)
+        trials->stats.seeds_run = worker->offers_seen;
     return exchange_offer(worker->exchange, worker->offers_seen, &offer) &&
            (trials->stats.seeded || offer.finder == FROM_SEEDS);
 }
@@ -200,6 +232,7 @@ static bool take_turn(Worker *worker) {
             continue;
         }
         repair_suspects(search);
+        stability_check(&worker->stability, trials);
         adapt_timeout(worker);
         double reward = trials->reward - before;
         shares_spend(&worker->shares, next, idle, (double)(trials_now(trials) - start), reward);
@@ -216,6 +249,7 @@ bool worker_step(Worker *worker, uint64_t run_limit, Error *error) {
     if (!trials->stats.seeded && !waiting && trials_can_run(trials)) {
         finish_seeding(worker);
     } else if (!waiting) {
+        take_proposals(worker);
         uint64_t end = clock_nanos() + STEP_NANOS;
         while (trials_can_run(trials) && clock_nanos() < end)
             if (!take_turn(worker))
@@ -237,6 +271,7 @@ const WorkerStats *worker_stats(Worker *worker) {
     const char *reason = executor_fallback_reason(trials->executor);
     stats->edges = coverage_edge_count(trials->coverage);
     stats->edges_total = trials->program.edge_count;
+    stats->edges_unstable = coverage_unstable_count(trials->coverage);
     stats->sites = trials->program.site_count;
     stats->sites_hoisted = trials->program.hoisted_count;
     stats->donors = trials->donors ? donors_count(trials->donors) : 0;

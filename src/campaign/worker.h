@@ -29,7 +29,8 @@ typedef struct StageStats {
 
 typedef struct WorkerStats {
     uint64_t runs; /* of all variants */
-    size_t edges, edges_total;
+    size_t edges, edges_total, edges_unstable;
+    size_t seeds_run;
     size_t sites, sites_hoisted;
     size_t donors;
     uint64_t transplants_tried, transplants_won; /* donors put into an entry; outcomes so covered */

@@ -16,6 +16,7 @@ typedef struct Reach {
 
 typedef struct Outcomes {
     uint32_t open, covered;
+    bool erratic; /* chance decides its outcome */
 } Outcomes;
 
 struct Coverage {
@@ -28,6 +29,7 @@ struct Coverage {
     LIST(uint32_t) edges;
     uint32_t visit, epoch;
     size_t edges_at_epoch;
+    Map unstable; /* by counter */
 };
 
 Coverage *coverage_new(const Program *program, uint8_t *published, bool tables) {
@@ -47,6 +49,7 @@ void coverage_free(Coverage *coverage) {
     free(coverage->reach.items);
     free(coverage->sites.items);
     free(coverage->edges.items);
+    map_free(&coverage->unstable);
     free(coverage);
 }
 
@@ -73,6 +76,9 @@ static bool judge_hit(const Coverage *coverage, Hit hit, Novelty *novelty) {
     if (!(bucket & ~known))
         return false;
     bool edge = !known && coverage->program->counters.items[counter].kind != MIRAGE_COUNTER_TABLE;
+    uint32_t site = coverage->program->counters.items[counter].site;
+    if (site != NO_SITE && coverage->sites.items[site].erratic)
+        return edge;
     novelty->features++;
     novelty->edges += edge;
     novelty->states += !known && !edge;
@@ -109,6 +115,39 @@ Novelty coverage_merge(Coverage *coverage, Trace trace) {
         coverage->epoch++;
     }
     return novelty;
+}
+
+static void unsettle(Coverage *coverage, uint32_t counter) {
+    coverage->published[counter] = coverage->known.items[counter] = UINT8_MAX;
+    *map_at(&coverage->unstable, counter) = 1;
+}
+
+void coverage_compare(Coverage *coverage, Trace first, Trace second) {
+    const Trace traces[2] = {first, second};
+    size_t at[2] = {0, 0};
+    /* A site's counters are neighbours: this is the last site that only one of the traces had. */
+    uint32_t lone_site[2] = {NO_SITE, NO_SITE};
+    while (at[0] < first.size || at[1] < second.size) {
+        uint32_t next[2];
+        for (unsigned i = 0; i < 2; i++)
+            next[i] = at[i] < traces[i].size ? hit_counter(traces[i].hits[at[i]]) : UINT32_MAX;
+        if (next[0] == next[1]) {
+            if (mirage_bucket(hit_count(first.hits[at[0]++])) !=
+                mirage_bucket(hit_count(second.hits[at[1]++])))
+                unsettle(coverage, next[0]);
+            continue;
+        }
+        unsigned side = next[1] < next[0];
+        at[side]++;
+        unsettle(coverage, next[side]);
+        lone_site[side] = coverage->program->counters.items[next[side]].site;
+        if (lone_site[side] != NO_SITE && lone_site[0] == lone_site[1])
+            coverage->sites.items[lone_site[side]].erratic = true;
+    }
+}
+
+size_t coverage_unstable_count(const Coverage *coverage) {
+    return coverage->unstable.count;
 }
 
 size_t coverage_edge_count(const Coverage *coverage) {

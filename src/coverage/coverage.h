@@ -27,6 +27,11 @@ Novelty coverage_judge(const Coverage *coverage, Trace trace);
 /* Adds `trace` to what is known. */
 Novelty coverage_merge(Coverage *coverage, Trace trace);
 
+/* Takes two merged traces of one input. A counter in which they differ is unstable, and never new
+ * again. Nor is any outcome of a site that went one way in the first and another in the second. */
+void coverage_compare(Coverage *coverage, Trace first, Trace second);
+size_t coverage_unstable_count(const Coverage *coverage);
+
 /* The edges that are covered, in the order in which they were. */
 size_t coverage_edge_count(const Coverage *coverage);
 uint32_t coverage_edge(const Coverage *coverage, size_t index);
