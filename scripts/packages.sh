@@ -7,11 +7,12 @@ packages_of() {
     case $1 in
     build)
         echo clang-19 llvm-19-dev lld-19 libclang-rt-19-dev cmake ninja-build pkgconf \
-            libcmocka-dev libdw-dev libjansson-dev libxxhash-dev libzydis-dev zlib1g-dev
+            libcmocka-dev libdw-dev libjansson-dev libnats-dev libxxhash-dev libzydis-dev zlib1g-dev
         ;;
     test)
         echo afl++ autoconf automake bash-completion binutils ccache dpkg-dev file fish g++ git \
-            libtool mandoc meson python3 python3-matplotlib python3-pytest python3-scipy zsh
+            iproute2 libtool mandoc meson nats-server openssl python3 \
+            python3-matplotlib python3-pytest python3-scipy zsh
         ;;
     llvm22) echo clang-22 llvm-22-dev libclang-rt-22-dev lld-22 ;;
     package) echo dpkg-dev file ;;

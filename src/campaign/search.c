@@ -9,6 +9,10 @@ bool search_has(const Search *search, Feature feature) {
     return !(search->options->without >> feature & 1);
 }
 
+bool search_owns(const Search *search, uint32_t site) {
+    return team_owns(search->options->team, site);
+}
+
 Entry *search_pick(Search *search) {
     return picker_next(search->picker, trials_now(&search->trials), &search->rng);
 }

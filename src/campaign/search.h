@@ -45,6 +45,7 @@ typedef struct Search {
     LIST(Graft) grafts;        /* by the donor's place */
     Map attempts;              /* how often something was tried, by a hash that names it */
     size_t phantom_seeds;      /* the entries that the phantom has run */
+    size_t donors_taken;       /* from other hosts */
     size_t last_place;         /* of the donors, at which the phantom last worked */
     uint64_t phantom_nanos[2]; /* what its runs have lately cost, watching few sites and all */
     TaintLog log;
@@ -75,6 +76,9 @@ bool find_checksums(Search *search, Bytes input);
 
 /* Whether a feature is turned on. */
 bool search_has(const Search *search, Feature feature);
+
+/* Whether repeated work on a site is this host's business. */
+bool search_owns(const Search *search, uint32_t site);
 
 /* The schedule's choice of an entry. */
 Entry *search_pick(Search *search);

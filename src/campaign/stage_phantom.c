@@ -28,6 +28,10 @@ static bool run_new_entries(Search *search) {
             added++;
         }
     }
+    for (; added < SEEDS_PER_TURN &&
+           team_take_donor(search->options->team, &search->donors_taken, &search->candidate);
+         added++)
+        trials_add(&search->trials, buffer_bytes(&search->candidate));
     trials_run(&search->trials, 0);
     return added;
 }
@@ -37,6 +41,8 @@ static double worth(Search *search, const Approach *place) {
     if (!place->score || place->score == MIRAGE_TAKEN)
         return 0;
     uint32_t site = trials->program.counters.items[place->counter].site;
+    if (!search_owns(search, site))
+        return 0;
     double value = log2(2.0 + coverage_behind(trials->coverage, place->counter));
     value *= coverage_reaches(trials->coverage, site) ? 1 : UNREACHED_WORTH;
     value *= place->aimed && !place->offset_count ? UNAIMED_WORTH : 1;

@@ -13,23 +13,20 @@ static uint32_t holders(const void *corpus, uint32_t counter) {
     return title ? title->holders : 0;
 }
 
-static Entry *next_entry(Search *search) {
-    Trials *trials = &search->trials;
-    if (trials->fresh.count && !rng_one_in(&search->rng, SCHEDULED_ONE_IN))
-        return trials->fresh.items[--trials->fresh.count];
+/* An entry that is not this worker's latest find, or NULL. */
+static Entry *older_entry(Search *search) {
     for (unsigned draw = 0; draw < MAX_DRAWS; draw++) {
         Entry *entry = search_pick(search);
         if (!search_dossier(search, entry)->insight)
             return entry;
     }
-    Entry *entry =
-        corpus_entry(trials->corpus, rng_below(&search->rng, corpus_size(trials->corpus)));
-    if (search_attempt(search, search_key(STAGE_OPERANDS, entry->index), CERTAIN_STUDIES))
-        return entry;
-    return trials->fresh.count ? trials->fresh.items[--trials->fresh.count] : NULL;
+    const Corpus *corpus = search->trials.corpus;
+    Entry *entry = corpus_entry(corpus, rng_below(&search->rng, corpus_size(corpus)));
+    return search_attempt(search, search_key(STAGE_OPERANDS, entry->index), CERTAIN_STUDIES) ? entry
+                                                                                             : NULL;
 }
 
-static void study(Search *search, Entry *entry) {
+static void study(Search *search, Entry *entry, bool fresh) {
     Trials *trials = &search->trials;
     if (!search_taint(search, entry->input, false))
         return;
@@ -44,7 +41,7 @@ static void study(Search *search, Entry *entry) {
     insight->sealed = search_has(search, STAGE_CHECKSUMS) && find_checksums(search, entry->input);
     if (search_has(search, STAGE_TOKENS))
         tokens_from_log(search->learnt, &trials->program, &search->log);
-    turn_compares(search, insight->sealed);
+    turn_compares(search, insight->sealed, fresh);
 }
 
 bool study_stage(Search *search) {
@@ -54,8 +51,14 @@ bool study_stage(Search *search) {
         follow_lead(search);
         return true;
     }
-    Entry *entry = next_entry(search);
+    Trials *trials = &search->trials;
+    Entry *entry = !trials->fresh.count || rng_one_in(&search->rng, SCHEDULED_ONE_IN)
+                       ? older_entry(search)
+                       : NULL;
+    bool fresh = !entry && trials->fresh.count;
+    if (fresh)
+        entry = trials->fresh.items[--trials->fresh.count];
     if (entry)
-        study(search, entry);
+        study(search, entry, fresh);
     return entry || search->leads.count;
 }

@@ -40,7 +40,8 @@ static Approach *choose_donor(Search *search) {
     for (size_t i = 0; i < count && !(best && best->attempts == 0); i++) {
         Approach *place = donors_place(donors, (start + i) % count);
         if (place->score == MIRAGE_TAKEN && (!best || place->attempts < best->attempts) &&
-            coverage_reaches(search->trials.coverage, site_number(search, place->counter)))
+            coverage_reaches(search->trials.coverage, site_number(search, place->counter)) &&
+            search_owns(search, site_number(search, place->counter)))
             best = place;
     }
     return best;

@@ -205,8 +205,10 @@ static Batch run_phantom(Trials *trials, unsigned reports) {
     size_t notes = trials->donors ? MIN(area->note_count, MIRAGE_MAX_NOTES) : 0;
     for (size_t i = 0; i < notes; i++) {
         MirageNote note = area->notes[i];
-        if (note.run < batch.count)
-            donors_note(trials->donors, note, batch.runs[note.run].input);
+        if (note.run < batch.count && donors_note(trials->donors, note, batch.runs[note.run].input))
+            team_give_donor(trials->options->team,
+                            trials->program.sites.items[note.site].counter + note.outcome,
+                            batch.runs[note.run].input);
     }
     for (size_t i = 0; i < batch.count; i++) {
         if ((forced && trials->suspects.count == MAX_SUSPECTS) ||

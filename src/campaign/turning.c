@@ -31,6 +31,7 @@ typedef struct Aim {
 typedef struct Turning {
     Search *search;
     bool sealed;
+    bool all_sites;   /* also those that another host owns */
     const Lead *lead; /* whose log this is, or NULL for an entry's */
     LIST(Aim) aims;
     size_t aims_elsewhere;
@@ -141,7 +142,8 @@ static void choose_aims(Turning *turning) {
     for (size_t i = 0; i < count; i++) {
         const MirageCompare *compare = &search->log.compares.items[(start + i) % count];
         unsigned sides = compare_labelled(&search->log, compare, site_of(search, compare));
-        if (!sides || compare->hoisted)
+        if (!sides || compare->hoisted ||
+            !(turning->all_sites || search_owns(search, compare->site)))
             continue;
         if (coverage_on_frontier(search->trials.coverage, compare->site))
             aim_at_frontier(turning, compare, sides);
@@ -300,8 +302,8 @@ static void turn(Turning *turning) {
     free(turning->aims.items);
 }
 
-void turn_compares(Search *search, bool sealed) {
-    turn(&(Turning){.search = search, .sealed = sealed});
+void turn_compares(Search *search, bool sealed, bool all_sites) {
+    turn(&(Turning){.search = search, .sealed = sealed, .all_sites = all_sites});
 }
 
 void follow_lead(Search *search) {
@@ -311,7 +313,7 @@ void follow_lead(Search *search) {
     bool wanted = lead.site != NO_SITE || coverage_is_open(search->trials.coverage, lead.awaited);
     if (wanted &&
         (lead.sealed ? search_taint_forced(search, input) : search_taint(search, input, false)))
-        turn(&(Turning){.search = search, .sealed = lead.sealed, .lead = &lead});
+        turn(&(Turning){.search = search, .sealed = lead.sealed, .all_sites = true, .lead = &lead});
 
     /* A word that goes no further is whole, and may fit better elsewhere. */
     Bytes word = {lead.input.data + lead.matched.first, lead.matched.last - lead.matched.first + 1};

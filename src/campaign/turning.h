@@ -6,7 +6,7 @@
 #include "campaign/search.h"
 
 /* Aims at every open outcome, and at covered ones in settings where they have not been tried. */
-void turn_compares(Search *search, bool sealed);
+void turn_compares(Search *search, bool sealed, bool all_sites);
 
 /* Takes the newest lead, and matches one more element of its word. */
 void follow_lead(Search *search);

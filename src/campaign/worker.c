@@ -10,9 +10,11 @@
 #define STEP_NANOS (10 * NANOS_PER_MILLI)
 
 #define MAX_OFFERS_PER_STEP 256U
-/* The timeout starts at this multiple of the slowest seed, and no lower than a busy machine needs.
+/* The timeout starts at these multiples of the mean and the slowest seed (which on resuming is
+ * near the last timeout), and no lower than a busy machine needs.
  * A repeatable campaign cannot afford a false timeout, and allows more. */
-#define TIMEOUT_FACTOR 8U
+#define TIMEOUT_OVER_MEAN 8U
+#define TIMEOUT_OVER_SLOWEST 2U
 #define LEAST_TIMEOUT_MS 10U
 #define LEAST_REPEATABLE_TIMEOUT_MS 100U
 /* After each period the timeout doubles or halves, to keep the time lost to it between these. */
@@ -158,8 +160,12 @@ static void finish_seeding(Worker *worker) {
     if (worker->options.calibrate_timeout) {
         uint64_t least =
             worker->options.repeatable ? LEAST_REPEATABLE_TIMEOUT_MS : LEAST_TIMEOUT_MS;
-        worker->least_timeout_ms =
-            (unsigned)MAX(least, trials->slowest_nanos * TIMEOUT_FACTOR / NANOS_PER_MILLI);
+        uint64_t total = 0;
+        for (size_t i = 0; i < corpus_size(trials->corpus); i++)
+            total += corpus_entry(trials->corpus, i)->nanos;
+        uint64_t nanos = MAX(total / corpus_size(trials->corpus) * TIMEOUT_OVER_MEAN,
+                             trials->slowest_nanos * TIMEOUT_OVER_SLOWEST);
+        worker->least_timeout_ms = (unsigned)MAX(least, nanos / NANOS_PER_MILLI);
         set_timeout(worker, 0);
     }
     trials->stats.seeded = true;
@@ -176,18 +182,27 @@ static void run_offers(Worker *worker, unsigned count) {
         worker->offers_per_step = MIN(count * 2, MAX_OFFERS_PER_STEP);
 }
 
-/* What a peer proposes is judged like a mutant. One that was not run stays unjudged. */
-static void take_proposals(Worker *worker) {
+/* What a peer proposes is judged like a mutant. One that was not run stays unjudged. Returns
+ * whether there was any. */
+static bool take_proposals(Worker *worker) {
     Trials *trials = &worker->search.trials;
     Port *port = exchange_port(worker->exchange);
+    /* In a cluster, an entry's finder studies it. */
+    int finder = (int)(worker->options.team ? worker->options.count : worker->options.index);
     unsigned taken = 0;
     for (Bytes input; taken < worker->offers_per_step && trials_can_run(trials) &&
                       port_borrow(port, worker->options.index, &input);
          taken++)
-        trials_add(trials, input);
+        trials_add_offer(trials, (Offer){input, finder});
+    if (!taken)
+        return false;
+    /* This worker may not have met inputs as slow as its peers keep. */
+    executor_set_timeout(trials->executor, worker->options.executor.timeout_ms);
     run_offers(worker, taken);
-    if (taken && !trials->interrupted && !trials->error.message[0])
+    executor_set_timeout(trials->executor, trials->stats.timeout_ms);
+    if (!trials->interrupted && !trials->error.message[0])
         port_judged(port, worker->options.index);
+    return true;
 }
 
 /* Returns whether more offers are waiting. */
@@ -248,8 +263,7 @@ bool worker_step(Worker *worker, uint64_t run_limit, Error *error) {
     bool waiting = take_offers(worker);
     if (!trials->stats.seeded && !waiting && trials_can_run(trials)) {
         finish_seeding(worker);
-    } else if (!waiting) {
-        take_proposals(worker);
+    } else if (!waiting && !take_proposals(worker)) {
         uint64_t end = clock_nanos() + STEP_NANOS;
         while (trials_can_run(trials) && clock_nanos() < end)
             if (!take_turn(worker))

@@ -6,6 +6,7 @@
 #include "campaign/stages.h"
 #include "executor/executor.h"
 #include "mutate/dictionary.h"
+#include "sync/team.h"
 
 typedef struct Worker Worker;
 
@@ -19,6 +20,7 @@ typedef struct WorkerOptions {
     FeatureSet without;
     int phantom_share; /* percent of the time, or -1 to go by yield */
     const Dictionary *dictionary;
+    Team *team; /* of a cluster, or NULL */
 } WorkerOptions;
 
 typedef struct StageStats {

@@ -129,13 +129,13 @@ static void vacate(Donors *donors, uint32_t counter) {
     donors->needs.items[counter].donor = 0;
 }
 
-void donors_note(Donors *donors, MirageNote note, Bytes input) {
+bool donors_note(Donors *donors, MirageNote note, Bytes input) {
     if (note.site >= donors->site_count || note.group >= MIRAGE_OCCURRENCE_GROUPS ||
         note.outcome >= donors->program->sites.items[note.site].outcomes)
-        return;
+        return false;
     uint32_t counter = donors->program->sites.items[note.site].counter + note.outcome;
     if (!is_wanted(donors, counter))
-        return;
+        return false;
     uint32_t *index = map_at(&donors->index, key(counter, note.group));
     if (!*index) {
         LIST_ADD(&donors->places, (Approach){0});
@@ -143,7 +143,7 @@ void donors_note(Donors *donors, MirageNote note, Bytes input) {
     }
     Approach *place = &donors->places.items[*index - 1];
     if (note.score <= place->score)
-        return;
+        return false;
     uint8_t rises = place->score ? place->rises + 1 : 0;
     if (note.score == MIRAGE_TAKEN) {
         vacate(donors, counter);
@@ -157,6 +157,7 @@ void donors_note(Donors *donors, MirageNote note, Bytes input) {
                         .score = note.score,
                         .rises = rises,
                         .input = hold(donors, input)};
+    return note.score == MIRAGE_TAKEN;
 }
 
 void donors_retire(Donors *donors, uint32_t counter) {

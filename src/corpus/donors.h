@@ -36,8 +36,8 @@ void donors_grow(Donors *donors);
  * others. To be called before each of its batches. */
 void donors_watch(Donors *donors, size_t first, size_t end);
 
-/* Takes in one note of a phantom run, which is untrusted. */
-void donors_note(Donors *donors, MirageNote note, Bytes input);
+/* Takes in one note of a phantom run, which is untrusted. Returns whether it made a donor. */
+bool donors_note(Donors *donors, MirageNote note, Bytes input);
 
 /* The source has covered an outcome. */
 void donors_retire(Donors *donors, uint32_t counter);
