@@ -1,10 +1,13 @@
 # What is linked into targets. Programs get runtime.o, which unlike an archive keeps its exports under
-# --exclude-libs. Harnesses also get harness.a, which holds their main().
+# --exclude-libs, and take from compat.a those of libFuzzer's and AFL++'s functions that they call.
+# Harnesses also get harness.a, which holds their main().
 file(GLOB runtime_sources CONFIGURE_DEPENDS src/runtime/*.c)
-list(FILTER runtime_sources EXCLUDE REGEX "/harness\\.c$")
+list(FILTER runtime_sources EXCLUDE REGEX "/(harness|libfuzzer[a-z_]*|afl_[a-z_]*)\\.c$")
+file(GLOB compat_sources CONFIGURE_DEPENDS src/runtime/libfuzzer*.c src/runtime/afl_macro_*.c)
 add_library(runtime_parts OBJECT ${runtime_sources})
+add_library(compat STATIC ${compat_sources})
 add_library(harness STATIC src/runtime/harness.c)
-set_target_properties(runtime_parts harness PROPERTIES PREFIX "" POSITION_INDEPENDENT_CODE ON
+set_target_properties(runtime_parts compat harness PROPERTIES PREFIX "" POSITION_INDEPENDENT_CODE ON
                       C_VISIBILITY_PRESET hidden ARCHIVE_OUTPUT_DIRECTORY ${MIRAGE_LIB_DIR})
 add_custom_command(OUTPUT ${MIRAGE_LIB_DIR}/runtime.o
                    COMMAND ${CMAKE_LINKER} -r $<TARGET_OBJECTS:runtime_parts> -o ${MIRAGE_LIB_DIR}/runtime.o
