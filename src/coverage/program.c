@@ -1,6 +1,8 @@
 #include "coverage/program.h"
 
 #include "abi/version.h"
+#include "base/hash.h"
+#include "base/rng.h"
 
 #include <string.h>
 
@@ -101,6 +103,7 @@ static bool add_sites(Program *program, const Unit *unit) {
                      .line = record->line,
                      .counter = unit->first_counter + record->counter,
                      .outcomes = record->outcomes,
+                     .routine = NO_ROUTINE,
                      .kind = record->kind,
                      .predicate = record->predicate,
                      .flags = record->flags};
@@ -120,14 +123,35 @@ static bool add_sites(Program *program, const Unit *unit) {
 }
 
 static bool add_functions(Program *program, const Unit *unit) {
-    for (uint32_t i = 0; i < unit->header->function_count; i++) {
+    const MirageUnit *header = unit->header;
+    for (uint32_t i = 0; i < header->function_count; i++) {
         const MirageFunction *function = &unit->functions[i];
-        if (function->counter >= unit->header->counter_count)
+        uint32_t end = i + 1 < header->function_count ? function[1].counter : header->counter_count;
+        if (function->counter >= end || end > header->counter_count ||
+            function->name >= header->string_bytes || function->file >= header->string_bytes)
             return false;
-        *map_at(&program->entries, function->name_hash) =
-            unit->first_counter + function->counter + 1;
+        Routine routine = {.name = unit->strings + function->name,
+                           .file = unit->strings + function->file,
+                           .line = function->line,
+                           .name_hash = function->name_hash,
+                           .counter = unit->first_counter + function->counter,
+                           .end = unit->first_counter + end};
+        for (uint32_t counter = routine.counter; counter < routine.end; counter++)
+            if (program->counters.items[counter].site != NO_SITE)
+                program->sites.items[program->counters.items[counter].site].routine =
+                    (uint32_t)program->routines.count;
+        *map_at(&program->entries, function->name_hash) = routine.counter + 1;
+        LIST_ADD(&program->routines, routine);
     }
     return true;
+}
+
+static void add_lines(Program *program, const Unit *unit) {
+    const uint8_t *start = (const uint8_t *)unit->strings + unit->header->string_bytes;
+    const uint8_t *end = (const uint8_t *)unit->header + unit->header->size;
+    LIST_ADD(&program->lines, (UnitLines){{start, (size_t)(end - start)},
+                                          unit->first_counter,
+                                          unit->header->counter_count});
 }
 
 static bool make_room(Program *program, const MiragePlacement *placement) {
@@ -143,7 +167,7 @@ static bool make_room(Program *program, const MiragePlacement *placement) {
     while (program->counters.count < (size_t)placement->first_counter + placement->counter_count)
         LIST_ADD(&program->counters, (Counter){.site = NO_SITE, .kind = MIRAGE_COUNTER_NEVER});
     while (program->sites.count < (size_t)placement->first_site + placement->site_count)
-        LIST_ADD(&program->sites, (Site){.file = ""});
+        LIST_ADD(&program->sites, (Site){.file = "", .routine = NO_ROUTINE});
     return true;
 }
 
@@ -161,6 +185,7 @@ bool program_add(Program *program, Bytes table, const MiragePlacement *placement
         if (!open_unit(&unit, table, offset, placement) || !add_counters(program, &unit) ||
             !add_sites(program, &unit) || !add_functions(program, &unit))
             return error_set(error, "its site table is damaged at byte %zu: rebuild it", offset);
+        add_lines(program, &unit);
         offset += unit.header->size;
     }
     return true;
@@ -170,8 +195,20 @@ void program_free(Program *program) {
     memory_unmap(program->sites.items, MIRAGE_MAX_SITES * sizeof(Site));
     memory_unmap(program->counters.items, MIRAGE_MAX_COUNTERS * sizeof(Counter));
     free(program->links.items);
+    free(program->routines.items);
+    free(program->lines.items);
     map_free(&program->entries);
     *program = (Program){0};
+}
+
+uint64_t program_outcome_key(const Program *program, uint32_t site, uint32_t outcome) {
+    const Site *own = site < program->sites.count ? &program->sites.items[site] : NULL;
+    if (!own || outcome >= own->outcomes || own->routine >= program->routines.count)
+        return 0;
+    const Routine *routine = &program->routines.items[own->routine];
+    uint64_t key = rng_mix((uint64_t)routine->name_hash << 32 | (routine->end - routine->counter));
+    key = rng_mix(key + own->counter + outcome - routine->counter);
+    return rng_mix(key + (own->constants ? own->constants[0] : hash_bytes(own->token))) | 1;
 }
 
 bool site_is_equality(const Site *site) {

@@ -9,6 +9,7 @@
 #include "base/memory.h"
 
 #define NO_SITE UINT32_MAX
+#define NO_ROUTINE UINT32_MAX
 
 /* As MirageSite. A number that belongs to no site has one with no outcomes. */
 typedef struct Site {
@@ -16,6 +17,7 @@ typedef struct Site {
     const uint64_t *constants; /* a switch's cases, or a constant operand; else NULL */
     Bytes token;               /* the constant operand of a memory site */
     uint32_t line, counter, outcomes;
+    uint32_t routine; /* the index of the one that holds it, or NO_ROUTINE */
     uint8_t kind, predicate, bits, flags;
 } Site;
 
@@ -27,11 +29,25 @@ typedef struct Counter {
     uint8_t calls, kind;
 } Counter;
 
+/* As MirageFunction: one that the optimiser has left. Its counters are from `counter` to `end`. */
+typedef struct Routine {
+    const char *name, *file;
+    uint32_t line, name_hash, counter, end;
+} Routine;
+
+/* The lines of one unit, not yet checked. Their counters count from `counter`. */
+typedef struct UnitLines {
+    Bytes bytes;
+    uint32_t counter, counter_count;
+} UnitLines;
+
 /* Starts as `{0}`, and only grows. Others may read it. Sites and counters never move. */
 typedef struct Program {
     LIST(Site) sites;
     LIST(Counter) counters;
     LIST(uint32_t) links;
+    LIST(Routine) routines;
+    LIST(UnitLines) lines;
     Map entries; /* from a function's name hash to its entry's counter, plus 1 */
     size_t edge_count, site_count, hoisted_count;
 } Program;
@@ -45,6 +61,10 @@ static inline const Site *program_site_of(const Program *program, uint32_t count
     uint32_t site = program->counters.items[counter].site;
     return site == NO_SITE ? NULL : &program->sites.items[site];
 }
+
+/* Names an outcome in every process, and in every build in which its function is the same. 0 if
+ * the program has no such site or outcome. */
+uint64_t program_outcome_key(const Program *program, uint32_t site, uint32_t outcome);
 
 /* Whether the site tests two integers or two runs of bytes for equality. */
 bool site_is_equality(const Site *site);
