@@ -9,8 +9,9 @@
 
 #define MIRAGE_UNIT_MAGIC 0x4d495247U
 
-/* Followed by its constants (uint64_t), sites, functions, counters, links (uint32_t) and strings,
- * in that order. Indices and string offsets in all of them count from the unit's own first. */
+/* Followed by its constants (uint64_t), sites, functions, counters, links (uint32_t), strings and
+ * lines (abi/lines.h), in that order. Indices and string offsets in all of them count from the
+ * unit's own first. */
 typedef struct MirageUnit {
     uint32_t magic;
     uint32_t size;    /* of the whole unit, a multiple of 8 */
