@@ -3,11 +3,24 @@
 #define MIRAGE_PLUGIN_COMPAT_H
 
 #include <llvm/Config/llvm-config.h>
+#include <llvm/IR/Instructions.h>
 
 #if LLVM_VERSION_MAJOR >= 22
 #include <llvm/Plugins/PassPlugin.h>
 #else
 #include <llvm/Passes/PassPlugin.h>
 #endif
+
+namespace mirage {
+
+inline bool hasUnreachableDefault(const llvm::SwitchInst &choice) {
+#if LLVM_VERSION_MAJOR >= 22
+    return choice.defaultDestUnreachable();
+#else
+    return choice.defaultDestUndefined();
+#endif
+}
+
+} // namespace mirage
 
 #endif
