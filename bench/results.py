@@ -4,7 +4,7 @@ import gzip
 import json
 import shutil
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +48,8 @@ def save(folder: Path, result: Result, branches: Iterable[Branch]) -> None:
 
 
 def load_one(folder: Path) -> Result:
-    return Result(**json.loads((folder / RESULT).read_text()))
+    saved = json.loads((folder / RESULT).read_text())
+    return Result(**{each.name: saved[each.name] for each in fields(Result) if each.name in saved})
 
 
 def load(root: Path) -> list[Result]:
