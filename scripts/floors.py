@@ -9,7 +9,7 @@ FLOORS = [
     ["base", "plugin", "runtime"],
     ["cc", "elf", "executor", "coverage", "mutate", "store"],
     ["corpus", "solve", "triage", "audit"],
-    ["schedule", "sync", "repair"],
+    ["schedule", "sync", "repair", "survey"],
     ["campaign", "report"],
     ["cli"],
 ]

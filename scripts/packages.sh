@@ -12,7 +12,7 @@ packages_of() {
     test)
         echo afl++ autoconf automake bash-completion binutils ccache dpkg-dev file fish g++ git \
             iproute2 libtool mandoc meson nats-server openssl python3 \
-            python3-matplotlib python3-pytest python3-scipy zsh
+            chromium lcov python3-matplotlib python3-pytest python3-scipy zsh
         ;;
     llvm22) echo clang-22 llvm-22-dev libclang-rt-22-dev lld-22 ;;
     package) echo dpkg-dev file ;;
