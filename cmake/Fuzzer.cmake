@@ -1,7 +1,7 @@
 # The fuzzer: one library of every folder below the command line, and the command itself.
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libxxhash jansson libdw libelf)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libxxhash jansson libdw libelf libmd)
 find_library(ZYDIS Zydis REQUIRED)
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)

@@ -25,7 +25,7 @@ typedef struct Shelf {
 } Shelf;
 
 struct Team {
-    atomic_bool ceded[LOTS];
+    atomic_bool catching_up, ceded[LOTS];
     Shelf given, received;
 };
 
@@ -77,6 +77,14 @@ void team_free(Team *team) {
     free_shelf(&team->given);
     free_shelf(&team->received);
     free(team);
+}
+
+bool team_catching_up(const Team *team) {
+    return team && team->catching_up;
+}
+
+void team_set_catching_up(Team *team, bool catching_up) {
+    team->catching_up = catching_up;
 }
 
 bool team_owns(const Team *team, uint32_t site) {

@@ -21,6 +21,10 @@ void team_free(Team *team);
 
 /* For the workers. Without a cluster `team` is NULL: all sites are theirs, and no donor travels. */
 
+/* Whether the inputs that the cluster had at the start are still arriving at the port. They are to
+ * be run as seeds are. False as soon as the server fails to answer. */
+bool team_catching_up(const Team *team);
+
 /* Whether expensive work on this site falls to this host. Cheap. */
 bool team_owns(const Team *team, uint32_t site);
 
@@ -40,6 +44,8 @@ typedef struct Member {
 
 /* Divides the sites between this host and `others`. Each `round` has another division. */
 void team_divide(Team *team, Member self, const Member *others, size_t count, uint64_t round);
+
+void team_set_catching_up(Team *team, bool catching_up);
 
 /* This host's part of the sites, from 0 to 1. */
 double team_share(const Team *team);
