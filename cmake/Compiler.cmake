@@ -1,20 +1,34 @@
 # The LLVM plugin and the wrappers that load it.
 set(MIRAGE_LLVM_CONFIG llvm-config-19 CACHE STRING "The llvm-config of the clang to wrap")
-foreach(folder includedir bindir)
-    execute_process(COMMAND ${MIRAGE_LLVM_CONFIG} --${folder} OUTPUT_VARIABLE llvm_${folder}
-                    OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+foreach(question includedir bindir version)
+    execute_process(COMMAND ${MIRAGE_LLVM_CONFIG} --${question} OUTPUT_VARIABLE llvm_${question}
+                    OUTPUT_STRIP_TRAILING_WHITESPACE RESULT_VARIABLE failure)
+    if(failure)
+        message(FATAL_ERROR "Cannot run ${MIRAGE_LLVM_CONFIG}: install LLVM's development files, "
+                            "or name another one with 'make LLVM=VERSION' or LLVM_CONFIG=PATH")
+    endif()
 endforeach()
+string(REGEX MATCH "^[0-9]+" llvm_major ${llvm_version})
+if(llvm_major LESS 19)
+    message(FATAL_ERROR "${MIRAGE_LLVM_CONFIG} is of LLVM ${llvm_version}: Mirage needs 19 or 22")
+endif()
 
 file(GLOB plugin_sources CONFIGURE_DEPENDS src/plugin/*.cpp)
-add_library(plugin MODULE ${plugin_sources})
-target_include_directories(plugin SYSTEM PRIVATE ${llvm_includedir})
-target_compile_options(plugin PRIVATE -fno-rtti -fno-exceptions -g1)
-set_target_properties(plugin PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${MIRAGE_LIB_DIR}
-                      CXX_VISIBILITY_PRESET hidden)
+list(FILTER plugin_sources EXCLUDE REGEX "/loader\\.cpp$")
+add_library(passes MODULE ${plugin_sources})
+add_library(plugin MODULE src/plugin/loader.cpp)
+add_dependencies(plugin passes)
+foreach(module passes plugin)
+    target_include_directories(${module} SYSTEM PRIVATE ${llvm_includedir})
+    target_compile_options(${module} PRIVATE -fno-rtti -fno-exceptions -g1)
+    set_target_properties(${module} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${MIRAGE_LIB_DIR}
+                          CXX_VISIBILITY_PRESET hidden)
+endforeach()
 
-function(add_wrapper name clang)
+function(add_wrapper name driver)
     add_executable(${name} src/cc/main.c)
-    target_compile_definitions(${name} PRIVATE MIRAGE_CLANG="${llvm_bindir}/${clang}")
+    target_compile_definitions(${name} PRIVATE MIRAGE_DRIVER="${driver}"
+                               MIRAGE_LLVM_BIN="${llvm_bindir}" MIRAGE_LLVM_VERSION="${llvm_major}")
     target_link_libraries(${name} PRIVATE core)
     target_link_options(${name} PRIVATE -Wl,--as-needed)
 endfunction()

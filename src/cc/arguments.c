@@ -54,9 +54,20 @@ void arguments_expand(Arguments *list, const char *argument) {
     expand(list, argument, 0);
 }
 
+void arguments_insert(Arguments *list, size_t index, const char *argument) {
+    LIST_ADD(list, NULL);
+    for (size_t i = list->count - 1; i > index; i--)
+        list->items[i] = list->items[i - 1];
+    list->items[index] = memory_format("%s", argument);
+}
+
+void arguments_shorten(Arguments *list, size_t count) {
+    while (list->count > count)
+        free(list->items[--list->count]);
+}
+
 void arguments_free(Arguments *list) {
-    for (size_t i = 0; i < list->count; i++)
-        free(list->items[i]);
+    arguments_shorten(list, 0);
     free((void *)list->items);
     *list = (Arguments){0};
 }

@@ -10,6 +10,12 @@ typedef LIST(char *) Arguments;
 /* Adds a copy of `argument`, or what it stands for if it is "@" and the name of a regular file. */
 void arguments_expand(Arguments *list, const char *argument);
 
+/* Puts a copy of `argument` before the one at `index`. */
+void arguments_insert(Arguments *list, size_t index, const char *argument);
+
+/* Keeps the first `count`. */
+void arguments_shorten(Arguments *list, size_t count);
+
 void arguments_free(Arguments *list);
 
 #endif

@@ -1,158 +1,96 @@
 #include "cc/command.h"
 
-#include <stdbool.h>
-#include <string.h>
+#include "cc/exports.h"
+#include "cc/request.h"
 
-/* Each list is one string, with a space before and after every word. */
-static const char without_program[] =
-    " -c -S -E -M -MM -fsyntax-only --precompile --analyze -shared --shared -r -nostdlib ";
-static const char with_value[] =
-    " -o -x -I -L -D -U -F -B -T -u -e -z -l -MF -MT -MQ -MJ -include -include-pch -imacros"
-    " -isystem -iquote -idirafter -iprefix -iwithprefix -iwithprefixbefore -isysroot --sysroot"
-    " -target -arch -mllvm -Xclang -Xlinker -Xassembler -Xpreprocessor --param -rpath --output ";
-static const char header_endings[] = " .h .hh .hpp .hxx .H ";
+/* That pass turns conditional moves into branches, which no probe would see. */
+#define KEEP_CONDITIONAL_MOVES "-x86-cmov-converter=false"
 
-/* What the user's arguments ask for. */
-typedef struct Request {
-    bool has_input;     /* something that would be linked */
-    bool no_program;    /* stops before the link, or makes a library */
-    bool harness;       /* -fsanitize=fuzzer */
-    bool header_next;   /* "-x c-header" or its like is in force */
-    const char *option; /* whose value comes next */
-} Request;
+/* Declares a function of compat.a where it is called, in C or C++, so that no header is needed. */
+#define CALL(type, name, parameter, symbol, argument)                                              \
+    "__extension__({ extern " type " " name "(" parameter ") __asm__(\"" symbol "\"); " name       \
+    "(" argument "); })"
 
-static bool listed(const char *list, const char *word) {
-    size_t size = strlen(word);
-    for (const char *at = list; size && (at = strstr(at + 1, word));)
-        if (at[-1] == ' ' && at[size] == ' ')
-            return true;
-    return false;
+static const char *const macros[] = {
+    "FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION=1",
+    "__AFL_COMPILER=1",
+    "__AFL_HAVE_MANUAL_CONTROL=1",
+    "__AFL_FUZZ_INIT()=",
+    ("__AFL_INIT()=" CALL("void", "__mirage_init", "void", "__afl_manual_init", "")),
+    ("__AFL_LOOP(N)=" CALL("int", "__mirage_loop", "unsigned", "__afl_persistent_loop", "N")),
+    ("__AFL_FUZZ_TESTCASE_BUF=" CALL("unsigned char *", "__mirage_buffer", "void",
+                                     "__mirage_testcase_buffer", "")),
+    ("__AFL_FUZZ_TESTCASE_LEN=" CALL("unsigned", "__mirage_size", "void", "__mirage_testcase_size",
+                                     "")),
+    "__AFL_COVERAGE()=",
+    "__AFL_COVERAGE_START_OFF()=",
+    "__AFL_COVERAGE_ON()=((void)0)",
+    "__AFL_COVERAGE_OFF()=((void)0)",
+    "__AFL_COVERAGE_DISCARD()=((void)0)",
+    "__AFL_COVERAGE_SKIP()=((void)0)",
+};
+
+static void add(Arguments *command, const char *word) {
+    LIST_ADD(command, memory_format("%s", word));
 }
 
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-/* Takes Mirage's own names out of a list of sanitizers. Returns false if nothing is left. */
-static bool filter_sanitizers(char *argument, Request *request) {
-    bool enables = starts_with(argument, "-fsanitize=");
-    char *names = argument + strcspn(argument, "=") + 1;
-    char *end = names;
-    char *rest = NULL;
-    for (const char *name = strtok_r(names, ",", &rest); name; name = strtok_r(NULL, ",", &rest)) {
-        if (strcmp(name, "fuzzer") == 0 || (!enables && strcmp(name, "all") == 0))
-            request->harness = enables;
-        if (listed(" fuzzer fuzzer-no-link ", name))
-            continue;
-        size_t size = strlen(name);
-        if (end != names)
-            *end++ = ',';
-        end = (char *)memmove(end, name, size) + size;
-    }
-    *end = '\0';
-    return end != names;
-}
-
-static void note_value(Request *request, const char *option, const char *value) {
-    if (strcmp(option, "-x") == 0)
-        request->header_next = strstr(value, "-header") != NULL;
-    else if (strcmp(option, "-l") == 0)
-        request->has_input = true;
-    else if (strcmp(option, "-Xlinker") == 0 && listed(" -shared -r --relocatable ", value))
-        request->no_program = true;
-}
-
-static void note(Request *request, const char *argument) {
-    const char *ending = strrchr(argument, '.');
-    if (listed(with_value, argument)) {
-        request->option = argument;
-    } else if (listed(without_program, argument)) {
-        request->no_program = true;
-    } else if (starts_with(argument, "-x")) {
-        note_value(request, "-x", argument + 2);
-    } else if (starts_with(argument, "-Wl,")) {
-        char *list = memory_format("%s", argument);
-        for (char *rest = list; rest;)
-            note_value(request, "-Xlinker", strsep(&rest, ","));
-        free(list);
-        request->has_input = true;
-    } else if (starts_with(argument, "-l")) {
-        request->has_input = true;
-    } else if (argument[0] != '-' || argument[1] == '\0') {
-        request->has_input |= !request->header_next && !(ending && listed(header_endings, ending));
-    }
-}
-
-/* Passes on one argument. A response file stays as it is, unless something in it had to change. */
-static void pass_on(Arguments *command, Request *request, const char *argument, Arguments *words) {
-    size_t first = words->count;
-    arguments_expand(words, argument);
-    bool changed = false;
-    for (size_t i = first; i < words->count; i++) {
-        char *word = words->items[i];
-        if (request->option) {
-            note_value(request, request->option, word);
-            request->option = NULL;
-        } else if (starts_with(word, "-fsanitize=") || starts_with(word, "-fno-sanitize=")) {
-            changed |= strstr(word, "fuzzer") != NULL;
-            if (!filter_sanitizers(word, request)) {
-                free(word);
-                words->items[i] = NULL;
-            }
-        } else {
-            note(request, word);
-        }
-    }
-    if (!changed)
-        LIST_ADD(command, memory_format("%s", argument));
-    for (size_t i = first; changed && i < words->count; i++)
-        if (words->items[i])
-            LIST_ADD(command, memory_format("%s", words->items[i]));
-}
-
-static void add_to_link(Arguments *command, const char *prefix, const char *text) {
-    LIST_ADD(command, memory_format("-Xlinker"));
+/* Through -Xclang or -Xlinker. Unlike -Wl, they leave a path's commas alone. */
+static void add_for(Arguments *command, const char *tool, const char *prefix, const char *text) {
+    LIST_ADD(command, memory_format("-X%s", tool));
     LIST_ADD(command, memory_format("%s%s", prefix, text));
+}
+
+static void add_compile_flags(Arguments *command, const char *library, const Request *request) {
+    for (size_t i = 0; i < COUNT_OF(macros); i++)
+        LIST_ADD(command, memory_format("-D%s", macros[i]));
+    if (request->foreign)
+        return;
+    LIST_ADD(command, memory_format("-fpass-plugin=%s/plugin.so", library));
+    /* Those stacks tell one leak from another, and are walked by frame pointers. */
+    if (request->tracks_heap)
+        add(command, "-fno-omit-frame-pointer");
+    add(command, "-mllvm");
+    add(command, KEEP_CONDITIONAL_MOVES);
+    /* Clang passes no_sanitize("coverage") on only if some option of SanitizerCoverage is set. This
+     * one adds no code unless a kind of coverage is named too. */
+    add_for(command, "clang", "", "-fsanitize-coverage-indirect-calls");
+    /* -fpass-plugin alone loads it after its options were looked up. */
+    if (request->plugin_options.count)
+        LIST_ADD(command, memory_format("-fplugin=%s/plugin.so", library));
+    for (size_t i = 0; i < request->plugin_options.count; i++) {
+        add_for(command, "clang", "", "-mllvm");
+        add_for(command, "clang", "", request->plugin_options.items[i]);
+    }
 }
 
 /* Last of all, so that the runtime's constructor runs after the program's. */
 static void add_runtime(Arguments *command, const char *library, bool harness) {
     if (harness) {
         /* The harness may be in an archive, and build scripts count on libFuzzer's libraries. */
-        add_to_link(command, "--undefined=", "LLVMFuzzerTestOneInput");
-        add_to_link(command, library, "/harness.a");
-        LIST_ADD(command, memory_format("-Wl,--push-state,--as-needed,-lstdc++,-lm,--pop-state"));
+        add_for(command, "linker", "--undefined=", "LLVMFuzzerTestOneInput");
+        add_for(command, "linker", library, "/harness.a");
+        add(command, "-Wl,--push-state,--as-needed,-lstdc++,-lm,--pop-state");
     }
-    add_to_link(command, library, "/runtime.o");
-    add_to_link(command, "--export-dynamic-symbol=", "__mirage_*");
+    add_for(command, "linker", library, "/compat.a");
+    add_for(command, "linker", library, "/runtime.o");
+    add_for(command, "linker", "--export-dynamic-symbol=", EXPORTS_PATTERN);
 }
 
 Arguments command_build(const char *compiler, const char *library, int count,
                         char *const *arguments) {
+    Request request = request_read(count, arguments);
     Arguments command = {0};
-    LIST_ADD(&command, memory_format("%s", compiler));
-    LIST_ADD(&command, memory_format("--start-no-unused-arguments"));
-    LIST_ADD(&command, memory_format("-fpass-plugin=%s/plugin.so", library));
-    LIST_ADD(&command, memory_format("-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION=1"));
-    /* That pass turns conditional moves into branches, which no probe would see. */
-    LIST_ADD(&command, memory_format("-mllvm"));
-    LIST_ADD(&command, memory_format("-x86-cmov-converter=false"));
-    LIST_ADD(&command, memory_format("--end-no-unused-arguments"));
-
-    Request request = {0};
-    Arguments words = {0};
-    int i = 0;
-    for (; i < count && (request.option || strcmp(arguments[i], "--") != 0); i++)
-        pass_on(&command, &request, arguments[i], &words);
-    /* Only files follow "--". It is left out, since the runtime's options must come last. */
-    while (++i < count) {
-        bool dashed = arguments[i][0] == '-' && arguments[i][1];
-        LIST_ADD(&command, memory_format("%s%s", dashed ? "./" : "", arguments[i]));
-        note(&request, command.items[command.count - 1]);
-    }
-    if (request.has_input && !request.no_program && !request.option)
+    add(&command, compiler);
+    add(&command, "--start-no-unused-arguments");
+    add_compile_flags(&command, library, &request);
+    add(&command, "--end-no-unused-arguments");
+    for (size_t i = 0; i < request.passed.count; i++)
+        add(&command, request.passed.items[i]);
+    if (request.links && request.lto)
+        add_for(&command, "linker", "-plugin-opt=", KEEP_CONDITIONAL_MOVES);
+    if (request.links_program)
         add_runtime(&command, library, request.harness);
-    arguments_free(&words);
+    request_free(&request);
     LIST_ADD(&command, NULL);
     return command;
 }

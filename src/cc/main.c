@@ -1,27 +1,72 @@
-/* mirage-cc and mirage-c++: become clang, with the plugin loaded and the runtime linked. */
+/* mirage-cc and mirage-c++: become clang, with the plugin loaded and the runtime linked. The build
+ * defines MIRAGE_DRIVER as "clang" or "clang++", and names that clang's folder and version. */
 #include "cc/command.h"
 
 #include <errno.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #define EXIT_SETUP 2
+#define CLANG_ENV "MIRAGE_CLANG"
 
-int main(int argc, char **argv) {
+/* Relative to the command's own file, so that an installed tree can be moved or linked to. */
+static char *find_library(const char *name) {
     char *self = realpath("/proc/self/exe", NULL);
     if (!self) {
-        fprintf(stderr, "%s: cannot find its own folder: %s\n", argv[0], strerror(errno));
-        return EXIT_SETUP;
+        fprintf(stderr, "%s: cannot find its own folder: %s\n", name, strerror(errno));
+        return NULL;
     }
     *strrchr(self, '/') = '\0';
     char *library = memory_format("%s/../lib/mirage", self);
-    Arguments command = command_build(MIRAGE_CLANG, library, argc - 1, argv + 1);
-    execv(MIRAGE_CLANG, command.items);
-    fprintf(stderr, "%s: cannot run %s: %s; install the clang that Mirage was built for\n", argv[0],
-            MIRAGE_CLANG, strerror(errno));
+    free(self);
+    if (access(library, X_OK) == 0)
+        return library;
+    fprintf(stderr, "%s: cannot use %s: %s; keep bin and lib together, or use a symbolic link\n",
+            name, library, strerror(errno));
+    free(library);
+    return NULL;
+}
+
+/* These return only if they fail. */
+
+static void run_chosen_clang(const char *name, Arguments *command) {
+    /* It may be a wrapper that leads back here. */
+    unsetenv(CLANG_ENV);
+    if (strcmp(MIRAGE_DRIVER, "clang++") == 0)
+        arguments_insert(command, 1, "--driver-mode=g++");
+    execvp(command->items[0], command->items);
+    fprintf(stderr, "%s: cannot run %s, which " CLANG_ENV " names: %s\n", name, command->items[0],
+            strerror(errno));
+}
+
+static void run_usual_clang(const char *name, Arguments *command) {
+    execv(command->items[0], command->items);
+    if (errno == ENOENT) {
+        free(command->items[0]);
+        command->items[0] = memory_format(MIRAGE_DRIVER "-" MIRAGE_LLVM_VERSION);
+        execvp(command->items[0], command->items);
+    }
+    fprintf(stderr,
+            "%s: cannot run %s: %s; install clang " MIRAGE_LLVM_VERSION
+            ", for which Mirage was built, or set " CLANG_ENV " to its path\n",
+            name, command->items[0], strerror(errno));
+}
+
+int main(int argc, char **argv) {
+    char *library = find_library(argv[0]);
+    if (!library)
+        return EXIT_SETUP;
+    const char *chosen = getenv(CLANG_ENV);
+    bool is_chosen = chosen && *chosen;
+    Arguments command = command_build(is_chosen ? chosen : MIRAGE_LLVM_BIN "/" MIRAGE_DRIVER,
+                                      library, argc - 1, argv + 1);
+    if (is_chosen)
+        run_chosen_clang(argv[0], &command);
+    else
+        run_usual_clang(argv[0], &command);
     arguments_free(&command);
     free(library);
-    free(self);
     return EXIT_SETUP;
 }

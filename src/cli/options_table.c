@@ -38,7 +38,7 @@ const Option option_table[] = {
      "turn these off, and all that needs them:"},
     {COMMAND_FUZZ, 0, "check", "BINARY", OPTION_PATH, AT(check), 0, 0,
      "a sanitized build, for new entries and a sample of runs"},
-    {COMMAND_FUZZ, 0, "ignore-bug", "ID", OPTION_TEXTS, AT(ignored_bugs), 0, 0,
+    {COMMAND_FUZZ | COMMAND_BUGS, 0, "ignore-bug", "ID", OPTION_TEXTS, AT(ignored_bugs), 0, 0,
      "do not fail or stop for this bug; may be repeated"},
     {COMMAND_FUZZ, 0, "mutator", "LIBRARY", OPTION_PATHS, AT(mutators), 0, 0,
      "an AFL++ custom mutator; may be repeated"},

@@ -1,9 +1,11 @@
 /* The plugin's entry, and the order of its steps. */
 #include "plugin/clone.h"
 #include "plugin/compat.h"
+#include "plugin/engine.h"
 #include "plugin/legs.h"
 #include "plugin/probes.h"
 #include "plugin/registration.h"
+#include "plugin/selection.h"
 #include "plugin/variants.h"
 
 #include <llvm/Passes/PassBuilder.h>
@@ -19,29 +21,18 @@ constexpr StringLiteral noTablesForNow = "mirage-keeps-switches";
 
 /* The optimiser turns a switch that picks a value into a lookup, after which no probe can tell its
  * cases apart. This holds it back until the probes are in place. */
-struct KeepSwitches : PassInfoMixin<KeepSwitches> {
-    static PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) {
-        for (Function &function : module)
-            if (!function.isDeclaration() && !function.hasFnAttribute(noTables)) {
-                function.addFnAttr(noTables, "true");
-                function.addFnAttr(noTablesForNow);
-            }
-        return PreservedAnalyses::all();
+void keepSwitches(Function &function) {
+    if (!function.isDeclaration() && !function.hasFnAttribute(noTables)) {
+        function.addFnAttr(noTables, "true");
+        function.addFnAttr(noTablesForNow);
     }
-};
+}
 
 void releaseSwitches(Function &function) {
     if (function.hasFnAttribute(noTablesForNow)) {
         function.removeFnAttr(noTables);
         function.removeFnAttr(noTablesForNow);
     }
-}
-
-bool isInstrumentable(const Function &function) {
-    return !function.isDeclarationForLinker() && !function.isPresplitCoroutine() &&
-           !function.hasFnAttribute(Attribute::Naked) &&
-           !function.hasFnAttribute(Attribute::NoSanitizeCoverage) &&
-           !function.hasFnAttribute(Attribute::DisableSanitizerInstrumentation);
 }
 
 GlobalVariable *instrumentUnit(ArrayRef<Function *> functions, Constant *sink, Variants &variants,
@@ -66,10 +57,21 @@ GlobalVariable *instrumentUnit(ArrayRef<Function *> functions, Constant *sink, V
     return unit.finish();
 }
 
+struct Prepare : PassInfoMixin<Prepare> {
+    static bool isRequired() { return true; }
+
+    static PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) {
+        selectFunctions(module);
+        for_each(module, keepSwitches);
+        return PreservedAnalyses::all();
+    }
+};
+
 struct Instrument : PassInfoMixin<Instrument> {
     static bool isRequired() { return true; }
 
     static PreservedAnalyses run(Module &module, ModuleAnalysisManager &analyses) {
+        bool changed = recordEngine(module);
         MapVector<Comdat *, SmallVector<Function *>> units;
         for (Function &function : module) {
             releaseSwitches(function);
@@ -79,7 +81,7 @@ struct Instrument : PassInfoMixin<Instrument> {
         Triple target(module.getTargetTriple());
         if (units.empty() || isRegistered(module) || target.getArch() != Triple::x86_64 ||
             target.isX32() || !target.isOSBinFormatELF())
-            return PreservedAnalyses::all();
+            return changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
 
         auto &perFunction =
             analyses.getResult<FunctionAnalysisManagerModuleProxy>(module).getManager();
@@ -97,7 +99,7 @@ struct Instrument : PassInfoMixin<Instrument> {
 
 void addPasses(PassBuilder &builder) {
     builder.registerPipelineStartEPCallback(
-        [](ModulePassManager &passes, auto...) { passes.addPass(KeepSwitches()); });
+        [](ModulePassManager &passes, auto...) { passes.addPass(Prepare()); });
     /* After optimisation, and before the sanitizers, which clang adds after its plugins. */
     builder.registerOptimizerLastEPCallback(
         [](ModulePassManager &passes, auto...) { passes.addPass(Instrument()); });

@@ -47,7 +47,7 @@ TEST(the_fuzzer_is_taken_out_of_lists_of_sanitizers) {
     assert_true(
         yields("-fsanitize=address,fuzzer,undefined a.c", " -fsanitize=address,undefined a.c "));
     assert_true(yields("-fsanitize=address,fuzzer a.c", " LIB/harness.a "));
-    assert_false(yields("-fsanitize=fuzzer a.c", "-fsanitize"));
+    assert_false(yields("-fsanitize=fuzzer a.c", "-fsanitize="));
     assert_false(yields("-fsanitize=fuzzer-no-link a.c", "harness.a"));
     assert_false(yields("-fsanitize=fuzzer -fno-sanitize=fuzzer a.c", "harness.a"));
     assert_false(yields("-fsanitize=fuzzer -fno-sanitize=all a.c", "harness.a"));

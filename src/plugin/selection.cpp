@@ -1,0 +1,91 @@
+#include "plugin/selection.h"
+
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/IR/InstrTypes.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/SpecialCaseList.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+using namespace llvm;
+
+namespace mirage {
+namespace {
+
+/* NOLINTBEGIN(cert-err58-cpp): LLVM's options are globals, and it throws nothing */
+cl::list<std::string> allowLists("mirage-allowlist", cl::desc("Instrument only what this lists"));
+cl::list<std::string> ignoreLists("mirage-ignorelist", cl::desc("Leave alone what this lists"));
+/* NOLINTEND(cert-err58-cpp) */
+
+std::unique_ptr<SpecialCaseList> readLists(const std::vector<std::string> &paths, Module &module) {
+    if (paths.empty())
+        return nullptr;
+    std::string error;
+    auto list = SpecialCaseList::create(paths, *vfs::getRealFileSystem(), error);
+    if (!list)
+        module.getContext().emitError("bad list of what to instrument: " + error);
+    return list;
+}
+
+bool hasFile(const SpecialCaseList &list, const Module &module) {
+    return list.inSection("coverage", "src", module.getSourceFileName());
+}
+
+bool hasFunction(const SpecialCaseList &list, const Function &function) {
+    return list.inSection("coverage", "fun", function.getName());
+}
+
+bool isLeftOut(const Function &function) {
+    return function.hasFnAttribute(Attribute::NoSanitizeCoverage) ||
+           function.hasFnAttribute(Attribute::DisableSanitizerInstrumentation);
+}
+
+/* Probes are placed after inlining, so an inlined function fares as its caller does. That must not
+ * bring back an ignored function, nor lose an allowed one. The other cases stay, because they are
+ * what users want: a small helper goes with the function that they named. */
+void keepApart(Function &callee, const DenseSet<const Function *> &notAllowed) {
+    auto isIgnored = [&](const Function *one) {
+        return isLeftOut(*one) && !notAllowed.contains(one);
+    };
+    if (callee.hasFnAttribute(Attribute::AlwaysInline))
+        return;
+    for (Use &use : callee.uses()) {
+        auto *call = dyn_cast<CallBase>(use.getUser());
+        if (!call || !call->isCallee(&use) || call->hasFnAttr(Attribute::AlwaysInline))
+            continue;
+        const Function *caller = call->getFunction();
+        if (isIgnored(&callee) ? !isIgnored(caller)
+                               : !isLeftOut(callee) && notAllowed.contains(caller))
+            call->setIsNoInline();
+    }
+}
+
+} // namespace
+
+void selectFunctions(Module &module) {
+    auto allowed = readLists(allowLists, module);
+    auto ignored = readLists(ignoreLists, module);
+    DenseSet<const Function *> notAllowed;
+    bool anyLeftOut = false;
+    for (Function &function : module) {
+        if (function.isDeclaration())
+            continue;
+        if (ignored && (hasFile(*ignored, module) || hasFunction(*ignored, function)))
+            function.addFnAttr(Attribute::NoSanitizeCoverage);
+        if (allowed && !isLeftOut(function) &&
+            !(hasFile(*allowed, module) && hasFunction(*allowed, function))) {
+            function.addFnAttr(Attribute::NoSanitizeCoverage);
+            notAllowed.insert(&function);
+        }
+        anyLeftOut |= isLeftOut(function);
+    }
+    for (Function &function : module)
+        if (anyLeftOut && !function.isDeclaration())
+            keepApart(function, notAllowed);
+}
+
+bool isInstrumentable(const Function &function) {
+    return !function.isDeclarationForLinker() && !function.isPresplitCoroutine() &&
+           !function.hasFnAttribute(Attribute::Naked) && !isLeftOut(function);
+}
+
+} // namespace mirage
