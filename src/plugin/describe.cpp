@@ -2,6 +2,7 @@
 
 #include "abi/taint.h"
 #include "plugin/formats.h"
+#include "plugin/outline.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
@@ -184,6 +185,14 @@ void describeCompare(Site &site, CmpInst::Predicate predicate, Value *left, Valu
         site.record.flags |= MIRAGE_SITE_CONSTANT;
 }
 
+/* A condition that came from a system header is known to the user by the line that called it. */
+DebugLoc ownLocation(const DebugLoc &location) {
+    for (const DILocation *at = location; at; at = at->getInlinedAt())
+        if (!isSystemFile(at->getFile()))
+            return at;
+    return location;
+}
+
 } // namespace
 
 Site describe(Value *condition, Instruction &probe) {
@@ -206,6 +215,7 @@ Site describe(Value *condition, Instruction &probe) {
                         ConstantInt::getFalse(probe.getContext()));
     if (compare && compare->getDebugLoc() && compare->getDebugLoc().getLine())
         site.location = compare->getDebugLoc();
+    site.location = ownLocation(site.location);
     return site;
 }
 
@@ -220,7 +230,7 @@ Site describeSwitch(SwitchInst &terminator) {
     sort(site.constants);
     site.left = terminator.getCondition();
     site.probe = site.evaluation = &terminator;
-    site.location = terminator.getDebugLoc();
+    site.location = ownLocation(terminator.getDebugLoc());
     site.steers = true;
     return site;
 }

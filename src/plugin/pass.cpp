@@ -3,6 +3,7 @@
 #include "plugin/compat.h"
 #include "plugin/engine.h"
 #include "plugin/legs.h"
+#include "plugin/lines.h"
 #include "plugin/probes.h"
 #include "plugin/registration.h"
 #include "plugin/selection.h"
@@ -36,8 +37,9 @@ void releaseSwitches(Function &function) {
 }
 
 GlobalVariable *instrumentUnit(ArrayRef<Function *> functions, Constant *sink, Variants &variants,
-                               FunctionAnalysisManager &analyses) {
+                               const Outline &outline, FunctionAnalysisManager &analyses) {
     Unit unit;
+    LineTable lines(outline);
     std::vector<Points> points;
     for (Function *function : functions) {
         function->removeFnAttr(Attribute::Memory);
@@ -52,25 +54,32 @@ GlobalVariable *instrumentUnit(ArrayRef<Function *> functions, Constant *sink, V
             placeProbes(derived.phantomPoints, unit, sink);
             variants[function] = {function, derived.phantom, derived.taint};
         }
-        unit.describe(*function, placeProbes(own, unit, sink));
+        ProbedBlocks probed = placeProbes(own, unit, sink);
+        unit.describe(*function, probed);
+        lines.add(*function, own, probed);
     }
-    return unit.finish();
+    return unit.finish(lines.encode());
 }
 
 struct Prepare : PassInfoMixin<Prepare> {
+    std::shared_ptr<Outline> outline;
+
     static bool isRequired() { return true; }
 
-    static PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) {
+    PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) const {
         selectFunctions(module);
+        outline->record(module);
         for_each(module, keepSwitches);
         return PreservedAnalyses::all();
     }
 };
 
 struct Instrument : PassInfoMixin<Instrument> {
+    std::shared_ptr<Outline> outline;
+
     static bool isRequired() { return true; }
 
-    static PreservedAnalyses run(Module &module, ModuleAnalysisManager &analyses) {
+    PreservedAnalyses run(Module &module, ModuleAnalysisManager &analyses) const {
         bool changed = recordEngine(module);
         MapVector<Comdat *, SmallVector<Function *>> units;
         for (Function &function : module) {
@@ -90,7 +99,7 @@ struct Instrument : PassInfoMixin<Instrument> {
         Variants variants;
         SmallVector<GlobalValue *> tables;
         for (auto &[comdat, functions] : units)
-            tables.push_back(instrumentUnit(functions, sink, variants, perFunction));
+            tables.push_back(instrumentUnit(functions, sink, variants, *outline, perFunction));
         appendToUsed(module, tables);
         routeCalls(variants, mode);
         return PreservedAnalyses::none();
@@ -98,11 +107,12 @@ struct Instrument : PassInfoMixin<Instrument> {
 };
 
 void addPasses(PassBuilder &builder) {
+    auto outline = std::make_shared<Outline>();
     builder.registerPipelineStartEPCallback(
-        [](ModulePassManager &passes, auto...) { passes.addPass(Prepare()); });
+        [outline](ModulePassManager &passes, auto...) { passes.addPass(Prepare{{}, outline}); });
     /* After optimisation, and before the sanitizers, which clang adds after its plugins. */
     builder.registerOptimizerLastEPCallback(
-        [](ModulePassManager &passes, auto...) { passes.addPass(Instrument()); });
+        [outline](ModulePassManager &passes, auto...) { passes.addPass(Instrument{{}, outline}); });
 }
 
 } // namespace

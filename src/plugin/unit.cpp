@@ -150,7 +150,7 @@ void Unit::describe(const Function &function, const ProbedBlocks &probed) {
                 link(counter, block, probed);
 }
 
-GlobalVariable *Unit::finish() {
+GlobalVariable *Unit::finish(StringRef lines) {
     for (MirageSite &site : sites)
         site.unit = siteOffset(site.index);
     std::string body;
@@ -159,7 +159,7 @@ GlobalVariable *Unit::finish() {
     appendBytes(body, functions);
     appendBytes(body, counters);
     appendBytes(body, links);
-    body.append(strings).resize(alignTo(body.size(), 8));
+    body.append(strings).append(lines).resize(alignTo(body.size(), 8));
 
     Module &module = *table->getParent();
     auto word = [&](size_t value) {

@@ -28,7 +28,7 @@ public:
     /* Records what lies behind each counter of a function whose probes are in place. */
     void describe(const llvm::Function &function, const ProbedBlocks &probed);
     /* Returns the table, which nothing but the linker's retention keeps alive. */
-    llvm::GlobalVariable *finish();
+    llvm::GlobalVariable *finish(llvm::StringRef lines);
 
 private:
     std::vector<uint64_t> constants;
