@@ -71,6 +71,8 @@ typedef struct MirageLane {
     /* Fork before the constructors. Set by a server that finds they left threads, which a fork
      * would lose, and that then exits to be started again. */
     uint32_t fork_early;
+    /* A snapshot leaves files and output to the kernel and to libc. Either side may set it. */
+    uint32_t without_shortcuts;
     _Atomic int32_t runner;       /* its process, or 0 */
     _Atomic uint32_t runner_runs; /* how many it has finished */
     uint64_t runs, renewals;      /* of all runners: their runs, and those that spoilt a snapshot */

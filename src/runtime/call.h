@@ -8,7 +8,7 @@
 
 typedef struct Call {
     long number, arguments[6];
-    ucontext_t *context;
+    ucontext_t *context; /* NULL if it came through a shortcut */
     /* Set by a handler that cannot undo it: the process is then replaced after the run. */
     bool lasting;
 } Call;

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <unistd.h>
 
+#define NULL_DEVICE (1U << 8 | 3U)
 #define MAX_COPIES (MIRAGE_FD_END - MIRAGE_FD_COPIES)
 /* Only a run that holds hundreds of descriptors gets one above the runtime's without a trap, so
  * those are closed just once in this many runs. */
@@ -19,7 +20,8 @@ typedef struct Original {
 } Original;
 
 typedef struct Descriptors {
-    int first_free;
+    int first_free, original_count;
+    bool output_is_null;
     bool high_original, high_touched;
     unsigned restores;
     Original originals[MIRAGE_FD_FIRST];
@@ -41,6 +43,7 @@ static void note_original(int folder, const char *name, void *context) {
         .status_flags = (int)SYSCALL(SYS_fcntl, number, F_GETFL),
         .offset = number > STDERR_FILENO ? SYSCALL(SYS_lseek, number, 0, SEEK_CUR) : -1,
     };
+    table->original_count++;
     if (number >= table->first_free)
         table->first_free = number + 1;
 }
@@ -50,6 +53,9 @@ void mirage_descriptors_start(void) {
     long folder = SYSCALL(SYS_open, "/proc/self/fd", O_RDONLY | O_DIRECTORY);
     mirage_list_folder((int)folder, note_original, NULL);
     SYSCALL(SYS_close, folder);
+    struct stat output = {0};
+    SYSCALL(SYS_fstat, STDOUT_FILENO, &output);
+    table->output_is_null = S_ISCHR(output.st_mode) && output.st_rdev == NULL_DEVICE;
 }
 
 void mirage_descriptors_rewind(void) {
@@ -72,6 +78,10 @@ int mirage_descriptors_first_free(void) {
     return table->first_free;
 }
 
+bool mirage_descriptors_are_dense(void) {
+    return table->original_count == table->first_free;
+}
+
 void mirage_descriptors_touch(unsigned first, unsigned last) {
     for (unsigned number = first; number <= last && number < (unsigned)table->first_free; number++)
         table->originals[number].touched = true;
@@ -79,7 +89,7 @@ void mirage_descriptors_touch(unsigned first, unsigned last) {
 }
 
 bool mirage_descriptors_is_null(int number) {
-    return (number == STDOUT_FILENO || number == STDERR_FILENO) &&
+    return (number == STDOUT_FILENO || number == STDERR_FILENO) && table->output_is_null &&
            !table->originals[number].touched;
 }
 
@@ -97,10 +107,11 @@ static void restore_original(int number) {
     }
 }
 
-void mirage_descriptors_restore(void) {
+void mirage_descriptors_restore(bool may_have_opened) {
     for (int number = 0; number < table->first_free; number++)
         restore_original(number);
-    SYSCALL(SYS_close_range, table->first_free, MIRAGE_FD_FIRST - 1, 0);
+    if (may_have_opened)
+        SYSCALL(SYS_close_range, table->first_free, MIRAGE_FD_FIRST - 1, 0);
     if (table->high_touched || ++table->restores % HIGH_SWEEP_PERIOD == 0)
         SYSCALL(SYS_close_range, MIRAGE_FD_END, UINT_MAX, 0);
     table->high_touched = false;

@@ -16,12 +16,16 @@ bool mirage_descriptors_save(void);
 /* From this number up to MIRAGE_FD_FIRST, every descriptor is a run's own. */
 int mirage_descriptors_first_free(void);
 
+/* Whether all descriptors below that are open when a run begins. */
+bool mirage_descriptors_are_dense(void);
+
 /* A run is about to close, replace or change the descriptors from `first` to `last`. */
 void mirage_descriptors_touch(unsigned first, unsigned last);
 
-/* Whether `number` is standard output or error, and still leads where the fuzzer pointed it. */
+/* Whether `number` is standard output or error, and leads to /dev/null. */
 bool mirage_descriptors_is_null(int number);
 
-void mirage_descriptors_restore(void);
+/* `may_have_opened` is false if the run surely left no descriptor of its own. */
+void mirage_descriptors_restore(bool may_have_opened);
 
 #endif

@@ -9,6 +9,7 @@
 #include <sys/prctl.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define MAX_NUMBER 512U
 #define MAX_INSTRUCTIONS 512U
 
 #define ARGUMENT(index) (offsetof(struct seccomp_data, args) + (index) * sizeof(uint64_t))
@@ -18,7 +19,7 @@
  * kernel remembers calls that pass whatever their arguments, and does not run the filter for them.
  */
 /* clang-format off */
-static const uint16_t harmless[] = {
+static const uint16_t harmless_on_files[] = {
     /* Reading and writing. */
     SYS_read, SYS_write, SYS_pread64, SYS_pwrite64, SYS_readv, SYS_writev, SYS_preadv, SYS_pwritev,
     SYS_lseek, SYS_ioctl, SYS_sendfile, SYS_copy_file_range, SYS_splice, SYS_ftruncate,
@@ -26,7 +27,7 @@ static const uint16_t harmless[] = {
     /* Questions about files. */
     SYS_stat, SYS_fstat, SYS_lstat, SYS_newfstatat, SYS_statx, SYS_statfs, SYS_fstatfs, SYS_access,
     SYS_faccessat, SYS_faccessat2, SYS_readlink, SYS_readlinkat, SYS_getdents, SYS_getdents64,
-    SYS_getcwd, SYS_getxattr, SYS_lgetxattr, SYS_fgetxattr, SYS_listxattr, SYS_llistxattr,
+    SYS_getxattr, SYS_lgetxattr, SYS_fgetxattr, SYS_listxattr, SYS_llistxattr,
     SYS_flistxattr,
     /* Times of files, which differ from run to run in any case. */
     SYS_utime, SYS_utimes, SYS_futimesat, SYS_utimensat,
@@ -36,17 +37,20 @@ static const uint16_t harmless[] = {
     SYS_signalfd4, SYS_socket, SYS_socketpair, SYS_connect, SYS_listen, SYS_accept, SYS_accept4,
     SYS_shutdown, SYS_sendto, SYS_recvfrom, SYS_sendmsg, SYS_recvmsg, SYS_getsockname,
     SYS_getpeername, SYS_getsockopt, SYS_setsockopt,
+    /* Waiting for descriptors. */
+    SYS_poll, SYS_ppoll, SYS_select, SYS_pselect6, SYS_epoll_wait, SYS_epoll_pwait,
+};
+static const uint16_t harmless[] = {
     /* Questions about the process and the system. */
     SYS_getpid, SYS_gettid, SYS_getppid, SYS_getpgrp, SYS_getpgid, SYS_getsid, SYS_getuid,
     SYS_geteuid, SYS_getgid, SYS_getegid, SYS_getresuid, SYS_getresgid, SYS_getgroups,
     SYS_getrlimit, SYS_getrusage, SYS_getpriority, SYS_getitimer, SYS_timer_gettime,
     SYS_timer_getoverrun, SYS_times, SYS_time, SYS_gettimeofday, SYS_clock_gettime,
     SYS_clock_getres, SYS_uname, SYS_sysinfo, SYS_getrandom, SYS_getcpu, SYS_sched_getaffinity,
-    SYS_sched_getparam, SYS_sched_getscheduler, SYS_mincore, SYS_capget,
+    SYS_sched_getparam, SYS_sched_getscheduler, SYS_mincore, SYS_capget, SYS_getcwd,
     /* Waiting, and signals. */
-    SYS_futex, SYS_sched_yield, SYS_nanosleep, SYS_clock_nanosleep, SYS_pause, SYS_poll, SYS_ppoll,
-    SYS_select, SYS_pselect6, SYS_epoll_wait, SYS_epoll_pwait, SYS_wait4, SYS_waitid,
-    SYS_restart_syscall, SYS_rt_sigreturn, SYS_rt_sigpending, SYS_rt_sigsuspend,
+    SYS_futex, SYS_sched_yield, SYS_nanosleep, SYS_clock_nanosleep, SYS_pause, SYS_wait4,
+    SYS_waitid, SYS_restart_syscall, SYS_rt_sigreturn, SYS_rt_sigpending, SYS_rt_sigsuspend,
     SYS_rt_sigtimedwait, SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo,
 };
 /* clang-format on */
@@ -57,16 +61,19 @@ static const uint16_t harmless[] = {
 static const struct {
     uint16_t number, argument;
     uint64_t bits;
+    bool on_files;
 } harmless_without[] = {
-    {SYS_openat, 2, WRITING},          {SYS_open, 1, WRITING},
-    {SYS_rt_sigaction, 1, UINT64_MAX}, {SYS_rt_sigprocmask, 1, UINT64_MAX},
-    {SYS_prlimit64, 2, UINT64_MAX},
+    {SYS_openat, 2, WRITING, true},           {SYS_open, 1, WRITING, true},
+    {SYS_rt_sigaction, 1, UINT64_MAX, false}, {SYS_rt_sigprocmask, 1, UINT64_MAX, false},
+    {SYS_prlimit64, 2, UINT64_MAX, false},
 };
 
 /* These are harmless if an argument is one of a run's own descriptors. */
 static const struct {
     uint16_t number, argument;
 } harmless_on_own[] = {{SYS_close, 0}, {SYS_fcntl, 0}, {SYS_dup2, 1}, {SYS_dup3, 1}};
+
+static bool is_harmless_on_files[MAX_NUMBER];
 
 typedef struct Program {
     struct sock_filter code[MAX_INSTRUCTIONS];
@@ -90,8 +97,16 @@ static void decide(Program *program, uint32_t action) {
     emit(program, BPF_RET | BPF_K, action, 0, 0);
 }
 
-static void allow_by_argument(Program *program, int first_free) {
-    for (size_t i = 0; i < COUNT_OF(harmless_on_own); i++) {
+static void allow_numbers(Program *program, const uint16_t *numbers, size_t count) {
+    load(program, offsetof(struct seccomp_data, nr));
+    for (size_t i = 0; i < count; i++) {
+        test(program, BPF_JEQ, numbers[i], 0, 1);
+        decide(program, SECCOMP_RET_ALLOW);
+    }
+}
+
+static void allow_by_argument(Program *program, int first_free, bool sees_files) {
+    for (size_t i = 0; i < COUNT_OF(harmless_on_own) && !sees_files; i++) {
         load(program, offsetof(struct seccomp_data, nr));
         test(program, BPF_JEQ, harmless_on_own[i].number, 0, 4);
         load(program, ARGUMENT(harmless_on_own[i].argument));
@@ -100,6 +115,8 @@ static void allow_by_argument(Program *program, int first_free) {
         decide(program, SECCOMP_RET_ALLOW);
     }
     for (size_t i = 0; i < COUNT_OF(harmless_without); i++) {
+        if (sees_files && harmless_without[i].on_files)
+            continue;
         load(program, offsetof(struct seccomp_data, nr));
         test(program, BPF_JEQ, harmless_without[i].number, 0, 5);
         load(program, ARGUMENT(harmless_without[i].argument));
@@ -119,18 +136,31 @@ static void allow_the_runtime(Program *program) {
     decide(program, SECCOMP_RET_ALLOW);
 }
 
-bool mirage_filter_install(int first_free) {
+bool mirage_filter_is_harmless(const Call *call) {
+    if ((unsigned long)call->number < MAX_NUMBER && is_harmless_on_files[call->number])
+        return true;
+    for (size_t i = 0; i < COUNT_OF(harmless_without); i++)
+        if (harmless_without[i].on_files && harmless_without[i].number == call->number)
+            return !((uint64_t)call->arguments[harmless_without[i].argument] &
+                     harmless_without[i].bits);
+    return false;
+}
+
+void mirage_filter_start(void) {
+    for (size_t i = 0; i < COUNT_OF(harmless_on_files); i++)
+        is_harmless_on_files[harmless_on_files[i]] = true;
+}
+
+bool mirage_filter_install(int first_free, bool sees_files) {
     Program program = {0};
     load(&program, offsetof(struct seccomp_data, arch));
     test(&program, BPF_JEQ, AUDIT_ARCH_X86_64, 1, 0);
     decide(&program, SECCOMP_RET_TRAP);
-    load(&program, offsetof(struct seccomp_data, nr));
-    for (size_t i = 0; i < COUNT_OF(harmless); i++) {
-        test(&program, BPF_JEQ, harmless[i], 0, 1);
-        decide(&program, SECCOMP_RET_ALLOW);
-    }
+    allow_numbers(&program, harmless, COUNT_OF(harmless));
+    if (!sees_files)
+        allow_numbers(&program, harmless_on_files, COUNT_OF(harmless_on_files));
     allow_the_runtime(&program);
-    allow_by_argument(&program, first_free);
+    allow_by_argument(&program, first_free, sees_files);
     decide(&program, SECCOMP_RET_TRAP);
 
     /* Without the flag, some kernels slow a filtered process down to guard against speculation. */

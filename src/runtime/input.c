@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #define INPUT_MODE (S_IFREG | 0600)
@@ -72,33 +73,49 @@ static void tidy(MirageFile *shared) {
     shared->littered = false;
 }
 
-static void attach(const MirageFile *shared) {
-    if (!mirage_open_as(MIRAGE_FD_INPUT, MIRAGE_FD_FOLDER, MIRAGE_INPUT_NAME,
-                        O_WRONLY | O_CLOEXEC) ||
-        (shared->is_stdin &&
-         !mirage_open_as(STDIN_FILENO, MIRAGE_FD_FOLDER, MIRAGE_INPUT_NAME, O_RDONLY)))
+void mirage_input_path(char path[MIRAGE_MAX_PATH]) {
+    snprintf(path, MIRAGE_MAX_PATH, "%s/" MIRAGE_INPUT_NAME, mirage_link.channel->file.folder);
+}
+
+void mirage_input_open_as(int number, int flags) {
+    if (!mirage_open_as(number, MIRAGE_FD_FOLDER, MIRAGE_INPUT_NAME, flags))
         mirage_die("cannot open the input's file");
+}
+
+static void attach(const MirageFile *shared) {
+    mirage_input_open_as(MIRAGE_FD_INPUT, O_WRONLY | O_CLOEXEC);
+    if (shared->is_stdin)
+        mirage_input_open_as(STDIN_FILENO, O_RDONLY);
     SYSCALL(SYS_fstat, MIRAGE_FD_INPUT, &file->status);
     file->attached = true;
     file->generation = shared->generation;
 }
 
-const struct stat *mirage_input_write(Input input) {
+const struct stat *mirage_input_prepare(void) {
     MirageFile *shared = &mirage_link.channel->file;
     if (shared->littered)
         tidy(shared);
     if (!file->attached || file->generation != shared->generation)
         attach(shared);
-    else if (shared->is_stdin)
-        SYSCALL(SYS_lseek, STDIN_FILENO, 0, SEEK_SET);
+    return &file->status;
+}
 
+const struct stat *mirage_input_write(Input input) {
+    mirage_input_prepare();
+    mirage_input_fill(input);
+    return &file->status;
+}
+
+void mirage_input_fill(Input input) {
+    MirageFile *shared = &mirage_link.channel->file;
+    if (shared->is_stdin)
+        SYSCALL(SYS_lseek, STDIN_FILENO, 0, SEEK_SET);
     if (input.size < shared->size)
         SYSCALL(SYS_ftruncate, MIRAGE_FD_INPUT, input.size);
     shared->size = input.size;
     if (SYSCALL(SYS_pwrite64, MIRAGE_FD_INPUT, input.data, input.size, 0) != (long)input.size)
         mirage_die("cannot write the input's file");
     file->status.st_size = (off_t)input.size;
-    return &file->status;
 }
 
 void mirage_input_suspect(void) {

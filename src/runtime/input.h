@@ -7,6 +7,16 @@
 /* Once, after the constructors, which may close any descriptor. */
 void mirage_input_start(void);
 
+/* Writes the file's absolute path. */
+void mirage_input_path(char path[MIRAGE_MAX_PATH]);
+
+/* The two halves of `mirage_input_write`: all but the file's content, and that. */
+const struct stat *mirage_input_prepare(void);
+void mirage_input_fill(Input input);
+
+/* Opens the file for reading, as descriptor `number`. */
+void mirage_input_open_as(int number, int flags);
+
 /* Returns a description of the file, for `mirage_batch_begin`. */
 const struct stat *mirage_input_write(Input input);
 

@@ -18,6 +18,7 @@ static Mapping parse(const char *line) {
     Mapping mapping;
     mapping.range.start = read_hex(&line);
     mapping.range.end = read_hex(&line);
+    mapping.readable = line[0] == 'r';
     mapping.writable = line[1] == 'w';
     mapping.shared = line[3] == 's';
     mapping.is_stack = !strchr(line, '/') && strstr(line, "[stack]");

@@ -1,6 +1,5 @@
 #include "runtime/pages.h"
 
-#include "runtime/maps.h"
 #include "runtime/pagemap.h"
 #include "runtime/revert.h"
 
@@ -48,7 +47,8 @@ typedef struct Pages {
     bool failed;
     uintptr_t first_break, current_break;
     size_t mapped_count, region_count, slot_count, copy_count, spare_count, dirty_count;
-    Range mapped[MAX_REGIONS];
+    Mapping mapped[MAX_REGIONS]; /* in rising order */
+    Mapping grown;
     Region regions[MAX_REGIONS]; /* the last is the heap's growth */
     uint32_t spare[MAX_COPIES];
     Dirty dirty[MAX_COPIES];
@@ -102,15 +102,15 @@ static uintptr_t stack_floor(Range stack) {
 }
 
 static void note_mapping(const Mapping *mapping) {
-    Range range = mapping->range;
+    Mapping whole = *mapping;
     if (mapping->is_stack)
-        range.start = stack_floor(range);
+        whole.range.start = stack_floor(mapping->range);
     if (pages->mapped_count == MAX_REGIONS)
         pages->failed = true;
     else
-        pages->mapped[pages->mapped_count++] = range;
+        pages->mapped[pages->mapped_count++] = whole;
     if (mapping->writable && !mapping->shared)
-        add_region_less_scratch(range);
+        add_region_less_scratch(whole.range);
 }
 
 static bool is_zero(const Page *page) {
@@ -182,9 +182,33 @@ static Range *heap_growth(void) {
 
 bool mirage_pages_existed(Range range) {
     for (size_t i = 0; i < pages->mapped_count; i++)
-        if (ranges_overlap(range, pages->mapped[i]))
+        if (ranges_overlap(range, pages->mapped[i].range))
             return true;
     return ranges_overlap(range, *heap_growth());
+}
+
+static bool holds(const Mapping *mapping, Range range) {
+    return mapping->range.start <= range.start && range.end <= mapping->range.end;
+}
+
+const Mapping *mirage_pages_mapping(Range range) {
+    const Mapping *mapping = pages->mapped;
+    for (size_t count = pages->mapped_count; count > 1; count -= count / 2)
+        mapping += mapping[count / 2].range.start <= range.start ? count / 2 : 0;
+    if (holds(mapping, range))
+        return mapping;
+    pages->grown = (Mapping){*heap_growth(), .readable = true, .writable = true};
+    return holds(&pages->grown, range) ? &pages->grown : NULL;
+}
+
+bool mirage_pages_adopt(Range range) {
+    if (pages->mapped_count == MAX_REGIONS)
+        return false;
+    size_t place = pages->mapped_count++;
+    for (; place && pages->mapped[place - 1].range.start > range.start; place--)
+        pages->mapped[place] = pages->mapped[place - 1];
+    pages->mapped[place] = (Mapping){range, .readable = true};
+    return true;
 }
 
 /* The real heap never shrinks, which spares later runs the page faults. */

@@ -5,7 +5,7 @@
 #ifndef MIRAGE_RUNTIME_PAGES_H
 #define MIRAGE_RUNTIME_PAGES_H
 
-#include "runtime/system.h"
+#include "runtime/maps.h"
 
 void mirage_pages_start(void);
 
@@ -15,6 +15,12 @@ bool mirage_pages_save(void);
 
 /* Whether anything was mapped in the range when the snapshot was taken. */
 bool mirage_pages_existed(Range range);
+
+/* The one mapping of the snapshot, or the heap's growth, that holds all of the range; or NULL. */
+const Mapping *mirage_pages_mapping(Range range);
+
+/* Counts code that the runtime has just mapped among the snapshot's mappings. */
+bool mirage_pages_adopt(Range range);
 
 /* Moves the end of the heap, and returns where it is, as the system call `brk` does. */
 uintptr_t mirage_pages_move_break(uintptr_t end);

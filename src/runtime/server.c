@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 /* After this many runners in a row that died before their first run, the server gives up. */
-#define MAX_STILLBORN 3U
+#define MAX_STILLBORN 5U
 
 /* What the server changes in itself, and its runners change back. */
 typedef struct Inheritance {
@@ -64,13 +64,15 @@ static void become_runner(const Inheritance *saved, long server) {
 
 /* Gives a result to the run in which the runner ended. */
 static void settle(int ending, const struct rusage *usage) {
-    const MirageLane *lane = mirage_link.lane;
+    MirageLane *lane = mirage_link.lane;
     int signal = WIFSIGNALED(ending) ? WTERMSIG(ending) : 0;
     MirageStatus verdict = signal == SIGKILL ? mirage_batch_verdict() : MIRAGE_OK;
     bool bystander = signal == SIGKILL && !verdict && mirage_link.channel->batch.verdict;
 
     if (signal == SIGSYS && lane->kind == MIRAGE_SNAPSHOT) {
-        mirage_server_give_way("the target blocks or raises ", "SIGSYS");
+        if (lane->without_shortcuts)
+            mirage_server_give_way("the target blocks or raises ", "SIGSYS");
+        lane->without_shortcuts = true;
         mirage_batch_retry();
     } else if (verdict == MIRAGE_RETRY || bystander) {
         mirage_batch_retry();

@@ -11,8 +11,11 @@
 #include "runtime/link.h"
 #include "runtime/mappings.h"
 #include "runtime/pages.h"
+#include "runtime/quiet.h"
 #include "runtime/server.h"
+#include "runtime/shortcut.h"
 #include "runtime/signals.h"
+#include "runtime/standin.h"
 #include "runtime/start.h"
 #include "runtime/traps.h"
 
@@ -30,6 +33,10 @@
  * many runs that needed one, they are more than one in FORK_ODDS. */
 #define TOLERATED_RENEWALS 16U
 #define FORK_ODDS 4U
+/* Shortcuts are given up when calls that cannot take one have trapped this often, and this many
+ * times more for each run. */
+#define TOLERATED_DETOURS 256U
+#define DETOURS_PER_RUN 2U
 /* The kernel's `si_code` for a trapped call. */
 #define TRAPPED_BY_FILTER 1
 
@@ -40,12 +47,16 @@ typedef struct Snapshot {
     uint16_t float_control;
     long faults;
     FILE *output, *errors; /* libc's own, which outlast `fclose` */
+    bool takes_shortcuts;
+    uint64_t detours;
 
     /* How the current run ended. */
     MirageStatus status;
     int signal, exit_code;
     bool in_handler;
     long lasting_call; /* the number of one that cannot be undone, plus one */
+    /* Calls that are being handled outside a trap, where a signal can cut their records short. */
+    volatile unsigned unfinished_calls;
 } Snapshot;
 
 static Snapshot *snapshot __attribute__((section(".data")));
@@ -74,7 +85,9 @@ static _Noreturn void give_way(const char *what, const char *detail) {
 
 static _Noreturn void begin_run(void) {
     Input input = mirage_batch_await();
-    mirage_batch_begin(input, mirage_input_write(input), NULL);
+    const struct stat *file =
+        snapshot->takes_shortcuts ? mirage_standin_begin(input) : mirage_input_write(input);
+    mirage_batch_begin(input, file, NULL);
     __builtin_longjmp(snapshot->resume, 1);
 }
 
@@ -105,14 +118,14 @@ static _Noreturn void finish_run(void) {
     if (too_large && snapshot->status == MIRAGE_OK)
         snapshot->status = MIRAGE_OUT_OF_MEMORY;
     mirage_batch_finish(snapshot->status, snapshot->signal, snapshot->exit_code);
-    if (too_large)
+    if (too_large || snapshot->unfinished_calls)
         retire();
 
     long faults = usage.ru_minflt + usage.ru_majflt;
     if (snapshot->lasting_call || !mirage_traps_restore())
         renew();
     mirage_mappings_restore();
-    mirage_descriptors_restore();
+    mirage_descriptors_restore(!mirage_standin_was_alone());
     if (!mirage_pages_restore(faults != snapshot->faults))
         renew();
     snapshot->faults = faults;
@@ -132,6 +145,50 @@ static void on_failure(MirageStatus status, int signal) {
     end_run(status, signal, 0, true);
 }
 
+static long make_undoable(Call *call) {
+    const char *obstacle = mirage_traps_obstacle(call);
+    if (obstacle)
+        give_way("the target ", obstacle);
+    snapshot->unfinished_calls++;
+    long result = mirage_traps_handle(call);
+    snapshot->unfinished_calls--;
+    if (call->lasting) {
+        snapshot->lasting_call = call->number + 1;
+        mirage_standin_step_back();
+    }
+    return result;
+}
+
+static bool is_discarded(const Call *call) {
+    return call->number == SYS_write && mirage_descriptors_is_null((int)call->arguments[0]) &&
+           (unsigned long)call->arguments[2] <= MIRAGE_MAX_INPUT;
+}
+
+static long on_shortcut(Call *call) {
+    bool harmless = mirage_filter_is_harmless(call);
+    long result;
+    if (!harmless && !mirage_traps_allow_shortcut(call->number))
+        return mirage_shortcut_decline(call);
+    if (is_discarded(call))
+        return call->arguments[2];
+    if (mirage_standin_serve(call, &result))
+        return result;
+    return harmless ? call_forward(call) : make_undoable(call);
+}
+
+static bool take_shortcut(const Call *call) {
+    bool harmless = mirage_filter_is_harmless(call);
+    if (!snapshot->takes_shortcuts || !(harmless || mirage_traps_allow_shortcut(call->number)))
+        return false;
+    MirageLane *lane = mirage_link.lane;
+    if (!mirage_shortcut_take(call) && harmless &&
+        ++snapshot->detours > TOLERATED_DETOURS + (uint64_t)DETOURS_PER_RUN * lane->runner_runs) {
+        lane->without_shortcuts = true;
+        retire();
+    }
+    return true;
+}
+
 static void on_trap(int signal, siginfo_t *info, void *context) {
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     if (info->si_code != TRAPPED_BY_FILTER || info->si_arch != AUDIT_ARCH_X86_64)
@@ -142,12 +199,10 @@ static void on_trap(int signal, siginfo_t *info, void *context) {
                  .context = context};
     if (call.number == SYS_exit_group || call.number == SYS_exit)
         end_run(MIRAGE_OK, 0, (int)call.arguments[0], true);
-    const char *obstacle = mirage_traps_obstacle(&call);
-    if (obstacle)
-        give_way("the target ", obstacle);
-    registers[REG_RAX] = mirage_traps_handle(&call);
-    if (call.lasting)
-        snapshot->lasting_call = call.number + 1;
+    if (take_shortcut(&call))
+        return;
+    long result;
+    registers[REG_RAX] = mirage_standin_serve(&call, &result) ? result : make_undoable(&call);
 }
 
 static void drop_unread_output(FILE *stream) {
@@ -187,6 +242,10 @@ void mirage_snapshot_start(void) {
     mirage_mappings_start();
     mirage_signals_start();
     mirage_traps_start();
+    mirage_filter_start();
+    mirage_shortcut_start(on_shortcut);
+    mirage_standin_start();
+    mirage_quiet_start();
 }
 
 static _Noreturn void take_snapshot(void) {
@@ -200,13 +259,18 @@ static _Noreturn void take_snapshot(void) {
     snapshot->vector_control = _mm_getcsr();
     __asm__ volatile("fnstcw %0" : "=m"(snapshot->float_control));
 
+    /* The taint variant follows the input by asking the kernel about descriptors. */
+    snapshot->takes_shortcuts =
+        !mirage_link.lane->without_shortcuts && mirage_link.variant != MIRAGE_TAINT;
+    if (snapshot->takes_shortcuts)
+        mirage_quiet_apply();
     mirage_signals_save();
     mirage_descriptors_rewind();
     if (!mirage_descriptors_save())
         give_way("the target opens too many descriptors ", "before main()");
     if (!mirage_pages_save())
         give_way("the target's memory cannot be followed in ", "/proc/self/pagemap");
-    if (!mirage_filter_install(mirage_descriptors_first_free()))
+    if (!mirage_filter_install(mirage_descriptors_first_free(), snapshot->takes_shortcuts))
         give_way("this system does not allow ", "seccomp filters");
     begin_run();
 }

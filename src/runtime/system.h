@@ -38,6 +38,15 @@ static inline uintptr_t page_ceiling(uintptr_t size) {
     return (size + MIRAGE_PAGE - 1) & ~(uintptr_t)(MIRAGE_PAGE - 1);
 }
 
+static inline uintptr_t page_floor(uintptr_t address) {
+    return address & ~(uintptr_t)(MIRAGE_PAGE - 1);
+}
+
+/* Unlike `memcpy`, changes no vector register and cannot be intercepted. */
+static inline void mirage_copy(void *to, const void *from, size_t size) {
+    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
+}
+
 static inline void *address_pointer(uintptr_t address) {
     return (void *)address;
 }

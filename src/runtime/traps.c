@@ -11,6 +11,8 @@
 #include <sched.h>
 #include <sys/resource.h>
 
+#define MAX_NUMBER 512U
+
 typedef long Handler(Call *call);
 
 /* The settings that the current run replaced. */
@@ -100,7 +102,14 @@ static long on_harmless(Call *call) {
     return call_forward(call);
 }
 
-static Handler *const handlers[] = {
+static Handler *const signal_handlers[MAX_NUMBER] = {
+    [SYS_rt_sigaction] = mirage_on_sigaction,   [SYS_rt_sigprocmask] = mirage_on_sigprocmask,
+    [SYS_sigaltstack] = mirage_on_sigaltstack,  [SYS_alarm] = mirage_on_interval_timer,
+    [SYS_setitimer] = mirage_on_interval_timer, [SYS_timer_create] = mirage_on_timer_create,
+    [SYS_timer_settime] = on_harmless,          [SYS_timer_delete] = on_harmless,
+};
+
+static Handler *const handlers[MAX_NUMBER] = {
     [SYS_mmap] = mirage_on_mmap,
     [SYS_munmap] = mirage_on_munmap,
     [SYS_mremap] = mirage_on_mremap,
@@ -109,15 +118,6 @@ static Handler *const handlers[] = {
     [SYS_mlock] = mirage_on_range_change,
     [SYS_munlock] = mirage_on_range_change,
     [SYS_brk] = mirage_on_brk,
-
-    [SYS_rt_sigaction] = mirage_on_sigaction,
-    [SYS_rt_sigprocmask] = mirage_on_sigprocmask,
-    [SYS_sigaltstack] = mirage_on_sigaltstack,
-    [SYS_alarm] = mirage_on_interval_timer,
-    [SYS_setitimer] = mirage_on_interval_timer,
-    [SYS_timer_create] = mirage_on_timer_create,
-    [SYS_timer_settime] = on_harmless,
-    [SYS_timer_delete] = on_harmless,
 
     [SYS_close] = on_close,
     [SYS_fcntl] = on_fcntl,
@@ -193,9 +193,15 @@ const char *mirage_traps_obstacle(const Call *call) {
     }
 }
 
+bool mirage_traps_allow_shortcut(long number) {
+    return (unsigned long)number < MAX_NUMBER && handlers[number];
+}
+
 long mirage_traps_handle(Call *call) {
-    if ((unsigned long)call->number < sizeof handlers / sizeof *handlers && handlers[call->number])
+    if (mirage_traps_allow_shortcut(call->number))
         return handlers[call->number](call);
+    if ((unsigned long)call->number < MAX_NUMBER && signal_handlers[call->number])
+        return signal_handlers[call->number](call);
     /* Nothing is known of it, but a call that failed has changed nothing. */
     long result = on_file_change(call);
     call->lasting = result >= 0;

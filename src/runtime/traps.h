@@ -9,6 +9,9 @@ void mirage_traps_start(void);
 /* What the call does, if no run that makes it can be finished under a snapshot, or else NULL. */
 const char *mirage_traps_obstacle(const Call *call);
 
+/* Whether the call's handler can do without a signal's context and mask. */
+bool mirage_traps_allow_shortcut(long number);
+
 /* Returns the call's result. */
 long mirage_traps_handle(Call *call);
 
