@@ -6,7 +6,9 @@
 #ifndef MIRAGE_ABI_CHANNEL_H
 #define MIRAGE_ABI_CHANNEL_H
 
+#include "abi/failure.h"
 #include "abi/module.h"
+#include "abi/mutation.h"
 #include "abi/phantom.h"
 #include "abi/taint.h"
 
@@ -24,8 +26,6 @@
 #define MIRAGE_STOP_SIGNAL 62
 
 #define MIRAGE_MAX_BATCH 1024U
-#define MIRAGE_MAX_FRAMES 64U
-#define MIRAGE_MAX_PATH 1024U
 #define MIRAGE_MAX_REASON 128U
 #define MIRAGE_TABLE_BYTES (1U << 30)
 /* Inputs and traces are added while less than this is used, so that a batch stays in the cache. */
@@ -46,7 +46,8 @@ typedef enum MirageKind {
     MIRAGE_SNAPSHOT,
     MIRAGE_FORK,
     MIRAGE_IN_PROCESS,
-    MIRAGE_FRESH /* like fork, but nothing is tuned or silenced, and whole stacks are recorded */
+    MIRAGE_FRESH, /* like fork, but nothing is tuned or silenced, and whole stacks are recorded */
+    MIRAGE_AFL    /* set by the bridge to a binary that AFL++ built */
 } MirageKind;
 
 typedef enum MirageStatus {
@@ -66,8 +67,9 @@ enum {
 typedef struct MirageLane {
     _Atomic uint32_t turn; /* a futex */
     uint32_t variant;
-    uint32_t kind;      /* what the fuzzer asks for, and then what the runtime does */
-    uint32_t memory_mb; /* 0 for no limit */
+    uint32_t kind;       /* what the fuzzer asks for, and then what the runtime does */
+    uint32_t memory_mb;  /* 0 for no limit */
+    uint32_t is_harness; /* run by itself, it takes its input's path as an argument */
     /* Fork before the constructors. Set by a server that finds they left threads, which a fork
      * would lose, and that then exits to be started again. */
     uint32_t fork_early;
@@ -108,18 +110,6 @@ static inline uint32_t mirage_verdict(uint32_t run, MirageStatus status) {
     return run << 8 | status;
 }
 
-typedef struct MirageFrame {
-    uint64_t address;
-    char module[MIRAGE_MAX_PATH];
-} MirageFrame;
-
-/* Where the current run failed. Frames are filled in for MIRAGE_FRESH alone. */
-typedef struct MirageFailure {
-    uint64_t signature;
-    uint32_t frame_count;
-    MirageFrame frames[MIRAGE_MAX_FRAMES];
-} MirageFailure;
-
 /* The file from which a main() reads its input. The runtime removes all else from its folder. */
 #define MIRAGE_INPUT_NAME "input"
 
@@ -149,7 +139,6 @@ typedef struct MirageChannel {
     MirageBatch batch;
     MirageFile file;
     MirageLane lanes[MIRAGE_LANES];
-    MirageFailure failure;
     MirageModuleEntry modules[MIRAGE_MAX_MODULES];
     MirageResult results[MIRAGE_MAX_BATCH];
     uint32_t traces[MIRAGE_BATCH_HITS + MIRAGE_MAX_COUNTERS]; /* counter << 8 | count */
@@ -157,8 +146,10 @@ typedef struct MirageChannel {
     alignas(MIRAGE_PAGE) uint8_t counters[MIRAGE_MAX_COUNTERS];
     uint8_t controls[MIRAGE_MAX_SITES];
     uint8_t tables[MIRAGE_TABLE_BYTES];
+    MirageFailure failure;
     MiragePhantomArea phantom;
     MirageTaintArea taint;
+    MirageMutationArea mutation;
 
     /* From here on the target can only read. */
     alignas(MIRAGE_PAGE) uint8_t known[MIRAGE_MAX_COUNTERS];

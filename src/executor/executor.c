@@ -24,6 +24,7 @@ struct Executor {
     Target *target;
     MirageChannel *channel;
     MirageKind kind;
+    bool is_harness;
     char *fallback_reason;
     Check check;
     uint64_t start_nanos, start_ticks;
@@ -56,8 +57,9 @@ Executor *executor_start(const ExecutorOptions *options, Error *error) {
     Executor *executor = memory_new(1, sizeof *executor);
     executor->target = target;
     executor->channel = target_channel(target);
-    bool is_harness = executor->channel->lanes[MIRAGE_SOURCE].kind == MIRAGE_IN_PROCESS;
-    executor->kind = is_harness ? MIRAGE_IN_PROCESS : kind;
+    MirageKind chosen = executor->channel->lanes[MIRAGE_SOURCE].kind;
+    executor->kind = chosen == MIRAGE_IN_PROCESS || chosen == MIRAGE_AFL ? chosen : kind;
+    executor->is_harness = executor->channel->lanes[MIRAGE_SOURCE].is_harness;
     executor->start_nanos = nanos;
     executor->start_ticks = ticks;
     LIST_RESERVE(&executor->hits, 1);
@@ -75,13 +77,23 @@ void executor_stop(Executor *executor) {
 }
 
 const char *executor_kind(const Executor *executor) {
-    static const char *const names[] = {
-        [MIRAGE_SNAPSHOT] = "snapshot", [MIRAGE_FORK] = "fork", [MIRAGE_IN_PROCESS] = "in-process"};
+    static const char *const names[] = {[MIRAGE_SNAPSHOT] = "snapshot",
+                                        [MIRAGE_FORK] = "fork",
+                                        [MIRAGE_IN_PROCESS] = "in-process",
+                                        [MIRAGE_AFL] = "afl"};
     return names[executor->kind];
 }
 
 const char *executor_fallback_reason(const Executor *executor) {
     return executor->fallback_reason;
+}
+
+bool executor_is_harness(const Executor *executor) {
+    return executor->is_harness;
+}
+
+bool executor_finds_leaks(const Executor *executor) {
+    return executor->channel->failure.finds_leaks != 0;
 }
 
 size_t executor_module_count(const Executor *executor) {
@@ -116,6 +128,10 @@ MirageTaintArea *executor_taint(Executor *executor) {
     return &executor->channel->taint;
 }
 
+MirageMutationArea *executor_mutation(Executor *executor) {
+    return &executor->channel->mutation;
+}
+
 static void begin_batch(Executor *executor) {
     if (!executor->finished)
         return;
@@ -131,12 +147,32 @@ uint8_t *executor_reserve(Executor *executor, size_t capacity) {
     return executor->channel->input_bytes + executor->bytes_used;
 }
 
-void executor_commit(Executor *executor, size_t size) {
-    MirageChannel *channel = executor->channel;
-    channel->inputs[executor->count] = (MirageInput){executor->bytes_used, (uint32_t)size};
-    executor->runs[executor->count++].input =
-        (Bytes){channel->input_bytes + executor->bytes_used, size};
+static void place_input(Executor *executor, size_t index, size_t size) {
+    executor->channel->inputs[index] = (MirageInput){executor->bytes_used, (uint32_t)size};
     executor->bytes_used += ((uint32_t)size + INPUT_ALIGNMENT - 1) & ~(INPUT_ALIGNMENT - 1);
+}
+
+void executor_commit(Executor *executor, size_t size) {
+    executor->runs[executor->count].input =
+        (Bytes){executor->channel->input_bytes + executor->bytes_used, size};
+    place_input(executor, executor->count++, size);
+}
+
+const Run *executor_queued(Executor *executor, size_t *count) {
+    begin_batch(executor);
+    *count = executor->count;
+    return executor->runs;
+}
+
+bool executor_substitute(Executor *executor, size_t index, Bytes bytes) {
+    MirageChannel *channel = executor->channel;
+    if (bytes.size > MIRAGE_MAX_INPUT ||
+        executor->bytes_used + bytes.size > sizeof channel->input_bytes)
+        return false;
+    if (bytes.size)
+        memcpy(channel->input_bytes + executor->bytes_used, bytes.data, bytes.size);
+    place_input(executor, index, bytes.size);
+    return true;
 }
 
 /* Keeps the hits that are in order and in range. Returns their number. */
@@ -168,12 +204,15 @@ static void collect(Executor *executor, uint32_t first, uint32_t end) {
         *run = (Run){
             .input = run->input,
             .status = result.status <= MIRAGE_OUT_OF_MEMORY ? (RunStatus)result.status : RUN_CRASH,
+            .signal = result.signal,
             .signature = result.signature,
             .nanos =
                 (uint64_t)((double)MIN(result.ticks, (uint64_t)INT64_MAX / 16) * nanos_per_tick),
             .hits = result.hits,
             .path = result.path,
         };
+        if (run->status == RUN_CRASH)
+            run->stack = &channel->failure.stacks[result.signature % MIRAGE_MAX_STACKS];
         if (result.traced && result.trace_size <= COUNT_OF(channel->traces) - offset) {
             run->trace_size = copy_trace(executor, channel->traces + offset, result.trace_size);
             run->trace = executor->hits.items;

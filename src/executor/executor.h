@@ -5,12 +5,17 @@
 #ifndef MIRAGE_EXECUTOR_EXECUTOR_H
 #define MIRAGE_EXECUTOR_EXECUTOR_H
 
+#include "abi/failure.h"
 #include "abi/hit.h"
+#include "abi/mutation.h"
 #include "abi/phantom.h"
 #include "abi/sites.h"
 #include "abi/taint.h"
 #include "base/buffer.h"
 #include "base/error.h"
+#include "executor/sanitizers.h"
+
+#include <stdatomic.h>
 
 typedef struct Executor Executor;
 
@@ -33,6 +38,8 @@ typedef struct ExecutorOptions {
     unsigned memory_mb;  /* resident; 0 for no limit */
     bool without_snapshot;
     Surroundings surroundings;
+    SanitizerUse sanitizer_use; /* of fresh runs */
+    const atomic_bool *stop;    /* may be NULL; once true, works like `executor_interrupt` */
 } ExecutorOptions;
 
 typedef enum RunStatus {
@@ -47,7 +54,9 @@ typedef enum RunStatus {
 typedef struct Run {
     Bytes input;
     RunStatus status;
-    uint64_t signature; /* of a failing run: equal for those that failed in the same place */
+    int signal;               /* that ended it, or 0 */
+    const MirageStack *stack; /* of a crash of the source variant; untrusted */
+    uint64_t signature;       /* of a failing run: equal for those that failed in the same place */
     uint64_t nanos;
     uint32_t hits;    /* the sum of its counters */
     uint32_t path;    /* with REPORT_PATHS: a hash of its counters' buckets */
@@ -74,10 +83,15 @@ typedef struct TargetModule {
 Executor *executor_start(const ExecutorOptions *options, Error *error);
 void executor_stop(Executor *executor);
 
-/* "in-process", "snapshot" or "fork". */
+/* "in-process", "snapshot", "fork" or "afl". */
 const char *executor_kind(const Executor *executor);
 /* Why snapshot gave way to fork, or NULL if it has not. */
 const char *executor_fallback_reason(const Executor *executor);
+
+/* Whether the target, run by itself, takes its input's path as an argument. */
+bool executor_is_harness(const Executor *executor);
+/* Whether LeakSanitizer is linked in. */
+bool executor_finds_leaks(const Executor *executor);
 
 /* Modules are only ever added, also by runs that call `dlopen`. */
 size_t executor_module_count(const Executor *executor);
@@ -95,12 +109,19 @@ uint8_t *executor_known(Executor *executor);    /* by counter: its known buckets
 uint8_t *executor_controls(Executor *executor); /* by site */
 MiragePhantomArea *executor_phantom(Executor *executor);
 MirageTaintArea *executor_taint(Executor *executor); /* of the last taint run */
+MirageMutationArea *executor_mutation(Executor *executor);
 
 /* Room for the batch's next input, of up to `capacity` bytes (at most `max_input`), or NULL if the
  * batch is full. An empty batch always has room. The first call after a run begins a new batch. */
 uint8_t *executor_reserve(Executor *executor, size_t capacity);
 /* Adds the first `size` bytes of what was last reserved to the batch. */
 void executor_commit(Executor *executor, size_t size);
+
+/* The inputs of the batch that is about to run. Only their `input` is valid. */
+const Run *executor_queued(Executor *executor, size_t *count);
+/* Gives the target `bytes` in place of input `index`, whose Run keeps the original. Returns false
+ * if there is no room. */
+bool executor_substitute(Executor *executor, size_t index, Bytes bytes);
 
 /* Runs the batch, and points `runs` to one result for each input, in order. A failing input does
  * not stop the others. Returns false only if the target can no longer be run. */

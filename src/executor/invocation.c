@@ -6,21 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A sanitizer takes the last value that it reads, so the user's options go between these. */
-typedef struct Sanitizer {
-    const char *variable;
-    const char *defaults;
-    const char *fuzzing_defaults, *fresh_defaults;
-} Sanitizer;
-
-static const Sanitizer sanitizers[] = {
-    {"ASAN_OPTIONS", "allocator_may_return_null=1", "detect_leaks=0:malloc_context_size=0", ""},
-    {"MSAN_OPTIONS", "allocator_may_return_null=1:halt_on_error=1", "malloc_context_size=0", ""},
-    {"TSAN_OPTIONS", "allocator_may_return_null=1:halt_on_error=1", "", ""},
-    {"UBSAN_OPTIONS", "halt_on_error=1", "", "print_stacktrace=1"},
-    {"LSAN_OPTIONS", "", "", ""},
-};
-
 /* The target runs elsewhere, so a relative path to something that exists is made absolute. A lone
  * dot is left alone: it is more often a pattern or a filter, or the place to write to. */
 static void add_anchored(Buffer *text, const char *word) {
@@ -68,13 +53,13 @@ static void add_anchored_list(Buffer *text, const char *list) {
     free(copy);
 }
 
-static char *build_options(const Sanitizer *sanitizer, bool fresh) {
+static char *build_options(size_t sanitizer, SanitizerUse use) {
     Buffer text = {0};
-    const char *users = getenv(sanitizer->variable);
-    text_add(&text, "%s=%s:%s:", sanitizer->variable, sanitizer->defaults,
-             fresh ? sanitizer->fresh_defaults : sanitizer->fuzzing_defaults);
+    const char *users = getenv(sanitizer_variable(sanitizer));
+    text_add(&text, "%s=", sanitizer_variable(sanitizer));
+    sanitizer_add_defaults(&text, sanitizer, use);
     add_anchored_list(&text, users ? users : "");
-    text_add(&text, ":abort_on_error=1%s", fresh ? "" : ":symbolize=0");
+    sanitizer_add_overrides(&text, use);
     return text_take(&text);
 }
 
@@ -84,8 +69,8 @@ static bool defines(const char *definition, const char *variable) {
 }
 
 static bool is_replaced(const char *definition) {
-    for (size_t i = 0; i < COUNT_OF(sanitizers); i++)
-        if (defines(definition, sanitizers[i].variable))
+    for (size_t i = 0; i < SANITIZER_COUNT; i++)
+        if (defines(definition, sanitizer_variable(i)))
             return true;
     return defines(definition, MIRAGE_LANE_ENV) || defines(definition, MIRAGE_VARIANT_ENV);
 }
@@ -100,7 +85,8 @@ static char *inherit(const char *definition) {
     return text_take(&text);
 }
 
-static void build_environment(PathList *environment, bool fresh) {
+static void build_environment(PathList *environment, SanitizerUse use) {
+    bool fresh = use != SANITIZE_FOR_FUZZING;
     LIST_ADD(environment, memory_format(MIRAGE_LANE_ENV "=0"));
     /* Otherwise every run would look its functions up again. */
     if (!fresh && !getenv("LD_BIND_NOW"))
@@ -108,8 +94,8 @@ static void build_environment(PathList *environment, bool fresh) {
     /* The same zone as with no TZ, but libc then does not look at the file on every call. */
     if (!fresh && !getenv("TZ") && file_exists("/etc/localtime"))
         LIST_ADD(environment, memory_format("TZ=:/etc/localtime"));
-    for (size_t i = 0; i < COUNT_OF(sanitizers); i++)
-        LIST_ADD(environment, build_options(&sanitizers[i], fresh));
+    for (size_t i = 0; i < SANITIZER_COUNT; i++)
+        LIST_ADD(environment, build_options(i, use));
     for (char **definition = environ; *definition; definition++)
         if (!is_replaced(*definition))
             LIST_ADD(environment, inherit(*definition));
@@ -117,12 +103,12 @@ static void build_environment(PathList *environment, bool fresh) {
 }
 
 void invocation_build(Invocation *invocation, const char *program, char *const *argv,
-                      const char *input_path, bool fresh) {
+                      const char *input_path, SanitizerUse use) {
     LIST_ADD(&invocation->arguments, memory_format("%s", program));
     for (char *const *word = argv + 1; *word; word++)
         LIST_ADD(&invocation->arguments, build_argument(invocation, *word, input_path));
     LIST_ADD(&invocation->arguments, NULL);
-    build_environment(&invocation->environment, fresh);
+    build_environment(&invocation->environment, use);
 }
 
 void invocation_set_lane(Invocation *invocation, unsigned lane) {
@@ -130,6 +116,7 @@ void invocation_set_lane(Invocation *invocation, unsigned lane) {
 }
 
 void invocation_free(Invocation *invocation) {
+    free(invocation->launcher);
     path_list_free(&invocation->arguments);
     path_list_free(&invocation->environment);
 }

@@ -57,8 +57,10 @@ static _Noreturn void become_target(Launch *launch) {
     personality(PER_LINUX | ADDR_NO_RANDOMIZE);
     if (getppid() == launch->parent && chdir(launch->folder) == 0 && place_descriptors(launch)) {
         char *const *arguments = launch->invocation->arguments.items;
+        const char *launcher = launch->invocation->launcher;
         reset_signals();
-        execve(arguments[0], arguments, launch->invocation->environment.items);
+        execve(launcher ? launcher : arguments[0], arguments,
+               launch->invocation->environment.items);
     }
     launch->failure = errno;
     _exit(127);
@@ -130,6 +132,11 @@ void process_read_errors(const Process *process, Buffer *errors) {
     buffer_resize(errors, KEPT_ERRORS);
     ssize_t size = pread(process->errors, errors->data, KEPT_ERRORS, first_kept(process));
     buffer_resize(errors, size < 0 ? 0 : (size_t)size);
+}
+
+void process_clear_errors(const Process *process) {
+    if (process->id && ftruncate(process->errors, 0) == 0)
+        lseek(process->errors, 0, SEEK_SET);
 }
 
 void process_trim_errors(const Process *process) {

@@ -25,6 +25,8 @@ void process_stop(Process *process);
 /* Replaces `errors` with the end of its standard error. */
 void process_read_errors(const Process *process, Buffer *errors);
 
+void process_clear_errors(const Process *process);
+
 /* Frees the memory of all that `process_read_errors` would not return. */
 void process_trim_errors(const Process *process);
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "executor/afl.h"
 #include "executor/process.h"
 #include "executor/program.h"
 #include "executor/scratch.h"
@@ -51,6 +52,7 @@ struct Target {
     MirageKind kind;
     unsigned timeout_ms, memory_mb;
     _Atomic bool interrupted;
+    const atomic_bool *stop;
     Server servers[MIRAGE_LANES];
 };
 
@@ -125,7 +127,7 @@ static bool await_ready(Target *target, unsigned number, Error *error) {
         uint64_t seconds = (clock_nanos() - start) / NANOS_PER_SECOND;
         if (process_has_ended(process, &ending))
             return explain_early_end(target, process, ending, error);
-        if (target->interrupted)
+        if (target_is_interrupted(target))
             return error_set(error, "interrupted while %s was starting", target_name(target));
         if (!target->channel->runtime_version && seconds >= ATTACH_SECONDS)
             return blame(target, process, "does not reach code that mirage-cc instrumented", error);
@@ -166,12 +168,17 @@ static bool open_channel(Target *target, Error *error) {
     return true;
 }
 
-static bool prepare_command(Target *target, char *const *argv, Error *error) {
-    char *program = program_find(argv[0], error);
-    bool ok = program && program_check(program, error) && scratch_make(&target->scratch, error);
+static bool prepare_command(Target *target, const ExecutorOptions *options, Error *error) {
+    char *program = program_find(options->argv[0], error);
+    bool ok = program &&
+              (program_check(program, error) ||
+               (target->invocation.launcher = afl_find_bridge(program, error))) &&
+              scratch_make(&target->scratch, error);
     if (ok) {
         char *input = memory_format("%s/" MIRAGE_INPUT_NAME, target->scratch.path);
-        invocation_build(&target->invocation, program, argv, input, target->kind == MIRAGE_FRESH);
+        invocation_build(&target->invocation, program, options->argv, input,
+                         target->kind == MIRAGE_FRESH ? options->sanitizer_use
+                                                      : SANITIZE_FOR_FUZZING);
         free(input);
     }
     free(program);
@@ -182,9 +189,10 @@ Target *target_open(const ExecutorOptions *options, MirageKind kind, Error *erro
     Target *target = memory_new(1, sizeof *target);
     target->channel_file = -1;
     target->kind = kind;
+    target->stop = options->stop;
     target->timeout_ms = options->timeout_ms;
     target->memory_mb = options->memory_mb;
-    if (prepare_command(target, options->argv, error) && open_channel(target, error) &&
+    if (prepare_command(target, options, error) && open_channel(target, error) &&
         start_server(target, MIRAGE_SOURCE, error))
         return target;
     target_close(target);
@@ -226,12 +234,16 @@ void target_interrupt(Target *target) {
 }
 
 bool target_is_interrupted(const Target *target) {
-    return target->interrupted;
+    return target->interrupted || (target->stop && *target->stop);
 }
 
 void target_read_errors(const Target *target, Buffer *errors) {
     if (target->servers[MIRAGE_SOURCE].process.id)
         process_read_errors(&target->servers[MIRAGE_SOURCE].process, errors);
+}
+
+void target_clear_errors(Target *target) {
+    process_clear_errors(&target->servers[MIRAGE_SOURCE].process);
 }
 
 static Watchdog make_watchdog(const Target *target, unsigned number) {
@@ -270,7 +282,7 @@ static bool take_turn(Target *target, unsigned number, const Request *request, W
     give_turn(target->channel, lane, request);
     while (!await_turn(lane, watchdog_period(watchdog))) {
         int ending;
-        if (target->interrupted || !is_intact(target->channel, request) ||
+        if (target_is_interrupted(target) || !is_intact(target->channel, request) ||
             process_has_ended(&server->process, &ending) || !watchdog_look(watchdog, clock_nanos()))
             return false;
         if (target->kind == MIRAGE_FRESH || server->fork_early)
@@ -326,14 +338,14 @@ static Attempt attempt(Target *target, unsigned lane, Request *request, Error *e
 
 bool target_run(Target *target, unsigned lane, Request *request, Error *error) {
     Attempt result = attempt(target, lane, request, error);
-    if (result >= ATTEMPT_LOST_BEFORE_RUN && !target->interrupted) {
+    if (result >= ATTEMPT_LOST_BEFORE_RUN && !target_is_interrupted(target)) {
         /* The loss may have had another cause, so the input gets a turn to itself. */
         Request alone = *request;
         alone.count = alone.next + 1;
         result = attempt(target, lane, &alone, error);
         request->next = alone.next;
     }
-    if (result == ATTEMPT_ADVANCED || target->interrupted)
+    if (result == ATTEMPT_ADVANCED || target_is_interrupted(target))
         return true;
     if (result == ATTEMPT_LOST_BEFORE_RUN)
         error_set(error, "%s keeps dying before it runs an input", target_name(target));

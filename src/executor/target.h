@@ -34,5 +34,6 @@ bool target_is_interrupted(const Target *target);
 
 /* The end of what the source variant wrote to standard error: with MIRAGE_FRESH, also in runs. */
 void target_read_errors(const Target *target, Buffer *errors);
+void target_clear_errors(Target *target);
 
 #endif

@@ -114,8 +114,7 @@ static void silence(void) {
     setvbuf(stderr, mirage_scratch(OUTPUT_BUFFER), _IOFBF, OUTPUT_BUFFER);
 }
 
-/* Returns in a runner, with the target initialised and its counters zero. */
-static void enter_runner(void) {
+void mirage_enter_runner(void) {
     MirageLane *lane = mirage_link.lane;
     if (!lane->fork_early && mirage_server_has_threads()) {
         lane->fork_early = true;
@@ -131,15 +130,14 @@ static void enter_runner(void) {
         mirage_server_run();
 }
 
-/* Each time that this returns, main() runs. */
-static void serve_main(void) {
+void mirage_serve_main(void) {
     mirage_descriptors_start();
     mirage_input_start();
     if (mirage_link.lane->kind != MIRAGE_FRESH && !mirage_has_heavy_sanitizer()) {
         mirage_warm_libc();
         mirage_snapshot_start();
     }
-    enter_runner();
+    mirage_enter_runner();
     if (mirage_link.lane->kind == MIRAGE_SNAPSHOT) {
         mirage_snapshot_serve();
         return;
@@ -156,8 +154,8 @@ __attribute__((constructor)) static void last_constructor(void) {
     int saved = errno;
     start();
     mirage_failure_guard_peeks();
-    if (mirage_link.channel && !&mirage_is_harness)
-        serve_main();
+    if (mirage_link.channel && !&mirage_is_harness && !&mirage_is_deferred)
+        mirage_serve_main();
     errno = saved;
 }
 
@@ -180,7 +178,7 @@ static int call_harness(MirageHarness *harness, uint8_t *copy, size_t size) {
 void mirage_serve_harness(MirageHarness *harness) {
     if (!mirage_link.channel)
         return;
-    enter_runner();
+    mirage_enter_runner();
     for (;;) {
         Input input = mirage_batch_await();
         uint8_t *copy = copy_input(input);

@@ -12,6 +12,15 @@ typedef int MirageHarness(const uint8_t *data, size_t size);
 /* Defined beside a harness's main(), which then must call `mirage_serve_harness`. */
 extern const bool mirage_is_harness __attribute__((weak));
 
+/* Defined by a program that calls `mirage_serve_main` itself, from inside its main(). */
+extern const bool mirage_is_deferred __attribute__((weak));
+
+/* Returns in a runner, with the target initialised and its counters zero. */
+void mirage_enter_runner(void);
+
+/* Returns once for each run, which lasts until the program exits. */
+void mirage_serve_main(void);
+
 /* Runs the fuzzer's inputs through `harness` for ever. Returns if there is no fuzzer. */
 void mirage_serve_harness(MirageHarness *harness);
 

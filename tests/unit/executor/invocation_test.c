@@ -6,7 +6,8 @@
 
 static Invocation build(char *const *argv, bool fresh) {
     Invocation invocation = {0};
-    invocation_build(&invocation, "/bin/target", argv, "/scratch/input", fresh);
+    invocation_build(&invocation, "/bin/target", argv, "/scratch/input",
+                     fresh ? SANITIZE_FOR_PEOPLE : SANITIZE_FOR_FUZZING);
     return invocation;
 }
 
@@ -58,7 +59,8 @@ TEST(only_paths_that_exist_are_anchored) {
 TEST(the_users_environment_is_kept_and_anchored) {
     put_file("lib/known", TEXT(""));
     setenv("LD_LIBRARY_PATH", "/usr/lib:lib", 1);
-    setenv("ASAN_OPTIONS", "detect_leaks=1:abort_on_error=0:suppressions=lib/known", 1);
+    setenv("ASAN_OPTIONS", "allocator_may_return_null=0:abort_on_error=0:suppressions=lib/known",
+           1);
     setenv("MIRAGE_VARIANT", "taint", 1);
     Invocation invocation = build((char *[]){"target", NULL}, false);
     invocation_set_lane(&invocation, 2);
@@ -67,14 +69,14 @@ TEST(the_users_environment_is_kept_and_anchored) {
     assert_null(value_of(&invocation, "MIRAGE_VARIANT="));
     assert_anchored(value_of(&invocation, "LD_LIBRARY_PATH="), "/usr/lib:", "lib");
     const char *options = value_of(&invocation, "ASAN_OPTIONS=");
-    assert_non_null(strstr(strstr(options, "detect_leaks=0"), "detect_leaks=1"));
+    assert_non_null(strstr(strstr(options, "return_null=1"), "return_null=0"));
     assert_non_null(strstr(strstr(options, "abort_on_error=0"), "abort_on_error=1"));
     assert_non_null(strstr(options, "suppressions=/"));
-    assert_non_null(strstr(options, "symbolize=0"));
+    assert_non_null(strstr(options, "detect_leaks=0"));
     invocation_free(&invocation);
 
     invocation = build((char *[]){"target", NULL}, true);
-    assert_null(strstr(value_of(&invocation, "ASAN_OPTIONS="), "symbolize=0"));
+    assert_null(strstr(value_of(&invocation, "ASAN_OPTIONS="), "detect_leaks=0"));
     invocation_free(&invocation);
 }
 
