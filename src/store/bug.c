@@ -151,7 +151,7 @@ static uint64_t count_at(const json_t *facts, const char *key, uint64_t most) {
     return value < 0 ? 0 : MIN((uint64_t)value, most);
 }
 
-static void read_facts(const json_t *facts, Bug *bug) {
+void bug_from_json(const json_t *facts, Bug *bug, BugDetails *details) {
     layout_copy_text(bug->alias, sizeof bug->alias, json_object_get(facts, "alias"));
     layout_copy_text(bug->kind, sizeof bug->kind, json_object_get(facts, "kind"));
     layout_copy_text(bug->place, sizeof bug->place, json_object_get(facts, "place"));
@@ -164,6 +164,11 @@ static void read_facts(const json_t *facts, Bug *bug) {
     bug->checked = json_is_true(json_object_get(facts, "checked"));
     bug->gone = json_is_true(json_object_get(facts, "gone"));
     bug->ignored = json_is_true(json_object_get(facts, "ignored"));
+    if (details) {
+        const char *command = json_string_value(json_object_get(facts, "command"));
+        details->command = command ? text_printable_line(text_bytes(command)) : NULL;
+        stack_from_json(&details->stack, json_object_get(facts, "stack"));
+    }
 }
 
 static bool load(const Store *store, const char *id, Bug *bug) {
@@ -177,7 +182,7 @@ static bool load(const Store *store, const char *id, Bug *bug) {
         return false;
     bug->input_size = (size_t)input.st_size;
     json_t *facts = layout_read_json(store, name_of(BUGS_FOLDER, id, FACTS_FILE).text);
-    read_facts(facts, bug);
+    bug_from_json(facts, bug, NULL);
     json_decref(facts);
     /* Without its facts, a bug's name still tells its kind. */
     const char *hash = strrchr(id, '-');
@@ -218,9 +223,7 @@ static void load_report(const Store *store, const char *id, Buffer *report) {
 bool bug_load_details(const Store *store, const char *id, BugDetails *details, Error *error) {
     load_report(store, id, &details->report);
     json_t *facts = layout_read_json(store, name_of(BUGS_FOLDER, id, FACTS_FILE).text);
-    const char *command = json_string_value(json_object_get(facts, "command"));
-    details->command = command ? text_printable_line(text_bytes(command)) : NULL;
-    stack_from_json(&details->stack, json_object_get(facts, "stack"));
+    bug_from_json(facts, &(Bug){0}, details);
     json_decref(facts);
 
     char *path = bug_input_path(store, id);
