@@ -83,6 +83,24 @@ static bool write_all(int descriptor, Bytes content) {
     return true;
 }
 
+bool file_sync(const char *path, Error *error) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) /* a folder may be writable and yet not readable */
+        return errno == EACCES || error_system(error, "cannot write %s", path);
+    /* Some file systems cannot do it for a folder. */
+    bool ok =
+        fsync(descriptor) == 0 || errno == EINVAL || error_system(error, "cannot write %s", path);
+    close(descriptor);
+    return ok;
+}
+
+static bool sync_parent(const char *path, Error *error) {
+    char *folder = memory_format("%.*s.", (int)(path_name(path) - path), path);
+    bool ok = file_sync(folder, error);
+    free(folder);
+    return ok;
+}
+
 bool file_write(const char *path, const char *draft, Bytes content, Durability durability,
                 Error *error) {
     int descriptor = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
@@ -91,10 +109,32 @@ bool file_write(const char *path, const char *draft, Bytes content, Durability d
     bool ok =
         write_all(descriptor, content) && (durability == FILE_CACHED || fdatasync(descriptor) == 0);
     ok = close(descriptor) == 0 && ok && rename(draft, path) == 0;
+    if (ok)
+        return durability == FILE_CACHED || sync_parent(path, error);
+    int cause = errno;
+    unlink(draft);
+    errno = cause;
+    return error_system(error, "cannot write %s", path);
+}
+
+static off_t end_of_lines(int descriptor) {
+    off_t end = lseek(descriptor, 0, SEEK_END);
+    for (char last; end > 0 && pread(descriptor, &last, 1, end - 1) == 1 && last != '\n';)
+        end--;
+    return end;
+}
+
+bool file_append_lines(const char *path, Bytes lines, Error *error) {
+    int descriptor = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return error_system(error, "cannot write %s", path);
+    off_t end = end_of_lines(descriptor);
+    bool ok = ftruncate(descriptor, end) == 0 && write_all(descriptor, lines);
     if (!ok) {
         error_system(error, "cannot write %s", path);
-        unlink(draft);
+        (void)!ftruncate(descriptor, end);
     }
+    close(descriptor);
     return ok;
 }
 
@@ -132,30 +172,40 @@ bool file_list(const char *folder, PathList *paths, Error *error) {
     return true;
 }
 
-/* `visited` holds the folders seen, since links can form a loop. */
-static bool find_below(const char *folder, const struct stat *identity, Map *visited,
-                       PathList *paths, Error *error) {
-    if ((*map_at(visited, rng_mix(identity->st_dev) ^ identity->st_ino))++)
+typedef struct Walk {
+    NameFilter (*filter_of)(const char *folder);
+    Map visited; /* the folders seen, since links can form a loop */
+    PathList *paths;
+} Walk;
+
+static bool find_below(Walk *walk, const char *folder, const struct stat *identity, Error *error) {
+    if ((*map_at(&walk->visited, rng_mix(identity->st_dev) ^ identity->st_ino))++)
         return true;
+    NameFilter wanted = walk->filter_of ? walk->filter_of(folder) : NULL;
     PathList children = {0};
     bool ok = file_list(folder, &children, error);
     for (size_t i = 0; ok && i < children.count; i++) {
         const char *child = children.items[i];
         struct stat status;
-        if (path_name(child)[0] == '.')
+        if (path_name(child)[0] == '.' || (wanted && !wanted(path_name(child))))
             continue;
         if (stat(child, &status) != 0)
             ok = errno == ENOENT || errno == ELOOP || error_system(error, "cannot read %s", child);
         else if (S_ISDIR(status.st_mode))
-            ok = find_below(child, &status, visited, paths, error);
+            ok = find_below(walk, child, &status, error);
         else if (S_ISREG(status.st_mode))
-            LIST_ADD(paths, memory_format("%s", child));
+            LIST_ADD(walk->paths, memory_format("%s", child));
     }
     path_list_free(&children);
     return ok;
 }
 
 bool file_find(const char *path, PathList *paths, Error *error) {
+    return file_find_some(path, NULL, paths, error);
+}
+
+bool file_find_some(const char *path, NameFilter (*filter_of)(const char *folder), PathList *paths,
+                    Error *error) {
     struct stat status;
     if (stat(path, &status) != 0)
         return error_system(error, "cannot read %s", path);
@@ -163,8 +213,8 @@ bool file_find(const char *path, PathList *paths, Error *error) {
         LIST_ADD(paths, memory_format("%s", path));
         return true;
     }
-    Map visited = {0};
-    bool ok = find_below(path, &status, &visited, paths, error);
-    map_free(&visited);
+    Walk walk = {.filter_of = filter_of, .paths = paths};
+    bool ok = find_below(&walk, path, &status, error);
+    map_free(&walk.visited);
     return ok;
 }

@@ -32,9 +32,15 @@ typedef enum Durability {
 } Durability;
 
 /* Makes `path` appear whole or not at all, by way of `draft`: a path on the same file system that
- * nobody else is using. */
+ * nobody else is using. A failure leaves its cause in `errno`. */
 bool file_write(const char *path, const char *draft, Bytes content, Durability durability,
                 Error *error);
+
+/* Waits until a file's content, or the names in a folder, are on the disk. */
+bool file_sync(const char *path, Error *error);
+
+/* Adds whole lines to a file, or nothing. First removes a line that a loss of power cut short. */
+bool file_append_lines(const char *path, Bytes lines, Error *error);
 
 /* Also makes the folders above it. One that exists is fine. */
 bool file_make_folder(const char *path, Error *error);
@@ -45,5 +51,12 @@ bool file_list(const char *folder, PathList *paths, Error *error);
 /* Adds `path` if it is not a folder, or else the regular files anywhere below it, in a fixed order.
  * Follows links. Passes over broken links and names that start with a dot. */
 bool file_find(const char *path, PathList *paths, Error *error);
+
+/* Whether a name in a folder is wanted. */
+typedef bool (*NameFilter)(const char *name);
+
+/* As `file_find`, but asks for each folder's filter, which may be NULL. */
+bool file_find_some(const char *path, NameFilter (*filter_of)(const char *folder), PathList *paths,
+                    Error *error);
 
 #endif

@@ -25,12 +25,15 @@ typedef struct Post {
 
 struct Campaign {
     CampaignOptions options;
+    Store *store;
     Triage *triage;
     Exchange *exchange;
     Status earlier; /* what the output folder had counted before this start */
-    uint64_t started, ended;
-    atomic_bool stopping;
-    atomic_uint working;
+    uint64_t started;
+    _Atomic uint64_t ended; /* when the last worker stopped fuzzing */
+    atomic_bool stopping, failed;
+    atomic_uint fuzzing, working; /* workers that have yet to stop, and threads to end */
+    bool seeded;
     Core *cores;
     Post *posts;
     unsigned post_count; /* that have a thread */
@@ -82,13 +85,21 @@ static bool work(Post *post) {
     return ok;
 }
 
+/* The last worker to stop winds up the triage, so that the caller's thread never waits for a run.
+ */
 static void *run_post(void *argument) {
     Post *post = argument;
-    core_enter(&post->campaign->cores[post->options.index]);
+    Campaign *campaign = post->campaign;
+    core_enter(&campaign->cores[post->options.index]);
     post->failed = !work(post);
     if (post->failed)
-        post->campaign->stopping = true;
-    post->campaign->working--;
+        campaign->failed = campaign->stopping = true;
+    if (--campaign->fuzzing == 0) {
+        campaign->ended = clock_nanos();
+        if (!campaign->failed)
+            post->failed = !triage_finish(campaign->triage, &post->error);
+    }
+    campaign->working--;
     return NULL;
 }
 
@@ -123,6 +134,8 @@ Campaign *campaign_start(const CampaignOptions *options, Store *store, Error *er
     unsigned count = options->worker.count;
     Campaign *campaign = memory_new(1, sizeof *campaign);
     campaign->options = *options;
+    campaign->store = store;
+    campaign->fuzzing = count;
     campaign->triage = triage;
     campaign->exchange = exchange_new(options->seeds, store, triage);
     campaign->posts = memory_new(count, sizeof *campaign->posts);
@@ -149,7 +162,31 @@ Triage *campaign_triage(Campaign *campaign) {
     return campaign->triage;
 }
 
+Passed *campaign_passed(Campaign *campaign) {
+    return exchange_passed(campaign->exchange);
+}
+
+static Status tally_posts(Campaign *campaign) {
+    Status status = tally_begin(&campaign->earlier);
+    for (unsigned i = 0; i < campaign->post_count; i++) {
+        Post *post = &campaign->posts[i];
+        pthread_mutex_lock(&post->lock);
+        WorkerStats stats = post->stats;
+        pthread_mutex_unlock(&post->lock);
+        tally_add(&status, &stats);
+    }
+    return status;
+}
+
+uint64_t campaign_runs(Campaign *campaign) {
+    return tally_posts(campaign).runs - campaign->earlier.runs;
+}
+
 bool campaign_tend(Campaign *campaign) {
+    if (!campaign->seeded && tally_posts(campaign).seeded) {
+        campaign->seeded = true;
+        exchange_drop_seeds(campaign->exchange);
+    }
     if (should_stop(campaign))
         campaign_interrupt(campaign);
     return campaign->working > 0;
@@ -172,27 +209,22 @@ static double seconds_at(const Campaign *campaign, uint64_t time) {
 
 static void survey_time(const Campaign *campaign, Status *status) {
     uint64_t last_find = exchange_last_find(campaign->exchange);
-    double seconds = seconds_at(campaign, campaign->ended ? campaign->ended : clock_nanos());
+    uint64_t ended = campaign->ended;
+    double seconds = seconds_at(campaign, ended ? ended : clock_nanos());
     if (last_find)
         status->last_find_seconds = campaign->earlier.seconds + seconds_at(campaign, last_find);
     status->seconds += seconds;
     status->runs_per_second = (double)(status->runs - campaign->earlier.runs) / MAX(seconds, 1e-9);
-    status->running = !campaign->ended;
+    status->running = true;
     status->updated = (uint64_t)time(NULL);
 }
 
 void campaign_survey(Campaign *campaign, Status *status, BugList *bugs) {
-    *status = tally_begin(&campaign->earlier);
-    for (unsigned i = 0; i < campaign->post_count; i++) {
-        Post *post = &campaign->posts[i];
-        pthread_mutex_lock(&post->lock);
-        WorkerStats stats = post->stats;
-        pthread_mutex_unlock(&post->lock);
-        tally_add(status, &stats);
-    }
+    *status = tally_posts(campaign);
     survey_time(campaign, status);
     status->workers = campaign->post_count;
     status->seed = campaign->options.worker.seed;
+    status->seeds = campaign->options.seeds->inputs.count;
     status->corpus = exchange_corpus_size(campaign->exchange);
 
     TriageCounts counts = triage_counts(campaign->triage);
@@ -215,8 +247,9 @@ bool campaign_finish(Campaign *campaign, Error *error) {
             ok = false;
         }
     }
-    campaign->ended = clock_nanos();
-    return ok && triage_finish(campaign->triage, error);
+    if (ok && campaign->ended && tally_posts(campaign).seeded)
+        store_drop_findings(campaign->store);
+    return ok;
 }
 
 void campaign_free(Campaign *campaign) {

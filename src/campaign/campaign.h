@@ -14,7 +14,7 @@ typedef struct Campaign Campaign;
 typedef struct CampaignOptions {
     WorkerOptions worker; /* for all `worker.count` of them; the index is filled in */
     TriageOptions triage;
-    const Seeds *seeds;
+    Seeds *seeds; /* those that add nothing are freed once they have run */
     uint64_t max_runs, max_nanos;
     bool stop_on_bug;
 } CampaignOptions;
@@ -22,9 +22,10 @@ typedef struct CampaignOptions {
 /* `store` has been claimed. */
 Campaign *campaign_start(const CampaignOptions *options, Store *store, Error *error);
 
-/* For peers, from any thread, until `campaign_free`. */
+/* For any thread, until `campaign_free`. */
 Port *campaign_port(Campaign *campaign);
 Triage *campaign_triage(Campaign *campaign);
+Passed *campaign_passed(Campaign *campaign);
 
 /* To be called often: interrupts workers that are in a long step when they should stop. Returns
  * false once every worker has ended: at a limit, on request, or after a failure. */
@@ -35,6 +36,9 @@ void campaign_interrupt(Campaign *campaign);
 
 /* Replaces `status` and `bugs` with how things stand. */
 void campaign_survey(Campaign *campaign, Status *status, BugList *bugs);
+
+/* The runs since this start. */
+uint64_t campaign_runs(Campaign *campaign);
 
 /* Ends the workers and waits for them. Returns false if any failed. */
 bool campaign_finish(Campaign *campaign, Error *error);

@@ -4,27 +4,35 @@
 #include "base/hash.h"
 #include "base/map.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
 /* A standing is twice an offer's number, counted from 1, plus this if the input is saved. */
 #define SAVED 1U
+/* Bounds the files that a target which crashes in ever new places can cause. */
+#define MAX_HELD_FINDINGS 256U
 
 struct Exchange {
+    Seeds *seeds;
     Store *store;
     Triage *triage;
     Port *port;
+    Passed *passed;
     atomic_size_t offer_count, corpus_size;
     _Atomic uint64_t last_find;
 
-    pthread_mutex_t lock; /* for these two */
+    pthread_mutex_t lock; /* for these three */
     LIST(Offer) offers;   /* owns the inputs that workers found */
     Map standings;        /* by the input's hash */
+    Map held;             /* the signatures of the findings that the store holds */
 };
 
-Exchange *exchange_new(const Seeds *seeds, Store *store, Triage *triage) {
+Exchange *exchange_new(Seeds *seeds, Store *store, Triage *triage) {
     Exchange *exchange = memory_new(1, sizeof *exchange);
+    exchange->seeds = seeds;
     exchange->store = store;
+    exchange->passed = passed_load(store);
     exchange->triage = triage;
     exchange->port = port_new(seeds->limit);
     pthread_mutex_init(&exchange->lock, NULL);
@@ -48,6 +56,8 @@ void exchange_free(Exchange *exchange) {
         if (exchange->offers.items[i].finder != FROM_SEEDS)
             free((void *)exchange->offers.items[i].input.data);
     free(exchange->offers.items);
+    map_free(&exchange->held);
+    passed_free(exchange->passed);
     port_free(exchange->port);
     map_free(&exchange->standings);
     pthread_mutex_destroy(&exchange->lock);
@@ -56,6 +66,29 @@ void exchange_free(Exchange *exchange) {
 
 Port *exchange_port(Exchange *exchange) {
     return exchange->port;
+}
+
+Passed *exchange_passed(Exchange *exchange) {
+    return exchange->passed;
+}
+
+void exchange_note_passed(Exchange *exchange, uint64_t key) {
+    passed_add(exchange->passed, key);
+}
+
+void exchange_drop_seeds(Exchange *exchange) {
+    Seeds *seeds = exchange->seeds;
+    pthread_mutex_lock(&exchange->lock);
+    for (size_t i = seeds->entry_count; i < seeds->inputs.count; i++) {
+        uint32_t *standing = map_at(&exchange->standings, hash_bytes(seeds->inputs.items[i]));
+        if (*standing & SAVED)
+            continue;
+        *standing = 0;
+        free((void *)seeds->inputs.items[i].data);
+        seeds->inputs.items[i] = exchange->offers.items[i].input = (Bytes){0};
+    }
+    pthread_mutex_unlock(&exchange->lock);
+    malloc_trim(0);
 }
 
 size_t exchange_corpus_size(const Exchange *exchange) {
@@ -99,6 +132,17 @@ bool exchange_publish(Exchange *exchange, unsigned finder, Bytes *input, Error *
     return true;
 }
 
+/* Confirming takes a while, in which a kill would lose the first crash in a place. */
+static bool hold(Exchange *exchange, const Run *finding, Error *error) {
+    pthread_mutex_lock(&exchange->lock);
+    bool first = finding->status == RUN_CRASH && exchange->held.count < MAX_HELD_FINDINGS &&
+                 !map_get(&exchange->held, finding->signature);
+    if (first)
+        *map_at(&exchange->held, finding->signature) = 1;
+    pthread_mutex_unlock(&exchange->lock);
+    return !first || store_hold_finding(exchange->store, finding->signature, finding->input, error);
+}
+
 bool exchange_report(Exchange *exchange, const Run *finding, Error *error) {
-    return triage_submit(exchange->triage, finding, error);
+    return hold(exchange, finding, error) && triage_submit(exchange->triage, finding, error);
 }

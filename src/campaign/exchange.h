@@ -5,17 +5,27 @@
 
 #include "campaign/seeds.h"
 #include "executor/executor.h"
+#include "store/passed.h"
 #include "sync/port.h"
 #include "triage/triage.h"
 
 typedef struct Exchange Exchange;
 
 /* All three must outlive the exchange. */
-Exchange *exchange_new(const Seeds *seeds, Store *store, Triage *triage);
+Exchange *exchange_new(Seeds *seeds, Store *store, Triage *triage);
 void exchange_free(Exchange *exchange);
 
 /* Where peers' proposals wait. The exchange announces every entry there. */
 Port *exchange_port(Exchange *exchange);
+
+/* What the phantom has taken, for whoever saves it. */
+Passed *exchange_passed(Exchange *exchange);
+
+/* The phantom has taken the outcome of this `program_outcome_key`. */
+void exchange_note_passed(Exchange *exchange, uint64_t key);
+
+/* Frees the seeds that have not become entries. For when every worker is past them. */
+void exchange_drop_seeds(Exchange *exchange);
 
 /* How many different entries the output folder has. */
 size_t exchange_corpus_size(const Exchange *exchange);
@@ -26,7 +36,7 @@ uint64_t exchange_last_find(const Exchange *exchange);
 #define FROM_SEEDS (-1)
 
 /* The inputs on offer are the resumed entries and the seeds, and then all entries in the order in
- * which they were published. Each is offered once, and lives as long as the exchange. */
+ * which they were published. Each is offered once, and an entry lives as long as the exchange. */
 typedef struct Offer {
     Bytes input;
     int finder; /* a worker's index, or FROM_SEEDS */

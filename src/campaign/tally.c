@@ -11,6 +11,7 @@ static double seconds(uint64_t nanos) {
 
 Status tally_begin(const Status *earlier) {
     Status status = {.seeded = true,
+                     .seeds_run = UINT64_MAX,
                      .seconds = earlier->seconds,
                      .last_find_seconds = earlier->last_find_seconds,
                      .runs = earlier->runs,
@@ -44,6 +45,7 @@ static void add_executor(Status *status, const WorkerStats *worker) {
 void tally_add(Status *status, const WorkerStats *worker) {
     add_executor(status, worker);
     status->seeded &= worker->seeded;
+    status->seeds_run = MIN(status->seeds_run, worker->seeds_run);
     status->runs += worker->runs;
     status->phantom_runs += worker->phantom_runs;
     status->phantom_faulted_runs += worker->phantom_faulted_runs;
@@ -53,6 +55,7 @@ void tally_add(Status *status, const WorkerStats *worker) {
     /* Workers share their entries, so the one that has seen most has seen nearly all. */
     status->edges = MAX(status->edges, worker->edges);
     status->edges_total = MAX(status->edges_total, worker->edges_total);
+    status->edges_unstable = MAX(status->edges_unstable, worker->edges_unstable);
     status->sites = MAX(status->sites, worker->sites);
     status->sites_hoisted = MAX(status->sites_hoisted, worker->sites_hoisted);
     status->donors = MAX(status->donors, worker->donors);

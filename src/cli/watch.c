@@ -1,107 +1,180 @@
 #include "cli/watch.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "cli/console.h"
+#include "cli/peers.h"
+#include "cli/records.h"
+#include "cli/stop.h"
 #include "report/progress.h"
 
-#include <signal.h>
 #include <unistd.h>
 
 /* How long the end of a campaign, or a new bug, may go unnoticed. */
 #define TICK_NANOS (25 * NANOS_PER_MILLI)
-#define SAVE_NANOS NANOS_PER_SECOND
-/* A signal this long after the first is impatience. Sooner, it is the same one by another route. */
-#define INSIST_NANOS NANOS_PER_SECOND
+/* After a request to stop, workers are waited for this long, and the summary's reader this long. */
+#define OBEY_NANOS (650 * NANOS_PER_MILLI)
+#define READ_NANOS (800 * NANOS_PER_MILLI)
+/* The target's files are looked at this often, and a new build is tried once they stand still. */
+#define BUILD_NANOS (250 * NANOS_PER_MILLI)
+#define BUILD_PATIENCE_NANOS (3600 * NANOS_PER_SECOND)
 
 typedef struct Watch {
-    Campaign *campaign;
-    Store *store;
+    Setup *setup;
+    Stop stop;
     Progress *progress;
-    sigset_t signals;
-    uint64_t saved, interrupted; /* when, or 0 */
+    Records records;
+    Buffer unsent; /* a reader that has stalled must hold up nothing else */
     Status status;
     BugList bugs;
+    uint64_t deadline; /* of --time */
+    uint64_t build_checked;
+    bool rebuilt;
+    bool abandoned; /* workers are still running, so nothing may be freed */
 } Watch;
 
-static sigset_t block_signals(void) {
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGPIPE);
-    struct sigaction hangup;
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* nohup */
-        sigaddset(&signals, SIGHUP);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
-    return signals;
+static bool has_waited(const Watch *watch, uint64_t nanos) {
+    return watch->stop.requested && clock_nanos() - watch->stop.requested >= nanos;
 }
 
-/* Every file is whole at all times, so dying on the spot loses nothing but the summary. */
-static void die_by(int number) {
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, number);
-    signal(number, SIG_DFL);
-    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
-    raise(number);
+static bool is_rebuilt(Watch *watch) {
+    if (!watch->rebuilt && clock_nanos() - watch->build_checked >= BUILD_NANOS) {
+        watch->build_checked = clock_nanos();
+        watch->rebuilt = build_changed(&watch->setup->build);
+    }
+    return watch->rebuilt;
 }
 
-static void wait_a_tick(Watch *watch) {
-    int number = sigtimedwait(&watch->signals, NULL, &(struct timespec){.tv_nsec = TICK_NANOS});
-    if (number < 0)
-        return;
-    campaign_interrupt(watch->campaign);
-    if (!watch->interrupted)
-        watch->interrupted = clock_nanos();
-    else if (number != SIGPIPE && clock_nanos() - watch->interrupted >= INSIST_NANOS)
-        die_by(number);
-}
-
-static bool attend(Watch *watch, Error *error) {
-    while (campaign_tend(watch->campaign)) {
-        campaign_survey(watch->campaign, &watch->status, &watch->bugs);
-        if (watch->status.executor[0] && clock_nanos() - watch->saved >= SAVE_NANOS) {
-            if (!status_save(watch->store, &watch->status, error))
-                return false;
-            watch->saved = clock_nanos();
-        }
-        Buffer text = {0};
-        progress_update(watch->progress, &watch->status, &watch->bugs, &text);
-        console_flush(&text);
-        wait_a_tick(watch);
+static bool attend(Watch *watch, Campaign *campaign, Peers *peers, Error *error) {
+    while (campaign_tend(campaign)) {
+        watch->abandoned = has_waited(watch, OBEY_NANOS);
+        if (watch->abandoned)
+            break;
+        campaign_survey(campaign, &watch->status, &watch->bugs);
+        if (!watch->stop.requested &&
+            !records_keep(&watch->records, campaign, &watch->status, &watch->bugs, error))
+            return false;
+        peers_tend(peers);
+        if (watch->unsent.size == 0)
+            progress_update(watch->progress, &watch->status, &watch->bugs, &watch->unsent);
+        console_offer(STDOUT_FILENO, &watch->unsent);
+        if (stop_wait(&watch->stop, TICK_NANOS) || is_rebuilt(watch))
+            campaign_interrupt(campaign);
     }
     return true;
 }
 
 /* Does as much as it can after a failure too. The first error is the one that is told. */
-static bool conclude(Watch *watch, bool ok, Error *error) {
+static bool conclude(Watch *watch, Campaign *campaign, bool ok, Error *error) {
     Error later;
-    ok &= campaign_finish(watch->campaign, ok ? error : &later);
-    campaign_survey(watch->campaign, &watch->status, &watch->bugs);
-    if (!watch->status.executor[0]) /* no worker ever started */
-        return ok;
-    ok &= status_save(watch->store, &watch->status, ok ? error : &later);
-    Buffer text = {0};
-    progress_finish(watch->progress, &watch->status, &watch->bugs, watch->store, &text);
-    console_flush(&text);
+    if (!watch->abandoned)
+        ok &= campaign_finish(campaign, ok ? error : &later);
+    Status status;
+    campaign_survey(campaign, &status, &watch->bugs);
+    status.running = false;
+    if (status.executor[0])
+        watch->status = status;
+    return records_keep(&watch->records, campaign, &status, &watch->bugs, ok ? error : &later) &&
+           ok;
+}
+
+static bool fuzz_one_build(Watch *watch, Error *error) {
+    Setup *setup = watch->setup;
+    setup_describe(setup, &watch->unsent);
+    Campaign *campaign = campaign_start(&setup->options, setup->store, error);
+    if (!campaign)
+        return false;
+    Peers peers = {0};
+    bool ok = peers_join(&peers, setup, campaign, error) && attend(watch, campaign, &peers, error);
+    ok = conclude(watch, campaign, ok, error);
+    peers_leave(&peers, watch->stop.requested);
+    if (setup->options.max_runs != NO_LIMIT)
+        setup->options.max_runs -= MIN(campaign_runs(campaign), setup->options.max_runs);
+    if (!watch->abandoned)
+        campaign_free(campaign);
     return ok;
 }
 
-static ExitStatus follow(Watch *watch, Error *error) {
-    watch->progress = progress_new(STDOUT_FILENO, &watch->bugs);
-    bool ok = conclude(watch, attend(watch, error), error);
-    progress_free(watch->progress);
-    campaign_free(watch->campaign);
-    if (!ok)
-        return EXIT_TROUBLE;
-    return watch->status.bugs > watch->status.bugs_gone ? EXIT_BUGS : EXIT_NO_BUG;
+static void say(Watch *watch, const char *thing, const char *news) {
+    progress_make_way(watch->progress, &watch->unsent);
+    text_add_printable(&watch->unsent, text_bytes(thing));
+    text_add(&watch->unsent, "%s\n", news);
 }
 
-ExitStatus watch_campaign(const CampaignOptions *options, Store *store, Error *error) {
-    Watch watch = {.store = store, .signals = block_signals()};
-    if (bug_load_all(store, &watch.bugs, error))
-        watch.campaign = campaign_start(options, store, error);
-    ExitStatus status = watch.campaign ? follow(&watch, error) : EXIT_TROUBLE;
+/* A linker removes the old file long before the new one can run. Leaves `rebuilt` set if the
+ * campaign ends first. */
+static bool await_build(Watch *watch, Error *error) {
+    Setup *setup = watch->setup;
+    uint64_t end = MIN(watch->deadline, clock_nanos() + BUILD_PATIENCE_NANOS);
+    bool failed = false;
+    while (watch->rebuilt && clock_nanos() < end) {
+        build_accept(&setup->build);
+        console_offer(STDOUT_FILENO, &watch->unsent);
+        if (stop_wait(&watch->stop, BUILD_NANOS))
+            return true;
+        if (build_changed(&setup->build))
+            continue;
+        watch->rebuilt = !setup_renew(setup, error);
+        if (watch->rebuilt && !failed)
+            say(watch, error->message, "\nWaiting for a build that runs, for up to an hour.");
+        failed = watch->rebuilt;
+    }
+    if (watch->deadline != NO_LIMIT)
+        setup->options.max_nanos = watch->deadline - MIN(clock_nanos(), watch->deadline);
+    return !failed;
+}
+
+/* A worker may meet the new build, and fail, before the change has been noticed. */
+static bool fuzz_each_build(Watch *watch, Error *error) {
+    for (;;) {
+        bool ok = fuzz_one_build(watch, error);
+        const char *changed = build_changed(&watch->setup->build);
+        watch->rebuilt |= !ok && changed;
+        if (!watch->rebuilt || watch->stop.requested)
+            return ok;
+        say(watch, changed ? changed : "The target",
+            " has changed: starting again from the corpus.");
+        ok = await_build(watch, error);
+        if (watch->rebuilt)
+            return ok;
+    }
+}
+
+/* If the reader of standard output has gone, as tee does on Ctrl-C, standard error may have one. */
+static void summarise(Watch *watch) {
+    if (watch->status.executor[0])
+        progress_finish(watch->progress, &watch->status, &watch->bugs, watch->setup->store,
+                        &watch->unsent);
+    int stream = console_state(STDOUT_FILENO) == STREAM_CLOSED ? STDERR_FILENO : STDOUT_FILENO;
+    while (!console_offer(stream, &watch->unsent) && !has_waited(watch, READ_NANOS))
+        stop_wait(&watch->stop, TICK_NANOS);
+    buffer_free(&watch->unsent);
+}
+
+static ExitStatus follow(Watch *watch, Error *error) {
+    bool ok = fuzz_each_build(watch, error);
+    summarise(watch);
+    ExitStatus status = bug_count_failing(&watch->bugs) ? EXIT_BUGS : EXIT_NO_BUG;
+    if (watch->abandoned && !ok)
+        console_complain("%s", error->message);
+    if (watch->abandoned)
+        _exit((int)(ok ? status : EXIT_TROUBLE));
+    return ok ? status : EXIT_TROUBLE;
+}
+
+ExitStatus watch_campaign(Setup *setup, Error *error) {
+    uint64_t limit = setup->options.max_nanos;
+    Watch watch = {.setup = setup,
+                   .stop = stop_listen(),
+                   .records = records_open(setup->store, setup->subject.executor.argv[0]),
+                   .deadline = limit == NO_LIMIT ? NO_LIMIT : clock_nanos() + limit};
+    ExitStatus status = EXIT_TROUBLE;
+    if (bug_load_all(setup->store, &watch.bugs, error)) {
+        watch.progress = progress_new(STDOUT_FILENO, &watch.bugs);
+        status = follow(&watch, error);
+        progress_free(watch.progress);
+    }
+    records_close(&watch.records);
     free(watch.bugs.items);
     return status;
 }

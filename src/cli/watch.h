@@ -1,11 +1,13 @@
-/* Attends a campaign: shows its progress, keeps its status.json fresh, and ends it on a signal. */
+/* Attends a campaign: shows its progress, keeps its records, serves its peers, starts it again when
+ * its target has been rebuilt, and ends it on request. */
 #ifndef MIRAGE_CLI_WATCH_H
 #define MIRAGE_CLI_WATCH_H
 
-#include "campaign/campaign.h"
 #include "cli/commands.h"
+#include "cli/setup.h"
 
-/* Starts the campaign, and returns when it has ended. The signals that end it stay blocked. */
-ExitStatus watch_campaign(const CampaignOptions *options, Store *store, Error *error);
+/* Returns when the campaign has ended. The signals that end it stay blocked. If a worker is slow to
+ * obey one, this ends the process instead, with the same records, summary and status. */
+ExitStatus watch_campaign(Setup *setup, Error *error);
 
 #endif

@@ -60,10 +60,13 @@ static void draw_figures(Panel *panel, const Status *status, double speed) {
     if (status->last_find_seconds > 0)
         snprintf(last_find, sizeof last_find, "%.26s ago",
                  figure_time(status->seconds - status->last_find_seconds).text);
+    if (!status->seeded)
+        snprintf(last_find, sizeof last_find, "%.26s of %.26s",
+                 figure_count(status->seeds_run).text, figure_count(status->seeds).text);
     uint64_t bugs = status->bugs - status->bugs_gone;
 
     put_figure(panel, "time", BOLD, figure_time(status->seconds).text);
-    put_figure(panel, "last find", BOLD, status->seeded ? last_find : "running the seeds");
+    put_figure(panel, status->seeded ? "last find" : "seeds run", BOLD, last_find);
     end_row(panel);
     put_figure(panel, "runs", BOLD, figure_count(status->runs).text);
     put_figure(panel, "runs/s", BOLD, figure_count((uint64_t)speed).text);

@@ -12,6 +12,7 @@
 /* Plain lines come ever more slowly, so that a log of weeks stays readable. */
 #define FIRST_LINE_SECONDS 1.0
 #define MAX_LINE_SECONDS 60.0
+#define MAX_SEEDING_SECONDS 8.0
 /* The speed is an average over at least this long. */
 #define SPEED_SECONDS 1.0
 
@@ -50,7 +51,7 @@ static void measure_speed(Progress *progress, const Status *status) {
     progress->speed_runs = status->runs;
 }
 
-static void erase_panel(Progress *progress, Buffer *text) {
+void progress_make_way(Progress *progress, Buffer *text) {
     if (progress->panel_rows)
         text_add(text, "\r\033[%uA\033[J", progress->panel_rows);
     progress->panel_rows = 0;
@@ -61,17 +62,20 @@ static void draw_panel(Progress *progress, const Status *status, double speed, B
     ioctl(progress->descriptor, TIOCGWINSZ, &size);
     Screen screen = {size.ws_col ? size.ws_col : 80, size.ws_row ? size.ws_row : 24,
                      progress->colour};
-    erase_panel(progress, text);
+    progress_make_way(progress, text);
     progress->panel_rows = panel_draw(text, screen, status, speed);
 }
 
 static void add_line(const Status *status, double speed, Buffer *text) {
-    text_add(text, "[%s] %s (%s/s), %s of %s edges, corpus %s, %s%s\n",
+    text_add(text, "[%s] %s (%s/s), %s of %s edges, corpus %s, %s",
              figure_time(status->seconds).text, figure_of(status->runs, "run", "runs").text,
              figure_count((uint64_t)speed).text, figure_count(status->edges).text,
              figure_count(status->edges_total).text, figure_count(status->corpus).text,
-             figure_of(status->bugs - status->bugs_gone, "bug", "bugs").text,
-             status->seeded ? "" : ", running the seeds");
+             figure_of(status->bugs - status->bugs_gone, "bug", "bugs").text);
+    if (!status->seeded)
+        text_add(text, ", running the seeds: %s of %s", figure_count(status->seeds_run).text,
+                 figure_count(status->seeds).text);
+    text_add(text, "\n");
 }
 
 static void add_bug(const Bug *bug, Buffer *text) {
@@ -81,13 +85,13 @@ static void add_bug(const Bug *bug, Buffer *text) {
 /* What is said once, and stays above the panel. */
 static void add_news(Progress *progress, const Status *status, const BugList *bugs, Buffer *text) {
     if (status->fallback_reason[0] && !progress->fallback_told) {
-        erase_panel(progress, text);
+        progress_make_way(progress, text);
         text_add(text, "Going over from snapshot to the slower fork executor: %s\n",
                  status->fallback_reason);
         progress->fallback_told = true;
     }
     for (; progress->bugs_told < bugs->count; progress->bugs_told++) {
-        erase_panel(progress, text);
+        progress_make_way(progress, text);
         text_add(text, "New bug: ");
         add_bug(&bugs->items[progress->bugs_told], text);
     }
@@ -110,7 +114,8 @@ void progress_update(Progress *progress, const Status *status, const BugList *bu
         draw_panel(progress, status, speed, text);
     } else {
         add_line(status, speed, text);
-        progress->interval = MIN(progress->interval * 2, MAX_LINE_SECONDS);
+        progress->interval =
+            MIN(progress->interval * 2, status->seeded ? MAX_LINE_SECONDS : MAX_SEEDING_SECONDS);
     }
     progress->due = status->seconds + progress->interval;
 }

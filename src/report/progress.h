@@ -16,6 +16,9 @@ void progress_free(Progress *progress);
 /* Adds whatever is due, often nothing. Meant to be called many times a second. */
 void progress_update(Progress *progress, const Status *status, const BugList *bugs, Buffer *text);
 
+/* Takes the panel off the screen, so that a line can be written where it was. */
+void progress_make_way(Progress *progress, Buffer *text);
+
 /* Adds the last news and the summary, which points to the reports in `store`. */
 void progress_finish(Progress *progress, const Status *status, const BugList *bugs,
                      const Store *store, Buffer *text);

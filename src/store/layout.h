@@ -10,14 +10,29 @@
 #define BUGS_FOLDER "bugs"
 #define STATUS_FILE "status.json"
 #define TARGET_FILE "target.json"
+#define PAGE_FILE "report.html"
+#define AFL_STATS_FILE "fuzzer_stats"
+#define AFL_PLOT_FILE "plot_data"
 /* Marks the output folder as Mirage's, and holds the lock and the files being written. */
 #define PRIVATE_FOLDER ".mirage"
+#define LOCK_FILE PRIVATE_FOLDER "/lock"
+#define INCOMING_FOLDER PRIVATE_FOLDER "/incoming"
+#define FINDINGS_FOLDER PRIVATE_FOLDER "/findings"
 
 /* The absolute path of `name` in the output folder. The caller frees it. */
 char *layout_path(const Store *store, const char *name);
 
 bool layout_write(Store *store, const char *name, Bytes content, Durability durability,
                   Error *error);
+
+/* As `file_append_lines`. */
+bool layout_append(Store *store, const char *name, Bytes lines, Error *error);
+
+/* Adds the way out to a failure to write, if `errno` tells one. Returns false. */
+bool layout_advise(Error *error);
+
+/* Moves the whole entries that a killed campaign had written into the corpus. */
+bool layout_recover_entries(Store *store, Error *error);
 
 /* Takes over the reference to `json`. */
 bool layout_write_json(Store *store, const char *name, json_t *json, Durability durability,

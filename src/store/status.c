@@ -31,6 +31,8 @@ static const Field status_fields[] = {
     FIELD(Status, fallback_reason, FIELD_TEXT),
     FIELD(Status, timeout_ms, FIELD_COUNT),
     FIELD(Status, seeded, FIELD_FLAG),
+    FIELD(Status, seeds, FIELD_COUNT),
+    FIELD(Status, seeds_run, FIELD_COUNT),
     FIELD(Status, seconds, FIELD_REAL),
     FIELD(Status, last_find_seconds, FIELD_REAL),
     FIELD(Status, runs, FIELD_COUNT),
@@ -38,6 +40,7 @@ static const Field status_fields[] = {
     FIELD(Status, corpus, FIELD_COUNT),
     FIELD(Status, edges, FIELD_COUNT),
     FIELD(Status, edges_total, FIELD_COUNT),
+    FIELD(Status, edges_unstable, FIELD_COUNT),
     FIELD(Status, bugs, FIELD_COUNT),
     FIELD(Status, bugs_gone, FIELD_COUNT),
     FIELD(Status, findings, FIELD_COUNT),
@@ -142,7 +145,7 @@ void status_decode(const json_t *json, Status *status) {
 }
 
 bool status_save(Store *store, const Status *status, Error *error) {
-    return layout_write_json(store, STATUS_FILE, status_encode(status), FILE_CACHED, error);
+    return layout_write_json(store, STATUS_FILE, status_encode(status), FILE_SYNCED, error);
 }
 
 void status_load(const Store *store, Status *status) {

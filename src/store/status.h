@@ -22,7 +22,8 @@ typedef struct Status {
     double seconds, last_find_seconds;
     uint64_t runs;
     double runs_per_second;
-    uint64_t corpus, edges, edges_total;
+    uint64_t seeds, seeds_run;
+    uint64_t corpus, edges, edges_total, edges_unstable;
     uint64_t bugs, bugs_gone, findings, findings_unconfirmed;
     uint64_t sites, sites_hoisted, donors;
     uint64_t transplants_tried, transplants_won;

@@ -1,6 +1,5 @@
 #include "store/layout.h"
 
-#include "base/hash.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -13,6 +12,7 @@ struct Store {
     char *name; /* as the user spelled it */
     char *root;
     int lock;
+    bool claimed;
     atomic_uint drafts;
 };
 
@@ -34,15 +34,34 @@ void store_free(Store *store) {
     free(store);
 }
 
+const char *store_path(const Store *store) {
+    return store->root;
+}
+
 char *layout_path(const Store *store, const char *name) {
     return memory_format("%s/%s", store->root, name);
+}
+
+bool layout_advise(Error *error) {
+    if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)
+        error_set(error, "%s. What was saved is kept: make room, and resume", error->message);
+    else if (errno == EROFS)
+        error_set(error, "%s. Make it writable, or give -o another folder", error->message);
+    return false;
+}
+
+bool layout_append(Store *store, const char *name, Bytes lines, Error *error) {
+    char *path = layout_path(store, name);
+    bool ok = file_append_lines(path, lines, error) || layout_advise(error);
+    free(path);
+    return ok;
 }
 
 bool layout_write(Store *store, const char *name, Bytes content, Durability durability,
                   Error *error) {
     char *path = layout_path(store, name);
     char *draft = memory_format("%s/" PRIVATE_FOLDER "/draft-%u", store->root, store->drafts++);
-    bool ok = file_write(path, draft, content, durability, error);
+    bool ok = file_write(path, draft, content, durability, error) || layout_advise(error);
     free(draft);
     free(path);
     return ok;
@@ -93,7 +112,7 @@ static bool check_owner(const Store *store, Error *error) {
         const char *name = path_name(paths.items[i]);
         marked |= strcmp(name, PRIVATE_FOLDER) == 0;
         if (strcmp(name, CORPUS_FOLDER) != 0 && strcmp(name, BUGS_FOLDER) != 0 &&
-            strcmp(name, "lost+found") != 0)
+            strcmp(name, PAGE_FILE) != 0 && strcmp(name, "lost+found") != 0)
             stranger = name;
     }
     bool ok = marked || !stranger ||
@@ -132,7 +151,7 @@ static bool make_folder(const Store *store, const char *name, Error *error) {
 
 /* The kernel lets go of the lock when its holder dies, and others can test it without taking it. */
 static bool take_lock(Store *store, Error *error) {
-    char *path = layout_path(store, PRIVATE_FOLDER "/lock");
+    char *path = layout_path(store, LOCK_FILE);
     store->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     free(path);
     if (store->lock < 0)
@@ -146,22 +165,44 @@ static bool take_lock(Store *store, Error *error) {
                      store->name);
 }
 
+bool store_is_claimed(const Store *store) {
+    char *path = layout_path(store, LOCK_FILE);
+    int lock = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    free(path);
+    if (lock < 0)
+        return false;
+    struct flock whole = {.l_type = F_RDLCK, .l_whence = SEEK_SET};
+    bool held = fcntl(lock, F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
+    close(lock);
+    return held;
+}
+
+char *store_report_path(const Store *store) {
+    return layout_path(store, PAGE_FILE);
+}
+
+static bool has_part(const Store *store, const char *name) {
+    char *path = layout_path(store, name);
+    bool exists = file_exists(path);
+    free(path);
+    return exists;
+}
+
+bool store_has_campaign(const Store *store) {
+    return has_part(store, PRIVATE_FOLDER) || has_part(store, CORPUS_FOLDER);
+}
+
+static bool furnish(Store *store, Error *error) {
+    return file_make_folder(store->root, error) && make_folder(store, PRIVATE_FOLDER, error) &&
+           take_lock(store, error) && make_folder(store, CORPUS_FOLDER, error) &&
+           make_folder(store, BUGS_FOLDER, error) && make_folder(store, INCOMING_FOLDER, error) &&
+           make_folder(store, FINDINGS_FOLDER, error);
+}
+
 bool store_claim(Store *store, Error *error) {
-    return store_inspect(store, error) && file_make_folder(store->root, error) &&
-           make_folder(store, PRIVATE_FOLDER, error) && take_lock(store, error) &&
-           make_folder(store, CORPUS_FOLDER, error) && make_folder(store, BUGS_FOLDER, error);
-}
-
-bool store_find_entries(const Store *store, PathList *paths, Error *error) {
-    char *folder = layout_path(store, CORPUS_FOLDER);
-    bool ok = !file_exists(folder) || file_find(folder, paths, error);
-    free(folder);
-    return ok;
-}
-
-bool store_save_entry(Store *store, Bytes input, Error *error) {
-    char *name = memory_format(CORPUS_FOLDER "/%s", hash_name(input).text);
-    bool ok = layout_write(store, name, input, FILE_CACHED, error);
-    free(name);
-    return ok;
+    if (!store->claimed)
+        store->claimed = store_inspect(store, error) &&
+                         (furnish(store, error) || layout_advise(error)) &&
+                         layout_recover_entries(store, error);
+    return store->claimed;
 }

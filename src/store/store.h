@@ -1,5 +1,6 @@
 /* Owns every path and format of the output folder, which docs/output.md describes. Every file
- * appears whole or not at all, and none is ever deleted. Safe to use from many threads at once. */
+ * appears whole or not at all, and none outside the private folder is ever deleted. Safe to use
+ * from many threads at once. */
 #ifndef MIRAGE_STORE_STORE_H
 #define MIRAGE_STORE_STORE_H
 
@@ -17,12 +18,35 @@ void store_free(Store *store);
 /* Fails if the folder belongs to something else or has a newer format. It need not exist. */
 bool store_inspect(const Store *store, Error *error);
 
-/* Inspects the folder, makes it if need be, and locks it until `store_free`. Precedes all saving.
- */
+/* Whether there is anything to resume. */
+bool store_has_campaign(const Store *store);
+
+/* Inspects the folder, makes it if need be, and locks it until `store_free`. Precedes all saving,
+ * and does nothing the second time. */
 bool store_claim(Store *store, Error *error);
+
+/* Whether a live campaign has claimed the folder. Touches nothing. */
+bool store_is_claimed(const Store *store);
+
+/* All three are absolute. The caller frees the last two. */
+const char *store_path(const Store *store);
+char *store_corpus_path(const Store *store);
+char *store_report_path(const Store *store);
 
 /* Adds the paths of the corpus's files. */
 bool store_find_entries(const Store *store, PathList *paths, Error *error);
+
+/* Does not wait for the disk. The entry appears in the corpus at the next `store_flush`, or, if the
+ * process dies before that, at the next `store_claim`. */
 bool store_save_entry(Store *store, Bytes input, Error *error);
+
+/* Waits until the entries saved so far would survive a loss of power. For one thread at a time. */
+bool store_flush(Store *store, Error *error);
+
+/* Keeps a finding that has yet to be confirmed, for the next start, in case this one is killed.
+ * Replaces one of the same signature. */
+bool store_hold_finding(Store *store, uint64_t signature, Bytes input, Error *error);
+bool store_find_findings(const Store *store, PathList *paths, Error *error);
+void store_drop_findings(Store *store);
 
 #endif

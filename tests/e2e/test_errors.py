@@ -65,7 +65,8 @@ def test_an_uninstrumented_target(refused):
 
 
 def test_a_target_of_another_abi(refused, target, tmp_path):
-    note = struct.pack("<8sI", b"Mirage", 1)
+    header = (Path(__file__).resolve().parents[2] / "src/abi/version.h").read_text()
+    note = struct.pack("<8sI", b"Mirage", int(re.search(r"MIRAGE_ABI_VERSION (\d+)", header)[1]))
     binary = target.read_bytes()
     assert binary.count(note) == 1
     (tmp_path / "other").write_bytes(binary.replace(note, struct.pack("<8sI", b"Mirage", 999)))

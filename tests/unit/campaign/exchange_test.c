@@ -66,6 +66,7 @@ TEST(each_input_is_offered_and_saved_once) {
         assert_int_equal(offer.finder, i == 0 ? FROM_SEEDS : 1);
     }
     assert_false(exchange_offer(exchange, INPUTS, &offer));
+    assert_true(store_flush(store, &error));
     PathList files = {0};
     assert_true(store_find_entries(store, &files, &error));
     assert_int_equal(files.count, INPUTS);

@@ -52,6 +52,7 @@ TEST(entries_are_named_by_content) {
     Store *store = claim();
     assert_int_equal(chdir("out"), 0);
     assert_true(store_save_entry(store, TEXT("entry"), &error));
+    assert_true(store_flush(store, &error));
     PathList paths = {0};
     assert_true(store_find_entries(store, &paths, &error));
     assert_int_equal(paths.count, 1);

@@ -1,0 +1,216 @@
+#include "sync/afl.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/map.h"
+#include "base/text.h"
+#include "store/afl_stats.h"
+#include "sync/tray.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Marks an instance's folder as one that holds only copies, and is locked by whoever adds to it. */
+#define MARK_FILE ".mirage-sync"
+#define MAX_INSTANCES 4096U
+#define ID_PREFIX "id:"
+#define HASH_PREFIX ",hash:"
+/* Between looks for new instances, and between tries after a failure. */
+#define ROUND_NANOS NANOS_PER_SECOND
+
+struct AflSync {
+    const Store *store;
+    Port *port;
+    char *folder, *instance;
+    int lock; /* -1 if the instance is the output folder */
+    uint64_t round_due;
+
+    Map published; /* by `key_of` */
+    unsigned long next_id;
+    size_t next_entry;
+    bool failing;
+
+    Map instances; /* by the hash of the path */
+    LIST(Tray *) trays;
+};
+
+static bool is_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+bool afl_sync_check(const char *folder, const Store *store, Error *error) {
+    if (file_exists(folder) && !file_is_folder(folder))
+        return error_set(error, "--sync %s: it is not a folder", folder);
+    char *queue = memory_format("%s/queue", folder), *absolute = path_absolute(folder);
+    bool is_instance = file_is_folder(queue);
+    bool is_output =
+        is_same_file(folder, store_path(store)) || strcmp(absolute, store_path(store)) == 0;
+    free(queue);
+    free(absolute);
+    if (is_output)
+        return error_set(error, "--sync %s is the output folder: give -S NAME instead", folder);
+    return !is_instance ||
+           error_set(error, "--sync %s is one instance's folder: give the one above, afl-fuzz's -o",
+                     folder);
+}
+
+/* Returns the lock, or -1 with `errno` at EAGAIN if the folder is somebody else's. */
+static int lock_instance(const char *instance) {
+    char *mark = memory_format("%s/" MARK_FILE, instance);
+    PathList content = {0};
+    bool is_free =
+        (mkdir(instance, 0777) == 0 || errno == EEXIST) &&
+        (file_exists(mark) || !file_list(instance, &content, &(Error){0}) || content.count == 0);
+    int lock = is_free ? open(mark, O_RDWR | O_CREAT | O_CLOEXEC, 0666) : -1;
+    if (content.count || (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) != 0)) {
+        if (lock >= 0)
+            close(lock);
+        lock = -1;
+        errno = EAGAIN;
+    }
+    path_list_free(&content);
+    free(mark);
+    return lock;
+}
+
+static bool choose_instance(AflSync *sync, Error *error) {
+    char *parent = memory_format("%s/..", store_path(sync->store));
+    bool inside = is_same_file(parent, sync->folder);
+    free(parent);
+    if (inside) {
+        sync->instance = memory_format("%s", store_path(sync->store));
+        return true;
+    }
+    errno = EAGAIN;
+    for (unsigned number = 1; sync->lock < 0 && errno == EAGAIN && number <= MAX_INSTANCES;
+         number++) {
+        free(sync->instance);
+        sync->instance =
+            memory_format(number == 1 ? "%s/mirage" : "%s/mirage-%u", sync->folder, number);
+        sync->lock = lock_instance(sync->instance);
+    }
+    return sync->lock >= 0 || error_system(error, "cannot write %s", sync->instance);
+}
+
+static uint64_t key_of(const char *hash_text) {
+    return hash_bytes(text_bytes(hash_text));
+}
+
+/* The queue's names tell what an earlier start has published. */
+static bool read_queue(AflSync *sync, Error *error) {
+    char *queue = memory_format("%s/queue", sync->instance);
+    PathList paths = {0};
+    bool ok = file_make_folder(queue, error) && file_list(queue, &paths, error);
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *name = path_name(paths.items[i]), *hash = strstr(name, HASH_PREFIX);
+        if (strncmp(name, ID_PREFIX, strlen(ID_PREFIX)) == 0)
+            sync->next_id = MAX(sync->next_id, strtoul(name + strlen(ID_PREFIX), NULL, 10) + 1);
+        if (hash)
+            *map_at(&sync->published, key_of(hash + strlen(HASH_PREFIX))) = 1;
+    }
+    path_list_free(&paths);
+    free(queue);
+    return ok;
+}
+
+static void release(AflSync *sync) {
+    for (size_t i = 0; i < sync->trays.count; i++)
+        tray_free(sync->trays.items[i]);
+    free((void *)sync->trays.items);
+    map_free(&sync->instances);
+    map_free(&sync->published);
+    if (sync->lock >= 0)
+        close(sync->lock);
+    free(sync->instance);
+    free(sync->folder);
+    free(sync);
+}
+
+AflSync *afl_sync_open(const char *folder, const Store *store, Port *port, Error *error) {
+    AflSync *sync = memory_new(1, sizeof *sync);
+    *sync = (AflSync){.store = store, .port = port, .folder = path_absolute(folder), .lock = -1};
+    if (file_make_folder(folder, error) && choose_instance(sync, error) && read_queue(sync, error))
+        return sync;
+    release(sync);
+    return NULL;
+}
+
+/* afl-fuzz counts the files that it has read, so the numbers have no gaps, and the draft lies
+ * outside the queue. */
+static bool publish(AflSync *sync, Bytes input, Error *error) {
+    HashName hash = hash_name(input);
+    if (map_get(&sync->published, key_of(hash.text)))
+        return true;
+    char *path = memory_format("%s/queue/" ID_PREFIX "%06lu" HASH_PREFIX "%s", sync->instance,
+                               sync->next_id, hash.text);
+    char *draft = memory_format("%s/.draft", sync->instance);
+    bool ok = file_write(path, draft, input, FILE_CACHED, error);
+    sync->next_id += ok;
+    free(draft);
+    free(path);
+    return ok;
+}
+
+static void publish_entries(AflSync *sync, uint64_t deadline, PathList *notices) {
+    Error error;
+    for (Saved entry; clock_nanos() < deadline && port_entry(sync->port, sync->next_entry, &entry);
+         sync->next_entry++) {
+        bool was_failing = sync->failing;
+        if (entry.origin == ORIGIN_AFL || entry.input.size == 0)
+            continue;
+        sync->failing = !publish(sync, entry.input, &error);
+        if (sync->failing && !was_failing)
+            LIST_ADD(notices, memory_format("--sync is held up: %s", error.message));
+        if (sync->failing)
+            return;
+    }
+}
+
+/* The own queue is read too, since another campaign may have had its name before. */
+static void find_instances(AflSync *sync) {
+    static const char *const parts[] = {"queue", "crashes"};
+    PathList paths = {0};
+    file_list(sync->folder, &paths, &(Error){0});
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *path = paths.items[i];
+        if (path_name(path)[0] == '.' || !file_is_folder(path) ||
+            (*map_at(&sync->instances, hash_bytes(text_bytes(path))))++)
+            continue;
+        for (size_t part = 0; part < COUNT_OF(parts); part++) {
+            char *folder = memory_format("%s/%s", path, parts[part]);
+            LIST_ADD(&sync->trays, tray_new(folder, ID_PREFIX, ORIGIN_AFL));
+            free(folder);
+        }
+    }
+    path_list_free(&paths);
+}
+
+static void show_stats(const AflSync *sync) {
+    if (sync->lock >= 0)
+        afl_stats_copy(sync->store, sync->instance);
+}
+
+void afl_sync_tend(AflSync *sync, uint64_t deadline, PathList *notices) {
+    bool new_round = clock_nanos() >= sync->round_due;
+    if (new_round) {
+        sync->round_due = clock_nanos() + ROUND_NANOS;
+        find_instances(sync);
+        show_stats(sync);
+    }
+    if (new_round || !sync->failing)
+        publish_entries(sync, MAX(deadline, clock_nanos() + NANOS_PER_MILLI), notices);
+    for (size_t i = 0; i < sync->trays.count; i++)
+        tray_tend(sync->trays.items[i], sync->port, deadline, notices);
+}
+
+void afl_sync_close(AflSync *sync, uint64_t deadline, PathList *notices) {
+    publish_entries(sync, deadline, notices);
+    show_stats(sync);
+    release(sync);
+}
