@@ -7,7 +7,7 @@ packages_of() {
     case $1 in
     build)
         echo clang-19 llvm-19-dev lld-19 libclang-rt-19-dev cmake ninja-build pkgconf \
-            libcmocka-dev libdw-dev libjansson-dev libnats-dev libxxhash-dev libzydis-dev zlib1g-dev
+            libcmocka-dev libdw-dev libjansson-dev libmd-dev libnats-dev libxxhash-dev libzydis-dev zlib1g-dev
         ;;
     test)
         echo afl++ autoconf automake bash-completion binutils ccache dpkg-dev file fish g++ git \

@@ -63,6 +63,7 @@ bool infer_stage(Search *search);
 bool lengths_stage(Search *search);
 bool phantom_stage(Search *search);
 bool transplant_stage(Search *search);
+bool custom_stage(Search *search);
 
 /* Returns a smaller entry that has taken over the titles of `entry`, or else `entry`. */
 Entry *trim_entry(Search *search, Entry *entry);

@@ -34,7 +34,8 @@ typedef struct Trials {
     Program program;
     Coverage *coverage;
     Corpus *corpus;
-    Donors *donors; /* NULL without the phantom */
+    Donors *donors;        /* NULL without the phantom */
+    struct Custom *custom; /* NULL without custom mutators */
     WorkerStats stats;
 
     uint64_t run_limit;      /* written by the worker */

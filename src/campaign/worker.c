@@ -205,6 +205,13 @@ static bool take_proposals(Worker *worker) {
     return true;
 }
 
+/* Other workers' entries wait until the seeds are done, or a fast worker would keep a slow one
+ * seeding. In a cluster they may be all the seeds that there are. */
+static bool is_due(const Worker *worker, Offer offer) {
+    return worker->search.trials.stats.seeded || offer.finder == FROM_SEEDS ||
+           (worker->options.team && team_catching_up(worker->options.team));
+}
+
 /* Returns whether more offers are waiting. */
 static bool take_offers(Worker *worker) {
     Trials *trials = &worker->search.trials;
@@ -214,7 +221,7 @@ static bool take_offers(Worker *worker) {
     for (; taken < worker->offers_per_step && trials_can_run(trials) &&
            exchange_offer(worker->exchange, worker->offers_seen, &offer);
          worker->offers_seen++) {
-        if (!trials->stats.seeded && offer.finder != FROM_SEEDS)
+        if (!is_due(worker, offer))
             break;
         if (offer.finder != (int)worker->options.index) {
             trials_add_offer(trials, offer);
@@ -224,8 +231,7 @@ static bool take_offers(Worker *worker) {
     run_offers(worker, taken);
     if (!trials->stats.seeded)
         trials->stats.seeds_run = worker->offers_seen;
-    return exchange_offer(worker->exchange, worker->offers_seen, &offer) &&
-           (trials->stats.seeded || offer.finder == FROM_SEEDS);
+    return exchange_offer(worker->exchange, worker->offers_seen, &offer) && is_due(worker, offer);
 }
 
 static bool take_turn(Worker *worker) {
@@ -257,12 +263,24 @@ static bool take_turn(Worker *worker) {
     }
 }
 
+/* To a host that joins late, what the cluster has found already are seeds. */
+static bool is_catching_up(Worker *worker) {
+    /* Asked before the port is, so that nothing arrives in between. */
+    bool more = team_catching_up(worker->options.team);
+    if (worker->options.team && take_proposals(worker))
+        return true;
+    if (more)
+        nanosleep(&(struct timespec){.tv_nsec = NANOS_PER_MILLI}, NULL);
+    return more;
+}
+
 bool worker_step(Worker *worker, uint64_t run_limit, Error *error) {
     Trials *trials = &worker->search.trials;
     trials->run_limit = trials->stats.seeded ? run_limit : UINT64_MAX;
     bool waiting = take_offers(worker);
     if (!trials->stats.seeded && !waiting && trials_can_run(trials)) {
-        finish_seeding(worker);
+        if (!is_catching_up(worker))
+            finish_seeding(worker);
     } else if (!waiting && !take_proposals(worker)) {
         uint64_t end = clock_nanos() + STEP_NANOS;
         while (trials_can_run(trials) && clock_nanos() < end)

@@ -20,7 +20,8 @@ typedef struct WorkerOptions {
     FeatureSet without;
     int phantom_share; /* percent of the time, or -1 to go by yield */
     const Dictionary *dictionary;
-    Team *team; /* of a cluster, or NULL */
+    const PathList *mutators; /* AFL++'s libraries; may be NULL */
+    Team *team;               /* of a cluster, or NULL */
 } WorkerOptions;
 
 typedef struct StageStats {
