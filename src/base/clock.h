@@ -14,4 +14,9 @@ static inline uint64_t clock_nanos(void) {
     return (uint64_t)now.tv_sec * NANOS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
+/* For the waits that take a time of CLOCK_MONOTONIC. */
+static inline struct timespec clock_timespec(uint64_t nanos) {
+    return (struct timespec){(time_t)(nanos / NANOS_PER_SECOND), (long)(nanos % NANOS_PER_SECOND)};
+}
+
 #endif
