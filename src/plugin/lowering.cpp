@@ -1,5 +1,7 @@
 #include "plugin/lowering.h"
 
+#include "plugin/compat.h"
+
 #include <llvm/ADT/BitVector.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>
@@ -201,7 +203,7 @@ private:
 
 /* A search tree, or a test of range before a table with holes, reaches the default many ways. */
 void keepSwitch(SwitchInst &choice) {
-    if (choice.getNumCases() >= minTableCases && !choice.defaultDestUndefined() &&
+    if (choice.getNumCases() >= minTableCases && !hasUnreachableDefault(choice) &&
         choice.getCondition()->getType()->getIntegerBitWidth() <= 64 &&
         !choice.getFunction()->getFnAttribute("no-jump-tables").getValueAsBool())
         Indexer(choice).run();
