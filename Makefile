@@ -1,21 +1,42 @@
 # The front door. CMake does the building.
 #
-#   make        leaves mirage, mirage-cc and mirage-c++ in build/bin
-#   make demo   installs missing packages, builds, and finds the bug in an example
-#   make test   installs missing packages, builds, and runs every test
-#   make lint   checks every file, or those of FILES="..."
-#   make bench  installs missing packages, builds, and runs the benchmark with BENCH_FLAGS="..."
-#   make clean  removes the build folder
+#   make               leaves mirage, mirage-cc and mirage-c++ in build/bin
+#   make install       builds, and copies all that users need to PREFIX, below DESTDIR if it is set
+#   make uninstall     removes the files that the last install made
+#   make package       builds a Debian package in build/
+#   make clean         removes the build folder
 #
-# WERROR=ON turns warnings into errors, and BUILD names another build folder.
+# These first install the packages that they lack:
+#
+#   make demo          finds the bug in an example
+#   make test          runs the tests
+#   make test-llvm22   runs the plugin's tests with LLVM 22, or the pytest arguments of TESTS="..."
+#   make test-install  clones, builds, installs and packages as an ordinary user, and tries the result
+#   make lint          checks every file, or those of FILES="..."
+#   make bench         runs the benchmark, with BENCH_FLAGS="..."
+#
+# LLVM=22 or LLVM_CONFIG=PATH chooses the clang to build with and for, WERROR=ON turns warnings into
+# errors, and BUILD names another build folder. The build folder remembers LLVM and WERROR.
 
 BUILD ?= build
+PREFIX ?= /usr/local
 PYTHON := /usr/bin/python3
-CMAKE := CC=clang-19 CXX=clang++-19 cmake -G Ninja --log-level=WARNING \
-         $(if $(WERROR),-DMIRAGE_WERROR=$(WERROR))
 CTEST := ctest --output-on-failure --no-tests=error
+TESTS ?= tests/e2e/test_plugin.py tests/e2e/test_taint.py tests/e2e/test_puzzles.py
 
-.PHONY: all configure demo test lint bench clean
+# LLVM 19 if there is a choice.
+LLVM_CONFIG ?= $(if $(LLVM),llvm-config-$(LLVM))
+llvm_config := $(or $(LLVM_CONFIG),$(notdir $(shell command -v llvm-config-19 || \
+               command -v llvm-config-22 || command -v llvm-config)),llvm-config-19)
+llvm_bin = $(shell $(llvm_config) --bindir 2>/dev/null)
+CMAKE = CC="$(llvm_bin)/clang" CXX="$(llvm_bin)/clang++" cmake -G Ninja --log-level=WARNING \
+        $(if $(WERROR),-DMIRAGE_WERROR=$(WERROR)) \
+        $(if $(LLVM_CONFIG),-DMIRAGE_LLVM_CONFIG="$(LLVM_CONFIG)")
+
+# Only some shells expand the tilde of PREFIX=~/.local.
+prefix := $(if $(filter ~ ~/%,$(firstword $(PREFIX))),$(HOME)$(patsubst ~%,%,$(PREFIX)),$(PREFIX))
+
+.PHONY: all configure install uninstall package demo test test-llvm22 test-install lint bench clean
 .NOTPARALLEL:
 
 all: configure
@@ -23,7 +44,21 @@ all: configure
 
 configure:
 	@scripts/packages.sh check build
+	@test -x "$(llvm_bin)/clang" || { echo "Found no clang through $(llvm_config): install clang" \
+	    "and LLVM's development files, of version 19 or 22, or set LLVM_CONFIG=PATH" >&2; exit 2; }
 	$(CMAKE) -B $(BUILD)
+
+# CPack overwrites CMake's own list of what was installed.
+install: all
+	DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(prefix)"
+	@sed 's|^|$(DESTDIR)|' $(BUILD)/install_manifest.txt >$(BUILD)/installed.txt
+
+uninstall:
+	xargs -d '\n' -a $(BUILD)/installed.txt rm -f --
+
+package: all
+	@scripts/packages.sh check package
+	cd $(BUILD) && cpack
 
 demo:
 	@scripts/packages.sh install build
@@ -39,6 +74,15 @@ test:
 	cmake --build $(BUILD)/sanitized --target unit-tests
 	$(CTEST) --test-dir $(BUILD)/sanitized
 	MIRAGE_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest
+
+test-llvm22:
+	@scripts/packages.sh install build test llvm22
+	@$(MAKE) --no-print-directory all
+	scripts/test_llvm.sh $(BUILD) 22 $(TESTS)
+
+test-install:
+	@scripts/packages.sh install build test package
+	$(PYTHON) -m pytest tests/install/from_clone.py
 
 lint:
 	@scripts/packages.sh install build test lint

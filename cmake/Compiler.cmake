@@ -1,5 +1,8 @@
 # The LLVM plugin and the wrappers that load it.
-set(MIRAGE_LLVM_CONFIG llvm-config-19 CACHE STRING "The llvm-config of the clang to wrap")
+if(NOT MIRAGE_LLVM_CONFIG)
+    find_program(MIRAGE_LLVM_CONFIG NAMES llvm-config-19 llvm-config-22 llvm-config REQUIRED
+                 DOC "The llvm-config of the clang to wrap")
+endif()
 foreach(question includedir bindir version)
     execute_process(COMMAND ${MIRAGE_LLVM_CONFIG} --${question} OUTPUT_VARIABLE llvm_${question}
                     OUTPUT_STRIP_TRAILING_WHITESPACE RESULT_VARIABLE failure)
@@ -24,6 +27,14 @@ foreach(module passes plugin)
     set_target_properties(${module} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${MIRAGE_LIB_DIR}
                           CXX_VISIBILITY_PRESET hidden)
 endforeach()
+
+option(MIRAGE_QUICK_PLUGIN "Build the plugin in the least time, to test it with another LLVM" OFF)
+if(MIRAGE_QUICK_PLUGIN)
+    target_compile_options(passes PRIVATE -O0 -g0)
+    target_precompile_headers(passes PRIVATE <llvm/Analysis/MemorySSA.h> <llvm/Analysis/ValueTracking.h>
+                              <llvm/IR/DebugInfoMetadata.h> <llvm/IR/IRBuilder.h> <llvm/IR/IntrinsicInst.h>
+                              <llvm/IR/PatternMatch.h> <llvm/Transforms/Utils/BasicBlockUtils.h>)
+endif()
 
 function(add_wrapper name driver)
     add_executable(${name} src/cc/main.c)

@@ -1,6 +1,10 @@
 # One cmocka program for each tests/unit/FOLDER/NAME_test.c.
 enable_testing()
-pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+if(NOT CMOCKA_FOUND)
+    message(WARNING "Without cmocka the tests are not built")
+    return()
+endif()
 
 add_custom_target(unit-tests)
 file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/*/*_test.c)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 LANGUAGE = Path(__file__).resolve().parent.parent / "targets" / "language"
+CLANG = os.environ.get("MIRAGE_CLANG", "/usr/lib/llvm-19/bin/clang")
 VARIANTS = ["", "phantom", "taint"]
 CHECKED = ["-fverify-intermediate-code", "-Wall", "-Werror"]
 
@@ -121,7 +122,7 @@ def test_cmake_builds_a_static_library_that_can_be_fuzzed(cxx, expected, fuzz, t
         add_library(shapes STATIC {LANGUAGE}/shapes.cpp)
         add_executable(main {LANGUAGE}/shapes_main.cpp)
         target_link_libraries(main shapes)""")
-    assert "Clang 19" in succeed(["cmake", "-B", "b", f"-DCMAKE_CXX_COMPILER={cxx}"], tmp_path)
+    assert "is Clang" in succeed(["cmake", "-B", "b", f"-DCMAKE_CXX_COMPILER={cxx}"], tmp_path)
     succeed(["cmake", "--build", "b"], tmp_path)
     assert run(["b/main"], tmp_path) == expected["shapes"]
     assert fuzz("--runs", 100, "--", "b/main").status["edges"] > 50
@@ -134,13 +135,13 @@ def test_cmake_builds_a_static_library_that_can_be_fuzzed(cxx, expected, fuzz, t
 ])
 def test_what_links_nothing_is_answered_as_clang_answers(cc, tmp_path, arguments):
     own, clangs = (run([compiler, *arguments.split()], tmp_path, input="int f(void);\n")
-                   for compiler in (cc, "/usr/lib/llvm-19/bin/clang"))
+                   for compiler in (cc, CLANG))
     assert own == clangs
 
 
 def test_bitcode_is_instrumented_only_once(cc, expected, tmp_path):
     succeed([cc, "-O2", "-c", "-emit-llvm", LANGUAGE / "features.c", "-o", "f.bc"], tmp_path)
     succeed([cc, "-O2", "f.bc"], tmp_path)
-    symbols = succeed(["llvm-nm-19", "a.out"], tmp_path)
+    symbols = succeed(["nm", "a.out"], tmp_path)
     assert "main.mirage.taint" in symbols and ".mirage.taint.mirage" not in symbols
     assert run(["./a.out"], tmp_path, "taint") == expected["features"]
