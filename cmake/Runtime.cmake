@@ -14,6 +14,18 @@ add_custom_command(OUTPUT ${MIRAGE_LIB_DIR}/runtime.o
                    DEPENDS runtime_parts $<TARGET_OBJECTS:runtime_parts> COMMAND_EXPAND_LISTS)
 add_custom_target(runtime ALL DEPENDS ${MIRAGE_LIB_DIR}/runtime.o)
 
+# What stands in for afl-fuzz. Each takes from the runtime only the parts that it calls.
+add_library(runtime_archive STATIC $<TARGET_OBJECTS:runtime_parts>)
+add_executable(afl-bridge src/runtime/afl_bridge.c src/runtime/afl_server.c)
+add_executable(afl-mutators src/runtime/afl_mutators.c)
+add_library(afl-stack MODULE src/runtime/afl_stack.c)
+foreach(helper afl-bridge afl-mutators afl-stack)
+    target_link_libraries(${helper} PRIVATE runtime_archive)
+    set_target_properties(${helper} PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden
+                          RUNTIME_OUTPUT_DIRECTORY ${MIRAGE_LIB_DIR} LIBRARY_OUTPUT_DIRECTORY ${MIRAGE_LIB_DIR})
+endforeach()
+target_link_options(afl-stack PRIVATE -Wl,-z,defs,-z,now)
+
 # Drivers of the executor: one measures it, and the tests look at its results through the others.
 add_executable(replay tools/replay.c)
 add_executable(execute tests/drivers/execute.c)

@@ -4,6 +4,8 @@
 
 #define AFL_COMMAND_FD 198
 #define AFL_REPLY_FD 199
+/* Mirage's own: the library that it preloads is open as this. */
+#define AFL_RECORDER_FD 200
 
 /* Each holds the number of a System V segment. The input's begins with its size, in one word. */
 #define AFL_MAP_ENV "__AFL_SHM_ID"
@@ -15,12 +17,15 @@
 #define AFL_PERSISTENT_ENV "__AFL_PERSISTENT"
 #define AFL_DEFERRED_MARK "##SIG_AFL_DEFER_FORKSRV##"
 #define AFL_DEFERRED_ENV "__AFL_DEFER_FORKSRV"
+/* Only AFL++'s main() for libFuzzer's harnesses reads this variable. */
+#define AFL_DRIVER_MARK "AFL_DRIVER_CLOSE_FD_MASK"
 
 /* Up to version 4.10 the greeting is one word of options. It is answered, with those that are
  * taken up, only if it offers a dictionary or a shared input. */
 #define AFL_OLD_OPTIONS 0x80000001U
 #define AFL_OLD_MAP_SIZE 0x40000000U /* bits 1 to 23 hold the size, less one */
 #define AFL_OLD_DICTIONARY 0x10000000U
+#define AFL_OLD_NEWER_COMPARES 0x02000000U /* from version 4 on */
 #define AFL_OLD_SHARED_INPUT 0x01000000U
 #define AFL_OLD_BOGUS_OPTIONS 0x0f000000U /* early versions set all of these and mean none */
 #define AFL_OLD_ERROR 0xf800008fU         /* bits 8 to 23 hold its number */

@@ -1,7 +1,7 @@
 /* How the fuzzer has a custom mutator work for it, in the process that holds the mutator.
  *
  * That is a harness with `LLVMFuzzerCustomMutator`, or the host of AFL++'s libraries. While `task`
- * is set, a run does that task in place of testing its input. */
+ * is set, a run does that task in place of testing its input, and then clears it. */
 #ifndef MIRAGE_ABI_MUTATION_H
 #define MIRAGE_ABI_MUTATION_H
 
@@ -24,7 +24,8 @@ enum {
 
 typedef enum MirageTask {
     MIRAGE_TASK_NONE,
-    MIRAGE_TASK_MUTATE, /* makes up to `wanted` mutants of the first piece; others are partners */
+    MIRAGE_TASK_MUTATE,       /* makes mutants of the first piece; the others are partners */
+    MIRAGE_TASK_MUTATE_MORE,  /* goes on with that, after the last task has set `more` */
     MIRAGE_TASK_POST_PROCESS, /* makes one piece of each, from number `made.count` on */
     MIRAGE_TASK_TRIM,         /* makes a shorter form of the first piece, or nothing */
     MIRAGE_TASK_TRIM_KEPT,    /* the next such form, after the fuzzer has kept the last */
@@ -59,7 +60,9 @@ typedef struct MirageMutationArea {
     uint32_t abilities; /* from the target, as it starts */
     uint32_t task;
     uint32_t entry; /* the number of the first piece in the corpus */
-    uint32_t wanted, capacity;
+    uint32_t wanted; /* mutants, unless the mutator knows better */
+    uint32_t capacity;
+    uint32_t more;
     uint64_t seed;
     MirageTokens tokens;     /* for `LLVMFuzzerMutate` */
     MirageTokens own_tokens; /* from a binary into which AFL++ has put a dictionary */

@@ -1,5 +1,6 @@
 #include "runtime/libfuzzer_mutate.h"
 
+#include "runtime/libfuzzer.h"
 #include "runtime/system.h"
 
 #include <string.h>
@@ -145,6 +146,7 @@ size_t mirage_mutate(uint8_t *data, size_t size, size_t capacity) {
     Field field = {data, size < capacity ? size : capacity, capacity};
     while (capacity && !changes[below(sizeof changes / sizeof *changes)](&field))
         continue;
+    mirage_vouch(data, field.size);
     return field.size;
 }
 
