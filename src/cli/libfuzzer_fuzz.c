@@ -1,0 +1,202 @@
+/* Fuzzing under libFuzzer's flags: `mirage fuzz` works in a temporary folder, and this follows it.
+ */
+#include "cli/libfuzzer_corpus.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "store/status.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define TICK_NANOS (250 * NANOS_PER_MILLI)
+/* A large corpus is listed less often, so that doing so takes no more than this part of a core. */
+#define BUSY_ONE_IN 100U
+
+typedef struct Follower {
+    const Job *job;
+    Ferry ferry;
+    pid_t campaign; /* 0 once it has ended */
+    int ending;
+    int signal; /* that asked for the end */
+    sigset_t signals;
+    Status status, said;
+    Map reported; /* the bugs, by the hashes of their IDs */
+    int verdict;  /* the exit status of the last bug */
+    bool halted;  /* by a bug */
+} Follower;
+
+static pid_t start_campaign(const Job *job, const Ferry *ferry, Error *error) {
+    const LibFuzzerFlags *flags = &job->flags;
+    PathList words = {0};
+    LIST_ADD(&words, memory_format("--output=%s", ferry->out));
+    LIST_ADD(&words, memory_format("--max-len=%zu", ferry->max_len));
+    LIST_ADD(&words, memory_format("--jobs=%lld", MAX(flags->fork, 1)));
+    if (ferry->seed_count)
+        LIST_ADD(&words, memory_format("--input=%s", ferry->seeds));
+    if (ferry->sync)
+        LIST_ADD(&words, memory_format("--sync=%s", ferry->sync));
+    if (flags->dict)
+        LIST_ADD(&words, memory_format("--dict=%s", flags->dict));
+    if (flags->seed)
+        LIST_ADD(&words, memory_format("--seed=%" PRIu32, (uint32_t)flags->seed));
+    if (flags->runs >= 0)
+        LIST_ADD(&words, memory_format("--runs=%lld", flags->runs));
+    if (flags->max_total_time > 0)
+        LIST_ADD(&words, memory_format("--time=%lld", flags->max_total_time));
+    if (flags->fork <= 0)
+        LIST_ADD(&words, memory_format("--stop-on-bug"));
+    return job_spawn(job, COMMAND_FUZZ, &words, error);
+}
+
+/* Of the largest process that has ended, among the campaign and its targets. */
+static long peak_mb(void) {
+    struct rusage usage = {0};
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return usage.ru_maxrss >> 10;
+}
+
+static void say_event(Follower *follower, const char *event) {
+    const Status *status = &follower->status;
+    if (follower->job->flags.verbosity)
+        job_say("#%" PRIu64 "\t%-6s cov: %" PRIu64 " ft: %" PRIu64 " corp: %" PRIu64
+                "/%zub lim: %zu exec/s: %.0f\n",
+                status->runs, event, status->edges, status->edges, status->corpus,
+                follower->ferry.entry_bytes, follower->ferry.max_len, status->runs_per_second);
+    follower->said = *status;
+}
+
+static void say_progress(Follower *follower) {
+    const Status *status = &follower->status, *said = &follower->said;
+    status_load(follower->ferry.store, &follower->status);
+    if (!status->seeded)
+        return;
+    if (!said->seeded) {
+        job_say("INFO: Seed: %" PRIu64 "\n", status->seed);
+        say_event(follower, "INITED");
+    } else if (status->corpus > said->corpus) {
+        say_event(follower, "NEW");
+    } else if (status->runs > 2 * said->runs) {
+        say_event(follower, "pulse");
+    }
+}
+
+static bool is_passed_over(const LibFuzzerFlags *flags, const Bug *bug) {
+    const char *kind = artifact_kind(bug);
+    return flags->fork > 0 && (strcmp(kind, "timeout") == 0 ? flags->ignore_timeouts
+                               : strcmp(kind, "oom") == 0   ? flags->ignore_ooms
+                                                            : flags->ignore_crashes);
+}
+
+static void stop_campaign(Follower *follower) {
+    if (!follower->campaign)
+        return;
+    kill(follower->campaign, SIGINT);
+    waitpid(follower->campaign, &follower->ending, 0);
+    follower->campaign = 0;
+}
+
+static bool report_bugs(Follower *follower, Error *error) {
+    const Job *job = follower->job;
+    BugList bugs = {0};
+    bool ok = bug_load_all(follower->ferry.store, &bugs, error);
+    for (size_t i = 0; ok && i < bugs.count && !follower->halted; i++) {
+        const Bug *bug = &bugs.items[i];
+        if ((*map_at(&follower->reported, hash_bytes(text_bytes(bug->id))))++)
+            continue;
+        follower->halted = !is_passed_over(&job->flags, bug);
+        if (follower->halted) {
+            stop_campaign(follower);
+            ok = ferry_save(&follower->ferry, error);
+            say_progress(follower);
+        }
+        follower->verdict = artifact_report(job, follower->ferry.store, bug, error);
+        ok = ok && !error->message[0];
+    }
+    free(bugs.items);
+    return ok;
+}
+
+static void wait_a_while(Follower *follower, uint64_t nanos) {
+    struct timespec time = {(time_t)(nanos / NANOS_PER_SECOND), (long)(nanos % NANOS_PER_SECOND)};
+    int signal = sigtimedwait(&follower->signals, NULL, &time);
+    const char *stop_file = follower->job->flags.stop_file;
+    if (signal > 0 && signal != SIGCHLD)
+        follower->signal = signal;
+    if (follower->signal || (stop_file && file_exists(stop_file)))
+        stop_campaign(follower);
+    else if (waitpid(follower->campaign, &follower->ending, WNOHANG) > 0)
+        follower->campaign = 0;
+}
+
+static bool follow(Follower *follower, Error *error) {
+    bool ok = true;
+    for (uint64_t spent = 0; ok && follower->campaign;) {
+        wait_a_while(follower, MIN(MAX(TICK_NANOS, spent * BUSY_ONE_IN), 20 * TICK_NANOS));
+        uint64_t start = clock_nanos();
+        ok = ferry_save(&follower->ferry, error) && ferry_reload(&follower->ferry, error);
+        spent = clock_nanos() - start;
+        say_progress(follower);
+        ok = ok && report_bugs(follower, error);
+    }
+    stop_campaign(follower);
+    return ok;
+}
+
+static void say_stats(const Follower *follower) {
+    const Status *status = &follower->status;
+    if (follower->job->flags.print_final_stats)
+        job_say("stat::number_of_executed_units: %" PRIu64 "\n"
+                "stat::average_exec_per_sec:     %.0f\n"
+                "stat::new_units_added:          %zu\n"
+                "stat::peak_rss_mb:              %ld\n",
+                status->runs, status->runs_per_second, follower->ferry.added, peak_mb());
+}
+
+static int conclude(Follower *follower, bool ok, Error *error) {
+    int signal = follower->signal, ending = follower->ending, status = 0;
+    if (follower->halted) {
+        status = follower->verdict;
+    } else if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP) {
+        job_say("==%d== libFuzzer: run interrupted; exiting\n", getpid());
+        status = LIBFUZZER_EXIT_INTERRUPT;
+    } else if (WIFSIGNALED(ending) && !signal) {
+        error_set(error, "the campaign's process died of signal %d", WTERMSIG(ending));
+        return LIBFUZZER_EXIT_USAGE;
+    } else if (!ok || (WIFEXITED(ending) && WEXITSTATUS(ending) == EXIT_TROUBLE)) {
+        return LIBFUZZER_EXIT_USAGE;
+    } else {
+        say_event(follower, "DONE");
+        if (follower->job->flags.verbosity)
+            job_say("Done %" PRIu64 " runs in %" PRIu64 " second(s)\n", follower->status.runs,
+                    (uint64_t)follower->status.seconds);
+    }
+    say_stats(follower);
+    return status;
+}
+
+int job_fuzz(const Job *job, Error *error) {
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGPIPE, SIGCHLD};
+    Follower follower = {.job = job};
+    sigemptyset(&follower.signals);
+    for (size_t i = 0; i < COUNT_OF(signals); i++) {
+        struct sigaction action;
+        if (signals[i] != SIGHUP ||
+            (sigaction(SIGHUP, NULL, &action) == 0 && action.sa_handler != SIG_IGN)) /* nohup */
+            sigaddset(&follower.signals, signals[i]);
+    }
+    sigprocmask(SIG_BLOCK, &follower.signals, NULL);
+
+    job_say("INFO: Mirage " MIRAGE_VERSION " is fuzzing in place of libFuzzer\n");
+    int status = LIBFUZZER_EXIT_USAGE;
+    if (ferry_open(&follower.ferry, job, error) &&
+        (follower.campaign = start_campaign(job, &follower.ferry, error)) > 0)
+        status = conclude(&follower, follow(&follower, error), error);
+    ferry_close(&follower.ferry);
+    map_free(&follower.reported);
+    return status;
+}

@@ -1,0 +1,65 @@
+/* What the parts of the engine share. */
+#ifndef MIRAGE_CLI_LIBFUZZER_JOB_H
+#define MIRAGE_CLI_LIBFUZZER_JOB_H
+
+#include "abi/libfuzzer.h"
+#include "cli/commands.h"
+#include "executor/executor.h"
+#include "store/bug.h"
+
+#include <sys/types.h>
+
+/* The largest input that libFuzzer takes unless -max_len says otherwise. */
+#define JOB_USUAL_MAX_LEN (1U << 20)
+
+typedef struct Job {
+    LibFuzzerFlags flags;
+    PathList command;  /* that starts the harness; ends with NULL */
+    PathList paths;    /* the arguments that are no flags */
+    PathList writable; /* for the harness, beside the working folder */
+} Job;
+
+/* Each returns the exit status, and may set the error beside it. */
+int job_fuzz(const Job *job, Error *error);
+int job_merge(const Job *job, Error *error);
+int job_minimise(const Job *job, Error *error);
+
+/* The harness, with the limits of the flags. */
+ExecutorOptions job_executor(const Job *job);
+
+/* Runs a command of `mirage` in a child process, whose standard output is thrown away. `words` are
+ * its own options. Those of `job_executor` are added, and all are freed. */
+pid_t job_spawn(const Job *job, CommandSet command, PathList *words, Error *error);
+
+/* To standard error, as text. */
+void job_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* libFuzzer's name for an input: its SHA-1. */
+typedef struct UnitName {
+    char text[41];
+} UnitName;
+
+UnitName unit_name(Bytes input);
+
+/* Writes an input into a corpus's folder under that name. */
+bool unit_save(const char *folder, Bytes input, Error *error);
+
+/* Reads at most `limit` bytes. */
+bool unit_read(const char *path, size_t limit, Buffer *input, Error *error);
+
+/* Makes an input what the harness saw, which differs with -only_ascii. */
+void unit_convert(const Job *job, Buffer *input);
+
+/* Where an artifact goes, whose name starts with `kind`. The caller frees it. */
+char *artifact_path(const Job *job, const char *kind, Bytes input);
+
+/* Saves a failing input, and says so in the words that scripts look for. */
+bool artifact_save(const Job *job, const char *kind, Bytes input, Error *error);
+
+/* Reports a bug of the campaign in `store`, and saves its artifact. Returns the exit status. */
+int artifact_report(const Job *job, const Store *store, const Bug *bug, Error *error);
+
+/* "crash", "leak", "timeout" or "oom". */
+const char *artifact_kind(const Bug *bug);
+
+#endif
