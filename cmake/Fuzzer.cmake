@@ -23,3 +23,8 @@ target_link_libraries(mirage PRIVATE core)
 add_executable(blocks tools/blocks.c)
 target_link_libraries(blocks PRIVATE core)
 set_target_properties(blocks PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tools)
+
+# Simulates the hosts of a cluster, for the benchmark and the tests.
+add_executable(swarm tools/swarm.c)
+target_link_libraries(swarm PRIVATE core)
+set_target_properties(swarm PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tools)
