@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "sync/address.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -45,6 +46,7 @@ void console_complain(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    address_redact(message);
     Buffer text = {0};
     text_add_printable(&text, text_bytes(message));
     fprintf(stderr, "mirage: %.*s\n", (int)text.size, (const char *)text.data);

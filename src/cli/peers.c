@@ -21,12 +21,18 @@ bool peers_join(Peers *peers, const Setup *setup, Campaign *campaign, Error *err
             return false;
         LIST_ADD(&peers->syncs, sync);
     }
+    if (!cluster_join(setup->cluster, setup->store, peers->port, campaign_triage(campaign),
+                      setup->options.worker.count, error))
+        return false;
+    peers->cluster = setup->cluster;
     return true;
 }
 
 static void tell_notices(Peers *peers) {
-    if (peers->notices.count == 0 || console_state(STDERR_FILENO) == STREAM_FULL)
+    if (console_state(STDERR_FILENO) == STREAM_FULL)
         return;
+    for (Error notice; cluster_notice(peers->cluster, &notice);)
+        console_complain("%s", notice.message);
     for (size_t i = 0; i < peers->notices.count; i++)
         console_complain("%s", peers->notices.items[i]);
     path_list_free(&peers->notices);
@@ -44,6 +50,7 @@ void peers_leave(Peers *peers, bool hurried) {
     uint64_t deadline = hurried ? clock_nanos() + HURRIED_NANOS : UINT64_MAX;
     for (size_t i = 0; i < peers->syncs.count; i++)
         afl_sync_close(peers->syncs.items[i], deadline, &peers->notices);
+    cluster_leave(peers->cluster, hurried);
     tell_notices(peers);
     path_list_free(&peers->notices);
     free((void *)peers->syncs.items);

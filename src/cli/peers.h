@@ -1,4 +1,4 @@
-/* Connects a campaign to those that bring it inputs: the folders of --sync, and whoever puts files
+/* Connects a campaign to those that bring it inputs: its cluster, the folders of --sync, and whoever puts files
  * in its corpus. */
 #ifndef MIRAGE_CLI_PEERS_H
 #define MIRAGE_CLI_PEERS_H
@@ -10,6 +10,7 @@
 /* Starts as `{0}`. */
 typedef struct Peers {
     Port *port;
+    Cluster *cluster; /* once it is joined */
     Tray *corpus;
     LIST(AflSync *) syncs;
     PathList notices; /* not yet told */

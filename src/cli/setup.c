@@ -81,7 +81,8 @@ static bool load_seeds(Setup *setup, const PathList *paths, Error *error) {
                          limit < MIRAGE_MAX_INPUT ? "the --max-len" : "the most for any input");
     for (size_t i = 0; i < seeds->unreadable.count; i++)
         console_complain("%s. It is left out", seeds->unreadable.items[i]);
-    if (!setup->arguments->target.max_len.given)
+    /* Another host of a cluster may have larger seeds. */
+    if (!setup->arguments->target.max_len.given && !setup->cluster)
         seeds->limit = MAX(DEFAULT_MAX_LEN, seeds->largest);
     setup->options.worker.executor.max_input = seeds->limit;
     setup->options.triage.executor.max_input = seeds->limit;
@@ -138,6 +139,8 @@ static bool try_target(Setup *setup, Error *error) {
     build_add_program(&setup->build, triage->executor.argv[0]);
     build_add_program(&setup->build, setup->arguments->target.check);
     build_add_modules(&setup->build, executor);
+    cluster_identify(setup->cluster, executor, setup->options.worker.without);
+    setup->options.worker.team = cluster_team(setup->cluster);
     executor_stop(executor);
     return true;
 }
@@ -145,13 +148,18 @@ static bool try_target(Setup *setup, Error *error) {
 bool setup_prepare(Setup *setup, Arguments *arguments, Error *error) {
     setup->arguments = arguments;
     name_output(setup);
+    if (arguments->cluster) {
+        setup->cluster = cluster_new(arguments->cluster, error);
+        if (!setup->cluster)
+            return false;
+    }
     if (!check_flags(arguments, error) || !open_output(setup, error) ||
         !subject_settle(&setup->subject, arguments, setup->output, error) ||
         !load_dictionaries(setup, error))
         return false;
     plan(setup);
     return load_seeds(setup, &arguments->seeds, error) && try_target(setup, error) &&
-           store_claim(setup->store, error) && target_save(setup->store, &arguments->target, error);
+           cluster_connect(setup->cluster, setup->store, error) && store_claim(setup->store, error) && target_save(setup->store, &arguments->target, error);
 }
 
 /* Seeds that added nothing to the old build may add to the new. But they may be gone by now, or
@@ -194,6 +202,7 @@ void setup_describe(const Setup *setup, Buffer *text) {
 }
 
 void setup_free(Setup *setup) {
+    cluster_free(setup->cluster);
     build_free(&setup->build);
     seeds_free(&setup->seeds);
     dictionary_free(setup->dictionary);

@@ -6,6 +6,7 @@
 #include "campaign/build.h"
 #include "campaign/campaign.h"
 #include "cli/subject.h"
+#include "sync/cluster.h"
 
 /* Starts as `{0}`. */
 typedef struct Setup {
@@ -16,6 +17,7 @@ typedef struct Setup {
     Dictionary *dictionary;
     Seeds seeds;
     Build build;
+    Cluster *cluster; /* or NULL */
     CampaignOptions options;
 } Setup;
 
