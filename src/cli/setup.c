@@ -4,6 +4,7 @@
 #include "base/rng.h"
 #include "base/text.h"
 #include "campaign/cores.h"
+#include "cli/adapt.h"
 #include "cli/console.h"
 #include "report/figures.h"
 #include "sync/afl.h"
@@ -118,6 +119,7 @@ static void plan(Setup *setup) {
         .without = feature_closure(arguments->without),
         .phantom_share = arguments->phantom_share.given ? (int)arguments->phantom_share.value : -1,
         .dictionary = setup->dictionary,
+        .mutators = &target->mutators,
     };
     options->triage = (TriageOptions){
         .executor = setup->subject.executor,
@@ -134,7 +136,8 @@ static bool try_target(Setup *setup, Error *error) {
     if (!executor)
         return false;
     triage->startup_ms = (unsigned)((clock_nanos() - started) / NANOS_PER_MILLI);
-    triage->harness = strcmp(executor_kind(executor), "in-process") == 0;
+    triage->harness = executor_is_harness(executor);
+    bool ok = adapt_to_target(executor, &setup->options.worker, setup->dictionary, error);
     build_free(&setup->build);
     build_add_program(&setup->build, triage->executor.argv[0]);
     build_add_program(&setup->build, setup->arguments->target.check);
@@ -142,12 +145,13 @@ static bool try_target(Setup *setup, Error *error) {
     cluster_identify(setup->cluster, executor, setup->options.worker.without);
     setup->options.worker.team = cluster_team(setup->cluster);
     executor_stop(executor);
-    return true;
+    return ok;
 }
 
 bool setup_prepare(Setup *setup, Arguments *arguments, Error *error) {
     setup->arguments = arguments;
     name_output(setup);
+    adapt_find_mutators(&arguments->mutators);
     if (arguments->cluster) {
         setup->cluster = cluster_new(arguments->cluster, error);
         if (!setup->cluster)
@@ -159,7 +163,8 @@ bool setup_prepare(Setup *setup, Arguments *arguments, Error *error) {
         return false;
     plan(setup);
     return load_seeds(setup, &arguments->seeds, error) && try_target(setup, error) &&
-           cluster_connect(setup->cluster, setup->store, error) && store_claim(setup->store, error) && target_save(setup->store, &arguments->target, error);
+           cluster_connect(setup->cluster, setup->store, error) &&
+           store_claim(setup->store, error) && target_save(setup->store, &arguments->target, error);
 }
 
 /* Seeds that added nothing to the old build may add to the new. But they may be gone by now, or
