@@ -7,7 +7,7 @@ find_library(ZYDIS Zydis REQUIRED)
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/runtime/[^/]*$|/src/[a-z]*/main\\.c$")
 add_library(core STATIC ${core_sources})
-target_link_libraries(core PUBLIC PkgConfig::LIBRARIES ${ZYDIS} Threads::Threads m stdc++)
+target_link_libraries(core PUBLIC PkgConfig::LIBRARIES ${ZYDIS} Threads::Threads m supc++ stdc++)
 # mirage-cc starts once for each file, and must not load TLS and the rest for nothing.
 target_link_options(core PUBLIC LINKER:--as-needed)
 
