@@ -10,9 +10,10 @@ packages_of() {
             libcmocka-dev libdw-dev libjansson-dev libmd-dev libnats-dev libxxhash-dev libzydis-dev zlib1g-dev
         ;;
     test)
-        echo afl++ autoconf automake bash-completion binutils ccache dpkg-dev file fish g++ git \
-            iproute2 libtool mandoc meson nats-server openssl python3 \
-            chromium lcov python3-matplotlib python3-pytest python3-scipy zsh
+        echo afl++ autoconf automake bash-completion binutils ccache chromium dpkg-dev e2fsprogs \
+            file fish g++ gdb git gnuplot-nox iproute2 lcov libtool mandoc meson nats-server \
+            openssl procps python3 python3-matplotlib python3-pytest python3-scipy util-linux \
+            zsh
         ;;
     llvm22) echo clang-22 llvm-22-dev libclang-rt-22-dev lld-22 ;;
     package) echo dpkg-dev file ;;

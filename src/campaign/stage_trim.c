@@ -1,4 +1,5 @@
 /* Removes the bytes that an entry does not need, so that mutations meet the ones that it does. */
+#include "campaign/custom.h"
 #include "campaign/search.h"
 
 /* Halving stops at chunks of this part of the input, and at this many runs. */
@@ -8,6 +9,7 @@
 #define MAX_FAILURES 16U
 
 typedef struct Trimming {
+    Trials *trials;
     const Entry *entry;
     Buffer input, shorter;
     LIST(Hit) hits; /* of `input`, once it differs from the entry's */
@@ -22,16 +24,16 @@ static const Run *run_one(Trials *trials, Bytes input) {
     return batch.count && batch.runs[0].status == RUN_OK ? &batch.runs[0] : NULL;
 }
 
-static bool try_without(Trials *trials, Trimming *trimming, size_t offset, size_t size) {
-    buffer_assign(&trimming->shorter, buffer_bytes(&trimming->input));
-    buffer_replace(&trimming->shorter, offset, size, (Bytes){0});
-    const Run *run = run_one(trials, buffer_bytes(&trimming->shorter));
+static bool try_shorter(void *context, Bytes shorter) {
+    Trimming *trimming = context;
+    Trials *trials = trimming->trials;
+    const Run *run = run_one(trials, shorter);
     if (!run)
         return false;
     Trace trace = trials_trace(trials, run);
     if (!trace.size || !corpus_keeps_titles(trials->corpus, trimming->entry, trace))
         return false;
-    buffer_assign(&trimming->input, buffer_bytes(&trimming->shorter));
+    buffer_assign(&trimming->input, shorter);
     trimming->hits.count = 0;
     for (size_t i = 0; i < trace.size; i++)
         LIST_ADD(&trimming->hits, trace.hits[i]);
@@ -39,8 +41,14 @@ static bool try_without(Trials *trials, Trimming *trimming, size_t offset, size_
     return true;
 }
 
+static bool try_without(Trimming *trimming, size_t offset, size_t size) {
+    buffer_assign(&trimming->shorter, buffer_bytes(&trimming->input));
+    buffer_replace(&trimming->shorter, offset, size, (Bytes){0});
+    return try_shorter(trimming, buffer_bytes(&trimming->shorter));
+}
+
 /* From the end, where a cut disturbs the least. */
-static void trim(Trials *trials, Trimming *trimming) {
+static void trim(Trimming *trimming) {
     unsigned runs = 0;
     unsigned failures = 0;
     for (size_t size = trimming->input.size / 2; size && size >= trimming->input.size / FINEST_PART;
@@ -49,7 +57,7 @@ static void trim(Trials *trials, Trimming *trimming) {
              end -= size) {
             if (runs++ == MAX_RUNS || failures == MAX_FAILURES || !trimming->entry->titles)
                 return;
-            failures = try_without(trials, trimming, end - size, size) ? 0 : failures + 1;
+            failures = try_without(trimming, end - size, size) ? 0 : failures + 1;
         }
 }
 
@@ -58,10 +66,11 @@ Entry *trim_entry(Search *search, Entry *entry) {
     Trials *trials = &search->trials;
     trials_switch(trials, STAGE_TRIM, LANE_SOURCE);
     entry->trimmed = true;
-    Trimming trimming = {.entry = entry};
+    Trimming trimming = {.trials = trials, .entry = entry};
     buffer_assign(&trimming.input, entry->input);
 
-    trim(trials, &trimming);
+    if (!custom_trim(trials->custom, entry->input, try_shorter, &trimming))
+        trim(&trimming);
     if (trimming.hits.count) {
         Buffer kept = {0};
         buffer_assign(&kept, buffer_bytes(&trimming.input));

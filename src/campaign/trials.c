@@ -2,6 +2,7 @@
 
 #include "abi/module.h"
 #include "base/clock.h"
+#include "campaign/custom.h"
 
 #include <math.h>
 #include <string.h>
@@ -41,7 +42,8 @@ static bool load_modules(Trials *trials, Error *error) {
 bool trials_start(Trials *trials, const WorkerOptions *options, Exchange *exchange, Error *error) {
     *trials = (Trials){.options = options, .exchange = exchange, .run_limit = UINT64_MAX};
     Executor *executor = trials->executor = executor_start(&options->executor, error);
-    if (!executor)
+    if (!executor || !custom_start(&trials->custom, executor, &options->executor, options->mutators,
+                                   options->seed + options->index, error))
         return false;
     trials->corpus = corpus_new();
     trials->coverage = coverage_new(&trials->program, executor_known(executor),
@@ -54,6 +56,7 @@ bool trials_start(Trials *trials, const WorkerOptions *options, Exchange *exchan
 }
 
 void trials_stop(Trials *trials) {
+    custom_stop(trials->custom);
     for (size_t i = 0; i < trials->suspects.count; i++)
         buffer_free(&trials->suspects.items[i]);
     for (size_t i = 0; i < trials->nominees.count; i++)
@@ -97,9 +100,11 @@ void trials_control(Trials *trials, const uint32_t *sites, size_t count, uint8_t
 static Batch execute(Trials *trials, MirageVariant variant, unsigned reports) {
     Batch batch = {.finds = trials->finds};
     trials->queued = 0;
-    if (!executor_run(trials->executor, variant, reports, &batch.runs, &batch.count,
-                      &trials->error) ||
-        !load_modules(trials, &trials->error))
+    bool ran = trials->custom ? custom_run(trials->custom, variant, reports, &batch.runs,
+                                           &batch.count, &trials->error)
+                              : executor_run(trials->executor, variant, reports, &batch.runs,
+                                             &batch.count, &trials->error);
+    if (!ran || !load_modules(trials, &trials->error))
         return (Batch){0};
     trials->stats.runs += batch.count;
     trials->stats.stages[trials->stage].runs += batch.count;
@@ -205,6 +210,9 @@ static Batch run_phantom(Trials *trials, unsigned reports) {
     size_t notes = trials->donors ? MIN(area->note_count, MIRAGE_MAX_NOTES) : 0;
     for (size_t i = 0; i < notes; i++) {
         MirageNote note = area->notes[i];
+        if (note.score == MIRAGE_TAKEN)
+            exchange_note_passed(trials->exchange,
+                                 program_outcome_key(&trials->program, note.site, note.outcome));
         if (note.run < batch.count && donors_note(trials->donors, note, batch.runs[note.run].input))
             team_give_donor(trials->options->team,
                             trials->program.sites.items[note.site].counter + note.outcome,

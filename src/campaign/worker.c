@@ -1,6 +1,7 @@
 #include "campaign/worker.h"
 
 #include "base/clock.h"
+#include "campaign/custom.h"
 #include "campaign/search.h"
 #include "campaign/stability.h"
 #include "schedule/shares.h"
@@ -46,6 +47,7 @@ static const struct {
     {tokens_stage, STAGE_TOKENS, 0.01},
     {lengths_stage, STAGE_LENGTHS, 0.01},
     {forced_havoc_stage, STAGE_CHECKSUMS, 0.02},
+    {custom_stage, STAGE_CUSTOM, 0.25},
 };
 
 struct Worker {
@@ -295,6 +297,7 @@ bool worker_step(Worker *worker, uint64_t run_limit, Error *error) {
 void worker_interrupt(Worker *worker) {
     worker->search.trials.interrupted = true;
     executor_interrupt(worker->search.trials.executor);
+    custom_interrupt(worker->search.trials.custom);
 }
 
 const WorkerStats *worker_stats(Worker *worker) {
