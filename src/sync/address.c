@@ -42,13 +42,14 @@ void address_redact(char *message) {
     char *secure = strcasestr(message, "tls" SCHEME_END);
     if (!start || (secure && secure < start))
         start = secure;
-    char *end = start ? strrchr(start, '@') : NULL;
-    if (!end)
+    if (!start)
         return;
     start = strstr(start, SCHEME_END) + strlen(SCHEME_END);
-    /* An @@ that stands for the input, further on in the message, ends no credentials. */
-    while (end && (!isalnum((unsigned char)end[1]) && end[1] != '['))
-        end = memrchr(start, '@', (size_t)(end - start));
+    char *end = strrchr(start, '@');
+    /* The word @@, further on in the message, stands for the input and ends no credentials. */
+
+    while (end && end - start > 2 && strncmp(end - 2, " @@", 3) == 0)
+        end = memrchr(start, '@', (size_t)(end - 1 - start));
     if (end)
         memset(start, '*', (size_t)(end - start));
 }
