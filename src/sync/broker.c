@@ -120,8 +120,13 @@ static bool await_dial(pthread_t thread, uint64_t end, const _Atomic uint64_t *d
     return false;
 }
 
-static bool judge_dial(const Dial *dial, bool *refused, Error *error) {
+static bool judge_dial(const Dial *dial, const Address *address, bool *refused, Error *error) {
     *refused = true;
+    /* libnats reads the file only once the server has sent its challenge. */
+    const char *file = address->creds ? address->creds : address->nkey;
+    if (dial->status != NATS_OK && file && strstr(dial->cause.message, file))
+        return error_set(error, "cannot use %s: %s", address->creds ? "NATS_CREDS" : "NATS_NKEY",
+                         dial->cause.message);
     switch (dial->status) {
     case NATS_OK:
         *refused = false;
@@ -159,7 +164,7 @@ static natsConnection *dial_up(const Address *address, const _Atomic uint64_t *d
         dial->parties--;
     } else if (!await_dial(thread, end, deadline)) {
         error_set(error, "cannot connect (no server answers in time)");
-    } else if (judge_dial(dial, refused, error)) {
+    } else if (judge_dial(dial, address, refused, error)) {
         connection = dial->connection;
         dial->connection = NULL;
     }
