@@ -49,7 +49,8 @@ enum {
     MIRAGE_SITE_CONSTANT = 2, /* the right operand is a constant */
     MIRAGE_SITE_FORCIBLE = 4, /* an equality that may be a checksum, and obeys MIRAGE_FORCE */
     MIRAGE_SITE_IN_LOOP = 8,
-    MIRAGE_SITE_SANITIZED = 16 /* its source variant has checks that the others lack */
+    MIRAGE_SITE_SANITIZED = 16, /* its source variant has checks that the others lack */
+    MIRAGE_SITE_ADDRESS = 32    /* compares a pointer with null or another fixed one */
 };
 
 typedef struct MirageSite {

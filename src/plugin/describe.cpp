@@ -183,6 +183,8 @@ void describeCompare(Site &site, CmpInst::Predicate predicate, Value *left, Valu
         site.record.flags |= MIRAGE_SITE_FORCIBLE;
     if (!site.constants.empty())
         site.record.flags |= MIRAGE_SITE_CONSTANT;
+    if (right->getType()->isPointerTy() && isa<Constant>(right))
+        site.record.flags |= MIRAGE_SITE_ADDRESS;
 }
 
 /* A condition that came from a system header is known to the user by the line that called it. */

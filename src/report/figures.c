@@ -1,5 +1,7 @@
 #include "report/figures.h"
 
+#include "base/memory.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -19,6 +21,17 @@ Figure figure_of(uint64_t count, const char *one, const char *many) {
     Figure figure;
     snprintf(figure.text, sizeof figure.text, "%.26s %s", figure_count(count).text,
              count == 1 ? one : many);
+    return figure;
+}
+
+Figure figure_percent(uint64_t part, uint64_t whole) {
+    Figure figure = {"-"};
+    if (whole == 0)
+        return figure;
+    double percent = 100 * (double)part / (double)whole;
+    if (part && part < whole)
+        percent = MIN(MAX(percent, 0.1), 99.9);
+    snprintf(figure.text, sizeof figure.text, "%.1f%%", percent);
     return figure;
 }
 

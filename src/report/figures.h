@@ -14,6 +14,9 @@ Figure figure_count(uint64_t count);
 /* 1 entry, 2 entries */
 Figure figure_of(uint64_t count, const char *one, const char *many);
 
+/* 41.7%, which is neither 0% nor 100% unless it is exactly so. "-" if the whole is 0. */
+Figure figure_percent(uint64_t part, uint64_t whole);
+
 /* 0.4s, 12s, 3m05s, 2h07m, 3d04h */
 Figure figure_time(double seconds);
 

@@ -1,0 +1,81 @@
+#include "cli/reading.h"
+
+#include "base/text.h"
+#include "report/cov.h"
+#include "report/names.h"
+#include "report/stuck.h"
+
+bool folder_open(OpenFolder *folder, const Arguments *arguments, Error *error) {
+    const PathList *operands = &arguments->operands;
+    if (operands->count > 1)
+        return error_set(error, "%s is one word too many: give one output folder, and a target "
+                                "only after --", operands->items[1]);
+    folder->name = memory_format("%s", operands->count ? operands->items[0] : DEFAULT_OUTPUT);
+    if (!file_is_folder(folder->name))
+        return error_set(error, "%s %s: name the folder that 'mirage fuzz' wrote", folder->name,
+                         file_exists(folder->name) ? "is no folder" : "does not exist");
+    folder->store = store_new(folder->name);
+    return store_inspect(folder->store, error);
+}
+
+void folder_close(OpenFolder *folder) {
+    meter_clear(&folder->meter);
+    survey_free(&folder->survey);
+    path_list_free(&folder->notes);
+    path_list_free(&folder->inputs);
+    subject_free(&folder->subject);
+    if (folder->store)
+        store_free(folder->store);
+    free(folder->name);
+}
+
+static void show(void *meter, const char *task, size_t done, size_t total) {
+    meter_show(meter, task, done, total);
+}
+
+bool folder_survey(OpenFolder *folder, Arguments *arguments, Error *error) {
+    folder->meter = meter_start();
+    if (!subject_settle(&folder->subject, arguments, folder->name, error) ||
+        !store_find_entries(folder->store, &folder->inputs, error) ||
+        !survey_run(&folder->survey, &folder->subject.executor, &folder->inputs,
+                    (Onlooker){show, &folder->meter}, error))
+        return false;
+    cov_list_notes(&folder->survey, &folder->notes);
+    return true;
+}
+
+json_t *folder_find_stuck(OpenFolder *folder, size_t limit, Error *error) {
+    Frontier frontier = {0};
+    EvidenceList evidence = {0};
+    Passed *passed = passed_load(folder->store);
+    frontier_rank(&folder->survey, &frontier);
+    json_t *json = NULL;
+    if (evidence_gather(&folder->survey, frontier.items, MIN(frontier.count, limit), passed,
+                        &evidence, error))
+        json = stuck_to_json(&folder->survey, &evidence, frontier.count);
+    passed_free(passed);
+    free(evidence.items);
+    free(frontier.items);
+    return json;
+}
+
+json_t *folder_with_notes(const OpenFolder *folder, json_t *json) {
+    json_t *notes = json_array();
+    for (size_t i = 0; i < folder->notes.count; i++)
+        json_array_append_new(notes, name_to_json(folder->notes.items[i]));
+    json_object_set_new(json, "notes", notes);
+    return json;
+}
+
+void folder_add_notes(const OpenFolder *folder, Buffer *text) {
+    for (size_t i = 0; i < folder->notes.count; i++) {
+        text_add(text, "%s", i ? "" : "\n");
+        text_add_printable(text, text_bytes(folder->notes.items[i]));
+        text_add(text, "\n");
+    }
+}
+
+size_t limit_of(const Arguments *arguments, size_t otherwise) {
+    size_t limit = setting_or(arguments->limit, otherwise);
+    return limit ? limit : SIZE_MAX;
+}

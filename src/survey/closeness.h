@@ -1,0 +1,26 @@
+/* Tells how far a site's operands are from taking an outcome. */
+#ifndef MIRAGE_SURVEY_CLOSENESS_H
+#define MIRAGE_SURVEY_CLOSENESS_H
+
+#include "solve/descent.h"
+
+/* Only those of one site can be compared. */
+typedef struct Gap {
+    unsigned bytes; /* that must change, where the operands must be equal */
+    double distance;
+} Gap;
+
+static inline bool gap_is_less(Gap a, Gap b) {
+    return a.bytes != b.bytes ? a.bytes < b.bytes : a.distance < b.distance;
+}
+
+Gap gap_of(const Site *site, const Reading *reading, uint32_t outcome);
+
+/* The relations (MIRAGE_EQUAL and so on) that take an outcome of an integer or float site. */
+unsigned outcome_relations(const Site *site, uint32_t outcome);
+
+/* One operand of a site that compares no memory: its bits, and the number that they stand for. */
+uint64_t operand_bits(const Reading *reading, unsigned side);
+long double operand_number(const Site *site, uint64_t bits);
+
+#endif

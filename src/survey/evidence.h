@@ -1,0 +1,39 @@
+/* Finds out why sites are not passed: their closest operands, the bytes that decide them, and what
+ * the phantom can do. */
+#ifndef MIRAGE_SURVEY_EVIDENCE_H
+#define MIRAGE_SURVEY_EVIDENCE_H
+
+#include "store/passed.h"
+#include "survey/closeness.h"
+#include "survey/frontier.h"
+
+typedef enum Cause {
+    CAUSE_UNKNOWN,  /* the taint variant did not get there */
+    CAUSE_BYTES,    /* labels lead to the origins */
+    CAUSE_INFERRED, /* no label does, but changing the origins changes the operands */
+    CAUSE_INDIRECT, /* the operands differ between inputs, and no byte was found that does it */
+    CAUSE_UNSTABLE, /* they differ between runs of one input */
+    CAUSE_CONSTANT, /* they are the same for every input */
+    CAUSE_POINTER   /* a pointer is compared with a fixed one, and no variant records that */
+} Cause;
+
+typedef struct Evidence {
+    Obstacle obstacle;
+    Cause cause;
+    bool phantom_passed;
+    bool has_operands; /* the rest is valid */
+    Reading closest;
+    uint32_t outcome; /* the missing one that they are closest to */
+    uint32_t input_number;
+    Origins origins; /* in that input */
+    uint32_t examined; /* inputs whose operands were seen */
+} Evidence;
+
+/* Starts as `{0}`; its owner frees `items`. */
+typedef LIST(Evidence) EvidenceList;
+
+/* Adds the evidence on the first `count` obstacles. */
+bool evidence_gather(Survey *survey, const Obstacle *obstacles, size_t count, Passed *passed,
+                     EvidenceList *list, Error *error);
+
+#endif

@@ -1,0 +1,26 @@
+/* Ranks the sites that a corpus reaches but does not pass, by the uncovered code behind them. */
+#ifndef MIRAGE_SURVEY_FRONTIER_H
+#define MIRAGE_SURVEY_FRONTIER_H
+
+#include "survey/survey.h"
+
+/* Uncovered code that can be reached through nothing but uncovered code and direct calls. */
+typedef struct Behind {
+    uint32_t lines, edges;
+} Behind;
+
+typedef struct Obstacle {
+    uint32_t site;
+    /* Without the code that counts for a higher site, or else the many ways into one function
+     * would crowd out all others. */
+    Behind own;
+    Behind all;
+} Obstacle;
+
+/* Starts as `{0}`; its owner frees `items`. */
+typedef LIST(Obstacle) Frontier;
+
+/* Adds all such sites of the target's own code: the most lines first, and then the most edges. */
+void frontier_rank(Survey *survey, Frontier *frontier);
+
+#endif

@@ -1,0 +1,22 @@
+/* Finds and reads the source files that a target's debug information names. */
+#ifndef MIRAGE_SURVEY_PATHS_H
+#define MIRAGE_SURVEY_PATHS_H
+
+#include "base/buffer.h"
+
+#define SOURCE_MAX_BYTES (8U << 20)
+
+/* One spelling for each file, without ".", ".." and links, as far as the file is still there to
+ * tell. A relative path stays so. The caller frees it. */
+char *path_resolve(const char *path);
+
+/* Whether it is a regular file with content, which may be read. */
+bool source_is_readable(const char *path);
+
+/* False for what is not readable, or larger than SOURCE_MAX_BYTES. */
+bool source_read(const char *path, Buffer *text);
+
+/* The line of that number, without the blanks around it. Empty if there is none. */
+Bytes source_line(Bytes text, uint32_t number);
+
+#endif

@@ -1,0 +1,139 @@
+#include "survey/survey.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+/* Small enough for the progress to move on a slow target. */
+#define BATCH 16U
+
+static bool load_modules(Survey *survey, Error *error) {
+    for (; survey->module_count < executor_module_count(survey->executor); survey->module_count++) {
+        const TargetModule *module = executor_module(survey->executor, survey->module_count);
+        Error cause;
+        if (!program_add(&survey->program, module->table, &module->placement, &cause))
+            return error_set(error, "%s: %s", module->path, cause.message);
+    }
+    sources_grow(&survey->sources, &survey->program);
+    LIST_RESERVE(&survey->counter_inputs, survey->program.counters.count);
+    LIST_RESERVE(&survey->sites, survey->program.sites.count);
+    return true;
+}
+
+bool survey_read(const Survey *survey, uint32_t input_number, Buffer *input) {
+    Error ignored;
+    return file_read(survey->inputs->items[input_number], survey->max_input, input, &ignored) &&
+           input->size <= survey->max_input;
+}
+
+/* Fills a batch with the inputs from `*next` on, and notes their numbers. */
+static size_t fill_batch(Survey *survey, uint32_t *next, uint32_t numbers[BATCH]) {
+    Buffer input = {0};
+    size_t count = 0;
+    for (; *next < survey->inputs->count && count < BATCH; ++*next) {
+        if (!survey_read(survey, *next, &input))
+            continue;
+        uint8_t *room = executor_reserve(survey->executor, input.size);
+        if (!room)
+            break;
+        if (input.size)
+            memcpy(room, input.data, input.size);
+        executor_commit(survey->executor, input.size);
+        numbers[count++] = *next;
+    }
+    buffer_free(&input);
+    return count;
+}
+
+static bool is_sound(const Survey *survey, const Run *run) {
+    for (size_t i = 0; i < run->trace_size; i++)
+        if (hit_counter(run->trace[i]) >= survey->program.counters.count)
+            return false;
+    return run->status == RUN_OK;
+}
+
+bool survey_pass(Survey *survey, const Pass *pass, Error *error) {
+    for (uint32_t next = 0; next < survey->inputs->count;) {
+        uint32_t numbers[BATCH];
+        const Run *runs = NULL;
+        size_t count = fill_batch(survey, &next, numbers);
+        if (count && !(executor_run(survey->executor, pass->variant, pass->see ? REPORT_TRACES : 0,
+                                    &runs, &count, error) &&
+                       load_modules(survey, error)))
+            return false;
+        for (size_t i = 0; pass->see && i < count; i++)
+            if (is_sound(survey, &runs[i]))
+                pass->see(pass->context, numbers[i], (Trace){runs[i].trace, runs[i].trace_size});
+        survey->onlooker.tell(survey->onlooker.context, pass->task, next, survey->inputs->count);
+    }
+    return true;
+}
+
+static void count_trace(void *context, uint32_t input_number, Trace trace) {
+    Survey *survey = context;
+    survey->counted++;
+    sources_visit(&survey->sources, trace, input_number);
+    for (size_t i = 0; i < trace.size; i++) {
+        uint32_t counter = hit_counter(trace.hits[i]);
+        survey->counter_inputs.items[counter]++;
+        uint32_t number = survey->program.counters.items[counter].site;
+        if (number == NO_SITE)
+            continue;
+        SiteVisits *site = &survey->sites.items[number];
+        visits_add(&site->visits, input_number);
+        site->times += hit_count(trace.hits[i]);
+        site->saturated |= hit_count(trace.hits[i]) == UINT8_MAX;
+    }
+}
+
+bool survey_run(Survey *survey, const ExecutorOptions *options, const PathList *inputs,
+                Onlooker onlooker, Error *error) {
+    *survey = (Survey){.executor = executor_start(options, error),
+                       .max_input = options->max_input,
+                       .onlooker = onlooker,
+                       .inputs = inputs};
+    Pass pass = {"running the corpus", MIRAGE_SOURCE, count_trace, survey};
+    if (!survey->executor || !load_modules(survey, error))
+        return false;
+    if (strcmp(executor_kind(survey->executor), "afl") == 0)
+        return error_set(error,
+                         "%s was built by AFL++, whose probes have no names or lines: build it "
+                         "with mirage-cc -g, and put that command after --",
+                         options->argv[0]);
+    if (!survey_pass(survey, &pass, error))
+        return false;
+    sources_sum(&survey->sources, &survey->program, survey->counter_inputs.items);
+    return true;
+}
+
+void survey_free(Survey *survey) {
+    sources_free(&survey->sources);
+    program_free(&survey->program);
+    free(survey->counter_inputs.items);
+    free(survey->sites.items);
+    if (survey->executor)
+        executor_stop(survey->executor);
+    *survey = (Survey){0};
+}
+
+bool survey_is_open(const Survey *survey, uint32_t counter) {
+    uint8_t kind = survey->program.counters.items[counter].kind;
+    return (kind == MIRAGE_COUNTER_EDGE || kind == MIRAGE_COUNTER_VALUE) &&
+           !survey->counter_inputs.items[counter];
+}
+
+static time_t changed_at(const char *path) {
+    struct stat facts;
+    return stat(path, &facts) == 0 ? facts.st_mtime : 0;
+}
+
+size_t survey_count_stale_files(const Survey *survey) {
+    time_t linked = 0;
+    for (size_t i = 0; i < survey->module_count; i++)
+        linked = MAX(linked, changed_at(executor_module(survey->executor, i)->path));
+    size_t stale = 0;
+    for (size_t i = 0; linked && i < survey->sources.files.count; i++) {
+        const SourceFile *file = &survey->sources.files.items[i];
+        stale += file->lines.count && changed_at(file->path) > linked;
+    }
+    return stale;
+}

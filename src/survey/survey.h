@@ -1,0 +1,59 @@
+/* Runs a corpus through its target, and keeps what each counter, site and line saw. It takes no
+ * lock and writes nothing, so a campaign may be at work in the same folder. */
+#ifndef MIRAGE_SURVEY_SURVEY_H
+#define MIRAGE_SURVEY_SURVEY_H
+
+#include "base/file.h"
+#include "executor/executor.h"
+#include "survey/sources.h"
+
+/* Is told often how far a task has come, and with `done` equal to `total` when it has ended. */
+typedef struct Onlooker {
+    void (*tell)(void *context, const char *task, size_t done, size_t total);
+    void *context;
+} Onlooker;
+
+typedef struct SiteVisits {
+    Visits visits;
+    uint64_t times;
+    bool saturated; /* a probe counted to its limit, so `times` may be too low */
+} SiteVisits;
+
+/* Starts as `{0}`. Others may read it. */
+typedef struct Survey {
+    Executor *executor;
+    size_t max_input, module_count;
+    Onlooker onlooker;
+    const PathList *inputs;
+    size_t counted; /* the others failed, were rejected or could not be read */
+    Program program;
+    Sources sources;
+    IndexList counter_inputs; /* by counter: the inputs that hit it */
+    LIST(SiteVisits) sites;
+} Survey;
+
+/* `options` and `inputs` must outlive the survey, which the caller frees either way. */
+bool survey_run(Survey *survey, const ExecutorOptions *options, const PathList *inputs,
+                Onlooker onlooker, Error *error);
+void survey_free(Survey *survey);
+
+/* Whether a counter could be hit and was not. */
+bool survey_is_open(const Survey *survey, uint32_t counter);
+
+/* One more pass over the inputs. `see`, which may be NULL, gets the trace of each good run. */
+typedef struct Pass {
+    const char *task;
+    MirageVariant variant;
+    void (*see)(void *context, uint32_t input_number, Trace trace);
+    void *context;
+} Pass;
+
+bool survey_pass(Survey *survey, const Pass *pass, Error *error);
+
+/* False if the input is gone, or too large for the target. */
+bool survey_read(const Survey *survey, uint32_t input_number, Buffer *input);
+
+/* How many source files were changed after the last of the target's modules was linked. */
+size_t survey_count_stale_files(const Survey *survey);
+
+#endif
