@@ -65,7 +65,8 @@ static void say_cases(const Case *subject, Buffer *text) {
     size_t count = 0;
     for (uint32_t n = 1; n <= site->outcomes; n++) {
         uint32_t outcome = n % site->outcomes;
-        if (!survey_is_open(subject->survey, site->counter + outcome) || count++ >= MAX_LISTED_CASES)
+        if (!survey_is_open(subject->survey, site->counter + outcome) ||
+            count++ >= MAX_LISTED_CASES)
             continue;
         text_add(text, "%s", count > 1 ? ", " : "");
         add_outcome(site, outcome, text);
@@ -86,7 +87,8 @@ static void say_closest(const Case *subject, Buffer *text) {
         text_add(text, ", and it is never %s",
                  operand_bits(&subject->evidence->closest, 0) ? "false" : "true");
     } else {
-        text_add(text, ", where it needs one %s ", operand_relation(site, subject->evidence->outcome));
+        text_add(text, ", where it needs one %s ",
+                 operand_relation(site, subject->evidence->outcome));
         say_right(subject, text);
     }
 }
@@ -94,15 +96,17 @@ static void say_closest(const Case *subject, Buffer *text) {
 static void say_reached(const Case *subject, Buffer *text) {
     const SiteVisits *visits = &subject->survey->sites.items[subject->evidence->obstacle.site];
     text_add(text, "%s%s, by %s of %s", visits->saturated ? "at least " : "",
-             figure_of(visits->times, "time", "times").text, figure_count(visits->visits.inputs).text,
+             figure_of(visits->times, "time", "times").text,
+             figure_count(visits->visits.inputs).text,
              figure_of(subject->survey->counted, "input", "inputs").text);
 }
 
 static void say_behind(const Case *subject, Buffer *text) {
     const Obstacle *obstacle = &subject->evidence->obstacle;
     bool by_lines = obstacle->all.lines;
-    uint32_t shared = by_lines ? obstacle->all.lines - obstacle->own.lines
-                               : obstacle->all.edges - MIN(obstacle->own.edges, obstacle->all.edges);
+    uint32_t shared = by_lines
+                          ? obstacle->all.lines - obstacle->own.lines
+                          : obstacle->all.edges - MIN(obstacle->own.edges, obstacle->all.edges);
     if (by_lines)
         text_add(text, "%s and ", figure_of(obstacle->own.lines, "line", "lines").text);
     text_add(text, "%s", figure_of(obstacle->own.edges, "edge", "edges").text);
@@ -184,9 +188,10 @@ static json_t *place_to_json(const Case *subject) {
                          : name_of_function(sources->functions.items[spot.function].symbol);
     /* A site that the compiler made up has no line, and the table may name another file for it. */
     bool placed = spot.line != NO_INDEX;
-    json_t *json = json_pack("{sosIss?so}", "file", name_to_json(sources->files.items[spot.file].path),
-                             "line", (json_int_t)(placed ? subject->site->line : 0), "function",
-                             function, "source", placed ? say(say_source, subject) : json_null());
+    json_t *json =
+        json_pack("{sosIss?so}", "file", name_to_json(sources->files.items[spot.file].path), "line",
+                  (json_int_t)(placed ? subject->site->line : 0), "function", function, "source",
+                  placed ? say(say_source, subject) : json_null());
     free(function);
     return json;
 }
@@ -199,18 +204,17 @@ static json_t *site_to_json(const Case *subject) {
     for (uint32_t i = 0; i < evidence->origins.count; i++)
         json_array_append_new(bytes, json_integer(evidence->origins.offsets[i]));
     json_object_update_new(
-        json, json_pack("{sssos{sIsIsIsI}s{sIsI}}", "kind", kind_names[subject->site->kind], "missing",
-                        missing_to_json(subject), "behind", "lines", (json_int_t)obstacle->own.lines,
-                        "edges", (json_int_t)obstacle->own.edges, "all_lines",
-                        (json_int_t)obstacle->all.lines, "all_edges", (json_int_t)obstacle->all.edges,
-                        "reached", "inputs", (json_int_t)visits->visits.inputs, "times",
-                        (json_int_t)visits->times));
-    json_object_update_new(
-        json, json_pack("{sosssosbsbsb}", "closest", closest_to_json(subject), "cause",
-                        cause_names[evidence->cause], "bytes", bytes, "length",
-                        evidence->origins.length, "hoisted",
-                        (subject->site->flags & MIRAGE_SITE_HOISTED) != 0, "phantom_passed",
-                        evidence->phantom_passed));
+        json, json_pack("{sssos{sIsIsIsI}s{sIsI}}", "kind", kind_names[subject->site->kind],
+                        "missing", missing_to_json(subject), "behind", "lines",
+                        (json_int_t)obstacle->own.lines, "edges", (json_int_t)obstacle->own.edges,
+                        "all_lines", (json_int_t)obstacle->all.lines, "all_edges",
+                        (json_int_t)obstacle->all.edges, "reached", "inputs",
+                        (json_int_t)visits->visits.inputs, "times", (json_int_t)visits->times));
+    json_object_update_new(json, json_pack("{sosssosbsbsb}", "closest", closest_to_json(subject),
+                                           "cause", cause_names[evidence->cause], "bytes", bytes,
+                                           "length", evidence->origins.length, "hoisted",
+                                           (subject->site->flags & MIRAGE_SITE_HOISTED) != 0,
+                                           "phantom_passed", evidence->phantom_passed));
     json_object_set_new(json, "words",
                         json_pack("{sososososo}", "behind", say(say_behind, subject), "reached",
                                   say(say_reached, subject), "closest", say(say_closest, subject),
@@ -242,7 +246,8 @@ static void add_site(const json_t *site, const char *root, Buffer *text) {
     const char *function = string_at(site, "function"), *source = string_at(site, "source");
     json_int_t line = json_integer_value(json_object_get(site, "line"));
     text_add(text, "%s", string_at(site, "file") + strlen(root));
-    text_add(text, line ? ":%lld" : "", line);
+    if (line)
+        text_add(text, ":%lld", line);
     text_add(text, "%s%s\n", function[0] ? " in " : "", function);
     if (source[0])
         text_add(text, "    | %s\n", source);

@@ -67,7 +67,7 @@ static bool save(Store *store, const History *history, Error *error) {
     for (const Sample *at = history->items; at < history->items + history->count; at++)
         text_add(&text, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 "\n",
                  at->milliseconds, at->runs, at->edges, at->corpus, at->bugs);
-    bool ok = layout_write(store, HISTORY_FILE, buffer_bytes(&text), FILE_CACHED, error);
+    bool ok = layout_write(store, HISTORY_FILE, buffer_bytes(&text), FILE_SYNCED, error);
     buffer_free(&text);
     return ok;
 }

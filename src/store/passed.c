@@ -82,7 +82,7 @@ bool passed_save(Store *store, Passed *passed, bool last, Error *error) {
     }
     pthread_mutex_unlock(&passed->lock);
     bool ok = content.size == 0 ||
-              layout_write(store, PASSED_FILE, buffer_bytes(&content), FILE_CACHED, error);
+              layout_write(store, PASSED_FILE, buffer_bytes(&content), FILE_SYNCED, error);
     buffer_free(&content);
     return ok;
 }
