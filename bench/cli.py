@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bench import audit, commands, fuzzers, optional, programs, repair, repaired, suites, whole
+from bench import audit, commands, fuzzers, lines, optional, programs, repair, repaired, suites, whole
 from bench.errors import BenchError
 from bench.files import default_scratch
 from bench.layout import PROJECT_BUILD, Layout
@@ -125,6 +125,10 @@ COMMANDS = (
     Command("audit", "errors and blind branches of each instrumentation", commands.study_audits, [
         programs_option("audited"),
         listed("--studies", ",".join(audit.STUDIES), list(audit.STUDIES)), JOBS]),
+    Command("lines", "agreement of mirage cov with llvm-cov", lines.measure, [
+        programs_option("all"),
+        option("--runs", "runs of the campaign that makes the corpus", type=positive,
+               default=50000), JOBS]),
     Command("suites", "run libraries' own test suites in each variant", commands.check_suites, [
         listed("--suites", ",".join(suites.SUITES), list(suites.SUITES)),
         listed("--variants", ",".join(suites.VARIANTS), suites.VARIANTS),

@@ -21,6 +21,8 @@ class Coverage:
     # Inputs that crashed or hung. What they reached until then counts.
     failed_inputs: int
     lines: int
+    # llvm-cov's export, in lcov's format.
+    tracefile: str
 
 
 def measure(layout: Layout, program: Program, inputs: Sequence[Path], log: Path,
@@ -39,7 +41,7 @@ def measure(layout: Layout, program: Program, inputs: Sequence[Path], log: Path,
         export = shell.output(["llvm-cov-19", "export", "--format=lcov", "--num-threads=1",
                                f"--instr-profile={folder}/profile", argv[0]])
         branches = _demangled(shell, lcov.covered_branches(export, _roots(layout, program)))
-    return Coverage(branches, int(failed), lcov.covered_lines(export))
+    return Coverage(branches, int(failed), lcov.covered_lines(export), export)
 
 
 def _demangled(shell: Shell, branches: set[Branch]) -> set[Branch]:
