@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/help.h"
+#include "cli/libfuzzer.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -53,6 +54,8 @@ static void fill_closed_streams(void) {
 
 int main(int argc, char **argv) {
     fill_closed_streams();
+    if (argc > 1 && strcmp(argv[1], LIBFUZZER_COMMAND) == 0)
+        return command_libfuzzer(argv + 2);
     Error error = {"no command: try 'mirage fuzz -i seeds -- ./program @@', or 'mirage --help'"};
     Buffer text = {0};
     ExitStatus status = argc > 1 ? dispatch(argv + 1, &text, &error) : EXIT_TROUBLE;
