@@ -23,8 +23,6 @@ typedef struct MirageStack {
 typedef struct MirageFailure {
     uint64_t signature;   /* of the current run's place */
     uint32_t finds_leaks; /* LeakSanitizer is linked in */
-    uint32_t frame_count;
-    MirageFrame frames[MIRAGE_MAX_FRAMES];
     /* A fresh run fills in the first. Otherwise the source variant's crashes are kept by signature,
      * since one that does not recur leaves no other evidence. */
     MirageStack stacks[MIRAGE_MAX_STACKS];

@@ -7,47 +7,75 @@
 
 _Static_assert(FRESH_MAX_FRAMES == MIRAGE_MAX_FRAMES, "a stack fits a run");
 
-static void copy_frames(const MirageFailure *failure, FreshRun *run) {
-    uint32_t count = failure->frame_count;
+struct Fresh {
+    Target *target;
+};
+
+Fresh *fresh_open(const ExecutorOptions *options, Error *error) {
+    Target *target = target_open(options, MIRAGE_FRESH, error);
+    return target ? memory_copy(&(Fresh){target}, sizeof(Fresh)) : NULL;
+}
+
+void fresh_close(Fresh *fresh) {
+    if (fresh)
+        target_close(fresh->target);
+    free(fresh);
+}
+
+void fresh_set_timeout(Fresh *fresh, unsigned timeout_ms) {
+    target_set_timeout(fresh->target, timeout_ms);
+}
+
+static void copy_stack(const MirageStack *stack, FreshRun *run) {
+    uint32_t count = stack->frame_count;
     run->frame_count = MIN(count, FRESH_MAX_FRAMES);
+    run->overflowed = stack->overflowed != 0;
     for (size_t i = 0; i < run->frame_count; i++) {
-        const MirageFrame *frame = &failure->frames[i];
+        const MirageFrame *frame = &stack->frames[i];
         run->frames[i] = (Frame){memory_format("%.*s", (int)sizeof frame->module, frame->module),
                                  frame->address};
     }
 }
 
-static bool run_once(Target *target, Bytes input, FreshRun *run, Error *error) {
-    MirageChannel *channel = target_channel(target);
+bool fresh_try(Fresh *fresh, Bytes input, FreshRun *run, Error *error) {
+    if (input.size > MIRAGE_MAX_INPUT)
+        return error_set(error, "an input of %zu bytes is over the limit of %u", input.size,
+                         MIRAGE_MAX_INPUT);
+    MirageChannel *channel = target_channel(fresh->target);
+    MirageStack *stack = &channel->failure.stacks[0];
+    stack->frame_count = stack->overflowed = 0;
+    target_clear_errors(fresh->target);
     channel->inputs[0] = (MirageInput){0, (uint32_t)input.size};
     if (input.size)
         memcpy(channel->input_bytes, input.data, input.size);
     Request request = {.count = 1, .sample = 1};
-    if (!target_run(target, MIRAGE_SOURCE, &request, error))
+    if (!target_run(fresh->target, MIRAGE_SOURCE, &request, error))
         return false;
 
-    MirageResult result = channel->results[0];
+    MirageResult result =
+        request.next ? channel->results[0] : (MirageResult){.status = MIRAGE_REJECTED};
     *run = (FreshRun){
         .status = result.status <= MIRAGE_OUT_OF_MEMORY ? (RunStatus)result.status : RUN_CRASH,
         .signal = result.signal,
         .exit_code = result.exit_code,
     };
-    target_read_errors(target, &run->errors);
+    target_read_errors(fresh->target, &run->errors);
     if (run->status >= RUN_CRASH)
-        copy_frames(&channel->failure, run);
+        copy_stack(stack, run);
     return true;
 }
 
 bool fresh_run(const ExecutorOptions *options, Bytes input, FreshRun *run, Error *error) {
-    if (input.size > MIRAGE_MAX_INPUT)
-        return error_set(error, "an input of %zu bytes is over the limit of %u", input.size,
-                         MIRAGE_MAX_INPUT);
-    Target *target = target_open(options, MIRAGE_FRESH, error);
-    if (!target)
-        return false;
-    bool ok = run_once(target, input, run, error);
-    target_close(target);
+    Fresh *fresh = fresh_open(options, error);
+    bool ok = fresh && fresh_try(fresh, input, run, error);
+    fresh_close(fresh);
     return ok;
+}
+
+void fresh_recall(const Run *crash, FreshRun *run) {
+    *run = (FreshRun){.status = crash->status, .signal = crash->signal};
+    if (crash->stack && crash->stack->signature == crash->signature)
+        copy_stack(crash->stack, run);
 }
 
 void fresh_free(FreshRun *run) {

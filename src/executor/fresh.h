@@ -18,10 +18,26 @@ typedef struct FreshRun {
     Buffer errors; /* the end of its standard error, which holds any sanitizer's report */
     Frame frames[FRESH_MAX_FRAMES]; /* where it failed or hung, innermost first; may be none */
     size_t frame_count;
+    bool overflowed; /* it ran out of stack */
 } FreshRun;
 
 /* Safe to call from any thread. On success the caller frees `run`. */
 bool fresh_run(const ExecutorOptions *options, Bytes input, FreshRun *run, Error *error);
 void fresh_free(FreshRun *run);
+
+/* For many such runs: the target is started once, and each run is a fork of it that nothing has
+ * touched. One thread uses it at a time. */
+typedef struct Fresh Fresh;
+
+Fresh *fresh_open(const ExecutorOptions *options, Error *error);
+void fresh_close(Fresh *fresh);
+void fresh_set_timeout(Fresh *fresh, unsigned timeout_ms);
+
+/* As `fresh_run`. A run that the options' `stop` cuts short is RUN_REJECTED. */
+bool fresh_try(Fresh *fresh, Bytes input, FreshRun *run, Error *error);
+
+/* What is known of an executor's crash without running it again: its signal, and usually its stack.
+ * The caller frees `run`. */
+void fresh_recall(const Run *crash, FreshRun *run);
 
 #endif

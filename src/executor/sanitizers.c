@@ -7,17 +7,31 @@
 
 static const struct {
     const char *variable;
+    const char *mark; /* of its reports */
     const char *defaults, *fuzzing_defaults, *fresh_defaults;
 } sanitizers[SANITIZER_COUNT] = {
-    {"ASAN_OPTIONS", "allocator_may_return_null=1:", "malloc_context_size=0:", ""},
-    {"MSAN_OPTIONS", "allocator_may_return_null=1:halt_on_error=1:", "malloc_context_size=0:", ""},
-    {"TSAN_OPTIONS", "allocator_may_return_null=1:halt_on_error=1:", "", ""},
-    {"UBSAN_OPTIONS", "halt_on_error=1:", "", "print_stacktrace=1:"},
-    {"LSAN_OPTIONS", "", "", ""},
+    {"ASAN_OPTIONS", "AddressSanitizer", "allocator_may_return_null=1:", "malloc_context_size=0:", ""},
+    {"MSAN_OPTIONS", "MemorySanitizer", "allocator_may_return_null=1:halt_on_error=1:", "malloc_context_size=0:", ""},
+    {"TSAN_OPTIONS", "ThreadSanitizer", "allocator_may_return_null=1:halt_on_error=1:", "", ""},
+    {"UBSAN_OPTIONS", ": runtime error: ", "halt_on_error=1:", "", "print_stacktrace=1:"},
+    /* Only the end of a report is kept, and the leaks that matter come first. */
+    {"LSAN_OPTIONS", "LeakSanitizer", "", "", "max_leaks=10:"},
 };
 
 const char *sanitizer_variable(size_t index) {
     return sanitizers[index].variable;
+}
+
+bool sanitizer_speaks_in(size_t index, Bytes errors) {
+    const char *mark = sanitizers[index].mark;
+    return errors.size && memmem(errors.data, errors.size, mark, strlen(mark));
+}
+
+bool sanitizers_speak_in(Bytes errors) {
+    for (size_t i = 0; i < SANITIZER_COUNT; i++)
+        if (sanitizer_speaks_in(i, errors))
+            return true;
+    return false;
 }
 
 /* The value that the user last gives `name` in a variable, up to the variable's end, or NULL. */

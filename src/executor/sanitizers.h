@@ -21,6 +21,10 @@ typedef enum SanitizerUse {
 /* ASAN_OPTIONS, and so on. */
 const char *sanitizer_variable(size_t index);
 
+/* Whether a run's standard error has a report of that sanitizer's, or of any. */
+bool sanitizer_speaks_in(size_t index, Bytes errors);
+bool sanitizers_speak_in(Bytes errors);
+
 /* Adds options, each followed by a colon. */
 void sanitizer_add_defaults(Buffer *text, size_t index, SanitizerUse use);
 

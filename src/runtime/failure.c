@@ -6,10 +6,18 @@
 #include "runtime/stack.h"
 #include "runtime/system.h"
 
+#include <errno.h>
 #include <stdatomic.h>
+#include <time.h>
 
 /* Also serves the target's own handlers, and a sanitizer's. */
 #define HANDLER_STACK (1U << 20)
+/* A fresh hang is looked at this often, all within the grace that the fuzzer gives it. */
+#define HANG_LOOKS 64U
+#define LOOK_NANOS 100000
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): LeakSanitizer's name */
+extern void __lsan_do_leak_check(void) __attribute__((weak));
 
 typedef void Handler(int signal, siginfo_t *info, void *context);
 
@@ -17,6 +25,7 @@ static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SI
 
 static void (*diversion)(MirageStatus status, int signal);
 static _Atomic long failing_thread;
+static unsigned hang_looks;
 static SignalAction after_segv, after_bus;
 
 static void install(int signal, Handler *handler) {
@@ -52,12 +61,38 @@ static void on_fatal(int signal, siginfo_t *info, void *context) {
     mirage_die_by(signal);
 }
 
+/* Arranges another look at a hang, unless the signal has ended a wait that the target would now take
+ * to be over. */
+static bool look_again(const ucontext_t *context) {
+    static int timer;
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
+                             .sigev_signo = MIRAGE_STOP_SIGNAL,
+                             ._sigev_un._tid = (pid_t)failing_thread};
+    /* Uneven, so as not to keep step with the loop. */
+    struct itimerspec delay = {.it_value.tv_nsec = LOOK_NANOS + (long)hang_looks * 1009};
+    return context->uc_mcontext.gregs[REG_RAX] != -EINTR && hang_looks < HANG_LOOKS &&
+           (hang_looks++ || SYSCALL(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer) == 0) &&
+           SYSCALL(SYS_timer_settime, timer, 0, &delay, NULL) == 0;
+}
+
 static void on_stop(int signal, siginfo_t *info, void *context) {
     (void)signal;
     MirageStatus verdict = mirage_batch_verdict();
     if (verdict == MIRAGE_OK || !is_in_run() || failing_thread || !claim_failure())
         return;
-    mirage_stack_record(verdict, info, context);
+    if (hang_looks)
+        mirage_stack_narrow(info, context);
+    else
+        mirage_stack_record(verdict, info, context);
+    if (verdict == MIRAGE_TIMEOUT && mirage_link.lane->kind == MIRAGE_FRESH) {
+        /* Until the handler returns, which puts the mask back. */
+        SignalSet stop = SIGNAL_BIT(MIRAGE_STOP_SIGNAL);
+        SYSCALL(SYS_rt_sigprocmask, SIG_BLOCK, &stop, NULL, sizeof stop);
+        if (look_again(context)) {
+            failing_thread = 0;
+            return;
+        }
+    }
     if (diversion && verdict == MIRAGE_TIMEOUT)
         diversion(verdict, 0);
     mirage_die_by(SIGKILL);
@@ -76,6 +111,7 @@ void mirage_failure_start(void) {
             install(fatal_signals[i], on_fatal);
     }
     install(MIRAGE_STOP_SIGNAL, on_stop);
+    mirage_link.channel->failure.finds_leaks = __lsan_do_leak_check != NULL;
 }
 
 void mirage_failure_divert(void (*escape)(MirageStatus status, int signal)) {

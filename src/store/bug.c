@@ -4,12 +4,9 @@
 #include "base/text.h"
 #include "store/layout.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #define INPUT_FILE "input"
 #define ORIGINAL_FILE "original"
@@ -36,6 +33,18 @@ const char *bug_state(const Bug *bug) {
 
 bool bug_is_named(const Bug *bug, const char *id) {
     return strcmp(bug->id, id) == 0 || (bug->alias[0] && strcmp(bug->alias, id) == 0);
+}
+
+bool bug_is_listed(const Bug *bug, const PathList *names) {
+    bool listed = false;
+    for (size_t i = 0; names && i < names->count && !listed; i++) {
+        char *name = memory_format("%s", names->items[i]);
+        for (size_t size = strlen(name); size && name[size - 1] == '/'; size--)
+            name[size - 1] = '\0';
+        listed = bug_is_named(bug, path_name(name));
+        free(name);
+    }
+    return listed;
 }
 
 void bug_details_free(BugDetails *details) {
@@ -82,18 +91,6 @@ json_t *bug_to_json(const Bug *bug, const BugDetails *details) {
     return json;
 }
 
-/* A new name survives a loss of power only once its folder is flushed. */
-static bool sync_folder(const Store *store, const char *name, Error *error) {
-    char *path = layout_path(store, name);
-    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    bool ok = (folder >= 0 && (fsync(folder) == 0 || errno == EINVAL)) ||
-              error_system(error, "cannot write %s", path);
-    if (folder >= 0)
-        close(folder);
-    free(path);
-    return ok;
-}
-
 static bool write_files(Store *store, const char *parent, const Bug *bug, const BugDetails *details,
                         Error *error) {
     return layout_write(store, name_of(parent, bug->id, INPUT_FILE).text,
@@ -101,8 +98,7 @@ static bool write_files(Store *store, const char *parent, const Bug *bug, const 
            layout_write(store, name_of(parent, bug->id, REPORT_FILE).text,
                         buffer_bytes(&details->report), FILE_SYNCED, error) &&
            layout_write_json(store, name_of(parent, bug->id, FACTS_FILE).text,
-                             bug_to_json(bug, details), FILE_SYNCED, error) &&
-           sync_folder(store, name_of(parent, bug->id, "").text, error);
+                             bug_to_json(bug, details), FILE_SYNCED, error);
 }
 
 /* A smaller input may have lost what made the first one instructive. */
@@ -131,7 +127,7 @@ bool bug_save(Store *store, const Bug *bug, const BugDetails *details, Error *er
     else if (file_make_folder(all, error) && file_make_folder(draft, error) &&
              write_files(store, PRIVATE_FOLDER, bug, details, error))
         ok = (rename(draft, folder) == 0 || error_system(error, "cannot write %s", folder)) &&
-             sync_folder(store, BUGS_FOLDER, error);
+             file_sync(all, error);
     free(all);
     free(draft);
     free(folder);

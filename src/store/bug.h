@@ -45,6 +45,9 @@ const char *bug_state(const Bug *bug);
 /* Whether `id` is its ID or its alias. */
 bool bug_is_named(const Bug *bug, const char *id);
 
+/* Whether one of `names`, which may be NULL, is that or the path of its folder. */
+bool bug_is_listed(const Bug *bug, const PathList *names);
+
 /* What is known of a bug beyond that. Owns all of it. Starts as `{0}`. */
 typedef struct BugDetails {
     Buffer input;

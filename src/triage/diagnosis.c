@@ -16,6 +16,7 @@
 #define KIND_TIMEOUT "timeout"
 #define KIND_OUT_OF_MEMORY "out-of-memory"
 #define KIND_STACK_OVERFLOW "stack-overflow"
+#define KIND_SEGMENTATION_FAULT "segmentation-fault"
 #define KIND_LEAK "memory-leak"
 #define KIND_ASSERTION "assertion"
 
@@ -23,7 +24,7 @@ static const struct {
     int signal;
     const char *sanitizer_word, *kind;
 } signal_kinds[] = {
-    {SIGSEGV, "SEGV", "segmentation-fault"},
+    {SIGSEGV, "SEGV", KIND_SEGMENTATION_FAULT},
     {SIGBUS, "BUS", "bus-error"},
     {SIGABRT, "ABRT", "abort"},
     {SIGFPE, "FPE", "arithmetic-error"},
@@ -80,6 +81,8 @@ static void read_summary(Bytes errors, char *kind, size_t size) {
 static const char *plain_kind(const FreshRun *run) {
     if (run->status != RUN_CRASH)
         return run->status == RUN_TIMEOUT ? KIND_TIMEOUT : KIND_OUT_OF_MEMORY;
+    if (run->overflowed)
+        return KIND_STACK_OVERFLOW;
     for (size_t i = 0; i < COUNT_OF(abort_kinds); i++)
         if ((run->signal == SIGABRT || !run->signal) &&
             mentions(buffer_bytes(&run->errors), abort_kinds[i].text))
@@ -120,10 +123,15 @@ static const Call *recurring_call(const Stack *stack) {
     return first;
 }
 
-bool diagnosis_is_recursion(const FreshRun *run, const Stack *stack) {
+/* Whether the run died so deep in a recursion that the stack's top may be a matter of chance. */
+static bool is_recursion(const FreshRun *run, const Stack *stack) {
     bool overflow = run->signal == SIGSEGV ||
                     mentions(buffer_bytes(&run->errors), "Sanitizer: " KIND_STACK_OVERFLOW);
     return overflow && run->frame_count == FRESH_MAX_FRAMES && recurring_call(stack);
+}
+
+bool diagnosis_is_leak(const char *kind) {
+    return strcmp(kind, KIND_LEAK) == 0;
 }
 
 bool diagnosis_is_hang(const char *kind) {
@@ -136,7 +144,7 @@ bool diagnosis_wanders(const char *kind) {
 
 /* The calls that identify the bug, innermost first. */
 static size_t choose_calls(const FreshRun *run, const Stack *stack, const Call *calls[ID_FRAMES]) {
-    if (diagnosis_is_recursion(run, stack)) {
+    if (is_recursion(run, stack)) {
         calls[0] = recurring_call(stack);
         return 1;
     }
@@ -162,29 +170,46 @@ static void describe_place(const Call *call, char *place, size_t size) {
     free(string);
 }
 
-Bug diagnose(const FreshRun *run, const Stack *stack) {
-    Bug bug = {0};
-    find_kind(run, bug.kind, sizeof bug.kind);
-    const Call *calls[ID_FRAMES];
-    /* A leak is noticed at the exit, whose stack says nothing about it. */
-    size_t count = strcmp(bug.kind, KIND_LEAK) == 0 ? 0 : choose_calls(run, stack, calls);
-    if (count)
-        describe_place(calls[0], bug.place, sizeof bug.place);
-
+static void make_id(const FreshRun *run, const char *kind, const Call *const *calls, size_t count,
+                    char *id, size_t size) {
     Buffer key = {0};
-    text_add(&key, "%s", bug.kind);
+    text_add(&key, "%s", kind);
     for (size_t i = 0; i < count; i++) {
         if (calls[i]->function)
             text_add(&key, "\n%s", calls[i]->function);
         else if (run->status == RUN_CRASH)
             text_add(&key, "\n%" PRIx64, calls[i]->address);
     }
-    if (strcmp(bug.kind, KIND_ASSERTION) == 0) {
+    if (strcmp(kind, KIND_ASSERTION) == 0) {
         char *condition = after_last(buffer_bytes(&run->errors), ": Assertion ");
         text_add(&key, "\n%s", condition ? condition : "");
         free(condition);
     }
-    snprintf(bug.id, sizeof bug.id, "%s-%.10s", bug.kind, hash_name(buffer_bytes(&key)).text);
+    snprintf(id, size, "%s-%.10s", kind, hash_name(buffer_bytes(&key)).text);
     buffer_free(&key);
-    return bug;
+}
+
+Diagnosis diagnose(const FreshRun *run, const Stack *stack) {
+    Diagnosis diagnosis = {0};
+    Bug *bug = &diagnosis.bug;
+    find_kind(run, bug->kind, sizeof bug->kind);
+    const Call *calls[ID_FRAMES];
+    size_t count = choose_calls(run, stack, calls);
+    if (count)
+        describe_place(calls[0], bug->place, sizeof bug->place);
+    diagnosis.nameless = count && !calls[0]->function;
+    make_id(run, bug->kind, calls, count, bug->id, sizeof bug->id);
+    if (diagnosis_is_leak(bug->kind))
+        make_id(run, bug->kind, calls, 0, diagnosis.former_id, sizeof diagnosis.former_id);
+    else if (run->overflowed)
+        make_id(run, KIND_SEGMENTATION_FAULT, calls, count, diagnosis.former_id, sizeof diagnosis.former_id);
+    return diagnosis;
+}
+
+bool diagnosis_continues(const Diagnosis *diagnosis, const Bug *old) {
+    if (bug_is_named(old, diagnosis->bug.id) || (!old->alias[0] && strcmp(old->id, diagnosis->former_id) == 0))
+        return true;
+    bool was_nameless = strstr(old->place, "+0x") != NULL;
+    return strcmp(old->kind, diagnosis->bug.kind) == 0 &&
+           (diagnosis_wanders(old->kind) || diagnosis->nameless || was_nameless);
 }

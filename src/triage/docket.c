@@ -8,9 +8,11 @@
 #include <string.h>
 
 /* A smashed stack can give every finding a signature of its own. These bound the memory that this
- * takes: signatures are forgotten, and findings that cannot wait are dropped until they recur. */
+ * takes: signatures are forgotten, and findings that cannot wait are dropped until they recur.
+ * Each account has its own room. */
 #define MAX_SIGNATURES 65536U
-#define MAX_WAITING 64U
+#define MAX_WAITING 256U
+#define MAX_WAITING_BYTES (32U << 20)
 
 typedef enum Account {
     ACCOUNT_NEW_CRASHES,
@@ -37,33 +39,21 @@ static const struct {
 typedef struct Signature {
     uint64_t seen;
     size_t confirmed_size; /* the smallest, or SIZE_MAX */
-    bool tried;
+    size_t waiting_size;
+    bool tried, waiting;
 } Signature;
 
 struct Docket {
     Map indices; /* from a finding's signature to its index plus 1 */
     LIST(Signature) signatures;
-    Case waiting[MAX_WAITING]; /* oldest first */
-    size_t waiting_count, open_count;
+    LIST(Case) waiting; /* oldest first */
+    size_t open_count;
+    size_t waiting_count[ACCOUNT_COUNT], waiting_bytes[ACCOUNT_COUNT];
     uint64_t spent[ACCOUNT_COUNT];
 };
 
 Docket *docket_new(void) {
     return memory_new(1, sizeof(Docket));
-}
-
-static void forget(Docket *docket) {
-    for (size_t i = 0; i < docket->waiting_count; i++)
-        buffer_free(&docket->waiting[i].input);
-    docket->waiting_count = 0;
-    docket->signatures.count = 0;
-    map_free(&docket->indices);
-}
-
-void docket_free(Docket *docket) {
-    forget(docket);
-    free(docket->signatures.items);
-    free(docket);
 }
 
 static Account account_of(const Case *item) {
@@ -72,10 +62,51 @@ static Account account_of(const Case *item) {
     return item->status == RUN_TIMEOUT ? ACCOUNT_TIMEOUTS : ACCOUNT_MEMORY;
 }
 
-static size_t index_of(Docket *docket, const Run *finding) {
+static void free_case(Case *item) {
+    buffer_free(&item->input);
+    if (item->seen)
+        fresh_free(item->seen);
+    free(item->seen);
+}
+
+static void enqueue(Docket *docket, Case item) {
+    Signature *signature = &docket->signatures.items[item.signature_index];
+    signature->waiting = true;
+    signature->waiting_size = item.first ? 0 : item.input.size;
+    docket->waiting_count[account_of(&item)]++;
+    docket->waiting_bytes[account_of(&item)] += item.input.size;
+    LIST_ADD(&docket->waiting, item);
+}
+
+static Case dequeue(Docket *docket, size_t index) {
+    Case *items = docket->waiting.items, item = items[index];
+    memmove(&items[index], &items[index + 1], (--docket->waiting.count - index) * sizeof(Case));
+    docket->signatures.items[item.signature_index].waiting = false;
+    docket->waiting_count[account_of(&item)]--;
+    docket->waiting_bytes[account_of(&item)] -= item.input.size;
+    return item;
+}
+
+static void forget(Docket *docket) {
+    while (docket->waiting.count) {
+        Case item = dequeue(docket, docket->waiting.count - 1);
+        free_case(&item);
+    }
+    docket->signatures.count = 0;
+    map_free(&docket->indices);
+}
+
+void docket_free(Docket *docket) {
+    forget(docket);
+    free(docket->waiting.items);
+    free(docket->signatures.items);
+    free(docket);
+}
+
+static size_t index_of(Docket *docket, const Run *finding, unsigned witness) {
     if (docket->signatures.count >= MAX_SIGNATURES && docket->open_count == 0)
         forget(docket);
-    uint32_t *index = map_at(&docket->indices, rng_mix(finding->signature) + finding->status);
+    uint32_t *index = map_at(&docket->indices, rng_mix(finding->signature) + (witness << 8 | finding->status));
     if (*index == 0) {
         LIST_ADD(&docket->signatures, (Signature){.confirmed_size = SIZE_MAX});
         *index = (uint32_t)docket->signatures.count;
@@ -83,42 +114,51 @@ static size_t index_of(Docket *docket, const Run *finding) {
     return *index - 1;
 }
 
-/* No account may take all the room. */
-static bool has_room(const Docket *docket, const Case *item) {
-    size_t alike = 0;
-    for (size_t i = 0; i < docket->waiting_count; i++)
-        alike += account_of(&docket->waiting[i]) == account_of(item);
-    return alike < MAX_WAITING / ACCOUNT_COUNT;
+static bool has_room(const Docket *docket, Account account) {
+    return docket->waiting_count[account] < MAX_WAITING && docket->waiting_bytes[account] < MAX_WAITING_BYTES;
 }
 
-bool docket_add(Docket *docket, const Run *finding) {
-    size_t index = index_of(docket, finding);
+bool docket_has_room(const Docket *docket) {
+    return has_room(docket, ACCOUNT_NEW_CRASHES);
+}
+
+static void replace_input(Docket *docket, size_t signature_index, Bytes input) {
+    for (Case *item = docket->waiting.items; item < docket->waiting.items + docket->waiting.count; item++) {
+        if (item->signature_index == signature_index && !item->first && input.size < item->input.size) {
+            docket->waiting_bytes[account_of(item)] -= item->input.size - input.size;
+            buffer_assign(&item->input, input);
+        }
+    }
+    docket->signatures.items[signature_index].waiting_size = input.size;
+}
+
+bool docket_add(Docket *docket, const Run *finding, unsigned witness) {
+    size_t index = index_of(docket, finding, witness);
     Signature *signature = &docket->signatures.items[index];
     signature->seen++;
-    for (size_t i = 0; i < docket->waiting_count; i++) {
-        Case *item = &docket->waiting[i];
-        if (item->signature_index != index)
-            continue;
-        if (!item->first && finding->input.size < item->input.size)
-            buffer_assign(&item->input, finding->input);
+    if (signature->waiting) {
+        if (finding->input.size < signature->waiting_size)
+            replace_input(docket, index, finding->input);
         return false;
     }
     /* Two bugs can share a signature, so an ever thinner sample of larger inputs is tried too. */
     bool sampled = (signature->seen & (signature->seen - 1)) == 0;
-    Case item = {.status = finding->status, .first = !signature->tried, .signature_index = index};
-    if ((!sampled && finding->input.size >= signature->confirmed_size) || !has_room(docket, &item))
+    Case item = {.status = finding->status, .witness = witness, .first = !signature->tried, .signature_index = index};
+    if ((!sampled && finding->input.size >= signature->confirmed_size) || !has_room(docket, account_of(&item)))
         return false;
     buffer_assign(&item.input, finding->input);
-    docket->waiting[docket->waiting_count++] = item;
+    if (item.first && finding->status == RUN_CRASH) {
+        item.seen = memory_new(1, sizeof *item.seen);
+        fresh_recall(finding, item.seen);
+    }
+    enqueue(docket, item);
     return true;
 }
 
 static bool take(Docket *docket, size_t index, Case *next) {
-    if (index == docket->waiting_count)
+    if (index == docket->waiting.count)
         return false;
-    *next = docket->waiting[index];
-    memmove(&docket->waiting[index], &docket->waiting[index + 1],
-            (--docket->waiting_count - index) * sizeof(Case));
+    *next = dequeue(docket, index);
     docket->signatures.items[next->signature_index].tried = true;
     docket->open_count++;
     if (next->status != RUN_CRASH)
@@ -128,15 +168,18 @@ static bool take(Docket *docket, size_t index, Case *next) {
 
 /* The better of two waiting cases, of which `best` may be none yet. */
 static size_t prefer(const Docket *docket, size_t best, size_t later) {
-    if (best == docket->waiting_count)
+    if (best == docket->waiting.count)
         return later;
-    return docket->waiting[later].first && !docket->waiting[best].first ? later : best;
+    const Case *a = &docket->waiting.items[best], *b = &docket->waiting.items[later];
+    if (a->first != b->first)
+        return b->first ? later : best;
+    return b->status == RUN_CRASH && a->status != RUN_CRASH ? later : best;
 }
 
 bool docket_next(Docket *docket, uint64_t worked, Case *next) {
-    size_t best = docket->waiting_count;
-    for (size_t i = 0; i < docket->waiting_count; i++) {
-        Account account = account_of(&docket->waiting[i]);
+    size_t best = docket->waiting.count;
+    for (size_t i = 0; i < docket->waiting.count; i++) {
+        Account account = account_of(&docket->waiting.items[i]);
         uint64_t budget =
             budgets[account].start_ms * NANOS_PER_MILLI + worked / 100 * budgets[account].percent;
         if (docket->spent[account] < budget)
@@ -145,15 +188,22 @@ bool docket_next(Docket *docket, uint64_t worked, Case *next) {
     return take(docket, best, next);
 }
 
-bool docket_next_last(Docket *docket, Case *next) {
-    size_t best = docket->waiting_count;
-    for (size_t i = 0; i < docket->waiting_count; i++) {
-        const Case *item = &docket->waiting[i];
-        if (item->status == RUN_CRASH &&
-            item->input.size < docket->signatures.items[item->signature_index].confirmed_size)
+bool docket_next_last(Docket *docket, bool slow, Case *next) {
+    size_t best = docket->waiting.count;
+    for (size_t i = 0; i < docket->waiting.count; i++) {
+        const Case *item = &docket->waiting.items[i];
+        size_t confirmed_size = docket->signatures.items[item->signature_index].confirmed_size;
+        if (item->status == RUN_CRASH ? item->input.size < confirmed_size : slow && item->first)
             best = prefer(docket, best, i);
     }
     return take(docket, best, next);
+}
+
+void docket_postpone(Docket *docket, Case *postponed) {
+    if (postponed->status != RUN_CRASH)
+        docket->spent[account_of(postponed)] -= SLOW_DEPOSIT;
+    docket->open_count--;
+    enqueue(docket, *postponed);
 }
 
 void docket_close(Docket *docket, Case *closed, Verdict verdict, uint64_t nanos) {
@@ -166,5 +216,5 @@ void docket_close(Docket *docket, Case *closed, Verdict verdict, uint64_t nanos)
     else if (verdict != VERDICT_NEW_BUG)
         docket->spent[account_of(closed)] += nanos;
     docket->open_count--;
-    buffer_free(&closed->input);
+    free_case(closed);
 }

@@ -5,15 +5,24 @@
 #ifndef MIRAGE_TRIAGE_DOCKET_H
 #define MIRAGE_TRIAGE_DOCKET_H
 
-#include "executor/executor.h"
+#include "executor/fresh.h"
 
 typedef struct Docket Docket;
+
+/* Who reported a finding: a worker, if none of these. */
+typedef enum Witness {
+    WITNESS_CHECK = 1, /* the build of --check */
+    WITNESS_LEAKS = 2, /* the search for leaks */
+    WITNESS_PEER = 4   /* another host */
+} Witness;
 
 /* A finding that is being confirmed. */
 typedef struct Case {
     Buffer input;
     RunStatus status;
-    bool first; /* of its signature */
+    unsigned witness;
+    bool first;     /* of its signature */
+    FreshRun *seen; /* what the failing run itself showed, for a first crash; or NULL */
     size_t signature_index;
 } Case;
 
@@ -27,13 +36,19 @@ Docket *docket_new(void);
 void docket_free(Docket *docket);
 
 /* Returns whether it became a new case. */
-bool docket_add(Docket *docket, const Run *finding);
+bool docket_add(Docket *docket, const Run *finding, unsigned witness);
+
+/* Whether a crash in a new place could wait. */
+bool docket_has_room(const Docket *docket);
 
 /* Hands out the most promising case that there is time for, if any. */
 bool docket_next(Docket *docket, uint64_t worked, Case *next);
 
-/* For a campaign's end: hands out a crash that is new or smaller, whatever the time. */
-bool docket_next_last(Docket *docket, Case *next);
+/* Whatever the time, hands out a crash that is new or smaller, or with `slow` any new finding. */
+bool docket_next_last(Docket *docket, bool slow, Case *next);
+
+/* Takes back a case that could not be heard. */
+void docket_postpone(Docket *docket, Case *postponed);
 
 /* Ends a case that took `nanos`, and frees its input. */
 void docket_close(Docket *docket, Case *closed, Verdict verdict, uint64_t nanos);

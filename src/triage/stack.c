@@ -1,12 +1,58 @@
 #include "triage/stack.h"
 
+#include "base/map.h"
+#include "base/rng.h"
 #include "base/text.h"
 #include "triage/symbols.h"
 
 #include <ctype.h>
+#include <pthread.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define VARIANT_MARK ".mirage."
+/* These bound what a smashed stack, or many rebuilds, can make it remember. */
+#define MAX_CALLS 65536U
+#define MAX_MODULES 64U
+
+typedef struct Module {
+    char *path;
+    uint64_t version; /* of the file */
+    Symbols *symbols;
+    Map indices; /* from an address to its first call's index, plus 1 */
+    Stack calls;
+} Module;
+
+struct Symboliser {
+    pthread_mutex_t lock;
+    LIST(Module) modules;
+};
+
+Symboliser *symboliser_new(void) {
+    Symboliser *symboliser = memory_new(1, sizeof *symboliser);
+    pthread_mutex_init(&symboliser->lock, NULL);
+    return symboliser;
+}
+
+static void forget(Symboliser *symboliser) {
+    for (size_t i = 0; i < symboliser->modules.count; i++) {
+        Module *module = &symboliser->modules.items[i];
+        free(module->path);
+        symbols_close(module->symbols);
+        map_free(&module->indices);
+        stack_free(&module->calls);
+    }
+    symboliser->modules.count = 0;
+}
+
+void symboliser_free(Symboliser *symboliser) {
+    if (!symboliser)
+        return;
+    forget(symboliser);
+    free(symboliser->modules.items);
+    pthread_mutex_destroy(&symboliser->lock);
+    free(symboliser);
+}
 
 /* From the C++ runtime, whose header C cannot include. */
 char *demangle(const char *name, char *buffer, size_t *size, int *status) __asm__("__cxa_demangle");
@@ -47,23 +93,56 @@ static void disown_helpers(Stack *stack) {
         stack->items[i - 1].own = false;
 }
 
-static void add_frame(Stack *stack, Symbols *symbols, const Frame *frame, StackDetail detail) {
-    bool tool = symbols_in_tool(symbols, frame->address);
-    if (tool)
-        disown_helpers(stack);
-    SourcePlace places[SYMBOLS_MAX_PLACES] = {0};
-    bool wanted = detail == STACK_ALL_MODULES || symbols_instrumented(symbols);
-    size_t count = wanted ? symbols_find(symbols, frame->address, places) : 1;
+static Module *find_module(Symboliser *symboliser, const char *path) {
+    struct stat file = {0};
+    /* The path comes from the target, and a pipe would never open. */
+    bool readable = stat(path, &file) == 0 && S_ISREG(file.st_mode);
+    uint64_t version = rng_mix(file.st_ino) + rng_mix((uint64_t)file.st_ctim.tv_sec << 30 |
+                                                      (uint64_t)file.st_ctim.tv_nsec);
+    for (size_t i = 0; i < symboliser->modules.count; i++) {
+        Module *module = &symboliser->modules.items[i];
+        if (module->version == version && strcmp(module->path, path) == 0)
+            return module;
+    }
+    LIST_ADD(&symboliser->modules, (Module){.path = memory_format("%s", path),
+                                            .version = version,
+                                            .symbols = symbols_open(readable ? path : "")});
+    return &symboliser->modules.items[symboliser->modules.count - 1];
+}
+
+/* The calls at an address follow one another, and all but the last are inlined. */
+static const Call *look_up(Module *module, uint64_t address) {
+    uint32_t *index = map_at(&module->indices, address);
+    if (*index)
+        return &module->calls.items[*index - 1];
+    *index = (uint32_t)module->calls.count + 1;
+    SourcePlace places[SYMBOLS_MAX_PLACES];
+    size_t count = symbols_find(module->symbols, address, places);
+    bool own = symbols_instrumented(module->symbols) && !symbols_in_tool(module->symbols, address);
     for (size_t i = 0; i < count; i++) {
         Call call = {.function = function_name(places[i].function),
                      .file = file_name(&places[i]),
                      .line = places[i].line,
-                     .module = text_printable_line(text_bytes(frame->module)),
-                     .address = frame->address,
+                     .module = text_printable_line(text_bytes(module->path)),
+                     .address = address,
                      .inlined = i + 1 < count};
-        call.own = symbols_instrumented(symbols) && !tool && !in_system_header(&call);
-        LIST_ADD(stack, call);
+        call.own = own && !in_system_header(&call);
+        LIST_ADD(&module->calls, call);
     }
+    return &module->calls.items[*index - 1];
+}
+
+static void add_frame(Stack *stack, Module *module, uint64_t address, StackDetail detail) {
+    if (detail != STACK_ALL_MODULES && !symbols_instrumented(module->symbols)) {
+        stack_add_copy(stack, &(Call){.module = module->path, .address = address});
+        return;
+    }
+    if (symbols_in_tool(module->symbols, address))
+        disown_helpers(stack);
+    const Call *call = look_up(module, address);
+    do
+        stack_add_copy(stack, call);
+    while (call++->inlined);
 }
 
 static bool is_entry_point(const Call *call) {
@@ -71,23 +150,24 @@ static bool is_entry_point(const Call *call) {
                               strcmp(call->function, "LLVMFuzzerTestOneInput") == 0);
 }
 
-void stack_symbolise(Stack *stack, const Frame *frames, size_t count, StackDetail detail) {
-    /* Each module is opened once, at the index of its first frame. */
-    Symbols **opened = (Symbols **)memory_new(count, sizeof(Symbols *));
+static bool is_full(const Symboliser *symboliser) {
+    size_t calls = 0;
+    for (size_t i = 0; i < symboliser->modules.count; i++)
+        calls += symboliser->modules.items[i].calls.count;
+    return calls > MAX_CALLS || symboliser->modules.count > MAX_MODULES;
+}
+
+void stack_symbolise(Stack *stack, Symboliser *symboliser, const Frame *frames, size_t count,
+                     StackDetail detail) {
+    pthread_mutex_lock(&symboliser->lock);
+    if (is_full(symboliser))
+        forget(symboliser);
     for (size_t i = 0; i < count; i++) {
-        size_t first = 0;
-        while (strcmp(frames[first].module, frames[i].module) != 0)
-            first++;
-        if (!opened[first])
-            opened[first] = symbols_open(frames[i].module);
-        add_frame(stack, opened[first], &frames[i], detail);
-        if (stack->count && is_entry_point(&stack->items[stack->count - 1]))
+        add_frame(stack, find_module(symboliser, frames[i].module), frames[i].address, detail);
+        if (is_entry_point(&stack->items[stack->count - 1]))
             break;
     }
-    for (size_t i = 0; i < count; i++)
-        if (opened[i])
-            symbols_close(opened[i]);
-    free((void *)opened);
+    pthread_mutex_unlock(&symboliser->lock);
 }
 
 void stack_hide_variants(Buffer *out, Bytes text) {

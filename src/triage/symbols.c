@@ -1,5 +1,6 @@
 #include "triage/symbols.h"
 
+#include "abi/afl.h"
 #include "abi/module.h"
 #include "base/memory.h"
 
@@ -34,12 +35,23 @@ static bool has_section(Elf *elf, const char *wanted) {
 
 static bool is_tool_name(const char *name) {
     static const char *const marks[] = {"__asan",      "__lsan",        "__msan",  "__tsan",
-                                        "__sanitizer", "__interceptor", "__ubsan", "mirage_"};
+                                        "__sanitizer", "__interceptor", "__ubsan", "mirage_", "__afl_", "LLVMFuzzerRunDriver"};
     /* The global operators new and delete, which sanitizers replace. */
     if (strncmp(name, "_Zn", 3) == 0 || strncmp(name, "_Zd", 3) == 0)
         return true;
     for (size_t i = 0; i < COUNT_OF(marks); i++)
         if (strstr(name, marks[i]))
+            return true;
+    return false;
+}
+
+/* AFL++'s runtime names its variable, and a library that it built refers to its map. */
+static bool is_built_by_afl(Elf *elf) {
+    static const char *const marks[] = {AFL_MAP_ENV, "__afl_area_ptr", "__afl_global_area_ptr"};
+    size_t size = 0;
+    const char *file = elf ? elf_rawfile(elf, &size) : NULL;
+    for (size_t i = 0; file && i < COUNT_OF(marks); i++)
+        if (memmem(file, size, marks[i], strlen(marks[i]) + 1))
             return true;
     return false;
 }
@@ -66,8 +78,8 @@ Symbols *symbols_open(const char *path) {
     symbols->module = dwfl_report_elf(symbols->session, path, path, -1, 0, true);
     dwfl_report_end(symbols->session, NULL, NULL);
     Dwarf_Addr bias = 0;
-    symbols->instrumented =
-        has_section(dwfl_module_getelf(symbols->module, &bias), MIRAGE_TABLE_SECTION);
+    Elf *elf = dwfl_module_getelf(symbols->module, &bias);
+    symbols->instrumented = has_section(elf, MIRAGE_TABLE_SECTION) || is_built_by_afl(elf);
     if (symbols->instrumented)
         find_tools(symbols);
     return symbols;

@@ -22,7 +22,7 @@ typedef struct SourcePlace {
 Symbols *symbols_open(const char *path);
 void symbols_close(Symbols *symbols);
 
-/* Whether mirage-cc built any of it. */
+/* Whether mirage-cc or AFL++ built any of it. */
 bool symbols_instrumented(const Symbols *symbols);
 
 /* Whether the function at `address` is a sanitizer's or Mirage's, by any of its names. */

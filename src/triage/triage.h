@@ -1,25 +1,32 @@
 /* Confirms findings in fresh processes, and keeps one bug for each cause with its smallest input.
- * Safe to use from many threads at once. */
+ * It has no thread: the workers lend it theirs, for a bounded share of their time. Safe to use from
+ * many threads at once. */
 #ifndef MIRAGE_TRIAGE_TRIAGE_H
 #define MIRAGE_TRIAGE_TRIAGE_H
 
-#include "executor/executor.h"
 #include "store/bug.h"
+#include "triage/binary.h"
 
 typedef struct Triage Triage;
 
 /* What these point to must outlive the triage. */
 typedef struct TriageOptions {
-    ExecutorOptions executor; /* with the user's timeout, not a calibrated one */
-    unsigned startup_ms;      /* what a fresh process needs before it gets to its input */
-    bool harness;
-    const char *folder; /* the working folder, for the reports */
+    Binary target;
+    Binary check;            /* may be one that does not exist */
+    const PathList *ignored; /* --ignore-bug; may be NULL */
     unsigned workers;
+
+    /* To go, once `target` is filled in by all. */
+    ExecutorOptions executor;
+    unsigned startup_ms;
+    bool harness;
+    const char *folder;
 } TriageOptions;
 
 typedef struct TriageCounts {
     uint64_t findings;
-    uint64_t unconfirmed; /* crashes that a fresh process did not repeat */
+    uint64_t unconfirmed; /* crashes that no fresh process repeated */
+    uint64_t check_runs;  /* of the build of --check, and in search of leaks */
 } TriageCounts;
 
 /* Starts from the bugs that `store` has. */
@@ -33,21 +40,43 @@ bool triage_has_doubts(const Triage *triage);
  */
 bool triage_recheck(Triage *triage, Error *error);
 
-/* Takes note of a finding, and confirms it at once if that is worth the time. */
+/* Takes note of a worker's finding, and confirms it at once if that is worth the time. */
 bool triage_submit(Triage *triage, const Run *finding, Error *error);
 
-/* Confirms one of the findings that had to wait, if there is time by now. Cheap otherwise. */
+/* Takes note of an input that another host says is a bug, and returns at once: false if there is no
+ * room for it now. It is forgotten unless it fails here too. */
+bool triage_propose(Triage *triage, Bytes input);
+
+/* Confirms a finding that had to wait, or minimises for a moment, if there is time by now. Cheap
+ * otherwise. */
 bool triage_catch_up(Triage *triage, Error *error);
 
-/* Gives the crashes that are still waiting a last moment. */
+/* For when the seeds have run: confirms the findings in new places, whatever their cost. */
+bool triage_confirm_seeds(Triage *triage, Error *error);
+
+/* For when the workers have stopped: confirms and minimises what is left. That takes a few seconds
+ * at most if the campaign's time is up, and up to a minute if not. */
+bool triage_wind_up(Triage *triage, bool time_is_up, Error *error);
+
+/* A user is waiting: makes all of the above return within milliseconds, now and later. */
+void triage_interrupt(Triage *triage);
+
+/* Last of all, even after an interruption: gives the crashes that are still waiting a moment. */
 bool triage_finish(Triage *triage, Error *error);
 
-/* Whether any bug, new or old, has shown itself since the start. */
+/* Whether any bug that fails the campaign, new or old, has shown itself since the start. */
 bool triage_has_confirmed(const Triage *triage);
 
 TriageCounts triage_counts(Triage *triage);
 
 /* Replaces `bugs` with a copy of all. Each keeps its index, and new ones come last. */
 void triage_list(Triage *triage, BugList *bugs);
+
+/* For the checkers. The builds in these options obey `triage_interrupt`, and `witness` is as in
+ * docket.h. */
+const TriageOptions *triage_options(const Triage *triage);
+struct Symboliser *triage_symboliser(const Triage *triage);
+void triage_count_checks(Triage *triage, size_t runs);
+bool triage_submit_from(Triage *triage, const Run *finding, unsigned witness, Error *error);
 
 #endif

@@ -1,19 +1,13 @@
-/* Writes the text of a bug's report.txt. */
+/* Writes what people read about a bug: its report, and the command that reproduces it. */
 #ifndef MIRAGE_TRIAGE_WRITEUP_H
 #define MIRAGE_TRIAGE_WRITEUP_H
 
+#include "executor/fresh.h"
 #include "store/bug.h"
-#include "triage/stack.h"
+#include "triage/binary.h"
 
-/* How a bug was confirmed, and how a user can do the same. */
-typedef struct Trial {
-    const ExecutorOptions *options;
-    bool harness;
-    const char *folder; /* the command's working folder */
-    const char *input_path;
-} Trial;
-
-void writeup_add(Buffer *report, const Bug *bug, const FreshRun *run, const Stack *stack,
-                 const Trial *trial);
+/* Sets the command and the report of `details`, which has its stack. */
+void writeup_fill(BugDetails *details, const Bug *bug, const FreshRun *run, const Binary *binary,
+                  const char *input_path);
 
 #endif

@@ -28,7 +28,7 @@ def line_of(comment):
     (b"d", "arithmetic-error", "fail"),
     (b"h", "timeout", "spin"),
     (b"m", "out-of-memory", "hoard"),
-    (b"o", "segmentation-fault", "recurse"),
+    (b"o", "stack-overflow", "recurse"),
 ])
 def test_each_kind_is_named_and_placed(fuzz, compile_target, flags, seed, kind, function):
     campaign = fuzz("--runs", 0, "--memory", 64, "--", compile_target(SOURCE, *flags),
@@ -92,7 +92,7 @@ def test_the_pasted_command_reproduces(fuzz, compile_target, tmp_path, flags, ar
     campaign = fuzz("--runs", 0, "--", "./my program", *arguments, seeds=[b"r"], out="o 'ut")
     command = re.search(r"Reproduce:\n(.*)", report_of(campaign))[1]
     result = subprocess.run(["bash", "-c", command], cwd=campaign.out, stdin=subprocess.DEVNULL)
-    assert result.returncode in (-signal.SIGSEGV, 128 + signal.SIGSEGV)
+    assert result.returncode in (77, -signal.SIGSEGV, 128 + signal.SIGSEGV)
     assert not (tmp_path / "x").exists()
 
 
@@ -140,10 +140,13 @@ def test_a_slow_run_is_no_bug(fuzz, compile_target):
     assert campaign.status["findings"] >= 1
 
 
-def test_a_crash_that_needs_earlier_runs_is_no_bug(fuzz, compile_target):
+def test_a_crash_that_needs_earlier_runs_is_kept_and_fails_nothing(fuzz, compile_target):
     campaign = fuzz("--runs", 0, "--", compile_target(SOURCE, *HARNESS), seeds=[b".", b"~~"])
-    assert (campaign.code, campaign.bugs) == (0, [])
+    assert (campaign.code, len(campaign.bugs)) == (0, 1)
     assert "did not recur in a fresh process" in campaign.output
+    report = (campaign.bugs[0] / "report.txt").read_text()
+    assert re.search(r"Place: +fail at .*\n.*\nRate: +reproduces in 0 of \d+ .*: flaky", report)
+    assert (campaign.bugs[0] / "input").read_bytes() == b"~~"
 
 
 def test_fuzzing_goes_on_after_a_bug_unless_told_to_stop(fuzz, compile_target):

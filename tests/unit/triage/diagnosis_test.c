@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "triage/diagnosis.h"
+#include "triage/stack.h"
 
 #include <signal.h>
 
@@ -16,7 +17,7 @@ static Bug diagnose_stack(const char *letters, unsigned line, int signal, const 
                                 .line = line,
                                 .address = line,
                                 .own = *letter < 'a'});
-    Bug bug = diagnose(&run, &stack);
+    Bug bug = diagnose(&run, &stack).bug;
     stack_free(&stack);
     buffer_free(&run.errors);
     return bug;

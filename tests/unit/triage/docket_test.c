@@ -6,7 +6,7 @@
 
 static void add(Docket *docket, RunStatus status, uint64_t signature, size_t size) {
     static const uint8_t zeros[1000];
-    docket_add(docket, &(Run){.input = {zeros, size}, .status = status, .signature = signature});
+    docket_add(docket, &(Run){.input = {zeros, size}, .status = status, .signature = signature}, 0);
 }
 
 typedef struct Flood {
@@ -87,10 +87,25 @@ TEST(the_smallest_input_waits_for_the_end) {
     add(docket, RUN_CRASH, 1, 5);
     add(docket, RUN_CRASH, 1, 20);
     assert_false(docket_next(docket, 0, &item));
-    assert_true(docket_next_last(docket, &item));
+    assert_true(docket_next_last(docket, false, &item));
     assert_int_equal(item.input.size, 5);
     docket_close(docket, &item, VERDICT_KNOWN_BUG, 0);
-    assert_false(docket_next_last(docket, &item));
+    assert_false(docket_next_last(docket, false, &item));
+    docket_free(docket);
+}
+
+TEST(every_new_hang_gets_a_last_turn_and_a_postponed_case_comes_back) {
+    Docket *docket = docket_new();
+    Case item;
+    for (uint64_t signature = 0; signature < 100; signature++)
+        add(docket, RUN_TIMEOUT, signature, signature);
+    assert_false(docket_next_last(docket, false, &item));
+    assert_true(docket_next(docket, 0, &item));
+    docket_postpone(docket, &item);
+    size_t heard = 0;
+    for (; docket_next_last(docket, true, &item); heard++)
+        docket_close(docket, &item, VERDICT_NEW_BUG, NANOS_PER_SECOND);
+    assert_int_equal(heard, 100);
     docket_free(docket);
 }
 
@@ -100,6 +115,7 @@ int main(void) {
         cmocka_unit_test(a_new_crash_never_waits_for_hangs_or_repeats),
         cmocka_unit_test(workers_do_not_all_wait_for_hangs_at_once),
         cmocka_unit_test(the_smallest_input_waits_for_the_end),
+        cmocka_unit_test(every_new_hang_gets_a_last_turn_and_a_postponed_case_comes_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,18 @@
+/* Lists bugs for people. */
+#ifndef MIRAGE_REPORT_BUGS_H
+#define MIRAGE_REPORT_BUGS_H
+
+#include "store/bug.h"
+
+/* One line: its ID, its place, and whether it is flaky. */
+void bugs_add_line(Buffer *text, const Bug *bug);
+
+/* Adds whatever else the caller knows of a bug, as whole lines. */
+typedef void BugNote(Buffer *text, const Bug *bug, const void *context);
+
+/* All of them by their state, each with its report's path. Those that fail the campaign come last.
+ * `note` may be NULL. */
+void bugs_add_summary(Buffer *text, const BugList *bugs, const Store *store, BugNote *note,
+                      const void *context);
+
+#endif

@@ -1,0 +1,27 @@
+/* Reads the stacks in a sanitizer's text. */
+#ifndef MIRAGE_TRIAGE_LEAKS_H
+#define MIRAGE_TRIAGE_LEAKS_H
+
+#include "base/memory.h"
+#include "executor/fresh.h"
+
+/* Where some leaked blocks were allocated. */
+typedef struct Leak {
+    Frame frames[FRESH_MAX_FRAMES];
+    size_t frame_count;
+} Leak;
+
+/* Starts as `{0}`. */
+typedef LIST(Leak) LeakList;
+
+#define LEAKS_MAX 16U
+
+/* Adds the first direct leaks of a report, or else its first indirect one: a cycle has no other.
+ * `errors` is untrusted. */
+void leaks_read(LeakList *leaks, Bytes errors);
+void leaks_free(LeakList *leaks);
+
+/* Adds `errors` as the sanitizer would have written it, had it not been asked for the modules. */
+void leaks_hide_marks(Buffer *out, Bytes errors);
+
+#endif

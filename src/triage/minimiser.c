@@ -1,0 +1,262 @@
+#include "triage/minimiser.h"
+
+#include "base/clock.h"
+#include "base/map.h"
+#include "triage/shrink.h"
+
+#include <string.h>
+
+/* What each kind of long shot may waste. More finds a few bytes more, ever more rarely. */
+#define PATIENCE_NANOS (30 * NANOS_PER_MILLI)
+/* A candidate gets this multiple of the time that the bug's own input takes. */
+#define TIMEOUT_FACTOR 10U
+#define LEAST_FILTER_TIMEOUT_MS 20U
+#define LEAST_FRESH_TIMEOUT_MS 100U
+/* In a hurry, the limits that stop a hang or a hoard are this much lower. */
+#define HURRIED_TIME_DIVISOR 40U
+#define HURRIED_MEMORY_DIVISOR 16U
+#define LEAST_HURRIED_MEMORY_MB 32U
+/* A flaky bug's candidates get as many runs as it should need, twice over, up to this. */
+#define MAX_ATTEMPTS 8U
+#define TIMINGS 2U
+
+typedef enum Familiarity {
+    PLACE_UNKNOWN,
+    PLACE_OF_THE_BUG,
+    PLACE_OF_ANOTHER
+} Familiarity;
+
+struct Minimiser {
+    Binary binary;
+    Symboliser *symboliser;
+    Bug bug;
+    unsigned attempts;
+    Buffer proven;
+    Testimony proof; /* of `proven`, once that is not the first input */
+    Shrinker *shrinker;
+    bool hurried, done;
+    uint64_t runs;
+    uint64_t run_nanos; /* of the bug's own input, at best */
+
+    Examiner *examiner;
+    Testimony testimony;
+    Executor *filter; /* NULL unless it shows the bug, and sooner than the examiner */
+    Map places;       /* by the filter's signature */
+};
+
+static bool is_limited(const Minimiser *minimiser) {
+    return diagnosis_wanders(minimiser->bug.kind);
+}
+
+static bool open_examiner(Minimiser *minimiser, bool lowered, Error *error) {
+    Binary binary = minimiser->binary;
+    unsigned *memory_mb = &binary.executor.memory_mb;
+    bool hang = diagnosis_is_hang(minimiser->bug.kind);
+    if (lowered && !hang)
+        *memory_mb =
+            MIN(*memory_mb, MAX(*memory_mb / HURRIED_MEMORY_DIVISOR, LEAST_HURRIED_MEMORY_MB));
+    examiner_close(minimiser->examiner);
+    minimiser->examiner = examiner_open(
+        &binary, minimiser->symboliser,
+        diagnosis_is_leak(minimiser->bug.kind) ? SANITIZE_FOR_GROUPING : SANITIZE_WITHOUT_LEAKS,
+        error);
+    if (minimiser->examiner && lowered && hang)
+        examiner_set_timeout(minimiser->examiner, binary_hang_ms(&binary) / HURRIED_TIME_DIVISOR);
+    return minimiser->examiner != NULL;
+}
+
+static bool examine(Minimiser *minimiser, Bytes input, bool *shown, Error *error) {
+    *shown = false;
+    for (unsigned i = 0; i < minimiser->attempts && !*shown; i++) {
+        if (!examiner_run(minimiser->examiner, input, &minimiser->testimony, error))
+            return false;
+        *shown = testimony_find(&minimiser->testimony, &minimiser->bug) != NULL;
+    }
+    return true;
+}
+
+static const Run *run_filter(Minimiser *minimiser, Bytes input, Error *error) {
+    uint8_t *room = executor_reserve(minimiser->filter, input.size);
+    if (input.size)
+        memcpy(room, input.data, input.size);
+    executor_commit(minimiser->filter, input.size);
+    const Run *run = NULL;
+    size_t count = 0;
+    return executor_run(minimiser->filter, MIRAGE_SOURCE, 0, &run, &count, error) ? run : NULL;
+}
+
+static void drop_filter(Minimiser *minimiser) {
+    executor_stop(minimiser->filter);
+    minimiser->filter = NULL;
+}
+
+static unsigned timeout_ms(const Minimiser *minimiser, unsigned least) {
+    return (unsigned)MAX(minimiser->run_nanos * TIMEOUT_FACTOR / NANOS_PER_MILLI, least);
+}
+
+static bool start_filter(Minimiser *minimiser, Error *error) {
+    ExecutorOptions options = minimiser->binary.executor;
+    options.max_input = MIRAGE_MAX_INPUT;
+    options.timeout_ms = timeout_ms(minimiser, LEAST_FILTER_TIMEOUT_MS);
+    minimiser->filter = executor_start(&options, error);
+    for (unsigned i = 0; minimiser->filter && i <= TIMINGS; i++) {
+        uint64_t started = clock_nanos();
+        const Run *run = run_filter(minimiser, buffer_bytes(&minimiser->proven), error);
+        if (!run)
+            return false;
+        if (run->status != RUN_CRASH) {
+            drop_filter(minimiser);
+            return true;
+        }
+        *map_at(&minimiser->places, run->signature) = PLACE_OF_THE_BUG;
+        minimiser->run_nanos = MIN(minimiser->run_nanos, clock_nanos() - started);
+    }
+    return minimiser->filter != NULL;
+}
+
+/* Learns how long a crash takes, and whether an executor can show it. */
+static bool prepare_for_crash(Minimiser *minimiser, Error *error) {
+    for (unsigned i = 0; i < TIMINGS; i++) {
+        uint64_t started = clock_nanos();
+        bool shown;
+        if (!examine(minimiser, buffer_bytes(&minimiser->proven), &shown, error))
+            return false;
+        minimiser->run_nanos = MIN(minimiser->run_nanos, clock_nanos() - started);
+    }
+    examiner_set_timeout(minimiser->examiner, timeout_ms(minimiser, LEAST_FRESH_TIMEOUT_MS));
+    return minimiser->binary.forks || bug_is_flaky(&minimiser->bug) ||
+           diagnosis_is_leak(minimiser->bug.kind) || start_filter(minimiser, error);
+}
+
+static void start_shrinking(Minimiser *minimiser) {
+    shrink_free(minimiser->shrinker);
+    minimiser->shrinker =
+        shrink_new(buffer_bytes(&minimiser->proven), is_limited(minimiser) ? 0 : PATIENCE_NANOS);
+}
+
+Minimiser *minimiser_start(const Binary *binary, Symboliser *symboliser, const Bug *bug,
+                           Bytes input, Error *error) {
+    Minimiser *minimiser = memory_new(1, sizeof *minimiser);
+    *minimiser = (Minimiser){.binary = *binary,
+                             .symboliser = symboliser,
+                             .bug = *bug,
+                             .attempts = 1,
+                             .hurried = true,
+                             .run_nanos = UINT64_MAX};
+    if (bug_is_flaky(bug))
+        minimiser->attempts = MIN(2 * bug->tries / MAX(bug->reproduced, 1), MAX_ATTEMPTS);
+    buffer_assign(&minimiser->proven, input);
+    start_shrinking(minimiser);
+    if (open_examiner(minimiser, is_limited(minimiser), error) &&
+        (is_limited(minimiser) || prepare_for_crash(minimiser, error)))
+        return minimiser;
+    minimiser_stop(minimiser);
+    return NULL;
+}
+
+void minimiser_stop(Minimiser *minimiser) {
+    if (!minimiser)
+        return;
+    drop_filter(minimiser);
+    examiner_close(minimiser->examiner);
+    testimony_free(&minimiser->testimony);
+    testimony_free(&minimiser->proof);
+    map_free(&minimiser->places);
+    shrink_free(minimiser->shrinker);
+    buffer_free(&minimiser->proven);
+    free(minimiser);
+}
+
+/* For the input that was last examined. */
+static void prove(Minimiser *minimiser, Bytes input) {
+    buffer_assign(&minimiser->proven, input);
+    testimony_free(&minimiser->proof);
+    minimiser->proof = minimiser->testimony;
+    minimiser->testimony = (Testimony){0};
+}
+
+static bool judge(Minimiser *minimiser, Bytes candidate, bool *shown, Error *error) {
+    uint32_t *place = NULL;
+    if (minimiser->filter) {
+        const Run *run = run_filter(minimiser, candidate, error);
+        if (!run)
+            return false;
+        place = run->status == RUN_CRASH ? map_at(&minimiser->places, run->signature) : NULL;
+        *shown = place && *place == PLACE_OF_THE_BUG;
+        if (!place || *place == PLACE_OF_ANOTHER || (*shown && minimiser->hurried))
+            return true;
+    }
+    if (!examine(minimiser, candidate, shown, error))
+        return false;
+    if (place && *place == PLACE_UNKNOWN)
+        *place = *shown ? PLACE_OF_THE_BUG : PLACE_OF_ANOTHER;
+    if (*shown && !(minimiser->hurried && is_limited(minimiser)))
+        prove(minimiser, candidate);
+    return true;
+}
+
+static bool is_proven(const Minimiser *minimiser) {
+    return bytes_equal(shrink_best(minimiser->shrinker), buffer_bytes(&minimiser->proven));
+}
+
+bool minimiser_settle(Minimiser *minimiser, Error *error) {
+    if (is_proven(minimiser))
+        return true;
+    bool shown;
+    if ((is_limited(minimiser) && !open_examiner(minimiser, false, error)) ||
+        !examine(minimiser, shrink_best(minimiser->shrinker), &shown, error))
+        return false;
+    minimiser->hurried = false;
+    if (shown)
+        prove(minimiser, shrink_best(minimiser->shrinker));
+    return true;
+}
+
+static bool conclude(Minimiser *minimiser, Error *error) {
+    if (!minimiser_settle(minimiser, error))
+        return false;
+    minimiser->done = is_proven(minimiser);
+    if (!minimiser->done)
+        start_shrinking(minimiser);
+    return true;
+}
+
+bool minimiser_step(Minimiser *minimiser, Error *error) {
+    Bytes candidate;
+    if (!shrink_next(minimiser->shrinker, &candidate))
+        return conclude(minimiser, error);
+    uint64_t started = clock_nanos();
+    bool shown;
+    if (!judge(minimiser, candidate, &shown, error))
+        return false;
+    minimiser->runs++;
+    /* Time in which others had the processor would make the result depend on the load. */
+    uint64_t cost = clock_nanos() - started;
+    if (shown)
+        shrink_accept(minimiser->shrinker);
+    else
+        shrink_refuse(minimiser->shrinker, MIN(cost, minimiser->run_nanos));
+    return true;
+}
+
+bool minimiser_is_done(const Minimiser *minimiser) {
+    return minimiser->done;
+}
+
+Bytes minimiser_result(const Minimiser *minimiser) {
+    return buffer_bytes(&minimiser->proven);
+}
+
+Testimony minimiser_take_proof(Minimiser *minimiser) {
+    Testimony proof = minimiser->proof;
+    minimiser->proof = (Testimony){0};
+    return proof;
+}
+
+size_t minimiser_size(const Minimiser *minimiser) {
+    return shrink_best(minimiser->shrinker).size;
+}
+
+uint64_t minimiser_runs(const Minimiser *minimiser) {
+    return minimiser->runs;
+}

@@ -1,0 +1,36 @@
+/* Makes a bug's input smaller while it stays the same bug, one run at a time.
+ *
+ * It first hurries: it believes an executor's run that fails in a familiar place, and gives a hang
+ * a fraction of its time. If a fresh process then disagrees, it goes on carefully from the last
+ * input that is proven. One thread uses it at a time. */
+#ifndef MIRAGE_TRIAGE_MINIMISER_H
+#define MIRAGE_TRIAGE_MINIMISER_H
+
+#include "triage/examiner.h"
+
+typedef struct Minimiser Minimiser;
+
+/* `input` shows `bug`, as often as that says. `symboliser`, and what `binary` points to, must
+ * outlive the minimiser. */
+Minimiser *minimiser_start(const Binary *binary, Symboliser *symboliser, const Bug *bug,
+                           Bytes input, Error *error);
+void minimiser_stop(Minimiser *minimiser);
+
+bool minimiser_is_done(const Minimiser *minimiser);
+bool minimiser_step(Minimiser *minimiser, Error *error);
+
+/* For stopping early: proves what has been gained so far, if it can. */
+bool minimiser_settle(Minimiser *minimiser, Error *error);
+
+/* The smallest input that a fresh process has shown to be the bug. */
+Bytes minimiser_result(const Minimiser *minimiser);
+
+/* That process's run, for the caller to free. It has no symptom if the result is the first input.
+ */
+Testimony minimiser_take_proof(Minimiser *minimiser);
+
+/* For a display: the size that it has come down to, proven or not, and the inputs tried. */
+size_t minimiser_size(const Minimiser *minimiser);
+uint64_t minimiser_runs(const Minimiser *minimiser);
+
+#endif
