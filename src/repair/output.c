@@ -57,7 +57,9 @@ bool output_open(Output *output, const Image *image, size_t zeros, Error *error)
         return error_set(error, "it has too many sections or segments to add any");
     uint64_t end = align_up(last->p_vaddr + last->p_memsz, sizeof(uint64_t));
     output->zeros = (Span){end, end + zeros};
-    output->address = align_up(output->zeros.end, PAGE);
+    if (image->header.e_type == ET_EXEC || image_segment(image, PT_INTERP))
+        output->entry = image->header.e_entry;
+    output->address = align_up(output->zeros.end, PAGE) + (output->entry ? OUTPUT_HUGE_PAGE : 0);
     buffer_assign(&output->file, buffer_bytes(&image->file));
     index_relocations(output);
     return true;
@@ -215,9 +217,13 @@ bool output_finish(Output *output, const Segment *segment, Error *error) {
     if (output->address + segment->bytes.size > INT32_MAX)
         return error_set(error, "it would span over 2 GB, which its jumps cannot reach");
     Elf64_Ehdr header = output->image->header;
-    uint64_t bias = output->address - align_up(output->file.size, PAGE);
+    if (output->entry)
+        header.e_entry = output->entry;
+    output->offset = align_up(output->file.size, PAGE);
+    uint64_t bias = output->address - output->offset;
     append(&output->file, PAGE, segment->bytes.data, segment->bytes.size);
     write_segments(output, segment, bias, &header);
+    output->size = align_up(output->file.size - output->offset, PAGE);
     if (header.e_shstrndx != SHN_UNDEF && header.e_shstrndx < output->image->sections.count)
         write_sections(output, segment, bias, &header);
     memcpy(output->file.data, &header, sizeof header);

@@ -7,6 +7,8 @@
 #include "elf/image.h"
 
 #define OUTPUT_TEXT_SECTION ".text.repaired"
+/* So many addresses stay free ahead of a program's new segment: see prologue.h. */
+#define OUTPUT_HUGE_PAGE (2U << 20)
 
 typedef struct Output {
     const Image *image;
@@ -14,6 +16,9 @@ typedef struct Output {
     Map relocations;  /* from an address to the file offset of its Elf64_Rela */
     Span zeros;       /* new writable memory, at the end of the last segment */
     uint64_t address; /* of the new segment */
+    size_t offset,
+        size;       /* its place in the file and its size in whole pages, once it is finished */
+    uint64_t entry; /* where a program starts; 0 for a library */
 } Output;
 
 /* The new segment's content, and what lies where in it. */

@@ -4,6 +4,7 @@
 #include "repair/identity.h"
 #include "repair/link.h"
 #include "repair/move.h"
+#include "repair/prologue.h"
 #include "repair/startup.h"
 #include "repair/symbols.h"
 
@@ -66,13 +67,18 @@ static bool rewrite(Job *job, Repair *repair, Error *error) {
     link_functions(job);
     if (!startup_write(job->audit, &job->counters, assembly, &job->output, error))
         return false;
+    size_t prologue = job->output.entry ? prologue_write(assembly, &job->output) : 0;
     if (assembly->failed)
         return error_set(error, "its code refers to addresses that new code cannot reach");
     Segment segment = {.text = {assembly->address, assembly_here(assembly)}};
     if (!frames_write(job->audit->code, job->placements, assembly, &segment, error))
         return false;
     segment.bytes = buffer_bytes(&assembly->bytes);
-    return output_finish(&job->output, &segment, error);
+    if (!output_finish(&job->output, &segment, error))
+        return false;
+    if (prologue)
+        prologue_finish(&job->output, prologue);
+    return true;
 }
 
 bool repair_run(const Audit *audit, PlanMode mode, Repair *repair, Error *error) {
