@@ -3,11 +3,11 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "elf/lines.h"
+#include "elf/name.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-/* Longer names and paths are cut, since a crafted file could repeat a huge one on every line. */
+/* Longer paths are cut, since a crafted file could repeat a huge one on every line. */
 #define MAX_TEXT 1024U
 
 typedef struct Lister {
@@ -19,10 +19,6 @@ typedef struct Lister {
     const FunctionAudit *audited;
 } Lister;
 
-static char *printable(const char *text) {
-    return text_printable_line((Bytes){(const uint8_t *)text, strnlen(text, MAX_TEXT)});
-}
-
 static const char *file_of(Lister *lister, Line line) {
     PathList *files = &lister->summary->files;
     uint32_t *known = map_at(&lister->files, (uintptr_t)line.file);
@@ -30,7 +26,7 @@ static const char *file_of(Lister *lister, Line line) {
         bool relative = line.file[0] != '/' && line.folder;
         char *path = memory_format("%.*s%s%.*s", MAX_TEXT, relative ? line.folder : "",
                                    relative ? "/" : "", MAX_TEXT, line.file);
-        LIST_ADD(files, printable(path));
+        LIST_ADD(files, text_printable_line(text_bytes(path)));
         free(path);
         *known = (uint32_t)files->count;
     }
@@ -133,9 +129,10 @@ bool summary_make(const Audit *audit, bool with_faults, Summary *summary, Error 
         if (audit->functions[i].standing != STANDING_AUDITED)
             continue;
         summary->doubtful += function->doubt != DOUBT_NONE;
-        char *name = function->name ? printable(function->name)
+        char *name = function->name ? name_printable(function->name)
                                     : memory_format("0x%" PRIx64, function->address);
-        LIST_ADD(&summary->functions, (FunctionSummary){name, i, audit->functions[i].totals});
+        LIST_ADD(&summary->functions,
+                 (FunctionSummary){name, name_demangled(name), i, audit->functions[i].totals});
     }
     if (summary->functions.count)
         qsort(summary->functions.items, summary->functions.count, sizeof(FunctionSummary),
@@ -146,8 +143,10 @@ bool summary_make(const Audit *audit, bool with_faults, Summary *summary, Error 
 }
 
 void summary_free(Summary *summary) {
-    for (size_t i = 0; i < summary->functions.count; i++)
+    for (size_t i = 0; i < summary->functions.count; i++) {
         free(summary->functions.items[i].name);
+        free(summary->functions.items[i].demangled);
+    }
     free(summary->functions.items);
     free(summary->faults.items);
     path_list_free(&summary->files);

@@ -26,7 +26,7 @@ typedef struct Fault {
 } Fault;
 
 typedef struct FunctionSummary {
-    char *name; /* printable; its address if it has no symbol */
+    char *name, *demangled; /* printable; its address if it has no symbol */
     uint32_t index;
     Totals totals;
 } FunctionSummary;

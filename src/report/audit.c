@@ -43,7 +43,7 @@ static void add_worst(const Summary *summary, Buffer *text) {
         if (i == 0)
             text_add(text, "\n%7s %7s %7s %7s  %s\n", "blind", "MIL", "RIL", "blocks", "function");
         text_add(text, "%7zu %7zu %7zu %7zu  %s\n", totals->blind, totals->mil, totals->ril,
-                 totals->blocks, function->name);
+                 totals->blocks, function->demangled);
     }
 }
 
@@ -53,7 +53,7 @@ void audit_add_text(const Summary *summary, Buffer *text) {
     for (size_t i = 0; i < summary->faults.count; i++) {
         const Fault *fault = &summary->faults.items[i];
         text_add(text, "%s%-5s 0x%" PRIx64 " %s", i ? "" : "\n", fault_kind_name(fault->kind),
-                 fault->address, summary->functions.items[fault->function].name);
+                 fault->address, summary->functions.items[fault->function].demangled);
         if (fault->place.file)
             text_add(text, " %s:%u", fault->place.file, fault->place.line);
         text_add(text, "\n");

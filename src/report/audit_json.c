@@ -29,6 +29,8 @@ static void add_totals(const Totals *totals, Buffer *text) {
 static void add_function(const Summary *summary, const FunctionSummary *function, Buffer *text) {
     const Function *code = &summary->audit->code->functions.items[function->index];
     add_string(text, "name", function->name);
+    text_add(text, ", ");
+    add_string(text, "demangled", function->demangled);
     text_add(text, ", \"address\": %" PRIu64, code->address);
     add_totals(&function->totals, text);
     text_add(text, ", ");

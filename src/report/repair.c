@@ -1,20 +1,14 @@
 #include "report/repair.h"
 
 #include "base/text.h"
+#include "elf/name.h"
 
 #include <inttypes.h>
 #include <jansson.h>
-#include <string.h>
-
-/* Longer names are cut, since a crafted file could give every function a huge one. */
-#define MAX_NAME 1024U
 
 /* The caller frees it. */
-static char *name_of(const Function *function) {
-    if (!function->name)
-        return memory_format("0x%" PRIx64, function->address);
-    return text_printable_line(
-        (Bytes){(const uint8_t *)function->name, strnlen(function->name, MAX_NAME)});
+static char *name_of(const Function *function, char *(*show)(const char *)) {
+    return function->name ? show(function->name) : memory_format("0x%" PRIx64, function->address);
 }
 
 void repair_add_text(const Audit *audit, const Repair *repair, Buffer *text) {
@@ -26,7 +20,7 @@ void repair_add_text(const Audit *audit, const Repair *repair, Buffer *text) {
     for (size_t i = 0; i < repair->skipped.count; i++) {
         const Skip *skip = &repair->skipped.items[i];
         const Totals *totals = &audit->functions[skip->function].totals;
-        char *name = name_of(&audit->code->functions.items[skip->function]);
+        char *name = name_of(&audit->code->functions.items[skip->function], name_demangled);
         text_add(text, "  %s (%zu MIL, %zu RIL, %zu blind): %s\n", name, totals->mil, totals->ril,
                  totals->blind, skip->reason);
         free(name);
@@ -36,7 +30,7 @@ void repair_add_text(const Audit *audit, const Repair *repair, Buffer *text) {
 static json_t *skip_as_json(const Audit *audit, const Skip *skip) {
     const Function *function = &audit->code->functions.items[skip->function];
     const Totals *totals = &audit->functions[skip->function].totals;
-    char *name = name_of(function);
+    char *name = name_of(function, name_printable);
     json_t *object =
         json_pack("{ss sI sI sI sI ss}", "name", name, "address", (json_int_t)function->address,
                   "mil", (json_int_t)totals->mil, "ril", (json_int_t)totals->ril, "blind",
