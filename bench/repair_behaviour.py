@@ -21,7 +21,6 @@ TEST_FILES = {
     "jhead": "tests/*/*.jpg",
     "pngfix": "contrib/pngsuite/*.png",
     "libpng": "contrib/pngsuite/*.png",
-    "libxml2": "test/errors/*.xml",
     "jsoncpp": "test/data/*.json",
     "file": "tests/*.testfile",
     "lcms2": "testbed/*.icc",

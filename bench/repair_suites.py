@@ -36,7 +36,7 @@ def _ctest(recipe: Recipe, prepare: str) -> Suite:
 
 
 _JSONCPP_LINK = '$CXX $CXXFLAGS -I"$SRC/include" json_*.o'
-_LIBXML2_TESTS = "runtest testrecurse testchar testdict"
+_LIBXML2_TESTS = "testapi testchar testdict"
 
 # By the recipes of the benchmark's programs. catdoc, mp3gain and mpg321 have no tests.
 SUITES = {
@@ -56,10 +56,10 @@ SUITES = {
     "libpng": Suite(recipes.LIBPNG, "make\nmake check TESTS=", "make check"),
     # The benchmark's own limits on backtracking would fail the tests.
     "pcre2": Suite(suites.SUITES["pcre2-shared"], "", "make check"),
+    # Debian's tarball lacks the documents that the other test programs read.
     "libxml2": Suite(
-        recipes.LIBXML2, f'make {_LIBXML2_TESTS}\ncp -R "$SRC/test" "$SRC/result" .',
-        f"status=0; for each in {_LIBXML2_TESTS}; do ./$each || status=1; done; exit $status",
-        r"^## .*", r"^(?:File .* generated an error|Result for .* failed.*)"),
+        recipes.LIBXML2, f"make CFLAGS=-O0 {_LIBXML2_TESTS}",
+        f'for each in {_LIBXML2_TESTS}; do ./$each && echo "PASS: $each" || echo "FAIL: $each"; done'),
     "re2": Suite(
         recipes.RE2, "make $(sed -n '/^TESTS=/,/^$/s/\\s*\\(obj.*_test\\).*/\\1/p' Makefile)",
         "sh runtests obj/test/*_test", r"^obj/\S+ *PASS", r"^obj/\S+ *FAIL"),
@@ -69,7 +69,7 @@ SUITES = {
         [ -e runner ] || {_JSONCPP_LINK} "$SRC/src/jsontestrunner/main.cpp" -o runner
         cp -R "$SRC/test" .""",
         "./units && /usr/bin/python3 test/runjsontests.py runner test/data",
-        r"^(?:Testing|TESTING:) .* OK$", r"^(?:Testing|TESTING:) .* (?:FAILED|failed)$"),
+        r"^(?:Testing .* )?OK$", r"^(?:Testing .* )?(?:FAILED|parsing failed)$"),
     "libjpeg-turbo": _ctest(recipes.LIBJPEG_TURBO, "make"),
     "lcms2": Suite(recipes.LCMS2, "make -C testbed testcms", "make -C testbed check",
                    r"^Checking .*Ok\.$", r"FAIL!"),

@@ -74,11 +74,22 @@ static void add_totals(Totals *sum, const Totals *part) {
     sum->blind += part->blind;
 }
 
+/* A tool that instruments before it optimises, as MemLock does, lets the compiler know `previous`
+ * in most blocks. Such a constant index, beside hashed ones, does not speak for LTO. */
+static void count_kinds(const ProbeList *probes, size_t counts[PROBE_KIND_COUNT]) {
+    bool hashes = false;
+    for (size_t i = 0; i < probes->count; i++)
+        hashes |= probes->items[i].kind == PROBE_AFL_CLASSIC;
+    for (size_t i = 0; i < probes->count; i++) {
+        ProbeKind kind = probes->items[i].kind;
+        counts[hashes && kind == PROBE_AFL_LTO ? PROBE_AFL_CLASSIC : kind]++;
+    }
+}
+
 static ProbeKind commonest_kind(const Audit *audit) {
     size_t counts[PROBE_KIND_COUNT] = {0};
     for (size_t i = 0; i < audit->code->functions.count; i++)
-        for (size_t j = 0; j < audit->functions[i].probes.count; j++)
-            counts[audit->functions[i].probes.items[j].kind]++;
+        count_kinds(&audit->functions[i].probes, counts);
     counts[PROBE_CALL] = 0;
     ProbeKind commonest = PROBE_CALL;
     for (ProbeKind kind = 0; kind < PROBE_KIND_COUNT; kind++)

@@ -1,6 +1,7 @@
 #include "audit/scheme.h"
 
 #include "abi/module.h"
+#include "audit/area.h"
 #include "base/map.h"
 #include "elf/references.h"
 #include "elf/search.h"
@@ -123,10 +124,9 @@ static int by_address_and_kind(const void *left, const void *right) {
 
 bool scheme_find(const Code *code, const PathList *probe_calls, Scheme *scheme, Error *error) {
     const Image *image = code->image;
-    const Symbol *area = image_symbol(image, "__afl_area_ptr");
     bool mirage = image_section(image, MIRAGE_COUNTERS_SECTION) != NULL;
     *scheme = (Scheme){
-        .area_pointer = area ? area->address : 0,
+        .area_pointer = area_by_name(image),
         .guards = image_section_span(image, "__sancov_guards"),
         .counters = image_section_span(image, mirage ? MIRAGE_COUNTERS_SECTION : "__sancov_cntrs"),
         .mirage = mirage};
@@ -134,6 +134,8 @@ bool scheme_find(const Code *code, const PathList *probe_calls, Scheme *scheme, 
     for (size_t i = 0; i < code->functions.count; i++)
         find_hooks_by_use(code, &code->functions.items[i], &seen, scheme);
     map_free(&seen);
+    if (!scheme->area_pointer && !mirage)
+        scheme->area_pointer = area_by_use(code);
     add_named_hook(code, "__sanitizer_cov_trace_pc_guard", PROBE_SANCOV_GUARD, scheme);
     add_named_hook(code, "__sanitizer_cov_trace_pc", PROBE_CALL, scheme);
     for (size_t i = 0; probe_calls && i < probe_calls->count; i++)

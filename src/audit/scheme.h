@@ -27,8 +27,8 @@ typedef struct Hook {
 
 /* Addresses are 0 and spans empty for what the binary lacks. */
 typedef struct Scheme {
-    /* Of the variable __afl_area_ptr, and from IMAGE_IMPORTS on if another module defines it. For
-     * afl-gcc it is that of one copy of the hook, and NULL until that copy's first call. */
+    /* Of the map's pointer (see area.h), and from IMAGE_IMPORTS on if another module defines it.
+     * For afl-gcc it is that of one copy of the hook, and NULL until that copy's first call. */
     uint64_t area_pointer;
     /* afl-gcc's __afl_prev_loc, of 8 bytes. That of afl-clang-fast is thread-local and of 4 bytes:
      * ask image_symbol for it, as for __afl_final_loc. */

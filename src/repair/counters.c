@@ -103,8 +103,8 @@ static bool choose_inline(const Audit *audit, Counters *counters, Error *error) 
         counters->counting = COUNTING_INDEX;
         counters->first = counters->runtime.last_index + 1ULL;
     } else {
-        /* A CLASSIC library has no way to ask for a larger map. */
-        counters->counting = counters->runtime.linked ? COUNTING_INDEX : COUNTING_SHARED_INDEX;
+        /* A CLASSIC library has no way to ask for a larger map, and nor has AFL's own runtime. */
+        counters->counting = counters->runtime.final_loc ? COUNTING_INDEX : COUNTING_SHARED_INDEX;
         counters->first = AFL_MAP_SIZE;
     }
     return true;

@@ -6,6 +6,7 @@ typedef struct Planner {
     const Function *function;
     const FunctionAudit *audit;
     FunctionPlan *plan;
+    ProbeKind kind; /* the binary's */
     Sight *sight;
 } Planner;
 
@@ -20,8 +21,14 @@ static void remove_probe(Planner *planner, const Probe *probe) {
     planner->plan->removed++;
 }
 
-static bool is_removable(const Probe *probe) {
-    return probe->part_count > 0 && probe->choice != PROBE_BY_DATA;
+/* A hook beside another kind of probe records something else, as MemLock's do the depth of calls
+ * and the heap. It stays, and is no reason to remove the other. */
+static bool is_side_hook(const Planner *planner, const Probe *probe) {
+    return probe->kind == PROBE_CALL && planner->kind != PROBE_CALL;
+}
+
+static bool is_removable(const Planner *planner, const Probe *probe) {
+    return probe->part_count > 0 && probe->choice != PROBE_BY_DATA && !is_side_hook(planner, probe);
 }
 
 /* Keeps a block's first probe, where the paper keeps the last: the first tells by which edge the
@@ -29,19 +36,23 @@ static bool is_removable(const Probe *probe) {
 static void plan_blocks(Planner *planner) {
     const BlockAudit *blocks = planner->audit->blocks;
     size_t count = planner->function->blocks.count;
-    uint32_t *removed = memory_new(count, sizeof *removed);
+    uint32_t *settled = memory_new(count, sizeof *settled); /* of each block's RILs */
+    for (size_t i = 0; i < planner->audit->probes.count; i++) {
+        const Probe *probe = &planner->audit->probes.items[i];
+        settled[blocks[probe->block].head] += is_side_hook(planner, probe);
+    }
     for (size_t i = planner->audit->probes.count; i-- > 0;) {
         const Probe *probe = &planner->audit->probes.items[i];
         uint32_t head = blocks[probe->block].head;
-        if (removed[head] < blocks[head].ril && is_removable(probe)) {
+        if (settled[head] < blocks[head].ril && is_removable(planner, probe)) {
             remove_probe(planner, probe);
-            removed[head]++;
+            settled[head]++;
         }
     }
     for (uint32_t block = 0; block < count; block++)
         if (blocks[block].mil)
             add_probe(planner, block, PROBE_INSIDE);
-    free(removed);
+    free(settled);
 }
 
 /* With no call between them, two probes of a block always count together. */
@@ -58,7 +69,7 @@ static bool repeats(const Function *function, const Probe *first, const Probe *s
 static void plan_repeats(Planner *planner) {
     const ProbeList *probes = &planner->audit->probes;
     for (size_t i = 1; i < probes->count; i++)
-        if (is_removable(&probes->items[i]) && probes->items[i].kind != PROBE_CALL &&
+        if (is_removable(planner, &probes->items[i]) && probes->items[i].kind != PROBE_CALL &&
             repeats(planner->function, &probes->items[i - 1], &probes->items[i]))
             remove_probe(planner, &probes->items[i]);
 }
@@ -120,7 +131,8 @@ static bool plan_branches(Planner *planner) {
 }
 
 static void plan_function(const Audit *audit, uint32_t index, PlanMode mode, FunctionPlan *plan) {
-    Planner planner = {&audit->code->functions.items[index], &audit->functions[index], plan, NULL};
+    Planner planner = {&audit->code->functions.items[index], &audit->functions[index], plan,
+                       audit->kind, NULL};
     plan->additions = memory_new(planner.function->blocks.count, sizeof *plan->additions);
     plan->deletions = memory_new(planner.function->instructions.count, sizeof *plan->deletions);
     if (mode == PLAN_FULL) {

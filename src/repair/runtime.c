@@ -106,6 +106,8 @@ static const char *missing_part(const Runtime *runtime, ProbeKind kind) {
     bool guarded_library = kind == PROBE_AFL_PCGUARD && !runtime->linked;
     if (!runtime->area)
         return "__afl_area_ptr";
+    if (kind == PROBE_AFL_CLASSIC && !runtime->final_loc)
+        return NULL;
     if (runtime->linked && !runtime->final_loc)
         return "__afl_final_loc";
     if (runtime->linked && !runtime->map_size)

@@ -15,7 +15,7 @@ typedef struct Runtime {
     uint64_t area;
     /* The slot in .init_array whose constructor is to be wrapped, and that constructor. */
     uint64_t constructor_slot, constructor;
-    uint64_t final_loc, map_size; /* the variables __afl_NAME, if it is linked */
+    uint64_t final_loc, map_size; /* the variables __afl_NAME, if AFL++'s is linked */
     uint64_t guard_init_slot;     /* in a PCGUARD library's GOT */
     /* The value that an LTO module's constructor stores in __afl_final_loc, and where it is. */
     uint32_t last_index;

@@ -188,6 +188,34 @@ def test_names_stay_text(build, audit, mirage, tmp_path):
     assert not re.search("[\x1b\x9b]", run(mirage, "audit", "--list", binary).stdout)
 
 
+def test_cxx_names_are_demangled(build, audit, mirage):
+    binary = build("afl-g++ -O2", "unwinding.cpp")
+    functions = [each for each in audit(binary)["functions"] if each["name"].startswith("_Z")]
+    expected = run("c++filt", "-i", *(each["name"] for each in functions)).stdout.splitlines()
+    assert [each["demangled"] for each in functions] == expected != []
+    listing = run(mirage, "audit", "--list", binary).stdout
+    assert "_Z" not in listing and any(name in listing for name in expected)
+
+
+def test_a_name_that_expands_without_end_is_cut(build, audit, tmp_path):
+    levels = "".join(f"S_IS{digit}_S{digit}_S{digit}_E"
+                     for digit in "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")
+    name = f"_Z1f1aIiiiE{levels}"
+    assert run("objcopy", "--redefine-sym", f"merged_tails={name}", build("clang-19", "shapes.s"),
+               tmp_path / "bomb").returncode == 0
+    text = by_name(audit(tmp_path / "bomb"))[name]["demangled"]
+    assert text.startswith("f(a<int, int, int>, a<a<int") and len(text) == 1024
+
+
+@pytest.mark.parametrize("kind", ["afl-classic", "afl-pcguard", "afl-lto"])
+def test_a_static_program_needs_no_symbol_for_its_map(build, audit, kind):
+    binary = build(f"{KINDS[kind][0]} -O2 -static", "figure2.c")
+    main = by_name(audit(binary))["main"]
+    report = audit(stripped(binary))
+    assert report["instrumentation"] == kind
+    assert totals(by_name(report)[hex(main["address"])]) == totals(main)
+
+
 def patched(content, offset, new):
     return content[:offset] + new + content[offset + len(new):]
 

@@ -1,5 +1,6 @@
 """`mirage repair`, judged from outside: by running the result, by AFL++'s tools and by an audit."""
 import json
+import mmap
 import os
 import random
 import re
@@ -230,6 +231,60 @@ def test_a_hook_with_other_arguments_is_refused(build, command):
     result = command("repair", build("plain", "numbered.c", "hooks.c", "-DPAIRS"), "-o", "new",
                      "--probe-call", "note_pair")
     assert result.returncode == 2 and "other than a block number" in result.stderr
+
+
+def facts(binary, data, *wrapper):
+    """What early.c says of its run."""
+    output = subprocess.run([*wrapper, binary], input=data, capture_output=True, check=True).stdout
+    return {key.decode(): int(value) for key, value in re.findall(rb"(\w+) (\d+)", output)}
+
+
+@pytest.mark.parametrize("area, flags", [("__afl_area_ptr", ()), ("__afl_area_ptr", ("-s",)),
+                                         ("__angora_area_ptr", ())])
+def test_a_runtime_with_a_fixed_map(build, repair, audit, area, flags):
+    original = build("plain", "early.c", f"-DAREA={area}", *flags)
+    assert audit(original)["instrumentation"] == "afl-classic"
+    repaired = repair(original)
+    after = audit(repaired)
+    assert (after["mil"], after["ril"]) == (0, 0)
+    for binary, maps in ((original, 1), (repaired, 3)):
+        runs = [facts(binary, data) for data in (b"...", b"a..", b"ab.")]
+        assert len({each["hits"] for each in runs}) == maps
+        assert not any(each["behind"] for each in runs)
+
+
+def test_hooks_beside_inline_probes_stay_and_so_do_those(build, repair):
+    original = build("plain", "early.c", "-DAREA=__afl_area_ptr")
+    repaired = repair(original, "--probe-call", "note_call", "--probe-call", "note_return")
+    run = facts(repaired, b"abc")
+    assert (run["calls"], run["returns"]) == (1, 1)
+    assert "$0x1234," in subprocess.check_output(["objdump", "--disassemble=parse", repaired],
+                                                 text=True)
+
+
+def has_huge_pages():
+    with mmap.mmap(-1, 4 << 20, mmap.MAP_PRIVATE) as memory:
+        memory.write(bytes(4 << 20))
+        try:
+            memory.madvise(25)  # MADV_COLLAPSE
+        except OSError:
+            return False
+    return True
+
+
+@pytest.mark.parametrize("flags", [(), NON_PIE, ("-static",)])
+def test_only_a_fork_server_gets_huge_pages(build, repair, flags):
+    repaired = repair(build("plain", "early.c", "-DAREA=__afl_area_ptr", *flags))
+    served = ("bash", "-c", 'exec "$0" 199>/dev/null')
+    alone = facts(repaired, b"ab.")
+    assert alone["file"] and alone["heap"]
+    # Now and then the heap is in the way.
+    runs = [facts(repaired, b"ab.", *served) for _ in range(8)]
+    assert all({**each, "file": 1} == alone for each in runs)
+    assert any(not each["file"] for each in runs) == has_huge_pages()
+    # Without random addresses it always is.
+    if subprocess.run(["setarch", "-R", "true"]).returncode == 0:
+        assert facts(repaired, b"ab.", "setarch", "-R", *served) == alone
 
 
 def test_what_is_left_alone_is_listed(build, command, tmp_path):

@@ -1,0 +1,71 @@
+#include "audit/area.h"
+
+#include "base/map.h"
+#include "elf/references.h"
+
+#include <string.h>
+
+/* Ends the name of the environment variable by which each of these runtimes learns of its map. */
+#define RUNTIME_MARK "_SHM_ID"
+#define SMALLEST_MAP 65536U
+/* An array that starts with so many equal bytes is no structure of the C library's. */
+#define BLANK_SAMPLE 256U
+
+uint64_t area_by_name(const Image *image) {
+    const Symbol *area = image_symbol(image, "__afl_area_ptr");
+    if (!area)
+        area = image_symbol(image, "__angora_area_ptr");
+    return area ? area->address : 0;
+}
+
+static bool is_blank_array(const Image *image, uint64_t address) {
+    Bytes content = image_bytes(image, address);
+    return image_maps(image, address, PF_W) &&
+           image_maps(image, address + SMALLEST_MAP - 1, PF_W) &&
+           (content.size == 0 || (content.size > BLANK_SAMPLE &&
+                                  memcmp(content.data, content.data + 1, BLANK_SAMPLE) == 0));
+}
+
+/* Until a fuzzer's map is attached, probes count in an array of the runtime's. */
+static bool points_to_array(const Image *image, uint64_t address) {
+    uint64_t array = 0;
+    return address % sizeof array == 0 && image_maps(image, address, PF_W) &&
+           !span_holds(image->got, address) && image_pointer(image, address, &array) &&
+           is_blank_array(image, array);
+}
+
+typedef struct Election {
+    Map votes;  /* for each variable */
+    Map voters; /* its last one, plus 1 */
+    uint64_t winner;
+} Election;
+
+static void vote(const Code *code, uint32_t voter, Election *election) {
+    const Image *image = code->image;
+    const Function *function = &code->functions.items[voter];
+    for (size_t i = 0; i < function->instructions.count; i++) {
+        uint64_t address = references_operand(image, &function->instructions.items[i]);
+        if (span_holds(image->got, address))
+            image_pointer(image, address, &address);
+        if (!address || !points_to_array(image, address) ||
+            map_get(&election->voters, address) == voter + 1)
+            continue;
+        *map_at(&election->voters, address) = voter + 1;
+        uint32_t votes = ++*map_at(&election->votes, address);
+        if (votes > map_get(&election->votes, election->winner))
+            election->winner = address;
+    }
+}
+
+/* Of the variables that start so, it is the one that most functions name. */
+uint64_t area_by_use(const Code *code) {
+    const Buffer *file = &code->image->file;
+    if (!memmem(file->data, file->size, RUNTIME_MARK, strlen(RUNTIME_MARK)))
+        return 0;
+    Election election = {0};
+    for (uint32_t i = 0; i < code->functions.count; i++)
+        vote(code, i, &election);
+    map_free(&election.votes);
+    map_free(&election.voters);
+    return election.winner;
+}
