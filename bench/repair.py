@@ -14,6 +14,8 @@ from bench.process import Argv
 from bench.repaired import KINDS, MODES, Subject
 from bench.toolchains import TOOLCHAINS, mirage_command
 
+FINDS = ("runs", "paths", "lines", "bugs")
+
 
 class Row(NamedTuple):
     cells: list[str]
@@ -62,7 +64,7 @@ def _finds(subject: Subject, options: Namespace) -> Row:
     trials = [repair_fuzzing.trial(subject, options.seconds, seed + 1)
               for seed in range(options.trials)]
     return Row([markdown.spread([getattr(trial[name], figure) for trial in trials])
-                for figure in ("paths", "lines", "crashes") for name in subject.binaries])
+                for figure in FINDS for name in subject.binaries])
 
 
 class Measure(NamedTuple):
@@ -77,7 +79,7 @@ MEASURES = {
         "after full", "after minimal", "in rewritten code", "CPU s", "MB"]),
     "behaviour": Measure(_behaviour, ["inputs", "unstable", "differing"]),
     "speed": Measure(_speed, ["executor", *MODES], fuzzes=True),
-    "finds": Measure(_finds, [f"{figure}: {name}" for figure in ("paths", "lines", "crashes")
+    "finds": Measure(_finds, [f"{figure}: {name}" for figure in FINDS
                               for name in ("original", *MODES)], fuzzes=True),
 }
 

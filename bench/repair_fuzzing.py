@@ -1,5 +1,8 @@
 """What repair does to afl-fuzz: its speed, and what it finds."""
 
+import re
+import shutil
+import subprocess
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,9 +24,11 @@ MAX_RATE = 30_000
 
 @dataclass(frozen=True)
 class Finds:
+    runs: int
     paths: int
     lines: int
-    crashes: int
+    # Places at which the original crashes. afl-fuzz's own count of crashes would grow with the map.
+    bugs: int
 
 
 def speed_ratios(subject: Subject, rounds: int) -> dict[str, float]:
@@ -74,6 +79,7 @@ def _own_shell(subject: Subject, folder: Path) -> Shell:
 def trial(subject: Subject, seconds: int, seed: int) -> dict[str, Finds]:
     """Fuzzes the three forms at once on one core, so that other load costs each the same."""
     shell = subject.shell
+    shell.run(["clang-19", "-shared", "-fPIC", SUPPORT / "crash_site.c", "-o", "crash_site.so"])
     outs = {name: shell.cwd / f"trial-{seed}-{name}" for name in subject.binaries}
     with ExitStack() as stack:
         children = [stack.enter_context(_own_shell(subject, outs[name]).start(subject.afl_fuzz(
@@ -88,4 +94,22 @@ def _finds(subject: Subject, instance: Path) -> Finds:
     queue = inputs_in(instance / "queue")
     covered = coverage.measure(subject.layout, subject.program, queue, subject.shell.log,
                                subject.shell.core)
-    return Finds(len(queue), covered.lines, len(list(instance.glob("crashes/id:*"))))
+    sites = {_crash_site(subject, path) for path in instance.glob("crashes/id:*")}
+    return Finds(afl_runs((instance / "fuzzer_stats").read_text()), len(queue), covered.lines,
+                 len(sites - {None}))
+
+
+def _crash_site(subject: Subject, path: Path) -> str | None:
+    """The innermost frame that is the program's own, if the input crashes the original."""
+    with scratch_folder(subject.shell.cwd) as folder:
+        shutil.copy(path, folder / "input")
+        words = [word.replace("@@", "input") for word in subject.arguments(fuzzed=False)]
+        try:
+            result = subprocess.run(
+                [subject.original, *words], cwd=folder, env={"LD_PRELOAD": "../crash_site.so"},
+                stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
+                timeout=GRACE_SECONDS)
+        except subprocess.TimeoutExpired:
+            return None
+    frame = re.search(rb"/original\((\w*\+0x\w+)\)", result.stderr)
+    return frame[1].decode() if frame else None
