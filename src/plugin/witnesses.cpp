@@ -23,15 +23,16 @@ public:
             append_range(known, counters);
     }
 
-    /* Ties the outcomes of a site to the ways out of the passage that it came from. */
-    void addSite(const Site &site, const Instruction &decider) {
-        auto found = sketch->deciders.find(Sketch::spotOf(*decider.getDebugLoc()));
+    /* Ties the outcomes of a site to the ways out of the passage that it came from. A switch has no
+     * condition. */
+    void addSite(const Site &site, const DILocation &location, const Instruction *condition) {
+        auto found = sketch->deciders.find(Sketch::spotOf(location));
         if (found == sketch->deciders.end() || found->second == Sketch::several)
             return;
         unsigned from = found->second;
-        if (isa<SwitchInst>(decider)) {
+        if (!condition) {
             addCases(site, from);
-        } else if (auto same = sketch->passages[from].test.agrees(Test::of(decider))) {
+        } else if (auto same = sketch->passages[from].test.agrees(Test::of(*condition))) {
             bool straight = *same != site.inverted;
             ways[{from, 0}].push_back(site.record.counter + straight);
             ways[{from, 1}].push_back(site.record.counter + !straight);
@@ -134,13 +135,14 @@ public:
         }
     }
 
+    /* `site.probe` may be gone by now: a switch is replaced when it is lowered. */
     void addSite(const Site &site) {
-        const auto *decider = site.record.kind == MIRAGE_SITE_SWITCH
-                                  ? site.probe
-                                  : dyn_cast_or_null<Instruction>(site.condition);
-        if (decider && speaksForLine(*decider))
-            if (Copy *copy = copyAt(*decider->getDebugLoc()))
-                copy->addSite(site, *decider);
+        const auto *condition = dyn_cast_or_null<Instruction>(site.condition);
+        const DILocation *location = condition ? condition->getDebugLoc().get() : nullptr;
+        if (site.record.kind == MIRAGE_SITE_SWITCH)
+            location = site.location;
+        if (Copy *copy = location && location->getLine() ? copyAt(*location) : nullptr)
+            copy->addSite(site, *location, condition);
     }
 
     void conclude() {
