@@ -22,26 +22,37 @@ static char **copy_command(char *const *argv, const char *program) {
     return copy;
 }
 
+void binary_describe(Binary *binary, const ExecutorOptions *options, const Executor *executor,
+                     uint64_t startup_nanos) {
+    char *folder = get_current_dir_name();
+    binary_free(binary);
+    *binary =
+        (Binary){.executor = *options,
+                 .folder = folder ? folder : memory_format("."),
+                 .startup_ms = (unsigned)(startup_nanos / NANOS_PER_MILLI),
+                 .harness = executor_is_harness(executor),
+                 .forks = strcmp(executor_kind(executor), "fork") == 0,
+                 .finds_leaks = executor_finds_leaks(executor) && !sanitizer_leaks_are_unwanted()};
+    binary->executor.argv = copy_command(options->argv, NULL);
+}
+
 bool binary_probe(Binary *binary, const ExecutorOptions *options, const char *sanitized,
                   Error *error) {
-    *binary = (Binary){.executor = *options, .folder = get_current_dir_name()};
-    binary->executor.argv = copy_command(options->argv, sanitized);
+    char **command = copy_command(options->argv, sanitized);
+    ExecutorOptions own = *options;
+    own.argv = command;
     if (sanitized) {
-        binary->executor.timeout_ms *= SANITIZED_FACTOR;
-        binary->executor.memory_mb *= SANITIZED_FACTOR;
+        own.timeout_ms *= SANITIZED_FACTOR;
+        own.memory_mb *= SANITIZED_FACTOR;
     }
-    if (!binary->folder)
-        return error_system(error, "cannot find the working folder");
     uint64_t started = clock_nanos();
-    Executor *executor = executor_start(&binary->executor, error);
-    if (!executor)
-        return false;
-    binary->startup_ms = (unsigned)((clock_nanos() - started) / NANOS_PER_MILLI);
-    binary->harness = executor_is_harness(executor);
-    binary->forks = strcmp(executor_kind(executor), "fork") == 0;
-    binary->finds_leaks = executor_finds_leaks(executor) && !sanitizer_leaks_are_unwanted();
+    Executor *executor = executor_start(&own, error);
+    bool ok = executor != NULL;
+    if (ok)
+        binary_describe(binary, &own, executor, clock_nanos() - started);
     executor_stop(executor);
-    return true;
+    free((void *)command);
+    return ok;
 }
 
 void binary_free(Binary *binary) {

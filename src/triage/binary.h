@@ -14,9 +14,13 @@ typedef struct Binary {
     bool finds_leaks;
 } Binary;
 
-/* Starts the target once, and so refuses one that cannot be run. With `sanitized`, the build is
- * that program with the target's arguments, as for --check. What `options` and `sanitized` point to
- * must outlive the build, which the caller frees either way. */
+/* Replaces `binary` with what an executor shows, which these options started in so much time. What
+ * they point to must outlive the binary. */
+void binary_describe(Binary *binary, const ExecutorOptions *options, const Executor *executor,
+                     uint64_t startup_nanos);
+
+/* Starts an executor for that, and so refuses a program that cannot be run. With `sanitized`, it is
+ * that program with the target's arguments, as for --check. */
 bool binary_probe(Binary *binary, const ExecutorOptions *options, const char *sanitized,
                   Error *error);
 void binary_free(Binary *binary);
