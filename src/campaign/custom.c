@@ -1,5 +1,6 @@
 #include "campaign/custom.h"
 
+#include "base/map.h"
 #include "executor/afl.h"
 
 #include <inttypes.h>
@@ -7,7 +8,8 @@
 
 /* For one task, which may be a thousand calls of a mutator. */
 #define TASK_TIMEOUT_MS 20000U
-/* Other stages make inputs that a mutator has never had to read, so a few failures are borne. */
+/* Other stages make inputs that a mutator has never had to read, so it may fail on some. One that
+ * has failed this often, and never worked, is broken. */
 #define BORNE_FAILURES 16U
 #define TOKENS_PER_DICTIONARY 64U
 #define MAX_TRIM_STEPS 1024U
@@ -19,7 +21,10 @@ typedef struct Holder {
     MirageMutationArea *area;
     unsigned abilities;
     const char *name;
-    uint64_t tasks[MIRAGE_TASK_FINISH + 1], failures[MIRAGE_TASK_FINISH + 1];
+    bool failed; /* in its last task */
+    bool has_worked[MIRAGE_TASK_FINISH + 1];
+    unsigned failures[MIRAGE_TASK_FINISH + 1];
+    Map fatal_entries;
 } Holder;
 
 /* Private copies of what a holder made. */
@@ -111,6 +116,7 @@ static const char *describe_failure(RunStatus status) {
 static bool perform(Holder *holder, MirageTask task, Error *error) {
     const Run *run;
     size_t count;
+    uint32_t made_before = holder->area->made.count;
     holder->area->task = task;
     executor_reserve(holder->executor, 0);
     executor_commit(holder->executor, 0);
@@ -119,14 +125,12 @@ static bool perform(Holder *holder, MirageTask task, Error *error) {
     holder->area->task = MIRAGE_TASK_NONE;
     if (!ok)
         return false;
-    holder->tasks[task]++;
-    holder->failures[task] += !finished && run->status != RUN_REJECTED;
-    if (finished || holder->failures[task] < BORNE_FAILURES ||
-        holder->failures[task] * 2 <= holder->tasks[task])
+    holder->failed = !finished && run->status != RUN_REJECTED;
+    holder->has_worked[task] |= finished || holder->area->made.count > made_before;
+    if (!holder->failed || holder->has_worked[task] || ++holder->failures[task] < BORNE_FAILURES)
         return true;
-    return error_set(error, "%s keeps %s: it has failed %" PRIu64 " times in %" PRIu64,
-                     holder->name, describe_failure(run->status), holder->failures[task],
-                     holder->tasks[task]);
+    return error_set(error, "%s keeps %s, and has not worked once",
+                     holder->name, describe_failure(run->status));
 }
 
 static void free_copies(Copies *copies) {
@@ -142,6 +146,8 @@ void custom_stop(Custom *custom) {
         perform(&custom->host, MIRAGE_TASK_FINISH, &ignored);
         executor_stop(custom->host.executor);
     }
+    map_free(&custom->harness.fatal_entries);
+    map_free(&custom->host.fatal_entries);
     path_list_free(&custom->host_command);
     free_copies(&custom->mutants);
     free(custom);
@@ -226,6 +232,10 @@ static Holder *choose_holder(Custom *custom, Rng *rng) {
 
 bool custom_mutate(Custom *custom, const Order *order, Rng *rng, Delivery *delivery, Error *error) {
     Holder *holder = custom->last = delivery->more ? custom->last : choose_holder(custom, rng);
+    if (holder->has_worked[MIRAGE_TASK_MUTATE] && map_get(&holder->fatal_entries, order->entry)) {
+        *delivery = (Delivery){0};
+        return true;
+    }
     Bytes pieces[1 + CUSTOM_PARTNERS] = {order->input};
     memcpy(pieces + 1, order->partners, sizeof order->partners);
     begin_task(custom, holder, pieces, COUNT_OF(pieces));
@@ -238,6 +248,8 @@ bool custom_mutate(Custom *custom, const Order *order, Rng *rng, Delivery *deliv
     }
     bool ok = perform(holder, delivery->more ? MIRAGE_TASK_MUTATE_MORE : MIRAGE_TASK_MUTATE, error);
     executor_set_timeout(custom->harness.executor, order->timeout_ms);
+    if (holder->failed && !made_count(holder))
+        *map_at(&holder->fatal_entries, order->entry) = true;
 
     Copies *mutants = &custom->mutants;
     mutants->bytes.size = mutants->list.count = 0;

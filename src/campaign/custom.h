@@ -1,7 +1,7 @@
 /* One worker's custom mutators: a harness's own, and AFL++'s libraries.
  *
  * They never run in the fuzzer. A harness's runs in the target and the libraries in a host process,
- * so one that crashes costs a turn. One that keeps failing ends the campaign with an error. */
+ * so one that crashes costs a turn. One that never works ends the campaign with an error. */
 #ifndef MIRAGE_CAMPAIGN_CUSTOM_H
 #define MIRAGE_CAMPAIGN_CUSTOM_H
 
