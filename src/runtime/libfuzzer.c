@@ -118,11 +118,13 @@ int LLVMFuzzerRunDriver(int *argc, char ***argv, MirageHarness *harness) {
     if (mirage_link.channel) {
         mirage_link.lane->is_harness = true;
         if (getenv(LIBFUZZER_STRICT_ENV)) {
+            mirage_vouch_calls(true);
             read_arguments(*argc, *argv, false);
             harness = mirage_guard(harness, &flags);
         }
         mirage_serve_harness(mirage_custom_offer(harness));
     }
+    mirage_vouch_calls(true);
     const char *replayed = getenv(LIBFUZZER_REPLAY_ENV);
     if (replayed) {
         read_arguments(*argc, *argv, false);

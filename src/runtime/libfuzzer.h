@@ -15,7 +15,8 @@ MIRAGE_EXPORT int LLVMFuzzerRunDriver(int *argc, char ***argv, MirageHarness *ha
 MirageHarness *mirage_custom_offer(MirageHarness *harness);
 
 /* Returns a harness that fails as `harness` would under libFuzzer with these flags, which must
- * last. By itself it then reports and exits as libFuzzer does. Under the fuzzer it aborts. */
+ * last. By itself it then reports and exits as libFuzzer does. Under the fuzzer it aborts.
+ * The caller has vouched for its calls, which the guard takes back while `harness` runs. */
 MirageHarness *mirage_guard(MirageHarness *harness, const LibFuzzerFlags *flags);
 
 /* The stat:: lines, if the guard's flags ask for them. */
@@ -47,12 +48,22 @@ static inline long long mirage_now_ms(void) {
 /* NOLINTBEGIN(bugprone-reserved-identifier): MemorySanitizer's names */
 void __msan_unpoison(const volatile void *address, size_t size) __attribute__((weak));
 void __msan_unpoison_param(size_t count) __attribute__((weak));
+void __msan_scoped_disable_interceptor_checks(void) __attribute__((weak));
+void __msan_scoped_enable_interceptor_checks(void) __attribute__((weak));
 /* NOLINTEND(bugprone-reserved-identifier) */
 
 /* MemorySanitizer does not see the runtime's own stores. */
 static inline void mirage_vouch(const void *address, size_t size) {
     if (__msan_unpoison)
         __msan_unpoison(address, size);
+}
+
+/* Whether it leaves this thread's calls of libc unchecked. The two nest. */
+static inline void mirage_vouch_calls(bool vouch) {
+    if (vouch && __msan_scoped_disable_interceptor_checks)
+        __msan_scoped_disable_interceptor_checks();
+    if (!vouch && __msan_scoped_enable_interceptor_checks)
+        __msan_scoped_enable_interceptor_checks();
 }
 
 static inline void mirage_vouch_arguments(size_t count) {

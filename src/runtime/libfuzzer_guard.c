@@ -48,7 +48,6 @@ static long long peak_mb(void) {
     long file = SYSCALL(SYS_open, "/proc/self/status", O_RDONLY | O_CLOEXEC);
     SYSCALL(SYS_read, file, text, sizeof text - 1);
     SYSCALL(SYS_close, file);
-    mirage_vouch(text, sizeof text);
     const char *line = strstr(text, "VmHWM:");
     return line ? strtoll(line + strlen("VmHWM:"), NULL, 10) >> 10 : 0;
 }
@@ -76,6 +75,7 @@ static void begin_report(void) {
     if (speaking)
         _exit((int)guard.flags->error_exitcode);
     speaking = true;
+    mirage_vouch_calls(true);
     while (atomic_exchange(&guard.failed, true))
         pause();
     mirage_say("==%d== ERROR: libFuzzer: ", getpid());
@@ -124,8 +124,10 @@ static int call(const uint8_t *data, size_t size) {
     memcpy(tail, data + size - watched, watched);
     atomic_store_explicit(&guard.blocks, 0, memory_order_relaxed);
     atomic_store_explicit(&guard.running, true, memory_order_release);
+    mirage_vouch_calls(false);
     mirage_vouch_arguments(2);
     int answer = guard.harness(data, size);
+    mirage_vouch_calls(true);
     atomic_store_explicit(&guard.running, false, memory_order_release);
     if (memcmp(head, data, watched) != 0 || memcmp(tail, data + size - watched, watched) != 0)
         fail("fuzz target overwrites its const input", "overwrites-const-input");
@@ -165,6 +167,7 @@ static int guarded_under_fuzzer(const uint8_t *data, size_t size) {
 static void on_signal(int signal) {
     if (getpid() != guard.process)
         mirage_die_by(signal);
+    mirage_vouch_calls(true);
     if (signal == SIGINT || signal == SIGTERM) {
         mirage_say("==%d== libFuzzer: run interrupted; exiting\n", getpid());
         conclude(LIBFUZZER_EXIT_INTERRUPT);
@@ -192,6 +195,7 @@ static void end_hang(void) {
 
 static void *watch(void *unused) {
     const LibFuzzerFlags *flags = guard.flags;
+    mirage_vouch_calls(true);
     while (!guard.failed) {
         nanosleep(&(struct timespec){.tv_nsec = LOOK_NANOS}, NULL);
         long long used = peak_mb();
