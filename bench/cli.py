@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bench import audit, commands, fuzzers, lines, optional, programs, repair, repaired, suites, whole
+from bench import (audit, commands, fuzzers, lines, optional, programs, repair, repaired, suites,
+                   whole)
 from bench.errors import BenchError
 from bench.files import default_scratch
 from bench.layout import PROJECT_BUILD, Layout
