@@ -7,6 +7,8 @@
 #define SCHEDULED_ONE_IN 4U
 #define MAX_DRAWS 8U
 #define CERTAIN_STUDIES 1U
+#define CERTAIN_OFFERS 2U
+#define OFFER_PLACES 4U
 
 static uint32_t holders(const void *corpus, uint32_t counter) {
     const Title *title = corpus_title(corpus, counter);
@@ -26,6 +28,52 @@ static Entry *older_entry(Search *search) {
                                                                                              : NULL;
 }
 
+/* Where the input ends, and where the last compares stopped reading. Returns how many. */
+static size_t find_ends(const Search *search, size_t *ends) {
+    size_t count = 0;
+    ends[count++] = search->log.input.size;
+    for (size_t i = search->log.compares.count; i-- && count < OFFER_PLACES;) {
+        const MirageCompare *compare = &search->log.compares.items[i];
+        const Site *site = &search->trials.program.sites.items[compare->site];
+        Span span;
+        if ((compare_span(&search->log, compare, site, 0, &span) ||
+             compare_span(&search->log, compare, site, 1, &span)) &&
+            span.last + 1 < ends[count - 1])
+            ends[count++] = span.last + 1;
+    }
+    return count;
+}
+
+static bool is_logged(const Search *search, uint32_t site) {
+    for (size_t i = 0; i < search->log.compares.count; i++)
+        if (search->log.compares.items[i].site == site)
+            return true;
+    return false;
+}
+
+/* A string that is empty has no byte with a label, and no solver sees its compare. */
+static void offer_missing_words(Search *search, const Entry *entry, bool sealed) {
+    Trials *trials = &search->trials;
+    trials_switch(trials, STAGE_TOKENS, search_lane(search, sealed));
+    size_t ends[OFFER_PLACES], end_count = find_ends(search, ends);
+    LIST(Bytes) words = {0};
+    Trace trace = corpus_trace(trials->corpus, entry);
+    for (size_t i = 0; i < trace.size; i++) {
+        uint32_t number = trials->program.counters.items[hit_counter(trace.hits[i])].site;
+        const Site *site = number == NO_SITE ? NULL : &trials->program.sites.items[number];
+        if (site && site->token.size && coverage_on_frontier(trials->coverage, number) &&
+            !is_logged(search, number) &&
+            search_attempt(search, search_key(STAGE_TOKENS, number), CERTAIN_OFFERS))
+            LIST_ADD(&words, site->token);
+    }
+    for (size_t i = 0; i < words.count * end_count; i++) {
+        buffer_assign(&search->candidate, entry->input);
+        buffer_replace(&search->candidate, ends[i % end_count], 0, words.items[i / end_count]);
+        trials_add(trials, buffer_bytes(&search->candidate));
+    }
+    free(words.items);
+}
+
 static void study(Search *search, Entry *entry, bool fresh) {
     Trials *trials = &search->trials;
     if (!search_taint(search, entry->input, false))
@@ -42,6 +90,8 @@ static void study(Search *search, Entry *entry, bool fresh) {
     if (search_has(search, STAGE_TOKENS))
         tokens_from_log(search->learnt, &trials->program, &search->log);
     turn_compares(search, insight->sealed, fresh);
+    if (search_has(search, STAGE_TOKENS))
+        offer_missing_words(search, entry, insight->sealed);
 }
 
 bool study_stage(Search *search) {

@@ -315,6 +315,10 @@ void follow_lead(Search *search) {
         (lead.sealed ? search_taint_forced(search, input) : search_taint(search, input, false)))
         turn(&(Turning){.search = search, .sealed = lead.sealed, .all_sites = true, .lead = &lead});
 
+    /* No coverage shows that a word has grown, but it is progress all the same. */
+    if (search->leads.count > waiting && lead.site != NO_SITE)
+        search->trials.reward += FEATURE_REWARD;
+
     /* A word that goes no further is whole, and may fit better elsewhere. */
     Bytes word = {lead.input.data + lead.matched.first, lead.matched.last - lead.matched.first + 1};
     if (search->leads.count == waiting && word.size > 2 && word.size <= MAX_WORD &&
