@@ -2,6 +2,7 @@
 
 #include "abi/module.h"
 #include "base/clock.h"
+#include "campaign/checker.h"
 #include "campaign/custom.h"
 
 #include <math.h>
@@ -154,6 +155,7 @@ static Find keep_if_new(Trials *trials, const Run *run, int finder) {
 
 static Batch run_source(Trials *trials, unsigned reports) {
     Batch batch = execute(trials, MIRAGE_SOURCE, reports);
+    checker_sample(trials->options->checker, batch.runs, batch.count);
     for (size_t i = 0; i < batch.count && !trials->error.message[0]; i++) {
         const Run *run = &batch.runs[i];
         if (run->status == RUN_OK) {

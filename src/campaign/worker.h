@@ -21,6 +21,7 @@ typedef struct WorkerOptions {
     int phantom_share; /* percent of the time, or -1 to go by yield */
     const Dictionary *dictionary;
     const PathList *mutators; /* AFL++'s libraries; may be NULL */
+    struct Checker *checker;  /* may be NULL */
     Team *team;               /* of a cluster, or NULL */
 } WorkerOptions;
 
