@@ -25,7 +25,7 @@ static bool write_tracefile(OpenFolder *folder, const char *path, Error *error) 
 
 ExitStatus command_cov(Arguments *arguments, Error *error) {
     OpenFolder folder = {0};
-    bool ok = folder_open(&folder, arguments, error) &&
+    bool ok = folder_open(&folder, arguments, MIRROR_ALL, error) &&
               (!arguments->lcov || destination_check(arguments->lcov, error)) &&
               folder_survey(&folder, arguments, error) &&
               (!arguments->lcov || write_tracefile(&folder, arguments->lcov, error));

@@ -5,11 +5,21 @@
 #include "report/names.h"
 #include "report/stuck.h"
 
-bool folder_open(OpenFolder *folder, const Arguments *arguments, Error *error) {
+static bool open_mirror(OpenFolder *folder, const char *url, MirrorDepth depth, Error *error) {
+    folder->mirror = memory_new(1, sizeof *folder->mirror);
+    if (!mirror_open(folder->mirror, url, depth, error))
+        return false;
+    folder->name = memory_format("%s", folder->mirror->name);
+    folder->store = store_new(folder->mirror->folder);
+    return true;
+}
+
+bool folder_open(OpenFolder *folder, const Arguments *arguments, MirrorDepth depth, Error *error) {
     const PathList *operands = &arguments->operands;
     if (operands->count > 1)
-        return error_set(error, "%s is one word too many: give one output folder, and a target "
-                                "only after --", operands->items[1]);
+        return error_set(error, "give one output folder, and a target only after --");
+    if (operands->count && address_is_url(operands->items[0]))
+        return open_mirror(folder, operands->items[0], depth, error);
     folder->name = memory_format("%s", operands->count ? operands->items[0] : DEFAULT_OUTPUT);
     if (!file_is_folder(folder->name))
         return error_set(error, "%s %s: name the folder that 'mirage fuzz' wrote", folder->name,
@@ -26,6 +36,9 @@ void folder_close(OpenFolder *folder) {
     subject_free(&folder->subject);
     if (folder->store)
         store_free(folder->store);
+    if (folder->mirror)
+        mirror_close(folder->mirror);
+    free(folder->mirror);
     free(folder->name);
 }
 
@@ -34,8 +47,10 @@ static void show(void *meter, const char *task, size_t done, size_t total) {
 }
 
 bool folder_survey(OpenFolder *folder, Arguments *arguments, Error *error) {
+    if (folder->mirror && arguments->target.command.count == 0)
+        return error_set(error, "a cluster remembers no target: put its command after --");
     folder->meter = meter_start();
-    if (!subject_settle(&folder->subject, arguments, folder->name, error) ||
+    if (!subject_settle(&folder->subject, arguments, folder->mirror ? NULL : folder->name, error) ||
         !store_find_entries(folder->store, &folder->inputs, error) ||
         !survey_run(&folder->survey, &folder->subject.executor, &folder->inputs,
                     (Onlooker){show, &folder->meter}, error))

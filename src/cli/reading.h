@@ -5,12 +5,14 @@
 #include "cli/meter.h"
 #include "cli/subject.h"
 #include "survey/survey.h"
+#include "sync/mirror.h"
 
 #include <jansson.h>
 
 /* Starts as `{0}`. */
 typedef struct OpenFolder {
-    char *name; /* as the user spelled it */
+    char *name;     /* as the user spelled it, but without a URL's secrets */
+    Mirror *mirror; /* if it is a copy of a cluster's campaign */
     Store *store;
     Subject subject;
     PathList inputs;
@@ -19,8 +21,9 @@ typedef struct OpenFolder {
     PathList notes; /* for the user, on the survey */
 } OpenFolder;
 
-/* Opens the one operand, or the default. The caller closes `folder` either way. */
-bool folder_open(OpenFolder *folder, const Arguments *arguments, Error *error);
+/* Opens the one operand, or the default. Of a cluster's URL, it copies as much as `depth` says. The
+ * caller closes `folder` either way. */
+bool folder_open(OpenFolder *folder, const Arguments *arguments, MirrorDepth depth, Error *error);
 void folder_close(OpenFolder *folder);
 
 /* Runs its corpus through the target that it remembers, or the one after "--". This may change the

@@ -19,7 +19,8 @@ const char stuck_details[] =
 ExitStatus command_stuck(Arguments *arguments, Error *error) {
     OpenFolder folder = {0};
     json_t *stuck = NULL;
-    if (folder_open(&folder, arguments, error) && folder_survey(&folder, arguments, error))
+    if (folder_open(&folder, arguments, MIRROR_ALL, error) &&
+        folder_survey(&folder, arguments, error))
         stuck = folder_find_stuck(&folder, limit_of(arguments, DEFAULT_SITES), error);
     ExitStatus status = stuck ? EXIT_NO_BUG : EXIT_TROUBLE;
     Buffer text = {0};
