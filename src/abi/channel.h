@@ -13,6 +13,7 @@
 #include "abi/taint.h"
 
 #include <stdalign.h>
+#include <stdbool.h>
 
 /* Holds the lane's number, one digit. The file is open as MIRAGE_CHANNEL_FD. */
 #define MIRAGE_LANE_ENV "MIRAGE_LANE"
@@ -26,6 +27,7 @@
 #define MIRAGE_STOP_SIGNAL 62
 
 #define MIRAGE_MAX_BATCH 1024U
+#define MIRAGE_MAX_KEPT 64U
 #define MIRAGE_MAX_REASON 128U
 #define MIRAGE_TABLE_BYTES (1U << 30)
 /* Inputs and traces are added while less than this is used, so that a batch stays in the cache. */
@@ -56,7 +58,9 @@ typedef enum MirageStatus {
     MIRAGE_CRASH,
     MIRAGE_TIMEOUT,
     MIRAGE_OUT_OF_MEMORY,
-    MIRAGE_RETRY /* only as a verdict: make the run again, in a new runner */
+    /* These are only verdicts. */
+    MIRAGE_RETRY,      /* make the run again, in a new runner */
+    MIRAGE_OUT_OF_DISK /* its result is a crash by SIGXFSZ */
 } MirageStatus;
 
 enum {
@@ -78,7 +82,11 @@ typedef struct MirageLane {
     _Atomic int32_t runner;       /* its process, or 0 */
     _Atomic uint32_t runner_runs; /* how many it has finished */
     uint64_t runs, renewals;      /* of all runners: their runs, and those that spoilt a snapshot */
-    char reason[MIRAGE_MAX_REASON]; /* why snapshot gave way to fork */
+    char reason[MIRAGE_MAX_REASON];     /* why snapshot gave way to fork */
+    char last_words[MIRAGE_MAX_REASON]; /* of a runtime that gave up */
+    uint32_t is_in_harness;             /* a fresh run has called it, and it has not returned */
+    /* Hashes of the names in the scratch folder that belong to the target, and not to a run. */
+    uint32_t kept_count, kept[MIRAGE_MAX_KEPT];
 } MirageLane;
 
 typedef struct MirageInput {
@@ -110,15 +118,24 @@ static inline uint32_t mirage_verdict(uint32_t run, MirageStatus status) {
     return run << 8 | status;
 }
 
-/* The file from which a main() reads its input. The runtime removes all else from its folder. */
-#define MIRAGE_INPUT_NAME "input"
+/* What becomes of the files that a harness's runner first leaves. */
+typedef enum MirageFate {
+    MIRAGE_FILES_UNKNOWN,
+    MIRAGE_FILES_STAY,
+    MIRAGE_FILES_GO
+} MirageFate;
 
+#define MIRAGE_UNREAD_TIME 1
+
+/* The scratch folder, and the file from which a main() reads its input. */
 typedef struct MirageFile {
-    uint32_t is_stdin;   /* from the fuzzer */
-    uint32_t littered;   /* a run may have changed the file or its folder */
-    uint32_t generation; /* rises when the file is made anew */
-    uint64_t inode, size;
-    char folder[MIRAGE_MAX_PATH]; /* absolute, from the fuzzer */
+    uint32_t is_stdin;     /* from the fuzzer */
+    uint32_t marks_unread; /* from the fuzzer: its time of access is set to MIRAGE_UNREAD_TIME */
+    uint32_t littered;     /* a run may have changed the file or the folder */
+    uint32_t generation;   /* rises when the file is made anew */
+    uint32_t first_files;  /* a MirageFate */
+    uint64_t identity, size;
+    char folder[MIRAGE_MAX_PATH], input[MIRAGE_MAX_PATH]; /* absolute, from the fuzzer */
 } MirageFile;
 
 /* A module's first counter and first site are multiples of the page size. */
@@ -156,5 +173,28 @@ typedef struct MirageChannel {
     MirageInput inputs[MIRAGE_MAX_BATCH];
     uint8_t input_bytes[MIRAGE_BATCH_BYTES + MIRAGE_MAX_INPUT];
 } MirageChannel;
+
+/* Of a name, up to any slash. */
+static inline uint32_t mirage_name_hash(const char *name) {
+    uint32_t hash = 0;
+    for (; *name && *name != '/'; name++)
+        hash = (hash + (uint8_t)*name) * 0x9e3779b1U;
+    return hash;
+}
+
+static inline bool mirage_lane_keeps(const MirageLane *lane, const char *name) {
+    uint32_t hash = mirage_name_hash(name);
+    for (uint32_t i = 0; i < MIRAGE_MAX_KEPT && i < lane->kept_count; i++)
+        if (lane->kept[i] == hash)
+            return true;
+    return false;
+}
+
+static inline bool mirage_channel_keeps(const MirageChannel *channel, const char *name) {
+    for (unsigned lane = 0; lane < MIRAGE_LANES; lane++)
+        if (mirage_lane_keeps(&channel->lanes[lane], name))
+            return true;
+    return false;
+}
 
 #endif

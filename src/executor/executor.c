@@ -96,6 +96,10 @@ bool executor_finds_leaks(const Executor *executor) {
     return executor->channel->failure.finds_leaks != 0;
 }
 
+uint64_t executor_outgrown(const Executor *executor) {
+    return target_outgrown(executor->target);
+}
+
 size_t executor_module_count(const Executor *executor) {
     return target_registry(executor->target)->count;
 }
@@ -246,7 +250,12 @@ static bool run_batch(Executor *executor, MirageVariant variant, Request request
     return true;
 }
 
+/* Its shortcuts go first. */
 static void abandon_snapshot(Executor *executor) {
+    if (target_drop_shortcuts(executor->target)) {
+        executor->check = (Check){0};
+        return;
+    }
     target_restart(executor->target, MIRAGE_FORK);
     executor->kind = MIRAGE_FORK;
     executor->fallback_reason =

@@ -19,12 +19,12 @@
 
 typedef struct Executor Executor;
 
-/* Where a target runs and what it may touch. `{0}` is a scratch folder, and nothing outside it.
+/* Where a target runs and what it may write. `{0}` is a scratch folder, and nothing outside it.
  * Relative paths start from the fuzzer's working folder. */
 typedef struct Surroundings {
     const char *work_folder; /* --work-folder */
     const char *extension;   /* -e: of the input's file, with or without its dot */
-    const char *input_file;  /* -f: where the target expects its input */
+    const char *input_file;  /* -f; if it is relative, then to the target's folder */
     char *const *writable;   /* --allow-write */
     size_t writable_count;
     bool allow_network;
@@ -39,6 +39,7 @@ typedef struct ExecutorOptions {
     bool without_snapshot;
     Surroundings surroundings;
     SanitizerUse sanitizer_use; /* of fresh runs */
+    bool keeps_output;          /* of fresh runs: standard output goes where standard error does */
     const atomic_bool *stop;    /* may be NULL; once true, works like `executor_interrupt` */
 } ExecutorOptions;
 
@@ -92,6 +93,9 @@ const char *executor_fallback_reason(const Executor *executor);
 bool executor_is_harness(const Executor *executor);
 /* Whether LeakSanitizer is linked in. */
 bool executor_finds_leaks(const Executor *executor);
+
+/* How often a runner was replaced for having outgrown the memory limit over many runs. */
+uint64_t executor_outgrown(const Executor *executor);
 
 /* Modules are only ever added, also by runs that call `dlopen`. */
 size_t executor_module_count(const Executor *executor);

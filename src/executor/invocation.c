@@ -18,13 +18,22 @@ static void add_anchored(Buffer *text, const char *word) {
     free(path);
 }
 
-static char *build_argument(Invocation *invocation, const char *word, const char *input_path) {
+/* A file of that name in the user's folder is not the one that is meant. */
+static bool is_input_word(const char *word, const Places *places) {
+    const char *value = strchr(word, '=');
+    return places->input_word && (strcmp(word, places->input_word) == 0 ||
+                                  (value && strcmp(value + 1, places->input_word) == 0));
+}
+
+static char *build_argument(Invocation *invocation, const char *word, const Places *places) {
     Buffer text = {0};
     const char *value = strchr(word, '=');
     if (strstr(word, "@@")) {
         invocation->names_input = true;
         for (const char *mark; (mark = strstr(word, "@@")); word = mark + 2)
-            text_add(&text, "%.*s%s", (int)(mark - word), word, input_path);
+            text_add(&text, "%.*s%s", (int)(mark - word), word, places->input);
+        text_add(&text, "%s", word);
+    } else if (is_input_word(word, places)) {
         text_add(&text, "%s", word);
     } else if (value && !file_exists(word)) {
         text_add(&text, "%.*s", (int)(value + 1 - word), word);
@@ -72,7 +81,8 @@ static bool is_replaced(const char *definition) {
     for (size_t i = 0; i < SANITIZER_COUNT; i++)
         if (defines(definition, sanitizer_variable(i)))
             return true;
-    return defines(definition, MIRAGE_LANE_ENV) || defines(definition, MIRAGE_VARIANT_ENV);
+    return defines(definition, MIRAGE_LANE_ENV) || defines(definition, MIRAGE_VARIANT_ENV) ||
+           defines(definition, "PWD") || defines(definition, "TMPDIR");
 }
 
 static char *inherit(const char *definition) {
@@ -85,9 +95,11 @@ static char *inherit(const char *definition) {
     return text_take(&text);
 }
 
-static void build_environment(PathList *environment, SanitizerUse use) {
+static void build_environment(PathList *environment, const Places *places, SanitizerUse use) {
     bool fresh = use != SANITIZE_FOR_FUZZING;
     LIST_ADD(environment, memory_format(MIRAGE_LANE_ENV "=0"));
+    LIST_ADD(environment, memory_format("PWD=%s", places->folder));
+    LIST_ADD(environment, memory_format("TMPDIR=%s", places->temporary));
     /* Otherwise every run would look its functions up again. */
     if (!fresh && !getenv("LD_BIND_NOW"))
         LIST_ADD(environment, memory_format("LD_BIND_NOW=1"));
@@ -103,12 +115,13 @@ static void build_environment(PathList *environment, SanitizerUse use) {
 }
 
 void invocation_build(Invocation *invocation, const char *program, char *const *argv,
-                      const char *input_path, SanitizerUse use) {
+                      const Places *places, SanitizerUse use) {
+    invocation->names_input = places->input_word != NULL;
     LIST_ADD(&invocation->arguments, memory_format("%s", program));
     for (char *const *word = argv + 1; *word; word++)
-        LIST_ADD(&invocation->arguments, build_argument(invocation, *word, input_path));
+        LIST_ADD(&invocation->arguments, build_argument(invocation, *word, places));
     LIST_ADD(&invocation->arguments, NULL);
-    build_environment(&invocation->environment, use);
+    build_environment(&invocation->environment, places, use);
 }
 
 void invocation_set_lane(Invocation *invocation, unsigned lane) {

@@ -5,16 +5,23 @@
 #include "base/file.h"
 #include "executor/sanitizers.h"
 
+/* Absolute paths, but for `input_word`: what the user called the input's file, or NULL. */
+typedef struct Places {
+    const char *input, *input_word;
+    const char *folder, *temporary;
+} Places;
+
 /* Starts as `{0}`. */
 typedef struct Invocation {
     PathList arguments, environment; /* both end with NULL */
-    bool names_input;                /* an argument had "@@" */
+    bool names_input;                /* it is a file, and not standard input */
+    bool keeps_output;               /* standard output goes where standard error does */
     char *launcher; /* executed in place of the program, with the same arguments; or NULL */
 } Invocation;
 
 /* `program` takes the place of `argv[0]`. Only a start for fuzzing is tuned for speed. */
 void invocation_build(Invocation *invocation, const char *program, char *const *argv,
-                      const char *input_path, SanitizerUse use);
+                      const Places *places, SanitizerUse use);
 
 /* Chooses the lane that the next process to be started serves. */
 void invocation_set_lane(Invocation *invocation, unsigned lane);

@@ -1,7 +1,9 @@
 #include "executor/process.h"
 
 #include "abi/channel.h"
+#include "executor/containment.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -22,7 +24,7 @@
 
 typedef struct Launch {
     const Invocation *invocation;
-    const char *folder;
+    const Workspace *workspace;
     int channel, errors;
     pid_t parent;
     volatile int failure; /* an errno, written by the child */
@@ -34,8 +36,8 @@ static bool place_descriptors(const Launch *launch) {
     int errors = fcntl(launch->errors, F_DUPFD, MIRAGE_CHANNEL_FD + 1);
     int null = open("/dev/null", O_RDWR);
     return channel >= 0 && errors >= 0 && null >= 0 && dup2(null, STDIN_FILENO) >= 0 &&
-           dup2(null, STDOUT_FILENO) >= 0 && dup2(errors, STDERR_FILENO) >= 0 &&
-           dup2(channel, MIRAGE_CHANNEL_FD) >= 0 &&
+           dup2(launch->invocation->keeps_output ? errors : null, STDOUT_FILENO) >= 0 &&
+           dup2(errors, STDERR_FILENO) >= 0 && dup2(channel, MIRAGE_CHANNEL_FD) >= 0 &&
            close_range(STDERR_FILENO + 1, MIRAGE_CHANNEL_FD - 1, 0) == 0 &&
            close_range(MIRAGE_CHANNEL_FD + 1, UINT_MAX, 0) == 0;
 }
@@ -55,7 +57,8 @@ static _Noreturn void become_target(Launch *launch) {
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     /* Fixed addresses make runs repeat. Containers may refuse, which does no other harm. */
     personality(PER_LINUX | ADDR_NO_RANDOMIZE);
-    if (getppid() == launch->parent && chdir(launch->folder) == 0 && place_descriptors(launch)) {
+    if (getppid() == launch->parent && chdir(launch->workspace->folder) == 0 &&
+        containment_enter(launch->workspace->rules) && place_descriptors(launch)) {
         char *const *arguments = launch->invocation->arguments.items;
         const char *launcher = launch->invocation->launcher;
         reset_signals();
@@ -82,12 +85,12 @@ static pid_t spawn(Launch *launch) {
     return id;
 }
 
-bool process_start(Process *process, const Invocation *invocation, const char *folder, int channel,
-                   Error *error) {
+bool process_start(Process *process, const Invocation *invocation, const Workspace *workspace,
+                   int channel, Error *error) {
     int errors = memfd_create("mirage-errors", MFD_CLOEXEC);
     if (errors < 0)
         return error_system(error, "cannot start %s", invocation->arguments.items[0]);
-    Launch launch = {invocation, folder, channel, errors, getpid(), 0};
+    Launch launch = {invocation, workspace, channel, errors, getpid(), 0};
     pid_t id = spawn(&launch);
     if (!launch.failure) {
         *process = (Process){id, errors};
@@ -109,13 +112,29 @@ bool process_has_ended(const Process *process, int *ending) {
     return true;
 }
 
+/* For a server that could not do this itself. Its number is not reused before it is waited for. */
+static void end_session(pid_t session) {
+    DIR *processes = opendir("/proc");
+    for (const struct dirent *entry; processes && (entry = readdir(processes));) {
+        pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (id > 0 && getsid(id) == session)
+            kill(id, SIGKILL);
+    }
+    if (processes)
+        closedir(processes);
+}
+
 void process_stop(Process *process) {
     if (!process->id)
         return;
     int ending;
+    bool had_ended = process_has_ended(process, &ending);
     kill(-process->id, MIRAGE_STOP_SIGNAL);
+    kill(-process->id, SIGCONT);
     for (unsigned i = 0; i < STOP_PAUSES && !process_has_ended(process, &ending); i++)
         nanosleep(&(struct timespec){.tv_nsec = STOP_PAUSE_NANOS}, NULL);
+    if (had_ended || !process_has_ended(process, &ending))
+        end_session(process->id);
     kill(-process->id, SIGKILL);
     while (waitpid(process->id, NULL, 0) < 0 && errno == EINTR)
         continue;

@@ -3,6 +3,7 @@
 #define MIRAGE_EXECUTOR_PROCESS_H
 
 #include "executor/invocation.h"
+#include "executor/workspace.h"
 
 #include <sys/types.h>
 
@@ -12,9 +13,9 @@ typedef struct Process {
     int errors;
 } Process;
 
-/* The process is out of the terminal's reach, and dies with the calling thread. */
-bool process_start(Process *process, const Invocation *invocation, const char *folder, int channel,
-                   Error *error);
+/* The process is contained, is out of the terminal's reach, and dies with the calling thread. */
+bool process_start(Process *process, const Invocation *invocation, const Workspace *workspace,
+                   int channel, Error *error);
 
 /* If it has ended, stores how, as `waitid` gives it: an exit code, or minus a signal. */
 bool process_has_ended(const Process *process, int *ending);

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -15,6 +16,7 @@
 #define OPEN_FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 /* The folder's path must fit the channel. */
 #define MAX_PARENT 900U
+#define LEAST_USAGE 4096U
 /* A younger folder may be one that its maker is about to lock. */
 #define ABANDONED_SECONDS 10
 
@@ -28,19 +30,67 @@ static const char *parent_folder(void) {
 }
 
 /* Follows no link. */
+static DIR *open_folder(int parent, const char *name) {
+    int descriptor = openat(parent, name, OPEN_FOLDER);
+    return descriptor < 0 ? NULL : fdopendir(descriptor);
+}
+
+/* Closes the folder after its last entry. */
+static const char *next_name(DIR *folder) {
+    if (!folder)
+        return NULL;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            return entry->d_name;
+    closedir(folder);
+    return NULL;
+}
+
 static void remove_tree(int parent, const char *name) {
     if (unlinkat(parent, name, 0) == 0 || errno != EISDIR)
         return;
     fchmodat(parent, name, 0700, 0);
-    int inner = openat(parent, name, OPEN_FOLDER);
-    DIR *folder = inner < 0 ? NULL : fdopendir(inner);
-    if (!folder)
-        return;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            remove_tree(inner, entry->d_name);
-    closedir(folder);
+    DIR *folder = open_folder(parent, name);
+    for (const char *inner; (inner = next_name(folder));)
+        remove_tree(dirfd(folder), inner);
     unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+void scratch_clear(const Scratch *scratch, bool (*keeps)(const char *name, const void *context),
+                   const void *context) {
+    fchmod(scratch->lock, 0700);
+    DIR *folder = open_folder(scratch->lock, ".");
+    for (const char *name; (name = next_name(folder));)
+        if (!keeps || !keeps(name, context))
+            remove_tree(dirfd(folder), name);
+}
+
+static void add_usage(int parent, const char *name, uint64_t limit, uint64_t *usage) {
+    DIR *folder = open_folder(parent, name);
+    struct stat status;
+    for (const char *inner; (inner = next_name(folder));) {
+        if (*usage > limit || fstatat(dirfd(folder), inner, &status, AT_SYMLINK_NOFOLLOW) != 0)
+            continue;
+        *usage += MAX((uint64_t)status.st_blocks * S_BLKSIZE, LEAST_USAGE);
+        if (S_ISDIR(status.st_mode))
+            add_usage(dirfd(folder), inner, limit, usage);
+    }
+}
+
+uint64_t scratch_usage(const Scratch *scratch, uint64_t limit) {
+    uint64_t usage = 0;
+    add_usage(scratch->lock, ".", limit, &usage);
+    return usage;
+}
+
+uint64_t scratch_room(const Scratch *scratch) {
+    struct statvfs disk;
+    return fstatvfs(scratch->lock, &disk) == 0 && disk.f_blocks ? disk.f_bavail * disk.f_frsize
+                                                                : UINT64_MAX;
+}
+
+bool scratch_holds(const char *path) {
+    return strstr(path, "/" PREFIX) != NULL;
 }
 
 bool scratch_make(Scratch *scratch, Error *error) {

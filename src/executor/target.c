@@ -5,7 +5,6 @@
 #include "executor/afl.h"
 #include "executor/process.h"
 #include "executor/program.h"
-#include "executor/scratch.h"
 #include "executor/watchdog.h"
 
 #include <fcntl.h>
@@ -24,6 +23,14 @@
 #define START_PERIOD (5 * NANOS_PER_MILLI)
 /* Batches that end before the watchdog's first look have their runner's size checked this often. */
 #define GROWTH_PERIOD (20 * NANOS_PER_MILLI)
+/* The same for the scratch folder, which takes longer to measure. */
+#define DISK_PERIOD (200 * NANOS_PER_MILLI)
+/* A run's files may take this fraction of its memory limit, since they are usually in memory, or at
+ * least the least; but no more than a fraction of what is free, since workers share that. */
+#define DISK_PER_MEMORY 8U
+#define LEAST_DISK ((uint64_t)4 * MIRAGE_MAX_INPUT)
+#define DISK_PER_ROOM 2U
+#define LOCK_PAUSE_NANOS 500000
 #define QUOTED_ERRORS 600U
 
 /* What each lane runs, and its allowance as a multiple of the user's limits. */
@@ -46,11 +53,13 @@ typedef struct Server {
 struct Target {
     MirageChannel *channel;
     int channel_file;
-    Scratch scratch;
+    Workspace workspace;
     Invocation invocation;
     Registry registry;
     MirageKind kind;
     unsigned timeout_ms, memory_mb;
+    uint64_t disk_limit, disk_checked, outgrown;
+    bool without_shortcuts;
     _Atomic bool interrupted;
     const atomic_bool *stop;
     Server servers[MIRAGE_LANES];
@@ -71,7 +80,8 @@ static bool await_turn(MirageLane *lane, uint64_t nanos) {
 /* Sets the error to what the target did, followed by its own last words. */
 static bool blame(const Target *target, const Process *process, const char *deed, Error *error) {
     Buffer errors = {0}, text = {0};
-    process_read_errors(process, &errors);
+    if (process->id)
+        process_read_errors(process, &errors);
     while (errors.size && errors.data[errors.size - 1] == '\n')
         errors.size--;
     size_t quoted = MIN(errors.size, QUOTED_ERRORS);
@@ -81,6 +91,10 @@ static bool blame(const Target *target, const Process *process, const char *deed
     free(words);
     buffer_free(&errors);
     return false;
+}
+
+bool target_blame(const Target *target, const char *deed, Error *error) {
+    return blame(target, &target->servers[MIRAGE_SOURCE].process, deed, error);
 }
 
 static bool explain_early_end(const Target *target, const Process *process, int ending,
@@ -98,6 +112,25 @@ static bool explain_early_end(const Target *target, const Process *process, int 
     return false;
 }
 
+static void tell_janitor(const Target *target) {
+    pid_t groups[MIRAGE_LANES];
+    for (unsigned number = 0; number < MIRAGE_LANES; number++)
+        groups[number] = target->servers[number].process.id;
+    janitor_tell(&target->workspace.janitor, groups, MIRAGE_LANES);
+}
+
+static void stop_server(Target *target, unsigned number) {
+    if (!target->servers[number].process.id)
+        return;
+    process_stop(&target->servers[number].process);
+    target->channel->lanes[number].kept_count = 0;
+    tell_janitor(target);
+}
+
+static bool is_kept(const char *name, const void *channel) {
+    return mirage_channel_keeps(channel, name);
+}
+
 static bool launch(Target *target, unsigned number, Error *error) {
     MirageChannel *channel = target->channel;
     channel->fuzzer_version = MIRAGE_ABI_VERSION;
@@ -105,18 +138,23 @@ static bool launch(Target *target, unsigned number, Error *error) {
     channel->batch.running = false;
     channel->file.is_stdin = !target->invocation.names_input;
     channel->file.littered = true;
-    snprintf(channel->file.folder, sizeof channel->file.folder, "%s", target->scratch.path);
+    snprintf(channel->file.folder, MIRAGE_MAX_PATH, "%s", target->workspace.scratch.path);
+    snprintf(channel->file.input, MIRAGE_MAX_PATH, "%s", target->workspace.input);
     channel->lanes[number] = (MirageLane){
         .turn = MIRAGE_TURN_STARTING,
         .variant = lane_kinds[number].variant,
         .kind = number == MIRAGE_CHECK_LANE ? MIRAGE_FORK : target->kind,
         .memory_mb = target->memory_mb * lane_kinds[number].memory,
         .fork_early = target->servers[number].fork_early,
+        .without_shortcuts = target->without_shortcuts,
     };
+    scratch_clear(&target->workspace.scratch, is_kept, channel);
     registry_publish(&target->registry, channel);
     invocation_set_lane(&target->invocation, number);
-    return process_start(&target->servers[number].process, &target->invocation,
-                         target->scratch.path, target->channel_file, error);
+    bool started = process_start(&target->servers[number].process, &target->invocation,
+                                 &target->workspace, target->channel_file, error);
+    tell_janitor(target);
+    return started;
 }
 
 static bool await_ready(Target *target, unsigned number, Error *error) {
@@ -147,7 +185,7 @@ static bool start_server(Target *target, unsigned number, Error *error) {
     registry_update(&target->registry, channel);
     if (ready)
         return true;
-    process_stop(&server->process);
+    stop_server(target, number);
     if (server->fork_early || !channel->lanes[number].fork_early)
         return false;
     server->fork_early = true;
@@ -169,19 +207,49 @@ static bool open_channel(Target *target, Error *error) {
 }
 
 static bool prepare_command(Target *target, const ExecutorOptions *options, Error *error) {
+    Invocation *invocation = &target->invocation;
+    const Workspace *workspace = &target->workspace;
     char *program = program_find(options->argv[0], error);
-    bool ok = program &&
-              (program_check(program, error) ||
-               (target->invocation.launcher = afl_find_bridge(program, error))) &&
-              scratch_make(&target->scratch, error);
+    bool ok = program && (program_check(program, error) ||
+                          (invocation->launcher = afl_find_bridge(program, error)));
     if (ok) {
-        char *input = memory_format("%s/" MIRAGE_INPUT_NAME, target->scratch.path);
-        invocation_build(&target->invocation, program, options->argv, input,
-                         target->kind == MIRAGE_FRESH ? options->sanitizer_use
-                                                      : SANITIZE_FOR_FUZZING);
-        free(input);
+        bool fresh = target->kind == MIRAGE_FRESH;
+        Places places = {workspace->input, options->surroundings.input_file, workspace->folder,
+                         workspace->scratch.path};
+        invocation_build(invocation, program, options->argv, &places,
+                         fresh ? options->sanitizer_use : SANITIZE_FOR_FUZZING);
+        invocation->keeps_output = fresh && options->keeps_output;
     }
     free(program);
+    return ok;
+}
+
+static uint64_t choose_disk_limit(const Target *target) {
+    uint64_t wanted =
+        target->memory_mb ? ((uint64_t)target->memory_mb << 20) / DISK_PER_MEMORY : UINT64_MAX;
+    uint64_t room = scratch_room(&target->workspace.scratch) / DISK_PER_ROOM;
+    return MIN(MAX(wanted, LEAST_DISK), MAX(room, MIRAGE_MAX_INPUT));
+}
+
+/* Returns false if it was interrupted while another executor was using the input's file. */
+static bool claim_input(Target *target) {
+    if (!target->workspace.shares_input)
+        return true;
+    while (!workspace_try_lock(&target->workspace)) {
+        if (target_is_interrupted(target))
+            return false;
+        nanosleep(&(struct timespec){.tv_nsec = LOCK_PAUSE_NANOS}, NULL);
+    }
+    target->channel->file.littered = true;
+    return true;
+}
+
+static bool start_first_server(Target *target, Error *error) {
+    target->disk_limit = choose_disk_limit(target);
+    if (!claim_input(target))
+        return error_set(error, "interrupted while %s was starting", target_name(target));
+    bool ok = start_server(target, MIRAGE_SOURCE, error);
+    workspace_unlock(&target->workspace);
     return ok;
 }
 
@@ -192,8 +260,9 @@ Target *target_open(const ExecutorOptions *options, MirageKind kind, Error *erro
     target->stop = options->stop;
     target->timeout_ms = options->timeout_ms;
     target->memory_mb = options->memory_mb;
-    if (prepare_command(target, options, error) && open_channel(target, error) &&
-        start_server(target, MIRAGE_SOURCE, error))
+    if (workspace_open(&target->workspace, &options->surroundings, error) &&
+        prepare_command(target, options, error) && open_channel(target, error) &&
+        start_first_server(target, error))
         return target;
     target_close(target);
     return NULL;
@@ -201,8 +270,16 @@ Target *target_open(const ExecutorOptions *options, MirageKind kind, Error *erro
 
 void target_restart(Target *target, MirageKind kind) {
     for (unsigned number = 0; number < MIRAGE_LANES; number++)
-        process_stop(&target->servers[number].process);
+        stop_server(target, number);
     target->kind = kind;
+}
+
+bool target_drop_shortcuts(Target *target) {
+    if (target->without_shortcuts)
+        return false;
+    target->without_shortcuts = true;
+    target_restart(target, target->kind);
+    return true;
 }
 
 void target_close(Target *target) {
@@ -211,7 +288,7 @@ void target_close(Target *target) {
         munmap(target->channel, sizeof *target->channel);
     if (target->channel_file >= 0)
         close(target->channel_file);
-    scratch_remove(&target->scratch);
+    workspace_close(&target->workspace);
     registry_free(&target->registry);
     invocation_free(&target->invocation);
     free(target);
@@ -223,6 +300,14 @@ MirageChannel *target_channel(const Target *target) {
 
 const Registry *target_registry(const Target *target) {
     return &target->registry;
+}
+
+const Workspace *target_workspace(const Target *target) {
+    return &target->workspace;
+}
+
+uint64_t target_outgrown(const Target *target) {
+    return target->outgrown;
 }
 
 void target_set_timeout(Target *target, unsigned timeout_ms) {
@@ -253,6 +338,8 @@ static Watchdog make_watchdog(const Target *target, unsigned number) {
         .session = target->servers[number].process.id,
         .timeout = NANOS_PER_MILLI * target->timeout_ms * lane_kinds[number].time,
         .memory_mb = target->memory_mb * lane_kinds[number].memory,
+        .scratch = &target->workspace.scratch,
+        .disk_limit = target->disk_limit,
     };
 }
 
@@ -302,8 +389,11 @@ static bool accept_progress(Target *target, Request *request) {
 
 /* For a run that took its server with it, or the channel. */
 static void fail_run(Target *target, Request *request, MirageStatus status) {
+    bool filled_disk = status == MIRAGE_OUT_OF_DISK;
     target->channel->results[request->next++] =
-        (MirageResult){.status = (uint8_t)status, .signal = SIGKILL, .signature = status};
+        (MirageResult){.status = filled_disk ? MIRAGE_CRASH : (uint8_t)status,
+                       .signal = filled_disk ? SIGXFSZ : SIGKILL,
+                       .signature = status};
 }
 
 typedef enum Attempt {
@@ -320,6 +410,7 @@ static Attempt attempt(Target *target, unsigned lane, Request *request, Error *e
     uint32_t first = request->next;
     Watchdog watchdog = make_watchdog(target, lane);
     bool returned = take_turn(target, lane, request, &watchdog);
+    target->outgrown += watchdog.outgrown;
     if (returned && accept_progress(target, request))
         return ATTEMPT_ADVANCED;
 
@@ -327,7 +418,7 @@ static Attempt attempt(Target *target, unsigned lane, Request *request, Error *e
     bool began = damaged || target->channel->batch.running;
     if (damaged)
         target_restart(target, target->kind);
-    process_stop(process);
+    stop_server(target, lane);
     accept_progress(target, request);
     if (watchdog.verdict && watchdog.run == request->next && request->next < request->count)
         fail_run(target, request, watchdog.verdict);
@@ -336,7 +427,16 @@ static Attempt attempt(Target *target, unsigned lane, Request *request, Error *e
     return began ? ATTEMPT_LOST_IN_RUN : ATTEMPT_LOST_BEFORE_RUN;
 }
 
-bool target_run(Target *target, unsigned lane, Request *request, Error *error) {
+static void explain_deaths(const Target *target, unsigned lane, Error *error) {
+    const char *said = target->channel->lanes[lane].last_words;
+    char *words =
+        text_printable_line((Bytes){(const uint8_t *)said, strnlen(said, MIRAGE_MAX_REASON)});
+    error_set(error, "%s keeps dying before it runs an input%s%s", target_name(target),
+              *words ? ": " : "", words);
+    free(words);
+}
+
+static bool run_with_input(Target *target, unsigned lane, Request *request, Error *error) {
     Attempt result = attempt(target, lane, request, error);
     if (result >= ATTEMPT_LOST_BEFORE_RUN && !target_is_interrupted(target)) {
         /* The loss may have had another cause, so the input gets a turn to itself. */
@@ -348,8 +448,32 @@ bool target_run(Target *target, unsigned lane, Request *request, Error *error) {
     if (result == ATTEMPT_ADVANCED || target_is_interrupted(target))
         return true;
     if (result == ATTEMPT_LOST_BEFORE_RUN)
-        error_set(error, "%s keeps dying before it runs an input", target_name(target));
+        explain_deaths(target, lane, error);
     if (result == ATTEMPT_LOST_IN_RUN)
         fail_run(target, request, MIRAGE_CRASH);
     return result == ATTEMPT_LOST_IN_RUN;
+}
+
+/* A file that the target keeps, such as a log, grows through no fault of any one run. What the last
+ * run left does not count: it is removed before the next. */
+static void check_disk(Target *target) {
+    const Scratch *scratch = &target->workspace.scratch;
+    uint64_t now = clock_nanos(), tolerated = target->disk_limit / 2;
+    if (now - target->disk_checked < DISK_PERIOD)
+        return;
+    target->disk_checked = now;
+    if (scratch_usage(scratch, tolerated) <= tolerated)
+        return;
+    scratch_clear(scratch, is_kept, target->channel);
+    if (scratch_usage(scratch, tolerated) > tolerated)
+        target_restart(target, target->kind);
+}
+
+bool target_run(Target *target, unsigned lane, Request *request, Error *error) {
+    if (!claim_input(target))
+        return true;
+    check_disk(target);
+    bool ok = run_with_input(target, lane, request, error);
+    workspace_unlock(&target->workspace);
+    return ok;
 }

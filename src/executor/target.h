@@ -4,6 +4,7 @@
 
 #include "abi/channel.h"
 #include "executor/registry.h"
+#include "executor/workspace.h"
 
 typedef struct Target Target;
 
@@ -20,10 +21,16 @@ void target_close(Target *target);
 
 MirageChannel *target_channel(const Target *target);
 const Registry *target_registry(const Target *target);
+const Workspace *target_workspace(const Target *target);
+/* As `executor_outgrown`. */
+uint64_t target_outgrown(const Target *target);
 void target_set_timeout(Target *target, unsigned timeout_ms);
 
 /* Ends all servers. Those that follow are asked for `kind`. */
 void target_restart(Target *target, MirageKind kind);
+
+/* Ends all servers, and has later snapshots take no shortcuts. False if that is so already. */
+bool target_drop_shortcuts(Target *target);
 
 /* Gives the lane one turn. That advances `request->next`, though perhaps not to the end. */
 bool target_run(Target *target, unsigned lane, Request *request, Error *error);
@@ -35,5 +42,8 @@ bool target_is_interrupted(const Target *target);
 /* The end of what the source variant wrote to standard error: with MIRAGE_FRESH, also in runs. */
 void target_read_errors(const Target *target, Buffer *errors);
 void target_clear_errors(Target *target);
+
+/* Sets the error to what the target did, followed by the last of those words. Returns false. */
+bool target_blame(const Target *target, const char *deed, Error *error);
 
 #endif

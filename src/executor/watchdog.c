@@ -3,13 +3,15 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-/* Each look costs two context switches, and a run may overstay by up to two periods. */
+/* Each look costs two context switches, and a run may overstay by up to one period. */
 #define LOOKS_PER_TIMEOUT 4U
 #define MIN_PERIOD (2 * NANOS_PER_MILLI)
 #define MAX_PERIOD (20 * NANOS_PER_MILLI)
@@ -17,9 +19,12 @@
 #define GRACE (100 * NANOS_PER_MILLI)
 /* What a server has for replacing a runner. */
 #define PATIENCE (10 * NANOS_PER_SECOND)
+#define MAX_CHILDREN 64U
 
 uint64_t watchdog_period(const Watchdog *watchdog) {
-    return MIN(MAX(watchdog->timeout / LOOKS_PER_TIMEOUT, MIN_PERIOD), MAX_PERIOD);
+    uint64_t left = watchdog->timeout - MIN(watchdog->charged, watchdog->timeout);
+    uint64_t period = MIN(MAX(watchdog->timeout / LOOKS_PER_TIMEOUT, MIN_PERIOD), MAX_PERIOD);
+    return watchdog->verdict ? period : MIN(period, left + MIN_PERIOD / 8);
 }
 
 /* The number comes from the target, and must not lead a signal to a stranger. */
@@ -65,6 +70,42 @@ static bool is_over_memory(const Watchdog *watchdog, pid_t runner) {
     return (resident - shared) * MIRAGE_PAGE >> 20 > watchdog->memory_mb;
 }
 
+static unsigned count_children(pid_t process) {
+    char name[32], text[16 * MAX_CHILDREN];
+    snprintf(name, sizeof name, "task/%d/children", process);
+    read_proc(process, name, text, sizeof text);
+    unsigned count = 0;
+    for (const char *at = text; (at = strchr(at, ' ')); at++)
+        count++;
+    return count;
+}
+
+/* Files that are open but have no name take room that no folder shows. */
+static uint64_t nameless_usage(pid_t process) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/fd", process);
+    DIR *folder = process ? opendir(path) : NULL;
+    uint64_t usage = 0;
+    struct stat status;
+    ino_t last = 0; /* copies of a descriptor tend to follow it */
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        if (fstatat(dirfd(folder), entry->d_name, &status, 0) != 0 || status.st_nlink ||
+            status.st_ino == last || strtol(entry->d_name, NULL, 10) <= STDERR_FILENO)
+            continue;
+        usage += (uint64_t)status.st_blocks * S_BLKSIZE;
+        last = status.st_ino;
+    }
+    if (folder)
+        closedir(folder);
+    return usage;
+}
+
+static bool is_over_disk(const Watchdog *watchdog) {
+    return scratch_usage(watchdog->scratch, watchdog->disk_limit) +
+               nameless_usage(watchdog->runner) >
+           watchdog->disk_limit;
+}
+
 /* A process that could run is charged only for the time in which it did. */
 static void charge(Watchdog *watchdog, uint64_t now) {
     uint64_t elapsed = now - watchdog->last_seen, used = cpu_time(watchdog->runner);
@@ -89,7 +130,12 @@ static void condemn(Watchdog *watchdog, MirageStatus verdict, uint64_t now) {
 
 void watchdog_check_growth(Watchdog *watchdog) {
     pid_t runner = find_runner(watchdog);
-    if (watchdog->lane->runner_runs && is_over_memory(watchdog, runner))
+    if (!watchdog->lane->runner_runs || !runner)
+        return;
+    bool too_large = is_over_memory(watchdog, runner);
+    watchdog->outgrown |= too_large;
+    /* Orphans are the server's. */
+    if (too_large || count_children(runner) + count_children(watchdog->session) > MAX_CHILDREN)
         send_verdict(watchdog, runner, MIRAGE_RETRY, SIGKILL);
 }
 
@@ -128,6 +174,8 @@ bool watchdog_look(Watchdog *watchdog, uint64_t now) {
         watchdog_check_growth(watchdog);
     else if (running && is_over_memory(watchdog, watchdog->runner))
         condemn(watchdog, MIRAGE_OUT_OF_MEMORY, now);
+    if (!watchdog->verdict && running && watchdog->charged && is_over_disk(watchdog))
+        condemn(watchdog, MIRAGE_OUT_OF_DISK, now);
     if (!watchdog->verdict && watchdog->charged >= watchdog->timeout)
         condemn(watchdog, MIRAGE_TIMEOUT, now);
     return running || now - watchdog->first_seen < watchdog->timeout + PATIENCE;

@@ -1,8 +1,9 @@
-/* Looks in on a lane that has the turn, and ends runs that take too long or too much memory. */
+/* Looks in on a lane that has the turn, and ends runs that take too much time, memory or disk. */
 #ifndef MIRAGE_EXECUTOR_WATCHDOG_H
 #define MIRAGE_EXECUTOR_WATCHDOG_H
 
 #include "abi/channel.h"
+#include "executor/scratch.h"
 
 #include <stdbool.h>
 #include <sys/types.h>
@@ -14,12 +15,15 @@ typedef struct Watchdog {
     pid_t session;
     uint64_t timeout; /* in nanoseconds */
     unsigned memory_mb;
+    const Scratch *scratch;
+    uint64_t disk_limit;
 
     uint32_t run;
     pid_t runner;
     uint64_t first_seen, last_seen, cpu_time, charged;
     MirageStatus verdict;
     uint64_t verdict_time;
+    bool outgrown; /* a runner was replaced for the memory that it had gathered */
 } Watchdog;
 
 /* How long to sleep between looks. */
@@ -29,7 +33,8 @@ uint64_t watchdog_period(const Watchdog *watchdog);
  * is MIRAGE_OK if it never began. */
 bool watchdog_look(Watchdog *watchdog, uint64_t now);
 
-/* Replaces a runner that has grown past the limit over many runs, none of which is to blame. */
+/* Replaces a runner that has gathered too much memory or too many children over many runs, none of
+ * which is to blame. */
 void watchdog_check_growth(Watchdog *watchdog);
 
 #endif

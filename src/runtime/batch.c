@@ -8,6 +8,7 @@
 
 #include <limits.h>
 #include <linux/futex.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <x86intrin.h>
 
@@ -51,6 +52,10 @@ void mirage_batch_begin(Input input, const struct stat *file, const uint8_t *arg
 }
 
 void mirage_batch_finish(MirageStatus status, int signal, int exit_code) {
+    if (status == MIRAGE_OUT_OF_DISK) {
+        status = MIRAGE_CRASH;
+        signal = SIGXFSZ;
+    }
     MirageChannel *channel = mirage_link.channel;
     MirageBatch *batch = &channel->batch;
     uint32_t run = batch->next;

@@ -1,14 +1,13 @@
-/* Puts each input of a main() in its file, in a folder that holds nothing else. */
+/* Puts each input of a main() in its file, and removes what earlier runs left. */
 #ifndef MIRAGE_RUNTIME_INPUT_H
 #define MIRAGE_RUNTIME_INPUT_H
 
 #include "runtime/batch.h"
 
-/* Once, after the constructors, which may close any descriptor. */
+/* Once, after the constructors. */
 void mirage_input_start(void);
 
-/* Writes the file's absolute path. */
-void mirage_input_path(char path[MIRAGE_MAX_PATH]);
+const char *mirage_input_path(void);
 
 /* The two halves of `mirage_input_write`: all but the file's content, and that. */
 const struct stat *mirage_input_prepare(void);

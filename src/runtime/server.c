@@ -1,6 +1,7 @@
 #include "runtime/server.h"
 
 #include "runtime/batch.h"
+#include "runtime/children.h"
 #include "runtime/link.h"
 #include "runtime/system.h"
 #include "runtime/trace.h"
@@ -36,6 +37,7 @@ static void end_runner(void) {
 static void on_stop(int signal) {
     (void)signal;
     end_runner();
+    mirage_children_end(true);
     mirage_die_by(SIGKILL);
 }
 
@@ -92,6 +94,7 @@ static void outlive_runner(void) {
         continue;
     SYSCALL(SYS_kill, -runner, SIGKILL);
     runner = 0;
+    mirage_children_end(false);
     mirage_link.lane->runner = 0;
     /* While the fuzzer has the turn, the batch and the counters may be another lane's. */
     if (mirage_link.lane->turn != MIRAGE_TURN_TARGET)
@@ -105,6 +108,7 @@ static void outlive_runner(void) {
 void mirage_server_run(void) {
     MirageLane *lane = mirage_link.lane;
     Inheritance saved = {0};
+    mirage_children_spare();
     become_server(&saved);
     long server = SYSCALL(SYS_getpid);
     mirage_trace_discard();
@@ -118,11 +122,13 @@ void mirage_server_run(void) {
             become_runner(&saved, server);
             return;
         }
-        if (runner > 0)
-            outlive_runner();
+        if (runner < 0)
+            mirage_die("cannot start a process for the next run");
+        outlive_runner();
         stillborn = lane->runner_runs ? 0 : stillborn + 1;
     }
-    mirage_die("cannot start a process for the next run");
+    for (;;)
+        SYSCALL(SYS_exit_group, 2);
 }
 
 bool mirage_server_has_threads(void) {

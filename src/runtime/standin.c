@@ -38,14 +38,14 @@ typedef struct Standin {
     bool told_status;
     struct timespec written; /* the file's time after stepping back, if the run was told another */
     size_t path_size;        /* with its NUL */
-    char path[MIRAGE_MAX_PATH];
+    const char *path;
 } Standin;
 
 static Standin *standin __attribute__((section(".data")));
 
 void mirage_standin_start(void) {
     standin = mirage_scratch(sizeof *standin);
-    mirage_input_path(standin->path);
+    standin->path = mirage_input_path();
     while (standin->path[standin->path_size++])
         continue;
 }

@@ -1,10 +1,13 @@
 #include "runtime/start.h"
 
 #include "runtime/batch.h"
+#include "runtime/children.h"
 #include "runtime/descriptors.h"
 #include "runtime/failure.h"
+#include "runtime/folder.h"
 #include "runtime/input.h"
 #include "runtime/link.h"
+#include "runtime/litter.h"
 #include "runtime/modules.h"
 #include "runtime/phantom.h"
 #include "runtime/server.h"
@@ -17,6 +20,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -89,14 +93,18 @@ static void start(void) {
     mirage_link_open();
     if (mirage_link.channel) {
         choose_kind();
+        mirage_children_start();
+        mirage_folder_start();
         mirage_trace_start();
         mirage_failure_start();
     }
     start_variant();
-    if (!mirage_link.channel)
+    if (!mirage_link.channel) {
         begin_alone();
-    else if (mirage_link.lane->fork_early)
+    } else if (mirage_link.lane->fork_early) {
         mirage_server_run();
+        mirage_folder_renew();
+    }
 }
 
 void __mirage_register(const MirageModule *module) {
@@ -120,6 +128,7 @@ void mirage_enter_runner(void) {
         lane->fork_early = true;
         SYSCALL(SYS_exit_group, 0);
     }
+    mirage_folder_adopt(true);
     mirage_stack_start();
     mirage_failure_guard_peeks();
     if (lane->kind != MIRAGE_FRESH)
@@ -175,18 +184,57 @@ static int call_harness(MirageHarness *harness, uint8_t *copy, size_t size) {
     return answer;
 }
 
+static bool is_child;
+
+static void note_fork(void) {
+    is_child = true;
+}
+
+typedef struct Trial {
+    MirageHarness *harness;
+    Input input;
+} Trial;
+
+/* A child that returns from the harness must not go on to take inputs. */
+static int call_in_runner(const Trial *trial, uint8_t *copy) {
+    int answer = call_harness(trial->harness, copy, trial->input.size);
+    if (is_child)
+        _exit(0);
+    return answer;
+}
+
+static void repeat(void *context) {
+    const Trial *trial = context;
+    call_in_runner(trial, copy_input(trial->input));
+}
+
+static _Noreturn void serve_fresh(MirageHarness *harness) {
+    Trial trial = {harness, mirage_batch_await()};
+    uint8_t *copy = copy_input(trial.input);
+    mirage_batch_begin(trial.input, NULL, copy);
+    mirage_link.lane->is_in_harness = true;
+    call_in_runner(&trial, copy);
+    mirage_link.lane->is_in_harness = false;
+    exit(0); /* where a sanitizer looks for leaks */
+}
+
 void mirage_serve_harness(MirageHarness *harness) {
     if (!mirage_link.channel)
         return;
     mirage_enter_runner();
+    mirage_folder_renew();
+    pthread_atfork(NULL, NULL, note_fork);
+    if (mirage_link.lane->kind == MIRAGE_FRESH)
+        serve_fresh(harness);
+    mirage_litter_start();
     for (;;) {
-        Input input = mirage_batch_await();
-        uint8_t *copy = copy_input(input);
-        mirage_batch_begin(input, NULL, copy);
-        int answer = call_harness(harness, copy, input.size);
-        if (mirage_link.lane->kind == MIRAGE_FRESH)
-            exit(0); /* where a sanitizer looks for leaks */
+        Trial trial = {harness, mirage_batch_await()};
+        uint8_t *copy = copy_input(trial.input);
+        mirage_batch_begin(trial.input, NULL, copy);
+        int answer = call_in_runner(&trial, copy);
         mirage_batch_finish(answer == -1 ? MIRAGE_REJECTED : MIRAGE_OK, 0, 0);
+        if (mirage_litter_looks)
+            mirage_litter_clear(repeat, &trial);
     }
 }
 

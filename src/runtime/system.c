@@ -1,5 +1,7 @@
 #include "runtime/system.h"
 
+#include "runtime/link.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -48,6 +50,8 @@ static void complain(const char *text) {
 }
 
 void mirage_die(const char *message) {
+    if (mirage_link.lane)
+        mirage_copy_text(mirage_link.lane->last_words, MIRAGE_MAX_REASON, message);
     complain("mirage: ");
     complain(message);
     complain("\n");

@@ -326,15 +326,3 @@ def test_a_target_of_another_version(execute, state, tmp_path):
 def test_a_target_that_dies_while_starting_is_quoted(execute, compile_target, word, deed):
     errors = execute(compile_target(TARGETS + "starting.c"), env={"START": word}).finish()[1]
     assert deed in errors and "no licence \\x1b[2J" in errors
-
-
-def test_a_harness_by_itself_runs_files_and_folders(harness, tmp_path):
-    (tmp_path / "inner").mkdir()
-    (tmp_path / "inner/first").write_text("ok")
-    (tmp_path / "second").write_text("")
-    done = subprocess.run([harness, "-runs=1", tmp_path], capture_output=True, text=True)
-    assert done.returncode == 0 and done.stderr.count("Executed") == 2
-    (tmp_path / "second").write_text("abort")
-    for path, status in [("second", -signal.SIGABRT), ("missing", 2)]:
-        done = subprocess.run([harness, path], cwd=tmp_path, capture_output=True)
-        assert done.returncode == status

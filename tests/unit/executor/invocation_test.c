@@ -5,8 +5,9 @@
 #include <string.h>
 
 static Invocation build(char *const *argv, bool fresh) {
+    static const Places places = {"/scratch/input", NULL, "/scratch", "/scratch"};
     Invocation invocation = {0};
-    invocation_build(&invocation, "/bin/target", argv, "/scratch/input",
+    invocation_build(&invocation, "/bin/target", argv, &places,
                      fresh ? SANITIZE_FOR_PEOPLE : SANITIZE_FOR_FUZZING);
     return invocation;
 }

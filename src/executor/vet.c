@@ -1,0 +1,163 @@
+#include "executor/vet.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "executor/containment.h"
+#include "executor/denials.h"
+#include "executor/target.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+/* No further seed is begun after this long. */
+#define PATIENCE (2 * NANOS_PER_SECOND)
+
+typedef struct Vet {
+    ExecutorOptions options;
+    const Bytes *seeds;
+    size_t count;
+    Error *error;
+    bool ok;
+
+    Target *target;
+    size_t runs;
+    MirageResult last;
+    bool heeds_input;
+} Vet;
+
+static bool is_unread(const char *path, size_t size) {
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISREG(status.st_mode) && (size_t)status.st_size == size &&
+           status.st_atime == MIRAGE_UNREAD_TIME;
+}
+
+/* Where there is no such file, the input came through memory or the target did something to it. */
+static bool was_ignored(const Target *target, Bytes input) {
+    const char *path = target_workspace(target)->input;
+    if (target_channel(target)->lanes[MIRAGE_SOURCE].is_in_harness)
+        return true;
+    if (!is_unread(path, input.size))
+        return false;
+    /* Some file systems keep no times of access. */
+    Buffer content = {0};
+    file_read(path, 1, &content, &(Error){0});
+    buffer_free(&content);
+    return !is_unread(path, input.size);
+}
+
+static bool try_input(Vet *vet, Bytes input) {
+    MirageChannel *channel = target_channel(vet->target);
+    if (input.size == 0 || input.size > MIRAGE_MAX_INPUT)
+        return true;
+    channel->inputs[0] = (MirageInput){0, (uint32_t)input.size};
+    memcpy(channel->input_bytes, input.data, input.size);
+    channel->file.marks_unread = true;
+    target_clear_errors(vet->target);
+    Request request = {.count = 1};
+    if (!target_run(vet->target, MIRAGE_SOURCE, &request, vet->error))
+        return false;
+    MirageResult result = channel->results[0];
+    bool in_harness = channel->lanes[MIRAGE_SOURCE].is_in_harness;
+    /* A program may go by the file's size alone, and a harness that fails has found a bug. */
+    vet->heeds_input |= !request.next || !was_ignored(vet->target, input) ||
+                        (vet->runs && result.path != vet->last.path) ||
+                        (in_harness && result.status != MIRAGE_OK);
+    vet->last = result;
+    vet->runs++;
+    return true;
+}
+
+static bool try_inputs(Vet *vet) {
+    static const char *const spares[] = {"0", "Mirage tries this input on its target.\n"};
+    uint64_t start = clock_nanos();
+    size_t count = MIN(vet->count, VET_MAX_SEEDS);
+    for (size_t i = 0; i < count && clock_nanos() - start < PATIENCE; i++) {
+        if (!try_input(vet, vet->seeds[i * vet->count / count]))
+            return false;
+        if (vet->last.status == MIRAGE_TIMEOUT)
+            return true;
+    }
+    for (size_t i = 0; i < COUNT_OF(spares) && !vet->heeds_input; i++) {
+        if (!try_input(vet, text_bytes(spares[i])))
+            return false;
+        if (vet->last.status == MIRAGE_TIMEOUT)
+            return true;
+    }
+    return true;
+}
+
+static const char *advice(const Vet *vet) {
+    if (vet->options.surroundings.input_file)
+        return "check that -f names the file that it reads";
+    if (target_channel(vet->target)->file.is_stdin)
+        return "if it takes a file, write @@ where that belongs";
+    return "check its arguments, or leave out @@ if it reads standard input";
+}
+
+static bool refuse(const Vet *vet) {
+    const MirageResult *last = &vet->last;
+    Buffer text = {0};
+    if (last->status == MIRAGE_TIMEOUT)
+        text_add(&text, "runs for %u ms (the --timeout)", vet->options.timeout_ms);
+    else if (last->status == MIRAGE_OUT_OF_MEMORY)
+        text_add(&text, "takes %u MB (the --memory)", vet->options.memory_mb);
+    else if (last->signal)
+        text_add(&text, "dies of signal %d", last->signal);
+    else
+        text_add(&text, "exits with status %d", last->exit_code);
+    if (target_channel(vet->target)->lanes[MIRAGE_SOURCE].is_in_harness)
+        text_add(&text, " on every input: LLVMFuzzerTestOneInput must return");
+    else
+        text_add(&text, " and never reads its input: %s", advice(vet));
+    char *deed = text_take(&text);
+    target_blame(vet->target, deed, vet->error);
+    free(deed);
+    return false;
+}
+
+static void examine(void *context) {
+    Vet *vet = context;
+    vet->target = target_open(&vet->options, MIRAGE_FRESH, vet->error);
+    if (!vet->target)
+        return;
+    vet->ok = try_inputs(vet) && (vet->heeds_input || refuse(vet));
+    target_close(vet->target);
+}
+
+static char *describe_denial(const Denial *denial) {
+    Buffer text = {0};
+    text_add(&text, "the target was kept from writing to ");
+    text_add_shell_word(&text, denial->path);
+    text_add(&text, ", which may cost coverage: permit that with --allow-write ");
+    text_add_shell_word(&text, denial->place);
+    text_add(&text, ", or have it write to a new, relative path");
+    return text_take(&text);
+}
+
+static void warn(const Denials *denials, bool allow_network, PathList *warnings) {
+    int version = containment_version();
+    const char *gap = containment_gap(version, allow_network);
+    if (gap)
+        LIST_ADD(warnings, memory_format("%s", gap));
+    for (size_t i = 0; version && i < denials->count; i++)
+        LIST_ADD(warnings, describe_denial(&denials->writes[i]));
+    if (denials->used_tcp && !allow_network && !gap)
+        LIST_ADD(warnings, memory_format("the target was kept from using TCP, which may cost "
+                                         "coverage: permit that with --allow-network"));
+}
+
+bool vet_target(const ExecutorOptions *options, const Bytes *seeds, size_t count,
+                PathList *warnings, Error *error) {
+    Vet vet = {.options = *options, .seeds = seeds, .count = count, .error = error};
+    vet.options.sanitizer_use = SANITIZE_WITHOUT_LEAKS;
+    vet.options.keeps_output = true;
+    PathList writable = {0};
+    Denials denials = {0};
+    if (workspace_list_writable(&options->surroundings, &writable, error)) {
+        denials_watch(&denials, &writable, examine, &vet);
+        warn(&denials, options->surroundings.allow_network, warnings);
+    }
+    denials_free(&denials);
+    path_list_free(&writable);
+    return vet.ok;
+}

@@ -1,0 +1,16 @@
+/* Ends the processes that a runner leaves, also those that have left its group and its session. */
+#ifndef MIRAGE_RUNTIME_CHILDREN_H
+#define MIRAGE_RUNTIME_CHILDREN_H
+
+#include "runtime/runtime.h"
+
+/* Before the constructors: orphans become this process's children from now on. */
+void mirage_children_start(void);
+
+/* Notes those that the constructors left, which runs may need. */
+void mirage_children_spare(void);
+
+/* Safe in a signal's handler. */
+void mirage_children_end(bool even_spared);
+
+#endif

@@ -1,0 +1,68 @@
+#include "runtime/litter.h"
+
+#include "runtime/folder.h"
+#include "runtime/link.h"
+#include "runtime/system.h"
+#include "runtime/trace.h"
+
+#include <fcntl.h>
+#include <signal.h>
+
+/* Ignored by default, so a harness that resets its handlers takes no harm. */
+#define NOTICE SIGURG
+/* Looking is cheaper than being told, so a harness that made a file is looked at for a while. */
+#define LOOKS 1024U
+
+volatile unsigned mirage_litter_looks;
+static bool has_left_files;
+
+static void on_notice(int signal) {
+    (void)signal;
+    mirage_litter_looks = LOOKS;
+}
+
+/* The kernel signals the next file that is made there, and then no more. */
+static void ask_for_notice(void) {
+    struct f_owner_ex owner = {F_OWNER_TID, (pid_t)SYSCALL(SYS_gettid)};
+    SYSCALL(SYS_fcntl, MIRAGE_FD_FOLDER, F_SETOWN_EX, &owner);
+    SYSCALL(SYS_fcntl, MIRAGE_FD_FOLDER, F_SETSIG, NOTICE);
+    SYSCALL(SYS_fcntl, MIRAGE_FD_FOLDER, F_NOTIFY, DN_CREATE);
+}
+
+void mirage_litter_start(void) {
+    static const struct sigaction action = {.sa_handler = on_notice,
+                                            .sa_flags = SA_RESTART | SA_ONSTACK};
+    SignalAction current = {0};
+    SYSCALL(SYS_rt_sigaction, NOTICE, NULL, &current, sizeof current.mask);
+    if (!current.handler && sigaction(NOTICE, &action, NULL) == 0 &&
+        mirage_open_as(MIRAGE_FD_FOLDER, AT_FDCWD, mirage_folder_path(),
+                       O_RDONLY | O_DIRECTORY | O_CLOEXEC))
+        ask_for_notice();
+}
+
+/* Many harnesses make a file on their first call and count on it from then on. Such files are told
+ * from litter by not coming back when the run is repeated, and cost this one runner. */
+static void learn(size_t count, void (*repeat)(void *context), void *context) {
+    MirageFile *shared = &mirage_link.channel->file;
+    shared->first_files = MIRAGE_FILES_STAY;
+    repeat(context);
+    mirage_trace_discard();
+    if (mirage_folder_sweep() < count)
+        SYSCALL(SYS_exit_group, 0);
+    shared->first_files = MIRAGE_FILES_GO;
+}
+
+void mirage_litter_clear(void (*repeat)(void *context), void *context) {
+    uint32_t fate = mirage_link.channel->file.first_files, kept = mirage_link.lane->kept_count;
+    bool may_learn = fate == MIRAGE_FILES_UNKNOWN && mirage_link.variant == MIRAGE_SOURCE;
+    if (!has_left_files && !may_learn && fate != MIRAGE_FILES_GO)
+        mirage_folder_adopt(false);
+    size_t count = mirage_folder_sweep();
+    has_left_files |= count || mirage_link.lane->kept_count != kept;
+    if (count && may_learn)
+        learn(count, repeat, context);
+    if (count)
+        mirage_litter_looks = LOOKS;
+    else if (--mirage_litter_looks == 0)
+        ask_for_notice();
+}
