@@ -77,6 +77,8 @@ typedef struct MirageLane {
     /* Fork before the constructors. Set by a server that finds they left threads, which a fork
      * would lose, and that then exits to be started again. */
     uint32_t fork_early;
+    /* Ignore AFL++'s macros. Set in the same way, by a server that does not reach them. */
+    uint32_t plain_main;
     /* A snapshot leaves files and output to the kernel and to libc. Either side may set it. */
     uint32_t without_shortcuts;
     _Atomic int32_t runner;       /* its process, or 0 */

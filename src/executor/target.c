@@ -46,7 +46,7 @@ static const struct {
 
 typedef struct Server {
     Process process;
-    bool fork_early;
+    bool fork_early, plain_main;
     uint64_t growth_checked;
 } Server;
 
@@ -146,6 +146,7 @@ static bool launch(Target *target, unsigned number, Error *error) {
         .kind = number == MIRAGE_CHECK_LANE ? MIRAGE_FORK : target->kind,
         .memory_mb = target->memory_mb * lane_kinds[number].memory,
         .fork_early = target->servers[number].fork_early,
+        .plain_main = target->servers[number].plain_main,
         .without_shortcuts = target->without_shortcuts,
     };
     scratch_clear(&target->workspace.scratch, is_kept, channel);
@@ -186,9 +187,12 @@ static bool start_server(Target *target, unsigned number, Error *error) {
     if (ready)
         return true;
     stop_server(target, number);
-    if (server->fork_early || !channel->lanes[number].fork_early)
+    if (!server->fork_early && channel->lanes[number].fork_early)
+        server->fork_early = true;
+    else if (!server->plain_main && channel->lanes[number].plain_main)
+        server->plain_main = true;
+    else
         return false;
-    server->fork_early = true;
     return start_server(target, number, error);
 }
 

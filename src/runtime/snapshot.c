@@ -16,7 +16,6 @@
 #include "runtime/shortcut.h"
 #include "runtime/signals.h"
 #include "runtime/standin.h"
-#include "runtime/start.h"
 #include "runtime/traps.h"
 
 #include <linux/audit.h>
@@ -225,7 +224,7 @@ static void on_exit_handlers_done(int exit_code, void *unused) {
 /* In a dynamic program this runs before any handler is registered, even that of the destructors. */
 static void before_libraries(int argc, char **argv, char **environment) {
     (void)argc, (void)argv;
-    if (mirage_has_sanitizer() || &mirage_is_harness || !getauxval(AT_BASE))
+    if (mirage_has_sanitizer() || !getauxval(AT_BASE))
         return;
     for (; *environment; environment++)
         if (strncmp(*environment, MIRAGE_LANE_ENV "=", sizeof MIRAGE_LANE_ENV) == 0)

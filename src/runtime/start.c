@@ -76,7 +76,7 @@ static void begin_alone(void) {
 
 static void choose_kind(void) {
     MirageLane *lane = mirage_link.lane;
-    if (&mirage_is_harness && lane->kind != MIRAGE_FRESH)
+    if (&mirage_is_harness && !lane->plain_main && lane->kind != MIRAGE_FRESH)
         lane->kind = MIRAGE_IN_PROCESS;
     else if (lane->kind == MIRAGE_SNAPSHOT && mirage_has_heavy_sanitizer())
         mirage_server_give_way("the target is built with ", "a sanitizer");
@@ -163,7 +163,8 @@ __attribute__((constructor)) static void last_constructor(void) {
     int saved = errno;
     start();
     mirage_failure_guard_peeks();
-    if (mirage_link.channel && !&mirage_is_harness && !&mirage_is_deferred)
+    if (mirage_link.channel &&
+        (mirage_link.lane->plain_main || (!&mirage_is_harness && !&mirage_is_deferred)))
         mirage_serve_main();
     errno = saved;
 }
