@@ -13,6 +13,7 @@ TARGETS = ROOT / "tests/targets"
 HARNESS = "-fsanitize=fuzzer"
 # The padding repeats, so an offset cannot be told by its byte.
 TEXT = b"Mirage 1234 0x1f -2.5e1 key=value;9\nsecond\n".ljust(10000, b"x")
+NEVER = 0x6e657665726d6f72  # what taint_see.h compares with
 
 
 @pytest.fixture
@@ -43,6 +44,8 @@ def check_comments(source, log):
         records = log.at(source, line)
         # A call of the scanf family is a site too, beside the number that the comment is about.
         records = [record for record in records if not record.memory] or records
+        # So is a check of the buffer that was inlined from a system header.
+        records = [record for record in records if NEVER in record.values] or records
         found = [origins_of(record) or {"none"} for record in records]
         if not found or any(origins != expected for origins in found):
             wrong[line] = found
