@@ -112,11 +112,11 @@ static json_t *portion_to_json(Portion portion) {
 
 static json_t *function_to_json(const SourceFunction *function) {
     char *name = name_of_function(function->symbol);
-    json_t *json = json_pack("{sssosIsIsoso}", "name", name, "symbol", name_to_json(function->symbol),
-                             "line", (json_int_t)function->line, "inputs",
-                             (json_int_t)function->visits.inputs, "lines",
-                             portion_to_json(function->portions.lines), "edges",
-                             portion_to_json(function->portions.edges));
+    json_t *json =
+        json_pack("{sssosIsIsoso}", "name", name, "symbol", name_to_json(function->symbol), "line",
+                  (json_int_t)function->line, "inputs", (json_int_t)function->visits.inputs,
+                  "lines", portion_to_json(function->portions.lines), "edges",
+                  portion_to_json(function->portions.edges));
     free(name);
     return json;
 }
@@ -133,7 +133,8 @@ static json_t *file_to_json(const Sources *sources, const SourceFile *file) {
     for (size_t i = 0; i < file->functions.count; i++)
         json_array_append_new(
             functions, function_to_json(&sources->functions.items[file->functions.items[i]]));
-    json_t *json = with_portions(json_pack("{so}", "path", name_to_json(file->path)), &file->portions);
+    json_t *json =
+        with_portions(json_pack("{so}", "path", name_to_json(file->path)), &file->portions);
     json_object_set_new(json, "by_function", functions);
     return json;
 }
@@ -164,13 +165,16 @@ void cov_list_notes(const Survey *survey, PathList *notes) {
                                       "known there: add -g to the compiler's flags for lines.",
                                       figure_of(bare, "function has", "functions have").text));
     if (stale)
-        LIST_ADD(notes, memory_format("%s changed since the target was built, so lines may have "
-                                      "moved: rebuild it.",
-                                      figure_of(stale, "source file has", "source files have").text));
+        LIST_ADD(notes,
+                 memory_format("%s changed since the target was built, so lines may have "
+                               "moved: rebuild it.",
+                               figure_of(stale, "source file has", "source files have").text));
     if (left_out)
-        LIST_ADD(notes, memory_format("%s left out, since it failed, was rejected or could not be "
-                                      "read: has the target changed?",
-                                      figure_of(left_out, "input is", "inputs are each").text));
+        LIST_ADD(
+            notes,
+            memory_format(
+                "%s failed, or could not be run, and so added nothing: has the target changed?",
+                figure_of(left_out, "input", "inputs").text));
     if (survey->inputs->count == 0)
         LIST_ADD(notes, memory_format("The corpus is empty: run 'mirage fuzz' first."));
 }

@@ -112,21 +112,10 @@ static void add_data(const char *id, size_t number, const json_t *json, Buffer *
     text_add(page, "</script>\n");
 }
 
-/* Drops what would only show as escapes: form feeds, and the returns of DOS. */
-static void tidy(Buffer *text) {
-    size_t kept = 0;
-    for (size_t i = 0; i < text->size; i++)
-        if (text->data[i] != '\f' &&
-            !(text->data[i] == '\r' && i + 1 < text->size && text->data[i + 1] == '\n'))
-            text->data[kept++] = text->data[i];
-    text->size = kept;
-}
-
 static json_t *source_facts(const Sources *sources, const SourceFile *file, size_t *room) {
     Buffer text = {0};
     bool shown = *room && source_read(file->path, &text);
     *room -= MIN(*room, text.size);
-    tidy(&text);
     json_t *inputs = json_array(); /* a line's number, and then the inputs that ran it */
     for (size_t i = 0; shown && i < file->lines.count; i++) {
         const SourceLine *line = &sources->lines.items[file->lines.items[i]];

@@ -79,16 +79,16 @@ static void say_closest(const Case *subject, Buffer *text) {
     const Site *site = subject->site;
     if (!subject->evidence->has_operands)
         return;
+    text_add(text, "got ");
     say_left(subject, text);
     if (site->kind == MIRAGE_SITE_SWITCH) {
-        text_add(text, ", and the missing cases are ");
+        text_add(text, ", lacks the cases ");
         say_cases(subject, text);
     } else if (site->bits == 1 && site->constants) {
-        text_add(text, ", and it is never %s",
+        text_add(text, ", needs %s",
                  operand_bits(&subject->evidence->closest, 0) ? "false" : "true");
     } else {
-        text_add(text, ", where it needs one %s ",
-                 operand_relation(site, subject->evidence->outcome));
+        text_add(text, ", needs %s ", operand_relation(site, subject->evidence->outcome));
         say_right(subject, text);
     }
 }

@@ -27,13 +27,19 @@ static void reach(Walker *walker, uint32_t counter, uint32_t mark) {
         LIST_ADD(&walker->queue, counter);
 }
 
+/* The open outcomes of a site that is reached anyway lie behind that site, and no other. */
+static bool is_reached(const Survey *survey, uint32_t counter) {
+    uint32_t site = survey->program.counters.items[counter].site;
+    return site != NO_SITE && survey->sites.items[site].visits.inputs;
+}
+
 static void follow_links(Walker *walker, uint32_t from, uint32_t mark) {
     const Program *program = &walker->survey->program;
     const Counter *counter = &program->counters.items[from];
     for (unsigned n = 0; n < (unsigned)counter->successors + counter->calls; n++) {
         uint32_t link = program->links.items[counter->link + n];
         uint32_t next = n < counter->successors ? link + 1 : map_get(&program->entries, link);
-        if (next)
+        if (next && !is_reached(walker->survey, next - 1))
             reach(walker, next - 1, mark);
     }
 }

@@ -36,12 +36,24 @@ bool source_is_readable(const char *path) {
            access(path, R_OK) == 0;
 }
 
+static void tidy(Buffer *text) {
+    size_t kept = 0;
+    for (size_t i = 0; i < text->size; i++) {
+        uint8_t byte = text->data[i];
+        if (byte == '\r' && i + 1 < text->size && text->data[i + 1] == '\n')
+            continue;
+        text->data[kept++] = byte == '\r' ? '\n' : byte == '\f' ? ' ' : byte;
+    }
+    text->size = kept;
+}
+
 bool source_read(const char *path, Buffer *text) {
     Error ignored;
-    bool ok = source_is_readable(path) &&
-              file_read(path, SOURCE_MAX_BYTES, text, &ignored) && text->size <= SOURCE_MAX_BYTES;
+    bool ok = source_is_readable(path) && file_read(path, SOURCE_MAX_BYTES, text, &ignored) &&
+              text->size <= SOURCE_MAX_BYTES;
     if (!ok)
         text->size = 0;
+    tidy(text);
     return ok;
 }
 

@@ -13,7 +13,8 @@ char *path_resolve(const char *path);
 /* Whether it is a regular file with content, which may be read. */
 bool source_is_readable(const char *path);
 
-/* False for what is not readable, or larger than SOURCE_MAX_BYTES. */
+/* False for what is not readable, or larger than SOURCE_MAX_BYTES. Whatever ends a line for the
+ * compiler becomes a newline, and a form feed a space. */
 bool source_read(const char *path, Buffer *text);
 
 /* The line of that number, without the blanks around it. Empty if there is none. */
