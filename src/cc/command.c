@@ -3,6 +3,8 @@
 #include "cc/exports.h"
 #include "cc/request.h"
 
+#include <string.h>
+
 /* That pass turns conditional moves into branches, which no probe would see. */
 #define KEEP_CONDITIONAL_MOVES "-x86-cmov-converter=false"
 
@@ -40,6 +42,27 @@ static void add_for(Arguments *command, const char *tool, const char *prefix, co
     LIST_ADD(command, memory_format("%s%s", prefix, text));
 }
 
+/* Scripts for AFL++ ask for sanitizers in the environment. Returns whether one tracks the heap. */
+static bool add_afl_sanitizers(Arguments *command) {
+    static const struct {
+        const char *variable, *name;
+        bool tracks_heap;
+    } sanitizers[] = {
+        {"AFL_USE_ASAN", "address", true},     {"AFL_USE_LSAN", "leak", true},
+        {"AFL_USE_MSAN", "memory", true},      {"AFL_USE_TSAN", "thread", false},
+        {"AFL_USE_UBSAN", "undefined", false},
+    };
+    bool tracks_heap = false;
+    for (size_t i = 0; i < COUNT_OF(sanitizers); i++) {
+        const char *value = getenv(sanitizers[i].variable);
+        if (!value || !*value || strcmp(value, "0") == 0)
+            continue;
+        LIST_ADD(command, memory_format("-fsanitize=%s", sanitizers[i].name));
+        tracks_heap |= sanitizers[i].tracks_heap;
+    }
+    return tracks_heap;
+}
+
 static void add_compile_flags(Arguments *command, const char *library, const Request *request) {
     for (size_t i = 0; i < COUNT_OF(macros); i++)
         LIST_ADD(command, memory_format("-D%s", macros[i]));
@@ -47,7 +70,7 @@ static void add_compile_flags(Arguments *command, const char *library, const Req
         return;
     LIST_ADD(command, memory_format("-fpass-plugin=%s/plugin.so", library));
     /* Those stacks tell one leak from another, and are walked by frame pointers. */
-    if (request->tracks_heap)
+    if (add_afl_sanitizers(command) || request->tracks_heap)
         add(command, "-fno-omit-frame-pointer");
     add(command, "-mllvm");
     add(command, KEEP_CONDITIONAL_MOVES);

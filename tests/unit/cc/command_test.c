@@ -1,6 +1,9 @@
 #include "unit.h"
 
+#include "base/rng.h"
+#include "base/text.h"
 #include "cc/command.h"
+#include "cc/exports.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -72,11 +75,91 @@ TEST(response_files_are_read_and_kept_where_they_can_be) {
     unlink(argument + 1);
 }
 
+TEST(other_fuzzers_archives_give_way) {
+    const char *with_main[] = {
+        "-lFuzzingEngine",         "-l Fuzzer",       "/x/libclang_rt.fuzzer-x86_64.a",
+        "-Xlinker libAFLDriver.a", "-Wl,libFuzzer.a", "-l:libFuzzer.a"};
+    for (size_t i = 0; i < COUNT_OF(with_main); i++) {
+        char *line = memory_format("a.o %s b.o", with_main[i]);
+        assert_true(yields(line, " a.o b.o ") && yields(line, " LIB/harness.a "));
+        free(line);
+    }
+    assert_true(yields("a.o -Wl,-s,libclang_rt.fuzzer_no_main.a,-x",
+                       " a.o -Wl,-s,-x -Xlinker LIB/compat.a "));
+    assert_true(yields("a.o -o libFuzzer.a", " -o libFuzzer.a -Xlinker LIB/compat.a "));
+}
+
+TEST(other_machines_get_no_plugin_and_no_runtime) {
+    const char *foreign[] = {"-m32 a.c", "--target=aarch64-linux-gnu a.c", "-target wasm32 a.c"};
+    for (size_t i = 0; i < COUNT_OF(foreign); i++)
+        assert_false(yields(foreign[i], "LIB"));
+    assert_true(yields("-m32 -m64 --target=x86_64-linux-gnu a.c", "runtime.o"));
+}
+
+TEST(sanitizers_are_also_taken_from_the_environment) {
+    setenv("AFL_USE_ASAN", "1", 1);
+    assert_true(yields("a.c", " -fsanitize=address -fno-omit-frame-pointer "));
+    setenv("AFL_USE_ASAN", "0", 1);
+    assert_false(yields("a.c", "address") || yields("a.c", "frame-pointer"));
+    assert_true(yields("-fsanitize=leak a.c", " -fno-omit-frame-pointer "));
+}
+
+TEST(only_a_programs_version_script_is_amended) {
+    char option[] = "-Wl,--version-script=/tmp/mirage-script-XXXXXX";
+    char *path = strchr(option, '/');
+    int descriptor = mkstemp(path);
+    assert_int_equal(write(descriptor, "{};", 3), 3);
+    close(descriptor);
+    char *library = memory_format("%s -shared", option);
+    assert_true(yields(option, " -Wl,--version-script=/proc/self/fd/"));
+    assert_true(yields(library, option));
+    unlink(path);
+    assert_true(yields(option, option));
+    free(library);
+}
+
+TEST(the_hooks_go_where_each_linker_takes_them) {
+    static const char *const cases[][2] = {
+        {"{local:*;};", "{ global: __mirage_*; local:*;};"},
+        {"# {\nV /* { */ { /**/ global\n:a;};", "# {\nV /* { */ { /**/ global\n: __mirage_*; a;};"},
+        {"V{globals;};W{};", "V{ __mirage_*; globals;};W{};"},
+        {"{local::f;};", "{ __mirage_*; local::f;};"},
+        {"/* {", "/* {"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Buffer script = {0};
+        text_add(&script, "%s", cases[i][0]);
+        exports_amend(&script);
+        assert_true(bytes_equal(buffer_bytes(&script), text_bytes(cases[i][1])));
+        buffer_free(&script);
+    }
+}
+
+TEST(noise_is_amended_or_left_alone) {
+    static const char *const pieces[] = {"{", "/*", "*/", "#", "\n", "global", "local", ":", "/"};
+    Rng rng = {1};
+    for (int round = 0; round < 20000; round++) {
+        Buffer script = {0};
+        for (uint64_t count = rng_below(&rng, 7); count; count--)
+            text_add(&script, "%s", pieces[rng_below(&rng, COUNT_OF(pieces))]);
+        size_t size = script.size;
+        bool amended = exports_amend(&script);
+        assert_int_equal(amended, script.size > size);
+        buffer_free(&script);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_programs_get_the_runtime),
         cmocka_unit_test(the_fuzzer_is_taken_out_of_lists_of_sanitizers),
         cmocka_unit_test(response_files_are_read_and_kept_where_they_can_be),
+        cmocka_unit_test(other_fuzzers_archives_give_way),
+        cmocka_unit_test(other_machines_get_no_plugin_and_no_runtime),
+        cmocka_unit_test(sanitizers_are_also_taken_from_the_environment),
+        cmocka_unit_test(only_a_programs_version_script_is_amended),
+        cmocka_unit_test(the_hooks_go_where_each_linker_takes_them),
+        cmocka_unit_test(noise_is_amended_or_left_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
