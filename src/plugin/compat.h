@@ -13,6 +13,9 @@
 
 namespace mirage {
 
+/* Whether "no-jump-tables" still lets a switch become a linear function or a shift of a bitmap. */
+constexpr bool makesArithmeticOfSwitches = LLVM_VERSION_MAJOR >= 22;
+
 inline bool hasUnreachableDefault(const llvm::SwitchInst &choice) {
 #if LLVM_VERSION_MAJOR >= 22
     return choice.defaultDestUnreachable();

@@ -3,6 +3,7 @@
 #include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/Local.h>
 
@@ -194,6 +195,25 @@ private:
     }
 };
 
+/* Newer optimisers make one operation of `a < b ? -1 : a > b`. The back end computes it from the
+ * same two compares. */
+void spellThreeWayCompares(Function &function) {
+    for (Instruction &instruction : make_early_inc_range(instructions(function))) {
+        auto *compare = dyn_cast<CmpIntrinsic>(&instruction);
+        if (!compare || !compare->getType()->isIntegerTy())
+            continue;
+        IRBuilder<> builder(compare);
+        auto holds = [&](CmpInst::Predicate predicate) {
+            return builder.CreateZExt(
+                builder.CreateICmp(predicate, compare->getLHS(), compare->getRHS()),
+                compare->getType());
+        };
+        Value *greater = holds(compare->getGTPredicate());
+        compare->replaceAllUsesWith(builder.CreateSub(greater, holds(compare->getLTPredicate())));
+        compare->eraseFromParent();
+    }
+}
+
 void spellConditions(Function &function) {
     SmallVector<WeakTrackingVH> replaced;
     for (Instruction &instruction : instructions(function)) {
@@ -302,6 +322,7 @@ void separateLegs(Function &function) {
     /* MemorySanitizer excuses an undefined part of a fused test, but not a test of that part. */
     if (function.hasFnAttribute(Attribute::SanitizeMemory))
         return;
+    spellThreeWayCompares(function);
     spellConditions(function);
 
     SmallVector<BranchInst *> branches;

@@ -7,6 +7,7 @@
 #include "plugin/probes.h"
 #include "plugin/registration.h"
 #include "plugin/selection.h"
+#include "plugin/switches.h"
 #include "plugin/variants.h"
 
 #include <llvm/Passes/PassBuilder.h>
@@ -16,25 +17,6 @@ using namespace llvm;
 
 namespace mirage {
 namespace {
-
-constexpr StringLiteral noTables = "no-jump-tables";
-constexpr StringLiteral noTablesForNow = "mirage-keeps-switches";
-
-/* The optimiser turns a switch that picks a value into a lookup, after which no probe can tell its
- * cases apart. This holds it back until the probes are in place. */
-void keepSwitches(Function &function) {
-    if (!function.isDeclaration() && !function.hasFnAttribute(noTables)) {
-        function.addFnAttr(noTables, "true");
-        function.addFnAttr(noTablesForNow);
-    }
-}
-
-void releaseSwitches(Function &function) {
-    if (function.hasFnAttribute(noTablesForNow)) {
-        function.removeFnAttr(noTables);
-        function.removeFnAttr(noTablesForNow);
-    }
-}
 
 GlobalVariable *instrumentUnit(ArrayRef<Function *> functions, Constant *sink, Variants &variants,
                                const Outline &outline, FunctionAnalysisManager &analyses) {
@@ -69,7 +51,7 @@ struct Prepare : PassInfoMixin<Prepare> {
     PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) const {
         selectFunctions(module);
         outline->record(module);
-        for_each(module, keepSwitches);
+        for_each(module, forbidLookups);
         return PreservedAnalyses::all();
     }
 };
@@ -83,7 +65,8 @@ struct Instrument : PassInfoMixin<Instrument> {
         bool changed = recordEngine(module);
         MapVector<Comdat *, SmallVector<Function *>> units;
         for (Function &function : module) {
-            releaseSwitches(function);
+            allowLookups(function);
+            changed |= makesArithmeticOfSwitches && unpinSwitches(function);
             if (isInstrumentable(function))
                 units[function.getComdat()].push_back(&function);
         }
@@ -106,10 +89,27 @@ struct Instrument : PassInfoMixin<Instrument> {
     }
 };
 
+template <bool (*change)(Function &)> struct Change : PassInfoMixin<Change<change>> {
+    static PreservedAnalyses run(Function &function, FunctionAnalysisManager & /*analyses*/) {
+        return change(function) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+    }
+};
+
+/* Switches are converted at the end of each function's simplification, and after vectorisation. */
+void addPins(PassBuilder &builder) {
+    auto pin = [](FunctionPassManager &passes, auto...) { passes.addPass(Change<pinSwitches>()); };
+    builder.registerScalarOptimizerLateEPCallback(pin);
+    builder.registerPeepholeEPCallback(
+        [](FunctionPassManager &passes, auto...) { passes.addPass(Change<unpinSwitches>()); });
+    builder.registerVectorizerStartEPCallback(pin);
+}
+
 void addPasses(PassBuilder &builder) {
     auto outline = std::make_shared<Outline>();
     builder.registerPipelineStartEPCallback(
         [outline](ModulePassManager &passes, auto...) { passes.addPass(Prepare{{}, outline}); });
+    if (makesArithmeticOfSwitches)
+        addPins(builder);
     /* After optimisation, and before the sanitizers, which clang adds after its plugins. */
     builder.registerOptimizerLastEPCallback(
         [outline](ModulePassManager &passes, auto...) { passes.addPass(Instrument{{}, outline}); });

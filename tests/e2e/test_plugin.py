@@ -121,3 +121,9 @@ def test_a_slice_that_faults_records_nothing_and_the_run_goes_on(observe):
         assert not notes(run, line_of("hoisting.c", "a chain of loads"))
         assert closeness(run, line_of("hoisting.c", "a select")) == TAKEN
     assert unmapped["phantom"]["faulted"] and not null["phantom"]["faulted"]
+
+
+@pytest.mark.parametrize("level", ["-O1", "-O2", "-O3"])
+def test_values_that_could_be_computed_without_a_condition_are_told_apart(observe, level):
+    inputs = "l0 l1 l2 l3 l4 s0 s1 s2 s3 s4 p0 p1 p2 p6 p3 o0 o1 o2".split()
+    assert len(set(map(counters, observe("picks.c", level, *inputs)["runs"]))) == len(inputs)
