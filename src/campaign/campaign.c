@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/rng.h"
+#include "campaign/checker.h"
 #include "campaign/cores.h"
 #include "campaign/tally.h"
 
@@ -31,7 +32,8 @@ struct Campaign {
     Status earlier; /* what the output folder had counted before this start */
     uint64_t started;
     _Atomic uint64_t ended; /* when the last worker stopped fuzzing */
-    atomic_bool stopping, failed;
+    atomic_bool stopping, hurried, failed;
+    atomic_bool checking;         /* a checker has use for the seeds after its worker */
     atomic_uint fuzzing, working; /* workers that have yet to stop, and threads to end */
     bool seeded;
     Core *cores;
@@ -39,9 +41,16 @@ struct Campaign {
     unsigned post_count; /* that have a thread */
 };
 
+static bool is_time_up(const Campaign *campaign) {
+    return clock_nanos() - campaign->started >= campaign->options.max_nanos;
+}
+
+static bool has_its_bug(const Campaign *campaign) {
+    return campaign->options.stop_on_bug && triage_has_confirmed(campaign->triage);
+}
+
 static bool should_stop(const Campaign *campaign) {
-    return campaign->stopping || clock_nanos() - campaign->started >= campaign->options.max_nanos ||
-           (campaign->options.stop_on_bug && triage_has_confirmed(campaign->triage));
+    return campaign->stopping || is_time_up(campaign) || has_its_bug(campaign);
 }
 
 /* Returns whether the worker has more to do. */
@@ -69,20 +78,40 @@ static void post_worker(Post *post, Worker *worker) {
     pthread_mutex_unlock(&post->lock);
 }
 
-static bool work(Post *post) {
+static bool fuzz(Post *post, Worker *worker, Checker *checker) {
     Campaign *campaign = post->campaign;
-    Worker *worker = worker_start(&post->options, campaign->exchange, &post->error);
-    if (!worker)
-        return false;
-    post_worker(post, worker);
+    Error *error = &post->error;
     post_stats(post, worker);
     bool ok = recheck_bugs(post);
-    while (post_stats(post, worker) && ok && !should_stop(campaign))
-        ok = worker_step(worker, post->max_runs, &post->error) &&
-             triage_catch_up(campaign->triage, &post->error);
+    while (post_stats(post, worker) && ok && !should_stop(campaign)) {
+        bool seeding = !post->stats.seeded;
+        ok = worker_step(worker, post->max_runs, error) && checker_step(checker, error) &&
+             triage_catch_up(campaign->triage, error);
+        if (ok && seeding && worker_stats(worker)->seeded)
+            ok = triage_confirm_seeds(campaign->triage, error);
+    }
+    return ok && (campaign->hurried || has_its_bug(campaign) ||
+                  checker_finish(checker, is_time_up(campaign), error));
+}
+
+static bool work(Post *post) {
+    Campaign *campaign = post->campaign;
+    Checker *checker = checker_new(campaign->triage, campaign->exchange, post->options.index);
+    post->options.checker = checker;
+    if (checker)
+        campaign->checking = true;
+    Worker *worker = worker_start(&post->options, campaign->exchange, &post->error);
+    post_worker(post, worker);
+    bool ok = worker && fuzz(post, worker, checker);
     post_worker(post, NULL);
     worker_stop(worker);
+    checker_free(checker);
     return ok;
+}
+
+static bool wind_up(Campaign *campaign, Error *error) {
+    return (campaign->hurried || triage_wind_up(campaign->triage, is_time_up(campaign), error)) &&
+           triage_finish(campaign->triage, error);
 }
 
 /* The last worker to stop winds up the triage, so that the caller's thread never waits for a run.
@@ -97,7 +126,7 @@ static void *run_post(void *argument) {
     if (--campaign->fuzzing == 0) {
         campaign->ended = clock_nanos();
         if (!campaign->failed)
-            post->failed = !triage_finish(campaign->triage, &post->error);
+            post->failed = !wind_up(campaign, &post->error);
     }
     campaign->working--;
     return NULL;
@@ -182,17 +211,7 @@ uint64_t campaign_runs(Campaign *campaign) {
     return tally_posts(campaign).runs - campaign->earlier.runs;
 }
 
-bool campaign_tend(Campaign *campaign) {
-    if (!campaign->seeded && tally_posts(campaign).seeded) {
-        campaign->seeded = true;
-        exchange_drop_seeds(campaign->exchange);
-    }
-    if (should_stop(campaign))
-        campaign_interrupt(campaign);
-    return campaign->working > 0;
-}
-
-void campaign_interrupt(Campaign *campaign) {
+static void stop_workers(Campaign *campaign) {
     campaign->stopping = true;
     for (unsigned i = 0; i < campaign->post_count; i++) {
         Post *post = &campaign->posts[i];
@@ -201,6 +220,25 @@ void campaign_interrupt(Campaign *campaign) {
             worker_interrupt(post->worker);
         pthread_mutex_unlock(&post->lock);
     }
+}
+
+bool campaign_tend(Campaign *campaign) {
+    if (!campaign->seeded && tally_posts(campaign).seeded) {
+        campaign->seeded = true;
+        if (!campaign->checking)
+            exchange_drop_seeds(campaign->exchange);
+    }
+    if (campaign->failed)
+        campaign_interrupt(campaign);
+    else if (should_stop(campaign))
+        stop_workers(campaign);
+    return campaign->working > 0;
+}
+
+void campaign_interrupt(Campaign *campaign) {
+    campaign->hurried = true;
+    triage_interrupt(campaign->triage);
+    stop_workers(campaign);
 }
 
 static double seconds_at(const Campaign *campaign, uint64_t time) {
@@ -230,14 +268,17 @@ void campaign_survey(Campaign *campaign, Status *status, BugList *bugs) {
     TriageCounts counts = triage_counts(campaign->triage);
     status->findings += counts.findings;
     status->findings_unconfirmed += counts.unconfirmed;
+    status->check_runs += counts.check_runs;
     triage_list(campaign->triage, bugs);
     status->bugs = bugs->count;
+    status->bugs_open = bug_count_failing(bugs);
     for (size_t i = 0; i < bugs->count; i++)
         status->bugs_gone += bugs->items[i].gone;
 }
 
 bool campaign_finish(Campaign *campaign, Error *error) {
-    campaign_interrupt(campaign);
+    if (campaign->working > 0)
+        campaign_interrupt(campaign);
     bool ok = true;
     for (unsigned i = 0; i < campaign->post_count; i++) {
         const Post *post = &campaign->posts[i];
@@ -247,7 +288,7 @@ bool campaign_finish(Campaign *campaign, Error *error) {
             ok = false;
         }
     }
-    if (ok && campaign->ended && tally_posts(campaign).seeded)
+    if (ok && !campaign->hurried && tally_posts(campaign).seeded)
         store_drop_findings(campaign->store);
     return ok;
 }

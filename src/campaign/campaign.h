@@ -31,7 +31,7 @@ Passed *campaign_passed(Campaign *campaign);
  * false once every worker has ended: at a limit, on request, or after a failure. */
 bool campaign_tend(Campaign *campaign);
 
-/* Asks the workers to end, and does not wait. */
+/* Asks the workers to end without checking or minimising what is left, and does not wait. */
 void campaign_interrupt(Campaign *campaign);
 
 /* Replaces `status` and `bugs` with how things stand. */

@@ -15,6 +15,7 @@ Status tally_begin(const Status *earlier) {
                      .seconds = earlier->seconds,
                      .last_find_seconds = earlier->last_find_seconds,
                      .runs = earlier->runs,
+                     .check_runs = earlier->check_runs,
                      .findings = earlier->findings,
                      .findings_unconfirmed = earlier->findings_unconfirmed,
                      .transplants_tried = earlier->transplants_tried,

@@ -86,7 +86,6 @@ static bool load_seeds(Setup *setup, const PathList *paths, Error *error) {
     if (!setup->arguments->target.max_len.given && !setup->cluster)
         seeds->limit = MAX(DEFAULT_MAX_LEN, seeds->largest);
     setup->options.worker.executor.max_input = seeds->limit;
-    setup->options.triage.executor.max_input = seeds->limit;
     return true;
 }
 
@@ -116,42 +115,43 @@ static void plan(Setup *setup) {
         .count = (unsigned)setting_or(arguments->workers, default_workers(arguments)),
         .seed = setting_or(arguments->seed, fresh_seed()),
         .repeatable = arguments->seed.given,
-        .without = feature_closure(arguments->without),
         .phantom_share = arguments->phantom_share.given ? (int)arguments->phantom_share.value : -1,
         .dictionary = setup->dictionary,
         .mutators = &target->mutators,
     };
-    options->triage = (TriageOptions){
-        .executor = setup->subject.executor,
-        .folder = target->folder,
-        .workers = options->worker.count,
-    };
+    options->triage =
+        (TriageOptions){.ignored = &arguments->ignored_bugs, .workers = options->worker.count};
+}
+
+static void note_build(Setup *setup, const Executor *executor) {
+    build_free(&setup->build);
+    build_add_program(&setup->build, setup->subject.executor.argv[0]);
+    build_add_program(&setup->build, setup->arguments->target.check);
+    build_add_modules(&setup->build, executor);
 }
 
 /* Starts the target once, so that a wrong one is refused before the folder is told of it. */
 static bool try_target(Setup *setup, Error *error) {
+    WorkerOptions *worker = &setup->options.worker;
     TriageOptions *triage = &setup->options.triage;
+    const char *check = setup->arguments->target.check;
     uint64_t started = clock_nanos();
-    Executor *executor = executor_start(&triage->executor, error);
+    Executor *executor = executor_start(&worker->executor, error);
     if (!executor)
         return false;
-    triage->startup_ms = (unsigned)((clock_nanos() - started) / NANOS_PER_MILLI);
-    triage->harness = executor_is_harness(executor);
-    bool ok = adapt_to_target(executor, &setup->options.worker, setup->dictionary, error);
-    build_free(&setup->build);
-    build_add_program(&setup->build, triage->executor.argv[0]);
-    build_add_program(&setup->build, setup->arguments->target.check);
-    build_add_modules(&setup->build, executor);
-    cluster_identify(setup->cluster, executor, setup->options.worker.without);
-    setup->options.worker.team = cluster_team(setup->cluster);
+    binary_describe(&triage->target, &worker->executor, executor, clock_nanos() - started);
+    note_build(setup, executor);
+    worker->without = feature_closure(setup->arguments->without);
+    bool ok = adapt_to_target(executor, worker, setup->dictionary, error);
+    cluster_identify(setup->cluster, executor, worker->without);
+    worker->team = cluster_team(setup->cluster);
     executor_stop(executor);
-    return ok;
+    return ok && (!check || binary_probe(&triage->check, &worker->executor, check, error));
 }
 
 bool setup_prepare(Setup *setup, Arguments *arguments, Error *error) {
     setup->arguments = arguments;
     name_output(setup);
-    adapt_find_mutators(&arguments->mutators);
     if (arguments->cluster) {
         setup->cluster = cluster_new(arguments->cluster, error);
         if (!setup->cluster)
@@ -207,6 +207,8 @@ void setup_describe(const Setup *setup, Buffer *text) {
 }
 
 void setup_free(Setup *setup) {
+    binary_free(&setup->options.triage.target);
+    binary_free(&setup->options.triage.check);
     cluster_free(setup->cluster);
     build_free(&setup->build);
     seeds_free(&setup->seeds);

@@ -1,6 +1,7 @@
 #include "cli/subject.h"
 
 #include "abi/version.h"
+#include "cli/adapt.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -24,15 +25,17 @@ static char *copy_or_null(const char *word) {
     return word ? memory_format("%s", word) : NULL;
 }
 
-static void add_absolute(PathList *list, const PathList *paths) {
+static void add_copies(PathList *list, const PathList *paths) {
     for (size_t i = 0; i < paths->count; i++)
-        LIST_ADD(list, path_absolute(paths->items[i]));
+        LIST_ADD(list, copy_or_null(paths->items[i]));
 }
 
 static void take_settings(Arguments *arguments) {
     Target *target = &arguments->target;
-    add_absolute(&target->mutators, &arguments->mutators);
-    add_absolute(&target->writable, &arguments->writable);
+    add_copies(&target->mutators, &arguments->mutators);
+    adapt_find_mutators(&target->mutators);
+    add_copies(&target->writable, &arguments->writable);
+    path_list_anchor(&target->writable);
     target->check = absolute_or_null(arguments->check);
     target->work_folder = absolute_or_null(arguments->work_folder);
     target->input_file = copy_or_null(arguments->input_file);

@@ -63,7 +63,7 @@ static void draw_figures(Panel *panel, const Status *status, double speed) {
     if (!status->seeded)
         snprintf(last_find, sizeof last_find, "%.26s of %.26s",
                  figure_count(status->seeds_run).text, figure_count(status->seeds).text);
-    uint64_t bugs = status->bugs - status->bugs_gone;
+    uint64_t bugs = status->bugs_open;
 
     put_figure(panel, "time", BOLD, figure_time(status->seconds).text);
     put_figure(panel, status->seeded ? "last find" : "seeds run", BOLD, last_find);

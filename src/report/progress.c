@@ -1,6 +1,7 @@
 #include "report/progress.h"
 
 #include "base/text.h"
+#include "report/bugs.h"
 #include "report/figures.h"
 #include "report/panel.h"
 
@@ -71,15 +72,13 @@ static void add_line(const Status *status, double speed, Buffer *text) {
              figure_time(status->seconds).text, figure_of(status->runs, "run", "runs").text,
              figure_count((uint64_t)speed).text, figure_count(status->edges).text,
              figure_count(status->edges_total).text, figure_count(status->corpus).text,
-             figure_of(status->bugs - status->bugs_gone, "bug", "bugs").text);
+             figure_of(status->bugs_open, "bug", "bugs").text);
+    if (status->check_runs)
+        text_add(text, ", %s checked", figure_of(status->check_runs, "run", "runs").text);
     if (!status->seeded)
         text_add(text, ", running the seeds: %s of %s", figure_count(status->seeds_run).text,
                  figure_count(status->seeds).text);
     text_add(text, "\n");
-}
-
-static void add_bug(const Bug *bug, Buffer *text) {
-    text_add(text, "%s%s%s\n", bug->id, bug->place[0] ? " in " : "", bug->place);
 }
 
 /* What is said once, and stays above the panel. */
@@ -92,8 +91,9 @@ static void add_news(Progress *progress, const Status *status, const BugList *bu
     }
     for (; progress->bugs_told < bugs->count; progress->bugs_told++) {
         progress_make_way(progress, text);
-        text_add(text, "New bug: ");
-        add_bug(&bugs->items[progress->bugs_told], text);
+        const Bug *bug = &bugs->items[progress->bugs_told];
+        text_add(text, bug_is_unconfirmed(bug) ? "Flaky crash: " : "New bug: ");
+        bugs_add_line(text, bug);
     }
 }
 
@@ -130,41 +130,6 @@ static void add_finds(const Status *status, Buffer *text) {
         text_add(text, "\n");
 }
 
-static void add_bugs(const BugList *bugs, bool gone, const Store *store, Buffer *text) {
-    for (size_t i = 0; i < bugs->count; i++) {
-        if (bugs->items[i].gone != gone)
-            continue;
-        char *path = bug_report_path(store, bugs->items[i].id);
-        text_add(text, "  ");
-        add_bug(&bugs->items[i], text);
-        text_add(text, "      ");
-        text_add_shell_word(text, path);
-        text_add(text, "\n");
-        free(path);
-    }
-}
-
-static void add_verdict(const Status *status, const BugList *bugs, const Store *store,
-                        Buffer *text) {
-    if (status->findings_unconfirmed)
-        text_add(text,
-                 "%s did not recur in a fresh process: does the target keep state between runs?\n",
-                 figure_of(status->findings_unconfirmed, "crash", "crashes").text);
-    if (status->bugs_gone) {
-        text_add(
-            text, "%s:\n",
-            figure_of(status->bugs_gone, "bug no longer reproduces", "bugs no longer reproduce")
-                .text);
-        add_bugs(bugs, true, store, text);
-    }
-    uint64_t open = status->bugs - status->bugs_gone;
-    if (open)
-        text_add(text, "%s found:\n", figure_of(open, "bug", "bugs").text);
-    else
-        text_add(text, "No bugs found.\n");
-    add_bugs(bugs, false, store, text);
-}
-
 void progress_finish(Progress *progress, const Status *status, const BugList *bugs,
                      const Store *store, Buffer *text) {
     add_news(progress, status, bugs, text);
@@ -175,5 +140,5 @@ void progress_finish(Progress *progress, const Status *status, const BugList *bu
         add_line(status, status->runs_per_second, text);
         add_finds(status, text);
     }
-    add_verdict(status, bugs, store, text);
+    bugs_add_summary(text, bugs, store, NULL, NULL);
 }
