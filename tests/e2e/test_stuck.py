@@ -1,0 +1,90 @@
+"""mirage stuck."""
+import pytest
+from reading import TARGETS, facts, fill, gate_input, line_of, run
+
+GATES = TARGETS / "gates.c"
+INPUTS = [gate_input(), gate_input(at4=b"\x0d\xf0\xfe\x00", at0=b"N"),
+          gate_input(at8=b"OPEN", at17=b"x", at16=b"\x07") + b"longer"]
+
+
+def site_at(stuck, mark):
+    [site] = [site for site in stuck["sites"] if site["line"] == line_of(GATES, mark)]
+    return site
+
+
+@pytest.fixture(scope="module")
+def gates(compile_target):
+    return compile_target(GATES, "-lz")
+
+
+@pytest.fixture(scope="module")
+def stuck(mirage, gates, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stuck")
+    fill(folder, INPUTS, gates)
+    return facts(mirage, folder, "stuck")
+
+
+def test_the_site_with_most_behind_it_is_first(stuck):
+    first = stuck["sites"][0]
+    assert first == site_at(stuck, "magic")
+    assert (first["file"], first["function"]) == (str(GATES), "look")
+    assert first["source"] == "if (magic == 0xcafef00d) /* magic */"
+    assert first["reached"] == {"inputs": 3, "times": 3}
+    assert first["behind"]["lines"] >= 10
+    ranks = [(site["behind"]["lines"], site["behind"]["edges"]) for site in stuck["sites"]]
+    assert ranks == sorted(ranks, reverse=True)
+
+
+def test_what_another_reached_site_guards_is_not_behind_a_site(stuck):
+    assert site_at(stuck, "option")["behind"]["all_lines"] == 1
+
+
+@pytest.mark.parametrize("mark, closest, offsets, entry", [
+    ("magic", ["0xfef00d", "==", "0xcafef00d"], [4, 5, 6, 7], 1),
+    ("word", ['"OPEN..."', "==", '"OPEN<b>"'], list(range(8, 15)), 2),
+    ("switch", ["120 ('x')", "==", "200"], [17], 2),
+    ("length", ["30", ">", "0x1388"], [], 2),
+])
+def test_the_closest_operands_and_their_bytes(stuck, mark, closest, offsets, entry):
+    site = site_at(stuck, mark)
+    assert [site["closest"][key] for key in ("left", "needs", "right")] == closest
+    assert site["closest"]["input"].endswith(f"input-{entry}")
+    assert (site["cause"], site["bytes"], site["length"]) == ("bytes", offsets, mark == "length")
+
+
+def test_bytes_are_found_where_a_library_loses_the_labels(stuck):
+    site = site_at(stuck, "library")
+    assert (site["cause"], site["bytes"]) == ("inferred", [16])
+
+
+@pytest.mark.parametrize("mark, cause", [("option", "constant"), ("pointer", "pointer")])
+def test_it_says_when_no_byte_decides(stuck, mark, cause):
+    site = site_at(stuck, mark)
+    assert (site["cause"], site["bytes"]) == (cause, [])
+    assert "no input byte" in site["words"]["decided by"] and "harness" in site["words"]["decided by"]
+
+
+def test_the_phantom_gets_a_try_with_the_corpus(mirage, gates, stuck, tmp_path):
+    assert not site_at(stuck, "inner")["phantom_passed"]
+    fill(tmp_path, [*INPUTS, gate_input(at1=b"P")], gates)
+    assert site_at(facts(mirage, tmp_path, "stuck"), "inner")["phantom_passed"]
+
+
+def test_what_the_campaign_s_phantom_passed_is_remembered(mirage, gates, fuzz, tmp_path):
+    campaign = fuzz("--runs", 3000, "--without", "solver,transplant,havoc", "--", gates,
+                    seeds=[gate_input(at1=b"P")])
+    out = fill(tmp_path, INPUTS, gates)
+    (out / "phantom.bin").write_bytes((campaign.out / "phantom.bin").read_bytes())
+    stuck = facts(mirage, tmp_path, "stuck")
+    assert site_at(stuck, "inner")["phantom_passed"]
+    assert not site_at(stuck, "option")["phantom_passed"]
+
+
+def test_the_text_and_another_command_line(mirage, gates, tmp_path):
+    fill(tmp_path, INPUTS, gates)
+    text = run(mirage, tmp_path, "stuck", "-n", 1)
+    assert f"1. gates.c:{line_of(GATES, 'magic')} in look\n" in text and "\n2. " not in text
+    assert "got 0xfef00d, needs == 0xcafef00d" in text and "bytes 4-7 of corpus/input-1" in text
+    verbose = facts(mirage, tmp_path, "stuck", "--", gates, "-v")
+    assert site_at(verbose, "option")["missing"] != site_at(
+        facts(mirage, tmp_path, "stuck"), "option")["missing"]
