@@ -47,6 +47,12 @@ bool bug_is_listed(const Bug *bug, const PathList *names) {
     return listed;
 }
 
+void bug_inherit_id(Bug *bug, const Bug *old) {
+    if (strcmp(bug->id, old->id) != 0)
+        memcpy(bug->alias, bug->id, sizeof bug->alias);
+    memcpy(bug->id, old->id, sizeof bug->id);
+}
+
 void bug_details_free(BugDetails *details) {
     buffer_free(&details->input);
     buffer_free(&details->report);
@@ -72,6 +78,51 @@ char *bug_input_path(const Store *store, const char *id) {
 
 char *bug_report_path(const Store *store, const char *id) {
     return layout_path(store, name_of(BUGS_FOLDER, id, REPORT_FILE).text);
+}
+
+char *bug_input_in(const char *folder) {
+    char *real = realpath(folder, NULL);
+    char *path = memory_format("%s/" INPUT_FILE, real ? real : folder);
+    free(real);
+    return path;
+}
+
+/* Cuts the last name off an absolute path, and returns it. */
+static const char *take_name(char *path) {
+    char *slash = strrchr(path, '/');
+    if (!slash)
+        return "";
+    *slash = '\0';
+    return slash + 1;
+}
+
+static bool remembers_target(const char *folder) {
+    char *path = memory_format("%s/" TARGET_FILE, folder);
+    bool found = file_exists(path);
+    free(path);
+    return found;
+}
+
+/* Only these places count: a command is run from what is found, and an input may lie below anything.
+ */
+char *bug_find_output(const char *path, char **id) {
+    char *folder = realpath(path, NULL);
+    if (!folder || remembers_target(folder))
+        return folder;
+    const char *name = take_name(folder), *bug = NULL;
+    if (strcmp(name, CORPUS_FOLDER) != 0)
+        name = take_name(folder);
+    if (strcmp(name, CORPUS_FOLDER) != 0) {
+        bug = name;
+        name = take_name(folder);
+    }
+    if ((bug && strcmp(name, BUGS_FOLDER) != 0) || !remembers_target(folder)) {
+        free(folder);
+        return NULL;
+    }
+    if (id && bug)
+        *id = memory_format("%s", bug);
+    return folder;
 }
 
 json_t *bug_to_json(const Bug *bug, const BugDetails *details) {

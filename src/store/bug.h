@@ -48,6 +48,9 @@ bool bug_is_named(const Bug *bug, const char *id);
 /* Whether one of `names`, which may be NULL, is that or the path of its folder. */
 bool bug_is_listed(const Bug *bug, const PathList *names);
 
+/* Gives `bug` the folder of `old`, and makes its own ID the alias if that differs. */
+void bug_inherit_id(Bug *bug, const Bug *old);
+
 /* What is known of a bug beyond that. Owns all of it. Starts as `{0}`. */
 typedef struct BugDetails {
     Buffer input;
@@ -61,6 +64,13 @@ void bug_details_free(BugDetails *details);
 /* Both are absolute, and the caller frees them. */
 char *bug_input_path(const Store *store, const char *id);
 char *bug_report_path(const Store *store, const char *id);
+
+/* The absolute path of the input, if `folder` is a bug's. The caller frees it. */
+char *bug_input_in(const char *folder);
+
+/* The output folder that `path` is, or whose corpus or bug's file it is; or NULL. Sets `id`, unless
+ * that is NULL, for a file of a bug. The caller frees both. */
+char *bug_find_output(const char *path, char **id);
 
 /* Makes the bug's folder, whole or not at all, or replaces the files in it. The first input that a
  * folder had stays there as `original`. All of it survives a loss of power. */

@@ -17,6 +17,7 @@
 #define KIND_OUT_OF_MEMORY "out-of-memory"
 #define KIND_STACK_OVERFLOW "stack-overflow"
 #define KIND_SEGMENTATION_FAULT "segmentation-fault"
+#define KIND_DISK_FULL "disk-full"
 #define KIND_LEAK "memory-leak"
 #define KIND_ASSERTION "assertion"
 
@@ -81,6 +82,8 @@ static void read_summary(Bytes errors, char *kind, size_t size) {
 static const char *plain_kind(const FreshRun *run) {
     if (run->status != RUN_CRASH)
         return run->status == RUN_TIMEOUT ? KIND_TIMEOUT : KIND_OUT_OF_MEMORY;
+    if (run->signal == SIGXFSZ)
+        return KIND_DISK_FULL;
     if (run->overflowed)
         return KIND_STACK_OVERFLOW;
     for (size_t i = 0; i < COUNT_OF(abort_kinds); i++)
@@ -139,7 +142,12 @@ bool diagnosis_is_hang(const char *kind) {
 }
 
 bool diagnosis_wanders(const char *kind) {
-    return diagnosis_is_hang(kind) || strcmp(kind, KIND_OUT_OF_MEMORY) == 0;
+    return diagnosis_is_hang(kind) || strcmp(kind, KIND_OUT_OF_MEMORY) == 0 ||
+           strcmp(kind, KIND_DISK_FULL) == 0;
+}
+
+static bool was_stopped(const FreshRun *run) {
+    return diagnosis_wanders(plain_kind(run));
 }
 
 /* The calls that identify the bug, innermost first. */
@@ -149,7 +157,7 @@ static size_t choose_calls(const FreshRun *run, const Stack *stack, const Call *
         return 1;
     }
     /* A loop is stopped anywhere, which counts for little within one function's machine code. */
-    bool stopped = run->status != RUN_CRASH;
+    bool stopped = was_stopped(run);
     size_t count = 0;
     for (size_t i = 0; i < stack->count && count < (stopped ? 1 : ID_FRAMES); i++)
         if (stack->items[i].own && !(stopped && stack->items[i].inlined))
@@ -177,7 +185,7 @@ static void make_id(const FreshRun *run, const char *kind, const Call *const *ca
     for (size_t i = 0; i < count; i++) {
         if (calls[i]->function)
             text_add(&key, "\n%s", calls[i]->function);
-        else if (run->status == RUN_CRASH)
+        else if (!was_stopped(run))
             text_add(&key, "\n%" PRIx64, calls[i]->address);
     }
     if (strcmp(kind, KIND_ASSERTION) == 0) {
@@ -202,12 +210,14 @@ Diagnosis diagnose(const FreshRun *run, const Stack *stack) {
     if (diagnosis_is_leak(bug->kind))
         make_id(run, bug->kind, calls, 0, diagnosis.former_id, sizeof diagnosis.former_id);
     else if (run->overflowed)
-        make_id(run, KIND_SEGMENTATION_FAULT, calls, count, diagnosis.former_id, sizeof diagnosis.former_id);
+        make_id(run, KIND_SEGMENTATION_FAULT, calls, count, diagnosis.former_id,
+                sizeof diagnosis.former_id);
     return diagnosis;
 }
 
 bool diagnosis_continues(const Diagnosis *diagnosis, const Bug *old) {
-    if (bug_is_named(old, diagnosis->bug.id) || (!old->alias[0] && strcmp(old->id, diagnosis->former_id) == 0))
+    if (bug_is_named(old, diagnosis->bug.id) ||
+        (!old->alias[0] && strcmp(old->id, diagnosis->former_id) == 0))
         return true;
     bool was_nameless = strstr(old->place, "+0x") != NULL;
     return strcmp(old->kind, diagnosis->bug.kind) == 0 &&

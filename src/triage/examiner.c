@@ -54,6 +54,15 @@ const Symptom *testimony_find(const Testimony *testimony, const Bug *bug) {
     return NULL;
 }
 
+const Symptom *testimony_find_old(const Testimony *testimony, const Bug *old) {
+    const Symptom *found = testimony_find(testimony, old);
+    for (size_t i = 0; !found && i < testimony->symptoms.count; i++)
+        if (diagnosis_continues(&testimony->symptoms.items[i].diagnosis, old) ||
+            (bug_is_unconfirmed(old) && testimony_has_failure(testimony)))
+            found = &testimony->symptoms.items[i];
+    return found;
+}
+
 bool testimony_has_failure(const Testimony *testimony) {
     return testimony->symptoms.count && !testimony->leaks.count;
 }

@@ -26,6 +26,9 @@ void testimony_free(Testimony *testimony);
 /* The symptom that is this bug, or NULL. */
 const Symptom *testimony_find(const Testimony *testimony, const Bug *bug);
 
+/* For the run of an old bug's own input: the symptom that is still that bug, or NULL. */
+const Symptom *testimony_find_old(const Testimony *testimony, const Bug *old);
+
 /* Whether it shows a bug that is no leak. */
 bool testimony_has_failure(const Testimony *testimony);
 

@@ -125,9 +125,7 @@ static bool is_wanted(const Ledger *ledger, const Bug *bug, const Bug *old, Occa
 }
 
 static void succeed(Bug *bug, const Bug *old, Occasion occasion) {
-    if (strcmp(bug->id, old->id) != 0)
-        memcpy(bug->alias, bug->id, sizeof bug->alias);
-    memcpy(bug->id, old->id, sizeof bug->id);
+    bug_inherit_id(bug, old);
     bug->found = old->found;
     bug->minimised |= occasion == OCCASION_RECHECK && old->minimised;
 }

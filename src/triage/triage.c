@@ -171,16 +171,6 @@ static bool confirm(Triage *triage, Case *item, bool brief, Error *error) {
     return later || outcome == OUTCOME_HEARD || error_set(error, "%s", trouble.message);
 }
 
-/* The symptom that is the old bug, in the run of its own input. */
-static const Symptom *find_old(const Testimony *testimony, const Bug *old) {
-    const Symptom *found = testimony_find(testimony, old);
-    for (size_t i = 0; !found && i < testimony->symptoms.count; i++)
-        if (diagnosis_continues(&testimony->symptoms.items[i].diagnosis, old) ||
-            (bug_is_unconfirmed(old) && testimony_has_failure(testimony)))
-            found = &testimony->symptoms.items[i];
-    return found;
-}
-
 /* Brings an old bug's report up to date, or marks it as gone, and files what else its input shows.
  */
 static bool recheck(Triage *triage, size_t index, const Bug *old, Bytes input, Error *error) {
@@ -190,7 +180,7 @@ static bool recheck(Triage *triage, size_t index, const Bug *old, Bytes input, E
                                                                      : HEARING_TRIES;
     Hearing hearing = hearing_of(triage, checked, input);
     bool ok = hearing_seek(&hearing, old->gone ? 1 : tries, diagnosis_is_leak(old->kind), error);
-    const Symptom *symptom = find_old(&hearing.testimony, old);
+    const Symptom *symptom = testimony_find_old(&hearing.testimony, old);
     Verdict verdict = VERDICT_UNCONFIRMED;
     if (ok && symptom)
         ok = ledger_file(triage->ledger, &hearing, symptom,

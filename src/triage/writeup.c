@@ -6,6 +6,7 @@
 #include "triage/stack.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <string.h>
 
 static void add_word(Buffer *command, const char *word) {
@@ -88,9 +89,10 @@ static void add_repro_command(Buffer *command, const Binary *binary, const char 
 
 static char *make_command(const FreshRun *run, const Binary *binary, const char *input_path) {
     const Surroundings *around = &binary->executor.surroundings;
-    /* By itself the target would look for its input elsewhere, or take all the machine's memory. */
+    /* By itself the target would look for its input elsewhere, or take all the memory or the disk.
+     */
     bool needs_mirage = around->extension || around->input_file || around->work_folder ||
-                        run->status == RUN_OUT_OF_MEMORY;
+                        run->status == RUN_OUT_OF_MEMORY || run->signal == SIGXFSZ;
     Buffer command = {0};
     text_add(&command, "cd");
     add_word(&command, binary->folder);
