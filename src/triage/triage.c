@@ -40,11 +40,6 @@ Triage *triage_start(const TriageOptions *options, Store *store, Error *error) {
     Triage *triage = memory_new(1, sizeof *triage);
     triage->options = *options;
     Binary *target = &triage->options.target, *check = &triage->options.check;
-    if (!binary_exists(target))
-        *target = (Binary){.executor = options->executor,
-                           .folder = (char *)options->folder,
-                           .startup_ms = options->startup_ms,
-                           .harness = options->harness};
     target->executor.stop = check->executor.stop = &triage->interrupted;
     triage->store = store;
     triage->symboliser = symboliser_new();

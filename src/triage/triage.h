@@ -15,12 +15,6 @@ typedef struct TriageOptions {
     Binary check;            /* may be one that does not exist */
     const PathList *ignored; /* --ignore-bug; may be NULL */
     unsigned workers;
-
-    /* To go, once `target` is filled in by all. */
-    ExecutorOptions executor;
-    unsigned startup_ms;
-    bool harness;
-    const char *folder;
 } TriageOptions;
 
 typedef struct TriageCounts {
