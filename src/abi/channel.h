@@ -68,6 +68,13 @@ enum {
     MIRAGE_REPORT_TRACES = 2
 };
 
+/* Whether a harness's runner takes a snapshot, to which it returns after a run that fails. */
+typedef enum MirageRescue {
+    MIRAGE_RESCUE_NOT_NEEDED,
+    MIRAGE_RESCUE_ON,
+    MIRAGE_RESCUE_REFUSED
+} MirageRescue;
+
 typedef struct MirageLane {
     _Atomic uint32_t turn; /* a futex */
     uint32_t variant;
@@ -81,10 +88,11 @@ typedef struct MirageLane {
     uint32_t plain_main;
     /* A snapshot leaves files and output to the kernel and to libc. Either side may set it. */
     uint32_t without_shortcuts;
-    _Atomic int32_t runner;       /* its process, or 0 */
-    _Atomic uint32_t runner_runs; /* how many it has finished */
-    uint64_t runs, renewals;      /* of all runners: their runs, and those that spoilt a snapshot */
-    char reason[MIRAGE_MAX_REASON];     /* why snapshot gave way to fork */
+    uint32_t rescue;                 /* a MirageRescue */
+    _Atomic int32_t runner;          /* its process, or 0 */
+    _Atomic uint32_t runner_runs;    /* how many it has finished */
+    uint64_t restorations, renewals; /* of all runners: snapshots due, and those that were spoilt */
+    char reason[MIRAGE_MAX_REASON];  /* why snapshot gave way to fork */
     char last_words[MIRAGE_MAX_REASON]; /* of a runtime that gave up */
     uint32_t is_in_harness;             /* a fresh run has called it, and it has not returned */
     /* Hashes of the names in the scratch folder that belong to the target, and not to a run. */

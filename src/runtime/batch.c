@@ -69,7 +69,6 @@ void mirage_batch_finish(MirageStatus status, int signal, int exit_code) {
         result->signature = mirage_mix(channel->failure.signature, status << 8 | (unsigned)signal);
     mirage_trace_collect(result, batch->reports | (run == batch->sample ? MIRAGE_REPORT_PATHS : 0));
     PUBLISH(mirage_link.lane->runner_runs, mirage_link.lane->runner_runs + 1);
-    mirage_link.lane->runs++;
     PUBLISH(batch->next, run + 1);
 }
 

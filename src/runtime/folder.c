@@ -32,10 +32,12 @@ const char *mirage_folder_path(void) {
 
 static void visit_entries(void (*visit)(int parent, const char *name, void *context),
                           void *context) {
-    SYSCALL(SYS_chmod, folder->path, 0700);
     long opened = SYSCALL(SYS_open, folder->path, OPEN_FOLDER);
+    if (opened == -EACCES && SYSCALL(SYS_chmod, folder->path, 0700) == 0)
+        opened = SYSCALL(SYS_open, folder->path, OPEN_FOLDER);
     if (opened < 0)
         return;
+    SYSCALL(SYS_fchmod, opened, 0700);
     mirage_list_folder((int)opened, visit, context);
     SYSCALL(SYS_close, opened);
 }

@@ -56,10 +56,29 @@ static const char *read_conversion(const char *at, va_list *arguments, Conversio
 }
 
 static long decimal_digits(uint64_t value) {
-    long count = 0;
-    for (; value; value /= 10)
-        count++;
-    return count;
+    static const uint64_t powers[] = {1U,
+                                      10U,
+                                      100U,
+                                      1000U,
+                                      10000U,
+                                      100000U,
+                                      1000000U,
+                                      10000000U,
+                                      100000000U,
+                                      1000000000U,
+                                      10000000000U,
+                                      100000000000U,
+                                      1000000000000U,
+                                      10000000000000U,
+                                      100000000000000U,
+                                      1000000000000000U,
+                                      10000000000000000U,
+                                      100000000000000000U,
+                                      1000000000000000000U,
+                                      10000000000000000000U};
+    /* 1233 / 4096 is the decimal logarithm of two, so this is right or one too few. */
+    long digits = (64 - __builtin_clzll(value | 1)) * 1233 >> 12;
+    return digits + (value >= powers[digits]);
 }
 
 static long integer_length(const Conversion *conversion, char letter, va_list *arguments) {
@@ -127,7 +146,13 @@ static long unpadded_length(const Conversion *conversion, char letter, va_list *
 static long measure(const char *at, va_list *arguments) {
     long total = 0;
     for (; *at && total < MAX_LENGTH; at++) {
-        if (*at != '%' || *++at == '%') {
+        if (*at != '%') {
+            const char *end = strchrnul(at, '%');
+            total += end - at;
+            at = end - 1;
+            continue;
+        }
+        if (*++at == '%') {
             total++;
             continue;
         }

@@ -130,5 +130,6 @@ void mirage_input_suspect(void) {
 }
 
 void mirage_input_detach(void) {
-    file->attached = false;
+    if (file)
+        file->attached = false;
 }

@@ -16,6 +16,9 @@
 
 /* After this many runners in a row that died before their first run, the server gives up. */
 #define MAX_STILLBORN 5U
+/* A harness's runs are rescued after this many runners in a row have had a short life. */
+#define SHORT_LIVES 8U
+#define SHORT_LIFE 2048U
 
 /* What the server changes in itself, and its runners change back. */
 typedef struct Inheritance {
@@ -71,7 +74,7 @@ static void settle(int ending, const struct rusage *usage) {
     MirageStatus verdict = signal == SIGKILL ? mirage_batch_verdict() : MIRAGE_OK;
     bool bystander = signal == SIGKILL && !verdict && mirage_link.channel->batch.verdict;
 
-    if (signal == SIGSYS && lane->kind == MIRAGE_SNAPSHOT) {
+    if (signal == SIGSYS && (lane->kind == MIRAGE_SNAPSHOT || lane->rescue == MIRAGE_RESCUE_ON)) {
         if (lane->without_shortcuts)
             mirage_server_give_way("the target blocks or raises ", "SIGSYS");
         lane->without_shortcuts = true;
@@ -105,6 +108,14 @@ static void outlive_runner(void) {
         mirage_trace_discard();
 }
 
+static void consider_rescue(MirageLane *lane) {
+    static unsigned short_lives;
+    short_lives = lane->runner_runs < SHORT_LIFE ? short_lives + 1 : 0;
+    if (short_lives >= SHORT_LIVES && lane->kind == MIRAGE_IN_PROCESS && !lane->fork_early &&
+        lane->rescue == MIRAGE_RESCUE_NOT_NEEDED && !mirage_has_heavy_sanitizer())
+        lane->rescue = MIRAGE_RESCUE_ON;
+}
+
 void mirage_server_run(void) {
     MirageLane *lane = mirage_link.lane;
     Inheritance saved = {0};
@@ -125,6 +136,7 @@ void mirage_server_run(void) {
         if (runner < 0)
             mirage_die("cannot start a process for the next run");
         outlive_runner();
+        consider_rescue(lane);
         stillborn = lane->runner_runs ? 0 : stillborn + 1;
     }
     for (;;)
@@ -139,6 +151,10 @@ bool mirage_server_has_threads(void) {
 
 void mirage_server_give_way(const char *what, const char *detail) {
     MirageLane *lane = mirage_link.lane;
+    if (lane->kind == MIRAGE_IN_PROCESS) {
+        lane->rescue = MIRAGE_RESCUE_REFUSED;
+        return;
+    }
     mirage_copy_text(lane->reason, sizeof lane->reason, what);
     size_t used = strlen(lane->reason);
     mirage_copy_text(lane->reason + used, sizeof lane->reason - used, detail);

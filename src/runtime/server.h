@@ -10,7 +10,8 @@ void mirage_server_run(void);
 /* Whether a fork would leave threads behind. */
 bool mirage_server_has_threads(void);
 
-/* From now on this lane forks for each run. The reason is `what` followed by `detail`. */
+/* From now on this lane forks for each run. A harness's only gives up its rescue. The reason is
+ * `what` followed by `detail`. */
 void mirage_server_give_way(const char *what, const char *detail);
 
 #endif

@@ -82,7 +82,13 @@ static _Noreturn void give_way(const char *what, const char *detail) {
     retire();
 }
 
+static bool is_rescue(void) {
+    return mirage_link.lane->kind == MIRAGE_IN_PROCESS;
+}
+
 static _Noreturn void begin_run(void) {
+    if (is_rescue())
+        __builtin_longjmp(snapshot->resume, 1);
     Input input = mirage_batch_await();
     const struct stat *file =
         snapshot->takes_shortcuts ? mirage_standin_begin(input) : mirage_input_write(input);
@@ -93,7 +99,7 @@ static _Noreturn void begin_run(void) {
 static _Noreturn void renew(void) {
     MirageLane *lane = mirage_link.lane;
     lane->renewals++;
-    if (lane->renewals < TOLERATED_RENEWALS || lane->renewals * FORK_ODDS < lane->runs)
+    if (lane->renewals < TOLERATED_RENEWALS || lane->renewals * FORK_ODDS < lane->restorations)
         retire();
     char detail[64];
     if (snapshot->lasting_call)
@@ -108,6 +114,9 @@ static void restore_float_state(void) {
 }
 
 static _Noreturn void finish_run(void) {
+    if (!mirage_link.channel->batch.running)
+        retire();
+    mirage_link.lane->restorations++;
     mirage_signals_restore(snapshot->in_handler);
     struct rusage usage = {0};
     SYSCALL(SYS_getrusage, RUSAGE_THREAD, &usage);

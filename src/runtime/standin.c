@@ -45,12 +45,12 @@ static Standin *standin __attribute__((section(".data")));
 
 void mirage_standin_start(void) {
     standin = mirage_scratch(sizeof *standin);
-    standin->path = mirage_input_path();
-    while (standin->path[standin->path_size++])
-        continue;
 }
 
 const struct stat *mirage_standin_begin(Input input) {
+    standin->path = mirage_input_path();
+    while (!standin->path_size || standin->path[standin->path_size - 1])
+        standin->path_size++;
     standin->status = *mirage_input_prepare();
     standin->status.st_size = (off_t)input.size;
     standin->status.st_blocks = (blkcnt_t)(page_ceiling(input.size) / BLOCK);

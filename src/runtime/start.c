@@ -219,6 +219,16 @@ static _Noreturn void serve_fresh(MirageHarness *harness) {
     exit(0); /* where a sanitizer looks for leaks */
 }
 
+/* Returns again after each run that fails, with the process as good as a new fork. */
+static void prepare_rescue(void) {
+    mirage_descriptors_start();
+    mirage_snapshot_start();
+    mirage_litter_start();
+    mirage_snapshot_serve();
+    mirage_folder_renew();
+    mirage_litter_looks = 1; /* the notice that was asked for may have come */
+}
+
 void mirage_serve_harness(MirageHarness *harness) {
     if (!mirage_link.channel)
         return;
@@ -227,7 +237,10 @@ void mirage_serve_harness(MirageHarness *harness) {
     pthread_atfork(NULL, NULL, note_fork);
     if (mirage_link.lane->kind == MIRAGE_FRESH)
         serve_fresh(harness);
-    mirage_litter_start();
+    if (mirage_link.lane->rescue == MIRAGE_RESCUE_ON)
+        prepare_rescue();
+    else
+        mirage_litter_start();
     for (;;) {
         Trial trial = {harness, mirage_batch_await()};
         uint8_t *copy = copy_input(trial.input);
