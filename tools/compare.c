@@ -1,0 +1,127 @@
+/* Shows whether snapshot is invisible: runs a corpus in shuffled order under one snapshot, then each
+ * input in a fresh process, and compares how they ended and every counter. */
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/rng.h"
+#include "executor/target.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define TIMEOUT_MS 1000U
+#define MEMORY_MB 2048U
+/* An input on which two fresh processes out of these differ is the target's fault. */
+#define FRESH_REPEATS 4U
+
+typedef struct Outcome {
+    MirageResult result;
+    uint64_t trace;
+} Outcome;
+
+typedef struct Tally {
+    size_t equal, failing, unstable, cut_short, different;
+} Tally;
+
+static bool run_file(Target *target, const char *path, Outcome *outcome, Error *error) {
+    MirageChannel *channel = target_channel(target);
+    Buffer input = {0};
+    bool ok = file_read(path, MIRAGE_MAX_INPUT - 1, &input, error);
+    channel->inputs[0] = (MirageInput){0, (uint32_t)input.size};
+    if (input.size)
+        memcpy(channel->input_bytes, input.data, input.size);
+    buffer_free(&input);
+    Request request = {.count = 1, .reports = MIRAGE_REPORT_TRACES, .sample = 1};
+    if (!ok || !target_run(target, MIRAGE_SOURCE, &request, error))
+        return false;
+    outcome->result = channel->results[0];
+    size_t size = MIN(outcome->result.trace_size, COUNT_OF(channel->traces));
+    outcome->trace = hash_bytes((Bytes){(const uint8_t *)channel->traces, size * sizeof(Hit)});
+    return true;
+}
+
+static bool agree(const Outcome *a, const Outcome *b) {
+    return a->result.status == b->result.status && a->result.signal == b->result.signal &&
+           a->result.exit_code == b->result.exit_code && a->trace == b->trace;
+}
+
+static bool judge(Target *fresh, const char *path, const Outcome *restored, Tally *tally,
+                  Error *error) {
+    Outcome first, again;
+    if (!run_file(fresh, path, &first, error))
+        return false;
+    if (first.result.status > MIRAGE_CRASH || restored->result.status > MIRAGE_CRASH) {
+        tally->cut_short++;
+        return true;
+    }
+    if (agree(restored, &first)) {
+        tally->equal++;
+        tally->failing += first.result.status == MIRAGE_CRASH;
+        return true;
+    }
+    for (unsigned i = 0; i < FRESH_REPEATS; i++) {
+        if (!run_file(fresh, path, &again, error))
+            return false;
+        if (!agree(&first, &again)) {
+            tally->unstable++;
+            return true;
+        }
+    }
+    tally->different++;
+    fprintf(stderr, "%s differs: signal %d, status %d, %u hits, but fresh %d, %d, %u\n", path,
+            restored->result.signal, restored->result.exit_code, restored->result.hits,
+            first.result.signal, first.result.exit_code, first.result.hits);
+    return true;
+}
+
+static void shuffle(PathList *paths, Rng rng) {
+    for (size_t left = paths->count; left > 1; left--) {
+        char **chosen = &paths->items[rng_next(&rng) % left], *last = paths->items[left - 1];
+        paths->items[left - 1] = *chosen;
+        *chosen = last;
+    }
+}
+
+static bool compare(Target *snapshot, Target *fresh, const PathList *paths, Error *error) {
+    Outcome *restored = memory_new(paths->count, sizeof *restored);
+    Tally tally = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < paths->count; i++)
+        ok = run_file(snapshot, paths->items[i], &restored[i], error);
+    for (size_t i = 0; ok && i < paths->count; i++)
+        ok = judge(fresh, paths->items[i], &restored[i], &tally, error);
+    free(restored);
+    const MirageLane *lane = &target_channel(snapshot)->lanes[MIRAGE_SOURCE];
+    if (ok)
+        printf("{\"inputs\": %zu, \"equal\": %zu, \"crashes\": %zu, \"unstable\": %zu, "
+               "\"cut_short\": %zu, \"different\": %zu, \"snapshot\": %s, \"shortcuts\": %s}\n",
+               paths->count, tally.equal, tally.failing, tally.unstable, tally.cut_short,
+               tally.different, lane->kind == MIRAGE_SNAPSHOT ? "true" : "false",
+               lane->without_shortcuts ? "false" : "true");
+    return ok;
+}
+
+int main(int argc, char **argv) {
+    if (argc < 4) {
+        fprintf(stderr, "usage: compare SEED CORPUS_DIR TARGET [ARG...]\n");
+        return 2;
+    }
+    ExecutorOptions options = {.argv = argv + 3,
+                               .max_input = MIRAGE_MAX_INPUT,
+                               .timeout_ms = TIMEOUT_MS,
+                               .memory_mb = MEMORY_MB};
+    Error error = {0};
+    PathList paths = {0};
+    Target *snapshot =
+        file_find(argv[2], &paths, &error) ? target_open(&options, MIRAGE_SNAPSHOT, &error) : NULL;
+    Target *fresh = snapshot ? target_open(&options, MIRAGE_FRESH, &error) : NULL;
+    shuffle(&paths, (Rng){strtoull(argv[1], NULL, 10)});
+    bool ok = fresh && compare(snapshot, fresh, &paths, &error);
+    if (fresh)
+        target_close(fresh);
+    if (snapshot)
+        target_close(snapshot);
+    path_list_free(&paths);
+    if (!ok)
+        fprintf(stderr, "compare: %s\n", error.message);
+    return ok ? 0 : 2;
+}
