@@ -14,6 +14,7 @@
 #define COARSE_CUTS 32U
 #define COARSE_BLANKS 128U
 #define FINE_BLOCKS 65536U
+#define MAX_PAIRED_FIELDS 128U
 #define GAMBLES_PER_BYTE 64U
 #define MAX_TRIED (1U << 20)
 
@@ -152,7 +153,9 @@ static uint64_t field_value(const Buffer *input, Field field) {
 }
 
 /* A wider field whose upper bytes are zero is listed by its lower ones. */
-static void find_fields(Shrinker *shrinker) {
+static size_t count_fields(Shrinker *shrinker) {
+    if (shrinker->fields_known)
+        return shrinker->fields.count;
     const Buffer *best = &shrinker->best;
     shrinker->fields.count = 0;
     shrinker->fields_known = true;
@@ -165,17 +168,27 @@ static void find_fields(Shrinker *shrinker) {
                 LIST_ADD(&shrinker->fields, little);
         }
     }
+    return shrinker->fields.count;
 }
 
-/* Takes the cursor's gap out, and as much off one field. An odd variant moves the gap to the end,
- * which keeps an outer length true until its own turn comes. */
-static bool close_gap(Shrinker *shrinker, Cursor gap) {
+static bool can_give(const Shrinker *shrinker, Field field, Cursor gap) {
+    return field_value(&shrinker->best, field) >= gap.size &&
+           (field.at >= gap.at + gap.size || field.at + field.width <= gap.at);
+}
+
+static void lower(Buffer *input, Field field, size_t amount) {
+    number_write(input->data + field.at, field.width, field.big_endian,
+                 field_value(input, field) - amount);
+}
+
+/* Takes the gap out, and as much off one field. An odd variant moves the gap to the end, which
+ * keeps any lengths that reach there true until their own turn comes. */
+static bool close_by_one(Shrinker *shrinker, Cursor gap) {
     Field field = shrinker->fields.items[gap.variant / 2];
-    uint64_t value = field_value(&shrinker->best, field);
-    if (value < gap.size || (field.at < gap.at + gap.size && gap.at < field.at + field.width))
+    if (!can_give(shrinker, field, gap))
         return false;
     Buffer *candidate = fresh_candidate(shrinker);
-    number_write(candidate->data + field.at, field.width, field.big_endian, value - gap.size);
+    lower(candidate, field, gap.size);
     cut(candidate, gap.at, gap.size);
     if (gap.variant % 2) {
         buffer_resize(candidate, shrinker->best.size);
@@ -184,13 +197,30 @@ static bool close_gap(Shrinker *shrinker, Cursor gap) {
     return true;
 }
 
+static bool spans(const Shrinker *shrinker, Field field, Cursor gap) {
+    return can_give(shrinker, field, gap) && field.at < gap.at &&
+           field.at + field.width + field_value(&shrinker->best, field) >= gap.at + gap.size;
+}
+
+/* For a record within a record. */
+static bool close_by_two(Shrinker *shrinker, Cursor gap) {
+    Field outer = shrinker->fields.items[gap.variant / shrinker->fields.count];
+    Field inner = shrinker->fields.items[gap.variant % shrinker->fields.count];
+    if (outer.at + outer.width > inner.at || !spans(shrinker, outer, gap) ||
+        !spans(shrinker, inner, gap))
+        return false;
+    Buffer *candidate = fresh_candidate(shrinker);
+    lower(candidate, outer, gap.size);
+    lower(candidate, inner, gap.size);
+    cut(candidate, gap.at, gap.size);
+    return true;
+}
+
 /* Blank bytes that no cut removes are held in place by a length or an offset. */
-static bool refit(Shrinker *shrinker) {
+static bool refit(Shrinker *shrinker, bool (*close)(Shrinker *, Cursor), size_t variants) {
     Cursor *cursor = &shrinker->cursor;
     const Buffer *best = &shrinker->best;
     begin(shrinker, power_of_two_in(best->size));
-    if (!shrinker->fields_known)
-        find_fields(shrinker);
     for (; cursor->size; cursor->size /= 2, cursor->at = 0) {
         for (; cursor->at + cursor->size <= best->size; cursor->at++, cursor->variant = 0) {
             /* A run's first bytes may be the upper ones of a field, so the gap is at its end. */
@@ -198,15 +228,24 @@ static bool refit(Shrinker *shrinker) {
             if ((end < best->size && best->data[end] == shrinker->blank) ||
                 !is_blank(shrinker, cursor->at, cursor->size))
                 continue;
-            while (cursor->variant < 2 * shrinker->fields.count) {
+            while (cursor->variant < variants) {
                 Cursor gap = *cursor;
                 cursor->variant++;
-                if (close_gap(shrinker, gap))
+                if (close(shrinker, gap))
                     return true;
             }
         }
     }
     return false;
+}
+
+static bool refit_one(Shrinker *shrinker) {
+    return refit(shrinker, close_by_one, 2 * count_fields(shrinker));
+}
+
+static bool refit_two(Shrinker *shrinker) {
+    size_t count = count_fields(shrinker);
+    return count <= MAX_PAIRED_FIELDS && refit(shrinker, close_by_two, count * count);
 }
 
 /* Prefers the bytes that matter. */
@@ -249,8 +288,8 @@ static const struct {
     bool long_shot;
 } passes[] = {
     {cut_tail, false},   {cut_coarsely, false}, {blank_coarsely, false},
-    {cut_finely, false}, {blank_finely, false}, {refit, true},
-    {cut_span, true},    {gamble, true},
+    {cut_finely, false}, {blank_finely, false}, {refit_one, true},
+    {refit_two, true},   {cut_span, true},      {gamble, true},
 };
 
 static bool is_text(Bytes input) {
@@ -289,7 +328,8 @@ void shrink_free(Shrinker *shrinker) {
 /* Long shots wait until the other passes have no more to give. */
 static void next_pass(Shrinker *shrinker) {
     shrinker->pass++;
-    if (shrinker->advanced && (shrinker->pass == COUNT_OF(passes) || passes[shrinker->pass].long_shot)) {
+    if (shrinker->advanced &&
+        (shrinker->pass == COUNT_OF(passes) || passes[shrinker->pass].long_shot)) {
         shrinker->pass = 0;
         shrinker->advanced = false;
     }
