@@ -241,11 +241,13 @@ function callOf(call) {
 }
 
 function bugBody(bug) {
+  // Of the frames that only tell how the process ended, the one that the target called is enough.
+  const start = Math.max(bug.stack.findIndex(call => call.own) - 1, 0);
   const report = el("details", el("summary.faint", "Full report"), el("pre", bug.report));
   report.open = bug.stack.length === 0;
   return el("div.stack",
     el("div.pair",
-      bug.stack.length > 0 && titled("Stack", fill(el("ol.calls.mono"), {start: 0}, bug.stack.map(callOf))),
+      bug.stack.length > 0 && titled("Stack", fill(el("ol.calls.mono"), {start}, bug.stack.slice(start).map(callOf))),
       titled("Input, " + plural(bug.input_size, "byte"), hexDump(bug))),
     bug.command && titled("To reproduce", el("pre.wrapped", bug.command)), report);
 }
@@ -272,11 +274,11 @@ function bugs() {
 // Stuck sites
 
 function siteCard(site, index) {
-  const {behind, ...words} = site.words, byInput = ["bytes", "inferred", "unknown"].includes(site.cause);
+  const {behind, ...words} = site.words, byNone = ["constant", "unstable", "pointer"].includes(site.cause);
   return fill(el("div.card.site"), {id: "site-" + index}, [
     el("div.heading", el("b", `${index + 1}.`), el("span.mono", place(site.file, site.line)),
       site.function && el("span.faint", "in " + site.function),
-      !byInput && el("span.badge.warn", "no input byte"),
+      byNone && el("span.badge.warn", "no input byte"),
       site.phantom_passed && el("span.badge.good", "phantom passed"), el("b.end", behind)),
     site.source && el("pre.wrapped", site.source),
     el("dl", Object.entries(words).map(([label, text]) => text && [el("dt", label), el("dd", text)]))]);
@@ -376,21 +378,23 @@ function showFile(number, line) {
   opened.node.hidden = false;
   opened.node.querySelector(".chosen")?.classList.remove("chosen");
   const row = opened.node.querySelectorAll(".line")[line - 1];
-  if (!row) return scrollTo(0, 0);
+  if (!row) return;
   row.classList.add("chosen");
   for (const chunk of [row.parentNode.previousSibling, row.parentNode]) chunk?.style.setProperty("content-visibility", "visible");
   row.scrollIntoView({block: "center"});
 }
 
+// The source lies over the rest, which so keeps its place.
 function route() {
   const [, number, line] = /^#file-(\d+)-(\d+)$/.exec(location.hash) ?? [];
-  home.hidden = number in files;
-  if (home.hidden) return showFile(+number, +line);
+  document.body.classList.toggle("viewing", number in files);
+  if (number in files) return showFile(+number, +line);
   if (opened.node) opened.node.hidden = true;
   const find = () => document.getElementById(location.hash.slice(1));
-  if (location.hash.startsWith("#site-") && !find()) home.querySelector("#stuck > button")?.click();
+  const unseen = location.hash.startsWith("#site-") && !find();
+  if (unseen) home.querySelector("#stuck > button")?.click();
   if (find()?.tagName === "DETAILS") find().open = true;
-  find()?.scrollIntoView();
+  if (unseen) find()?.scrollIntoView();
 }
 
 document.title = `Mirage: ${figures.folder}`;

@@ -63,8 +63,9 @@ Bytes source_line(Bytes text, uint32_t number) {
     const uint8_t *start = text.data, *limit = text.data + text.size;
     for (; number > 1; number--) {
         start = memchr(start, '\n', (size_t)(limit - start));
-        if (!start++)
+        if (!start)
             return (Bytes){0};
+        start++;
     }
     const uint8_t *end = memchr(start, '\n', (size_t)(limit - start));
     for (end = end ? end : limit; start < end && isspace(end[-1]);)

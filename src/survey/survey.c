@@ -5,6 +5,9 @@
 
 /* Small enough for the progress to move on a slow target. */
 #define BATCH 16U
+/* An entry is known to end, and may have to share its core with the campaign. */
+#define TIMEOUT_FACTOR 3U
+#define LEAST_TIMEOUT_MS 2000U
 
 static bool load_modules(Survey *survey, Error *error) {
     for (; survey->module_count < executor_module_count(survey->executor); survey->module_count++) {
@@ -99,6 +102,8 @@ bool survey_run(Survey *survey, const ExecutorOptions *options, const PathList *
                          "%s was built by AFL++, whose probes have no names or lines: build it "
                          "with mirage-cc -g, and put that command after --",
                          options->argv[0]);
+    executor_set_timeout(survey->executor,
+                         MAX(TIMEOUT_FACTOR * options->timeout_ms, LEAST_TIMEOUT_MS));
     if (!survey_pass(survey, &pass, error))
         return false;
     sources_sum(&survey->sources, &survey->program, survey->counter_inputs.items);

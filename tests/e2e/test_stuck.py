@@ -80,6 +80,13 @@ def test_what_the_campaign_s_phantom_passed_is_remembered(mirage, gates, fuzz, t
     assert not site_at(stuck, "option")["phantom_passed"]
 
 
+def test_a_lone_return_ends_a_line_as_for_the_compiler(mirage, compile_target, tmp_path):
+    (tmp_path / "dos.c").write_bytes(b"#include <stdio.h>\r\r\nint main(void) {\r\n"
+                                     b"\tif (getchar() == 5)\r\n\t\tputs(\"\");\r\n}\r\n")
+    fill(tmp_path, [b"a"], compile_target(tmp_path / "dos.c"))
+    assert facts(mirage, tmp_path, "stuck")["sites"][0]["source"] == "if (getchar() == 5)"
+
+
 def test_the_text_and_another_command_line(mirage, gates, tmp_path):
     fill(tmp_path, INPUTS, gates)
     text = run(mirage, tmp_path, "stuck", "-n", 1)
