@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bench import (audit, commands, fuzzers, lines, optional, programs, repair, repaired, suites,
-                   whole)
+from bench import (audit, checking, commands, fuzzers, invisible, lines, minimising, optional,
+                   programs, repair, repaired, suites, whole)
 from bench.errors import BenchError
 from bench.files import default_scratch
 from bench.layout import PROJECT_BUILD, Layout
@@ -55,6 +55,11 @@ def seconds_option(default: int) -> Option:
 
 def trials_option(default: int) -> Option:
     return option("-n --trials", "trials of each kind", type=positive, default=default)
+
+
+def runs_option(default: int) -> Option:
+    return option("--runs", "runs of the campaign that makes the inputs", type=positive,
+                  default=default)
 
 
 SECONDS = seconds_option(60)
@@ -114,6 +119,16 @@ COMMANDS = (
     Command("memory", "memory of one worker and its targets over time", commands.measure_memory, [
         option("program", "one program", choices=programs.PROGRAMS, metavar="PROGRAM", nargs="?",
                default="readelf"), seconds_option(600), CORE]),
+    Command("invisible", "replay corpora under snapshot and in fresh processes", invisible.check, [
+        programs_option("commands"),
+        option("--order", "seed of the shuffle", type=positive, default=1), CORE]),
+    Command("tmin", "mirage tmin against afl-tmin and libFuzzer, on the same crashes",
+            minimising.measure_tmin, [
+                programs_option("jhead,catdoc"), runs_option(500_000), CORE, JOBS]),
+    Command("cmin", "mirage cmin against afl-cmin", minimising.measure_cmin, [
+        programs_option("jhead,pngfix,libpng,pcre2"), runs_option(200_000), CORE, JOBS]),
+    Command("check", "--check against fuzzing the sanitized build", checking.measure, [
+        programs_option("jhead,catdoc,libpng"), SECONDS, trials_option(3), CORE, JOBS]),
     Command("compile-time", "CPU time of make with mirage-cc, against clang",
             commands.measure_compile_time, [programs_option("readelf"), JOBS, REBUILD]),
     Command("repair", "errors, behaviour, speed and finds of repaired AFL++ builds",
@@ -127,9 +142,7 @@ COMMANDS = (
         programs_option("audited"),
         listed("--studies", ",".join(audit.STUDIES), list(audit.STUDIES)), JOBS]),
     Command("lines", "agreement of mirage cov with llvm-cov", lines.measure, [
-        programs_option("all"),
-        option("--runs", "runs of the campaign that makes the corpus", type=positive,
-               default=50000), JOBS]),
+        programs_option("all"), runs_option(50_000), JOBS]),
     Command("suites", "run libraries' own test suites in each variant", commands.check_suites, [
         listed("--suites", ",".join(suites.SUITES), list(suites.SUITES)),
         listed("--variants", ",".join(suites.VARIANTS), suites.VARIANTS),

@@ -310,6 +310,7 @@ const WorkerStats *worker_stats(Worker *worker) {
     stats->sites = trials->program.site_count;
     stats->sites_hoisted = trials->program.hoisted_count;
     stats->donors = trials->donors ? donors_count(trials->donors) : 0;
+    stats->outgrown = executor_outgrown(trials->executor);
     stats->executor = executor_kind(trials->executor);
     snprintf(stats->fallback_reason, sizeof stats->fallback_reason, "%s", reason ? reason : "");
     return stats;

@@ -40,6 +40,7 @@ typedef struct WorkerStats {
     uint64_t transplants_tried, transplants_won; /* donors put into an entry; outcomes so covered */
     uint64_t phantom_runs, phantom_faulted_runs;
     uint64_t taint_runs, taint_nanos;
+    uint64_t outgrown; /* see executor_outgrown */
     unsigned timeout_ms;
     bool seeded;               /* every seed has been run */
     const char *executor;      /* a constant string */
