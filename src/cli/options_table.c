@@ -4,7 +4,9 @@
 
 #define MAX_WORKERS 1024U
 
-#define RUNNING (COMMAND_FUZZ | COMMAND_REPRO | COMMAND_TMIN | COMMAND_CMIN)
+#define RUNNING                                                                                    \
+    (COMMAND_FUZZ | COMMAND_REPRO | COMMAND_TMIN | COMMAND_CMIN | COMMAND_COV | COMMAND_STUCK |    \
+     COMMAND_REPORT)
 #define EVERY_COMMAND (~0U)
 
 #define AT(member) offsetof(Arguments, member)
