@@ -25,6 +25,7 @@ GlobalVariable *instrumentUnit(ArrayRef<Function *> functions, Constant *sink, V
     std::vector<Points> points;
     for (Function *function : functions) {
         function->removeFnAttr(Attribute::Memory);
+        restorePowersOfTwo(*function);
         separateLegs(*function);
         points.push_back(findPoints(*function));
         unit.number(*function, points.back());

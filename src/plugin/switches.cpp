@@ -3,8 +3,11 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
+#include <llvm/Transforms/Utils/Local.h>
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace mirage {
 namespace {
@@ -36,6 +39,45 @@ void pin(SwitchInst &choice) {
     first->setSuccessor(builder.GetInsertBlock());
     for (PHINode &phi : to->phis())
         phi.setIncomingBlock(phi.getBasicBlockIndex(from), builder.GetInsertBlock());
+}
+
+/* The branch that lets only a power of two in `value` reach `choice`, and that takes all else to
+ * the same place as the default does. */
+BranchInst *guardOf(SwitchInst &choice, Value *value) {
+    BasicBlock *block = choice.getParent(), *before = block->getSinglePredecessor();
+    auto *guard = before ? dyn_cast<BranchInst>(before->getTerminator()) : nullptr;
+    if (!guard || !guard->isConditional() || block->sizeWithoutDebug() != 2 ||
+        choice.getCondition() != &*block->instructionsWithoutDebug().begin())
+        return nullptr;
+    auto *test = dyn_cast<ICmpInst>(guard->getCondition());
+    bool guards =
+        test && test->getPredicate() == CmpInst::ICMP_EQ &&
+        match(test->getOperand(0), m_Intrinsic<Intrinsic::ctpop>(m_Specific(value))) &&
+        match(test->getOperand(1), m_One()) && guard->getSuccessor(1) == choice.getDefaultDest() &&
+        all_of(choice.getDefaultDest()->phis(), [&](const PHINode &phi) {
+            return phi.getIncomingValueForBlock(block) == phi.getIncomingValueForBlock(before);
+        });
+    return guards ? guard : nullptr;
+}
+
+void restore(SwitchInst &choice) {
+    Value *exponent = choice.getCondition(), *value = nullptr;
+    if (!match(exponent, m_OneUse(m_Intrinsic<Intrinsic::cttz>(m_Value(value)))))
+        return;
+    unsigned bits = value->getType()->getIntegerBitWidth();
+    BranchInst *guard = guardOf(choice, value);
+    if (!guard ||
+        any_of(choice.cases(), [&](auto &option) { return option.getCaseValue()->uge(bits); }))
+        return;
+    for (auto option : choice.cases())
+        option.setValue(ConstantInt::get(
+            choice.getContext(), APInt::getOneBitSet(bits, option.getCaseValue()->getZExtValue())));
+    choice.setCondition(value);
+    Value *test = guard->getCondition();
+    guard->setCondition(ConstantInt::getTrue(choice.getContext()));
+    RecursivelyDeleteTriviallyDeadInstructions(exponent);
+    RecursivelyDeleteTriviallyDeadInstructions(test);
+    ConstantFoldTerminator(guard->getParent());
 }
 
 } // namespace
@@ -75,6 +117,12 @@ bool unpinSwitches(Function &function) {
             changed = true;
         }
     return changed;
+}
+
+void restorePowersOfTwo(Function &function) {
+    for (BasicBlock &block : function)
+        if (auto *choice = dyn_cast<SwitchInst>(block.getTerminator()))
+            restore(*choice);
 }
 
 } // namespace mirage

@@ -16,6 +16,10 @@ void allowLookups(llvm::Function &function);
 bool pinSwitches(llvm::Function &function);
 bool unpinSwitches(llvm::Function &function);
 
+/* Undoes `ctpop(x) == 1` followed by a switch on `cttz(x)`, which the optimiser makes of a switch
+ * on powers of two, and which hides their values from the solvers. */
+void restorePowersOfTwo(llvm::Function &function);
+
 } // namespace mirage
 
 #endif

@@ -127,3 +127,14 @@ def test_a_slice_that_faults_records_nothing_and_the_run_goes_on(observe):
 def test_values_that_could_be_computed_without_a_condition_are_told_apart(observe, level):
     inputs = "l0 l1 l2 l3 l4 s0 s1 s2 s3 s4 p0 p1 p2 p6 p3 o0 o1 o2".split()
     assert len(set(map(counters, observe("picks.c", level, *inputs)["runs"]))) == len(inputs)
+
+
+def test_a_switch_on_powers_of_two_shows_them_to_the_solvers(compile_target, fuzz, tmp_path):
+    cases = "".join(f'case 1UL << {bit}: return puts("{bit}");' for bit in range(41, 46))
+    (tmp_path / "powers.c").write_text(f"""#include <stdio.h>
+        int main(void) {{
+            unsigned long x = 0; fread(&x, 8, 1, stdin); switch (x) {{ {cases} }} }}""")
+    target = compile_target(tmp_path / "powers.c", "-fverify-intermediate-code")
+    corpus = fuzz("--runs", 500, "--without", "havoc,sweep", "--", target, seeds=[b"A" * 8]).corpus
+    values = {int.from_bytes(entry[:8], "little") for entry in corpus}
+    assert values >= {1 << bit for bit in range(41, 46)}

@@ -34,7 +34,7 @@ APART char small(int code) {
 }
 
 APART int powers(int code) {
-    switch (1 << code) {
+    switch (code) {
     case 1:
         return 12345;
     case 2:
@@ -58,5 +58,5 @@ int main(void) {
         return linear(code);
     if (which == 's')
         return small(code);
-    return which == 'p' ? powers(code) : order(code, 1);
+    return which == 'p' ? powers(1 << code) : order(code, 1);
 }
