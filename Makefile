@@ -50,7 +50,7 @@ configure:
 
 # CPack overwrites CMake's own list of what was installed.
 install: all
-	DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(prefix)"
+	umask 022 && DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(prefix)"
 	@sed 's|^|$(DESTDIR)|' $(BUILD)/install_manifest.txt >$(BUILD)/installed.txt
 
 uninstall:
@@ -82,7 +82,7 @@ test-llvm22:
 
 test-install:
 	@scripts/packages.sh install build test package
-	$(PYTHON) -m pytest tests/install/from_clone.py
+	$(PYTHON) -m pytest tests/e2e/install_from_clone.py
 
 lint:
 	@scripts/packages.sh install build test lint

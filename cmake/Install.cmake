@@ -15,14 +15,10 @@ endforeach()
 # Debian's package "mirage" is an image viewer.
 set(package mirage-fuzzer)
 
-# The same modes whatever the builder's umask was.
-set(readable OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
-set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS ${readable} OWNER_EXECUTE GROUP_EXECUTE WORLD_EXECUTE)
-
 install(TARGETS mirage mirage-cc mirage-c++ DESTINATION bin)
 # The files without a dot in their name are programs.
 install(DIRECTORY ${MIRAGE_LIB_DIR} DESTINATION lib REGEX "/[^/.]+$"
-        PERMISSIONS ${CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS})
+        PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 install(DIRECTORY ${share} DESTINATION .)
 install(FILES LICENSE README.md DESTINATION share/doc/${package})
 install(DIRECTORY docs examples DESTINATION share/doc/${package} PATTERN ".*" EXCLUDE)

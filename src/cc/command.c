@@ -1,6 +1,5 @@
 #include "cc/command.h"
 
-#include "cc/exports.h"
 #include "cc/request.h"
 
 #include <string.h>
@@ -96,7 +95,8 @@ static void add_runtime(Arguments *command, const char *library, bool harness) {
     }
     add_for(command, "linker", library, "/compat.a");
     add_for(command, "linker", library, "/runtime.o");
-    add_for(command, "linker", "--export-dynamic-symbol=", EXPORTS_PATTERN);
+    add(command, "-Xlinker");
+    LIST_ADD(command, memory_format("--dynamic-list=%s/exports.list", library));
 }
 
 Arguments command_build(const char *compiler, const char *library, int count,

@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#define HOOKS "__mirage_*"
 #define MAX_SCRIPT ((size_t)1 << 30)
 
 static bool is_at(Bytes script, size_t offset, const char *text) {
@@ -52,8 +53,8 @@ bool exports_amend(Buffer *script) {
     if (offset++ == text.size)
         return false;
     size_t global = past_label(text, offset, "global");
-    const char *addition = past_label(text, offset, "local") ? " global: " EXPORTS_PATTERN "; "
-                                                             : " " EXPORTS_PATTERN "; ";
+    const char *addition =
+        past_label(text, offset, "local") ? " global: " HOOKS "; " : " " HOOKS "; ";
     buffer_replace(script, global ? global : offset, 0, text_bytes(addition));
     return true;
 }

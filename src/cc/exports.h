@@ -6,8 +6,6 @@
 
 #include "base/buffer.h"
 
-#define EXPORTS_PATTERN "__mirage_*"
-
 /* Makes the hooks global in the script's first version. Returns false if it has none. */
 bool exports_amend(Buffer *script);
 
