@@ -172,6 +172,7 @@ typedef struct MirageChannel {
 
     alignas(MIRAGE_PAGE) uint8_t counters[MIRAGE_MAX_COUNTERS];
     uint8_t controls[MIRAGE_MAX_SITES];
+    uint8_t startup[MIRAGE_MAX_COUNTERS]; /* the counters when the source variant was ready */
     uint8_t tables[MIRAGE_TABLE_BYTES];
     MirageFailure failure;
     MiragePhantomArea phantom;

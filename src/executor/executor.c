@@ -120,6 +120,10 @@ uint8_t *executor_known(Executor *executor) {
     return executor->channel->known;
 }
 
+const uint8_t *executor_startup(Executor *executor) {
+    return executor->channel->startup;
+}
+
 uint8_t *executor_controls(Executor *executor) {
     return executor->channel->controls;
 }

@@ -109,8 +109,9 @@ void executor_interrupt(Executor *executor);
 
 /* Memory that the target shares, for the caller to write between batches. Whatever is read from it
  * is untrusted. Pages cost nothing until they are touched. */
-uint8_t *executor_known(Executor *executor);    /* by counter: its known buckets (abi/bucket.h) */
-uint8_t *executor_controls(Executor *executor); /* by site */
+uint8_t *executor_known(Executor *executor); /* by counter: its known buckets (abi/bucket.h) */
+const uint8_t *executor_startup(Executor *executor); /* by counter: its hits before any input */
+uint8_t *executor_controls(Executor *executor);      /* by site */
 MiragePhantomArea *executor_phantom(Executor *executor);
 MirageTaintArea *executor_taint(Executor *executor); /* of the last taint run */
 MirageMutationArea *executor_mutation(Executor *executor);

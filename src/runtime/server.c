@@ -122,7 +122,7 @@ void mirage_server_run(void) {
     mirage_children_spare();
     become_server(&saved);
     long server = SYSCALL(SYS_getpid);
-    mirage_trace_discard();
+    mirage_trace_end_startup();
     mirage_batch_ready();
 
     for (unsigned stillborn = 0; stillborn < MAX_STILLBORN;) {

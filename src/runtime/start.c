@@ -134,7 +134,7 @@ void mirage_enter_runner(void) {
     if (lane->kind != MIRAGE_FRESH)
         silence();
     if (lane->fork_early)
-        mirage_trace_discard();
+        mirage_trace_end_startup();
     else
         mirage_server_run();
 }

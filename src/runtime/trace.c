@@ -117,3 +117,12 @@ void mirage_trace_discard(void) {
     find_lines();
     clear_lines();
 }
+
+void mirage_trace_end_startup(void) {
+    find_lines();
+    for (const Span *span = tracer->spans; span < tracer->spans + tracer->span_count; span++)
+        for (size_t i = 0; mirage_link.variant == MIRAGE_SOURCE && i < span->line_count; i++)
+            memcpy(mirage_link.channel->startup + span->first + span->lines[i],
+                   span->counters + span->lines[i], SCAN_LINE);
+    clear_lines();
+}

@@ -12,4 +12,7 @@ void mirage_trace_collect(MirageResult *result, unsigned reports);
 
 void mirage_trace_discard(void);
 
+/* Discards the hits so far, but keeps those of the source variant in the channel, for reports. */
+void mirage_trace_end_startup(void);
+
 #endif
