@@ -58,14 +58,21 @@ static bool starts_with(Bytes text, const char *prefix) {
     return text.size >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
 }
 
-/* Byte-order marks count as space, on any line: dictionaries get joined with `cat`. */
+/* A byte-order mark counts on any line, since dictionaries get joined with `cat`. No-break spaces
+ * come with text from a web page. */
+static const char *const spaces[] = {" ", "\t", "\f", "\v", "\xef\xbb\xbf", "\xc2\xa0"};
+
 static Bytes trimmed(Bytes text) {
-    if (starts_with(text, "\xef\xbb\xbf"))
-        text = after(text, 3);
-    while (text.size && isspace(text.data[0]))
-        text = after(text, 1);
-    while (text.size && isspace(text.data[text.size - 1]))
-        text.size--;
+    for (size_t i = 0; i < COUNT_OF(spaces);) {
+        size_t size = strlen(spaces[i]);
+        bool leads = starts_with(text, spaces[i]);
+        if (leads || (text.size >= size && starts_with(after(text, text.size - size), spaces[i]))) {
+            text = (Bytes){text.data + (leads ? size : 0), text.size - size};
+            i = 0;
+        } else {
+            i++;
+        }
+    }
     return text;
 }
 
@@ -109,14 +116,36 @@ static bool take_escape(Bytes *text, uint8_t *byte, Error *error) {
     return true;
 }
 
+/* Consumes "u" and four hex digits, or "U" and eight, and adds that character in UTF-8. */
+static bool take_character(Bytes *text, Buffer *token, Error *error) {
+    static const uint8_t marks[] = {0, 0xc0, 0xe0, 0xf0};
+    size_t digits = text->data[0] == 'u' ? 4 : 8;
+    unsigned code = 0;
+    *text = after(*text, 1);
+    if (take_digits(text, 16, digits, &code) != digits)
+        return error_set(error,
+                         "\\u needs four hex digits, and \\U eight: write a backslash as \\\\");
+    if (code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
+        return error_set(error, "U+%X is no character: write its bytes as \\xNN", code);
+    size_t more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    uint8_t bytes[4];
+    for (size_t i = more; i > 0; i--, code >>= 6)
+        bytes[i] = (uint8_t)(0x80 | (code & 0x3f));
+    bytes[0] = (uint8_t)(marks[more] | code);
+    buffer_append(token, (Bytes){bytes, more + 1});
+    return true;
+}
+
 static bool unescape(Bytes text, Buffer *token, Error *error) {
     token->size = 0;
     while (text.size) {
         uint8_t byte = text.data[0];
         text = after(text, 1);
-        if (byte == '\\' && !take_escape(&text, &byte, error))
+        bool is_character = byte == '\\' && text.size && tolower(text.data[0]) == 'u';
+        if (is_character ? !take_character(&text, token, error)
+                         : byte == '\\' && !take_escape(&text, &byte, error))
             return false;
-        buffer_append(token, (Bytes){&byte, 1});
+        buffer_append(token, (Bytes){&byte, !is_character});
     }
     return token->size <= DICTIONARY_MAX_TOKEN ||
            error_set(error, "the token has over %u bytes: shorten it", DICTIONARY_MAX_TOKEN);
@@ -128,7 +157,7 @@ static size_t closing_quote(Bytes text) {
     for (size_t i = 0; i + 1 < text.size; i++) {
         if (text.data[i] == '\\')
             i++;
-        else if (text.data[i] == '"' && isspace(text.data[i + 1]) &&
+        else if (text.data[i] == '"' && text.data[i + 1] != '#' &&
                  starts_with(trimmed(after(text, i + 1)), "#"))
             return i;
     }
@@ -194,12 +223,21 @@ static bool load_folder(Dictionary *dictionary, const char *folder, Error *error
     return ok;
 }
 
-bool dictionary_load(Dictionary *dictionary, const char *path, Error *error) {
-    if (file_is_folder(path))
-        return load_folder(dictionary, path, error);
+static bool load_file(Dictionary *dictionary, const char *path, Error *error) {
     Buffer text = {0};
     bool ok = file_read(path, (size_t)MAX_FILE_MB << 20, &text, error) &&
               parse_text(dictionary, path, buffer_bytes(&text), error);
     buffer_free(&text);
+    return ok;
+}
+
+bool dictionary_load(Dictionary *dictionary, const char *path, Error *error) {
+    /* afl-fuzz takes FILE@LEVEL. */
+    const char *at = strrchr(path, '@');
+    bool has_level = at && at[1] && !at[1 + strspn(at + 1, "0123456789")] && !file_exists(path);
+    char *name = memory_format("%.*s", (int)(has_level ? (size_t)(at - path) : strlen(path)), path);
+    bool ok = file_is_folder(name) ? load_folder(dictionary, name, error)
+                                   : load_file(dictionary, name, error);
+    free(name);
     return ok;
 }

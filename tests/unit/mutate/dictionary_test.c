@@ -27,6 +27,8 @@ TEST(each_form_gives_its_token) {
         {"\"\\x00\\xfFa\"", TEXT("\0\377a")},
         {"\"\\r\\n\\t\\0\\101\\e\"", TEXT("\r\n\t\0A\033")},
         {"\"caf\xc3\xa9\"", TEXT("caf\xc3\xa9")},
+        {"\"\\u0041\\u00e9\\u20AC1\\U0001f600\"", TEXT("A\u00e9\u20AC1\U0001f600")},
+        {"\u00a0 # note\n\u00a0\n\"a\"\u00a0# note\n\"a\" \u00a0", TEXT("a")},
         {"\"\"\n\"a\"\rother=\"\\x61\"", TEXT("a")},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -49,6 +51,8 @@ TEST(a_bad_line_is_named) {
         {"\"\\x4\"", "tokens.dict:1: \\x needs two hex digits"},
         {"\"\\q\"", "tokens.dict:1: unknown escape \\q"},
         {"\"\\400\"", "tokens.dict:1: \\400 is more than a byte"},
+        {"\"C:\\users\"", "tokens.dict:1: \\u needs four hex digits"},
+        {"\"\\ud83d\"", "tokens.dict:1: U+D83D is no character"},
         {"\xff\xfe\"", "tokens.dict is UTF-16"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -79,6 +83,18 @@ TEST(a_folder_has_a_token_in_each_file) {
     assert_int_equal(dictionary_count(dictionary), 2);
     assert_true(bytes_equal(dictionary_token(dictionary, 0), TEXT("\"raw\\n\"\n")));
     assert_true(bytes_equal(dictionary_token(dictionary, 1), TEXT("\0")));
+    dictionary_free(dictionary);
+}
+
+TEST(a_level_may_follow_the_path) {
+    put_file("one", TEXT("\"a\""));
+    put_file("one@2", TEXT("\"b\""));
+    Error error = {0};
+    Dictionary *dictionary = dictionary_new();
+    assert_true(dictionary_load(dictionary, "one@1", &error));
+    assert_true(dictionary_load(dictionary, "one@2", &error));
+    assert_false(dictionary_load(dictionary, "one@x", &error));
+    assert_int_equal(dictionary_count(dictionary), 2);
     dictionary_free(dictionary);
 }
 
@@ -121,7 +137,7 @@ TEST(random_tokens_survive_random_spellings) {
 }
 
 TEST(noise_is_read_or_refused_by_line) {
-    static const char alphabet[] = "\"\"\"\\\\x07f# =\n\r\xef\xbb\xbf";
+    static const char alphabet[] = "\"\"\"\\\\xu07f# =\n\r\xef\xbb\xbf";
     Rng rng = {2};
     for (int round = 0; round < 1000; round++) {
         uint8_t bytes[10];
@@ -141,6 +157,7 @@ int main(void) {
         IN_FOLDER(a_bad_line_is_named),
         IN_FOLDER(a_token_has_a_limit),
         IN_FOLDER(a_folder_has_a_token_in_each_file),
+        IN_FOLDER(a_level_may_follow_the_path),
         IN_FOLDER(random_tokens_survive_random_spellings),
         IN_FOLDER(noise_is_read_or_refused_by_line),
     };
