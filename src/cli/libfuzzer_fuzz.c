@@ -16,6 +16,7 @@
 #define TICK_NANOS (250 * NANOS_PER_MILLI)
 /* A large corpus is listed less often, so that doing so takes no more than this part of a core. */
 #define BUSY_ONE_IN 100U
+#define MAX_PROC_FILE 65536U
 
 typedef struct Follower {
     const Job *job;
@@ -25,6 +26,7 @@ typedef struct Follower {
     int signal; /* that asked for the end */
     sigset_t signals;
     Status status, said;
+    long peak_mb;
     Map reported; /* the bugs, by the hashes of their IDs */
     int verdict;  /* the exit status of the last bug */
     bool halted;  /* by a bug */
@@ -53,20 +55,51 @@ static pid_t start_campaign(const Job *job, const Ferry *ferry, Error *error) {
     return job_spawn(job, COMMAND_FUZZ, &words, error);
 }
 
-/* Of the largest process that has ended, among the campaign and its targets. */
-static long peak_mb(void) {
-    struct rusage usage = {0};
-    getrusage(RUSAGE_CHILDREN, &usage);
-    return usage.ru_maxrss >> 10;
+/* The caller frees it. Empty if the process is gone. */
+static char *read_text(char *path) {
+    Buffer text = {0};
+    if (!file_read(path, MAX_PROC_FILE, &text, &(Error){0}))
+        text.size = 0;
+    free(path);
+    return text_take(&text);
+}
+
+/* The peak of the largest process in a tree. `getrusage` knows nothing of those that live. */
+static long peak_mb(long process) {
+    char *status = read_text(memory_format("/proc/%ld/status", process));
+    const char *line = strstr(status, "VmHWM:");
+    long peak = line ? strtol(line + strlen("VmHWM:"), NULL, 10) >> 10 : 0;
+    free(status);
+    PathList threads = {0};
+    char *folder = memory_format("/proc/%ld/task", process);
+    file_list(folder, &threads, &(Error){0});
+    for (size_t i = 0; i < threads.count; i++) {
+        char *children = read_text(memory_format("%s/children", threads.items[i])), *rest = children;
+        for (long child; (child = strtol(rest, &rest, 10)) > 0;) {
+            long its = peak_mb(child);
+            peak = MAX(peak, its);
+        }
+        free(children);
+    }
+    free(folder);
+    path_list_free(&threads);
+    return peak;
+}
+
+static void measure_memory(Follower *follower) {
+    struct rusage ended = {0};
+    getrusage(RUSAGE_CHILDREN, &ended);
+    long living = follower->campaign ? peak_mb(follower->campaign) : 0;
+    follower->peak_mb = MAX(follower->peak_mb, MAX(living, ended.ru_maxrss >> 10));
 }
 
 static void say_event(Follower *follower, const char *event) {
     const Status *status = &follower->status;
     if (follower->job->flags.verbosity)
         job_say("#%" PRIu64 "\t%-6s cov: %" PRIu64 " ft: %" PRIu64 " corp: %" PRIu64
-                "/%zub lim: %zu exec/s: %.0f\n",
+                "/%zub lim: %zu exec/s: %.0f rss: %ldMb\n",
                 status->runs, event, status->edges, status->edges, status->corpus,
-                follower->ferry.entry_bytes, follower->ferry.max_len, status->runs_per_second);
+                follower->ferry.entry_bytes, follower->ferry.max_len, status->runs_per_second, follower->peak_mb);
     follower->said = *status;
 }
 
@@ -139,6 +172,7 @@ static bool follow(Follower *follower, Error *error) {
         wait_a_while(follower, MIN(MAX(TICK_NANOS, spent * BUSY_ONE_IN), 20 * TICK_NANOS));
         uint64_t start = clock_nanos();
         ok = ferry_save(&follower->ferry, error) && ferry_reload(&follower->ferry, error);
+        measure_memory(follower);
         spent = clock_nanos() - start;
         say_progress(follower);
         ok = ok && report_bugs(follower, error);
@@ -154,7 +188,7 @@ static void say_stats(const Follower *follower) {
                 "stat::average_exec_per_sec:     %.0f\n"
                 "stat::new_units_added:          %zu\n"
                 "stat::peak_rss_mb:              %ld\n",
-                status->runs, status->runs_per_second, follower->ferry.added, peak_mb());
+                status->runs, status->runs_per_second, follower->ferry.added, follower->peak_mb);
 }
 
 static int conclude(Follower *follower, bool ok, Error *error) {

@@ -7,6 +7,10 @@ static bool run_tmin(const Job *job, const char *input, const char *output, Erro
     PathList words = {0};
     LIST_ADD(&words, memory_format("--input=%s", input));
     LIST_ADD(&words, memory_format("--output=%s", output));
+    if (job->flags.runs > 0)
+        LIST_ADD(&words, memory_format("--runs=%lld", job->flags.runs));
+    if (job->flags.max_total_time > 0)
+        LIST_ADD(&words, memory_format("--time=%lld", job->flags.max_total_time));
     pid_t child = job_spawn(job, COMMAND_TMIN, &words, error);
     int ending = 0;
     return child > 0 && waitpid(child, &ending, 0) == child && WIFEXITED(ending) &&

@@ -3,6 +3,7 @@
 #include "abi/afl.h"
 #include "runtime/afl_server.h"
 #include "runtime/batch.h"
+#include "runtime/folder.h"
 #include "runtime/input.h"
 #include "runtime/link.h"
 #include "runtime/system.h"
@@ -208,6 +209,7 @@ int main(int argc, char **argv) {
     mirage_input_write((Input){(const uint8_t *)"", 0});
 
     start_server(&bridge, argv);
+    mirage_folder_adopt(true);
     publish_map(argv[0], bridge.server.map_size);
     if (mirage_link.lane->kind != MIRAGE_FRESH)
         mirage_link.lane->kind = MIRAGE_AFL;

@@ -1,14 +1,13 @@
 /* __AFL_LOOP: each pass is one run of the in-process executor. The server starts at the first. */
+#include "runtime/afl_macro.h"
 #include "runtime/afl_macro_testcase.h"
 #include "runtime/input.h"
-#include "runtime/link.h"
 #include "runtime/start.h"
 #include "runtime/system.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdio_ext.h>
-#include <stdlib.h>
 
 /* Weak, since a program may also call libFuzzer's driver. */
 const bool mirage_is_harness __attribute__((weak)) = true;
@@ -16,19 +15,17 @@ const bool mirage_is_harness __attribute__((weak)) = true;
 static bool entered;
 static unsigned passes;
 
-static void explain_exit(void) {
-    if (!entered && !mirage_link.lane->is_harness)
-        fputs("(it has __AFL_LOOP, and did not get there with these arguments)\n", stderr);
+__attribute__((destructor)) static void note_exit(void) {
+    if (!entered)
+        mirage_macros_missed();
 }
 
 /* A program may open its input before the loop. */
 __attribute__((constructor)) static void prepare(void) {
-    if (!mirage_link.channel)
+    if (!mirage_macros_count())
         return;
     mirage_input_start();
-    if (!mirage_link.lane->fork_early)
-        mirage_input_write((Input){(const uint8_t *)"", 0});
-    atexit(explain_exit);
+    mirage_input_write((Input){(const uint8_t *)"", 0});
 }
 
 /* What the last run left unread, stdio's idea of the offset, and its mark of the file's end. */
@@ -57,7 +54,7 @@ static void begin_run(void) {
 MIRAGE_EXPORT int __afl_persistent_loop(unsigned limit) {
     bool first = !entered;
     entered = true;
-    if (!mirage_link.channel || (!first && mirage_link.lane->kind == MIRAGE_FRESH))
+    if (!mirage_macros_count() || (!first && mirage_link.lane->kind == MIRAGE_FRESH))
         return first;
     int saved = errno;
     if (first) {

@@ -150,8 +150,7 @@ size_t mirage_mutate(uint8_t *data, size_t size, size_t capacity) {
     return field.size;
 }
 
-/* Weak, since a project's own driver for replaying inputs may have a stand-in. */
-MIRAGE_EXPORT __attribute__((weak)) size_t LLVMFuzzerMutate(uint8_t *data, size_t size,
-                                                            size_t capacity) {
+/* Not weak: it must displace the stand-in of libprotobuf-mutator, which changes nothing. */
+MIRAGE_EXPORT size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity) {
     return mirage_mutate(data, size, capacity);
 }

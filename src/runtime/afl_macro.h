@@ -1,0 +1,20 @@
+/* What the functions behind AFL++'s macros share. */
+#ifndef MIRAGE_RUNTIME_AFL_MACRO_H
+#define MIRAGE_RUNTIME_AFL_MACRO_H
+
+#include "runtime/link.h"
+
+#include <stdbool.h>
+
+/* Whether the fuzzer is waiting for the program to get to its macros. */
+static inline bool mirage_macros_count(void) {
+    return mirage_link.channel && !mirage_link.lane->plain_main;
+}
+
+/* For the exit of a program that did not get there, as happens in all but one of its modes. */
+static inline void mirage_macros_missed(void) {
+    if (mirage_macros_count() && !mirage_link.lane->is_harness)
+        mirage_link.lane->plain_main = true;
+}
+
+#endif
