@@ -28,9 +28,10 @@ target_link_options(afl-stack PRIVATE -Wl,-z,defs,-z,now)
 
 # Drivers of the executor: one measures it, and the tests look at its results through the others.
 add_executable(replay tools/replay.c)
+add_executable(compare tools/compare.c)
 add_executable(execute tests/drivers/execute.c)
 add_executable(taint_dump tests/drivers/taint_dump.c)
-foreach(driver replay execute taint_dump)
+foreach(driver replay compare execute taint_dump)
     target_link_libraries(${driver} PRIVATE core)
     set_target_properties(${driver} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tools)
 endforeach()
