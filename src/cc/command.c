@@ -86,8 +86,8 @@ static void add_compile_flags(Arguments *command, const char *library, const Req
 }
 
 /* Last of all, so that the runtime's constructor runs after the program's. */
-static void add_runtime(Arguments *command, const char *library, bool harness) {
-    if (harness) {
+static void add_runtime(Arguments *command, const char *library, const Request *request) {
+    if (request->harness) {
         /* The harness may be in an archive, and build scripts count on libFuzzer's libraries. */
         add_for(command, "linker", "--undefined=", "LLVMFuzzerTestOneInput");
         add_for(command, "linker", library, "/harness.a");
@@ -95,6 +95,8 @@ static void add_runtime(Arguments *command, const char *library, bool harness) {
     }
     add_for(command, "linker", library, "/compat.a");
     add_for(command, "linker", library, "/runtime.o");
+    if (request->own_libraries)
+        add(command, "-lc");
     add(command, "-Xlinker");
     LIST_ADD(command, memory_format("--dynamic-list=%s/exports.list", library));
 }
@@ -112,7 +114,7 @@ Arguments command_build(const char *compiler, const char *library, int count,
     if (request.links && request.lto)
         add_for(&command, "linker", "-plugin-opt=", KEEP_CONDITIONAL_MOVES);
     if (request.links_program)
-        add_runtime(&command, library, request.harness);
+        add_runtime(&command, library, &request);
     request_free(&request);
     LIST_ADD(&command, NULL);
     return command;

@@ -163,6 +163,7 @@ static void note_switch(Reader *reader, const char *word) {
         reader->option = word;
     reader->no_link |= listed(without_link, word);
     reader->no_runtime |= listed(without_runtime, word);
+    reader->request.own_libraries |= strcmp(word, "-nodefaultlibs") == 0;
     if (listed(" -m16 -m32 -mx32 -m64 ", word))
         reader->narrow = strcmp(word, "-m64") != 0;
     if (listed(" -flto -fno-lto ", word) || after(word, "-flto="))

@@ -13,8 +13,9 @@ typedef struct Request {
     bool links_program;
     bool harness; /* -fsanitize=fuzzer, or libFuzzer's archive */
     bool lto;
-    bool tracks_heap; /* by a sanitizer, which notes each allocation's stack */
-    bool foreign;     /* for another processor, or in 32 bits: nothing is instrumented */
+    bool own_libraries; /* -nodefaultlibs */
+    bool tracks_heap;   /* by a sanitizer, which notes each allocation's stack */
+    bool foreign;       /* for another processor, or in 32 bits: nothing is instrumented */
 } Request;
 
 /* A response file stays as it is, unless something in it has to change. */

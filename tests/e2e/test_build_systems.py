@@ -128,6 +128,14 @@ def test_the_runtime_defines_nothing_that_configure_could_find(shell, build_dir)
     assert [name for name in names if not own.match(name)] == []
 
 
+@pytest.mark.parametrize("flags", ["-nodefaultlibs -lc", "-static-pie", "part.S", "@flags"])
+def test_less_usual_links(shell, flags):
+    assert shell(f"""
+        echo '.section .note.GNU-stack, "", @progbits' >part.S && echo '-O2 -s' >flags
+        echo 'int main(void) {{ return 0; }}' | $CC -Werror {flags} -x c - -o main
+        MIRAGE_VARIANT=taint ./main""") == ""
+
+
 def test_a_32_bit_object_is_clangs_own(shell):
     shell("echo 'int f(int x) { return x ? 3 : 4 * x; }' >f.c && $CC -m32 -Werror -c f.c")
     assert "mirage" not in shell("nm f.o") + shell("$CC -m32 -### f.o").split("\n")[-2]
