@@ -1,12 +1,20 @@
 /* __AFL_INIT: the snapshot, or the fork, is taken where the program says and not before main(). */
 #include "runtime/afl_macro.h"
 #include "runtime/start.h"
+#include "runtime/system.h"
 
 #include <errno.h>
 
 const bool mirage_is_deferred = true;
 
 static bool called;
+
+__attribute__((constructor)) static void prepare(void) {
+    if (&mirage_is_harness || !mirage_macros_count())
+        return;
+    mirage_macros_prepare();
+    SYSCALL(SYS_close, MIRAGE_FD_INPUT); /* a snapshot would take it for the program's */
+}
 
 __attribute__((destructor)) static void note_exit(void) {
     if (!called && !&mirage_is_harness)

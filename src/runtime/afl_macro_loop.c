@@ -20,12 +20,8 @@ __attribute__((destructor)) static void note_exit(void) {
         mirage_macros_missed();
 }
 
-/* A program may open its input before the loop. */
 __attribute__((constructor)) static void prepare(void) {
-    if (!mirage_macros_count())
-        return;
-    mirage_input_start();
-    mirage_input_write((Input){(const uint8_t *)"", 0});
+    mirage_macros_prepare();
 }
 
 /* What the last run left unread, stdio's idea of the offset, and its mark of the file's end. */

@@ -24,7 +24,8 @@ void mirage_guard_print_stats(void);
 
 /* Writes to what was standard error before -close_fd_mask. Allocates nothing. */
 void mirage_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
-void mirage_say_stack(void);
+/* Leaves out the frames up to the return address `after`, if it finds that. */
+void mirage_say_stack(const void *after);
 void mirage_close_streams(long long mask);
 
 /* Runs each file, or all that is in each folder, and exits. */
@@ -32,7 +33,8 @@ _Noreturn void mirage_run_files(MirageHarness *harness, const LibFuzzerFlags *fl
                                 const char *program, char *const *paths, size_t count);
 
 /* The same for one file, with nothing to say unless it fails. */
-_Noreturn void mirage_replay_file(MirageHarness *harness, const LibFuzzerFlags *flags, const char *path);
+_Noreturn void mirage_replay_file(MirageHarness *harness, const LibFuzzerFlags *flags,
+                                  const char *path);
 
 /* Becomes the engine, with these arguments for it. Returns if there is none. */
 void mirage_exec_engine(int count, char *const *arguments);

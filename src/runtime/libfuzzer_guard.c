@@ -38,6 +38,7 @@ static struct {
     atomic_long blocks; /* allocated and not freed */
     unsigned fruitless_checks;
     /* The rest is for a harness that runs by itself. */
+    const void *signal_frame;
     _Atomic long long run_start;
     long long start, runs, slowest;
 } guard;
@@ -83,7 +84,7 @@ static void begin_report(void) {
 
 static _Noreturn void end_report(const char *summary, long long status) {
     if (!mirage_link.channel && pthread_equal(pthread_self(), guard.thread))
-        mirage_say_stack();
+        mirage_say_stack(guard.signal_frame);
     mirage_say("SUMMARY: libFuzzer: %s\n", summary);
     conclude(status);
 }
@@ -172,12 +173,14 @@ static void on_signal(int signal) {
         mirage_say("==%d== libFuzzer: run interrupted; exiting\n", getpid());
         conclude(LIBFUZZER_EXIT_INTERRUPT);
     }
+    guard.signal_frame = __builtin_return_address(0);
     fail("deadly signal", "deadly signal");
 }
 
 static void report_timeout(int signal) {
     (void)signal;
     begin_report();
+    guard.signal_frame = __builtin_return_address(0);
     mirage_say("timeout after %lld seconds\n", (mirage_now_ms() - guard.run_start) / 1000);
     end_report("timeout", guard.flags->timeout_exitcode);
 }

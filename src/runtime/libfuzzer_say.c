@@ -93,14 +93,17 @@ static bool say_frame(int index, uintptr_t address) {
     return strncmp(function, "LLVMFuzzerTestOneInput", strlen("LLVMFuzzerTestOneInput")) != 0;
 }
 
-void mirage_say_stack(void) {
+void mirage_say_stack(const void *after) {
     if (__sanitizer_print_stack_trace) {
         __sanitizer_print_stack_trace();
         return;
     }
     void *frames[MAX_FRAMES];
     int count = backtrace(frames, MAX_FRAMES);
-    for (int i = 1; i < count && say_frame(i - 1, (uintptr_t)frames[i] - 1); i++)
+    int first = count;
+    while (first > 1 && frames[first - 1] != after)
+        first--;
+    for (int i = first; i < count && say_frame(i - first, (uintptr_t)frames[i] - 1); i++)
         continue;
     mirage_say("\n");
 }
