@@ -1,0 +1,75 @@
+/* Plays a binary of AFL++ 4.20 or later, whose handshake Debian's version lacks. It is persistent,
+ * reads its input from memory, has a large map, and offers the token that makes it crash.
+ * $GREETING and $OPTIONS replace those words. */
+#include <signal.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/shm.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define MAP_SIZE 200000U
+
+__attribute__((used)) static const char mark[] = "##SIG_AFL_PERSISTENT##";
+static const char dictionary[] = "\x03one\x0bopen sesame";
+uint8_t *__afl_area_ptr;
+
+static void say(uint32_t word) {
+    if (write(199, &word, 4) != 4)
+        exit(10);
+}
+
+static uint32_t hear(void) {
+    uint32_t word;
+    if (read(198, &word, 4) != 4)
+        exit(11);
+    return word;
+}
+
+static uint32_t setting(const char *name, uint32_t usual) {
+    return getenv(name) ? (uint32_t)strtoul(getenv(name), NULL, 0) : usual;
+}
+
+static void shake_hands(void) {
+    uint32_t greeting = setting("GREETING", 0x41464c01);
+    say(greeting);
+    if (hear() != ~greeting)
+        exit(12);
+    say(setting("OPTIONS", 0x803));
+    say(MAP_SIZE);
+    say(sizeof dictionary - 1);
+    if (write(199, dictionary, sizeof dictionary - 1) < 0)
+        exit(13);
+    say(greeting);
+}
+
+__attribute__((noinline)) void parse(const uint8_t *data, size_t size) {
+    __afl_area_ptr[0] = 1;
+    if (size && data[0] == 'z')
+        __afl_area_ptr[MAP_SIZE - 1] = 1;
+    if (size >= 11 && memcmp(data, "open sesame", 11) == 0)
+        abort();
+}
+
+int main(void) {
+    if (!getenv("__AFL_PERSISTENT") || setting("AFL_MAP_SIZE", 0) < MAP_SIZE)
+        return 14;
+    __afl_area_ptr = shmat(atoi(getenv("__AFL_SHM_ID")), NULL, 0);
+    const uint32_t *input = shmat(atoi(getenv("__AFL_SHM_FUZZ_ID")), NULL, 0);
+    shake_hands();
+    pid_t child = 0;
+    for (int status = 0;; say((uint32_t)status)) {
+        hear();
+        if (WIFSTOPPED(status))
+            kill(child, SIGCONT);
+        else
+            child = fork();
+        while (child == 0) {
+            parse((const uint8_t *)(input + 1), *input);
+            raise(SIGSTOP);
+        }
+        say((uint32_t)child);
+        waitpid(child, &status, WUNTRACED);
+    }
+}
