@@ -96,7 +96,7 @@ static void add_runtime(Arguments *command, const char *library, const Request *
     add_for(command, "linker", library, "/compat.a");
     add_for(command, "linker", library, "/runtime.o");
     if (request->own_libraries)
-        add(command, "-lc");
+        add(command, "-Wl,-lc,-lgcc");
     add(command, "-Xlinker");
     LIST_ADD(command, memory_format("--dynamic-list=%s/exports.list", library));
 }
