@@ -48,7 +48,9 @@ private:
     }
 };
 
-StringRef nameOf(const DISubprogram &function) {
+StringRef nameOf(const DISubprogram &function, const Outline &outline) {
+    if (const Sketch *sketch = outline.of(&function))
+        return sketch->symbol;
     return function.getLinkageName().empty() ? function.getName() : function.getLinkageName();
 }
 
@@ -66,23 +68,24 @@ void LineTable::addLine(const DILocation &location, ArrayRef<uint32_t> counters)
 void LineTable::add(const Function &function, const Points &points, const ProbedBlocks &probed) {
     uint32_t entry = points.arrivals.front().counter;
     const DISubprogram *source = function.getSubprogram();
-    if (source) {
-        if (source->getLine())
-            scopes[{source, source->getFile()}][source->getLine()].push_back(entry);
-    } else if (function.getParent()->debug_compile_units().empty()) {
-        bare.emplace_back(&function, entry);
+    if (!source) {
+        /* Beside functions with debug information, it is one that the compiler made up. */
+        if (function.getParent()->debug_compile_units().empty())
+            bare.emplace_back(&function, entry);
+        return;
     }
-    findWitnesses(function, points, probed, outline,
-                  [&](const DILocation &line, ArrayRef<uint32_t> counters) {
-                      addLine(line, counters);
-                  });
+    if (source->getLine())
+        scopes[{source, source->getFile()}][source->getLine()].push_back(entry);
+    findWitnesses(
+        function, points, probed, outline,
+        [&](const DILocation &line, ArrayRef<uint32_t> counters) { addLine(line, counters); });
 }
 
 std::string LineTable::encode() {
     Writer writer;
     for (auto &[scope, lines] : scopes) {
         auto [function, file] = scope;
-        /* What the compiler made up, such as an implicit destructor, has no lines of its own. */
+        /* What the compiler made up, such as the initialiser of globals, has no place. */
         if (isSystemFile(file) || (function->isArtificial() && !function->getLine()))
             continue;
         std::map<Witnesses, SmallVector<uint32_t>> stretches;
@@ -92,7 +95,7 @@ std::string LineTable::encode() {
         }
         std::string path = pathOf(*file);
         bool own = function->getFile() && path == pathOf(*function->getFile());
-        writer.function(path, own ? nameOf(*function) : "", own ? function->getLine() : 0);
+        writer.function(path, own ? nameOf(*function, outline) : "", own ? function->getLine() : 0);
         for (const auto &[counters, numbers] : stretches)
             writer.stretch(counters, numbers);
     }

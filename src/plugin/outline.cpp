@@ -15,6 +15,7 @@ namespace {
 class Sketcher {
 public:
     explicit Sketcher(Function &function) : dominators(function), postDominators(function) {
+        sketch.symbol = GlobalValue::dropLLVMManglingEscape(function.getName());
         ReversePostOrderTraversal<Function *> order(&function);
         for (BasicBlock *block : order)
             addBlock(*block);

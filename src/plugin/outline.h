@@ -44,6 +44,7 @@ struct Sketch {
     using Spot = std::pair<unsigned, unsigned>; /* line and column */
     static constexpr unsigned several = UINT_MAX;
 
+    std::string symbol; /* which -gline-tables-only leaves out of the debug information */
     std::vector<Passage> passages;
     /* The latest passage that has run for certain if an instruction of that spot has. */
     llvm::DenseMap<Spot, unsigned> holders;

@@ -9,6 +9,15 @@ using namespace llvm;
 namespace mirage {
 namespace {
 
+/* Code with more witnesses than this is left out. Without a limit, a long chain of cleanups or of
+ * cases that fall through would cost the square of its length. */
+constexpr size_t maxWitnesses = 512;
+
+Witnesses bounded(Witnesses all) {
+    settle(all);
+    return all.size() > maxWitnesses ? Witnesses() : all;
+}
+
 /* One copy of a source function: the function itself, or what became of one inlined call. */
 class Copy {
 public:
@@ -87,8 +96,7 @@ private:
                 return {};
             append_range(all, own);
         }
-        settle(all);
-        return all;
+        return bounded(all);
     }
 
     /* What always leads to a passage, and only there, has run with it. */
@@ -168,10 +176,16 @@ private:
         if (auto own = probes.find(&block); own != probes.end())
             return {own->second};
         Witnesses all;
-        for (const BasicBlock *before : predecessors(&block))
-            append_range(all, entered.lookup(before));
-        settle(all);
-        return all;
+        for (const BasicBlock *before : predecessors(&block)) {
+            auto known = entered.find(before);
+            if (known == entered.end())
+                continue;
+            if (known->second.empty())
+                return leaving(block);
+            append_range(all, known->second);
+        }
+        all = bounded(all);
+        return all.empty() ? leaving(block) : all;
     }
 
     /* The probes that tell that a block was left in the ordinary way, if there are such. */
@@ -190,8 +204,7 @@ private:
                 return {};
             all.push_back(own->second);
         }
-        settle(all);
-        return all;
+        return bounded(all);
     }
 
     Copy *copyAt(const DILocation &location) {

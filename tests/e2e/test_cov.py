@@ -48,14 +48,15 @@ def test_genhtml_accepts_the_tracefile(mirage, compile_target, tmp_path):
     assert "WARNING" not in result.stderr.upper()
 
 
+@pytest.mark.parametrize("flags", ["-O0", "-gline-tables-only"])
 def test_templates_are_one_function_and_system_headers_are_left_out(mirage, compile_target,
-                                                                    tmp_path):
+                                                                    tmp_path, flags):
     source = tmp_path / "twice.cpp"
     source.write_text("#include <cstdio>\n#include <vector>\n"
                       "namespace n { template <class T> T twice(T x) { std::puts(\"\"); return x + x; } }\n"
                       "int main() { std::vector<int> v(std::getchar() & 7);\n"
                       "  return v.size() == 5 ? n::twice(1.0) : n::twice(0); }\n")
-    fill(tmp_path, [b"a"], compile_target(source, "-O0"))
+    fill(tmp_path, [b"a"], compile_target(source, flags))
     [file] = facts(mirage, tmp_path, "cov")["files"]
     twice, main = file["by_function"]
     assert "n::twice<" in twice["name"] and twice["inputs"] == 1 and main["name"] == "main"
