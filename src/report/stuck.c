@@ -135,7 +135,7 @@ static void say_cause(const Case *subject, Buffer *text) {
     text_add(text, " of corpus/%s",
              path_name(subject->survey->inputs->items[evidence->input_number]));
     text_add(text, "%s", evidence->origins.text ? ", read as a numeral" : "");
-    text_add(text, "%s", evidence->cause == CAUSE_INFERRED ? ", as changing them shows" : "");
+    text_add(text, "%s", evidence->cause == CAUSE_INFERRED ? ", found by trying changes" : "");
 }
 
 static void say_phantom(const Case *subject, Buffer *text) {

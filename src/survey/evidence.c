@@ -217,9 +217,20 @@ static void narrow(Experiment *experiment, size_t first, size_t size) {
     }
 }
 
+/* Whether a byte more moves the operands. */
+static bool length_matters(Experiment *experiment) {
+    Buffer *input = &experiment->input;
+    if (input->size >= experiment->inquest->survey->max_input)
+        return false;
+    buffer_append(input, (Bytes){(const uint8_t *)"1", 1});
+    Digest digest = observe(experiment);
+    input->size--;
+    return digest.least && !digests_equal(digest, experiment->unchanged);
+}
+
 /* Labels are lost in uninstrumented code and through branches, so their lack proves nothing. */
 static Cause experiment_on(Inquest *inquest, size_t index) {
-    const Evidence *evidence = &inquest->evidence[index];
+    Evidence *evidence = &inquest->evidence[index];
     Experiment experiment = {.inquest = inquest, .index = index};
     Cause cause = CAUSE_UNSTABLE;
     if (!survey_read(inquest->survey, evidence->input_number, &experiment.input))
@@ -227,11 +238,12 @@ static Cause experiment_on(Inquest *inquest, size_t index) {
     experiment.unchanged = observe(&experiment);
     if (digests_equal(observe(&experiment), experiment.unchanged)) {
         narrow(&experiment, 0, experiment.unchanged.least ? experiment.input.size : 0);
+        evidence->origins.length = experiment.unchanged.least && length_matters(&experiment);
         bool varies = experiment.moved || inquest->notes[index].varies;
         cause = varies ? CAUSE_INDIRECT : CAUSE_CONSTANT;
     }
     buffer_free(&experiment.input);
-    return evidence->origins.count ? CAUSE_INFERRED : cause;
+    return evidence->origins.count || evidence->origins.length ? CAUSE_INFERRED : cause;
 }
 
 static Cause find_cause(Inquest *inquest, size_t index) {

@@ -71,10 +71,19 @@ bool survey_pass(Survey *survey, const Pass *pass, Error *error) {
     return true;
 }
 
+static void note_startup(Survey *survey) {
+    const uint8_t *hits = executor_startup(survey->executor);
+    for (uint32_t counter = 0; counter < survey->program.counters.count; counter++)
+        if (hits[counter])
+            LIST_ADD(&survey->startup, counter << 8 | 1);
+}
+
 static void count_trace(void *context, uint32_t input_number, Trace trace) {
     Survey *survey = context;
     survey->counted++;
     sources_visit(&survey->sources, trace, input_number);
+    sources_visit(&survey->sources, (Trace){survey->startup.items, survey->startup.count},
+                  input_number);
     for (size_t i = 0; i < trace.size; i++) {
         uint32_t counter = hit_counter(trace.hits[i]);
         survey->counter_inputs.items[counter]++;
@@ -102,6 +111,7 @@ bool survey_run(Survey *survey, const ExecutorOptions *options, const PathList *
                          "%s was built by AFL++, whose probes have no names or lines: build it "
                          "with mirage-cc -g, and put that command after --",
                          options->argv[0]);
+    note_startup(survey);
     executor_set_timeout(survey->executor,
                          MAX(TIMEOUT_FACTOR * options->timeout_ms, LEAST_TIMEOUT_MS));
     if (!survey_pass(survey, &pass, error))
@@ -115,6 +125,7 @@ void survey_free(Survey *survey) {
     program_free(&survey->program);
     free(survey->counter_inputs.items);
     free(survey->sites.items);
+    free(survey->startup.items);
     if (survey->executor)
         executor_stop(survey->executor);
     *survey = (Survey){0};

@@ -30,6 +30,9 @@ typedef struct Survey {
     Sources sources;
     IndexList counter_inputs; /* by counter: the inputs that hit it */
     LIST(SiteVisits) sites;
+    /* What runs before the first input. It counts for lines and functions, as if each input had a
+     * process of its own, but not for edges and sites, since no campaign sees it. */
+    LIST(Hit) startup;
 } Survey;
 
 /* `options` and `inputs` must outlive the survey, which the caller frees either way. */

@@ -48,7 +48,7 @@ def test_genhtml_accepts_the_tracefile(mirage, compile_target, tmp_path):
     assert "WARNING" not in result.stderr.upper()
 
 
-@pytest.mark.parametrize("flags", ["-O0", "-gline-tables-only"])
+@pytest.mark.parametrize("flags", ["-g", "-gline-tables-only"])
 def test_templates_are_one_function_and_system_headers_are_left_out(mirage, compile_target,
                                                                     tmp_path, flags):
     source = tmp_path / "twice.cpp"
@@ -56,7 +56,7 @@ def test_templates_are_one_function_and_system_headers_are_left_out(mirage, comp
                       "namespace n { template <class T> T twice(T x) { std::puts(\"\"); return x + x; } }\n"
                       "int main() { std::vector<int> v(std::getchar() & 7);\n"
                       "  return v.size() == 5 ? n::twice(1.0) : n::twice(0); }\n")
-    fill(tmp_path, [b"a"], compile_target(source, flags))
+    fill(tmp_path, [b"a"], compile_target(source, "-O0", flags))
     [file] = facts(mirage, tmp_path, "cov")["files"]
     twice, main = file["by_function"]
     assert "n::twice<" in twice["name"] and twice["inputs"] == 1 and main["name"] == "main"
@@ -72,6 +72,16 @@ def test_a_shared_library_is_covered(mirage, compile_target, tmp_path):
          compile_target(tmp_path / "part.c", "-shared", "-fPIC"))
     assert {function["name"]: function["inputs"] for file in facts(mirage, tmp_path, "cov")["files"]
             for function in file["by_function"]} == {"main": 2, "part": 1}
+
+
+def test_what_runs_before_the_first_input_is_covered(mirage, compile_target, tmp_path):
+    (tmp_path / "early.c").write_text(
+        "static volatile int n;\n__attribute__((constructor)) void early(void) { n = 1; }\n"
+        "int LLVMFuzzerInitialize(int *argc, char ***argv) { return n = 0; }\n"
+        "int LLVMFuzzerTestOneInput(const char *data, unsigned long size) { return n; }\n")
+    fill(tmp_path, [b"a", b"b"], compile_target(tmp_path / "early.c", "-fsanitize=fuzzer"))
+    [file] = facts(mirage, tmp_path, "cov")["files"]
+    assert [function["inputs"] for function in file["by_function"]] == [2, 2, 2]
 
 
 def test_without_debug_information_symbols_remain(mirage, compile_target, tmp_path):

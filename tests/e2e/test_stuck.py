@@ -80,6 +80,18 @@ def test_what_the_campaign_s_phantom_passed_is_remembered(mirage, gates, fuzz, t
     assert not site_at(stuck, "option")["phantom_passed"]
 
 
+def test_a_length_without_a_label_and_the_clock(mirage, compile_target, tmp_path):
+    (tmp_path / "count.c").write_text(
+        "#include <stdio.h>\n#include <time.h>\nvolatile int n;\nint main(void) {\n"
+        " while (getchar() != EOF) n++;\n if (n == 50) puts(\"\");\n"
+        " struct timespec now; clock_gettime(CLOCK_MONOTONIC, &now);\n"
+        " if (now.tv_nsec == 2000000000) puts(\"\");\n}\n")
+    fill(tmp_path, [b"a"], compile_target(tmp_path / "count.c"))
+    causes = {site["line"]: (site["cause"], site["length"])
+              for site in facts(mirage, tmp_path, "stuck")["sites"]}
+    assert (causes[6], causes[8]) == (("inferred", True), ("unstable", False))
+
+
 def test_a_lone_return_ends_a_line_as_for_the_compiler(mirage, compile_target, tmp_path):
     (tmp_path / "dos.c").write_bytes(b"#include <stdio.h>\r\r\nint main(void) {\r\n"
                                      b"\tif (getchar() == 5)\r\n\t\tputs(\"\");\r\n}\r\n")
