@@ -17,8 +17,7 @@ from bench.programs import Program
 from bench.toolchains import TOOLCHAINS, environment, mirage_command
 
 # libFuzzer minimises only harnesses' crashes, and the benchmark's libraries have none to be found.
-PUZZLES = ("magic_header", "keywords_libc", "keywords_loop", "numerals_libc", "encoding_hex",
-           "length_field", "records", "sum_crc")
+PUZZLES = ("magic_widths", "keywords_loop", "switch_cases", "length_field", "records", "sum_crc")
 PUZZLE_SEED_BYTES = 1000
 # libFuzzer has no end of its own. Its help suggests this many attempts for each step.
 LIBFUZZER_RUNS = 10000

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "executor/target.h"
 
+#include <signal.h>
 #include <string.h>
 
 _Static_assert(FRESH_MAX_FRAMES == MIRAGE_MAX_FRAMES, "a stack fits a run");
@@ -76,6 +77,14 @@ void fresh_recall(const Run *crash, FreshRun *run) {
     *run = (FreshRun){.status = crash->status, .signal = crash->signal};
     if (crash->stack && crash->stack->signature == crash->signature)
         copy_stack(crash->stack, run);
+}
+
+bool fresh_is_own_doing(const FreshRun *run) {
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP};
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        if (run->signal == faults[i])
+            return true;
+    return false;
 }
 
 void fresh_free(FreshRun *run) {

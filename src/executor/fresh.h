@@ -25,6 +25,10 @@ typedef struct FreshRun {
 bool fresh_run(const ExecutorOptions *options, Bytes input, FreshRun *run, Error *error);
 void fresh_free(FreshRun *run);
 
+/* Whether a fault or an abort ended it. Any other signal may have come from outside, as when a
+ * scheduler ends a job, and counts only if it comes again. */
+bool fresh_is_own_doing(const FreshRun *run);
+
 /* For many such runs: the target is started once, and each run is a fork of it that nothing has
  * touched. One thread uses it at a time. */
 typedef struct Fresh Fresh;

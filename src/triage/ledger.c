@@ -172,6 +172,8 @@ static bool file(Ledger *ledger, Hearing *hearing, const Symptom *symptom, Filin
     bug.ignored = bug_is_listed(&bug, ledger->ignored);
     if (filing.occasion != OCCASION_UNCONFIRMED && !hearing_measure(hearing, &bug, error))
         return false;
+    if (bug.reproduced == 1 && bug_is_flaky(&bug) && !fresh_is_own_doing(&hearing->testimony.run))
+        return true;
     /* An input that always works is worth more than a smaller one. */
     if (old && !old->gone && !bug_is_flaky(old) && bug_is_flaky(&bug) &&
         filing.occasion != OCCASION_RECHECK)

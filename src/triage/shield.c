@@ -5,7 +5,7 @@
 
 /* Parts of the time that failures take: to go up, to hold them to, and to come down again. */
 #define RAISING_SHARE 0.33
-#define ALLOWED_SHARE 0.2
+#define ALLOWED_SHARE 0.15
 #define LOWERING_SHARE 0.03
 /* Those are judged over periods of this length and this many failures, or else of the longest. */
 #define PERIOD_NANOS 2e7
@@ -110,7 +110,8 @@ static uint32_t phrase_key(Bytes input, size_t at, unsigned kind) {
 
 static bool has_omen(const Shield *shield, Bytes input) {
     for (size_t at = 0, end = reach(shield, input); at < end; at++) {
-        for (unsigned kind = 0; shield->omens_by_last_byte[input.data[at]] && kind < PHRASE_KINDS; kind++) {
+        for (unsigned kind = 0; shield->omens_by_last_byte[input.data[at]] && kind < PHRASE_KINDS;
+             kind++) {
             uint32_t key = phrase_key(input, at, kind);
             const Phrase *phrase = &shield->phrases[key % PHRASE_SLOTS];
             if (phrase->key == key && phrase->failures >= OMEN_FAILURES)
@@ -121,7 +122,8 @@ static bool has_omen(const Shield *shield, Bytes input) {
 }
 
 static void set_failures(Shield *shield, Phrase *phrase, unsigned failures) {
-    shield->omens_by_last_byte[phrase->last_byte] += (failures >= OMEN_FAILURES) - (phrase->failures >= OMEN_FAILURES);
+    shield->omens_by_last_byte[phrase->last_byte] +=
+        (failures >= OMEN_FAILURES) - (phrase->failures >= OMEN_FAILURES);
     phrase->failures = (uint8_t)failures;
 }
 
@@ -132,7 +134,8 @@ static void note_phrases(Shield *shield, Bytes input, bool failed) {
             uint32_t key = phrase_key(input, at, kind);
             Phrase *phrase = &shield->phrases[key % PHRASE_SLOTS];
             if (phrase->key == key)
-                set_failures(shield, phrase, failed ? MIN(phrase->failures + 1U, MOST_FAILURES) : 0);
+                set_failures(shield, phrase,
+                             failed ? MIN(phrase->failures + 1U, MOST_FAILURES) : 0);
             else if (failed && phrase->failures > 1)
                 set_failures(shield, phrase, phrase->failures - 1U);
             else if (failed)
@@ -201,7 +204,8 @@ static void study(Shield *shield, const Run *runs, size_t count, float failure_n
 }
 
 static void close_period(Shield *shield) {
-    bool telling = shield->period_nanos >= PERIOD_NANOS && shield->period_failures >= PERIOD_FAILURES;
+    bool telling =
+        shield->period_nanos >= PERIOD_NANOS && shield->period_failures >= PERIOD_FAILURES;
     if (!telling && shield->period_nanos < LONGEST_PERIOD_NANOS)
         return;
     double share = shield->period_failed_nanos / shield->period_nanos;
@@ -216,7 +220,8 @@ static void blend(float *average, float sample) {
     *average = *average ? *average + (sample - *average) / 16 : sample;
 }
 
-void shield_learn(Shield *shield, const Run *runs, size_t count, uint64_t nanos, uint64_t failed_nanos) {
+void shield_learn(Shield *shield, const Run *runs, size_t count, uint64_t nanos,
+                  uint64_t failed_nanos) {
     size_t failures = 0;
     for (size_t i = 0; failed_nanos && i < count; i++)
         failures += runs[i].status >= RUN_CRASH;
@@ -229,7 +234,8 @@ void shield_learn(Shield *shield, const Run *runs, size_t count, uint64_t nanos,
         study(shield, runs, count, failure_nanos);
 
     double credit = shield->credit + ALLOWED_SHARE * (double)nanos - (double)failed_nanos;
-    shield->credit = MAX(MIN(credit, MOST_CREDIT * shield->failure_nanos), -MOST_DEBT * shield->failure_nanos);
+    shield->credit =
+        MAX(MIN(credit, MOST_CREDIT * shield->failure_nanos), -MOST_DEBT * shield->failure_nanos);
     shield->promised = 0;
     shield->period_nanos += (double)nanos;
     shield->period_failed_nanos += (double)failed_nanos;

@@ -2,7 +2,7 @@
  *
  * A crash of a harness costs a fork and a hang a whole timeout: thousands of ordinary runs. Once
  * failures take a third of the time, the shield learns which bytes foretell them, and lets such
- * inputs through only as far as a fifth of the time pays for. Until then it refuses nothing. */
+ * inputs through only as far as a seventh of the time pays for. Until then it refuses nothing. */
 #ifndef MIRAGE_TRIAGE_SHIELD_H
 #define MIRAGE_TRIAGE_SHIELD_H
 
@@ -17,6 +17,7 @@ void shield_free(Shield *shield);
 bool shield_admits(Shield *shield, Bytes input);
 
 /* Takes in a batch, of which the failing runs cost `failed_nanos` and all `nanos`. */
-void shield_learn(Shield *shield, const Run *runs, size_t count, uint64_t nanos, uint64_t failed_nanos);
+void shield_learn(Shield *shield, const Run *runs, size_t count, uint64_t nanos,
+                  uint64_t failed_nanos);
 
 #endif

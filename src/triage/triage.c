@@ -5,7 +5,6 @@
 #include "triage/workshop.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 
 /* After these, nothing more is begun. */
@@ -86,8 +85,7 @@ static bool file_symptoms(Triage *triage, Hearing *hearing, const Symptom *passe
 
 /* Keeps a crash that no fresh process repeated, with what the fuzzing run showed of it. */
 static bool file_unconfirmed(Triage *triage, Hearing *hearing, const Case *item, Error *error) {
-    /* Nothing that a target does to itself is likely to end in SIGKILL. */
-    if (!item->seen || !item->seen->signal || item->seen->signal == SIGKILL)
+    if (!item->seen || !fresh_is_own_doing(item->seen))
         return true;
     Testimony *testimony = &hearing->testimony;
     testimony_free(testimony);

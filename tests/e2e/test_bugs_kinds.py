@@ -108,6 +108,11 @@ def test_a_flaky_bug_is_marked_and_is_not_taken_for_gone(fuzz, compile_target, t
     assert facts(run())["fail_by_turns"]["state"] == "flaky"
 
 
+def test_a_signal_from_outside_leaves_no_bug(fuzz, compile_target):
+    campaign = fuzz("--runs", 0, "--", compile_target(SOURCE, *HARNESS), seeds=[b".", b"kill"])
+    assert (campaign.code, campaign.bugs, campaign.status["findings"]) == (0, [], 1)
+
+
 @SHAPES
 def test_check_finds_what_the_fast_build_survives(fuzz, compile_target, mirage, shape):
     fast, sanitized = compile_target(SOURCE, *shape), compile_target(SOURCE, ASAN, *shape)

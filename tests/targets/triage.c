@@ -1,6 +1,7 @@
-/* Bugs that take some sorting out, chosen by the input's first byte. Reads the file that it is given
- * or standard input, or with -DHARNESS is a harness. -DFIXED mends the leak of 'l'. */
+/* Bugs that take some sorting out, chosen by the input's first byte. Reads the file that it is
+ * given or standard input, or with -DHARNESS is a harness. -DFIXED mends the leak of 'l'. */
 #define _GNU_SOURCE
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -123,6 +124,8 @@ static APART void fail_by_turns(void) {
 }
 
 static APART void dispatch(const uint8_t *data, size_t size) {
+    static int runs;
+    runs++;
     switch (size ? data[0] : 0) {
     case 'n':
         find_needle(data, size);
@@ -157,6 +160,10 @@ static APART void dispatch(const uint8_t *data, size_t size) {
         break;
     case 'z':
         usleep(100000 * size);
+        break;
+    case 'k': /* as if from outside, and never in a fresh process of a harness */
+        if (runs > 1)
+            raise(SIGTERM);
         break;
     case 'F':
         take_huge_frame(size);
