@@ -10,6 +10,7 @@
 
 /* A repeatable campaign's estimate of a run's cost. */
 #define NANOS_PER_RUN 1000
+#define NANOS_PER_FORK 200000
 #define NANOS_PER_HIT 4
 #define BYTES_PER_NANO 4
 #define NANOS_PER_TAINT_RUN 20000
@@ -47,6 +48,7 @@ bool trials_start(Trials *trials, const WorkerOptions *options, Exchange *exchan
                                    options->seed + options->index, error))
         return false;
     trials->corpus = corpus_new();
+    trials->shield = shield_new();
     trials->coverage = coverage_new(&trials->program, executor_known(executor),
                                     !is_without(trials, FEATURE_TABLES));
     if (!is_without(trials, STAGE_PHANTOM))
@@ -68,6 +70,7 @@ void trials_stop(Trials *trials) {
     free((void *)trials->fresh.items);
     map_free(&trials->suspicions);
     donors_free(trials->donors);
+    shield_free(trials->shield);
     corpus_free(trials->corpus);
     coverage_free(trials->coverage);
     program_free(&trials->program);
@@ -89,6 +92,8 @@ uint64_t trials_cost(const Trials *trials, const Run *run) {
         return run->nanos + OVERHEAD_NANOS;
     if (run->status == RUN_TIMEOUT || run->status == RUN_OUT_OF_MEMORY)
         return trials->stats.timeout_ms * NANOS_PER_MILLI;
+    if (run->status == RUN_CRASH && strcmp(executor_kind(trials->executor), "in-process") == 0)
+        return NANOS_PER_FORK;
     return NANOS_PER_RUN + (uint64_t)run->hits * NANOS_PER_HIT + run->input.size / BYTES_PER_NANO;
 }
 
@@ -109,12 +114,17 @@ static Batch execute(Trials *trials, MirageVariant variant, unsigned reports) {
         return (Batch){0};
     trials->stats.runs += batch.count;
     trials->stats.stages[trials->stage].runs += batch.count;
+    uint64_t before = trials->counted_nanos, failed_nanos = 0;
     for (size_t i = 0; i < batch.count; i++) {
         uint64_t cost = trials_cost(trials, &batch.runs[i]);
+        failed_nanos += batch.runs[i].status >= RUN_CRASH ? cost : 0;
         trials->counted_nanos += cost;
         trials->timeout_nanos += batch.runs[i].status == RUN_TIMEOUT ? cost : 0;
         trials->finds[i] = (Find){0};
     }
+    if (trials->stats.seeded && variant != MIRAGE_TAINT)
+        shield_learn(trials->shield, batch.runs, batch.count, trials->counted_nanos - before,
+                     failed_nanos);
     return batch;
 }
 

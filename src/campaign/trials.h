@@ -7,6 +7,7 @@
 #include "corpus/donors.h"
 #include "coverage/coverage.h"
 #include "solve/log.h"
+#include "triage/shield.h"
 
 #include <stdatomic.h>
 
@@ -31,6 +32,7 @@ typedef struct Find {
 /* Others may read all of it, and write what says so. */
 typedef struct Trials {
     Executor *executor;
+    Shield *shield;
     Program program;
     Coverage *coverage;
     Corpus *corpus;

@@ -8,6 +8,8 @@
 #define TURN_NANOS UINT64_C(1500000)
 #define MIN_TURN_RUNS 4U
 #define RUNS_PER_PARTNER 4U
+/* For each run of a turn, how many mutants the shield may turn down. */
+#define MAX_REFUSALS 16U
 #define MAX_EDITS 3U
 /* A mutant may outgrow its parent by half and this much, and now and then by far more. */
 #define GROWTH 64U
@@ -70,8 +72,8 @@ void turn_take(Search *search, Turn *turn) {
      * entries. */
     runs = MIN(runs, MIN_TURN_RUNS + trials->stats.runs / 8);
     trials_run(trials, 0);
-    size_t made = 0;
-    for (; made < runs; made++) {
+    size_t made = 0, refused = 0;
+    while (made < runs && (!made || refused < MAX_REFUSALS * runs)) {
         size_t capacity = capacity_for(search, turn->input.size);
         Mutant mutant = {trials_reserve(trials, capacity), turn->input.size, capacity,
                          (size_t)turn->focus - 1};
@@ -81,7 +83,10 @@ void turn_take(Search *search, Turn *turn) {
             turn->material.partner = any_partner(search);
         memcpy(mutant.data, turn->input.data, mutant.size);
         recipes[made] = turn->mutation(search, turn, &mutant);
-        cursors[made] = mutant.cursor;
+        if (!shield_admits(trials->shield, (Bytes){mutant.data, mutant.size}) &&
+            refused++ < MAX_REFUSALS * runs)
+            continue;
+        cursors[made++] = mutant.cursor;
         trials_commit(trials, mutant.size);
     }
 
