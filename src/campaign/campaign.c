@@ -78,6 +78,16 @@ static void post_worker(Post *post, Worker *worker) {
     pthread_mutex_unlock(&post->lock);
 }
 
+/* Judged only now, since a seed may load the one library that is instrumented. */
+static bool end_seeding(Post *post, const WorkerStats *stats) {
+    if (stats->edges_total == 0)
+        return error_set(&post->error,
+                         "%s has no instrumented code: compile its sources with mirage-cc, check "
+                         "any allow list, or give a seed that makes it load such code",
+                         post->options.executor.argv[0]);
+    return triage_confirm_seeds(post->campaign->triage, &post->error);
+}
+
 static bool fuzz(Post *post, Worker *worker, Checker *checker) {
     Campaign *campaign = post->campaign;
     Error *error = &post->error;
@@ -88,7 +98,7 @@ static bool fuzz(Post *post, Worker *worker, Checker *checker) {
         ok = worker_step(worker, post->max_runs, error) && checker_step(checker, error) &&
              triage_catch_up(campaign->triage, error);
         if (ok && seeding && worker_stats(worker)->seeded)
-            ok = triage_confirm_seeds(campaign->triage, error);
+            ok = end_seeding(post, worker_stats(worker));
     }
     return ok && (campaign->hurried || has_its_bug(campaign) ||
                   checker_finish(checker, is_time_up(campaign), error));

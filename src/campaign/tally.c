@@ -48,6 +48,7 @@ void tally_add(Status *status, const WorkerStats *worker) {
     status->seeded &= worker->seeded;
     status->seeds_run = MIN(status->seeds_run, worker->seeds_run);
     status->runs += worker->runs;
+    status->memory_restarts += worker->outgrown;
     status->phantom_runs += worker->phantom_runs;
     status->phantom_faulted_runs += worker->phantom_faulted_runs;
     status->taint_runs += worker->taint_runs;

@@ -6,6 +6,7 @@
 #include "campaign/cores.h"
 #include "cli/adapt.h"
 #include "cli/console.h"
+#include "executor/vet.h"
 #include "report/figures.h"
 #include "sync/afl.h"
 
@@ -13,6 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define BRIEF_TIMEOUT_MS 1000U
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
 static bool check_flags(const Arguments *arguments, Error *error) {
@@ -97,7 +99,8 @@ static uint64_t fresh_seed(void) {
 /* Scripts start an instance for each core, and workers would take turns at one input file. */
 static unsigned default_workers(const Arguments *arguments) {
     const char *file = arguments->target.input_file;
-    return arguments->instance || (file && file[0] == '/') ? 1 : cores_usable();
+    bool shared = file && (file[0] == '/' || arguments->target.work_folder);
+    return arguments->instance || shared ? 1 : cores_usable();
 }
 
 static void plan(Setup *setup) {
@@ -121,6 +124,24 @@ static void plan(Setup *setup) {
     };
     options->triage =
         (TriageOptions){.ignored = &arguments->ignored_bugs, .workers = options->worker.count};
+}
+
+/* A seed that hangs is not worth a long --timeout here. Only a refusal is. */
+static bool vet(const Setup *setup, Error *error) {
+    const ExecutorOptions *options = &setup->options.worker.executor;
+    const Seeds *seeds = &setup->seeds;
+    ExecutorOptions brief = *options;
+    brief.timeout_ms = MIN(options->timeout_ms, BRIEF_TIMEOUT_MS);
+    PathList warnings = {0};
+    bool ok = vet_target(&brief, seeds->inputs.items, seeds->inputs.count, &warnings, error);
+    if (!ok && brief.timeout_ms < options->timeout_ms) {
+        path_list_free(&warnings);
+        ok = vet_target(options, seeds->inputs.items, seeds->inputs.count, &warnings, error);
+    }
+    for (size_t i = 0; i < warnings.count; i++)
+        console_complain("warning: %s", warnings.items[i]);
+    path_list_free(&warnings);
+    return ok;
 }
 
 static void note_build(Setup *setup, const Executor *executor) {
@@ -162,8 +183,8 @@ bool setup_prepare(Setup *setup, Arguments *arguments, Error *error) {
         !load_dictionaries(setup, error))
         return false;
     plan(setup);
-    return load_seeds(setup, &arguments->seeds, error) && try_target(setup, error) &&
-           cluster_connect(setup->cluster, setup->store, error) &&
+    return load_seeds(setup, &arguments->seeds, error) && vet(setup, error) &&
+           try_target(setup, error) && cluster_connect(setup->cluster, setup->store, error) &&
            store_claim(setup->store, error) && target_save(setup->store, &arguments->target, error);
 }
 

@@ -22,7 +22,7 @@ struct Progress {
     bool live, colour;
     unsigned panel_rows; /* now on the screen, above the cursor */
     size_t bugs_told;
-    bool begun, fallback_told;
+    bool begun, fallback_told, restarts_told;
     double due, interval; /* in the status's seconds */
     double speed, speed_since;
     uint64_t speed_runs;
@@ -88,6 +88,12 @@ static void add_news(Progress *progress, const Status *status, const BugList *bu
         text_add(text, "Going over from snapshot to the slower fork executor: %s\n",
                  status->fallback_reason);
         progress->fallback_told = true;
+    }
+    if (status->memory_restarts && !progress->restarts_told) {
+        progress_make_way(progress, text);
+        text_add(text, "The target keeps memory from run to run, and is restarted when it reaches "
+                       "--memory: --check with an AddressSanitizer build finds leaks.\n");
+        progress->restarts_told = true;
     }
     for (; progress->bugs_told < bugs->count; progress->bugs_told++) {
         progress_make_way(progress, text);

@@ -30,6 +30,7 @@ static const Field status_fields[] = {
     FIELD(Status, executor, FIELD_TEXT),
     FIELD(Status, fallback_reason, FIELD_TEXT),
     FIELD(Status, timeout_ms, FIELD_COUNT),
+    FIELD(Status, memory_restarts, FIELD_COUNT),
     FIELD(Status, seeded, FIELD_FLAG),
     FIELD(Status, seeds, FIELD_COUNT),
     FIELD(Status, seeds_run, FIELD_COUNT),

@@ -17,7 +17,7 @@ typedef struct StageStatus {
 typedef struct Status {
     bool running, seeded;
     uint64_t updated; /* Unix time */
-    uint64_t workers, seed, timeout_ms;
+    uint64_t workers, seed, timeout_ms, memory_restarts;
     char executor[24], fallback_reason[256];
     double seconds, last_find_seconds;
     uint64_t runs;
