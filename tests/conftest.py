@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from e2e.attending import GENTLE, HARNESS, MAZE, status_of, wait_for
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -77,5 +78,39 @@ def fuzz(mirage, tmp_path):
                                 env={**os.environ, **(env or {})}, stdin=subprocess.DEVNULL,
                                 stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         return Campaign(result.returncode, result.stdout, tmp_path / out)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def maze(compile_target):
+    return compile_target(MAZE, *HARNESS)
+
+
+@pytest.fixture
+def background(tmp_path):
+    """Starts a command in the test's folder, and kills it afterwards."""
+    processes = []
+
+    def run(*command, **options):
+        options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE,
+                   "stderr": subprocess.STDOUT, "text": True, "cwd": tmp_path, **options}
+        processes.append(subprocess.Popen(list(map(str, command)), **options))
+        return processes[-1]
+
+    yield run
+    for process in processes:
+        with process:
+            process.kill()
+
+
+@pytest.fixture
+def start(background, mirage, tmp_path):
+    """Starts `mirage fuzz -j 1 -o out ARGUMENT...`, and waits for its first status."""
+
+    def run(*arguments, out="out", **options):
+        process = background(mirage, "fuzz", "-j", 1, "-o", out, *GENTLE, *arguments, **options)
+        wait_for(lambda: status_of(tmp_path / out).get("running"), process)
+        return process
 
     return run
