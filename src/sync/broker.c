@@ -127,6 +127,10 @@ static bool judge_dial(const Dial *dial, const Address *address, bool *refused, 
     if (dial->status != NATS_OK && file && strstr(dial->cause.message, file))
         return error_set(error, "cannot use %s: %s", address->creds ? "NATS_CREDS" : "NATS_NKEY",
                          dial->cause.message);
+    /* Under TLS 1.3, a server refuses a client's certificate after the handshake, by hanging up. */
+    if (address->tls && dial->status == NATS_PROTOCOL_ERROR)
+        return error_set(error, "the server hangs up after the TLS handshake: if it verifies its "
+                                "clients, check NATS_CERT and NATS_KEY");
     switch (dial->status) {
     case NATS_OK:
         *refused = false;

@@ -16,6 +16,10 @@
 #define JAMMED_NANOS (10 * NANOS_PER_MILLI)
 /* Several beats may fail before a host counts as lost. */
 #define BEAT_NANOS (LIVE_SECONDS * NANOS_PER_SECOND / 5)
+/* A survey lists all hosts. Each host adds this to their period, so that the server's work grows
+ * with the number of hosts and not with its square. */
+#define SURVEY_NANOS_PER_HOST (50 * NANOS_PER_MILLI)
+#define MAX_SURVEY_NANOS (60 * NANOS_PER_SECOND)
 #define MAX_BACKOFF_NANOS (2 * NANOS_PER_SECOND)
 /* Sending waits this long for the end of the log, so as not to upload what is further on in it. */
 #define CATCH_UP_NANOS (30 * NANOS_PER_SECOND)
@@ -45,9 +49,11 @@ struct Cluster {
     Local local;
     Streams *streams;
     Traffic *traffic;
-    uint64_t attached, beaten; /* when, or 0 */
-    uint64_t backoff;          /* 0 unless the server is lost */
-    uint64_t division;         /* a hash of what the last one was made from */
+    uint64_t attached, beaten, surveyed; /* when, or 0 */
+    size_t host_count;
+    uint64_t backoff;  /* 0 unless the server is lost */
+    uint64_t division; /* a hash of what the last one was made from */
+    bool refused;      /* at the last attempt to connect */
     bool other_build;
     unsigned warned;
 
@@ -126,7 +132,7 @@ static void disconnect(Cluster *cluster) {
         traffic_detach(cluster->traffic);
     streams_close(cluster->streams);
     cluster->streams = NULL;
-    cluster->attached = cluster->beaten = cluster->division = 0;
+    cluster->attached = cluster->beaten = cluster->surveyed = cluster->division = 0;
 }
 
 /* A host that is cut off cannot count on anybody else's work. */
@@ -161,10 +167,14 @@ bool cluster_connect(Cluster *cluster, const Store *store, Error *error) {
 static bool attach(Cluster *cluster, Error *error) {
     if (cluster->attached)
         return true;
-    bool refused;
+    bool refused = false;
     if (!cluster->streams)
         cluster->streams =
             streams_open(&cluster->address, true, &cluster->deadline, &refused, error);
+    /* The server is back, and waiting for it is no longer enough. */
+    if (refused && !cluster->refused && cluster->backoff)
+        notify(cluster, "%s", error->message);
+    cluster->refused = refused;
     if (!cluster->streams)
         return false;
     cluster->attached = clock_nanos();
@@ -190,6 +200,7 @@ static bool divide(Cluster *cluster, Error *error) {
     if (ok && division != cluster->division)
         team_divide(cluster->team, self->member, others.items, others.count, round);
     cluster->division = division;
+    cluster->host_count = present.count;
     free(others.items);
     free(present.items);
     return ok;
@@ -213,8 +224,13 @@ static bool beat(Cluster *cluster, Error *error) {
     if (cluster->beaten && clock_nanos() - cluster->beaten < BEAT_NANOS)
         return true;
     cluster->beaten = clock_nanos();
-    return roster_beat(cluster->streams, &cluster->presence, error) && divide(cluster, error) &&
-           report(cluster, true, error);
+    if (!roster_beat(cluster->streams, &cluster->presence, error))
+        return false;
+    uint64_t period = MIN(cluster->host_count * SURVEY_NANOS_PER_HOST, MAX_SURVEY_NANOS);
+    if (cluster->surveyed && cluster->beaten - cluster->surveyed < period)
+        return true;
+    cluster->surveyed = cluster->beaten;
+    return divide(cluster, error) && report(cluster, true, error);
 }
 
 static bool is_news(Cluster *cluster, Warning warning, bool applies) {

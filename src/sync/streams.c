@@ -21,6 +21,7 @@
 /* JetStream's `err_code`. */
 enum {
     NO_ANSWERER = -1,
+    ELECTING = 10008, /* several servers have no leader for now */
     NOT_ENABLED_FOR_ACCOUNT = 10039,
     STREAM_NAME_IN_USE = 10058,
     STREAM_NOT_FOUND = 10059,
@@ -174,7 +175,7 @@ Streams *streams_open(const Address *address, bool create, const _Atomic uint64_
     *streams = (Streams){.broker = broker, .campaign = address->name};
     if (find_streams(streams, create, error))
         return streams;
-    *refused = streams->code != 0;
+    *refused = streams->code && streams->code != ELECTING;
     streams_close(streams);
     return NULL;
 }

@@ -67,18 +67,22 @@ void traffic_detach(Traffic *traffic) {
     traffic->streams = NULL;
 }
 
-/* A sender's word on what an input is for only decides who runs it besides the source variant.
- * Returns false if there is no room for it now. */
+/* A sender's word on what an input is for only decides how it is run. Returns false if there is no
+ * room for it now. */
 static bool deliver(Traffic *traffic, const Record *record) {
     const Local *local = &traffic->local;
     bool same_build = record->build == local->build;
-    Receipt receipt = port_propose(local->port, record->content, ORIGIN_CLUSTER);
-    if (receipt == RECEIPT_TOO_LARGE) {
+    if (record->size > port_max_input(local->port)) {
         traffic->counts.refused++;
         traffic->largest_refused = MAX(traffic->largest_refused, record->size);
         return true;
     }
-    if (receipt == RECEIPT_FULL)
+    /* What fails in another build may be an entry in this one. And a flood of findings, for which
+     * the triage has little time, must not hold up the entries behind it: a worker runs the rest.
+     */
+    bool triaged = record->kind == RECORD_FINDING && triage_propose(local->triage, record->content);
+    if (!(triaged && same_build) &&
+        port_propose(local->port, record->content, ORIGIN_CLUSTER) == RECEIPT_FULL)
         return false;
     if (record->kind == RECORD_DONOR && same_build) {
         team_receive_donor(local->team, record->content);
