@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bench import (audit, checking, commands, fuzzers, invisible, lines, minimising, optional,
-                   programs, repair, repaired, suites, whole)
+from bench import (audit, checking, cluster, commands, fuzzers, invisible, lines, minimising,
+                   optional, programs, repair, repaired, soak, suites, whole)
 from bench.errors import BenchError
 from bench.files import default_scratch
 from bench.layout import PROJECT_BUILD, Layout
@@ -129,6 +129,18 @@ COMMANDS = (
         programs_option("jhead,pngfix,libpng,pcre2"), runs_option(200_000), CORE, JOBS]),
     Command("check", "--check against fuzzing the sanitized build", checking.measure, [
         programs_option("jhead,catdoc,libpng"), SECONDS, trials_option(3), CORE, JOBS]),
+    Command("cluster", "two hosts against two workers, many simulated hosts, and Slurm",
+            cluster.measure, [
+                listed("--studies", "hosts,swarm", cluster.STUDIES),
+                programs_option("jhead,libpng,pcre2,jsoncpp"), SECONDS, trials_option(5), CORE,
+                option("--hosts", "simulated hosts", type=positive, default=200),
+                option("--rates", "their finds per second, in all", default="0,20,200"),
+                option("--bytes", "size of a simulated find", type=positive, default=2000),
+                option("--swarm-seconds", "length of each rate", type=positive, default=20)]),
+    Command("soak", "memory, descriptors and speed through a long campaign", soak.measure, [
+        option("program", "one program", choices=programs.PROGRAMS, metavar="PROGRAM", nargs="?",
+               default="readelf"), seconds_option(3600),
+        option("--workers", "the campaign's -j", type=positive, default=2)]),
     Command("compile-time", "CPU time of make with mirage-cc, against clang",
             commands.measure_compile_time, [programs_option("readelf"), JOBS, REBUILD]),
     Command("repair", "errors, behaviour, speed and finds of repaired AFL++ builds",
