@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bench import (audit, checking, cluster, commands, fuzzers, invisible, lines, minimising,
-                   optional, programs, repair, repaired, soak, suites, whole)
+                   optional, programs, repair, repaired, soak, startup, suites, whole)
 from bench.errors import BenchError
 from bench.files import default_scratch
 from bench.layout import PROJECT_BUILD, Layout
@@ -141,6 +141,9 @@ COMMANDS = (
         option("program", "one program", choices=programs.PROGRAMS, metavar="PROGRAM", nargs="?",
                default="readelf"), seconds_option(3600),
         option("--workers", "the campaign's -j", type=positive, default=2)]),
+    Command("startup", "time and memory of a resume, at a tenth and ten times a corpus",
+            startup.measure, [
+                PROGRAM, option("corpus", "folder of inputs", type=Path, metavar="CORPUS")]),
     Command("compile-time", "CPU time of make with mirage-cc, against clang",
             commands.measure_compile_time, [programs_option("readelf"), JOBS, REBUILD]),
     Command("repair", "errors, behaviour, speed and finds of repaired AFL++ builds",
