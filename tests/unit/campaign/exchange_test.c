@@ -77,10 +77,34 @@ TEST(each_input_is_offered_and_saved_once) {
     store_free(store);
 }
 
+TEST(a_seed_that_was_dropped_can_be_found_again) {
+    put_file("seeds/a", TEXT("dull"));
+    put_file("seeds/b", TEXT("kept"));
+    Error error = {0};
+    Store *store = store_new("out");
+    Seeds seeds = {0};
+    assert_true(store_claim(store, &error));
+    assert_true(seeds_load(&seeds, store, &(PathList){(char *[]){"seeds"}, 1, 1}, 9, &error));
+    Exchange *exchange = exchange_new(&seeds, store, NULL);
+    Bytes kept = TEXT("kept"), dull = TEXT("dull");
+    assert_true(exchange_publish(exchange, 0, &kept, &error));
+    exchange_drop_seeds(exchange);
+    assert_null(seeds.inputs.items[0].data);
+    assert_true(bytes_equal(kept, TEXT("kept")));
+
+    Offer offer;
+    assert_true(exchange_publish(exchange, 0, &dull, &error));
+    assert_true(exchange_offer(exchange, 2, &offer) && bytes_equal(offer.input, TEXT("dull")));
+    exchange_free(exchange);
+    seeds_free(&seeds);
+    store_free(store);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         IN_FOLDER(seeds_follow_entries_by_size_and_once_each),
         IN_FOLDER(each_input_is_offered_and_saved_once),
+        IN_FOLDER(a_seed_that_was_dropped_can_be_found_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
