@@ -7,7 +7,7 @@
 #define RUN_NANOS 2000U
 #define BATCH 256U
 #define MAX_SIZE 48U
-#define RUNS 100000U
+#define RUNS 300000U
 
 typedef bool Trigger(Bytes input);
 
