@@ -2,6 +2,7 @@
 #include "campaign/custom.h"
 
 #include "base/clock.h"
+#include "campaign/custom_tokens.h"
 #include "campaign/turn.h"
 #include "solve/tokens.h"
 
@@ -53,6 +54,7 @@ static bool mutate_entry(Search *search, Entry *entry) {
     if (search_has(search, STAGE_TOKENS))
         tokens_at_frontier(frontier, &trials->program, trials->coverage,
                            corpus_trace(trials->corpus, entry));
+    custom_tokens_observe(search, entry, frontier);
     Order order = {.input = entry->input,
                    .entry = (uint32_t)entry->index,
                    .wanted = MAX(TURN_NANOS / (entry->nanos + MUTANT_NANOS), MIN_WANTED),
