@@ -48,7 +48,7 @@ static bool recall(Target *target, const char *output, Error *error) {
     if (!output)
         return error_set(error, "no target is given: %s", way_out);
     Store *store = store_new(output);
-    bool ok = store_inspect(store, error) &&
+    bool ok = store_inspect(store, error) && target_check(store, error) &&
               (target_recall(store, target) ||
                error_set(error, "no target is given, and %s remembers none: %s", output, way_out));
     store_free(store);

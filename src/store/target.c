@@ -144,3 +144,15 @@ bool target_load(const Store *store, Target *target) {
     *target = (Target){0};
     return target_recall(store, target);
 }
+
+bool target_check(const Store *store, Error *error) {
+    char *path = layout_path(store, TARGET_FILE);
+    json_error_t fault;
+    json_t *json = json_load_file(path, 0, &fault);
+    bool ok = json || !file_exists(path) ||
+              error_set(error, "%s:%d: %s. Mend it, or put the target's command after --", path,
+                        fault.line, fault.text);
+    json_decref(json);
+    free(path);
+    return ok;
+}

@@ -36,4 +36,7 @@ bool target_load(const Store *store, Target *target);
 /* Takes the remembered command, and the settings that `target` lacks. False if there is none. */
 bool target_recall(const Store *store, Target *target);
 
+/* Fails, and names the line, if target.json is there but is not JSON, as after an edit by hand. */
+bool target_check(const Store *store, Error *error);
+
 #endif

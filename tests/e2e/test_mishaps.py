@@ -116,6 +116,21 @@ def test_a_damaged_record_is_no_obstacle(fuzz, maze, name):
     assert fuzz("--runs", 0).status["edges"] == edges
 
 
+def test_a_damaged_target_file_is_named_and_then_replaced(fuzz, maze):
+    first = fuzz("--runs", 0, "--", maze)
+    (first.out / "target.json").write_text('{\n"format": 1,\n}')
+    refused = fuzz("--runs", 0)
+    assert refused.code == 2 and "out/target.json:3: " in refused.output
+    assert fuzz("--runs", 0, "--", maze).code == fuzz("--runs", 0).code == 0
+
+
+def test_a_target_that_gathers_memory_is_pointed_out_once(fuzz, compile_target):
+    campaign = fuzz("--memory", 64, "--runs", 4000, "--without", "phantom,taint", "--",
+                    compile_target(MAZE, "-DLEAKY", *HARNESS))
+    assert campaign.code == 0 and campaign.status["memory_restarts"] > 0
+    assert campaign.output.count("keeps memory from run to run") == 1
+
+
 def test_entries_that_are_added_or_removed_mid_run(start, maze, tmp_path):
     process = start("--", maze)
     corpus = tmp_path / "out/corpus"

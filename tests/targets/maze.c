@@ -49,6 +49,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size && data[0] == '?')
         give_up();
 #endif
+#ifdef LEAKY
+    static void *volatile lost;
+    lost = memset(malloc(1 << 16), 1, 1 << 16);
+#endif
 #ifdef REBUILT
     if (size && data[0] == '#')
         give_up();
