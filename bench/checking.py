@@ -13,12 +13,17 @@ from bench.files import scratch_folder
 from bench.layout import Layout
 from bench.process import Shell, fresh_log
 from bench.programs import Program
-from bench.toolchains import TOOLCHAINS, mirage_command
+from bench.toolchains import TOOLCHAINS, Toolchain, mirage_command
+
+
+def sanitized(toolchain: Toolchain) -> Toolchain:
+    # Configure's own test programs leak.
+    return replace(toolchain, name=f"{toolchain.name}-asan", flags=f"{toolchain.flags} -fsanitize=address",
+                   env={**toolchain.env, "ASAN_OPTIONS": "detect_leaks=0"})
+
 
 FAST = TOOLCHAINS["mirage"]
-# Configure's own test programs leak.
-SANITIZED = replace(FAST, name="mirage-asan", flags="-g -fsanitize=address",
-                    env={"ASAN_OPTIONS": "detect_leaks=0"})
+SANITIZED = sanitized(FAST)
 MODES = ("direct", "--check", "no sanitizer")
 
 
@@ -32,10 +37,10 @@ class Outcome:
 
 
 def _target(layout: Layout, program: Program, mode: str) -> list[str]:
-    sanitized = program.argv(layout, SANITIZED.name)
+    slow = program.argv(layout, SANITIZED.name)
     if mode == "direct":
-        return ["--", *sanitized]
-    return [*(["--check", sanitized[0]] if mode == "--check" else []), "--", *program.argv(layout, FAST.name)]
+        return ["--", *slow]
+    return [*(["--check", slow[0]] if mode == "--check" else []), "--", *program.argv(layout, FAST.name)]
 
 
 def _replay(layout: Layout, shell: Shell, inputs: list[Path], target: list[str], out: Path) -> Path:

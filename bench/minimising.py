@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench import build, coverage, markdown, selection
-from bench.files import inputs_in, scratch_folder
+from bench.checking import sanitized
+from bench.files import inputs_in, scratch_folder, staged
 from bench.layout import BENCH, Layout
 from bench.process import Argv, Shell, fresh_log
 from bench.programs import Program
@@ -19,11 +20,13 @@ from bench.toolchains import TOOLCHAINS, environment, mirage_command
 # libFuzzer minimises only harnesses' crashes, and the benchmark's libraries have none to be found.
 PUZZLES = ("magic_widths", "keywords_loop", "switch_cases", "length_field", "records", "sum_crc")
 PUZZLE_SEED_BYTES = 1000
+PUZZLE_RUNS = 300000
 # libFuzzer has no end of its own. Its help suggests this many attempts for each step.
 LIBFUZZER_RUNS = 10000
 # The peers minimise no hangs in their usual mode.
 LIMITED_KINDS = ("timeout", "out-of-memory", "disk-full")
-AFL_ENV = {"AFL_QUIET": "1", "AFL_ALLOW_TMP": "1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES": "1"}
+ENV = {"AFL_QUIET": "1", "AFL_ALLOW_TMP": "1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES": "1",
+       "ASAN_OPTIONS": "detect_leaks=0:abort_on_error=1:symbolize=0:allocator_may_return_null=1"}
 TOOLS = ("mirage", "afl", "libfuzzer")
 
 
@@ -46,12 +49,14 @@ def timed(shell: Shell, argv: Argv) -> float:
     return used() - before
 
 
-def _subject(layout: Layout, program: Program, jobs: int) -> Subject:
-    tools = [tool for tool in TOOLS if program.builds_with(TOOLCHAINS[tool])]
-    for tool in tools:
-        build.ensure(layout, TOOLCHAINS[tool], program.recipe, jobs)
-    return Subject(program.name, program.seed_folder(layout),
-                   {tool: program.argv(layout, tool) for tool in tools})
+def _subject(layout: Layout, program: Program, jobs: int, sanitize: bool = False) -> Subject:
+    commands = {}
+    for tool in TOOLS:
+        toolchain = sanitized(TOOLCHAINS[tool]) if sanitize else TOOLCHAINS[tool]
+        if program.builds_with(toolchain):
+            build.ensure(layout, toolchain, program.recipe, jobs)
+            commands[tool] = program.argv(layout, toolchain.name)
+    return Subject(program.name + ("-asan" if sanitize else ""), program.seed_folder(layout), commands)
 
 
 def _puzzle(layout: Layout, shell: Shell, name: str) -> Subject:
@@ -64,21 +69,24 @@ def _puzzle(layout: Layout, shell: Shell, name: str) -> Subject:
     return Subject(name, seeds, {tool: [str(shell.cwd / f"{name}-{tool}")] for tool in TOOLS})
 
 
-def _fuzz(layout: Layout, shell: Shell, subject: Subject, runs: int, *flags: str) -> Path:
-    out = shell.cwd / f"{subject.name}-out"
-    shell.run([mirage_command(layout, "mirage"), "fuzz", "-j", "1", "--seed", "1", "--runs",
-               str(runs), "-i", subject.seeds, "-o", out, *flags, "--", *subject.commands["mirage"]],
-              ok=(0, 1))
+def _campaign(layout: Layout, shell: Shell, name: str, subject: Subject, *flags: str) -> Path:
+    """An output folder, which is kept so that later measurements have the same inputs."""
+    out = layout.work / "campaigns" / name
+    if not out.exists():
+        with staged(out) as staging:
+            shell.run([mirage_command(layout, "mirage"), "fuzz", "-j", "1", "--seed", "1", "-i",
+                       subject.seeds, "-o", staging, *flags, "--", *subject.commands["mirage"]],
+                      ok=(0, 1))
     return out
 
 
-def _crashes(out: Path) -> Iterator[tuple[str, Path]]:
-    """Each bug's ID, and the input with which it was first found."""
+def _crashes(out: Path) -> Iterator[Path]:
+    """The input with which each bug was first found."""
     for folder in sorted(out.glob("bugs/*")):
         facts = json.loads((folder / "bug.json").read_text())
         if facts["state"] == "open" and facts["kind"] not in LIMITED_KINDS:
             original = folder / "original"
-            yield folder.name, original if original.exists() else folder / "input"
+            yield original if original.exists() else folder / "input"
 
 
 def _tmin_command(layout: Layout, tool: str, target: Sequence[str], crash: Path, result: Path) -> Argv:
@@ -114,16 +122,33 @@ def _tmin_row(layout: Layout, shell: Shell, subject: Subject, bug: str, crash: P
     return [subject.name, f"{crash.stat().st_size:,}", *sizes, *times]
 
 
+def _real_rows(layout: Layout, shell: Shell, program: Program, options: Namespace) -> Iterator[list[str]]:
+    """Each crash is minimised with AddressSanitizer, and without if it also crashes so."""
+    plain, checked = (_subject(layout, program, options.jobs, each) for each in (False, True))
+    out = _campaign(layout, shell, f"tmin-{program.name}", plain, "--runs", str(options.runs),
+                    "--check", checked.commands["mirage"][0])
+    for crash in _crashes(out):
+        for subject in (plain, checked):
+            if bug := _bug_of(layout, shell, subject, crash):
+                yield _tmin_row(layout, shell, subject, bug, crash)
+
+
+def _puzzle_rows(layout: Layout, shell: Shell, name: str) -> Iterator[list[str]]:
+    subject = _puzzle(layout, shell, name)
+    for crash in _crashes(_campaign(layout, shell, f"tmin-{name}", subject, "--runs", str(PUZZLE_RUNS), "--stop-on-bug")):
+        if bug := _bug_of(layout, shell, subject, crash):
+            yield _tmin_row(layout, shell, subject, bug, crash)
+
+
 def measure_tmin(layout: Layout, options: Namespace) -> int:
-    rows = []
+    rows: list[list[str]] = []
     core = selection.chosen_cores(options.core)[0]
     with scratch_folder(layout.scratch) as folder:
-        shell = Shell(folder, fresh_log(layout.log("tmin")), AFL_ENV, core)
-        real = [_subject(layout, program, options.jobs)
-                for program in selection.chosen_programs(options.programs)]
-        for subject in (*real, *(_puzzle(layout, shell, name) for name in PUZZLES)):
-            out = _fuzz(layout, shell, subject, options.runs, *([] if subject in real else ["--stop-on-bug"]))
-            rows += [_tmin_row(layout, shell, subject, *crash) for crash in _crashes(out)]
+        shell = Shell(folder, fresh_log(layout.log("tmin")), ENV, core)
+        for program in selection.chosen_programs(options.programs):
+            rows += _real_rows(layout, shell, program, options)
+        for name in PUZZLES:
+            rows += _puzzle_rows(layout, shell, name)
     print(markdown.table(["target", "bytes", "Mirage", "afl-tmin", "libFuzzer", "Mirage, CPU ms",
                           "afl-tmin, CPU ms", "libFuzzer, CPU ms"], rows))
     print("* no longer the same bug")
@@ -133,7 +158,7 @@ def measure_tmin(layout: Layout, options: Namespace) -> int:
 def _cmin_row(layout: Layout, shell: Shell, program: Program, options: Namespace) -> list[str]:
     subject = _subject(layout, program, options.jobs)
     build.ensure(layout, TOOLCHAINS["cov"], program.recipe, options.jobs)
-    corpus = _fuzz(layout, shell, subject, options.runs) / "corpus"
+    corpus = _campaign(layout, shell, f"cmin-{program.name}", subject, "--runs", str(options.runs)) / "corpus"
     starts: dict[str, Argv] = {"mirage": [mirage_command(layout, "mirage"), "cmin"], "afl": ["afl-cmin"]}
     folders, times = [corpus], []
     for tool, start in starts.items():
@@ -151,7 +176,7 @@ def _cmin_row(layout: Layout, shell: Shell, program: Program, options: Namespace
 def measure_cmin(layout: Layout, options: Namespace) -> int:
     core = selection.chosen_cores(options.core)[0]
     with scratch_folder(layout.scratch) as folder:
-        shell = Shell(folder, fresh_log(layout.log("cmin")), AFL_ENV, core)
+        shell = Shell(folder, fresh_log(layout.log("cmin")), ENV, core)
         rows = [_cmin_row(layout, shell, program, options)
                 for program in selection.chosen_programs(options.programs)]
     print(markdown.table(["program", "files", "Mirage keeps", "afl-cmin keeps", "branch outcomes",

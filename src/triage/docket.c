@@ -19,18 +19,19 @@ typedef enum Account {
     ACCOUNT_OLD_CRASHES,
     ACCOUNT_TIMEOUTS,
     ACCOUNT_MEMORY,
+    ACCOUNT_PEERS,
     ACCOUNT_COUNT
 } Account;
 
 /* What confirming may cost: a sum to start with, and a share of all the work done. Apart, so that
- * hangs and repeats never keep a new crash waiting. Larger figures find a second hang sooner. */
+ * hangs, repeats and peers never keep a new crash waiting. Larger figures find a second hang
+ * sooner. */
 static const struct {
     uint64_t start_ms, percent;
 } budgets[ACCOUNT_COUNT] = {
-    [ACCOUNT_NEW_CRASHES] = {2000, 1},
-    [ACCOUNT_OLD_CRASHES] = {20, 1},
-    [ACCOUNT_TIMEOUTS] = {500, 2},
-    [ACCOUNT_MEMORY] = {200, 1},
+    [ACCOUNT_NEW_CRASHES] = {2000, 1}, [ACCOUNT_OLD_CRASHES] = {20, 1},
+    [ACCOUNT_TIMEOUTS] = {500, 2},     [ACCOUNT_MEMORY] = {200, 1},
+    [ACCOUNT_PEERS] = {2000, 1},
 };
 
 /* What a slow case is taken to cost until it is closed, so that workers do not all start one. */
@@ -57,6 +58,8 @@ Docket *docket_new(void) {
 }
 
 static Account account_of(const Case *item) {
+    if (item->witness & WITNESS_PEER)
+        return ACCOUNT_PEERS;
     if (item->status == RUN_CRASH)
         return item->first ? ACCOUNT_NEW_CRASHES : ACCOUNT_OLD_CRASHES;
     return item->status == RUN_TIMEOUT ? ACCOUNT_TIMEOUTS : ACCOUNT_MEMORY;
@@ -106,7 +109,8 @@ void docket_free(Docket *docket) {
 static size_t index_of(Docket *docket, const Run *finding, unsigned witness) {
     if (docket->signatures.count >= MAX_SIGNATURES && docket->open_count == 0)
         forget(docket);
-    uint32_t *index = map_at(&docket->indices, rng_mix(finding->signature) + (witness << 8 | finding->status));
+    uint32_t *index =
+        map_at(&docket->indices, rng_mix(finding->signature) + (witness << 8 | finding->status));
     if (*index == 0) {
         LIST_ADD(&docket->signatures, (Signature){.confirmed_size = SIZE_MAX});
         *index = (uint32_t)docket->signatures.count;
@@ -115,16 +119,19 @@ static size_t index_of(Docket *docket, const Run *finding, unsigned witness) {
 }
 
 static bool has_room(const Docket *docket, Account account) {
-    return docket->waiting_count[account] < MAX_WAITING && docket->waiting_bytes[account] < MAX_WAITING_BYTES;
+    return docket->waiting_count[account] < MAX_WAITING &&
+           docket->waiting_bytes[account] < MAX_WAITING_BYTES;
 }
 
 bool docket_has_room(const Docket *docket) {
-    return has_room(docket, ACCOUNT_NEW_CRASHES);
+    return has_room(docket, ACCOUNT_PEERS);
 }
 
 static void replace_input(Docket *docket, size_t signature_index, Bytes input) {
-    for (Case *item = docket->waiting.items; item < docket->waiting.items + docket->waiting.count; item++) {
-        if (item->signature_index == signature_index && !item->first && input.size < item->input.size) {
+    for (Case *item = docket->waiting.items; item < docket->waiting.items + docket->waiting.count;
+         item++) {
+        if (item->signature_index == signature_index && !item->first &&
+            input.size < item->input.size) {
             docket->waiting_bytes[account_of(item)] -= item->input.size - input.size;
             buffer_assign(&item->input, input);
         }
@@ -143,8 +150,12 @@ bool docket_add(Docket *docket, const Run *finding, unsigned witness) {
     }
     /* Two bugs can share a signature, so an ever thinner sample of larger inputs is tried too. */
     bool sampled = (signature->seen & (signature->seen - 1)) == 0;
-    Case item = {.status = finding->status, .witness = witness, .first = !signature->tried, .signature_index = index};
-    if ((!sampled && finding->input.size >= signature->confirmed_size) || !has_room(docket, account_of(&item)))
+    Case item = {.status = finding->status,
+                 .witness = witness,
+                 .first = !signature->tried,
+                 .signature_index = index};
+    if ((!sampled && finding->input.size >= signature->confirmed_size) ||
+        !has_room(docket, account_of(&item)))
         return false;
     buffer_assign(&item.input, finding->input);
     if (item.first && finding->status == RUN_CRASH) {
@@ -171,6 +182,8 @@ static size_t prefer(const Docket *docket, size_t best, size_t later) {
     if (best == docket->waiting.count)
         return later;
     const Case *a = &docket->waiting.items[best], *b = &docket->waiting.items[later];
+    if ((a->witness ^ b->witness) & WITNESS_PEER)
+        return a->witness & WITNESS_PEER ? later : best;
     if (a->first != b->first)
         return b->first ? later : best;
     return b->status == RUN_CRASH && a->status != RUN_CRASH ? later : best;

@@ -38,7 +38,7 @@ void docket_free(Docket *docket);
 /* Returns whether it became a new case. */
 bool docket_add(Docket *docket, const Run *finding, unsigned witness);
 
-/* Whether a crash in a new place could wait. */
+/* Whether another peer's case could wait. */
 bool docket_has_room(const Docket *docket);
 
 /* Hands out the most promising case that there is time for, if any. */

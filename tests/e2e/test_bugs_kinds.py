@@ -153,6 +153,14 @@ def test_a_slow_leak_is_blamed_on_no_input(fuzz, compile_target):
     assert campaign.status["runs"] > len(seeds)
 
 
+def test_a_bug_that_is_hit_constantly_is_rationed(fuzz, compile_target):
+    # One mutant in nine would abort, and each abort costs the harness as much as 50 runs or more.
+    target = compile_target("tests/targets/frequent_bug.c", "-DBUG=abort()", *HARNESS)
+    campaign = fuzz("--runs", 100000, "--", target, seeds=[b"abcdefghijklmnopqrstuvwxyz012345"])
+    assert kinds(campaign) == {"parse": "abort"}
+    assert campaign.status["findings"] < 2500
+
+
 def test_a_regression_test_fails_until_each_bug_is_ignored(fuzz, compile_target):
     first = fuzz("--runs", 0, "--", compile_target(SOURCE), seeds=[b".", b"needle", b"n!"])
     needle, decoy = (facts(first)[name]["id"] for name in ("crash_on_needle", "crash_on_decoy"))

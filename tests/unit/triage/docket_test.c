@@ -109,6 +109,24 @@ TEST(every_new_hang_gets_a_last_turn_and_a_postponed_case_comes_back) {
     docket_free(docket);
 }
 
+TEST(peers_cannot_crowd_out_a_hosts_own_crash) {
+    Docket *docket = docket_new();
+    Case item;
+    for (uint64_t signature = 0; docket_has_room(docket); signature++) {
+        docket_add(docket, &(Run){.status = RUN_CRASH, .signature = signature}, WITNESS_PEER);
+        if (docket_next(docket, 0, &item))
+            docket_close(docket, &item, VERDICT_UNCONFIRMED, NANOS_PER_SECOND);
+    }
+    add(docket, RUN_CRASH, 1, 7);
+    assert_true(docket_next(docket, 0, &item));
+    assert_int_equal(item.input.size, 7);
+    docket_postpone(docket, &item);
+    assert_true(docket_next_last(docket, false, &item));
+    assert_int_equal(item.input.size, 7);
+    docket_close(docket, &item, VERDICT_NEW_BUG, 0);
+    docket_free(docket);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_flood_takes_over_three_percent),
@@ -116,6 +134,7 @@ int main(void) {
         cmocka_unit_test(workers_do_not_all_wait_for_hangs_at_once),
         cmocka_unit_test(the_smallest_input_waits_for_the_end),
         cmocka_unit_test(every_new_hang_gets_a_last_turn_and_a_postponed_case_comes_back),
+        cmocka_unit_test(peers_cannot_crowd_out_a_hosts_own_crash),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
