@@ -88,3 +88,16 @@ def state_fixture(compile_target):
 @pytest.fixture(name="harness")
 def harness_fixture(compile_target):
     return compile_target(TARGETS + "harness.c", "-fsanitize=fuzzer")
+
+
+@pytest.fixture(name="unruly", params=["in-process", "snapshot", "fork"])
+def unruly_fixture(request, execute, compile_target):
+    """Starts an executor of each kind on unruly.c. `flags` make `mirage fuzz` choose that kind."""
+    harness = ("-fsanitize=fuzzer", "-DHARNESS") if request.param == "in-process" else ()
+    target = compile_target(TARGETS + "unruly.c", "-w", *harness)
+
+    def start(**options):
+        return execute(target, kind=request.param, **options)
+    start.target, start.kind = target, request.param
+    start.flags = ["--without", "snapshot"] if request.param == "fork" else []
+    return start

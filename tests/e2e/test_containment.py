@@ -1,0 +1,172 @@
+"""A target writes only in its scratch folder and uses no TCP, unless flags say otherwise."""
+import ctypes
+import errno
+import os
+import socket
+import struct
+import subprocess
+
+import pytest
+
+from executing import TARGETS, statuses
+from executing import execute_fixture, unruly_fixture  # noqa: F401
+
+LIBC = ctypes.CDLL(None)
+CREATE_RULESET = 444
+LANDLOCK = LIBC.syscall(CREATE_RULESET, 0, 0, 1)
+
+
+def needs(version):
+    return pytest.mark.skipif(LANDLOCK < version, reason=f"needs version {version} of Landlock")
+
+
+@pytest.fixture(name="picky")
+def picky_fixture(compile_target):
+    return compile_target(TARGETS + "picky.c")
+
+
+@pytest.fixture(name="listener")
+def listener_fixture():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setblocking(False)
+        yield listener
+
+
+def everywhere(driver, words):
+    """The statuses in all variants and in fresh runs."""
+    found = [driver.fresh(word)["status"] for word in words]
+    for variant in ["source", "phantom", "taint"]:
+        found += statuses(driver.run(words, do=variant))
+    return set(found)
+
+
+@needs(3)
+def test_the_users_files_are_safe(unruly, tmp_path):
+    precious = tmp_path / "precious"
+    precious.write_text("thesis")
+    words = [f"write {precious}", f"destroy {precious}", f"write {tmp_path}/new",
+             f"mkdir {tmp_path}/folder", "behave"]
+    assert everywhere(unruly(cwd=tmp_path), words) == {"ok"}
+    assert os.listdir(tmp_path) == ["precious"] and precious.read_text() == "thesis"
+    assert statuses(unruly().run(["write new", "mkdir folder"])) == ["crash"] * 2
+
+
+@needs(4)
+def test_tcp_is_denied(unruly, listener):
+    assert everywhere(unruly(), [f"connect {listener.getsockname()[1]}"]) == {"ok"}
+    with pytest.raises(BlockingIOError):
+        listener.accept()
+
+
+@needs(6)
+def test_other_programs_get_no_signal(unruly):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as bystander:
+        assert statuses(unruly().run([f"signal {bystander.pid}"])) == ["ok"]
+    assert bystander.returncode == 0
+
+
+@needs(4)
+def test_denied_tcp_is_explained_and_can_be_allowed(fuzz, unruly, listener):
+    orders = {"ORDERS": f"connect {listener.getsockname()[1]}"}
+    rest = ["--runs", 2, "--stop-on-bug", *unruly.flags, "--", unruly.target]
+    denied = fuzz(*rest, env=orders)
+    assert denied.code == 0 and denied.output.count("--allow-network") == 1
+    allowed = fuzz("--allow-network", *rest, env=orders)
+    assert allowed.code == 1 and "kept from" not in allowed.output
+    listener.accept()[0].close()
+
+
+@needs(1)
+@pytest.mark.parametrize("exists", [True, False])
+def test_a_denied_output_is_explained_and_can_be_allowed(fuzz, picky, tmp_path, exists):
+    output = tmp_path.resolve() / "results" / "output"
+    output.parent.mkdir()
+    if exists:
+        output.write_text("old")
+    place = output if exists else output.parent
+    rest = ["--runs", 20, "-e", "pic", "--", picky, "@@", "results/output" if exists else output]
+    denied = fuzz(*rest, seeds=[b"!"])
+    assert denied.code == 0 and denied.output.count(f"--allow-write {place},") == 1
+    assert output.read_text() == "old" if exists else not output.exists()
+    allowed = fuzz("--allow-write", place, *rest, seeds=[b"!"])
+    assert allowed.code == 1 and "kept from" not in allowed.output
+
+
+def test_a_relative_output_needs_no_flag(fuzz, picky, tmp_path):
+    campaign = fuzz("--runs", 20, "-e", ".pic", "--", picky, "@@", "tmp", seeds=[b"!", b"a"])
+    assert campaign.code == 1 and "kept from" not in campaign.output
+    assert not (tmp_path / "tmp").exists()
+
+
+def test_what_is_permitted_earns_no_warning(fuzz, unruly):
+    campaign = fuzz("--runs", 20, *unruly.flags, "--", unruly.target, env={"ORDERS": "behave"})
+    assert campaign.code == 0 and "kept from" not in campaign.output
+
+
+def test_a_working_folder_is_written_and_never_cleared(fuzz, picky, tmp_path):
+    (tmp_path / "work").mkdir()
+    (tmp_path / "work/notes").write_text("mine")
+    campaign = fuzz("--runs", 5, "--work-folder", "work", "-e", "pic", "--", picky, "@@", "tmp")
+    assert campaign.code == 0 and sorted(os.listdir(tmp_path / "work")) == ["notes", "tmp"]
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.parametrize("name", ["fixed.pic", "./deep/er/fixed.pic", "{}/fixed.pic"])
+def test_a_fixed_input_file(fuzz, picky, tmp_path, name, workers):
+    (tmp_path / "fixed.pic").write_text("mine")
+    name = name.format(tmp_path)
+    campaign = fuzz("--runs", 20000, "--stop-on-bug", "-j", workers, "-f", name, "--", picky, name,
+                    seeds=[b"a"])
+    assert campaign.code == 1 and (campaign.bugs[0] / "input").read_bytes()[:1] == b"!"
+    assert name.startswith("/") or (tmp_path / "fixed.pic").read_text() == "mine"
+
+
+@pytest.mark.parametrize("flags, message", [
+    (["--allow-write", "missing"], "does not exist"), (["--work-folder", "missing"], "no such"),
+    (["-e", "a/b"], "no slash"), (["-f", "../input"], "absolute path"),
+    (["-f", "/dev/null"], "not a regular file")], ids=str)
+def test_wrong_surroundings_are_refused(fuzz, picky, flags, message):
+    campaign = fuzz("--runs", 5, *flags, "--", picky, "@@")
+    assert campaign.code == 2 and flags[0] in campaign.output and message in campaign.output
+
+
+@needs(1)
+@pytest.mark.parametrize("command", [["repro", "inputs/one"], ["cmin", "inputs", "-o", "kept"],
+                                     ["tmin", "inputs/one", "-o", "small"], ["cov", "out"]],
+                         ids=lambda command: command[0])
+def test_other_commands_are_contained(mirage, fuzz, picky, tmp_path, command):
+    (tmp_path / "inputs").mkdir()
+    (tmp_path / "inputs/one").write_text("a")
+    target = ["-e", "pic", "--", picky, "@@", tmp_path / "output"]
+    if command[0] == "cov":
+        fuzz("--runs", 5, *target)
+        target = []
+
+    def run(*flags):
+        subprocess.run([mirage, *command, *flags, *target], cwd=tmp_path, capture_output=True)
+        return (tmp_path / "output").exists()
+    assert not run() and run("--allow-write", tmp_path)
+
+
+def test_a_sanitizer_still_finds_names(execute, compile_target):
+    driver = execute(compile_target(TARGETS + "harness.c", "-fsanitize=fuzzer,address"))
+    assert "actions.h:" in driver.fresh("overflow")["errors"]
+
+
+def hide_landlock():
+    """Has the kernel answer this process as one without Landlock does."""
+    load_number, jump_if_equal, answer = 0x20, 0x15, 0x06
+    steps = [(load_number, 0, 0, 0), (jump_if_equal, 0, 1, CREATE_RULESET),
+             (answer, 0, 0, 0x50000 | errno.ENOSYS), (answer, 0, 0, 0x7fff0000)]
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+    no_new_privileges, set_seccomp, filter_mode = 38, 22, 2
+    assert LIBC.prctl(no_new_privileges, 1, 0, 0, 0) == 0
+    program = struct.pack("HP", len(steps), ctypes.addressof(code))
+    assert LIBC.prctl(set_seccomp, filter_mode, program) == 0
+
+
+def test_a_system_without_landlock_is_named_once(mirage, picky, tmp_path):
+    done = subprocess.run([mirage, "fuzz", "-j", "2", "--runs", "50", "-e", "pic", "--", picky,
+                           "@@"], cwd=tmp_path, capture_output=True, text=True,
+                          preexec_fn=hide_landlock)
+    assert done.returncode in (0, 1) and done.stderr.count("no Landlock") == 1
