@@ -31,6 +31,8 @@
 #define LEAST_DISK ((uint64_t)4 * MIRAGE_MAX_INPUT)
 #define DISK_PER_ROOM 2U
 #define LOCK_PAUSE_NANOS 500000
+/* A target is given up after this many inputs in a row that it never began. */
+#define MAX_UNBEGUN 8U
 #define QUOTED_ERRORS 600U
 
 /* What each lane runs, and its allowance as a multiple of the user's limits. */
@@ -60,6 +62,7 @@ struct Target {
     unsigned timeout_ms, memory_mb;
     uint64_t disk_limit, disk_checked, outgrown;
     bool without_shortcuts;
+    unsigned unbegun;
     _Atomic bool interrupted;
     const atomic_bool *stop;
     Server servers[MIRAGE_LANES];
@@ -358,6 +361,9 @@ static void give_turn(MirageChannel *channel, MirageLane *lane, const Request *r
 
 /* A stray write of the target's that reaches the channel most likely covers its start. */
 static bool is_intact(const MirageChannel *channel, const Request *request) {
+    for (unsigned number = 0; number < MIRAGE_LANES; number++)
+        if (channel->lanes[number].turn > MIRAGE_TURN_TARGET)
+            return false;
     return channel->fuzzer_version == MIRAGE_ABI_VERSION && channel->batch.count == request->count;
 }
 
@@ -373,7 +379,7 @@ static bool take_turn(Target *target, unsigned number, const Request *request, W
     give_turn(target->channel, lane, request);
     while (!await_turn(lane, watchdog_period(watchdog))) {
         int ending;
-        if (target_is_interrupted(target) || !is_intact(target->channel, request) ||
+        if (target_is_interrupted(target) || lane->turn == MIRAGE_TURN_STARTING || !is_intact(target->channel, request) ||
             process_has_ended(&server->process, &ending) || !watchdog_look(watchdog, clock_nanos()))
             return false;
         if (target->kind == MIRAGE_FRESH || server->fork_early)
@@ -449,8 +455,14 @@ static bool run_with_input(Target *target, unsigned lane, Request *request, Erro
         result = attempt(target, lane, &alone, error);
         request->next = alone.next;
     }
+    target->unbegun = result == ATTEMPT_LOST_BEFORE_RUN ? target->unbegun + 1 : 0;
     if (result == ATTEMPT_ADVANCED || target_is_interrupted(target))
         return true;
+    /* Its run may only have overwritten the mark that it had begun. */
+    if (target->unbegun && target->unbegun < MAX_UNBEGUN && !target->channel->lanes[lane].last_words[0]) {
+        fail_run(target, request, MIRAGE_REJECTED);
+        return true;
+    }
     if (result == ATTEMPT_LOST_BEFORE_RUN)
         explain_deaths(target, lane, error);
     if (result == ATTEMPT_LOST_IN_RUN)

@@ -2,6 +2,7 @@
 import ctypes
 import errno
 import os
+import shutil
 import socket
 import struct
 import subprocess
@@ -143,6 +144,7 @@ def test_other_commands_are_contained(mirage, fuzz, picky, tmp_path, command):
         target = []
 
     def run(*flags):
+        shutil.rmtree(tmp_path / "kept", ignore_errors=True)
         subprocess.run([mirage, *command, *flags, *target], cwd=tmp_path, capture_output=True)
         return (tmp_path / "output").exists()
     assert not run() and run("--allow-write", tmp_path)
