@@ -94,6 +94,7 @@ typedef struct MirageLane {
     uint64_t restorations, renewals; /* of all runners: snapshots due, and those that were spoilt */
     char reason[MIRAGE_MAX_REASON];  /* why snapshot gave way to fork */
     char last_words[MIRAGE_MAX_REASON]; /* of a runtime that gave up */
+    uint32_t last_words_hash;           /* which tells them from a stray write */
     uint32_t is_in_harness;             /* a fresh run has called it, and it has not returned */
     /* Hashes of the names in the scratch folder that belong to the target, and not to a run. */
     uint32_t kept_count, kept[MIRAGE_MAX_KEPT];

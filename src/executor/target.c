@@ -379,8 +379,9 @@ static bool take_turn(Target *target, unsigned number, const Request *request, W
     give_turn(target->channel, lane, request);
     while (!await_turn(lane, watchdog_period(watchdog))) {
         int ending;
-        if (target_is_interrupted(target) || lane->turn == MIRAGE_TURN_STARTING || !is_intact(target->channel, request) ||
-            process_has_ended(&server->process, &ending) || !watchdog_look(watchdog, clock_nanos()))
+        if (target_is_interrupted(target) || lane->turn == MIRAGE_TURN_STARTING ||
+            !is_intact(target->channel, request) || process_has_ended(&server->process, &ending) ||
+            !watchdog_look(watchdog, clock_nanos()))
             return false;
         if (target->kind == MIRAGE_FRESH || server->fork_early)
             process_trim_errors(&server->process);
@@ -437,13 +438,18 @@ static Attempt attempt(Target *target, unsigned lane, Request *request, Error *e
     return began ? ATTEMPT_LOST_IN_RUN : ATTEMPT_LOST_BEFORE_RUN;
 }
 
-static void explain_deaths(const Target *target, unsigned lane, Error *error) {
-    const char *said = target->channel->lanes[lane].last_words;
-    char *words =
-        text_printable_line((Bytes){(const uint8_t *)said, strnlen(said, MIRAGE_MAX_REASON)});
+/* Returns true if the target is given up, with the error set. */
+static bool is_hopeless(Target *target, const MirageLane *lane, Error *error) {
+    char said[MIRAGE_MAX_REASON + 1] = {0};
+    memcpy(said, lane->last_words, MIRAGE_MAX_REASON);
+    bool gave_up = said[0] && mirage_name_hash(said) == lane->last_words_hash;
+    if (!gave_up && ++target->unbegun < MAX_UNBEGUN)
+        return false;
+    char *words = text_printable_line(text_bytes(gave_up ? said : ""));
     error_set(error, "%s keeps dying before it runs an input%s%s", target_name(target),
-              *words ? ": " : "", words);
+              gave_up ? ": " : "", words);
     free(words);
+    return true;
 }
 
 static bool run_with_input(Target *target, unsigned lane, Request *request, Error *error) {
@@ -455,19 +461,16 @@ static bool run_with_input(Target *target, unsigned lane, Request *request, Erro
         result = attempt(target, lane, &alone, error);
         request->next = alone.next;
     }
-    target->unbegun = result == ATTEMPT_LOST_BEFORE_RUN ? target->unbegun + 1 : 0;
+    if (result != ATTEMPT_LOST_BEFORE_RUN)
+        target->unbegun = 0;
     if (result == ATTEMPT_ADVANCED || target_is_interrupted(target))
         return true;
-    /* Its run may only have overwritten the mark that it had begun. */
-    if (target->unbegun && target->unbegun < MAX_UNBEGUN && !target->channel->lanes[lane].last_words[0]) {
-        fail_run(target, request, MIRAGE_REJECTED);
-        return true;
-    }
-    if (result == ATTEMPT_LOST_BEFORE_RUN)
-        explain_deaths(target, lane, error);
-    if (result == ATTEMPT_LOST_IN_RUN)
-        fail_run(target, request, MIRAGE_CRASH);
-    return result == ATTEMPT_LOST_IN_RUN;
+    if (result == ATTEMPT_NO_SERVER || (result == ATTEMPT_LOST_BEFORE_RUN &&
+                                        is_hopeless(target, &target->channel->lanes[lane], error)))
+        return false;
+    /* One that seems not to have begun may only have overwritten the mark that it had. */
+    fail_run(target, request, result == ATTEMPT_LOST_IN_RUN ? MIRAGE_CRASH : MIRAGE_REJECTED);
+    return true;
 }
 
 /* A file that the target keeps, such as a log, grows through no fault of any one run. What the last

@@ -125,7 +125,7 @@ void mirage_server_run(void) {
     mirage_trace_end_startup();
     mirage_batch_ready();
 
-    for (unsigned stillborn = 0; stillborn < MAX_STILLBORN;) {
+    for (unsigned stillborn = 0; stillborn < MAX_STILLBORN && !lane->last_words[0];) {
         mirage_batch_await();
         lane->runner_runs = 0;
         runner = fork();

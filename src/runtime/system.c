@@ -50,8 +50,10 @@ static void complain(const char *text) {
 }
 
 void mirage_die(const char *message) {
-    if (mirage_link.lane)
+    if (mirage_link.lane) {
         mirage_copy_text(mirage_link.lane->last_words, MIRAGE_MAX_REASON, message);
+        mirage_link.lane->last_words_hash = mirage_name_hash(message);
+    }
     complain("mirage: ");
     complain(message);
     complain("\n");

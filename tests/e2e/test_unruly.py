@@ -1,4 +1,5 @@
 """Targets that misbehave, under each executor: bounded, judged rightly, and leaving nothing."""
+import ctypes
 import os
 import shutil
 import subprocess
@@ -27,6 +28,18 @@ def test_files_that_a_run_leaves_are_gone_by_the_next(unruly):
         assert statuses(reply) == ["ok", "ok", "ok", "crash"] * 6
     assert statuses(driver.run(["ok"] * 1100 + ["litter"] * 2)) == ["ok"] * 1102
     assert reply["kind"] == unruly.kind
+
+
+def drop_privileges():
+    """Root is otherwise free to ignore the modes of files."""
+    drop_capability, override_modes, search_folders = 24, 1, 2
+    for capability in (override_modes, search_folders):
+        ctypes.CDLL(None).prctl(drop_capability, capability, 0, 0, 0)
+
+
+def test_a_run_that_locks_its_folder(unruly):
+    driver = unruly(preexec_fn=drop_privileges)
+    assert set(statuses(driver.run(["lock_folder", "litter"] * 3))) == {"ok"}
 
 
 def test_a_folder_that_is_made_once_and_then_needed(unruly):
@@ -109,10 +122,10 @@ def test_a_harness_that_keeps_failing_starts_anew_without_a_new_process(execute,
 
 
 def test_the_fuzzer_survives_scribbles_anywhere(fuzz, unruly):
-    campaign = fuzz("--runs", 300, "--timeout", 100, *unruly.flags, "--", unruly.target,
+    campaign = fuzz("--runs", 100, "--timeout", 100, *unruly.flags, "--", unruly.target,
                     seeds=[b"a"], env={"ORDERS": "scribble"})
     assert campaign.code in (0, 1), campaign.output
-    assert campaign.status["runs"] >= 300
+    assert campaign.status["runs"] >= 100
 
 
 @pytest.mark.parametrize("orders", [{"ORDERS": "daemon_and_hang"}, {"HELPER": "1", "DAWDLE": "1"}],

@@ -170,6 +170,10 @@ static void leave_thread(void) {
     pthread_create(&thread, NULL, rest, NULL);
 }
 
+static void lock_folder(void) {
+    EXPECT(close(creat("stuck", 0600)) == 0 && chmod(".", 0) == 0);
+}
+
 static void count(void) {
     static int runs;
     EXPECT(++runs == atoi(operand));
@@ -215,6 +219,7 @@ static const Action actions[] = {
     {"tick", start_ticking},
     {"close_all", close_all},
     {"thread", leave_thread},
+    {"lock_folder", lock_folder},
     {"count", count},
     {"scribble", scribble},
     {NULL, NULL},
