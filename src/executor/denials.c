@@ -22,6 +22,7 @@
 #include <unistd.h>
 
 #define POLL_MS 20
+#define WRITING (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)
 #define NONE (-1)
 
 typedef enum Deed {
@@ -65,18 +66,26 @@ typedef struct Watch {
     atomic_bool done;
 } Watch;
 
-/* A filter binds only the thread that installs it, and what that starts. */
+/* A filter binds only the thread that installs it, and what that starts. Opening a file to read it
+ * is not held up, and so still works for a server that is tidying up after a killed fuzzer. */
 static int install_filter(void) {
-    struct sock_filter code[COUNT_OF(calls) + 5] = {
+    struct sock_filter code[3 + 5 * COUNT_OF(calls)] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_X86_64, 0, COUNT_OF(calls) + 1),
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        [COUNT_OF(calls) + 3] = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_X86_64, 0, 5 * COUNT_OF(calls)),
     };
-    for (size_t i = 0; i < COUNT_OF(calls); i++)
-        code[3 + i] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, calls[i].number,
-                                                   COUNT_OF(calls) - i, 0);
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+        bool opens = calls[i].deed == DEED_OPEN;
+        const struct sock_filter test[5] = {
+            BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+            BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, calls[i].number, opens ? 0 : 2, 3),
+            BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args) +
+                                                   (size_t)(calls[i].path + 1) * sizeof(__u64)),
+            BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, WRITING, 0, 1),
+            BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
+        };
+        memcpy(&code[2 + 5 * i], test, sizeof test);
+    }
+    code[COUNT_OF(code) - 1] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
     return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER,
                         &(struct sock_fprog){COUNT_OF(code), code});
@@ -151,8 +160,6 @@ static void consider(Watch *watch, const struct seccomp_notif *notice, size_t ro
         return;
     }
     int flags = deed == DEED_OPEN ? (int)arguments[calls[row].path + 1] : O_WRONLY | O_CREAT;
-    if (!(flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)))
-        return;
     int folder = calls[row].folder == NONE ? AT_FDCWD : (int)arguments[calls[row].folder];
     char *path = read_path(notice->pid, folder, arguments[calls[row].path]);
     Denial denial = {0};

@@ -251,7 +251,7 @@ static bool claim_input(Target *target) {
     return true;
 }
 
-static bool start_first_server(Target *target, Error *error) {
+bool target_start(Target *target, Error *error) {
     target->disk_limit = choose_disk_limit(target);
     if (!claim_input(target))
         return error_set(error, "interrupted while %s was starting", target_name(target));
@@ -260,7 +260,7 @@ static bool start_first_server(Target *target, Error *error) {
     return ok;
 }
 
-Target *target_open(const ExecutorOptions *options, MirageKind kind, Error *error) {
+Target *target_make(const ExecutorOptions *options, MirageKind kind, Error *error) {
     Target *target = memory_new(1, sizeof *target);
     target->channel_file = -1;
     target->kind = kind;
@@ -268,8 +268,15 @@ Target *target_open(const ExecutorOptions *options, MirageKind kind, Error *erro
     target->timeout_ms = options->timeout_ms;
     target->memory_mb = options->memory_mb;
     if (workspace_open(&target->workspace, &options->surroundings, error) &&
-        prepare_command(target, options, error) && open_channel(target, error) &&
-        start_first_server(target, error))
+        prepare_command(target, options, error) && open_channel(target, error))
+        return target;
+    target_close(target);
+    return NULL;
+}
+
+Target *target_open(const ExecutorOptions *options, MirageKind kind, Error *error) {
+    Target *target = target_make(options, kind, error);
+    if (!target || target_start(target, error))
         return target;
     target_close(target);
     return NULL;

@@ -19,6 +19,10 @@ typedef struct Request {
 Target *target_open(const ExecutorOptions *options, MirageKind kind, Error *error);
 void target_close(Target *target);
 
+/* The two halves of `target_open`. Servers end with the thread that starts them. */
+Target *target_make(const ExecutorOptions *options, MirageKind kind, Error *error);
+bool target_start(Target *target, Error *error);
+
 MirageChannel *target_channel(const Target *target);
 const Registry *target_registry(const Target *target);
 const Workspace *target_workspace(const Target *target);

@@ -117,11 +117,9 @@ static bool refuse(const Vet *vet) {
 
 static void examine(void *context) {
     Vet *vet = context;
-    vet->target = target_open(&vet->options, MIRAGE_FRESH, vet->error);
-    if (!vet->target)
-        return;
-    vet->ok = try_inputs(vet) && (vet->heeds_input || refuse(vet));
-    target_close(vet->target);
+    vet->ok = target_start(vet->target, vet->error) && try_inputs(vet) &&
+              (vet->heeds_input || refuse(vet));
+    target_restart(vet->target, MIRAGE_FRESH);
 }
 
 static char *describe_denial(const Denial *denial) {
@@ -153,10 +151,15 @@ bool vet_target(const ExecutorOptions *options, const Bytes *seeds, size_t count
     vet.options.keeps_output = true;
     PathList writable = {0};
     Denials denials = {0};
+    /* Not on the watched thread: its janitor could remove nothing once the watcher was killed. */
+    vet.target = target_make(&vet.options, MIRAGE_FRESH, error);
+    if (!vet.target)
+        return false;
     if (workspace_list_writable(&options->surroundings, &writable, error)) {
         denials_watch(&denials, &writable, examine, &vet);
         warn(&denials, options->surroundings.allow_network, warnings);
     }
+    target_close(vet.target);
     denials_free(&denials);
     path_list_free(&writable);
     return vet.ok;

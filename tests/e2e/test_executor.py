@@ -2,6 +2,7 @@
 import os
 import signal
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -136,9 +137,13 @@ def test_no_process_outlives_the_fuzzer(start, ending):
         driver.process.kill()
     driver.finish()
     assert eventually(lambda: not processes_of(driver.target))
-    if ending == "kill":
-        os.utime(folder, (0, 0))
-        start().run(words("ok"))
+    assert eventually(lambda: not folder.exists())
+
+
+def test_an_abandoned_scratch_folder_is_removed(execute, state):
+    folder = Path(tempfile.mkdtemp(prefix="mirage-scratch-", dir="/dev/shm"))
+    os.utime(folder, (0, 0))
+    execute(state).run(words("ok"))
     assert not folder.exists()
 
 

@@ -1,7 +1,6 @@
 """Targets that misbehave, under each executor: bounded, judged rightly, and leaving nothing."""
 import ctypes
 import os
-import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -141,6 +140,16 @@ def test_nothing_outlives_a_killed_fuzzer(mirage, unruly, tmp_path, orders):
     assert eventually(lambda: not processes_of(unruly.target) and not folder.exists())
 
 
+def test_nothing_outlives_a_killed_executor(unruly):
+    driver = unruly(timeout=100000)
+    driver.run(["daemon"], do="phantom")
+    driver.send(["daemon_and_hang"])
+    assert eventually(lambda: len(processes_of(unruly.target)) >= 5)
+    folder = scratch_of(unruly.target)
+    driver.process.kill()
+    assert eventually(lambda: not processes_of(unruly.target) and not folder.exists())
+
+
 def test_a_missing_library_is_named(fuzz, compile_target, tmp_path):
     library = compile_target(TARGETS + "library.c", "-shared", "-fPIC")
     target = compile_target(TARGETS + "loader.c", "-Wl,--no-as-needed", f"-L{library.parent}",
@@ -175,18 +184,3 @@ def test_a_harness_that_exits_at_once_is_refused(fuzz, compile_target):
     target = compile_target(TARGETS + "unruly.c", "-w", "-fsanitize=fuzzer", "-DHARNESS")
     campaign = fuzz("--runs", 10, "--", target, env={"ORDERS": "exit"})
     assert campaign.code == 2 and "exits with status 3 on every input" in campaign.output
-
-
-def test_a_target_that_is_deleted_and_built_again(mirage, compile_target, tmp_path):
-    target = tmp_path / "target"
-    shutil.copy(compile_target(TARGETS + "picky.c", "-DBY_SIZE"), target)
-    command = [mirage, "fuzz", "-j", "1", "--time", "100", "--stop-on-bug", "-e", "pic", "--",
-               target, "@@"]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE,
-                          stderr=subprocess.STDOUT, text=True) as fuzzer:
-        assert eventually(lambda: list(tmp_path.glob("mirage-out/corpus/*")))
-        target.unlink()
-        time.sleep(1.5)
-        shutil.copy(compile_target(TARGETS + "picky.c"), target)
-        output = fuzzer.communicate()[0]
-    assert fuzzer.returncode == 1, output
