@@ -209,22 +209,19 @@ bool ledger_mark_gone(Ledger *ledger, size_t index, Error *error) {
 
 bool ledger_next_to_minimise(Ledger *ledger, bool slow, bool with_check, Bug *bug) {
     pthread_mutex_lock(&ledger->lock);
-    Record *best = NULL;
-    for (size_t i = 0; i < ledger->records.count; i++) {
+    bool found = false;
+    for (size_t i = 0; i < ledger->records.count && !found; i++) {
         Record *record = &ledger->records.items[i];
         const Bug *next = &record->bug;
-        if (record->handed_out || next->minimised || next->gone || !next->reproduced ||
-            (next->checked && !with_check) || (diagnosis_wanders(next->kind) && (!slow || best)))
-            continue;
-        if (!best || diagnosis_wanders(best->bug.kind))
-            best = record;
-    }
-    if (best) {
-        best->handed_out = true;
-        *bug = best->bug;
+        found = !record->handed_out && !next->minimised && !next->gone && next->reproduced &&
+                (with_check || !next->checked) && diagnosis_wanders(next->kind) == slow;
+        if (found) {
+            record->handed_out = true;
+            *bug = *next;
+        }
     }
     pthread_mutex_unlock(&ledger->lock);
-    return best != NULL;
+    return found;
 }
 
 bool ledger_mark_minimised(Ledger *ledger, const Bug *bug, Error *error) {

@@ -5,10 +5,21 @@
 
 #include <pthread.h>
 
-/* What minimising may cost: a sum to start with, and a share of all the work done. */
+/* What minimising may cost: a sum to start with, and shares of all the work done. */
 #define START_NANOS (200 * NANOS_PER_MILLI)
-#define SHARE_PERCENT 10U
+#define QUICK_PERCENT 10U
+#define SLOW_PERCENT 5U
 #define SHIFT_NANOS (20 * NANOS_PER_MILLI)
+/* What the slow bugs get at a campaign's end, in hangs. Some would take minutes, at every end. */
+#define LAST_HANGS 3U
+
+/* Bugs that a limit stops have a bench of their own, since one may occupy it for minutes. */
+typedef struct Bench {
+    bool slow;
+    uint64_t spent;
+    Minimiser *minimiser; /* NULL between bugs */
+    Bug bug;
+} Bench;
 
 struct Workshop {
     Ledger *ledger;
@@ -16,63 +27,55 @@ struct Workshop {
     Symboliser *symboliser;
     const Binary *target, *check;
 
-    pthread_mutex_t lock; /* for the rest */
-    uint64_t spent;
-    Minimiser *minimiser; /* NULL between bugs */
-    Bug bug;
+    pthread_mutex_t lock; /* for the benches */
+    Bench quick, slow;
 };
 
 Workshop *workshop_new(Ledger *ledger, const Store *store, Symboliser *symboliser,
                        const Binary *target, const Binary *check) {
     Workshop *workshop = memory_new(1, sizeof *workshop);
-    *workshop = (Workshop){.ledger = ledger,
-                           .store = store,
-                           .symboliser = symboliser,
-                           .target = target,
-                           .check = check};
+    *workshop = (Workshop){.ledger = ledger, .store = store, .symboliser = symboliser, .target = target, .check = check, .slow.slow = true};
     pthread_mutex_init(&workshop->lock, NULL);
     return workshop;
 }
 
-static void put_down(Workshop *workshop) {
-    minimiser_stop(workshop->minimiser);
-    workshop->minimiser = NULL;
+static void put_down(Bench *bench) {
+    minimiser_stop(bench->minimiser);
+    bench->minimiser = NULL;
 }
 
 void workshop_free(Workshop *workshop) {
     if (!workshop)
         return;
-    put_down(workshop);
+    put_down(&workshop->quick);
+    put_down(&workshop->slow);
     pthread_mutex_destroy(&workshop->lock);
     free(workshop);
 }
 
-static const Binary *binary_in_hand(const Workshop *workshop) {
-    return workshop->bug.checked ? workshop->check : workshop->target;
+static const Binary *binary_of(const Workshop *workshop, const Bug *bug) {
+    return bug->checked ? workshop->check : workshop->target;
 }
 
 /* Passes over a bug that cannot be started on: its input was removed, or the target is being
  * rebuilt. The next campaign tries again. */
-static bool take_up(Workshop *workshop, bool slow) {
-    while (!workshop->minimiser &&
-           ledger_next_to_minimise(workshop->ledger, slow, binary_exists(workshop->check),
-                                   &workshop->bug)) {
+static bool take_up(const Workshop *workshop, Bench *bench) {
+    Bug *bug = &bench->bug;
+    while (!bench->minimiser && ledger_next_to_minimise(workshop->ledger, bench->slow, binary_exists(workshop->check), bug)) {
         BugDetails details = {0};
         Error ignored;
-        if (bug_load_details(workshop->store, workshop->bug.id, &details, &ignored))
-            workshop->minimiser =
-                minimiser_start(binary_in_hand(workshop), workshop->symboliser, &workshop->bug,
-                                buffer_bytes(&details.input), &ignored);
+        if (bug_load_details(workshop->store, bug->id, &details, &ignored))
+            bench->minimiser = minimiser_start(binary_of(workshop, bug), workshop->symboliser, bug, buffer_bytes(&details.input), &ignored);
         bug_details_free(&details);
     }
-    return workshop->minimiser != NULL;
+    return bench->minimiser != NULL;
 }
 
-static bool hand_in(Workshop *workshop, Error *error) {
-    Minimiser *minimiser = workshop->minimiser;
-    const Bug *bug = &workshop->bug;
+static bool hand_in(const Workshop *workshop, Bench *bench, Error *error) {
+    Minimiser *minimiser = bench->minimiser;
+    const Bug *bug = &bench->bug;
     bool done = minimiser_is_done(minimiser);
-    Hearing hearing = {.binary = binary_in_hand(workshop),
+    Hearing hearing = {.binary = binary_of(workshop, bug),
                        .symboliser = workshop->symboliser,
                        .input = minimiser_result(minimiser),
                        .tries = 1,
@@ -80,48 +83,61 @@ static bool hand_in(Workshop *workshop, Error *error) {
     const Symptom *symptom = testimony_find(&hearing.testimony, bug);
     Filing filing = {done ? OCCASION_MINIMISED : OCCASION_PROGRESS, bug->checked, bug->id};
     Verdict verdict = VERDICT_UNCONFIRMED;
-    bool ok =
-        (!symptom || ledger_file(workshop->ledger, &hearing, symptom, filing, &verdict, error)) &&
-        (!done || ledger_mark_minimised(workshop->ledger, bug, error));
+    bool ok = (!symptom || ledger_file(workshop->ledger, &hearing, symptom, filing, &verdict, error)) &&
+              (!done || ledger_mark_minimised(workshop->ledger, bug, error));
     hearing_close(&hearing);
-    put_down(workshop);
+    put_down(bench);
     return ok;
 }
 
-static bool work(Workshop *workshop, bool slow, uint64_t deadline, Error *error) {
-    while (clock_nanos() < deadline && take_up(workshop, slow)) {
+static bool work(const Workshop *workshop, Bench *bench, uint64_t deadline, Error *error) {
+    while (clock_nanos() < deadline && take_up(workshop, bench)) {
         Error ignored;
-        if (!minimiser_step(workshop->minimiser, &ignored))
-            put_down(workshop);
-        else if (minimiser_is_done(workshop->minimiser) && !hand_in(workshop, error))
+        if (!minimiser_step(bench->minimiser, &ignored))
+            put_down(bench);
+        else if (minimiser_is_done(bench->minimiser) && !hand_in(workshop, bench, error))
             return false;
     }
     return true;
 }
 
+static uint64_t hang_nanos(const Workshop *workshop) {
+    return binary_hang_ms(workshop->target) * NANOS_PER_MILLI;
+}
+
+static bool work_shift(const Workshop *workshop, Bench *bench, uint64_t budget, Error *error) {
+    /* Proving a hang takes its whole time at once, which must have been saved up. */
+    uint64_t started = clock_nanos(), reserve = bench->slow ? hang_nanos(workshop) : 0;
+    if (bench->spent + reserve >= budget || !take_up(workshop, bench))
+        return true;
+    bool ok = work(workshop, bench, started + SHIFT_NANOS, error);
+    bench->spent += clock_nanos() - started;
+    return ok;
+}
+
 bool workshop_shift(Workshop *workshop, uint64_t worked, Error *error) {
     if (pthread_mutex_trylock(&workshop->lock) != 0)
         return true;
-    uint64_t budget = START_NANOS + worked / 100 * SHARE_PERCENT, started = clock_nanos();
-    /* Proving a hang takes its whole time at once, which must have been saved up. */
-    bool slow = workshop->spent + binary_hang_ms(workshop->target) * NANOS_PER_MILLI < budget;
-    bool ok = true;
-    if (workshop->spent < budget && take_up(workshop, slow)) {
-        ok = work(workshop, slow, started + SHIFT_NANOS, error);
-        workshop->spent += clock_nanos() - started;
-    }
+    bool ok = work_shift(workshop, &workshop->quick, START_NANOS + worked / 100 * QUICK_PERCENT, error) &&
+              work_shift(workshop, &workshop->slow, worked / 100 * SLOW_PERCENT, error);
     pthread_mutex_unlock(&workshop->lock);
+    return ok;
+}
+
+static bool clear_bench(const Workshop *workshop, Bench *bench, uint64_t until, uint64_t deadline, Error *error) {
+    bool ok = work(workshop, bench, MIN(until, deadline), error);
+    bool has_time = !bench->slow || clock_nanos() + hang_nanos(workshop) < deadline;
+    Error ignored;
+    if (ok && bench->minimiser && (!has_time || minimiser_settle(bench->minimiser, &ignored)))
+        ok = hand_in(workshop, bench, error);
+    put_down(bench);
     return ok;
 }
 
 bool workshop_finish(Workshop *workshop, uint64_t deadline, Error *error) {
     pthread_mutex_lock(&workshop->lock);
-    bool ok = work(workshop, true, deadline, error);
-    Error ignored;
-    if (ok && workshop->minimiser && !diagnosis_wanders(workshop->bug.kind) &&
-        minimiser_settle(workshop->minimiser, &ignored))
-        ok = hand_in(workshop, error);
-    put_down(workshop);
+    bool ok = clear_bench(workshop, &workshop->quick, deadline, deadline, error) &&
+              clear_bench(workshop, &workshop->slow, clock_nanos() + LAST_HANGS * hang_nanos(workshop), deadline, error);
     pthread_mutex_unlock(&workshop->lock);
     return ok;
 }
