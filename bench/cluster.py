@@ -46,7 +46,7 @@ def _await_end(process: "subprocess.Popen[bytes]", shell: Shell) -> float:
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode not in MIRAGE_FINISHED:
         raise shell.failure(["mirage"], f"ended with status {process.returncode}")
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def _delays(a: Path, b: Path, seeds: Path) -> list[float]:
@@ -58,28 +58,29 @@ def _delays(a: Path, b: Path, seeds: Path) -> list[float]:
 
 def _trial(layout: Layout, program: Program, seconds: int, core: int) -> Trial:
     mirage, seeds = mirage_command(layout, "mirage"), program.seed_folder(layout)
-    with scratch_folder(layout.scratch) as folder, ExitStack() as stack:
+    with scratch_folder(layout.scratch) as folder:
         env = {**nats.SERVER_PATH, "XDG_CACHE_HOME": str(folder)}
         shell = Shell(folder, fresh_log(layout.log("cluster")), env, core)
-        server = stack.enter_context(nats.server(shell))
-        host = ["-j", "1", "--cluster", server.url]
-        a, b, rival = (
-            stack.enter_context(shell.start([mirage, "fuzz", "-i", seeds, "-o", name, *flags, "--",
-                                             *program.argv(layout, "mirage")]))
-            for name, flags in (("a", host), ("b", host), ("rival", ["-j", "2"])))
-        time.sleep(seconds)
-        sync_cpu = sum(nats.cpu_seconds(process.pid, "cluster") for process in (a, b))
-        for process in (a, b, rival):
-            process.terminate()
-        cpu = [_await_end(process, shell) for process in (a, b, rival)]
-        server_cpu = nats.cpu_seconds(server.pid)
-        hosts = json.loads(shell.output([mirage, "status", "--json", server.url], (0, 1)))["hosts"]
+        with nats.server(shell) as server, ExitStack() as stack:
+            host = ["-j", "1", "--cluster", server.url]
+            target = program.argv(layout, "mirage")
+            a, b, rival = (
+                stack.enter_context(
+                    shell.start([mirage, "fuzz", "-i", seeds, "-o", name, *flags, "--", *target]))
+                for name, flags in (("a", host), ("b", host), ("rival", ["-j", "2"])))
+            time.sleep(seconds)
+            sync_cpu = sum(nats.cpu_seconds(process.pid, "cluster") for process in (a, b))
+            for process in (a, b, rival):
+                process.terminate()
+            cpu = [_await_end(process, shell) for process in (a, b, rival)]
+            server_cpu = nats.cpu_seconds(server.pid)
+            status = json.loads(shell.output([mirage, "status", "--json", server.url], (0, 1)))
         shared = {path.name: path for name in "ab" for path in inputs_in(folder / name / "corpus")}
         branches = [len(coverage.measure(layout, program, inputs, shell.log, core).branches)
                     for inputs in (list(shared.values()), inputs_in(folder / "rival" / "corpus"))]
         return Trial(branches[0], branches[1], cpu[0] + cpu[1], cpu[2], sync_cpu, server_cpu,
                      _delays(folder / "a" / "corpus", folder / "b" / "corpus", seeds),
-                     sum(host["inputs_sent"] for host in hosts),
+                     sum(host["inputs_sent"] for host in status["hosts"]),
                      [path.stat().st_size for path in shared.values()])
 
 
@@ -120,7 +121,8 @@ def compare_hosts(layout: Layout, options: Namespace, core: int) -> None:
     print(f"geometric mean: {geometric_mean(map(_ratio, results.values())):.1%}\n")
     print(markdown.table(
         ["program", "median delay s", "99%", "worst", f"over {PROMISED_DELAY_SECONDS} s",
-         "sync, of hosts' CPU", "sync, of a core", "server, of hosts' CPU", "sent / CPU s", "bytes"],
+         "sync, of hosts' CPU", "sync, of a core", "server, of hosts' CPU", "sent / CPU s",
+         "bytes"],
         [[name, *_cost_row(trials, options.seconds)] for name, trials in results.items()]))
 
 

@@ -42,7 +42,8 @@ typedef struct Swarm {
 static bool save_status(Store *store, Error *error) {
     Status status = {.runs = UINT32_MAX, .executor = "snapshot"};
     for (unsigned i = 0; i < STAGES; i++) {
-        StageStatus *stage = status_stage(&status, (char[]){'s', 't', 'a', 'g', 'e', 'a' + i, 0});
+        StageStatus *stage =
+            status_stage(&status, (char[]){'s', 't', 'a', 'g', 'e', (char)('a' + i), 0});
         stage->runs = UINT32_MAX;
         stage->seconds = 1e5 / 7;
     }

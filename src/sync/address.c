@@ -70,9 +70,9 @@ static char *percent_decode(const char *text, size_t size) {
 /* /proc/PID/environ shows the strings that the process began with, so unsetting is not enough. */
 static void erase_variable(size_t index) {
     char *definition = environ[index];
+    char *value = strchr(definition, '=');
     for (size_t i = index; environ[i]; i++)
         environ[i] = environ[i + 1];
-    char *value = strchr(definition, '=');
     if (value)
         memset(value + 1, '*', strlen(value + 1));
 }
@@ -130,8 +130,9 @@ static const char *add_server(Address *address, const char *text) {
     size_t host = strspn(text, LETTERS DIGITS ".-_");
     if (*text == '[') {
         host = strspn(text + 1, DIGITS "abcdefABCDEF:.") + 1;
-        if (host == 1 || text[host++] != ']')
+        if (host == 1 || text[host] != ']')
             return NULL;
+        host++;
     }
     const char *rest = text + host;
     unsigned long port = DEFAULT_PORT;

@@ -290,7 +290,7 @@ bool broker_get(Broker *broker, const char *stream, const char *subject, Message
     if (!has_time(broker, error))
         return false;
     natsMsg *handle = NULL;
-    jsErrCode code = 0;
+    jsErrCode code = JSBadRequestErr;
     jsOptions options;
     jsOptions_Init(&options);
     options.Wait = BROKER_PATIENCE_MS;

@@ -179,7 +179,7 @@ def namespaces(lab):
     def hold(*command):
         process = lab.spawn([*command, "sh", "-c", "echo; exec sleep 1000"], stdout=subprocess.PIPE)
         process.stdout.readline()
-        return process.pid, ["nsenter", "--preserve-credentials", "-U", "-n", "-t", str(process.pid)]
+        return process.pid, ["nsenter", "--preserve-credentials", "-U", "-n", f"-t{process.pid}"]
 
     _, near = hold("unshare", "-rn")
     far_pid, far = hold(*near, "unshare", "-n")
