@@ -269,6 +269,18 @@ def test_forged_messages_are_refused_and_block_nothing(lab):
     assert lab.visit("b", server.url()).corpus >= {FIRST, LARGE}
 
 
+def test_a_flood_of_false_bugs_holds_up_nothing(lab):
+    server = lab.server()
+    lab.visit("a", server.url(), seeds=[PLAIN])
+    for number in range(300):
+        put(server, b"%d" % number, kind=FINDING)
+    put(server, FIRST)
+    put(server, CRASHING, kind=FINDING)
+    b = lab.host("b", server.url())
+    b.awaits(FIRST)
+    b.until(lambda: b.bugs, "the true bug")
+
+
 def test_forged_reports_stay_text_and_inside_the_cache(lab):
     server = lab.server()
     lab.visit("a", server.url(), seeds=[PLAIN])
