@@ -1,11 +1,12 @@
 #include "cli/commands.h"
 
 const Command command_table[] = {
-    {"fuzz", COMMAND_FUZZ, command_fuzz, "fuzz a program that mirage-cc has built",
+    {"fuzz", COMMAND_FUZZ, command_fuzz, "fuzz a program or a harness",
      "[OPTION]... [-- TARGET [ARG]...]",
-     "Fuzzes TARGET, which mirage-cc or mirage-c++ has built. @@ in an ARG is the\n"
-     "input's path; without it the input is standard input, or a harness's argument.\n"
-     "An OUT that exists is resumed, and remembers its target.\n"
+     "Fuzzes TARGET, which mirage-cc, mirage-c++ or AFL++ has built. @@ in an ARG is\n"
+     "the input's path; without it the input is standard input, or a harness's\n"
+     "argument. An OUT that exists is resumed, and remembers its target. The usual\n"
+     "flags of afl-fuzz work too.\n"
      "Exit status: 0 no bug, 1 bugs found, 2 wrong usage or set-up.\n"},
     {"status", COMMAND_STATUS, command_status, "show how a campaign stands", "[OPTION]... [OUT]",
      status_details},

@@ -30,8 +30,9 @@ static void add_line(Buffer *text, const char *line) {
 }
 
 static void add_item(Buffer *text, const char *term, const char *meaning) {
-    text_add(text, ".TP\n.B ");
-    add_line(text, term);
+    text_add(text, ".TP\n\\fB");
+    add_text(text, term);
+    text_add(text, "\\fR\n");
     add_line(text, meaning);
 }
 
@@ -136,6 +137,8 @@ void roff_add_overview(const char *date, Buffer *text) {
     add_item(text, "--version", "print the version");
     text_add(text, ".SH ENVIRONMENT\n");
     add_item(text, "NO_COLOR", "turns colour off, unless it is empty");
+    add_item(text, "NATS_USER, NATS_PASSWORD, NATS_TOKEN, NATS_NKEY, NATS_CREDS", "who a member of a --cluster is");
+    add_item(text, "NATS_CA, NATS_CERT, NATS_KEY", "its files for TLS");
     text_add(text, ".SH SEE ALSO\n.BR mirage-cc (1),\n");
     add_line(text, "and the full manual in share/doc/mirage-fuzzer, beside the folder bin.");
 }
