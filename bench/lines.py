@@ -56,8 +56,8 @@ def compare(layout: Layout, program: Program, runs: int) -> Comparison:
     log = fresh_log(layout.log(f"lines-{program.name}"))
     with scratch_folder(layout.scratch) as folder:
         shell = Shell(folder, log)
-        shell.run([mirage, "fuzz", "-j", "1", "--seed", "1", "--runs", str(runs), "--timeout", "3000",
-                   "-i", program.seed_folder(layout), "-o", "out",
+        shell.run([mirage, "fuzz", "-j", "1", "--seed", "1", "--runs", str(runs),
+                   "--timeout", "3000", "-i", program.seed_folder(layout), "-o", "out",
                    "--", *program.argv(layout, "mirage")], ok=(0, 1))
         shell.run([mirage, "cov", "out", "--lcov", "lines.info"])
         inputs = inputs_in(folder / "out" / "corpus")

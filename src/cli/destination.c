@@ -33,7 +33,8 @@ static bool write_through(const char *path, Bytes content, Error *error) {
 bool destination_write(const char *path, Bytes content, Error *error) {
     if (is_special(path))
         return write_through(path, content, error);
-    char *draft = memory_format("%.*s.mirage-draft-%d", (int)(path_name(path) - path), path, getpid());
+    char *draft =
+        memory_format("%.*s.mirage-draft-%d", (int)(path_name(path) - path), path, getpid());
     bool ok = file_write(path, draft, content, FILE_CACHED, error);
     free(draft);
     return ok;

@@ -86,7 +86,8 @@ bool cov_add_lcov(Survey *survey, Buffer *text, PathList *notes, Error *error) {
                                 "-g to the compiler's flags");
     size_t count = sources->files.count, readable = 0, lost = 0;
     for (size_t i = 0; i < count; i++)
-        readable += sources->files.items[i].lines.count && can_be_opened(sources->files.items[i].path);
+        readable +=
+            sources->files.items[i].lines.count && can_be_opened(sources->files.items[i].path);
     IndexList *sites = memory_new(count, sizeof *sites); /* by file */
     for (uint32_t i = 0; i < survey->program.sites.count; i++) {
         SourceSpot spot = sources_spot(sources, &survey->program, &survey->program.sites.items[i]);

@@ -28,7 +28,8 @@ void operand_add_number(const Site *site, uint64_t bits, Buffer *text) {
         text_add(text, "%.*Lg", site->bits == 32 ? 9 : 17, number);
     else if (site->bits == 1)
         text_add(text, "%s", bits ? "true" : "false");
-    else if (number < 0 || (signless && site->bits >= 32 && as_signed < 0 && as_signed > -DECIMAL_LIMIT))
+    else if (number < 0 ||
+             (signless && site->bits >= 32 && as_signed < 0 && as_signed > -DECIMAL_LIMIT))
         text_add(text, "%" PRId64, as_signed);
     else
         text_add(text, bits <= DECIMAL_LIMIT ? "%" PRIu64 : "0x%" PRIx64, bits);

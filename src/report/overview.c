@@ -87,7 +87,8 @@ static void add_state(const Overview *overview, Buffer *text) {
     else if (age > STALE_SECONDS)
         text_add(text, " is running, but its figures are %s old", figure_time(age).text);
     else
-        text_add(text, " is running, with %s", figure_of(status->workers, "worker", "workers").text);
+        text_add(text, " is running, with %s",
+                 figure_of(status->workers, "worker", "workers").text);
     text_add(text, "\n");
 }
 
@@ -134,11 +135,11 @@ json_t *overview_to_json(const Overview *overview) {
     Buffer text = {0};
     add_command(&overview->target, &text);
     char *command = text_take(&text);
-    json_object_update_new(json, json_pack("{sosssfsoso}", "folder", name_to_json(overview->name),
-                                           "state", state_names[overview->state],
-                                           "present_runs_per_second", present_speed(overview),
-                                           "target", name_to_json(command[0] ? command : NULL),
-                                           "bug_list", bugs));
+    json_object_update_new(json,
+                           json_pack("{sosssfsoso}", "folder", name_to_json(overview->name),
+                                     "state", state_names[overview->state],
+                                     "present_runs_per_second", present_speed(overview), "target",
+                                     name_to_json(command[0] ? command : NULL), "bug_list", bugs));
     free(command);
     return json;
 }

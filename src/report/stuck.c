@@ -124,8 +124,8 @@ static void say_cause(const Case *subject, Buffer *text) {
                            "chance or kept state would",
         [CAUSE_CONSTANT] = "no input byte: its operands never change, so look at the target's "
                            "options, the harness, or the code that sets them",
-        [CAUSE_POINTER] = "no input byte directly: it tests a pointer, so look at the target's "
-                          "options, the harness, or the code that sets it"};
+        [CAUSE_POINTER] = "no input byte directly: it tests a pointer, which an option, the "
+                          "harness, an allocation or earlier branches set"};
     const Evidence *evidence = subject->evidence;
     if (evidence->cause != CAUSE_BYTES && evidence->cause != CAUSE_INFERRED) {
         text_add(text, "%s", sentences[evidence->cause]);

@@ -45,8 +45,8 @@ static Gap memory_gap(const Site *site, const Reading *reading, size_t start) {
     bool unbroken = true;
     for (size_t i = 0; start + i < reading->size[0] && i < reading->size[1]; i++) {
         int left = reading->bytes[0][start + i], right = reading->bytes[1][i];
-        bool same = site->predicate & MIRAGE_FOLD_CASE ? tolower(left) == tolower(right)
-                                                       : left == right;
+        bool same =
+            site->predicate & MIRAGE_FOLD_CASE ? tolower(left) == tolower(right) : left == right;
         unbroken &= same;
         gap.bytes -= same;
         gap.distance -= unbroken;

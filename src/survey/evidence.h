@@ -25,7 +25,7 @@ typedef struct Evidence {
     Reading closest;
     uint32_t outcome; /* the missing one that they are closest to */
     uint32_t input_number;
-    Origins origins; /* in that input */
+    Origins origins;   /* in that input */
     uint32_t examined; /* inputs whose operands were seen */
 } Evidence;
 

@@ -74,7 +74,8 @@ static uint32_t line_at(Sources *sources, uint32_t file, uint32_t number, uint32
     uint32_t *slot = map_at(&sources->line_by_place, pair(file, number));
     if (!*slot) {
         LIST_ADD(&sources->files.items[file].lines, (uint32_t)sources->lines.count);
-        LIST_ADD(&sources->lines, (SourceLine){.file = file, .number = number, .function = function});
+        LIST_ADD(&sources->lines,
+                 (SourceLine){.file = file, .number = number, .function = function});
         *slot = (uint32_t)sources->lines.count;
     }
     *map_at(&sources->memberships, pair(function, *slot - 1)) = true;

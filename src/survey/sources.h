@@ -59,7 +59,7 @@ static inline bool source_file_is_own(const SourceFile *file) {
 
 /* Lines that run together. */
 typedef struct Stretch {
-    uint32_t function; /* or NO_INDEX */
+    uint32_t function;     /* or NO_INDEX */
     uint32_t first, count; /* in `members` */
     Visits visits;
 } Stretch;

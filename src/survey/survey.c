@@ -56,7 +56,7 @@ static bool is_sound(const Survey *survey, const Run *run) {
 
 bool survey_pass(Survey *survey, const Pass *pass, Error *error) {
     for (uint32_t next = 0; next < survey->inputs->count;) {
-        uint32_t numbers[BATCH];
+        uint32_t numbers[BATCH] = {0};
         const Run *runs = NULL;
         size_t count = fill_batch(survey, &next, numbers);
         if (count && !(executor_run(survey->executor, pass->variant, pass->see ? REPORT_TRACES : 0,

@@ -53,7 +53,8 @@ def test_templates_are_one_function_and_system_headers_are_left_out(mirage, comp
                                                                     tmp_path, flags):
     source = tmp_path / "twice.cpp"
     source.write_text("#include <cstdio>\n#include <vector>\n"
-                      "namespace n { template <class T> T twice(T x) { std::puts(\"\"); return x + x; } }\n"
+                      "namespace n { template <class T>\n"
+                      "T twice(T x) { std::puts(\"\"); return x + x; } }\n"
                       "int main() { std::vector<int> v(std::getchar() & 7);\n"
                       "  return v.size() == 5 ? n::twice(1.0) : n::twice(0); }\n")
     fill(tmp_path, [b"a"], compile_target(source, "-O0", flags))
@@ -89,7 +90,8 @@ def test_without_debug_information_symbols_remain(mirage, compile_target, tmp_pa
     text = run(mirage, tmp_path, "cov")
     assert re.search(r"\d+/\d+ .* check ", text) and "add -g" in text
     stuck = facts(mirage, tmp_path, "stuck")
-    assert "check" in {site["function"] for site in stuck["sites"]} and "add -g" in stuck["notes"][0]
+    assert "check" in {site["function"] for site in stuck["sites"]}
+    assert "add -g" in stuck["notes"][0]
     assert "add -g" in run(mirage, tmp_path, "cov", "--lcov", "lines.info", code=2)
 
 

@@ -1,4 +1,5 @@
 """mirage report, as headless Chromium shows it."""
+import json
 import re
 import subprocess
 from html.parser import HTMLParser
@@ -68,12 +69,15 @@ def test_a_target_s_text_stays_text(mirage, compile_target, fuzz, tmp_path):
                     seeds=[b"\x1b[2J\xff" + MARKUP.encode(), b"!"])
     assert campaign.bugs
     for command in ("status", "cov", "stuck", "report"):
-        for output in (run(mirage, tmp_path, command, "out"), str(facts(mirage, tmp_path, command, "out"))):
-            assert not re.search("[\x00-\x09\x0b-\x1f\u202e]|\\\\u202e", output)
+        as_json = run(mirage, tmp_path, command, "out", "--json")
+        assert json.loads(as_json) and "\\u001" not in as_json
+        for output in (run(mirage, tmp_path, command, "out"), as_json):
+            assert not re.search("[\x00-\x09\x0b-\x1f\u202e]", output)
     assert "<img/src=z>\\x1b[2J" in run(mirage, tmp_path, "cov", "out")
 
     page = Page(campaign.out / "report.html", "#file-0-1")
-    assert page.text.count(MARKUP) >= 4 and "<img/src=z>" in page.text and "<img src=y>" in page.text
+    assert page.text.count(MARKUP) >= 4
+    assert "<img/src=z>" in page.text and "<img src=y>" in page.text
     tags = [tag for tag, _ in page.elements]
     assert "img" not in tags and tags.count("script") == 3
 

@@ -61,7 +61,8 @@ def test_bytes_are_found_where_a_library_loses_the_labels(stuck):
 def test_it_says_when_no_byte_decides(stuck, mark, cause):
     site = site_at(stuck, mark)
     assert (site["cause"], site["bytes"]) == (cause, [])
-    assert "no input byte" in site["words"]["decided by"] and "harness" in site["words"]["decided by"]
+    words = site["words"]["decided by"]
+    assert "no input byte" in words and "option" in words and "harness" in words
 
 
 def test_the_phantom_gets_a_try_with_the_corpus(mirage, gates, stuck, tmp_path):
