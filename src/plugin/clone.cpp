@@ -8,6 +8,7 @@
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
 
 using namespace llvm;
 
@@ -112,10 +113,20 @@ bool isPublic(Function &source, const Variants &variants) {
     });
 }
 
+/* Under control-flow integrity a function's plain address is that of a stub. LLVM crashes when it
+ * deletes a function whose other address was ever taken, so such a function has to stay. */
+Constant *addressOfBody(Function &function) {
+    if (!function.hasMetadata(LLVMContext::MD_type))
+        return &function;
+    appendToCompilerUsed(*function.getParent(), &function);
+    return NoCFIValue::get(&function);
+}
+
 /* The test is machine code in front of the function's own, so it touches no register or argument
  * of any calling convention, and the source variant falls through it. */
 void addDispatch(const std::array<Function *, MIRAGE_VARIANT_COUNT> &forms, GlobalVariable *mode) {
     Function *source = forms[MIRAGE_SOURCE];
+    Constant *start = addressOfBody(*source);
     SmallVector<Constant *> code;
     size_t size = 0;
     auto bytes = [&](ArrayRef<uint8_t> values) {
@@ -125,7 +136,7 @@ void addDispatch(const std::array<Function *, MIRAGE_VARIANT_COUNT> &forms, Glob
     /* A displacement counts from the end of its instruction. */
     auto displacement = [&](Constant *target, size_t bytesAfter) {
         size += sizeof(int32_t);
-        code.push_back(distance(byteOf(NoCFIValue::get(source), size + bytesAfter), target));
+        code.push_back(distance(byteOf(start, size + bytesAfter), target));
     };
     if (source->getParent()->getModuleFlag("cf-protection-branch"))
         bytes({0xf3, 0x0f, 0x1e, 0xfa}); /* endbr64 */

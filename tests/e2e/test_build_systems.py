@@ -151,3 +151,11 @@ def test_a_clang_of_another_version_is_named(shell):
         assert f"was built for clang {own}, but {others[clang]}" in output
     assert "cannot run nothing, which MIRAGE_CLANG" in shell("MIRAGE_CLANG=nothing $CC", status=2)
     assert shell("ls *.o *.tmp 2>/dev/null || true") == ""
+
+
+@pytest.mark.parametrize("flags", ["-flto", "-flto=thin", "-flto -fsanitize=cfi-icall"])
+def test_lto_may_find_a_function_dead(shell, tmp_path, flags):
+    (tmp_path / "a.c").write_text("""extern const int on; int unused(void) { return 1; }
+        int (*volatile pointer)(void); int main(void) { if (on) pointer = unused; }""")
+    (tmp_path / "b.c").write_text("const int on = 0;")
+    shell(f"$CC -O2 -fvisibility=hidden -fuse-ld=lld {flags} a.c b.c && ./a.out")
