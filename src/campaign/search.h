@@ -48,6 +48,8 @@ typedef struct Search {
     size_t donors_taken;       /* from other hosts */
     size_t last_place;         /* of the donors, at which the phantom last worked */
     uint64_t phantom_nanos[2]; /* what its runs have lately cost, watching few sites and all */
+    uint64_t started,
+        probing_nanos; /* by the scheduler's clock; the latter spent on what might be checksums */
     TaintLog log;
     Buffer candidate;
 } Search;
@@ -59,6 +61,7 @@ bool tokens_stage(Search *search);
 bool taint_stage(Search *search);
 bool sweep_stage(Search *search);
 bool study_stage(Search *search);
+bool scout_stage(Search *search);
 bool infer_stage(Search *search);
 bool lengths_stage(Search *search);
 bool phantom_stage(Search *search);
@@ -72,8 +75,8 @@ Entry *trim_entry(Search *search, Entry *entry);
 void repair_suspects(Search *search);
 
 /* Looks for checksums in the log, which is that of `input` before and after. Returns whether the
- * input passes one. */
-bool find_checksums(Search *search, Bytes input);
+ * input passes one. `nanos` is what the log took. */
+bool find_checksums(Search *search, Bytes input, uint64_t nanos);
 
 /* Whether a feature is turned on. */
 bool search_has(const Search *search, Feature feature);

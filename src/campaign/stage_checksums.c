@@ -6,6 +6,12 @@
 #define MAX_ROUNDS 8U
 #define MAX_PROBED_SITES 4U
 #define MAX_BALANCING_RUNS 96U
+/* A probe takes about this many taint runs, and most find nothing. After a first allowance they get
+ * a small part of the time, so one on a slow entry waits for a faster entry or a longer campaign.
+ */
+#define RUNS_PER_PROBE 6U
+#define FIRST_PROBING_NANOS UINT64_C(50000000)
+#define PROBING_ONE_IN 40U
 
 static void force_checksums(Search *search) {
     size_t count = 0;
@@ -33,18 +39,25 @@ static bool is_checksum(Search *search, Bytes input, const SumProbe *probe) {
     return count == COUNT_OF(readings);
 }
 
-bool find_checksums(Search *search, Bytes input) {
+static bool can_afford_probe(const Search *search, uint64_t nanos) {
+    return search->probing_nanos + nanos * RUNS_PER_PROBE <=
+           FIRST_PROBING_NANOS + (trials_now(&search->trials) - search->started) / PROBING_ONE_IN;
+}
+
+bool find_checksums(Search *search, Bytes input, uint64_t nanos) {
     Trials *trials = &search->trials;
     SumProbe probe;
     for (unsigned probed = 0;
-         probed < MAX_PROBED_SITES &&
+         probed < MAX_PROBED_SITES && can_afford_probe(search, nanos) &&
          checksums_propose(search->checksums, &search->log, &trials->program, &probe);
          probed++) {
         trials_switch(trials, STAGE_CHECKSUMS, LANE_SOURCE);
+        uint64_t start = trials_now(trials);
         if (is_checksum(search, input, &probe))
             checksums_accept(search->checksums, probe.site);
         force_checksums(search);
         search_taint(search, input, false);
+        search->probing_nanos += trials_now(trials) - start;
     }
     return checksums_passed(search->checksums, &search->log, &trials->program);
 }

@@ -2,8 +2,8 @@
 #include "campaign/turn.h"
 #include "solve/tokens.h"
 
-/* Most entries are overtaken before their second turn, and are not worth trimming. */
-#define PICKS_BEFORE_TRIM 1U
+/* Most entries are overtaken within a few turns, and the solvers have use for their spare bytes. */
+#define PICKS_BEFORE_TRIM 24U
 #define MAX_TOKENS_AT_ONCE 3U
 
 bool havoc_stage(Search *search) {

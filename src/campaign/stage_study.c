@@ -9,6 +9,10 @@
 #define CERTAIN_STUDIES 1U
 #define CERTAIN_OFFERS 2U
 #define OFFER_PLACES 4U
+/* Goals off the frontier are many and seldom pay, so a log gets what runs in about this time. */
+#define ELSEWHERE_NANOS UINT64_C(10000000)
+#define LEAST_GOALS_ELSEWHERE 8U
+#define MOST_GOALS_ELSEWHERE 128U
 
 static uint32_t holders(const void *corpus, uint32_t counter) {
     const Title *title = corpus_title(corpus, counter);
@@ -74,10 +78,27 @@ static void offer_missing_words(Search *search, const Entry *entry, bool sealed)
     free(words.items);
 }
 
-static void study(Search *search, Entry *entry, bool fresh) {
+/* The solvers' finds remember where they differ from the entry that they came from. */
+static void focus_finds(Search *search, const Entry *parent, size_t first) {
+    trials_run(&search->trials, 0);
+    for (size_t i = first; i < corpus_size(search->trials.corpus); i++) {
+        Entry *find = corpus_entry(search->trials.corpus, i);
+        size_t at = 0;
+        while (at < MIN(find->input.size, parent->input.size) &&
+               find->input.data[at] == parent->input.data[at])
+            at++;
+        search_focus(search, find, at);
+    }
+}
+
+static void study(Search *search, Entry *entry, Scope scope) {
     Trials *trials = &search->trials;
+    entry->studied = true;
+    picker_note_study(search->picker, corpus_trace(trials->corpus, entry));
+    uint64_t start = trials_now(trials);
     if (!search_taint(search, entry->input, false))
         return;
+    uint64_t nanos = trials_now(trials) - start;
     Dossier *dossier = search_dossier(search, entry);
     if (!dossier->insight) {
         dossier->insight = memory_new(1, sizeof *dossier->insight);
@@ -86,29 +107,44 @@ static void study(Search *search, Entry *entry, bool fresh) {
     Insight *insight = dossier->insight;
     insight_gather(insight, &search->log, &trials->program, trials->coverage, holders,
                    trials->corpus, &search->rng);
-    insight->sealed = search_has(search, STAGE_CHECKSUMS) && find_checksums(search, entry->input);
+    scope.sealed = insight->sealed =
+        search_has(search, STAGE_CHECKSUMS) && find_checksums(search, entry->input, nanos);
     if (search_has(search, STAGE_TOKENS))
         tokens_from_log(search->learnt, &trials->program, &search->log);
-    turn_compares(search, insight->sealed, fresh);
+    size_t entries = corpus_size(trials->corpus);
+    turn_compares(search, scope);
     if (search_has(search, STAGE_TOKENS))
-        offer_missing_words(search, entry, insight->sealed);
+        offer_missing_words(search, entry, scope.sealed);
+    focus_finds(search, entry, entries);
 }
 
 bool study_stage(Search *search) {
-
-    if (search->leads.count && (!search->trials.fresh.count || rng_one_in(&search->rng, 2)) &&
+    Trials *trials = &search->trials;
+    if (search->leads.count && (!trials->fresh.count || rng_one_in(&search->rng, 2)) &&
         !rng_one_in(&search->rng, SCHEDULED_ONE_IN)) {
         follow_lead(search);
         return true;
     }
-    Trials *trials = &search->trials;
     Entry *entry = !trials->fresh.count || rng_one_in(&search->rng, SCHEDULED_ONE_IN)
                        ? older_entry(search)
                        : NULL;
     bool fresh = !entry && trials->fresh.count;
     if (fresh)
         entry = trials->fresh.items[--trials->fresh.count];
+    if (!entry)
+        return search->leads.count;
+    uint64_t goals = MAX(ELSEWHERE_NANOS / (entry->nanos + 1), LEAST_GOALS_ELSEWHERE);
+    study(search, entry,
+          (Scope){.all_sites = fresh, .elsewhere = (unsigned)MIN(goals, MOST_GOALS_ELSEWHERE)});
+    return true;
+}
+
+/* New entries come faster than full studies can take them. This one looks only at the frontier. */
+bool scout_stage(Search *search) {
+    Entry *entry = search_has(search, STAGE_OPERANDS) || search_has(search, STAGE_ARITHMETIC)
+                       ? picker_most_promising(search->picker)
+                       : NULL;
     if (entry)
-        study(search, entry, fresh);
-    return entry || search->leads.count;
+        study(search, entry, (Scope){.all_sites = true});
+    return entry;
 }

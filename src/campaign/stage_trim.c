@@ -75,9 +75,11 @@ Entry *trim_entry(Search *search, Entry *entry) {
         Buffer kept = {0};
         buffer_assign(&kept, buffer_bytes(&trimming.input));
         LIST_ADD(&search->trimmed, kept);
+        bool studied = entry->studied;
         entry = corpus_add(trials->corpus, buffer_bytes(&kept),
                            (Trace){trimming.hits.items, trimming.hits.count}, trimming.nanos);
         entry->trimmed = true;
+        entry->studied = studied;
     }
     buffer_free(&trimming.input);
     buffer_free(&trimming.shorter);

@@ -154,6 +154,7 @@ static Find keep_if_new(Trials *trials, const Run *run, int finder) {
 
     bool own = finder == FROM_SEEDS ? entry->index % options->count == options->index
                                     : finder == (int)options->index;
+    entry->studied = !own;
     if (own && novelty.edges)
         LIST_ADD(&trials->fresh, entry);
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Shorter turns follow new finds sooner; longer ones spend less on choosing and switching. */
-#define TURN_NANOS UINT64_C(1500000)
+#define TURN_NANOS UINT64_C(500000)
 #define MIN_TURN_RUNS 4U
 #define RUNS_PER_PARTNER 4U
 /* For each run of a turn, how many mutants the shield may turn down. */
@@ -48,13 +48,13 @@ void turn_keep_frames(Turn *turn, const Frames *frames) {
 }
 
 /* Recent entries hold what the others have not been crossed with yet. */
-static Bytes any_partner(Search *search) {
+static const Entry *any_partner(Search *search) {
     const Corpus *corpus = search->trials.corpus;
     size_t size = corpus_size(corpus);
     size_t index = rng_below(&search->rng, size);
     if (rng_one_in(&search->rng, 2))
         index = size - 1 - rng_below(&search->rng, index / 4);
-    return corpus_entry(corpus, index)->input;
+    return corpus_entry(corpus, index);
 }
 
 static size_t capacity_for(Search *search, size_t size) {
@@ -79,8 +79,11 @@ void turn_take(Search *search, Turn *turn) {
                          (size_t)turn->focus - 1};
         if (!mutant.data)
             break;
-        if (made % RUNS_PER_PARTNER == 0)
-            turn->material.partner = any_partner(search);
+        if (made % RUNS_PER_PARTNER == 0) {
+            const Entry *partner = any_partner(search);
+            turn->material.partner = partner->input;
+            turn->material.partner_focus = search_dossier(search, partner)->focus;
+        }
         memcpy(mutant.data, turn->input.data, mutant.size);
         recipes[made] = turn->mutation(search, turn, &mutant);
         if (!shield_admits(trials->shield, (Bytes){mutant.data, mutant.size}) &&

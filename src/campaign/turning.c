@@ -5,8 +5,8 @@
 /* How often a goal is tried for certain, in all entries together, before attempts grow rare. */
 #define CERTAIN_AT_FRONTIER 8U
 #define CERTAIN_ELSEWHERE 1U
-/* Goals that are not on the frontier are many and seldom pay, so one log gets only this many. */
-#define MAX_GOALS_ELSEWHERE 128U
+/* A lead goes on with its own word, whose loop may be unrolled. */
+#define GOALS_ALONG_WORD 128U
 #define MAX_GOALS 1024U
 /* How often an open outcome gets the solver's high effort for certain. */
 #define CERTAIN_EFFORTS 2U
@@ -30,8 +30,7 @@ typedef struct Aim {
 
 typedef struct Turning {
     Search *search;
-    bool sealed;
-    bool all_sites;   /* also those that another host owns */
+    Scope scope;
     const Lead *lead; /* whose log this is, or NULL for an entry's */
     LIST(Aim) aims;
     size_t aims_elsewhere;
@@ -84,7 +83,7 @@ static void add_aim(Turning *turning, const MirageCompare *compare, uint32_t out
                     bool frontier) {
     Aim aim = {compare, outcome, frontier, false};
     if (turning->aims.count < MAX_GOALS &&
-        (frontier || turning->aims_elsewhere++ < MAX_GOALS_ELSEWHERE))
+        (frontier || turning->aims_elsewhere++ < turning->scope.elsewhere))
         LIST_ADD(&turning->aims, aim);
 }
 
@@ -105,7 +104,7 @@ static void aim_elsewhere(Turning *turning, const MirageCompare *compare, unsign
     const Site *site = site_of(search, compare);
     uint32_t outcome = (uint32_t)rng_below(&search->rng, site->outcomes - 1);
     outcome += outcome >= compare->outcome;
-    if (turning->aims_elsewhere >= MAX_GOALS_ELSEWHERE || outcome >= site->outcomes)
+    if (turning->aims_elsewhere >= turning->scope.elsewhere || outcome >= site->outcomes)
         return;
     uint64_t key = search_key(setting_of(search, compare, sides), outcome);
     /* Havoc makes a byte equal by chance on any pass of a loop, but not a wider value. */
@@ -143,7 +142,7 @@ static void choose_aims(Turning *turning) {
         const MirageCompare *compare = &search->log.compares.items[(start + i) % count];
         unsigned sides = compare_labelled(&search->log, compare, site_of(search, compare));
         if (!sides || compare->hoisted ||
-            !(turning->all_sites || search_owns(search, compare->site)))
+            !(turning->scope.all_sites || search_owns(search, compare->site)))
             continue;
         if (coverage_on_frontier(search->trials.coverage, compare->site))
             aim_at_frontier(turning, compare, sides);
@@ -171,7 +170,8 @@ static void try_candidate(Turning *turning) {
 static void add_lead(Turning *turning, const MirageCompare *compare) {
     Search *search = turning->search;
     unsigned sides = compare_labelled(&search->log, compare, site_of(search, compare));
-    Lead lead = {.site = compare->site, .context = compare->context, .sealed = turning->sealed};
+    Lead lead = {
+        .site = compare->site, .context = compare->context, .sealed = turning->scope.sealed};
     if (!has_room_for_lead(search) || !breaks_word(search, compare, sides, &lead.matched) ||
         lead.matched.last >= search->candidate.size)
         return;
@@ -195,7 +195,7 @@ static void add_retry(Turning *turning, const Aim *aim) {
     Search *search = turning->search;
     const Site *site = site_of(search, aim->compare);
     Lead lead = {
-        .site = NO_SITE, .awaited = site->counter + aim->outcome, .sealed = turning->sealed};
+        .site = NO_SITE, .awaited = site->counter + aim->outcome, .sealed = turning->scope.sealed};
     if (site->kind != MIRAGE_SITE_MEMORY || !aim->frontier || !has_room_for_lead(search) ||
         (*map_at(&search->attempts, search_key(STAGE_COUNT, lead.awaited)))++ >= MAX_RETRIES)
         return;
@@ -218,11 +218,11 @@ static void solve_aims(Turning *turning, Feature stage, bool checksums) {
     Search *search = turning->search;
     if (!search_has(search, stage))
         return;
-    trials_switch(&search->trials, stage, search_lane(search, turning->sealed && !checksums));
+    trials_switch(&search->trials, stage, search_lane(search, turning->scope.sealed && !checksums));
     for (size_t i = 0; i < turning->aims.count && trials_can_run(&search->trials); i++) {
         Aim *aim = &turning->aims.items[i];
-        if (aim->solved ||
-            (turning->sealed && checksums != checksums_has(search->checksums, aim->compare->site)))
+        if (aim->solved || (turning->scope.sealed &&
+                            checksums != checksums_has(search->checksums, aim->compare->site)))
             continue;
         Goal goal = compare_goal(&search->trials.program, aim->compare, aim->outcome);
         uint32_t counter = site_of(search, aim->compare)->counter + aim->outcome;
@@ -287,14 +287,15 @@ static void turn(Turning *turning) {
     choose_aims(turning);
     if (search_has(search, STAGE_LENGTHS))
         frames_of_whole(&search->log, &search->trials.program, &turning->totals);
-    for (unsigned checksums = 0; checksums <= turning->sealed; checksums++) {
+    for (unsigned checksums = 0; checksums <= turning->scope.sealed; checksums++) {
         solve_aims(turning, STAGE_OPERANDS, checksums);
-        if (!checksums && !turning->lead && search_has(search, STAGE_OPERANDS))
+        if (!checksums && !turning->lead && turning->scope.elsewhere &&
+            search_has(search, STAGE_OPERANDS))
             try_all_passes(turning);
         solve_aims(turning, STAGE_ARITHMETIC, checksums);
     }
     if (search_has(search, STAGE_LENGTHS)) {
-        trials_switch(&search->trials, STAGE_LENGTHS, search_lane(search, turning->sealed));
+        trials_switch(&search->trials, STAGE_LENGTHS, search_lane(search, turning->scope.sealed));
         for (size_t i = 0; i < turning->aims.count; i++)
             if (turning->aims.items[i].frontier)
                 try_stretched(turning, &turning->aims.items[i]);
@@ -302,8 +303,8 @@ static void turn(Turning *turning) {
     free(turning->aims.items);
 }
 
-void turn_compares(Search *search, bool sealed, bool all_sites) {
-    turn(&(Turning){.search = search, .sealed = sealed, .all_sites = all_sites});
+void turn_compares(Search *search, Scope scope) {
+    turn(&(Turning){.search = search, .scope = scope});
 }
 
 void follow_lead(Search *search) {
@@ -313,7 +314,8 @@ void follow_lead(Search *search) {
     bool wanted = lead.site != NO_SITE || coverage_is_open(search->trials.coverage, lead.awaited);
     if (wanted &&
         (lead.sealed ? search_taint_forced(search, input) : search_taint(search, input, false)))
-        turn(&(Turning){.search = search, .sealed = lead.sealed, .all_sites = true, .lead = &lead});
+        turn(&(Turning){
+            .search = search, .scope = {lead.sealed, true, GOALS_ALONG_WORD}, .lead = &lead});
 
     /* No coverage shows that a word has grown, but it is progress all the same. */
     if (search->leads.count > waiting && lead.site != NO_SITE)

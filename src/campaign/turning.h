@@ -5,8 +5,14 @@
 
 #include "campaign/search.h"
 
+typedef struct Scope {
+    bool sealed;        /* as in an Insight */
+    bool all_sites;     /* also those that another host owns */
+    unsigned elsewhere; /* the most covered outcomes to aim at */
+} Scope;
+
 /* Aims at every open outcome, and at covered ones in settings where they have not been tried. */
-void turn_compares(Search *search, bool sealed, bool all_sites);
+void turn_compares(Search *search, Scope scope);
 
 /* Takes the newest lead, and matches one more element of its word. */
 void follow_lead(Search *search);

@@ -39,8 +39,9 @@ static const struct {
 } activities[] = {
     [HAVOC] = {havoc_stage, STAGE_HAVOC, 0.25},
     [STUDY] = {study_stage, STAGE_TAINT, 0.06},
-    [PHANTOM] = {phantom_stage, STAGE_PHANTOM, 0.03},
+    [PHANTOM] = {phantom_stage, STAGE_PHANTOM, 0.02},
     [TRANSPLANT] = {transplant_stage, STAGE_TRANSPLANT, 0.01},
+    {scout_stage, STAGE_TAINT, 0.1},
     {taint_stage, STAGE_TAINT, 0.01},
     {sweep_stage, STAGE_SWEEP, 0.01},
     {infer_stage, STAGE_INFER, 0.005},
@@ -93,6 +94,7 @@ Worker *worker_start(const WorkerOptions *options, Exchange *exchange, Error *er
     trials->stats.timeout_ms = options->executor.timeout_ms;
     search->picker = picker_new(&trials->program, trials->coverage, trials->corpus,
                                 search_has(search, FEATURE_FRONTIER));
+    search->started = trials_now(trials);
     set_shares(worker);
     return worker;
 }

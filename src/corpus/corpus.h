@@ -19,6 +19,7 @@ typedef struct Entry {
     uint64_t nanos; /* what a run of one of its mutants costs */
     uint32_t picks;
     bool trimmed;
+    bool studied;   /* or left to the worker that found it */
     bool new_state; /* it was the first to get some value from a table */
 } Entry;
 

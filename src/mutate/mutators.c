@@ -70,6 +70,25 @@ static Bytes chunk_of(Bytes whole, Rng *rng, size_t limit) {
     return (Bytes){whole.data + rng_below(rng, whole.size - size + 1), size};
 }
 
+/* What made the partner new may do so here too. Returns false for the draws that ignore it. */
+static bool draw_focus(const Material *material, Rng *rng, size_t limit, size_t *offset) {
+    if (!material->partner_focus || material->partner_focus > limit || rng_one_in(rng, 2))
+        return false;
+    *offset = material->partner_focus - 1;
+    return true;
+}
+
+static Bytes partner_chunk(const Material *material, Rng *rng, size_t limit) {
+    Bytes whole = material->partner, chunk = chunk_of(whole, rng, limit);
+    size_t focus = 0;
+    if (chunk.size && draw_focus(material, rng, whole.size, &focus)) {
+        size_t before = rng_below(rng, chunk.size);
+        size_t start = focus - MIN(focus, before);
+        chunk.data = whole.data + MIN(start, whole.size - chunk.size);
+    }
+    return chunk;
+}
+
 static Bytes own_chunk(const Mutant *mutant, Rng *rng, size_t limit) {
     return chunk_of((Bytes){mutant->data, mutant->size}, rng, limit);
 }
@@ -210,14 +229,16 @@ static bool swap_chunks(Mutant *mutant, const Material *material, Rng *rng) {
 }
 
 static bool splice_over(Mutant *mutant, const Material *material, Rng *rng) {
-    return overwrite(mutant, material, rng, chunk_of(material->partner, rng, mutant->size));
+    return overwrite(mutant, material, rng, partner_chunk(material, rng, mutant->size));
 }
 
 /* Relatives share their layout, so a chunk that keeps its offset keeps its meaning. The chunk
  * starts where the two differ. */
 static bool splice_in_place(Mutant *mutant, const Material *material, Rng *rng) {
     size_t common = MIN(mutant->size, material->partner.size);
-    size_t offset = rng_below(rng, common);
+    size_t offset = 0;
+    if (!draw_focus(material, rng, common, &offset))
+        offset = rng_below(rng, common);
     size_t end = MIN(common, offset + 512);
     while (offset < end && mutant->data[offset] == material->partner.data[offset])
         offset++;
@@ -337,7 +358,7 @@ static bool delete_chunk(Mutant *mutant, const Material *material, Rng *rng) {
 }
 
 static bool splice_insert(Mutant *mutant, const Material *material, Rng *rng) {
-    return insert(mutant, material, rng, chunk_of(material->partner, rng, room(mutant)));
+    return insert(mutant, material, rng, partner_chunk(material, rng, room(mutant)));
 }
 
 static bool splice_tail(Mutant *mutant, const Material *material, Rng *rng) {

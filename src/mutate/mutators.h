@@ -16,7 +16,8 @@ typedef struct Mutant {
 
 /* What mutators draw on. Any of it may be empty or NULL. */
 typedef struct Material {
-    Bytes partner; /* another input, to splice from */
+    Bytes partner;          /* another input, to splice from */
+    uint32_t partner_focus; /* 1 more than the offset of the change that made it an entry, or 0 */
     const Dictionary *dictionaries[DICTIONARY_SLOTS];
     const uint32_t *hot; /* offsets that are more likely to matter than the rest */
     size_t hot_count;

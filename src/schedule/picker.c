@@ -3,13 +3,15 @@
 #include <math.h>
 
 /* What a feature is worth, against 1 for an edge at a site that is fully covered. */
-#define BUCKET_WORTH 0.05F
+#define BUCKET_WORTH 0.01F
 #define TABLE_WORTH 0.2F
 #define FRONTIER_WORTH 0.5F /* for each doubling of the open code behind its site */
 /* The effort that a new feature starts with. The lower, the more sharply it is preferred. */
 #define FIRST_EFFORT 2.0F
 /* Weighing costs time for each feature, so a large corpus is weighed less often. */
 #define NANOS_PER_TITLE 800
+/* A site that this many logs have had is no reason for another. */
+#define ENOUGH_STUDIES 4U
 
 struct Picker {
     const Program *program;
@@ -20,6 +22,8 @@ struct Picker {
     LIST(double) sums;     /* by entry: the weights up to and including its own */
     LIST(float) prospects; /* by site */
     size_t edges_at_prospects;
+    LIST(uint8_t) studies; /* by site: of entries that reach it, up to ENOUGH_STUDIES */
+    LIST(float) promises;  /* by entry */
 };
 
 Picker *picker_new(const Program *program, Coverage *coverage, const Corpus *corpus,
@@ -35,6 +39,8 @@ void picker_free(Picker *picker) {
         return;
     free(picker->sums.items);
     free(picker->prospects.items);
+    free(picker->studies.items);
+    free(picker->promises.items);
     free(picker);
 }
 
@@ -115,4 +121,53 @@ Entry *picker_next(Picker *picker, uint64_t now, Rng *rng) {
             high = middle;
     }
     return corpus_entry(picker->corpus, low);
+}
+
+static void gather_promises(Picker *picker) {
+    size_t entries = corpus_size(picker->corpus), count = 0;
+    LIST_RESERVE(&picker->studies, picker->program->sites.count);
+    LIST_RESERVE(&picker->promises, entries);
+    for (size_t i = 0; i < entries; i++)
+        picker->promises.items[i] = 0;
+    const Title *titles = corpus_titles(picker->corpus, &count);
+    for (const Title *title = titles; title < titles + count; title++) {
+        uint32_t site =
+            title->any_bucket ? picker->program->counters.items[title->counter].site : NO_SITE;
+        if (site == NO_SITE || picker->studies.items[site] == ENOUGH_STUDIES ||
+            title->champion->studied)
+            continue;
+        float times = 1 + (float)picker->studies.items[site],
+              prospect = picker->prospects.items[site];
+        picker->promises.items[title->champion->index] +=
+            prospect * prospect / (times * times * times);
+    }
+}
+
+Entry *picker_most_promising(Picker *picker) {
+    survey_frontier(picker);
+    gather_promises(picker);
+    Entry *best = NULL;
+    float most = 0;
+    for (size_t i = 0; i < corpus_size(picker->corpus); i++) {
+        if (picker->promises.items[i] == 0)
+            continue;
+        Entry *entry = corpus_entry(picker->corpus, i);
+        float promise = picker->promises.items[i] / sqrtf((float)entry->nanos + 1);
+        if (promise > most) {
+            most = promise;
+            best = entry;
+        }
+    }
+    return best;
+}
+
+void picker_note_study(Picker *picker, Trace trace) {
+    LIST_RESERVE(&picker->studies, picker->program->sites.count);
+    uint32_t previous = NO_SITE;
+    for (size_t i = 0; i < trace.size; i++) {
+        uint32_t site = picker->program->counters.items[hit_counter(trace.hits[i])].site;
+        if (site != NO_SITE && site != previous)
+            picker->studies.items[site] += picker->studies.items[site] < ENOUGH_STUDIES;
+        previous = site;
+    }
 }

@@ -17,4 +17,11 @@ void picker_free(Picker *picker);
  * likelier. Effort is in milliseconds, and `now` in nanoseconds. The corpus must not be empty. */
 Entry *picker_next(Picker *picker, uint64_t now, Rng *rng);
 
+/* The entry, not yet studied, that reaches the most uncovered code through sites that studies have
+ * seldom or never seen. NULL if there is none, and always without `frontier`. */
+Entry *picker_most_promising(Picker *picker);
+
+/* Counts a study of an entry with this trace. */
+void picker_note_study(Picker *picker, Trace trace);
+
 #endif
