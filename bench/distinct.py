@@ -72,9 +72,10 @@ def _judge(layout: Layout, program: Program, finding: Path) -> Bug | None:
     build.ensure(layout, TOOLCHAINS["mirage"], program.recipe)
     with scratch_folder(layout.scratch) as folder:
         shell = Shell(folder, fresh_log(layout.log("judge")))
-        verdict = json.loads(shell.output(
+        bug = json.loads(shell.output(
             [mirage_command(layout, "mirage"), "repro", "--json", finding, "--",
-             *program.argv(layout, "mirage")], ok=(0, 1)))
-    if not verdict["reproduced"] or verdict["kind"] in ("hang", "out-of-memory"):
+             *program.argv(layout, "mirage")], ok=(0, 1)))["bug"]
+    if not bug:
         return None
-    return Bug(verdict["id"], verdict["kind"], verdict["function"])
+    own = (call["function"] for call in bug["stack"] if call["own"])
+    return Bug(bug["id"], bug["kind"], next(own, "?"))

@@ -98,3 +98,8 @@ def test_the_phantoms_share_can_be_fixed(solve):
 
     assert share(0) == 0
     assert 0.4 < share(50) < 0.6
+
+
+def test_a_word_is_offered_to_a_string_that_is_empty(solve):
+    campaign = solve("keywords_libc", 100, seed=b"PROPFIND /private/")
+    assert b"PROPFIND /private/?token=" in campaign.corpus
