@@ -108,11 +108,11 @@ FILE = Recipe(
 
 CATDOC = Recipe(
     "catdoc", "catdoc",
-    # It reads its character sets at run time, from DATADIR/catdoc.
+    # It reads its character sets at run time, from DATADIR/catdoc. It links without CFLAGS.
     configure="""cp -R "$SRC/." .
         ./configure --disable-wordview --datadir="$PWD"
         ln -s charsets catdoc""",
-    make="""make -C src catdoc
+    make="""make -C src catdoc CC="$CC $CFLAGS"
         ln -sf ascii.spc charsets/ascii.specchars
         ln -sf ascii.rpl charsets/ascii.replchars""")
 

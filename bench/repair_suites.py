@@ -130,6 +130,8 @@ def _all_repaired(layout: Layout, shell: Shell, mode: str) -> Iterator[list[repa
         linked = filter(_is_linked, sorted(shell.cwd.rglob("*")))
         originals = {path: Path(shutil.copy2(path, scratch / str(number)))
                      for number, path in enumerate(linked)}
+        # So that a build which a killed run leaves repaired is made anew.
+        stamp = Path(shutil.move(shell.cwd / build.STAMP, scratch))
         try:
             attempts = [repaired.repair(layout, shell, copy, path, mode)
                         for path, copy in originals.items()]
@@ -143,6 +145,7 @@ def _all_repaired(layout: Layout, shell: Shell, mode: str) -> Iterator[list[repa
         finally:
             for path, copy in originals.items():
                 shutil.copy2(copy, path)
+            shutil.move(stamp, shell.cwd)
 
 
 def _is_linked(path: Path) -> bool:
