@@ -59,7 +59,8 @@ SUITES = {
     # Debian's tarball lacks the documents that the other test programs read.
     "libxml2": Suite(
         recipes.LIBXML2, f"make CFLAGS=-O0 {_LIBXML2_TESTS}",
-        f'for each in {_LIBXML2_TESTS}; do ./$each && echo "PASS: $each" || echo "FAIL: $each"; done'),
+        f'for each in {_LIBXML2_TESTS}; do\n'
+        './$each && echo "PASS: $each" || echo "FAIL: $each"; done'),
     "re2": Suite(
         recipes.RE2, "make $(sed -n '/^TESTS=/,/^$/s/\\s*\\(obj.*_test\\).*/\\1/p' Makefile)",
         "sh runtests obj/test/*_test", r"^obj/\S+ *PASS", r"^obj/\S+ *FAIL"),

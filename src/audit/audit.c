@@ -5,6 +5,9 @@
 #include "audit/sight.h"
 #include "audit/standing.h"
 
+/* In naming the instrumentation, against a select's probe, whose kind is only a guess. */
+#define BLOCK_PROBE_WEIGHT 1024U
+
 static void place_probes(FunctionAudit *audited, size_t blocks, const bool *chooses) {
     audited->blocks = memory_new(blocks, sizeof *audited->blocks);
     for (size_t i = 0; i < blocks; i++)
@@ -82,7 +85,8 @@ static void count_kinds(const ProbeList *probes, size_t counts[PROBE_KIND_COUNT]
         hashes |= probes->items[i].kind == PROBE_AFL_CLASSIC;
     for (size_t i = 0; i < probes->count; i++) {
         ProbeKind kind = probes->items[i].kind;
-        counts[hashes && kind == PROBE_AFL_LTO ? PROBE_AFL_CLASSIC : kind]++;
+        counts[hashes && kind == PROBE_AFL_LTO ? PROBE_AFL_CLASSIC : kind] +=
+            probes->items[i].choice == PROBE_BY_DATA ? 1 : BLOCK_PROBE_WEIGHT;
     }
 }
 
