@@ -11,10 +11,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Each look costs two context switches, and a run may overstay by up to one period. */
+/* Each look costs two context switches, and a run may overstay by up to two periods. */
 #define LOOKS_PER_TIMEOUT 4U
 #define MIN_PERIOD (2 * NANOS_PER_MILLI)
 #define MAX_PERIOD (20 * NANOS_PER_MILLI)
+/* Memory, children and files take several times as long to look at as time does. */
+#define MEASURE_PERIOD (10 * NANOS_PER_MILLI)
 /* What a runner has for recording its stack before it is killed. */
 #define GRACE (100 * NANOS_PER_MILLI)
 /* What a server has for replacing a runner. */
@@ -22,9 +24,7 @@
 #define MAX_CHILDREN 64U
 
 uint64_t watchdog_period(const Watchdog *watchdog) {
-    uint64_t left = watchdog->timeout - MIN(watchdog->charged, watchdog->timeout);
-    uint64_t period = MIN(MAX(watchdog->timeout / LOOKS_PER_TIMEOUT, MIN_PERIOD), MAX_PERIOD);
-    return watchdog->verdict ? period : MIN(period, left + MIN_PERIOD / 8);
+    return MIN(MAX(watchdog->timeout / LOOKS_PER_TIMEOUT, MIN_PERIOD), MAX_PERIOD);
 }
 
 /* The number comes from the target, and must not lead a signal to a stranger. */
@@ -157,6 +157,16 @@ static bool notice_progress(Watchdog *watchdog, uint64_t now) {
     return true;
 }
 
+static void measure(Watchdog *watchdog, bool running, uint64_t now) {
+    watchdog->last_measured = now;
+    if (watchdog->lane->runner_runs)
+        watchdog_check_growth(watchdog);
+    else if (running && is_over_memory(watchdog, watchdog->runner))
+        condemn(watchdog, MIRAGE_OUT_OF_MEMORY, now);
+    if (!watchdog->verdict && running && watchdog->charged && is_over_disk(watchdog))
+        condemn(watchdog, MIRAGE_OUT_OF_DISK, now);
+}
+
 bool watchdog_look(Watchdog *watchdog, uint64_t now) {
     bool running = watchdog->batch->running;
     if (!notice_progress(watchdog, now) && running)
@@ -170,12 +180,8 @@ bool watchdog_look(Watchdog *watchdog, uint64_t now) {
         /* A runner that has left its session can only be reached through its server. */
         return now - watchdog->verdict_time < (runner ? PATIENCE : 5 * GRACE);
     }
-    if (watchdog->lane->runner_runs)
-        watchdog_check_growth(watchdog);
-    else if (running && is_over_memory(watchdog, watchdog->runner))
-        condemn(watchdog, MIRAGE_OUT_OF_MEMORY, now);
-    if (!watchdog->verdict && running && watchdog->charged && is_over_disk(watchdog))
-        condemn(watchdog, MIRAGE_OUT_OF_DISK, now);
+    if (now - watchdog->last_measured >= MEASURE_PERIOD)
+        measure(watchdog, running, now);
     if (!watchdog->verdict && watchdog->charged >= watchdog->timeout)
         condemn(watchdog, MIRAGE_TIMEOUT, now);
     return running || now - watchdog->first_seen < watchdog->timeout + PATIENCE;

@@ -20,7 +20,7 @@ typedef struct Watchdog {
 
     uint32_t run;
     pid_t runner;
-    uint64_t first_seen, last_seen, cpu_time, charged;
+    uint64_t first_seen, last_seen, last_measured, cpu_time, charged;
     MirageStatus verdict;
     uint64_t verdict_time;
     bool outgrown; /* a runner was replaced for the memory that it had gathered */
