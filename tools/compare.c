@@ -1,5 +1,5 @@
-/* Shows whether snapshot is invisible: runs a corpus in shuffled order under one snapshot, then each
- * input in a fresh process, and compares how they ended and every counter. */
+/* Shows whether snapshot is invisible. Runs a corpus in shuffled order under one snapshot, then
+ * each input in a fresh process, and compares how they ended and every counter. */
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/rng.h"

@@ -29,20 +29,26 @@ static const char *parent_folder(void) {
     return "/tmp";
 }
 
+/* An open folder. One that could not be opened has no entries. */
+typedef struct Listing {
+    int descriptor;
+    DIR *entries;
+} Listing;
+
 /* Follows no link. */
-static DIR *open_folder(int parent, const char *name) {
+static Listing open_folder(int parent, const char *name) {
     int descriptor = openat(parent, name, OPEN_FOLDER);
-    return descriptor < 0 ? NULL : fdopendir(descriptor);
+    return (Listing){descriptor, descriptor < 0 ? NULL : fdopendir(descriptor)};
 }
 
 /* Closes the folder after its last entry. */
-static const char *next_name(DIR *folder) {
-    if (!folder)
+static const char *next_name(Listing folder) {
+    if (!folder.entries)
         return NULL;
-    for (const struct dirent *entry; (entry = readdir(folder));)
+    for (const struct dirent *entry; (entry = readdir(folder.entries));)
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
             return entry->d_name;
-    closedir(folder);
+    closedir(folder.entries);
     return NULL;
 }
 
@@ -50,30 +56,30 @@ static void remove_tree(int parent, const char *name) {
     if (unlinkat(parent, name, 0) == 0 || errno != EISDIR)
         return;
     fchmodat(parent, name, 0700, 0);
-    DIR *folder = open_folder(parent, name);
+    Listing folder = open_folder(parent, name);
     for (const char *inner; (inner = next_name(folder));)
-        remove_tree(dirfd(folder), inner);
+        remove_tree(folder.descriptor, inner);
     unlinkat(parent, name, AT_REMOVEDIR);
 }
 
 void scratch_clear(const Scratch *scratch, bool (*keeps)(const char *name, const void *context),
                    const void *context) {
     fchmod(scratch->lock, 0700);
-    DIR *folder = open_folder(scratch->lock, ".");
+    Listing folder = open_folder(scratch->lock, ".");
     for (const char *name; (name = next_name(folder));)
         if (!keeps || !keeps(name, context))
-            remove_tree(dirfd(folder), name);
+            remove_tree(folder.descriptor, name);
 }
 
 static void add_usage(int parent, const char *name, uint64_t limit, uint64_t *usage) {
-    DIR *folder = open_folder(parent, name);
+    Listing folder = open_folder(parent, name);
     struct stat status;
     for (const char *inner; (inner = next_name(folder));) {
-        if (*usage > limit || fstatat(dirfd(folder), inner, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        if (*usage > limit || fstatat(folder.descriptor, inner, &status, AT_SYMLINK_NOFOLLOW) != 0)
             continue;
         *usage += MAX((uint64_t)status.st_blocks * S_BLKSIZE, LEAST_USAGE);
         if (S_ISDIR(status.st_mode))
-            add_usage(dirfd(folder), inner, limit, usage);
+            add_usage(folder.descriptor, inner, limit, usage);
     }
 }
 

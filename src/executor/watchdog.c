@@ -84,12 +84,13 @@ static unsigned count_children(pid_t process) {
 static uint64_t nameless_usage(pid_t process) {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/fd", process);
-    DIR *folder = process ? opendir(path) : NULL;
+    int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *folder = descriptor < 0 ? NULL : fdopendir(descriptor);
     uint64_t usage = 0;
     struct stat status;
     ino_t last = 0; /* copies of a descriptor tend to follow it */
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        if (fstatat(dirfd(folder), entry->d_name, &status, 0) != 0 || status.st_nlink ||
+        if (fstatat(descriptor, entry->d_name, &status, 0) != 0 || status.st_nlink ||
             status.st_ino == last || strtol(entry->d_name, NULL, 10) <= STDERR_FILENO)
             continue;
         usage += (uint64_t)status.st_blocks * S_BLKSIZE;

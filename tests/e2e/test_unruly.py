@@ -133,7 +133,8 @@ def test_nothing_outlives_a_killed_fuzzer(mirage, unruly, tmp_path, orders):
     command = [mirage, "fuzz", "-j", "1", "--timeout", "100000", *unruly.flags, "--", unruly.target]
     with subprocess.Popen(command, cwd=tmp_path, env={**os.environ, **orders},
                           stdout=subprocess.DEVNULL) as fuzzer:
-        started = eventually(lambda: len(processes_of(unruly.target)) >= 4 - 2 * ("DAWDLE" in orders))
+        expected = 2 if "DAWDLE" in orders else 4
+        started = eventually(lambda: len(processes_of(unruly.target)) >= expected)
         folder = scratch_of(unruly.target)
         fuzzer.kill()
     assert started and "mirage-scratch" in folder.name
