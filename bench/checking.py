@@ -15,11 +15,13 @@ from bench.process import Shell, fresh_log
 from bench.programs import Program
 from bench.toolchains import TOOLCHAINS, Toolchain, mirage_command
 
+# Configure's tests leak, and so do many command-line programs, at every exit and by design.
+NO_LEAKS = {"ASAN_OPTIONS": "detect_leaks=0"}
+
 
 def sanitized(toolchain: Toolchain) -> Toolchain:
-    # Configure's own test programs leak.
     return replace(toolchain, name=f"{toolchain.name}-asan", flags=f"{toolchain.flags} -fsanitize=address",
-                   env={**toolchain.env, "ASAN_OPTIONS": "detect_leaks=0"})
+                   env={**toolchain.env, "LDFLAGS": "-fsanitize=address", **NO_LEAKS})
 
 
 FAST = TOOLCHAINS["mirage"]
@@ -66,8 +68,7 @@ def _judge(layout: Layout, shell: Shell, program: Program, out: Path, cpu_second
 def _trial(layout: Layout, program: Program, seconds: int, seed: int, core: int) -> list[Outcome]:
     """The modes run at once on one core, so that other load takes the same from each."""
     with scratch_folder(layout.scratch) as folder, ExitStack() as stack:
-        # Command-line programs leak by design, and a report at every exit would hide the rest.
-        shell = Shell(folder, fresh_log(layout.log(f"check-{program.name}")), SANITIZED.env, core)
+        shell = Shell(folder, fresh_log(layout.log(f"check-{program.name}")), NO_LEAKS, core)
         outs = [folder / str(index) for index in range(len(MODES))]
         children = [stack.enter_context(shell.start([
             mirage_command(layout, "mirage"), "fuzz", "-j", "1", "--time", str(seconds), "--seed", str(seed),

@@ -23,6 +23,8 @@ PUZZLE_SEED_BYTES = 1000
 PUZZLE_RUNS = 300000
 # libFuzzer has no end of its own. Its help suggests this many attempts for each step.
 LIBFUZZER_RUNS = 10000
+# Their crashes are minimised with AddressSanitizer too, where every run needs a fork.
+SANITIZED_PROGRAMS = ("jhead", "catdoc")
 # The peers minimise no hangs in their usual mode.
 LIMITED_KINDS = ("timeout", "out-of-memory", "disk-full")
 ENV = {"AFL_QUIET": "1", "AFL_ALLOW_TMP": "1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES": "1",
@@ -123,12 +125,13 @@ def _tmin_row(layout: Layout, shell: Shell, subject: Subject, bug: str, crash: P
 
 
 def _real_rows(layout: Layout, shell: Shell, program: Program, options: Namespace) -> Iterator[list[str]]:
-    """Each crash is minimised with AddressSanitizer, and without if it also crashes so."""
-    plain, checked = (_subject(layout, program, options.jobs, each) for each in (False, True))
-    out = _campaign(layout, shell, f"tmin-{program.name}", plain, "--runs", str(options.runs),
-                    "--check", checked.commands["mirage"][0])
-    for crash in _crashes(out):
-        for subject in (plain, checked):
+    subjects = [_subject(layout, program, options.jobs)]
+    flags = ["--runs", str(options.runs)]
+    if program.name in SANITIZED_PROGRAMS:
+        subjects.append(_subject(layout, program, options.jobs, sanitize=True))
+        flags += ["--check", subjects[1].commands["mirage"][0]]
+    for crash in _crashes(_campaign(layout, shell, f"tmin-{program.name}", subjects[0], *flags)):
+        for subject in subjects:
             if bug := _bug_of(layout, shell, subject, crash):
                 yield _tmin_row(layout, shell, subject, bug, crash)
 
