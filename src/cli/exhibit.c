@@ -31,21 +31,31 @@ static bool find_by_id(Exhibit *exhibit, const char *id, Error *error) {
     for (size_t i = 0; ok && i < others.count; i++) {
         char *path = find_bug(others.items[i], id, &bug);
         if (path && exhibit->path)
-            ok = error_set(error, "%s is both %s and %s: name one of them", id, exhibit->path, path);
+            ok =
+                error_set(error, "%s is both %s and %s: name one of them", id, exhibit->path, path);
         if (exhibit->path)
             free(path);
         else
             exhibit->path = path;
     }
     path_list_free(&others);
-    return ok && (exhibit->path || error_set(error, "%s is no file, and no bug of an output folder here: 'mirage bugs OUT' lists those", id));
+    return ok &&
+           (exhibit->path ||
+            error_set(
+                error,
+                "%s is no file, and no bug of an output folder here: 'mirage bugs OUT' lists those",
+                id));
 }
 
 static bool find_input(Exhibit *exhibit, const PathList *operands, Error *error) {
     if (operands->count != 1)
         return operands->count
-                   ? error_set(error, "%s is one word too many: give one input, and a target only after --", operands->items[1])
-                   : error_set(error, "no input is given: name a file, a bug's folder or a bug's ID");
+                   ? error_set(
+                         error,
+                         "%s is one word too many: give one input, and a target only after --",
+                         operands->items[1])
+                   : error_set(error,
+                               "no input is given: name a file, a bug's folder or a bug's ID");
     const char *word = operands->items[0];
     if (!file_exists(word))
         return find_by_id(exhibit, word, error);
@@ -57,7 +67,8 @@ static bool find_input(Exhibit *exhibit, const PathList *operands, Error *error)
 static bool read_input(Exhibit *exhibit, Error *error) {
     return file_read(exhibit->path, MIRAGE_MAX_INPUT, &exhibit->input, error) &&
            (exhibit->input.size <= MIRAGE_MAX_INPUT ||
-            error_set(error, "%s has over %u bytes, the most for any input", exhibit->path, MIRAGE_MAX_INPUT));
+            error_set(error, "%s has over %u bytes, the most for any input", exhibit->path,
+                      MIRAGE_MAX_INPUT));
 }
 
 bool exhibit_open(Exhibit *exhibit, Arguments *arguments, Error *error) {
@@ -83,10 +94,13 @@ void exhibit_close(Exhibit *exhibit) {
     free(exhibit->path);
 }
 
-bool exhibit_hear(Exhibit *exhibit, Hearing *hearing, const Symptom **symptom, Bug *bug, Error *error) {
+bool exhibit_hear(Exhibit *exhibit, Hearing *hearing, const Symptom **symptom, Bug *bug,
+                  Error *error) {
     const Bug *known = &exhibit->known;
     const Testimony *testimony = &hearing->testimony;
-    *hearing = (Hearing){.binary = &exhibit->binary, .symboliser = exhibit->symboliser, .input = buffer_bytes(&exhibit->input)};
+    *hearing = (Hearing){.binary = &exhibit->binary,
+                         .symboliser = exhibit->symboliser,
+                         .input = buffer_bytes(&exhibit->input)};
     *symptom = NULL;
     if (!hearing_seek(hearing, bug_is_flaky(known) ? HEARING_FLAKY_TRIES : HEARING_TRIES,
                       !known->id[0] || diagnosis_is_leak(known->kind), error))
@@ -99,5 +113,7 @@ bool exhibit_hear(Exhibit *exhibit, Hearing *hearing, const Symptom **symptom, B
     bug->input_size = exhibit->input.size;
     if (same)
         bug_inherit_id(bug, known);
-    return hearing_measure(hearing, bug, error);
+    bug->tries = hearing->tries;
+    bug->reproduced = 1;
+    return true;
 }

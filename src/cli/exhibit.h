@@ -21,8 +21,9 @@ typedef struct Exhibit {
 bool exhibit_open(Exhibit *exhibit, Arguments *arguments, Error *error);
 void exhibit_close(Exhibit *exhibit);
 
-/* Runs it until it fails, and measures how often it does. `symptom` is NULL if it never did, and
- * the known bug's if that is among them. The caller closes `hearing` either way. */
-bool exhibit_hear(Exhibit *exhibit, Hearing *hearing, const Symptom **symptom, Bug *bug, Error *error);
+/* Runs it until it fails. `symptom` is NULL if it never did, and the known bug's if that is among
+ * them. The caller closes `hearing` either way. */
+bool exhibit_hear(Exhibit *exhibit, Hearing *hearing, const Symptom **symptom, Bug *bug,
+                  Error *error);
 
 #endif

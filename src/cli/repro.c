@@ -29,17 +29,19 @@ static void add_acquittal(Buffer *text, const Exhibit *exhibit, const Hearing *h
     }
 }
 
-static void add_report(Buffer *text, const Exhibit *exhibit, const Bug *bug, const BugDetails *details) {
+static void add_report(Buffer *text, const Exhibit *exhibit, const Bug *bug,
+                       const BugDetails *details) {
     if (exhibit->known.id[0] && !bug_is_named(bug, exhibit->known.id))
         text_add(text, "The input no longer shows %s, but another bug.\n\n", exhibit->known.id);
     buffer_append(text, buffer_bytes(&details->report));
 }
 
-static json_t *to_json(const Exhibit *exhibit, const Hearing *hearing, const Bug *bug, const BugDetails *details) {
+static json_t *to_json(const Exhibit *exhibit, const Hearing *hearing, const Bug *bug,
+                       const BugDetails *details) {
     bool shown = details->report.size;
     const Buffer *report = &details->report;
-    return json_pack("{sosbsIsoso}", "input", name_to_json(exhibit->path), "reproduced", shown, "tries",
-                     (json_int_t)(shown ? bug->tries : hearing->tries), "bug",
+    return json_pack("{sosbsIsoso}", "input", name_to_json(exhibit->path), "reproduced", shown,
+                     "tries", (json_int_t)(shown ? bug->tries : hearing->tries), "bug",
                      shown ? bug_to_json(bug, details) : json_null(), "report",
                      shown ? json_stringn((const char *)report->data, report->size) : json_null());
 }
@@ -49,8 +51,10 @@ static ExitStatus reproduce(Exhibit *exhibit, bool json, Error *error) {
     const Symptom *symptom;
     Bug bug = {0};
     BugDetails details = {0};
-    bool ok = exhibit_hear(exhibit, &hearing, &symptom, &bug, error) &&
-              (!symptom || hearing_describe(&hearing, symptom, &bug, exhibit->path, &details, error));
+    bool ok =
+        exhibit_hear(exhibit, &hearing, &symptom, &bug, error) &&
+        (!symptom || (hearing_measure(&hearing, &bug, error) &&
+                      hearing_describe(&hearing, symptom, &bug, exhibit->path, &details, error)));
     bool shown = details.report.size;
     Buffer text = {0};
     if (ok && json)

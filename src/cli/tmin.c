@@ -39,8 +39,12 @@ static bool find_bug(Exhibit *exhibit, Bug *bug, Error *error) {
     Hearing hearing;
     const Symptom *symptom;
     bool ok = exhibit_hear(exhibit, &hearing, &symptom, bug, error) &&
-              (symptom || error_set(error, "%s shows no bug in %s, so there is nothing to keep: 'mirage repro' shows what the target says",
+              (symptom || error_set(error,
+                                    "%s shows no bug in %s, so there is nothing to keep: 'mirage "
+                                    "repro' shows what the target says",
                                     exhibit->path, figure_of(hearing.tries, "run", "runs").text));
+    if (ok && bug_is_flaky(&exhibit->known))
+        ok = hearing_measure(&hearing, bug, error);
     hearing_close(&hearing);
     return ok;
 }
@@ -55,7 +59,8 @@ static bool shrink(Minimiser *minimiser, size_t size, const Arguments *arguments
     Meter meter = meter_start();
     uint64_t started = clock_nanos();
     bool ok = true;
-    while (ok && !minimiser_is_done(minimiser) && has_budget(arguments, minimiser, started) && !stop_wait(&stop, 0)) {
+    while (ok && !minimiser_is_done(minimiser) && has_budget(arguments, minimiser, started) &&
+           !stop_wait(&stop, 0)) {
         ok = minimiser_step(minimiser, error);
         meter_show(&meter, "bytes removed", size - minimiser_size(minimiser), size);
     }
@@ -63,17 +68,21 @@ static bool shrink(Minimiser *minimiser, size_t size, const Arguments *arguments
     return ok && minimiser_settle(minimiser, error);
 }
 
-static void tell(const Exhibit *exhibit, const Bug *bug, const Minimiser *minimiser, const Arguments *arguments) {
+static void tell(const Exhibit *exhibit, const Bug *bug, const Minimiser *minimiser,
+                 const Arguments *arguments) {
     size_t size = minimiser_result(minimiser).size;
     Buffer text = {0};
     if (arguments->json) {
-        text_add_json(&text, json_pack("{sososssssssIsIsIsb}", "input", name_to_json(exhibit->path), "output",
-                                name_to_json(arguments->output), "id", bug->id, "kind", bug->kind, "place", bug->place,
-                                "original_size", (json_int_t)exhibit->input.size, "size", (json_int_t)size,
-                                "runs", (json_int_t)minimiser_runs(minimiser), "finished", minimiser_is_done(minimiser)));
+        text_add_json(&text, json_pack("{sososssssssIsIsIsb}", "input", name_to_json(exhibit->path),
+                                       "output", name_to_json(arguments->output), "id", bug->id,
+                                       "kind", bug->kind, "place", bug->place, "original_size",
+                                       (json_int_t)exhibit->input.size, "size", (json_int_t)size,
+                                       "runs", (json_int_t)minimiser_runs(minimiser), "finished",
+                                       minimiser_is_done(minimiser)));
     } else {
         bugs_add_line(&text, bug);
-        text_add(&text, "%s from %s to %s in %s: ", minimiser_is_done(minimiser) ? "Minimised" : "Stopped early, having come",
+        text_add(&text, "%s from %s to %s in %s: ",
+                 minimiser_is_done(minimiser) ? "Minimised" : "Stopped early, having come",
                  figure_count(exhibit->input.size).text, figure_of(size, "byte", "bytes").text,
                  figure_of(minimiser_runs(minimiser), "run", "runs").text);
         text_add_shell_word(&text, arguments->output);
@@ -88,8 +97,10 @@ ExitStatus command_tmin(Arguments *arguments, Error *error) {
     Minimiser *minimiser = NULL;
     /* The first write refuses a bad path before any time is spent. */
     if (check_output(arguments->output, error) && exhibit_open(&exhibit, arguments, error) &&
-        find_bug(&exhibit, &bug, error) && write_output(arguments->output, buffer_bytes(&exhibit.input), error))
-        minimiser = minimiser_start(&exhibit.binary, exhibit.symboliser, &bug, buffer_bytes(&exhibit.input), error);
+        find_bug(&exhibit, &bug, error) &&
+        write_output(arguments->output, buffer_bytes(&exhibit.input), error))
+        minimiser = minimiser_start(&exhibit.binary, exhibit.symboliser, &bug,
+                                    buffer_bytes(&exhibit.input), error);
     bool ok = minimiser && shrink(minimiser, exhibit.input.size, arguments, error) &&
               write_output(arguments->output, minimiser_result(minimiser), error);
     if (ok)

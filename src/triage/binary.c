@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
-#include <string.h>
 #include <unistd.h>
 
 /* Workers give up on a run far sooner. One that ends within these is slow, but no bug. */
@@ -31,7 +30,6 @@ void binary_describe(Binary *binary, const ExecutorOptions *options, const Execu
                  .folder = folder ? folder : memory_format("."),
                  .startup_ms = (unsigned)(startup_nanos / NANOS_PER_MILLI),
                  .harness = executor_is_harness(executor),
-                 .forks = strcmp(executor_kind(executor), "fork") == 0,
                  .finds_leaks = executor_finds_leaks(executor) && !sanitizer_leaks_are_unwanted()};
     binary->executor.argv = copy_command(options->argv, NULL);
 }

@@ -10,7 +10,6 @@ typedef struct Binary {
     char *folder;             /* the working folder that its command is meant for */
     unsigned startup_ms;      /* what a fresh process needs before it gets to its input */
     bool harness;             /* it takes an input's path as its argument */
-    bool forks;               /* an executor's runs are no cheaper than fresh ones */
     bool finds_leaks;
 } Binary;
 

@@ -8,6 +8,8 @@
 
 /* What each kind of long shot may waste. More finds a few bytes more, ever more rarely. */
 #define PATIENCE_NANOS (30 * NANOS_PER_MILLI)
+/* What an executor adds to a single run's own time. */
+#define TURN_NANOS 30000U
 /* A candidate gets this multiple of the time that the bug's own input takes. */
 #define TIMEOUT_FACTOR 10U
 #define LEAST_FILTER_TIMEOUT_MS 20U
@@ -18,7 +20,7 @@
 #define LEAST_HURRIED_MEMORY_MB 32U
 /* A flaky bug's candidates get as many runs as it should need, twice over, up to this. */
 #define MAX_ATTEMPTS 8U
-#define TIMINGS 2U
+#define TIMINGS 3U
 
 typedef enum Familiarity {
     PLACE_UNKNOWN,
@@ -37,10 +39,12 @@ struct Minimiser {
     bool hurried, done;
     uint64_t runs;
     uint64_t run_nanos; /* of the bug's own input, at best */
+    uint64_t last_nanos;
+    bool timed_out; /* the last run */
 
     Examiner *examiner;
     Testimony testimony;
-    Executor *filter; /* NULL unless it shows the bug, and sooner than the examiner */
+    Executor *filter; /* NULL unless it shows the bug */
     Map places;       /* by the filter's signature */
 };
 
@@ -68,8 +72,11 @@ static bool open_examiner(Minimiser *minimiser, bool lowered, Error *error) {
 static bool examine(Minimiser *minimiser, Bytes input, bool *shown, Error *error) {
     *shown = false;
     for (unsigned i = 0; i < minimiser->attempts && !*shown; i++) {
+        uint64_t started = clock_nanos();
         if (!examiner_run(minimiser->examiner, input, &minimiser->testimony, error))
             return false;
+        minimiser->last_nanos = clock_nanos() - started;
+        minimiser->timed_out = minimiser->testimony.run.status == RUN_TIMEOUT;
         *shown = testimony_find(&minimiser->testimony, &minimiser->bug) != NULL;
     }
     return true;
@@ -82,7 +89,11 @@ static const Run *run_filter(Minimiser *minimiser, Bytes input, Error *error) {
     executor_commit(minimiser->filter, input.size);
     const Run *run = NULL;
     size_t count = 0;
-    return executor_run(minimiser->filter, MIRAGE_SOURCE, 0, &run, &count, error) ? run : NULL;
+    if (!executor_run(minimiser->filter, MIRAGE_SOURCE, 0, &run, &count, error))
+        return NULL;
+    minimiser->last_nanos = run->nanos + TURN_NANOS;
+    minimiser->timed_out = run->status == RUN_TIMEOUT;
+    return run;
 }
 
 static void drop_filter(Minimiser *minimiser) {
@@ -97,10 +108,8 @@ static unsigned timeout_ms(const Minimiser *minimiser, unsigned least) {
 static bool start_filter(Minimiser *minimiser, Error *error) {
     ExecutorOptions options = minimiser->binary.executor;
     options.max_input = MIRAGE_MAX_INPUT;
-    options.timeout_ms = timeout_ms(minimiser, LEAST_FILTER_TIMEOUT_MS);
     minimiser->filter = executor_start(&options, error);
-    for (unsigned i = 0; minimiser->filter && i <= TIMINGS; i++) {
-        uint64_t started = clock_nanos();
+    for (unsigned i = 0; minimiser->filter && i < TIMINGS; i++) {
         const Run *run = run_filter(minimiser, buffer_bytes(&minimiser->proven), error);
         if (!run)
             return false;
@@ -109,23 +118,30 @@ static bool start_filter(Minimiser *minimiser, Error *error) {
             return true;
         }
         *map_at(&minimiser->places, run->signature) = PLACE_OF_THE_BUG;
-        minimiser->run_nanos = MIN(minimiser->run_nanos, clock_nanos() - started);
+        minimiser->run_nanos = MIN(minimiser->run_nanos, minimiser->last_nanos);
     }
+    if (minimiser->filter)
+        executor_set_timeout(minimiser->filter, timeout_ms(minimiser, LEAST_FILTER_TIMEOUT_MS));
     return minimiser->filter != NULL;
 }
 
 /* Learns how long a crash takes, and whether an executor can show it. */
 static bool prepare_for_crash(Minimiser *minimiser, Error *error) {
+    if (!bug_is_flaky(&minimiser->bug) && !diagnosis_is_leak(minimiser->bug.kind) &&
+        !start_filter(minimiser, error))
+        return false;
+    if (minimiser->filter)
+        return true;
     for (unsigned i = 0; i < TIMINGS; i++) {
-        uint64_t started = clock_nanos();
         bool shown;
         if (!examine(minimiser, buffer_bytes(&minimiser->proven), &shown, error))
             return false;
-        minimiser->run_nanos = MIN(minimiser->run_nanos, clock_nanos() - started);
+        minimiser->run_nanos = MIN(minimiser->run_nanos, minimiser->last_nanos);
+        if (!shown)
+            minimiser->attempts = MAX_ATTEMPTS;
     }
     examiner_set_timeout(minimiser->examiner, timeout_ms(minimiser, LEAST_FRESH_TIMEOUT_MS));
-    return minimiser->binary.forks || bug_is_flaky(&minimiser->bug) ||
-           diagnosis_is_leak(minimiser->bug.kind) || start_filter(minimiser, error);
+    return true;
 }
 
 static void start_shrinking(Minimiser *minimiser) {
@@ -225,17 +241,17 @@ bool minimiser_step(Minimiser *minimiser, Error *error) {
     Bytes candidate;
     if (!shrink_next(minimiser->shrinker, &candidate))
         return conclude(minimiser, error);
-    uint64_t started = clock_nanos();
     bool shown;
     if (!judge(minimiser, candidate, &shown, error))
         return false;
     minimiser->runs++;
-    /* Time in which others had the processor would make the result depend on the load. */
-    uint64_t cost = clock_nanos() - started;
+    /* A run that took longer than the bug's own most likely had to wait for the processor. */
+    uint64_t cost = minimiser->last_nanos;
     if (shown)
         shrink_accept(minimiser->shrinker);
     else
-        shrink_refuse(minimiser->shrinker, MIN(cost, minimiser->run_nanos));
+        shrink_refuse(minimiser->shrinker,
+                      minimiser->timed_out ? cost : MIN(cost, minimiser->run_nanos));
     return true;
 }
 

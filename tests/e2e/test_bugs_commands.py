@@ -92,8 +92,8 @@ def test_tmin_keeps_what_it_has_when_it_is_stopped(run, bug, tmp_path):
 
 
 def test_tmin_does_not_take_a_slow_input_for_a_hang(run, compile_target, tmp_path):
-    # With a tenth of a second for each byte, 11 outlast the second that makes a hang.
-    (tmp_path / "big").write_bytes(b"z" * 11)
+    # With a tenth of a second for each byte, fewer than 10 end within the second that makes a hang.
+    (tmp_path / "big").write_bytes(b"z" * 40)
     run("tmin", "-t", 100, "big", "-o", "small", "--runs", 6, "--", compile_target(SOURCE))
     assert len((tmp_path / "small").read_bytes()) >= 9
 

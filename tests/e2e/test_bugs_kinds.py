@@ -99,7 +99,7 @@ def test_a_flaky_bug_is_marked_and_is_not_taken_for_gone(fuzz, compile_target, t
         return fuzz("--runs", 0, *arguments, env={"COUNT_FILE": str(tmp_path / "count")}, **more)
 
     (tmp_path / "count").touch()
-    campaign = run("--allow-write", "count", "--", compile_target(SOURCE, *HARNESS), seeds=[b".", b"flaky"])
+    campaign = run("--allow-write", "count", "--", compile_target(SOURCE, *HARNESS), seeds=[b".", b"flaky", b"flakier"])
     bug = facts(campaign)["fail_by_turns"]
     assert (campaign.code, bug["state"], bug["input_size"]) == (1, "flaky", 1)
     assert 0 < bug["reproduced"] < bug["tries"]
@@ -154,7 +154,7 @@ def test_a_slow_leak_is_blamed_on_no_input(fuzz, compile_target):
 
 
 def test_a_bug_that_is_hit_constantly_is_rationed(fuzz, compile_target):
-    # One mutant in nine would abort, and each abort costs the harness as much as 50 runs or more.
+    # One mutant in nine would abort.
     target = compile_target("tests/targets/frequent_bug.c", "-DBUG=abort()", *HARNESS)
     campaign = fuzz("--runs", 100000, "--", target, seeds=[b"abcdefghijklmnopqrstuvwxyz012345"])
     assert kinds(campaign) == {"parse": "abort"}
