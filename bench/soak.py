@@ -79,7 +79,8 @@ def _follow(fuzzer: "subprocess.Popen[bytes]", path: Path, seconds: int) -> Iter
         while fuzzer.poll() is None and time.monotonic() < end and _written(path) == written:
             time.sleep(0.02)
         status = json.loads(path.read_text()) if path.exists() else {}
-        if status.get("running") and fuzzer.poll() is None:
+        # At the very end, the targets' processes and their CPU time are gone.
+        if status.get("running") and status["seconds"] < seconds - 1:
             yield _sample(fuzzer.pid, Sample(status["seconds"], status["runs"],
                                              entries=status["corpus"]))
         with suppress(subprocess.TimeoutExpired):

@@ -1,6 +1,7 @@
 #include "cli/peers.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "cli/console.h"
 
 #include <unistd.h>
@@ -42,6 +43,10 @@ void peers_tend(Peers *peers) {
     uint64_t deadline = clock_nanos() + TEND_NANOS;
     for (size_t i = 0; i < peers->syncs.count; i++)
         afl_sync_tend(peers->syncs.items[i], deadline, &peers->notices);
+    /* The campaign's own files need not be read back. */
+    for (Saved entry; port_entry(peers->port, peers->entries_seen, &entry); peers->entries_seen++)
+        if (entry.origin != ORIGIN_RESUMED)
+            tray_skip(peers->corpus, hash_name(entry.input).text);
     tray_tend(peers->corpus, peers->port, deadline, &peers->notices);
     tell_notices(peers);
 }

@@ -1,5 +1,5 @@
-/* Connects a campaign to those that bring it inputs: its cluster, the folders of --sync, and whoever puts files
- * in its corpus. */
+/* Connects a campaign to those that bring it inputs: its cluster, the folders of --sync, and
+ * whoever puts files in its corpus. */
 #ifndef MIRAGE_CLI_PEERS_H
 #define MIRAGE_CLI_PEERS_H
 
@@ -12,6 +12,7 @@ typedef struct Peers {
     Port *port;
     Cluster *cluster; /* once it is joined */
     Tray *corpus;
+    size_t entries_seen;
     LIST(AflSync *) syncs;
     PathList notices; /* not yet told */
 } Peers;

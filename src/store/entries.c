@@ -112,8 +112,9 @@ bool store_save_entry(Store *store, Bytes input, Error *error) {
 
 bool store_flush(Store *store, Error *error) {
     PathList paths = {0};
-    bool ok = find_in(store, INCOMING_FOLDER, &paths, error) &&
-              (paths.count == 0 || admit(store, &paths, error));
+    char *folder = layout_path(store, INCOMING_FOLDER);
+    bool ok = file_list(folder, &paths, error) && (paths.count == 0 || admit(store, &paths, error));
+    free(folder);
     path_list_free(&paths);
     return ok;
 }

@@ -34,8 +34,8 @@ struct AflSync {
     size_t next_entry;
     bool failing;
 
-    Map instances; /* by the hash of the path */
-    LIST(Tray *) trays;
+    Map instances;      /* by the hash of the path */
+    LIST(Tray *) trays; /* the first is the own queue */
 };
 
 static bool is_same_file(const char *a, const char *b) {
@@ -119,6 +119,15 @@ static bool read_queue(AflSync *sync, Error *error) {
     return ok;
 }
 
+static void add_trays(AflSync *sync, const char *instance) {
+    static const char *const parts[] = {"queue", "crashes"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        char *folder = memory_format("%s/%s", instance, parts[i]);
+        LIST_ADD(&sync->trays, tray_new(folder, ID_PREFIX, ORIGIN_AFL));
+        free(folder);
+    }
+}
+
 static void release(AflSync *sync) {
     for (size_t i = 0; i < sync->trays.count; i++)
         tray_free(sync->trays.items[i]);
@@ -135,8 +144,12 @@ static void release(AflSync *sync) {
 AflSync *afl_sync_open(const char *folder, const Store *store, Port *port, Error *error) {
     AflSync *sync = memory_new(1, sizeof *sync);
     *sync = (AflSync){.store = store, .port = port, .folder = path_absolute(folder), .lock = -1};
-    if (file_make_folder(folder, error) && choose_instance(sync, error) && read_queue(sync, error))
+    if (file_make_folder(folder, error) && choose_instance(sync, error) &&
+        read_queue(sync, error)) {
+        /* The own queue is read too, since another campaign may have had its name before. */
+        add_trays(sync, sync->instance);
         return sync;
+    }
     release(sync);
     return NULL;
 }
@@ -151,6 +164,8 @@ static bool publish(AflSync *sync, Bytes input, Error *error) {
                                sync->next_id, hash.text);
     char *draft = memory_format("%s/.draft", sync->instance);
     bool ok = file_write(path, draft, input, FILE_CACHED, error);
+    if (ok)
+        tray_skip(sync->trays.items[0], path_name(path));
     sync->next_id += ok;
     free(draft);
     free(path);
@@ -172,21 +187,15 @@ static void publish_entries(AflSync *sync, uint64_t deadline, PathList *notices)
     }
 }
 
-/* The own queue is read too, since another campaign may have had its name before. */
 static void find_instances(AflSync *sync) {
-    static const char *const parts[] = {"queue", "crashes"};
     PathList paths = {0};
     file_list(sync->folder, &paths, &(Error){0});
     for (size_t i = 0; i < paths.count; i++) {
         const char *path = paths.items[i];
-        if (path_name(path)[0] == '.' || !file_is_folder(path) ||
-            (*map_at(&sync->instances, hash_bytes(text_bytes(path))))++)
-            continue;
-        for (size_t part = 0; part < COUNT_OF(parts); part++) {
-            char *folder = memory_format("%s/%s", path, parts[part]);
-            LIST_ADD(&sync->trays, tray_new(folder, ID_PREFIX, ORIGIN_AFL));
-            free(folder);
-        }
+        if (path_name(path)[0] != '.' && file_is_folder(path) &&
+            (*map_at(&sync->instances, hash_bytes(text_bytes(path))))++ == 0 &&
+            !is_same_file(path, sync->instance))
+            add_trays(sync, path);
     }
     path_list_free(&paths);
 }

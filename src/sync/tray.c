@@ -49,7 +49,7 @@ static bool is_new(const Tray *tray, const char *name) {
            !map_get(&tray->done, hash_bytes(text_bytes(name)));
 }
 
-static void mark_done(Tray *tray, const char *name) {
+void tray_skip(Tray *tray, const char *name) {
     *map_at(&tray->done, hash_bytes(text_bytes(name))) = 1;
 }
 
@@ -69,7 +69,7 @@ static void look(Tray *tray) {
 void tray_skip_present(Tray *tray) {
     look(tray);
     for (; tray->next < tray->waiting.count; tray->next++)
-        mark_done(tray, tray->waiting.items[tray->next]);
+        tray_skip(tray, tray->waiting.items[tray->next]);
 }
 
 /* A time in the future comes from another host's clock, and says nothing. */
@@ -94,7 +94,7 @@ static bool propose(Tray *tray, const char *path, Port *port, PathList *notices)
         LIST_ADD(notices, memory_format("%s is left out: it has over %zu bytes, the --max-len",
                                         path, port_max_input(port)));
     if (read && receipt != RECEIPT_FULL)
-        mark_done(tray, path_name(path));
+        tray_skip(tray, path_name(path));
     return receipt != RECEIPT_FULL;
 }
 

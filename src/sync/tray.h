@@ -11,8 +11,9 @@ typedef struct Tray Tray;
 Tray *tray_new(const char *folder, const char *prefix, Origin origin);
 void tray_free(Tray *tray);
 
-/* Passes over the files that are there now. */
+/* Passes over the files that are there now, or over one name. */
 void tray_skip_present(Tray *tray);
+void tray_skip(Tray *tray, const char *name);
 
 /* Works until about `deadline`, by `clock_nanos`, and looks at a large folder less often than at a
  * small one. Adds a message to `notices` for each file that is too large. */
