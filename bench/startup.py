@@ -54,5 +54,5 @@ def _resume(layout: Layout, campaign: Campaign, entries: Sequence[bytes]) -> lis
                        ok=campaigns.MIRAGE_FINISHED)
     user, system, kilobytes = map(float, report.read_text().splitlines()[-1].split())
     status = json.loads((campaign.out / "status.json").read_text())
-    return [f"{status['corpus']:,}", f"{sum(map(len, entries)) / 2**20:.1f}", f"{status['edges']:,}",
-            f"{user + system:.2f}", f"{kilobytes / 1024:.0f}"]
+    return [f"{status['corpus']:,}", f"{sum(map(len, entries)) / 2**20:.1f}",
+            f"{status['edges']:,}", f"{user + system:.2f}", f"{kilobytes / 1024:.0f}"]

@@ -1,4 +1,5 @@
 /* A harness for the reader of dictionaries. */
+#define _GNU_SOURCE 1
 #include "mutate/dictionary.h"
 
 #include <stdio.h>

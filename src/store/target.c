@@ -47,7 +47,9 @@ void target_free(Target *target) {
 
 /* A path or an argument need not be UTF-8, as JSON must. Such a one becomes an array of bytes. */
 static json_t *encode_word(const char *word) {
-    json_t *json = word ? json_string(word) : json_null();
+    if (!word)
+        return json_null();
+    json_t *json = json_string(word);
     if (json)
         return json;
     json = json_array();

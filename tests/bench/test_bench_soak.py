@@ -3,8 +3,8 @@ from bench.soak import MB, Sample
 
 
 def test_a_row_has_the_speed_of_its_own_time_and_its_peaks():
-    samples = [Sample(seconds=n, runs=100 * n * n, cpu_seconds=2 * n, descriptors=99 if n == 23 else 9,
-                      pss=n * MB) for n in range(1, 25)]
+    samples = [Sample(seconds=n, runs=100 * n * n, cpu_seconds=2 * n, pss=n * MB,
+                      descriptors=99 if n == 23 else 9) for n in range(1, 25)]
     rows = [[cell.strip() for cell in line.split("|")[1:-1]]
             for line in soak.render(samples).splitlines()[2:]]
     assert len(rows) == soak.ROWS

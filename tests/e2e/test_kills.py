@@ -65,7 +65,7 @@ def test_a_crash_that_was_being_confirmed_is_not_lost(fuzz, compile_target, kill
     assert not list(resumed.out.glob(".mirage/findings/*"))
 
 
-def test_an_entry_that_had_not_reached_the_disk_stays_out_of_the_corpus(fuzz, compile_target, killer):
+def test_an_entry_that_was_torn_stays_out_of_the_corpus(fuzz, compile_target, killer):
     killed = fuzz("--runs", 0, "--", compile_target(MAZE, *HARNESS), seeds=[b"AAAA", b"BBBB"],
                   env={"LD_PRELOAD": killer, "KILL_BEFORE": "/corpus/"})
     torn, *whole = killed.out.glob(".mirage/incoming/*")

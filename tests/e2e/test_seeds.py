@@ -27,7 +27,8 @@ def test_it_fuzzes_from_nothing(fuzz, maze, tmp_path, files):
 def test_seeds_that_all_crash_or_hang_are_bugs_and_it_fuzzes_on(fuzz, maze):
     campaign = fuzz("--timeout", 100, "--runs", 3000, "--", maze, seeds=[CRASHING, HANGING])
     assert campaign.code == 1 and len(campaign.corpus) > 10
-    assert [bug.name.rpartition("-")[0] for bug in campaign.bugs] == ["segmentation-fault", "timeout"]
+    kinds = [bug.name.rpartition("-")[0] for bug in campaign.bugs]
+    assert kinds == ["segmentation-fault", "timeout"]
 
 
 @pytest.mark.parametrize("flags", [HARNESS, ()], ids=["harness", "main"])
@@ -100,6 +101,7 @@ def test_a_dash_resumes_only_a_campaign(fuzz, maze, tmp_path):
 def test_a_program_without_instrumented_code_is_refused(fuzz, build_dir, tmp_path):
     source = Path(__file__).resolve().parents[2] / MAZE
     subprocess.run(["gcc", "-c", source, "-o", tmp_path / "plain.o"], check=True)
-    subprocess.run([build_dir / "bin/mirage-cc", "plain.o", "-o", "plain"], cwd=tmp_path, check=True)
+    subprocess.run([build_dir / "bin/mirage-cc", "plain.o", "-o", "plain"], cwd=tmp_path,
+                   check=True)
     campaign = fuzz("--runs", 1000, "--", "./plain")
     assert campaign.code == 2 and "./plain has no instrumented code" in campaign.output

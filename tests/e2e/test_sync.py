@@ -68,7 +68,8 @@ def test_afl_plot_draws_a_campaign(fuzz, maze, tmp_path):
     with (campaign.out / "plot_data").open("a") as plot:
         plot.write("7, 0, 0, cut sh")
     status = fuzz("--runs", 1000).status
-    header, *rows = (line.split(", ") for line in (campaign.out / "plot_data").read_text().splitlines())
+    lines = (campaign.out / "plot_data").read_text().splitlines()
+    header, *rows = (line.split(", ") for line in lines)
     assert {len(row) for row in rows} == {len(header)}
     last = dict(zip(header, rows[-1]))
     assert [int(last[key]) for key in ("total_execs", "edges_found", "corpus_count")] == [
@@ -79,7 +80,7 @@ def test_afl_plot_draws_a_campaign(fuzz, maze, tmp_path):
 
 
 @pytest.mark.parametrize("flags, name", [([], "default"), (["-M", "main"], "main")])
-def test_entries_pass_both_ways_with_a_running_afl_fuzz(start, afl_fuzz, maze, tmp_path, flags, name):
+def test_entries_pass_both_ways_with_afl_fuzz(start, afl_fuzz, maze, tmp_path, flags, name):
     (tmp_path / "seed").write_bytes(FIRST_SECRET)
     ours = start("-i", "seed", "--sync", "sync", "--", maze)
     theirs = afl_fuzz(*flags)

@@ -16,7 +16,7 @@ static const char *fatal_path;
 
 __attribute__((constructor)) static void arm(void) {
     const char *moment = getenv("KILL_AT");
-    calls_left = moment ? atol(moment) : 0;
+    calls_left = moment ? strtol(moment, NULL, 10) : 0;
     fatal_path = getenv("KILL_BEFORE");
     unsetenv("LD_PRELOAD");
 }
@@ -26,6 +26,7 @@ static void die_if(int due) {
         kill(getpid(), SIGKILL);
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved */
 ssize_t write(int descriptor, const void *data, size_t size) {
     int due = --calls_left == 0;
     ssize_t written = syscall(SYS_write, descriptor, data, due ? size / 2 : size);
@@ -48,3 +49,4 @@ int fsync(int descriptor) {
     die_if(--calls_left == 0);
     return (int)syscall(SYS_fsync, descriptor);
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
