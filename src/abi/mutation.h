@@ -59,7 +59,7 @@ typedef struct MirageTokens {
 typedef struct MirageMutationArea {
     uint32_t abilities; /* from the target, as it starts */
     uint32_t task;
-    uint32_t entry; /* the number of the first piece in the corpus */
+    uint32_t entry;  /* the number of the first piece in the corpus */
     uint32_t wanted; /* mutants, unless the mutator knows better */
     uint32_t capacity;
     uint32_t more;

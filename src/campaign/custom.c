@@ -129,8 +129,8 @@ static bool perform(Holder *holder, MirageTask task, Error *error) {
     holder->has_worked[task] |= finished || holder->area->made.count > made_before;
     if (!holder->failed || holder->has_worked[task] || ++holder->failures[task] < BORNE_FAILURES)
         return true;
-    return error_set(error, "%s keeps %s, and has not worked once",
-                     holder->name, describe_failure(run->status));
+    return error_set(error, "%s keeps %s, and has not worked once", holder->name,
+                     describe_failure(run->status));
 }
 
 static void free_copies(Copies *copies) {

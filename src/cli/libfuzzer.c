@@ -51,7 +51,8 @@ static _Noreturn void become_command(CommandSet bit, char *const *words) {
         command++;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    dup2(null, STDOUT_FILENO);
+    if (null >= 0)
+        dup2(null, STDOUT_FILENO);
     Arguments arguments = {0};
     Error error = {0};
     ExitStatus status = options_parse(bit, words, &arguments, &error)

@@ -154,8 +154,8 @@ int artifact_report(const Job *job, const Store *store, const Bug *bug, Error *e
         unit_convert(job, input);
         const char *kind = artifact_kind(bug);
         bool slow = strcmp(kind, "timeout") == 0 || strcmp(kind, "oom") == 0;
-        bool converted = !job->flags.only_ascii ||
-                         write_whole(path, buffer_bytes(input), FILE_CACHED, error);
+        bool converted =
+            !job->flags.only_ascii || write_whole(path, buffer_bytes(input), FILE_CACHED, error);
         status = slow || !converted ? 0 : replay(job, path);
         if (status == LIBFUZZER_EXIT_OUT_OF_MEMORY)
             kind = "oom";

@@ -17,7 +17,8 @@ typedef struct Ferry {
 
     const Job *job;
     char *folder;
-    Map contents, names; /* by hash: the inputs that both sides have, and the files that were read */
+    Map contents,
+        names; /* by hash: the inputs that both sides have, and the files that were read */
     size_t reloaded;
     struct timespec first_changed;
 } Ferry;

@@ -74,7 +74,8 @@ static long peak_mb(long process) {
     char *folder = memory_format("/proc/%ld/task", process);
     file_list(folder, &threads, &(Error){0});
     for (size_t i = 0; i < threads.count; i++) {
-        char *children = read_text(memory_format("%s/children", threads.items[i])), *rest = children;
+        char *children = read_text(memory_format("%s/children", threads.items[i])),
+             *rest = children;
         for (long child; (child = strtol(rest, &rest, 10)) > 0;) {
             long its = peak_mb(child);
             peak = MAX(peak, its);
@@ -99,7 +100,8 @@ static void say_event(Follower *follower, const char *event) {
         job_say("#%" PRIu64 "\t%-6s cov: %" PRIu64 " ft: %" PRIu64 " corp: %" PRIu64
                 "/%zub lim: %zu exec/s: %.0f rss: %ldMb\n",
                 status->runs, event, status->edges, status->edges, status->corpus,
-                follower->ferry.entry_bytes, follower->ferry.max_len, status->runs_per_second, follower->peak_mb);
+                follower->ferry.entry_bytes, follower->ferry.max_len, status->runs_per_second,
+                follower->peak_mb);
     follower->said = *status;
 }
 

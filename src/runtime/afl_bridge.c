@@ -68,7 +68,8 @@ static void read_marks(const char *program) {
         setenv(AFL_PERSISTENT_ENV, "1", true);
     if (memmem(content, size, AFL_DEFERRED_MARK, strlen(AFL_DEFERRED_MARK)))
         setenv(AFL_DEFERRED_ENV, "1", true);
-    mirage_link.lane->is_harness =                                    memmem(content, size, AFL_DRIVER_MARK, strlen(AFL_DRIVER_MARK)) != NULL;
+    mirage_link.lane->is_harness =
+        memmem(content, size, AFL_DRIVER_MARK, strlen(AFL_DRIVER_MARK)) != NULL;
     munmap(content, size);
     close(file);
 }
@@ -100,7 +101,7 @@ static void preload_stack_recorder(void) {
 static void open_link(void) {
     int copy = dup(MIRAGE_CHANNEL_FD);
     mirage_link_open();
-    if (!mirage_link.channel)
+    if (!mirage_link.channel || copy < 0)
         mirage_die("afl-bridge is for `mirage` to run");
     dup2(copy, MIRAGE_CHANNEL_FD);
     close(copy);

@@ -54,7 +54,8 @@ static _Noreturn void refuse(const char *path, const char *reason) {
     exit(1);
 }
 
-#define FIND(library, handle, name) (*(void **)&(library)->name = dlsym(handle, "afl_custom_" #name))
+#define FIND(library, handle, name)                                                                \
+    (*(void **)&(library)->name = dlsym(handle, "afl_custom_" #name))
 
 static void find_functions(Library *library, void *handle) {
     FIND(library, handle, init);
@@ -213,7 +214,8 @@ static void trim(MirageTask task) {
     /* A buffer of its own: the library may keep it while each step is post-processed. */
     int32_t step = 0;
     if (task == MIRAGE_TASK_TRIM)
-        trim_steps = trimming->init_trim(trimming->state, partner_work, take_piece(0, partner_work));
+        trim_steps =
+            trimming->init_trim(trimming->state, partner_work, take_piece(0, partner_work));
     else if (trim_steps > 0)
         step = trimming->post_trim(trimming->state, task == MIRAGE_TASK_TRIM_KEPT);
     if (step < 0 || step >= trim_steps)

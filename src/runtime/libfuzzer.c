@@ -41,6 +41,7 @@ static void warn_of(const char *word) {
 
 static void read_arguments(int argc, char **argv, bool warn) {
     flags = libfuzzer_defaults();
+    path_count = 0;
     paths = (char **)calloc((size_t)argc + 1, sizeof *paths);
     if (!paths)
         mirage_die("no memory for the arguments");

@@ -8,8 +8,8 @@
 #include "abi/mutation.h"
 #include "runtime/runtime.h"
 
-/* `tokens` serve until the next call. */
-void mirage_mutate_seed(uint64_t seed, const MirageTokens *tokens);
+/* The tokens serve until the next call. */
+void mirage_mutate_seed(uint64_t seed, const MirageTokens *given);
 
 /* Uniform below `limit`, which is not 0. */
 uint64_t mirage_mutate_random(uint64_t limit);

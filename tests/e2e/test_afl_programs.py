@@ -19,8 +19,8 @@ def afl_build(tmp_path_factory):
         key = compiler, flags, source, *env.items()
         if key not in built:
             built[key] = tmp_path_factory.mktemp("afl") / "program"
-            subprocess.run([compiler, "-O1", "-g", "-w", TARGETS / source, *flags, "-o", built[key]],
-                           env={**os.environ, "AFL_QUIET": "1", **env}, check=True)
+            command = [compiler, "-O1", "-g", "-w", TARGETS / source, *flags, "-o", built[key]]
+            subprocess.run(command, env={**os.environ, "AFL_QUIET": "1", **env}, check=True)
         return built[key]
 
     return build
@@ -65,12 +65,14 @@ def test_the_macros_choose_the_executor_and_keep_taint(fuzz, compile_target, tmp
 
 def test_by_itself_a_loop_makes_one_pass_over_standard_input(compile_target):
     program = compile_target(SOURCE, "-DINIT", "-DLOOP=100", "-DBUFFER")
-    assert [subprocess.run(program, input=text).returncode for text in (b"no", b"sesame")] == [0, -6]
+    assert subprocess.run(program, input=b"no").returncode == 0
+    assert subprocess.run(program, input=b"sesame").returncode == -6
 
 
 def test_the_macros_compile_as_strict_c_plus_plus(build_dir, tmp_path):
-    source = "namespace n { int f() { __AFL_INIT(); return __AFL_LOOP(9) && __AFL_FUZZ_TESTCASE_LEN " \
-        "== 2 && *__AFL_FUZZ_TESTCASE_BUF == 'h'; } }\nint main() { return n::f(); }"
+    source = "namespace n { int f() { __AFL_INIT(); return __AFL_LOOP(9) && " \
+        "__AFL_FUZZ_TESTCASE_LEN == 2 && *__AFL_FUZZ_TESTCASE_BUF == 'h'; } }\n" \
+        "int main() { return n::f(); }"
     subprocess.run([build_dir / "bin/mirage-c++", "-Wall", "-pedantic", "-Werror", "-xc++", "-",
                     "-o", tmp_path / "program"], input=source, text=True, check=True)
     assert subprocess.run(tmp_path / "program", input=b"hi").returncode == 1
@@ -86,11 +88,11 @@ def test_a_program_that_does_not_reach_its_macros_is_an_ordinary_one(fuzz, compi
     assert refused.code == 2 and "no help here" in refused.output
 
 
-PLAIN = ("-D__AFL_COMPILER", "-D__AFL_HAVE_MANUAL_CONTROL")
+CLASSIC = {"AFL_LLVM_INSTRUMENT": "CLASSIC"}
 BUILDS = {
-    "gcc": ("afl-gcc", PLAIN, {}, ["@@"]),
+    "gcc": ("afl-gcc", (), {}, ["@@"]),
     "fork": ("afl-clang-fast", (), {}, []),
-    "classic": ("afl-clang-fast", ("-DINIT", "-DSTDIO"), {"AFL_LLVM_INSTRUMENT": "CLASSIC"}, ["@@"]),
+    "classic": ("afl-clang-fast", ("-DINIT", "-DSTDIO"), CLASSIC, ["@@"]),
     "loop": ("afl-clang-fast", ("-DLOOP=100",), {}, []),
     "buffer": ("afl-clang-fast", ("-DINIT", "-DLOOP=100", "-DBUFFER"), {}, []),
 }
@@ -106,7 +108,7 @@ def test_a_binary_of_afl_is_fuzzed_and_its_crashes_are_bugs(fuzz, afl_build, mir
         subprocess.run([mirage, "repair", program, "-o", tmp_path / "repaired"], check=True,
                        capture_output=True)
         program = tmp_path / "repaired"
-    campaign = fuzz("--runs", 250, "--", program, *arguments, seeds=[*CRASHES, b"uu", b"uv", b"fin"])
+    campaign = fuzz("--runs", 250, "--", program, *arguments, seeds=[*CRASHES, b"uu", b"uv"])
     assert campaign.code == 1 and campaign.status["executor"] == "afl", campaign.output
     assert re.search("phantom, taint .* need a build with mirage-cc", campaign.output)
     assert {b"uu", b"uv"} <= campaign.corpus and campaign.status["stages"]["havoc"]["finds"]
@@ -117,8 +119,9 @@ def test_a_binary_of_afl_is_fuzzed_and_its_crashes_are_bugs(fuzz, afl_build, mir
 
 @pytest.mark.parametrize("flags", [(), ("-DINIT", "-DLOOP=100", "-DBUFFER")], ids=["fork", "loop"])
 def test_its_hangs_and_hoards_are_bugs(fuzz, afl_build, flags):
-    campaign = fuzz("--runs", 0, "--timeout", 500, "--memory", 64, "--",
-                    afl_build("afl-clang-fast", "-DGREEDY", *flags), seeds=[b"a", b"spin", b"hoard"])
+    program = afl_build("afl-clang-fast", "-DGREEDY", *flags)
+    campaign = fuzz("--runs", 0, "--timeout", 500, "--memory", 64, "--", program,
+                    seeds=[b"a", b"spin", b"hoard"])
     assert places(campaign) == [("out-of-memory", "hoard"), ("timeout", "spin")], campaign.output
 
 

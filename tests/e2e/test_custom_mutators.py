@@ -11,7 +11,7 @@ RUNS = 60000
 
 @pytest.fixture(scope="module")
 def sealed(compile_target):
-    return lambda *flags: compile_target("tests/targets/dropin/sealed.c", "-fsanitize=fuzzer", *flags)
+    return lambda *flags: compile_target(TARGETS / "sealed.c", "-fsanitize=fuzzer", *flags)
 
 
 @pytest.fixture
@@ -27,7 +27,8 @@ def library(tmp_path):
 
 def reproduces(target, campaign):
     assert len(campaign.bugs) == 1, campaign.output
-    return subprocess.run([target, campaign.bugs[0] / "input"], capture_output=True).returncode == 77
+    done = subprocess.run([target, campaign.bugs[0] / "input"], capture_output=True)
+    return done.returncode == 77
 
 
 def test_the_envelope_holds_without_a_mutator(fuzz, sealed):
@@ -40,6 +41,7 @@ def test_the_envelope_holds_without_a_mutator(fuzz, sealed):
     (["-DMUTATOR", "-fsanitize=address"], []),
     (["-DMUTATOR", "-fsanitize=memory"], []),
     (["-DMUTATOR", "-DWORD"], []),  # LLVMFuzzerMutate has the tokens that the target waits for
+    (["-DMUTATOR", "-DTABLE"], []),  # also those that are no constants
     (["-DCROSS_OVER"], [b"X"]),
 ])
 def test_a_harness_brings_its_own(fuzz, sealed, flags, seeds):

@@ -36,7 +36,7 @@ def ours(compile_target):
 
 @pytest.fixture
 def run(tmp_path):
-    """Runs a command in the test's folder. Temporary files go to its `tmp`, which must end empty."""
+    """Runs a command in the test's folder. It must leave no temporary file."""
     (tmp_path / "tmp").mkdir()
 
     def start(*command, **env):

@@ -13,7 +13,7 @@
 
 __attribute__((used)) static const char mark[] = "##SIG_AFL_PERSISTENT##";
 static const char dictionary[] = "\x03one\x0bopen sesame";
-uint8_t *__afl_area_ptr;
+uint8_t *__afl_area_ptr; /* NOLINT(bugprone-reserved-identifier): AFL++'s name */
 
 static void say(uint32_t word) {
     if (write(199, &word, 4) != 4)
@@ -28,7 +28,8 @@ static uint32_t hear(void) {
 }
 
 static uint32_t setting(const char *name, uint32_t usual) {
-    return getenv(name) ? (uint32_t)strtoul(getenv(name), NULL, 0) : usual;
+    const char *value = getenv(name);
+    return value ? (uint32_t)strtoul(value, NULL, 0) : usual;
 }
 
 static void shake_hands(void) {
@@ -52,11 +53,16 @@ __attribute__((noinline)) void parse(const uint8_t *data, size_t size) {
         abort();
 }
 
+static _Noreturn void persist(const uint32_t *input) {
+    for (;; raise(SIGSTOP))
+        parse((const uint8_t *)(input + 1), *input);
+}
+
 int main(void) {
     if (!getenv("__AFL_PERSISTENT") || setting("AFL_MAP_SIZE", 0) < MAP_SIZE)
         return 14;
-    __afl_area_ptr = shmat(atoi(getenv("__AFL_SHM_ID")), NULL, 0);
-    const uint32_t *input = shmat(atoi(getenv("__AFL_SHM_FUZZ_ID")), NULL, 0);
+    __afl_area_ptr = shmat((int)setting("__AFL_SHM_ID", -1), NULL, 0);
+    const uint32_t *input = shmat((int)setting("__AFL_SHM_FUZZ_ID", -1), NULL, 0);
     shake_hands();
     pid_t child = 0;
     for (int status = 0;; say((uint32_t)status)) {
@@ -65,10 +71,8 @@ int main(void) {
             kill(child, SIGCONT);
         else
             child = fork();
-        while (child == 0) {
-            parse((const uint8_t *)(input + 1), *input);
-            raise(SIGSTOP);
-        }
+        if (child == 0)
+            persist(input);
         say((uint32_t)child);
         waitpid(child, &status, WUNTRACED);
     }

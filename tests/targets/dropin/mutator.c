@@ -20,8 +20,10 @@ static void note(State *state, const char *call) {
 
 void *afl_custom_init(void *afl, unsigned seed) {
     State *state = calloc(1, sizeof *state);
-    state->seed = seed;
-    if (getenv("CALLS") && (state->log = fopen(getenv("CALLS"), "a")))
+    const char *log = getenv("CALLS");
+    state->seed = seed + *(unsigned *)afl;
+    state->log = log ? fopen(log, "a") : NULL;
+    if (state->log)
         setlinebuf(state->log);
     note(state, "init");
     return state;

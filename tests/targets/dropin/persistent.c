@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#if !defined(__AFL_COMPILER) || !defined(__AFL_HAVE_MANUAL_CONTROL)
+#if defined(INIT) && !(defined(__AFL_COMPILER) && defined(__AFL_HAVE_MANUAL_CONTROL))
 #error "the compiler does not announce AFL++'s macros"
 #endif
 
@@ -80,7 +80,8 @@ int main(int argc, char **argv) {
         return fputs("no help here\n", stderr), 4;
     if (argc > 2)
         return parse_stream(argv[2]), 0;
-    FILE *starts = getenv("STARTS") ? fopen(getenv("STARTS"), "a") : NULL;
+    const char *log = getenv("STARTS");
+    FILE *starts = log ? fopen(log, "a") : NULL;
     if (starts) {
         fputc('.', starts);
         fclose(starts);

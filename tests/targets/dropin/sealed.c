@@ -1,5 +1,6 @@
-/* A harness that crashes on a sealed body which starts with "XY", or with -DWORD is "open sesame".
- * -DMUTATOR and -DCROSS_OVER give it what can get there, and -DBROKEN a mutator that crashes. */
+/* A harness that crashes on a sealed body which starts with "XY", or is "open sesame" with -DWORD
+ * or -DTABLE. -DMUTATOR and -DCROSS_OVER give it what can get there, and -DBROKEN a mutator that
+ * crashes. */
 #include "seal.h"
 
 #include <stdlib.h>
@@ -14,6 +15,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 #ifdef WORD
     if (size >= 11 && memcmp(body, "open sesame", 11) == 0)
         abort();
+#elif defined(TABLE)
+    static const char *volatile words[] = {"close", "open sesame"};
+    body[size < MAX_BODY ? size : 0] = '\0';
+    for (size_t i = 0; i < 2; i++)
+        if (strcmp((const char *)body, words[i]) == 0 && i == 1)
+            abort();
 #else
     if (size >= 2 && body[0] == 'X') {
         progress++;

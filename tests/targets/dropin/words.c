@@ -25,6 +25,8 @@ static __attribute__((noinline)) void note(int kind) {
 
 static void log_input(const uint8_t *data, size_t size) {
     FILE *log = fopen(log_path, "a");
+    if (!log)
+        abort();
     for (size_t i = 0; i < size; i++)
         fprintf(log, "%02x", data[i]);
     fputc('\n', log);
