@@ -142,8 +142,10 @@ void ferry_close(Ferry *ferry) {
 static bool save_entry(Ferry *ferry, Buffer *input, Error *error) {
     const Job *job = ferry->job;
     ferry->entry_bytes += input->size;
-    if (map_get(&ferry->contents, hash_bytes(buffer_bytes(input))))
+    if (map_get(&ferry->contents, hash_bytes(buffer_bytes(input)))) {
+        ferry->seed_bytes += input->size;
         return true;
+    }
     unit_convert(job, input);
     if (!is_new(&ferry->contents, buffer_bytes(input)))
         return true;

@@ -13,6 +13,7 @@ typedef struct Ferry {
     Store *store;
     size_t seed_count, max_len;
     size_t entry_bytes; /* of the campaign's corpus */
+    size_t seed_bytes;  /* of the seeds among that */
     size_t added;       /* entries that it has found */
 
     const Job *job;

@@ -94,15 +94,29 @@ static void measure_memory(Follower *follower) {
     follower->peak_mb = MAX(follower->peak_mb, MAX(living, ended.ru_maxrss >> 10));
 }
 
-static void say_event(Follower *follower, const char *event) {
-    const Status *status = &follower->status;
+static void say_event(Follower *follower, const char *event, const Status *status, size_t bytes) {
     if (follower->job->flags.verbosity)
         job_say("#%" PRIu64 "\t%-6s cov: %" PRIu64 " ft: %" PRIu64 " corp: %" PRIu64
                 "/%zub lim: %zu exec/s: %.0f rss: %ldMb\n",
-                status->runs, event, status->edges, status->edges, status->corpus,
-                follower->ferry.entry_bytes, follower->ferry.max_len, status->runs_per_second,
-                follower->peak_mb);
+                status->runs, event, status->edges, status->edges, status->corpus, bytes,
+                follower->ferry.max_len, status->runs_per_second, follower->peak_mb);
     follower->said = *status;
+}
+
+/* The campaign has moved on by now, and scripts take this line for what the seeds alone cover.
+ * With several workers, that stage also counts what they pass to one another. */
+static void say_start(Follower *follower) {
+    Status start = follower->status;
+    const StageStatus *seeds = status_stage(&start, feature_name(STAGE_SEEDS));
+    bool exact = seeds && start.workers == 1;
+    if (exact) {
+        start.runs = seeds->runs;
+        start.edges = seeds->new_edges;
+        start.corpus = seeds->finds;
+    }
+    job_say("INFO: Seed: %" PRIu64 "\n", start.seed);
+    say_event(follower, "INITED", &start,
+              exact ? follower->ferry.seed_bytes : follower->ferry.entry_bytes);
 }
 
 static void say_progress(Follower *follower) {
@@ -110,14 +124,11 @@ static void say_progress(Follower *follower) {
     status_load(follower->ferry.store, &follower->status);
     if (!status->seeded)
         return;
-    if (!said->seeded) {
-        job_say("INFO: Seed: %" PRIu64 "\n", status->seed);
-        say_event(follower, "INITED");
-    } else if (status->corpus > said->corpus) {
-        say_event(follower, "NEW");
-    } else if (status->runs > 2 * said->runs) {
-        say_event(follower, "pulse");
-    }
+    if (!said->seeded)
+        say_start(follower);
+    if (status->corpus > said->corpus || status->runs > 2 * said->runs)
+        say_event(follower, status->corpus > said->corpus ? "NEW" : "pulse", status,
+                  follower->ferry.entry_bytes);
 }
 
 static bool is_passed_over(const LibFuzzerFlags *flags, const Bug *bug) {
@@ -157,7 +168,7 @@ static bool report_bugs(Follower *follower, Error *error) {
 }
 
 static void wait_a_while(Follower *follower, uint64_t nanos) {
-    struct timespec time = {(time_t)(nanos / NANOS_PER_SECOND), (long)(nanos % NANOS_PER_SECOND)};
+    struct timespec time = clock_timespec(nanos);
     int signal = sigtimedwait(&follower->signals, NULL, &time);
     const char *stop_file = follower->job->flags.stop_file;
     if (signal > 0 && signal != SIGCHLD)
@@ -172,10 +183,10 @@ static bool follow(Follower *follower, Error *error) {
     bool ok = true;
     for (uint64_t spent = 0; ok && follower->campaign;) {
         wait_a_while(follower, MIN(MAX(TICK_NANOS, spent * BUSY_ONE_IN), 20 * TICK_NANOS));
-        uint64_t start = clock_nanos();
+        clock_t start = clock();
         ok = ferry_save(&follower->ferry, error) && ferry_reload(&follower->ferry, error);
         measure_memory(follower);
-        spent = clock_nanos() - start;
+        spent = (uint64_t)(clock() - start) * (NANOS_PER_SECOND / CLOCKS_PER_SEC);
         say_progress(follower);
         ok = ok && report_bugs(follower, error);
     }
@@ -206,7 +217,7 @@ static int conclude(Follower *follower, bool ok, Error *error) {
     } else if (!ok || (WIFEXITED(ending) && WEXITSTATUS(ending) == EXIT_TROUBLE)) {
         return LIBFUZZER_EXIT_USAGE;
     } else {
-        say_event(follower, "DONE");
+        say_event(follower, "DONE", &follower->status, follower->ferry.entry_bytes);
         if (follower->job->flags.verbosity)
             job_say("Done %" PRIu64 " runs in %" PRIu64 " second(s)\n", follower->status.runs,
                     (uint64_t)follower->status.seconds);

@@ -1,7 +1,7 @@
 /* -merge=1: adds to the first folder the smallest inputs of the others that have new features. */
 #include "cli/libfuzzer_job.h"
 
-#include "abi/bucket.h"
+#include "coverage/coverage.h"
 
 #include <sys/stat.h>
 
@@ -13,7 +13,9 @@ typedef struct Candidate {
 typedef struct Merge {
     const Job *job;
     Executor *executor;
-    size_t max_len;
+    Program program;
+    Coverage *coverage;
+    size_t module_count, max_len;
     bool keeping; /* false for the inputs of the first folder */
     size_t files, features, edges;
 } Merge;
@@ -34,26 +36,31 @@ static bool judge(Merge *merge, const Run *run, Error *error) {
                 run->input.size);
         return artifact_save(merge->job, kind, run->input, error);
     }
-    uint8_t *known = executor_known(merge->executor);
-    size_t features = 0;
-    for (size_t i = 0; i < run->trace_size; i++) {
-        uint8_t *buckets = &known[hit_counter(run->trace[i])];
-        uint8_t bucket = mirage_bucket(hit_count(run->trace[i]));
-        merge->edges += merge->keeping && !*buckets;
-        features += !(*buckets & bucket);
-        *buckets |= bucket;
-    }
-    if (!features || !merge->keeping)
+    Novelty novelty = coverage_merge(merge->coverage, (Trace){run->trace, run->trace_size});
+    if (!novelty.features || !merge->keeping)
         return true;
     merge->files++;
-    merge->features += features;
+    merge->features += novelty.features;
+    merge->edges += novelty.edges;
     return unit_save(merge->job->paths.items[0], run->input, error);
+}
+
+/* A run may have loaded more. */
+static bool add_modules(Merge *merge, Error *error) {
+    while (merge->module_count < executor_module_count(merge->executor)) {
+        const TargetModule *module = executor_module(merge->executor, merge->module_count++);
+        if (!program_add(&merge->program, module->table, &module->placement, error))
+            return error_set(error, "%s: %s", module->path, error->message);
+    }
+    coverage_grow(merge->coverage);
+    return true;
 }
 
 static bool run_batch(Merge *merge, Error *error) {
     const Run *runs;
     size_t count;
-    bool ok = executor_run(merge->executor, MIRAGE_SOURCE, 0, &runs, &count, error);
+    bool ok = executor_run(merge->executor, MIRAGE_SOURCE, 0, &runs, &count, error) &&
+              add_modules(merge, error);
     for (size_t i = 0; ok && i < count; i++)
         ok = judge(merge, &runs[i], error);
     return ok;
@@ -93,9 +100,14 @@ static bool merge_files(const Job *job, const PathList *old, const PathList *oth
             old->count + others->count, old->count);
     ExecutorOptions options = job_executor(job);
     Merge merge = {job, executor_start(&options, error), .max_len = options.max_input};
-    bool ok = merge.executor && run_files(&merge, old, error);
+    if (!merge.executor)
+        return false;
+    merge.coverage = coverage_new(&merge.program, executor_known(merge.executor), true);
+    bool ok = run_files(&merge, old, error);
     merge.keeping = true;
     ok = ok && run_files(&merge, others, error);
+    coverage_free(merge.coverage);
+    program_free(&merge.program);
     executor_stop(merge.executor);
     if (ok)
         job_say("MERGE-OUTER: successful in 1 attempt(s)\n"
