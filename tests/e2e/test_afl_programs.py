@@ -52,7 +52,7 @@ def test_the_macros_choose_the_executor_and_keep_taint(fuzz, compile_target, tmp
                                                        arguments, executor):
     starts = tmp_path / "starts"
     starts.touch()
-    campaign = fuzz("--runs", 4000, "--without", "tokens,phantom", "--allow-write", starts, "--",
+    campaign = fuzz("--runs", 30000, "--without", "tokens,phantom", "--allow-write", starts, "--",
                     compile_target(SOURCE, *flags.split()), *arguments,
                     seeds=[b"x" * 5000, b"abcdefgh"], env={"STARTS": str(starts)})
     assert campaign.status["executor"] == executor, campaign.output

@@ -126,7 +126,7 @@ def test_new_entries_go_to_the_first_folder(run, ours, tmp_path, flags):
     assert b"c" in {content[:1] for content in new.values()}
     assert not {content[:1] for content in new.values()} & {b"r"}
     assert not {b"a", b"b", b"x"} & set(new.values()) and len(list(second.iterdir())) == 2
-    for line in (r"INFO: Seed: 1", r"#\d\tINITED cov: \d+ ft: \d+ corp: 3/3b .*Mb",
+    for line in (r"INFO: Seed: 1", r"#\d\d?\tINITED cov: \d+ ft: \d+ corp: 3/3b .*Mb",
                  r"#3000\tDONE +cov: .*", r"Done 3000 runs in \d+ second\(s\)",
                  r"stat::number_of_executed_units: 3000", rf"stat::new_units_added: +{len(new)}"):
         assert re.search(f"^{line}$", done.stderr, re.M), done.stderr
