@@ -11,7 +11,7 @@ from statistics import median
 from bench import build, markdown, selection
 from bench.files import scratch_folder
 from bench.layout import Layout
-from bench.process import Shell, fresh_log
+from bench.process import Argv, Shell, fresh_log
 from bench.programs import Program
 from bench.toolchains import TOOLCHAINS, Toolchain, mirage_command
 
@@ -20,7 +20,8 @@ NO_LEAKS = {"ASAN_OPTIONS": "detect_leaks=0"}
 
 
 def sanitized(toolchain: Toolchain) -> Toolchain:
-    return replace(toolchain, name=f"{toolchain.name}-asan", flags=f"{toolchain.flags} -fsanitize=address",
+    return replace(toolchain, name=f"{toolchain.name}-asan",
+                   flags=f"{toolchain.flags} -fsanitize=address",
                    env={**toolchain.env, "LDFLAGS": "-fsanitize=address", **NO_LEAKS})
 
 
@@ -42,7 +43,8 @@ def _target(layout: Layout, program: Program, mode: str) -> list[str]:
     slow = program.argv(layout, SANITIZED.name)
     if mode == "direct":
         return ["--", *slow]
-    return [*(["--check", slow[0]] if mode == "--check" else []), "--", *program.argv(layout, FAST.name)]
+    return [*(["--check", slow[0]] if mode == "--check" else []), "--",
+            *program.argv(layout, FAST.name)]
 
 
 def _replay(layout: Layout, shell: Shell, inputs: list[Path], target: list[str], out: Path) -> Path:
@@ -51,12 +53,15 @@ def _replay(layout: Layout, shell: Shell, inputs: list[Path], target: list[str],
     return out
 
 
-def _judge(layout: Layout, shell: Shell, program: Program, out: Path, cpu_seconds: float) -> Outcome:
+def _judge(layout: Layout, shell: Shell, program: Program, out: Path,
+           cpu_seconds: float) -> Outcome:
     """Edges are counted by the fast build and bugs by the sanitized one, whichever found them."""
-    fast = _replay(layout, shell, [out / "corpus"], _target(layout, program, "no sanitizer"), out.with_suffix(".edges"))
+    fast = _replay(layout, shell, [out / "corpus"], _target(layout, program, "no sanitizer"),
+                   out.with_suffix(".edges"))
     bugs = set()
     for folder in out.glob("bugs/*"):
-        argv = [mirage_command(layout, "mirage"), "repro", "--json", folder / "input", *_target(layout, program, "direct")]
+        argv: Argv = [mirage_command(layout, "mirage"), "repro", "--json", folder / "input",
+                      *_target(layout, program, "direct")]
         with shell.start(argv, capture=True) as child:
             bug = json.loads(child.communicate()[0])["bug"]
         if bug and bug["kind"] not in ("timeout", "out-of-memory"):
@@ -66,17 +71,19 @@ def _judge(layout: Layout, shell: Shell, program: Program, out: Path, cpu_second
 
 
 def _trial(layout: Layout, program: Program, seconds: int, seed: int, core: int) -> list[Outcome]:
-    """The modes run at once on one core, so that other load takes the same from each."""
+    """The modes run at once on one core. Their shares of it may differ, and are reported."""
     with scratch_folder(layout.scratch) as folder, ExitStack() as stack:
         shell = Shell(folder, fresh_log(layout.log(f"check-{program.name}")), NO_LEAKS, core)
         outs = [folder / str(index) for index in range(len(MODES))]
         children = [stack.enter_context(shell.start([
-            mirage_command(layout, "mirage"), "fuzz", "-j", "1", "--time", str(seconds), "--seed", str(seed),
+            mirage_command(layout, "mirage"), "fuzz", "-j", "1", "--time", str(seconds), "--seed",
+            str(seed),
             "-i", program.seed_folder(layout), "-o", out, *_target(layout, program, mode)]))
             for mode, out in zip(MODES, outs, strict=True)]
         usages = [os.wait4(child.pid, 0)[2] for child in children]
-        return [_judge(layout, shell, program, out, usage.ru_utime + usage.ru_stime)
-                for out, usage in zip(outs, usages, strict=True)]
+        outcomes = [_judge(layout, shell, program, out, usage.ru_utime + usage.ru_stime)
+                    for out, usage in zip(outs, usages, strict=True)]
+    return outcomes
 
 
 def measure(layout: Layout, options: Namespace) -> int:
@@ -85,7 +92,8 @@ def measure(layout: Layout, options: Namespace) -> int:
     for program in selection.chosen_programs(options.programs):
         for toolchain in (FAST, SANITIZED):
             build.ensure(layout, toolchain, program.recipe, options.jobs)
-        trials = [_trial(layout, program, options.seconds, seed + 1, core) for seed in range(options.trials)]
+        trials = [_trial(layout, program, options.seconds, seed + 1, core)
+                  for seed in range(options.trials)]
         for index, mode in enumerate(MODES):
             outcomes = [trial[index] for trial in trials]
             rows.append([program.name, mode, f"{median(each.cpu_seconds for each in outcomes):.1f}",

@@ -58,7 +58,8 @@ def _subject(layout: Layout, program: Program, jobs: int, sanitize: bool = False
         if program.builds_with(toolchain):
             build.ensure(layout, toolchain, program.recipe, jobs)
             commands[tool] = program.argv(layout, toolchain.name)
-    return Subject(program.name + ("-asan" if sanitize else ""), program.seed_folder(layout), commands)
+    return Subject(program.name + ("-asan" if sanitize else ""), program.seed_folder(layout),
+                   commands)
 
 
 def _puzzle(layout: Layout, shell: Shell, name: str) -> Subject:
@@ -91,7 +92,8 @@ def _crashes(out: Path) -> Iterator[Path]:
             yield original if original.exists() else folder / "input"
 
 
-def _tmin_command(layout: Layout, tool: str, target: Sequence[str], crash: Path, result: Path) -> Argv:
+def _tmin_command(layout: Layout, tool: str, target: Sequence[str], crash: Path,
+                  result: Path) -> Argv:
     if tool == "libfuzzer":
         return [*target, "-minimize_crash=1", "-seed=1", f"-runs={LIBFUZZER_RUNS}",
                 f"-exact_artifact_path={result}", crash]
@@ -100,7 +102,8 @@ def _tmin_command(layout: Layout, tool: str, target: Sequence[str], crash: Path,
 
 
 def _bug_of(layout: Layout, shell: Shell, subject: Subject, path: Path) -> str | None:
-    argv = [mirage_command(layout, "mirage"), "repro", "--json", path, "--", *subject.commands["mirage"]]
+    argv: Argv = [mirage_command(layout, "mirage"), "repro", "--json", path, "--",
+                  *subject.commands["mirage"]]
     with shell.start(argv, capture=True) as child:
         bug = json.loads(child.communicate()[0])["bug"]
     return str(bug["id"]) if bug else None
@@ -124,7 +127,8 @@ def _tmin_row(layout: Layout, shell: Shell, subject: Subject, bug: str, crash: P
     return [subject.name, f"{crash.stat().st_size:,}", *sizes, *times]
 
 
-def _real_rows(layout: Layout, shell: Shell, program: Program, options: Namespace) -> Iterator[list[str]]:
+def _real_rows(layout: Layout, shell: Shell, program: Program,
+               options: Namespace) -> Iterator[list[str]]:
     subjects = [_subject(layout, program, options.jobs)]
     flags = ["--runs", str(options.runs)]
     if program.name in SANITIZED_PROGRAMS:
@@ -138,7 +142,8 @@ def _real_rows(layout: Layout, shell: Shell, program: Program, options: Namespac
 
 def _puzzle_rows(layout: Layout, shell: Shell, name: str) -> Iterator[list[str]]:
     subject = _puzzle(layout, shell, name)
-    for crash in _crashes(_campaign(layout, shell, f"tmin-{name}", subject, "--runs", str(PUZZLE_RUNS), "--stop-on-bug")):
+    for crash in _crashes(_campaign(layout, shell, f"tmin-{name}", subject, "--runs",
+                                    str(PUZZLE_RUNS), "--stop-on-bug")):
         if bug := _bug_of(layout, shell, subject, crash):
             yield _tmin_row(layout, shell, subject, bug, crash)
 
@@ -161,17 +166,24 @@ def measure_tmin(layout: Layout, options: Namespace) -> int:
 def _cmin_row(layout: Layout, shell: Shell, program: Program, options: Namespace) -> list[str]:
     subject = _subject(layout, program, options.jobs)
     build.ensure(layout, TOOLCHAINS["cov"], program.recipe, options.jobs)
-    corpus = _campaign(layout, shell, f"cmin-{program.name}", subject, "--runs", str(options.runs)) / "corpus"
-    starts: dict[str, Argv] = {"mirage": [mirage_command(layout, "mirage"), "cmin"], "afl": ["afl-cmin"]}
+    out = _campaign(layout, shell, f"cmin-{program.name}", subject, "--runs", str(options.runs))
+    # afl-cmin links files if it can, and takes any path that starts with /dev/ for a device.
+    corpus = shutil.copytree(out / "corpus", shell.cwd / program.name)
+    starts: dict[str, Argv] = {"mirage": [mirage_command(layout, "mirage"), "cmin"],
+                               "afl": ["afl-cmin"]}
     folders, times = [corpus], []
     for tool, start in starts.items():
         kept = shell.cwd / tool
         shutil.rmtree(kept, ignore_errors=True)
-        times.append(timed(shell, [*start, "-t", "1000", "-i", corpus, "-o", kept, "--", *subject.commands[tool]]))
+        times.append(timed(shell, [*start, "-t", "1000", "-i", corpus, "-o", tool, "--",
+                                   *subject.commands[tool]]))
+        if not inputs_in(kept):
+            raise shell.failure(start, "kept nothing")
         folders.append(kept)
     branches = [coverage.measure(layout, program, inputs_in(folder), shell.log, shell.core).branches
                 for folder in folders]
-    return [program.name, *(f"{len(inputs_in(folder)):,}" for folder in folders), f"{len(branches[0]):,}",
+    return [program.name, *(f"{len(inputs_in(folder)):,}" for folder in folders),
+            f"{len(branches[0]):,}",
             *(f"{len(branches[0] - kept):,}" for kept in branches[1:]),
             *(f"{seconds:.2f}" for seconds in times)]
 
@@ -183,5 +195,6 @@ def measure_cmin(layout: Layout, options: Namespace) -> int:
         rows = [_cmin_row(layout, shell, program, options)
                 for program in selection.chosen_programs(options.programs)]
     print(markdown.table(["program", "files", "Mirage keeps", "afl-cmin keeps", "branch outcomes",
-                          "Mirage loses", "afl-cmin loses", "Mirage, CPU s", "afl-cmin, CPU s"], rows))
+                          "Mirage loses", "afl-cmin loses", "Mirage, CPU s", "afl-cmin, CPU s"],
+                         rows))
     return 0

@@ -18,7 +18,8 @@ static void add_facts(Buffer *text, const Bug *bug, const void *mirror) {
     text_add(text, "      %s%s", figure_of(bug->input_size, "byte", "bytes").text,
              bug->minimised ? ", minimised" : "");
     if (bug->tries && !bug->gone)
-        text_add(text, "; reproduces in %u of %s", bug->reproduced, figure_of(bug->tries, "run", "runs").text);
+        text_add(text, "; reproduces in %u of %s", bug->reproduced,
+                 figure_of(bug->tries, "run", "runs").text);
     if (mirror) {
         text_add(text, "; hosts: ");
         hosts_add_bug_finders(text, mirror, bug->id);
@@ -52,7 +53,8 @@ static json_t *to_json(const BugList *bugs, const Store *store, const Mirror *mi
 ExitStatus command_bugs(Arguments *arguments, Error *error) {
     OpenFolder folder = {0};
     BugList bugs = {0};
-    bool ok = folder_open(&folder, arguments, MIRROR_BUGS, error) && bug_load_all(folder.store, &bugs, error);
+    bool ok = folder_open(&folder, arguments, MIRROR_BUGS, error) &&
+              bug_load_all(folder.store, &bugs, error);
     const Mirror *mirror = folder.mirror;
     for (size_t i = 0; i < bugs.count; i++)
         bugs.items[i].ignored |= bug_is_listed(&bugs.items[i], &arguments->ignored_bugs);

@@ -18,7 +18,7 @@
 
 const char cmin_details[] =
     "Copies to a new or empty folder few of the inputs in each DIR that together have all\n"
-    "their coverage, hit counts included. Inputs that fail are named and left out. If the\n"
+    "their coverage, and its rough hit counts. Inputs that fail are named and left out. If the\n"
     "first DIR is an output folder, its target is the default.\n"
     "Exit status: 0, or 2 for wrong usage or set-up.\n";
 
@@ -34,7 +34,8 @@ static bool check_output(const char *folder, Error *error) {
     PathList paths = {0};
     bool ok = !file_exists(folder) ||
               (file_list(folder, &paths, error) &&
-               (!paths.count || error_set(error, "%s is not empty: give -o a new or empty folder", folder)));
+               (!paths.count ||
+                error_set(error, "%s is not empty: give -o a new or empty folder", folder)));
     path_list_free(&paths);
     return ok;
 }
@@ -45,7 +46,8 @@ static bool settle(Subject *subject, Arguments *arguments, Error *error) {
                                 "'mirage cmin corpus -o small -- ./program @@'");
     const char *first = arguments->operands.items[0];
     char *output = bug_find_output(first, NULL);
-    bool ok = check_output(arguments->output, error) && subject_settle(subject, arguments, output, error);
+    bool ok =
+        check_output(arguments->output, error) && subject_settle(subject, arguments, output, error);
     subject->executor.max_input = MIRAGE_MAX_INPUT;
     free(output);
     return ok;
@@ -75,9 +77,11 @@ static bool copy_file(const char *path, const char *folder, Error *error) {
     return ok;
 }
 
-static bool copy_kept(const PathList *files, const Distillate *result, const char *folder, Error *error) {
+static bool copy_kept(const PathList *files, const Distillate *result, const char *folder,
+                      Error *error) {
     if (!result->kept)
-        return error_set(error, "no input ran to its end with any coverage: try one with 'mirage repro'");
+        return error_set(error,
+                         "no input ran to its end with any coverage: try one with 'mirage repro'");
     bool ok = file_make_folder(folder, error);
     for (size_t i = 0; ok && i < files->count; i++)
         ok = result->fates[i] != FATE_KEPT || copy_file(files->items[i], folder, error);
@@ -88,14 +92,18 @@ static json_t *to_json(const PathList *files, const Distillate *result, const ch
     json_t *left_out = json_array();
     for (size_t i = 0; i < files->count; i++)
         if (reasons[result->fates[i]])
-            json_array_append_new(left_out, json_pack("{soss}", "path", name_to_json(files->items[i]), "reason", reasons[result->fates[i]]));
-    return json_pack("{sosIsIsIsIsIsIso}", "output", name_to_json(folder), "files", (json_int_t)files->count,
-                     "bytes", (json_int_t)result->bytes, "files_kept", (json_int_t)result->kept,
-                     "bytes_kept", (json_int_t)result->bytes_kept, "counters", (json_int_t)result->counters,
-                     "features", (json_int_t)result->features, "left_out", left_out);
+            json_array_append_new(left_out,
+                                  json_pack("{soss}", "path", name_to_json(files->items[i]),
+                                            "reason", reasons[result->fates[i]]));
+    return json_pack("{sosIsIsIsIsIsIso}", "output", name_to_json(folder), "files",
+                     (json_int_t)files->count, "bytes", (json_int_t)result->bytes, "files_kept",
+                     (json_int_t)result->kept, "bytes_kept", (json_int_t)result->bytes_kept,
+                     "counters", (json_int_t)result->counters, "features",
+                     (json_int_t)result->features, "left_out", left_out);
 }
 
-static void add_summary(Buffer *text, const PathList *files, const Distillate *result, const char *folder) {
+static void add_summary(Buffer *text, const PathList *files, const Distillate *result,
+                        const char *folder) {
     size_t left_out = 0;
     for (size_t i = 0; i < files->count; i++) {
         if (!reasons[result->fates[i]] || left_out++ >= MOST_NAMED)
@@ -105,12 +113,14 @@ static void add_summary(Buffer *text, const PathList *files, const Distillate *r
         text_add(text, "\n");
     }
     if (left_out > MOST_NAMED)
-        text_add(text, "Left out: %s more, which --json lists\n", figure_count(left_out - MOST_NAMED).text);
+        text_add(text, "Left out: %s more, which --json lists\n",
+                 figure_count(left_out - MOST_NAMED).text);
     text_add(text, "Kept %s of %s (%s of %s) in ", figure_count(result->kept).text,
              figure_of(files->count, "file", "files").text, figure_count(result->bytes_kept).text,
              figure_of(result->bytes, "byte", "bytes").text);
     text_add_shell_word(text, folder);
-    text_add(text, ", with all %s of %s.\n", figure_of(result->features, "hit count", "hit counts").text,
+    text_add(text, ", with all %s of %s.\n",
+             figure_of(result->features, "hit count", "hit counts").text,
              figure_of(result->counters, "counter", "counters").text);
 }
 
@@ -123,7 +133,8 @@ ExitStatus command_cmin(Arguments *arguments, Error *error) {
     PathList files = {0};
     Distillate result = {0};
     Meter meter = meter_start();
-    bool ok = settle(&subject, arguments, error) && find_files(&arguments->operands, &files, error) &&
+    bool ok = settle(&subject, arguments, error) &&
+              find_files(&arguments->operands, &files, error) &&
               distil(&subject.executor, &files, show, &meter, &result, error) &&
               copy_kept(&files, &result, arguments->output, error);
     Buffer text = {0};

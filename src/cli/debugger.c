@@ -19,7 +19,8 @@ static void add(PathList *words, const char *word) {
     LIST_ADD(words, memory_format("%s", word));
 }
 
-static void make_command(PathList *words, const Invocation *invocation, bool harness, const char *input) {
+static void make_command(PathList *words, const Invocation *invocation, bool harness,
+                         const char *input) {
     static const char *const start[] = {"gdb", "-quiet", "-ex", "run", "--args"};
     for (size_t i = 0; i < COUNT_OF(start); i++) {
         add(words, start[i]);
@@ -36,23 +37,28 @@ static void make_command(PathList *words, const Invocation *invocation, bool har
 }
 
 static bool defines(const char *definition, const char *variable) {
-    return strncmp(definition, variable, strlen(variable)) == 0 && definition[strlen(variable)] == '=';
+    return strncmp(definition, variable, strlen(variable)) == 0 &&
+           definition[strlen(variable)] == '=';
 }
 
 /* LeakSanitizer cannot work under a debugger. */
-static void make_environment(PathList *environment, const Invocation *invocation, const char *input) {
+static void make_environment(PathList *environment, const Invocation *invocation,
+                             const char *input) {
     LIST_ADD(environment, memory_format(INPUT_VARIABLE "=%s", input));
     for (char *const *definition = invocation->environment.items; *definition; definition++) {
         bool sanitizer = false;
         for (size_t i = 0; i < SANITIZER_COUNT; i++)
             sanitizer |= defines(*definition, sanitizer_variable(i));
         if (!defines(*definition, MIRAGE_LANE_ENV) && !defines(*definition, INPUT_VARIABLE))
-            LIST_ADD(environment, memory_format("%s%s", *definition, sanitizer ? ":detect_leaks=0:stack_trace_format=DEFAULT" : ""));
+            LIST_ADD(environment,
+                     memory_format("%s%s", *definition,
+                                   sanitizer ? ":detect_leaks=0:stack_trace_format=DEFAULT" : ""));
     }
     LIST_ADD(environment, NULL);
 }
 
-static bool run_gdb(const PathList *words, const PathList *environment, const char *folder, Error *error) {
+static bool run_gdb(const PathList *words, const PathList *environment, const char *folder,
+                    Error *error) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addchdir_np(&actions, folder);
@@ -80,12 +86,14 @@ bool debugger_run(const Binary *binary, Bytes input, Error *error) {
     const ExecutorOptions *options = &binary->executor;
     Workspace workspace;
     char *program = NULL;
-    if (workspace_open(&workspace, &options->surroundings, error) && place_input(workspace.input, input, error))
+    if (workspace_open(&workspace, &options->surroundings, error) &&
+        place_input(workspace.input, input, error))
         program = program_find(options->argv[0], error);
     Invocation invocation = {0};
     PathList words = {0}, environment = {0};
     if (program) {
-        Places places = {workspace.input, options->surroundings.input_file, workspace.folder, workspace.scratch.path};
+        Places places = {workspace.input, options->surroundings.input_file, workspace.folder,
+                         workspace.scratch.path};
         invocation_build(&invocation, program, options->argv, &places, SANITIZE_FOR_PEOPLE);
         make_command(&words, &invocation, binary->harness, workspace.input);
         make_environment(&environment, &invocation, workspace.input);

@@ -26,7 +26,8 @@ struct Cover {
 };
 
 static size_t feature_of(Hit hit) {
-    return (size_t)hit_counter(hit) * BUCKETS + (unsigned)__builtin_ctz(mirage_bucket(hit_count(hit)));
+    return (size_t)hit_counter(hit) * BUCKETS +
+           (unsigned)__builtin_ctz(mirage_bucket(hit_count(hit)));
 }
 
 Cover *cover_new(void) {

@@ -1,6 +1,7 @@
 #include "corpus/distil.h"
 
 #include "corpus/cover.h"
+#include "corpus/packing.h"
 
 #include <string.h>
 
@@ -9,11 +10,24 @@
 
 typedef struct Still {
     Executor *executor;
+    HitList hits;
     Cover *cover;
     Fate *fates;
     size_t batch[BATCH_FILES], batch_count; /* the files that wait to be run */
     LIST(size_t) files, sizes;              /* of the cover's traces */
 } Still;
+
+/* Hit counts in four classes: 1, 2-3, 4-15 and more. A campaign's eight would keep far more files.
+ */
+static Trace coarsen(Still *still, const Run *run) {
+    LIST_RESERVE(&still->hits, run->trace_size);
+    for (size_t i = 0; i < run->trace_size; i++) {
+        uint32_t count = hit_count(run->trace[i]);
+        uint32_t class = count < 4 ? MIN(count, 2) : count < 16 ? 4 : 16;
+        still->hits.items[i] = hit_counter(run->trace[i]) << 8 | class;
+    }
+    return (Trace){still->hits.items, run->trace_size};
+}
 
 static bool run_batch(Still *still, Error *error) {
     static const Fate fates[] = {[RUN_OK] = FATE_SPARE,
@@ -29,7 +43,7 @@ static bool run_batch(Still *still, Error *error) {
         still->fates[still->batch[i]] = fates[runs[i].status];
         if (runs[i].status != RUN_OK)
             continue;
-        cover_add(still->cover, (Trace){runs[i].trace, runs[i].trace_size}, runs[i].input.size);
+        cover_add(still->cover, coarsen(still, &runs[i]), runs[i].input.size);
         LIST_ADD(&still->files, still->batch[i]);
         LIST_ADD(&still->sizes, runs[i].input.size);
     }
@@ -66,7 +80,8 @@ static void choose(const Still *still, Distillate *result) {
 bool distil(const ExecutorOptions *options, const PathList *files, DistilProgress *progress,
             void *context, Distillate *result, Error *error) {
     result->fates = memory_new(files->count, sizeof(Fate));
-    Still still = {.executor = executor_start(options, error), .cover = cover_new(), .fates = result->fates};
+    Still still = {
+        .executor = executor_start(options, error), .cover = cover_new(), .fates = result->fates};
     Buffer input = {0};
     bool ok = still.executor != NULL;
     for (size_t i = 0; ok && i < files->count; i++) {
@@ -85,6 +100,7 @@ bool distil(const ExecutorOptions *options, const PathList *files, DistilProgres
         choose(&still, result);
     progress(context, files->count, files->count);
     buffer_free(&input);
+    free(still.hits.items);
     free(still.files.items);
     free(still.sizes.items);
     cover_free(still.cover);

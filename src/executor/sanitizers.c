@@ -10,8 +10,10 @@ static const struct {
     const char *mark; /* of its reports */
     const char *defaults, *fuzzing_defaults, *fresh_defaults;
 } sanitizers[SANITIZER_COUNT] = {
-    {"ASAN_OPTIONS", "AddressSanitizer", "allocator_may_return_null=1:", "malloc_context_size=0:", ""},
-    {"MSAN_OPTIONS", "MemorySanitizer", "allocator_may_return_null=1:halt_on_error=1:", "malloc_context_size=0:", ""},
+    {"ASAN_OPTIONS", "AddressSanitizer",
+     "allocator_may_return_null=1:", "malloc_context_size=0:", ""},
+    {"MSAN_OPTIONS", "MemorySanitizer",
+     "allocator_may_return_null=1:halt_on_error=1:", "malloc_context_size=0:", ""},
     {"TSAN_OPTIONS", "ThreadSanitizer", "allocator_may_return_null=1:halt_on_error=1:", "", ""},
     {"UBSAN_OPTIONS", ": runtime error: ", "halt_on_error=1:", "", "print_stacktrace=1:"},
     /* Only the end of a report is kept, and the leaks that matter come first. */

@@ -9,7 +9,8 @@ static const struct {
     const char *state, *other_state, *one, *many;
 } groups[] = {
     {"gone", "", "bug no longer reproduces", "bugs no longer reproduce"},
-    {"unconfirmed", "", "flaky crash did not recur in a fresh process", "flaky crashes did not recur in a fresh process"},
+    {"unconfirmed", "", "flaky crash did not recur in a fresh process",
+     "flaky crashes did not recur in a fresh process"},
     {"ignored", "", "bug is ignored", "bugs are ignored"},
     {"open", "flaky", "bug found", "bugs found"},
 };

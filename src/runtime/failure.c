@@ -61,8 +61,8 @@ static void on_fatal(int signal, siginfo_t *info, void *context) {
     mirage_die_by(signal);
 }
 
-/* Arranges another look at a hang, unless the signal has ended a wait that the target would now take
- * to be over. */
+/* Arranges another look at a hang, unless the signal has ended a wait that the target would now
+ * take to be over. */
 static bool look_again(const ucontext_t *context) {
     static int timer;
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
@@ -70,8 +70,10 @@ static bool look_again(const ucontext_t *context) {
                              ._sigev_un._tid = (pid_t)failing_thread};
     /* Uneven, so as not to keep step with the loop. */
     struct itimerspec delay = {.it_value.tv_nsec = LOOK_NANOS + (long)hang_looks * 1009};
-    return context->uc_mcontext.gregs[REG_RAX] != -EINTR && hang_looks < HANG_LOOKS &&
-           (hang_looks++ || SYSCALL(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer) == 0) &&
+    if (context->uc_mcontext.gregs[REG_RAX] == -EINTR || hang_looks == HANG_LOOKS)
+        return false;
+    hang_looks++;
+    return (hang_looks > 1 || SYSCALL(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer) == 0) &&
            SYSCALL(SYS_timer_settime, timer, 0, &delay, NULL) == 0;
 }
 

@@ -103,7 +103,8 @@ static bool remembers_target(const char *folder) {
     return found;
 }
 
-/* Only these places count: a command is run from what is found, and an input may lie below anything.
+/* Only these places count: a command is run from what is found, and an input may lie below
+ * anything.
  */
 char *bug_find_output(const char *path, char **id) {
     char *folder = realpath(path, NULL);

@@ -88,8 +88,8 @@ bool bug_load_details(const Store *store, const char *id, BugDetails *details, E
 /* What bug.json holds. `details` may be NULL. */
 json_t *bug_to_json(const Bug *bug, const BugDetails *details);
 
-/* The reverse, for untrusted `facts`. The caller sets `id` and `input_size` first, and the input and
- * report of `details`, which may be NULL. */
+/* The reverse, for untrusted `facts`. The caller sets `id` and `input_size` first, and the input
+ * and report of `details`, which may be NULL. */
 void bug_from_json(const json_t *facts, Bug *bug, BugDetails *details);
 
 #endif

@@ -43,8 +43,8 @@ bool ledger_file(Ledger *ledger, Hearing *hearing, const Symptom *symptom, Filin
 
 bool ledger_mark_gone(Ledger *ledger, size_t index, Error *error);
 
-/* Finds a bug whose input is yet to be minimised, among those that a limit stops or the others. Each input is
- * handed out once. */
+/* Finds a bug whose input is yet to be minimised, among those that a limit stops or the others.
+ * Each input is handed out once. */
 bool ledger_next_to_minimise(Ledger *ledger, bool slow, bool with_check, Bug *bug);
 
 /* Notes that `bug`'s input could not be made smaller, unless it has been replaced since. */

@@ -34,8 +34,9 @@ static bool has_section(Elf *elf, const char *wanted) {
 }
 
 static bool is_tool_name(const char *name) {
-    static const char *const marks[] = {"__asan",      "__lsan",        "__msan",  "__tsan",
-                                        "__sanitizer", "__interceptor", "__ubsan", "mirage_", "__afl_", "LLVMFuzzerRunDriver"};
+    static const char *const marks[] = {
+        "__asan",        "__lsan",  "__msan",  "__tsan", "__sanitizer",
+        "__interceptor", "__ubsan", "mirage_", "__afl_", "LLVMFuzzerRunDriver"};
     /* The global operators new and delete, which sanitizers replace. */
     if (strncmp(name, "_Zn", 3) == 0 || strncmp(name, "_Zd", 3) == 0)
         return true;

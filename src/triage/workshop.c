@@ -34,7 +34,12 @@ struct Workshop {
 Workshop *workshop_new(Ledger *ledger, const Store *store, Symboliser *symboliser,
                        const Binary *target, const Binary *check) {
     Workshop *workshop = memory_new(1, sizeof *workshop);
-    *workshop = (Workshop){.ledger = ledger, .store = store, .symboliser = symboliser, .target = target, .check = check, .slow.slow = true};
+    *workshop = (Workshop){.ledger = ledger,
+                           .store = store,
+                           .symboliser = symboliser,
+                           .target = target,
+                           .check = check,
+                           .slow.slow = true};
     pthread_mutex_init(&workshop->lock, NULL);
     return workshop;
 }
@@ -61,11 +66,13 @@ static const Binary *binary_of(const Workshop *workshop, const Bug *bug) {
  * rebuilt. The next campaign tries again. */
 static bool take_up(const Workshop *workshop, Bench *bench) {
     Bug *bug = &bench->bug;
-    while (!bench->minimiser && ledger_next_to_minimise(workshop->ledger, bench->slow, binary_exists(workshop->check), bug)) {
+    while (!bench->minimiser && ledger_next_to_minimise(workshop->ledger, bench->slow,
+                                                        binary_exists(workshop->check), bug)) {
         BugDetails details = {0};
         Error ignored;
         if (bug_load_details(workshop->store, bug->id, &details, &ignored))
-            bench->minimiser = minimiser_start(binary_of(workshop, bug), workshop->symboliser, bug, buffer_bytes(&details.input), &ignored);
+            bench->minimiser = minimiser_start(binary_of(workshop, bug), workshop->symboliser, bug,
+                                               buffer_bytes(&details.input), &ignored);
         bug_details_free(&details);
     }
     return bench->minimiser != NULL;
@@ -83,8 +90,9 @@ static bool hand_in(const Workshop *workshop, Bench *bench, Error *error) {
     const Symptom *symptom = testimony_find(&hearing.testimony, bug);
     Filing filing = {done ? OCCASION_MINIMISED : OCCASION_PROGRESS, bug->checked, bug->id};
     Verdict verdict = VERDICT_UNCONFIRMED;
-    bool ok = (!symptom || ledger_file(workshop->ledger, &hearing, symptom, filing, &verdict, error)) &&
-              (!done || ledger_mark_minimised(workshop->ledger, bug, error));
+    bool ok =
+        (!symptom || ledger_file(workshop->ledger, &hearing, symptom, filing, &verdict, error)) &&
+        (!done || ledger_mark_minimised(workshop->ledger, bug, error));
     hearing_close(&hearing);
     put_down(bench);
     return ok;
@@ -118,13 +126,15 @@ static bool work_shift(const Workshop *workshop, Bench *bench, uint64_t budget, 
 bool workshop_shift(Workshop *workshop, uint64_t worked, Error *error) {
     if (pthread_mutex_trylock(&workshop->lock) != 0)
         return true;
-    bool ok = work_shift(workshop, &workshop->quick, START_NANOS + worked / 100 * QUICK_PERCENT, error) &&
-              work_shift(workshop, &workshop->slow, worked / 100 * SLOW_PERCENT, error);
+    bool ok =
+        work_shift(workshop, &workshop->quick, START_NANOS + worked / 100 * QUICK_PERCENT, error) &&
+        work_shift(workshop, &workshop->slow, worked / 100 * SLOW_PERCENT, error);
     pthread_mutex_unlock(&workshop->lock);
     return ok;
 }
 
-static bool clear_bench(const Workshop *workshop, Bench *bench, uint64_t until, uint64_t deadline, Error *error) {
+static bool clear_bench(const Workshop *workshop, Bench *bench, uint64_t until, uint64_t deadline,
+                        Error *error) {
     bool ok = work(workshop, bench, MIN(until, deadline), error);
     bool has_time = !bench->slow || clock_nanos() + hang_nanos(workshop) < deadline;
     Error ignored;
@@ -137,7 +147,8 @@ static bool clear_bench(const Workshop *workshop, Bench *bench, uint64_t until, 
 bool workshop_finish(Workshop *workshop, uint64_t deadline, Error *error) {
     pthread_mutex_lock(&workshop->lock);
     bool ok = clear_bench(workshop, &workshop->quick, deadline, deadline, error) &&
-              clear_bench(workshop, &workshop->slow, clock_nanos() + LAST_HANGS * hang_nanos(workshop), deadline, error);
+              clear_bench(workshop, &workshop->slow,
+                          clock_nanos() + LAST_HANGS * hang_nanos(workshop), deadline, error);
     pthread_mutex_unlock(&workshop->lock);
     return ok;
 }

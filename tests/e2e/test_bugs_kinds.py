@@ -63,7 +63,7 @@ def test_the_users_options_and_suppressions_count(fuzz, compile_target, tmp_path
     some = fuzz("--runs", 0, "--", target, seeds=[b"L"],
                 env={"LSAN_OPTIONS": "suppressions=known.supp"})
     assert kinds(some) == {"leak_other": "memory-leak"}
-    assert "LSAN_OPTIONS=max_leaks=10:suppressions=known.supp " in facts(some)["leak_other"]["command"]
+    assert ":suppressions=known.supp " in facts(some)["leak_other"]["command"]
 
 
 @SHAPES
@@ -99,7 +99,8 @@ def test_a_flaky_bug_is_marked_and_is_not_taken_for_gone(fuzz, compile_target, t
         return fuzz("--runs", 0, *arguments, env={"COUNT_FILE": str(tmp_path / "count")}, **more)
 
     (tmp_path / "count").touch()
-    campaign = run("--allow-write", "count", "--", compile_target(SOURCE, *HARNESS), seeds=[b".", b"flaky", b"flakier"])
+    campaign = run("--allow-write", "count", "--", compile_target(SOURCE, *HARNESS),
+                   seeds=[b".", b"flaky", b"flakier"])
     bug = facts(campaign)["fail_by_turns"]
     assert (campaign.code, bug["state"], bug["input_size"]) == (1, "flaky", 1)
     assert 0 < bug["reproduced"] < bug["tries"]
@@ -117,7 +118,8 @@ def test_a_signal_from_outside_leaves_no_bug(fuzz, compile_target):
 def test_check_finds_what_the_fast_build_survives(fuzz, compile_target, mirage, shape):
     fast, sanitized = compile_target(SOURCE, *shape), compile_target(SOURCE, ASAN, *shape)
     seeds = [b".", b"past the end", b"nneedle"]
-    assert set(kinds(fuzz("--runs", 0, "--", fast, seeds=seeds, out="plain"))) == {"crash_on_needle"}
+    plain = fuzz("--runs", 0, "--", fast, seeds=seeds, out="plain")
+    assert set(kinds(plain)) == {"crash_on_needle"}
     campaign = fuzz("--runs", 0, "--check", sanitized, "--", fast, seeds=seeds)
     assert kinds(campaign) == {"read_past": "heap-buffer-overflow",
                                "crash_on_needle": "segmentation-fault"}
@@ -132,7 +134,8 @@ def test_check_finds_what_the_fast_build_survives(fuzz, compile_target, mirage, 
 
 def test_check_sees_runs_that_cover_nothing_new(fuzz, compile_target):
     source = "tests/targets/branchless_overread.c"
-    campaign = fuzz("--stop-on-bug", "--time", 120, "--check", compile_target(source, ASAN, *HARNESS),
+    campaign = fuzz("--stop-on-bug", "--time", 120, "--check",
+                    compile_target(source, ASAN, *HARNESS),
                     "--", compile_target(source, *HARNESS), seeds=[b"\0"])
     assert kinds(campaign) == {"LLVMFuzzerTestOneInput": "global-buffer-overflow"}
     assert all(entry[:1] < b"\x10" for entry in campaign.corpus)

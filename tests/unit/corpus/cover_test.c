@@ -44,7 +44,8 @@ static void add_random(Cover *cover, uint8_t *counts, Rng *rng) {
     Hit hits[COUNTERS];
     size_t size = 0;
     for (uint32_t counter = 0; counter < COUNTERS; counter++) {
-        counts[counter] = rng_one_in(rng, 3) ? (uint8_t)(rng_one_in(rng, 50) ? rng_next(rng) : 1) : 0;
+        counts[counter] =
+            rng_one_in(rng, 3) ? (uint8_t)(rng_one_in(rng, 50) ? rng_next(rng) : 1) : 0;
         if (counts[counter])
             hits[size++] = counter * 1000 << 8 | counts[counter];
     }

@@ -28,7 +28,8 @@ TEST(direct_leaks_count_and_indirect_ones_only_by_themselves) {
 TEST(only_the_marks_are_hidden) {
     Buffer text = {0};
     leaks_hide_marks(&text, TEXT("mail @(home)\n    #1 0x56 in f(int) @(/a+0x1)\nlast"));
-    assert_true(bytes_equal(buffer_bytes(&text), TEXT("mail @(home)\n    #1 0x56 in f(int)\nlast\n")));
+    assert_true(
+        bytes_equal(buffer_bytes(&text), TEXT("mail @(home)\n    #1 0x56 in f(int)\nlast\n")));
     buffer_free(&text);
 }
 
