@@ -74,7 +74,7 @@ void scratch_clear(const Scratch *scratch, bool (*keeps)(const char *name, const
 static void add_usage(int parent, const char *name, uint64_t limit, uint64_t *usage) {
     Listing folder = open_folder(parent, name);
     struct stat status;
-    for (const char *inner; (inner = next_name(folder));) {
+    for (const char *inner; folder.descriptor >= 0 && (inner = next_name(folder));) {
         if (*usage > limit || fstatat(folder.descriptor, inner, &status, AT_SYMLINK_NOFOLLOW) != 0)
             continue;
         *usage += MAX((uint64_t)status.st_blocks * S_BLKSIZE, LEAST_USAGE);

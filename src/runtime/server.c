@@ -20,6 +20,11 @@
 #define SHORT_LIVES 8U
 #define SHORT_LIFE 2048U
 
+/* NOLINTBEGIN(bugprone-reserved-identifier,readability-redundant-declaration): may be missing */
+extern void __asan_init(void) __attribute__((weak));
+extern pid_t _Fork(void) __attribute__((weak));
+/* NOLINTEND(bugprone-reserved-identifier,readability-redundant-declaration) */
+
 /* What the server changes in itself, and its runners change back. */
 typedef struct Inheritance {
     SignalSet mask;
@@ -116,6 +121,12 @@ static void consider_rescue(MirageLane *lane) {
         lane->rescue = MIRAGE_RESCUE_ON;
 }
 
+/* AddressSanitizer's handlers for a fork lock and unlock a table of megabytes, which takes half of
+ * a short run, and guards against threads that a server does not have. */
+static pid_t fork_runner(void) {
+    return __asan_init && _Fork ? _Fork() : fork();
+}
+
 void mirage_server_run(void) {
     MirageLane *lane = mirage_link.lane;
     Inheritance saved = {0};
@@ -128,7 +139,7 @@ void mirage_server_run(void) {
     for (unsigned stillborn = 0; stillborn < MAX_STILLBORN && !lane->last_words[0];) {
         mirage_batch_await();
         lane->runner_runs = 0;
-        runner = fork();
+        runner = fork_runner();
         if (runner == 0) {
             become_runner(&saved, server);
             return;
