@@ -434,8 +434,11 @@ static Attempt attempt(Target *target, unsigned lane, Request *request, Error *e
 
     bool damaged = returned || !is_intact(target->channel, request);
     bool began = damaged || target->channel->batch.running;
-    if (damaged)
+    if (damaged) {
         target_restart(target, target->kind);
+        memset(target->channel->lanes, 0, sizeof target->channel->lanes);
+        target->channel->file = (MirageFile){0};
+    }
     stop_server(target, lane);
     accept_progress(target, request);
     if (watchdog.verdict && watchdog.run == request->next && request->next < request->count)
