@@ -29,8 +29,6 @@ class Toolchain:
     build_engine: str = ""
     env: Mapping[str, str] = field(default_factory=dict)
     harnesses_only: bool = False
-    # The recipes that it cannot build.
-    unable: tuple[str, ...] = ()
     # Whether the compilers are the project's own, which change between builds.
     own: bool = False
 

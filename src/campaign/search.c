@@ -71,8 +71,14 @@ bool search_read(const Search *search, uint32_t site, uint32_t occurrence, Readi
     return false;
 }
 
-void search_try(Search *search, const Patch *patch) {
+size_t search_solve(Search *search, const Goal *goal, Patch *patches) {
+    size_t count = operands_solve(&search->log, goal, patches);
+    return count || !search_has(search, STAGE_ARITHMETIC)
+               ? count
+               : arithmetic_solve(&search->log, goal, &search->rng, patches);
+}
 
+void search_try(Search *search, const Patch *patch) {
     patch_apply(patch, buffer_bytes(&search->log.input), &search->candidate);
     trials_add(&search->trials, buffer_bytes(&search->candidate));
 }

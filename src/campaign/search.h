@@ -107,6 +107,9 @@ bool search_taint_forced(Search *search, Bytes input);
 /* Reads one evaluation of a site from the log. Returns false if it is not there. */
 bool search_read(const Search *search, uint32_t site, uint32_t occurrence, Reading *reading);
 
+/* Patches for a goal in `log`, from the cheapest solver that has any. Returns how many. */
+size_t search_solve(Search *search, const Goal *goal, Patch *patches);
+
 /* Queues the input of `log`, patched. */
 void search_try(Search *search, const Patch *patch);
 

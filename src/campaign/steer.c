@@ -93,9 +93,7 @@ static void pass_guard(Steering *steering) {
         try_candidate(steering, &totals);
     Patch patches[GOAL_MAX_PATCHES];
     goal.max_length = MIN(search->options->executor.max_input, 2 * input.size + MAX_STRETCH);
-    if (operands_solve(&search->log, &goal, patches) ||
-        (search_has(search, STAGE_ARITHMETIC) &&
-         arithmetic_solve(&search->log, &goal, &search->rng, patches))) {
+    if (search_solve(search, &goal, patches)) {
         patch_apply(&patches[0], input, &search->candidate);
         try_candidate(steering, &totals);
     }

@@ -269,10 +269,7 @@ static void try_all_passes(Turning *turning) {
             Goal goal =
                 compare_goal(&search->trials.program, &compares[n], site_equal_outcome(site));
             Patch patches[GOAL_MAX_PATCHES];
-            if ((operands_solve(&search->log, &goal, patches) ||
-                 (search_has(search, STAGE_ARITHMETIC) &&
-                  arithmetic_solve(&search->log, &goal, &search->rng, patches))) &&
-                !patches[0].resizes)
+            if (search_solve(search, &goal, patches) && !patches[0].resizes)
                 patch_merge(&all, &patches[0]);
         }
         if (all.edit_count > 1)
