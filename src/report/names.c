@@ -1,11 +1,14 @@
 #include "report/names.h"
 
+#include "base/file.h"
 #include "base/text.h"
 
 #include <string.h>
 
 /* The demangler recurses, and a short name can stand for a vast one. */
 #define MAX_MANGLED_BYTES 1024U
+/* A harness or generated files may lie elsewhere, without making all other names long. */
+#define STRAY_ONE_IN 8U
 
 /* From the C++ runtime, whose header C cannot include. */
 char *demangle(const char *name, char *buffer, size_t *size, int *status) __asm__("__cxa_demangle");
@@ -30,21 +33,37 @@ char *name_of_function(const char *symbol) {
     return name;
 }
 
-char *name_of_root(const Sources *sources) {
-    const char *first = NULL;
+static int compare_paths(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* Of the paths that are neighbours in sorted order, the first and the last differ soonest. */
+static size_t shared_folder_size(const char *first, const char *last) {
     size_t size = 0;
-    for (size_t i = 0; i < sources->files.count; i++) {
-        const SourceFile *file = &sources->files.items[i];
-        if (!source_file_is_own(file))
-            continue;
-        if (!first) {
-            first = file->path;
-            size = strlen(first);
+    for (size_t i = 0; first[i] && first[i] == last[i]; i++)
+        size = i && first[i] == '/' ? i + 1 : size;
+    return size;
+}
+
+char *name_of_root(const Sources *sources) {
+    PathList paths = {0}; /* borrowed */
+    for (size_t i = 0; i < sources->files.count; i++)
+        if (source_file_is_own(&sources->files.items[i]))
+            LIST_ADD(&paths, sources->files.items[i].path);
+    if (paths.count == 0)
+        return memory_format("%s", "");
+    qsort((void *)paths.items, paths.count, sizeof(char *), compare_paths);
+    size_t strays = paths.count / STRAY_ONE_IN, size = 0;
+    const char *root = "";
+    for (size_t i = 0; i <= strays; i++) {
+        size_t own = shared_folder_size(paths.items[i], paths.items[paths.count - 1 - strays + i]);
+        if (own > size) {
+            size = own;
+            root = paths.items[i];
         }
-        while (size && (strncmp(first, file->path, size) != 0 || first[size - 1] != '/'))
-            size--;
     }
-    return memory_format("%.*s", size > 1 ? (int)size : 0, first ? first : "");
+    free((void *)paths.items);
+    return memory_format("%.*s", (int)size, root);
 }
 
 char *name_of_file(const char *path, const char *root) {

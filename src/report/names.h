@@ -9,11 +9,11 @@
 /* Demangled, without parameters, and printable. The caller frees it. */
 char *name_of_function(const char *symbol);
 
-/* The folder that holds all of a target's own files, with its last slash, or "". The caller frees
- * it. */
+/* The folder that holds nearly all of a target's own files, with its last slash, or "". The caller
+ * frees it. */
 char *name_of_root(const Sources *sources);
 
-/* A path from that folder, and printable. The caller frees it. */
+/* A path, from that folder if it is in there, and printable. The caller frees it. */
 char *name_of_file(const char *path, const char *root);
 
 /* A JSON string with the printable form of `text`, on one line. Null for NULL. */

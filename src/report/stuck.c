@@ -6,8 +6,6 @@
 #include "report/operands.h"
 #include "survey/paths.h"
 
-#include <string.h>
-
 #define MAX_LISTED_CASES 8U
 #define MAX_SOURCE_BYTES 200U
 
@@ -245,7 +243,9 @@ static const char *string_at(const json_t *object, const char *key) {
 static void add_site(const json_t *site, const char *root, Buffer *text) {
     const char *function = string_at(site, "function"), *source = string_at(site, "source");
     json_int_t line = json_integer_value(json_object_get(site, "line"));
-    text_add(text, "%s", string_at(site, "file") + strlen(root));
+    char *file = name_of_file(string_at(site, "file"), root);
+    text_add(text, "%s", file);
+    free(file);
     if (line)
         text_add(text, ":%lld", line);
     text_add(text, "%s%s\n", function[0] ? " in " : "", function);

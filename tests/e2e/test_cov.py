@@ -75,6 +75,18 @@ def test_a_shared_library_is_covered(mirage, compile_target, tmp_path):
             for function in file["by_function"]} == {"main": 2, "part": 1}
 
 
+def test_one_stray_file_does_not_lengthen_all_names(mirage, compile_target, tmp_path):
+    (tmp_path / "src").mkdir()
+    for n in range(8):
+        (tmp_path / "src" / f"{n}.h").write_text(f"int f{n}(void) {{ return {n}; }}\n")
+    (tmp_path / "stray.c").write_text("".join(f'#include "src/{n}.h"\n' for n in range(8))
+                                      + "#include <stdio.h>\nint main() { return getchar() == 5; }")
+    fill(tmp_path, [b"a"], compile_target(tmp_path / "stray.c"))
+    text = run(mirage, tmp_path, "cov")
+    assert "  0.h\n" in text and f"  {tmp_path}/stray.c\n" in text
+    assert f"1. {tmp_path}/stray.c:10 " in run(mirage, tmp_path, "stuck")
+
+
 def test_what_runs_before_the_first_input_is_covered(mirage, compile_target, tmp_path):
     (tmp_path / "early.c").write_text(
         "static volatile int n;\n__attribute__((constructor)) void early(void) { n = 1; }\n"
