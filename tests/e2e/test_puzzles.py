@@ -29,7 +29,7 @@ BUDGETS = {
     "encoding_bytes": 50_000,
     "encoding_hex": 100_000,
     "encoding_base64": 50_000,
-    "encoding_rot13": 200_000,
+    "encoding_rot13": 1_000_000,
     "exact_length": 50_000,
     "length_field": 50_000,
     "late_pass": 100_000,

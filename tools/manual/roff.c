@@ -137,7 +137,8 @@ void roff_add_overview(const char *date, Buffer *text) {
     add_item(text, "--version", "print the version");
     text_add(text, ".SH ENVIRONMENT\n");
     add_item(text, "NO_COLOR", "turns colour off, unless it is empty");
-    add_item(text, "NATS_USER, NATS_PASSWORD, NATS_TOKEN, NATS_NKEY, NATS_CREDS", "who a member of a --cluster is");
+    add_item(text, "NATS_USER, NATS_PASSWORD, NATS_TOKEN, NATS_NKEY, NATS_CREDS",
+             "who a member of a --cluster is");
     add_item(text, "NATS_CA, NATS_CERT, NATS_KEY", "its files for TLS");
     text_add(text, ".SH SEE ALSO\n.BR mirage-cc (1),\n");
     add_line(text, "and the full manual in share/doc/mirage-fuzzer, beside the folder bin.");
