@@ -166,10 +166,17 @@ static bool start_post(Campaign *campaign, unsigned index, Error *error) {
     return error_system(error, "cannot start worker %u of %u (try a lower -j)", index + 1, count);
 }
 
+/* They run as seeds too, but a mutator's post-processing would then change them a second time. */
+static void propose_findings(Triage *triage, const Seeds *seeds) {
+    for (size_t i = 0; i < seeds->finding_count; i++)
+        triage_propose(triage, seeds->inputs.items[seeds->entry_count + i]);
+}
+
 Campaign *campaign_start(const CampaignOptions *options, Store *store, Error *error) {
     Triage *triage = triage_start(&options->triage, store, error);
     if (!triage)
         return NULL;
+    propose_findings(triage, options->seeds);
     unsigned count = options->worker.count;
     Campaign *campaign = memory_new(1, sizeof *campaign);
     campaign->options = *options;
@@ -246,8 +253,9 @@ bool campaign_tend(Campaign *campaign) {
 }
 
 void campaign_interrupt(Campaign *campaign) {
-    campaign->hurried = true;
-    triage_interrupt(campaign->triage);
+    /* Once only, or it would also cut short the last moment that waiting crashes get. */
+    if (!atomic_exchange(&campaign->hurried, true))
+        triage_interrupt(campaign->triage);
     stop_workers(campaign);
 }
 
@@ -298,7 +306,8 @@ bool campaign_finish(Campaign *campaign, Error *error) {
             ok = false;
         }
     }
-    if (ok && !campaign->hurried && tally_posts(campaign).seeded)
+    if (ok && !campaign->hurried && tally_posts(campaign).seeded &&
+        campaign->options.seeds->too_large.count == 0)
         store_drop_findings(campaign->store);
     return ok;
 }

@@ -11,9 +11,12 @@
 #include "sync/afl.h"
 
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define BASE_DESCRIPTORS 512U
+#define WORKER_DESCRIPTORS 32U
 #define BRIEF_TIMEOUT_MS 1000U
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
@@ -103,6 +106,17 @@ static unsigned default_workers(const Arguments *arguments) {
     return arguments->instance || shared ? 1 : cores_usable();
 }
 
+/* The usual limit suits a hundred workers or so. Targets inherit it, so it rises no further than it
+ * must. */
+static void allow_descriptors(unsigned workers) {
+    struct rlimit limit;
+    rlim_t needed = BASE_DESCRIPTORS + (rlim_t)workers * WORKER_DESCRIPTORS;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= needed)
+        return;
+    limit.rlim_cur = MIN(needed, limit.rlim_max);
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 static void plan(Setup *setup) {
     const Arguments *arguments = setup->arguments;
     const Target *target = &arguments->target;
@@ -183,6 +197,7 @@ bool setup_prepare(Setup *setup, Arguments *arguments, Error *error) {
         !load_dictionaries(setup, error))
         return false;
     plan(setup);
+    allow_descriptors(setup->options.worker.count);
     return load_seeds(setup, &arguments->seeds, error) && vet(setup, error) &&
            try_target(setup, error) && cluster_connect(setup->cluster, setup->store, error) &&
            store_claim(setup->store, error) && target_save(setup->store, &arguments->target, error);

@@ -60,7 +60,8 @@ def test_a_crash_that_was_being_confirmed_is_not_lost(fuzz, compile_target, kill
     killed = fuzz("--runs", 0, "--", target, seeds=[CRASHING],
                   env={"LD_PRELOAD": killer, "KILL_BEFORE": "report.txt"})
     assert (killed.code, killed.bugs) == (-signal.SIGKILL, [])
-    resumed = fuzz("--runs", 0)
+    assert fuzz("--runs", 0, "--max-len", 4).code == 0
+    resumed = fuzz("--runs", 0, "--max-len", 99)
     assert resumed.code == 1 and len(resumed.bugs) == 1
     assert not list(resumed.out.glob(".mirage/findings/*"))
 

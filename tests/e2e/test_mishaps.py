@@ -141,6 +141,12 @@ def test_entries_that_are_added_or_removed_mid_run(start, maze, tmp_path):
     assert finish(process).endswith("No bugs found.\n")
 
 
+def test_a_low_limit_on_descriptors_is_raised(background, mirage, maze):
+    process = background("prlimit", "--nofile=64:", mirage, "fuzz", "-j8", "-E80", "--", maze)
+    assert process.communicate(timeout=200)[0].endswith("No bugs found.\n")
+    assert process.returncode == 0
+
+
 def test_a_limit_on_the_size_of_files(start, maze, tmp_path):
     process = start("--", maze)
     wait_for(lambda: contents(tmp_path / "out/corpus"), process)
