@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -325,6 +326,14 @@ bool cluster_join(Cluster *cluster, Store *store, Port *port, Triage *triage, un
     return cluster->joined || error_system(error, "cannot start the cluster's thread");
 }
 
+/* The caller has these blocked, and is not there to take them while it waits. */
+static bool is_stop_pending(void) {
+    sigset_t pending;
+    return sigpending(&pending) == 0 &&
+           (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
+            sigismember(&pending, SIGHUP));
+}
+
 void cluster_leave(Cluster *cluster, bool hurried) {
     if (!cluster || !cluster->joined)
         return;
@@ -333,7 +342,11 @@ void cluster_leave(Cluster *cluster, bool hurried) {
     cluster->leaving = true;
     pthread_cond_signal(&cluster->wake);
     pthread_mutex_unlock(&cluster->lock);
-    pthread_join(cluster->thread, NULL);
+    while (pthread_tryjoin_np(cluster->thread, NULL) == EBUSY) {
+        if (is_stop_pending())
+            cluster->deadline = MIN(cluster->deadline, clock_nanos() + HURRIED_NANOS);
+        nanosleep(&(struct timespec){.tv_nsec = JAMMED_NANOS}, NULL);
+    }
     cluster->joined = false;
 }
 

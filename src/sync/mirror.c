@@ -77,6 +77,19 @@ static void update_state(Bug *bug, const HostList *hosts) {
     bug->ignored = ignoring && gone + ignoring == knowing;
 }
 
+/* What is offered for pasting into a shell must not come from the network. */
+static void replace_command(const Store *store, Witness *witness) {
+    char *input = bug_input_path(store, witness->bug.id);
+    Buffer command = {0};
+    text_add(&command, "mirage repro ");
+    text_add_shell_word(&command, input);
+    text_add(&command, " -- TARGET");
+    free(witness->details.command);
+    witness->details.command = memory_format("%.*s", (int)command.size, (const char *)command.data);
+    buffer_free(&command);
+    free(input);
+}
+
 static bool copy_bugs(Streams *streams, const HostList *hosts, Store *store, Status *status,
                       Error *error) {
     PathList keys = {0};
@@ -96,6 +109,7 @@ static bool copy_bugs(Streams *streams, const HostList *hosts, Store *store, Sta
     for (size_t i = 0; i < witnesses.count; i++) {
         Witness *witness = &witnesses.items[i];
         update_state(&witness->bug, hosts);
+        replace_command(store, witness);
         status->bugs_gone += witness->bug.gone;
         ok = ok && bug_save(store, &witness->bug, &witness->details, error);
         bug_details_free(&witness->details);

@@ -285,7 +285,7 @@ def test_forged_reports_stay_text_and_inside_the_cache(lab):
     server = lab.server()
     lab.visit("a", server.url(), seeds=[PLAIN])
     evil = "\x1b[2J<script>alert(1)</script>"
-    for name in ("../../../escaped", "abort-0123456789"):
+    for name in ("../../../escaped", "lock", "abort-0123456789"):
         claim = json.dumps({"id": name, "input": hash_name(PLAIN), "kind": evil, "place": evil,
                             "report": evil, "command": evil, "stack": [{"function": evil}]})
         key = hash_name(f"{name} {hash_name(PLAIN)}".encode())
@@ -301,6 +301,8 @@ def test_forged_reports_stay_text_and_inside_the_cache(lab):
                for words in (["status"], ["bugs"], ["report", "-o", "page.html"])]
     assert all(result.returncode in (0, 1) and "\x1b[2J" not in result.stdout for result in results)
     assert "abort-0123456789" in results[1].stdout and "escaped" not in results[1].stdout
+    (listed,) = json.loads(lab.command("bugs", "--json", server.url()).stdout)["bugs"]
+    assert listed["command"].startswith("mirage repro ") and "alert" not in listed["command"]
     assert "<script>alert" not in (lab.folder / "page.html").read_text()
     assert not list(lab.folder.rglob("escaped"))
     assert lab.status(server.url())["runs"] == 2**63 - 1
