@@ -193,7 +193,8 @@ done:
 }
 
 APART void through_file(const uint8_t *data, size_t size) {
-    FILE *file = tmpfile();
+    FILE *file = fopen("spool", "w+"); /* tmpfile() would need /tmp, which is closed to targets */
+    remove("spool");
     if (!file)
         return;
     if (fwrite(data, 1, size, file) == size && fseek(file, 60, SEEK_SET) == 0)
