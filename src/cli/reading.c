@@ -56,6 +56,10 @@ bool folder_survey(OpenFolder *folder, Arguments *arguments, Error *error) {
                     (Onlooker){show, &folder->meter}, error))
         return false;
     cov_list_notes(&folder->survey, &folder->notes);
+    if (arguments->target.mutators.count)
+        LIST_ADD(&folder->notes,
+                 memory_format("The entries ran as they are saved: if a --mutator has "
+                               "afl_custom_post_process, the campaign covers more than is shown."));
     return true;
 }
 
