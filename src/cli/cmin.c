@@ -49,6 +49,9 @@ static bool settle(Subject *subject, Arguments *arguments, Error *error) {
     bool ok =
         check_output(arguments->output, error) && subject_settle(subject, arguments, output, error);
     subject->executor.max_input = MIRAGE_MAX_INPUT;
+    if (ok && arguments->target.mutators.count)
+        console_complain("the inputs are run as they are: if a custom mutator post-processes them, "
+                         "coverage may be lost");
     free(output);
     return ok;
 }

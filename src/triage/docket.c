@@ -127,6 +127,10 @@ bool docket_has_room(const Docket *docket) {
     return has_room(docket, ACCOUNT_PEERS);
 }
 
+bool docket_is_settled(const Docket *docket) {
+    return !docket->waiting_count[ACCOUNT_NEW_CRASHES] && !docket->waiting_count[ACCOUNT_PEERS];
+}
+
 static void replace_input(Docket *docket, size_t signature_index, Bytes input) {
     for (Case *item = docket->waiting.items; item < docket->waiting.items + docket->waiting.count;
          item++) {

@@ -41,6 +41,9 @@ bool docket_add(Docket *docket, const Run *finding, unsigned witness);
 /* Whether another peer's case could wait. */
 bool docket_has_room(const Docket *docket);
 
+/* Whether no crash that has never been tried is waiting. */
+bool docket_is_settled(const Docket *docket);
+
 /* Hands out the most promising case that there is time for, if any. */
 bool docket_next(Docket *docket, uint64_t worked, Case *next);
 

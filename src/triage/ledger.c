@@ -164,7 +164,8 @@ static bool file(Ledger *ledger, Hearing *hearing, const Symptom *symptom, Filin
     bug.minimised = filing.occasion == OCCASION_MINIMISED;
     bug.checked = filing.checked;
     *index = index_of(ledger, filing.id ? filing.id : bug.id);
-    const Bug *old = *index < ledger->records.count ? &ledger->records.items[*index].bug : NULL;
+    Bug known = *index < ledger->records.count ? ledger->records.items[*index].bug : (Bug){0};
+    const Bug *old = known.id[0] ? &known : NULL;
     if (!is_wanted(ledger, &bug, old, filing.occasion))
         return true;
     if (old)
@@ -189,7 +190,8 @@ bool ledger_file(Ledger *ledger, Hearing *hearing, const Symptom *symptom, Filin
     bool ok = file(ledger, hearing, symptom, filing, &index, error);
     if (ok && filing.occasion != OCCASION_UNCONFIRMED) {
         bool listed = index < ledger->records.count;
-        *verdict = MAX(*verdict, listed && index == known ? VERDICT_NEW_BUG : VERDICT_KNOWN_BUG);
+        if (*verdict != VERDICT_NEW_BUG)
+            *verdict = listed && index == known ? VERDICT_NEW_BUG : VERDICT_KNOWN_BUG;
         if (listed && bug_fails(&ledger->records.items[index].bug))
             ledger->confirmed = true;
     }

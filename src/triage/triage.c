@@ -274,6 +274,17 @@ bool triage_confirm_seeds(Triage *triage, Error *error) {
     return confirm_rest(triage, LAST_CASES_NANOS, true, false, error);
 }
 
+bool triage_confirm_seeds_within(Triage *triage, uint64_t nanos, Error *error) {
+    return confirm_rest(triage, MIN(nanos, LAST_CASES_NANOS), true, false, error);
+}
+
+bool triage_is_settled(Triage *triage) {
+    pthread_mutex_lock(&triage->lock);
+    bool settled = docket_is_settled(triage->docket);
+    pthread_mutex_unlock(&triage->lock);
+    return settled;
+}
+
 bool triage_wind_up(Triage *triage, bool time_is_up, Error *error) {
     uint64_t started = clock_nanos();
     if (!confirm_rest(triage, time_is_up ? OVERTIME_NANOS : LAST_CASES_NANOS, !time_is_up, false,

@@ -47,6 +47,8 @@ bool triage_catch_up(Triage *triage, Error *error);
 
 /* For when the seeds have run: confirms the findings in new places, whatever their cost. */
 bool triage_confirm_seeds(Triage *triage, Error *error);
+/* The same, but begins none after `nanos`. */
+bool triage_confirm_seeds_within(Triage *triage, uint64_t nanos, Error *error);
 
 /* For when the workers have stopped: confirms and minimises what is left. That takes a few seconds
  * at most if the campaign's time is up, and up to a minute if not. */
@@ -57,6 +59,9 @@ void triage_interrupt(Triage *triage);
 
 /* Last of all, even after an interruption: gives the crashes that are still waiting a moment. */
 bool triage_finish(Triage *triage, Error *error);
+
+/* Whether every crash in a new place, and every proposal, has been tried. */
+bool triage_is_settled(Triage *triage);
 
 /* Whether any bug that fails the campaign, new or old, has shown itself since the start. */
 bool triage_has_confirmed(const Triage *triage);

@@ -54,6 +54,7 @@ TEST(a_new_crash_never_waits_for_hangs_or_repeats) {
     share_taken(docket, (Flood){RUN_CRASH, 5, 200, VERDICT_KNOWN_BUG});
     for (uint64_t signature = 100; signature < 200; signature++) {
         add(docket, RUN_CRASH, signature, 7);
+        assert_false(docket_is_settled(docket));
         Case item;
         assert_true(docket_next(docket, 0, &item));
         assert_int_equal(item.input.size, 7);
@@ -66,6 +67,7 @@ TEST(workers_do_not_all_wait_for_hangs_at_once) {
     Docket *docket = docket_new();
     add(docket, RUN_TIMEOUT, 1, 1);
     add(docket, RUN_TIMEOUT, 2, 1);
+    assert_true(docket_is_settled(docket));
     Case first, second;
     assert_true(docket_next(docket, 0, &first));
     assert_false(docket_next(docket, 0, &second));
