@@ -150,6 +150,21 @@ static bool is_news(const Watch *watch, const char *place) {
            !containment_allows(watch->writable, place);
 }
 
+/* A path that is both written and replaced needs its folder. Returns what is left to free. */
+static Denial record(Denials *denials, Denial denial) {
+    for (Denial *known = denials->writes; known < denials->writes + denials->count; known++) {
+        Denial old = *known;
+        if (strcmp(old.path, denial.path) != 0)
+            continue;
+        if (strlen(old.place) < strlen(denial.place))
+            return denial;
+        *known = denial;
+        return old;
+    }
+    denials->writes[denials->count++] = denial;
+    return (Denial){0};
+}
+
 static void consider(Watch *watch, const struct seccomp_notif *notice, size_t row) {
     const __u64 *arguments = notice->data.args;
     Deed deed = calls[row].deed;
@@ -166,12 +181,10 @@ static void consider(Watch *watch, const struct seccomp_notif *notice, size_t ro
     if (path && (flags & O_CREAT || file_exists(path)))
         denial = locate(path, deed == DEED_OPEN ? DEED_WRITE : deed);
     free(path);
-    if (denial.place && is_news(watch, denial.place)) {
-        watch->denials->writes[watch->denials->count++] = denial;
-    } else {
-        free(denial.path);
-        free(denial.place);
-    }
+    if (denial.place && is_news(watch, denial.place))
+        denial = record(watch->denials, denial);
+    free(denial.path);
+    free(denial.place);
 }
 
 static void pass_call(Watch *watch) {

@@ -33,7 +33,9 @@
 #define LOCK_PAUSE_NANOS 500000
 /* A target is given up after this many inputs in a row that it never began. */
 #define MAX_UNBEGUN 8U
-#define QUOTED_ERRORS 600U
+/* A usage message says most at its start, and a failure at its end. */
+#define QUOTED_START 200U
+#define QUOTED_END 400U
 
 /* What each lane runs, and its allowance as a multiple of the user's limits. */
 static const struct {
@@ -80,6 +82,21 @@ static bool await_turn(MirageLane *lane, uint64_t nanos) {
     return lane->turn == MIRAGE_TURN_FUZZER;
 }
 
+/* Leaves out the middle of a long text, by whole lines where it can. */
+static void add_quote(Buffer *text, Bytes words) {
+    if (words.size <= QUOTED_START + QUOTED_END) {
+        text_add_printable(text, words);
+        return;
+    }
+    const uint8_t *end = words.data + words.size;
+    const uint8_t *cut = memrchr(words.data, '\n', QUOTED_START);
+    const uint8_t *line = memchr(end - QUOTED_END, '\n', QUOTED_END);
+    const uint8_t *rest = line ? line + 1 : end - QUOTED_END;
+    text_add_printable(text, (Bytes){words.data, cut ? (size_t)(cut - words.data) : QUOTED_START});
+    text_add(text, "\n...\n");
+    text_add_printable(text, (Bytes){rest, (size_t)(end - rest)});
+}
+
 /* Sets the error to what the target did, followed by its own last words. */
 static bool blame(const Target *target, const Process *process, const char *deed, Error *error) {
     Buffer errors = {0}, text = {0};
@@ -87,10 +104,10 @@ static bool blame(const Target *target, const Process *process, const char *deed
         process_read_errors(process, &errors);
     while (errors.size && errors.data[errors.size - 1] == '\n')
         errors.size--;
-    size_t quoted = MIN(errors.size, QUOTED_ERRORS);
-    text_add_printable(&text, (Bytes){errors.data + errors.size - quoted, quoted});
+    add_quote(&text, buffer_bytes(&errors));
     char *words = text_take(&text);
-    error_set(error, "%s %s%s%s", target_name(target), deed, quoted ? "; it said:\n" : "", words);
+    error_set(error, "%s %s%s%s", target_name(target), deed, errors.size ? "; it said:\n" : "",
+              words);
     free(words);
     buffer_free(&errors);
     return false;

@@ -93,6 +93,15 @@ def test_a_denied_output_is_explained_and_can_be_allowed(fuzz, picky, tmp_path, 
     assert allowed.code == 1 and "kept from" not in allowed.output
 
 
+@needs(3)
+def test_a_file_that_is_written_and_replaced_earns_one_warning(fuzz, compile_target, tmp_path):
+    (tmp_path / "output").touch()
+    campaign = fuzz("--runs", 2, "--", compile_target(TARGETS + "unruly.c", "-w"),
+                    env={"ORDERS": f"destroy {tmp_path}/output"})
+    assert campaign.output.count("kept from") == 1
+    assert f"--allow-write {tmp_path.resolve()}," in campaign.output
+
+
 def test_a_relative_output_needs_no_flag(fuzz, picky, tmp_path):
     campaign = fuzz("--runs", 20, "-e", ".pic", "--", picky, "@@", "tmp", seeds=[b"!", b"a"])
     assert campaign.code == 1 and "kept from" not in campaign.output

@@ -176,6 +176,15 @@ def test_a_target_that_reads_standard_input_is_refused_a_file(fuzz, compile_targ
     assert campaign.code == 2 and "leave out @@" in campaign.output
 
 
+def test_a_long_message_is_quoted_by_whole_lines(fuzz, tmp_path):
+    script = tmp_path / "target"
+    script.write_text("#!/bin/sh\nseq 100000 101000 >&2\n")
+    script.chmod(0o755)
+    lines = fuzz("--", script).output.splitlines()[1:]
+    assert (lines[0], lines[-1]) == ("100000", "101000")
+    assert [line for line in lines if len(line) != 6] == ["..."]
+
+
 def test_a_target_that_goes_by_the_size_alone_is_fuzzed(fuzz, compile_target):
     target = compile_target(TARGETS + "picky.c", "-DBY_SIZE")
     assert fuzz("--runs", 10, "-e", "pic", "--", target, "@@").code == 0
