@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -16,6 +17,8 @@
 #define OPEN_FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 /* The folder's path must fit the channel. */
 #define MAX_PARENT 900U
+/* Bounds the descriptors that are spent on nested folders. */
+#define MAX_DEPTH 32U
 #define LEAST_USAGE 4096U
 /* A younger folder may be one that its maker is about to lock. */
 #define ABANDONED_SECONDS 10
@@ -52,14 +55,47 @@ static const char *next_name(Listing folder) {
     return NULL;
 }
 
-static void remove_tree(int parent, const char *name) {
+/* Folders that lie too deep are moved up to the top of the tree, for another pass. */
+typedef struct Removal {
+    int top;
+    unsigned moved;
+} Removal;
+
+static void move_up(int parent, const char *name, Removal *removal) {
+    for (unsigned number = removal->moved;; number++) {
+        char fresh[16];
+        snprintf(fresh, sizeof fresh, "%u", number);
+        bool ok = renameat2(parent, name, removal->top, fresh, RENAME_NOREPLACE) == 0;
+        if (ok)
+            removal->moved = number + 1;
+        if (ok || errno != EEXIST)
+            return;
+    }
+}
+
+static void remove_pass(int parent, const char *name, unsigned depth, Removal *removal) {
     if (unlinkat(parent, name, 0) == 0 || errno != EISDIR)
         return;
     fchmodat(parent, name, 0700, 0);
+    if (depth == MAX_DEPTH) {
+        move_up(parent, name, removal);
+        return;
+    }
     Listing folder = open_folder(parent, name);
-    for (const char *inner; (inner = next_name(folder));)
-        remove_tree(folder.descriptor, inner);
+    if (depth == 0)
+        removal->top = folder.descriptor;
+    for (const char *inner; folder.descriptor >= 0 && (inner = next_name(folder));)
+        remove_pass(folder.descriptor, inner, depth + 1, removal);
     unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+static void remove_tree(int parent, const char *name) {
+    Removal removal = {0};
+    unsigned moved;
+    do {
+        moved = removal.moved;
+        remove_pass(parent, name, 0, &removal);
+    } while (removal.moved != moved);
 }
 
 void scratch_clear(const Scratch *scratch, bool (*keeps)(const char *name, const void *context),
@@ -71,21 +107,21 @@ void scratch_clear(const Scratch *scratch, bool (*keeps)(const char *name, const
             remove_tree(folder.descriptor, name);
 }
 
-static void add_usage(int parent, const char *name, uint64_t limit, uint64_t *usage) {
+static void add_usage(int parent, const char *name, unsigned depth, uint64_t limit, uint64_t *usage) {
     Listing folder = open_folder(parent, name);
     struct stat status;
     for (const char *inner; folder.descriptor >= 0 && (inner = next_name(folder));) {
         if (*usage > limit || fstatat(folder.descriptor, inner, &status, AT_SYMLINK_NOFOLLOW) != 0)
             continue;
         *usage += MAX((uint64_t)status.st_blocks * S_BLKSIZE, LEAST_USAGE);
-        if (S_ISDIR(status.st_mode))
-            add_usage(folder.descriptor, inner, limit, usage);
+        if (S_ISDIR(status.st_mode) && depth < MAX_DEPTH)
+            add_usage(folder.descriptor, inner, depth + 1, limit, usage);
     }
 }
 
 uint64_t scratch_usage(const Scratch *scratch, uint64_t limit) {
     uint64_t usage = 0;
-    add_usage(scratch->lock, ".", limit, &usage);
+    add_usage(scratch->lock, ".", 0, limit, &usage);
     return usage;
 }
 

@@ -5,9 +5,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 
-/* Bounds the stack that is spent on removing nested folders. */
-#define MAX_DEPTH 64U
+/* Bounds the stack and the descriptors that are spent on removing nested folders. */
+#define MAX_DEPTH 16U
 #define OPEN_FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 /* Its path is a private copy, and is opened anew each time: a stray write or a reused descriptor
@@ -70,27 +71,56 @@ void mirage_folder_adopt(bool for_server) {
         folder->kept_for_server = mirage_link.lane->kept_count;
 }
 
+/* Folders that lie too deep are moved up to the top of the tree, for another pass. */
+typedef struct Removal {
+    unsigned depth;
+    long top;
+    uint64_t moved;
+} Removal;
+
+static void move_up(int parent, const char *name, Removal *removal) {
+    for (uint64_t number = removal->moved;; number++) {
+        char fresh[2 * sizeof number + 1] = {0};
+        for (size_t i = 0; i < 2 * sizeof number; i++)
+            fresh[i] = (char)('a' + (number >> 4 * i & 15));
+        long result = SYSCALL(SYS_renameat2, parent, name, removal->top, fresh, RENAME_NOREPLACE);
+        if (result == 0)
+            removal->moved = number + 1;
+        if (result != -EEXIST)
+            return;
+    }
+}
+
 static void remove_entry(int parent, const char *name, void *context) {
-    unsigned depth = *(unsigned *)context + 1;
-    if (SYSCALL(SYS_unlinkat, parent, name, 0) != -EISDIR || depth > MAX_DEPTH)
+    Removal *removal = context;
+    if (SYSCALL(SYS_unlinkat, parent, name, 0) != -EISDIR)
         return;
     SYSCALL(SYS_fchmodat, parent, name, 0700);
-    long inner = SYSCALL(SYS_openat, parent, name, OPEN_FOLDER);
-    if (inner >= 0) {
-        mirage_list_folder((int)inner, remove_entry, &depth);
-        SYSCALL(SYS_close, inner);
+    if (removal->depth == MAX_DEPTH) {
+        move_up(parent, name, removal);
+        return;
     }
+    long inner = SYSCALL(SYS_openat, parent, name, OPEN_FOLDER);
+    if (removal->depth++ == 0)
+        removal->top = inner;
+    for (bool again = inner >= 0; again;) {
+        uint64_t moved = removal->moved;
+        mirage_list_folder((int)inner, remove_entry, removal);
+        again = removal->depth == 1 && removal->moved != moved;
+    }
+    removal->depth--;
+    SYSCALL(SYS_close, inner);
     SYSCALL(SYS_unlinkat, parent, name, AT_REMOVEDIR);
 }
 
 void mirage_folder_remove(const char *path) {
-    remove_entry(AT_FDCWD, path, &(unsigned){0});
+    remove_entry(AT_FDCWD, path, &(Removal){0});
 }
 
 static void remove_unless_kept(int parent, const char *name, void *count) {
     if (mirage_channel_keeps(mirage_link.channel, name))
         return;
-    remove_entry(parent, name, &(unsigned){0});
+    remove_entry(parent, name, &(Removal){0});
     ++*(size_t *)count;
 }
 

@@ -1,6 +1,7 @@
 """Targets that misbehave, under each executor: bounded, judged rightly, and leaving nothing."""
 import ctypes
 import os
+import resource
 import subprocess
 import time
 from pathlib import Path
@@ -27,6 +28,13 @@ def test_files_that_a_run_leaves_are_gone_by_the_next(unruly):
         assert statuses(reply) == ["ok", "ok", "ok", "crash"] * 6
     assert statuses(driver.run(["ok"] * 1100 + ["litter"] * 2)) == ["ok"] * 1102
     assert reply["kind"] == unruly.kind
+
+
+def test_folders_deeper_than_the_descriptors_go(unruly):
+    driver = unruly(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (300, 300)))
+    assert set(statuses(driver.run(["burrow", "litter", "burrow"]))) == {"ok"}
+    folder = scratch_of(unruly.target)
+    assert driver.finish()[0] == 0 and not folder.exists()
 
 
 def drop_privileges():

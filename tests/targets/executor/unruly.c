@@ -170,6 +170,17 @@ static void leave_thread(void) {
     pthread_create(&thread, NULL, rest, NULL);
 }
 
+static void burrow(void) {
+    int folder = open(".", O_PATH);
+    for (int i = 0; i < 1500; i++) {
+        EXPECT(mkdirat(folder, "heap", 0700) == 0);
+        int inner = openat(folder, "heap", O_PATH);
+        close(folder);
+        folder = inner;
+    }
+    close(folder);
+}
+
 static void lock_folder(void) {
     EXPECT(close(creat("stuck", 0600)) == 0 && chmod(".", 0) == 0);
 }
@@ -220,6 +231,7 @@ static const Action actions[] = {
     {"close_all", close_all},
     {"thread", leave_thread},
     {"lock_folder", lock_folder},
+    {"burrow", burrow},
     {"count", count},
     {"scribble", scribble},
     {NULL, NULL},
