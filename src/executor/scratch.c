@@ -107,7 +107,8 @@ void scratch_clear(const Scratch *scratch, bool (*keeps)(const char *name, const
             remove_tree(folder.descriptor, name);
 }
 
-static void add_usage(int parent, const char *name, unsigned depth, uint64_t limit, uint64_t *usage) {
+static void add_usage(int parent, const char *name, unsigned depth, uint64_t limit,
+                      uint64_t *usage) {
     Listing folder = open_folder(parent, name);
     struct stat status;
     for (const char *inner; folder.descriptor >= 0 && (inner = next_name(folder));) {

@@ -20,7 +20,8 @@ void scratch_remove(Scratch *scratch);
 void scratch_clear(const Scratch *scratch, bool (*keeps)(const char *name, const void *context),
                    const void *context);
 
-/* The bytes that its files take, each counted as at least a page. Stops counting past `limit`, and 32 folders down. */
+/* The bytes that its files take, each counted as at least a page. Stops counting past `limit`, and
+ * 32 folders down. */
 uint64_t scratch_usage(const Scratch *scratch, uint64_t limit);
 
 /* The bytes that its disk has free. */

@@ -239,7 +239,7 @@ static const Action actions[] = {
 
 /* Under a fuzzer, which would change the operand, the environment gives the orders. */
 static void obey(void) {
-    const char *orders = getenv("ORDERS") ? getenv("ORDERS") : text;
+    const char *given = getenv("ORDERS"), *orders = given ? given : text;
     operand = strchr(orders, ' ') ? strchr(orders, ' ') + 1 : text;
     act(actions, orders);
     act(common_actions, orders);
