@@ -41,8 +41,13 @@ struct Campaign {
     unsigned post_count; /* that have a thread */
 };
 
+static uint64_t nanos_left(const Campaign *campaign) {
+    uint64_t limit = campaign->options.max_nanos;
+    return limit - MIN(clock_nanos() - campaign->started, limit);
+}
+
 static bool is_time_up(const Campaign *campaign) {
-    return clock_nanos() - campaign->started >= campaign->options.max_nanos;
+    return nanos_left(campaign) == 0;
 }
 
 static bool has_its_bug(const Campaign *campaign) {
@@ -85,7 +90,8 @@ static bool end_seeding(Post *post, const WorkerStats *stats) {
                          "%s has no instrumented code: compile its sources with mirage-cc, check "
                          "any allow list, or give a seed that makes it load such code",
                          post->options.executor.argv[0]);
-    return triage_confirm_seeds(post->campaign->triage, &post->error);
+    return triage_confirm_seeds_within(post->campaign->triage, nanos_left(post->campaign),
+                                       &post->error);
 }
 
 static bool fuzz(Post *post, Worker *worker, Checker *checker) {
@@ -294,6 +300,12 @@ void campaign_survey(Campaign *campaign, Status *status, BugList *bugs) {
         status->bugs_gone += bugs->items[i].gone;
 }
 
+/* Those that an earlier start left are among the seeds, unless they were too large. */
+static bool has_tried_all_findings(Campaign *campaign) {
+    return !campaign->hurried && triage_is_settled(campaign->triage) &&
+           tally_posts(campaign).seeded && campaign->options.seeds->too_large.count == 0;
+}
+
 bool campaign_finish(Campaign *campaign, Error *error) {
     if (campaign->working > 0)
         campaign_interrupt(campaign);
@@ -306,8 +318,7 @@ bool campaign_finish(Campaign *campaign, Error *error) {
             ok = false;
         }
     }
-    if (ok && !campaign->hurried && tally_posts(campaign).seeded &&
-        campaign->options.seeds->too_large.count == 0)
+    if (ok && has_tried_all_findings(campaign))
         store_drop_findings(campaign->store);
     return ok;
 }
