@@ -113,6 +113,14 @@ def test_what_is_permitted_earns_no_warning(fuzz, unruly):
     assert campaign.code == 0 and "kept from" not in campaign.output
 
 
+@pytest.mark.parametrize("flag", ["-static", "-fsanitize=memory", "-D_FILE_OFFSET_BITS=64"])
+def test_tmpfile_works_with_and_without_a_fuzzer(execute, compile_target, tmp_path, flag):
+    target = compile_target(TARGETS + "unruly.c", "-w", flag)
+    assert statuses(execute(target).run(["behave"] * 2)) == ["ok"] * 2
+    subprocess.run([target], input=b"behave", cwd=tmp_path, env={"TMPDIR": "."},
+                   stdout=subprocess.DEVNULL, check=True)
+
+
 def test_a_working_folder_is_written_and_never_cleared(fuzz, picky, tmp_path):
     (tmp_path / "work").mkdir()
     (tmp_path / "work/notes").write_text("mine")

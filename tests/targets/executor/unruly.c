@@ -56,6 +56,9 @@ static void behave(void) {
     snprintf(block, sizeof block, "%s/XXXXXX", getenv("TMPDIR"));
     EXPECT(close(mkstemp(block)) == 0 && close(creat("/dev/null", 0600)) == 0);
     EXPECT(close(open("/dev/stdout", O_WRONLY)) == 0);
+    FILE *nameless = tmpfile();
+    EXPECT(nameless && putc('a', nameless) == 'a' && fseek(nameless, 0, SEEK_SET) == 0);
+    EXPECT(getc(nameless) == 'a' && fclose(nameless) == 0);
 }
 
 static void litter(void) {
