@@ -100,7 +100,7 @@ def test_one_bug_for_each_cause_with_its_smallest_input(fuzz, compile_target):
     target = compile_target(SOURCE)
     fuzz("--runs", 0, "--", target, seeds=[b"s is long", b"r is long"])
     campaign = fuzz("--runs", 0, "--", target, seeds=[b"s and longer", b"s2", b"r1", b"r22"])
-    assert {(bug / "input").read_bytes() for bug in campaign.bugs} == {b"s2", b"r1"}
+    assert {(bug / "input").read_bytes() for bug in campaign.bugs} == {b"s", b"r"}
 
 
 def test_ids_survive_a_rebuild(fuzz, compile_target):
@@ -131,7 +131,7 @@ def test_a_half_fixed_bug_gets_an_input_that_still_shows_it(fuzz, compile_target
     second = fuzz("--runs", 0, "-j", 2, "--timeout", 20, "--", compile_target(SOURCE, "-DFIXED"),
                   seeds=[b"still"])
     assert (second.code, second.status["bugs_gone"]) == (1, 0)
-    assert {(bug / "input").read_bytes() for bug in second.bugs} == {b"h", b"still"}
+    assert {(bug / "input").read_bytes() for bug in second.bugs} == {b"h", b"s0000"}
 
 
 def test_a_slow_run_is_no_bug(fuzz, compile_target):

@@ -71,6 +71,7 @@ static APART void read_past(size_t size) {
 
 static APART void use_uninitialised(void) {
     block = malloc(1);
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the bug */
     if (block[0] == 42)
         sink++;
     free(block);
@@ -99,6 +100,7 @@ static APART void sleep_for_ever(void) {
 }
 
 static APART void take_huge_frame(size_t size) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.VLASize): the bug */
     volatile char frame[size << 26];
     frame[0] = 1;
     sink = (uint8_t)frame[0];

@@ -22,7 +22,7 @@ static Bytes mutate(uint8_t *data, Rng *rng) {
     for (size_t i = 1 + rng_below(rng, 3); i > 0; i--) {
         size_t at = rng_below(rng, size - 3);
         if (rng_one_in(rng, 20))
-            memcpy(data + at, TEXT("BUG").data, 3);
+            memcpy(data + at, (uint8_t[]){'B', 'U', 'G'}, 3);
         else
             data[at] = (uint8_t)rng_next(rng);
     }
