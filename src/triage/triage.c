@@ -270,10 +270,6 @@ static bool confirm_rest(Triage *triage, uint64_t nanos, bool slow, bool brief, 
     return true;
 }
 
-bool triage_confirm_seeds(Triage *triage, Error *error) {
-    return confirm_rest(triage, LAST_CASES_NANOS, true, false, error);
-}
-
 bool triage_confirm_seeds_within(Triage *triage, uint64_t nanos, Error *error) {
     return confirm_rest(triage, MIN(nanos, LAST_CASES_NANOS), true, false, error);
 }

@@ -45,9 +45,8 @@ bool triage_propose(Triage *triage, Bytes input);
  * otherwise. */
 bool triage_catch_up(Triage *triage, Error *error);
 
-/* For when the seeds have run: confirms the findings in new places, whatever their cost. */
-bool triage_confirm_seeds(Triage *triage, Error *error);
-/* The same, but begins none after `nanos`. */
+/* For when the seeds have run: confirms the findings in new places, whatever their cost, but
+ * begins none after `nanos`. */
 bool triage_confirm_seeds_within(Triage *triage, uint64_t nanos, Error *error);
 
 /* For when the workers have stopped: confirms and minimises what is left. That takes a few seconds
