@@ -121,11 +121,13 @@ def test_ccache_returns_instrumented_objects(shell, found):
     assert found() == WORDS
 
 
-def test_the_runtime_defines_nothing_that_configure_could_find(shell, build_dir):
+def test_the_runtime_defines_no_function_that_libc_lacks(shell, build_dir):
     names = shell(f"nm -gj --defined-only '{build_dir}/lib/mirage/runtime.o'").split()
     assert len(names) > 50
     own = re.compile("(__)?mirage_|__[a-z]+san_|__sanitizer_")
-    assert [name for name in names if not own.match(name)] == []
+    libc = re.findall(r"^\w+", shell('nm -Dj --defined-only "$($CC -print-file-name=libc.so.6)"'),
+                      re.M)
+    assert [name for name in names if not own.match(name) and name not in libc] == []
 
 
 @pytest.mark.parametrize("flags", ["-nodefaultlibs -lc", "-static-pie", "part.S", "@flags"])

@@ -193,8 +193,7 @@ done:
 }
 
 APART void through_file(const uint8_t *data, size_t size) {
-    FILE *file = fopen("spool", "w+"); /* tmpfile() would need /tmp, which is closed to targets */
-    remove("spool");
+    FILE *file = tmpfile();
     if (!file)
         return;
     if (fwrite(data, 1, size, file) == size && fseek(file, 60, SEEK_SET) == 0)
