@@ -22,6 +22,8 @@ BUILD ?= build
 PREFIX ?= /usr/local
 PYTHON := /usr/bin/python3
 CTEST := ctest --output-on-failure --no-tests=error
+# More than the cores, since many tests wait. A file's tests share their compiled targets.
+PARALLEL ?= -n $(shell echo $$(($$(nproc) + 2))) --dist loadfile
 TESTS ?= tests/e2e/test_plugin.py tests/e2e/test_taint.py tests/e2e/test_puzzles.py
 
 # LLVM 19 if there is a choice.
@@ -73,12 +75,12 @@ test:
 	$(CMAKE) -B $(BUILD)/sanitized -DMIRAGE_SANITIZE=ON
 	cmake --build $(BUILD)/sanitized --target unit-tests
 	$(CTEST) --test-dir $(BUILD)/sanitized
-	MIRAGE_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest
+	MIRAGE_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PARALLEL)
 
 test-llvm22:
 	@scripts/packages.sh install build test llvm22
 	@$(MAKE) --no-print-directory all
-	scripts/test_llvm.sh $(BUILD) 22 $(TESTS)
+	scripts/test_llvm.sh $(BUILD) 22 $(PARALLEL) $(TESTS)
 
 test-install:
 	@scripts/packages.sh install build test package

@@ -53,13 +53,13 @@ def samples(results: Sequence[Result], metric: Metric = branches) -> dict[str, S
 
 
 def best_peer(values: Samples) -> str | None:
-    return max((name for name in values if not is_mirage(name)),
-               key=lambda name: median(values[name]), default=None)
+    medians = {name: median(each) for name, each in values.items() if not is_mirage(name)}
+    return max(medians, key=medians.__getitem__) if medians else None
 
 
 def against(values: Samples, fuzzer: str, other: str | None) -> float | None:
     """The ratio of their medians."""
-    if fuzzer not in values or other not in values or not median(values[other]):
+    if not other or fuzzer not in values or not median(values.get(other, [0])):
         return None
     return median(values[fuzzer]) / median(values[other])
 
@@ -121,7 +121,7 @@ def stages(results: Sequence[Result]) -> str:
     for (program, fuzzer), trials in grouped(results):
         if is_mirage(fuzzer):
             rows.append([program, fuzzer, *(_stage(trials, name) for name in names),
-                         _share(trials, lambda status: status.get("taint_seconds", 0))])
+                         _share(trials, lambda status: float(status.get("taint_seconds", 0)))])
     return markdown.table(["program", "fuzzer", *names, "all taint runs"], rows) if names else ""
 
 
@@ -129,7 +129,8 @@ def _stage(trials: Sequence[Result], name: str) -> str:
     counts = [trial.status.get("stages", {}).get(name, {}) for trial in trials]
     if not any(count.get("runs") for count in counts):
         return markdown.MISSING
-    share = _share(trials, lambda status: status["stages"].get(name, {}).get("seconds", 0))
+    share = _share(trials,
+                   lambda status: float(status["stages"].get(name, {}).get("seconds", 0)))
     return f"{share}, {median(count.get('finds', 0) for count in counts):g}"
 
 

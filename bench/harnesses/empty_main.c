@@ -1,8 +1,4 @@
-/* Reads a byte, since Mirage refuses a target that ignores its input, and does nothing else. */
-#include <fcntl.h>
-#include <unistd.h>
-
-int main(int argc, char **argv) {
-    char byte;
-    return read(argc > 1 ? open(argv[1], O_RDONLY) : STDIN_FILENO, &byte, 1) < 0;
+/* Does nothing, so that a run costs only what the fuzzer adds. */
+int main(void) {
+    return 0;
 }

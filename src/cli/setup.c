@@ -144,13 +144,16 @@ static void plan(Setup *setup) {
 static bool vet(const Setup *setup, Error *error) {
     const ExecutorOptions *options = &setup->options.worker.executor;
     const Seeds *seeds = &setup->seeds;
+    bool limited = setup->arguments->time_ms.given || setup->arguments->runs.given;
     ExecutorOptions brief = *options;
     brief.timeout_ms = MIN(options->timeout_ms, BRIEF_TIMEOUT_MS);
     PathList warnings = {0};
-    bool ok = vet_target(&brief, seeds->inputs.items, seeds->inputs.count, &warnings, error);
+    bool ok =
+        vet_target(&brief, seeds->inputs.items, seeds->inputs.count, limited, &warnings, error);
     if (!ok && brief.timeout_ms < options->timeout_ms) {
         path_list_free(&warnings);
-        ok = vet_target(options, seeds->inputs.items, seeds->inputs.count, &warnings, error);
+        ok = vet_target(options, seeds->inputs.items, seeds->inputs.count, limited, &warnings,
+                        error);
     }
     for (size_t i = 0; i < warnings.count; i++)
         console_complain("warning: %s", warnings.items[i]);

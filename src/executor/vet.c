@@ -17,7 +17,8 @@ typedef struct Vet {
     const Bytes *seeds;
     size_t count;
     Error *error;
-    bool ok;
+    bool lenient, ok;
+    PathList *warnings;
 
     Target *target;
     size_t runs;
@@ -115,10 +116,18 @@ static bool refuse(const Vet *vet) {
     return false;
 }
 
+static bool tolerate(const Vet *vet) {
+    if (!vet->lenient || vet->last.status != MIRAGE_OK || vet->last.exit_code ||
+        target_channel(vet->target)->lanes[MIRAGE_SOURCE].is_in_harness)
+        return false;
+    LIST_ADD(vet->warnings, memory_format("%s", vet->error->message));
+    return true;
+}
+
 static void examine(void *context) {
     Vet *vet = context;
     vet->ok = target_start(vet->target, vet->error) && try_inputs(vet) &&
-              (vet->heeds_input || refuse(vet));
+              (vet->heeds_input || refuse(vet) || tolerate(vet));
     target_restart(vet->target, MIRAGE_FRESH);
 }
 
@@ -144,9 +153,14 @@ static void warn(const Denials *denials, bool allow_network, PathList *warnings)
                                          "coverage: permit that with --allow-network"));
 }
 
-bool vet_target(const ExecutorOptions *options, const Bytes *seeds, size_t count,
+bool vet_target(const ExecutorOptions *options, const Bytes *seeds, size_t count, bool lenient,
                 PathList *warnings, Error *error) {
-    Vet vet = {.options = *options, .seeds = seeds, .count = count, .error = error};
+    Vet vet = {.options = *options,
+               .seeds = seeds,
+               .count = count,
+               .error = error,
+               .lenient = lenient,
+               .warnings = warnings};
     vet.options.sanitizer_use = SANITIZE_WITHOUT_LEAKS;
     vet.options.keeps_output = true;
     PathList writable = {0};

@@ -10,8 +10,9 @@
 #define VET_MAX_SEEDS 8U
 
 /* Fails if the target cannot be started or never looks at its input, and quotes what it said.
- * Either way, adds printable lines to `warnings`: what containment denied it, or cannot deny. */
-bool vet_target(const ExecutorOptions *options, const Bytes *seeds, size_t count,
+ * Either way, adds printable lines to `warnings`: what containment denied it, or cannot deny.
+ * If `lenient`, a main() that succeeds without looking is only a warning. */
+bool vet_target(const ExecutorOptions *options, const Bytes *seeds, size_t count, bool lenient,
                 PathList *warnings, Error *error);
 
 #endif

@@ -180,8 +180,14 @@ def test_a_target_that_never_reads_its_input_is_refused(fuzz, compile_target, ar
 
 
 def test_a_target_that_reads_standard_input_is_refused_a_file(fuzz, compile_target):
-    campaign = fuzz("--runs", 10, "--", compile_target(TARGETS + "unruly.c", "-w"), "@@")
+    campaign = fuzz("--", compile_target(TARGETS + "unruly.c", "-w"), "@@")
     assert campaign.code == 2 and "leave out @@" in campaign.output
+
+
+def test_a_limited_campaign_only_warns_of_a_target_that_succeeds(fuzz, compile_target):
+    campaign = fuzz("--runs", 10, "--", compile_target(TARGETS + "unruly.c", "-w"), "@@")
+    assert (campaign.code, campaign.status["runs"]) == (0, 10)
+    assert "warning: " in campaign.output and "never reads its input" in campaign.output
 
 
 def test_a_long_message_is_quoted_by_whole_lines(fuzz, tmp_path):
