@@ -56,7 +56,7 @@ static bool mutate_entry(Search *search, Entry *entry) {
                            corpus_trace(trials->corpus, entry));
     custom_tokens_observe(search, entry, frontier);
     Order order = {.input = entry->input,
-                   .entry = (uint32_t)entry->index,
+                   .entry = entry->index,
                    .wanted = MAX(TURN_NANOS / (entry->nanos + MUTANT_NANOS), MIN_WANTED),
                    .dictionaries = {search->options->dictionary, search->learnt, frontier},
                    .timeout_ms = trials->stats.timeout_ms};
