@@ -18,18 +18,22 @@ static unsigned chance(unsigned bound) {
     TIMES_16(make, 4 * (n) + 1) TIMES_16(make, 4 * (n) + 2) TIMES_16(make, 4 * (n) + 3)
 #define CASE(n)                                                                                    \
     case n:                                                                                        \
-        sink += n;                                                                                 \
+        sink += (n);                                                                               \
         break;
 /* Long runs are rare, so that new buckets keep coming. */
 #define LOOP(n)                                                                                    \
     for (unsigned i = 256 / (1 + chance(256)) + chance(3); i; i--)                                 \
-        sink += n;
+        sink += (n);
+
+static void loop_by_chance(void) {
+    TIMES_64(LOOP, 0)
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     switch (chance(1 + chance(256))) {
         TIMES_64(CASE, 0) TIMES_64(CASE, 1) TIMES_64(CASE, 2) TIMES_64(CASE, 3) default : break;
     }
-    TIMES_64(LOOP, 0)
+    loop_by_chance();
     if (size > 2 && data[0] == 'O' && data[1] == 'K' && data[2] == '!')
         abort();
     return 0;

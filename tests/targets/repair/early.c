@@ -37,6 +37,7 @@ static unsigned char *volatile spare_map;
 APART static const char *parse(void) {
     note_call();
     PROBE(0x1234);
+    /* NOLINTNEXTLINE(misc-redundant-expression): each call reads another byte. */
     if (getchar() == 'a' && getchar() == 'b' && getchar() == 'c')
         puts("found");
     note_return();
@@ -55,8 +56,10 @@ APART static int lies_in_a_file(const char *code) {
     while (maps && fgets(line, sizeof line, maps)) {
         char *rest = NULL;
         unsigned long start = strtoul(line, &rest, 16), end = strtoul(rest + 1, NULL, 16);
-        if ((unsigned long)code - start < end - start)
+        if ((unsigned long)code - start < end - start) {
+            fclose(maps);
             return strchr(line, '/') != NULL;
+        }
     }
     abort();
 }
