@@ -26,7 +26,8 @@ CTEST := ctest --output-on-failure --no-tests=error
 PARALLEL ?= -n $(shell echo $$(($$(nproc) + 2))) --dist loadfile
 TESTS ?= tests/e2e/test_plugin.py tests/e2e/test_taint.py tests/e2e/test_puzzles.py
 
-# LLVM 19 if there is a choice.
+# LLVM 19 if there is a choice. A target that installs packages leaves the compiling to a second
+# make, which sees them.
 LLVM_CONFIG ?= $(if $(LLVM),llvm-config-$(LLVM))
 llvm_config := $(or $(LLVM_CONFIG),$(notdir $(shell command -v llvm-config-19 || \
                command -v llvm-config-22 || command -v llvm-config)),llvm-config-19)
@@ -38,7 +39,8 @@ CMAKE = CC="$(llvm_bin)/clang" CXX="$(llvm_bin)/clang++" cmake -G Ninja --log-le
 # Only some shells expand the tilde of PREFIX=~/.local.
 prefix := $(if $(filter ~ ~/%,$(firstword $(PREFIX))),$(HOME)$(patsubst ~%,%,$(PREFIX)),$(PREFIX))
 
-.PHONY: all configure install uninstall package demo test test-llvm22 test-install lint bench clean
+.PHONY: all configure install uninstall package demo test unit-tests test-llvm22 test-install lint \
+        bench clean
 .NOTPARALLEL:
 
 all: configure
@@ -69,13 +71,15 @@ demo:
 
 test:
 	@scripts/packages.sh install build test
-	@$(MAKE) --no-print-directory all
+	@$(MAKE) --no-print-directory unit-tests
+	MIRAGE_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PARALLEL)
+
+unit-tests: all
 	cmake --build $(BUILD) --target unit-tests
 	$(CTEST) --test-dir $(BUILD)
 	$(CMAKE) -B $(BUILD)/sanitized -DMIRAGE_SANITIZE=ON
 	cmake --build $(BUILD)/sanitized --target unit-tests
 	$(CTEST) --test-dir $(BUILD)/sanitized
-	MIRAGE_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PARALLEL)
 
 test-llvm22:
 	@scripts/packages.sh install build test llvm22
