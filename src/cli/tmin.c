@@ -49,8 +49,12 @@ static bool find_bug(Exhibit *exhibit, Bug *bug, Error *error) {
     return ok;
 }
 
+static uint64_t runs_left(const Arguments *arguments, const Minimiser *minimiser) {
+    return setting_or(arguments->runs, UINT64_MAX) - minimiser_runs(minimiser);
+}
+
 static bool has_budget(const Arguments *arguments, const Minimiser *minimiser, uint64_t started) {
-    return minimiser_runs(minimiser) < setting_or(arguments->runs, UINT64_MAX) &&
+    return runs_left(arguments, minimiser) &&
            (clock_nanos() - started) / NANOS_PER_MILLI < setting_or(arguments->time_ms, UINT64_MAX);
 }
 
@@ -61,7 +65,7 @@ static bool shrink(Minimiser *minimiser, size_t size, const Arguments *arguments
     bool ok = true;
     while (ok && !minimiser_is_done(minimiser) && has_budget(arguments, minimiser, started) &&
            !stop_wait(&stop, 0)) {
-        ok = minimiser_step(minimiser, error);
+        ok = minimiser_step(minimiser, runs_left(arguments, minimiser), error);
         meter_show(&meter, "bytes removed", size - minimiser_size(minimiser), size);
     }
     meter_clear(&meter);

@@ -21,6 +21,10 @@
 /* A flaky bug's candidates get as many runs as it should need, twice over, up to this. */
 #define MAX_ATTEMPTS 8U
 #define TIMINGS 3U
+/* Quick candidates share a turn, the more the longer none has failed: one that is accepted makes
+ * those after it void. */
+#define PASSES_PER_CANDIDATE 4U
+#define BATCH_BYTES (1U << 18)
 
 typedef enum Familiarity {
     PLACE_UNKNOWN,
@@ -40,7 +44,8 @@ struct Minimiser {
     uint64_t runs;
     uint64_t run_nanos; /* of the bug's own input, at best */
     uint64_t last_nanos;
-    bool timed_out; /* the last run */
+    bool timed_out;        /* the last run */
+    uint64_t quick_passes; /* in a row */
 
     Examiner *examiner;
     Testimony testimony;
@@ -82,18 +87,16 @@ static bool examine(Minimiser *minimiser, Bytes input, bool *shown, Error *error
     return true;
 }
 
-static const Run *run_filter(Minimiser *minimiser, Bytes input, Error *error) {
-    uint8_t *room = executor_reserve(minimiser->filter, input.size);
-    if (input.size)
-        memcpy(room, input.data, input.size);
-    executor_commit(minimiser->filter, input.size);
-    const Run *run = NULL;
-    size_t count = 0;
-    if (!executor_run(minimiser->filter, MIRAGE_SOURCE, 0, &run, &count, error))
-        return NULL;
-    minimiser->last_nanos = run->nanos + TURN_NANOS;
-    minimiser->timed_out = run->status == RUN_TIMEOUT;
-    return run;
+static const Run *run_filter(Minimiser *minimiser, const Bytes *inputs, size_t count,
+                             Error *error) {
+    for (const Bytes *input = inputs; input < inputs + count; input++) {
+        uint8_t *room = executor_reserve(minimiser->filter, input->size);
+        if (input->size)
+            memcpy(room, input->data, input->size);
+        executor_commit(minimiser->filter, input->size);
+    }
+    const Run *runs = NULL;
+    return executor_run(minimiser->filter, MIRAGE_SOURCE, 0, &runs, &count, error) ? runs : NULL;
 }
 
 static void drop_filter(Minimiser *minimiser) {
@@ -109,8 +112,9 @@ static bool start_filter(Minimiser *minimiser, Error *error) {
     ExecutorOptions options = minimiser->binary.executor;
     options.max_input = MIRAGE_MAX_INPUT;
     minimiser->filter = executor_start(&options, error);
+    Bytes input = buffer_bytes(&minimiser->proven);
     for (unsigned i = 0; minimiser->filter && i < TIMINGS; i++) {
-        const Run *run = run_filter(minimiser, buffer_bytes(&minimiser->proven), error);
+        const Run *run = run_filter(minimiser, &input, 1, error);
         if (!run)
             return false;
         if (run->status != RUN_CRASH) {
@@ -118,7 +122,7 @@ static bool start_filter(Minimiser *minimiser, Error *error) {
             return true;
         }
         *map_at(&minimiser->places, run->signature) = PLACE_OF_THE_BUG;
-        minimiser->run_nanos = MIN(minimiser->run_nanos, minimiser->last_nanos);
+        minimiser->run_nanos = MIN(minimiser->run_nanos, run->nanos + TURN_NANOS);
     }
     if (minimiser->filter)
         executor_set_timeout(minimiser->filter, timeout_ms(minimiser, LEAST_FILTER_TIMEOUT_MS));
@@ -191,12 +195,15 @@ static void prove(Minimiser *minimiser, Bytes input) {
     minimiser->testimony = (Testimony){0};
 }
 
-static bool judge(Minimiser *minimiser, Bytes candidate, bool *shown, Error *error) {
+/* `run` is the filter's, if there is one. */
+static bool judge(Minimiser *minimiser, Bytes candidate, const Run *run, bool *shown,
+                  Error *error) {
     uint32_t *place = NULL;
-    if (minimiser->filter) {
-        const Run *run = run_filter(minimiser, candidate, error);
-        if (!run)
-            return false;
+    if (run) {
+        minimiser->last_nanos = run->nanos + TURN_NANOS;
+        minimiser->timed_out = run->status == RUN_TIMEOUT;
+        bool quick = run->status < RUN_CRASH && run->nanos < TURN_NANOS;
+        minimiser->quick_passes = quick ? minimiser->quick_passes + 1 : 0;
         place = run->status == RUN_CRASH ? map_at(&minimiser->places, run->signature) : NULL;
         *shown = place && *place == PLACE_OF_THE_BUG;
         if (!place || *place == PLACE_OF_ANOTHER || (*shown && minimiser->hurried))
@@ -237,21 +244,29 @@ static bool conclude(Minimiser *minimiser, Error *error) {
     return true;
 }
 
-bool minimiser_step(Minimiser *minimiser, Error *error) {
-    Bytes candidate;
-    if (!shrink_next(minimiser->shrinker, &candidate))
+bool minimiser_step(Minimiser *minimiser, uint64_t most, Error *error) {
+    uint64_t more = MIN(minimiser->quick_passes / PASSES_PER_CANDIDATE,
+                        BATCH_BYTES / (minimiser_size(minimiser) + 1));
+    Bytes candidates[SHRINK_MAX_OPEN];
+    size_t count = shrink_next(minimiser->shrinker, candidates, MIN(1 + more, most));
+    if (!count)
         return conclude(minimiser, error);
-    bool shown;
-    if (!judge(minimiser, candidate, &shown, error))
+    const Run *runs = minimiser->filter ? run_filter(minimiser, candidates, count, error) : NULL;
+    if (minimiser->filter && !runs)
         return false;
-    minimiser->runs++;
-    /* A run that took longer than the bug's own most likely had to wait for the processor. */
-    uint64_t cost = minimiser->last_nanos;
-    if (shown)
-        shrink_accept(minimiser->shrinker);
-    else
-        shrink_refuse(minimiser->shrinker,
-                      minimiser->timed_out ? cost : MIN(cost, minimiser->run_nanos));
+    bool shown = false;
+    for (size_t i = 0; i < count && !shown; i++) {
+        if (!judge(minimiser, candidates[i], runs ? &runs[i] : NULL, &shown, error))
+            return false;
+        minimiser->runs++;
+        /* A run that took longer than the bug's own most likely had to wait for the processor. */
+        uint64_t cost = minimiser->last_nanos;
+        if (shown)
+            shrink_accept(minimiser->shrinker);
+        else
+            shrink_refuse(minimiser->shrinker,
+                          minimiser->timed_out ? cost : MIN(cost, minimiser->run_nanos));
+    }
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* Makes a bug's input smaller while it stays the same bug, one run at a time.
+/* Makes a bug's input smaller while it stays the same bug, in short steps.
  *
  * It first hurries: it believes an executor's run that fails in a familiar place, and gives a hang
  * a fraction of its time. If a fresh process then disagrees, it goes on carefully from the last
@@ -17,7 +17,8 @@ Minimiser *minimiser_start(const Binary *binary, Symboliser *symboliser, const B
 void minimiser_stop(Minimiser *minimiser);
 
 bool minimiser_is_done(const Minimiser *minimiser);
-bool minimiser_step(Minimiser *minimiser, Error *error);
+/* Tries at least one input, and at most `most`. */
+bool minimiser_step(Minimiser *minimiser, uint64_t most, Error *error);
 
 /* For stopping early: proves what has been gained so far, if it can. */
 bool minimiser_settle(Minimiser *minimiser, Error *error);

@@ -30,13 +30,21 @@ typedef struct Field {
     bool big_endian;
 } Field;
 
+/* A candidate that awaits its answer, and where its pass stood. */
+typedef struct Proposal {
+    Buffer input;
+    Cursor before, after;
+} Proposal;
+
 struct Shrinker {
     Buffer best, candidate;
+    Proposal proposals[SHRINK_MAX_OPEN];
+    size_t proposed, answered;
     uint8_t blank; /* stands for the bytes that do not matter */
     Map tried;
     size_t pass;
-    Cursor cursor, proposed; /* after and before the candidate */
-    bool advanced;           /* in this round */
+    Cursor cursor;
+    bool advanced; /* in this round */
     uint64_t patience, wasted;
     LIST(Field) fields; /* of `best`, if `fields_known` */
     bool fields_known;
@@ -299,11 +307,16 @@ static bool is_text(Bytes input) {
     return true;
 }
 
-/* Returns whether it is new. */
-static bool note_tried(Shrinker *shrinker, const Buffer *input) {
+static uint32_t *times_proposed(Shrinker *shrinker, const Buffer *input) {
     if (shrinker->tried.count >= MAX_TRIED)
         map_free(&shrinker->tried);
-    return (*map_at(&shrinker->tried, hash_bytes(buffer_bytes(input))))++ == 0;
+    return map_at(&shrinker->tried, hash_bytes(buffer_bytes(input)));
+}
+
+static void swap(Buffer *one, Buffer *other) {
+    Buffer former = *one;
+    *one = *other;
+    *other = former;
 }
 
 Shrinker *shrink_new(Bytes input, uint64_t patience) {
@@ -311,7 +324,7 @@ Shrinker *shrink_new(Bytes input, uint64_t patience) {
     buffer_assign(&shrinker->best, input);
     shrinker->blank = is_text(input) ? '0' : 0;
     shrinker->patience = patience;
-    note_tried(shrinker, &shrinker->best);
+    *times_proposed(shrinker, &shrinker->best) = 1;
     return shrinker;
 }
 
@@ -320,6 +333,8 @@ void shrink_free(Shrinker *shrinker) {
         return;
     buffer_free(&shrinker->best);
     buffer_free(&shrinker->candidate);
+    for (size_t i = 0; i < SHRINK_MAX_OPEN; i++)
+        buffer_free(&shrinker->proposals[i].input);
     map_free(&shrinker->tried);
     free(shrinker->fields.items);
     free(shrinker);
@@ -337,33 +352,43 @@ static void next_pass(Shrinker *shrinker) {
     shrinker->wasted = 0;
 }
 
-bool shrink_next(Shrinker *shrinker, Bytes *candidate) {
-    while (shrinker->pass < COUNT_OF(passes)) {
-        shrinker->proposed = shrinker->cursor;
+size_t shrink_next(Shrinker *shrinker, Bytes *candidates, size_t most) {
+    shrinker->proposed = shrinker->answered = 0;
+    while (shrinker->pass < COUNT_OF(passes) && shrinker->proposed < MIN(most, SHRINK_MAX_OPEN)) {
+        Cursor before = shrinker->cursor;
         bool weary = passes[shrinker->pass].long_shot && shrinker->wasted >= shrinker->patience;
         if (weary || !passes[shrinker->pass].propose(shrinker)) {
+            shrinker->cursor = before;
+            /* Which pass comes next depends on the answers. */
+            if (shrinker->proposed)
+                break;
             next_pass(shrinker);
-        } else if (note_tried(shrinker, &shrinker->candidate)) {
-            *candidate = buffer_bytes(&shrinker->candidate);
-            return true;
+        } else if ((*times_proposed(shrinker, &shrinker->candidate))++ == 0) {
+            Proposal *proposal = &shrinker->proposals[shrinker->proposed];
+            swap(&proposal->input, &shrinker->candidate);
+            proposal->before = before;
+            proposal->after = shrinker->cursor;
+            candidates[shrinker->proposed++] = buffer_bytes(&proposal->input);
         }
     }
-    return false;
+    return shrinker->proposed;
 }
 
 void shrink_accept(Shrinker *shrinker) {
-    Buffer former = shrinker->best;
-    shrinker->best = shrinker->candidate;
-    shrinker->candidate = former;
+    Proposal *proposal = &shrinker->proposals[shrinker->answered++];
+    /* After a cut, something else stands in its place. */
+    shrinker->cursor =
+        proposal->input.size < shrinker->best.size ? proposal->before : proposal->after;
+    swap(&shrinker->best, &proposal->input);
     shrinker->advanced = true;
     shrinker->fields_known = false;
     shrinker->wasted = 0;
-    /* Something else now stands where the cut was. */
-    if (shrinker->best.size < former.size)
-        shrinker->cursor = shrinker->proposed;
+    while (shrinker->answered < shrinker->proposed)
+        *times_proposed(shrinker, &shrinker->proposals[shrinker->answered++].input) = 0;
 }
 
 void shrink_refuse(Shrinker *shrinker, uint64_t cost) {
+    shrinker->answered++;
     shrinker->wasted += cost;
 }
 

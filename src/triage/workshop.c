@@ -101,7 +101,7 @@ static bool hand_in(const Workshop *workshop, Bench *bench, Error *error) {
 static bool work(const Workshop *workshop, Bench *bench, uint64_t deadline, Error *error) {
     while (clock_nanos() < deadline && take_up(workshop, bench)) {
         Error ignored;
-        if (!minimiser_step(bench->minimiser, &ignored))
+        if (!minimiser_step(bench->minimiser, UINT64_MAX, &ignored))
             put_down(bench);
         else if (minimiser_is_done(bench->minimiser) && !hand_in(workshop, bench, error))
             return false;

@@ -10,17 +10,22 @@
 typedef bool Property(Bytes input);
 
 /* Each refusal costs 1. Also checks what is promised of the candidates. Returns their number. */
-static size_t shrink(Buffer *input, Property *holds, uint64_t patience) {
+static size_t shrink_in_batches(Buffer *input, Property *holds, uint64_t patience, size_t most) {
     assert_true(holds(buffer_bytes(input)));
     Shrinker *shrinker = shrink_new(buffer_bytes(input), patience);
     Map seen = {0};
-    for (Bytes candidate; shrink_next(shrinker, &candidate);) {
-        assert_true(candidate.size <= shrink_best(shrinker).size);
-        assert_int_equal((*map_at(&seen, hash_bytes(candidate)))++, 0);
-        if (holds(candidate))
-            shrink_accept(shrinker);
-        else
+    Bytes candidates[SHRINK_MAX_OPEN];
+    for (size_t count; (count = shrink_next(shrinker, candidates, most));) {
+        assert_in_range(count, 1, most);
+        for (size_t i = 0; i < count; i++) {
+            assert_true(candidates[i].size <= shrink_best(shrinker).size);
+            assert_int_equal((*map_at(&seen, hash_bytes(candidates[i])))++, 0);
+            if (holds(candidates[i])) {
+                shrink_accept(shrinker);
+                break;
+            }
             shrink_refuse(shrinker, 1);
+        }
     }
     buffer_assign(input, shrink_best(shrinker));
     assert_true(holds(buffer_bytes(input)));
@@ -28,6 +33,10 @@ static size_t shrink(Buffer *input, Property *holds, uint64_t patience) {
     size_t count = seen.count;
     map_free(&seen);
     return count;
+}
+
+static size_t shrink(Buffer *input, Property *holds, uint64_t patience) {
+    return shrink_in_batches(input, holds, patience, 1);
 }
 
 static void fill(Buffer *input, size_t size, Rng *rng) {
@@ -74,7 +83,7 @@ TEST(lengths_and_offsets_follow_the_cuts) {
         input.data[1] = (uint8_t)(length >> 8);
         input.data[2] = (uint8_t)(1 + rng_below(&rng, 255));
         input.data[2 + input.data[2]] = 'X';
-        shrink(&input, is_record, 500);
+        shrink_in_batches(&input, is_record, 500, 1 + rng_below(&rng, SHRINK_MAX_OPEN));
         assert_true(bytes_equal(buffer_bytes(&input), TEXT("\2\0\1X")));
     }
     buffer_free(&input);
@@ -117,12 +126,28 @@ TEST(it_ends_whatever_the_answers) {
     buffer_free(&input);
 }
 
+TEST(batches_change_no_cut) {
+    Rng rng = {4};
+    Buffer single = {0}, batched = {0};
+    for (int round = 0; round < 100; round++) {
+        fill(&single, 300, &rng);
+        buffer_assign(&batched, buffer_bytes(&single));
+        size_t answers = shrink(&single, by_chance, 0);
+        size_t most = 2 + rng_below(&rng, SHRINK_MAX_OPEN - 1);
+        assert_int_equal(shrink_in_batches(&batched, by_chance, 0, most), answers);
+        assert_true(bytes_equal(buffer_bytes(&batched), buffer_bytes(&single)));
+    }
+    buffer_free(&single);
+    buffer_free(&batched);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scattered_bytes_come_out_alone_in_few_runs),
         cmocka_unit_test(lengths_and_offsets_follow_the_cuts),
         cmocka_unit_test(brackets_go_in_pairs),
         cmocka_unit_test(it_ends_whatever_the_answers),
+        cmocka_unit_test(batches_change_no_cut),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
