@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bench import (audit, checking, cluster, commands, fuzzers, invisible, lines, minimising,
-                   optional, programs, repair, repaired, soak, startup, suites, whole)
+from bench import (audit, checking, cluster, commands, frequent, fuzzers, invisible, lines,
+                   minimising, optional, programs, repair, repaired, soak, startup, suites, whole)
 from bench.errors import BenchError
 from bench.files import default_scratch
 from bench.layout import PROJECT_BUILD, Layout
@@ -127,6 +127,8 @@ COMMANDS = (
                 programs_option("jhead,catdoc"), runs_option(500_000), CORE, JOBS]),
     Command("cmin", "mirage cmin against afl-cmin", minimising.measure_cmin, [
         programs_option("jhead,pngfix,libpng,pcre2"), runs_option(200_000), CORE, JOBS]),
+    Command("frequent", "speed when a bug is hit constantly", frequent.measure, [
+        seconds_option(30), trials_option(3), CORE]),
     Command("check", "--check against fuzzing the sanitized build", checking.measure, [
         programs_option("jhead,catdoc,libpng"), SECONDS, trials_option(3), CORE, JOBS]),
     Command("cluster", "two hosts against two workers, many simulated hosts, and Slurm",

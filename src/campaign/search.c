@@ -80,7 +80,7 @@ size_t search_solve(Search *search, const Goal *goal, Patch *patches) {
 
 void search_try(Search *search, const Patch *patch) {
     patch_apply(patch, buffer_bytes(&search->log.input), &search->candidate);
-    trials_add(&search->trials, buffer_bytes(&search->candidate));
+    trials_propose(&search->trials, buffer_bytes(&search->candidate));
 }
 
 bool search_attempt(Search *search, uint64_t key, uint32_t certain) {

@@ -24,7 +24,7 @@ static void add_stacked(Search *search, const Turn *turn, Bytes input) {
     buffer_resize(room, MIN(input.size + GROWTH, search->options->executor.max_input));
     Mutant mutant = {.data = room->data, .size = input.size, .capacity = room->size};
     turn_havoc(search, turn, &mutant);
-    trials_add(&search->trials, (Bytes){mutant.data, mutant.size});
+    trials_propose(&search->trials, (Bytes){mutant.data, mutant.size});
 }
 
 /* Returns whether there were any. */
@@ -38,7 +38,7 @@ static bool try_mutants(Search *search, const Turn *turn, const Order *order) {
             !custom_mutate(trials->custom, order, &search->rng, &delivery, &trials->error))
             break;
         for (size_t i = 0; i < delivery.count; i++) {
-            trials_add(trials, delivery.mutants[i]);
+            trials_propose(trials, delivery.mutants[i]);
             if (stacks && rng_one_in(&search->rng, STACKED_ONE_IN))
                 add_stacked(search, turn, delivery.mutants[i]);
         }

@@ -139,7 +139,7 @@ static void solve(Inference *inference, const Watched *watched, Insight *insight
                            observe, inference};
         buffer_assign(&inference->changed, inference->input);
         descent_solve(&descent, &inference->changed);
-        trials_add(&search->trials, buffer_bytes(&inference->changed));
+        trials_propose(&search->trials, buffer_bytes(&inference->changed));
     }
 }
 

@@ -73,7 +73,7 @@ static void offer_missing_words(Search *search, const Entry *entry, bool sealed)
     for (size_t i = 0; i < words.count * end_count; i++) {
         buffer_assign(&search->candidate, entry->input);
         buffer_replace(&search->candidate, ends[i % end_count], 0, words.items[i / end_count]);
-        trials_add(trials, buffer_bytes(&search->candidate));
+        trials_propose(trials, buffer_bytes(&search->candidate));
     }
     free(words.items);
 }

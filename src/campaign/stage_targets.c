@@ -54,7 +54,7 @@ static bool sweep(Search *search, const Entry *entry, uint32_t offset) {
     buffer_resize(&search->candidate, MAX(entry->input.size, offset + 1));
     for (unsigned value = 0; value <= UINT8_MAX; value++) {
         search->candidate.data[offset] = (uint8_t)value;
-        trials_add(trials, buffer_bytes(&search->candidate));
+        trials_propose(trials, buffer_bytes(&search->candidate));
     }
     trials_run(trials, 0);
     for (; entries < corpus_size(trials->corpus); entries++)

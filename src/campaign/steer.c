@@ -64,7 +64,7 @@ static bool find_guard(const Steering *steering, Goal *goal) {
 static void try_candidate(Steering *steering, const Frames *totals) {
     Search *search = steering->search;
     frames_follow(totals, buffer_bytes(&search->log.input), &search->candidate);
-    trials_add(&search->trials, buffer_bytes(&search->candidate));
+    trials_propose(&search->trials, buffer_bytes(&search->candidate));
     LIST_ADD(&steering->pending, (Buffer){0});
     buffer_assign(&steering->pending.items[steering->pending.count - 1],
                   buffer_bytes(&search->candidate));

@@ -22,6 +22,9 @@
 #define MAX_SUSPICION_KEYS (1U << 16)
 #define SANITIZED_ONE_IN 4U
 #define MAX_SUSPECTS 256
+/* The shield learns only between batches, so for some runs after a timeout they are short. */
+#define WARY_RUNS 1024U
+#define WARY_BATCH 16U
 
 static bool is_without(const Trials *trials, Feature feature) {
     return trials->options->without >> feature & 1;
@@ -119,7 +122,10 @@ static Batch execute(Trials *trials, MirageVariant variant, unsigned reports) {
         uint64_t cost = trials_cost(trials, &batch.runs[i]);
         failed_nanos += batch.runs[i].status >= RUN_CRASH ? cost : 0;
         trials->counted_nanos += cost;
-        trials->timeout_nanos += batch.runs[i].status == RUN_TIMEOUT ? cost : 0;
+        if (batch.runs[i].status == RUN_TIMEOUT) {
+            trials->timeout_nanos += cost;
+            trials->wary_until = trials->stats.runs + WARY_RUNS;
+        }
         trials->finds[i] = (Find){0};
     }
     if (trials->stats.seeded && variant != MIRAGE_TAINT)
@@ -149,7 +155,7 @@ static Find keep_if_new(Trials *trials, const Run *run, int finder) {
     Bytes input = run->input;
     exchange_publish(trials->exchange, options->index, &input, &trials->error);
     Entry *entry = corpus_add(trials->corpus, input, trace, trials_cost(trials, run));
-
+    trials->slowest_nanos = MAX(trials->slowest_nanos, entry->nanos);
     entry->new_state = novelty.states;
 
     bool own = finder == FROM_SEEDS ? entry->index % options->count == options->index
@@ -170,7 +176,6 @@ static Batch run_source(Trials *trials, unsigned reports) {
     for (size_t i = 0; i < batch.count && !trials->error.message[0]; i++) {
         const Run *run = &batch.runs[i];
         if (run->status == RUN_OK) {
-            trials->slowest_nanos = MAX(trials->slowest_nanos, trials_cost(trials, run));
             if (run->trace)
                 trials->finds[i] = keep_if_new(trials, run, trials->finders[i]);
             trials->reward += trials->finds[i].reward;
@@ -253,7 +258,8 @@ Batch trials_run(Trials *trials, unsigned reports) {
 }
 
 uint8_t *trials_reserve(Trials *trials, size_t capacity) {
-    return trials_can_run(trials) ? executor_reserve(trials->executor, capacity) : NULL;
+    bool full = trials->queued >= WARY_BATCH && trials->stats.runs < trials->wary_until;
+    return trials_can_run(trials) && !full ? executor_reserve(trials->executor, capacity) : NULL;
 }
 
 void trials_commit(Trials *trials, size_t size) {
@@ -279,6 +285,11 @@ static bool enqueue(Trials *trials, Bytes input) {
 
 void trials_add(Trials *trials, Bytes input) {
     enqueue(trials, input);
+}
+
+void trials_propose(Trials *trials, Bytes input) {
+    if (shield_admits_aimed(trials->shield, input))
+        enqueue(trials, input);
 }
 
 void trials_add_offer(Trials *trials, Offer offer) {

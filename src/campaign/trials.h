@@ -44,8 +44,9 @@ typedef struct Trials {
     atomic_bool interrupted; /* written by any thread */
     Error error;             /* once it has a message, nothing more is run */
     double reward;           /* the worth of all finds so far */
-    uint64_t timeout_nanos;  /* lost to timeouts so far */
-    uint64_t slowest_nanos;  /* of the source runs that ended well */
+    uint64_t counted_nanos;  /* the cost of all runs so far */
+    uint64_t timeout_nanos;  /* of that, what was lost to timeouts */
+    uint64_t slowest_nanos;  /* of the runs that made entries */
 
     size_t first_watched,
         end_watched;       /* the sites that the phantom's lane scores; written by its stage */
@@ -59,7 +60,7 @@ typedef struct Trials {
     Feature stage;
     Lane lane;
     size_t module_count, queued;
-    uint64_t counted_nanos, stage_start;
+    uint64_t stage_start, wary_until; /* the latter counts runs */
     int finders[EXECUTOR_MAX_BATCH];
     Find finds[EXECUTOR_MAX_BATCH];
     LIST(Buffer) nominees;
@@ -88,6 +89,8 @@ void trials_switch(Trials *trials, Feature stage, Lane lane);
 
 /* Queues an input, unless it is too long. Runs the queue when that is full. */
 void trials_add(Trials *trials, Bytes input);
+/* The same for a new input that a stage has aimed, unless it looks like yet another failure. */
+void trials_propose(Trials *trials, Bytes input);
 /* The same for an input from the exchange. */
 void trials_add_offer(Trials *trials, Offer offer);
 

@@ -163,7 +163,7 @@ static bool has_room_for_lead(const Search *search) {
 static void try_candidate(Turning *turning) {
     Search *search = turning->search;
     frames_follow(&turning->totals, buffer_bytes(&search->log.input), &search->candidate);
-    trials_add(&search->trials, buffer_bytes(&search->candidate));
+    trials_propose(&search->trials, buffer_bytes(&search->candidate));
 }
 
 /* The search's candidate has just been patched to pass this compare. */

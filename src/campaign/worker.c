@@ -5,23 +5,12 @@
 #include "campaign/search.h"
 #include "campaign/stability.h"
 #include "schedule/shares.h"
+#include "schedule/timeout.h"
 
 #include <stdio.h>
 
 #define STEP_NANOS (10 * NANOS_PER_MILLI)
-
 #define MAX_OFFERS_PER_STEP 256U
-/* The timeout starts at these multiples of the mean and the slowest seed (which on resuming is
- * near the last timeout), and no lower than a busy machine needs.
- * A repeatable campaign cannot afford a false timeout, and allows more. */
-#define TIMEOUT_OVER_MEAN 8U
-#define TIMEOUT_OVER_SLOWEST 2U
-#define LEAST_TIMEOUT_MS 10U
-#define LEAST_REPEATABLE_TIMEOUT_MS 100U
-/* After each period the timeout doubles or halves, to keep the time lost to it between these. */
-#define TIMEOUT_PERIOD_NANOS (5 * NANOS_PER_SECOND)
-#define LITTLE_LOST 0.01
-#define MUCH_LOST 0.04
 
 typedef enum Activity {
     HAVOC,
@@ -57,10 +46,9 @@ struct Worker {
     Search search;
     Shares shares;
     Stability stability;
+    Timeout timeout;
     size_t offers_seen;
     unsigned offers_per_step;
-    unsigned least_timeout_ms;
-    uint64_t period_start, lost_before_period;
 };
 
 static void set_shares(Worker *worker) {
@@ -128,28 +116,18 @@ void worker_stop(Worker *worker) {
     free(worker);
 }
 
-static void set_timeout(Worker *worker, uint64_t timeout_ms) {
-    Trials *trials = &worker->search.trials;
-    trials->stats.timeout_ms = (unsigned)MIN(MAX(timeout_ms, worker->least_timeout_ms),
-                                             worker->options.executor.timeout_ms);
-    executor_set_timeout(trials->executor, trials->stats.timeout_ms);
-    worker->period_start = trials_now(trials);
-    worker->lost_before_period = trials->timeout_nanos;
+static Spending spending(const Trials *trials) {
+    return (Spending){trials_now(trials), trials->counted_nanos, trials->timeout_nanos,
+                      trials->slowest_nanos};
 }
 
-/* Slow inputs may reach new code, so they get as much time as the campaign can spare. */
 static void adapt_timeout(Worker *worker) {
-    const Trials *trials = &worker->search.trials;
-    uint64_t period = trials_now(trials) - worker->period_start;
-    if (!worker->options.calibrate_timeout || period < TIMEOUT_PERIOD_NANOS)
+    Trials *trials = &worker->search.trials;
+    if (!worker->options.calibrate_timeout)
         return;
-    double lost = (double)(trials->timeout_nanos - worker->lost_before_period) / (double)period;
-    uint64_t timeout_ms = trials->stats.timeout_ms;
-    /* A higher timeout has no use while nothing times out, and would be dear when something does.
-     */
-    set_timeout(worker, lost > MUCH_LOST                 ? timeout_ms / 2
-                        : lost > 0 && lost < LITTLE_LOST ? timeout_ms * 2
-                                                         : timeout_ms);
+    timeout_adapt(&worker->timeout, spending(trials));
+    trials->stats.timeout_ms = worker->timeout.ms;
+    executor_set_timeout(trials->executor, worker->timeout.ms);
 }
 
 static void finish_seeding(Worker *worker) {
@@ -161,17 +139,13 @@ static void finish_seeding(Worker *worker) {
     /* Even the empty input fails. Mutants of it may not. */
     if (!corpus_size(trials->corpus))
         corpus_add(trials->corpus, (Bytes){(const uint8_t *)"", 0}, (Trace){0}, NANOS_PER_MILLI);
-    if (worker->options.calibrate_timeout) {
-        uint64_t least =
-            worker->options.repeatable ? LEAST_REPEATABLE_TIMEOUT_MS : LEAST_TIMEOUT_MS;
-        uint64_t total = 0;
-        for (size_t i = 0; i < corpus_size(trials->corpus); i++)
-            total += corpus_entry(trials->corpus, i)->nanos;
-        uint64_t nanos = MAX(total / corpus_size(trials->corpus) * TIMEOUT_OVER_MEAN,
-                             trials->slowest_nanos * TIMEOUT_OVER_SLOWEST);
-        worker->least_timeout_ms = (unsigned)MAX(least, nanos / NANOS_PER_MILLI);
-        set_timeout(worker, 0);
-    }
+    uint64_t total = 0;
+    for (size_t i = 0; i < corpus_size(trials->corpus); i++)
+        total += corpus_entry(trials->corpus, i)->nanos;
+    worker->timeout =
+        timeout_start(spending(trials), total / MAX(corpus_size(trials->corpus), 1),
+                      worker->options.executor.timeout_ms, worker->options.repeatable);
+    adapt_timeout(worker);
     trials->stats.seeded = true;
 }
 

@@ -13,7 +13,7 @@
 
 /* Each look costs two context switches, and a run may overstay by up to two periods. */
 #define LOOKS_PER_TIMEOUT 4U
-#define MIN_PERIOD (2 * NANOS_PER_MILLI)
+#define MIN_PERIOD (NANOS_PER_MILLI / 2)
 #define MAX_PERIOD (20 * NANOS_PER_MILLI)
 /* Memory, children and files take several times as long to look at as time does. */
 #define MEASURE_PERIOD (10 * NANOS_PER_MILLI)

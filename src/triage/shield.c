@@ -15,6 +15,8 @@
 #define HARMLESS_RISK 0.05F
 /* The chance of failure that is assumed for a new value at a place of which nothing is known. */
 #define PRIOR_CHANCE 0.05F
+/* An aimed input is always run unless failures have given it this chance of failing. */
+#define TELLING_CHANCE 0.1F
 /* In failures: how far the allowance may be saved up or overdrawn. */
 #define MOST_CREDIT 3
 #define MOST_DEBT 10
@@ -159,6 +161,21 @@ bool shield_admits(Shield *shield, Bytes input) {
     if (has_omen(shield, input))
         risk = shield->failure_nanos;
     if (risk > harmless && risk > left)
+        return false;
+    shield->promised += risk;
+    return true;
+}
+
+bool shield_admits_aimed(Shield *shield, Bytes input) {
+    if (!shield->raised)
+        return true;
+    uint16_t news[PLACES + 1];
+    float risk = has_omen(shield, input) ? shield->failure_nanos : 0;
+    for (size_t i = find_news(shield, input, news); i > 0; i--) {
+        const Place *place = &shield->places[news[i - 1]];
+        risk = MAX(risk, place->lost_nanos / (place->trials + 1));
+    }
+    if (risk > TELLING_CHANCE * shield->failure_nanos && risk > shield->credit - shield->promised)
         return false;
     shield->promised += risk;
     return true;

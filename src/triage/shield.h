@@ -16,6 +16,9 @@ void shield_free(Shield *shield);
 /* Whether to run a mutant. One that is admitted is expected in the next batch. */
 bool shield_admits(Shield *shield, Bytes input);
 
+/* The same for an input that was made for a purpose. It is refused only on good evidence. */
+bool shield_admits_aimed(Shield *shield, Bytes input);
+
 /* Takes in a batch, of which the failing runs cost `failed_nanos` and all `nanos`. */
 void shield_learn(Shield *shield, const Run *runs, size_t count, uint64_t nanos,
                   uint64_t failed_nanos);

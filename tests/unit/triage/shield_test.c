@@ -98,10 +98,33 @@ TEST(cheap_failures_cost_no_mutant) {
     assert_int_equal(result.refused, 0);
 }
 
+TEST(an_aimed_input_is_refused_only_where_failures_point) {
+    Shield *shield = shield_new();
+    static uint8_t inputs[BATCH][8];
+    Run runs[BATCH];
+    uint64_t failed = 0;
+    for (size_t i = 0; i < BATCH; i++) {
+        inputs[i][0] = (uint8_t)i;
+        runs[i] = (Run){.input = {inputs[i], 8}, .status = i >= 0x80 ? RUN_TIMEOUT : RUN_OK};
+        failed += i >= 0x80 ? 10000000 : 0;
+    }
+    assert_true(shield_admits_aimed(shield, runs[BATCH - 1].input));
+    for (int round = 0; round < 2; round++) {
+        shield_learn(shield, runs, BATCH, failed + (uint64_t)BATCH * RUN_NANOS, failed);
+        shield_learn(shield, runs, 0x80, (uint64_t)0x80 * RUN_NANOS, 0);
+    }
+    assert_false(shield_admits_aimed(shield, runs[BATCH - 1].input));
+    Bytes magic = TEXT("\0\0\0\0HEAD");
+    assert_false(shield_admits(shield, magic));
+    assert_true(shield_admits_aimed(shield, magic));
+    shield_free(shield);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(failures_are_held_to_a_third_and_other_bytes_are_still_tried),
         cmocka_unit_test(cheap_failures_cost_no_mutant),
+        cmocka_unit_test(an_aimed_input_is_refused_only_where_failures_point),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
