@@ -12,6 +12,7 @@
 #define MIRAGE_TAKEN 255U
 #define MIRAGE_MAX_NOTES (1U << 16)
 #define MIRAGE_MAX_RESTING 4096U
+#define MIRAGE_MAX_SLOPES 64U
 
 /* The group of the occurrence that has `earlier` before it: 0, 1, 2, 3, 4-7, 8-15, 16-63, more. */
 static inline uint8_t mirage_occurrence_group(uint32_t earlier) {
@@ -29,6 +30,16 @@ typedef struct MirageNote {
     uint8_t score;
 } MirageNote;
 
+/* One outcome of a watched integer site, whose exact distance counts in runs that reach the site.
+ * The fuzzer fills it in. A run that comes below `nearest` replaces that, and `run`. */
+typedef struct MirageSlope {
+    uint32_t site, counter; /* the latter is that of the site's outcome 0 */
+    uint32_t outcome;
+    uint16_t run, steps; /* the latter counts such runs */
+    uint64_t nearest;    /* 0 if it was taken */
+    uint64_t current;    /* the runtime's own: the least of this run */
+} MirageSlope;
+
 typedef struct MiragePhantomArea {
     uint32_t note_count;   /* reset by the fuzzer before a batch */
     uint32_t faulted_runs; /* likewise: runs in which a hoisted load raised a signal */
@@ -38,6 +49,9 @@ typedef struct MiragePhantomArea {
     uint32_t resting_count;
     uint32_t resting[MIRAGE_MAX_RESTING];
     MirageNote notes[MIRAGE_MAX_NOTES];
+    uint32_t slope_count; /* the site of a single one never rests */
+    MirageSlope slopes[MIRAGE_MAX_SLOPES];
+    uint8_t slope_of[MIRAGE_MAX_SITES]; /* an index, which holds only if that slope agrees */
     /* The runtime's own, by site: occurrences in the current run, and faults in all runs. */
     struct {
         uint32_t generation;

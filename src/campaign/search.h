@@ -3,6 +3,7 @@
 #define MIRAGE_CAMPAIGN_SEARCH_H
 
 #include "campaign/trials.h"
+#include "corpus/slopes.h"
 #include "mutate/havoc.h"
 #include "schedule/picker.h"
 #include "solve/checksums.h"
@@ -36,6 +37,7 @@ typedef struct Search {
     Havoc *havoc;
     Dictionary *learnt;
     Checksums *checksums;
+    Slopes *slopes;
     LIST(Dossier) dossiers; /* by entry */
     LIST(Entry *) studied;  /* those with an insight */
     LIST(Entry *)
@@ -66,6 +68,7 @@ bool infer_stage(Search *search);
 bool lengths_stage(Search *search);
 bool phantom_stage(Search *search);
 bool transplant_stage(Search *search);
+bool climb_stage(Search *search);
 bool custom_stage(Search *search);
 
 /* Returns a smaller entry that has taken over the titles of `entry`, or else `entry`. */

@@ -22,6 +22,7 @@ static const struct {
     [STAGE_TOKENS] = {"tokens", SOLVER, "inserts the constants of an entry's own frontier"},
     [STAGE_LENGTHS] = {"lengths", SOLVER | TAINT, "resizes data and keeps its length fields true"},
     [STAGE_CHECKSUMS] = {"checksums", SOLVER | TAINT, "mutates behind checksums and repairs them"},
+    [STAGE_CLIMB] = {"climb", SOLVER | PHANTOM, "raises counts and totals towards their limits"},
     [STAGE_CUSTOM] = {"custom", 0, "calls the harness's custom mutator, and --mutator's"},
     [FEATURE_TABLES] = {"tables", SOLVER, "counts the values of constant tables as coverage"},
     [FEATURE_FRONTIER] = {"frontier", SOLVER, "prefers entries with much uncovered code in reach"},

@@ -69,6 +69,7 @@ void trials_stop(Trials *trials) {
         buffer_free(&trials->nominees.items[i]);
     free(trials->suspects.items);
     free(trials->nominees.items);
+    free(trials->sloped.items);
     free(trials->forced.items);
     free((void *)trials->fresh.items);
     map_free(&trials->suspicions);
@@ -213,12 +214,21 @@ static bool is_sampled(const Trials *trials, size_t index) {
            trials->program.sites.items[trials->forced.items[0]].flags & MIRAGE_SITE_SANITIZED;
 }
 
+static void watch_slopes(Trials *trials) {
+    uint8_t *controls = executor_controls(trials->executor);
+    for (size_t i = 0; i < trials->sloped.count; i++)
+        if (!(controls[trials->sloped.items[i]] & MIRAGE_FAULTY))
+            controls[trials->sloped.items[i]] |= MIRAGE_WATCH;
+    executor_phantom(trials->executor)->slope_count = (uint32_t)trials->sloped.count;
+}
+
 static Batch run_phantom(Trials *trials, unsigned reports) {
     MiragePhantomArea *area = executor_phantom(trials->executor);
     bool forced = trials->lane == LANE_FORCED;
     area->note_count = area->faulted_runs = 0;
     if (trials->donors)
         donors_watch(trials->donors, trials->first_watched, forced ? 0 : trials->end_watched);
+    watch_slopes(trials);
     trials_control(trials, trials->forced.items, trials->forced.count, MIRAGE_FORCE, forced);
     Batch batch = execute(trials, MIRAGE_PHANTOM, reports);
     trials_control(trials, trials->forced.items, trials->forced.count, MIRAGE_FORCE, false);

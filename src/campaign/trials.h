@@ -49,7 +49,9 @@ typedef struct Trials {
     uint64_t slowest_nanos;  /* of the runs that made entries */
 
     size_t first_watched,
-        end_watched;       /* the sites that the phantom's lane scores; written by its stage */
+        end_watched; /* the sites that the phantom's lane scores; written by its stage */
+    LIST(uint32_t)
+    sloped; /* sites that either lane of the phantom measures; written by the climb */
     LIST(uint32_t) forced; /* sites; written by whoever finds checksums */
     LIST(Buffer) suspects; /* taken, and freed, by whoever repairs them */
     LIST(Entry *) fresh;   /* this worker's entries with new edges; taken by whoever studies them */

@@ -63,7 +63,7 @@ static size_t capacity_for(Search *search, size_t size) {
     return MIN(capacity, search->options->executor.max_input);
 }
 
-void turn_take(Search *search, Turn *turn) {
+Batch turn_take(Search *search, Turn *turn) {
     Trials *trials = &search->trials;
     Recipe recipes[EXECUTOR_MAX_BATCH];
     size_t cursors[EXECUTOR_MAX_BATCH];
@@ -105,6 +105,7 @@ void turn_take(Search *search, Turn *turn) {
     }
     if (batch.count)
         turn->nanos = (turn->nanos + spent / batch.count) / 2;
+    return batch;
 }
 
 void turn_take_on(Search *search, Turn *turn, Entry *entry) {

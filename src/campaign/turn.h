@@ -28,7 +28,7 @@ Recipe turn_havoc(Search *search, const Turn *turn, Mutant *mutant);
 void turn_keep_frames(Turn *turn, const Frames *frames);
 
 /* Takes the turn in the current lane. */
-void turn_take(Search *search, Turn *turn);
+Batch turn_take(Search *search, Turn *turn);
 
 /* The same, and charges the entry's features with the effort unless it paid. */
 void turn_take_on(Search *search, Turn *turn, Entry *entry);

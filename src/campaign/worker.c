@@ -16,7 +16,8 @@ typedef enum Activity {
     HAVOC,
     STUDY,
     PHANTOM,
-    TRANSPLANT
+    TRANSPLANT,
+    CLIMB
 } Activity;
 
 /* What time is shared between. A turn starts in the source's lane, on its feature's account.
@@ -30,6 +31,7 @@ static const struct {
     [STUDY] = {study_stage, STAGE_TAINT, 0.06},
     [PHANTOM] = {phantom_stage, STAGE_PHANTOM, 0.02},
     [TRANSPLANT] = {transplant_stage, STAGE_TRANSPLANT, 0.01},
+    [CLIMB] = {climb_stage, STAGE_CLIMB, 0.03},
     {scout_stage, STAGE_TAINT, 0.1},
     {taint_stage, STAGE_TAINT, 0.01},
     {sweep_stage, STAGE_SWEEP, 0.01},
@@ -60,6 +62,8 @@ static void set_shares(Worker *worker) {
     if (worker->options.phantom_share >= 0 && shares->items[PHANTOM].floor > 0)
         shares->items[PHANTOM] =
             (Share){.floor = worker->options.phantom_share / 100.0, .fixed = true};
+    if (worker->options.phantom_share == 0)
+        shares->items[CLIMB].floor = 0;
 }
 
 Worker *worker_start(const WorkerOptions *options, Exchange *exchange, Error *error) {
@@ -75,6 +79,7 @@ Worker *worker_start(const WorkerOptions *options, Exchange *exchange, Error *er
     search->havoc = havoc_new(search_has(search, FEATURE_ADAPTIVE));
     search->learnt = dictionary_new();
     search->checksums = checksums_new();
+    search->slopes = slopes_new();
     if (!trials_start(trials, &worker->options, exchange, error)) {
         worker_stop(worker);
         return NULL;
@@ -108,6 +113,7 @@ void worker_stop(Worker *worker) {
     map_free(&search->attempts);
     log_free(&search->log);
     buffer_free(&search->candidate);
+    slopes_free(search->slopes);
     checksums_free(search->checksums);
     dictionary_free(search->learnt);
     havoc_free(search->havoc);

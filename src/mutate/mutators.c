@@ -335,18 +335,23 @@ static bool clone_chunk(Mutant *mutant, const Material *material, Rng *rng) {
     return true;
 }
 
+bool mutate_repeat(Mutant *mutant, size_t offset, size_t size, Rng *rng) {
+    if (!size || size > room(mutant) || offset + size > mutant->size)
+        return false;
+    size_t copies = mutate_length(rng, room(mutant) / size);
+    uint8_t *gap = open_gap(mutant, offset + size, copies * size);
+    for (size_t i = 0; i < copies; i++)
+        memcpy(gap + i * size, mutant->data + offset, size);
+    return true;
+}
+
 /* Reaches limits on depth and count, which single copies approach too slowly. */
 static bool repeat_chunk(Mutant *mutant, const Material *material, Rng *rng) {
     size_t limit = MIN(mutant->size, room(mutant));
     if (!limit)
         return false;
     size_t size = mutate_length(rng, limit);
-    size_t offset = place(mutant, material, rng, size);
-    size_t copies = mutate_length(rng, room(mutant) / MAX(size, 1));
-    uint8_t *gap = open_gap(mutant, offset + size, copies * size);
-    for (size_t i = 0; i < copies; i++)
-        memcpy(gap + i * size, mutant->data + offset, size);
-    return true;
+    return mutate_repeat(mutant, place(mutant, material, rng, size), size, rng);
 }
 
 static bool delete_chunk(Mutant *mutant, const Material *material, Rng *rng) {

@@ -45,4 +45,7 @@ void mutate_offsets(Mutant *mutant, const uint32_t *offsets, size_t count, Rng *
 /* A length from 1 to `limit`, which is not 0. Short ones are the most likely. */
 size_t mutate_length(Rng *rng, size_t limit);
 
+/* Adds copies of a chunk behind it. Returns false if it has no such chunk, or no room. */
+bool mutate_repeat(Mutant *mutant, size_t offset, size_t size, Rng *rng);
+
 #endif

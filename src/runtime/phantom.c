@@ -3,6 +3,7 @@
 #include "abi/module.h"
 #include "runtime/outcome.h"
 #include "runtime/peek.h"
+#include "runtime/trace.h"
 
 /* A signal costs microseconds, a whole run of a small target. */
 #define MAX_FAULTS 32
@@ -30,6 +31,20 @@ void mirage_phantom_begin(unsigned run) {
     area->generation++;
     current_run = (uint16_t)run;
     run_faulted = false;
+    for (uint32_t i = 0; i < area->slope_count && i < MIRAGE_MAX_SLOPES; i++)
+        area->slopes[i].current = UINT64_MAX;
+}
+
+void mirage_phantom_end(unsigned run) {
+    for (uint32_t i = 0; i < area->slope_count && i < MIRAGE_MAX_SLOPES; i++) {
+        MirageSlope *slope = &area->slopes[i];
+        if (slope->current < slope->nearest &&
+            (mirage_trace_has(slope->counter) || mirage_trace_has(slope->counter + 1))) {
+            slope->nearest = slope->current;
+            slope->run = (uint16_t)run;
+            slope->steps++;
+        }
+    }
 }
 
 void mirage_phantom_fault(const MirageSite *site) {
@@ -47,7 +62,14 @@ void mirage_phantom_fault(const MirageSite *site) {
 typedef struct Visit {
     uint32_t site, counter;
     uint8_t group;
+    MirageSlope *slope; /* or NULL */
 } Visit;
+
+static MirageSlope *slope_at(uint32_t site) {
+    uint32_t index = area->slope_count ? area->slope_of[site] % MIRAGE_MAX_SLOPES : 0;
+    return index < area->slope_count && area->slopes[index].site == site ? &area->slopes[index]
+                                                                         : NULL;
+}
 
 /* Returns false if this evaluation is not to be scored. */
 static bool visit_site(const MirageSite *site, Visit *visit) {
@@ -57,12 +79,13 @@ static bool visit_site(const MirageSite *site, Visit *visit) {
         area->sites[visit->site].generation = area->generation;
         area->sites[visit->site].visits = area->sites[visit->site].occurrences = 0;
     }
+    visit->slope = slope_at(visit->site);
     unsigned earlier = area->sites[visit->site].occurrences;
     uint32_t resting = area->resting_count;
     if (area->sites[visit->site].visits < MAX_VISITS) {
         area->sites[visit->site].visits++;
         area->sites[visit->site].occurrences += survived;
-    } else if (resting < MIRAGE_MAX_RESTING) {
+    } else if (resting < MIRAGE_MAX_RESTING && !(visit->slope && area->slope_count == 1)) {
         area->resting[resting] = visit->site;
         area->resting_count = resting + 1;
         *mirage_site_control(site) &= ~MIRAGE_WATCH;
@@ -90,14 +113,24 @@ static unsigned matching_bytes(uint64_t left, uint64_t right, unsigned bits) {
     return count;
 }
 
+static uint64_t distance(const MirageSite *site, uint64_t left, uint64_t right) {
+    uint64_t a = mirage_ordered(site, left), b = mirage_ordered(site, right);
+    return a < b ? b - a : a - b;
+}
+
+/* Equal operands may still have a step to go. */
+static void follow(MirageSlope *slope, uint32_t taken, uint64_t gap) {
+    uint64_t left = taken == slope->outcome ? 0 : gap + (gap < UINT64_MAX);
+    if (left < slope->current)
+        slope->current = left;
+}
+
 /* At least 1, since it is news that a site was evaluated at all. */
 static unsigned closeness(const MirageSite *site, uint64_t left, uint64_t right) {
     bool equality = !(site->predicate & MIRAGE_LESS) == !(site->predicate & MIRAGE_GREATER);
     if (equality)
         return 1 + matching_bytes(left, right, site->size);
-    uint64_t a = mirage_ordered(site, left);
-    uint64_t b = mirage_ordered(site, right);
-    return 1 + (unsigned)__builtin_clzll((a < b ? b - a : a - b) | 1) / DISTANCE_BITS_PER_STEP;
+    return 1 + (unsigned)__builtin_clzll(distance(site, left, right) | 1) / DISTANCE_BITS_PER_STEP;
 }
 
 void __mirage_phantom_value(const MirageSite *site, uint64_t left, uint64_t right) {
@@ -106,6 +139,8 @@ void __mirage_phantom_value(const MirageSite *site, uint64_t left, uint64_t righ
         return;
     uint32_t taken = mirage_outcome(site, left, right);
     score(&visit, taken, MIRAGE_TAKEN);
+    if (visit.slope)
+        follow(visit.slope, taken, distance(site, left, right));
     if (site->kind != MIRAGE_SITE_SWITCH) {
         score(&visit, !taken, closeness(site, left, right));
     } else if (site->outcomes <= MAX_SCORED_CASES + 1) {

@@ -34,7 +34,7 @@ void mirage_trace_start(void) {
         tracer->buckets[count] = mirage_bucket((uint8_t)count);
 }
 
-static void find_lines(void) {
+static void adopt_modules(void) {
     const MirageChannel *channel = mirage_link.channel;
     while (tracer->span_count < channel->module_count) {
         const MirageModuleEntry *entry = &channel->modules[tracer->span_count];
@@ -42,6 +42,10 @@ static void find_lines(void) {
                                                      .first = entry->first_counter,
                                                      .size = entry->counter_count};
     }
+}
+
+static void find_lines(void) {
+    adopt_modules();
     uint32_t *lines = tracer->lines;
     for (Span *span = tracer->spans; span < tracer->spans + tracer->span_count; span++) {
         span->lines = lines;
@@ -111,6 +115,14 @@ void mirage_trace_collect(MirageResult *result, unsigned reports) {
     if (reports)
         report(result, reports);
     clear_lines();
+}
+
+bool mirage_trace_has(uint32_t counter) {
+    adopt_modules();
+    for (const Span *span = tracer->spans; span < tracer->spans + tracer->span_count; span++)
+        if (counter - span->first < span->size)
+            return span->counters[counter - span->first];
+    return false;
 }
 
 void mirage_trace_discard(void) {

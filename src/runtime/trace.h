@@ -15,4 +15,7 @@ void mirage_trace_discard(void);
 /* Discards the hits so far, but keeps those of the source variant in the channel, for reports. */
 void mirage_trace_end_startup(void);
 
+/* Whether the run that has yet to be collected hit a counter. */
+bool mirage_trace_has(uint32_t counter);
+
 #endif

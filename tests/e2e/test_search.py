@@ -50,6 +50,15 @@ def test_each_solver_has_its_puzzle(solve, stage, helpers, name, seed, runs):
                  out="without").code == 0
 
 
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_count_is_climbed(solve, level):
+    assert solve("stage_climb", 500_000, level=level).code == 1
+
+
+def test_a_count_is_not_met_by_chance(solve):
+    assert solve("stage_climb", 500_000, "--without", "climb").code == 0
+
+
 def test_a_crash_behind_a_forced_checksum_is_no_bug(compile_target, fuzz):
     target = compile_target("tests/targets/forced_crash.c", "-fsanitize=fuzzer")
     campaign = fuzz("--runs", 30_000, "--", target, seeds=[LETTERS])
@@ -76,7 +85,7 @@ def test_a_campaign_with_nothing_left_to_run_ends(compile_target, fuzz):
 
 
 @pytest.mark.parametrize("without, idle, busy", [
-    ("phantom", {"phantom", "transplant"}, {"havoc", "taint", "operands"}),
+    ("phantom", {"phantom", "transplant", "climb"}, {"havoc", "taint", "operands"}),
     ("taint", {"taint", "operands", "arithmetic", "sweep", "infer"}, {"phantom", "tokens"}),
     ("solver", {"operands", "arithmetic", "sweep", "tokens"}, {"phantom", "transplant", "taint"}),
     ("solver,taint", {"taint", "operands"}, {"phantom", "transplant"}),
