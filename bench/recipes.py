@@ -98,8 +98,9 @@ LIBJPEG_TURBO = Recipe(
 
 FILE = Recipe(
     "file", "file",
+    # honggfuzz's library has wrappers for the last two, which configure would take for libc's.
     configure=f"""{STATIC} --disable-libseccomp --disable-zlib --disable-bzlib --disable-xzlib \
-        --disable-zstdlib --disable-lzlib""",
+        --disable-zstdlib --disable-lzlib ac_cv_func_strlcpy=no ac_cv_func_strlcat=no""",
     make="""make -C src
         make -C magic""",
     harness=f"""{LINK_C} -Isrc -DMAGIC_DATABASE="\\"$PWD/magic/magic.mgc\\"" \
