@@ -30,8 +30,9 @@ typedef struct MirageNote {
     uint8_t score;
 } MirageNote;
 
-/* One outcome of a watched integer site, whose exact distance counts in runs that reach the site.
- * The fuzzer fills it in. A run that comes below `nearest` replaces that, and `run`. */
+/* One outcome of a watched integer site, whose exact distance counts in runs that reach the site,
+ * in place of any score. The fuzzer fills it in. A run that comes below `nearest` replaces that,
+ * and `run`. */
 typedef struct MirageSlope {
     uint32_t site, counter; /* the latter is that of the site's outcome 0 */
     uint32_t outcome;

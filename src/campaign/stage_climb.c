@@ -55,7 +55,7 @@ static void measure(Search *search, Turn *turn, const Survey *survey) {
     trials->sloped.count = 0;
     for (size_t i = 0; i < survey->count; i++) {
         MirageSlope seen = executor_phantom(trials->executor)->slopes[i];
-        if (!seen.steps || seen.run >= batch.count || batch.runs[seen.run].status != RUN_OK)
+        if (!seen.steps || seen.run >= batch.count)
             continue;
         const Run *run = &batch.runs[seen.run];
         float behind = (float)coverage_behind(trials->coverage, survey->counters[i]);

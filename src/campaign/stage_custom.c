@@ -38,7 +38,8 @@ static bool try_mutants(Search *search, const Turn *turn, const Order *order) {
             !custom_mutate(trials->custom, order, &search->rng, &delivery, &trials->error))
             break;
         for (size_t i = 0; i < delivery.count; i++) {
-            trials_propose(trials, delivery.mutants[i]);
+            /* A turn without a run would look like a mutator that has nothing to give. */
+            (i ? trials_propose : trials_add)(trials, delivery.mutants[i]);
             if (stacks && rng_one_in(&search->rng, STACKED_ONE_IN))
                 add_stacked(search, turn, delivery.mutants[i]);
         }

@@ -27,7 +27,7 @@ static const struct {
     [FEATURE_TABLES] = {"tables", SOLVER, "counts the values of constant tables as coverage"},
     [FEATURE_FRONTIER] = {"frontier", SOLVER, "prefers entries with much uncovered code in reach"},
     [FEATURE_ADAPTIVE] = {"adaptive", SOLVER, "lets havoc learn which mutations pay"},
-    [FEATURE_SOLVER] = {"solver", 0, "everything from operands to adaptive"},
+    [FEATURE_SOLVER] = {"solver", 0, "everything from operands to adaptive, except custom"},
     [FEATURE_SNAPSHOT] = {"snapshot", 0, "runs main() again in one process, in place of a fork"},
 };
 

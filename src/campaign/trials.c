@@ -22,7 +22,8 @@
 #define MAX_SUSPICION_KEYS (1U << 16)
 #define SANITIZED_ONE_IN 4U
 #define MAX_SUSPECTS 256
-/* The shield learns only between batches, so for some runs after a timeout they are short. */
+/* The shield learns only between batches, so for some runs after a timeout they are short. Those of
+ * offers have their own limit. */
 #define WARY_RUNS 1024U
 #define WARY_BATCH 16U
 
@@ -125,6 +126,7 @@ static Batch execute(Trials *trials, MirageVariant variant, unsigned reports) {
         trials->counted_nanos += cost;
         if (batch.runs[i].status == RUN_TIMEOUT) {
             trials->timeout_nanos += cost;
+            trials->timeouts++;
             trials->wary_until = trials->stats.runs + WARY_RUNS;
         }
         trials->finds[i] = (Find){0};
@@ -268,7 +270,8 @@ Batch trials_run(Trials *trials, unsigned reports) {
 }
 
 uint8_t *trials_reserve(Trials *trials, size_t capacity) {
-    bool full = trials->queued >= WARY_BATCH && trials->stats.runs < trials->wary_until;
+    bool full = trials->queued >= WARY_BATCH && trials->stats.runs < trials->wary_until &&
+                trials->stage != STAGE_SEEDS;
     return trials_can_run(trials) && !full ? executor_reserve(trials->executor, capacity) : NULL;
 }
 

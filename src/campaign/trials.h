@@ -46,6 +46,7 @@ typedef struct Trials {
     double reward;           /* the worth of all finds so far */
     uint64_t counted_nanos;  /* the cost of all runs so far */
     uint64_t timeout_nanos;  /* of that, what was lost to timeouts */
+    uint64_t timeouts;       /* their number */
     uint64_t slowest_nanos;  /* of the runs that made entries */
 
     size_t first_watched,

@@ -124,7 +124,7 @@ void worker_stop(Worker *worker) {
 
 static Spending spending(const Trials *trials) {
     return (Spending){trials_now(trials), trials->counted_nanos, trials->timeout_nanos,
-                      trials->slowest_nanos};
+                      trials->slowest_nanos, trials->timeouts};
 }
 
 static void adapt_timeout(Worker *worker) {
@@ -159,7 +159,10 @@ static void finish_seeding(Worker *worker) {
 static void run_offers(Worker *worker, unsigned count) {
     Trials *trials = &worker->search.trials;
     uint64_t start = trials_now(trials);
+    /* This worker may not have met inputs as slow as others keep. */
+    executor_set_timeout(trials->executor, worker->options.executor.timeout_ms);
     trials_run(trials, 0);
+    executor_set_timeout(trials->executor, trials->stats.timeout_ms);
     if (trials_now(trials) - start > STEP_NANOS)
         worker->offers_per_step = MAX(count / 4, 1);
     else if (count == worker->offers_per_step)
@@ -180,10 +183,7 @@ static bool take_proposals(Worker *worker) {
         trials_add_offer(trials, (Offer){input, finder});
     if (!taken)
         return false;
-    /* This worker may not have met inputs as slow as its peers keep. */
-    executor_set_timeout(trials->executor, worker->options.executor.timeout_ms);
     run_offers(worker, taken);
-    executor_set_timeout(trials->executor, trials->stats.timeout_ms);
     if (!trials->interrupted && !trials->error.message[0])
         port_judged(port, worker->options.index);
     return true;

@@ -57,7 +57,7 @@ static bool read_number(OptionType type, const char *value, uint64_t *number,
     case OPTION_SECONDS:
         return quantity_time(value, 1000, number);
     case OPTION_TIMEOUT:
-        return read_timeout(value, number, &arguments->timeout_is_ceiling);
+        return read_timeout(value, number, &arguments->target.timeout_is_ceiling);
     default:
         return quantity_count(value, number);
     }

@@ -33,8 +33,7 @@ typedef struct Arguments {
     const char *check, *cluster, *lcov, *work_folder, *extension, *input_file;
     const char *instance; /* afl-fuzz's -M or -S */
     Setting limit;
-    bool resume;             /* -i - */
-    bool timeout_is_ceiling; /* -t MS+: calibration may lower target.timeout_ms */
+    bool resume; /* -i - */
     bool stop_on_bug, list, minimal, json, gdb, allow_network, help;
     PathList notices; /* for the user, about flags that have no effect */
 } Arguments;

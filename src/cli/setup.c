@@ -128,7 +128,7 @@ static void plan(Setup *setup) {
     options->stop_on_bug = arguments->stop_on_bug;
     options->worker = (WorkerOptions){
         .executor = setup->subject.executor,
-        .calibrate_timeout = !target->timeout_ms.given || arguments->timeout_is_ceiling,
+        .calibrate_timeout = !target->timeout_ms.given || target->timeout_is_ceiling,
         .count = (unsigned)setting_or(arguments->workers, default_workers(arguments)),
         .seed = setting_or(arguments->seed, fresh_seed()),
         .repeatable = arguments->seed.given,

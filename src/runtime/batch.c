@@ -67,7 +67,7 @@ void mirage_batch_finish(MirageStatus status, int signal, int exit_code) {
     PUBLISH(batch->running, false);
     if (status >= MIRAGE_CRASH)
         result->signature = mirage_mix(channel->failure.signature, status << 8 | (unsigned)signal);
-    if (mirage_link.variant == MIRAGE_PHANTOM)
+    if (mirage_link.variant == MIRAGE_PHANTOM && status == MIRAGE_OK)
         mirage_phantom_end(run);
     mirage_trace_collect(result, batch->reports | (run == batch->sample ? MIRAGE_REPORT_PATHS : 0));
     PUBLISH(mirage_link.lane->runner_runs, mirage_link.lane->runner_runs + 1);

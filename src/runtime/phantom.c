@@ -138,9 +138,12 @@ void __mirage_phantom_value(const MirageSite *site, uint64_t left, uint64_t righ
     if (!visit_site(site, &visit))
         return;
     uint32_t taken = mirage_outcome(site, left, right);
-    score(&visit, taken, MIRAGE_TAKEN);
-    if (visit.slope)
+    /* Such a run may pass checksums by force, and would make a false donor. */
+    if (visit.slope) {
         follow(visit.slope, taken, distance(site, left, right));
+        return;
+    }
+    score(&visit, taken, MIRAGE_TAKEN);
     if (site->kind != MIRAGE_SITE_SWITCH) {
         score(&visit, !taken, closeness(site, left, right));
     } else if (site->outcomes <= MAX_SCORED_CASES + 1) {

@@ -14,18 +14,24 @@
 #define PERIOD_NANOS (5 * NANOS_PER_SECOND)
 #define LITTLE_LOST 0.01
 #define MUCH_LOST 0.04
-/* Once timeouts take this part of the runs' time, and this much, it drops at once to what the
- * entries need. */
+/* Once this many timeouts take this part of the runs' time, it drops to what the entries need. */
+#define DROWNING_TIMEOUTS 8U
 #define DROWNING_PART 3U
-#define DROWNING_NANOS (100 * NANOS_PER_MILLI)
-
-static void begin_period(Timeout *timeout, Spending spending, uint64_t ms) {
-    timeout->ms = (unsigned)MIN(MAX(ms, timeout->least_ms), timeout->most_ms);
-    timeout->period_start = spending;
-}
 
 static unsigned whole_ms(uint64_t nanos) {
-    return (unsigned)MAX(nanos / NANOS_PER_MILLI, 1);
+    return (unsigned)(nanos / NANOS_PER_MILLI + 1);
+}
+
+static void set_ms(Timeout *timeout, Spending spending, uint64_t ms) {
+    unsigned least = timeout->least_ms;
+    if (timeout->drowned)
+        least = MIN(least, whole_ms(spending.slowest * OVER_SLOWEST));
+    timeout->ms = (unsigned)MIN(MAX(ms, least), timeout->most_ms);
+}
+
+static void begin_period(Timeout *timeout, Spending spending, uint64_t ms) {
+    set_ms(timeout, spending, ms);
+    timeout->period_start = spending;
 }
 
 Timeout timeout_start(Spending spending, uint64_t mean, unsigned most_ms, bool repeatable) {
@@ -41,10 +47,10 @@ void timeout_adapt(Timeout *timeout, Spending spending) {
     uint64_t period = spending.now - timeout->period_start.now;
     uint64_t on_runs = spending.on_runs - timeout->period_start.on_runs;
     uint64_t on_timeouts = spending.on_timeouts - timeout->period_start.on_timeouts;
-    if (on_timeouts >= MAX(on_runs / DROWNING_PART, DROWNING_NANOS) && !timeout->repeatable) {
-        unsigned needed = whole_ms(spending.slowest * OVER_SLOWEST);
-        timeout->least_ms = MIN(timeout->least_ms, needed);
-        begin_period(timeout, spending, MIN(timeout->ms, needed));
+    if (spending.timeouts - timeout->period_start.timeouts >= DROWNING_TIMEOUTS &&
+        on_timeouts >= on_runs / DROWNING_PART && !timeout->repeatable) {
+        timeout->drowned = true;
+        begin_period(timeout, spending, 0);
     } else if (period >= PERIOD_NANOS) {
         double lost = (double)on_timeouts / (double)period;
         uint64_t ms = timeout->ms;
@@ -53,5 +59,7 @@ void timeout_adapt(Timeout *timeout, Spending spending) {
                      lost > MUCH_LOST                 ? ms / 2
                      : lost > 0 && lost < LITTLE_LOST ? ms * 2
                                                       : ms);
+    } else {
+        set_ms(timeout, spending, timeout->ms);
     }
 }

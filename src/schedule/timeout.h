@@ -11,13 +11,14 @@ typedef struct Spending {
     uint64_t now;
     uint64_t on_runs, on_timeouts; /* the latter is part of the former */
     uint64_t slowest;              /* of the runs that made entries */
+    uint64_t timeouts;             /* their number */
 } Spending;
 
 typedef struct Timeout {
     unsigned ms;
     /* Private. */
     unsigned least_ms, most_ms;
-    bool repeatable;
+    bool repeatable, drowned;
     Spending period_start;
 } Timeout;
 

@@ -26,7 +26,7 @@ static const Member members[] = {
     MEMBER(check, MEMBER_WORD, 0),         MEMBER(mutators, MEMBER_WORDS, 0),
     MEMBER(extension, MEMBER_WORD, 0),     MEMBER(input_file, MEMBER_WORD, 0),
     MEMBER(work_folder, MEMBER_WORD, 0),   MEMBER(writable, MEMBER_WORDS, 0),
-    MEMBER(allow_network, MEMBER_FLAG, 0),
+    MEMBER(allow_network, MEMBER_FLAG, 0), MEMBER(timeout_is_ceiling, MEMBER_FLAG, 0),
 };
 
 void target_add_word(Target *target, const char *word) {
@@ -135,6 +135,8 @@ bool target_save(Store *store, const Target *target, Error *error) {
 
 bool target_recall(const Store *store, Target *target) {
     json_t *json = layout_read_json(store, TARGET_FILE);
+    if (target->timeout_ms.given)
+        json_object_del(json, "timeout_is_ceiling");
     bool ok = true;
     for (const Member *member = members; ok && member < members + COUNT_OF(members); member++)
         ok = fill(member, json_object_get(json, member->key), (char *)target + member->offset);

@@ -22,6 +22,7 @@ typedef struct Target {
     char *check, *work_folder;                 /* absolute, or NULL */
     char *extension, *input_file;              /* as given, or NULL */
     bool allow_network;
+    bool timeout_is_ceiling; /* -t MS+: calibration may lower `timeout_ms` */
     Setting timeout_ms, memory_mb, max_len;
 } Target;
 

@@ -34,6 +34,7 @@ typedef struct Field {
 typedef struct Proposal {
     Buffer input;
     Cursor before, after;
+    Rng rng; /* after */
 } Proposal;
 
 struct Shrinker {
@@ -368,6 +369,7 @@ size_t shrink_next(Shrinker *shrinker, Bytes *candidates, size_t most) {
             swap(&proposal->input, &shrinker->candidate);
             proposal->before = before;
             proposal->after = shrinker->cursor;
+            proposal->rng = shrinker->rng;
             candidates[shrinker->proposed++] = buffer_bytes(&proposal->input);
         }
     }
@@ -379,6 +381,7 @@ void shrink_accept(Shrinker *shrinker) {
     /* After a cut, something else stands in its place. */
     shrinker->cursor =
         proposal->input.size < shrinker->best.size ? proposal->before : proposal->after;
+    shrinker->rng = proposal->rng;
     swap(&shrinker->best, &proposal->input);
     shrinker->advanced = true;
     shrinker->fields_known = false;

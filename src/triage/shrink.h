@@ -1,5 +1,5 @@
 /* Proposes smaller and plainer forms of an input. Runs nothing: its caller says of each whether it
- * will do. The same answers give the same proposals. */
+ * will do. The same answers to the same batches give the same proposals. */
 #ifndef MIRAGE_TRIAGE_SHRINK_H
 #define MIRAGE_TRIAGE_SHRINK_H
 

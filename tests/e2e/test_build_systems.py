@@ -32,8 +32,8 @@ def shell_fixture(build_dir, tmp_path):
 def found_fixture(fuzz, tmp_path):
     """The words that a short campaign finds. No blind mutation would hit one."""
 
-    def find(program="main", module="extra.so"):
-        campaign = fuzz("--runs", 1500, "--", tmp_path / program, tmp_path / module,
+    def find(program="main", module="extra.so", flags=()):
+        campaign = fuzz("--runs", 1500, *flags, "--", tmp_path / program, tmp_path / module,
                         seeds=[b"." * 16])
         assert campaign.code in (0, 1), campaign.output
         return {(bug / "input").read_bytes()[:7] for bug in campaign.bugs}
@@ -103,7 +103,8 @@ def test_a_programs_version_script_hides_nothing(shell, found, build_dir, tmp_pa
 ])
 def test_some_parts_built_by_another_compiler(shell, found, plain, words):
     shell(build(**plain))
-    assert found() >= words
+    # What a plain main() reads has no labels, and the stages for that case get few of 1,500 runs.
+    assert found(flags=["--without", "havoc,phantom"]) >= words
 
 
 def test_objects_of_another_compiler_call_instrumented_ones(shell, found):

@@ -87,6 +87,15 @@ def test_the_companions_are_called(fuzz, sealed, library, tmp_path):
     assert {name for name in stages if stages[name]["runs"]} == {"seeds", "trim", "custom"}
 
 
+def test_a_lone_mutator_goes_on_though_all_its_mutants_fail(fuzz, compile_target, library):
+    target = compile_target("tests/targets/frequent_bug.c", "-DBUG=abort()", "-DHARNESS",
+                            "-fsanitize=fuzzer")
+    campaign = fuzz("--runs", 3000, "--", target, seeds=[b"abcd"],
+                    env={"AFL_CUSTOM_MUTATOR_LIBRARY": str(library("-DCONSTANT")),
+                         "AFL_CUSTOM_MUTATOR_ONLY": "1"})
+    assert (campaign.code, campaign.status["runs"]) == (1, 3000), campaign.output
+
+
 def test_a_library_that_crashes_on_one_entry_still_serves(fuzz, sealed, library):
     campaign = fuzz("--runs", RUNS, "--stop-on-bug", "--mutator", library("-DFUZZ", "-DFRAIL=0"),
                     "--", sealed(), seeds=[b"k", b"other"])

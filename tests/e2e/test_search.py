@@ -112,3 +112,10 @@ def test_the_phantoms_share_can_be_fixed(solve):
 def test_a_word_is_offered_to_a_string_that_is_empty(solve):
     campaign = solve("keywords_libc", 100, seed=b"PROPFIND /private/")
     assert b"PROPFIND /private/?token=" in campaign.corpus
+
+
+def test_a_resume_remembers_that_the_timeout_is_a_ceiling(fuzz, compile_target):
+    target = compile_target("tests/targets/frequent_bug.c")
+    assert fuzz("--runs", 0, "-t", "5000+", "--", target).status["timeout_ms"] < 5000
+    assert fuzz("--runs", 0).status["timeout_ms"] < 5000
+    assert fuzz("--runs", 0, "-t", 5000).status["timeout_ms"] == 5000

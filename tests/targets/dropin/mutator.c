@@ -55,6 +55,14 @@ size_t afl_custom_fuzz(State *state, uint8_t *data, size_t size, uint8_t **out, 
 }
 #endif
 
+#ifdef CONSTANT
+size_t afl_custom_fuzz(State *state, uint8_t *data, size_t size, uint8_t **out, uint8_t *partner,
+                       size_t partner_size, size_t capacity) {
+    *out = memset(state->out, 0xff, 4);
+    return 4;
+}
+#endif
+
 #ifdef HAVOC
 size_t afl_custom_havoc_mutation(State *state, uint8_t *data, size_t size, uint8_t **out,
                                  size_t capacity) {

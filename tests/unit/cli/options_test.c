@@ -65,7 +65,7 @@ TEST(a_command_line_of_afl_fuzz_is_understood) {
     Arguments arguments = {0};
     Error error = {0};
     assert_true(options_parse(COMMAND_FUZZ, words, &arguments, &error));
-    assert_true(arguments.resume && arguments.timeout_is_ceiling);
+    assert_true(arguments.resume && arguments.target.timeout_is_ceiling);
     assert_int_equal(arguments.seeds.count, 0);
     assert_string_equal(arguments.instance, "main");
     assert_int_equal(arguments.target.timeout_ms.value, 500);
