@@ -124,7 +124,7 @@ COMMANDS = (
         option("--order", "seed of the shuffle", type=positive, default=1), CORE]),
     Command("tmin", "mirage tmin against afl-tmin and libFuzzer, on the same crashes",
             minimising.measure_tmin, [
-                programs_option("jhead,catdoc"), runs_option(500_000), CORE, JOBS]),
+                programs_option("catdoc"), runs_option(10_000), CORE, JOBS]),
     Command("cmin", "mirage cmin against afl-cmin", minimising.measure_cmin, [
         programs_option("jhead,pngfix,libpng,pcre2"), runs_option(200_000), CORE, JOBS]),
     Command("frequent", "speed when a bug is hit constantly", frequent.measure, [

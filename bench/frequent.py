@@ -36,7 +36,7 @@ def measure(layout: Layout, options: Namespace) -> int:
     for form, flags in FORMS.items():
         rounds = [[_speed(layout, [*flags, f"-DBUG={bug}"], options.seconds, core)
                    for bug in BUGS.values()] for _ in range(options.trials)]
-        reference, *others = map(median, zip(*rounds))
+        reference, *others = [median(each[index] for each in rounds) for index in range(len(BUGS))]
         rows.append([form, f"{reference:,.0f}",
                      *(f"{speed:,.0f} ({speed / reference:.0%})" for speed in others)])
     print(markdown.table(["target", *BUGS], rows), end="")
