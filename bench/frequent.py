@@ -12,7 +12,7 @@ from bench.toolchains import mirage_command
 
 SOURCE = BENCH.parent / "tests" / "targets" / "frequent_bug.c"
 SEED = b"abcdefghijklmnopqrstuvwxyz012345"
-FORMS = {"`main()`": [], "harness": ["-DHARNESS", "-fsanitize=fuzzer"]}
+FORMS: dict[str, list[str]] = {"`main()`": [], "harness": ["-DHARNESS", "-fsanitize=fuzzer"]}
 # What happens in the place of the bug. The first is the reference.
 BUGS = {"no bug": "sink++", "abort": "abort()", "hang": "for(;;)sink++"}
 
@@ -34,9 +34,10 @@ def measure(layout: Layout, options: Namespace) -> int:
     core = selection.chosen_cores(options.core)[0]
     rows = []
     for form, flags in FORMS.items():
-        rounds = [[_speed(layout, [*flags, f"-DBUG={bug}"], options.seconds, core)
-                   for bug in BUGS.values()] for _ in range(options.trials)]
-        reference, *others = [median(each[index] for each in rounds) for index in range(len(BUGS))]
+        speeds: dict[str, list[float]] = {bug: [] for bug in BUGS.values()}
+        for bug in [*speeds] * options.trials:
+            speeds[bug].append(_speed(layout, [*flags, f"-DBUG={bug}"], options.seconds, core))
+        reference, *others = map(median, speeds.values())
         rows.append([form, f"{reference:,.0f}",
                      *(f"{speed:,.0f} ({speed / reference:.0%})" for speed in others)])
     print(markdown.table(["target", *BUGS], rows), end="")
