@@ -37,7 +37,7 @@ def measure(layout: Layout, options: Namespace) -> int:
         speeds: dict[str, list[float]] = {bug: [] for bug in BUGS.values()}
         for bug in [*speeds] * options.trials:
             speeds[bug].append(_speed(layout, [*flags, f"-DBUG={bug}"], options.seconds, core))
-        reference, *others = map(median, speeds.values())
+        reference, *others = [median(each) for each in speeds.values()]
         rows.append([form, f"{reference:,.0f}",
                      *(f"{speed:,.0f} ({speed / reference:.0%})" for speed in others)])
     print(markdown.table(["target", *BUGS], rows), end="")
