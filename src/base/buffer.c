@@ -8,6 +8,13 @@ bool bytes_equal(Bytes a, Bytes b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+size_t bytes_common_prefix(Bytes a, Bytes b) {
+    size_t at = 0;
+    while (at < MIN(a.size, b.size) && a.data[at] == b.data[at])
+        at++;
+    return at;
+}
+
 void buffer_resize(Buffer *buffer, size_t size) {
     buffer->data = memory_grow(buffer->data, &buffer->capacity, size, 1);
     if (size > buffer->size)

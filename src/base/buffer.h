@@ -19,6 +19,8 @@ typedef struct Buffer {
 } Buffer;
 
 bool bytes_equal(Bytes a, Bytes b);
+/* The length of the start that both have. */
+size_t bytes_common_prefix(Bytes a, Bytes b);
 
 static inline Bytes buffer_bytes(const Buffer *buffer) {
     return (Bytes){buffer->data, buffer->size};

@@ -4,8 +4,6 @@
 #include "base/clock.h"
 #include "campaign/turn.h"
 
-#include <math.h>
-
 /* The other turns look for new slopes, at many sites of one entry at once. */
 #define CLIMBS_IN_FOUR 3U
 /* A step that can be repeated shows that soon. */
@@ -58,10 +56,10 @@ static void measure(Search *search, Turn *turn, const Survey *survey) {
         if (!seen.steps || seen.run >= batch.count)
             continue;
         const Run *run = &batch.runs[seen.run];
-        float behind = (float)coverage_behind(trials->coverage, survey->counters[i]);
+        float stake = coverage_stake(trials->coverage, survey->counters[i]);
         slopes_note(search->slopes,
-                    &(Step){survey->counters[i], log2f(2 + behind), seen.nearest,
-                            trials_cost(trials, run), run->input, turn->input, seen.steps > 1});
+                    &(Step){survey->counters[i], stake, seen.nearest, trials_cost(trials, run),
+                            run->input, turn->input, seen.steps > 1});
     }
 }
 

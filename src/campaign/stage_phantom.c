@@ -2,8 +2,6 @@
  * that the source lacks, until they take them. */
 #include "campaign/turn.h"
 
-#include <math.h>
-
 #define SEEDS_PER_TURN 64U
 #define DRAWS 12U
 /* An outcome at a site that the source has not reached yet cannot be transplanted yet either. */
@@ -43,7 +41,7 @@ static double worth(Search *search, const Approach *place) {
     uint32_t site = trials->program.counters.items[place->counter].site;
     if (!search_owns(search, site))
         return 0;
-    double value = log2(2.0 + coverage_behind(trials->coverage, place->counter));
+    double value = coverage_stake(trials->coverage, place->counter);
     value *= coverage_reaches(trials->coverage, site) ? 1 : UNREACHED_WORTH;
     value *= place->aimed && !place->offset_count ? UNAIMED_WORTH : 1;
     /* Having come closer before is the best sign that it can come closer again. */

@@ -83,11 +83,7 @@ static void focus_finds(Search *search, const Entry *parent, size_t first) {
     trials_run(&search->trials, 0);
     for (size_t i = first; i < corpus_size(search->trials.corpus); i++) {
         Entry *find = corpus_entry(search->trials.corpus, i);
-        size_t at = 0;
-        while (at < MIN(find->input.size, parent->input.size) &&
-               find->input.data[at] == parent->input.data[at])
-            at++;
-        search_focus(search, find, at);
+        search_focus(search, find, bytes_common_prefix(find->input, parent->input));
     }
 }
 

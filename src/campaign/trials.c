@@ -89,7 +89,7 @@ bool trials_can_run(const Trials *trials) {
 }
 
 uint64_t trials_now(const Trials *trials) {
-    return trials->options->repeatable ? trials->counted_nanos : clock_nanos();
+    return trials->options->repeatable ? trials->spending.on_runs : clock_nanos();
 }
 
 uint64_t trials_cost(const Trials *trials, const Run *run) {
@@ -119,20 +119,20 @@ static Batch execute(Trials *trials, MirageVariant variant, unsigned reports) {
         return (Batch){0};
     trials->stats.runs += batch.count;
     trials->stats.stages[trials->stage].runs += batch.count;
-    uint64_t before = trials->counted_nanos, failed_nanos = 0;
+    uint64_t before = trials->spending.on_runs, failed_nanos = 0;
     for (size_t i = 0; i < batch.count; i++) {
         uint64_t cost = trials_cost(trials, &batch.runs[i]);
         failed_nanos += batch.runs[i].status >= RUN_CRASH ? cost : 0;
-        trials->counted_nanos += cost;
+        trials->spending.on_runs += cost;
         if (batch.runs[i].status == RUN_TIMEOUT) {
-            trials->timeout_nanos += cost;
-            trials->timeouts++;
+            trials->spending.on_timeouts += cost;
+            trials->spending.timeouts++;
             trials->wary_until = trials->stats.runs + WARY_RUNS;
         }
         trials->finds[i] = (Find){0};
     }
     if (trials->stats.seeded && variant != MIRAGE_TAINT)
-        shield_learn(trials->shield, batch.runs, batch.count, trials->counted_nanos - before,
+        shield_learn(trials->shield, batch.runs, batch.count, trials->spending.on_runs - before,
                      failed_nanos);
     return batch;
 }
@@ -158,7 +158,7 @@ static Find keep_if_new(Trials *trials, const Run *run, int finder) {
     Bytes input = run->input;
     exchange_publish(trials->exchange, options->index, &input, &trials->error);
     Entry *entry = corpus_add(trials->corpus, input, trace, trials_cost(trials, run));
-    trials->slowest_nanos = MAX(trials->slowest_nanos, entry->nanos);
+    trials->spending.slowest = MAX(trials->spending.slowest, entry->nanos);
     entry->new_state = novelty.states;
 
     bool own = finder == FROM_SEEDS ? entry->index % options->count == options->index
@@ -341,7 +341,7 @@ bool trials_taint(Trials *trials, Bytes input, bool operands_only, TaintLog *log
     bool ran = execute(trials, MIRAGE_TAINT, 0).count;
     if (ran)
         log_load(log, area, input);
-    trials->counted_nanos +=
+    trials->spending.on_runs +=
         NANOS_PER_TAINT_RUN + (log->nodes.count + log->compares.count) * NANOS_PER_TAINT_RECORD;
     trials->stats.taint_runs++;
     trials->stats.taint_nanos += clock_nanos() - start;

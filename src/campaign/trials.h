@@ -6,6 +6,7 @@
 #include "corpus/corpus.h"
 #include "corpus/donors.h"
 #include "coverage/coverage.h"
+#include "schedule/timeout.h"
 #include "solve/log.h"
 #include "triage/shield.h"
 
@@ -44,10 +45,7 @@ typedef struct Trials {
     atomic_bool interrupted; /* written by any thread */
     Error error;             /* once it has a message, nothing more is run */
     double reward;           /* the worth of all finds so far */
-    uint64_t counted_nanos;  /* the cost of all runs so far */
-    uint64_t timeout_nanos;  /* of that, what was lost to timeouts */
-    uint64_t timeouts;       /* their number */
-    uint64_t slowest_nanos;  /* of the runs that made entries */
+    Spending spending;
 
     size_t first_watched,
         end_watched; /* the sites that the phantom's lane scores; written by its stage */

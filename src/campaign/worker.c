@@ -122,9 +122,9 @@ void worker_stop(Worker *worker) {
     free(worker);
 }
 
-static Spending spending(const Trials *trials) {
-    return (Spending){trials_now(trials), trials->counted_nanos, trials->timeout_nanos,
-                      trials->slowest_nanos, trials->timeouts};
+static Spending spending(Trials *trials) {
+    trials->spending.now = trials_now(trials);
+    return trials->spending;
 }
 
 static void adapt_timeout(Worker *worker) {
@@ -149,7 +149,7 @@ static void finish_seeding(Worker *worker) {
     for (size_t i = 0; i < corpus_size(trials->corpus); i++)
         total += corpus_entry(trials->corpus, i)->nanos;
     worker->timeout =
-        timeout_start(spending(trials), total / MAX(corpus_size(trials->corpus), 1),
+        timeout_start(spending(trials), total / corpus_size(trials->corpus),
                       worker->options.executor.timeout_ms, worker->options.repeatable);
     adapt_timeout(worker);
     trials->stats.seeded = true;

@@ -66,13 +66,6 @@ void slopes_drop(Slopes *slopes, Slope *slope) {
     *slope = slopes->items.items[--slopes->items.count];
 }
 
-static size_t first_difference(Bytes one, Bytes other) {
-    size_t at = 0;
-    while (at < MIN(one.size, other.size) && one.data[at] == other.data[at])
-        at++;
-    return at;
-}
-
 void slopes_note(Slopes *slopes, const Step *step) {
     uint64_t before = slopes_nearest(slopes, step->counter);
     Slope *slope = find(slopes, step->counter);
@@ -83,7 +76,7 @@ void slopes_note(Slopes *slopes, const Step *step) {
     *map_at(&slopes->nearest, step->counter) = (uint32_t)step->distance + 1;
     if (before == MAX_DISTANCE && !step->varies)
         return;
-    size_t change = first_difference(step->input, step->parent);
+    size_t change = bytes_common_prefix(step->input, step->parent);
     if (slope) {
         slope->progress += (float)(before - step->distance) / (float)before;
     } else {

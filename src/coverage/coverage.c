@@ -3,6 +3,8 @@
 #include "abi/bucket.h"
 #include "base/rng.h"
 
+#include <math.h>
+
 /* Bounds the search behind one counter. Schedules use the count's logarithm anyway. */
 #define MAX_BEHIND 256
 /* Counts of what lies behind are made again once the edges have grown by this fraction. */
@@ -198,4 +200,8 @@ unsigned coverage_behind(Coverage *coverage, uint32_t counter) {
         reach->epoch = coverage->epoch;
     }
     return reach->behind;
+}
+
+float coverage_stake(Coverage *coverage, uint32_t counter) {
+    return log2f(2 + (float)coverage_behind(coverage, counter));
 }

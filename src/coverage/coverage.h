@@ -45,5 +45,7 @@ bool coverage_on_frontier(const Coverage *coverage, uint32_t site);
 /* The open counters that lie behind an open one, itself included, up to some hundreds. The answer
  * may be a little out of date. */
 unsigned coverage_behind(Coverage *coverage, uint32_t counter);
+/* What covering it is worth: the logarithm of that. */
+float coverage_stake(Coverage *coverage, uint32_t counter);
 
 #endif

@@ -10,7 +10,7 @@ void mirage_phantom_start(MiragePhantomArea *shared, uint8_t *shared_controls);
 
 /* Before each run, in the process that makes it. `run` is its place in the batch. */
 void mirage_phantom_begin(unsigned run);
-/* After one that ended well, and before its counters are cleared. */
+/* After one that ended well, maybe in another process, and before its counters are cleared. */
 void mirage_phantom_end(unsigned run);
 
 /* Counts a signal that the site's slice raised, and switches off a slice that keeps raising them.

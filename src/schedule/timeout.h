@@ -11,7 +11,7 @@ typedef struct Spending {
     uint64_t now;
     uint64_t on_runs, on_timeouts; /* the latter is part of the former */
     uint64_t slowest;              /* of the runs that made entries */
-    uint64_t timeouts;             /* their number */
+    uint64_t timeouts;             /* how many runs timed out */
 } Spending;
 
 typedef struct Timeout {
