@@ -9,6 +9,7 @@ from cluster_hosts import CRASHING, FIRST, PLAIN, SECOND, THIRD, Lab
 from nats_server import BUG, DONOR, FINDING, hash_name, record, wait_for
 
 LARGE = b"the large key...".ljust(3 << 20, b"!")
+INNER = b"nor is this one.inner key......."
 
 
 @pytest.fixture
@@ -220,9 +221,30 @@ def test_a_donor_is_sent_and_is_used_by_its_own_build_alone(lab):
     build = int(sender["build"], 16)
     put(server, b"is no outer key.inner key.......", kind=DONOR, build=build ^ 1)
     assert not lab.visit("c", server.url(), *flags, "--runs", 600).bugs
-    put(server, b"nor is this one.inner key.......", kind=DONOR, build=build)
+    put(server, INNER, kind=DONOR, build=build)
     c = lab.visit("c", server.url(), *flags, "--runs", 3000, "--stop-on-bug")
     assert len(c.bugs) == 1 and c.status["transplants_tried"]
+
+
+def test_a_host_leaves_alone_the_sites_of_others(lab):
+    server = lab.server()
+    flags = "--without", "solver,trim", "--phantom-share", 50, "--seed", 1
+    model = lab.host("model", server.url("other"), *flags, seeds=[PLAIN])
+    [heartbeat] = model.until(lambda: server.keys("live", "other"), "a heartbeat")
+    model.stop()
+    _, build, without, _ = heartbeat.split(".")
+
+    def transplants(name, giants):
+        lab.visit(name, server.url(name), *flags, seeds=[PLAIN, b"the outer key...".ljust(32)])
+        server.request(f"mirage.{name}.log.input.{hash_name(INNER)}",
+                       record(INNER, kind=DONOR, build=int(build, 16)))
+        for giant in range(giants):
+            server.request(f"mirage.{name}.live.{giant:016x}.{build}.{without}.{4096:x}")
+        return lab.visit(name, server.url(name), *flags, "--runs", 3000,
+                         "--stop-on-bug").status["transplants_tried"]
+
+    assert transplants("alone", giants=0)
+    assert not transplants("dwarfed", giants=64)
 
 
 def test_another_build_is_noticed_and_exchanges_only_inputs(lab, compile_target):
