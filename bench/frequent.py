@@ -2,6 +2,7 @@
 
 import json
 from argparse import Namespace
+from pathlib import Path
 from statistics import median
 
 from bench import markdown, selection
@@ -17,15 +18,19 @@ FORMS: dict[str, list[str]] = {"`main()`": [], "harness": ["-DHARNESS", "-fsanit
 BUGS = {"no bug": "sink++", "abort": "abort()", "hang": "for(;;)sink++"}
 
 
-def _speed(layout: Layout, flags: list[str], seconds: int, core: int) -> float:
+def _compile(layout: Layout, flags: list[str], target: Path) -> Path:
+    shell = Shell(target.parent, fresh_log(layout.log("frequent")))
+    shell.run([mirage_command(layout, "mirage-cc"), "-O2", "-g", *flags, SOURCE, "-o", target])
+    return target
+
+
+def _speed(layout: Layout, target: Path, seconds: int, core: int) -> float:
     """Runs that ended well, for each second from the fuzzer's start to its exit."""
     with scratch_folder(layout.scratch) as folder:
         shell = Shell(folder, fresh_log(layout.log("frequent")), core=core)
         (folder / "seed").write_bytes(SEED)
-        shell.run([mirage_command(layout, "mirage-cc"), "-O2", "-g", *flags, SOURCE, "-o",
-                   "target"])
         shell.run([mirage_command(layout, "mirage"), "fuzz", "-j", "1", "-i", "seed", "-o", "out",
-                   "--time", str(seconds), "--", "./target"], ok=(0, 1))
+                   "--time", str(seconds), "--", target], ok=(0, 1))
         status = json.loads((folder / "out" / "status.json").read_text())
     return float((status["runs"] - status["findings"]) / status["seconds"])
 
@@ -34,9 +39,12 @@ def measure(layout: Layout, options: Namespace) -> int:
     core = selection.chosen_cores(options.core)[0]
     rows = []
     for form, flags in FORMS.items():
-        speeds: dict[str, list[float]] = {bug: [] for bug in BUGS.values()}
-        for bug in [*speeds] * options.trials:
-            speeds[bug].append(_speed(layout, [*flags, f"-DBUG={bug}"], options.seconds, core))
+        with scratch_folder(layout.scratch) as folder:
+            speeds: dict[Path, list[float]] = {
+                _compile(layout, [*flags, f"-DBUG={bug}"], folder / f"target-{number}"): []
+                for number, bug in enumerate(BUGS.values())}
+            for target in [*speeds] * options.trials:
+                speeds[target].append(_speed(layout, target, options.seconds, core))
         reference, *others = [median(each) for each in speeds.values()]
         rows.append([form, f"{reference:,.0f}",
                      *(f"{speed:,.0f} ({speed / reference:.0%})" for speed in others)])
