@@ -26,6 +26,9 @@
  * offers have their own limit. */
 #define WARY_RUNS 1024U
 #define WARY_BATCH 16U
+/* A stage gives up its other mutants after this many stopped runs. They are near relatives, and one
+ * sweep of a size field could otherwise cost hundreds of timeouts. */
+#define MAX_STOPS 16U
 
 static bool is_without(const Trials *trials, Feature feature) {
     return trials->options->without >> feature & 1;
@@ -110,7 +113,10 @@ void trials_control(Trials *trials, const uint32_t *sites, size_t count, uint8_t
 
 static Batch execute(Trials *trials, MirageVariant variant, unsigned reports) {
     Batch batch = {.finds = trials->finds};
+    if (!trials->runs_whole)
+        executor_limit_stops(trials->executor, MAX_STOPS - MIN(trials->stops, MAX_STOPS - 1));
     trials->queued = 0;
+    trials->runs_whole = false;
     bool ran = trials->custom ? custom_run(trials->custom, variant, reports, &batch.runs,
                                            &batch.count, &trials->error)
                               : executor_run(trials->executor, variant, reports, &batch.runs,
@@ -124,6 +130,7 @@ static Batch execute(Trials *trials, MirageVariant variant, unsigned reports) {
         uint64_t cost = trials_cost(trials, &batch.runs[i]);
         failed_nanos += batch.runs[i].status >= RUN_CRASH ? cost : 0;
         trials->spending.on_runs += cost;
+        trials->stops += run_was_stopped(&batch.runs[i]);
         if (batch.runs[i].status == RUN_TIMEOUT) {
             trials->spending.on_timeouts += cost;
             trials->spending.timeouts++;
@@ -297,23 +304,26 @@ static bool enqueue(Trials *trials, Bytes input) {
 }
 
 void trials_add(Trials *trials, Bytes input) {
-    enqueue(trials, input);
+    if (enqueue(trials, input))
+        trials->runs_whole = true;
 }
 
 void trials_propose(Trials *trials, Bytes input) {
-    if (shield_admits_aimed(trials->shield, input))
+    if (trials->stops < MAX_STOPS && shield_admits_aimed(trials->shield, input))
         enqueue(trials, input);
 }
 
 void trials_add_offer(Trials *trials, Offer offer) {
-    if (enqueue(trials, offer.input))
-        trials->finders[trials->queued - 1] = offer.finder;
+    if (!enqueue(trials, offer.input))
+        return;
+    trials->finders[trials->queued - 1] = offer.finder;
+    trials->runs_whole = true;
 }
 
 static void confirm_nominees(Trials *trials) {
     trials->lane = LANE_SOURCE;
     for (size_t i = 0; i < trials->nominees.count; i++) {
-        enqueue(trials, buffer_bytes(&trials->nominees.items[i]));
+        trials_add(trials, buffer_bytes(&trials->nominees.items[i]));
         buffer_free(&trials->nominees.items[i]);
     }
     trials->nominees.count = 0;
@@ -328,6 +338,7 @@ void trials_switch(Trials *trials, Feature stage, Lane lane) {
     trials->stage_start = now;
     trials->stage = stage;
     trials->lane = lane;
+    trials->stops = 0;
 }
 
 bool trials_taint(Trials *trials, Bytes input, bool operands_only, TaintLog *log) {

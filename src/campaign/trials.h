@@ -61,6 +61,8 @@ typedef struct Trials {
     Feature stage;
     Lane lane;
     size_t module_count, queued;
+    bool runs_whole;                  /* the queue has an input that may not be dropped */
+    unsigned stops;                   /* runs that had to be stopped since the last switch */
     uint64_t stage_start, wary_until; /* the latter counts runs */
     int finders[EXECUTOR_MAX_BATCH];
     Find finds[EXECUTOR_MAX_BATCH];
@@ -90,13 +92,14 @@ void trials_switch(Trials *trials, Feature stage, Lane lane);
 
 /* Queues an input, unless it is too long. Runs the queue when that is full. */
 void trials_add(Trials *trials, Bytes input);
-/* The same for a new input that a stage has aimed, unless it looks like yet another failure. */
+/* The same for a new input that a stage has aimed, unless it looks like yet another failure, or too
+ * many runs since the last switch had to be stopped. */
 void trials_propose(Trials *trials, Bytes input);
 /* The same for an input from the exchange. */
 void trials_add_offer(Trials *trials, Offer offer);
 
 /* For inputs that are made in place, and whose results the caller wants. Returns NULL if the
- * batch is full. */
+ * batch is full. Too many stopped runs end their batch early. */
 uint8_t *trials_reserve(Trials *trials, size_t capacity);
 void trials_commit(Trials *trials, size_t size);
 Batch trials_run(Trials *trials, unsigned reports);

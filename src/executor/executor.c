@@ -7,6 +7,7 @@
 #include "executor/scratch.h"
 #include "executor/target.h"
 
+#include <signal.h>
 #include <string.h>
 #include <x86intrin.h>
 
@@ -28,6 +29,7 @@ struct Executor {
     char *fallback_reason;
     Check check;
     uint64_t start_nanos, start_ticks;
+    unsigned most_stops;
 
     /* The batch. */
     bool finished;
@@ -110,6 +112,14 @@ const TargetModule *executor_module(const Executor *executor, size_t index) {
 
 void executor_set_timeout(Executor *executor, unsigned timeout_ms) {
     target_set_timeout(executor->target, timeout_ms);
+}
+
+void executor_limit_stops(Executor *executor, unsigned most) {
+    executor->most_stops = most;
+}
+
+bool run_was_stopped(const Run *run) {
+    return run->status > RUN_CRASH || (run->status == RUN_CRASH && run->signal == SIGXFSZ);
 }
 
 void executor_interrupt(Executor *executor) {
@@ -240,13 +250,15 @@ static void link_traces(Executor *executor) {
 
 static bool run_batch(Executor *executor, MirageVariant variant, Request request, Error *error) {
     executor->hits.count = 0;
-    while (request.next < request.count && !target_is_interrupted(executor->target)) {
+    while (request.next < request.count && !stops_end_batch(request.stops) &&
+           !target_is_interrupted(executor->target)) {
         uint32_t first = request.next;
         if (!target_run(executor->target, variant, &request, error))
             return false;
         collect(executor, first, request.next);
     }
-    for (Run *run = executor->runs + request.next; run < executor->runs + request.count; run++)
+    executor->count = stops_end_batch(request.stops) ? request.next : request.count;
+    for (Run *run = executor->runs + request.next; run < executor->runs + executor->count; run++)
         *run = (Run){.input = run->input, .status = RUN_REJECTED};
     if (executor->hits.count)
         link_traces(executor);
@@ -270,19 +282,22 @@ bool executor_run(Executor *executor, MirageVariant variant, unsigned reports, c
                   size_t *count, Error *error) {
     begin_batch(executor);
     executor->finished = true;
-    *runs = executor->runs;
-    *count = executor->count;
-
-    Request request = {.count = executor->count, .reports = reports, .sample = executor->count};
+    Request request = {.count = executor->count,
+                       .reports = reports,
+                       .sample = executor->count,
+                       .stops.most = executor->most_stops};
+    executor->most_stops = 0;
     if (variant == MIRAGE_SOURCE && executor->kind == MIRAGE_SNAPSHOT)
         request.sample = check_choose(&executor->check, request.count);
     if (variant == MIRAGE_PHANTOM)
         executor->channel->phantom.note_count = executor->channel->phantom.faulted_runs = 0;
-    if (!run_batch(executor, variant, request, error))
-        return false;
-    if (request.sample == request.count || executor->kind != MIRAGE_SNAPSHOT ||
-        !check_differs(executor->target, request.sample))
-        return true;
-    abandon_snapshot(executor);
-    return run_batch(executor, variant, request, error);
+    bool ok = run_batch(executor, variant, request, error);
+    if (ok && request.sample < executor->count && executor->kind == MIRAGE_SNAPSHOT &&
+        check_differs(executor->target, request.sample)) {
+        abandon_snapshot(executor);
+        ok = run_batch(executor, variant, request, error);
+    }
+    *runs = executor->runs;
+    *count = executor->count;
+    return ok;
 }

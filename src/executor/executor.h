@@ -65,6 +65,9 @@ typedef struct Run {
     size_t trace_size;
 } Run;
 
+/* Whether it broke a limit on time, memory or disk, which costs far more than a crash. */
+bool run_was_stopped(const Run *run);
+
 enum {
     REPORT_PATHS = 1,
     REPORT_TRACES = 2
@@ -102,6 +105,10 @@ size_t executor_module_count(const Executor *executor);
 const TargetModule *executor_module(const Executor *executor, size_t index);
 
 void executor_set_timeout(Executor *executor, unsigned timeout_ms);
+
+/* Has the next batch end once `most` of its runs had to be stopped. It then has fewer results than
+ * inputs. */
+void executor_limit_stops(Executor *executor, unsigned most);
 
 /* Makes the current `executor_run` and all later ones return within milliseconds, with
  * RUN_REJECTED for each input that has not run. Safe in any thread and in a signal's handler. */

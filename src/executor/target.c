@@ -362,9 +362,10 @@ void target_clear_errors(Target *target) {
     process_clear_errors(&target->servers[MIRAGE_SOURCE].process);
 }
 
-static Watchdog make_watchdog(const Target *target, unsigned number) {
+static Watchdog make_watchdog(const Target *target, unsigned number, Stops *stops) {
     return (Watchdog){
         .batch = &target->channel->batch,
+        .stops = stops,
         .lane = &target->channel->lanes[number],
         .session = target->servers[number].process.id,
         .timeout = NANOS_PER_MILLI * target->timeout_ms * lane_kinds[number].time,
@@ -388,7 +389,8 @@ static bool is_intact(const MirageChannel *channel, const Request *request) {
     for (unsigned number = 0; number < MIRAGE_LANES; number++)
         if (channel->lanes[number].turn > MIRAGE_TURN_TARGET)
             return false;
-    return channel->fuzzer_version == MIRAGE_ABI_VERSION && channel->batch.count == request->count;
+    return channel->fuzzer_version == MIRAGE_ABI_VERSION &&
+           channel->batch.count == (stops_end_batch(request->stops) ? 0 : request->count);
 }
 
 /* Returns false if the server did not hand the turn back. */
@@ -443,7 +445,7 @@ static Attempt attempt(Target *target, unsigned lane, Request *request, Error *e
     if (!process->id && !start_server(target, lane, error))
         return ATTEMPT_NO_SERVER;
     uint32_t first = request->next;
-    Watchdog watchdog = make_watchdog(target, lane);
+    Watchdog watchdog = make_watchdog(target, lane, &request->stops);
     bool returned = take_turn(target, lane, request, &watchdog);
     target->outgrown += watchdog.outgrown;
     if (returned && accept_progress(target, request))
@@ -485,6 +487,7 @@ static bool run_with_input(Target *target, unsigned lane, Request *request, Erro
         /* The loss may have had another cause, so the input gets a turn to itself. */
         Request alone = *request;
         alone.count = alone.next + 1;
+        alone.stops.most = 0;
         result = attempt(target, lane, &alone, error);
         request->next = alone.next;
     }

@@ -4,6 +4,7 @@
 
 #include "abi/channel.h"
 #include "executor/registry.h"
+#include "executor/watchdog.h"
 #include "executor/workspace.h"
 
 typedef struct Target Target;
@@ -13,6 +14,7 @@ typedef struct Request {
     uint32_t next, count;
     uint32_t reports;
     uint32_t sample; /* a run whose path is wanted, or `count` */
+    Stops stops;
 } Request;
 
 /* Starts the source variant's server, asking it for runs of the given kind. */

@@ -126,6 +126,9 @@ static void condemn(Watchdog *watchdog, MirageStatus verdict, uint64_t now) {
     watchdog->verdict = verdict;
     watchdog->verdict_time = now;
     watchdog->charged = 0;
+    watchdog->stops->count++;
+    if (stops_end_batch(*watchdog->stops))
+        watchdog->batch->count = 0;
     send_verdict(watchdog, watchdog->runner, verdict, MIRAGE_STOP_SIGNAL);
 }
 

@@ -2,7 +2,8 @@
  *
  * Reads one JSON request a line, and answers each with a line. A request has "do" (source, phantom,
  * taint or fresh), "inputs" (ASCII), and optionally "reports", "learn" (add the traces to what is
- * known) and "controls" (a byte for all sites). SIGUSR1 interrupts the executor. */
+ * known), "controls" (a byte for all sites) and "stops" (their limit). SIGUSR1 interrupts the
+ * executor. */
 #include "abi/bucket.h"
 #include "base/text.h"
 #include "executor/fresh.h"
@@ -72,6 +73,8 @@ static json_t *run_inputs(const json_t *request, MirageVariant variant, Error *e
         }
         const Run *runs;
         size_t count;
+        executor_limit_stops(executor,
+                             (unsigned)json_integer_value(json_object_get(request, "stops")));
         if (!executor_run(executor, variant, reports, &runs, &count, error))
             return NULL;
         for (size_t i = 0; i < count; i++)

@@ -164,6 +164,13 @@ def test_a_bug_that_is_hit_constantly_is_rationed(fuzz, compile_target):
     assert campaign.status["findings"] < 2500
 
 
+def test_a_sweep_gives_up_on_a_byte_that_breaks_a_limit(fuzz, compile_target):
+    target = compile_target("tests/targets/greedy_byte.c", *HARNESS)
+    campaign = fuzz("--runs", 2000, "--memory", 16, "--without", "trim,phantom,operands,arithmetic",
+                    "--", target, seeds=[b"a" * 4096])
+    assert 0 < campaign.status["stages"]["sweep"]["runs"] < 100
+
+
 def test_a_regression_test_fails_until_each_bug_is_ignored(fuzz, compile_target):
     first = fuzz("--runs", 0, "--", compile_target(SOURCE), seeds=[b".", b"needle", b"n!"])
     needle, decoy = (facts(first)[name]["id"] for name in ("crash_on_needle", "crash_on_decoy"))

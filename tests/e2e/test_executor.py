@@ -72,6 +72,14 @@ def test_hangs_time_out(start, word):
     assert statuses(start(timeout=100).run(words("ok", word, "ok"))) == ["ok", "timeout", "ok"]
 
 
+@pytest.mark.parametrize("word", ["spin", "deaf", "stop"])
+def test_stopped_runs_can_end_a_batch(start, word):
+    driver = start(timeout=100)
+    reply = driver.run(words("ok", word, "segv", word, "ok", word, "ok"), stops=2)
+    assert statuses(reply) == ["ok", "timeout", "crash", "timeout"]
+    assert statuses(driver.run(words(word, word, "ok"))) == ["timeout", "timeout", "ok"]
+
+
 def test_waiting_for_the_processor_is_not_charged(start):
     core = {min(os.sched_getaffinity(0))}
     pinned = {"preexec_fn": lambda: os.sched_setaffinity(0, core), "start_new_session": True}
