@@ -77,12 +77,17 @@ static bool defines(const char *definition, const char *variable) {
     return strncmp(definition, variable, length) == 0 && definition[length] == '=';
 }
 
-static bool is_replaced(const char *definition) {
+static bool holds_sanitizer_options(const char *definition) {
     for (size_t i = 0; i < SANITIZER_COUNT; i++)
         if (defines(definition, sanitizer_variable(i)))
             return true;
-    return defines(definition, MIRAGE_LANE_ENV) || defines(definition, MIRAGE_VARIANT_ENV) ||
-           defines(definition, "PWD") || defines(definition, "TMPDIR");
+    return false;
+}
+
+static bool is_replaced(const char *definition) {
+    return holds_sanitizer_options(definition) || defines(definition, MIRAGE_LANE_ENV) ||
+           defines(definition, MIRAGE_VARIANT_ENV) || defines(definition, "PWD") ||
+           defines(definition, "TMPDIR");
 }
 
 static char *inherit(const char *definition) {
@@ -126,6 +131,27 @@ void invocation_build(Invocation *invocation, const char *program, char *const *
 
 void invocation_set_lane(Invocation *invocation, unsigned lane) {
     invocation->environment.items[0][strlen(MIRAGE_LANE_ENV "=")] = (char)('0' + lane);
+}
+
+void invocation_preload(Invocation *invocation, const char *library) {
+    PathList *environment = &invocation->environment;
+    char **definition = environment->items;
+    while (*definition && !defines(*definition, "LD_PRELOAD"))
+        definition++;
+    char *old = *definition;
+    *definition = memory_format("%s%s%s", old ? old : "LD_PRELOAD=", old ? ":" : "", library);
+    if (!old)
+        LIST_ADD(environment, NULL);
+    free(old);
+}
+
+void invocation_symbolise(Invocation *invocation) {
+    static const char ending[] = ":symbolize=0";
+    for (char **definition = invocation->environment.items; *definition; definition++) {
+        char *last = strrchr(*definition, ':');
+        if (holds_sanitizer_options(*definition) && last && strcmp(last, ending) == 0)
+            last[strlen(ending) - 1] = '1';
+    }
 }
 
 void invocation_free(Invocation *invocation) {

@@ -26,6 +26,12 @@ void invocation_build(Invocation *invocation, const char *program, char *const *
 /* Chooses the lane that the next process to be started serves. */
 void invocation_set_lane(Invocation *invocation, unsigned lane);
 
+/* Adds a library to the end of LD_PRELOAD. */
+void invocation_preload(Invocation *invocation, const char *library);
+
+/* Has the sanitizers put names in their reports, where Mirage had told them not to. */
+void invocation_symbolise(Invocation *invocation);
+
 void invocation_free(Invocation *invocation);
 
 #endif

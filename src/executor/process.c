@@ -17,7 +17,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#define KEPT_ERRORS (1 << 16)
+/* Enough for a long report of leaks. */
+#define KEPT_ERRORS (1 << 20)
 /* A server gets this many pauses in which to end its runner, before it is killed. */
 #define STOP_PAUSES 2000U
 #define STOP_PAUSE_NANOS 100000
@@ -90,6 +91,8 @@ bool process_start(Process *process, const Invocation *invocation, const Workspa
     int errors = memfd_create("mirage-errors", MFD_CLOEXEC);
     if (errors < 0)
         return error_system(error, "cannot start %s", invocation->arguments.items[0]);
+    /* A target that opens /dev/stderr anew has an offset of its own there. */
+    fcntl(errors, F_SETFL, O_APPEND);
     Launch launch = {invocation, workspace, channel, errors, getpid(), 0};
     pid_t id = spawn(&launch);
     if (!launch.failure) {
@@ -142,24 +145,25 @@ void process_stop(Process *process) {
     *process = (Process){0};
 }
 
-static off_t first_kept(const Process *process) {
+static off_t size_of_errors(const Process *process) {
     struct stat status;
-    return fstat(process->errors, &status) == 0 ? MAX(status.st_size - KEPT_ERRORS, 0) : 0;
+    return fstat(process->errors, &status) == 0 ? status.st_size : 0;
 }
 
 void process_read_errors(const Process *process, Buffer *errors) {
-    buffer_resize(errors, KEPT_ERRORS);
-    ssize_t size = pread(process->errors, errors->data, KEPT_ERRORS, first_kept(process));
+    off_t end = size_of_errors(process), kept = MIN(end, KEPT_ERRORS);
+    buffer_resize(errors, (size_t)kept);
+    ssize_t size = pread(process->errors, errors->data, (size_t)kept, end - kept);
     buffer_resize(errors, size < 0 ? 0 : (size_t)size);
 }
 
 void process_clear_errors(const Process *process) {
-    if (process->id && ftruncate(process->errors, 0) == 0)
-        lseek(process->errors, 0, SEEK_SET);
+    while (process->id && ftruncate(process->errors, 0) != 0 && errno == EINTR)
+        continue;
 }
 
 void process_trim_errors(const Process *process) {
-    off_t size = first_kept(process);
-    if (size)
+    off_t size = size_of_errors(process) - KEPT_ERRORS;
+    if (size > 0)
         fallocate(process->errors, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, size);
 }

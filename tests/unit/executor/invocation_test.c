@@ -81,11 +81,35 @@ TEST(the_users_environment_is_kept_and_anchored) {
     invocation_free(&invocation);
 }
 
+TEST(libraries_are_preloaded_after_the_users) {
+    unsetenv("LD_PRELOAD");
+    Invocation invocation = build((char *[]){"target", NULL}, true);
+    invocation_preload(&invocation, "/lib/first.so");
+    assert_string_equal(value_of(&invocation, "LD_PRELOAD="), "/lib/first.so");
+    invocation_preload(&invocation, "/lib/second.so");
+    assert_string_equal(value_of(&invocation, "LD_PRELOAD="), "/lib/first.so:/lib/second.so");
+    invocation_free(&invocation);
+}
+
+TEST(only_mirages_own_option_is_turned_to_symbolise) {
+    setenv("ASAN_OPTIONS", "symbolize=0", 1);
+    setenv("OTHER", "a:symbolize=0", 1);
+    Invocation invocation = build((char *[]){"target", NULL}, false);
+    invocation_symbolise(&invocation);
+    assert_contains(value_of(&invocation, "ASAN_OPTIONS="), ":symbolize=0:");
+    assert_string_equal(strrchr(value_of(&invocation, "ASAN_OPTIONS="), ':'), ":symbolize=1");
+    assert_string_equal(strrchr(value_of(&invocation, "LSAN_OPTIONS="), ':'), ":symbolize=1");
+    assert_string_equal(value_of(&invocation, "OTHER="), "a:symbolize=0");
+    invocation_free(&invocation);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         IN_FOLDER(every_mark_becomes_the_inputs_path),
         IN_FOLDER(only_paths_that_exist_are_anchored),
         IN_FOLDER(the_users_environment_is_kept_and_anchored),
+        cmocka_unit_test(libraries_are_preloaded_after_the_users),
+        cmocka_unit_test(only_mirages_own_option_is_turned_to_symbolise),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
