@@ -1,17 +1,13 @@
 #include "report/names.h"
 
+#include "base/demangle.h"
 #include "base/file.h"
 #include "base/text.h"
 
 #include <string.h>
 
-/* The demangler recurses, and a short name can stand for a vast one. */
-#define MAX_MANGLED_BYTES 1024U
 /* A harness or generated files may lie elsewhere, without making all other names long. */
 #define STRAY_ONE_IN 8U
-
-/* From the C++ runtime, whose header C cannot include. */
-char *demangle(const char *name, char *buffer, size_t *size, int *status) __asm__("__cxa_demangle");
 
 static size_t size_without_parameters(const char *name) {
     const char *at = strrchr(name, ')');
@@ -24,12 +20,9 @@ static size_t size_without_parameters(const char *name) {
 }
 
 char *name_of_function(const char *symbol) {
-    bool mangled = strncmp(symbol, "_Z", 2) == 0 && strlen(symbol) <= MAX_MANGLED_BYTES;
-    char *readable = mangled ? demangle(symbol, NULL, NULL, NULL) : NULL;
-    char *name = text_printable_line(
-        readable ? (Bytes){(const uint8_t *)readable, size_without_parameters(readable)}
-                 : text_bytes(symbol));
-    free(readable);
+    char *name = demangle(symbol, DEMANGLE_ROOM);
+    if (strncmp(symbol, "_Z", 2) == 0)
+        name[size_without_parameters(name)] = '\0';
     return name;
 }
 
