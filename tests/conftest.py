@@ -11,6 +11,12 @@ from e2e.attending import GENTLE, HARNESS, MAZE, status_of, wait_for
 ROOT = Path(__file__).resolve().parent.parent
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_secret(tmp_path_factory):
+    """Keeps the secret that seals output folders out of the user's home."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
 @pytest.fixture(scope="session")
 def build_dir():
     return Path(os.environ.get("MIRAGE_BUILD", ROOT / "build"))

@@ -1,6 +1,7 @@
 #include "cli/subject.h"
 
 #include "abi/version.h"
+#include "base/text.h"
 #include "cli/adapt.h"
 
 #include <string.h>
@@ -9,6 +10,9 @@
 #define DEFAULT_MEMORY_MB 2048U
 /* A campaign's calibration starts from here, and only lowers it. */
 #define DEFAULT_TIMEOUT_MS 1000U
+/* Three of these fit in an Error. */
+#define SHOWN_LINE 220U
+#define WAY_OUT "put its command after --, as in '-- ./program @@'"
 
 static void anchor(Subject *subject, const char **path) {
     if (!*path)
@@ -43,14 +47,66 @@ static void take_settings(Arguments *arguments) {
     target->allow_network = arguments->allow_network;
 }
 
+static void add_option(Buffer *text, const char *option, const char *value) {
+    if (!value)
+        return;
+    text_add(text, "%s", option);
+    text_add_shell_word(text, value);
+}
+
+static void add_options(Buffer *text, const char *option, const PathList *values) {
+    for (size_t i = 0; i < values->count; i++)
+        add_option(text, option, values->items[i]);
+}
+
+/* Each line is cut by itself, so that a long one hides no other. */
+static void add_line(Buffer *text, const char *label, Buffer *words) {
+    char *whole = text_take(words), shown[SHOWN_LINE];
+    text_copy_line(shown, sizeof shown, whole);
+    if (whole[0])
+        text_add(text, "\n  %s%s%s", label, shown, strcmp(shown, whole) != 0 ? " (and more)" : "");
+    free(whole);
+}
+
+/* The options are those that run code or permit something. The caller frees it. */
+static char *describe(const Target *target) {
+    Buffer text = {0}, words = {0};
+    add_options(&words, " ", &target->command);
+    add_line(&text, "command:", &words);
+    add_option(&words, " --check ", target->check);
+    add_options(&words, " --mutator ", &target->mutators);
+    add_options(&words, " --allow-write ", &target->writable);
+    add_option(&words, " --work-folder ", target->work_folder);
+    add_option(&words, " -f ", target->input_file);
+    text_add(&words, "%s", target->allow_network ? " --allow-network" : "");
+    add_line(&text, "options:", &words);
+    add_option(&words, " ", target->folder);
+    add_line(&text, "given in:", &words);
+    return text_take(&text);
+}
+
+static bool refuse(const Store *store, const char *output, Error *error) {
+    Target named;
+    if (target_load(store, &named)) {
+        char *text = describe(&named);
+        error_set(error,
+                  "%s was not made by you on this machine, or was copied or edited since, so "
+                  "nothing that it names is run: give the target after --. It remembers:%s",
+                  output, text);
+        free(text);
+    } else {
+        error_set(error, "no target is given, and %s remembers none: " WAY_OUT, output);
+    }
+    target_free(&named);
+    return false;
+}
+
 static bool recall(Target *target, const char *output, Error *error) {
-    static const char way_out[] = "put its command after --, as in '-- ./program @@'";
     if (!output)
-        return error_set(error, "no target is given: %s", way_out);
+        return error_set(error, "no target is given: " WAY_OUT);
     Store *store = store_new(output);
     bool ok = store_inspect(store, error) && target_check(store, error) &&
-              (target_recall(store, target) ||
-               error_set(error, "no target is given, and %s remembers none: %s", output, way_out));
+              (target_recall(store, target) || refuse(store, output, error));
     store_free(store);
     return ok;
 }

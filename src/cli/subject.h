@@ -15,7 +15,7 @@ typedef struct Subject {
 } Subject;
 
 /* Completes `arguments->target`. If that has no command, it and all settings that were left out
- * come from the output folder `output`, which may be NULL.
+ * come from the output folder `output`, which may be NULL, and must be this user's own.
  *
  * A remembered command means what it meant in its own folder, so this may change the working
  * folder. The paths in `arguments` are then made absolute; any other must be so already, as a

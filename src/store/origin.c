@@ -116,7 +116,7 @@ static bool lies_in_foreign_folder(const char *place) {
     while (stat(path, &status) != 0 && strrchr(path, '/') != path)
         *strrchr(path, '/') = '\0';
     free(path);
-    return status.st_uid != geteuid() && status.st_uid != 0;
+    return geteuid() == 0 && status.st_uid != 0 && !(status.st_mode & S_ISVTX);
 }
 
 static void make_place(const char *place) {

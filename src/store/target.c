@@ -1,6 +1,7 @@
 #include "store/target.h"
 
-#include "store/layout.h"
+#include "base/text.h"
+#include "store/provenance.h"
 
 typedef enum MemberType {
     MEMBER_WORD,
@@ -130,32 +131,44 @@ bool target_save(Store *store, const Target *target, Error *error) {
     for (const Member *member = members; member < members + COUNT_OF(members); member++)
         json_object_set_new(json, member->key,
                             encode(member, (const char *)target + member->offset));
+    provenance_seal(store, json);
     return layout_write_json(store, TARGET_FILE, json, FILE_SYNCED, error);
+}
+
+static bool fill_all(const json_t *json, Target *target) {
+    bool ok = true;
+    for (const Member *member = members; ok && member < members + COUNT_OF(members); member++)
+        ok = fill(member, json_object_get(json, member->key), (char *)target + member->offset);
+    return ok && target->folder && target->command.count;
 }
 
 bool target_recall(const Store *store, Target *target) {
     json_t *json = layout_read_json(store, TARGET_FILE);
+    bool own = json && provenance_is_own(store, json);
     if (target->timeout_ms.given)
         json_object_del(json, "timeout_is_ceiling");
-    bool ok = true;
-    for (const Member *member = members; ok && member < members + COUNT_OF(members); member++)
-        ok = fill(member, json_object_get(json, member->key), (char *)target + member->offset);
+    bool ok = own && fill_all(json, target);
     json_decref(json);
-    return ok && target->folder && target->command.count;
+    return ok;
 }
 
 bool target_load(const Store *store, Target *target) {
     *target = (Target){0};
-    return target_recall(store, target);
+    json_t *json = layout_read_json(store, TARGET_FILE);
+    bool ok = fill_all(json, target);
+    json_decref(json);
+    return ok;
 }
 
 bool target_check(const Store *store, Error *error) {
     char *path = layout_path(store, TARGET_FILE);
     json_error_t fault;
     json_t *json = json_load_file(path, 0, &fault);
-    bool ok = json || !file_exists(path) ||
-              error_set(error, "%s:%d: %s. Mend it, or put the target's command after --", path,
-                        fault.line, fault.text);
+    char cause[sizeof fault.text];
+    text_copy_line(cause, sizeof cause, json ? "" : fault.text);
+    bool ok =
+        json || !file_exists(path) ||
+        error_set(error, "%s:%d: %s. Put the target's command after --", path, fault.line, cause);
     json_decref(json);
     free(path);
     return ok;

@@ -31,13 +31,15 @@ void target_free(Target *target);
 
 bool target_save(Store *store, const Target *target, Error *error);
 
-/* Returns false if the folder remembers no target. The caller frees `target` either way. */
+/* To be shown and never run, since anybody may have written it. Returns false if the folder
+ * remembers no target. The caller frees `target` either way. */
 bool target_load(const Store *store, Target *target);
 
-/* Takes the remembered command, and the settings that `target` lacks. False if there is none. */
+/* Takes the remembered command, and the settings that `target` lacks. False if there is none, or if
+ * this user did not save it, on this machine and in this very folder. */
 bool target_recall(const Store *store, Target *target);
 
-/* Fails, and names the line, if target.json is there but is not JSON, as after an edit by hand. */
+/* Fails, and names the line, if target.json is there but is not JSON. */
 bool target_check(const Store *store, Error *error);
 
 #endif

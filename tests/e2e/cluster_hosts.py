@@ -73,7 +73,8 @@ class Lab:
     def __init__(self, folder, mirage, target):
         self.folder, self.mirage, self.target = folder, mirage, target
         self.servers, self.processes = [], []
-        self.env = {"PATH": os.environ["PATH"], "XDG_CACHE_HOME": str(folder / "cache")}
+        self.env = {"PATH": os.environ["PATH"], "XDG_CACHE_HOME": str(folder / "cache"),
+                    "XDG_STATE_HOME": os.environ["XDG_STATE_HOME"]}
 
     def server(self, *arguments, **options):
         server = Server(self.folder / f"server-{len(self.servers)}", *arguments, **options)

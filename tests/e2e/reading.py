@@ -1,9 +1,12 @@
 """Runs the commands that read an output folder, on folders that a test has filled."""
 import json
+import os
 import subprocess
 from pathlib import Path
 
-TARGETS = Path(__file__).resolve().parents[1] / "targets" / "reports"
+TESTS = Path(__file__).resolve().parents[1]
+TARGETS = TESTS / "targets" / "reports"
+SEAL = Path(os.environ.get("MIRAGE_BUILD", TESTS.parent / "build")) / "tools" / "seal"
 
 
 def run(mirage, folder, *words, code=0):
@@ -17,17 +20,23 @@ def facts(mirage, folder, command, *words):
     return json.loads(run(mirage, folder, command, "--json", *words))
 
 
-def fill(folder, inputs, *command):
-    """An output folder as the first release left it, with exactly these entries."""
+def seal(out):
+    """Makes the folder's target.json this user's own."""
+    subprocess.run([SEAL, out], check=True)
+
+
+def fill(folder, inputs, *command, **settings):
+    """An output folder of this user's, with exactly these entries."""
     out = folder / "mirage-out"
     (out / "corpus").mkdir(parents=True)
     for index, data in enumerate(inputs):
         (out / "corpus" / f"input-{index}").write_bytes(data)
     (out / "target.json").write_text(json.dumps(
-        {"format": 1, "command": list(map(str, command)), "folder": str(folder)}))
+        {"format": 1, "command": list(map(str, command)), "folder": str(folder), **settings}))
     (out / "status.json").write_text(json.dumps(
         {"format": 1, "mirage_version": "0.1.0", "running": False, "updated": 1700000000,
          "seeded": True, "runs": 1234, "corpus": len(inputs)}))
+    seal(out)
     return out
 
 

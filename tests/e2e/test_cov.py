@@ -120,8 +120,7 @@ def test_a_changed_source_and_a_lost_one_are_told(mirage, compile_target, tmp_pa
 
 
 def test_a_campaign_with_a_custom_mutator_gets_a_note(mirage, compile_target, tmp_path):
-    remembered = fill(tmp_path, [b"a1"], compile_target(LINES, "-O2")) / "target.json"
-    remembered.write_text(json.dumps({**json.loads(remembered.read_text()), "mutators": ["/m.so"]}))
+    fill(tmp_path, [b"a1"], compile_target(LINES, "-O2"), mutators=["/m.so"])
     assert "afl_custom_post_process" in run(mirage, tmp_path, "cov")
 
 

@@ -109,5 +109,5 @@ def test_a_loss_of_power(fuzz, mirage, compile_target, killer, tmp_path, moment)
     assert contents(out / "corpus") == contents(before / "corpus")
     assert moment or (contents(out / "corpus") and list(out.glob("bugs/*")))
     assert len(list(out.glob("bugs/*"))) == len(list(before.glob("bugs/*")))
-    assert fuzz("--runs", 0, "-i", "seed").code == 1
+    assert fuzz("--runs", 0, "-i", "seed", "--", target).code == 1
     assert_whole(out)

@@ -218,7 +218,8 @@ def test_a_folder_of_format_1_opens_whole(fuzz, compile_target, mirage, tmp_path
         return json.dumps(json.loads(result.stdout))
 
     assert f'"runs": {old["runs"]},' in read("status") and bug.name in read("bugs")
-    campaign = fuzz("--runs", 0, "-x", "bundle.dict")
+    assert "command: ./bundle @@" in fuzz("--runs", 0).output
+    campaign = fuzz("--runs", 0, "-x", "bundle.dict", "--timeout", 5000, "--", "./bundle", "@@")
     new = campaign.status
     assert campaign.code == 1 and f"{len(corpus)} entries resumed" in campaign.output
     assert campaign.corpus == corpus and campaign.bugs == [bug]

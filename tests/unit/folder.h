@@ -16,7 +16,7 @@
 static inline int folder_enter(void **state) {
     char *path = memory_format("%s/mirage-test-XXXXXX", P_tmpdir);
     *state = path;
-    return mkdtemp(path) ? chdir(path) : -1;
+    return mkdtemp(path) ? chdir(path) || setenv("XDG_STATE_HOME", path, 1) : -1;
 }
 
 static inline int folder_remove_one(const char *path, const struct stat *status, int type,
