@@ -3,6 +3,7 @@
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/IR/InstrTypes.h>
 #include <llvm/Support/CommandLine.h>
+#include <llvm/Support/ConvertUTF.h>
 #include <llvm/Support/SpecialCaseList.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
@@ -16,11 +17,42 @@ cl::list<std::string> allowLists("mirage-allowlist", cl::desc("Instrument only w
 cl::list<std::string> ignoreLists("mirage-ignorelist", cl::desc("Leave alone what this lists"));
 /* NOLINTEND(cert-err58-cpp) */
 
+/* LLVM's parser knows only UTF-8 and LF. It would take a list with CR line ends for a single line,
+ * and a byte-order mark for part of the first word. */
+Expected<std::string> readText(const std::string &path) {
+    auto file = MemoryBuffer::getFile(path);
+    if (!file)
+        return errorCodeToError(file.getError());
+    StringRef bytes = (*file)->getBuffer();
+    ArrayRef<char> wide(bytes.data(), bytes.size());
+    std::string decoded, text;
+    if (hasUTF16ByteOrderMark(wide) && convertUTF16ToUTF8String(wide, decoded))
+        bytes = decoded;
+    if (bytes.contains('\0'))
+        return createStringError(inconvertibleErrorCode(), "it holds NUL bytes: save it as UTF-8");
+    while (!bytes.empty()) {
+        bytes.consume_front("\xef\xbb\xbf"); /* on any line, since lists get joined */
+        StringRef line = bytes.take_front(bytes.find_first_of("\r\n"));
+        text += line.trim().str() + "\n";
+        bytes = bytes.drop_front(line.size());
+        bytes.consume_front("\r");
+        bytes.consume_front("\n");
+    }
+    return text;
+}
+
 std::unique_ptr<SpecialCaseList> readLists(const std::vector<std::string> &paths, Module &module) {
     if (paths.empty())
         return nullptr;
     std::string error;
-    auto list = SpecialCaseList::create(paths, *vfs::getRealFileSystem(), error);
+    vfs::InMemoryFileSystem texts;
+    for (const std::string &path : paths) {
+        if (Expected<std::string> text = readText(path))
+            texts.addFile(path, 0, MemoryBuffer::getMemBufferCopy(*text));
+        else
+            error = "cannot read '" + path + "': " + toString(text.takeError());
+    }
+    auto list = error.empty() ? SpecialCaseList::create(paths, texts, error) : nullptr;
     if (!list)
         module.getContext().emitError("bad list of what to instrument: " + error);
     return list;

@@ -62,9 +62,21 @@ def test_lists(instrumented, tmp_path, level, allowed, ignored, names):
     assert instrumented(*flags) == names
 
 
-@pytest.mark.parametrize("name, saying", [("missing", "No such file"), ("bad", "line 2")])
+@pytest.mark.parametrize("end, encoding", [("\r", "utf-8"), ("\r\n", "utf-8-sig"),
+                                           ("\r\n", "utf-16")])
+def test_a_list_means_the_same_from_any_editor(instrumented, tmp_path, end, encoding):
+    for kind, lines in (("allowlist", ["src:*", "", "  # all", " fun:* "]),
+                        ("ignorelist", ["fun:first", " ", "# and", "fun:third"])):
+        (tmp_path / kind).write_bytes(end.join(lines).encode(encoding))
+    assert instrumented(f"-fsanitize-coverage-allowlist={tmp_path}/allowlist",
+                        "-fsanitize-coverage-ignorelist=./ignorelist") == {"second", "main"}
+
+
+@pytest.mark.parametrize("name, saying", [("missing", "No such file"), ("bad", "line 3"),
+                                          ("wide", "save it as UTF-8")])
 def test_a_bad_list_stops_the_build(compile_it, tmp_path, name, saying):
-    (tmp_path / "bad").write_text("fun:first\nsecond\n")
+    (tmp_path / "bad").write_bytes(b"fun:first\r\n\rsecond\n")
+    (tmp_path / "wide").write_text("fun:first\n", encoding="utf-16-le")
     result = compile_it(f"-fsanitize-coverage-ignorelist={name}")
     assert result.returncode == 1 and name in result.stderr and saying in result.stderr
 
