@@ -154,6 +154,21 @@ json_t *cov_to_json(const Survey *survey) {
     return json;
 }
 
+static void note_failures(const Survey *survey, PathList *notes) {
+    size_t count = 0, first = 0;
+    for (size_t i = 0; i < survey->inputs->count; i++)
+        if (survey->failed[i] && !count++)
+            first = i;
+    if (!count)
+        return;
+    Buffer text = {0};
+    text_add(&text, "%s the target crash, hang or run out of memory: try 'mirage repro' on ",
+             figure_of(count, "input makes", "inputs make").text);
+    text_add_shell_word(&text, survey->inputs->items[first]);
+    text_add(&text, ", and resume the campaign to save the bugs.");
+    LIST_ADD(notes, text_take(&text));
+}
+
 void cov_list_notes(const Survey *survey, PathList *notes) {
     const Sources *sources = &survey->sources;
     size_t bare = 0, left_out = survey->inputs->count - survey->counted;
@@ -175,6 +190,7 @@ void cov_list_notes(const Survey *survey, PathList *notes) {
             memory_format(
                 "%s failed, or could not be run, and so added nothing: has the target changed?",
                 figure_of(left_out, "input", "inputs").text));
+    note_failures(survey, notes);
     if (survey->inputs->count == 0)
         LIST_ADD(notes, memory_format("The corpus is empty: run 'mirage fuzz' first."));
 }

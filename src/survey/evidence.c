@@ -1,6 +1,7 @@
 #include "survey/evidence.h"
 
 #include "abi/module.h"
+#include "base/clock.h"
 #include "base/hash.h"
 
 #include <string.h>
@@ -10,6 +11,11 @@
 /* Operands that are the same for this many inputs are not put to the test by changing bytes. */
 #define CONVINCING_INPUTS 32U
 #define MAX_CHANGES_PER_SITE 160U
+/* A changed script or length often loops, and each such run takes its whole deadline. */
+#define MAX_STOPS_PER_SITE 4U
+/* Each entry that has to be stopped divides the later ones' timeout by this. */
+#define TIMEOUT_DIVISOR 4U
+#define LEAST_TIMEOUT_MS 2U
 
 /* The least and the greatest hash of a site's operands in one run. Equal for runs that saw the same
  * operands, however often. */
@@ -33,6 +39,9 @@ typedef struct Inquest {
     Map index;        /* from a site to its place in those, plus 1 */
     IndexList inputs; /* that are to be examined */
     TaintLog log;
+    unsigned
+        entry_timeout_ms; /* like all timeouts, for the source variant: taint gets a multiple */
+    uint64_t slowest;     /* of the entries that the taint variant has run to their end */
     Error *error;
     bool failed;
 } Inquest;
@@ -66,12 +75,14 @@ static void choose_input(void *context, uint32_t input_number, Trace trace) {
         LIST_ADD(&inquest->inputs, input_number);
 }
 
-/* Leaves the log empty if the target can no longer be run. */
-static void run_taint(Inquest *inquest, Bytes input, bool operands_only) {
+/* Leaves the log empty if the target can no longer be run. Only the result's status and time are
+ * valid. */
+static Run run_taint(Inquest *inquest, Bytes input, bool operands_only, unsigned timeout_ms) {
     Executor *executor = inquest->survey->executor;
     inquest->log.compares.count = 0;
     if (inquest->failed)
-        return;
+        return (Run){0};
+    executor_set_timeout(executor, timeout_ms);
     MirageTaintArea *area = executor_taint(executor);
     area->operands_only = operands_only;
     area->node_count = area->compare_count = area->arena_size = 0;
@@ -83,9 +94,27 @@ static void run_taint(Inquest *inquest, Bytes input, bool operands_only) {
     size_t count = 0;
     inquest->failed = !executor_run(executor, MIRAGE_TAINT, 0, &runs, &count, inquest->error);
     if (inquest->failed)
-        return;
+        return (Run){0};
     log_load(&inquest->log, area, input);
     compares_check(&inquest->log, &inquest->survey->program);
+    return runs[0];
+}
+
+static unsigned timeout_for(uint64_t nanos) {
+    return (unsigned)MIN(nanos / NANOS_PER_MILLI + LEAST_TIMEOUT_MS, INT32_MAX);
+}
+
+/* An entry ends in the source variant. If many do not in this one, they must not each take the
+ * longest time that one may. */
+static Run run_entry(Inquest *inquest, Bytes input, bool operands_only) {
+    unsigned timeout_ms = inquest->entry_timeout_ms;
+    Run run = run_taint(inquest, input, operands_only, timeout_ms);
+    if (run_was_stopped(&run))
+        inquest->entry_timeout_ms =
+            MIN(timeout_ms, MAX(timeout_ms / TIMEOUT_DIVISOR, timeout_for(inquest->slowest)));
+    else
+        inquest->slowest = MAX(inquest->slowest, run.nanos);
+    return run;
 }
 
 /* Operands that depend on the input say more than any that do not. */
@@ -154,7 +183,7 @@ static void examine_inputs(Inquest *inquest) {
     Buffer input = {0};
     for (size_t i = 0; i < inquest->inputs.count && !inquest->failed; i++) {
         if (survey_read(inquest->survey, inquest->inputs.items[i], &input)) {
-            run_taint(inquest, buffer_bytes(&input), false);
+            run_entry(inquest, buffer_bytes(&input), false);
             examine(inquest, inquest->inputs.items[i]);
         }
         tell(inquest, "tracing operands", i + 1, inquest->inputs.count);
@@ -166,17 +195,15 @@ static void examine_inputs(Inquest *inquest) {
 typedef struct Experiment {
     Inquest *inquest;
     size_t index;
-    Buffer input;
+    Buffer entry, input;
     Digest unchanged;
-    unsigned runs;
+    unsigned runs, stops, timeout_ms;
     bool moved; /* some change has given other operands */
 } Experiment;
 
 /* `{0}` if the site is not reached. */
-static Digest observe(Experiment *experiment) {
-    Inquest *inquest = experiment->inquest;
-    experiment->runs++;
-    run_taint(inquest, buffer_bytes(&experiment->input), true);
+static Digest digest_log(const Experiment *experiment) {
+    const Inquest *inquest = experiment->inquest;
     Digest digest = {0};
     for (size_t i = 0; i < inquest->log.compares.count; i++) {
         const MirageCompare *compare = &inquest->log.compares.items[i];
@@ -189,6 +216,27 @@ static Digest observe(Experiment *experiment) {
     return digest;
 }
 
+/* Also sets the time that a changed input gets. `{0}` if the run had to be stopped. */
+static Digest observe_entry(Experiment *experiment) {
+    experiment->runs++;
+    Run run = run_entry(experiment->inquest, buffer_bytes(&experiment->entry), true);
+    experiment->timeout_ms = MIN(timeout_for(run.nanos), experiment->inquest->entry_timeout_ms);
+    return run_was_stopped(&run) ? (Digest){0} : digest_log(experiment);
+}
+
+/* The log of a run that was stopped ends by chance, so it counts as not reaching the site. */
+static Digest observe(Experiment *experiment) {
+    Inquest *inquest = experiment->inquest;
+    experiment->runs++;
+    Run run = run_taint(inquest, buffer_bytes(&experiment->input), true, experiment->timeout_ms);
+    if (!run_was_stopped(&run))
+        return digest_log(experiment);
+    experiment->stops++;
+    /* A new process may need longer for its first run than a changed input gets. */
+    run_entry(inquest, buffer_bytes(&experiment->entry), true);
+    return (Digest){0};
+}
+
 /* Undoes itself. A small change leaves digits digits, and an uneven one does not cancel out. */
 static void flip(Buffer *input, size_t first, size_t size) {
     for (size_t i = first; i < first + size; i++)
@@ -199,7 +247,8 @@ static void flip(Buffer *input, size_t first, size_t size) {
  * nearly every byte of a header keeps the input from getting anywhere. */
 static void narrow(Experiment *experiment, size_t first, size_t size) {
     Origins *origins = &experiment->inquest->evidence[experiment->index].origins;
-    if (!size || experiment->runs >= MAX_CHANGES_PER_SITE || origins->count == MAX_ORIGINS)
+    if (!size || experiment->runs >= MAX_CHANGES_PER_SITE ||
+        experiment->stops >= MAX_STOPS_PER_SITE || origins->count == MAX_ORIGINS)
         return;
     flip(&experiment->input, first, size);
     Digest digest = observe(experiment);
@@ -233,16 +282,21 @@ static Cause experiment_on(Inquest *inquest, size_t index) {
     Evidence *evidence = &inquest->evidence[index];
     Experiment experiment = {.inquest = inquest, .index = index};
     Cause cause = CAUSE_UNSTABLE;
-    if (!survey_read(inquest->survey, evidence->input_number, &experiment.input))
-        experiment.input.size = 0;
-    experiment.unchanged = observe(&experiment);
-    if (digests_equal(observe(&experiment), experiment.unchanged)) {
+    if (!survey_read(inquest->survey, evidence->input_number, &experiment.entry))
+        experiment.entry.size = 0;
+    buffer_assign(&experiment.input, buffer_bytes(&experiment.entry));
+    uint8_t *control = &executor_controls(inquest->survey->executor)[evidence->obstacle.site];
+    *control = MIRAGE_LOG_ALWAYS;
+    experiment.unchanged = observe_entry(&experiment);
+    if (digests_equal(observe_entry(&experiment), experiment.unchanged)) {
         narrow(&experiment, 0, experiment.unchanged.least ? experiment.input.size : 0);
         evidence->origins.length = experiment.unchanged.least && length_matters(&experiment);
         bool varies = experiment.moved || inquest->notes[index].varies;
         cause = varies ? CAUSE_INDIRECT : CAUSE_CONSTANT;
     }
+    *control = 0;
     buffer_free(&experiment.input);
+    buffer_free(&experiment.entry);
     return evidence->origins.count || evidence->origins.length ? CAUSE_INFERRED : cause;
 }
 
@@ -289,6 +343,7 @@ static bool hold(Inquest *inquest, Passed *passed) {
         return false;
     set_controls(inquest, MIRAGE_LOG_ALWAYS);
     examine_inputs(inquest);
+    set_controls(inquest, 0);
     for (size_t i = 0; i < inquest->count && !inquest->failed; i++) {
         inquest->evidence[i].cause = find_cause(inquest, i);
         inquest->evidence[i].examined = inquest->notes[i].seen.inputs;
@@ -304,6 +359,7 @@ bool evidence_gather(Survey *survey, const Obstacle *obstacles, size_t count, Pa
     Inquest inquest = {.survey = survey,
                        .notes = memory_new(count, sizeof(Notes)),
                        .count = count,
+                       .entry_timeout_ms = survey->timeout_ms,
                        .error = error};
     for (uint32_t i = 0; i < count; i++) {
         LIST_ADD(list, (Evidence){.obstacle = obstacles[i]});

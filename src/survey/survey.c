@@ -33,7 +33,7 @@ static size_t fill_batch(Survey *survey, uint32_t *next, uint32_t numbers[BATCH]
     Buffer input = {0};
     size_t count = 0;
     for (; *next < survey->inputs->count && count < BATCH; ++*next) {
-        if (!survey_read(survey, *next, &input))
+        if (survey->failed[*next] || !survey_read(survey, *next, &input))
             continue;
         uint8_t *room = executor_reserve(survey->executor, input.size);
         if (!room)
@@ -55,6 +55,8 @@ static bool is_sound(const Survey *survey, const Run *run) {
 }
 
 bool survey_pass(Survey *survey, const Pass *pass, Error *error) {
+    uint64_t timeout_ms = MAX((uint64_t)TIMEOUT_FACTOR * survey->timeout_ms, LEAST_TIMEOUT_MS);
+    executor_set_timeout(survey->executor, (unsigned)MIN(timeout_ms, INT32_MAX));
     for (uint32_t next = 0; next < survey->inputs->count;) {
         uint32_t numbers[BATCH] = {0};
         const Run *runs = NULL;
@@ -63,9 +65,12 @@ bool survey_pass(Survey *survey, const Pass *pass, Error *error) {
                                     &runs, &count, error) &&
                        load_modules(survey, error)))
             return false;
-        for (size_t i = 0; pass->see && i < count; i++)
-            if (is_sound(survey, &runs[i]))
+        for (size_t i = 0; i < count; i++) {
+            survey->failed[numbers[i]] =
+                pass->variant == MIRAGE_SOURCE && runs[i].status >= RUN_CRASH;
+            if (pass->see && is_sound(survey, &runs[i]))
                 pass->see(pass->context, numbers[i], (Trace){runs[i].trace, runs[i].trace_size});
+        }
         survey->onlooker.tell(survey->onlooker.context, pass->task, next, survey->inputs->count);
     }
     return true;
@@ -101,6 +106,8 @@ bool survey_run(Survey *survey, const ExecutorOptions *options, const PathList *
                 Onlooker onlooker, Error *error) {
     *survey = (Survey){.executor = executor_start(options, error),
                        .max_input = options->max_input,
+                       .timeout_ms = options->timeout_ms,
+                       .failed = memory_new(inputs->count, sizeof(bool)),
                        .onlooker = onlooker,
                        .inputs = inputs};
     Pass pass = {"running the corpus", MIRAGE_SOURCE, count_trace, survey};
@@ -112,8 +119,6 @@ bool survey_run(Survey *survey, const ExecutorOptions *options, const PathList *
                          "with mirage-cc -g, and put that command after --",
                          options->argv[0]);
     note_startup(survey);
-    executor_set_timeout(survey->executor,
-                         MAX(TIMEOUT_FACTOR * options->timeout_ms, LEAST_TIMEOUT_MS));
     if (!survey_pass(survey, &pass, error))
         return false;
     sources_sum(&survey->sources, &survey->program, survey->counter_inputs.items);
@@ -124,6 +129,7 @@ void survey_free(Survey *survey) {
     sources_free(&survey->sources);
     program_free(&survey->program);
     free(survey->counter_inputs.items);
+    free(survey->failed);
     free(survey->sites.items);
     free(survey->startup.items);
     if (survey->executor)

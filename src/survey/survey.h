@@ -23,9 +23,11 @@ typedef struct SiteVisits {
 typedef struct Survey {
     Executor *executor;
     size_t max_input, module_count;
+    unsigned timeout_ms; /* the user's */
     Onlooker onlooker;
     const PathList *inputs;
     size_t counted; /* the others failed, were rejected or could not be read */
+    bool *failed;   /* by input: it crashed or broke a limit, and is not run again */
     Program program;
     Sources sources;
     IndexList counter_inputs; /* by counter: the inputs that hit it */

@@ -93,6 +93,37 @@ def test_a_length_without_a_label_and_the_clock(mirage, compile_target, tmp_path
     assert (causes[6], causes[8]) == (("inferred", True), ("unstable", False))
 
 
+def test_changed_inputs_that_loop_are_stopped_early_and_seldom(mirage, compile_target, tmp_path):
+    """With the deadline of an entry, the first of them would outlast the test."""
+    (tmp_path / "loop.c").write_text(
+        "#include <fcntl.h>\n#include <stdio.h>\n#include <unistd.h>\nvolatile int n;\n"
+        "int main(int count, char **words) {\n"
+        " for (int c; (c = getchar()) != EOF;) if (c != 'a') {\n"
+        "  write(open(words[1], O_WRONLY | O_APPEND), \"x\", 1); for (;;) n++; }\n"
+        " if (count == 77) puts(\"\");\n}\n")
+    loops = tmp_path / "loops"
+    loops.touch()
+    fill(tmp_path, [b"a" * 64], compile_target(tmp_path / "loop.c"), loops, timeout_ms=600_000,
+         writable=[str(loops)])
+    causes = {site["line"]: site["cause"] for site in facts(mirage, tmp_path, "stuck")["sites"]}
+    assert causes[8] == "constant"
+    assert 1 <= loops.stat().st_size <= 5  # four changes, and a byte more
+
+
+def test_an_entry_that_fails_is_named_and_run_once(mirage, compile_target, tmp_path):
+    (tmp_path / "fail.c").write_text(
+        "#include <fcntl.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n"
+        "int main(int count, char **words) {\n if (getchar() == '!') {\n"
+        "  write(open(words[1], O_WRONLY | O_APPEND), \"x\", 1); abort(); }\n}\n")
+    failures = tmp_path / "failures"
+    failures.touch()
+    fill(tmp_path, [b"a", b"!"], compile_target(tmp_path / "fail.c"), failures,
+         writable=[str(failures)])
+    text = run(mirage, tmp_path, "stuck")
+    assert "1 input makes the target crash" in text and "corpus/input-1" in text
+    assert failures.stat().st_size == 1
+
+
 def test_a_lone_return_ends_a_line_as_for_the_compiler(mirage, compile_target, tmp_path):
     (tmp_path / "dos.c").write_bytes(b"#include <stdio.h>\r\r\nint main(void) {\r\n"
                                      b"\tif (getchar() == 5)\r\n\t\tputs(\"\");\r\n}\r\n")
