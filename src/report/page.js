@@ -192,7 +192,7 @@ function hosts() {
   return el("div.card", titled("Hosts", table(headings.map((heading, i) => [heading, row => key(row[i]), row => row[i]]), rows)));
 }
 
-// Overview
+// The campaign
 
 const tile = (title, value, remark, kind = "") => el("div.card" + kind, el("h3", title), el("b", value), el("span", remark));
 const isOpen = bug => bug.state === "open" || bug.state === "flaky";
@@ -210,17 +210,19 @@ function tiles() {
     tile("Time", duration(figures.seconds), plural(figures.workers, "worker")));
 }
 
-function overview() {
+function header() {
   const kinds = {running: ".good", killed: ".warn"};
   const when = new Date(figures.updated * 1000).toLocaleString("en-GB", {dateStyle: "medium", timeStyle: "short"});
   const notes = [...facts.notes];
   if (figures.fallback_reason) notes.push("The campaign uses the slower fork executor: " + figures.fallback_reason);
-  return section("overview", el("div.stack",
+  return el("header.stack",
     el("div", el("h1", figures.target ?? figures.folder), el("div.heading.faint",
       el("span.badge" + (kinds[figures.state] ?? ""), figures.state),
       [figures.folder, figures.executor && figures.executor + " executor", figures.updated && when].filter(Boolean).join(" \u00b7 "))),
-    notes.map(note => el("p.note", note)), tiles(), hosts(), charts(), stages()));
+    notes.map(note => el("p.note", note)));
 }
+
+const campaign = () => section("campaign", el("h2", "Campaign"), el("div.stack", tiles(), hosts(), charts(), stages()));
 
 // Bugs
 
@@ -240,12 +242,19 @@ function callOf(call) {
   return el(call.own ? "li" : "li.faint", call.function && [el(call.own ? "b" : "span", call.function), " "], where);
 }
 
+// Only of a file that the page holds, so that a bug's record cannot have any other shown.
+function sourceLine(call) {
+  const text = call && load("source-" + fileNumbers.get(call.file))?.text?.split("\n")[call.line - 1];
+  return text && el("pre.wrapped", el("span.faint", call.line + "  "), text.trim());
+}
+
 function bugBody(bug) {
   // Of the frames that only tell how the process ended, the one that the target called is enough.
   const start = Math.max(bug.stack.findIndex(call => call.own) - 1, 0);
   const report = el("details", el("summary.faint", "Full report"), el("pre", bug.report));
   report.open = bug.stack.length === 0;
   return el("div.stack",
+    sourceLine(bug.stack.find(call => call.own)),
     el("div.pair",
       bug.stack.length > 0 && titled("Stack", fill(el("ol.calls.mono"), {start}, bug.stack.slice(start).map(callOf))),
       titled("Input, " + plural(bug.input_size, "byte"), hexDump(bug))),
@@ -266,8 +275,10 @@ function bugCard(bug, index) {
 
 function bugs() {
   facts.bugs.sort((a, b) => isOpen(b) - isOpen(a));
+  const open = facts.bugs.filter(isOpen).length, others = facts.bugs.length - open;
+  const counts = `${count(open)} open${others ? `, and ${count(others)} set aside or gone` : ""}.`;
   return section("bugs", el("h2", "Bugs"),
-    el("p.faint", facts.bugs.length ? "One for each cause, with the smallest input known." : "None was found."),
+    el("p.faint", facts.bugs.length ? counts + " There is one for each cause, with the smallest input known." : `None was found in ${plural(figures.runs, "run")}.`),
     el("div.stack", facts.bugs.map(bugCard)));
 }
 
@@ -367,7 +378,7 @@ function viewer(number) {
 
 // Navigation
 
-const home = el("main", overview(), bugs(), stuck(), coverage());
+const home = el("main", header(), bugs(), campaign(), stuck(), coverage());
 let opened = {};
 
 function showFile(number, line) {
@@ -399,6 +410,6 @@ function route() {
 
 document.title = `Mirage: ${figures.folder}`;
 document.body.append(el("nav", el("div", el("b", "Mirage"),
-  [...home.children].map(part => link(part.id, part.querySelector("h2")?.textContent ?? "Overview")))), home);
+  [...home.querySelectorAll("section")].map(part => link(part.id, part.querySelector("h2").textContent)))), home);
 addEventListener("hashchange", route);
 route();

@@ -43,6 +43,9 @@ def test_the_page_shows_a_campaign(mirage, compile_target, fuzz, tmp_path):
     report = facts(mirage, tmp_path, "report", "out")
     page = Page(campaign.out / "report.html", f"#file-0-{line_of(GATES, 'magic')}")
 
+    assert [attributes["id"] for tag, attributes in page.elements if tag == "section"] == [
+        "bugs", "campaign", "stuck", "coverage"]
+    assert "/* bug */" in page.text.partition("Stack")[0]
     assert page.count("curve") == 2 and "Finds by stage" in page.text
     assert bug.name in page.text and f"main gates.c:{line_of(GATES, 'bug')}" in page.text
     assert "0000  " + (bug / "input").read_bytes()[:16].hex(" ") in page.text
