@@ -65,8 +65,8 @@ def _trial(layout: Layout, program: Program, seconds: int, core: int) -> Trial:
             host = ["-j", "1", "--cluster", server.url]
             target = program.argv(layout, "mirage")
             a, b, rival = (
-                stack.enter_context(
-                    shell.start([mirage, "fuzz", "-i", seeds, "-o", name, *flags, "--", *target]))
+                stack.enter_context(server.clients.start(
+                    [mirage, "fuzz", "-i", seeds, "-o", name, *flags, "--", *target]))
                 for name, flags in (("a", host), ("b", host), ("rival", ["-j", "2"])))
             time.sleep(seconds)
             sync_cpu = sum(nats.cpu_seconds(process.pid, "cluster") for process in (a, b))
@@ -74,7 +74,8 @@ def _trial(layout: Layout, program: Program, seconds: int, core: int) -> Trial:
                 process.terminate()
             cpu = [_await_end(process, shell) for process in (a, b, rival)]
             server_cpu = nats.cpu_seconds(server.pid)
-            status = json.loads(shell.output([mirage, "status", "--json", server.url], (0, 1)))
+            status = json.loads(
+                server.clients.output([mirage, "status", "--json", server.url], (0, 1)))
         shared = {path.name: path for name in "ab" for path in inputs_in(folder / name / "corpus")}
         branches = [len(coverage.measure(layout, program, inputs, shell.log, core).branches)
                     for inputs in (list(shared.values()), inputs_in(folder / "rival" / "corpus"))]
@@ -130,7 +131,7 @@ def _swarm_row(layout: Layout, options: Namespace, rate: str, core: int) -> list
     swarm = layout.mirage_bin.parent / "tools" / "swarm"
     with scratch_folder(layout.scratch) as folder:
         shell = Shell(folder, fresh_log(layout.log("cluster-swarm")), nats.SERVER_PATH, core)
-        with nats.server(shell) as server, shell.start(
+        with nats.server(shell) as server, server.clients.start(
                 [swarm, server.url, "hosts", str(options.hosts), str(options.swarm_seconds), rate,
                  str(options.bytes)], capture=True) as process:
             lines = iter(process.stdout or ())

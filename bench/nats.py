@@ -2,10 +2,11 @@
 
 import json
 import os
+import secrets
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bench.errors import BenchError
@@ -38,6 +39,7 @@ def cpu_seconds(pid: int, thread_name: str | None = None) -> float:
 class Server:
     pid: int
     url: str
+    clients: Shell  # has the credentials in its environment
 
     def peak_megabytes(self) -> float:
         fields = Path(f"/proc/{self.pid}/status").read_text().partition("VmHWM:")[2]
@@ -46,9 +48,14 @@ class Server:
 
 @contextmanager
 def server(shell: Shell) -> Iterator[Server]:
-    """Keeps its data in the shell's folder."""
+    """Keeps its data in the shell's folder. Other users can reach loopback too, and read `ps`."""
+    password = secrets.token_hex(24)
+    settings = shell.cwd / "nats.conf"
+    settings.touch(0o600, exist_ok=False)
+    settings.write_text(f'authorization {{user: bench, password: "{password}"}}\n')
+    clients = replace(shell, env={**shell.env, "NATS_USER": "bench", "NATS_PASSWORD": password})
     with shell.start(["nats-server", "-js", "-a", "127.0.0.1", "-p", "-1", "-sd", "jetstream",
-                      "--ports_file_dir", shell.cwd]) as process:
+                      "-c", settings, "--ports_file_dir", shell.cwd]) as process:
         ports = shell.cwd / f"nats-server_{process.pid}.ports"
         wait_for(lambda: ports.exists() and ports.read_text(), "nats-server", shell)
-        yield Server(process.pid, json.loads(ports.read_text())["nats"][0] + "/bench")
+        yield Server(process.pid, json.loads(ports.read_text())["nats"][0] + "/bench", clients)

@@ -105,6 +105,7 @@ def preempt(layout: Layout, options: Namespace, core: int) -> None:
         shell = Shell(folder, fresh_log(layout.log("cluster-slurm")), env, core)
         out = folder / "out" / "task-1"
         with _slurm(shell), nats.server(shell) as server:
+            shell = server.clients
             job = shell.output(["sbatch", "--parsable", "--array=1", "-o", shell.log, SCRIPT,
                                 server.url, "out", "-i", seeds, "--",
                                 *program.argv(layout, "mirage")]).strip() + "_1"

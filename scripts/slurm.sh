@@ -5,9 +5,12 @@
 #
 # Runs one host of a cluster in each task of a Slurm job array:
 #
+#     . ~/mirage-nats/credentials
 #     sbatch --array=1-200 --cpus-per-task=50 --time=24:00:00 \
 #         slurm.sh nats://HOST:4222/NAME FOLDER [FLAG...] -- TARGET ARG...
 #
+# The first line exports NATS_USER and NATS_PASSWORD, which sbatch hands on to the tasks. Start the
+# server with that password, and with --addr set to its address on the nodes' private network.
 # Task N keeps its output in FOLDER/task-N, and resumes it after a pre-emption or in a later job.
 # The flags are those of `mirage fuzz`. MIRAGE names that command, if it is not on the PATH.
 set -eu

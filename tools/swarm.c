@@ -14,6 +14,8 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
+#include <unistd.h>
 
 #define WORKERS 50U
 #define STAGES 14U
@@ -50,15 +52,32 @@ static bool save_status(Store *store, Error *error) {
     return status_save(store, &status, error);
 }
 
-static bool add_host(Swarm *swarm, const char *url, const char *folder, Error *error) {
-    char *path = memory_format("%s/%zu", folder, swarm->hosts.count);
-    LIST_ADD(&swarm->hosts, (Simulated){.store = store_new(path), .port = port_new(swarm->size)});
+/* Each cluster erases the credentials that it takes from the environment, so each gets a copy. The
+ * environment must change before any thread runs. */
+static bool make_hosts(Swarm *swarm, size_t count, const char *url, Error *error) {
+    PathList variables = {0};
+    for (char **variable = environ; *variable; variable++)
+        if (strncmp(*variable, "NATS_", strlen("NATS_")) == 0)
+            LIST_ADD(&variables, memory_format("%s", *variable));
+    bool ok = true;
+    while (ok && swarm->hosts.count < count) {
+        for (size_t i = 0; swarm->hosts.count && i < variables.count; i++)
+            putenv(memory_format("%s", variables.items[i]));
+        LIST_ADD(&swarm->hosts,
+                 (Simulated){.port = port_new(swarm->size), .cluster = cluster_new(url, error)});
+        ok = swarm->hosts.items[swarm->hosts.count - 1].cluster != NULL;
+    }
+    path_list_free(&variables);
+    return ok;
+}
+
+static bool start_host(Simulated *host, const char *folder, size_t number, Error *error) {
+    char *path = memory_format("%s/%zu", folder, number);
+    host->store = store_new(path);
     free(path);
-    Simulated *host = &swarm->hosts.items[swarm->hosts.count - 1];
     return store_claim(host->store, error) && save_status(host->store, error) &&
            (host->triage =
                 triage_start(&(TriageOptions){.workers = WORKERS}, host->store, error)) &&
-           (host->cluster = cluster_new(url, error)) &&
            cluster_connect(host->cluster, host->store, error) &&
            cluster_join(host->cluster, host->store, host->port, host->triage, WORKERS, error);
 }
@@ -125,9 +144,9 @@ int main(int count, char **words) {
     static Swarm swarm;
     swarm.size = MAX(strtoul(words[6], NULL, 10), 2 * STAMP_BYTES);
     Error error = {0};
-    bool ok = true;
-    for (size_t hosts = MAX(strtoul(words[3], NULL, 10), 1); ok && hosts; hosts--)
-        ok = add_host(&swarm, words[1], words[2], &error);
+    bool ok = make_hosts(&swarm, MAX(strtoul(words[3], NULL, 10), 1), words[1], &error);
+    for (size_t i = 0; ok && i < swarm.hosts.count; i++)
+        ok = start_host(&swarm.hosts.items[i], words[2], i, &error);
     if (ok)
         run(&swarm, strtod(words[4], NULL), strtod(words[5], NULL));
     else

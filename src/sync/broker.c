@@ -244,6 +244,12 @@ bool broker_send(Broker *broker, const char *subject, uint64_t replaces, Bytes b
     return check(broker, status, error);
 }
 
+void broker_notify(Broker *broker, const char *subject) {
+    Error ignored;
+    if (has_time(broker, &ignored))
+        natsConnection_Publish(broker->connection, subject, NULL, 0);
+}
+
 static Message wrap(natsMsg *handle) {
     return (Message){
         .subject = natsMsg_GetSubject(handle),

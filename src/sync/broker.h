@@ -1,6 +1,6 @@
 /* One connection to a NATS server, and all that Mirage knows of libnats. For one thread.
  *
- * Every message that is sent asks for an answer, and answers are received in order. After any
+ * Every message of `broker_send` asks for an answer, and answers are received in order. After any
  * failure the connection is of no more use: it buffers nothing and does not come back by itself,
  * because whoever opens the next one knows best what is still to be sent. */
 #ifndef MIRAGE_SYNC_BROKER_H
@@ -34,6 +34,9 @@ size_t broker_max_payload(const Broker *broker);
 /* A stream stores the message only if the last one on its subject has the sequence `replaces`,
  * where 0 stands for none. */
 bool broker_send(Broker *broker, const char *subject, uint64_t replaces, Bytes body, Error *error);
+
+/* Sends an empty request that gets no answer, and may get lost. */
+void broker_notify(Broker *broker, const char *subject);
 
 /* As in HTTP. */
 enum {

@@ -158,7 +158,8 @@ bool cluster_connect(Cluster *cluster, const Store *store, Error *error) {
     if (refused)
         return error_set(error, "%s: %s", cluster->address.shown, error->message);
     if (!identity_has_joined(store, cluster->address.shown))
-        return error_set(error, "%s: %s: check the URL, and that 'nats-server -js' runs there",
+        return error_set(error,
+                         "%s: %s: check the URL, and that a NATS server listens on that address",
                          cluster->address.shown, error->message);
     go_on_alone(cluster, error);
     *error = (Error){0};

@@ -13,6 +13,7 @@
 
 struct Journal {
     Streams *streams;
+    Consumer consumer;
     uint64_t sequence, time; /* of the last message that was read */
     uint64_t pulled;         /* when */
     uint64_t refused;
@@ -69,6 +70,8 @@ static void forget_log(Journal *journal) {
 }
 
 void journal_detach(Journal *journal) {
+    if (journal->streams)
+        streams_release(journal->streams, &journal->consumer);
     drop_batch(journal);
     map_free(&journal->sent);
     journal->caught_up = false;
@@ -88,7 +91,7 @@ void journal_free(Journal *journal) {
 
 static bool seek(Journal *journal, uint64_t sequence, Error *error) {
     journal->pulled = clock_nanos();
-    return streams_seek(journal->streams, sequence, error);
+    return streams_seek(journal->streams, &journal->consumer, sequence, error);
 }
 
 static bool pull(Journal *journal, Error *error) {

@@ -26,7 +26,9 @@ enum {
     STREAM_NAME_IN_USE = 10058,
     STREAM_NOT_FOUND = 10059,
     WRONG_LAST_SEQUENCE = 10071,
-    NOT_ENABLED = 10076
+    NOT_ENABLED = 10076,
+    /* Also "wrong last sequence": a replicated stream is still storing another's message there. */
+    SUBJECT_IN_FLIGHT = 10164
 };
 
 static const struct {
@@ -99,7 +101,7 @@ static json_t *receive_answer(Streams *streams, Error *error) {
 bool streams_settle(Streams *streams, Error *error) {
     for (; streams->unsettled; streams->unsettled--) {
         json_t *answer = receive_answer(streams, error);
-        if (!answer && streams->code != WRONG_LAST_SEQUENCE)
+        if (!answer && streams->code != WRONG_LAST_SEQUENCE && streams->code != SUBJECT_IN_FLIGHT)
             return false;
         json_decref(answer);
     }
@@ -155,7 +157,7 @@ static bool find_streams(Streams *streams, bool create, Error *error) {
             continue;
         int code = streams->code;
         if (code == NO_ANSWERER || code == NOT_ENABLED || code == NOT_ENABLED_FOR_ACCOUNT)
-            return error_set(error, "the server lacks JetStream: start it as 'nats-server -js', "
+            return error_set(error, "the server lacks JetStream: add --jetstream to its command, "
                                     "and enable JetStream for this user's account");
         if (code == STREAM_NOT_FOUND && !create)
             return error_set(error, "the server has no campaign called %s: check the name",
@@ -230,8 +232,19 @@ bool streams_remove(Streams *streams, Stream stream, const char *key, Error *err
                 json_pack("{ss}", "filter", subject_of(streams, stream, key).text), error);
 }
 
+/* It does not wait, since nobody answers for a consumer whose server has died. */
+void streams_release(Streams *streams, const Consumer *consumer) {
+    if (!consumer->name[0])
+        return;
+    char *subject = memory_format("$JS.API.CONSUMER.DELETE.%s.%s",
+                                  stream_name(streams, STREAM_LOG).text, consumer->name);
+    broker_notify(streams->broker, subject);
+    free(subject);
+}
+
 /* The reader keeps its own place, so the consumer needs no acknowledgements, disk or replicas. */
-bool streams_seek(Streams *streams, uint64_t sequence, Error *error) {
+bool streams_seek(Streams *streams, Consumer *consumer, uint64_t sequence, Error *error) {
+    streams_release(streams, consumer);
     Name log = stream_name(streams, STREAM_LOG);
     json_t *request =
         json_pack("{ss s{ss sI ss sI sb si}}", "stream_name", log.text, "config", "deliver_policy",
@@ -242,9 +255,10 @@ bool streams_seek(Streams *streams, uint64_t sequence, Error *error) {
     if (!answer)
         return false;
     const char *name = json_string_value(json_object_get(answer, "name"));
+    text_copy_line(consumer->name, sizeof consumer->name, name ? name : "unnamed");
     free(streams->pull_subject);
     streams->pull_subject =
-        memory_format("$JS.API.CONSUMER.MSG.NEXT.%s.%s", log.text, name ? name : "unnamed");
+        memory_format("$JS.API.CONSUMER.MSG.NEXT.%s.%s", log.text, consumer->name);
     json_decref(answer);
     return true;
 }

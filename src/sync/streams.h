@@ -46,8 +46,17 @@ bool streams_list(Streams *streams, Stream stream, const char *pattern, PathList
 
 bool streams_remove(Streams *streams, Stream stream, const char *key, Error *error);
 
-/* Makes `streams_pull` go on from the log's message of this sequence, or the next that exists. */
-bool streams_seek(Streams *streams, uint64_t sequence, Error *error);
+/* What the server keeps for a reader of the log. It outlives the connection. Starts as `{0}`. */
+typedef struct Consumer {
+    char name[128];
+} Consumer;
+
+/* Makes `streams_pull` go on from the log's message of this sequence, or the next that exists.
+ * Replaces `consumer`, which may be of an earlier connection. */
+bool streams_seek(Streams *streams, Consumer *consumer, uint64_t sequence, Error *error);
+
+/* Asks the server to delete `consumer`. May be repeated, and called after a failure. */
+void streams_release(Streams *streams, const Consumer *consumer);
 
 /* Gets the log's next messages, if there are any, with their keys in place of their subjects. The
  * caller frees `count` of them either way. Fails if the last call is many minutes ago. */

@@ -1,6 +1,7 @@
 """A real nats-server on loopback, its keys and certificates, and a client that can say anything."""
 import base64
 import binascii
+import contextlib
 import ctypes
 import json
 import os
@@ -8,6 +9,7 @@ import shutil
 import socket
 import struct
 import subprocess
+import threading
 import time
 
 PATIENCE = 120
@@ -70,6 +72,36 @@ class Server:
             while not (line := lines.readline()).startswith(b"MSG"):
                 assert line and not line.startswith(b"-ERR"), line
             return json.loads(lines.read(int(line.split()[-1])))
+
+    @contextlib.contextmanager
+    def answering(self, subjects, answer):
+        """Stands in for a stream. Yields a list that gets the subjects that it has answered."""
+        answered = []
+
+        def serve():
+            for line in lines:
+                if line.startswith((b"MSG", b"HMSG")):
+                    _, subject, _, reply, *sizes = line.decode().split()
+                    lines.read(int(sizes[-1]))
+                    answered.append(subject)
+                    connection.sendall(f"PUB {reply} {len(answer)}\r\n{answer}\r\n".encode())
+
+        with socket.create_connection((self.host, self.port), PATIENCE) as connection:
+            connection.sendall(b'CONNECT {"verbose":false,"headers":true}\r\n'
+                               + f"SUB {subjects} 1\r\nPING\r\n".encode())
+            lines = connection.makefile("rb")
+            assert b"PONG\r\n" in lines
+            thread = threading.Thread(target=serve)
+            thread.start()
+            try:
+                yield answered
+            finally:
+                connection.shutdown(socket.SHUT_RDWR)
+                thread.join()
+
+    def consumers(self):
+        return {each["name"]
+                for each in self.request("$JS.API.CONSUMER.LIST.mirage_log_c")["consumers"]}
 
     def keys(self, stream, name="c"):
         """How many messages each key of one of a campaign's streams has."""

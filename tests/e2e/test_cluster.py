@@ -168,6 +168,23 @@ def test_a_full_stream_loses_nothing(lab):
     b.awaits(FIRST)
     limit(-1)
     wait_for(lambda: server.has(SECOND), "the delivery")
+    b.says("connected again")
+    assert len(server.consumers()) == 1  # none of a's is left, and none of b's failed attempts
+    b.stop()
+    assert lab.command("cov", server.url(), "--", lab.target).returncode == 0
+    wait_for(lambda: not server.consumers(), "the consumers' end")
+
+
+def test_a_replicated_stream_may_be_storing_the_same_input(lab):
+    """The tests' server is too old to give this answer, so a client gives it."""
+    server = lab.server()
+    server.request("$JS.API.STREAM.CREATE.mirage_log_c",
+                   json.dumps({"name": "mirage_log_c", "subjects": ["elsewhere"]}).encode())
+    answer = {"error": {"code": 400, "err_code": 10164, "description": "wrong last sequence"}}
+    with server.answering("mirage.c.log.>", json.dumps(answer)) as answered:
+        host = lab.visit("a", server.url(), seeds=[FIRST])
+    assert answered.count(f"mirage.c.log.input.{hash_name(FIRST)}") == 1
+    assert "wrong last sequence" not in host.output
 
 
 @pytest.fixture
@@ -331,8 +348,8 @@ def test_forged_reports_stay_text_and_inside_the_cache(lab):
 
 
 def test_simulated_hosts_each_get_every_find_once(lab, build_dir):
-    url = lab.server().url()
+    url = lab.server("authorization {token: word}").url()
     output = subprocess.check_output([build_dir / "tools" / "swarm", url, lab.folder / "swarm",
-                                      "5", "1", "1500", "200"])
+                                      "5", "1", "1500", "200"], env={"NATS_TOKEN": "word"})
     result = json.loads(output.splitlines()[-1])
     assert result["delivered"] == result["expected"] == 4 * 1500

@@ -1,9 +1,12 @@
 """Reaching a cluster: wrong set-ups, TLS and credentials, and where secrets must not appear."""
+import re
+import subprocess
+import textwrap
 from pathlib import Path
 
 import pytest
 from cluster_hosts import CRASHING, FIRST, PLAIN, Lab
-from nats_server import NKey, make_certificate
+from nats_server import NKey, make_certificate, wait_for
 
 SECRET = "s3cr3t-w0rd"
 
@@ -28,9 +31,31 @@ def assert_works(lab, url, env=None):
     assert len(lab.status(url, env)["hosts"]) == 2
 
 
+def test_the_recipe_in_the_docs_lets_nobody_else_in(lab):
+    page = (Path(__file__).resolve().parents[2] / "docs/cluster.md").read_text()
+    recipe = textwrap.dedent(re.search(r"(    .*\n)+    nats-server .*\n", page)[0])
+    recipe = recipe.replace("10.0.0.1", "127.0.0.1").replace("4222", "-1")
+    log = lab.folder / "log"
+    with log.open("w") as file:
+        server = lab.spawn(["sh", "-ec", recipe.replace("nats-server ", "exec nats-server ")],
+                           env={"PATH": lab.env["PATH"] + ":/usr/sbin", "HOME": lab.folder},
+                           stderr=file)
+    wait_for(lambda: server.poll() is not None or "Server is ready" in log.read_text(), "the start")
+    port = int(re.search(r"client connections on 127\.0\.0\.1:(\d+)", log.read_text())[1])
+    url = f"nats://127.0.0.1:{port}/c"
+    assert "refuses the credentials" in refusal(lab, url)
+
+    credentials = lab.folder / "mirage-nats/credentials"
+    user, password = subprocess.check_output(
+        ["sh", "-c", f". {credentials}; printenv NATS_USER NATS_PASSWORD"], text=True).split()
+    assert_works(lab, url, {"NATS_USER": user, "NATS_PASSWORD": password})
+    assert len(password) >= 32 and password not in Path(f"/proc/{server.pid}/cmdline").read_text()
+    assert not any(path.stat().st_mode & 0o77 for path in (credentials, credentials.parent))
+
+
 def test_a_wrong_set_up_is_named(lab):
     server = lab.server(jetstream=False)
-    assert "nats-server -js" in (text := refusal(lab, server.url())) and "lacks JetStream" in text
+    assert "--jetstream" in (text := refusal(lab, server.url())) and "lacks JetStream" in text
     assert "lacks JetStream" in lab.command("status", server.url()).stderr
     server.kill()
     assert f"{server.url()}: cannot connect" in refusal(lab, server.url(secret=f"me:{SECRET}"))
