@@ -34,18 +34,27 @@ static bool fetch_witness(Streams *streams, const char *key, Witness *witness, b
     return ok;
 }
 
-/* Hosts may give one input two names, if their builds differ or if it hangs. */
-static bool is_same_bug(const Witness *a, const Witness *b) {
+static bool one_host_has_both(const HostList *hosts, const Bug *a, const Bug *b) {
+    for (size_t i = 0; i < hosts->count; i++)
+        if (host_bug(&hosts->items[i], a->id) && host_bug(&hosts->items[i], b->id))
+            return true;
+    return false;
+}
+
+/* Hosts may give one input two names, if their builds differ or if it hangs. But one input may
+ * also show two bugs of a kind, such as two leaks. */
+static bool is_same_bug(const Witness *a, const Witness *b, const HostList *hosts) {
     return bug_is_named(&a->bug, b->bug.id) || bug_is_named(&b->bug, a->bug.id) ||
            (strcmp(a->bug.kind, b->bug.kind) == 0 &&
-            bytes_equal(buffer_bytes(&a->details.input), buffer_bytes(&b->details.input)));
+            bytes_equal(buffer_bytes(&a->details.input), buffer_bytes(&b->details.input)) &&
+            !one_host_has_both(hosts, &a->bug, &b->bug));
 }
 
 /* Takes over `witness`, and keeps the smallest input of each bug. */
-static void admit(WitnessList *witnesses, Witness witness) {
+static void admit(WitnessList *witnesses, Witness witness, const HostList *hosts) {
     for (size_t i = 0; i < witnesses->count; i++) {
         Witness *known = &witnesses->items[i];
-        if (!is_same_bug(known, &witness))
+        if (!is_same_bug(known, &witness, hosts))
             continue;
         uint64_t found = MIN(known->bug.found, witness.bug.found);
         if (witness.bug.input_size < known->bug.input_size) {
@@ -100,7 +109,7 @@ static bool copy_bugs(Streams *streams, const HostList *hosts, Store *store, Sta
         bool sound;
         ok = fetch_witness(streams, keys.items[i], &witness, &sound, error);
         if (ok && sound)
-            admit(&witnesses, witness);
+            admit(&witnesses, witness, hosts);
         else
             bug_details_free(&witness.details);
     }

@@ -347,6 +347,20 @@ def test_forged_reports_stay_text_and_inside_the_cache(lab):
     assert lab.status(server.url())["runs"] == 2**63 - 1
 
 
+def test_one_input_is_two_bugs_if_a_host_has_both(lab):
+    server = lab.server()
+    lab.visit("a", server.url(), seeds=[PLAIN])
+    names = ["memory-leak-0123456789", "memory-leak-abcdef0123"]
+    for name in names:
+        claim = json.dumps({"id": name, "input": hash_name(PLAIN), "kind": "memory-leak"})
+        key = hash_name(f"{name} {hash_name(PLAIN)}".encode())
+        server.request(f"mirage.c.log.bug.{key}", record(claim.encode(), kind=BUG))
+    assert lab.status(server.url())["bugs"] == 1
+    server.request(f"mirage.c.hosts.{1:016x}",
+                   json.dumps({"status": {}, "bugs": dict.fromkeys(names, "open")}).encode())
+    assert lab.status(server.url())["bugs"] == 2
+
+
 def test_simulated_hosts_each_get_every_find_once(lab, build_dir):
     url = lab.server("authorization {token: word}").url()
     output = subprocess.check_output([build_dir / "tools" / "swarm", url, lab.folder / "swarm",
