@@ -103,7 +103,7 @@ static bool sync_parent(const char *path, Error *error) {
 
 bool file_write(const char *path, const char *draft, Bytes content, Durability durability,
                 Error *error) {
-    int descriptor = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    int descriptor = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (descriptor < 0)
         return error_system(error, "cannot write %s", path);
     bool ok =
@@ -125,7 +125,7 @@ static off_t end_of_lines(int descriptor) {
 }
 
 bool file_append_lines(const char *path, Bytes lines, Error *error) {
-    int descriptor = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    int descriptor = open(path, O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (descriptor < 0)
         return error_system(error, "cannot write %s", path);
     off_t end = end_of_lines(descriptor);

@@ -39,7 +39,8 @@ bool file_write(const char *path, const char *draft, Bytes content, Durability d
 /* Waits until a file's content, or the names in a folder, are on the disk. */
 bool file_sync(const char *path, Error *error);
 
-/* Adds whole lines to a file, or nothing. First removes a line that a loss of power cut short. */
+/* Adds whole lines to a file, or nothing. First removes a line that a loss of power cut short.
+ * Refuses a link. */
 bool file_append_lines(const char *path, Bytes lines, Error *error);
 
 /* Also makes the folders above it. One that exists is fine. */

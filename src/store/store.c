@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct Store {
@@ -192,6 +193,31 @@ bool store_has_campaign(const Store *store) {
     return has_part(store, PRIVATE_FOLDER) || has_part(store, CORPUS_FOLDER);
 }
 
+/* A campaign overwrites and deletes what is in the private folder. In one that came from somebody
+ * else, a link could lead that to any of the user's files. */
+static bool check_no_link(const char *path, Error *error) {
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return true;
+    if (S_ISLNK(status.st_mode))
+        return error_set(error, "%s is a link, which no campaign makes: remove it", path);
+    PathList children = {0};
+    if (S_ISDIR(status.st_mode))
+        file_list(path, &children, &(Error){0});
+    bool ok = true;
+    for (size_t i = 0; ok && i < children.count; i++)
+        ok = check_no_link(children.items[i], error);
+    path_list_free(&children);
+    return ok;
+}
+
+static bool check_private_folder(const Store *store, Error *error) {
+    char *path = layout_path(store, PRIVATE_FOLDER);
+    bool ok = check_no_link(path, error);
+    free(path);
+    return ok;
+}
+
 static bool furnish(Store *store, Error *error) {
     return file_make_folder(store->root, error) && make_folder(store, PRIVATE_FOLDER, error) &&
            take_lock(store, error) && make_folder(store, CORPUS_FOLDER, error) &&
@@ -201,7 +227,7 @@ static bool furnish(Store *store, Error *error) {
 
 bool store_claim(Store *store, Error *error) {
     if (!store->claimed)
-        store->claimed = store_inspect(store, error) &&
+        store->claimed = store_inspect(store, error) && check_private_folder(store, error) &&
                          (furnish(store, error) || layout_advise(error)) &&
                          layout_recover_entries(store, error);
     return store->claimed;

@@ -124,7 +124,8 @@ def test_a_folder_without_a_seal_is_trusted_only_where_it_was_written(made, is_t
     if subprocess.check_output(["stat", "--format=%W", made]).strip() == b"0":
         pytest.skip("this file system keeps no times of birth")
     write_without_seal(made)
-    subprocess.run("""cp -r out plain; cp -a out same; mkdir untarred; tar c -C out . | tar x -C untarred
+    subprocess.run("""cp -r out plain; cp -a out same
+        mkdir untarred; tar c -C out . | tar x -C untarred
         git init -q --bare repo; mkdir checkout; export GIT_DIR=repo
         git --work-tree=out add -A; git --work-tree=checkout checkout-index -a""",
                    shell=True, check=True, cwd=tmp_path)

@@ -137,6 +137,8 @@ void roff_add_overview(const char *date, Buffer *text) {
     add_item(text, "--version", "print the version");
     text_add(text, ".SH ENVIRONMENT\n");
     add_item(text, "NO_COLOR", "turns colour off, unless it is empty");
+    add_item(text, "XDG_STATE_HOME",
+             "holds the secret that tells your output folders from others'");
     add_item(text, "NATS_USER, NATS_PASSWORD, NATS_TOKEN, NATS_NKEY, NATS_CREDS",
              "who a member of a --cluster is");
     add_item(text, "NATS_CA, NATS_CERT, NATS_KEY", "its files for TLS");

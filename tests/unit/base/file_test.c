@@ -1,5 +1,7 @@
 #include "folder.h"
 
+#include <signal.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 TEST(read_stops_one_byte_past_the_limit) {
@@ -18,9 +20,14 @@ TEST(read_stops_one_byte_past_the_limit) {
 TEST(failed_write_keeps_the_old_file_and_no_draft) {
     Error error = {0};
     put_file("file", TEXT("old"));
-    assert_int_equal(symlink("/dev/full", "draft"), 0);
-    assert_false(file_write("file", "draft", TEXT("new"), FILE_CACHED, &error));
-    assert_contains(error.message, "cannot write file: No space left");
+    struct rlimit before;
+    getrlimit(RLIMIT_FSIZE, &before);
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){1, before.rlim_max});
+    bool written = file_write("file", "draft", TEXT("new"), FILE_CACHED, &error);
+    setrlimit(RLIMIT_FSIZE, &before);
+    assert_false(written);
+    assert_contains(error.message, "cannot write file: File too large");
     assert_true(file_holds("file", TEXT("old")));
     assert_false(file_exists("draft"));
 }

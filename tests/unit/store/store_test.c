@@ -47,6 +47,18 @@ TEST(a_newer_format_is_refused) {
     expect_refusal("out has the newer format 2");
 }
 
+TEST(a_link_in_the_private_folder_leads_to_no_loss) {
+    put_file("precious/file", TEXT("kept"));
+    put_file("out/.mirage/lock", TEXT(""));
+    assert_int_equal(symlink("../../precious", "out/.mirage/incoming"), 0);
+    expect_refusal("out/.mirage/incoming is a link");
+    assert_true(file_holds("precious/file", TEXT("kept")));
+    assert_int_equal(symlink("precious/file", "link"), 0);
+    assert_false(file_append_lines("link", TEXT("row\n"), &(Error){0}));
+    assert_false(file_write("page", "link", TEXT("page"), FILE_CACHED, &(Error){0}));
+    assert_true(file_holds("precious/file", TEXT("kept")));
+}
+
 TEST(entries_are_named_by_content) {
     Error error = {0};
     Store *store = claim();
@@ -146,6 +158,7 @@ int main(void) {
         IN_FOLDER(a_strange_folder_is_left_alone),
         IN_FOLDER(a_bare_corpus_is_adopted),
         IN_FOLDER(a_newer_format_is_refused),
+        IN_FOLDER(a_link_in_the_private_folder_leads_to_no_loss),
         IN_FOLDER(entries_are_named_by_content),
         IN_FOLDER(any_command_is_remembered_exactly),
         IN_FOLDER(status_comes_back_as_it_was_saved),
