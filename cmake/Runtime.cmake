@@ -2,20 +2,25 @@
 # --exclude-libs, and take from compat.a those of libFuzzer's and AFL++'s functions that they call.
 # Harnesses also get harness.a, which holds their main().
 file(GLOB runtime_sources CONFIGURE_DEPENDS src/runtime/*.c)
-list(FILTER runtime_sources EXCLUDE REGEX "/(harness|libfuzzer[a-z_]*|afl_[a-z_]*)\\.c$")
+list(FILTER runtime_sources EXCLUDE REGEX "/(harness|guard_heap|libfuzzer[a-z_]*|afl_[a-z_]*)\\.c$")
 file(GLOB compat_sources CONFIGURE_DEPENDS src/runtime/libfuzzer*.c src/runtime/afl_macro_*.c)
 add_library(runtime_parts OBJECT ${runtime_sources})
 add_library(compat STATIC ${compat_sources})
 add_library(harness STATIC src/runtime/harness.c)
 set_target_properties(runtime_parts compat harness PROPERTIES PREFIX "" POSITION_INDEPENDENT_CODE ON
                       C_VISIBILITY_PRESET hidden ARCHIVE_OUTPUT_DIRECTORY ${MIRAGE_LIB_DIR})
+# It has an unwinder of its own, since loading libc's would leave its mark on the target's heap.
+execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libgcc_eh.a OUTPUT_VARIABLE unwinder
+                OUTPUT_STRIP_TRAILING_WHITESPACE)
 add_custom_command(OUTPUT ${MIRAGE_LIB_DIR}/runtime.o
-                   COMMAND ${CMAKE_LINKER} -r $<TARGET_OBJECTS:runtime_parts> -o ${MIRAGE_LIB_DIR}/runtime.o
-                   DEPENDS runtime_parts $<TARGET_OBJECTS:runtime_parts> COMMAND_EXPAND_LISTS)
+                   COMMAND ${CMAKE_LINKER} -r $<TARGET_OBJECTS:runtime_parts> ${unwinder} -o whole.o
+                   COMMAND ${CMAKE_OBJCOPY} --wildcard -L "_Unwind_*" -L "__*register_frame*"
+                           -L __frame_state_for whole.o ${MIRAGE_LIB_DIR}/runtime.o
+                   DEPENDS runtime_parts $<TARGET_OBJECTS:runtime_parts> COMMAND_EXPAND_LISTS VERBATIM)
 add_custom_target(runtime ALL DEPENDS ${MIRAGE_LIB_DIR}/runtime.o)
 
 # What stands in for afl-fuzz. Each takes from the runtime only the parts that it calls.
-add_library(runtime_archive STATIC $<TARGET_OBJECTS:runtime_parts>)
+add_library(runtime_archive STATIC $<FILTER:$<TARGET_OBJECTS:runtime_parts>,EXCLUDE,interposers>)
 add_executable(afl-bridge src/runtime/afl_bridge.c src/runtime/afl_server.c)
 add_executable(afl-mutators src/runtime/afl_mutators.c)
 add_library(afl-stack MODULE src/runtime/afl_stack.c)
@@ -25,6 +30,11 @@ foreach(helper afl-bridge afl-mutators afl-stack)
                           RUNTIME_OUTPUT_DIRECTORY ${MIRAGE_LIB_DIR} LIBRARY_OUTPUT_DIRECTORY ${MIRAGE_LIB_DIR})
 endforeach()
 target_link_options(afl-stack PRIVATE -Wl,-z,defs,-z,now)
+
+add_library(guard-heap MODULE src/runtime/guard_heap.c)
+target_compile_options(guard-heap PRIVATE -fno-builtin)
+set_target_properties(guard-heap PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden
+                      LIBRARY_OUTPUT_DIRECTORY ${MIRAGE_LIB_DIR})
 
 # Drivers of the executor: one measures it, and the tests look at its results through the others.
 add_executable(replay tools/replay.c)

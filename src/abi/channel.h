@@ -18,6 +18,10 @@
 /* Holds the lane's number, one digit. The file is open as MIRAGE_CHANNEL_FD. */
 #define MIRAGE_LANE_ENV "MIRAGE_LANE"
 #define MIRAGE_CHANNEL_FD 197
+/* Programs that the target starts find the lane as a letter from this one on, and the file under
+ * this number. They use it only to say that they have crashed. */
+#define MIRAGE_CHILD_LANE 'a'
+#define MIRAGE_CHILD_CHANNEL_FD 224
 
 /* Every program with the runtime has an ELF note of this owner, whose content is its ABI version.
  */
@@ -75,6 +79,13 @@ typedef enum MirageRescue {
     MIRAGE_RESCUE_REFUSED
 } MirageRescue;
 
+enum {
+    MIRAGE_HAS_SANITIZER = 1,
+    MIRAGE_HAS_SANITIZED_HEAP = 2,
+    MIRAGE_HAS_LEAK_SANITIZER = 4,
+    MIRAGE_HAS_SUPPRESSIONS = 8 /* compiled into the program */
+};
+
 typedef struct MirageLane {
     _Atomic uint32_t turn; /* a futex */
     uint32_t variant;
@@ -96,6 +107,10 @@ typedef struct MirageLane {
     char last_words[MIRAGE_MAX_REASON]; /* of a runtime that gave up */
     uint32_t last_words_hash;           /* which tells them from a stray write */
     uint32_t is_in_harness;             /* a fresh run has called it, and it has not returned */
+    uint32_t harness_exited;            /* in that call */
+    uint32_t sanitizers;                /* MIRAGE_HAS_ */
+    uint32_t heap_kb; /* what a sanitizer's heap held after a harness's last call */
+    uint32_t peak_kb; /* the resident memory of the last runner that ended */
     /* Hashes of the names in the scratch folder that belong to the target, and not to a run. */
     uint32_t kept_count, kept[MIRAGE_MAX_KEPT];
 } MirageLane;
@@ -108,7 +123,9 @@ typedef struct MirageResult {
     uint64_t ticks; /* of the time-stamp counter */
     uint64_t signature;
     uint32_t hits, path;
-    uint32_t trace_size; /* the traces of one turn follow one another */
+    uint32_t trace_size;   /* the traces of one turn follow one another */
+    uint32_t earlier_runs; /* that its runner has made */
+    int32_t blocks_left;   /* allocated less freed, under LeakSanitizer */
     uint8_t status, signal, exit_code;
     uint8_t traced;
 } MirageResult;
@@ -118,6 +135,9 @@ typedef struct MirageBatch {
     uint32_t count, reports;
     uint32_t sample; /* this run's path is reported in any case */
     uint32_t trace_used;
+    uint32_t goes_on; /* a fresh runner that can take more inputs waits for them */
+    uint32_t failed;  /* a fresh run has, and so no more are made */
+    _Atomic int32_t blocks_left;
     _Atomic uint32_t next;
     _Atomic uint32_t running; /* run `next` has begun */
     _Atomic uint32_t verdict; /* from the fuzzer: see mirage_verdict. 0 for none. */

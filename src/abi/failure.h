@@ -7,25 +7,46 @@
 #define MIRAGE_MAX_FRAMES 64U
 #define MIRAGE_MAX_PATH 1024U
 #define MIRAGE_MAX_STACKS 64U
+#define MIRAGE_MAX_ERRORS (1U << 14)
 
 typedef struct MirageFrame {
     uint64_t address;
     char module[MIRAGE_MAX_PATH];
 } MirageFrame;
 
+/* What is known of a failure besides its signal. */
+enum {
+    MIRAGE_FAULT_OVERFLOWED = 1, /* it ran out of stack */
+    MIRAGE_FAULT_READ = 2,
+    MIRAGE_FAULT_WRITE = 4,
+    MIRAGE_FAULT_UNMAPPED = 8, /* nothing lies at the address, not even a protected page */
+    MIRAGE_FAULT_BROKEN = 16,  /* the frames end at a return address that leads nowhere */
+    MIRAGE_FAULT_HANDLED = 32, /* a handler of the target's or a sanitizer's ran, and gave up */
+    MIRAGE_FAULT_IN_CHILD = 64
+};
+
 typedef struct MirageStack {
     uint64_t signature; /* as in the result of the runs that had this stack */
-    uint32_t overflowed;
-    uint32_t frame_count;
+    uint64_t address;   /* that was read or written */
+    uint32_t facts;     /* MIRAGE_FAULT_ */
+    uint32_t frame_count, errors_size;
     MirageFrame frames[MIRAGE_MAX_FRAMES];
+    char errors[MIRAGE_MAX_ERRORS]; /* the end of standard error, unless the run is a fresh one */
 } MirageStack;
 
 typedef struct MirageFailure {
-    uint64_t signature;   /* of the current run's place */
-    uint32_t finds_leaks; /* LeakSanitizer is linked in */
+    uint64_t signature;            /* of the current run's place */
+    _Atomic uint32_t child_signal; /* that a child of the current run has crashed with, or 0 */
     /* A fresh run fills in the first. Otherwise the source variant's crashes are kept by signature,
      * since one that does not recur leaves no other evidence. */
     MirageStack stacks[MIRAGE_MAX_STACKS];
 } MirageFailure;
+
+/* Where guard-heap.so puts its blocks. With this variable set to "lenient", it leaves room around
+ * them and never frees. Otherwise each ends at a hole, and a freed one is protected. */
+#define MIRAGE_GUARD_HEAP_START (UINT64_C(1) << 45)
+#define MIRAGE_GUARD_HEAP_SIZE (UINT64_C(1) << 40)
+#define MIRAGE_GUARD_HEAP_ENV "MIRAGE_GUARD_HEAP"
+#define MIRAGE_GUARD_HEAP_LIBRARY "guard-heap.so"
 
 #endif

@@ -3,7 +3,7 @@
 #define MIRAGE_ABI_VERSION_H
 
 /* Raised by every change to a layout or a hook that a released binary depends on. */
-#define MIRAGE_ABI_VERSION 2
+#define MIRAGE_ABI_VERSION 3
 
 /* The values of a module's mode byte. */
 typedef enum MirageVariant {

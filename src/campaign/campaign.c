@@ -7,6 +7,7 @@
 #include "campaign/tally.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -26,16 +27,15 @@ typedef struct Post {
 
 struct Campaign {
     CampaignOptions options;
-    Store *store;
     Triage *triage;
     Exchange *exchange;
     Status earlier; /* what the output folder had counted before this start */
     uint64_t started;
     _Atomic uint64_t ended; /* when the last worker stopped fuzzing */
     atomic_bool stopping, hurried, failed;
-    atomic_bool checking;         /* a checker has use for the seeds after its worker */
+    atomic_uint using_seeds;      /* workers that, or whose checkers, have yet to see them all */
     atomic_uint fuzzing, working; /* workers that have yet to stop, and threads to end */
-    bool seeded;
+    bool dropped_seeds;
     Core *cores;
     Post *posts;
     unsigned post_count; /* that have a thread */
@@ -98,13 +98,17 @@ static bool fuzz(Post *post, Worker *worker, Checker *checker) {
     Campaign *campaign = post->campaign;
     Error *error = &post->error;
     post_stats(post, worker);
-    bool ok = recheck_bugs(post);
+    bool ok = recheck_bugs(post), uses_seeds = true;
     while (post_stats(post, worker) && ok && !should_stop(campaign)) {
         bool seeding = !post->stats.seeded;
-        ok = worker_step(worker, post->max_runs, error) && checker_step(checker, error) &&
-             triage_catch_up(campaign->triage, error);
-        if (ok && seeding && worker_stats(worker)->seeded)
-            ok = end_seeding(post, worker_stats(worker));
+        ok = worker_step(worker, post->max_runs, error) && triage_catch_up(campaign->triage, error);
+        if (!ok || !worker_stats(worker)->seeded)
+            continue;
+        ok = (!seeding || end_seeding(post, worker_stats(worker))) && checker_step(checker, error);
+        if (uses_seeds && !checker_needs_seeds(checker)) {
+            uses_seeds = false;
+            campaign->using_seeds--;
+        }
     }
     return ok && (campaign->hurried || has_its_bug(campaign) ||
                   checker_finish(checker, is_time_up(campaign), error));
@@ -114,8 +118,6 @@ static bool work(Post *post) {
     Campaign *campaign = post->campaign;
     Checker *checker = checker_new(campaign->triage, campaign->exchange, post->options.index);
     post->options.checker = checker;
-    if (checker)
-        campaign->checking = true;
     Worker *worker = worker_start(&post->options, campaign->exchange, &post->error);
     post_worker(post, worker);
     bool ok = worker && fuzz(post, worker, checker);
@@ -172,22 +174,16 @@ static bool start_post(Campaign *campaign, unsigned index, Error *error) {
     return error_system(error, "cannot start worker %u of %u (try a lower -j)", index + 1, count);
 }
 
-/* They run as seeds too, but a mutator's post-processing would then change them a second time. */
-static void propose_findings(Triage *triage, const Seeds *seeds) {
-    for (size_t i = 0; i < seeds->finding_count; i++)
-        triage_propose(triage, seeds->inputs.items[seeds->entry_count + i]);
-}
-
 Campaign *campaign_start(const CampaignOptions *options, Store *store, Error *error) {
     Triage *triage = triage_start(&options->triage, store, error);
     if (!triage)
         return NULL;
-    propose_findings(triage, options->seeds);
+    for (size_t i = 0; i < sequence_length(options->suspects); i++)
+        triage_propose(triage, sequence_input(options->suspects, i));
     unsigned count = options->worker.count;
     Campaign *campaign = memory_new(1, sizeof *campaign);
     campaign->options = *options;
-    campaign->store = store;
-    campaign->fuzzing = count;
+    campaign->fuzzing = campaign->using_seeds = count;
     campaign->triage = triage;
     campaign->exchange = exchange_new(options->seeds, store, triage);
     campaign->posts = memory_new(count, sizeof *campaign->posts);
@@ -246,10 +242,9 @@ static void stop_workers(Campaign *campaign) {
 }
 
 bool campaign_tend(Campaign *campaign) {
-    if (!campaign->seeded && tally_posts(campaign).seeded) {
-        campaign->seeded = true;
-        if (!campaign->checking)
-            exchange_drop_seeds(campaign->exchange);
+    if (!campaign->dropped_seeds && !campaign->using_seeds) {
+        campaign->dropped_seeds = true;
+        exchange_drop_seeds(campaign->exchange);
     }
     if (campaign->failed)
         campaign_interrupt(campaign);
@@ -292,6 +287,7 @@ void campaign_survey(Campaign *campaign, Status *status, BugList *bugs) {
     TriageCounts counts = triage_counts(campaign->triage);
     status->findings += counts.findings;
     status->findings_unconfirmed += counts.unconfirmed;
+    status->findings_pending = counts.pending;
     status->check_runs += counts.check_runs;
     triage_list(campaign->triage, bugs);
     status->bugs = bugs->count;
@@ -300,10 +296,24 @@ void campaign_survey(Campaign *campaign, Status *status, BugList *bugs) {
         status->bugs_gone += bugs->items[i].gone;
 }
 
-/* Those that an earlier start left are among the seeds, unless they were too large. */
-static bool has_tried_all_findings(Campaign *campaign) {
-    return !campaign->hurried && triage_is_settled(campaign->triage) &&
-           tally_posts(campaign).seeded && campaign->options.seeds->too_large.count == 0;
+bool campaign_has_fuzzed(Campaign *campaign, Error *error) {
+    uint64_t passed = 0, mutants = 0;
+    for (unsigned i = 0; i < campaign->post_count; i++) {
+        const WorkerStats *stats = &campaign->posts[i].stats;
+        passed += stats->passed;
+        mutants += stats->runs - stats->stages[STAGE_SEEDS].runs;
+    }
+    Status status = tally_posts(campaign);
+    if (!status.seeded)
+        return error_set(error,
+                         "nothing was fuzzed: the --time ran out after %" PRIu64 " of the %zu "
+                         "seeds and entries. Give more time, or fewer ('mirage cmin')",
+                         status.seeds_run, campaign->options.seeds->inputs.count);
+    if (!mutants && is_time_up(campaign) && campaign->options.max_runs == NO_LIMIT)
+        return error_set(error, "nothing was fuzzed: the seeds took all of the --time. Give more");
+    return passed || !mutants ||
+           error_set(error, "nothing was fuzzed: every run failed, was stopped, or was rejected by "
+                            "the harness. Give a seed that the target accepts");
 }
 
 bool campaign_finish(Campaign *campaign, Error *error) {
@@ -318,8 +328,6 @@ bool campaign_finish(Campaign *campaign, Error *error) {
             ok = false;
         }
     }
-    if (ok && has_tried_all_findings(campaign))
-        store_drop_findings(campaign->store);
     return ok;
 }
 

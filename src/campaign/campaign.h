@@ -14,7 +14,8 @@ typedef struct Campaign Campaign;
 typedef struct CampaignOptions {
     WorkerOptions worker; /* for all `worker.count` of them; the index is filled in */
     TriageOptions triage;
-    Seeds *seeds; /* those that add nothing are freed once they have run */
+    Seeds *seeds;             /* those that add nothing are freed once they have run */
+    const Sequence *suspects; /* inputs that have failed before the campaign; may be NULL */
     uint64_t max_runs, max_nanos;
     bool stop_on_bug;
 } CampaignOptions;
@@ -42,6 +43,9 @@ uint64_t campaign_runs(Campaign *campaign);
 
 /* Ends the workers and waits for them. Returns false if any failed. */
 bool campaign_finish(Campaign *campaign, Error *error);
+
+/* After that: fails, and names the cause, if it could not fuzz although it was meant to. */
+bool campaign_has_fuzzed(Campaign *campaign, Error *error);
 
 /* Only after `campaign_finish`. */
 void campaign_free(Campaign *campaign);

@@ -1,85 +1,92 @@
 #include "campaign/checker.h"
 
-#include "base/clock.h"
 #include "base/hash.h"
 #include "base/rng.h"
-#include "base/text.h"
-#include "triage/docket.h"
-#include "triage/examiner.h"
+#include "campaign/fresh_checker.h"
+#include "campaign/time_share.h"
 
 #include <string.h>
 
-/* Of the worker's time: all checks together stop at the first while entries wait, and at the second
- * otherwise. A run in search of leaks costs milliseconds, and its samples have the third. */
-#define ENTRIES_PERCENT 40U
-#define SAMPLES_PERCENT 25U
-#define LEAK_SAMPLES_PERCENT 4U
-/* What a batch of samples should take, and the longest that a step goes on with entries. */
+/* Thousandths of the worker's time: the build of --check stops at the first while entries wait, and
+ * at the second otherwise. */
+#define ENTRIES_SHARE 400U
+#define SAMPLES_SHARE 250U
+/* What a batch should take. */
 #define BATCH_NANOS (5 * NANOS_PER_MILLI)
-#define STEP_NANOS (50 * NANOS_PER_MILLI)
-#define OVERTIME_NANOS NANOS_PER_SECOND
+/* After the campaign's time: for what a sanitizer has yet to see, and for plain fresh runs. */
+#define OVERTIME_NANOS (2 * NANOS_PER_SECOND)
+#define PLAIN_OVERTIME_NANOS (200 * NANOS_PER_MILLI)
 #define SHAPE_BITS (1U << 20)
+/* Failing inputs that are remembered. The seeds come first. */
+#define MAX_FAILING 65536U
 
 struct Checker {
     Triage *triage;
-    Exchange *exchange;
-    unsigned worker;
-    uint64_t started, spent, spent_on_leak_samples;
-    size_t offers_seen;
+    Map failing; /* the hashes of the seeds that triage has had from the worker */
+    bool has_stepped;
+    FreshChecker *fresh_target, *fresh_check; /* the second may be NULL */
 
-    const Binary *check, *leak_finder; /* either may be NULL */
-    Executor *executor;                /* of the first */
-    Examiner *examiner;                /* of the second */
-
-    /* The samples, one after another. */
-    Buffer bytes;
-    LIST(size_t) sizes;
-    size_t wanted;
+    /* The build of --check, if there is one. */
+    const Binary *check;
+    Executor *executor;
+    Backlog backlog;
+    TimeShare time;
+    Sequence samples;
+    size_t batch_size;
     uint8_t shapes[SHAPE_BITS / 8]; /* of the runs that were sampled */
 };
 
 Checker *checker_new(Triage *triage, Exchange *exchange, unsigned worker) {
     const TriageOptions *options = triage_options(triage);
-    const Binary *check = binary_exists(&options->check) ? &options->check : NULL;
-    const Binary *leak_finder = options->check.finds_leaks    ? check
-                                : options->target.finds_leaks ? &options->target
-                                                              : NULL;
-    if (!check && !leak_finder)
-        return NULL;
     Checker *checker = memory_new(1, sizeof *checker);
     checker->triage = triage;
-    checker->exchange = exchange;
-    checker->worker = worker;
-    checker->started = clock_nanos();
-    checker->check = check;
-    checker->leak_finder = leak_finder;
-    checker->wanted = 1;
+    checker->backlog = (Backlog){.exchange = exchange,
+                                 .worker = worker,
+                                 .workers = options->workers,
+                                 .failing = &checker->failing};
+    checker->fresh_target = fresh_checker_new(triage, &options->target, checker->backlog);
+    if (options->check.finds_leaks)
+        checker->fresh_check = fresh_checker_new(triage, &options->check, checker->backlog);
+    checker->check = binary_exists(&options->check) ? &options->check : NULL;
+    checker->time = time_share_start();
+    checker->batch_size = 1;
     return checker;
 }
 
 void checker_free(Checker *checker) {
-    if (!checker)
-        return;
+    fresh_checker_free(checker->fresh_target);
+    fresh_checker_free(checker->fresh_check);
     executor_stop(checker->executor);
-    examiner_close(checker->examiner);
-    buffer_free(&checker->bytes);
-    free(checker->sizes.items);
+    backlog_free(&checker->backlog);
+    sequence_free(&checker->samples);
+    map_free(&checker->failing);
     free(checker);
 }
 
 /* A run's sum of counters is a free stand-in for its path. Runs with a sum that no sample has had
  * may fill the batch, and the others half of it. */
-void checker_sample(Checker *checker, const Run *runs, size_t count) {
-    for (size_t i = 0; checker && i < count && checker->sizes.count < checker->wanted; i++) {
+static void sample_for_check(Checker *checker, const Run *runs, size_t count) {
+    Sequence *samples = &checker->samples;
+    for (size_t i = 0; i < count && sequence_length(samples) < 2 * checker->batch_size; i++) {
         uint64_t shape = rng_mix(runs[i].hits) % SHAPE_BITS;
         uint8_t *byte = &checker->shapes[shape / 8], bit = (uint8_t)(1U << shape % 8);
         if (runs[i].status != RUN_OK ||
-            (*byte & bit && 2 * checker->sizes.count >= checker->wanted))
+            (*byte & bit && sequence_length(samples) >= checker->batch_size))
             continue;
         *byte |= bit;
-        buffer_append(&checker->bytes, runs[i].input);
-        LIST_ADD(&checker->sizes, runs[i].input.size);
+        sequence_add(samples, runs[i].input);
     }
+}
+
+void checker_sample(Checker *checker, const Run *runs, size_t count) {
+    if (!checker)
+        return;
+    for (size_t i = 0; !checker->has_stepped && i < count; i++)
+        if (runs[i].status >= RUN_CRASH && checker->failing.count < MAX_FAILING)
+            *map_at(&checker->failing, hash_bytes(runs[i].input)) = true;
+    fresh_checker_sample(checker->fresh_target, runs, count);
+    if (checker->check)
+        sample_for_check(checker, runs, count);
 }
 
 static bool flush(Checker *checker, Error *error) {
@@ -88,114 +95,64 @@ static bool flush(Checker *checker, Error *error) {
     if (!executor_run(checker->executor, MIRAGE_SOURCE, 0, &runs, &count, error))
         return false;
     triage_count_checks(checker->triage, count);
+    fresh_checker_sample(checker->fresh_check, runs, count);
     for (size_t i = 0; i < count; i++)
         if (runs[i].status == RUN_CRASH &&
-            !triage_submit_from(checker->triage, &runs[i], WITNESS_CHECK, error))
+            !triage_submit(checker->triage, (Sighting){.run = &runs[i], .reporter = BY_CHECK},
+                           error))
             return false;
     return true;
 }
 
-static bool enqueue(Checker *checker, Bytes input, Error *error) {
-    if (!checker->executor) {
-        ExecutorOptions options = checker->check->executor;
-        options.max_input = MIRAGE_MAX_INPUT;
-        checker->executor = executor_start(&options, error);
-        if (!checker->executor)
-            return false;
-        /* Its coverage interests nobody, so no trace is to look new. */
-        for (size_t i = 0; i < executor_module_count(checker->executor); i++) {
-            const MiragePlacement *placement = &executor_module(checker->executor, i)->placement;
-            memset(executor_known(checker->executor) + placement->first_counter, UINT8_MAX,
-                   placement->counter_count);
-        }
-    }
-    if (!executor_reserve(checker->executor, input.size) && !flush(checker, error))
-        return false;
-    uint8_t *room = executor_reserve(checker->executor, input.size);
-    if (input.size)
-        memcpy(room, input.data, input.size);
-    executor_commit(checker->executor, input.size);
-    return true;
+static bool start_executor(Checker *checker, Error *error) {
+    ExecutorOptions options = checker->check->executor;
+    options.max_input = MIRAGE_MAX_INPUT;
+    checker->executor = executor_start(&options, error);
+    if (checker->executor)
+        executor_ignore_coverage(checker->executor);
+    return checker->executor != NULL;
 }
 
-static bool seek_leaks(Checker *checker, Bytes input, Error *error) {
-    const Binary *binary = checker->leak_finder;
-    if (!checker->examiner) {
-        checker->examiner =
-            examiner_open(binary, triage_symboliser(checker->triage), SANITIZE_FOR_GROUPING, error);
-        if (!checker->examiner)
-            return false;
-        examiner_set_timeout(checker->examiner, binary->executor.timeout_ms + binary->startup_ms);
+/* Runs and frees them, and learns how many make a batch. */
+static bool run_inputs(Checker *checker, Sequence *inputs, Error *error) {
+    size_t count = sequence_length(inputs);
+    bool ok = !count || checker->executor || start_executor(checker, error);
+    uint64_t started = clock_nanos();
+    for (size_t i = 0; ok && i < count; i++) {
+        Bytes input = sequence_input(inputs, i);
+        ok = executor_reserve(checker->executor, input.size) || flush(checker, error);
+        memcpy(executor_reserve(checker->executor, input.size), input.data, input.size);
+        executor_commit(checker->executor, input.size);
     }
-    Testimony testimony = {0};
-    bool ok = examiner_run(checker->examiner, input, &testimony, error);
-    triage_count_checks(checker->triage, 1);
-    unsigned witness = WITNESS_LEAKS | (binary == checker->check ? WITNESS_CHECK : 0);
-    for (size_t i = 0; ok && testimony.run.status == RUN_CRASH && i < testimony.symptoms.count;
-         i++) {
-        Run finding = {.input = input,
-                       .status = RUN_CRASH,
-                       .signature =
-                           hash_bytes(text_bytes(testimony.symptoms.items[i].diagnosis.bug.id))};
-        ok = triage_submit_from(checker->triage, &finding, witness, error);
+    if (ok && count) {
+        ok = flush(checker, error);
+        uint64_t each = (clock_nanos() - started) / count + 1;
+        checker->batch_size = MIN(BATCH_NANOS / each + 1, MIN(4 * count, EXECUTOR_MAX_BATCH / 2));
     }
-    testimony_free(&testimony);
+    sequence_free(inputs);
     return ok;
 }
 
-/* The workers divide the seeds, and each has its own finds. */
-static bool next_entry(Checker *checker, Bytes *input) {
-    unsigned workers = triage_options(checker->triage)->workers;
-    Offer offer;
-    while (exchange_offer(checker->exchange, checker->offers_seen, &offer)) {
-        size_t owner = offer.finder < 0 ? checker->offers_seen % workers : (size_t)offer.finder;
-        checker->offers_seen++;
-        if (owner == checker->worker) {
-            *input = offer.input;
-            return true;
-        }
+/* Sets `any` if there were some. */
+static bool check_entries(Checker *checker, bool *any, Error *error) {
+    Sequence entries = {0};
+    for (Bytes input; sequence_length(&entries) < checker->batch_size &&
+                      entries.bytes.size < MIRAGE_MAX_INPUT &&
+                      backlog_take(&checker->backlog, &input);)
+        sequence_add(&entries, input);
+    *any = sequence_length(&entries);
+    return run_inputs(checker, &entries, error);
+}
+
+static bool step_check(Checker *checker, Error *error) {
+    bool ok = true;
+    for (bool any = true; ok && any && time_share_allows(checker->time, 0, ENTRIES_SHARE);) {
+        uint64_t started = clock_nanos();
+        ok = check_entries(checker, &any, error);
+        if (ok && !any && time_share_allows(checker->time, 0, SAMPLES_SHARE))
+            ok = run_inputs(checker, &checker->samples, error);
+        checker->time.spent += clock_nanos() - started;
     }
-    return false;
-}
-
-/* A search for leaks sees all else that its build would. */
-static bool check_entry(Checker *checker, Bytes input, Error *error) {
-    return (!checker->leak_finder || seek_leaks(checker, input, error)) &&
-           (!checker->check || checker->check == checker->leak_finder ||
-            (enqueue(checker, input, error) && flush(checker, error)));
-}
-
-static bool check_samples(Checker *checker, Error *error) {
-    uint64_t started = clock_nanos();
-    Bytes input = {checker->bytes.data, 0};
-    for (size_t i = 0; i < checker->sizes.count; i++) {
-        input = (Bytes){input.size ? input.data + input.size : input.data, checker->sizes.items[i]};
-        if (!enqueue(checker, input, error))
-            return false;
-    }
-    if (!flush(checker, error))
-        return false;
-    uint64_t each = (clock_nanos() - started) / checker->sizes.count + 1;
-    checker->wanted = MIN(2 * BATCH_NANOS / each + 2, EXECUTOR_MAX_BATCH);
-    return true;
-}
-
-static bool is_within(const Checker *checker, uint64_t spent, unsigned percent) {
-    return spent <= (clock_nanos() - checker->started) / 100 * percent;
-}
-
-static bool use_samples(Checker *checker, uint64_t spent, Error *error) {
-    bool leaks = checker->leak_finder &&
-                 is_within(checker, checker->spent_on_leak_samples, LEAK_SAMPLES_PERCENT);
-    if (!checker->sizes.count || !is_within(checker, spent, SAMPLES_PERCENT) ||
-        !(leaks || checker->check))
-        return true;
-    uint64_t started = clock_nanos();
-    bool ok =
-        !leaks || seek_leaks(checker, (Bytes){checker->bytes.data, checker->sizes.items[0]}, error);
-    checker->spent_on_leak_samples += leaks ? clock_nanos() - started : 0;
-    ok = ok && (!checker->check || check_samples(checker, error));
-    checker->bytes.size = checker->sizes.count = 0;
     return ok;
 }
 
@@ -208,29 +165,30 @@ static bool excuse(const Checker *checker, bool ok, const Error *trouble, Error 
 }
 
 bool checker_step(Checker *checker, Error *error) {
-    if (!checker)
-        return true;
-    uint64_t started = clock_nanos(), now = started;
     Error trouble;
-    Bytes input;
-    bool ok = true;
-    for (; ok && now - started < STEP_NANOS &&
-           is_within(checker, checker->spent + now - started, ENTRIES_PERCENT) &&
-           next_entry(checker, &input);
-         now = clock_nanos())
-        ok = check_entry(checker, input, &trouble);
-    ok = ok && use_samples(checker, checker->spent + now - started, &trouble);
-    checker->spent += clock_nanos() - started;
+    checker->has_stepped = true;
+    bool ok = (!checker->check || step_check(checker, &trouble)) &&
+              fresh_checker_step(checker->fresh_target, &trouble) &&
+              fresh_checker_step(checker->fresh_check, &trouble);
     return excuse(checker, ok, &trouble, error);
 }
 
+bool checker_needs_seeds(Checker *checker) {
+    return (checker->check && backlog_has_seeds(&checker->backlog)) ||
+           fresh_checker_needs_seeds(checker->fresh_target) ||
+           fresh_checker_needs_seeds(checker->fresh_check);
+}
+
 bool checker_finish(Checker *checker, bool time_is_up, Error *error) {
-    uint64_t started = clock_nanos();
+    bool leaks = triage_options(checker->triage)->target.finds_leaks;
+    uint64_t now = clock_nanos(), deadline = time_is_up ? now + OVERTIME_NANOS : UINT64_MAX;
     Error trouble;
-    Bytes input;
     bool ok = true;
-    while (checker && ok && !is_interrupted(checker) &&
-           !(time_is_up && clock_nanos() - started > OVERTIME_NANOS) && next_entry(checker, &input))
-        ok = check_entry(checker, input, &trouble);
-    return !checker || excuse(checker, ok, &trouble, error);
+    for (bool any = checker->check;
+         ok && any && !is_interrupted(checker) && clock_nanos() < deadline;)
+        ok = check_entries(checker, &any, &trouble);
+    uint64_t own_deadline = leaks || !time_is_up ? deadline : clock_nanos() + PLAIN_OVERTIME_NANOS;
+    ok = ok && fresh_checker_finish(checker->fresh_target, own_deadline, &trouble) &&
+         fresh_checker_finish(checker->fresh_check, deadline, &trouble);
+    return excuse(checker, ok, &trouble, error);
 }

@@ -10,8 +10,6 @@
 
 /* A standing is twice an offer's number, counted from 1, plus this if the input is saved. */
 #define SAVED 1U
-/* Bounds the files that a target which crashes in ever new places can cause. */
-#define MAX_HELD_FINDINGS 256U
 
 struct Exchange {
     Seeds *seeds;
@@ -22,10 +20,9 @@ struct Exchange {
     atomic_size_t offer_count, corpus_size;
     _Atomic uint64_t last_find;
 
-    pthread_mutex_t lock; /* for these three */
+    pthread_mutex_t lock; /* for these two */
     LIST(Offer) offers;   /* owns the inputs that workers found */
     Map standings;        /* by the input's hash */
-    Map held;             /* the signatures of the findings that the store holds */
 };
 
 Exchange *exchange_new(Seeds *seeds, Store *store, Triage *triage) {
@@ -56,7 +53,6 @@ void exchange_free(Exchange *exchange) {
         if (exchange->offers.items[i].finder != FROM_SEEDS)
             free((void *)exchange->offers.items[i].input.data);
     free(exchange->offers.items);
-    map_free(&exchange->held);
     passed_free(exchange->passed);
     port_free(exchange->port);
     map_free(&exchange->standings);
@@ -66,6 +62,10 @@ void exchange_free(Exchange *exchange) {
 
 Port *exchange_port(Exchange *exchange) {
     return exchange->port;
+}
+
+Triage *exchange_triage(Exchange *exchange) {
+    return exchange->triage;
 }
 
 Passed *exchange_passed(Exchange *exchange) {
@@ -130,19 +130,4 @@ bool exchange_publish(Exchange *exchange, unsigned finder, Bytes *input, Error *
     port_announce(exchange->port, (Saved){*input, ORIGIN_LOCAL});
     exchange->corpus_size++;
     return true;
-}
-
-/* Confirming takes a while, in which a kill would lose the first crash in a place. */
-static bool hold(Exchange *exchange, const Run *finding, Error *error) {
-    pthread_mutex_lock(&exchange->lock);
-    bool first = finding->status == RUN_CRASH && exchange->held.count < MAX_HELD_FINDINGS &&
-                 !map_get(&exchange->held, finding->signature);
-    if (first)
-        *map_at(&exchange->held, finding->signature) = 1;
-    pthread_mutex_unlock(&exchange->lock);
-    return !first || store_hold_finding(exchange->store, finding->signature, finding->input, error);
-}
-
-bool exchange_report(Exchange *exchange, const Run *finding, Error *error) {
-    return hold(exchange, finding, error) && triage_submit(exchange->triage, finding, error);
 }

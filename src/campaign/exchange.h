@@ -1,4 +1,4 @@
-/* Where a campaign's workers get their seeds, share their entries and hand in their findings.
+/* Where a campaign's workers get their seeds and share their entries.
  * Safe to use from all of them at once. */
 #ifndef MIRAGE_CAMPAIGN_EXCHANGE_H
 #define MIRAGE_CAMPAIGN_EXCHANGE_H
@@ -17,6 +17,8 @@ void exchange_free(Exchange *exchange);
 
 /* Where peers' proposals wait. The exchange announces every entry there. */
 Port *exchange_port(Exchange *exchange);
+
+Triage *exchange_triage(Exchange *exchange);
 
 /* What the phantom has taken, for whoever saves it. */
 Passed *exchange_passed(Exchange *exchange);
@@ -48,9 +50,5 @@ bool exchange_offer(Exchange *exchange, size_t index, Offer *offer);
 /* Saves an entry in the output folder, unless it is there, and offers it, unless it is on offer.
  * Points `input` to the exchange's own copy, which all workers share. */
 bool exchange_publish(Exchange *exchange, unsigned finder, Bytes *input, Error *error);
-
-/* Hands in a failing run of the source variant. It is confirmed in a fresh process and saved as a
- * bug, which may take a while. A finding with a familiar signature costs next to nothing. */
-bool exchange_report(Exchange *exchange, const Run *finding, Error *error);
 
 #endif

@@ -4,6 +4,8 @@
 
 /* Bounds the memory of attempts. Forgetting them all only repeats some work. */
 #define MAX_ATTEMPT_KEYS (1U << 18)
+/* For an entry that there is time for. */
+#define MAX_DRAWS 8U
 
 bool search_has(const Search *search, Feature feature) {
     return !(search->options->without >> feature & 1);
@@ -14,7 +16,12 @@ bool search_owns(const Search *search, uint32_t site) {
 }
 
 Entry *search_pick(Search *search) {
-    return picker_next(search->picker, trials_now(&search->trials), &search->rng);
+    Entry *entry;
+    unsigned draws = 0;
+    do
+        entry = picker_next(search->picker, trials_now(&search->trials), &search->rng);
+    while (!trials_expect(&search->trials, entry) && ++draws < MAX_DRAWS);
+    return entry;
 }
 
 Dossier *search_dossier(Search *search, const Entry *entry) {

@@ -27,6 +27,7 @@ typedef struct Lead {
     uint32_t site, awaited;
     uint16_t context;
     bool sealed;
+    bool fails; /* neither: it crashes or hangs, in code that no entry reaches */
 } Lead;
 
 typedef struct Search {

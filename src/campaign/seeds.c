@@ -88,21 +88,18 @@ static bool check_total(const PathList *files, size_t limit, Error *error) {
 bool seeds_load(Seeds *seeds, const Store *store, const PathList *paths, size_t limit,
                 Error *error) {
     Loading loading = {.seeds = seeds, .told = clock_nanos()};
-    PathList entries = {0}, findings = {0}, given = {0};
+    PathList entries = {0}, given = {0};
     seeds->limit = limit;
-    bool ok =
-        store_find_entries(store, &entries, error) && store_find_findings(store, &findings, error);
+    bool ok = store_find_entries(store, &entries, error);
     for (size_t i = 0; ok && i < paths->count; i++)
         ok = inputs_find(paths->items[i], &given, error);
     ok = ok && check_total(&given, limit, error);
     if (ok) {
-        loading.files = entries.count + findings.count + given.count;
+        loading.files = entries.count + given.count;
         seeds->entry_count = load_own(&loading, &entries);
-        seeds->finding_count = load_own(&loading, &findings);
         ok = load_given(&loading, &given, error);
     }
     path_list_free(&entries);
-    path_list_free(&findings);
     path_list_free(&given);
     buffer_free(&loading.content);
     map_free(&loading.seen);

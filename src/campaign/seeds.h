@@ -1,5 +1,5 @@
-/* The inputs that a campaign starts from: the entries of its output folder, the findings that a
- * killed start left unconfirmed, and the user's seeds. */
+/* The inputs that a campaign starts from: the entries of its output folder, and the user's seeds.
+ */
 #ifndef MIRAGE_CAMPAIGN_SEEDS_H
 #define MIRAGE_CAMPAIGN_SEEDS_H
 
@@ -10,8 +10,8 @@ typedef struct Seeds {
     /* If set, it is called about once a second while files are being read. */
     void (*tell)(size_t read, size_t files);
 
-    LIST(Bytes) inputs; /* all different; the three kinds in turn, each from the smallest up */
-    size_t entry_count, finding_count;
+    LIST(Bytes) inputs; /* all different; the two kinds in turn, each from the smallest up */
+    size_t entry_count;
     size_t limit;        /* the size of the largest input that the campaign can run */
     size_t largest;      /* in bytes */
     PathList too_large;  /* the files that were left out */

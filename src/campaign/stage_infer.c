@@ -125,7 +125,7 @@ static Sight observe(void *context, Bytes input, Reading *reading) {
 
 static void solve(Inference *inference, const Watched *watched, Insight *insight) {
     Search *search = inference->search;
-    Target target = {watched->site, (uint32_t)MIN(watched->offset_count, TARGET_OFFSETS), {0}};
+    HotCompare target = {watched->site, (uint32_t)MIN(watched->offset_count, TARGET_OFFSETS), {0}};
     for (uint32_t i = 0; i < target.offset_count; i++)
         target.offsets[i] = watched->offsets[i];
     insight_add_target(insight, &target, &search->rng);

@@ -89,6 +89,7 @@ static void focus_finds(Search *search, const Entry *parent, size_t first) {
 
 static void study(Search *search, Entry *entry, Scope scope) {
     Trials *trials = &search->trials;
+    trials_expect(trials, entry);
     entry->studied = true;
     picker_note_study(search->picker, corpus_trace(trials->corpus, entry));
     uint64_t start = trials_now(trials);
@@ -116,6 +117,13 @@ static void study(Search *search, Entry *entry, Scope scope) {
 
 bool study_stage(Search *search) {
     Trials *trials = &search->trials;
+    FailedEdges *failed = &trials->failed_edges;
+    if (failed->inputs.count && rng_one_in(&search->rng, SCHEDULED_ONE_IN)) {
+        Buffer input = failed->inputs.items[--failed->inputs.count];
+        LIST_ADD(&search->leads, (Lead){.input = input, .site = NO_SITE, .fails = true});
+        follow_lead(search);
+        return true;
+    }
     if (search->leads.count && (!trials->fresh.count || rng_one_in(&search->rng, 2)) &&
         !rng_one_in(&search->rng, SCHEDULED_ONE_IN)) {
         follow_lead(search);

@@ -6,13 +6,15 @@
 #define CERTAIN_TURNS 8U
 
 /* A target whose site is still on the frontier and has not had too many attempts, or NULL. */
-static const Target *any_target(Search *search, Feature stage, uint32_t certain, Entry **entry) {
+static const HotCompare *any_target(Search *search, Feature stage, uint32_t certain,
+                                    Entry **entry) {
     for (unsigned draw = 0; draw < MAX_DRAWS && search->studied.count; draw++) {
         size_t count = search->studied.count;
         size_t age = rng_below(&search->rng, rng_one_in(&search->rng, 2) ? count : 1 + count / 16);
         *entry = search->studied.items[count - 1 - age];
         const Insight *insight = search_dossier(search, *entry)->insight;
-        const Target *target = &insight->targets[rng_below(&search->rng, insight->target_count)];
+        const HotCompare *target =
+            &insight->targets[rng_below(&search->rng, insight->target_count)];
         if (insight->target_count && coverage_on_frontier(search->trials.coverage, target->site) &&
             search_attempt(search, search_key(stage, target->site), certain)) {
             trials_switch(&search->trials, stage, search_lane(search, insight->sealed));
@@ -23,7 +25,7 @@ static const Target *any_target(Search *search, Feature stage, uint32_t certain,
 }
 
 static Recipe randomise(Search *search, const Turn *turn, Mutant *mutant) {
-    const Target *target = turn->detail;
+    const HotCompare *target = turn->detail;
     mutate_offsets(mutant, target->offsets, target->offset_count, &search->rng);
     return (Recipe){0};
 }
@@ -33,7 +35,7 @@ bool taint_stage(Search *search) {
     if (search_has(search, STAGE_PHANTOM) || search_has(search, FEATURE_SOLVER))
         return false;
     Entry *entry = NULL;
-    const Target *target = any_target(search, STAGE_TAINT, CERTAIN_TURNS, &entry);
+    const HotCompare *target = any_target(search, STAGE_TAINT, CERTAIN_TURNS, &entry);
     if (!target)
         return false;
     Turn turn = {
@@ -69,7 +71,7 @@ bool sweep_stage(Search *search) {
         return sweep(search, entry, search_dossier(search, entry)->focus);
     }
     Entry *entry = NULL;
-    const Target *target = any_target(search, STAGE_SWEEP, CERTAIN_SWEEPS, &entry);
+    const HotCompare *target = any_target(search, STAGE_SWEEP, CERTAIN_SWEEPS, &entry);
     for (uint32_t i = target ? target->offset_count : 0; i--;)
         if (sweep(search, entry, target->offsets[i]))
             return true;

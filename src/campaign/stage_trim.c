@@ -76,10 +76,12 @@ Entry *trim_entry(Search *search, Entry *entry) {
         buffer_assign(&kept, buffer_bytes(&trimming.input));
         LIST_ADD(&search->trimmed, kept);
         bool studied = entry->studied;
+        uint32_t slow_ms = entry->slow_ms;
         entry = corpus_add(trials->corpus, buffer_bytes(&kept),
                            (Trace){trimming.hits.items, trimming.hits.count}, trimming.nanos);
         entry->trimmed = true;
         entry->studied = studied;
+        entry->slow_ms = slow_ms;
     }
     buffer_free(&trimming.input);
     buffer_free(&trimming.shorter);

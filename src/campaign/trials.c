@@ -29,6 +29,11 @@
 /* A stage gives up its other mutants after this many stopped runs. They are near relatives, and one
  * sweep of a size field could otherwise cost hundreds of timeouts. */
 #define MAX_STOPS 16U
+/* Mutants of a slow entry get this multiple of its time, in batches of about this length. */
+#define SLOW_FACTOR 3U
+#define SLOW_BATCH_MS 500U
+/* Solving from an input that hangs costs twenty of these. */
+#define MAX_STUDIED_TIMEOUT_MS 20U
 
 static bool is_without(const Trials *trials, Feature feature) {
     return trials->options->without >> feature & 1;
@@ -76,6 +81,7 @@ void trials_stop(Trials *trials) {
     free(trials->sloped.items);
     free(trials->forced.items);
     free((void *)trials->fresh.items);
+    failed_edges_free(&trials->failed_edges);
     map_free(&trials->suspicions);
     donors_free(trials->donors);
     shield_free(trials->shield);
@@ -111,8 +117,50 @@ void trials_control(Trials *trials, const uint32_t *sites, size_t count, uint8_t
         controls[sites[i]] = set ? controls[sites[i]] | bit : controls[sites[i]] & ~bit;
 }
 
+/* A harness may set itself up in its first call, in each new process. */
+static unsigned usual_timeout_ms(const Trials *trials) {
+    uint64_t ms = MAX(trials->stats.timeout_ms, 2 * trials->first_call_nanos / NANOS_PER_MILLI);
+    return (unsigned)MIN(ms, trials->options->executor.timeout_ms);
+}
+
+static bool is_on_slow_entry(const Trials *trials) {
+    return trials->slow_timeout_ms && slow_budget_allows(&trials->slow_budget);
+}
+
+static unsigned timeout_ms(const Trials *trials) {
+    if (trials->timeout_ms)
+        return trials->timeout_ms;
+    return is_on_slow_entry(trials) ? trials->slow_timeout_ms : usual_timeout_ms(trials);
+}
+
+void trials_begin_turn(Trials *trials) {
+    trials->slow_timeout_ms = 0;
+}
+
+bool trials_expect(Trials *trials, const Entry *entry) {
+    uint64_t needed =
+        MIN((uint64_t)entry->slow_ms * SLOW_FACTOR, trials->options->executor.timeout_ms);
+    if (needed <= usual_timeout_ms(trials))
+        return true;
+    trials->slow_timeout_ms = (unsigned)MAX(needed, trials->slow_timeout_ms);
+    return slow_budget_allows(&trials->slow_budget);
+}
+
+static bool is_slow(const Trials *trials, const Run *run) {
+    return run->nanos * SLOW_FACTOR > usual_timeout_ms(trials) * NANOS_PER_MILLI;
+}
+
+static void charge_slow_runs(Trials *trials, Batch batch, uint64_t nanos) {
+    uint64_t slow_nanos = 0;
+    for (size_t i = 0; trials->slow_timeout_ms && i < batch.count; i++)
+        slow_nanos += is_slow(trials, &batch.runs[i]) ? batch.runs[i].nanos : 0;
+    bool stuck = trials->spending.on_runs > 2 * trials->last_edge;
+    slow_budget_spend(&trials->slow_budget, nanos, slow_nanos, stuck);
+}
+
 static Batch execute(Trials *trials, MirageVariant variant, unsigned reports) {
     Batch batch = {.finds = trials->finds};
+    executor_set_timeout(trials->executor, timeout_ms(trials));
     if (!trials->runs_whole)
         executor_limit_stops(trials->executor, MAX_STOPS - MIN(trials->stops, MAX_STOPS - 1));
     trials->queued = 0;
@@ -124,6 +172,7 @@ static Batch execute(Trials *trials, MirageVariant variant, unsigned reports) {
     if (!ran || !load_modules(trials, &trials->error))
         return (Batch){0};
     trials->stats.runs += batch.count;
+    trials->spending.runs += batch.count;
     trials->stats.stages[trials->stage].runs += batch.count;
     uint64_t before = trials->spending.on_runs, failed_nanos = 0;
     for (size_t i = 0; i < batch.count; i++) {
@@ -138,6 +187,7 @@ static Batch execute(Trials *trials, MirageVariant variant, unsigned reports) {
         }
         trials->finds[i] = (Find){0};
     }
+    charge_slow_runs(trials, batch, trials->spending.on_runs - before);
     if (trials->stats.seeded && variant != MIRAGE_TAINT)
         shield_learn(trials->shield, batch.runs, batch.count, trials->spending.on_runs - before,
                      failed_nanos);
@@ -155,6 +205,12 @@ Trace trials_trace(const Trials *trials, const Run *run) {
 
 static Find keep_if_new(Trials *trials, const Run *run, int finder) {
     Trace trace = trials_trace(trials, run);
+    /* A slow entry is dear, and hit counts alone are not worth one. */
+    bool had_more_time =
+        trials->slow_timeout_ms || (trials->timeout_ms && !trials->options->repeatable);
+    bool slow = had_more_time && is_slow(trials, run);
+    if (slow && trials->slow_timeout_ms && !coverage_judge(trials->coverage, trace).edges)
+        return (Find){0};
     size_t edges = coverage_edge_count(trials->coverage);
     Novelty novelty = coverage_merge(trials->coverage, trace);
     for (; trials->donors && edges < coverage_edge_count(trials->coverage); edges++)
@@ -165,7 +221,9 @@ static Find keep_if_new(Trials *trials, const Run *run, int finder) {
     Bytes input = run->input;
     exchange_publish(trials->exchange, options->index, &input, &trials->error);
     Entry *entry = corpus_add(trials->corpus, input, trace, trials_cost(trials, run));
-    trials->spending.slowest = MAX(trials->spending.slowest, entry->nanos);
+    entry->slow_ms = slow ? (uint32_t)(run->nanos / NANOS_PER_MILLI) : 0;
+    entry->nanos = slow ? MAX(entry->nanos, run->nanos) : entry->nanos;
+    trials->last_edge = novelty.edges ? trials->spending.on_runs : trials->last_edge;
     entry->new_state = novelty.states;
 
     bool own = finder == FROM_SEEDS ? entry->index % options->count == options->index
@@ -180,19 +238,42 @@ static Find keep_if_new(Trials *trials, const Run *run, int finder) {
                   novelty.edges ? EDGE_REWARD + log2f((float)novelty.edges) : FEATURE_REWARD};
 }
 
+/* Two failures with one stack may yet be two bugs, if one of them has taken a new way there. */
+static void report(Trials *trials, Run run) {
+    uint64_t news =
+        failed_edges_merge(&trials->failed_edges, trials->coverage, trials_trace(trials, &run));
+    bool can_be_studied = run.status == RUN_TIMEOUT ? timeout_ms(trials) <= MAX_STUDIED_TIMEOUT_MS
+                                                    : !run_was_stopped(&run);
+    if (news && can_be_studied)
+        failed_edges_keep(&trials->failed_edges, run.input);
+    Sighting sighting = {.run = &run, .novelty = news};
+    triage_submit(exchange_triage(trials->exchange), sighting, &trials->error);
+}
+
+static void note_first_call(Trials *trials, const Run *run) {
+    if (run->history && !run->earlier_runs && run->nanos &&
+        (!trials->first_call_nanos || run->nanos < trials->first_call_nanos))
+        trials->first_call_nanos = run->nanos;
+}
+
 static Batch run_source(Trials *trials, unsigned reports) {
     Batch batch = execute(trials, MIRAGE_SOURCE, reports);
     checker_sample(trials->options->checker, batch.runs, batch.count);
     for (size_t i = 0; i < batch.count && !trials->error.message[0]; i++) {
         const Run *run = &batch.runs[i];
-        if (run->status == RUN_OK) {
-            if (run->trace)
-                trials->finds[i] = keep_if_new(trials, run, trials->finders[i]);
-            trials->reward += trials->finds[i].reward;
-        } else if (run->status != RUN_REJECTED) {
-            exchange_report(trials->exchange, run, &trials->error);
+        if (run->status >= RUN_CRASH) {
+            report(trials, *run);
+            continue;
         }
+        note_first_call(trials, run);
+        trials->stats.passed += run->status == RUN_OK;
+        if (run->status == RUN_OK && run->trace)
+            trials->finds[i] = keep_if_new(trials, run, trials->finders[i]);
+        trials->reward += trials->finds[i].reward;
     }
+    Run last;
+    if (batch.count && !trials->error.message[0] && executor_has_outgrown(trials->executor, &last))
+        report(trials, last);
     return batch;
 }
 
@@ -279,6 +360,7 @@ Batch trials_run(Trials *trials, unsigned reports) {
 uint8_t *trials_reserve(Trials *trials, size_t capacity) {
     bool full = trials->queued >= WARY_BATCH && trials->stats.runs < trials->wary_until &&
                 trials->stage != STAGE_SEEDS;
+    full |= trials->queued * trials->slow_timeout_ms >= SLOW_BATCH_MS * SLOW_FACTOR;
     return trials_can_run(trials) && !full ? executor_reserve(trials->executor, capacity) : NULL;
 }
 
@@ -308,6 +390,11 @@ void trials_add(Trials *trials, Bytes input) {
         trials->runs_whole = true;
 }
 
+void trials_propose_risky(Trials *trials, Bytes input) {
+    if (trials->stops < MAX_STOPS)
+        enqueue(trials, input);
+}
+
 void trials_propose(Trials *trials, Bytes input) {
     if (trials->stops < MAX_STOPS && shield_admits_aimed(trials->shield, input))
         enqueue(trials, input);
@@ -323,11 +410,27 @@ void trials_add_offer(Trials *trials, Offer offer) {
 static void confirm_nominees(Trials *trials) {
     trials->lane = LANE_SOURCE;
     for (size_t i = 0; i < trials->nominees.count; i++) {
-        trials_add(trials, buffer_bytes(&trials->nominees.items[i]));
+        Bytes input = buffer_bytes(&trials->nominees.items[i]);
+        trials_add(trials, input);
+        /* It may have failed on the phantom, and this is the last that is heard of it. */
+        if (trials->interrupted || trials->stats.runs + trials->queued >= trials->run_limit)
+            triage_propose(exchange_triage(trials->exchange), input);
         buffer_free(&trials->nominees.items[i]);
     }
     trials->nominees.count = 0;
     trials_run(trials, 0);
+}
+
+void trials_run_slow(Trials *trials, Bytes input, unsigned ms) {
+    trials_run(trials, 0);
+    trials->slow_timeout_ms = trials->timeout_ms =
+        (unsigned)MIN((uint64_t)ms * SLOW_FACTOR + usual_timeout_ms(trials),
+                      trials->options->executor.timeout_ms);
+    SlowBudget budget = trials->slow_budget; /* triage has paid */
+    trials_add(trials, input);
+    trials_run(trials, 0);
+    trials->slow_budget = budget;
+    trials->slow_timeout_ms = trials->timeout_ms = 0;
 }
 
 void trials_switch(Trials *trials, Feature stage, Lane lane) {

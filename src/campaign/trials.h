@@ -2,6 +2,7 @@
 #ifndef MIRAGE_CAMPAIGN_TRIALS_H
 #define MIRAGE_CAMPAIGN_TRIALS_H
 
+#include "campaign/failed_edges.h"
 #include "campaign/worker.h"
 #include "corpus/corpus.h"
 #include "corpus/donors.h"
@@ -46,6 +47,9 @@ typedef struct Trials {
     Error error;             /* once it has a message, nothing more is run */
     double reward;           /* the worth of all finds so far */
     Spending spending;
+    unsigned timeout_ms; /* for this turn's inputs if not 0, whatever that costs; written by the
+                            worker */
+    FailedEdges failed_edges;
 
     size_t first_watched,
         end_watched; /* the sites that the phantom's lane scores; written by its stage */
@@ -64,6 +68,10 @@ typedef struct Trials {
     bool runs_whole;                  /* the queue has an input that may not be dropped */
     unsigned stops;                   /* runs that had to be stopped since the last switch */
     uint64_t stage_start, wary_until; /* the latter counts runs */
+    unsigned slow_timeout_ms;         /* while this turn works on a slow entry */
+    SlowBudget slow_budget;
+    uint64_t first_call_nanos; /* the least that a process's first run has taken, or 0 */
+    uint64_t last_edge;        /* the time spent on runs when the last edge was found */
     int finders[EXECUTOR_MAX_BATCH];
     Find finds[EXECUTOR_MAX_BATCH];
     LIST(Buffer) nominees;
@@ -87,6 +95,13 @@ bool trials_can_run(const Trials *trials);
 uint64_t trials_now(const Trials *trials);
 uint64_t trials_cost(const Trials *trials, const Run *run);
 
+/* For the start of a turn, which gets the usual timeout. */
+void trials_begin_turn(Trials *trials);
+
+/* Gives the rest of the turn the time that mutants of `entry` need. Returns false if the entry is
+ * slow and there is no time for that now. */
+bool trials_expect(Trials *trials, const Entry *entry);
+
 /* Runs what is queued. From then on inputs take `lane`, and time and finds count for `stage`. */
 void trials_switch(Trials *trials, Feature stage, Lane lane);
 
@@ -95,8 +110,13 @@ void trials_add(Trials *trials, Bytes input);
 /* The same for a new input that a stage has aimed, unless it looks like yet another failure, or too
  * many runs since the last switch had to be stopped. */
 void trials_propose(Trials *trials, Bytes input);
+/* The same for one that is made from a failing input, and so is bound to look like a failure. */
+void trials_propose_risky(Trials *trials, Bytes input);
 /* The same for an input from the exchange. */
 void trials_add_offer(Trials *trials, Offer offer);
+
+/* Runs an input that is known to take `ms`, and keeps it if it has a new edge. */
+void trials_run_slow(Trials *trials, Bytes input, unsigned ms);
 
 /* For inputs that are made in place, and whose results the caller wants. Returns NULL if the
  * batch is full. Too many stopped runs end their batch early. */

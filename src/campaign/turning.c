@@ -133,6 +133,10 @@ static void aim_along_word(Turning *turning, const MirageCompare *compare, unsig
         add_aim(turning, compare, site_equal_outcome(site_of(search, compare)), false);
 }
 
+static bool is_from_failure(const Turning *turning) {
+    return turning->lead && turning->lead->fails;
+}
+
 /* From a random place, so that the limits on goals do not always cut off the same ones. */
 static void choose_aims(Turning *turning) {
     Search *search = turning->search;
@@ -144,7 +148,8 @@ static void choose_aims(Turning *turning) {
         if (!sides || compare->hoisted ||
             !(turning->scope.all_sites || search_owns(search, compare->site)))
             continue;
-        if (coverage_on_frontier(search->trials.coverage, compare->site))
+        if (is_from_failure(turning) ||
+            coverage_on_frontier(search->trials.coverage, compare->site))
             aim_at_frontier(turning, compare, sides);
         if (turning->lead)
             aim_along_word(turning, compare, sides);
@@ -163,7 +168,10 @@ static bool has_room_for_lead(const Search *search) {
 static void try_candidate(Turning *turning) {
     Search *search = turning->search;
     frames_follow(&turning->totals, buffer_bytes(&search->log.input), &search->candidate);
-    trials_propose(&search->trials, buffer_bytes(&search->candidate));
+    if (is_from_failure(turning))
+        trials_propose_risky(&search->trials, buffer_bytes(&search->candidate));
+    else
+        trials_propose(&search->trials, buffer_bytes(&search->candidate));
 }
 
 /* The search's candidate has just been patched to pass this compare. */
@@ -308,7 +316,8 @@ void follow_lead(Search *search) {
     Lead lead = search->leads.items[--search->leads.count];
     size_t waiting = search->leads.count;
     Bytes input = buffer_bytes(&lead.input);
-    bool wanted = lead.site != NO_SITE || coverage_is_open(search->trials.coverage, lead.awaited);
+    bool wanted = lead.site != NO_SITE || lead.fails ||
+                  coverage_is_open(search->trials.coverage, lead.awaited);
     if (wanted &&
         (lead.sealed ? search_taint_forced(search, input) : search_taint(search, input, false)))
         turn(&(Turning){

@@ -133,7 +133,27 @@ static void adapt_timeout(Worker *worker) {
         return;
     timeout_adapt(&worker->timeout, spending(trials));
     trials->stats.timeout_ms = worker->timeout.ms;
-    executor_set_timeout(trials->executor, worker->timeout.ms);
+}
+
+static int compare_nanos(const void *left, const void *right) {
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+/* What all but the slowest tenth of the entries take. Those are marked as slow. */
+static uint64_t usual_nanos(const Corpus *corpus) {
+    size_t count = corpus_size(corpus);
+    uint64_t *nanos = memory_new(count, sizeof *nanos);
+    for (size_t i = 0; i < count; i++)
+        nanos[i] = corpus_entry(corpus, i)->nanos;
+    qsort(nanos, count, sizeof *nanos, compare_nanos);
+    uint64_t usual = nanos[(count - 1) * 9 / 10];
+    free(nanos);
+    for (size_t i = 0; i < count; i++) {
+        Entry *entry = corpus_entry(corpus, i);
+        entry->slow_ms = entry->nanos > usual ? (uint32_t)(entry->nanos / NANOS_PER_MILLI) : 0;
+    }
+    return usual;
 }
 
 static void finish_seeding(Worker *worker) {
@@ -145,24 +165,25 @@ static void finish_seeding(Worker *worker) {
     /* Even the empty input fails. Mutants of it may not. */
     if (!corpus_size(trials->corpus))
         corpus_add(trials->corpus, (Bytes){(const uint8_t *)"", 0}, (Trace){0}, NANOS_PER_MILLI);
-    uint64_t total = 0;
-    for (size_t i = 0; i < corpus_size(trials->corpus); i++)
-        total += corpus_entry(trials->corpus, i)->nanos;
     worker->timeout =
-        timeout_start(spending(trials), total / corpus_size(trials->corpus),
+        timeout_start(spending(trials), usual_nanos(trials->corpus),
                       worker->options.executor.timeout_ms, worker->options.repeatable);
     adapt_timeout(worker);
     trials->stats.seeded = true;
+}
+
+/* This worker may not have met inputs as slow as others keep. */
+static void begin_offers(Worker *worker) {
+    trials_begin_turn(&worker->search.trials);
+    worker->search.trials.timeout_ms = worker->options.executor.timeout_ms;
 }
 
 /* Inputs from elsewhere may hang, so a step takes more of them only while they are quick. */
 static void run_offers(Worker *worker, unsigned count) {
     Trials *trials = &worker->search.trials;
     uint64_t start = trials_now(trials);
-    /* This worker may not have met inputs as slow as others keep. */
-    executor_set_timeout(trials->executor, worker->options.executor.timeout_ms);
     trials_run(trials, 0);
-    executor_set_timeout(trials->executor, trials->stats.timeout_ms);
+    trials->timeout_ms = 0;
     if (trials_now(trials) - start > STEP_NANOS)
         worker->offers_per_step = MAX(count / 4, 1);
     else if (count == worker->offers_per_step)
@@ -177,13 +198,14 @@ static bool take_proposals(Worker *worker) {
     /* In a cluster, an entry's finder studies it. */
     int finder = (int)(worker->options.team ? worker->options.count : worker->options.index);
     unsigned taken = 0;
+    begin_offers(worker);
     for (Bytes input; taken < worker->offers_per_step && trials_can_run(trials) &&
                       port_borrow(port, worker->options.index, &input);
          taken++)
         trials_add_offer(trials, (Offer){input, finder});
+    run_offers(worker, taken);
     if (!taken)
         return false;
-    run_offers(worker, taken);
     if (!trials->interrupted && !trials->error.message[0])
         port_judged(port, worker->options.index);
     return true;
@@ -202,6 +224,7 @@ static bool take_offers(Worker *worker) {
     trials_switch(trials, STAGE_SEEDS, LANE_SOURCE);
     Offer offer;
     unsigned taken = 0;
+    begin_offers(worker);
     for (; taken < worker->offers_per_step && trials_can_run(trials) &&
            exchange_offer(worker->exchange, worker->offers_seen, &offer);
          worker->offers_seen++) {
@@ -218,6 +241,19 @@ static bool take_offers(Worker *worker) {
     return exchange_offer(worker->exchange, worker->offers_seen, &offer) && is_due(worker, offer);
 }
 
+/* What the timeout stopped, and triage has seen to its end, may have new code behind it. */
+static void take_slow_input(Worker *worker) {
+    Trials *trials = &worker->search.trials;
+    Buffer *input = &worker->search.candidate;
+    uint64_t nanos;
+    if (!trials_can_run(trials) ||
+        !triage_take_slow(exchange_triage(worker->exchange), input, &nanos))
+        return;
+    if (worker->options.calibrate_timeout)
+        timeout_note_slow(&worker->timeout, spending(trials), nanos);
+    trials_run_slow(trials, buffer_bytes(input), (unsigned)(nanos / NANOS_PER_MILLI));
+}
+
 static bool take_turn(Worker *worker) {
     Search *search = &worker->search;
     Trials *trials = &search->trials;
@@ -229,6 +265,7 @@ static bool take_turn(Worker *worker) {
         uint64_t start = trials_now(trials);
         double before = trials->reward;
         trials_switch(trials, activities[next].feature, LANE_SOURCE);
+        trials_begin_turn(trials);
         uint64_t runs = trials->stats.runs;
         bool busy = activities[next].turn(search);
         trials_switch(trials, activities[next].feature, LANE_SOURCE);
@@ -266,6 +303,9 @@ bool worker_step(Worker *worker, uint64_t run_limit, Error *error) {
         if (!is_catching_up(worker))
             finish_seeding(worker);
     } else if (!waiting && !take_proposals(worker)) {
+        take_slow_input(worker);
+        if (triage_wants_history(exchange_triage(worker->exchange)))
+            executor_remember_more(trials->executor);
         uint64_t end = clock_nanos() + STEP_NANOS;
         while (trials_can_run(trials) && clock_nanos() < end)
             if (!take_turn(worker))

@@ -32,7 +32,8 @@ typedef struct StageStats {
 } StageStats;
 
 typedef struct WorkerStats {
-    uint64_t runs; /* of all variants */
+    uint64_t runs;   /* of all variants */
+    uint64_t passed; /* runs of the source variant that ended well */
     size_t edges, edges_total, edges_unstable;
     size_t seeds_run;
     size_t sites, sites_hoisted;

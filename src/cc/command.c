@@ -95,6 +95,9 @@ static void add_runtime(Arguments *command, const char *library, const Request *
     }
     add_for(command, "linker", library, "/compat.a");
     add_for(command, "linker", library, "/runtime.o");
+    /* The runtime stands in for `pthread_create`, and finds libc's by this name. */
+    if (request->is_static)
+        add_for(command, "linker", "--undefined=", "__pthread_create");
     if (request->own_libraries)
         add(command, "-Wl,-lc,-lgcc");
     add(command, "-Xlinker");

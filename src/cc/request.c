@@ -163,6 +163,8 @@ static void note_switch(Reader *reader, const char *word) {
         reader->option = word;
     reader->no_link |= listed(without_link, word);
     reader->no_runtime |= listed(without_runtime, word);
+    reader->request.is_static |= strcmp(word, "-static") == 0 || strcmp(word, "--static") == 0 ||
+                                 strcmp(word, "-static-pie") == 0;
     reader->request.own_libraries |= strcmp(word, "-nodefaultlibs") == 0;
     if (listed(" -m16 -m32 -mx32 -m64 ", word))
         reader->narrow = strcmp(word, "-m64") != 0;

@@ -13,6 +13,7 @@ typedef struct Request {
     bool links_program;
     bool harness; /* -fsanitize=fuzzer, or libFuzzer's archive */
     bool lto;
+    bool is_static;
     bool own_libraries; /* -nodefaultlibs */
     bool tracks_heap;   /* by a sanitizer, which notes each allocation's stack */
     bool foreign;       /* for another processor, or in 32 bits: nothing is instrumented */

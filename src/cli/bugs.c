@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/ignored.h"
 #include "cli/reading.h"
 #include "report/figures.h"
 #include "report/hosts.h"
@@ -15,8 +16,13 @@ const char bugs_details[] =
     "Exit status: 0 no bug that fails a campaign, 1 bugs, 2 wrong usage or a bad folder.\n";
 
 static void add_facts(Buffer *text, const Bug *bug, const void *mirror) {
-    text_add(text, "      %s%s", figure_of(bug->input_size, "byte", "bytes").text,
-             bug->minimised ? ", minimised" : "");
+    if (bug->lacks_input)
+        text_add(text, "      its input is missing");
+    else
+        text_add(text, "      %s%s", figure_of(bug->input_size, "byte", "bytes").text,
+                 bug->minimised ? ", minimised" : "");
+    if (bug->earlier_runs)
+        text_add(text, ", after %s", figure_of(bug->earlier_runs, "other run", "other runs").text);
     if (bug->tries && !bug->gone)
         text_add(text, "; reproduces in %u of %s", bug->reproduced,
                  figure_of(bug->tries, "run", "runs").text);
@@ -57,13 +63,15 @@ ExitStatus command_bugs(Arguments *arguments, Error *error) {
               bug_load_all(folder.store, &bugs, error);
     const Mirror *mirror = folder.mirror;
     for (size_t i = 0; i < bugs.count; i++)
-        bugs.items[i].ignored |= bug_is_listed(&bugs.items[i], &arguments->ignored_bugs);
+        bugs.items[i].ignored |= bug_is_listed(&bugs.items[i], &bugs, &arguments->ignored_bugs);
     Buffer text = {0};
     if (ok && arguments->json)
         text_add_json(&text, to_json(&bugs, folder.store, mirror));
     else if (ok)
         bugs_add_summary(&text, &bugs, folder.store, add_facts, mirror);
     console_flush(&text);
+    if (ok)
+        ignored_complain_of_unused(&arguments->ignored_bugs, &bugs);
     ExitStatus status = bug_count_failing(&bugs) ? EXIT_BUGS : EXIT_NO_BUG;
     free(bugs.items);
     folder_close(&folder);

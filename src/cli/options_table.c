@@ -43,7 +43,7 @@ const Option option_table[] = {
     {COMMAND_FUZZ, 0, "check", "BINARY", OPTION_PATH, AT(check), 0, 0,
      "a sanitized build, for new entries and a sample of runs"},
     {COMMAND_FUZZ | COMMAND_BUGS, 0, "ignore-bug", "ID", OPTION_TEXTS, AT(ignored_bugs), 0, 0,
-     "do not fail or stop for this bug; may be repeated"},
+     "a bug, or a kind, that fails nothing; may be repeated"},
     {COMMAND_FUZZ, 0, "mutator", "LIBRARY", OPTION_PATHS, AT(mutators), 0, 0,
      "an AFL++ custom mutator; may be repeated"},
     {COMMAND_FUZZ, 0, "sync", "DIR", OPTION_PATHS, AT(sync_folders), 0, 0,

@@ -6,7 +6,6 @@
 #include "campaign/cores.h"
 #include "cli/adapt.h"
 #include "cli/console.h"
-#include "executor/vet.h"
 #include "report/figures.h"
 #include "sync/afl.h"
 
@@ -18,6 +17,8 @@
 #define BASE_DESCRIPTORS 512U
 #define WORKER_DESCRIPTORS 32U
 #define BRIEF_TIMEOUT_MS 1000U
+/* What a target gets for its trial runs if none has ended within the default timeout. */
+#define SLOW_START_MS 15000U
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
 static bool check_flags(const Arguments *arguments, Error *error) {
@@ -140,24 +141,40 @@ static void plan(Setup *setup) {
         (TriageOptions){.ignored = &arguments->ignored_bugs, .workers = options->worker.count};
 }
 
-/* A seed that hangs is not worth a long --timeout here. Only a refusal is. */
-static bool vet(const Setup *setup, Error *error) {
-    const ExecutorOptions *options = &setup->options.worker.executor;
-    const Seeds *seeds = &setup->seeds;
+static bool vet_within(Setup *setup, unsigned timeout_ms, size_t seed_count, Error *error) {
+    ExecutorOptions options = setup->options.worker.executor;
     bool limited = setup->arguments->time_ms.given || setup->arguments->runs.given;
-    ExecutorOptions brief = *options;
-    brief.timeout_ms = MIN(options->timeout_ms, BRIEF_TIMEOUT_MS);
-    PathList warnings = {0};
-    bool ok =
-        vet_target(&brief, seeds->inputs.items, seeds->inputs.count, limited, &warnings, error);
-    if (!ok && brief.timeout_ms < options->timeout_ms) {
-        path_list_free(&warnings);
-        ok = vet_target(options, seeds->inputs.items, seeds->inputs.count, limited, &warnings,
-                        error);
+    options.timeout_ms = timeout_ms;
+    return vet_target(&options, setup->seeds.inputs.items, seed_count, limited, &setup->vetting,
+                      error);
+}
+
+/* A target that is slow whatever its input does not hang. Its timeout is remembered, for the other
+ * commands. */
+static void allow_slow_start(Setup *setup) {
+    ExecutorOptions *options = &setup->options.worker.executor;
+    uint64_t start_ms = setup->vetting.longest_nanos / NANOS_PER_MILLI;
+    Target *target = &setup->arguments->target;
+    options->timeout_ms += 2 * (unsigned)start_ms;
+    target->timeout_ms = (Setting){true, options->timeout_ms};
+    target->timeout_is_ceiling = true;
+}
+
+/* A seed that hangs is not worth a long --timeout here. Only a refusal is. */
+static bool vet(Setup *setup, Error *error) {
+    unsigned timeout_ms = setup->options.worker.executor.timeout_ms;
+    size_t seeds = setup->seeds.inputs.count;
+    bool ok = vet_within(setup, MIN(timeout_ms, BRIEF_TIMEOUT_MS), seeds, error);
+    if (setup->vetting.all_timed_out && !setup->arguments->target.timeout_ms.given) {
+        ok = vet_within(setup, SLOW_START_MS, 0, error);
+        if (ok && !setup->vetting.all_timed_out)
+            allow_slow_start(setup);
+    } else if (!ok && BRIEF_TIMEOUT_MS < timeout_ms) {
+        ok = vet_within(setup, timeout_ms, seeds, error);
     }
-    for (size_t i = 0; i < warnings.count; i++)
-        console_complain("warning: %s", warnings.items[i]);
-    path_list_free(&warnings);
+    for (size_t i = 0; i < setup->vetting.warnings.count; i++)
+        console_complain("warning: %s", setup->vetting.warnings.items[i]);
+    setup->options.suspects = &setup->vetting.failures;
     return ok;
 }
 
@@ -173,18 +190,34 @@ static bool try_target(Setup *setup, Error *error) {
     WorkerOptions *worker = &setup->options.worker;
     TriageOptions *triage = &setup->options.triage;
     const char *check = setup->arguments->target.check;
-    uint64_t started = clock_nanos();
     Executor *executor = executor_start(&worker->executor, error);
     if (!executor)
         return false;
-    binary_describe(&triage->target, &worker->executor, executor, clock_nanos() - started);
+    binary_describe(&triage->target, &worker->executor, executor);
     note_build(setup, executor);
     worker->without = feature_closure(setup->arguments->without);
     bool ok = adapt_to_target(executor, worker, setup->dictionary, error);
     cluster_identify(setup->cluster, executor, worker->without);
     worker->team = cluster_team(setup->cluster);
     executor_stop(executor);
-    return ok && (!check || binary_probe(&triage->check, &worker->executor, check, error));
+    ok = ok && (!check || binary_probe(&triage->check, &worker->executor, check, error));
+    triage->target.target = triage->check.target = &setup->arguments->target;
+    return ok;
+}
+
+/* A bug of Mirage 0.1.0 does not know its arguments, and target.json is about to forget them. */
+static bool give_bugs_their_target(Store *store, Error *error) {
+    Target own = {0}, any;
+    bool is_own = target_recall(store, &own), is_known = target_load(store, &any);
+    BugList bugs = {0};
+    bool ok = bug_load_all(store, &bugs, error);
+    for (size_t i = 0; ok && is_known && i < bugs.count; i++)
+        ok =
+            bugs.items[i].arguments || bug_adopt_target(store, &bugs.items[i], &any, is_own, error);
+    free(bugs.items);
+    target_free(&own);
+    target_free(&any);
+    return ok;
 }
 
 bool setup_prepare(Setup *setup, Arguments *arguments, Error *error) {
@@ -203,7 +236,8 @@ bool setup_prepare(Setup *setup, Arguments *arguments, Error *error) {
     allow_descriptors(setup->options.worker.count);
     return load_seeds(setup, &arguments->seeds, error) && vet(setup, error) &&
            try_target(setup, error) && cluster_connect(setup->cluster, setup->store, error) &&
-           store_claim(setup->store, error) && target_save(setup->store, &arguments->target, error);
+           store_claim(setup->store, error) && give_bugs_their_target(setup->store, error) &&
+           target_save(setup->store, &arguments->target, error);
 }
 
 /* Seeds that added nothing to the old build may add to the new. But they may be gone by now, or
@@ -227,7 +261,7 @@ bool setup_renew(Setup *setup, Error *error) {
 void setup_describe(const Setup *setup, Buffer *text) {
     const Target *target = &setup->arguments->target;
     const Seeds *seeds = &setup->seeds;
-    size_t given = seeds->inputs.count - seeds->entry_count - seeds->finding_count;
+    size_t given = seeds->inputs.count - seeds->entry_count;
     text_add(text, "Fuzzing");
     for (size_t i = 0; i < target->command.count; i++) {
         text_add(text, " ");
@@ -248,6 +282,7 @@ void setup_describe(const Setup *setup, Buffer *text) {
 void setup_free(Setup *setup) {
     binary_free(&setup->options.triage.target);
     binary_free(&setup->options.triage.check);
+    vetting_free(&setup->vetting);
     cluster_free(setup->cluster);
     build_free(&setup->build);
     seeds_free(&setup->seeds);

@@ -6,6 +6,7 @@
 #include "campaign/build.h"
 #include "campaign/campaign.h"
 #include "cli/subject.h"
+#include "executor/vet.h"
 #include "sync/cluster.h"
 
 /* Starts as `{0}`. */
@@ -17,6 +18,7 @@ typedef struct Setup {
     Dictionary *dictionary;
     Seeds seeds;
     Build build;
+    Vetting vetting;
     Cluster *cluster; /* or NULL */
     CampaignOptions options;
 } Setup;

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #define DEFAULT_MEMORY_MB 2048U
-/* A campaign's calibration starts from here, and only lowers it. */
-#define DEFAULT_TIMEOUT_MS 1000U
+/* A run that lasts this long is a hang. A campaign's workers put runs off far sooner. */
+#define DEFAULT_TIMEOUT_MS 2000U
 /* Three of these fit in an Error. */
 #define SHOWN_LINE 220U
 #define WAY_OUT "put its command after --, as in '-- ./program @@'"

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/exhibit.h"
+#include "cli/given_input.h"
 #include "cli/meter.h"
 #include "cli/stop.h"
 #include "report/bugs.h"
@@ -35,17 +35,18 @@ static bool write_output(const char *path, Bytes content, Error *error) {
     return ok;
 }
 
-static bool find_bug(Exhibit *exhibit, Bug *bug, Error *error) {
-    Hearing hearing;
+static bool find_bug(GivenInput *given, Bug *bug, Error *error) {
+    Confirmation confirmation;
     const Symptom *symptom;
-    bool ok = exhibit_hear(exhibit, &hearing, &symptom, bug, error) &&
-              (symptom || error_set(error,
-                                    "%s shows no bug in %s, so there is nothing to keep: 'mirage "
-                                    "repro' shows what the target says",
-                                    exhibit->path, figure_of(hearing.tries, "run", "runs").text));
-    if (ok && bug_is_flaky(&exhibit->known))
-        ok = hearing_measure(&hearing, bug, error);
-    hearing_close(&hearing);
+    bool ok =
+        given_input_confirm(given, &confirmation, &symptom, bug, error) &&
+        (symptom || error_set(error,
+                              "%s shows no bug in %s, so there is nothing to keep: 'mirage "
+                              "repro' shows what the target says",
+                              given->path, figure_of(confirmation.tries, "run", "runs").text));
+    if (ok && bug_is_flaky(&given->known))
+        ok = confirmation_measure(&confirmation, bug, error);
+    confirmation_close(&confirmation);
     return ok;
 }
 
@@ -72,22 +73,22 @@ static bool shrink(Minimiser *minimiser, size_t size, const Arguments *arguments
     return ok && minimiser_settle(minimiser, error);
 }
 
-static void tell(const Exhibit *exhibit, const Bug *bug, const Minimiser *minimiser,
+static void tell(const GivenInput *given, const Bug *bug, const Minimiser *minimiser,
                  const Arguments *arguments) {
     size_t size = minimiser_result(minimiser).size;
     Buffer text = {0};
     if (arguments->json) {
-        text_add_json(&text, json_pack("{sososssssssIsIsIsb}", "input", name_to_json(exhibit->path),
+        text_add_json(&text, json_pack("{sososssssssIsIsIsb}", "input", name_to_json(given->path),
                                        "output", name_to_json(arguments->output), "id", bug->id,
                                        "kind", bug->kind, "place", bug->place, "original_size",
-                                       (json_int_t)exhibit->input.size, "size", (json_int_t)size,
+                                       (json_int_t)given->input.size, "size", (json_int_t)size,
                                        "runs", (json_int_t)minimiser_runs(minimiser), "finished",
                                        minimiser_is_done(minimiser)));
     } else {
         bugs_add_line(&text, bug);
         text_add(&text, "%s from %s to %s in %s: ",
                  minimiser_is_done(minimiser) ? "Minimised" : "Stopped early, having come",
-                 figure_count(exhibit->input.size).text, figure_of(size, "byte", "bytes").text,
+                 figure_count(given->input.size).text, figure_of(size, "byte", "bytes").text,
                  figure_of(minimiser_runs(minimiser), "run", "runs").text);
         text_add_shell_word(&text, arguments->output);
         text_add(&text, "\n");
@@ -96,20 +97,21 @@ static void tell(const Exhibit *exhibit, const Bug *bug, const Minimiser *minimi
 }
 
 ExitStatus command_tmin(Arguments *arguments, Error *error) {
-    Exhibit exhibit = {0};
+    GivenInput given = {0};
     Bug bug;
     Minimiser *minimiser = NULL;
     /* The first write refuses a bad path before any time is spent. */
-    if (check_output(arguments->output, error) && exhibit_open(&exhibit, arguments, error) &&
-        find_bug(&exhibit, &bug, error) &&
-        write_output(arguments->output, buffer_bytes(&exhibit.input), error))
-        minimiser = minimiser_start(&exhibit.binary, exhibit.symboliser, &bug,
-                                    buffer_bytes(&exhibit.input), error);
-    bool ok = minimiser && shrink(minimiser, exhibit.input.size, arguments, error) &&
+    if (check_output(arguments->output, error) && given_input_open(&given, arguments, error) &&
+        find_bug(&given, &bug, error) &&
+        write_output(arguments->output, buffer_bytes(&given.input), error))
+        minimiser = minimiser_start(&given.binary, given.symboliser, &bug,
+                                    given.binary.keeps_state ? given.earlier : NULL,
+                                    buffer_bytes(&given.input), error);
+    bool ok = minimiser && shrink(minimiser, given.input.size, arguments, error) &&
               write_output(arguments->output, minimiser_result(minimiser), error);
     if (ok)
-        tell(&exhibit, &bug, minimiser, arguments);
+        tell(&given, &bug, minimiser, arguments);
     minimiser_stop(minimiser);
-    exhibit_close(&exhibit);
+    given_input_close(&given);
     return ok ? EXIT_NO_BUG : EXIT_TROUBLE;
 }

@@ -3,9 +3,11 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/console.h"
+#include "cli/ignored.h"
 #include "cli/peers.h"
 #include "cli/records.h"
 #include "cli/stop.h"
+#include "report/bugs.h"
 #include "report/progress.h"
 
 #include <unistd.h>
@@ -30,6 +32,8 @@ typedef struct Watch {
     uint64_t deadline; /* of --time */
     uint64_t build_checked;
     bool rebuilt;
+    bool has_fuzzed;
+    Error why_not;  /* it has not */
     bool abandoned; /* workers are still running, so nothing may be freed */
 } Watch;
 
@@ -69,6 +73,8 @@ static bool conclude(Watch *watch, Campaign *campaign, bool ok, Error *error) {
     Error later;
     if (!watch->abandoned)
         ok &= campaign_finish(campaign, ok ? error : &later);
+    if (!watch->abandoned)
+        watch->has_fuzzed |= campaign_has_fuzzed(campaign, &watch->why_not);
     Status status;
     campaign_survey(campaign, &status, &watch->bugs);
     status.running = false;
@@ -141,10 +147,16 @@ static bool fuzz_each_build(Watch *watch, Error *error) {
 }
 
 /* If the reader of standard output has gone, as tee does on Ctrl-C, standard error may have one. */
-static void summarise(Watch *watch) {
-    if (watch->status.executor[0])
-        progress_finish(watch->progress, &watch->status, &watch->bugs, watch->setup->store,
-                        &watch->unsent);
+static void summarise(Watch *watch, bool ok) {
+    const Setup *setup = watch->setup;
+    if (watch->status.executor[0]) {
+        progress_finish(watch->progress, &watch->status, &watch->bugs, &watch->unsent);
+        if (ok || bug_count_failing(&watch->bugs))
+            bugs_add_summary(&watch->unsent, &watch->bugs, setup->store, NULL, NULL);
+        if (ok)
+            bugs_add_next_step(&watch->unsent, &watch->bugs, watch->status.findings_pending,
+                               setup->store);
+    }
     int stream = console_state(STDOUT_FILENO) == STREAM_CLOSED ? STDERR_FILENO : STDOUT_FILENO;
     while (!console_offer(stream, &watch->unsent) && !has_waited(watch, READ_NANOS))
         stop_wait(&watch->stop, TICK_NANOS);
@@ -153,8 +165,12 @@ static void summarise(Watch *watch) {
 
 static ExitStatus follow(Watch *watch, Error *error) {
     bool ok = fuzz_each_build(watch, error);
-    summarise(watch);
     ExitStatus status = bug_count_failing(&watch->bugs) ? EXIT_BUGS : EXIT_NO_BUG;
+    if (ok && status == EXIT_NO_BUG && !watch->has_fuzzed && !watch->stop.requested)
+        ok = error_set(error, "%s", watch->why_not.message);
+    summarise(watch, ok);
+    if (!watch->stop.requested)
+        ignored_complain_of_unused(&watch->setup->arguments->ignored_bugs, &watch->bugs);
     if (watch->abandoned && !ok)
         console_complain("%s", error->message);
     if (watch->abandoned)

@@ -16,7 +16,8 @@ typedef struct Entry {
     uint32_t titles;    /* features of which it is the champion; with any, it is favoured */
 
     /* For the schedule to keep. */
-    uint64_t nanos; /* what a run of one of its mutants costs */
+    uint64_t nanos;   /* what a run of one of its mutants costs */
+    uint32_t slow_ms; /* what its own run takes, if the usual timeout is too short for that */
     uint32_t picks;
     bool trimmed;
     bool studied;   /* or left to the worker that found it */

@@ -2,6 +2,7 @@
 
 #include "abi/afl.h"
 #include "base/file.h"
+#include "executor/helper.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -9,21 +10,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static char *find_helper(const char *name, Error *error) {
-    char *self = realpath("/proc/self/exe", NULL);
-    if (!self) {
-        error_system(error, "cannot find Mirage's own folder");
-        return NULL;
-    }
-    char *path = memory_format("%.*s../lib/mirage/%s", (int)(path_name(self) - self), self, name);
-    free(self);
-    if (access(path, X_OK) == 0)
-        return path;
-    error_system(error, "Mirage's installation is incomplete: cannot run %s", path);
-    free(path);
-    return NULL;
-}
 
 /* Even a stripped binary has the name of the variable from which it learns of its map. */
 static bool names_map(const Elf64_Ehdr *header, size_t size) {
@@ -51,9 +37,9 @@ char *afl_find_bridge(const char *program, Error *error) {
     if (!is_built_by_afl(program))
         return NULL;
     error->message[0] = '\0';
-    return find_helper("afl-bridge", error);
+    return helper_find("afl-bridge", error);
 }
 
 char *afl_find_mutator_host(Error *error) {
-    return find_helper("afl-mutators", error);
+    return helper_find("afl-mutators", error);
 }

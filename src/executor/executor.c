@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "executor/check.h"
+#include "executor/history.h"
 #include "executor/scratch.h"
 #include "executor/target.h"
 
@@ -30,6 +31,9 @@ struct Executor {
     Check check;
     uint64_t start_nanos, start_ticks;
     unsigned most_stops;
+    RunHistory *history; /* NULL unless runs share a process and its state */
+    Run last_passed;     /* of the source variant */
+    Run outgrown;        /* has a history if the last batch met such a process */
 
     /* The batch. */
     bool finished;
@@ -64,6 +68,8 @@ Executor *executor_start(const ExecutorOptions *options, Error *error) {
     executor->is_harness = executor->channel->lanes[MIRAGE_SOURCE].is_harness;
     executor->start_nanos = nanos;
     executor->start_ticks = ticks;
+    if (chosen == MIRAGE_IN_PROCESS || chosen == MIRAGE_AFL)
+        executor->history = run_history_new();
     LIST_RESERVE(&executor->hits, 1);
     adopt_kind(executor);
     return executor;
@@ -73,6 +79,7 @@ void executor_stop(Executor *executor) {
     if (!executor)
         return;
     target_close(executor->target);
+    run_history_free(executor->history);
     free(executor->fallback_reason);
     free(executor->hits.items);
     free(executor);
@@ -94,8 +101,28 @@ bool executor_is_harness(const Executor *executor) {
     return executor->is_harness;
 }
 
-bool executor_finds_leaks(const Executor *executor) {
-    return executor->channel->failure.finds_leaks != 0;
+unsigned executor_sanitizers(const Executor *executor) {
+    return executor->channel->lanes[MIRAGE_SOURCE].sanitizers;
+}
+
+bool executor_keeps_state(const Executor *executor) {
+    return executor->history != NULL;
+}
+
+void executor_remember_more(Executor *executor) {
+    if (executor->history)
+        run_history_widen(executor->history);
+}
+
+void run_recall_earlier(const Run *run, Sequence *earlier) {
+    if (run->history)
+        run_history_recall(run->history, run->number, run->earlier_runs, earlier);
+}
+
+bool executor_has_outgrown(const Executor *executor, Run *last) {
+    if (executor->outgrown.history)
+        *last = executor->outgrown;
+    return executor->outgrown.history != NULL;
 }
 
 uint64_t executor_outgrown(const Executor *executor) {
@@ -124,6 +151,10 @@ bool run_was_stopped(const Run *run) {
 
 void executor_interrupt(Executor *executor) {
     target_interrupt(executor->target);
+}
+
+void executor_ignore_coverage(Executor *executor) {
+    target_ignore_coverage(executor->target);
 }
 
 uint8_t *executor_known(Executor *executor) {
@@ -228,6 +259,8 @@ static void collect(Executor *executor, uint32_t first, uint32_t end) {
                 (uint64_t)((double)MIN(result.ticks, (uint64_t)INT64_MAX / 16) * nanos_per_tick),
             .hits = result.hits,
             .path = result.path,
+            .blocks_left = result.blocks_left,
+            .earlier_runs = executor->history ? result.earlier_runs : 0,
         };
         if (run->status == RUN_CRASH)
             run->stack = &channel->failure.stacks[result.signature % MIRAGE_MAX_STACKS];
@@ -278,6 +311,41 @@ static void abandon_snapshot(Executor *executor) {
         memory_format("the target behaves differently in a restored process than in a new one");
 }
 
+/* The run at which the process was replaced is to blame itself if it fails in the next one too. */
+static void note_growth(Executor *executor, const Run *next) {
+    Run *last = &executor->last_passed;
+    if (!last->history || !last->earlier_runs || next->status == RUN_OUT_OF_MEMORY ||
+        executor->channel->lanes[MIRAGE_SOURCE].rescue == MIRAGE_RESCUE_ON)
+        return;
+    executor->outgrown = (Run){.input = run_history_input(executor->history, last->number),
+                               .status = RUN_OUT_OF_MEMORY,
+                               .earlier_runs = last->earlier_runs,
+                               .history = last->history,
+                               .number = last->number};
+}
+
+static void remember(Executor *executor, unsigned reports, bool outgrew) {
+    RunHistory *history = executor->history;
+    uint64_t first = run_history_add(history, executor->channel->inputs, executor->count,
+                                     (Bytes){executor->channel->input_bytes, executor->bytes_used});
+    for (size_t i = 0; i < executor->count; i++) {
+        Run *run = &executor->runs[i];
+        run->history = history;
+        run->number = first + i;
+        if (run->status >= RUN_CRASH)
+            run_history_mark_failed(history, run->number);
+        else if (run->trace && !(reports & REPORT_TRACES))
+            run_history_mark_new(history, run->number);
+        if (outgrew && !run->earlier_runs && !executor->outgrown.history) {
+            if (i)
+                executor->last_passed = run[-1].status < RUN_CRASH ? run[-1] : (Run){0};
+            note_growth(executor, run);
+        }
+    }
+    const Run *last = &executor->runs[executor->count - 1];
+    executor->last_passed = last->status < RUN_CRASH ? *last : (Run){0};
+}
+
 bool executor_run(Executor *executor, MirageVariant variant, unsigned reports, const Run **runs,
                   size_t *count, Error *error) {
     begin_batch(executor);
@@ -291,7 +359,11 @@ bool executor_run(Executor *executor, MirageVariant variant, unsigned reports, c
         request.sample = check_choose(&executor->check, request.count);
     if (variant == MIRAGE_PHANTOM)
         executor->channel->phantom.note_count = executor->channel->phantom.faulted_runs = 0;
+    uint64_t outgrown = target_outgrown(executor->target);
+    executor->outgrown = (Run){0};
     bool ok = run_batch(executor, variant, request, error);
+    if (ok && executor->history && variant == MIRAGE_SOURCE && executor->count)
+        remember(executor, reports, target_outgrown(executor->target) > outgrown);
     if (ok && request.sample < executor->count && executor->kind == MIRAGE_SNAPSHOT &&
         check_differs(executor->target, request.sample)) {
         abandon_snapshot(executor);

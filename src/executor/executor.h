@@ -13,6 +13,7 @@
 #include "abi/taint.h"
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/sequence.h"
 #include "executor/sanitizers.h"
 
 #include <stdatomic.h>
@@ -40,6 +41,7 @@ typedef struct ExecutorOptions {
     Surroundings surroundings;
     SanitizerUse sanitizer_use; /* of fresh runs */
     bool keeps_output;          /* of fresh runs: standard output goes where standard error does */
+    const char *guard_heap;     /* of fresh runs: a mode of guard-heap.so, or NULL */
     const atomic_bool *stop;    /* may be NULL; once true, works like `executor_interrupt` */
 } ExecutorOptions;
 
@@ -63,7 +65,14 @@ typedef struct Run {
     uint32_t path;    /* with REPORT_PATHS: a hash of its counters' buckets */
     const Hit *trace; /* NULL unless it has a bucket that is not known, or with REPORT_TRACES */
     size_t trace_size;
+    int32_t blocks_left;   /* allocated and not freed; counted only under LeakSanitizer */
+    uint32_t earlier_runs; /* that its process had made, if that keeps its state between runs */
+    const struct RunHistory *history; /* for `run_recall_earlier`, like `number` */
+    uint64_t number;
 } Run;
+
+/* Adds the inputs that its process ran before it, as far as they are remembered. */
+void run_recall_earlier(const Run *run, Sequence *earlier);
 
 /* Whether it broke a limit on time, memory or disk, which costs far more than a crash. */
 bool run_was_stopped(const Run *run);
@@ -94,8 +103,16 @@ const char *executor_fallback_reason(const Executor *executor);
 
 /* Whether the target, run by itself, takes its input's path as an argument. */
 bool executor_is_harness(const Executor *executor);
-/* Whether LeakSanitizer is linked in. */
-bool executor_finds_leaks(const Executor *executor);
+/* MIRAGE_HAS_ of abi/channel.h. */
+unsigned executor_sanitizers(const Executor *executor);
+/* Whether a run finds the process as the run before has left it. */
+bool executor_keeps_state(const Executor *executor);
+/* Remembers far more of those runs from now on. */
+void executor_remember_more(Executor *executor);
+
+/* Whether the source variant's process outgrew the memory limit in or just before the last batch.
+ * If so, `last` stands for its last run. */
+bool executor_has_outgrown(const Executor *executor, Run *last);
 
 /* How often a runner was replaced for having outgrown the memory limit over many runs. */
 uint64_t executor_outgrown(const Executor *executor);
@@ -111,8 +128,12 @@ void executor_set_timeout(Executor *executor, unsigned timeout_ms);
 void executor_limit_stops(Executor *executor, unsigned most);
 
 /* Makes the current `executor_run` and all later ones return within milliseconds, with
- * RUN_REJECTED for each input that has not run. Safe in any thread and in a signal's handler. */
+ * RUN_REJECTED for each input that has not run, and RUN_TIMEOUT for one that had been running for a
+ * while. Safe in any thread and in a signal's handler. */
 void executor_interrupt(Executor *executor);
+
+/* Has no trace look new, for a caller that wants no coverage. */
+void executor_ignore_coverage(Executor *executor);
 
 /* Memory that the target shares, for the caller to write between batches. Whatever is read from it
  * is untrusted. Pages cost nothing until they are touched. */

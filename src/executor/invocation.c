@@ -68,7 +68,7 @@ static char *build_options(size_t sanitizer, SanitizerUse use) {
     text_add(&text, "%s=", sanitizer_variable(sanitizer));
     sanitizer_add_defaults(&text, sanitizer, use);
     add_anchored_list(&text, users ? users : "");
-    sanitizer_add_overrides(&text, use);
+    sanitizer_add_overrides(&text, sanitizer, use);
     return text_take(&text);
 }
 

@@ -5,19 +5,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define UNDEFINED_BEHAVIOR 3U
+
 static const struct {
     const char *variable;
     const char *mark; /* of its reports */
     const char *defaults, *fuzzing_defaults, *fresh_defaults;
 } sanitizers[SANITIZER_COUNT] = {
-    {"ASAN_OPTIONS", "AddressSanitizer",
-     "allocator_may_return_null=1:", "malloc_context_size=0:", ""},
-    {"MSAN_OPTIONS", "MemorySanitizer",
-     "allocator_may_return_null=1:halt_on_error=1:", "malloc_context_size=0:", ""},
-    {"TSAN_OPTIONS", "ThreadSanitizer", "allocator_may_return_null=1:halt_on_error=1:", "", ""},
-    {"UBSAN_OPTIONS", ": runtime error: ", "halt_on_error=1:", "", "print_stacktrace=1:"},
-    /* Only the end of a report is kept, and the leaks that matter come first. */
-    {"LSAN_OPTIONS", "LeakSanitizer", "", "", "max_leaks=10:"},
+    {"ASAN_OPTIONS", "AddressSanitizer", "", "malloc_context_size=0:", ""},
+    {"MSAN_OPTIONS", "MemorySanitizer", "halt_on_error=1:", "malloc_context_size=0:", ""},
+    {"TSAN_OPTIONS", "ThreadSanitizer", "halt_on_error=1:", "", ""},
+    [UNDEFINED_BEHAVIOR] = {"UBSAN_OPTIONS", ": runtime error: ", "halt_on_error=1:", "",
+                            "print_stacktrace=1:"},
+    {"LSAN_OPTIONS", "LeakSanitizer", "", "", ""},
 };
 
 const char *sanitizer_variable(size_t index) {
@@ -58,12 +58,12 @@ void sanitizer_add_defaults(Buffer *text, size_t index, SanitizerUse use) {
                                          : sanitizers[index].fresh_defaults);
 }
 
-void sanitizer_add_overrides(Buffer *text, SanitizerUse use) {
+void sanitizer_add_overrides(Buffer *text, size_t index, SanitizerUse use) {
     /* Without these a report could not be noticed, or not be read. */
     text_add(text, ":abort_on_error=1:handle_abort=0:log_path=stderr:print_summary=1:color=never");
-    if (use != SANITIZE_FOR_FUZZING)
-        text_add(text,
-                 ":stack_trace_format='    #%%n %%p %%F %%L" SANITIZER_FRAME_MARK "%%m+%%o)'");
+    if (index == UNDEFINED_BEHAVIOR)
+        text_add(text, ":report_error_type=1");
+    text_add(text, ":stack_trace_format='    #%%n %%p %%F %%L" SANITIZER_FRAME_MARK "%%m+%%o)'");
     if (use >= SANITIZE_WITHOUT_LEAKS)
         text_add(text, ":detect_leaks=0");
     /* Suppressions go by names, and finding those takes a tenth of a second. */

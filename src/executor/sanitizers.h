@@ -29,7 +29,7 @@ bool sanitizers_speak_in(Bytes errors);
 void sanitizer_add_defaults(Buffer *text, size_t index, SanitizerUse use);
 
 /* Adds options, each after a colon. */
-void sanitizer_add_overrides(Buffer *text, SanitizerUse use);
+void sanitizer_add_overrides(Buffer *text, size_t index, SanitizerUse use);
 
 /* Whether the user's options switch the search for leaks off. */
 bool sanitizer_leaks_are_unwanted(void);

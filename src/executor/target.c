@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "executor/afl.h"
+#include "executor/helper.h"
 #include "executor/process.h"
 #include "executor/program.h"
 #include "executor/watchdog.h"
@@ -33,6 +34,8 @@
 #define LOCK_PAUSE_NANOS 500000
 /* A target is given up after this many inputs in a row that it never began. */
 #define MAX_UNBEGUN 8U
+/* A run that has lasted this long when the fuzzer stops may be a hang. */
+#define SUSPICIOUS_NANOS (20 * NANOS_PER_MILLI)
 /* A usage message says most at its start, and a failure at its end. */
 #define QUOTED_START 200U
 #define QUOTED_END 400U
@@ -63,7 +66,7 @@ struct Target {
     MirageKind kind;
     unsigned timeout_ms, memory_mb;
     uint64_t disk_limit, disk_checked, outgrown;
-    bool without_shortcuts;
+    bool without_shortcuts, symbolises;
     unsigned unbegun;
     _Atomic bool interrupted;
     const atomic_bool *stop;
@@ -204,15 +207,22 @@ static bool start_server(Target *target, unsigned number, Error *error) {
     bool ready = launch(target, number, error) && await_ready(target, number, error);
     channel->phantom.note_count = notes; /* what constructors noted belongs to no run */
     registry_update(&target->registry, channel);
-    if (ready)
+    /* Suppressions go by names. */
+    bool needs_names = channel->lanes[number].sanitizers & MIRAGE_HAS_SUPPRESSIONS;
+    if (ready && (!needs_names || target->symbolises))
         return true;
     stop_server(target, number);
-    if (!server->fork_early && channel->lanes[number].fork_early)
+    if (ready) {
+        invocation_symbolise(&target->invocation);
+        target->symbolises = true;
+    } else if (!server->fork_early && channel->lanes[number].fork_early) {
         server->fork_early = true;
-    else if (!server->plain_main && channel->lanes[number].plain_main)
+    } else if (!server->plain_main && channel->lanes[number].plain_main) {
         server->plain_main = true;
-    else
+    } else {
         return false;
+    }
+    error->message[0] = '\0';
     return start_server(target, number, error);
 }
 
@@ -230,6 +240,18 @@ static bool open_channel(Target *target, Error *error) {
     return true;
 }
 
+static bool preload_guard_heap(Invocation *invocation, const char *mode, Error *error) {
+    char *library = helper_find(MIRAGE_GUARD_HEAP_LIBRARY, error);
+    if (!library)
+        return false;
+    invocation_preload(invocation, library);
+    invocation->environment.count--;
+    LIST_ADD(&invocation->environment, memory_format(MIRAGE_GUARD_HEAP_ENV "=%s", mode));
+    LIST_ADD(&invocation->environment, NULL);
+    free(library);
+    return true;
+}
+
 static bool prepare_command(Target *target, const ExecutorOptions *options, Error *error) {
     Invocation *invocation = &target->invocation;
     const Workspace *workspace = &target->workspace;
@@ -243,6 +265,8 @@ static bool prepare_command(Target *target, const ExecutorOptions *options, Erro
         invocation_build(invocation, program, options->argv, &places,
                          fresh ? options->sanitizer_use : SANITIZE_FOR_FUZZING);
         invocation->keeps_output = fresh && options->keeps_output;
+        ok = !fresh || !options->guard_heap ||
+             preload_guard_heap(invocation, options->guard_heap, error);
     }
     free(program);
     return ok;
@@ -353,13 +377,17 @@ bool target_is_interrupted(const Target *target) {
     return target->interrupted || (target->stop && *target->stop);
 }
 
-void target_read_errors(const Target *target, Buffer *errors) {
-    if (target->servers[MIRAGE_SOURCE].process.id)
-        process_read_errors(&target->servers[MIRAGE_SOURCE].process, errors);
+void target_ignore_coverage(Target *target) {
+    memset(target->channel->known, UINT8_MAX, target->registry.counter_end);
 }
 
-void target_clear_errors(Target *target) {
-    process_clear_errors(&target->servers[MIRAGE_SOURCE].process);
+void target_read_errors(const Target *target, unsigned lane, Buffer *errors) {
+    if (target->servers[lane].process.id)
+        process_read_errors(&target->servers[lane].process, errors);
+}
+
+void target_clear_errors(Target *target, unsigned lane) {
+    process_clear_errors(&target->servers[lane].process);
 }
 
 static Watchdog make_watchdog(const Target *target, unsigned number, Stops *stops) {
@@ -370,6 +398,7 @@ static Watchdog make_watchdog(const Target *target, unsigned number, Stops *stop
         .session = target->servers[number].process.id,
         .timeout = NANOS_PER_MILLI * target->timeout_ms * lane_kinds[number].time,
         .memory_mb = target->memory_mb * lane_kinds[number].memory,
+        .keeps_runner = target->kind == MIRAGE_FRESH,
         .scratch = &target->workspace.scratch,
         .disk_limit = target->disk_limit,
     };
@@ -379,6 +408,7 @@ static void give_turn(MirageChannel *channel, MirageLane *lane, const Request *r
     channel->batch = (MirageBatch){.count = request->count,
                                    .reports = request->reports,
                                    .sample = request->sample,
+                                   .goes_on = request->goes_on,
                                    .next = request->next};
     lane->turn = MIRAGE_TURN_TARGET;
     syscall(SYS_futex, &lane->turn, FUTEX_WAKE, INT_MAX);
@@ -401,6 +431,7 @@ static bool take_turn(Target *target, unsigned number, const Request *request, W
     if (now - server->growth_checked > GROWTH_PERIOD) {
         server->growth_checked = now;
         watchdog_check_growth(watchdog);
+        process_trim_errors(&server->process);
     }
     give_turn(target->channel, lane, request);
     while (!await_turn(lane, watchdog_period(watchdog))) {
@@ -409,7 +440,7 @@ static bool take_turn(Target *target, unsigned number, const Request *request, W
             !is_intact(target->channel, request) || process_has_ended(&server->process, &ending) ||
             !watchdog_look(watchdog, clock_nanos()))
             return false;
-        if (target->kind == MIRAGE_FRESH || server->fork_early)
+        if (lane->kind != MIRAGE_SNAPSHOT)
             process_trim_errors(&server->process);
     }
     return true;
@@ -460,6 +491,9 @@ static Attempt attempt(Target *target, unsigned lane, Request *request, Error *e
     }
     stop_server(target, lane);
     accept_progress(target, request);
+    if (!watchdog.verdict && target_is_interrupted(target) && target->kind != MIRAGE_FRESH &&
+        watchdog.charged >= SUSPICIOUS_NANOS)
+        watchdog.verdict = MIRAGE_TIMEOUT;
     if (watchdog.verdict && watchdog.run == request->next && request->next < request->count)
         fail_run(target, request, watchdog.verdict);
     if (request->next > first)

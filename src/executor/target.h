@@ -14,6 +14,7 @@ typedef struct Request {
     uint32_t next, count;
     uint32_t reports;
     uint32_t sample; /* a run whose path is wanted, or `count` */
+    bool goes_on;    /* a fresh process that can take more inputs is to wait for them */
     Stops stops;
 } Request;
 
@@ -32,6 +33,9 @@ const Workspace *target_workspace(const Target *target);
 uint64_t target_outgrown(const Target *target);
 void target_set_timeout(Target *target, unsigned timeout_ms);
 
+/* As `executor_ignore_coverage`, for the modules that are loaded by now. */
+void target_ignore_coverage(Target *target);
+
 /* Ends all servers. Those that follow are asked for `kind`. */
 void target_restart(Target *target, MirageKind kind);
 
@@ -45,9 +49,9 @@ bool target_run(Target *target, unsigned lane, Request *request, Error *error);
 void target_interrupt(Target *target);
 bool target_is_interrupted(const Target *target);
 
-/* The end of what the source variant wrote to standard error: with MIRAGE_FRESH, also in runs. */
-void target_read_errors(const Target *target, Buffer *errors);
-void target_clear_errors(Target *target);
+/* The end of what a lane wrote to standard error: with MIRAGE_FRESH, also in runs. */
+void target_read_errors(const Target *target, unsigned lane, Buffer *errors);
+void target_clear_errors(Target *target, unsigned lane);
 
 /* Sets the error to what the target did, followed by the last of those words. Returns false. */
 bool target_blame(const Target *target, const char *deed, Error *error);

@@ -18,10 +18,10 @@ typedef struct Vet {
     size_t count;
     Error *error;
     bool lenient, ok;
-    PathList *warnings;
+    Vetting *vetting;
 
     Target *target;
-    size_t runs;
+    size_t runs, timeouts;
     MirageResult last;
     bool heeds_input;
 } Vet;
@@ -53,16 +53,21 @@ static bool try_input(Vet *vet, Bytes input) {
     channel->inputs[0] = (MirageInput){0, (uint32_t)input.size};
     memcpy(channel->input_bytes, input.data, input.size);
     channel->file.marks_unread = true;
-    target_clear_errors(vet->target);
+    target_clear_errors(vet->target, MIRAGE_SOURCE);
+    uint64_t started = clock_nanos();
     Request request = {.count = 1};
     if (!target_run(vet->target, MIRAGE_SOURCE, &request, vet->error))
         return false;
     MirageResult result = channel->results[0];
-    bool in_harness = channel->lanes[MIRAGE_SOURCE].is_in_harness;
+    const MirageLane *lane = &channel->lanes[MIRAGE_SOURCE];
+    if (result.status == MIRAGE_TIMEOUT)
+        vet->timeouts++;
+    else
+        vet->vetting->longest_nanos = MAX(vet->vetting->longest_nanos, clock_nanos() - started);
     /* A program may go by the file's size alone, and a harness that fails has found a bug. */
     vet->heeds_input |= !request.next || !was_ignored(vet->target, input) ||
                         (vet->runs && result.path != vet->last.path) ||
-                        (in_harness && result.status != MIRAGE_OK);
+                        (lane->is_in_harness && !lane->harness_exited);
     vet->last = result;
     vet->runs++;
     return true;
@@ -72,18 +77,19 @@ static bool try_inputs(Vet *vet) {
     static const char *const spares[] = {"0", "Mirage tries this input on its target.\n"};
     uint64_t start = clock_nanos();
     size_t count = MIN(vet->count, VET_MAX_SEEDS);
-    for (size_t i = 0; i < count && clock_nanos() - start < PATIENCE; i++) {
+    for (size_t i = 0; i < count && clock_nanos() - start < PATIENCE && !vet->timeouts; i++)
         if (!try_input(vet, vet->seeds[i * vet->count / count]))
             return false;
-        if (vet->last.status == MIRAGE_TIMEOUT)
-            return true;
-    }
-    for (size_t i = 0; i < COUNT_OF(spares) && !vet->heeds_input; i++) {
+    for (size_t i = 0; i < COUNT_OF(spares) && (!vet->heeds_input || vet->timeouts == vet->runs);
+         i++) {
         if (!try_input(vet, text_bytes(spares[i])))
             return false;
+        if (vet->last.status >= MIRAGE_CRASH)
+            sequence_add(&vet->vetting->failures, text_bytes(spares[i]));
         if (vet->last.status == MIRAGE_TIMEOUT)
-            return true;
+            break;
     }
+    vet->vetting->all_timed_out = vet->timeouts == vet->runs;
     return true;
 }
 
@@ -98,7 +104,9 @@ static const char *advice(const Vet *vet) {
 static bool refuse(const Vet *vet) {
     const MirageResult *last = &vet->last;
     Buffer text = {0};
-    if (last->status == MIRAGE_TIMEOUT)
+    if (target_channel(vet->target)->lanes[MIRAGE_SOURCE].harness_exited)
+        text_add(&text, "exits");
+    else if (last->status == MIRAGE_TIMEOUT)
         text_add(&text, "runs for %u ms (the --timeout)", vet->options.timeout_ms);
     else if (last->status == MIRAGE_OUT_OF_MEMORY)
         text_add(&text, "takes %u MB (the --memory)", vet->options.memory_mb);
@@ -120,7 +128,7 @@ static bool tolerate(const Vet *vet) {
     if (!vet->lenient || vet->last.status != MIRAGE_OK || vet->last.exit_code ||
         target_channel(vet->target)->lanes[MIRAGE_SOURCE].is_in_harness)
         return false;
-    LIST_ADD(vet->warnings, memory_format("%s", vet->error->message));
+    LIST_ADD(&vet->vetting->warnings, memory_format("%s", vet->error->message));
     return true;
 }
 
@@ -153,14 +161,21 @@ static void warn(const Denials *denials, bool allow_network, PathList *warnings)
                                          "coverage: permit that with --allow-network"));
 }
 
+void vetting_free(Vetting *vetting) {
+    path_list_free(&vetting->warnings);
+    sequence_free(&vetting->failures);
+    *vetting = (Vetting){0};
+}
+
 bool vet_target(const ExecutorOptions *options, const Bytes *seeds, size_t count, bool lenient,
-                PathList *warnings, Error *error) {
+                Vetting *vetting, Error *error) {
+    vetting_free(vetting);
     Vet vet = {.options = *options,
                .seeds = seeds,
                .count = count,
                .error = error,
                .lenient = lenient,
-               .warnings = warnings};
+               .vetting = vetting};
     vet.options.sanitizer_use = SANITIZE_WITHOUT_LEAKS;
     vet.options.keeps_output = true;
     PathList writable = {0};
@@ -171,7 +186,7 @@ bool vet_target(const ExecutorOptions *options, const Bytes *seeds, size_t count
         return false;
     if (workspace_list_writable(&options->surroundings, &writable, error)) {
         denials_watch(&denials, &writable, examine, &vet);
-        warn(&denials, options->surroundings.allow_network, warnings);
+        warn(&denials, options->surroundings.allow_network, &vetting->warnings);
     }
     target_close(vet.target);
     denials_free(&denials);

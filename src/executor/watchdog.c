@@ -80,6 +80,10 @@ static unsigned count_children(pid_t process) {
     return count;
 }
 
+static bool is_the_fuzzers(long descriptor) {
+    return descriptor <= STDERR_FILENO || descriptor == MIRAGE_CHILD_CHANNEL_FD;
+}
+
 /* Files that are open but have no name take room that no folder shows. */
 static uint64_t nameless_usage(pid_t process) {
     char path[64];
@@ -91,7 +95,7 @@ static uint64_t nameless_usage(pid_t process) {
     ino_t last = 0; /* copies of a descriptor tend to follow it */
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         if (fstatat(descriptor, entry->d_name, &status, 0) != 0 || status.st_nlink ||
-            status.st_ino == last || strtol(entry->d_name, NULL, 10) <= STDERR_FILENO)
+            status.st_ino == last || is_the_fuzzers(strtol(entry->d_name, NULL, 10)))
             continue;
         usage += (uint64_t)status.st_blocks * S_BLKSIZE;
         last = status.st_ino;
@@ -134,7 +138,7 @@ static void condemn(Watchdog *watchdog, MirageStatus verdict, uint64_t now) {
 
 void watchdog_check_growth(Watchdog *watchdog) {
     pid_t runner = find_runner(watchdog);
-    if (!watchdog->lane->runner_runs || !runner)
+    if (!watchdog->lane->runner_runs || !runner || watchdog->keeps_runner)
         return;
     bool too_large = is_over_memory(watchdog, runner);
     watchdog->outgrown |= too_large;
@@ -163,7 +167,7 @@ static bool notice_progress(Watchdog *watchdog, uint64_t now) {
 
 static void measure(Watchdog *watchdog, bool running, uint64_t now) {
     watchdog->last_measured = now;
-    if (watchdog->lane->runner_runs)
+    if (watchdog->lane->runner_runs && !watchdog->keeps_runner)
         watchdog_check_growth(watchdog);
     else if (running && is_over_memory(watchdog, watchdog->runner))
         condemn(watchdog, MIRAGE_OUT_OF_MEMORY, now);

@@ -25,6 +25,7 @@ typedef struct Watchdog {
     pid_t session;
     uint64_t timeout; /* in nanoseconds */
     unsigned memory_mb;
+    bool keeps_runner; /* whatever it has gathered is its current run's fault */
     const Scratch *scratch;
     uint64_t disk_limit;
 

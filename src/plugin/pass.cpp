@@ -2,6 +2,7 @@
 #include "plugin/clone.h"
 #include "plugin/compat.h"
 #include "plugin/engine.h"
+#include "plugin/failures.h"
 #include "plugin/legs.h"
 #include "plugin/lines.h"
 #include "plugin/probes.h"
@@ -25,6 +26,7 @@ GlobalVariable *instrumentUnit(ArrayRef<Function *> functions, Constant *sink, V
     std::vector<Points> points;
     for (Function *function : functions) {
         function->removeFnAttr(Attribute::Memory);
+        reportFailures(*function);
         restorePowersOfTwo(*function);
         separateLegs(*function);
         points.push_back(findPoints(*function));
@@ -53,6 +55,7 @@ struct Prepare : PassInfoMixin<Prepare> {
         selectFunctions(module);
         outline->record(module);
         for_each(module, forbidLookups);
+        for_each(module, keepFailuresApart);
         return PreservedAnalyses::all();
     }
 };
@@ -109,6 +112,9 @@ void addPasses(PassBuilder &builder) {
     auto outline = std::make_shared<Outline>();
     builder.registerPipelineStartEPCallback(
         [outline](ModulePassManager &passes, auto...) { passes.addPass(Prepare{{}, outline}); });
+    /* By then it is known of more functions that they never return. */
+    builder.registerPeepholeEPCallback(
+        [](FunctionPassManager &passes, auto...) { passes.addPass(Change<keepFailuresApart>()); });
     if (makesArithmeticOfSwitches)
         addPins(builder);
     /* After optimisation, and before the sanitizers, which clang adds after its plugins. */

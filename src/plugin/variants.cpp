@@ -2,6 +2,7 @@
 
 #include "abi/module.h"
 #include "plugin/clone.h"
+#include "plugin/failures.h"
 #include "plugin/hoist.h"
 #include "plugin/hooks.h"
 #include "plugin/taint.h"
@@ -38,22 +39,6 @@ void promoteVariables(Function &function, Points &points) {
     }
     DominatorTree dominators(function);
     PromoteMemToReg(variables, dominators);
-}
-
-/* Hoisted loads need the runtime's handler to get their faults, whatever the program installs. */
-void bracketSignalCalls(Function &function) {
-    constexpr StringLiteral names[] = {"signal",    "__sysv_signal", "bsd_signal",     "sigset",
-                                       "sigaction", "sigprocmask",   "pthread_sigmask"};
-    for (Instruction &instruction : instructions(function)) {
-        auto *call = dyn_cast<CallInst>(&instruction);
-        if (!call || call->isMustTailCall() ||
-            !is_contained(names, call->getCalledOperand()->getName()))
-            continue;
-        IRBuilder<> builder(call);
-        callHook(builder, "__mirage_before_signal_call", builder.getVoidTy(), {});
-        builder.SetInsertPoint(call->getNextNode());
-        callHook(builder, "__mirage_after_signal_call", builder.getVoidTy(), {});
-    }
 }
 
 /* `control & bit`. */
@@ -170,7 +155,6 @@ Derived deriveVariants(Function &source, const Points &points, Unit &unit,
     promoteVariables(*derived.phantom, own);
 
     std::vector<Guarded> copies = hoistSites(*derived.phantom, own, unit, analyses);
-    bracketSignalCalls(*derived.phantom);
     derived.taint = deriveTaint(*derived.phantom, name + ".mirage.taint", own, copies, unit);
     for (const Guarded &copy : copies)
         callPhantom(copy.observation);
@@ -178,6 +162,7 @@ Derived deriveVariants(Function &source, const Points &points, Unit &unit,
         if (site.scorable() && !(site.record.flags & MIRAGE_SITE_HOISTED))
             callPhantom(addGuard(site, unit, site.evaluation).observation);
     makeForcible(own, unit);
+    protectStack(*derived.phantom);
     return derived;
 }
 

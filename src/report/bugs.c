@@ -5,26 +5,31 @@
 
 #include <string.h>
 
+typedef enum Group {
+    GROUP_GONE,
+    GROUP_IGNORED,
+    GROUP_FAILING
+} Group;
+
 static const struct {
-    const char *state, *other_state, *one, *many;
+    const char *one, *many;
 } groups[] = {
-    {"gone", "", "bug no longer reproduces", "bugs no longer reproduce"},
-    {"unconfirmed", "", "flaky crash did not recur in a fresh process",
-     "flaky crashes did not recur in a fresh process"},
-    {"ignored", "", "bug is ignored", "bugs are ignored"},
-    {"open", "flaky", "bug found", "bugs found"},
+    [GROUP_GONE] = {"bug no longer reproduces", "bugs no longer reproduce"},
+    [GROUP_IGNORED] = {"bug is ignored", "bugs are ignored"},
+    [GROUP_FAILING] = {"bug found", "bugs found"},
 };
 
 void bugs_add_line(Buffer *text, const Bug *bug) {
     text_add(text, "%s%s%s", bug->id, bug->place[0] ? " in " : "", bug->place);
-    if (bug_is_flaky(bug) && !bug->gone)
+    if (bug_is_unconfirmed(bug) && !bug->gone)
+        text_add(text, " (did not recur in a fresh process)");
+    else if (bug_is_flaky(bug) && !bug->gone)
         text_add(text, " (flaky: %u of %u runs)", bug->reproduced, bug->tries);
     text_add(text, "%s\n", bug->checked ? " (by --check)" : "");
 }
 
 static bool is_in_group(const Bug *bug, size_t group) {
-    return strcmp(bug_state(bug), groups[group].state) == 0 ||
-           strcmp(bug_state(bug), groups[group].other_state) == 0;
+    return group == (bug->gone ? GROUP_GONE : bug->ignored ? GROUP_IGNORED : GROUP_FAILING);
 }
 
 static void add_bug(Buffer *text, const Bug *bug, const Store *store) {
@@ -58,4 +63,24 @@ void bugs_add_summary(Buffer *text, const BugList *bugs, const Store *store, Bug
         others |= !bugs->items[i].gone;
     if (!bug_count_failing(bugs))
         text_add(text, others ? "No other bugs found.\n" : "No bugs found.\n");
+}
+
+void bugs_add_next_step(Buffer *text, const BugList *bugs, uint64_t pending, const Store *store) {
+    if (pending)
+        text_add(text, "%s in pending/, for the next start to try.\n",
+                 figure_of(pending, "more input waits", "more inputs wait").text);
+    const Bug *first = NULL;
+    for (size_t i = 0; i < bugs->count; i++) {
+        const Bug *bug = &bugs->items[i];
+        if (bug_fails(bug) && !bug->lacks_input &&
+            (!first || (bug_is_flaky(first) && !bug_is_flaky(bug))))
+            first = bug;
+    }
+    char *path = first ? memory_format("%s/bugs/%s", store_name(store), first->id)
+                       : memory_format("%s", store_name(store));
+    text_add(text, first ? "Next, see it fail: mirage repro "
+                         : "Next, see what was reached and what was not: mirage report ");
+    text_add_shell_word(text, path);
+    text_add(text, "\n");
+    free(path);
 }

@@ -22,7 +22,7 @@ struct Progress {
     bool live, colour;
     unsigned panel_rows; /* now on the screen, above the cursor */
     size_t bugs_told;
-    bool begun, fallback_told, restarts_told;
+    bool begun, fallback_told;
     double due, interval; /* in the status's seconds */
     double speed, speed_since;
     uint64_t speed_runs;
@@ -89,16 +89,10 @@ static void add_news(Progress *progress, const Status *status, const BugList *bu
                  status->fallback_reason);
         progress->fallback_told = true;
     }
-    if (status->memory_restarts && !progress->restarts_told) {
-        progress_make_way(progress, text);
-        text_add(text, "The target keeps memory from run to run, and is restarted when it reaches "
-                       "--memory: --check with an AddressSanitizer build finds leaks.\n");
-        progress->restarts_told = true;
-    }
     for (; progress->bugs_told < bugs->count; progress->bugs_told++) {
         progress_make_way(progress, text);
         const Bug *bug = &bugs->items[progress->bugs_told];
-        text_add(text, bug_is_unconfirmed(bug) ? "Flaky crash: " : "New bug: ");
+        text_add(text, "New bug: ");
         bugs_add_line(text, bug);
     }
 }
@@ -136,8 +130,7 @@ static void add_finds(const Status *status, Buffer *text) {
         text_add(text, "\n");
 }
 
-void progress_finish(Progress *progress, const Status *status, const BugList *bugs,
-                     const Store *store, Buffer *text) {
+void progress_finish(Progress *progress, const Status *status, const BugList *bugs, Buffer *text) {
     add_news(progress, status, bugs, text);
     if (progress->live) {
         draw_panel(progress, status, status->runs_per_second, text);
@@ -146,5 +139,4 @@ void progress_finish(Progress *progress, const Status *status, const BugList *bu
         add_line(status, status->runs_per_second, text);
         add_finds(status, text);
     }
-    bugs_add_summary(text, bugs, store, NULL, NULL);
 }

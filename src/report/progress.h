@@ -20,7 +20,6 @@ void progress_update(Progress *progress, const Status *status, const BugList *bu
 void progress_make_way(Progress *progress, Buffer *text);
 
 /* Adds the last news and the summary, which points to the reports in `store`. */
-void progress_finish(Progress *progress, const Status *status, const BugList *bugs,
-                     const Store *store, Buffer *text);
+void progress_finish(Progress *progress, const Status *status, const BugList *bugs, Buffer *text);
 
 #endif

@@ -188,6 +188,8 @@ static void run_next(Bridge *bridge) {
     bridge->child_waits = WIFSTOPPED(ending);
     if (!bridge->child_waits)
         lane->runner = 0;
+    else if (lane->kind == MIRAGE_FRESH && !mirage_link.channel->batch.goes_on)
+        kill(child, SIGKILL);
     settle(ending, resumed);
 }
 

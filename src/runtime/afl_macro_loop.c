@@ -50,7 +50,8 @@ static void begin_run(void) {
 MIRAGE_EXPORT int __afl_persistent_loop(unsigned limit) {
     bool first = !entered;
     entered = true;
-    if (!mirage_macros_count() || (!first && mirage_link.lane->kind == MIRAGE_FRESH))
+    if (!mirage_macros_count() ||
+        (!first && mirage_link.lane->kind == MIRAGE_FRESH && !mirage_link.channel->batch.goes_on))
         return first;
     int saved = errno;
     if (first) {

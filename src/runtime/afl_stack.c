@@ -3,7 +3,7 @@
 #include "abi/afl.h"
 #include "runtime/failure.h"
 #include "runtime/link.h"
-#include "runtime/stack.h"
+#include "runtime/sanitizers.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -33,7 +33,7 @@ __attribute__((constructor)) static void start_recording(void) {
     if (!mirage_link.channel)
         return;
     leave_preloads();
-    mirage_stack_start();
+    mirage_sanitizers_start();
     mirage_failure_start();
     pthread_atfork(NULL, NULL, after_fork);
 }

@@ -24,6 +24,9 @@ void mirage_batch_begin(Input input, const struct stat *file, const uint8_t *arg
 /* Ends the run that was begun, perhaps by a process that has died since. */
 void mirage_batch_finish(MirageStatus status, int signal, int exit_code);
 
+/* Of a run that has exited. A harness must return. */
+MirageStatus mirage_batch_status_of_exit(void);
+
 /* Forgets that the run was begun, so that it is made again. */
 void mirage_batch_retry(void);
 

@@ -7,8 +7,13 @@
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <time.h>
 
 #define MAX_CHILDREN 128U
+#define PAUSE_NANOS 200000
+#define PAUSES 25U
+#define PATIENT_PAUSES 500U
+#define MAX_VAIN_WAITS 4U
 
 typedef struct Children {
     size_t count;
@@ -48,6 +53,25 @@ static void list(Children *children, bool all) {
 
 void mirage_children_spare(void) {
     list(&spared, true);
+}
+
+static bool has_living(void) {
+    Children children;
+    list(&children, false);
+    bool living = false;
+    for (size_t i = 0; i < children.count; i++)
+        living |= SYSCALL(SYS_wait4, children.ids[i], NULL, WNOHANG | __WALL) == 0;
+    return living;
+}
+
+void mirage_children_await(bool patient) {
+    static const struct timespec pause = {.tv_nsec = PAUSE_NANOS};
+    static unsigned vain_waits;
+    unsigned most = patient ? PATIENT_PAUSES : PAUSES, pauses = 0;
+    for (; vain_waits < MAX_VAIN_WAITS && pauses < most && has_living(); pauses++)
+        SYSCALL(SYS_nanosleep, &pause, NULL);
+    if (pauses)
+        vain_waits = pauses == most ? vain_waits + 1 : 0;
 }
 
 /* The children of each that dies are this process's by the next round. */

@@ -10,6 +10,10 @@ void mirage_children_start(void);
 /* Notes those that the constructors left, which runs may need. */
 void mirage_children_spare(void);
 
+/* Gives those that the runner did not wait for a moment to finish, or to crash: longer if
+ * `patient`. It stops doing so for a target that always leaves daemons. */
+void mirage_children_await(bool patient);
+
 /* Safe in a signal's handler. */
 void mirage_children_end(bool even_spared);
 

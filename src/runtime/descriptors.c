@@ -34,7 +34,7 @@ static void note_original(int folder, const char *name, void *context) {
     int number = 0;
     for (; *name; name++)
         number = number * 10 + (*name - '0');
-    table->high_original |= number >= MIRAGE_FD_FIRST;
+    table->high_original |= number > MIRAGE_CHILD_CHANNEL_FD;
     if (number == folder || number >= MIRAGE_FD_FIRST)
         return;
     table->originals[number] = (Original){

@@ -3,12 +3,17 @@
 #include "runtime/link.h"
 #include "runtime/system.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) __attribute__((weak));
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): in builds for llvm-cov */
 int __llvm_profile_write_file(void) __attribute__((weak));
+
+/* Defined by code that goes on after a report of UBSan's. */
+extern const char __mirage_recovers __attribute__((weak));
 
 /* Weak, since a program may also have __AFL_LOOP. */
 const bool mirage_is_harness __attribute__((weak)) = true;
@@ -113,17 +118,34 @@ static void initialize(int *argc, char ***argv) {
     LLVMFuzzerInitialize(argc, argv);
 }
 
+/* A report that the build could recover from is a crash while fuzzing, and so must be one when a
+ * file is run. UBSan has read its options by now, and so the harness starts again. */
+__attribute__((constructor(101))) static void make_reports_fatal(int argc, char **argv) {
+    (void)argc;
+    const char *users = getenv("UBSAN_OPTIONS");
+    char self[PATH_MAX] = "", *options;
+    if (!&__mirage_recovers || (users && strstr(users, "halt_on_error")) ||
+        readlink("/proc/self/exe", self, sizeof self - 1) <= 0 ||
+        asprintf(&options, "halt_on_error=1:%s", users ? users : "") < 0)
+        return;
+    setenv("UBSAN_OPTIONS", options, true);
+    free(options);
+    execv(self, argv);
+}
+
 int LLVMFuzzerRunDriver(int *argc, char ***argv, MirageHarness *harness) {
     if (LLVMFuzzerInitialize)
         initialize(argc, argv);
     if (mirage_link.channel) {
         mirage_link.lane->is_harness = true;
+        mirage_vouch_calls(true);
         if (getenv(LIBFUZZER_STRICT_ENV)) {
-            mirage_vouch_calls(true);
             read_arguments(*argc, *argv, false);
-            harness = mirage_guard(harness, &flags);
+        } else {
+            flags = libfuzzer_defaults();
+            flags.rss_limit_mb = mirage_link.lane->memory_mb;
         }
-        mirage_serve_harness(mirage_custom_offer(harness));
+        mirage_serve_harness(mirage_custom_offer(mirage_guard(harness, &flags)));
     }
     mirage_vouch_calls(true);
     const char *replayed = getenv(LIBFUZZER_REPLAY_ENV);

@@ -2,14 +2,17 @@
  * crash analysers look for. */
 #include "runtime/libfuzzer.h"
 
+#include "runtime/failure.h"
 #include "runtime/link.h"
 #include "runtime/system.h"
+#include "runtime/threads.h"
 
 #include <execinfo.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -18,7 +21,6 @@
 /* A harness whose memory grows without leaking would be checked after every run. */
 #define MAX_FRUITLESS_CHECKS 100U
 #define LOOK_NANOS 100000000
-#define HANDLER_STACK (1U << 17)
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the sanitizers' names */
 int __sanitizer_install_malloc_and_free_hooks(void (*on_malloc)(const volatile void *, size_t),
@@ -39,6 +41,7 @@ static struct {
     unsigned fruitless_checks;
     /* The rest is for a harness that runs by itself. */
     const void *signal_frame;
+    atomic_bool *child_failed; /* shared with the children */
     _Atomic long long run_start;
     long long start, runs, slowest;
 } guard;
@@ -97,8 +100,11 @@ static _Noreturn void fail(const char *what, const char *summary) {
 }
 
 static void on_exit_call(void) {
-    if (guard.running && getpid() == guard.process)
-        fail("fuzz target exited", "fuzz target exited");
+    if (!guard.running || guard.failed || getpid() != guard.process)
+        return;
+    if (mirage_link.channel)
+        mirage_link.lane->harness_exited = true;
+    fail("fuzz target exited", "fuzz target exited");
 }
 
 static void on_malloc(const volatile void *block, size_t size) {
@@ -151,6 +157,8 @@ static int guarded_alone(const uint8_t *data, size_t size) {
     int answer = call(data, size);
     long long spent = mirage_now_ms() - start;
     guard.slowest = spent > guard.slowest ? spent : guard.slowest;
+    if (*guard.child_failed)
+        fail("a child process of the fuzz target crashed", "deadly signal");
     look_for_leak();
     return answer;
 }
@@ -165,9 +173,19 @@ static int guarded_under_fuzzer(const uint8_t *data, size_t size) {
     return call(data, size);
 }
 
-static void on_signal(int signal) {
-    if (getpid() != guard.process)
+static void on_sanitizer_death(void) {
+    if (getpid() == guard.process)
+        mirage_guard_print_stats();
+    *guard.child_failed = guard.failed = true;
+}
+
+static void on_signal(int signal, siginfo_t *info, void *context) {
+    (void)context;
+    if (getpid() != guard.process) {
+        if (info->si_code > 0 || info->si_pid == getpid())
+            *guard.child_failed = signal != SIGINT && signal != SIGTERM;
         mirage_die_by(signal);
+    }
     mirage_vouch_calls(true);
     if (signal == SIGINT || signal == SIGTERM) {
         mirage_say("==%d== libFuzzer: run interrupted; exiting\n", getpid());
@@ -218,15 +236,18 @@ static void *watch(void *unused) {
 static void handle(int signal, long long wanted) {
     struct sigaction action;
     if (wanted && sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
-        sigaction(signal, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_ONSTACK},
-                  NULL);
+        sigaction(
+            signal,
+            &(struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_ONSTACK | SA_SIGINFO},
+            NULL);
 }
 
 static void start_alone(const LibFuzzerFlags *flags) {
-    static uint8_t room[HANDLER_STACK];
-    stack_t stack;
-    if (sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE)
-        sigaltstack(&(stack_t){.ss_sp = room, .ss_size = sizeof room}, NULL);
+    mirage_threads_start();
+    guard.child_failed = mmap(NULL, sizeof *guard.child_failed, PROT_READ | PROT_WRITE,
+                              MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (guard.child_failed == MAP_FAILED)
+        mirage_die("no memory to share with the harness's children");
     void *frame;
     backtrace(&frame, 1); /* loads the unwinder, which a handler could not */
     handle(SIGSEGV, flags->handle_segv);
@@ -238,7 +259,7 @@ static void start_alone(const LibFuzzerFlags *flags) {
     handle(SIGINT, true);
     handle(SIGTERM, true);
     if (__sanitizer_set_death_callback)
-        __sanitizer_set_death_callback(mirage_guard_print_stats);
+        __sanitizer_set_death_callback(on_sanitizer_death);
 
     guard.start = mirage_now_ms();
     sigset_t all, saved;
@@ -256,6 +277,7 @@ MirageHarness *mirage_guard(MirageHarness *harness, const LibFuzzerFlags *flags)
     guard.process = getpid();
     guard.thread = pthread_self();
     atexit(on_exit_call);
+    mirage_failure_on_exit(on_exit_call);
     if (__sanitizer_install_malloc_and_free_hooks)
         __sanitizer_install_malloc_and_free_hooks(on_malloc, on_free);
     if (mirage_link.channel)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #define TEXT_OF(value) #value
 #define EXPANDED_TEXT_OF(macro) TEXT_OF(macro)
@@ -35,6 +36,7 @@ static MirageChannel *map_channel(void) {
                            MAP_SHARED | MAP_NORESERVE, MIRAGE_CHANNEL_FD, 0);
     if (address < 0)
         mirage_die("cannot map the fuzzer's memory: a wrapper must leave descriptors open");
+    SYSCALL(SYS_dup2, MIRAGE_CHANNEL_FD, MIRAGE_CHILD_CHANNEL_FD);
     SYSCALL(SYS_close, MIRAGE_CHANNEL_FD);
 
     MirageChannel *channel = address_pointer((uintptr_t)address);
@@ -46,15 +48,33 @@ static MirageChannel *map_channel(void) {
     return channel;
 }
 
+/* The target may have closed the descriptor, or put another file in its place. */
+static void join_parent(unsigned lane) {
+    struct stat file = {0};
+    SYSCALL(SYS_fstat, MIRAGE_CHILD_CHANNEL_FD, &file);
+    long address = file.st_size != sizeof(MirageChannel)
+                       ? -1
+                       : SYSCALL(SYS_mmap, NULL, sizeof(MirageChannel), PROT_READ | PROT_WRITE,
+                                 MAP_SHARED | MAP_NORESERVE, MIRAGE_CHILD_CHANNEL_FD, 0);
+    MirageChannel *channel = address < 0 ? NULL : address_pointer((uintptr_t)address);
+    if (channel && channel->fuzzer_version == MIRAGE_ABI_VERSION) {
+        mirage_link.crash_channel = channel;
+        mirage_link.crash_lane = &channel->lanes[lane];
+    }
+}
+
 void mirage_link_open(void) {
-    const char *lane = getenv(MIRAGE_LANE_ENV);
-    if (!lane || lane[0] < '0' || lane[0] >= '0' + MIRAGE_LANES) {
+    char *name = getenv(MIRAGE_LANE_ENV);
+    int mark = name ? name[0] : 0;
+    if (mark >= MIRAGE_CHILD_LANE && mark < MIRAGE_CHILD_LANE + MIRAGE_LANES)
+        join_parent((unsigned)(mark - MIRAGE_CHILD_LANE));
+    if (mark < '0' || mark >= '0' + MIRAGE_LANES) {
         mirage_link.variant = variant_by_name(getenv(MIRAGE_VARIANT_ENV));
         return;
     }
-    mirage_link.channel = map_channel();
-    mirage_link.lane = &mirage_link.channel->lanes[lane[0] - '0'];
+    mirage_link.crash_channel = mirage_link.channel = map_channel();
+    mirage_link.crash_lane = mirage_link.lane = &mirage_link.channel->lanes[mark - '0'];
     mirage_link.variant = mirage_link.lane->variant;
-    /* Programs that the target starts run by themselves. */
-    unsetenv(MIRAGE_LANE_ENV);
+    /* In place, since `setenv` would use the target's heap. */
+    name[0] = (char)(mark - '0' + MIRAGE_CHILD_LANE);
 }

@@ -8,6 +8,9 @@ typedef struct Link {
     MirageChannel *channel; /* NULL in a program that is run by itself */
     MirageLane *lane;
     MirageVariant variant;
+    /* Where a crash is reported: the same two, or those of the target that started this program. */
+    MirageChannel *crash_channel;
+    MirageLane *crash_lane;
 } Link;
 
 extern Link mirage_link __attribute__((visibility("hidden")));

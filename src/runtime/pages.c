@@ -23,6 +23,8 @@
 /* Only a new fork sheds idle pages that the kernel cannot make again, or shrinks the heap. */
 #define MAX_STUCK_PAGES 512U
 #define MAX_HEAP_GROWTH ((uintptr_t)32 << 20)
+/* Up to this much of the heap is quicker to zero than to fault in again. */
+#define MAX_ZEROED ((uintptr_t)2 << 20)
 
 /* Private, writable memory. Its pages have consecutive slots. */
 typedef struct Region {
@@ -46,6 +48,7 @@ typedef struct Pages {
     Revert *revert;
     bool failed;
     uintptr_t first_break, current_break;
+    uintptr_t heap_end; /* the heap's growth is protected from here on */
     size_t mapped_count, region_count, slot_count, copy_count, spare_count, dirty_count;
     Mapping mapped[MAX_REGIONS]; /* in rising order */
     Mapping grown;
@@ -143,6 +146,14 @@ static void save_inherited(uintptr_t page, bool owned, const void *region) {
         (Slot){.copy = copy_page(address_pointer(page)), .inherited = true};
 }
 
+static Range *heap_growth(void) {
+    return &pages->regions[pages->region_count - 1].range;
+}
+
+static bool is_protected(const Page *page) {
+    return (uintptr_t)page >= pages->heap_end && (uintptr_t)page < heap_growth()->end;
+}
+
 static void note_if_written(uintptr_t address, bool owned, const void *region) {
     Page *page = address_pointer(address);
     uint32_t index = slot_of(region, address);
@@ -152,7 +163,7 @@ static void note_if_written(uintptr_t address, bool owned, const void *region) {
     if (!slot->inherited) {
         /* The kernel then fills the page as it first did: from its file, or with zeros. */
         pages->failed |= SYSCALL(SYS_madvise, page, MIRAGE_PAGE, MADV_DONTNEED) != 0;
-        slot->copy = copy_page(page);
+        slot->copy = is_protected(page) ? 0 : copy_page(page);
     }
     slot->dirty = true;
     pages->failed |= pages->dirty_count == MAX_COPIES;
@@ -171,13 +182,10 @@ bool mirage_pages_save(void) {
     if (!mirage_pagemap_open() || !mirage_maps_list(note_mapping))
         return false;
     pages->first_break = pages->current_break = (uintptr_t)SYSCALL(SYS_brk, 0);
-    add_region((Range){page_ceiling(pages->first_break), page_ceiling(pages->first_break)});
+    pages->heap_end = page_ceiling(pages->first_break);
+    add_region((Range){pages->heap_end, pages->heap_end});
     /* A kernel that only pretends to have a page map shows no page at all. */
     return survey(save_inherited) && pages->copy_count > 1;
-}
-
-static Range *heap_growth(void) {
-    return &pages->regions[pages->region_count - 1].range;
 }
 
 bool mirage_pages_existed(Range range) {
@@ -197,7 +205,8 @@ const Mapping *mirage_pages_mapping(Range range) {
         mapping += mapping[count / 2].range.start <= range.start ? count / 2 : 0;
     if (holds(mapping, range))
         return mapping;
-    pages->grown = (Mapping){*heap_growth(), .readable = true, .writable = true};
+    pages->grown =
+        (Mapping){{heap_growth()->start, pages->heap_end}, .readable = true, .writable = true};
     return holds(&pages->grown, range) ? &pages->grown : NULL;
 }
 
@@ -211,20 +220,37 @@ bool mirage_pages_adopt(Range range) {
     return true;
 }
 
-/* The real heap never shrinks, which spares later runs the page faults. */
+static void move_heap_end(uintptr_t end) {
+    if (end < pages->heap_end)
+        SYSCALL(SYS_mprotect, end, pages->heap_end - end, PROT_NONE);
+    else if (end > pages->heap_end)
+        SYSCALL(SYS_mprotect, pages->heap_end, end - pages->heap_end, PROT_READ | PROT_WRITE);
+    pages->heap_end = end;
+}
+
+static void zero(uintptr_t start, size_t size) {
+    if (size > MAX_ZEROED)
+        SYSCALL(SYS_madvise, start, size, MADV_DONTNEED);
+    else
+        __asm__ volatile("rep stosb" : "+D"(start), "+c"(size) : "a"(0) : "memory");
+}
+
+/* The real heap never shrinks, which spares later runs the page faults. What lies past the target's
+ * own end is protected, so that an overrun faults where it would in a new process. */
 uintptr_t mirage_pages_move_break(uintptr_t end) {
     Range *growth = heap_growth();
     if (end < pages->first_break ||
         end - pages->first_break > (uintptr_t)MAX_PAGES / 2 * MIRAGE_PAGE)
         return pages->current_break;
+    uintptr_t kept = page_ceiling(end);
     if (end > growth->end) {
         if ((uintptr_t)SYSCALL(SYS_brk, end) != end)
             return pages->current_break;
-        growth->end = page_ceiling(end);
+        growth->end = kept;
     }
-    uintptr_t kept = page_ceiling(end), given_up = page_ceiling(pages->current_break);
-    if (kept < given_up)
-        SYSCALL(SYS_madvise, kept, given_up - kept, MADV_DONTNEED);
+    if (kept < pages->heap_end)
+        zero(kept, pages->heap_end - kept);
+    move_heap_end(kept);
     return pages->current_break = end;
 }
 
@@ -246,7 +272,8 @@ bool mirage_pages_restore(bool faulted) {
     uint32_t idle_limit = pages->dirty_count <= SHORT_LIST ? IDLE_RUNS_IF_SHORT : IDLE_RUNS_IF_LONG;
     for (size_t i = pages->dirty_count; i-- > 0;) {
         Dirty *dirty = &pages->dirty[i];
-        dirty->idle_runs = pages->revert(dirty->page, dirty->copy) ? 0 : dirty->idle_runs + 1;
+        bool changed = !is_protected(dirty->page) && pages->revert(dirty->page, dirty->copy);
+        dirty->idle_runs = changed ? 0 : dirty->idle_runs + 1;
         if (dirty->idle_runs < idle_limit)
             continue;
         if (pages->slots[dirty->slot].inherited)
@@ -254,5 +281,6 @@ bool mirage_pages_restore(bool faulted) {
         else
             evict(dirty);
     }
+    move_heap_end(heap_growth()->start);
     return stuck <= MAX_STUCK_PAGES;
 }

@@ -3,6 +3,7 @@
 #include "runtime/batch.h"
 #include "runtime/children.h"
 #include "runtime/link.h"
+#include "runtime/sanitizers.h"
 #include "runtime/system.h"
 #include "runtime/trace.h"
 
@@ -56,7 +57,7 @@ static void become_server(Inheritance *saved) {
     SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, &saved->mask, sizeof blocked);
     SYSCALL(SYS_rt_sigaction, SIGCHLD, &standard, &saved->on_child, sizeof blocked);
     SYSCALL(SYS_rt_sigaction, MIRAGE_STOP_SIGNAL, NULL, &saved->on_stop, sizeof blocked);
-    sigaction(MIRAGE_STOP_SIGNAL, &stop, NULL);
+    mirage_sigaction(MIRAGE_STOP_SIGNAL, &stop, NULL);
     SYSCALL(SYS_prctl, PR_SET_PDEATHSIG, MIRAGE_STOP_SIGNAL);
 }
 
@@ -88,10 +89,12 @@ static void settle(int ending, const struct rusage *usage) {
         mirage_batch_retry();
     } else if (verdict) {
         mirage_batch_finish(verdict, signal, 0);
-    } else if (!signal && !lane->runner_runs && mirage_batch_over_memory(usage->ru_maxrss)) {
+    } else if (!signal && (!lane->runner_runs || lane->kind == MIRAGE_FRESH) &&
+               mirage_batch_over_memory(usage->ru_maxrss)) {
         mirage_batch_finish(MIRAGE_OUT_OF_MEMORY, 0, WEXITSTATUS(ending));
     } else {
-        mirage_batch_finish(signal ? MIRAGE_CRASH : MIRAGE_OK, signal, WEXITSTATUS(ending));
+        mirage_batch_finish(signal ? MIRAGE_CRASH : mirage_batch_status_of_exit(), signal,
+                            WEXITSTATUS(ending));
     }
 }
 
@@ -100,6 +103,9 @@ static void outlive_runner(void) {
     struct rusage usage = {0};
     while (SYSCALL(SYS_wait4, runner, &ending, 0, &usage) == -EINTR)
         continue;
+    mirage_link.lane->peak_kb = (uint32_t)usage.ru_maxrss;
+    if (WIFEXITED(ending) && mirage_link.channel->batch.running)
+        mirage_children_await(mirage_link.lane->kind == MIRAGE_FRESH);
     SYSCALL(SYS_kill, -runner, SIGKILL);
     runner = 0;
     mirage_children_end(false);

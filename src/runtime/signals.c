@@ -61,7 +61,7 @@ long mirage_on_sigaction(Call *call) {
     if (SIGNAL_BIT(number) & RESERVED)
         return set_action(number, NULL, call_pointer(call, 2));
     SignalAction action = *(const SignalAction *)call_pointer(call, 1);
-    SignalAction *guarded = mirage_failure_behind_guard(number), *old = call_pointer(call, 2);
+    SignalAction *guarded = mirage_failure_next_action(number), *old = call_pointer(call, 2);
     if (guarded) {
         if (old)
             *old = *guarded;

@@ -5,6 +5,7 @@
 
 #include "runtime/batch.h"
 #include "runtime/descriptors.h"
+#include "runtime/errors.h"
 #include "runtime/failure.h"
 #include "runtime/filter.h"
 #include "runtime/input.h"
@@ -12,6 +13,7 @@
 #include "runtime/mappings.h"
 #include "runtime/pages.h"
 #include "runtime/quiet.h"
+#include "runtime/sanitizers.h"
 #include "runtime/server.h"
 #include "runtime/shortcut.h"
 #include "runtime/signals.h"
@@ -25,6 +27,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
+#include <unistd.h>
 #include <xmmintrin.h>
 
 #define STACK_SIZE (1U << 18)
@@ -172,13 +175,23 @@ static bool is_discarded(const Call *call) {
            (unsigned long)call->arguments[2] <= MIRAGE_MAX_INPUT;
 }
 
+static long discard(const Call *call) {
+    Range text = {(uintptr_t)call->arguments[1],
+                  (uintptr_t)(call->arguments[1] + call->arguments[2])};
+    const Mapping *mapping =
+        call->arguments[0] == STDERR_FILENO ? mirage_pages_mapping(text) : NULL;
+    if (mapping && mapping->readable)
+        mirage_errors_note(address_pointer(text.start), text.end - text.start);
+    return call->arguments[2];
+}
+
 static long on_shortcut(Call *call) {
     bool harmless = mirage_filter_is_harmless(call);
     long result;
     if (!harmless && !mirage_traps_allow_shortcut(call->number))
         return mirage_shortcut_decline(call);
     if (is_discarded(call))
-        return call->arguments[2];
+        return discard(call);
     if (mirage_standin_serve(call, &result))
         return result;
     return harmless ? call_forward(call) : make_undoable(call);
@@ -206,7 +219,7 @@ static void on_trap(int signal, siginfo_t *info, void *context) {
                                registers[REG_R10], registers[REG_R8], registers[REG_R9]},
                  .context = context};
     if (call.number == SYS_exit_group || call.number == SYS_exit)
-        end_run(MIRAGE_OK, 0, (int)call.arguments[0], true);
+        end_run(mirage_batch_status_of_exit(), 0, (int)call.arguments[0], true);
     if (take_shortcut(&call))
         return;
     long result;
@@ -227,7 +240,7 @@ static void on_exit_handlers_done(int exit_code, void *unused) {
     drop_unread_output(snapshot->output);
     drop_unread_output(snapshot->errors);
     fflush(NULL);
-    end_run(MIRAGE_OK, 0, exit_code, false);
+    end_run(mirage_batch_status_of_exit(), 0, exit_code, false);
 }
 
 /* In a dynamic program this runs before any handler is registered, even that of the destructors. */
@@ -259,7 +272,7 @@ void mirage_snapshot_start(void) {
 static _Noreturn void take_snapshot(void) {
     struct sigaction trap = {.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_ONSTACK};
     sigfillset(&trap.sa_mask);
-    sigaction(SIGSYS, &trap, NULL);
+    mirage_sigaction(SIGSYS, &trap, NULL);
     mirage_failure_divert(on_failure);
     serving = true;
     snapshot->output = stdout;

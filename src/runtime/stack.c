@@ -1,70 +1,99 @@
 #include "runtime/stack.h"
 
+#include "runtime/errors.h"
 #include "runtime/image.h"
 #include "runtime/link.h"
+#include "runtime/sanitizers.h"
 #include "runtime/system.h"
 
 #include <errno.h>
-#include <execinfo.h>
+#include <unwind.h>
 
-/* At most this many frames belong to the handler. */
-#define HANDLER_FRAMES 8U
+/* At most this many frames belong to handlers. */
+#define HANDLER_FRAMES 256U
 /* More frames in a signature tell more bugs apart, and make more signatures of one bug. An abort
- * lies under frames of libc, and a report under those of the sanitizer as well. */
-#define FAULT_FRAMES 4U
-#define ABORT_FRAMES 8U
-#define REPORT_FRAMES 12U
+ * lies under frames of libc and of the C++ runtime, and a report under those of the sanitizer. */
+#define FAULT_FRAMES 6U
+#define ABORT_FRAMES 14U
+#define REPORT_FRAMES 18U
 /* A hang is caught anywhere in its loop, so only its outermost frames say where it is. */
 #define HANG_FRAMES 8U
 /* The red zone, and a stack probe's step. */
 #define BELOW_STACK_POINTER (MIRAGE_PAGE + 128U)
 #define LARGEST_FRAME (UINT64_C(1) << 36)
+/* The processor's number for a page fault, and bits of its error code. */
+#define PAGE_FAULT 14
+#define BY_WRITE 2
+#define BY_FETCH 16
 
-static void *recovery[5];
-static volatile bool unwinding;
+/* The frames from the one at `first` outwards. */
+typedef struct Walk {
+    uintptr_t first;
+    size_t wanted, passed, count;
+    bool broken;
+    uintptr_t addresses[MIRAGE_MAX_FRAMES];
+} Walk;
+
+static _Thread_local void **volatile recovery __attribute__((tls_model("initial-exec")));
 /* Where a verdict found the run. */
-static uintptr_t stopped[MIRAGE_MAX_FRAMES];
-static size_t stopped_count;
-
-void mirage_stack_start(void) {
-    void *frame;
-    backtrace(&frame, 1);
-}
+static Walk stopped;
 
 void mirage_stack_recover(void) {
-    if (unwinding)
+    if (recovery)
         __builtin_longjmp(recovery, 1);
 }
 
+static _Unwind_Reason_Code visit(struct _Unwind_Context *frame, void *context) {
+    Walk *walk = context;
+    int is_exact = 0;
+    uintptr_t address = _Unwind_GetIPInfo(frame, &is_exact);
+    if (!walk->count && address != walk->first)
+        return ++walk->passed < HANDLER_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
+    if (!address)
+        return _URC_END_OF_STACK;
+    walk->addresses[walk->count++] = address - !is_exact;
+    return walk->count < walk->wanted ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
 /* After a call to nowhere, the unwinder needs the caller's state. */
-static void undo_wild_call(const siginfo_t *info, greg_t *registers) {
-    if (info->si_signo == SIGSEGV && (greg_t)info->si_addr == registers[REG_RIP]) {
+static void undo_wild_call(Interruption at) {
+    greg_t *registers = at.context->uc_mcontext.gregs;
+    if (at.info->si_signo == SIGSEGV && (greg_t)at.info->si_addr == registers[REG_RIP]) {
         registers[REG_RIP] = *(greg_t *)address_pointer((uintptr_t)registers[REG_RSP]) - 1;
         registers[REG_RSP] += sizeof(greg_t);
     }
 }
 
-static __attribute__((noinline)) void unwind(const siginfo_t *info, greg_t *registers,
-                                             void **frames, size_t count) {
-    if (!__builtin_setjmp(recovery)) {
-        unwinding = true;
-        undo_wild_call(info, registers);
-        backtrace(frames, (int)count);
+/* With a context, starts at the frame that it interrupted. */
+static __attribute__((noinline)) void unwind(Walk *walk, Interruption at) {
+    void *jump[5];
+    if (__builtin_setjmp(jump)) {
+        walk->broken = true;
+    } else {
+        recovery = jump;
+        if (at.context) {
+            undo_wild_call(at);
+            walk->first = (uintptr_t)at.context->uc_mcontext.gregs[REG_RIP];
+        }
+        _Unwind_Backtrace(visit, walk);
     }
-    unwinding = false;
+    recovery = NULL;
 }
 
-/* Returns how many addresses it found, innermost first: at least one. */
-static size_t walk(const siginfo_t *info, greg_t *registers, uintptr_t *addresses, size_t wanted) {
-    void *frames[HANDLER_FRAMES + MIRAGE_MAX_FRAMES] = {0};
-    unwind(info, registers, frames, HANDLER_FRAMES + wanted);
-    size_t count = 0, first = 0;
-    addresses[count++] = (uintptr_t)registers[REG_RIP];
-    while (first < HANDLER_FRAMES && (uintptr_t)frames[first] != addresses[0])
-        first++;
-    for (; first < HANDLER_FRAMES && count < wanted && frames[first + count]; count++)
-        addresses[count] = (uintptr_t)frames[first + count] - 1;
-    return count;
+/* Finds at least one frame. */
+static void walk_from(Interruption at, size_t wanted, Walk *walk) {
+    walk->wanted = wanted;
+    walk->passed = walk->count = 0;
+    walk->broken = false;
+    unwind(walk, at);
+    if (!walk->count)
+        walk->addresses[walk->count++] = (uintptr_t)at.context->uc_mcontext.gregs[REG_RIP];
+}
+
+bool mirage_stack_returns_to(const void *address) {
+    Walk walk = {.first = (uintptr_t)address, .wanted = 1};
+    unwind(&walk, (Interruption){0});
+    return walk.count;
 }
 
 static uint64_t sign(const uintptr_t *addresses, size_t count) {
@@ -76,21 +105,26 @@ static uint64_t sign(const uintptr_t *addresses, size_t count) {
     return signature;
 }
 
-static void list_frames(MirageStack *stack, const uintptr_t *addresses, size_t count) {
+static void list_frames(MirageStack *stack, const Walk *walk) {
+    bool broken = walk->broken;
     stack->frame_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        Image image = mirage_image_at(addresses[i]);
+    for (size_t i = 0; i < walk->count; i++) {
+        Image image = mirage_image_at(walk->addresses[i]);
+        broken |= !image.name;
         if (!image.name)
             continue;
         MirageFrame *frame = &stack->frames[stack->frame_count++];
-        frame->address = addresses[i] - image.bias;
+        frame->address = walk->addresses[i] - image.bias;
         mirage_image_path(&image, frame->module, sizeof frame->module);
     }
+    stack->facts = broken ? MIRAGE_FAULT_BROKEN : 0;
 }
 
 /* A push or a call faults just below the stack pointer. A large frame takes the pointer itself out
  * of the stack, which tells it from an overrun that leaves the stack at its other end. */
-static bool has_overflowed(const siginfo_t *info, const greg_t *registers) {
+bool mirage_stack_has_overflowed(Interruption crash) {
+    const siginfo_t *info = crash.info;
+    const greg_t *registers = crash.context->uc_mcontext.gregs;
     uintptr_t pointer = (uintptr_t)registers[REG_RSP], address = (uintptr_t)info->si_addr;
     if (info->si_signo != SIGSEGV || info->si_code <= 0 || info->si_code == SI_KERNEL ||
         (greg_t)address == registers[REG_RIP])
@@ -102,6 +136,16 @@ static bool has_overflowed(const siginfo_t *info, const greg_t *registers) {
            SYSCALL(SYS_rt_sigprocmask, -1, pointer, NULL, sizeof(SignalSet)) == -EFAULT;
 }
 
+static uint32_t access_of(Interruption crash) {
+    const siginfo_t *info = crash.info;
+    const greg_t *registers = crash.context->uc_mcontext.gregs;
+    if ((info->si_signo != SIGSEGV && info->si_signo != SIGBUS) || info->si_code <= 0 ||
+        registers[REG_TRAPNO] != PAGE_FAULT || registers[REG_ERR] & BY_FETCH)
+        return 0;
+    return (registers[REG_ERR] & BY_WRITE ? MIRAGE_FAULT_WRITE : MIRAGE_FAULT_READ) |
+           (info->si_code == SEGV_MAPERR ? MIRAGE_FAULT_UNMAPPED : 0);
+}
+
 static size_t frames_in_signature(int signal) {
     if (signal != SIGABRT)
         return FAULT_FRAMES;
@@ -109,63 +153,61 @@ static size_t frames_in_signature(int signal) {
 }
 
 /* A recursion may end anywhere in its cycle. Its lowest call is the same every time. */
-static uint64_t sign_recursion(const uintptr_t *addresses, size_t count) {
-    size_t lowest = count / 2;
-    for (size_t i = lowest; i < count; i++)
-        lowest = addresses[i] < addresses[lowest] ? i : lowest;
-    return ~sign(addresses + lowest, 1);
+static uint64_t sign_recursion(const Walk *walk) {
+    size_t lowest = walk->count / 2;
+    for (size_t i = lowest; i < walk->count; i++)
+        lowest = walk->addresses[i] < walk->addresses[lowest] ? i : lowest;
+    return ~sign(walk->addresses + lowest, 1);
 }
 
-static void record_crash(const siginfo_t *info, greg_t *registers) {
-    MirageFailure *failure = &mirage_link.channel->failure;
-    uintptr_t addresses[MIRAGE_MAX_FRAMES];
-    bool fresh = mirage_link.lane->kind == MIRAGE_FRESH;
-    bool overflowed = has_overflowed(info, registers);
-    size_t wanted = fresh || overflowed ? MIRAGE_MAX_FRAMES : frames_in_signature(info->si_signo);
-    size_t count = walk(info, registers, addresses, wanted);
-    failure->signature = overflowed ? sign_recursion(addresses, count) : sign(addresses, count);
+void mirage_stack_record_crash(Interruption crash, uint32_t facts) {
+    MirageFailure *failure = &mirage_link.crash_channel->failure;
+    int signal = crash.info->si_signo;
+    bool fresh = mirage_link.crash_lane->kind == MIRAGE_FRESH;
+    bool overflowed = mirage_stack_has_overflowed(crash);
+    facts |= overflowed ? MIRAGE_FAULT_OVERFLOWED : access_of(crash);
+    Walk walk;
+    walk_from(crash, fresh || overflowed ? MIRAGE_MAX_FRAMES : frames_in_signature(signal), &walk);
+    failure->signature = overflowed ? sign_recursion(&walk) : sign(walk.addresses, walk.count);
 
-    uint64_t signature = mirage_mix(failure->signature, MIRAGE_CRASH << 8 | info->si_signo);
+    uint64_t signature = mirage_mix(failure->signature, MIRAGE_CRASH << 8 | signal);
     MirageStack *stack = &failure->stacks[fresh ? 0 : signature % MIRAGE_MAX_STACKS];
-    if (!fresh && (stack->signature == signature || mirage_link.variant != MIRAGE_SOURCE))
+    if (!fresh &&
+        (stack->signature == signature || mirage_link.crash_lane->variant != MIRAGE_SOURCE))
         return;
-    if (count == wanted && wanted < MIRAGE_MAX_FRAMES)
-        count = walk(info, registers, addresses, MIRAGE_MAX_FRAMES);
-    list_frames(stack, addresses, count);
-    stack->overflowed = overflowed;
+    if (walk.count == walk.wanted && walk.wanted < MIRAGE_MAX_FRAMES)
+        walk_from(crash, MIRAGE_MAX_FRAMES, &walk);
+    list_frames(stack, &walk);
+    stack->facts |= facts;
+    stack->address = (uintptr_t)crash.info->si_addr;
+    stack->errors_size = fresh ? 0 : (uint32_t)mirage_errors_take(stack->errors);
     stack->signature = signature;
 }
 
-static void record_verdict(const siginfo_t *info, greg_t *registers) {
+void mirage_stack_record_stop(Interruption stop) {
     MirageFailure *failure = &mirage_link.channel->failure;
-    stopped_count = walk(info, registers, stopped, MIRAGE_MAX_FRAMES);
-    size_t first = stopped_count > HANG_FRAMES ? stopped_count - HANG_FRAMES : 1;
-    failure->signature = sign(stopped + first, stopped_count - first);
+    walk_from(stop, MIRAGE_MAX_FRAMES, &stopped);
+    size_t first = stopped.count > HANG_FRAMES ? stopped.count - HANG_FRAMES : 1;
+    failure->signature = sign(stopped.addresses + first, stopped.count - first);
     if (mirage_link.lane->kind == MIRAGE_FRESH)
-        list_frames(&failure->stacks[0], stopped, stopped_count);
+        list_frames(&failure->stacks[0], &stopped);
 }
 
-void mirage_stack_record(MirageStatus status, const siginfo_t *info, ucontext_t *context) {
-    if (status == MIRAGE_CRASH)
-        record_crash(info, context->uc_mcontext.gregs);
-    else
-        record_verdict(info, context->uc_mcontext.gregs);
-}
-
-void mirage_stack_narrow(const siginfo_t *info, ucontext_t *context) {
-    uintptr_t addresses[MIRAGE_MAX_FRAMES];
-    size_t count = walk(info, context->uc_mcontext.gregs, addresses, MIRAGE_MAX_FRAMES), same = 0;
+void mirage_stack_narrow(Interruption stop) {
+    Walk now;
+    walk_from(stop, MIRAGE_MAX_FRAMES, &now);
     /* Stacks are compared from their outer ends, which a deep one lacks. */
-    if (count == MIRAGE_MAX_FRAMES || stopped_count == MIRAGE_MAX_FRAMES)
+    if (now.count == MIRAGE_MAX_FRAMES || stopped.count == MIRAGE_MAX_FRAMES)
         return;
-    while (same < count && same < stopped_count &&
-           addresses[count - 1 - same] == stopped[stopped_count - 1 - same])
+    size_t same = 0;
+    while (same < now.count && same < stopped.count &&
+           now.addresses[now.count - 1 - same] == stopped.addresses[stopped.count - 1 - same])
         same++;
     /* The first frames that differ were called from one place, and so are in one function. */
-    if (!same || same + 1 >= stopped_count)
+    if (!same || same + 1 >= stopped.count)
         return;
     for (size_t i = 0; i <= same; i++)
-        stopped[i] = stopped[stopped_count - 1 - same + i];
-    stopped_count = same + 1;
-    list_frames(&mirage_link.channel->failure.stacks[0], stopped, stopped_count);
+        stopped.addresses[i] = stopped.addresses[stopped.count - 1 - same + i];
+    stopped.count = same + 1;
+    list_frames(&mirage_link.channel->failure.stacks[0], &stopped);
 }

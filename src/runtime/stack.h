@@ -1,4 +1,4 @@
-/* Records where a run failed, from inside a signal's handler. */
+/* Records where a run failed, from inside a signal's handler. It never uses the target's heap. */
 #ifndef MIRAGE_RUNTIME_STACK_H
 #define MIRAGE_RUNTIME_STACK_H
 
@@ -6,18 +6,27 @@
 
 #include <signal.h>
 
-/* Loads the unwinder, which a handler could not safely do. */
-void mirage_stack_start(void);
+/* The arguments of a handler that is running in this thread, here or further down its stack. */
+typedef struct Interruption {
+    siginfo_t *info;
+    ucontext_t *context;
+} Interruption;
 
-/* Fills in the channel's failure, from the arguments of a handler. */
-void mirage_stack_record(MirageStatus status, const siginfo_t *info, ucontext_t *context);
+/* Both fill in the channel's failure. `facts` are those that the caller alone knows. */
+void mirage_stack_record_crash(Interruption crash, uint32_t facts);
+void mirage_stack_record_stop(Interruption stop);
 
 /* For a hang that was recorded and has run on since: keeps the calls that it has not left, and so
  * ends at the function that holds its loop. */
-void mirage_stack_narrow(const siginfo_t *info, ucontext_t *context);
+void mirage_stack_narrow(Interruption stop);
 
-/* For a fault in the thread that is recording: if it is unwinding a broken stack, makes
- * `mirage_stack_record` go on with the frames that it has. Otherwise returns. */
+bool mirage_stack_has_overflowed(Interruption crash);
+
+/* Whether a call on this thread's stack will return to `address`. */
+bool mirage_stack_returns_to(const void *address);
+
+/* For a fault: if this thread is unwinding a broken stack, makes that end with the frames that it
+ * has. Otherwise returns. */
 void mirage_stack_recover(void);
 
 #endif

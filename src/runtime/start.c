@@ -3,6 +3,7 @@
 #include "runtime/batch.h"
 #include "runtime/children.h"
 #include "runtime/descriptors.h"
+#include "runtime/errors.h"
 #include "runtime/failure.h"
 #include "runtime/folder.h"
 #include "runtime/input.h"
@@ -10,9 +11,9 @@
 #include "runtime/litter.h"
 #include "runtime/modules.h"
 #include "runtime/phantom.h"
+#include "runtime/sanitizers.h"
 #include "runtime/server.h"
 #include "runtime/snapshot.h"
-#include "runtime/stack.h"
 #include "runtime/system.h"
 #include "runtime/taint.h"
 #include "runtime/trace.h"
@@ -21,15 +22,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Output is thrown away, so a larger buffer only saves system calls. */
-#define OUTPUT_BUFFER (1U << 15)
 /* The kernel leaves at least 128 MB below the stack, whatever its limit was at the start. */
 #define VARIANT_STACK ((rlim_t)96 << 20)
 
@@ -43,7 +41,6 @@ static void start_variant(void) {
                              channel ? channel->controls : NULL);
     else if (mirage_link.variant == MIRAGE_TAINT)
         mirage_taint_start(channel ? &channel->taint : mirage_scratch(sizeof channel->taint));
-    mirage_failure_guard_peeks();
 }
 
 /* The other variants' frames are larger, and a recursion that fits the source must fit them. */
@@ -96,8 +93,8 @@ static void start(void) {
         mirage_children_start();
         mirage_folder_start();
         mirage_trace_start();
-        mirage_failure_start();
     }
+    mirage_failure_start();
     start_variant();
     if (!mirage_link.channel) {
         begin_alone();
@@ -114,14 +111,6 @@ void __mirage_register(const MirageModule *module) {
     errno = saved;
 }
 
-/* Up to here standard error was kept, to explain a target that does not start. */
-static void silence(void) {
-    fflush(NULL);
-    SYSCALL(SYS_dup2, STDOUT_FILENO, STDERR_FILENO);
-    setvbuf(stdout, mirage_scratch(OUTPUT_BUFFER), _IOFBF, OUTPUT_BUFFER);
-    setvbuf(stderr, mirage_scratch(OUTPUT_BUFFER), _IOFBF, OUTPUT_BUFFER);
-}
-
 void mirage_enter_runner(void) {
     MirageLane *lane = mirage_link.lane;
     if (!lane->fork_early && mirage_server_has_threads()) {
@@ -129,10 +118,10 @@ void mirage_enter_runner(void) {
         SYSCALL(SYS_exit_group, 0);
     }
     mirage_folder_adopt(true);
-    mirage_stack_start();
-    mirage_failure_guard_peeks();
+    mirage_sanitizers_start();
+    mirage_failure_watch();
     if (lane->kind != MIRAGE_FRESH)
-        silence();
+        mirage_errors_silence();
     if (lane->fork_early)
         mirage_trace_end_startup();
     else
@@ -162,7 +151,7 @@ void mirage_serve_main(void) {
 __attribute__((constructor)) static void last_constructor(void) {
     int saved = errno;
     start();
-    mirage_failure_guard_peeks();
+    mirage_failure_watch();
     if (mirage_link.channel &&
         (mirage_link.lane->plain_main || (!&mirage_is_harness && !&mirage_is_deferred)))
         mirage_serve_main();
@@ -210,13 +199,20 @@ static void repeat(void *context) {
 }
 
 static _Noreturn void serve_fresh(MirageHarness *harness) {
-    Trial trial = {harness, mirage_batch_await()};
-    uint8_t *copy = copy_input(trial.input);
-    mirage_batch_begin(trial.input, NULL, copy);
-    mirage_link.lane->is_in_harness = true;
-    call_in_runner(&trial, copy);
-    mirage_link.lane->is_in_harness = false;
-    exit(0); /* where a sanitizer looks for leaks */
+    for (;;) {
+        Trial trial = {harness, mirage_batch_await()};
+        uint8_t *copy = copy_input(trial.input);
+        mirage_batch_begin(trial.input, NULL, copy);
+        mirage_link.lane->harness_exited = false;
+        mirage_link.lane->is_in_harness = true;
+        call_in_runner(&trial, copy);
+        mirage_link.lane->is_in_harness = false;
+        if (!mirage_link.channel->batch.goes_on) {
+            mirage_link.lane->heap_kb = mirage_sanitizers_heap_kb();
+            exit(0); /* where a sanitizer looks for leaks */
+        }
+        mirage_batch_finish(MIRAGE_OK, 0, 0);
+    }
 }
 
 /* Returns again after each run that fails, with the process as good as a new fork. */

@@ -11,14 +11,6 @@
 
 #define MAX_SCRATCH_RANGES 64U
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): the sanitizers' names */
-extern void __asan_init(void) __attribute__((weak));
-extern void __msan_init(void) __attribute__((weak));
-extern void __tsan_init(void) __attribute__((weak));
-extern void __lsan_do_leak_check(void) __attribute__((weak));
-extern void __sanitizer_set_report_path(const char *) __attribute__((weak));
-/* NOLINTEND(bugprone-reserved-identifier) */
-
 static Range scratch_ranges[MAX_SCRATCH_RANGES];
 static size_t scratch_count;
 
@@ -121,12 +113,4 @@ bool mirage_open_as(int number, int folder, const char *path, int flags) {
     long moved = SYSCALL(SYS_dup3, opened, number, flags & O_CLOEXEC);
     SYSCALL(SYS_close, opened);
     return moved == number;
-}
-
-bool mirage_has_heavy_sanitizer(void) {
-    return __asan_init || __msan_init || __tsan_init || __lsan_do_leak_check;
-}
-
-bool mirage_has_sanitizer(void) {
-    return __sanitizer_set_report_path != NULL;
 }

@@ -2,9 +2,10 @@
 #ifndef MIRAGE_RUNTIME_SYSTEM_H
 #define MIRAGE_RUNTIME_SYSTEM_H
 
-#include "abi/module.h"
+#include "abi/channel.h"
 #include "runtime/runtime.h"
 
+#include <signal.h>
 #include <sys/syscall.h>
 
 /* Returns what the kernel does: minus the error's number on failure. Leaves `errno` alone. */
@@ -57,6 +58,10 @@ static inline uint64_t mirage_mix(uint64_t hash, uint64_t value) {
     return hash ^ hash >> 32;
 }
 
+/* glibc's `sigaction` by the name that neither a sanitizer nor the runtime takes over. */
+int mirage_sigaction(int signal, const struct sigaction *action,
+                     struct sigaction *old) __asm__("__sigaction");
+
 /* Writes the message to standard error and exits. */
 _Noreturn void mirage_die(const char *message);
 
@@ -75,8 +80,8 @@ void mirage_list_folder(int folder, void (*visit)(int folder, const char *name, 
 
 /* The runtime keeps its descriptors in this range, out of the target's way. */
 enum {
-    MIRAGE_FD_FIRST = 224,
-    MIRAGE_FD_FOLDER = MIRAGE_FD_FIRST,
+    MIRAGE_FD_FIRST = MIRAGE_CHILD_CHANNEL_FD,
+    MIRAGE_FD_FOLDER,
     MIRAGE_FD_INPUT,
     MIRAGE_FD_PAGEMAP,
     MIRAGE_FD_WORKING,
@@ -86,9 +91,5 @@ enum {
 
 /* Opens a file as descriptor `number`. */
 bool mirage_open_as(int number, int folder, const char *path, int flags);
-
-/* Whether a sanitizer with shadow memory or an allocator of its own is linked in. */
-bool mirage_has_heavy_sanitizer(void);
-bool mirage_has_sanitizer(void);
 
 #endif

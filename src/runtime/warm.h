@@ -2,6 +2,7 @@
 #ifndef MIRAGE_RUNTIME_WARM_H
 #define MIRAGE_RUNTIME_WARM_H
 
+/* Leaves the heap as the program would find it by itself, unless it uses locales or time zones. */
 void mirage_warm_libc(void);
 
 #endif

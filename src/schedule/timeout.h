@@ -1,5 +1,5 @@
-/* Chooses a worker's timeout. Slow inputs may reach new code, so they get as much time as the
- * campaign can spare. */
+/* Chooses a worker's timeout. It only puts a run off: triage finds out whether that is a hang or
+ * merely slow, and an entry that is slow gets a timeout of its own. */
 #ifndef MIRAGE_SCHEDULE_TIMEOUT_H
 #define MIRAGE_SCHEDULE_TIMEOUT_H
 
@@ -10,21 +10,32 @@
 typedef struct Spending {
     uint64_t now;
     uint64_t on_runs, on_timeouts; /* the latter is part of the former */
-    uint64_t slowest;              /* of the runs that made entries */
-    uint64_t timeouts;             /* how many runs timed out */
+    uint64_t runs, timeouts;       /* likewise, counted */
 } Spending;
 
 typedef struct Timeout {
     unsigned ms;
     /* Private. */
     unsigned least_ms, most_ms;
-    bool repeatable, drowned;
     Spending period_start;
 } Timeout;
 
-/* For when the seeds have run, and took `mean` nanoseconds each. */
-Timeout timeout_start(Spending spending, uint64_t mean, unsigned most_ms, bool repeatable);
+/* For when the seeds have run, and all but the slowest tenth took at most `usual` nanoseconds. */
+Timeout timeout_start(Spending spending, uint64_t usual, unsigned most_ms, bool repeatable);
 
 void timeout_adapt(Timeout *timeout, Spending spending);
+
+/* For a run that timed out and has proved to take `nanos`. If most runs time out, such
+ * runs are the usual ones. */
+void timeout_note_slow(Timeout *timeout, Spending spending, uint64_t nanos);
+
+/* What the runs of slow entries may still take. Starts as `{0}`. */
+typedef struct SlowBudget {
+    int64_t overdraft;
+} SlowBudget;
+
+/* Counts runs that took `nanos` in all. The search is `stuck` if it has long found no edge. */
+void slow_budget_spend(SlowBudget *budget, uint64_t nanos, uint64_t slow_nanos, bool stuck);
+bool slow_budget_allows(const SlowBudget *budget);
 
 #endif

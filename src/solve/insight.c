@@ -15,7 +15,7 @@ uint32_t origins_sample(const Origins *origins, uint32_t *offsets, uint32_t limi
     return count;
 }
 
-void insight_add_target(Insight *insight, const Target *target, Rng *rng) {
+void insight_add_target(Insight *insight, const HotCompare *target, Rng *rng) {
     size_t slot = insight->target_count < INSIGHT_TARGETS ? insight->target_count++
                                                           : rng_below(rng, INSIGHT_TARGETS);
     insight->targets[slot] = *target;
@@ -64,7 +64,7 @@ static void draw_targets(Insight *insight, TaintLog *log, const Program *program
         previous = compare;
         Origins origins;
         log_origins(log, compare, program->sites.items[compare->site].kind, SIDE_BOTH, &origins);
-        Target target = {.site = compare->site};
+        HotCompare target = {.site = compare->site};
         target.offset_count = origins_sample(&origins, target.offsets, TARGET_OFFSETS, rng);
         if (target.offset_count)
             insight_add_target(insight, &target, rng);

@@ -10,15 +10,15 @@
 #define TARGET_OFFSETS 8U
 
 /* The bytes that decide a site on the frontier. */
-typedef struct Target {
+typedef struct HotCompare {
     uint32_t site;
     uint32_t offset_count;
     uint32_t offsets[TARGET_OFFSETS];
-} Target;
+} HotCompare;
 
 typedef struct Insight {
     uint32_t hot[INSIGHT_HOT]; /* offsets that compares read, drawn in favour of rare outcomes */
-    Target targets[INSIGHT_TARGETS];
+    HotCompare targets[INSIGHT_TARGETS];
     uint32_t hot_count, target_count;
     bool sealed; /* it passes a checksum, which most changes will break */
 } Insight;
@@ -31,7 +31,7 @@ void insight_gather(Insight *insight, TaintLog *log, const Program *program,
                     const Coverage *coverage, Holders *holders, const void *context, Rng *rng);
 
 /* Adds a target, in place of a random one if there is no room. */
-void insight_add_target(Insight *insight, const Target *target, Rng *rng);
+void insight_add_target(Insight *insight, const HotCompare *target, Rng *rng);
 
 /* At most `limit` of the origins, of which the last ones are kept for certain: in a parser, the
  * byte that was read last is the one that did not fit. */

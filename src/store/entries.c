@@ -130,19 +130,3 @@ bool layout_recover_entries(Store *store, Error *error) {
     path_list_free(&paths);
     return ok && store_flush(store, error);
 }
-
-bool store_hold_finding(Store *store, uint64_t signature, Bytes input, Error *error) {
-    return write_input(store, memory_format(FINDINGS_FOLDER "/%" PRIx64, signature), input, error);
-}
-
-bool store_find_findings(const Store *store, PathList *paths, Error *error) {
-    return find_in(store, FINDINGS_FOLDER, paths, error);
-}
-
-void store_drop_findings(Store *store) {
-    PathList paths = {0};
-    store_find_findings(store, &paths, &(Error){0});
-    for (size_t i = 0; i < paths.count; i++)
-        unlink(paths.items[i]);
-    path_list_free(&paths);
-}

@@ -8,6 +8,7 @@
 
 #define CORPUS_FOLDER "corpus"
 #define BUGS_FOLDER "bugs"
+#define PENDING_FOLDER "pending"
 #define STATUS_FILE "status.json"
 #define TARGET_FILE "target.json"
 #define PAGE_FILE "report.html"
@@ -17,7 +18,6 @@
 #define PRIVATE_FOLDER ".mirage"
 #define LOCK_FILE PRIVATE_FOLDER "/lock"
 #define INCOMING_FOLDER PRIVATE_FOLDER "/incoming"
-#define FINDINGS_FOLDER PRIVATE_FOLDER "/findings"
 
 /* The absolute path of `name` in the output folder. The caller frees it. */
 char *layout_path(const Store *store, const char *name);

@@ -47,6 +47,7 @@ static const Field status_fields[] = {
     FIELD(Status, bugs_gone, FIELD_COUNT),
     FIELD(Status, findings, FIELD_COUNT),
     FIELD(Status, findings_unconfirmed, FIELD_COUNT),
+    FIELD(Status, findings_pending, FIELD_COUNT),
     FIELD(Status, check_runs, FIELD_COUNT),
     FIELD(Status, sites, FIELD_COUNT),
     FIELD(Status, sites_hoisted, FIELD_COUNT),

@@ -35,6 +35,10 @@ void store_free(Store *store) {
     free(store);
 }
 
+const char *store_name(const Store *store) {
+    return store->name;
+}
+
 const char *store_path(const Store *store) {
     return store->root;
 }
@@ -113,7 +117,8 @@ static bool check_owner(const Store *store, Error *error) {
         const char *name = path_name(paths.items[i]);
         marked |= strcmp(name, PRIVATE_FOLDER) == 0;
         if (strcmp(name, CORPUS_FOLDER) != 0 && strcmp(name, BUGS_FOLDER) != 0 &&
-            strcmp(name, PAGE_FILE) != 0 && strcmp(name, "lost+found") != 0)
+            strcmp(name, PENDING_FOLDER) != 0 && strcmp(name, PAGE_FILE) != 0 &&
+            strcmp(name, "lost+found") != 0)
             stranger = name;
     }
     bool ok = marked || !stranger ||
@@ -221,8 +226,7 @@ static bool check_private_folder(const Store *store, Error *error) {
 static bool furnish(Store *store, Error *error) {
     return file_make_folder(store->root, error) && make_folder(store, PRIVATE_FOLDER, error) &&
            take_lock(store, error) && make_folder(store, CORPUS_FOLDER, error) &&
-           make_folder(store, BUGS_FOLDER, error) && make_folder(store, INCOMING_FOLDER, error) &&
-           make_folder(store, FINDINGS_FOLDER, error);
+           make_folder(store, BUGS_FOLDER, error) && make_folder(store, INCOMING_FOLDER, error);
 }
 
 bool store_claim(Store *store, Error *error) {

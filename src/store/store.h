@@ -1,5 +1,5 @@
 /* Owns every path and format of the output folder, which docs/output.md describes. Every file
- * appears whole or not at all, and none outside the private folder is ever deleted. Safe to use
+ * appears whole or not at all, and no entry or bug is ever deleted. Safe to use
  * from many threads at once. */
 #ifndef MIRAGE_STORE_STORE_H
 #define MIRAGE_STORE_STORE_H
@@ -28,6 +28,9 @@ bool store_claim(Store *store, Error *error);
 /* Whether a live campaign has claimed the folder. Touches nothing. */
 bool store_is_claimed(const Store *store);
 
+/* As the user spelled it. */
+const char *store_name(const Store *store);
+
 /* All three are absolute. The caller frees the last two. */
 const char *store_path(const Store *store);
 char *store_corpus_path(const Store *store);
@@ -42,11 +45,5 @@ bool store_save_entry(Store *store, Bytes input, Error *error);
 
 /* Waits until the entries saved so far would survive a loss of power. For one thread at a time. */
 bool store_flush(Store *store, Error *error);
-
-/* Keeps a finding that has yet to be confirmed, for the next start, in case this one is killed.
- * Replaces one of the same signature. */
-bool store_hold_finding(Store *store, uint64_t signature, Bytes input, Error *error);
-bool store_find_findings(const Store *store, PathList *paths, Error *error);
-void store_drop_findings(Store *store);
 
 #endif

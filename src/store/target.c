@@ -1,5 +1,6 @@
 #include "store/target.h"
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "store/provenance.h"
 
@@ -126,16 +127,32 @@ static bool fill(const Member *member, const json_t *json, void *value) {
     return true;
 }
 
-bool target_save(Store *store, const Target *target, Error *error) {
+uint32_t target_hash_arguments(const Target *target) {
+    Buffer text = {0};
+    text_add(&text, "%s%c%s", target->extension ? target->extension : "", 0,
+             target->input_file ? target->input_file : "");
+    for (size_t i = 1; i < target->command.count; i++)
+        text_add(&text, "%c%s", 0, target->command.items[i]);
+    uint32_t hash = (uint32_t)hash_bytes(buffer_bytes(&text));
+    buffer_free(&text);
+    return hash | 1;
+}
+
+json_t *target_to_json(const Target *target) {
     json_t *json = json_pack("{si}", "format", STORE_FORMAT);
     for (const Member *member = members; member < members + COUNT_OF(members); member++)
         json_object_set_new(json, member->key,
                             encode(member, (const char *)target + member->offset));
+    return json;
+}
+
+bool target_save(Store *store, const Target *target, Error *error) {
+    json_t *json = target_to_json(target);
     provenance_seal(store, json);
     return layout_write_json(store, TARGET_FILE, json, FILE_SYNCED, error);
 }
 
-static bool fill_all(const json_t *json, Target *target) {
+bool target_from_json(const json_t *json, Target *target) {
     bool ok = true;
     for (const Member *member = members; ok && member < members + COUNT_OF(members); member++)
         ok = fill(member, json_object_get(json, member->key), (char *)target + member->offset);
@@ -147,7 +164,7 @@ bool target_recall(const Store *store, Target *target) {
     bool own = json && provenance_is_own(store, json);
     if (target->timeout_ms.given)
         json_object_del(json, "timeout_is_ceiling");
-    bool ok = own && fill_all(json, target);
+    bool ok = own && target_from_json(json, target);
     json_decref(json);
     return ok;
 }
@@ -155,7 +172,7 @@ bool target_recall(const Store *store, Target *target) {
 bool target_load(const Store *store, Target *target) {
     *target = (Target){0};
     json_t *json = layout_read_json(store, TARGET_FILE);
-    bool ok = fill_all(json, target);
+    bool ok = target_from_json(json, target);
     json_decref(json);
     return ok;
 }

@@ -4,6 +4,8 @@
 
 #include "store/store.h"
 
+struct json_t;
+
 /* A number that the user may have left out. */
 typedef struct Setting {
     bool given;
@@ -28,6 +30,14 @@ typedef struct Target {
 
 void target_add_word(Target *target, const char *word);
 void target_free(Target *target);
+
+/* The caller owns the object. One that is read may be anything, and is false if it has no command.
+ */
+struct json_t *target_to_json(const Target *target);
+bool target_from_json(const struct json_t *json, Target *target);
+
+/* Equal for two that hand an input over in the same way, whichever the program is. Never 0. */
+uint32_t target_hash_arguments(const Target *target);
 
 bool target_save(Store *store, const Target *target, Error *error);
 

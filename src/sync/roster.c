@@ -85,9 +85,8 @@ void traffic_counts_encode(const TrafficCounts *counts, json_t *object) {
 static json_t *encode(const Host *host) {
     json_t *bugs = json_object();
     for (size_t i = 0; i < host->bugs.count; i++)
-        if (!bug_is_unconfirmed(&host->bugs.items[i]))
-            json_object_set_new(bugs, host->bugs.items[i].id,
-                                json_string(bug_state(&host->bugs.items[i])));
+        json_object_set_new(bugs, host->bugs.items[i].id,
+                            json_string(bug_state(&host->bugs.items[i])));
     json_t *json =
         json_pack("{ss ss sf so so}", "name", host->identity.name, "build", hex(host->build).text,
                   "share", host->share, "status", status_encode(&host->status), "bugs", bugs);

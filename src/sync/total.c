@@ -40,6 +40,7 @@ static const Host *find_leader(const HostList *hosts) {
 static void add_work(Status *total, const Status *host) {
     add(&total->runs, host->runs);
     add(&total->findings, host->findings);
+    add(&total->findings_pending, host->findings_pending);
     add(&total->findings_unconfirmed, host->findings_unconfirmed);
     add(&total->transplants_tried, host->transplants_tried);
     add(&total->transplants_won, host->transplants_won);

@@ -1,13 +1,12 @@
 #include "triage/binary.h"
 
-#include "base/clock.h"
 #include "base/memory.h"
+#include "base/rng.h"
 
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-/* Workers give up on a run far sooner. One that ends within these is slow, but no bug. */
-#define MIN_HANG_MS 1000U
-#define HANG_FACTOR 2U
 /* A sanitizer needs more of both. The fast build judges the limits. */
 #define SANITIZED_FACTOR 2U
 
@@ -21,16 +20,30 @@ static char **copy_command(char *const *argv, const char *program) {
     return copy;
 }
 
-void binary_describe(Binary *binary, const ExecutorOptions *options, const Executor *executor,
-                     uint64_t startup_nanos) {
+static uint32_t stamp_modules(const Executor *executor) {
+    uint64_t stamp = 0;
+    for (size_t i = 0; i < executor_module_count(executor); i++) {
+        struct stat file = {0};
+        stat(executor_module(executor, i)->path, &file);
+        stamp = rng_mix(stamp + (uint64_t)file.st_size) + (uint64_t)file.st_mtim.tv_sec * 1000003 +
+                (uint64_t)file.st_mtim.tv_nsec;
+    }
+    return (uint32_t)rng_mix(stamp) | 1;
+}
+
+void binary_describe(Binary *binary, const ExecutorOptions *options, const Executor *executor) {
     char *folder = get_current_dir_name();
+    unsigned sanitizers = executor_sanitizers(executor);
     binary_free(binary);
-    *binary =
-        (Binary){.executor = *options,
-                 .folder = folder ? folder : memory_format("."),
-                 .startup_ms = (unsigned)(startup_nanos / NANOS_PER_MILLI),
-                 .harness = executor_is_harness(executor),
-                 .finds_leaks = executor_finds_leaks(executor) && !sanitizer_leaks_are_unwanted()};
+    *binary = (Binary){.executor = *options,
+                       .folder = folder ? folder : memory_format("."),
+                       .sanitizers = sanitizers,
+                       .stamp = stamp_modules(executor),
+                       .harness = executor_is_harness(executor),
+                       .keeps_state = executor_keeps_state(executor),
+                       .has_phantom = strcmp(executor_kind(executor), "afl") != 0,
+                       .finds_leaks = sanitizers & MIRAGE_HAS_LEAK_SANITIZER &&
+                                      !sanitizer_leaks_are_unwanted()};
     binary->executor.argv = copy_command(options->argv, NULL);
 }
 
@@ -43,11 +56,10 @@ bool binary_probe(Binary *binary, const ExecutorOptions *options, const char *sa
         own.timeout_ms *= SANITIZED_FACTOR;
         own.memory_mb *= SANITIZED_FACTOR;
     }
-    uint64_t started = clock_nanos();
     Executor *executor = executor_start(&own, error);
     bool ok = executor != NULL;
     if (ok)
-        binary_describe(binary, &own, executor, clock_nanos() - started);
+        binary_describe(binary, &own, executor);
     executor_stop(executor);
     free((void *)command);
     return ok;
@@ -59,6 +71,16 @@ void binary_free(Binary *binary) {
     *binary = (Binary){0};
 }
 
-unsigned binary_hang_ms(const Binary *binary) {
-    return MAX(binary->executor.timeout_ms * HANG_FACTOR, MIN_HANG_MS) + binary->startup_ms;
+void binary_with_target(Binary *binary, const Binary *from, const Target *target) {
+    *binary = *from;
+    binary->target = target;
+    binary->folder = memory_format("%s", from->folder);
+    ExecutorOptions *options = &binary->executor;
+    options->argv = copy_command(target->command.items, from->executor.argv[0]);
+    options->surroundings.extension = target->extension;
+    options->surroundings.input_file = target->input_file;
+    if (!from->target->timeout_ms.given)
+        options->timeout_ms = (unsigned)setting_or(target->timeout_ms, options->timeout_ms);
+    if (!from->target->memory_mb.given)
+        options->memory_mb = (unsigned)setting_or(target->memory_mb, options->memory_mb);
 }

@@ -2,21 +2,26 @@
 #ifndef MIRAGE_TRIAGE_BINARY_H
 #define MIRAGE_TRIAGE_BINARY_H
 
+#include "abi/channel.h"
 #include "executor/executor.h"
+#include "store/target.h"
 
 /* Starts as `{0}`, which is no build. May be copied; one copy is freed, after the others' use. */
 typedef struct Binary {
     ExecutorOptions executor; /* with the user's timeout, not a calibrated one */
-    char *folder;             /* the working folder that its command is meant for */
-    unsigned startup_ms;      /* what a fresh process needs before it gets to its input */
-    bool harness;             /* it takes an input's path as its argument */
-    bool finds_leaks;
+    /* What the user gave, for a bug to remember; NULL for a run that saves none. */
+    const Target *target;
+    char *folder;        /* the working folder that its command is meant for */
+    unsigned sanitizers; /* MIRAGE_HAS_ of abi/channel.h */
+    uint32_t stamp;      /* changes when it is built anew */
+    bool harness;        /* it takes an input's path as its argument */
+    bool keeps_state;    /* one process can run many inputs */
+    bool has_phantom, finds_leaks;
 } Binary;
 
-/* Replaces `binary` with what an executor shows, which these options started in so much time. What
+/* Replaces `binary` with what an executor shows, which these options started. What
  * they point to must outlive the binary. */
-void binary_describe(Binary *binary, const ExecutorOptions *options, const Executor *executor,
-                     uint64_t startup_nanos);
+void binary_describe(Binary *binary, const ExecutorOptions *options, const Executor *executor);
 
 /* Starts an executor for that, and so refuses a program that cannot be run. With `sanitized`, it is
  * that program with the target's arguments, as for --check. */
@@ -28,7 +33,8 @@ static inline bool binary_exists(const Binary *binary) {
     return binary->executor.argv != NULL;
 }
 
-/* How long a fresh run must last to be a hang. */
-unsigned binary_hang_ms(const Binary *binary);
+/* Makes `binary` a copy of `from` with the arguments of `target`, and with its limits where the
+ * user has given none now. Both must outlive it. */
+void binary_with_target(Binary *binary, const Binary *from, const Target *target);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "triage/source_text.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -10,98 +11,17 @@
 
 /* More frames split one bug by its callers; fewer merge the bugs that end in one helper. */
 #define ID_FRAMES 3U
+/* Without symbols, an abort's first frames may be those of a static libc. */
+#define NAMELESS_ABORT_FRAMES 8U
+#define MAX_CALLS 12U
 /* A function that is on the stack this often is part of a recursion. */
 #define RECURSION_CALLS 3U
 
-#define KIND_TIMEOUT "timeout"
-#define KIND_OUT_OF_MEMORY "out-of-memory"
-#define KIND_STACK_OVERFLOW "stack-overflow"
-#define KIND_SEGMENTATION_FAULT "segmentation-fault"
-#define KIND_DISK_FULL "disk-full"
-#define KIND_LEAK "memory-leak"
-#define KIND_ASSERTION "assertion"
-
-static const struct {
-    int signal;
-    const char *sanitizer_word, *kind;
-} signal_kinds[] = {
-    {SIGSEGV, "SEGV", KIND_SEGMENTATION_FAULT},
-    {SIGBUS, "BUS", "bus-error"},
-    {SIGABRT, "ABRT", "abort"},
-    {SIGFPE, "FPE", "arithmetic-error"},
-    {SIGILL, "ILL", "illegal-instruction"},
-    {SIGTRAP, "TRAP", "trap"},
-};
-
-/* What says more than the signal, in the words of glibc, the C++ runtime and the sanitizers. */
-static const struct {
-    const char *text, *kind;
-} abort_kinds[] = {
-    {": Assertion ", KIND_ASSERTION},
-    {"terminate called after throwing", "uncaught-exception"},
-    {"*** stack smashing detected", "stack-smashing"},
-    {": runtime error: ", "undefined-behavior"},
-};
-
-/* The rest of the line after the last `mark`, or NULL. The caller frees it. */
-static char *after_last(Bytes text, const char *mark) {
-    size_t size = strlen(mark);
-    for (size_t end = text.size; end >= size; end--) {
-        if (memcmp(text.data + end - size, mark, size) != 0)
-            continue;
-        const uint8_t *newline = memchr(text.data + end, '\n', text.size - end);
-        size_t stop = newline ? (size_t)(newline - text.data) : text.size;
-        return text_printable_line((Bytes){text.data + end, stop - end});
-    }
-    return NULL;
-}
-
-static bool mentions(Bytes text, const char *part) {
-    return text.size && memmem(text.data, text.size, part, strlen(part));
-}
-
-/* From `SUMMARY: AddressSanitizer: heap-buffer-overflow ...`. The text is the target's, and the
- * kind becomes part of a path, so it keeps to a few characters. */
-static void read_summary(Bytes errors, char *kind, size_t size) {
-    char *line = after_last(errors, "SUMMARY: ");
-    const char *word = line ? strstr(line, "Sanitizer: ") : NULL;
-    if (word) {
-        word += strlen("Sanitizer: ");
-        if (strstr(word, " leaked in "))
-            word = KIND_LEAK;
-        else if (strncmp(word, "data race", strlen("data race")) == 0)
-            word = "data-race";
-        snprintf(kind, size, "%.*s", (int)strspn(word, "abcdefghijklmnopqrstuvwxyz-"), word);
-        for (size_t i = 0; i < COUNT_OF(signal_kinds); i++)
-            if (strstr(word, signal_kinds[i].sanitizer_word) == word)
-                snprintf(kind, size, "%s", signal_kinds[i].kind);
-    }
-    free(line);
-}
-
-static const char *plain_kind(const FreshRun *run) {
-    if (run->status != RUN_CRASH)
-        return run->status == RUN_TIMEOUT ? KIND_TIMEOUT : KIND_OUT_OF_MEMORY;
-    if (run->signal == SIGXFSZ)
-        return KIND_DISK_FULL;
-    if (run->overflowed)
-        return KIND_STACK_OVERFLOW;
-    for (size_t i = 0; i < COUNT_OF(abort_kinds); i++)
-        if ((run->signal == SIGABRT || !run->signal) &&
-            mentions(buffer_bytes(&run->errors), abort_kinds[i].text))
-            return abort_kinds[i].kind;
-    for (size_t i = 0; i < COUNT_OF(signal_kinds); i++)
-        if (signal_kinds[i].signal == run->signal)
-            return signal_kinds[i].kind;
-    return "crash";
-}
-
-static void find_kind(const FreshRun *run, char *kind, size_t size) {
-    if (run->status == RUN_CRASH && (run->signal == SIGABRT || !run->signal))
-        read_summary(buffer_bytes(&run->errors), kind, size);
-    if (!kind[0] || strcmp(kind, "abort") == 0)
-        snprintf(kind, size, "%s", plain_kind(run));
-}
+/* Some of the target's own calls, innermost first. */
+typedef struct Calls {
+    Call *items[MAX_CALLS];
+    size_t count;
+} Calls;
 
 static bool same_function(const Call *a, const Call *b) {
     return a->function && b->function ? strcmp(a->function, b->function) == 0
@@ -109,10 +29,10 @@ static bool same_function(const Call *a, const Call *b) {
 }
 
 /* Of the functions that recur, the first by name: the same wherever in its cycle the stack ends. */
-static const Call *recurring_call(const Stack *stack) {
-    const Call *first = NULL;
+static Call *recurring_call(const Stack *stack) {
+    Call *first = NULL;
     for (size_t i = 0; i < stack->count; i++) {
-        const Call *call = &stack->items[i];
+        Call *call = &stack->items[i];
         size_t times = 0;
         for (size_t j = 0; j < stack->count; j++)
             times += same_function(call, &stack->items[j]);
@@ -127,41 +47,54 @@ static const Call *recurring_call(const Stack *stack) {
 }
 
 /* Whether the run died so deep in a recursion that the stack's top may be a matter of chance. */
-static bool is_recursion(const FreshRun *run, const Stack *stack) {
-    bool overflow = run->signal == SIGSEGV ||
-                    mentions(buffer_bytes(&run->errors), "Sanitizer: " KIND_STACK_OVERFLOW);
-    return overflow && run->frame_count == FRESH_MAX_FRAMES && recurring_call(stack);
+static bool is_recursion(const FreshRun *run, const FailureKind *kind, const Stack *stack) {
+    return kind_equals(kind->name, KIND_STACK_OVERFLOW) && run->frame_count == FRESH_MAX_FRAMES &&
+           recurring_call(stack);
 }
 
-bool diagnosis_is_leak(const char *kind) {
-    return strcmp(kind, KIND_LEAK) == 0;
+static Calls own_calls(const Stack *stack, bool with_inlined) {
+    Calls calls = {0};
+    for (size_t i = 0; i < stack->count && calls.count < MAX_CALLS; i++)
+        if (stack->items[i].own && (with_inlined || !stack->items[i].inlined))
+            calls.items[calls.count++] = &stack->items[i];
+    return calls;
 }
 
-bool diagnosis_is_hang(const char *kind) {
-    return strcmp(kind, KIND_TIMEOUT) == 0;
+static bool has_word(const Call *call, const char *const *words) {
+    char *name = memory_format("%.*s", (int)strcspn(call->function, "(<"), call->function);
+    while (*words && !strcasestr(name, *words))
+        words++;
+    free(name);
+    return *words;
 }
 
-bool diagnosis_wanders(const char *kind) {
-    return diagnosis_is_hang(kind) || strcmp(kind, KIND_OUT_OF_MEMORY) == 0 ||
-           strcmp(kind, KIND_DISK_FULL) == 0;
+static bool is_named_for_failing(const Call *call) {
+    static const char *const words[] = {"panic", "fatal",  "die",         "fail", "error",
+                                        "throw", "assert", "unreachable", NULL};
+    return call->function && has_word(call, words);
 }
 
-static bool was_stopped(const FreshRun *run) {
-    return diagnosis_wanders(plain_kind(run));
-}
-
-/* The calls that identify the bug, innermost first. */
-static size_t choose_calls(const FreshRun *run, const Stack *stack, const Call *calls[ID_FRAMES]) {
-    if (is_recursion(run, stack)) {
-        calls[0] = recurring_call(stack);
-        return 1;
+/* Such as `require(size > 4)`, which returns unless its caller's condition is false. */
+static bool checks_for_its_caller(const Call *call) {
+    static const char *const names[] = {"check", "require", "ensure", "verify", "expect", "assert"};
+    size_t end = call->function ? strcspn(call->function, "(<") : 0;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        size_t size = strlen(names[i]);
+        if (end >= size && strncasecmp(call->function + end - size, names[i], size) == 0 &&
+            (end == size || call->function[end - size - 1] == ':'))
+            return true;
     }
-    /* A loop is stopped anywhere, which counts for little within one function's machine code. */
-    bool stopped = was_stopped(run);
+    return false;
+}
+
+/* How many of the first calls only fail on behalf of their callers. A name alone is weak evidence.
+ */
+static size_t count_helpers(const Calls *calls, bool by_name_too) {
     size_t count = 0;
-    for (size_t i = 0; i < stack->count && count < (stopped ? 1 : ID_FRAMES); i++)
-        if (stack->items[i].own && !(stopped && stack->items[i].inlined))
-            calls[count++] = &stack->items[i];
+    while (count + 1 < calls->count &&
+           (calls->items[count]->never_returns || checks_for_its_caller(calls->items[count]) ||
+            (by_name_too && is_named_for_failing(calls->items[count]))))
+        count++;
     return count;
 }
 
@@ -178,48 +111,125 @@ static void describe_place(const Call *call, char *place, size_t size) {
     free(string);
 }
 
-static void make_id(const FreshRun *run, const char *kind, const Call *const *calls, size_t count,
-                    char *id, size_t size) {
+static void make_id(const FailureKind *kind, bool with_detail, const Calls *calls, size_t count,
+                    char id[64]) {
     Buffer key = {0};
-    text_add(&key, "%s", kind);
-    for (size_t i = 0; i < count; i++) {
-        if (calls[i]->function)
-            text_add(&key, "\n%s", calls[i]->function);
-        else if (!was_stopped(run))
-            text_add(&key, "\n%" PRIx64, calls[i]->address);
+    text_add(&key, "%s", kind->name);
+    for (size_t i = 0; i < MIN(count, calls->count); i++) {
+        if (calls->items[i]->function)
+            text_add(&key, "\n%s", calls->items[i]->function);
+        else if (!kind_is(kind->name, KIND_IS_LIMIT))
+            text_add(&key, "\n%" PRIx64, calls->items[i]->address);
     }
-    if (strcmp(kind, KIND_ASSERTION) == 0) {
-        char *condition = after_last(buffer_bytes(&run->errors), ": Assertion ");
-        text_add(&key, "\n%s", condition ? condition : "");
-        free(condition);
-    }
-    snprintf(id, size, "%s-%.10s", kind, hash_name(buffer_bytes(&key)).text);
+    if (kind->detail[0] && (with_detail || kind_equals(kind->name, KIND_ASSERTION)))
+        text_add(&key, "\n%s", kind->detail);
+    snprintf(id, 64, "%s-%.10s", kind->name, hash_name(buffer_bytes(&key)).text);
     buffer_free(&key);
 }
 
-Diagnosis diagnose(const FreshRun *run, const Stack *stack) {
-    Diagnosis diagnosis = {0};
+static uint32_t hash_text(Buffer *text) {
+    uint32_t hash = (uint32_t)hash_bytes(buffer_bytes(text)) | 1;
+    buffer_free(text);
+    return hash;
+}
+
+static uint32_t hash_lines(const Calls *calls, size_t count) {
+    Buffer key = {0};
+    for (size_t i = 0; i < count; i++) {
+        const Call *call = calls->items[i];
+        text_add(&key, "%s:%" PRIu64 "\n", call->function ? call->function : "",
+                 call->line ? call->line : call->address);
+    }
+    return hash_text(&key);
+}
+
+static void mark_lines(const Calls *calls, size_t count, Fingerprint *fingerprint) {
+    Buffer texts = {0};
+    bool has_lines = count, has_texts = count;
+    for (size_t i = 0; i < count; i++) {
+        char *text = source_text(calls->items[i]->file, calls->items[i]->line);
+        has_lines &= calls->items[i]->line != 0;
+        has_texts &= text != NULL;
+        text_add(&texts, "%s\n", text ? text : "");
+        free(text);
+    }
+    uint32_t text = hash_text(&texts);
+    fingerprint->lines = has_lines ? hash_lines(calls, count) : 0;
+    fingerprint->text = has_texts ? text : 0;
+}
+
+uint32_t diagnosis_hash_stack(const Stack *stack) {
+    Calls calls = own_calls(stack, true);
+    return hash_lines(&calls, calls.count);
+}
+
+/* Whether its place is a whole function, in which the line is a matter of chance. Then `calls`
+ * becomes that function, or none. */
+static bool choose_function(const FreshRun *run, const FailureKind *kind, const Stack *stack,
+                            Calls *calls) {
+    Calls whole = own_calls(stack, false);
+    bool smashing = kind_equals(kind->name, KIND_STACK_SMASHING);
+    if (is_recursion(run, kind, stack))
+        *calls = (Calls){{recurring_call(stack)}, 1};
+    else if (kind_equals(kind->name, KIND_MEMORY_GROWTH))
+        *calls = (Calls){0};
+    else if (smashing && run->signal != SIGABRT && whole.count) /* it ran off the stack's top */
+        *calls = (Calls){{whole.items[whole.count - 1]}, 1};
+    else if (smashing || kind_is(kind->name, KIND_IS_LIMIT))
+        *calls = (Calls){{whole.items[0]}, MIN(whole.count, 1)};
+    else
+        return false;
+    return true;
+}
+
+/* A helper that is named for its job is not where the bug is. */
+static size_t choose_place(const Calls *calls, size_t helpers) {
+    while (helpers && !is_named_for_failing(calls->items[helpers - 1]) &&
+           !checks_for_its_caller(calls->items[helpers - 1]))
+        helpers--;
+    return helpers;
+}
+
+Diagnosis diagnose(const FreshRun *run, const FailureKind *kind, Stack *stack) {
+    Diagnosis diagnosis = {.kind = *kind, .place = stack->count};
     Bug *bug = &diagnosis.bug;
-    find_kind(run, bug->kind, sizeof bug->kind);
-    const Call *calls[ID_FRAMES];
-    size_t count = choose_calls(run, stack, calls);
-    if (count)
-        describe_place(calls[0], bug->place, sizeof bug->place);
-    diagnosis.nameless = count && !calls[0]->function;
-    make_id(run, bug->kind, calls, count, bug->id, sizeof bug->id);
-    if (diagnosis_is_leak(bug->kind))
-        make_id(run, bug->kind, calls, 0, diagnosis.former_id, sizeof diagnosis.former_id);
-    else if (run->overflowed)
-        make_id(run, KIND_SEGMENTATION_FAULT, calls, count, diagnosis.former_id,
-                sizeof diagnosis.former_id);
+    memcpy(bug->kind, kind->name, sizeof bug->kind);
+    memcpy(diagnosis.symptom, kind->name, sizeof diagnosis.symptom);
+    bug->sanitized = kind->by_sanitizer;
+
+    Calls calls = own_calls(stack, true);
+    if (calls.count && calls.items[0]->file && !calls.items[0]->line)
+        calls.items[0]->line = kind->line;
+    bool is_function = choose_function(run, kind, stack, &calls);
+    bool deliberate = kind_is(kind->name, KIND_IS_DELIBERATE);
+    size_t helpers = deliberate ? count_helpers(&calls, false) : 0;
+    if (calls.count) {
+        const Call *place = calls.items[choose_place(&calls, helpers)];
+        describe_place(place, bug->place, sizeof bug->place);
+        diagnosis.place = (size_t)(place - stack->items);
+        diagnosis.nameless = !place->function;
+    }
+    size_t frames = diagnosis.nameless && deliberate ? NAMELESS_ABORT_FRAMES : ID_FRAMES;
+    make_id(kind, !is_function, &calls, MAX(frames, count_helpers(&calls, true) + 1), bug->id);
+    make_id(kind, false, &calls, ID_FRAMES, diagnosis.coarse_id);
+    memcpy(bug->fingerprint.signature, bug->id, sizeof bug->id);
+    if (!is_function && (kind->by_sanitizer || !kind_is(kind->name, KIND_IS_DAMAGE)))
+        mark_lines(&calls, MIN(helpers + 1, calls.count), &bug->fingerprint);
     return diagnosis;
 }
 
 bool diagnosis_continues(const Diagnosis *diagnosis, const Bug *old) {
-    if (bug_is_named(old, diagnosis->bug.id) ||
-        (!old->alias[0] && strcmp(old->id, diagnosis->former_id) == 0))
+    const Bug *bug = &diagnosis->bug;
+    bool same_kind = kind_equals(old->kind, bug->kind);
+    if (same_kind &&
+        (kind_is(old->kind, KIND_IS_LIMIT) || diagnosis->nameless || strstr(old->place, "+0x")))
         return true;
-    bool was_nameless = strstr(old->place, "+0x") != NULL;
-    return strcmp(old->kind, diagnosis->bug.kind) == 0 &&
-           (diagnosis_wanders(old->kind) || diagnosis->nameless || was_nameless);
+    /* Its cause was not known then. */
+    if (!same_kind && kind_equals(old->kind, diagnosis->symptom))
+        return true;
+    if (old->fingerprint.signature[0])
+        return strcmp(old->fingerprint.signature, bug->fingerprint.signature) == 0;
+    return bug_is_named(old, diagnosis->coarse_id) ||
+           (same_kind &&
+            (!strstr(old->place, " at ") || kind_equals(old->kind, KIND_STACK_SMASHING)));
 }

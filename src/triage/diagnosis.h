@@ -1,29 +1,29 @@
-/* Says which bug a failed run shows: its kind, its place and its ID. */
+/* Says which bug a failed run shows: its kind, its place and its fingerprint. */
 #ifndef MIRAGE_TRIAGE_DIAGNOSIS_H
 #define MIRAGE_TRIAGE_DIAGNOSIS_H
 
-#include "executor/fresh.h"
 #include "store/bug.h"
+#include "triage/kinds.h"
 
 typedef struct Diagnosis {
-    Bug bug;            /* with its ID, kind and place */
-    char former_id[64]; /* that Mirage 0.1 gave it, if that differs */
-    bool nameless;      /* its place has no symbol */
+    Bug bug; /* with its kind, place and fingerprint, and its signature as its ID */
+    FailureKind kind;
+    char coarse_id[64]; /* of its kind and three functions alone, as Mirage 0.1.0 gave it */
+    char symptom[48];   /* the kind that the run itself showed, which damage may have caused */
+    size_t place;       /* the index of the call at which it is, or that of none */
+    bool nameless;      /* that has no symbol */
 } Diagnosis;
 
-/* The ID comes from the kind and from names of functions, never from lines or paths, so that it
- * survives a rebuild. Only code without symbols is told apart by address. For a leak, `stack` is
- * that of the allocation. */
-Diagnosis diagnose(const FreshRun *run, const Stack *stack);
+/* The signature comes from the kind and from names of functions, never from lines or paths, so that
+ * it survives a rebuild. Only code without symbols is told apart by address. `stack` is that of
+ * `run`, or for a leak that of the allocation; it gets the line that the kind names. */
+Diagnosis diagnose(const FreshRun *run, const FailureKind *kind, Stack *stack);
 
-/* For the diagnosis of an old bug's own input: whether that is still this bug, although its ID may
- * have changed with an address, with chance or with Mirage. */
+/* For the diagnosis of an old bug's own input: whether that is still this bug, although its lines
+ * may have changed with an edit, and its signature with an address, with chance or with Mirage. */
 bool diagnosis_continues(const Diagnosis *diagnosis, const Bug *old);
 
-bool diagnosis_is_leak(const char *kind);
-bool diagnosis_is_hang(const char *kind);
-
-/* Whether a limit stops it, and so at any place and at a high cost, as with a hang. */
-bool diagnosis_wanders(const char *kind);
+/* Of the target's own calls, innermost first, so that two ways to one fault differ. */
+uint32_t diagnosis_hash_stack(const Stack *stack);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "executor/sanitizers.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define OFFSET_MARK "+0x"
@@ -40,8 +41,8 @@ static void add_frame(Leak *leak, Bytes line) {
         return;
     /* The line's last character ends the number. */
     leak->frames[leak->frame_count++] =
-        (Frame){memory_format("%.*s", (int)(offset - module), line.data + module),
-                strtoull((const char *)line.data + offset + 1, NULL, 16)};
+        (StackFrame){memory_format("%.*s", (int)(offset - module), line.data + module),
+                     strtoull((const char *)line.data + offset + 1, NULL, 16)};
 }
 
 static void read_leaks(LeakList *leaks, Bytes errors, const char *heading, size_t most) {
@@ -68,10 +69,45 @@ void leaks_free(LeakList *leaks) {
     *leaks = (LeakList){0};
 }
 
-void leaks_hide_marks(Buffer *out, Bytes errors) {
-    while (errors.size) {
+/* The first number in a line that `skipped` others precede. */
+static uint64_t number_in(Bytes line, unsigned skipped) {
+    uint64_t number = 0;
+    for (size_t at = 0; at < line.size; at++) {
+        if (isdigit(line.data[at]))
+            number = number * 10 + (uint64_t)(line.data[at] - '0');
+        else if (at && isdigit(line.data[at - 1]) && skipped-- == 0)
+            break;
+        else
+            number = 0;
+    }
+    return number;
+}
+
+uint64_t leaks_count_bytes(Bytes errors) {
+    uint64_t bytes = 0;
+    for (bool in_table = false; errors.size;) {
         Bytes line = take_line(&errors);
-        buffer_append(out, (Bytes){line.data, find_mark(line)});
+        if (starts_with(line, "SUMMARY: ") && find_last(line, " leaked in ") < line.size)
+            bytes += number_in(line, 0);
+        else if (in_table)
+            bytes += number_in(line, 1); /* count, bytes, template */
+        in_table = in_table ? !starts_with(line, "---") : starts_with(line, "Suppressions used:");
+    }
+    return bytes;
+}
+
+void leaks_tidy_report(Buffer *out, Bytes errors) {
+    bool hiding = true;
+    for (bool was_frame = false; errors.size;) {
+        Bytes line = take_line(&errors);
+        size_t end = find_mark(line);
+        bool is_frame = end < line.size;
+        if (!is_frame && (was_frame || !hiding))
+            hiding = starts_with(line, "Direct leak of ") || starts_with(line, "Indirect leak of ");
+        was_frame = is_frame;
+        if (is_frame && hiding)
+            continue;
+        buffer_append(out, (Bytes){line.data, end});
         buffer_append(out, (Bytes){(const uint8_t *)"\n", 1});
     }
 }

@@ -37,8 +37,9 @@ struct Minimiser {
     Symboliser *symboliser;
     Bug bug;
     unsigned attempts;
+    Sequence earlier;
     Buffer proven;
-    Testimony proof; /* of `proven`, once that is not the first input */
+    Diagnosed proof; /* of `proven`, once that is not the first input */
     Shrinker *shrinker;
     bool hurried, done;
     uint64_t runs;
@@ -48,41 +49,48 @@ struct Minimiser {
     uint64_t quick_passes; /* in a row */
 
     Examiner *examiner;
-    Testimony testimony;
+    Diagnosed diagnosed;
     Executor *filter; /* NULL unless it shows the bug */
     Map places;       /* by the filter's signature */
 };
 
 static bool is_limited(const Minimiser *minimiser) {
-    return diagnosis_wanders(minimiser->bug.kind);
+    return kind_is(minimiser->bug.kind, KIND_IS_LIMIT);
 }
 
 static bool open_examiner(Minimiser *minimiser, bool lowered, Error *error) {
     Binary binary = minimiser->binary;
     unsigned *memory_mb = &binary.executor.memory_mb;
-    bool hang = diagnosis_is_hang(minimiser->bug.kind);
+    bool hang = kind_equals(minimiser->bug.kind, KIND_TIMEOUT);
     if (lowered && !hang)
         *memory_mb =
             MIN(*memory_mb, MAX(*memory_mb / HURRIED_MEMORY_DIVISOR, LEAST_HURRIED_MEMORY_MB));
     examiner_close(minimiser->examiner);
-    minimiser->examiner = examiner_open(
-        &binary, minimiser->symboliser,
-        diagnosis_is_leak(minimiser->bug.kind) ? SANITIZE_FOR_GROUPING : SANITIZE_WITHOUT_LEAKS,
-        error);
-    if (minimiser->examiner && lowered && hang)
-        examiner_set_timeout(minimiser->examiner, binary_hang_ms(&binary) / HURRIED_TIME_DIVISOR);
-    return minimiser->examiner != NULL;
+    minimiser->examiner =
+        examiner_open(&binary, minimiser->symboliser,
+                      kind_equals(minimiser->bug.kind, KIND_LEAK) ? SANITIZE_FOR_GROUPING
+                                                                  : SANITIZE_WITHOUT_LEAKS,
+                      error);
+    if (!minimiser->examiner)
+        return false;
+    examiner_seek_causes(minimiser->examiner, examiner_needs_cause(&minimiser->bug));
+    unsigned limit = binary.executor.timeout_ms;
+    if (lowered && hang)
+        examiner_set_timeout(minimiser->examiner, MIN(limit, MAX(limit / HURRIED_TIME_DIVISOR,
+                                                                 LEAST_FILTER_TIMEOUT_MS)));
+    return true;
 }
 
 static bool examine(Minimiser *minimiser, Bytes input, bool *shown, Error *error) {
     *shown = false;
     for (unsigned i = 0; i < minimiser->attempts && !*shown; i++) {
         uint64_t started = clock_nanos();
-        if (!examiner_run(minimiser->examiner, input, &minimiser->testimony, error))
+        if (!examiner_run(minimiser->examiner, &minimiser->earlier, input, &minimiser->diagnosed,
+                          error))
             return false;
         minimiser->last_nanos = clock_nanos() - started;
-        minimiser->timed_out = minimiser->testimony.run.status == RUN_TIMEOUT;
-        *shown = testimony_find(&minimiser->testimony, &minimiser->bug) != NULL;
+        minimiser->timed_out = minimiser->diagnosed.run.status == RUN_TIMEOUT;
+        *shown = diagnosed_find(&minimiser->diagnosed, &minimiser->bug) != NULL;
     }
     return true;
 }
@@ -131,8 +139,8 @@ static bool start_filter(Minimiser *minimiser, Error *error) {
 
 /* Learns how long a crash takes, and whether an executor can show it. */
 static bool prepare_for_crash(Minimiser *minimiser, Error *error) {
-    if (!bug_is_flaky(&minimiser->bug) && !diagnosis_is_leak(minimiser->bug.kind) &&
-        !start_filter(minimiser, error))
+    if (!bug_is_flaky(&minimiser->bug) && !sequence_length(&minimiser->earlier) &&
+        !kind_equals(minimiser->bug.kind, KIND_LEAK) && !start_filter(minimiser, error))
         return false;
     if (minimiser->filter)
         return true;
@@ -155,7 +163,7 @@ static void start_shrinking(Minimiser *minimiser) {
 }
 
 Minimiser *minimiser_start(const Binary *binary, Symboliser *symboliser, const Bug *bug,
-                           Bytes input, Error *error) {
+                           const Sequence *earlier, Bytes input, Error *error) {
     Minimiser *minimiser = memory_new(1, sizeof *minimiser);
     *minimiser = (Minimiser){.binary = *binary,
                              .symboliser = symboliser,
@@ -165,6 +173,7 @@ Minimiser *minimiser_start(const Binary *binary, Symboliser *symboliser, const B
                              .run_nanos = UINT64_MAX};
     if (bug_is_flaky(bug))
         minimiser->attempts = MIN(2 * bug->tries / MAX(bug->reproduced, 1), MAX_ATTEMPTS);
+    sequence_assign(&minimiser->earlier, earlier);
     buffer_assign(&minimiser->proven, input);
     start_shrinking(minimiser);
     if (open_examiner(minimiser, is_limited(minimiser), error) &&
@@ -179,10 +188,11 @@ void minimiser_stop(Minimiser *minimiser) {
         return;
     drop_filter(minimiser);
     examiner_close(minimiser->examiner);
-    testimony_free(&minimiser->testimony);
-    testimony_free(&minimiser->proof);
+    diagnosed_free(&minimiser->diagnosed);
+    diagnosed_free(&minimiser->proof);
     map_free(&minimiser->places);
     shrink_free(minimiser->shrinker);
+    sequence_free(&minimiser->earlier);
     buffer_free(&minimiser->proven);
     free(minimiser);
 }
@@ -190,9 +200,9 @@ void minimiser_stop(Minimiser *minimiser) {
 /* For the input that was last examined. */
 static void prove(Minimiser *minimiser, Bytes input) {
     buffer_assign(&minimiser->proven, input);
-    testimony_free(&minimiser->proof);
-    minimiser->proof = minimiser->testimony;
-    minimiser->testimony = (Testimony){0};
+    diagnosed_free(&minimiser->proof);
+    minimiser->proof = minimiser->diagnosed;
+    minimiser->diagnosed = (Diagnosed){0};
 }
 
 /* `run` is the filter's, if there is one. */
@@ -278,9 +288,13 @@ Bytes minimiser_result(const Minimiser *minimiser) {
     return buffer_bytes(&minimiser->proven);
 }
 
-Testimony minimiser_take_proof(Minimiser *minimiser) {
-    Testimony proof = minimiser->proof;
-    minimiser->proof = (Testimony){0};
+const Sequence *minimiser_earlier(const Minimiser *minimiser) {
+    return &minimiser->earlier;
+}
+
+Diagnosed minimiser_take_proof(Minimiser *minimiser) {
+    Diagnosed proof = minimiser->proof;
+    minimiser->proof = (Diagnosed){0};
     return proof;
 }
 

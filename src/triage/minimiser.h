@@ -10,10 +10,10 @@
 
 typedef struct Minimiser Minimiser;
 
-/* `input` shows `bug`, as often as that says. `symboliser`, and what `binary` points to, must
- * outlive the minimiser. */
+/* After `earlier`, which may be NULL, `input` shows `bug`, as often as that says. `symboliser`, and
+ * what `binary` points to, must outlive the minimiser. */
 Minimiser *minimiser_start(const Binary *binary, Symboliser *symboliser, const Bug *bug,
-                           Bytes input, Error *error);
+                           const Sequence *earlier, Bytes input, Error *error);
 void minimiser_stop(Minimiser *minimiser);
 
 bool minimiser_is_done(const Minimiser *minimiser);
@@ -26,9 +26,11 @@ bool minimiser_settle(Minimiser *minimiser, Error *error);
 /* The smallest input that a fresh process has shown to be the bug. */
 Bytes minimiser_result(const Minimiser *minimiser);
 
+const Sequence *minimiser_earlier(const Minimiser *minimiser);
+
 /* That process's run, for the caller to free. It has no symptom if the result is the first input.
  */
-Testimony minimiser_take_proof(Minimiser *minimiser);
+Diagnosed minimiser_take_proof(Minimiser *minimiser);
 
 /* For a display: the size that it has come down to, proven or not, and the inputs tried. */
 size_t minimiser_size(const Minimiser *minimiser);

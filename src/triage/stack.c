@@ -1,5 +1,6 @@
 #include "triage/stack.h"
 
+#include "base/demangle.h"
 #include "base/map.h"
 #include "base/rng.h"
 #include "base/text.h"
@@ -54,17 +55,12 @@ void symboliser_free(Symboliser *symboliser) {
     free(symboliser);
 }
 
-/* From the C++ runtime, whose header C cannot include. */
-char *demangle(const char *name, char *buffer, size_t *size, int *status) __asm__("__cxa_demangle");
-
 /* Without what compilers add after a dot: the variant, `.cold`, `.llvm.1234`. */
 static char *function_name(const char *symbol) {
     if (!symbol)
         return NULL;
     char *bare = memory_format("%.*s", (int)strcspn(symbol, ".@"), symbol);
-    char *readable = strncmp(bare, "_Z", 2) == 0 ? demangle(bare, NULL, NULL, NULL) : NULL;
-    char *name = text_printable_line(text_bytes(readable ? readable : bare));
-    free(readable);
+    char *name = demangle(bare, DEMANGLE_ROOM);
     free(bare);
     return name;
 }
@@ -87,10 +83,15 @@ static bool in_system_header(const Call *call) {
                           strncmp(call->file, "/usr/lib/", strlen("/usr/lib/")) == 0);
 }
 
-/* A tool's helpers have ordinary names, and are known by their caller and their lack of lines. */
-static void disown_helpers(Stack *stack) {
-    for (size_t i = stack->count; i > 0 && !stack->items[i - 1].file; i--)
-        stack->items[i - 1].own = false;
+/* A tool's helpers have ordinary names, and are known by their caller. A sanitizer's have no lines,
+ * and Mirage's no variants. */
+static void disown_helpers(Stack *stack, CodeOwner caller) {
+    for (size_t i = stack->count; i > 0; i--) {
+        Call *call = &stack->items[i - 1];
+        if (call->has_variants || (caller == OWNER_SANITIZER && call->file))
+            break;
+        call->own = false;
+    }
 }
 
 static Module *find_module(Symboliser *symboliser, const char *path) {
@@ -111,21 +112,25 @@ static Module *find_module(Symboliser *symboliser, const char *path) {
 }
 
 /* The calls at an address follow one another, and all but the last are inlined. */
-static const Call *look_up(Module *module, uint64_t address) {
+static const Call *look_up(Module *module, uint64_t address, CodeOwner owner) {
     uint32_t *index = map_at(&module->indices, address);
     if (*index)
         return &module->calls.items[*index - 1];
     *index = (uint32_t)module->calls.count + 1;
     SourcePlace places[SYMBOLS_MAX_PLACES];
     size_t count = symbols_find(module->symbols, address, places);
-    bool own = symbols_instrumented(module->symbols) && !symbols_in_tool(module->symbols, address);
+    bool unknown_is_own = places[0].file || !symbols_has_system_code(module->symbols);
+    bool own = symbols_instrumented(module->symbols) &&
+               (owner == OWNER_TARGET || (owner == OWNER_UNKNOWN && unknown_is_own));
     for (size_t i = 0; i < count; i++) {
         Call call = {.function = function_name(places[i].function),
                      .file = file_name(&places[i]),
                      .line = places[i].line,
                      .module = text_printable_line(text_bytes(module->path)),
                      .address = address,
-                     .inlined = i + 1 < count};
+                     .inlined = i + 1 < count,
+                     .has_variants = owner == OWNER_TARGET,
+                     .never_returns = places[i].never_returns};
         call.own = own && !in_system_header(&call);
         LIST_ADD(&module->calls, call);
     }
@@ -137,9 +142,11 @@ static void add_frame(Stack *stack, Module *module, uint64_t address, StackDetai
         stack_add_copy(stack, &(Call){.module = module->path, .address = address});
         return;
     }
-    if (symbols_in_tool(module->symbols, address))
-        disown_helpers(stack);
-    const Call *call = look_up(module, address);
+    address = symbols_source_address(module->symbols, address);
+    CodeOwner owner = symbols_owner(module->symbols, address);
+    if (owner == OWNER_SANITIZER || owner == OWNER_MIRAGE)
+        disown_helpers(stack, owner);
+    const Call *call = look_up(module, address, owner);
     do
         stack_add_copy(stack, call);
     while (call++->inlined);
@@ -157,7 +164,7 @@ static bool is_full(const Symboliser *symboliser) {
     return calls > MAX_CALLS || symboliser->modules.count > MAX_MODULES;
 }
 
-void stack_symbolise(Stack *stack, Symboliser *symboliser, const Frame *frames, size_t count,
+void stack_symbolise(Stack *stack, Symboliser *symboliser, const StackFrame *frames, size_t count,
                      StackDetail detail) {
     pthread_mutex_lock(&symboliser->lock);
     if (is_full(symboliser))

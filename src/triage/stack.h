@@ -19,7 +19,7 @@ typedef enum StackDetail {
 } StackDetail;
 
 /* Ends at `main`, or at a harness's entry point. */
-void stack_symbolise(Stack *stack, Symboliser *symboliser, const Frame *frames, size_t count,
+void stack_symbolise(Stack *stack, Symboliser *symboliser, const StackFrame *frames, size_t count,
                      StackDetail detail);
 
 /* Adds `text` without the suffixes that tell a function's variants apart. */

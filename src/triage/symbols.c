@@ -2,21 +2,30 @@
 
 #include "abi/afl.h"
 #include "abi/module.h"
+#include "base/hash.h"
+#include "base/map.h"
 #include "base/memory.h"
+#include "elf/instruction.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <string.h>
 
-typedef struct Range {
+#define PHANTOM_SUFFIX ".mirage.phantom"
+/* Longer functions are taken to return. */
+#define MAX_SCANNED_BYTES 4096U
+
+typedef struct ToolFunction {
     uint64_t start, size;
-} Range;
+    CodeOwner owner;
+} ToolFunction;
 
 struct Symbols {
     Dwfl *session;
     Dwfl_Module *module; /* NULL if the file cannot be read */
-    bool instrumented;
-    LIST(Range) tools;
+    bool instrumented, has_system_code;
+    LIST(ToolFunction) tools;
+    Map with_variants; /* by the hashes of the functions' names */
 };
 
 static bool has_section(Elf *elf, const char *wanted) {
@@ -33,17 +42,23 @@ static bool has_section(Elf *elf, const char *wanted) {
     return false;
 }
 
-static bool is_tool_name(const char *name) {
-    static const char *const marks[] = {
-        "__asan",        "__lsan",  "__msan",  "__tsan", "__sanitizer",
-        "__interceptor", "__ubsan", "mirage_", "__afl_", "LLVMFuzzerRunDriver"};
+static CodeOwner owner_by_name(const char *name) {
+    static const char *const marks[] = {"__asan",      "__lsan",        "__msan",  "__tsan",
+                                        "__sanitizer", "__interceptor", "__ubsan", "__afl_"};
+    if (strstr(name, "mirage_") || strstr(name, "LLVMFuzzerRunDriver"))
+        return OWNER_MIRAGE;
     /* The global operators new and delete, which sanitizers replace. */
     if (strncmp(name, "_Zn", 3) == 0 || strncmp(name, "_Zd", 3) == 0)
-        return true;
+        return OWNER_SANITIZER;
     for (size_t i = 0; i < COUNT_OF(marks); i++)
         if (strstr(name, marks[i]))
-            return true;
-    return false;
+            return OWNER_SANITIZER;
+    return OWNER_UNKNOWN;
+}
+
+/* Without what compilers add after a dot. */
+static uint64_t hash_function_name(const char *name) {
+    return hash_bytes((Bytes){(const uint8_t *)name, strcspn(name, ".")});
 }
 
 /* AFL++'s runtime names its variable, and a library that it built refers to its map. */
@@ -57,15 +72,30 @@ static bool is_built_by_afl(Elf *elf) {
     return false;
 }
 
-static void find_tools(Symbols *symbols) {
+/* The name of a function that the file defines, or NULL. */
+static const char *function_at_index(const Symbols *symbols, int index, uint64_t *start,
+                                     uint64_t *size) {
+    GElf_Sym symbol = {0};
+    const char *name =
+        dwfl_module_getsym_info(symbols->module, index, &symbol, start, NULL, NULL, NULL);
+    *size = symbol.st_size;
+    return GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF ? name : NULL;
+}
+
+static void sort_functions(Symbols *symbols) {
     int count = dwfl_module_getsymtab(symbols->module);
     for (int i = 0; i < count; i++) {
-        GElf_Sym symbol;
-        GElf_Addr address = 0;
-        const char *name =
-            dwfl_module_getsym_info(symbols->module, i, &symbol, &address, NULL, NULL, NULL);
-        if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && is_tool_name(name))
-            LIST_ADD(&symbols->tools, (Range){address, symbol.st_size});
+        ToolFunction tool = {0};
+        const char *name = function_at_index(symbols, i, &tool.start, &tool.size);
+        if (!name)
+            continue;
+        tool.owner = owner_by_name(name);
+        if (tool.owner != OWNER_UNKNOWN)
+            LIST_ADD(&symbols->tools, tool);
+        if (strstr(name, PHANTOM_SUFFIX))
+            *map_at(&symbols->with_variants, hash_function_name(name)) = true;
+        symbols->has_system_code |=
+            strcmp(name, "__libc_start_main") == 0 || strcmp(name, "_ZSt9terminatev") == 0;
     }
 }
 
@@ -82,13 +112,14 @@ Symbols *symbols_open(const char *path) {
     Elf *elf = dwfl_module_getelf(symbols->module, &bias);
     symbols->instrumented = has_section(elf, MIRAGE_TABLE_SECTION) || is_built_by_afl(elf);
     if (symbols->instrumented)
-        find_tools(symbols);
+        sort_functions(symbols);
     return symbols;
 }
 
 void symbols_close(Symbols *symbols) {
     dwfl_end(symbols->session);
     free(symbols->tools.items);
+    map_free(&symbols->with_variants);
     free(symbols);
 }
 
@@ -96,11 +127,71 @@ bool symbols_instrumented(const Symbols *symbols) {
     return symbols->instrumented;
 }
 
-bool symbols_in_tool(const Symbols *symbols, uint64_t address) {
+/* `function` gets its start and size. */
+static const char *symbol_at(Dwfl_Module *module, uint64_t address, GElf_Sym *function) {
+    GElf_Off offset = 0;
+    const char *name = dwfl_module_addrinfo(module, address, &offset, function, NULL, NULL, NULL);
+    function->st_value = address - offset;
+    return name && offset < function->st_size ? name : NULL;
+}
+
+CodeOwner symbols_owner(const Symbols *symbols, uint64_t address) {
+    GElf_Sym function;
     for (size_t i = 0; i < symbols->tools.count; i++)
         if (address - symbols->tools.items[i].start < symbols->tools.items[i].size)
-            return true;
-    return false;
+            return symbols->tools.items[i].owner;
+    const char *name =
+        symbols->with_variants.count ? symbol_at(symbols->module, address, &function) : NULL;
+    return name && map_get(&symbols->with_variants, hash_function_name(name)) ? OWNER_TARGET
+                                                                              : OWNER_UNKNOWN;
+}
+
+bool symbols_has_system_code(const Symbols *symbols) {
+    return symbols->has_system_code && symbols->with_variants.count;
+}
+
+static uint64_t distance(uint64_t a, uint64_t b) {
+    return a < b ? b - a : a - b;
+}
+
+/* Several files may have a static function of its name. Its own is the nearest. */
+uint64_t symbols_source_address(const Symbols *symbols, uint64_t address) {
+    GElf_Sym function;
+    const char *phantom =
+        symbols->with_variants.count ? symbol_at(symbols->module, address, &function) : NULL;
+    if (!phantom || !strstr(phantom, PHANTOM_SUFFIX))
+        return address;
+    uint64_t nearest = address, wanted = hash_function_name(phantom), start = 0, size = 0;
+    for (int i = dwfl_module_getsymtab(symbols->module) - 1; i >= 0; i--) {
+        const char *name = function_at_index(symbols, i, &start, &size);
+        if (name && hash_function_name(name) == wanted && !strstr(name, ".mirage.") &&
+            (nearest == address || distance(start, address) < distance(nearest, address)))
+            nearest = start;
+    }
+    return nearest;
+}
+
+static Bytes code_of(Dwfl_Module *module, const GElf_Sym *function) {
+    Dwarf_Addr offset = function->st_value, bias = 0;
+    Elf_Scn *section = dwfl_module_address_section(module, &offset, &bias);
+    const Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    if (!data || !data->d_buf || offset > data->d_size || function->st_size > data->d_size - offset)
+        return (Bytes){0};
+    return (Bytes){(const uint8_t *)data->d_buf + offset, function->st_size};
+}
+
+/* Whether its code has no return, and no jump that could be a tail call. */
+static bool has_no_way_out(Dwfl_Module *module, const GElf_Sym *function) {
+    Bytes code = function->st_size <= MAX_SCANNED_BYTES ? code_of(module, function) : (Bytes){0};
+    ZydisDecoder decoder;
+    instruction_decoder(&decoder);
+    Instruction one;
+    for (size_t at = 0; at < code.size; at += one.length)
+        if (!instruction_decode(&decoder, (Bytes){code.data + at, code.size - at}, at, &one) ||
+            one.flow == FLOW_RETURN || one.flow == FLOW_JUMP_INDIRECT ||
+            (one.flow == FLOW_JUMP && one.target >= code.size))
+            return false;
+    return code.size;
 }
 
 /* clang writes no .debug_aranges, on which libdw's own search depends. */
@@ -158,13 +249,6 @@ static void find_call_line(Dwarf_Die *unit, Dwarf_Die *inlined, SourcePlace *pla
         place->line = (unsigned)value;
 }
 
-static const char *symbol_at(Dwfl_Module *module, uint64_t address) {
-    GElf_Off offset = 0;
-    GElf_Sym symbol;
-    const char *name = dwfl_module_addrinfo(module, address, &offset, &symbol, NULL, NULL, NULL);
-    return name && offset < symbol.st_size ? name : NULL;
-}
-
 size_t symbols_find(Symbols *symbols, uint64_t address, SourcePlace places[SYMBOLS_MAX_PLACES]) {
     memset(places, 0, SYMBOLS_MAX_PLACES * sizeof *places);
     if (!symbols->module)
@@ -180,12 +264,16 @@ size_t symbols_find(Symbols *symbols, uint64_t address, SourcePlace places[SYMBO
         Dwarf_Die *function = &nest.functions[nest.count - 1 - i];
         const char *mangled = text_of(function, DW_AT_linkage_name);
         places[i].function = mangled ? mangled : text_of(function, DW_AT_name);
+        places[i].never_returns = dwarf_hasattr_integrate(function, DW_AT_noreturn);
         places[i].folder = text_of(unit, DW_AT_comp_dir);
         if (i + 1 < nest.count)
             find_call_line(unit, function, &places[i + 1]);
     }
     size_t count = MAX(nest.count, 1);
-    if (!places[count - 1].function)
-        places[count - 1].function = symbol_at(symbols->module, address);
+    SourcePlace *outermost = &places[count - 1];
+    GElf_Sym function;
+    const char *name = symbol_at(symbols->module, address, &function);
+    outermost->function = outermost->function ? outermost->function : name;
+    outermost->never_returns |= name && has_no_way_out(symbols->module, &function);
     return count;
 }

@@ -2,203 +2,172 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "triage/workshop.h"
+#include "store/pending.h"
+#include "triage/minimise_queue.h"
+#include "triage/recheck.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
 /* After these, nothing more is begun. */
-#define FINISH_NANOS (400 * NANOS_PER_MILLI)
+#define FINISH_NANOS (300 * NANOS_PER_MILLI)
 #define OVERTIME_NANOS (3 * NANOS_PER_SECOND)
-#define LAST_CASES_NANOS (20 * NANOS_PER_SECOND)
+#define LAST_FINDINGS_NANOS (20 * NANOS_PER_SECOND)
 #define LAST_MINIMISING_NANOS (30 * NANOS_PER_SECOND)
 /* A target that does not start may be in the middle of a rebuild. */
 #define RETRY_NANOS NANOS_PER_SECOND
+#define MAX_SLOW_INPUTS 64U
+
+typedef struct SlowInput {
+    Buffer input;
+    uint64_t nanos;
+} SlowInput;
 
 struct Triage {
     TriageOptions options;
-    Store *store;
-    Symboliser *symboliser;
-    Ledger *ledger;
-    Workshop *workshop;
+    Judge judge;
+    MinimiseQueue *minimiser;
     uint64_t started;
     size_t old_count; /* the first bugs, which the store had */
-    atomic_size_t rechecked;
-    atomic_bool interrupted;
+    atomic_size_t rechecked, slow_count;
+    atomic_bool interrupted, wants_history;
     _Atomic uint64_t retry_time;
 
-    pthread_mutex_t lock; /* held briefly, for these two */
-    Docket *docket;
+    pthread_mutex_t lock; /* held briefly, for these three */
+    PendingFindings *pending;
+    SlowInput slow[MAX_SLOW_INPUTS];
     TriageCounts counts;
 };
 
+/* One that cannot be read, or has no room now, stays for another start. */
+static bool load_pending(Triage *triage, Error *error) {
+    PathList paths = {0};
+    Buffer input = {0};
+    bool ok = pending_list(triage->judge.store, &paths, error);
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *path = paths.items[i];
+        if (!file_read(path, MIRAGE_MAX_INPUT, &input, &(Error){0}) ||
+            input.size > MIRAGE_MAX_INPUT)
+            continue;
+        Run run = {.input = buffer_bytes(&input),
+                   .status = pending_is_timeout(path) ? RUN_TIMEOUT : RUN_CRASH,
+                   .signature = i};
+        Finding *finding = pending_findings_add(
+            triage->pending, (Sighting){.run = &run, .reporter = BY_EARLIER_START});
+        if (finding)
+            finding->path = memory_format("%s", path);
+    }
+    buffer_free(&input);
+    path_list_free(&paths);
+    return ok;
+}
+
 Triage *triage_start(const TriageOptions *options, Store *store, Error *error) {
-    Ledger *ledger = ledger_open(store, options->ignored, error);
-    if (!ledger)
+    KnownBugs *bugs = known_bugs_open(store, options->ignored, error);
+    if (!bugs)
         return NULL;
     Triage *triage = memory_new(1, sizeof *triage);
     triage->options = *options;
     Binary *target = &triage->options.target, *check = &triage->options.check;
     target->executor.stop = check->executor.stop = &triage->interrupted;
-    triage->store = store;
-    triage->symboliser = symboliser_new();
-    triage->ledger = ledger;
-    triage->workshop = workshop_new(ledger, store, triage->symboliser, target, check);
+    triage->judge = (Judge){bugs, store, symboliser_new(), target, check};
+    triage->minimiser = minimise_queue_new(&triage->judge);
     triage->started = clock_nanos();
-    triage->old_count = ledger_count(ledger);
-    triage->docket = docket_new();
+    triage->old_count = known_bugs_count(bugs);
+    triage->pending = pending_findings_new(target->executor.timeout_ms);
     pthread_mutex_init(&triage->lock, NULL);
-    return triage;
+    if (load_pending(triage, error))
+        return triage;
+    triage_free(triage);
+    return NULL;
 }
 
 void triage_free(Triage *triage) {
     if (!triage)
         return;
+    for (size_t i = 0; i < triage->slow_count; i++)
+        buffer_free(&triage->slow[i].input);
     pthread_mutex_destroy(&triage->lock);
-    docket_free(triage->docket);
-    workshop_free(triage->workshop);
-    ledger_close(triage->ledger);
-    symboliser_free(triage->symboliser);
+    pending_findings_free(triage->pending);
+    minimise_queue_free(triage->minimiser);
+    known_bugs_close(triage->judge.bugs);
+    symboliser_free(triage->judge.symboliser);
     free(triage);
 }
 
-static Hearing hearing_of(const Triage *triage, bool checked, Bytes input) {
-    return (Hearing){.binary = checked ? &triage->options.check : &triage->options.target,
-                     .symboliser = triage->symboliser,
-                     .input = input};
+/* The worker will run it once more, which is paid for here. Returns that time. */
+static uint64_t hand_back(Triage *triage, const Finding *finding, uint64_t nanos) {
+    if (!nanos || finding->reporter & BY_FRESH || triage->slow_count == MAX_SLOW_INPUTS)
+        return 0;
+    SlowInput *slow = &triage->slow[triage->slow_count];
+    *slow = (SlowInput){.nanos = nanos};
+    buffer_assign(&slow->input, buffer_bytes(&finding->input));
+    triage->slow_count++;
+    return nanos;
 }
 
-/* Files every symptom but `passed`. A sanitizer costs time and memory, so the build of --check has
- * no say about the limits. */
-static bool file_symptoms(Triage *triage, Hearing *hearing, const Symptom *passed, Verdict *verdict,
-                          Error *error) {
-    Filing filing = {OCCASION_FINDING, hearing->binary == &triage->options.check, NULL};
-    for (size_t i = 0; i < hearing->testimony.symptoms.count; i++) {
-        const Symptom *symptom = &hearing->testimony.symptoms.items[i];
-        if (symptom != passed &&
-            !(filing.checked && diagnosis_wanders(symptom->diagnosis.bug.kind)) &&
-            !ledger_file(triage->ledger, hearing, symptom, filing, verdict, error))
-            return false;
-    }
-    return true;
-}
-
-/* Keeps a crash that no fresh process repeated, with what the fuzzing run showed of it. */
-static bool file_unconfirmed(Triage *triage, Hearing *hearing, const Case *item, Error *error) {
-    if (!item->seen || !fresh_is_own_doing(item->seen))
-        return true;
-    Testimony *testimony = &hearing->testimony;
-    testimony_free(testimony);
-    testimony->run = *item->seen;
-    testimony_diagnose(testimony, triage->symboliser);
-    Filing filing = {OCCASION_UNCONFIRMED, item->witness & WITNESS_CHECK, NULL};
-    Verdict verdict = VERDICT_UNCONFIRMED;
-    bool ok = ledger_file(triage->ledger, hearing, &testimony->symptoms.items[0], filing, &verdict,
-                          error);
-    testimony->run = (FreshRun){0};
-    return ok;
-}
-
-typedef enum Outcome {
-    OUTCOME_HEARD,
-    OUTCOME_NOT_RUN,
-    OUTCOME_NOT_SAVED
-} Outcome;
-
-/* A sanitizer stops at the cause of a crash, which may have many places in the fast build. */
-static Outcome ask_check(Triage *triage, const Case *item, Verdict *verdict, Error *error) {
-    Hearing hearing = hearing_of(triage, true, buffer_bytes(&item->input));
-    bool leaks = item->witness & WITNESS_PEER;
-    Outcome outcome = hearing_seek(&hearing, 1, leaks, error) ? OUTCOME_HEARD : OUTCOME_NOT_RUN;
-    Verdict found = VERDICT_UNCONFIRMED;
-    if (outcome == OUTCOME_HEARD && !file_symptoms(triage, &hearing, NULL, &found, error))
-        outcome = OUTCOME_NOT_SAVED;
-    if (testimony_has_failure(&hearing.testimony))
-        *verdict = found;
-    hearing_close(&hearing);
-    return outcome;
-}
-
-static Outcome hear(Triage *triage, const Case *item, bool brief, Verdict *verdict, Error *error) {
-    bool crash = item->status == RUN_CRASH, checked = item->witness & WITNESS_CHECK;
-    bool leaks = item->witness & (WITNESS_LEAKS | WITNESS_PEER);
-    if (crash && !checked && !brief && binary_exists(&triage->options.check)) {
-        Outcome outcome = ask_check(triage, item, verdict, error);
-        if (outcome != OUTCOME_HEARD || *verdict != VERDICT_UNCONFIRMED)
-            return outcome;
-    }
-    Hearing hearing = hearing_of(triage, checked, buffer_bytes(&item->input));
-    hearing.brief = brief;
-    Outcome outcome = OUTCOME_NOT_RUN;
-    if (hearing_seek(&hearing, crash ? HEARING_TRIES : 1, leaks, error)) {
-        bool recurred = leaks || testimony_has_failure(&hearing.testimony);
-        Verdict found = VERDICT_UNCONFIRMED;
-        bool ok = file_symptoms(triage, &hearing, NULL, &found, error) &&
-                  (recurred || file_unconfirmed(triage, &hearing, item, error));
-        *verdict = recurred ? found : VERDICT_UNCONFIRMED;
-        outcome = ok ? OUTCOME_HEARD : OUTCOME_NOT_SAVED;
-    }
-    hearing_close(&hearing);
-    return outcome;
-}
-
-/* A case that cannot be heard now waits. Only its last chance, the brief one, makes that an error.
- */
-static bool confirm(Triage *triage, Case *item, bool brief, Error *error) {
-    uint64_t started = clock_nanos();
-    Verdict verdict = VERDICT_UNCONFIRMED;
-    Error trouble = {0};
-    Outcome outcome = hear(triage, item, brief, &verdict, &trouble);
-    bool later =
-        outcome != OUTCOME_HEARD && (triage->interrupted || (outcome == OUTCOME_NOT_RUN && !brief));
+bool triage_take_slow(Triage *triage, Buffer *input, uint64_t *nanos) {
+    if (!triage->slow_count)
+        return false;
     pthread_mutex_lock(&triage->lock);
-    if (later) {
-        docket_postpone(triage->docket, item);
-        triage->retry_time = clock_nanos() + RETRY_NANOS;
-    } else {
-        triage->counts.unconfirmed += outcome == OUTCOME_HEARD && verdict == VERDICT_UNCONFIRMED &&
-                                      item->status == RUN_CRASH && !(item->witness & WITNESS_PEER);
-        docket_close(triage->docket, item, verdict, clock_nanos() - started);
+    bool any = triage->slow_count;
+    if (any) {
+        SlowInput slow = triage->slow[--triage->slow_count];
+        buffer_free(input);
+        *input = slow.input;
+        *nanos = slow.nanos;
     }
     pthread_mutex_unlock(&triage->lock);
-    return later || outcome == OUTCOME_HEARD || error_set(error, "%s", trouble.message);
+    return any;
 }
 
-/* Brings an old bug's report up to date, or marks it as gone, and files what else its input shows.
+bool triage_wants_history(const Triage *triage) {
+    return triage->wants_history;
+}
+
+/* A finding that cannot be run now waits. Only its last chance, the brief one, makes that an error.
  */
-static bool recheck(Triage *triage, size_t index, const Bug *old, Bytes input, Error *error) {
-    bool checked = old->checked && binary_exists(&triage->options.check);
-    unsigned tries = diagnosis_wanders(old->kind)                    ? 1
-                     : bug_is_flaky(old) && !bug_is_unconfirmed(old) ? HEARING_FLAKY_TRIES
-                                                                     : HEARING_TRIES;
-    Hearing hearing = hearing_of(triage, checked, input);
-    bool ok = hearing_seek(&hearing, old->gone ? 1 : tries, diagnosis_is_leak(old->kind), error);
-    const Symptom *symptom = testimony_find_old(&hearing.testimony, old);
-    Verdict verdict = VERDICT_UNCONFIRMED;
-    if (ok && symptom)
-        ok = ledger_file(triage->ledger, &hearing, symptom,
-                         (Filing){OCCASION_RECHECK, checked, old->id}, &verdict, error);
-    else if (ok && checked == old->checked && !bug_is_unconfirmed(old))
-        ok = ledger_mark_gone(triage->ledger, index, error);
-    ok = ok && file_symptoms(triage, &hearing, symptom, &verdict, error);
-    hearing_close(&hearing);
-    return ok;
+static bool confirm(Triage *triage, Finding *finding, bool brief, Error *error) {
+    uint64_t started = clock_nanos();
+    unsigned patience_ms = pending_findings_patience(triage->pending, finding);
+    Error trouble = {0};
+    Ruling ruling = verdict_reach(&triage->judge, finding, patience_ms, brief, &trouble);
+    uint64_t nanos = clock_nanos() - started;
+    bool failed = ruling.state >= RULING_NOT_RUN;
+    bool later = failed && (triage->interrupted || (ruling.state == RULING_NOT_RUN && !brief));
+    pthread_mutex_lock(&triage->lock);
+    if (failed) {
+        pending_findings_postpone(triage->pending, finding, 0, finding->lasted_ms);
+        triage->retry_time = clock_nanos() + RETRY_NANOS;
+    } else if (ruling.state == RULING_STILL_RUNNING) {
+        pending_findings_postpone(triage->pending, finding, nanos, patience_ms);
+    } else {
+        bool unconfirmed = ruling.verdict == VERDICT_UNCONFIRMED && finding->status == RUN_CRASH &&
+                           !(finding->reporter & (BY_PEER | BY_EARLIER_START));
+        triage->counts.unconfirmed += unconfirmed;
+        if (unconfirmed)
+            triage->wants_history = true;
+        nanos += hand_back(triage, finding, ruling.slow_nanos);
+        pending_findings_close(triage->pending, finding, ruling.verdict, nanos);
+    }
+    pthread_mutex_unlock(&triage->lock);
+    return !failed || later || error_set(error, "%s", trouble.message);
 }
 
 bool triage_has_doubts(const Triage *triage) {
     return triage->rechecked < triage->old_count;
 }
 
+/* What an interruption cuts short is left for the next campaign. */
+static bool excuse(const Triage *triage, bool ok, const Error *trouble, Error *error) {
+    return ok || triage->interrupted || error_set(error, "%s", trouble->message);
+}
+
 bool triage_recheck(Triage *triage, Error *error) {
-    size_t index = triage->rechecked;
-    Bug old = ledger_bug(triage->ledger, index);
-    BugDetails details = {0};
     Error trouble = {0};
-    bool ok = bug_load_details(triage->store, old.id, &details, &trouble) &&
-              recheck(triage, index, &old, buffer_bytes(&details.input), &trouble);
-    bug_details_free(&details);
+    bool ok = recheck_bug(&triage->judge, triage->rechecked, &trouble);
     triage->rechecked++;
-    return ok || triage->interrupted || error_set(error, "%s", trouble.message);
+    return excuse(triage, ok, &trouble, error);
 }
 
 /* A finding must not be taken for a repeat of a bug that then proves to be gone. */
@@ -212,16 +181,12 @@ static uint64_t time_worked(const Triage *triage) {
 }
 
 static bool confirm_next(Triage *triage, Error *error) {
-    Case item;
+    Finding finding;
     pthread_mutex_lock(&triage->lock);
-    bool due = is_ready(triage) && docket_next(triage->docket, time_worked(triage), &item);
+    bool due =
+        is_ready(triage) && pending_findings_next(triage->pending, time_worked(triage), &finding);
     pthread_mutex_unlock(&triage->lock);
-    return !due || confirm(triage, &item, false, error);
-}
-
-/* What an interruption cuts short is left for the next campaign. */
-static bool excuse(const Triage *triage, bool ok, const Error *trouble, Error *error) {
-    return ok || triage->interrupted || error_set(error, "%s", trouble->message);
+    return !due || confirm(triage, &finding, false, error);
 }
 
 bool triage_catch_up(Triage *triage, Error *error) {
@@ -229,92 +194,128 @@ bool triage_catch_up(Triage *triage, Error *error) {
         return false;
     Error trouble;
     return !is_ready(triage) ||
-           excuse(triage, workshop_shift(triage->workshop, time_worked(triage), &trouble), &trouble,
-                  error);
+           excuse(triage, minimise_queue_work(triage->minimiser, time_worked(triage), &trouble),
+                  &trouble, error);
 }
 
-bool triage_submit_from(Triage *triage, const Run *finding, unsigned witness, Error *error) {
+/* Confirming takes a while, in which a kill would lose the first finding in a place. */
+bool triage_submit(Triage *triage, Sighting sighting, Error *error) {
     pthread_mutex_lock(&triage->lock);
     triage->counts.findings++;
-    bool added = docket_add(triage->docket, finding, witness);
+    Finding *finding = pending_findings_add(triage->pending, sighting);
+    bool ok = true;
+    if (finding && finding->first) {
+        finding->path = pending_save(triage->judge.store, finding->status == RUN_TIMEOUT,
+                                     buffer_bytes(&finding->input), error);
+        ok = finding->path != NULL;
+    }
     pthread_mutex_unlock(&triage->lock);
-    return !added || confirm_next(triage, error);
-}
-
-bool triage_submit(Triage *triage, const Run *finding, Error *error) {
-    return triage_submit_from(triage, finding, 0, error);
+    return ok && (!finding || confirm_next(triage, error));
 }
 
 bool triage_propose(Triage *triage, Bytes input) {
-    Run finding = {.input = input, .status = RUN_CRASH, .signature = hash_bytes(input)};
+    Run run = {.input = input, .status = RUN_CRASH, .signature = hash_bytes(input)};
     pthread_mutex_lock(&triage->lock);
-    bool room = docket_has_room(triage->docket);
+    bool room = pending_findings_has_room(triage->pending);
     if (room && input.size <= MIRAGE_MAX_INPUT)
-        docket_add(triage->docket, &finding, WITNESS_PEER);
+        pending_findings_add(triage->pending, (Sighting){.run = &run, .reporter = BY_PEER});
     pthread_mutex_unlock(&triage->lock);
     return room;
 }
 
-static bool confirm_rest(Triage *triage, uint64_t nanos, bool slow, bool brief, Error *error) {
-    for (uint64_t started = clock_nanos(); clock_nanos() - started < nanos;) {
-        Case item;
-        pthread_mutex_lock(&triage->lock);
-        bool due = (brief ? !triage->interrupted : is_ready(triage)) &&
-                   docket_next_last(triage->docket, slow, &item);
-        pthread_mutex_unlock(&triage->lock);
-        if (!due)
-            break;
-        if (!confirm(triage, &item, brief, error))
+static bool take_last(Triage *triage, unsigned wanted, Finding *finding) {
+    pthread_mutex_lock(&triage->lock);
+    bool any = pending_findings_next_last(triage->pending, wanted, finding);
+    pthread_mutex_unlock(&triage->lock);
+    return any;
+}
+
+static bool confirm_for(Triage *triage, uint64_t nanos, unsigned wanted, Error *error) {
+    Finding finding;
+    for (uint64_t started = clock_nanos(); clock_nanos() - started < nanos && is_ready(triage) &&
+                                           take_last(triage, wanted, &finding);)
+        if (!confirm(triage, &finding, false, error))
             return false;
-    }
     return true;
 }
 
+#define WANT_FIRSTS (WANT_CRASHES | WANT_TIMEOUTS | WANT_MEMORY)
+
 bool triage_confirm_seeds_within(Triage *triage, uint64_t nanos, Error *error) {
-    return confirm_rest(triage, MIN(nanos, LAST_CASES_NANOS), true, false, error);
+    return confirm_for(triage, MIN(nanos, LAST_FINDINGS_NANOS), WANT_FIRSTS | WANT_SMALLER_CRASHES,
+                       error);
 }
 
-bool triage_is_settled(Triage *triage) {
-    pthread_mutex_lock(&triage->lock);
-    bool settled = docket_is_settled(triage->docket);
-    pthread_mutex_unlock(&triage->lock);
-    return settled;
+/* A campaign is no success while a finding that could be its first bug waits. */
+static bool confirm_until_one_fails(Triage *triage, unsigned wanted, Error *error) {
+    const Judge *judge = &triage->judge;
+    Finding finding;
+    while (!known_bugs_any_fails(judge->bugs) && triage_has_doubts(triage) && !triage->interrupted)
+        if (!triage_recheck(triage, error))
+            return false;
+    while (!known_bugs_any_fails(judge->bugs) && is_ready(triage) &&
+           take_last(triage, wanted, &finding))
+        if (!confirm(triage, &finding, false, error))
+            return false;
+    return true;
 }
 
 bool triage_wind_up(Triage *triage, bool time_is_up, Error *error) {
     uint64_t started = clock_nanos();
-    if (!confirm_rest(triage, time_is_up ? OVERTIME_NANOS : LAST_CASES_NANOS, !time_is_up, false,
-                      error))
+    unsigned wanted = WANT_FIRSTS;
+    if (known_bugs_ignores(triage->judge.bugs, KIND_TIMEOUT))
+        wanted &= ~(unsigned)WANT_TIMEOUTS;
+    if (!confirm_for(triage, time_is_up ? OVERTIME_NANOS : LAST_FINDINGS_NANOS,
+                     wanted | WANT_SMALLER_CRASHES, error) ||
+        !confirm_until_one_fails(triage, wanted, error))
         return false;
     uint64_t deadline =
         time_is_up ? started + OVERTIME_NANOS : clock_nanos() + LAST_MINIMISING_NANOS;
     Error trouble;
     return !is_ready(triage) ||
-           excuse(triage, workshop_finish(triage->workshop, deadline, &trouble), &trouble, error);
+           excuse(triage, minimise_queue_finish(triage->minimiser, deadline, &trouble), &trouble,
+                  error);
 }
 
 void triage_interrupt(Triage *triage) {
     triage->interrupted = true;
 }
 
+/* What there is no time to run again is filed as it was seen, unless the campaign fails anyway. */
 bool triage_finish(Triage *triage, Error *error) {
     triage->interrupted = false;
-    return confirm_rest(triage, FINISH_NANOS, false, true, error);
+    Finding finding;
+    for (uint64_t started = clock_nanos();
+         clock_nanos() - started < FINISH_NANOS && take_last(triage, WANT_CRASHES, &finding);)
+        if (!confirm(triage, &finding, true, error))
+            return false;
+    bool ok = true;
+    while (ok && !known_bugs_any_fails(triage->judge.bugs) &&
+           take_last(triage, WANT_CRASHES, &finding)) {
+        ok = verdict_file_unconfirmed(&triage->judge, &finding, error);
+        free(finding.path); /* the file stays, for the next start */
+        finding.path = NULL;
+        pthread_mutex_lock(&triage->lock);
+        pending_findings_close(triage->pending, &finding, VERDICT_UNCONFIRMED, 0);
+        pthread_mutex_unlock(&triage->lock);
+    }
+    return ok;
 }
 
 bool triage_has_confirmed(const Triage *triage) {
-    return ledger_has_confirmed(triage->ledger);
+    return known_bugs_has_confirmed(triage->judge.bugs);
 }
 
 TriageCounts triage_counts(Triage *triage) {
     pthread_mutex_lock(&triage->lock);
     TriageCounts counts = triage->counts;
+    counts.pending = pending_findings_count(triage->pending);
     pthread_mutex_unlock(&triage->lock);
     return counts;
 }
 
 void triage_list(Triage *triage, BugList *bugs) {
-    ledger_list(triage->ledger, bugs);
+    known_bugs_list(triage->judge.bugs, bugs);
 }
 
 const TriageOptions *triage_options(const Triage *triage) {
@@ -322,7 +323,7 @@ const TriageOptions *triage_options(const Triage *triage) {
 }
 
 Symboliser *triage_symboliser(const Triage *triage) {
-    return triage->symboliser;
+    return triage->judge.symboliser;
 }
 
 void triage_count_checks(Triage *triage, size_t runs) {

@@ -6,6 +6,7 @@
 
 #include "store/bug.h"
 #include "triage/binary.h"
+#include "triage/pending_findings.h"
 
 typedef struct Triage Triage;
 
@@ -20,10 +21,11 @@ typedef struct TriageOptions {
 typedef struct TriageCounts {
     uint64_t findings;
     uint64_t unconfirmed; /* crashes that no fresh process repeated */
+    uint64_t pending;     /* findings in new places that have yet to be tried */
     uint64_t check_runs;  /* of the build of --check, and in search of leaks */
 } TriageCounts;
 
-/* Starts from the bugs that `store` has. */
+/* Starts from the bugs and the pending findings that `store` has. */
 Triage *triage_start(const TriageOptions *options, Store *store, Error *error);
 void triage_free(Triage *triage);
 
@@ -34,11 +36,18 @@ bool triage_has_doubts(const Triage *triage);
  */
 bool triage_recheck(Triage *triage, Error *error);
 
-/* Takes note of a worker's finding, and confirms it at once if that is worth the time. */
-bool triage_submit(Triage *triage, const Run *finding, Error *error);
+/* Takes note of a finding, and confirms it at once if that is worth the time. */
+bool triage_submit(Triage *triage, Sighting sighting, Error *error);
 
-/* Takes note of an input that another host says is a bug, and returns at once: false if there is no
- * room for it now. It is forgotten unless it fails here too. */
+/* Replaces `input` with one that a worker's timeout stopped, and that ends well after `nanos`.
+ * Returns false, cheaply, if there is none. */
+bool triage_take_slow(Triage *triage, Buffer *input, uint64_t *nanos);
+
+/* Whether a crash has not recurred, for which more of the earlier runs may be the reason. */
+bool triage_wants_history(const Triage *triage);
+
+/* Takes note of an input that somebody else says is a bug, and returns at once: false if there is
+ * no room for it now. It is forgotten unless it fails here too. */
 bool triage_propose(Triage *triage, Bytes input);
 
 /* Confirms a finding that had to wait, or minimises for a moment, if there is time by now. Cheap
@@ -50,7 +59,8 @@ bool triage_catch_up(Triage *triage, Error *error);
 bool triage_confirm_seeds_within(Triage *triage, uint64_t nanos, Error *error);
 
 /* For when the workers have stopped: confirms and minimises what is left. That takes a few seconds
- * at most if the campaign's time is up, and up to a minute if not. */
+ * if the campaign's time is up, and up to a minute if not; but a campaign that has no bug yet goes
+ * on until every finding in a new place has been tried. */
 bool triage_wind_up(Triage *triage, bool time_is_up, Error *error);
 
 /* A user is waiting: makes all of the above return within milliseconds, now and later. */
@@ -58,9 +68,6 @@ void triage_interrupt(Triage *triage);
 
 /* Last of all, even after an interruption: gives the crashes that are still waiting a moment. */
 bool triage_finish(Triage *triage, Error *error);
-
-/* Whether every crash in a new place, and every proposal, has been tried. */
-bool triage_is_settled(Triage *triage);
 
 /* Whether any bug that fails the campaign, new or old, has shown itself since the start. */
 bool triage_has_confirmed(const Triage *triage);
@@ -70,11 +77,9 @@ TriageCounts triage_counts(Triage *triage);
 /* Replaces `bugs` with a copy of all. Each keeps its index, and new ones come last. */
 void triage_list(Triage *triage, BugList *bugs);
 
-/* For the checkers. The builds in these options obey `triage_interrupt`, and `witness` is as in
- * docket.h. */
+/* For the checkers. The builds in these options obey `triage_interrupt`. */
 const TriageOptions *triage_options(const Triage *triage);
 struct Symboliser *triage_symboliser(const Triage *triage);
 void triage_count_checks(Triage *triage, size_t runs);
-bool triage_submit_from(Triage *triage, const Run *finding, unsigned witness, Error *error);
 
 #endif

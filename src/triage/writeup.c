@@ -1,119 +1,67 @@
 #include "triage/writeup.h"
 
 #include "base/text.h"
-#include "triage/diagnosis.h"
+#include "triage/command.h"
 #include "triage/leaks.h"
+#include "triage/source_text.h"
 #include "triage/stack.h"
 
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
 
-static void add_word(Buffer *command, const char *word) {
-    text_add(command, " ");
-    text_add_shell_word(command, word);
-}
+#define INDENT "        "
+#define ROW_BYTES 16U
+#define SHOWN_BYTES 128U
+#define SHOWN_ERRORS (1U << 16)
 
-/* Returns whether the word had an @@. */
-static bool add_argument(Buffer *command, const char *word, const char *input_path) {
-    Buffer filled = {0};
-    const char *rest = word;
-    for (const char *mark = strstr(rest, "@@"); mark; mark = strstr(rest, "@@")) {
-        text_add(&filled, "%.*s%s", (int)(mark - rest), rest, input_path);
-        rest = mark + 2;
-    }
-    text_add(&filled, "%s", rest);
-    char *argument = text_take(&filled);
-    add_word(command, argument);
-    free(argument);
-    return rest != word;
-}
-
-/* The options under which the sanitizers saw it: without them, UBSan would not even stop. */
-static void add_environment(Buffer *command, Bytes errors, bool with_defaults) {
-    for (size_t i = 0; sanitizers_speak_in(errors) && i < SANITIZER_COUNT; i++) {
-        const char *users = getenv(sanitizer_variable(i));
-        Buffer options = {0};
-        if (with_defaults && sanitizer_speaks_in(i, errors))
-            sanitizer_add_defaults(&options, i, SANITIZE_FOR_PEOPLE);
-        if (users && users[0])
-            text_add(&options, "%s", users);
-        else if (options.size)
-            options.size--;
-        char *value = text_take(&options);
-        if (value[0]) {
-            text_add(command, " %s=", sanitizer_variable(i));
-            text_add_shell_word(command, value);
-        }
-        free(value);
-    }
-}
-
-static void add_direct_command(Buffer *command, const Binary *binary, const char *input_path) {
-    char *const *argv = binary->executor.argv;
-    add_word(command, argv[0]);
-    bool named = false;
-    for (size_t i = 1; argv[i]; i++)
-        named |= add_argument(command, argv[i], input_path);
-    if (!named) {
-        text_add(command, "%s", binary->harness ? "" : " <");
-        add_word(command, input_path);
-    }
-}
-
-static void add_option(Buffer *command, const char *name, const char *value) {
-    if (value) {
-        text_add(command, " %s", name);
-        add_word(command, value);
-    }
-}
-
-static void add_repro_command(Buffer *command, const Binary *binary, const char *input_path) {
-    const ExecutorOptions *options = &binary->executor;
-    const Surroundings *around = &options->surroundings;
-    char *self = realpath("/proc/self/exe", NULL);
-    add_word(command, self ? self : "mirage");
-    free(self);
-    text_add(command, " repro --timeout %u --memory %u", options->timeout_ms, options->memory_mb);
-    add_option(command, "--extension", around->extension);
-    add_option(command, "--file", around->input_file);
-    add_option(command, "--work-folder", around->work_folder);
-    for (size_t i = 0; i < around->writable_count; i++)
-        add_option(command, "--allow-write", around->writable[i]);
-    text_add(command, "%s", around->allow_network ? " --allow-network" : "");
-    add_word(command, input_path);
-    text_add(command, " --");
-    for (char *const *word = options->argv; *word; word++)
-        add_word(command, *word);
-}
-
-static char *make_command(const FreshRun *run, const Binary *binary, const char *input_path) {
-    const Surroundings *around = &binary->executor.surroundings;
-    /* By itself the target would look for its input elsewhere, or take all the memory or the disk.
-     */
-    bool needs_mirage = around->extension || around->input_file || around->work_folder ||
-                        run->status == RUN_OUT_OF_MEMORY || run->signal == SIGXFSZ;
-    Buffer command = {0};
-    text_add(&command, "cd");
-    add_word(&command, binary->folder);
-    text_add(&command, " &&");
-    add_environment(&command, buffer_bytes(&run->errors), !needs_mirage);
-    if (needs_mirage)
-        add_repro_command(&command, binary, input_path);
-    else
-        add_direct_command(&command, binary, input_path);
-    return text_take(&command);
-}
-
-static void add_kind(Buffer *report, const Bug *bug, const FreshRun *run, const Binary *binary) {
-    text_add(report, "Kind:   %s", bug->kind);
+static void add_kind(Buffer *report, const Diagnosis *diagnosis, const FreshRun *run,
+                     const Binary *binary) {
+    const FailureKind *kind = &diagnosis->kind;
+    text_add(report, "Kind:   %s", kind->name);
+    if (kind->detail[0] && !kind_equals(kind->name, KIND_ASSERTION))
+        text_add(report, " (%s)", kind->detail);
+    if (!kind_equals(kind->name, diagnosis->symptom))
+        text_add(report, ", which shows later as: %s", diagnosis->symptom);
     if (run->status == RUN_TIMEOUT)
-        text_add(report, " (still running after %u ms)", binary_hang_ms(binary));
+        text_add(report, " (still running after %u ms)", binary->executor.timeout_ms);
     else if (run->status == RUN_OUT_OF_MEMORY)
         text_add(report, " (over %u MB resident)", binary->executor.memory_mb);
-    else if (run->signal && sigabbrev_np(run->signal))
+    else if (run->signal && sigabbrev_np(run->signal) && !kind_equals(kind->name, "exit"))
         text_add(report, " (SIG%s)", sigabbrev_np(run->signal));
-    text_add(report, "\n");
+    text_add(report, "%s\n", run->facts & MIRAGE_FAULT_IN_CHILD ? ", in a child process" : "");
+}
+
+static void add_place(Buffer *report, const Bug *bug, const Call *call) {
+    char *text = source_text(call->file, call->line);
+    text_add(report, "Place:  %s\n", bug->place);
+    if (text)
+        text_add(report, INDENT "%u | %s\n", call->line, text);
+    free(text);
+}
+
+static void add_row(Buffer *report, Bytes row) {
+    text_add(report, INDENT);
+    for (size_t i = 0; i < ROW_BYTES; i++)
+        text_add(report, i < row.size ? "%02x " : "   ", i < row.size ? row.data[i] : 0);
+    text_add(report, " |");
+    for (size_t i = 0; i < row.size; i++)
+        text_add(report, "%c", row.data[i] >= ' ' && row.data[i] <= '~' ? row.data[i] : '.');
+    text_add(report, "|\n");
+}
+
+static void add_input(Buffer *report, Bytes input, const Sequence *earlier) {
+    text_add(report, "Input:  %zu byte%s\n", input.size, input.size == 1 ? "" : "s");
+    for (size_t at = 0; at < MIN(input.size, SHOWN_BYTES); at += ROW_BYTES)
+        add_row(report, (Bytes){input.data + at, MIN(input.size - at, ROW_BYTES)});
+    if (input.size > SHOWN_BYTES)
+        text_add(report, INDENT "...\n");
+    size_t length = sequence_length(earlier);
+    if (!length)
+        return;
+    text_add(report, "Before: the same process runs the %zu input%s in sequence/", length,
+             length == 1 ? "" : "s");
+    text_add(report, earlier->rounds > 1 ? ", %" PRIu64 " times over\n" : "\n", earlier->rounds);
 }
 
 static void add_rate(Buffer *report, const Bug *bug) {
@@ -121,10 +69,13 @@ static void add_rate(Buffer *report, const Bug *bug) {
              bug->tries, bug->tries == 1 ? "" : "es", bug_is_flaky(bug) ? ": flaky" : "");
     if (bug_is_unconfirmed(bug))
         text_add(report,
-                 "\nIt failed only while fuzzing. The target may keep state between runs, or an\n"
-                 "earlier input may have damaged its memory, which --check would find.\n");
-    else if (diagnosis_is_leak(bug->kind) && bug->input_size == 0)
+                 "\nIt failed while fuzzing, and has not failed again. What follows is what "
+                 "that run left.\n");
+    else if (kind_equals(bug->kind, KIND_LEAK) && bug->input_size == 0 && !bug->earlier_runs)
         text_add(report, "\nEven an empty input leaks this, so no input is to blame.\n");
+    else if (kind_equals(bug->kind, KIND_MEMORY_GROWTH))
+        text_add(report, "\nThe target keeps memory from each run. If it has lost that memory, a "
+                         "build with\n-fsanitize=address shows where it was allocated.\n");
 }
 
 static void add_call(Buffer *report, size_t number, const Call *call) {
@@ -136,14 +87,23 @@ static void add_call(Buffer *report, size_t number, const Call *call) {
     text_add(report, call->inlined ? " (inlined)\n" : "\n");
 }
 
+/* Of the calls that only raise the signal or write the report, it keeps the outermost. */
+static size_t first_shown(const Stack *stack) {
+    for (size_t i = 0; i < stack->count; i++)
+        if (stack->items[i].own)
+            return i ? i - 1 : 0;
+    return 0;
+}
+
 static void add_stack(Buffer *report, const Bug *bug, const FreshRun *run, const Stack *stack) {
     if (!stack->count)
         text_add(report, "\nNo stack could be recorded.\n");
     else
-        text_add(report, "\nStack%s:\n", diagnosis_is_leak(bug->kind) ? " of the allocation" : "");
+        text_add(report, "\nStack%s:\n",
+                 kind_equals(bug->kind, KIND_LEAK) ? " of the allocation" : "");
     bool own = false, lines = false;
-    for (size_t i = 0; i < stack->count; i++) {
-        add_call(report, i, &stack->items[i]);
+    for (size_t first = first_shown(stack), i = first; i < stack->count; i++) {
+        add_call(report, i - first, &stack->items[i]);
         own |= stack->items[i].own;
         lines |= stack->items[i].own && stack->items[i].file;
     }
@@ -156,26 +116,31 @@ static void add_stack(Buffer *report, const Bug *bug, const FreshRun *run, const
 static void add_errors(Buffer *report, Bytes errors) {
     if (errors.size == 0)
         return;
-    Buffer unmarked = {0}, plain = {0};
-    leaks_hide_marks(&unmarked, errors);
-    stack_hide_variants(&plain, buffer_bytes(&unmarked));
+    Buffer tidy = {0}, plain = {0};
+    leaks_tidy_report(&tidy, errors);
+    stack_hide_variants(&plain, buffer_bytes(&tidy));
+    size_t start = plain.size - MIN(plain.size, SHOWN_ERRORS);
+    while (start < plain.size && !plain.data[start]) /* where the file has been freed */
+        start++;
     text_add(report, "\nThe end of the target's standard error:\n");
-    text_add_printable(report, buffer_bytes(&plain));
-    buffer_free(&unmarked);
+    if (start < plain.size)
+        text_add_printable(report, (Bytes){plain.data + start, plain.size - start});
+    buffer_free(&tidy);
     buffer_free(&plain);
 }
 
-void writeup_fill(BugDetails *details, const Bug *bug, const FreshRun *run, const Binary *binary,
-                  const char *input_path) {
+void writeup_fill(BugDetails *details, const Bug *bug, const Diagnosis *diagnosis,
+                  const FreshRun *run, const Binary *binary, const char *input_path) {
     Buffer *report = &details->report;
-    details->command = make_command(run, binary, input_path);
+    details->command = command_reproducing(run, binary, &details->earlier, input_path);
     text_add(report, "Bug:    %s\n", bug->id);
-    add_kind(report, bug, run, binary);
-    if (bug->place[0])
-        text_add(report, "Place:  %s\n", bug->place);
-    text_add(report, "Input:  %zu byte%s\n", bug->input_size, bug->input_size == 1 ? "" : "s");
+    add_kind(report, diagnosis, run, binary);
+    if (diagnosis->place < details->stack.count)
+        add_place(report, bug, &details->stack.items[diagnosis->place]);
+    add_input(report, buffer_bytes(&details->input), &details->earlier);
     add_rate(report, bug);
     text_add(report, "\nReproduce:\n    %s\n", details->command);
-    add_stack(report, bug, run, &details->stack);
+    if (!kind_equals(bug->kind, KIND_MEMORY_GROWTH))
+        add_stack(report, bug, run, &details->stack);
     add_errors(report, buffer_bytes(&run->errors));
 }

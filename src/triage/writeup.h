@@ -1,13 +1,13 @@
-/* Writes what people read about a bug: its report, and the command that reproduces it. */
+/* Writes what people read about a bug. */
 #ifndef MIRAGE_TRIAGE_WRITEUP_H
 #define MIRAGE_TRIAGE_WRITEUP_H
 
-#include "executor/fresh.h"
-#include "store/bug.h"
 #include "triage/binary.h"
+#include "triage/diagnosis.h"
 
-/* Sets the command and the report of `details`, which has its stack. */
-void writeup_fill(BugDetails *details, const Bug *bug, const FreshRun *run, const Binary *binary,
-                  const char *input_path);
+/* Sets the command and the report of `details`, which has its inputs and its stack. `diagnosis` is
+ * that of the stack. */
+void writeup_fill(BugDetails *details, const Bug *bug, const Diagnosis *diagnosis,
+                  const FreshRun *run, const Binary *binary, const char *input_path);
 
 #endif

@@ -93,7 +93,7 @@ static json_t *run_fresh(const ExecutorOptions *options, Bytes input, Error *err
     if (!fresh_run(options, input, &run, error))
         return NULL;
     json_t *frames = json_array();
-    for (const Frame *frame = run.frames; frame < run.frames + run.frame_count; frame++)
+    for (const StackFrame *frame = run.frames; frame < run.frames + run.frame_count; frame++)
         json_array_append_new(frames, json_pack("[sI]", frame->module, (json_int_t)frame->address));
     Buffer text = {0};
     text_add_printable(&text, buffer_bytes(&run.errors));

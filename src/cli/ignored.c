@@ -1,0 +1,14 @@
+#include "cli/ignored.h"
+
+#include "cli/console.h"
+
+void ignored_complain_of_unused(const PathList *names, const BugList *bugs) {
+    for (size_t i = 0; i < names->count; i++) {
+        bool used = false;
+        for (size_t j = 0; j < bugs->count; j++)
+            used |= bug_answers_to(&bugs->items[j], bugs, names->items[i]);
+        if (!used)
+            console_complain("warning: --ignore-bug %s matches no bug's ID or kind",
+                             names->items[i]);
+    }
+}

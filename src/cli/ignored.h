@@ -1,0 +1,9 @@
+/* Tells the user of an --ignore-bug that has no effect. */
+#ifndef MIRAGE_CLI_IGNORED_H
+#define MIRAGE_CLI_IGNORED_H
+
+#include "store/bug.h"
+
+void ignored_complain_of_unused(const PathList *names, const BugList *bugs);
+
+#endif

@@ -1,0 +1,20 @@
+/* Keeps failures apart, and lets the runtime see those that a program would hide. */
+#ifndef MIRAGE_PLUGIN_FAILURES_H
+#define MIRAGE_PLUGIN_FAILURES_H
+
+#include <llvm/IR/Function.h>
+
+namespace mirage {
+
+/* Calls that never return are not merged, so that each keeps its line. */
+bool keepFailuresApart(llvm::Function &function);
+
+/* Calls the hooks of runtime/failure.h. For the source, before its variants are derived. */
+void reportFailures(llvm::Function &function);
+
+/* Has the function check its frame before it returns, so that triage can name a smashed stack. */
+void protectStack(llvm::Function &function);
+
+} // namespace mirage
+
+#endif

@@ -1,0 +1,36 @@
+#include "store/pending.h"
+
+#include "base/hash.h"
+#include "store/layout.h"
+
+#include <string.h>
+
+#define TIMEOUT_PREFIX "timeout-"
+
+char *pending_save(Store *store, bool is_timeout, Bytes input, Error *error) {
+    char *folder = layout_path(store, PENDING_FOLDER);
+    char *name = memory_format(PENDING_FOLDER "/%s%s", is_timeout ? TIMEOUT_PREFIX : "crash-",
+                               hash_name(input).text);
+    bool ok = (file_make_folder(folder, error) || layout_advise(error)) &&
+              layout_write(store, name, input, FILE_CACHED, error);
+    char *path = ok ? layout_path(store, name) : NULL;
+    free(name);
+    free(folder);
+    return path;
+}
+
+bool pending_list(const Store *store, PathList *paths, Error *error) {
+    /* Folders of 0.1.0 have theirs in the second. */
+    static const char *const names[] = {PENDING_FOLDER, PRIVATE_FOLDER "/findings"};
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT_OF(names); i++) {
+        char *folder = layout_path(store, names[i]);
+        ok = !file_is_folder(folder) || file_list(folder, paths, error);
+        free(folder);
+    }
+    return ok;
+}
+
+bool pending_is_timeout(const char *path) {
+    return strncmp(path_name(path), TIMEOUT_PREFIX, strlen(TIMEOUT_PREFIX)) == 0;
+}

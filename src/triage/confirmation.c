@@ -1,0 +1,114 @@
+#include "triage/confirmation.h"
+
+#include "base/clock.h"
+#include "triage/writeup.h"
+
+/* Slow targets get fewer runs: as many as fit this time for each CONFIRMATION_TRIES, but at least a
+ * few, unless those take seconds. */
+#define TRIES_NANOS (500 * NANOS_PER_MILLI)
+#define LEAST_TRIES 3U
+#define LEAST_TRIES_NANOS (2 * NANOS_PER_SECOND)
+#define BRIEF_TIMEOUT_MS 300U
+
+void confirmation_close(Confirmation *confirmation) {
+    examiner_close(confirmation->examiner);
+    confirmation->examiner = NULL;
+    diagnosed_free(&confirmation->diagnosed);
+}
+
+static bool has_time(const Confirmation *confirmation, unsigned done, unsigned most,
+                     uint64_t started) {
+    if (done >= most || (confirmation->brief && done))
+        return false;
+    uint64_t spent = clock_nanos() - started;
+    return (done < LEAST_TRIES && spent < LEAST_TRIES_NANOS) ||
+           spent < TRIES_NANOS * most / CONFIRMATION_TRIES;
+}
+
+bool confirmation_open(Confirmation *confirmation, Error *error) {
+    if (confirmation->examiner)
+        return true;
+    Examiner *examiner = confirmation->examiner =
+        examiner_open(confirmation->binary, confirmation->symboliser, SANITIZE_FOR_GROUPING, error);
+    if (examiner && confirmation->brief)
+        examiner_set_timeout(examiner, BRIEF_TIMEOUT_MS);
+    return examiner != NULL;
+}
+
+bool confirmation_seek(Confirmation *confirmation, unsigned tries, bool leaks, Error *error) {
+    Diagnosed *last = &confirmation->diagnosed;
+    if (!confirmation_open(confirmation, error))
+        return false;
+    for (uint64_t started = clock_nanos();
+         has_time(confirmation, confirmation->tries, tries, started);) {
+        if (!examiner_run(confirmation->examiner, confirmation->earlier, confirmation->input, last,
+                          error))
+            return false;
+        confirmation->tries++;
+        if (confirmation->brief && last->run.status == RUN_TIMEOUT)
+            diagnosed_free(last);
+        if (leaks ? last->symptoms.count != 0 : diagnosed_has_failure(last))
+            break;
+    }
+    return true;
+}
+
+bool confirmation_measure(Confirmation *confirmation, Bug *bug, Error *error) {
+    /* The search for another kind of bug may have passed over a leak in every run. */
+    bug->tries = kind_equals(bug->kind, KIND_LEAK) ? 1 : confirmation->tries;
+    bug->reproduced = 1;
+    unsigned most = kind_is(bug->kind, KIND_IS_LIMIT) ? 0 : CONFIRMATION_TRIES;
+    Diagnosed again = {0};
+    bool ok = true;
+    for (uint64_t started = clock_nanos(); has_time(confirmation, bug->tries, most, started);) {
+        ok = confirmation_open(confirmation, error);
+        if (!ok)
+            break;
+        examiner_seek_causes(confirmation->examiner, examiner_needs_cause(bug));
+        ok = examiner_run(confirmation->examiner, confirmation->earlier, confirmation->input,
+                          &again, error);
+        examiner_seek_causes(confirmation->examiner, true);
+        if (!ok)
+            break;
+        bug->tries++;
+        bug->reproduced += diagnosed_find(&again, bug) != NULL;
+    }
+    diagnosed_free(&again);
+    return ok;
+}
+
+static void describe(const Confirmation *confirmation, const Diagnosed *diagnosed,
+                     const Symptom *symptom, const Bug *bug, const char *input_path,
+                     BugDetails *details) {
+    buffer_assign(&details->input, confirmation->input);
+    sequence_assign(&details->earlier, confirmation->earlier);
+    Diagnosis diagnosis = diagnosed_stack(diagnosed, symptom, confirmation->symboliser,
+                                          STACK_ALL_MODULES, &details->stack);
+    writeup_fill(details, bug, &diagnosis, &diagnosed->run, confirmation->binary, input_path);
+}
+
+bool confirmation_describe(Confirmation *confirmation, const Symptom *symptom, const Bug *bug,
+                           const char *input_path, BugDetails *details, Error *error) {
+    const Diagnosed *last = &confirmation->diagnosed;
+    if (confirmation->brief || bug_is_unconfirmed(bug) || kind_is(bug->kind, KIND_IS_LIMIT) ||
+        !sanitizers_speak_in(buffer_bytes(&last->run.errors))) {
+        describe(confirmation, last, symptom, bug, input_path, details);
+        return true;
+    }
+    Examiner *examiner =
+        examiner_open(confirmation->binary, confirmation->symboliser, SANITIZE_FOR_PEOPLE, error);
+    Diagnosed full = {0};
+    const Symptom *found = NULL;
+    bool ok = examiner != NULL;
+    for (unsigned i = 0; ok && !found && i < LEAST_TRIES; i++) {
+        ok = examiner_run(examiner, confirmation->earlier, confirmation->input, &full, error);
+        found = diagnosed_find(&full, bug);
+    }
+    if (found)
+        describe(confirmation, &full, found, bug, input_path, details);
+    else if (ok)
+        describe(confirmation, last, symptom, bug, input_path, details);
+    diagnosed_free(&full);
+    examiner_close(examiner);
+    return ok;
+}

@@ -1,0 +1,331 @@
+#include "triage/known_bugs.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+/* A target that damages its own memory fails all over the place, and seldom twice alike. */
+#define MAX_UNCONFIRMED 32U
+
+/* What is known of a bug in this start alone. */
+typedef struct Recent {
+    bool seen;       /* so that its lines are those of this build */
+    bool handed_out; /* to be minimised */
+} Recent;
+
+struct KnownBugs {
+    Store *store;
+    const PathList *ignored;
+    atomic_bool confirmed;
+    pthread_mutex_t lock;   /* held briefly, for the two lists */
+    pthread_mutex_t filing; /* held for any change to a bug, which may take a second */
+    BugList all;
+    LIST(Recent) recent;
+};
+
+static void set(KnownBugs *bugs, size_t index, const Bug *bug, Recent recent) {
+    pthread_mutex_lock(&bugs->lock);
+    if (index == bugs->all.count) {
+        LIST_ADD(&bugs->all, *bug);
+        LIST_ADD(&bugs->recent, recent);
+    }
+    bugs->all.items[index] = *bug;
+    bugs->recent.items[index] = recent;
+    pthread_mutex_unlock(&bugs->lock);
+}
+
+static bool update(KnownBugs *bugs, size_t index, const Bug *bug, Error *error) {
+    pthread_mutex_lock(&bugs->lock);
+    bugs->all.items[index] = *bug;
+    pthread_mutex_unlock(&bugs->lock);
+    return bug_update(bugs->store, bug, error);
+}
+
+KnownBugs *known_bugs_open(Store *store, const PathList *ignored, Error *error) {
+    KnownBugs *bugs = memory_new(1, sizeof *bugs);
+    bugs->store = store;
+    bugs->ignored = ignored;
+    pthread_mutex_init(&bugs->lock, NULL);
+    pthread_mutex_init(&bugs->filing, NULL);
+    bool ok = bug_load_all(store, &bugs->all, error);
+    for (size_t i = 0; ok && i < bugs->all.count; i++) {
+        Bug bug = bugs->all.items[i];
+        LIST_ADD(&bugs->recent, (Recent){0});
+        bug.ignored = bug_is_listed(&bug, &bugs->all, ignored);
+        ok = bug.ignored == bugs->all.items[i].ignored || update(bugs, i, &bug, error);
+    }
+    if (ok)
+        return bugs;
+    known_bugs_close(bugs);
+    return NULL;
+}
+
+void known_bugs_close(KnownBugs *bugs) {
+    if (!bugs)
+        return;
+    pthread_mutex_destroy(&bugs->lock);
+    pthread_mutex_destroy(&bugs->filing);
+    free(bugs->all.items);
+    free(bugs->recent.items);
+    free(bugs);
+}
+
+size_t known_bugs_count(KnownBugs *bugs) {
+    pthread_mutex_lock(&bugs->lock);
+    size_t count = bugs->all.count;
+    pthread_mutex_unlock(&bugs->lock);
+    return count;
+}
+
+Bug known_bugs_at(KnownBugs *bugs, size_t index) {
+    pthread_mutex_lock(&bugs->lock);
+    Bug bug = bugs->all.items[index];
+    pthread_mutex_unlock(&bugs->lock);
+    return bug;
+}
+
+void known_bugs_list(KnownBugs *bugs, BugList *list) {
+    pthread_mutex_lock(&bugs->lock);
+    list->count = 0;
+    for (size_t i = 0; i < bugs->all.count; i++)
+        LIST_ADD(list, bugs->all.items[i]);
+    pthread_mutex_unlock(&bugs->lock);
+}
+
+bool known_bugs_has_confirmed(const KnownBugs *bugs) {
+    return bugs->confirmed;
+}
+
+bool known_bugs_any_fails(KnownBugs *bugs) {
+    pthread_mutex_lock(&bugs->lock);
+    bool fails = bug_count_failing(&bugs->all);
+    pthread_mutex_unlock(&bugs->lock);
+    return fails;
+}
+
+bool known_bugs_ignores(const KnownBugs *bugs, const char *kind) {
+    Bug any = {.id = "/"};
+    snprintf(any.kind, sizeof any.kind, "%s", kind);
+    return bug_is_listed(&any, &(BugList){0}, bugs->ignored);
+}
+
+/* The number of bugs if there is no such one. */
+static size_t find_by_id(const KnownBugs *bugs, const char *id) {
+    size_t index = 0;
+    while (index < bugs->all.count && strcmp(bugs->all.items[index].id, id) != 0)
+        index++;
+    return index;
+}
+
+/* How well a diagnosis fits a bug: 0 if it is another. The lines of a bug that has not shown itself
+ * in this build may have moved. */
+static int fit(const Diagnosis *diagnosis, const Bug *bug, bool seen) {
+    const Fingerprint *now = &diagnosis->bug.fingerprint, *then = &bug->fingerprint;
+    if (!then->signature[0])
+        return bug_is_named(bug, diagnosis->coarse_id);
+    if (strcmp(now->signature, then->signature) != 0)
+        return 0;
+    bool same_text = now->text == then->text || !now->text || !then->text;
+    if (fingerprints_match(now, then))
+        return 3 + 2 * (now->lines == then->lines) + !bug->gone;
+    return !seen && same_text ? 2 : 0;
+}
+
+static size_t find_by_diagnosis(const KnownBugs *bugs, const Diagnosis *diagnosis) {
+    size_t found = bugs->all.count;
+    int best = 0;
+    for (size_t i = 0; i < bugs->all.count; i++) {
+        int its = fit(diagnosis, &bugs->all.items[i], bugs->recent.items[i].seen);
+        found = its > best ? i : found;
+        best = MAX(its, best);
+    }
+    return found;
+}
+
+bool known_bugs_can_reproduce(KnownBugs *bugs, const Diagnosis *diagnosis) {
+    pthread_mutex_lock(&bugs->lock);
+    size_t index = find_by_diagnosis(bugs, diagnosis);
+    bool can = index < bugs->all.count && bugs->recent.items[index].seen &&
+               bugs->all.items[index].reproduced;
+    pthread_mutex_unlock(&bugs->lock);
+    return can;
+}
+
+static int closeness(const Fingerprint *now, const Fingerprint *then) {
+    return strcmp(now->signature, then->signature) != 0
+               ? 0
+               : 2 * (now->text && now->text == then->text) +
+                     (now->lines && now->lines == then->lines);
+}
+
+bool known_bugs_has_closer(KnownBugs *bugs, size_t index, const Diagnosis *diagnosis) {
+    const Fingerprint *now = &diagnosis->bug.fingerprint;
+    pthread_mutex_lock(&bugs->lock);
+    int own = closeness(now, &bugs->all.items[index].fingerprint);
+    bool found = false;
+    for (size_t i = 0; i < bugs->all.count && own < 2; i++)
+        found |= closeness(now, &bugs->all.items[i].fingerprint) > own;
+    pthread_mutex_unlock(&bugs->lock);
+    return found;
+}
+
+static bool has_room_for_unconfirmed(const KnownBugs *bugs) {
+    size_t count = 0;
+    for (size_t i = 0; i < bugs->all.count; i++)
+        count += bug_is_unconfirmed(&bugs->all.items[i]) && bug_fails(&bugs->all.items[i]);
+    return count < MAX_UNCONFIRMED;
+}
+
+static bool is_shorter(const Bug *bug, const Bug *old) {
+    return bug->earlier_runs != old->earlier_runs ? bug->earlier_runs < old->earlier_runs
+                                                  : bug->input_size < old->input_size;
+}
+
+static bool is_wanted(const KnownBugs *bugs, const Bug *bug, const Bug *old, Occasion occasion) {
+    bool vacant = !old || old->gone || old->lacks_input;
+    switch (occasion) {
+    case OCCASION_FINDING:
+        return vacant || bug_is_unconfirmed(old) ||
+               (is_shorter(bug, old) && bug->arguments == old->arguments && !bug->earlier_runs);
+    case OCCASION_UNCONFIRMED:
+        return vacant && has_room_for_unconfirmed(bugs);
+    case OCCASION_RECHECK:
+        return true;
+    default:
+        return old && !is_shorter(old, bug);
+    }
+}
+
+/* An ignore list may have the ID by which Mirage 0.1.0 knew this bug and others like it. The first
+ * of them takes that ID, so that the list covers no second one. */
+static void choose_id(const KnownBugs *bugs, const Diagnosis *diagnosis, Bug *bug) {
+    Bug coarse = {0};
+    memcpy(coarse.id, diagnosis->coarse_id, sizeof coarse.id);
+    bug_choose_id(bug, &bugs->all);
+    if (strcmp(coarse.id, bug->fingerprint.signature) != 0 &&
+        find_by_id(bugs, coarse.id) == bugs->all.count &&
+        bug_is_listed(&coarse, &bugs->all, bugs->ignored)) {
+        memcpy(bug->alias, bug->id, sizeof bug->alias);
+        memcpy(bug->id, coarse.id, sizeof bug->id);
+    }
+}
+
+static void succeed(Bug *bug, const Bug *old, Occasion occasion) {
+    bug_inherit_id(bug, old);
+    bug->found = old->found;
+    bug->minimised |= occasion == OCCASION_RECHECK && old->minimised;
+    if (occasion != OCCASION_RECHECK && !old->gone)
+        bug->first_stack = old->first_stack;
+}
+
+static bool save(KnownBugs *bugs, const Bug *bug, Confirmation *confirmation,
+                 const Symptom *symptom, Error *error) {
+    char *path = bug_input_path(bugs->store, bug->id);
+    BugDetails details = {.target = *confirmation->binary->target, .target_is_own = true};
+    bool ok = confirmation_describe(confirmation, symptom, bug, path, &details, error) &&
+              bug_save(bugs->store, bug, &details, error);
+    details.target = (Target){0};
+    bug_details_free(&details);
+    free(path);
+    return ok;
+}
+
+static Bug bug_of(const Confirmation *confirmation, const Symptom *symptom, Filing filing) {
+    Bug bug = symptom->diagnosis.bug;
+    bug.first_stack = symptom->stack;
+    bug.arguments = target_hash_arguments(confirmation->binary->target);
+    bug.build = confirmation->binary->stamp;
+    bug.input_size = confirmation->input.size;
+    bug.earlier_runs = sequence_runs(confirmation->earlier);
+    bug.found = (uint64_t)time(NULL);
+    bug.tries = MAX(confirmation->tries, 1);
+    bug.minimised =
+        filing.occasion == OCCASION_MINIMISED || kind_equals(bug.kind, KIND_MEMORY_GROWTH);
+    bug.checked = filing.checked;
+    return bug;
+}
+
+/* Sets `index` to the bug's, or to the number of bugs if it has none. */
+static bool file(KnownBugs *bugs, Confirmation *confirmation, const Symptom *symptom, Filing filing,
+                 size_t *index, Error *error) {
+    Bug bug = bug_of(confirmation, symptom, filing);
+    *index = filing.id ? find_by_id(bugs, filing.id) : find_by_diagnosis(bugs, &symptom->diagnosis);
+    Bug known = *index < bugs->all.count ? bugs->all.items[*index] : (Bug){0};
+    const Bug *old = known.id[0] ? &known : NULL;
+    if (old && !old->gone && !filing.id && symptom->stack != old->first_stack &&
+        !bug.earlier_runs &&
+        !bug_save_other(bugs->store, old->id, symptom->stack, confirmation->input, error))
+        return false;
+    if (!is_wanted(bugs, &bug, old, filing.occasion))
+        return true;
+    if (old)
+        succeed(&bug, old, filing.occasion);
+    else
+        choose_id(bugs, &symptom->diagnosis, &bug);
+    bug.ignored = bug_is_listed(&bug, &bugs->all, bugs->ignored);
+    if (filing.occasion != OCCASION_UNCONFIRMED && !confirmation_measure(confirmation, &bug, error))
+        return false;
+    const FreshRun *run = &confirmation->diagnosed.run;
+    if (bug.reproduced == 1 && bug_is_flaky(&bug) && run->status == RUN_CRASH &&
+        !fresh_is_own_doing(run))
+        return true;
+    /* An input that always works is worth more than a smaller one. */
+    if (old && !old->gone && !old->lacks_input && !bug_is_flaky(old) && bug_is_flaky(&bug) &&
+        filing.occasion != OCCASION_RECHECK)
+        return true;
+    if (!save(bugs, &bug, confirmation, symptom, error))
+        return false;
+    set(bugs, *index, &bug, (Recent){true, filing.occasion == OCCASION_PROGRESS});
+    return true;
+}
+
+bool known_bugs_file(KnownBugs *bugs, Confirmation *confirmation, const Symptom *symptom,
+                     Filing filing, Verdict *verdict, Error *error) {
+    pthread_mutex_lock(&bugs->filing);
+    size_t known = bugs->all.count, index = 0;
+    bool ok = file(bugs, confirmation, symptom, filing, &index, error);
+    bool listed = ok && index < bugs->all.count;
+    if (listed && bug_fails(&bugs->all.items[index]))
+        bugs->confirmed = true;
+    if (ok && filing.occasion != OCCASION_UNCONFIRMED && *verdict != VERDICT_NEW_BUG)
+        *verdict = listed && index == known ? VERDICT_NEW_BUG : VERDICT_KNOWN_BUG;
+    pthread_mutex_unlock(&bugs->filing);
+    return ok;
+}
+
+bool known_bugs_update(KnownBugs *bugs, size_t index, const Bug *bug, Error *error) {
+    pthread_mutex_lock(&bugs->filing);
+    bool ok = update(bugs, index, bug, error);
+    pthread_mutex_unlock(&bugs->filing);
+    return ok;
+}
+
+bool known_bugs_next_to_minimise(KnownBugs *bugs, bool slow, uint32_t arguments, Bug *bug) {
+    pthread_mutex_lock(&bugs->lock);
+    bool found = false;
+    for (size_t i = 0; i < bugs->all.count && !found; i++) {
+        Recent *recent = &bugs->recent.items[i];
+        const Bug *next = &bugs->all.items[i];
+        found = recent->seen && !recent->handed_out && !next->minimised && next->reproduced &&
+                next->arguments == arguments && kind_is(next->kind, KIND_IS_LIMIT) == slow;
+        if (found) {
+            recent->handed_out = true;
+            *bug = *next;
+        }
+    }
+    pthread_mutex_unlock(&bugs->lock);
+    return found;
+}
+
+bool known_bugs_mark_minimised(KnownBugs *bugs, const Bug *bug, Error *error) {
+    pthread_mutex_lock(&bugs->filing);
+    size_t index = find_by_id(bugs, bug->id);
+    Bug now = bugs->all.items[index];
+    bool ok = now.minimised || now.input_size != bug->input_size;
+    now.minimised = true;
+    ok = ok || update(bugs, index, &now, error);
+    pthread_mutex_unlock(&bugs->filing);
+    return ok;
+}

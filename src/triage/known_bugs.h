@@ -1,0 +1,65 @@
+/* A campaign's list of bugs. Decides what is worth saving, and keeps the folders in step with the
+ * list. Safe to use from many threads at once. */
+#ifndef MIRAGE_TRIAGE_KNOWN_BUGS_H
+#define MIRAGE_TRIAGE_KNOWN_BUGS_H
+
+#include "triage/confirmation.h"
+#include "triage/pending_findings.h"
+
+typedef struct KnownBugs KnownBugs;
+
+/* Starts from the bugs that `store` has. `ignored` holds IDs, folders or kinds, may be NULL, and
+ * must outlive the list. */
+KnownBugs *known_bugs_open(Store *store, const PathList *ignored, Error *error);
+void known_bugs_close(KnownBugs *bugs);
+
+/* Each bug keeps its index, and new ones come last. */
+size_t known_bugs_count(KnownBugs *bugs);
+Bug known_bugs_at(KnownBugs *bugs, size_t index);
+void known_bugs_list(KnownBugs *bugs, BugList *list);
+
+/* Whether a bug that fails the campaign has shown itself since the start. */
+bool known_bugs_has_confirmed(const KnownBugs *bugs);
+bool known_bugs_any_fails(KnownBugs *bugs);
+
+/* Whether every bug of this kind is ignored. */
+bool known_bugs_ignores(const KnownBugs *bugs, const char *kind);
+
+/* Whether a diagnosis is of a bug that has a reproducer. */
+bool known_bugs_can_reproduce(KnownBugs *bugs, const Diagnosis *diagnosis);
+
+/* For the diagnosis of this bug's own input: whether it is rather another bug in the same function.
+ */
+bool known_bugs_has_closer(KnownBugs *bugs, size_t index, const Diagnosis *diagnosis);
+
+/* Why a symptom is filed. */
+typedef enum Occasion {
+    OCCASION_FINDING,
+    OCCASION_UNCONFIRMED, /* it is that of the fuzzing run, since no fresh one failed */
+    OCCASION_RECHECK,     /* the bug's own input was run */
+    OCCASION_PROGRESS,    /* the minimiser was stopped early */
+    OCCASION_MINIMISED
+} Occasion;
+
+typedef struct Filing {
+    Occasion occasion;
+    bool checked;   /* it shows in the build of --check */
+    const char *id; /* of the bug that it is known to be, or NULL to go by the symptom's */
+} Filing;
+
+/* Saves a symptom of the confirmation if its bug is new, is back, or gains by it. Raises `verdict`
+ * to what it found. */
+bool known_bugs_file(KnownBugs *bugs, Confirmation *confirmation, const Symptom *symptom,
+                     Filing filing, Verdict *verdict, Error *error);
+
+/* Saves a change to a bug's state. */
+bool known_bugs_update(KnownBugs *bugs, size_t index, const Bug *bug, Error *error);
+
+/* Finds a bug whose input is yet to be minimised, among those that a limit stops or the others. It
+ * has shown itself since the start, with these arguments. Each input is handed out once. */
+bool known_bugs_next_to_minimise(KnownBugs *bugs, bool slow, uint32_t arguments, Bug *bug);
+
+/* Notes that `bug`'s input could not be made smaller, unless it has been replaced since. */
+bool known_bugs_mark_minimised(KnownBugs *bugs, const Bug *bug, Error *error);
+
+#endif

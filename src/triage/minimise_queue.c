@@ -1,0 +1,148 @@
+#include "triage/minimise_queue.h"
+
+#include "base/clock.h"
+#include "triage/minimiser.h"
+
+#include <pthread.h>
+
+/* What minimising may cost: a sum to start with, and shares of all the work done. */
+#define START_NANOS (200 * NANOS_PER_MILLI)
+#define QUICK_PERCENT 10U
+#define SLOW_PERCENT 5U
+#define STEP_NANOS (20 * NANOS_PER_MILLI)
+/* What the slow bugs get at a campaign's end, in hangs. Some would take minutes, at every end. */
+#define LAST_HANGS 3U
+
+/* Bugs that a limit stops have a job of their own, since one may occupy it for minutes. */
+typedef struct MinimiseJob {
+    bool slow;
+    uint64_t spent;
+    Minimiser *minimiser; /* NULL between bugs */
+    Bug bug;
+} MinimiseJob;
+
+struct MinimiseQueue {
+    const Judge *judge;
+    pthread_mutex_t lock; /* for the two jobs */
+    MinimiseJob quick, slow;
+};
+
+MinimiseQueue *minimise_queue_new(const Judge *judge) {
+    MinimiseQueue *queue = memory_new(1, sizeof *queue);
+    *queue = (MinimiseQueue){.judge = judge, .slow.slow = true};
+    pthread_mutex_init(&queue->lock, NULL);
+    return queue;
+}
+
+static void stop_job(MinimiseJob *job) {
+    minimiser_stop(job->minimiser);
+    job->minimiser = NULL;
+}
+
+void minimise_queue_free(MinimiseQueue *queue) {
+    if (!queue)
+        return;
+    stop_job(&queue->quick);
+    stop_job(&queue->slow);
+    pthread_mutex_destroy(&queue->lock);
+    free(queue);
+}
+
+static const Binary *binary_of(const MinimiseQueue *queue, const Bug *bug) {
+    return bug->checked ? queue->judge->check : queue->judge->target;
+}
+
+/* Passes over a bug that cannot be started on: its input was removed, or the target is being
+ * rebuilt. The next campaign tries again. */
+static bool start_job(const MinimiseQueue *queue, MinimiseJob *job) {
+    Bug *bug = &job->bug;
+    while (!job->minimiser &&
+           known_bugs_next_to_minimise(queue->judge->bugs, job->slow,
+                                       target_hash_arguments(queue->judge->target->target), bug)) {
+        BugDetails details = {0};
+        Error ignored;
+        if (bug_load_details(queue->judge->store, bug->id, &details, &ignored))
+            job->minimiser =
+                minimiser_start(binary_of(queue, bug), queue->judge->symboliser, bug,
+                                &details.earlier, buffer_bytes(&details.input), &ignored);
+        bug_details_free(&details);
+    }
+    return job->minimiser != NULL;
+}
+
+static bool save_result(const MinimiseQueue *queue, MinimiseJob *job, Error *error) {
+    Minimiser *minimiser = job->minimiser;
+    const Bug *bug = &job->bug;
+    bool done = minimiser_is_done(minimiser);
+    Confirmation confirmation = {.binary = binary_of(queue, bug),
+                                 .symboliser = queue->judge->symboliser,
+                                 .earlier = minimiser_earlier(minimiser),
+                                 .input = minimiser_result(minimiser),
+                                 .tries = 1,
+                                 .diagnosed = minimiser_take_proof(minimiser)};
+    const Symptom *symptom = diagnosed_find(&confirmation.diagnosed, bug);
+    Filing filing = {done ? OCCASION_MINIMISED : OCCASION_PROGRESS, bug->checked, bug->id};
+    Verdict verdict = VERDICT_UNCONFIRMED;
+    bool ok = (!symptom || known_bugs_file(queue->judge->bugs, &confirmation, symptom, filing,
+                                           &verdict, error)) &&
+              (!done || known_bugs_mark_minimised(queue->judge->bugs, bug, error));
+    confirmation_close(&confirmation);
+    stop_job(job);
+    return ok;
+}
+
+static bool work(const MinimiseQueue *queue, MinimiseJob *job, uint64_t deadline, Error *error) {
+    while (clock_nanos() < deadline && start_job(queue, job)) {
+        Error ignored;
+        if (!minimiser_step(job->minimiser, UINT64_MAX, &ignored))
+            stop_job(job);
+        else if (minimiser_is_done(job->minimiser) && !save_result(queue, job, error))
+            return false;
+    }
+    return true;
+}
+
+static uint64_t hang_nanos(const MinimiseQueue *queue) {
+    return queue->judge->target->executor.timeout_ms * NANOS_PER_MILLI;
+}
+
+static bool work_within(const MinimiseQueue *queue, MinimiseJob *job, uint64_t budget,
+                        Error *error) {
+    /* Proving a hang takes its whole time at once, which must have been saved up. */
+    uint64_t started = clock_nanos(), reserve = job->slow ? hang_nanos(queue) : 0;
+    if (job->spent + reserve >= budget || !start_job(queue, job))
+        return true;
+    bool ok = work(queue, job, started + STEP_NANOS, error);
+    job->spent += clock_nanos() - started;
+    return ok;
+}
+
+bool minimise_queue_work(MinimiseQueue *queue, uint64_t worked, Error *error) {
+    if (pthread_mutex_trylock(&queue->lock) != 0)
+        return true;
+    bool ok =
+        work_within(queue, &queue->quick, START_NANOS + worked / 100 * QUICK_PERCENT, error) &&
+        work_within(queue, &queue->slow, worked / 100 * SLOW_PERCENT, error);
+    pthread_mutex_unlock(&queue->lock);
+    return ok;
+}
+
+static bool finish_job(const MinimiseQueue *queue, MinimiseJob *job, uint64_t until,
+                       uint64_t deadline, Error *error) {
+    bool ok = work(queue, job, MIN(until, deadline), error);
+    bool has_time = !job->slow || clock_nanos() + hang_nanos(queue) < deadline;
+    Error ignored;
+    if (ok && job->minimiser && (!has_time || minimiser_settle(job->minimiser, &ignored)))
+        ok = save_result(queue, job, error);
+    stop_job(job);
+    return ok;
+}
+
+bool minimise_queue_finish(MinimiseQueue *queue, uint64_t deadline, Error *error) {
+    pthread_mutex_lock(&queue->lock);
+    bool ok = finish_job(queue, &queue->quick, deadline, deadline, error) &&
+              finish_job(queue, &queue->slow, clock_nanos() + LAST_HANGS * hang_nanos(queue),
+                         deadline, error);
+    pthread_mutex_unlock(&queue->lock);
+    return ok;
+}

@@ -1,0 +1,108 @@
+#include "triage/recheck.h"
+
+#include <string.h>
+
+typedef struct Recheck {
+    const Judge *judge;
+    size_t index;
+    Bug old;
+    BugDetails details;
+    const Binary *binary;
+    bool checked;
+} Recheck;
+
+/* Whether a run that does not fail proves anything. */
+static bool could_show(const Recheck *recheck) {
+    const Bug *old = &recheck->old;
+    unsigned needed =
+        kind_equals(old->kind, KIND_UNDEFINED) ? MIRAGE_HAS_SANITIZER : MIRAGE_HAS_SANITIZED_HEAP;
+    return recheck->checked == old->checked && !old->lacks_input &&
+           (!old->sanitized || recheck->binary->sanitizers & needed) &&
+           (!bug_is_unconfirmed(old) || (old->build && old->build != recheck->binary->stamp));
+}
+
+static unsigned tries_for(const Bug *old) {
+    if (old->gone || kind_is(old->kind, KIND_IS_LIMIT))
+        return 1;
+    return bug_is_flaky(old) ? CONFIRMATION_FLAKY_TRIES : CONFIRMATION_TRIES;
+}
+
+/* Sets `shown` if the input shows the old bug, and files whatever else it shows. */
+static bool try_input(const Recheck *recheck, const Sequence *earlier, Bytes input, unsigned tries,
+                      bool *shown, Error *error) {
+    const Judge *judge = recheck->judge;
+    const Bug *old = &recheck->old;
+    Confirmation confirmation = {.binary = recheck->binary,
+                                 .symboliser = judge->symboliser,
+                                 .earlier = earlier,
+                                 .input = input};
+    bool ok = confirmation_seek(&confirmation, tries, kind_equals(old->kind, KIND_LEAK), error);
+    const Symptom *symptom = diagnosed_find_old(&confirmation.diagnosed, old);
+    if (symptom && known_bugs_has_closer(judge->bugs, recheck->index, &symptom->diagnosis))
+        symptom = NULL;
+    *shown = symptom != NULL;
+    Verdict verdict = VERDICT_UNCONFIRMED;
+    Filing filing = {OCCASION_RECHECK, recheck->checked, old->id};
+    ok = ok &&
+         (!symptom ||
+          known_bugs_file(judge->bugs, &confirmation, symptom, filing, &verdict, error)) &&
+         verdict_file_all(judge, &confirmation, recheck->checked, symptom, &verdict, error);
+    confirmation_close(&confirmation);
+    return ok;
+}
+
+/* A fix may close only one of the ways to a bug. */
+static bool try_others(const Recheck *recheck, bool *shown, Error *error) {
+    PathList paths = {0};
+    Buffer input = {0};
+    bug_list_others(recheck->judge->store, recheck->old.id, &paths);
+    bool ok = true;
+    for (size_t i = 0; ok && !*shown && i < paths.count; i++)
+        if (file_read(paths.items[i], MIRAGE_MAX_INPUT, &input, &(Error){0}) &&
+            input.size <= MIRAGE_MAX_INPUT)
+            ok = try_input(recheck, NULL, buffer_bytes(&input), 1, shown, error);
+    buffer_free(&input);
+    path_list_free(&paths);
+    return ok;
+}
+
+static bool run_inputs(const Recheck *recheck, Error *error) {
+    Bug bug = recheck->old;
+    const BugDetails *details = &recheck->details;
+    /* Growth that was too slow to show would hold up every start. */
+    bool runs = !bug.lacks_input && !(bug_is_unconfirmed(&bug) && bug.earlier_runs), shown = false;
+    if ((runs && !try_input(recheck, &details->earlier, buffer_bytes(&details->input),
+                            tries_for(&bug), &shown, error)) ||
+        (!shown && !bug.gone && !try_others(recheck, &shown, error)))
+        return false;
+    if (shown || bug.gone)
+        return true;
+    bug.gone = could_show(recheck);
+    bug.build = bug.build ? bug.build : recheck->binary->stamp;
+    return known_bugs_update(recheck->judge->bugs, recheck->index, &bug, error);
+}
+
+bool recheck_bug(const Judge *judge, size_t index, Error *error) {
+    Recheck recheck = {.judge = judge, .index = index, .old = known_bugs_at(judge->bugs, index)};
+    const Bug *old = &recheck.old;
+    const Target *own = &recheck.details.target;
+    recheck.checked = old->checked && binary_exists(judge->check);
+    recheck.binary = recheck.checked ? judge->check : judge->target;
+    bool ok = bug_load_details(judge->store, old->id, &recheck.details, error) || old->lacks_input;
+    const Target *given = judge->target->target;
+    bool same = !old->arguments || old->arguments == target_hash_arguments(given);
+    Binary as_found = {0};
+    if (recheck.details.target_is_own && (same || strcmp(own->folder, given->folder) == 0)) {
+        binary_with_target(&as_found, recheck.binary, own);
+        recheck.binary = &as_found;
+    }
+    /* With other arguments the target may no longer even start. */
+    Error ignored;
+    if (ok && same)
+        ok = run_inputs(&recheck, error);
+    else if (ok && binary_exists(&as_found))
+        run_inputs(&recheck, &ignored);
+    binary_free(&as_found);
+    bug_details_free(&recheck.details);
+    return ok;
+}
