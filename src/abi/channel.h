@@ -21,7 +21,7 @@
 /* Programs that the target starts find the lane as a letter from this one on, and the file under
  * this number. They use it only to say that they have crashed. */
 #define MIRAGE_CHILD_LANE 'a'
-#define MIRAGE_CHILD_CHANNEL_FD 224
+#define MIRAGE_CHILD_CHANNEL_FD 215
 
 /* Every program with the runtime has an ELF note of this owner, whose content is its ABI version.
  */

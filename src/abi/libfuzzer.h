@@ -29,7 +29,7 @@ enum {
 #define LIBFUZZER_NUMBERS(X)                                                                       \
     X(runs, -1, "stop after this many runs; run each file this often")                             \
     X(max_total_time, 0, "stop after this many seconds")                                           \
-    X(max_len, 0, "largest input (0: that of the corpus, from 4096 bytes to 1 MB)")                \
+    X(max_len, 0, "largest input (0: that of the corpus, at least 4096 bytes)")                    \
     X(seed, 0, "repeats a campaign with one worker (0: any)")                                      \
     X(timeout, 1200, "seconds for one run")                                                        \
     X(rss_limit_mb, 2048, "resident memory (0: any)")                                              \
@@ -47,6 +47,7 @@ enum {
     X(set_cover_merge, 0, "the same as merge")                                                     \
     X(minimize_crash, 0, "make one failing input smaller")                                         \
     X(create_missing_dirs, 0, "make the first folder, and that of the artifacts")                  \
+    X(allow_network, 0, "let the harness use TCP")                                                 \
     X(error_exitcode, 77, "exit status for a crash")                                               \
     X(timeout_exitcode, 70, "exit status for a timeout")                                           \
     X(print_final_stats, 0, "end with the stat:: lines")                                           \
@@ -65,6 +66,7 @@ enum {
     X(seed_inputs, "more seeds: FILE,FILE... or @FILE_WITH_THAT_LIST")                             \
     X(artifact_prefix, "what the path of a failing input starts with")                             \
     X(exact_artifact_path, "the whole of that path")                                               \
+    X(allow_write, "let the harness write this file or folder; may be repeated")                   \
     X(stop_file, "stop once this file exists")
 
 /* libFuzzer's other flags. The first tune what Mirage decides by itself, and are passed over. The

@@ -138,6 +138,7 @@ ExitStatus command_cmin(Arguments *arguments, Error *error) {
     Meter meter = meter_start();
     bool ok = settle(&subject, arguments, error) &&
               find_files(&arguments->operands, &files, error) &&
+              subject_try_files(&subject, &files, error) &&
               distil(&subject.executor, &files, show, &meter, &result, error) &&
               copy_kept(&files, &result, arguments->output, error);
     Buffer text = {0};

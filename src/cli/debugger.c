@@ -86,8 +86,7 @@ bool debugger_run(const Binary *binary, Bytes input, Error *error) {
     const ExecutorOptions *options = &binary->executor;
     Workspace workspace;
     char *program = NULL;
-    if (workspace_open(&workspace, &options->surroundings, error) &&
-        place_input(workspace.input, input, error))
+    if (workspace_open(&workspace, options, error) && place_input(workspace.input, input, error))
         program = program_find(options->argv[0], error);
     Invocation invocation = {0};
     PathList words = {0}, environment = {0};

@@ -99,9 +99,12 @@ static bool start_binary(GivenInput *given, Arguments *arguments, const char *ou
     Binary as_found = {0};
     if (!is_named && given->details.target_is_own && strcmp(own->folder, target->folder) == 0)
         binary_with_target(&as_found, &as_run, own);
-    bool ok = binary_probe(&given->binary,
-                           binary_exists(&as_found) ? &as_found.executor : &as_run.executor,
-                           given->known.checked ? target->check : NULL, error);
+    const ExecutorOptions *executor =
+        binary_exists(&as_found) ? &as_found.executor : &as_run.executor;
+    Bytes input = buffer_bytes(&given->input);
+    bool ok =
+        subject_try(executor, &input, 1, error) &&
+        binary_probe(&given->binary, executor, given->known.checked ? target->check : NULL, error);
     binary_free(&as_found);
     return ok;
 }

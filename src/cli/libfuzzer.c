@@ -37,12 +37,13 @@ ExecutorOptions job_executor(const Job *job) {
     long long seconds = flags->timeout > 0 ? flags->timeout : MAX_TIMEOUT_SECONDS;
     return (ExecutorOptions){.argv = job->command.items,
                              .max_input =
-                                 flags->max_len > 0 ? (size_t)flags->max_len : JOB_USUAL_MAX_LEN,
+                                 flags->max_len > 0 ? (size_t)flags->max_len : MIRAGE_MAX_INPUT,
                              .timeout_ms = (unsigned)MIN(seconds, MAX_TIMEOUT_SECONDS) * 1000,
                              .memory_mb = (unsigned)MIN(MAX(flags->rss_limit_mb, 0), INT32_MAX),
                              .surroundings = {.work_folder = ".",
                                               .writable = job->writable.items,
-                                              .writable_count = job->writable.count}};
+                                              .writable_count = job->writable.count,
+                                              .allow_network = flags->allow_network}};
 }
 
 static _Noreturn void become_command(CommandSet bit, char *const *words) {
@@ -72,6 +73,8 @@ pid_t job_spawn(const Job *job, CommandSet command, PathList *words, Error *erro
     LIST_ADD(words, memory_format("--work-folder=%s", options.surroundings.work_folder));
     for (size_t i = 0; i < job->writable.count; i++)
         LIST_ADD(words, memory_format("--allow-write=%s", job->writable.items[i]));
+    if (options.surroundings.allow_network)
+        LIST_ADD(words, memory_format("--allow-network"));
     LIST_ADD(words, memory_format("--"));
     for (char *const *word = options.argv; *word; word++)
         LIST_ADD(words, memory_format("%s", *word));
@@ -85,6 +88,14 @@ pid_t job_spawn(const Job *job, CommandSet command, PathList *words, Error *erro
     return child;
 }
 
+static void read_flag(Job *job, const char *word) {
+    const char *place = libfuzzer_value(word, "allow_write");
+    if (place && *place)
+        LIST_ADD(&job->writable, memory_format("%s", place));
+    libfuzzer_set(&job->flags, word);
+    libfuzzer_set(&job->asked, word);
+}
+
 static bool read_words(Job *job, char *const *words, Error *error) {
     size_t count = *words ? strtoul(*words++, NULL, 10) : 0;
     for (; job->command.count < count && *words; words++)
@@ -95,7 +106,7 @@ static bool read_words(Job *job, char *const *words, Error *error) {
     LIST_ADD(&job->command, NULL);
     for (; *words && !job->flags.ignore_remaining_args; words++) {
         if (**words == '-')
-            libfuzzer_set(&job->flags, *words);
+            read_flag(job, *words);
         else
             LIST_ADD(&job->paths, memory_format("%s", *words));
     }
@@ -114,6 +125,11 @@ static bool check_folders(const Job *job, Error *error) {
     if (ok && *folder && !file_is_folder(folder))
         ok = error_set(error, "The required directory \"%s\" does not exist", folder);
     free(folder);
+    for (size_t i = 0; ok && i < job->writable.count; i++)
+        if (!file_exists(job->writable.items[i]))
+            ok = error_set(error,
+                           "-allow_write=%s: it does not exist: make it first, or name its folder",
+                           job->writable.items[i]);
     return ok;
 }
 
@@ -125,7 +141,7 @@ static void prepend_options(const char *variable, const char *options) {
     free(all);
 }
 
-static void prepare_surroundings(Job *job) {
+static void prepare_surroundings(const Job *job) {
     setenv(LIBFUZZER_STRICT_ENV, "1", true);
     prepend_options("ASAN_OPTIONS", "allocator_may_return_null=0");
     if (!job->flags.detect_leaks)
@@ -133,11 +149,6 @@ static void prepare_surroundings(Job *job) {
     prepend_options("UBSAN_OPTIONS", "halt_on_error=1");
     unsetenv("AFL_CUSTOM_MUTATOR_LIBRARY");
     unsetenv("AFL_CUSTOM_MUTATOR_ONLY");
-    /* Harnesses of programs that read files put each input in one of these. */
-    const char *folders[] = {"/tmp", "/dev/shm", getenv("TMPDIR")};
-    for (size_t i = 0; i < COUNT_OF(folders); i++)
-        if (folders[i] && file_is_folder(folders[i]))
-            LIST_ADD(&job->writable, memory_format("%s", folders[i]));
 }
 
 static int do_job(const Job *job) {

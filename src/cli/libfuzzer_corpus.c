@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "executor/fresh.h"
 
 #include <ftw.h>
 #include <stdio.h>
@@ -10,6 +11,8 @@
 
 #define LEAST_MAX_LEN 4096U
 #define OPEN_FOLDERS 16
+/* A run that takes longer is left for the campaign to judge. */
+#define BRIEF_TIMEOUT_MS 1000U
 
 static bool is_new(Map *seen, Bytes bytes) {
     return (*map_at(seen, hash_bytes(bytes)))++ == 0;
@@ -22,7 +25,7 @@ static bool find_named_seeds(const char *list, PathList *files, Error *error) {
         text_add(&text, "%s", list);
     char *names = text_take(&text), *rest = names;
     for (const char *name; ok && (name = strsep(&rest, ",\n"));)
-        ok = !*name || file_find(name, files, error);
+        ok = !*name || unit_find(name, files, error);
     free(names);
     return ok;
 }
@@ -33,7 +36,7 @@ static bool find_seeds(const Job *job, PathList *files, Error *error) {
         size_t before = files->count;
         if (!file_is_folder(folder))
             return error_set(error, "Not a directory: %s; give either files or folders", folder);
-        if (!file_find(folder, files, error))
+        if (!unit_find(folder, files, error))
             return false;
         job_say("INFO: %8zu files found in %s\n", files->count - before, folder);
     }
@@ -46,15 +49,23 @@ static size_t choose_max_len(const Job *job, const PathList *files) {
     size_t largest = LEAST_MAX_LEN;
     struct stat status;
     for (size_t i = 0; i < files->count; i++)
-        if (stat(files->items[i], &status) == 0)
-            largest = MAX(largest, MIN((size_t)status.st_size, JOB_USUAL_MAX_LEN));
+        if (stat(files->items[i], &status) == 0 && status.st_size <= MIRAGE_MAX_INPUT)
+            largest = MAX(largest, (size_t)status.st_size);
     job_say("INFO: -max_len is not provided; libFuzzer will not generate inputs larger than %zu "
             "bytes\n",
             largest);
     return largest;
 }
 
-/* Copies, because libFuzzer cuts a seed that is too long, and may delete one at any time. */
+static bool set_aside(Ferry *ferry, const char *path) {
+    bool oversized = unit_is_oversized(ferry->job, path, ferry->max_len);
+    if (oversized)
+        LIST_ADD(&ferry->oversized, memory_format("%s", path));
+    return oversized;
+}
+
+/* Copies, because -max_len cuts a seed that is too long, and libFuzzer may delete one at any time.
+ */
 static bool copy_seeds(Ferry *ferry, const PathList *files, Error *error) {
     Buffer input = {0};
     size_t count = 0, least = SIZE_MAX, most = 0, total = 0;
@@ -62,7 +73,7 @@ static bool copy_seeds(Ferry *ferry, const PathList *files, Error *error) {
     for (size_t i = 0; ok && i < files->count; i++) {
         const char *path = files->items[i];
         is_new(&ferry->names, text_bytes(path));
-        if (!file_exists(path))
+        if (!file_exists(path) || set_aside(ferry, path))
             continue;
         ok = unit_read(path, ferry->max_len, &input, error) &&
              (!is_new(&ferry->contents, buffer_bytes(&input)) ||
@@ -107,6 +118,18 @@ static bool make_folders(Ferry *ferry, Error *error) {
     return ok;
 }
 
+/* libFuzzer runs the empty input unasked, as a campaign does only if it has no seeds. */
+static bool takes_empty_input(const Job *job) {
+    ExecutorOptions options = job_executor(job);
+    options.timeout_ms = BRIEF_TIMEOUT_MS;
+    options.sanitizer_use = SANITIZE_FOR_GROUPING;
+    FreshRun run = {0};
+    bool fine = fresh_run(&options, (Bytes){0}, &run, &(Error){0}) && run.status < RUN_CRASH &&
+                !run.exit_code;
+    fresh_free(&run);
+    return fine;
+}
+
 bool ferry_open(Ferry *ferry, const Job *job, Error *error) {
     *ferry = (Ferry){.job = job};
     PathList files = {0};
@@ -115,7 +138,8 @@ bool ferry_open(Ferry *ferry, const Job *job, Error *error) {
         ferry->max_len = choose_max_len(job, &files);
         ok = copy_seeds(ferry, &files, error);
     }
-    is_new(&ferry->contents, (Bytes){0}); /* libFuzzer runs the empty input unasked */
+    if (is_new(&ferry->contents, (Bytes){0}) && ok && ferry->seed_count && !takes_empty_input(job))
+        ok = unit_save(ferry->seeds, text_bytes(""), error);
     path_list_free(&files);
     return ok;
 }
@@ -127,7 +151,9 @@ static int remove_one(const char *path, const struct stat *status, int type, str
 }
 
 void ferry_close(Ferry *ferry) {
-    if (ferry->folder)
+    if (ferry->folder && ferry->must_stay)
+        job_say("INFO: what the campaign found is kept in %s\n", ferry->out);
+    else if (ferry->folder)
         nftw(ferry->folder, remove_one, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
     if (ferry->store)
         store_free(ferry->store);
@@ -135,6 +161,7 @@ void ferry_close(Ferry *ferry) {
     free(ferry->out);
     free(ferry->seeds);
     free(ferry->sync);
+    path_list_free(&ferry->oversized);
     map_free(&ferry->contents);
     map_free(&ferry->names);
 }
@@ -188,9 +215,10 @@ bool ferry_reload(Ferry *ferry, Error *error) {
     Buffer input = {0};
     Error ignored; /* another fuzzer may remove a file at any time */
     bool ok = true;
-    file_find(ferry->job->paths.items[0], &files, &ignored);
+    unit_find(ferry->job->paths.items[0], &files, &ignored);
     for (size_t i = 0; ok && i < files.count; i++)
         if (is_new(&ferry->names, text_bytes(files.items[i])) &&
+            !set_aside(ferry, files.items[i]) &&
             unit_read(files.items[i], ferry->max_len, &input, &ignored) &&
             is_new(&ferry->contents, buffer_bytes(&input)))
             ok = offer(ferry, buffer_bytes(&input), error);

@@ -7,7 +7,7 @@
 
 #include <time.h>
 
-/* The first group is for all to read. */
+/* The first group is for all to use. */
 typedef struct Ferry {
     char *out, *seeds, *sync; /* for `mirage fuzz`; `sync` is NULL without reloading */
     Store *store;
@@ -15,6 +15,8 @@ typedef struct Ferry {
     size_t entry_bytes; /* of the campaign's corpus */
     size_t seed_bytes;  /* of the seeds among that */
     size_t added;       /* entries that it has found */
+    PathList oversized; /* files that the campaign cannot take whole, for the caller to run */
+    bool must_stay;     /* set by the caller: the folder holds what could not be saved elsewhere */
 
     const Job *job;
     char *folder;

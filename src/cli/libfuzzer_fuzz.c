@@ -28,7 +28,7 @@ typedef struct Follower {
     Status status, said;
     long peak_mb;
     Map reported; /* the bugs, by the hashes of their IDs */
-    int verdict;  /* the exit status of the last bug */
+    int verdict;  /* the exit status of the last failure that the user did not ask to ignore */
     bool halted;  /* by a bug */
 } Follower;
 
@@ -131,8 +131,7 @@ static void say_progress(Follower *follower) {
                   follower->ferry.entry_bytes);
 }
 
-static bool is_passed_over(const LibFuzzerFlags *flags, const Bug *bug) {
-    const char *kind = artifact_kind(bug);
+static bool is_passed_over(const LibFuzzerFlags *flags, const char *kind) {
     return flags->fork > 0 && (strcmp(kind, "timeout") == 0 ? flags->ignore_timeouts
                                : strcmp(kind, "oom") == 0   ? flags->ignore_ooms
                                                             : flags->ignore_crashes);
@@ -154,26 +153,59 @@ static bool report_bugs(Follower *follower, Error *error) {
         const Bug *bug = &bugs.items[i];
         if ((*map_at(&follower->reported, hash_bytes(text_bytes(bug->id))))++)
             continue;
-        follower->halted = !is_passed_over(&job->flags, bug);
+        follower->halted = !is_passed_over(&job->flags, artifact_kind(bug));
         if (follower->halted) {
             stop_campaign(follower);
-            ok = ferry_save(&follower->ferry, error);
+            ferry_save(&follower->ferry, &(Error){0}); /* a failure here must not cost the bug */
             say_progress(follower);
         }
-        follower->verdict = artifact_report(job, follower->ferry.store, bug, error);
-        ok = ok && !error->message[0];
+        int status = artifact_report(job, follower->ferry.store, bug, error);
+        if (!is_passed_over(&job->asked, artifact_kind(bug)))
+            follower->verdict = status;
+        ok = !error->message[0];
     }
     free(bugs.items);
     return ok;
 }
 
+static bool try_oversized(Follower *follower, Error *error) {
+    const Job *job = follower->job;
+    PathList *files = &follower->ferry.oversized;
+    for (size_t i = 0; i < files->count && !follower->halted && !error->message[0]; i++) {
+        job_say("INFO: %s has over %zu bytes, so it is run once and not mutated\n", files->items[i],
+                follower->ferry.max_len);
+        int status = artifact_try_file(job, files->items[i], error);
+        const char *kind = artifact_kind_of_status(job, status);
+        follower->halted = status && !is_passed_over(&job->flags, kind);
+        if (status && !is_passed_over(&job->asked, kind))
+            follower->verdict = status;
+    }
+    path_list_free(files);
+    return !error->message[0];
+}
+
+/* The temporary folder is about to go, whatever has ended the campaign. */
+static bool save_failures(Follower *follower, Error *error) {
+    const Job *job = follower->job;
+    size_t rest = 0;
+    bool ok = report_bugs(follower, error) &&
+              artifact_save_rest(job, follower->ferry.store, &follower->reported, &rest, error);
+    if (rest && !follower->verdict && !is_passed_over(&job->asked, "crash"))
+        follower->verdict = (int)job->flags.error_exitcode;
+    return ok;
+}
+
+static bool is_told_to_stop(const Follower *follower) {
+    const char *stop_file = follower->job->flags.stop_file;
+    return follower->signal || (stop_file && file_exists(stop_file));
+}
+
 static void wait_a_while(Follower *follower, uint64_t nanos) {
     struct timespec time = clock_timespec(nanos);
     int signal = sigtimedwait(&follower->signals, NULL, &time);
-    const char *stop_file = follower->job->flags.stop_file;
     if (signal > 0 && signal != SIGCHLD)
         follower->signal = signal;
-    if (follower->signal || (stop_file && file_exists(stop_file)))
+    if (is_told_to_stop(follower))
         stop_campaign(follower);
     else if (waitpid(follower->campaign, &follower->ending, WNOHANG) > 0)
         follower->campaign = 0;
@@ -181,16 +213,19 @@ static void wait_a_while(Follower *follower, uint64_t nanos) {
 
 static bool follow(Follower *follower, Error *error) {
     bool ok = true;
-    for (uint64_t spent = 0; ok && follower->campaign;) {
+    for (uint64_t spent = 0; ok && follower->campaign && !follower->halted;) {
         wait_a_while(follower, MIN(MAX(TICK_NANOS, spent * BUSY_ONE_IN), 20 * TICK_NANOS));
         clock_t start = clock();
         ok = ferry_save(&follower->ferry, error) && ferry_reload(&follower->ferry, error);
         measure_memory(follower);
         spent = (uint64_t)(clock() - start) * (NANOS_PER_SECOND / CLOCKS_PER_SEC);
         say_progress(follower);
-        ok = ok && report_bugs(follower, error);
+        ok = ok && report_bugs(follower, error) && try_oversized(follower, error);
     }
     stop_campaign(follower);
+    Error later = {0};
+    ok = save_failures(follower, ok ? error : &later) && ok;
+    follower->ferry.must_stay = !ok;
     return ok;
 }
 
@@ -208,7 +243,7 @@ static int conclude(Follower *follower, bool ok, Error *error) {
     int signal = follower->signal, ending = follower->ending, status = 0;
     if (follower->halted) {
         status = follower->verdict;
-    } else if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP) {
+    } else if (signal && signal != SIGUSR1 && signal != SIGUSR2) {
         job_say("==%d== libFuzzer: run interrupted; exiting\n", getpid());
         status = LIBFUZZER_EXIT_INTERRUPT;
     } else if (WIFSIGNALED(ending) && !signal) {
@@ -216,7 +251,12 @@ static int conclude(Follower *follower, bool ok, Error *error) {
         return LIBFUZZER_EXIT_USAGE;
     } else if (!ok || (WIFEXITED(ending) && WEXITSTATUS(ending) == EXIT_TROUBLE)) {
         return LIBFUZZER_EXIT_USAGE;
+    } else if (!follower->status.runs && !follower->verdict && follower->job->flags.runs &&
+               !is_told_to_stop(follower)) {
+        error_set(error, "the campaign ended before it had run any input");
+        return LIBFUZZER_EXIT_USAGE;
     } else {
+        status = follower->verdict;
         say_event(follower, "DONE", &follower->status, follower->ferry.entry_bytes);
         if (follower->job->flags.verbosity)
             job_say("Done %" PRIu64 " runs in %" PRIu64 " second(s)\n", follower->status.runs,
@@ -240,8 +280,10 @@ int job_fuzz(const Job *job, Error *error) {
 
     job_say("INFO: Mirage " MIRAGE_VERSION " is fuzzing in place of libFuzzer\n");
     int status = LIBFUZZER_EXIT_USAGE;
-    if (ferry_open(&follower.ferry, job, error) &&
-        (follower.campaign = start_campaign(job, &follower.ferry, error)) > 0)
+    bool ready = ferry_open(&follower.ferry, job, error) && try_oversized(&follower, error);
+    if (follower.halted)
+        status = follower.verdict;
+    else if (ready && (follower.campaign = start_campaign(job, &follower.ferry, error)) > 0)
         status = conclude(&follower, follow(&follower, error), error);
     ferry_close(&follower.ferry);
     map_free(&follower.reported);

@@ -3,20 +3,20 @@
 #define MIRAGE_CLI_LIBFUZZER_JOB_H
 
 #include "abi/libfuzzer.h"
+#include "base/map.h"
 #include "cli/commands.h"
 #include "executor/executor.h"
 #include "store/bug.h"
 
 #include <sys/types.h>
 
-/* The largest input that libFuzzer takes unless -max_len says otherwise. */
-#define JOB_USUAL_MAX_LEN (1U << 20)
-
 typedef struct Job {
     LibFuzzerFlags flags;
     PathList command;  /* that starts the harness; ends with NULL */
     PathList paths;    /* the arguments that are no flags */
-    PathList writable; /* for the harness, beside the working folder */
+    PathList writable; /* of -allow_write */
+    /* Only what the user gave: -fork goes on after some failures unasked, but they still count. */
+    LibFuzzerFlags asked;
 } Job;
 
 /* Each returns the exit status, and may set the error beside it. */
@@ -44,6 +44,14 @@ UnitName unit_name(Bytes input);
 /* Writes an input into a corpus's folder under that name. */
 bool unit_save(const char *folder, Bytes input, Error *error);
 
+/* Adds `path` if it is not a folder, or else the files that libFuzzer would find below it. */
+bool unit_find(const char *path, PathList *files, Error *error);
+
+/* Whether a file has more than `limit` bytes, although the user has not asked to cut inputs. */
+bool unit_is_oversized(const Job *job, const char *path, size_t limit);
+
+#define UNIT_ANY_SIZE (SIZE_MAX / 2)
+
 /* Reads at most `limit` bytes. */
 bool unit_read(const char *path, size_t limit, Buffer *input, Error *error);
 
@@ -59,7 +67,17 @@ bool artifact_save(const Job *job, const char *kind, Bytes input, Error *error);
 /* Reports a bug of the campaign in `store`, and saves its artifact. Returns the exit status. */
 int artifact_report(const Job *job, const Store *store, const Bug *bug, Error *error);
 
+/* Has the harness run a whole file by itself. If that fails, saves an artifact and returns the exit
+ * status, and otherwise 0. */
+int artifact_try_file(const Job *job, const char *path, Error *error);
+
+/* Saves, without a report, the inputs of `store`'s bugs and of findings that it has yet to confirm.
+ * Passes over the bugs whose IDs have their hashes in `reported`. Sets `count`. */
+bool artifact_save_rest(const Job *job, const Store *store, const Map *reported, size_t *count,
+                        Error *error);
+
 /* "crash", "leak", "timeout" or "oom". */
 const char *artifact_kind(const Bug *bug);
+const char *artifact_kind_of_status(const Job *job, int status);
 
 #endif

@@ -1,6 +1,7 @@
 /* -merge=1: adds to the first folder the smallest inputs of the others that have new features. */
 #include "cli/libfuzzer_job.h"
 
+#include "cli/subject.h"
 #include "coverage/coverage.h"
 
 #include <sys/stat.h>
@@ -77,6 +78,24 @@ static bool add_input(Merge *merge, Bytes input, Error *error) {
     return true;
 }
 
+/* Its coverage cannot be measured, so it is kept unless it fails. */
+static bool add_oversized(Merge *merge, const char *path, Buffer *input, Error *error) {
+    if (artifact_try_file(merge->job, path, error) || !merge->keeping)
+        return !error->message[0];
+    job_say("MERGE-OUTER: %s has over %zu bytes, so it is kept whatever it covers\n", path,
+            merge->max_len);
+    merge->files++;
+    return unit_read(path, UNIT_ANY_SIZE, input, error) &&
+           unit_save(merge->job->paths.items[0], buffer_bytes(input), error);
+}
+
+static bool add_file(Merge *merge, const char *path, Buffer *input, Error *error) {
+    if (unit_is_oversized(merge->job, path, merge->max_len))
+        return add_oversized(merge, path, input, error);
+    return unit_read(path, merge->max_len, input, error) &&
+           add_input(merge, buffer_bytes(input), error);
+}
+
 static bool run_files(Merge *merge, const PathList *files, Error *error) {
     Candidate *candidates = memory_new(files->count, sizeof *candidates);
     for (size_t i = 0; i < files->count; i++) {
@@ -88,18 +107,17 @@ static bool run_files(Merge *merge, const PathList *files, Error *error) {
     Buffer input = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < files->count; i++)
-        ok = unit_read(candidates[i].path, merge->max_len, &input, error) &&
-             add_input(merge, buffer_bytes(&input), error);
+        ok = add_file(merge, candidates[i].path, &input, error);
     buffer_free(&input);
     free(candidates);
     return ok && (!files->count || run_batch(merge, error));
 }
 
-static bool merge_files(const Job *job, const PathList *old, const PathList *others, Error *error) {
+static bool merge_files(const Job *job, const ExecutorOptions *options, const PathList *old,
+                        const PathList *others, Error *error) {
     job_say("MERGE-OUTER: %zu files, %zu in the initial corpus, 0 processed earlier\n",
             old->count + others->count, old->count);
-    ExecutorOptions options = job_executor(job);
-    Merge merge = {job, executor_start(&options, error), .max_len = options.max_input};
+    Merge merge = {job, executor_start(options, error), .max_len = options->max_input};
     if (!merge.executor)
         return false;
     merge.coverage = coverage_new(&merge.program, executor_known(merge.executor), true);
@@ -123,11 +141,15 @@ int job_merge(const Job *job, Error *error) {
     }
     PathList old = {0}, others = {0};
     const char *first = job->paths.items[0];
-    bool ok = file_is_folder(first) ? file_find(first, &old, error)
+    bool ok = file_is_folder(first) ? unit_find(first, &old, error)
                                     : error_set(error, "Not a directory: %s", first);
     for (size_t i = 1; ok && i < job->paths.count; i++)
-        ok = file_find(job->paths.items[i], &others, error);
-    ok = ok && merge_files(job, &old, &others, error);
+        ok = unit_find(job->paths.items[i], &others, error);
+    Subject subject = {.executor = job_executor(job)};
+    subject.executor.surroundings.needs = &subject.needs;
+    ok = ok && subject_try_files(&subject, &others, error) &&
+         merge_files(job, &subject.executor, &old, &others, error);
+    subject_free(&subject);
     path_list_free(&old);
     path_list_free(&others);
     return ok ? 0 : LIBFUZZER_EXIT_USAGE;

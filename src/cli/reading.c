@@ -52,6 +52,7 @@ bool folder_survey(OpenFolder *folder, Arguments *arguments, Error *error) {
     folder->meter = meter_start();
     if (!subject_settle(&folder->subject, arguments, folder->mirror ? NULL : folder->name, error) ||
         !store_find_entries(folder->store, &folder->inputs, error) ||
+        !subject_try_files(&folder->subject, &folder->inputs, error) ||
         !survey_run(&folder->survey, &folder->subject.executor, &folder->inputs,
                     (Onlooker){show, &folder->meter}, error))
         return false;

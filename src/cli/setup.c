@@ -234,8 +234,11 @@ bool setup_prepare(Setup *setup, Arguments *arguments, Error *error) {
         return false;
     plan(setup);
     allow_descriptors(setup->options.worker.count);
-    return load_seeds(setup, &arguments->seeds, error) && vet(setup, error) &&
-           try_target(setup, error) && cluster_connect(setup->cluster, setup->store, error) &&
+    return load_seeds(setup, &arguments->seeds, error) &&
+           subject_try(&setup->subject.executor, setup->seeds.inputs.items,
+                       setup->seeds.inputs.count, error) &&
+           vet(setup, error) && try_target(setup, error) &&
+           cluster_connect(setup->cluster, setup->store, error) &&
            store_claim(setup->store, error) && give_bugs_their_target(setup->store, error) &&
            target_save(setup->store, &arguments->target, error);
 }

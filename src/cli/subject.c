@@ -3,6 +3,7 @@
 #include "abi/version.h"
 #include "base/text.h"
 #include "cli/adapt.h"
+#include "cli/console.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -159,9 +160,34 @@ bool subject_settle(Subject *subject, Arguments *arguments, const char *output, 
         !enter_folder(subject, arguments, error))
         return false;
     subject->executor = executor_options(arguments);
+    subject->executor.surroundings.needs = &subject->needs;
     return true;
 }
 
+bool subject_try(const ExecutorOptions *executor, const Bytes *inputs, size_t count, Error *error) {
+    PathList warnings = {0};
+    bool ok = needs_learn(executor, inputs, count, &warnings, error);
+    for (size_t i = 0; i < warnings.count; i++)
+        console_complain("warning: %s", warnings.items[i]);
+    path_list_free(&warnings);
+    return ok;
+}
+
+bool subject_try_files(Subject *subject, const PathList *files, Error *error) {
+    Buffer contents[NEEDS_MAX_INPUTS] = {0};
+    Bytes inputs[NEEDS_MAX_INPUTS] = {0};
+    size_t count = MIN(files->count, NEEDS_MAX_INPUTS);
+    for (size_t i = 0; i < count; i++)
+        if (file_read(files->items[i * files->count / count], MIRAGE_MAX_INPUT, &contents[i],
+                      &(Error){0}))
+            inputs[i] = buffer_bytes(&contents[i]);
+    bool ok = subject_try(&subject->executor, inputs, count, error);
+    for (size_t i = 0; i < count; i++)
+        buffer_free(&contents[i]);
+    return ok;
+}
+
 void subject_free(Subject *subject) {
+    needs_free(&subject->needs);
     path_list_free(&subject->strings);
 }

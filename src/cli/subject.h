@@ -3,7 +3,7 @@
 #define MIRAGE_CLI_SUBJECT_H
 
 #include "cli/options.h"
-#include "executor/executor.h"
+#include "executor/needs.h"
 
 #define DEFAULT_OUTPUT "mirage-out"
 #define DEFAULT_MAX_LEN (1U << 20)
@@ -11,7 +11,8 @@
 /* Starts as `{0}`. */
 typedef struct Subject {
     ExecutorOptions executor; /* `max_input` is the --max-len, or else the most for any input */
-    PathList strings;         /* private */
+    Needs needs;
+    PathList strings; /* private */
 } Subject;
 
 /* Completes `arguments->target`. If that has no command, it and all settings that were left out
@@ -21,6 +22,12 @@ typedef struct Subject {
  * folder. The paths in `arguments` are then made absolute; any other must be so already, as a
  * Store's is. The caller frees `subject` either way, after the last use of `arguments`' paths. */
 bool subject_settle(Subject *subject, Arguments *arguments, const char *output, Error *error);
+
+/* Tries the target on a few inputs, gives it what it needs to run as it does by hand, and prints
+ * the warnings. Before the first use of `executor`. */
+bool subject_try(const ExecutorOptions *executor, const Bytes *inputs, size_t count, Error *error);
+bool subject_try_files(Subject *subject, const PathList *files, Error *error);
+
 void subject_free(Subject *subject);
 
 #endif

@@ -21,6 +21,9 @@
 #define BUILD_NANOS (250 * NANOS_PER_MILLI)
 #define BUILD_PATIENCE_NANOS (3600 * NANOS_PER_SECOND)
 
+/* A target may ask for something new with every input. */
+#define MAX_GRANTS 16U
+
 typedef struct Watch {
     Setup *setup;
     Stop stop;
@@ -32,6 +35,8 @@ typedef struct Watch {
     uint64_t deadline; /* of --time */
     uint64_t build_checked;
     bool rebuilt;
+    unsigned grants; /* of what containment had denied the target */
+    bool granted;    /* just now, so that the campaign must start again */
     bool has_fuzzed;
     Error why_not;  /* it has not */
     bool abandoned; /* workers are still running, so nothing may be freed */
@@ -49,6 +54,10 @@ static bool is_rebuilt(Watch *watch) {
     return watch->rebuilt;
 }
 
+static const Buffer *denied_input(const Watch *watch, Campaign *campaign) {
+    return watch->grants < MAX_GRANTS ? triage_denied_input(campaign_triage(campaign)) : NULL;
+}
+
 static bool attend(Watch *watch, Campaign *campaign, Peers *peers, Error *error) {
     while (campaign_tend(campaign)) {
         watch->abandoned = has_waited(watch, OBEY_NANOS);
@@ -62,7 +71,8 @@ static bool attend(Watch *watch, Campaign *campaign, Peers *peers, Error *error)
         if (watch->unsent.size == 0)
             progress_update(watch->progress, &watch->status, &watch->bugs, &watch->unsent);
         console_offer(STDOUT_FILENO, &watch->unsent);
-        if (stop_wait(&watch->stop, TICK_NANOS) || is_rebuilt(watch))
+        if (stop_wait(&watch->stop, TICK_NANOS) || is_rebuilt(watch) ||
+            denied_input(watch, campaign))
             campaign_interrupt(campaign);
     }
     return true;
@@ -84,6 +94,17 @@ static bool conclude(Watch *watch, Campaign *campaign, bool ok, Error *error) {
            ok;
 }
 
+/* For when no worker runs any more. */
+static bool grant_denied(Watch *watch, Campaign *campaign, Error *error) {
+    const Buffer *denied = denied_input(watch, campaign);
+    watch->granted = denied && !watch->stop.requested && clock_nanos() < watch->deadline;
+    if (!watch->granted)
+        return true;
+    watch->grants++;
+    Bytes input = buffer_bytes(denied);
+    return subject_try(&watch->setup->subject.executor, &input, 1, error);
+}
+
 static bool fuzz_one_build(Watch *watch, Error *error) {
     Setup *setup = watch->setup;
     setup_describe(setup, &watch->unsent);
@@ -96,8 +117,10 @@ static bool fuzz_one_build(Watch *watch, Error *error) {
     peers_leave(&peers, watch->stop.requested);
     if (setup->options.max_runs != NO_LIMIT)
         setup->options.max_runs -= MIN(campaign_runs(campaign), setup->options.max_runs);
-    if (!watch->abandoned)
-        campaign_free(campaign);
+    if (watch->abandoned)
+        return ok;
+    ok = ok && grant_denied(watch, campaign, error);
+    campaign_free(campaign);
     return ok;
 }
 
@@ -136,10 +159,12 @@ static bool fuzz_each_build(Watch *watch, Error *error) {
         bool ok = fuzz_one_build(watch, error);
         const char *changed = build_changed(&watch->setup->build);
         watch->rebuilt |= !ok && changed;
-        if (!watch->rebuilt || watch->stop.requested)
+        if (!(watch->rebuilt || (ok && watch->granted)) || watch->stop.requested)
             return ok;
         say(watch, changed ? changed : "The target",
-            " has changed: starting again from the corpus.");
+            watch->rebuilt ? " has changed: starting again from the corpus."
+                           : " needs another file or folder: starting again from the corpus.");
+        watch->rebuilt = true;
         ok = await_build(watch, error);
         if (watch->rebuilt)
             return ok;

@@ -1,6 +1,5 @@
 #include "executor/containment.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/landlock.h>
 #include <string.h>
@@ -66,53 +65,52 @@ static Handled handled_by(int version, bool allow_network) {
     return handled;
 }
 
-static bool allow(int rules, const Handled *handled, const char *path) {
+void containment_allow(const Rules *rules, const char *path) {
+    if (rules->descriptor < 0)
+        return;
     struct landlock_path_beneath_attr rule = {
-        .allowed_access = handled->files & (ON_FILES | (file_is_folder(path) ? ON_FOLDERS : 0)),
+        .allowed_access = rules->rights & (ON_FILES | (file_is_folder(path) ? ON_FOLDERS : 0)),
         .parent_fd = open(path, O_PATH | O_CLOEXEC)};
     if (rule.parent_fd < 0)
-        return false;
-    bool ok = syscall(SYS_landlock_add_rule, rules, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0;
-    int cause = errno;
+        return;
+    syscall(SYS_landlock_add_rule, rules->descriptor, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
     close(rule.parent_fd);
-    errno = cause;
-    return ok;
 }
 
-bool containment_make(const PathList *writable, bool allow_network, int *rules, Error *error) {
+bool containment_begin(Rules *rules, bool allow_network) {
     int version = containment_version();
-    *rules = -1;
+    Handled handled = handled_by(version, allow_network);
+    *rules = (Rules){-1, handled.files};
     if (version == 0)
         return true;
-    Handled handled = handled_by(version, allow_network);
-    *rules = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
-    if (*rules < 0)
-        return error_system(error, "cannot make Landlock's rules for the target");
+    rules->descriptor = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
     for (size_t i = 0; i < COUNT_OF(devices); i++)
-        allow(*rules, &handled, devices[i]);
-    for (size_t i = 0; i < writable->count; i++)
-        if (!allow(*rules, &handled, writable->items[i]))
-            return error_system(error, "cannot let the target write to %s", writable->items[i]);
-    return true;
+        containment_allow(rules, devices[i]);
+    return rules->descriptor >= 0;
 }
 
-bool containment_enter(int rules) {
-    return rules < 0 || (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-                         syscall(SYS_landlock_restrict_self, rules, 0) == 0);
+bool containment_enter(const Rules *rules) {
+    return rules->descriptor < 0 ||
+           (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+            syscall(SYS_landlock_restrict_self, rules->descriptor, 0) == 0);
 }
 
-static bool is_within(const char *path, const char *place) {
+bool containment_is_within(const char *path, const char *place) {
     size_t length = strlen(place);
     return strncmp(path, place, length) == 0 &&
            (!path[length] || path[length] == '/' || place[length - 1] == '/');
 }
 
-bool containment_allows(const PathList *writable, const char *path) {
+bool containment_lists(const PathList *places, const char *path) {
+    for (size_t i = 0; i < places->count; i++)
+        if (containment_is_within(path, places->items[i]))
+            return true;
+    return false;
+}
+
+bool containment_is_open_device(const char *path) {
     for (size_t i = 0; i < COUNT_OF(devices); i++)
         if (strcmp(path, devices[i]) == 0)
-            return true;
-    for (size_t i = 0; i < writable->count; i++)
-        if (is_within(path, writable->items[i]))
             return true;
     return false;
 }

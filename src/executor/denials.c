@@ -1,7 +1,7 @@
 #include "executor/denials.h"
 
 #include "executor/containment.h"
-#include "executor/scratch.h"
+#include "executor/links.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -11,7 +11,6 @@
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -27,6 +26,7 @@
 
 typedef enum Deed {
     DEED_OPEN, /* its flags follow its path */
+    DEED_READ,
     DEED_WRITE,
     DEED_MAKE,
     DEED_REMOVE,
@@ -50,6 +50,9 @@ static const struct {
     {SYS_rename, NONE, 0, DEED_REMOVE}, {SYS_rename, NONE, 1, DEED_REPLACE},
     {SYS_renameat, 0, 1, DEED_REMOVE},  {SYS_renameat, 2, 3, DEED_REPLACE},
     {SYS_renameat2, 0, 1, DEED_REMOVE}, {SYS_renameat2, 2, 3, DEED_REPLACE},
+    {SYS_access, NONE, 0, DEED_READ},   {SYS_newfstatat, 0, 1, DEED_READ},
+    {SYS_statx, 0, 1, DEED_READ},       {SYS_chdir, NONE, 0, DEED_READ},
+    {SYS_execve, NONE, 0, DEED_READ},
 };
 
 /* These mean something else in the fuzzer than in the target. */
@@ -57,7 +60,7 @@ static const char *const private_paths[] = {"/proc/", "/dev/std", "/dev/fd/", "/
 
 typedef struct Watch {
     Denials *denials;
-    const PathList *writable;
+    const Workspace *workspace;
     void (*work)(void *context);
     void *context;
     sem_t started;
@@ -66,15 +69,16 @@ typedef struct Watch {
     atomic_bool done;
 } Watch;
 
-/* A filter binds only the thread that installs it, and what that starts. Opening a file to read it
- * is not held up, and so still works for a server that is tidying up after a killed fuzzer. */
+/* A filter binds only the thread that installs it, and what that starts. The runtime reads files
+ * with `open`, which is not held up for that, and so still works for a server that is tidying up
+ * after a killed fuzzer. libc uses `openat`. */
 static int install_filter(void) {
     struct sock_filter code[3 + 5 * COUNT_OF(calls)] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_X86_64, 0, 5 * COUNT_OF(calls)),
     };
     for (size_t i = 0; i < COUNT_OF(calls); i++) {
-        bool opens = calls[i].deed == DEED_OPEN;
+        bool opens = calls[i].number == SYS_open;
         const struct sock_filter test[5] = {
             BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
             BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, calls[i].number, opens ? 0 : 2, 3),
@@ -98,71 +102,152 @@ static void *work_watched(void *argument) {
     sem_post(&watch->started);
     watch->work(watch->context);
     watch->done = true;
+    (void)!access("/", F_OK); /* wakes the watcher */
     return NULL;
 }
 
-/* Returns a path by which the fuzzer reaches what the process means, or NULL. */
-static char *read_path(unsigned process, int folder, uint64_t address) {
-    char text[PATH_MAX] = {0}, name[64];
+/* Returns false if it cannot be read, or means nothing to the fuzzer. */
+static bool read_path(unsigned process, uint64_t address, char text[PATH_MAX]) {
+    char name[64];
     snprintf(name, sizeof name, "/proc/%u/mem", process);
     int memory = open(name, O_RDONLY | O_CLOEXEC);
     if (memory < 0)
-        return NULL;
-    ssize_t size = pread(memory, text, sizeof text - 1, (off_t)address);
+        return false;
+    ssize_t size = pread(memory, text, PATH_MAX - 1, (off_t)address);
     close(memory);
+    text[MAX(size, 0)] = '\0';
     for (size_t i = 0; i < COUNT_OF(private_paths); i++)
         if (strncmp(text, private_paths[i], strlen(private_paths[i])) == 0)
-            return NULL;
-    if (size <= 0 || !text[0])
-        return NULL;
+            return false;
     for (size_t end = strlen(text); end > 1 && text[end - 1] == '/'; end--)
-        text[end - 1] = 0;
-    if (text[0] == '/')
-        return memory_format("%s", text);
-    return folder == AT_FDCWD ? memory_format("/proc/%u/cwd/%s", process, text)
-                              : memory_format("/proc/%u/fd/%d/%s", process, folder, text);
+        text[end - 1] = '\0';
+    return text[0];
 }
 
-/* What the deed would change, or nothing if it would fail in any case. */
+/* A path by which the fuzzer reaches what the process means. */
+static char *reach(unsigned process, int folder, const char *text) {
+    if (text[0] == '/')
+        return memory_format("%s", text);
+    char *link = folder == AT_FDCWD ? memory_format("/proc/%u/cwd", process)
+                                    : memory_format("/proc/%u/fd/%d", process, folder);
+    char start[PATH_MAX] = "";
+    char *path =
+        memory_format("%s/%s", readlink(link, start, sizeof start - 1) > 0 ? start : link, text);
+    free(link);
+    return path;
+}
+
+/* What the deed would change among the real files, or nothing if it would fail in any case. */
 static Denial locate(const char *path, Deed deed) {
     struct stat status;
     bool exists = lstat(path, &status) == 0;
+    char link[PATH_MAX] = "";
     if (deed == DEED_WRITE && exists) {
         char *real = realpath(path, NULL);
-        return (Denial){real ? memory_format("%s", real) : NULL, real};
+        if (real)
+            return (Denial){.path = memory_format("%s", real), .place = real};
+        /* Writing through a link to nothing makes the file. */
+        bool dangles = readlink(path, link, sizeof link - 1) > 0 && link[0] == '/';
+        return dangles ? locate(link, DEED_MAKE) : (Denial){0};
     }
-    if ((deed == DEED_MAKE && exists) || (deed == DEED_REMOVE && !exists))
+    if (deed == DEED_REMOVE && !exists)
         return (Denial){0};
     char *above = memory_format("%.*s", (int)(path_name(path) - path), path);
     char *folder = realpath(above, NULL);
     free(above);
     if (!folder)
         return (Denial){0};
-    return (Denial){memory_format("%s/%s", folder[1] ? folder : "", path_name(path)), folder};
+    return (Denial){.path = memory_format("%s/%s", folder[1] ? folder : "", path_name(path)),
+                    .place = folder,
+                    .is_new = !exists && deed != DEED_REPLACE};
 }
 
-static bool is_news(const Watch *watch, const char *place) {
-    const Denials *denials = watch->denials;
+static Denial *find_like(Denials *denials, const Denial *denial) {
+    for (Denial *known = denials->list; known < denials->list + denials->count; known++)
+        if (known->kind == denial->kind &&
+            (strcmp(known->path, denial->path) == 0 ||
+             (known->kind == DENIAL_WRITE && strcmp(known->place, denial->place) == 0)))
+            return known;
+    return NULL;
+}
+
+static void record(Denials *denials, DenialKind kind, const char *path, const char *place,
+                   bool is_new) {
+    Denial denial = {kind, memory_format("%s", path), memory_format("%s", place), is_new,
+                     denials->runs};
+    Denial *known = find_like(denials, &denial);
+    size_t of_kind = 0;
     for (size_t i = 0; i < denials->count; i++)
-        if (strcmp(denials->writes[i].place, place) == 0)
-            return false;
-    return denials->count < MAX_DENIALS && !scratch_holds(place) &&
-           !containment_allows(watch->writable, place);
+        of_kind += denials->list[i].kind == kind;
+    if (!known && of_kind < DENIALS_OF_A_KIND) {
+        denials->list[denials->count] = denial;
+        denials->count++;
+        return;
+    }
+    if (known)
+        known->runs |= denial.runs;
+    /* A path that is both written and replaced needs its folder. */
+    if (known && kind == DENIAL_WRITE && strlen(place) < strlen(known->place)) {
+        char *old = known->place;
+        known->place = denial.place;
+        denial.place = old;
+    }
+    free(denial.path);
+    free(denial.place);
 }
 
-/* A path that is both written and replaced needs its folder. Returns what is left to free. */
-static Denial record(Denials *denials, Denial denial) {
-    for (Denial *known = denials->writes; known < denials->writes + denials->count; known++) {
-        Denial old = *known;
-        if (strcmp(old.path, denial.path) != 0)
-            continue;
-        if (strlen(old.place) < strlen(denial.place))
-            return denial;
-        *known = denial;
-        return old;
-    }
-    denials->writes[denials->count++] = denial;
-    return (Denial){0};
+/* Whether a real file in a temporary folder makes the deed fail. */
+static bool is_in_the_way(const Watch *watch, const Denial *denial, Deed deed) {
+    const Denial *made = find_like(watch->denials, &(Denial){DENIAL_SHARED, .path = denial->path});
+    const Workspace *workspace = watch->workspace;
+    if (denial->is_new || (made && made->is_new) ||
+        !containment_lists(&workspace->temporary, denial->place) ||
+        containment_is_within(workspace->scratch.path, denial->path) ||
+        containment_is_within(workspace->input, denial->path))
+        return false;
+    return deed == DEED_MAKE || (deed == DEED_WRITE &&
+                                 (file_is_folder(denial->path) || access(denial->path, W_OK) != 0));
+}
+
+static void consider_write(Watch *watch, const char *path, Deed deed) {
+    Denial denial = locate(path, deed);
+    Access outcome =
+        denial.path ? workspace_access(watch->workspace, denial.place) : ACCESS_GRANTED;
+    if (outcome != ACCESS_GRANTED && is_in_the_way(watch, &denial, deed))
+        record(watch->denials, DENIAL_STALE, denial.path, denial.place, false);
+    else if (outcome == ACCESS_SHARED)
+        record(watch->denials, DENIAL_SHARED, denial.path, denial.place, denial.is_new);
+    /* What would fail by hand too is no denial. */
+    else if (outcome == ACCESS_DENIED && (deed != DEED_MAKE || denial.is_new) &&
+             access(denial.place, W_OK) == 0)
+        record(watch->denials, DENIAL_WRITE, denial.path, denial.place, denial.is_new);
+    free(denial.path);
+    free(denial.place);
+}
+
+/* `text` is what the target asked for, and `path` where that lies for it. */
+static void consider_relative(Watch *watch, const char *text, const char *path, Deed deed) {
+    char *head = links_head(text, strlen(text));
+    if (!head)
+        return;
+    const char *scratch = watch->workspace->scratch.path;
+    char *expected = memory_format("%s/%s", scratch, text);
+    char *link = memory_format("%s/%s", scratch, head);
+    /* A file that it writes in its own folder needs nothing of the user's. */
+    bool wanted = deed == DEED_READ
+                      ? file_exists(text)
+                      : strcmp(path_name(head), path_name(text)) != 0 && file_is_folder(head);
+    if (wanted && strcmp(path, expected) == 0 && !file_exists(link))
+        record(watch->denials, DENIAL_MISSING, head, head, false);
+    free(link);
+    free(expected);
+    free(head);
+}
+
+static Deed deed_of_open(int flags) {
+    if (!(flags & WRITING) || (flags & O_TMPFILE) == O_TMPFILE)
+        return DEED_READ;
+    return flags & O_CREAT && flags & O_EXCL ? DEED_MAKE : DEED_WRITE;
 }
 
 static void consider(Watch *watch, const struct seccomp_notif *notice, size_t row) {
@@ -170,21 +255,21 @@ static void consider(Watch *watch, const struct seccomp_notif *notice, size_t ro
     Deed deed = calls[row].deed;
     if (deed == DEED_SOCKET) {
         int domain = (int)arguments[0], type = (int)arguments[1] & ~(SOCK_CLOEXEC | SOCK_NONBLOCK);
-        watch->denials->used_tcp |=
-            (domain == AF_INET || domain == AF_INET6) && type == SOCK_STREAM;
+        if ((domain == AF_INET || domain == AF_INET6) && type == SOCK_STREAM)
+            record(watch->denials, DENIAL_TCP, "", "", false);
         return;
     }
-    int flags = deed == DEED_OPEN ? (int)arguments[calls[row].path + 1] : O_WRONLY | O_CREAT;
+    char text[PATH_MAX];
+    if (!read_path(notice->pid, arguments[calls[row].path], text))
+        return;
+    int flags = deed == DEED_OPEN ? (int)arguments[calls[row].path + 1] : O_CREAT;
     int folder = calls[row].folder == NONE ? AT_FDCWD : (int)arguments[calls[row].folder];
-    char *path = read_path(notice->pid, folder, arguments[calls[row].path]);
-    Denial denial = {0};
-    if (path && (flags & O_CREAT || file_exists(path)))
-        denial = locate(path, deed == DEED_OPEN ? DEED_WRITE : deed);
+    deed = deed == DEED_OPEN ? deed_of_open(flags) : deed;
+    char *path = reach(notice->pid, folder, text);
+    consider_relative(watch, text, path, flags & O_CREAT ? deed : DEED_READ);
+    if (deed != DEED_READ && (flags & O_CREAT || file_exists(path)))
+        consider_write(watch, path, deed);
     free(path);
-    if (denial.place && is_news(watch, denial.place))
-        denial = record(watch->denials, denial);
-    free(denial.path);
-    free(denial.place);
 }
 
 static void pass_call(Watch *watch) {
@@ -198,9 +283,9 @@ static void pass_call(Watch *watch) {
           &(struct seccomp_notif_resp){.id = notice.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE});
 }
 
-void denials_watch(Denials *denials, const PathList *writable, void (*work)(void *context),
+void denials_watch(Denials *denials, const Workspace *workspace, void (*work)(void *context),
                    void *context) {
-    Watch watch = {.denials = denials, .writable = writable, .work = work, .context = context};
+    Watch watch = {.denials = denials, .workspace = workspace, .work = work, .context = context};
     pthread_t thread;
     sem_init(&watch.started, 0, 0);
     if (pthread_create(&thread, NULL, work_watched, &watch) != 0) {
@@ -222,8 +307,8 @@ void denials_watch(Denials *denials, const PathList *writable, void (*work)(void
 
 void denials_free(Denials *denials) {
     for (size_t i = 0; i < denials->count; i++) {
-        free(denials->writes[i].path);
-        free(denials->writes[i].place);
+        free(denials->list[i].path);
+        free(denials->list[i].place);
     }
     *denials = (Denials){0};
 }

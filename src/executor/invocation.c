@@ -6,10 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The target runs elsewhere, so a relative path to something that exists is made absolute. A lone
- * dot is left alone: it is more often a pattern or a filter, or the place to write to. */
+/* The target runs elsewhere, so a relative path to something that exists is made absolute. */
 static void add_anchored(Buffer *text, const char *word) {
-    if (word[0] == '/' || strcmp(word, ".") == 0 || !file_exists(word)) {
+    if (word[0] == '/' || !file_exists(word)) {
         text_add(text, "%s", word);
         return;
     }
@@ -25,21 +24,30 @@ static bool is_input_word(const char *word, const Places *places) {
                                   (value && strcmp(value + 1, places->input_word) == 0));
 }
 
+/* Links in the scratch folder serve the others. A bare word is as likely a name as a path. */
+static bool is_path_out_of_reach(const char *word, const Places *places) {
+    char *there = memory_format("%s/%s", places->folder, word);
+    bool lost = strpbrk(word, "./") && file_exists(word) && !file_exists(there);
+    free(there);
+    return lost;
+}
+
 static char *build_argument(Invocation *invocation, const char *word, const Places *places) {
     Buffer text = {0};
     const char *value = strchr(word, '=');
+    bool is_input = is_input_word(word, places);
     if (strstr(word, "@@")) {
         invocation->names_input = true;
         for (const char *mark; (mark = strstr(word, "@@")); word = mark + 2)
             text_add(&text, "%.*s%s", (int)(mark - word), word, places->input);
         text_add(&text, "%s", word);
-    } else if (is_input_word(word, places)) {
-        text_add(&text, "%s", word);
-    } else if (value && !file_exists(word)) {
+    } else if (!is_input && is_path_out_of_reach(word, places)) {
+        add_anchored(&text, word);
+    } else if (!is_input && value && is_path_out_of_reach(value + 1, places)) {
         text_add(&text, "%.*s", (int)(value + 1 - word), word);
         add_anchored(&text, value + 1);
     } else {
-        add_anchored(&text, word);
+        text_add(&text, "%s", word);
     }
     return text_take(&text);
 }

@@ -1,7 +1,6 @@
 #include "executor/process.h"
 
 #include "abi/channel.h"
-#include "executor/containment.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -25,7 +24,7 @@
 
 typedef struct Launch {
     const Invocation *invocation;
-    const Workspace *workspace;
+    Workspace *workspace;
     int channel, errors;
     pid_t parent;
     volatile int failure; /* an errno, written by the child */
@@ -58,8 +57,8 @@ static _Noreturn void become_target(Launch *launch) {
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     /* Fixed addresses make runs repeat. Containers may refuse, which does no other harm. */
     personality(PER_LINUX | ADDR_NO_RANDOMIZE);
-    if (getppid() == launch->parent && chdir(launch->workspace->folder) == 0 &&
-        containment_enter(launch->workspace->rules) && place_descriptors(launch)) {
+    if (getppid() == launch->parent && workspace_enter(launch->workspace) &&
+        place_descriptors(launch)) {
         char *const *arguments = launch->invocation->arguments.items;
         const char *launcher = launch->invocation->launcher;
         reset_signals();
@@ -86,7 +85,7 @@ static pid_t spawn(Launch *launch) {
     return id;
 }
 
-bool process_start(Process *process, const Invocation *invocation, const Workspace *workspace,
+bool process_start(Process *process, const Invocation *invocation, Workspace *workspace,
                    int channel, Error *error) {
     int errors = memfd_create("mirage-errors", MFD_CLOEXEC);
     if (errors < 0)
@@ -94,9 +93,11 @@ bool process_start(Process *process, const Invocation *invocation, const Workspa
     /* A target that opens /dev/stderr anew has an offset of its own there. */
     fcntl(errors, F_SETFL, O_APPEND);
     Launch launch = {invocation, workspace, channel, errors, getpid(), 0};
+    workspace_make_links(workspace);
     pid_t id = spawn(&launch);
     if (!launch.failure) {
-        *process = (Process){id, errors};
+        *process =
+            (Process){id, errors, &workspace->scratch, scratch_add_layers(&workspace->scratch, id)};
         return true;
     }
     if (id > 0)
@@ -142,6 +143,7 @@ void process_stop(Process *process) {
     while (waitpid(process->id, NULL, 0) < 0 && errno == EINTR)
         continue;
     close(process->errors);
+    scratch_forget_layers(process->scratch, process->layers);
     *process = (Process){0};
 }
 

@@ -11,10 +11,12 @@
 typedef struct Process {
     pid_t id; /* also that of its session; 0 if there is no process */
     int errors;
+    Scratch *scratch;
+    int layers;
 } Process;
 
 /* The process is contained, is out of the terminal's reach, and dies with the calling thread. */
-bool process_start(Process *process, const Invocation *invocation, const Workspace *workspace,
+bool process_start(Process *process, const Invocation *invocation, Workspace *workspace,
                    int channel, Error *error);
 
 /* If it has ended, stores how, as `waitid` gives it: an exit code, or minus a signal. */

@@ -1,6 +1,8 @@
 #include "executor/scratch.h"
 
+#include "abi/scratch.h"
 #include "base/file.h"
+#include "base/text.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -10,26 +12,54 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/sysinfo.h>
 #include <time.h>
 #include <unistd.h>
 
-#define PREFIX "mirage-scratch-"
+/* Links to the files above the user's folder lie beside these, and must not have their names. */
+#define FOLDER_NAME "mirage-scratch"
+#define ABOVE_NAME "mirage-up"
 #define OPEN_FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 /* The folder's path must fit the channel. */
-#define MAX_PARENT 900U
+#define MAX_PARENT 600U
 /* Bounds the descriptors that are spent on nested folders. */
 #define MAX_DEPTH 32U
 #define LEAST_USAGE 4096U
+#define FEW_FILES 256U
 /* A younger folder may be one that its maker is about to lock. */
 #define ABANDONED_SECONDS 10
+/* Half of what is free bounds one run's files, and every core's worker may be writing. Docker's
+ * /dev/shm has 64 MB. */
+#define LEAST_ROOM ((uint64_t)512 << 20)
+#define ROOM_PER_CORE ((uint64_t)128 << 20)
+#define PARENT_COUNT 4U
 
-static const char *parent_folder(void) {
-    const char *candidates[] = {"/dev/shm", getenv("TMPDIR")};
-    for (size_t i = 0; i < COUNT_OF(candidates); i++)
-        if (candidates[i] && candidates[i][0] == '/' && strlen(candidates[i]) <= MAX_PARENT &&
-            access(candidates[i], W_OK | X_OK) == 0)
-            return candidates[i];
-    return "/tmp";
+/* Each may be NULL. The fastest is first. */
+static const char *parent_folder(unsigned index) {
+    const char *parents[PARENT_COUNT] = {"/dev/shm", getenv("TMPDIR"), "/tmp", "/var/tmp"};
+    const char *parent = parents[index];
+    bool usable = parent && parent[0] == '/' && strlen(parent) <= MAX_PARENT &&
+                  access(parent, W_OK | X_OK) == 0;
+    return usable ? parent : NULL;
+}
+
+static uint64_t room_of(const struct statvfs *disk) {
+    return disk->f_blocks ? disk->f_bavail * disk->f_frsize : UINT64_MAX;
+}
+
+/* The first that has enough room, or else the one with the most. */
+static const char *choose_parent(void) {
+    uint64_t enough = MAX(LEAST_ROOM, ROOM_PER_CORE * (uint64_t)get_nprocs()), most = 0;
+    const char *chosen = "/tmp";
+    for (unsigned i = 0; i < PARENT_COUNT && most < enough; i++) {
+        const char *parent = parent_folder(i);
+        struct statvfs disk;
+        if (parent && statvfs(parent, &disk) == 0 && room_of(&disk) > most) {
+            most = room_of(&disk);
+            chosen = parent;
+        }
+    }
+    return chosen;
 }
 
 /* An open folder. One that could not be opened has no entries. */
@@ -100,8 +130,8 @@ static void remove_tree(int parent, const char *name) {
 
 void scratch_clear(const Scratch *scratch, bool (*keeps)(const char *name, const void *context),
                    const void *context) {
-    fchmod(scratch->lock, 0700);
-    Listing folder = open_folder(scratch->lock, ".");
+    fchmod(scratch->folder, 0700);
+    Listing folder = open_folder(scratch->folder, ".");
     for (const char *name; (name = next_name(folder));)
         if (!keeps || !keeps(name, context))
             remove_tree(folder.descriptor, name);
@@ -122,39 +152,90 @@ static void add_usage(int parent, const char *name, unsigned depth, uint64_t lim
 
 uint64_t scratch_usage(const Scratch *scratch, uint64_t limit) {
     uint64_t usage = 0;
-    add_usage(scratch->lock, ".", 0, limit, &usage);
+    add_usage(scratch->folder, ".", 0, limit, &usage);
+    for (size_t i = 0; i < scratch->layers.count; i++) {
+        /* One call tells that a target has written nothing there, as most have not. */
+        struct statvfs disk;
+        int layers = scratch->layers.items[i];
+        if (fstatvfs(layers, &disk) == 0 &&
+            (disk.f_bfree != disk.f_blocks || disk.f_files - disk.f_ffree > FEW_FILES))
+            add_usage(layers, ".", 0, limit, &usage);
+    }
     return usage;
 }
 
 uint64_t scratch_room(const Scratch *scratch) {
     struct statvfs disk;
-    return fstatvfs(scratch->lock, &disk) == 0 && disk.f_blocks ? disk.f_bavail * disk.f_frsize
-                                                                : UINT64_MAX;
+    return fstatvfs(scratch->lock, &disk) == 0 ? room_of(&disk) : UINT64_MAX;
 }
 
-bool scratch_holds(const char *path) {
-    return strstr(path, "/" PREFIX) != NULL;
-}
-
-bool scratch_make(Scratch *scratch, Error *error) {
-    char *path = memory_format("%s/" PREFIX "XXXXXX", parent_folder());
-    int lock = mkdtemp(path) ? open(path, OPEN_FOLDER) : -1;
-    if (lock < 0) {
-        error_system(error, "cannot make the target's working folder %s", path);
-        free(path);
-        return false;
+int scratch_add_layers(Scratch *scratch, pid_t server) {
+    char *path = memory_format("/proc/%d/root%s/" MIRAGE_COPIES_NAME, server, scratch->root);
+    int layers = open(path, OPEN_FOLDER);
+    free(path);
+    struct stat own, root;
+    if (layers < 0)
+        return -1;
+    if (fstat(layers, &own) != 0 || fstat(scratch->lock, &root) != 0 || own.st_dev == root.st_dev) {
+        close(layers);
+        return -1;
     }
-    flock(lock, LOCK_SH);
-    *scratch = (Scratch){path, lock};
-    return true;
+    LIST_ADD(&scratch->layers, layers);
+    return layers;
+}
+
+void scratch_forget_layers(Scratch *scratch, int layers) {
+    for (size_t i = 0; i < scratch->layers.count; i++) {
+        if (scratch->layers.items[i] == layers) {
+            scratch->layers.items[i] = scratch->layers.items[--scratch->layers.count];
+            close(layers);
+        }
+    }
+}
+
+static bool make_root(Scratch *scratch, Error *error) {
+    char *draft = memory_format("%s/" MIRAGE_ROOT_PREFIX "XXXXXX", choose_parent());
+    scratch->lock = mkdtemp(draft) ? open(draft, OPEN_FOLDER) : -1;
+    scratch->root = scratch->lock < 0 ? NULL : realpath(draft, NULL);
+    if (scratch->root)
+        flock(scratch->lock, LOCK_SH);
+    else
+        error_system(error, "cannot make the target's working folder %s", draft);
+    free(draft);
+    return scratch->root;
+}
+
+bool scratch_make(Scratch *scratch, unsigned climbs, Error *error) {
+    *scratch = (Scratch){.folder = -1};
+    if (!make_root(scratch, error))
+        return false;
+    Buffer path = {0};
+    text_add(&path, "%s", scratch->root);
+    for (unsigned i = 0; i < climbs; i++)
+        text_add(&path, "/" ABOVE_NAME);
+    text_add(&path, "/" FOLDER_NAME);
+    scratch->path = text_take(&path);
+    if (!file_make_folder(scratch->path, error))
+        return false;
+    scratch->folder = open(scratch->path, OPEN_FOLDER);
+    return (scratch->folder >= 0 && mkdirat(scratch->lock, MIRAGE_COPIES_NAME, 0700) == 0) ||
+           error_system(error, "cannot make the target's working folder %s", scratch->path);
+}
+
+void scratch_remove_tree(const char *path) {
+    remove_tree(AT_FDCWD, path);
 }
 
 void scratch_remove(Scratch *scratch) {
     if (!scratch->path)
         return;
-    remove_tree(AT_FDCWD, scratch->path);
+    scratch_remove_tree(scratch->root);
+    if (scratch->folder >= 0)
+        close(scratch->folder);
     close(scratch->lock);
+    free(scratch->layers.items);
     free(scratch->path);
+    free(scratch->root);
     *scratch = (Scratch){0};
 }
 
@@ -169,13 +250,18 @@ static void remove_if_abandoned(int parent, const char *name) {
     close(folder);
 }
 
-void scratch_sweep(void) {
-    int descriptor = open(parent_folder(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+static void sweep_parent(const char *path) {
+    int descriptor = path ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     DIR *parent = descriptor < 0 ? NULL : fdopendir(descriptor);
     if (!parent)
         return;
     for (const struct dirent *entry; (entry = readdir(parent));)
-        if (strncmp(entry->d_name, PREFIX, strlen(PREFIX)) == 0)
+        if (strncmp(entry->d_name, MIRAGE_ROOT_PREFIX, strlen(MIRAGE_ROOT_PREFIX)) == 0)
             remove_if_abandoned(descriptor, entry->d_name);
     closedir(parent);
+}
+
+void scratch_sweep(void) {
+    for (unsigned i = 0; i < PARENT_COUNT; i++)
+        sweep_parent(parent_folder(i));
 }

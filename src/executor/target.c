@@ -308,7 +308,7 @@ Target *target_make(const ExecutorOptions *options, MirageKind kind, Error *erro
     target->stop = options->stop;
     target->timeout_ms = options->timeout_ms;
     target->memory_mb = options->memory_mb;
-    if (workspace_open(&target->workspace, &options->surroundings, error) &&
+    if (workspace_open(&target->workspace, options, error) &&
         prepare_command(target, options, error) && open_channel(target, error))
         return target;
     target_close(target);

@@ -2,8 +2,6 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "executor/containment.h"
-#include "executor/denials.h"
 #include "executor/target.h"
 
 #include <string.h>
@@ -17,7 +15,7 @@ typedef struct Vet {
     const Bytes *seeds;
     size_t count;
     Error *error;
-    bool lenient, ok;
+    bool lenient;
     Vetting *vetting;
 
     Target *target;
@@ -132,35 +130,6 @@ static bool tolerate(const Vet *vet) {
     return true;
 }
 
-static void examine(void *context) {
-    Vet *vet = context;
-    vet->ok = target_start(vet->target, vet->error) && try_inputs(vet) &&
-              (vet->heeds_input || refuse(vet) || tolerate(vet));
-    target_restart(vet->target, MIRAGE_FRESH);
-}
-
-static char *describe_denial(const Denial *denial) {
-    Buffer text = {0};
-    text_add(&text, "the target was kept from writing to ");
-    text_add_shell_word(&text, denial->path);
-    text_add(&text, ", which may cost coverage: permit that with --allow-write ");
-    text_add_shell_word(&text, denial->place);
-    text_add(&text, ", or have it write to a new, relative path");
-    return text_take(&text);
-}
-
-static void warn(const Denials *denials, bool allow_network, PathList *warnings) {
-    int version = containment_version();
-    const char *gap = containment_gap(version, allow_network);
-    if (gap)
-        LIST_ADD(warnings, memory_format("%s", gap));
-    for (size_t i = 0; version && i < denials->count; i++)
-        LIST_ADD(warnings, describe_denial(&denials->writes[i]));
-    if (denials->used_tcp && !allow_network && !gap)
-        LIST_ADD(warnings, memory_format("the target was kept from using TCP, which may cost "
-                                         "coverage: permit that with --allow-network"));
-}
-
 void vetting_free(Vetting *vetting) {
     path_list_free(&vetting->warnings);
     sequence_free(&vetting->failures);
@@ -178,18 +147,10 @@ bool vet_target(const ExecutorOptions *options, const Bytes *seeds, size_t count
                .vetting = vetting};
     vet.options.sanitizer_use = SANITIZE_WITHOUT_LEAKS;
     vet.options.keeps_output = true;
-    PathList writable = {0};
-    Denials denials = {0};
-    /* Not on the watched thread: its janitor could remove nothing once the watcher was killed. */
-    vet.target = target_make(&vet.options, MIRAGE_FRESH, error);
+    vet.target = target_open(&vet.options, MIRAGE_FRESH, error);
     if (!vet.target)
         return false;
-    if (workspace_list_writable(&options->surroundings, &writable, error)) {
-        denials_watch(&denials, &writable, examine, &vet);
-        warn(&denials, options->surroundings.allow_network, &vetting->warnings);
-    }
+    bool ok = try_inputs(&vet) && (vet.heeds_input || refuse(&vet) || tolerate(&vet));
     target_close(vet.target);
-    denials_free(&denials);
-    path_list_free(&writable);
-    return vet.ok;
+    return ok;
 }

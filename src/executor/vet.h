@@ -11,7 +11,7 @@
 
 /* What the trial runs have shown. Starts as `{0}`. */
 typedef struct Vetting {
-    PathList warnings; /* printable: what containment denied the target, or cannot deny */
+    PathList warnings; /* printable */
     Sequence failures; /* inputs of Mirage's own that failed */
     bool all_timed_out;
     uint64_t longest_nanos; /* of the runs that ended by themselves */

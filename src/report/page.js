@@ -195,7 +195,7 @@ function hosts() {
 // The campaign
 
 const tile = (title, value, remark, kind = "") => el("div.card" + kind, el("h3", title), el("b", value), el("span", remark));
-const isOpen = bug => bug.state === "open" || bug.state === "flaky";
+const isOpen = bug => bug.state !== "gone" && bug.state !== "ignored";
 
 function tiles() {
   const open = facts.bugs.filter(isOpen).length, others = facts.bugs.length - open;

@@ -1,5 +1,7 @@
 #include "runtime/folder.h"
 
+#include "abi/scratch.h"
+#include "runtime/copies.h"
 #include "runtime/link.h"
 #include "runtime/system.h"
 
@@ -16,15 +18,59 @@
 typedef struct Folder {
     char path[MIRAGE_MAX_PATH];
     uint32_t kept_for_server;
+    char resets[MIRAGE_MAX_RESETS + 2]; /* ends with an empty path */
 } Folder;
 
 static Folder *folder __attribute__((section(".data")));
+
+/* The target may define, or a sanitizer intercept, libc's functions for strings. */
+static const char *after(const char *text) {
+    while (*text++)
+        continue;
+    return text;
+}
+
+static bool starts_with(const char *text, const char *start) {
+    for (; *start && *start == *text; start++)
+        text++;
+    return !*start;
+}
+
+void mirage_folder_join(char *path, const char *folder_path, const char *name) {
+    mirage_copy_text(path, MIRAGE_MAX_PATH - 1, folder_path);
+    size_t used = (size_t)(after(path) - path);
+    path[used - 1] = '/';
+    mirage_copy_text(path + used, MIRAGE_MAX_PATH - used, name);
+}
+
+static void find_root(char root[MIRAGE_MAX_PATH]) {
+    mirage_copy_text(root, MIRAGE_MAX_PATH, folder->path);
+    char *end = root;
+    for (char *at = root; *at; at++)
+        if (starts_with(at, "/" MIRAGE_ROOT_PREFIX))
+            end = at + 1;
+    while (*end && *end != '/')
+        end++;
+    *end = 0;
+}
+
+static void read_resets(const char *root) {
+    char path[MIRAGE_MAX_PATH];
+    mirage_folder_join(path, root, MIRAGE_RESETS_NAME);
+    long file = SYSCALL(SYS_open, path, O_RDONLY | O_CLOEXEC);
+    SYSCALL(SYS_read, file, folder->resets, MIRAGE_MAX_RESETS);
+    SYSCALL(SYS_close, file);
+}
 
 void mirage_folder_start(void) {
     if (folder)
         return;
     folder = mirage_scratch(sizeof *folder);
     mirage_copy_text(folder->path, sizeof folder->path, mirage_link.channel->file.folder);
+    char root[MIRAGE_MAX_PATH];
+    find_root(root);
+    read_resets(root);
+    mirage_copies_start(root);
 }
 
 const char *mirage_folder_path(void) {
@@ -65,10 +111,12 @@ static void adopt_entry(int parent, const char *name, void *context) {
     keep(name);
 }
 
-void mirage_folder_adopt(bool for_server) {
+bool mirage_folder_adopt(bool for_server) {
+    uint32_t before = mirage_link.lane->kept_count;
     visit_entries(adopt_entry, NULL);
     if (for_server)
         folder->kept_for_server = mirage_link.lane->kept_count;
+    return mirage_copies_adopt(for_server) || mirage_link.lane->kept_count != before;
 }
 
 /* Folders that lie too deep are moved up to the top of the tree, for another pass. */
@@ -117,6 +165,28 @@ void mirage_folder_remove(const char *path) {
     remove_entry(AT_FDCWD, path, &(Removal){0});
 }
 
+static void remove_whole(int parent, const char *name, void *context) {
+    (void)context;
+    remove_entry(parent, name, &(Removal){0});
+}
+
+void mirage_folder_empty(int parent, const char *name) {
+    long opened = SYSCALL(SYS_openat, parent, name, OPEN_FOLDER);
+    mirage_list_folder((int)opened, remove_whole, NULL);
+    SYSCALL(SYS_close, opened);
+}
+
+static void reset(const char *path, const char *link) {
+    char found[MIRAGE_MAX_PATH];
+    long size = SYSCALL(SYS_readlink, path, found, sizeof found - 1);
+    found[size < 0 ? 0 : size] = 0;
+    if (*link && starts_with(found, link) && starts_with(link, found))
+        return;
+    mirage_folder_remove(path);
+    if (*link)
+        SYSCALL(SYS_symlink, link, path);
+}
+
 static void remove_unless_kept(int parent, const char *name, void *count) {
     if (mirage_channel_keeps(mirage_link.channel, name))
         return;
@@ -127,10 +197,13 @@ static void remove_unless_kept(int parent, const char *name, void *count) {
 size_t mirage_folder_sweep(void) {
     size_t count = 0;
     visit_entries(remove_unless_kept, &count);
-    return count;
+    for (const char *path = folder->resets; *path; path = after(after(path)))
+        reset(path, after(path));
+    return count + mirage_copies_sweep();
 }
 
 void mirage_folder_renew(void) {
     mirage_link.lane->kept_count = folder->kept_for_server;
+    mirage_copies_renew();
     mirage_folder_sweep();
 }

@@ -59,7 +59,7 @@ static void run_path(const Replay *replay, char *path) {
     if (!tree)
         give_up(path);
     for (FTSENT *entry; (entry = fts_read(tree));) {
-        if (entry->fts_level > 0 && entry->fts_name[0] == '.')
+        if (entry->fts_level > 0 && entry->fts_info == FTS_D && entry->fts_name[0] == '.')
             fts_set(tree, entry, FTS_SKIP);
         else if (entry->fts_info == FTS_F || (!entry->fts_level && entry->fts_info == FTS_DEFAULT))
             run_file(replay, entry->fts_path);

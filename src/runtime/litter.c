@@ -1,5 +1,7 @@
 #include "runtime/litter.h"
 
+#include "abi/scratch.h"
+#include "runtime/copies.h"
 #include "runtime/folder.h"
 #include "runtime/link.h"
 #include "runtime/system.h"
@@ -13,6 +15,8 @@
 /* Looking is cheaper than being told, so a harness that made a file is looked at for a while. */
 #define LOOKS 1024U
 
+_Static_assert(MIRAGE_FD_LAYERS + MIRAGE_MAX_COPIES <= MIRAGE_FD_FOLDER, "each layer has a number");
+
 volatile unsigned mirage_litter_looks;
 static bool has_left_files;
 
@@ -22,11 +26,21 @@ static void on_notice(int signal) {
 }
 
 /* The kernel signals the next file that is made there, and then no more. */
-static void ask_for_notice(void) {
+static void ask_for_notice(int folder) {
     struct f_owner_ex owner = {F_OWNER_TID, (pid_t)SYSCALL(SYS_gettid)};
-    SYSCALL(SYS_fcntl, MIRAGE_FD_FOLDER, F_SETOWN_EX, &owner);
-    SYSCALL(SYS_fcntl, MIRAGE_FD_FOLDER, F_SETSIG, NOTICE);
-    SYSCALL(SYS_fcntl, MIRAGE_FD_FOLDER, F_NOTIFY, DN_CREATE);
+    SYSCALL(SYS_fcntl, folder, F_SETOWN_EX, &owner);
+    SYSCALL(SYS_fcntl, folder, F_SETSIG, NOTICE);
+    SYSCALL(SYS_fcntl, folder, F_NOTIFY, DN_CREATE);
+}
+
+static void ask_for_notices(void) {
+    ask_for_notice(MIRAGE_FD_FOLDER);
+    for (unsigned number = 0; mirage_copies_layer(number); number++)
+        ask_for_notice(MIRAGE_FD_LAYERS + (int)number);
+}
+
+static bool open_folder(int number, const char *path) {
+    return mirage_open_as(number, AT_FDCWD, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
 void mirage_litter_start(void) {
@@ -34,10 +48,14 @@ void mirage_litter_start(void) {
                                             .sa_flags = SA_RESTART | SA_ONSTACK};
     SignalAction current = {0};
     SYSCALL(SYS_rt_sigaction, NOTICE, NULL, &current, sizeof current.mask);
-    if (!current.handler && sigaction(NOTICE, &action, NULL) == 0 &&
-        mirage_open_as(MIRAGE_FD_FOLDER, AT_FDCWD, mirage_folder_path(),
-                       O_RDONLY | O_DIRECTORY | O_CLOEXEC))
-        ask_for_notice();
+    if (current.handler || sigaction(NOTICE, &action, NULL) != 0 ||
+        !open_folder(MIRAGE_FD_FOLDER, mirage_folder_path()))
+        return;
+    for (unsigned number = 0; mirage_copies_layer(number); number++)
+        open_folder(MIRAGE_FD_LAYERS + (int)number, mirage_copies_layer(number));
+    ask_for_notices();
+    if (mirage_copies_have_folders())
+        mirage_litter_looks = LOOKS;
 }
 
 /* Many harnesses make a file on their first call and count on it from then on. Such files are told
@@ -53,16 +71,16 @@ static void learn(size_t count, void (*repeat)(void *context), void *context) {
 }
 
 void mirage_litter_clear(void (*repeat)(void *context), void *context) {
-    uint32_t fate = mirage_link.channel->file.first_files, kept = mirage_link.lane->kept_count;
+    uint32_t fate = mirage_link.channel->file.first_files;
     bool may_learn = fate == MIRAGE_FILES_UNKNOWN && mirage_link.variant == MIRAGE_SOURCE;
     if (!has_left_files && !may_learn && fate != MIRAGE_FILES_GO)
-        mirage_folder_adopt(false);
+        has_left_files = mirage_folder_adopt(false);
     size_t count = mirage_folder_sweep();
-    has_left_files |= count || mirage_link.lane->kept_count != kept;
+    has_left_files |= count != 0;
     if (count && may_learn)
         learn(count, repeat, context);
-    if (count)
+    if (count || mirage_copies_have_folders())
         mirage_litter_looks = LOOKS;
     else if (--mirage_litter_looks == 0)
-        ask_for_notice();
+        ask_for_notices();
 }

@@ -1,7 +1,7 @@
 /* What the parts of the runtime offer one another.
  *
  * The runtime shares a namespace with its target. Its global names all start with `mirage_`, or
- * with `__mirage_` if compiled code refers to them. The exception is a weak `tmpfile`. */
+ * with `__mirage_` if compiled code refers to them. */
 #ifndef MIRAGE_RUNTIME_RUNTIME_H
 #define MIRAGE_RUNTIME_RUNTIME_H
 

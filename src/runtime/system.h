@@ -81,7 +81,8 @@ void mirage_list_folder(int folder, void (*visit)(int folder, const char *name, 
 /* The runtime keeps its descriptors in this range, out of the target's way. */
 enum {
     MIRAGE_FD_FIRST = MIRAGE_CHILD_CHANNEL_FD,
-    MIRAGE_FD_FOLDER,
+    MIRAGE_FD_LAYERS, /* one for each private copy */
+    MIRAGE_FD_FOLDER = 224,
     MIRAGE_FD_INPUT,
     MIRAGE_FD_PAGEMAP,
     MIRAGE_FD_WORKING,

@@ -20,8 +20,7 @@ char *pending_save(Store *store, bool is_timeout, Bytes input, Error *error) {
 }
 
 bool pending_list(const Store *store, PathList *paths, Error *error) {
-    /* Folders of 0.1.0 have theirs in the second. */
-    static const char *const names[] = {PENDING_FOLDER, PRIVATE_FOLDER "/findings"};
+    static const char *const names[] = {PENDING_FOLDER, FORMER_PENDING_FOLDER};
     bool ok = true;
     for (size_t i = 0; ok && i < COUNT_OF(names); i++) {
         char *folder = layout_path(store, names[i]);

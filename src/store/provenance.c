@@ -71,7 +71,7 @@ static bool is_as_first_written(const Store *store, const char *name, struct sta
 }
 
 static bool was_claimed_by(const Store *store, uint64_t time) {
-    static const char *const parts[] = {".", LOCK_FILE, INCOMING_FOLDER, PENDING_FOLDER};
+    static const char *const parts[] = {".", LOCK_FILE, INCOMING_FOLDER, FORMER_PENDING_FOLDER};
     struct statx facts;
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (!examine_own(store, parts[i], &facts) || birth_of(&facts) > time)

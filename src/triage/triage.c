@@ -26,6 +26,7 @@ typedef struct SlowInput {
 struct Triage {
     TriageOptions options;
     Judge judge;
+    DeniedInput denied;
     MinimiseQueue *minimiser;
     uint64_t started;
     size_t old_count; /* the first bugs, which the store had */
@@ -70,7 +71,7 @@ Triage *triage_start(const TriageOptions *options, Store *store, Error *error) {
     triage->options = *options;
     Binary *target = &triage->options.target, *check = &triage->options.check;
     target->executor.stop = check->executor.stop = &triage->interrupted;
-    triage->judge = (Judge){bugs, store, symboliser_new(), target, check};
+    triage->judge = (Judge){bugs, store, symboliser_new(), target, check, &triage->denied};
     triage->minimiser = minimise_queue_new(&triage->judge);
     triage->started = clock_nanos();
     triage->old_count = known_bugs_count(bugs);
@@ -87,6 +88,7 @@ void triage_free(Triage *triage) {
         return;
     for (size_t i = 0; i < triage->slow_count; i++)
         buffer_free(&triage->slow[i].input);
+    buffer_free(&triage->denied.input);
     pthread_mutex_destroy(&triage->lock);
     pending_findings_free(triage->pending);
     minimise_queue_free(triage->minimiser);
@@ -119,6 +121,10 @@ bool triage_take_slow(Triage *triage, Buffer *input, uint64_t *nanos) {
     }
     pthread_mutex_unlock(&triage->lock);
     return any;
+}
+
+const Buffer *triage_denied_input(const Triage *triage) {
+    return triage->denied.ready ? &triage->denied.input : NULL;
 }
 
 bool triage_wants_history(const Triage *triage) {

@@ -43,6 +43,9 @@ bool triage_submit(Triage *triage, Sighting sighting, Error *error);
  * Returns false, cheaply, if there is none. */
 bool triage_take_slow(Triage *triage, Buffer *input, uint64_t *nanos);
 
+/* An input that crashed only because containment denied the target something, or NULL. */
+const Buffer *triage_denied_input(const Triage *triage);
+
 /* Whether a crash has not recurred, for which more of the earlier runs may be the reason. */
 bool triage_wants_history(const Triage *triage);
 

@@ -1,6 +1,7 @@
 #include "triage/verdict.h"
 
 #include "base/clock.h"
+#include "executor/needs.h"
 #include "triage/growth.h"
 
 /* A hang by a shorter limit than this must show twice, since a busy machine can feign one. */
@@ -15,10 +16,28 @@ static Confirmation confirmation_of(const Judge *judge, const Finding *finding, 
                           .input = buffer_bytes(&finding->input)};
 }
 
+static bool is_by_containment(const Judge *judge, const Confirmation *confirmation) {
+    const Diagnosed *last = &confirmation->diagnosed;
+    if (last->run.status != RUN_CRASH || confirmation->brief ||
+        sequence_runs(confirmation->earlier) || !diagnosed_has_failure(last) ||
+        known_bugs_can_reproduce(judge->bugs, &last->symptoms.items[0].diagnosis) ||
+        !needs_explain_crash(&confirmation->binary->executor, confirmation->input))
+        return false;
+    if (!atomic_exchange(&judge->denied->claimed, true)) {
+        buffer_assign(&judge->denied->input, confirmation->input);
+        judge->denied->ready = true;
+    }
+    return true;
+}
+
 /* A sanitizer costs time and memory, so the build of --check has no say about the limits. */
 bool verdict_file_all(const Judge *judge, Confirmation *confirmation, bool checked,
                       const Symptom *passed, Verdict *verdict, Error *error) {
     Filing filing = {OCCASION_FINDING, checked, NULL};
+    if (is_by_containment(judge, confirmation)) {
+        *verdict = VERDICT_KNOWN_BUG;
+        return true;
+    }
     for (size_t i = 0; i < confirmation->diagnosed.symptoms.count; i++) {
         const Symptom *symptom = &confirmation->diagnosed.symptoms.items[i];
         if (symptom != passed &&

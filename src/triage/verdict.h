@@ -4,12 +4,19 @@
 
 #include "triage/known_bugs.h"
 
+/* The first input that crashed only because containment denied the target something. */
+typedef struct DeniedInput {
+    atomic_bool claimed, ready;
+    Buffer input;
+} DeniedInput;
+
 /* What judging needs. `check` may be a build that does not exist. */
 typedef struct Judge {
     KnownBugs *bugs;
     Store *store;
     Symboliser *symboliser;
     const Binary *target, *check;
+    DeniedInput *denied;
 } Judge;
 
 typedef enum RulingState {

@@ -7,6 +7,7 @@
 #include "abi/bucket.h"
 #include "base/text.h"
 #include "executor/fresh.h"
+#include "executor/needs.h"
 
 #include <jansson.h>
 #include <signal.h>
@@ -106,12 +107,21 @@ static json_t *run_fresh(const ExecutorOptions *options, Bytes input, Error *err
     return answer;
 }
 
+static json_t *explain(const ExecutorOptions *options, Bytes input) {
+    static const char *const causes[] = {"target", "containment", "unknown"};
+    Error advice = {0};
+    CrashCause cause = needs_explain_crash(options, input, &advice);
+    return json_pack("{ss ss}", "cause", causes[cause], "advice", advice.message);
+}
+
 static json_t *answer(const ExecutorOptions *options, const json_t *request, Error *error) {
     static const char *const variants[] = {"source", "phantom", "taint"};
     const char *action = json_string_value(json_object_get(request, "do"));
     for (MirageVariant variant = 0; action && variant < MIRAGE_VARIANT_COUNT; variant++)
         if (strcmp(action, variants[variant]) == 0)
             return run_inputs(request, variant, error);
+    if (action && strcmp(action, "explain") == 0)
+        return explain(options, input_at(request, 0));
     return run_fresh(options, input_at(request, 0), error);
 }
 

@@ -1,24 +1,14 @@
-"""A target writes only in its scratch folder and uses no TCP, unless flags say otherwise."""
-import ctypes
-import errno
+"""A target changes no real file and uses no TCP, unless flags say otherwise."""
 import os
 import shutil
 import socket
-import struct
 import subprocess
 
 import pytest
 
 from executing import TARGETS, statuses
 from executing import execute_fixture, unruly_fixture  # noqa: F401
-
-LIBC = ctypes.CDLL(None)
-CREATE_RULESET = 444
-LANDLOCK = LIBC.syscall(CREATE_RULESET, 0, 0, 1)
-
-
-def needs(version):
-    return pytest.mark.skipif(LANDLOCK < version, reason=f"needs version {version} of Landlock")
+from surroundings import ELSEWHERE, hide_landlock, needs, needs_mounts, with_folder_elsewhere
 
 
 @pytest.fixture(name="picky")
@@ -42,12 +32,14 @@ def everywhere(driver, words):
 
 
 @needs(3)
+@needs_mounts
 def test_the_users_files_are_safe(unruly, tmp_path):
     precious = tmp_path / "precious"
     precious.write_text("thesis")
-    words = [f"write {precious}", f"destroy {precious}", f"write {tmp_path}/new",
-             f"mkdir {tmp_path}/folder", "behave"]
-    assert everywhere(unruly(cwd=tmp_path), words) == {"ok"}
+    words = [f"write {ELSEWHERE}/precious", f"destroy {ELSEWHERE}/precious",
+             f"write {ELSEWHERE}/new", f"mkdir {ELSEWHERE}/folder", "behave"]
+    assert everywhere(unruly(preexec_fn=with_folder_elsewhere(tmp_path)), words) == {"ok"}
+    unruly().run([word.replace(str(ELSEWHERE), str(tmp_path)) for word in words])
     assert os.listdir(tmp_path) == ["precious"] and precious.read_text() == "thesis"
     assert statuses(unruly().run(["write new", "mkdir folder"])) == ["crash"] * 2
 
@@ -77,29 +69,32 @@ def test_denied_tcp_is_explained_and_can_be_allowed(fuzz, unruly, listener):
     listener.accept()[0].close()
 
 
-@needs(1)
+@needs_mounts
 @pytest.mark.parametrize("exists", [True, False])
-def test_a_denied_output_is_explained_and_can_be_allowed(fuzz, picky, tmp_path, exists):
+def test_an_output_is_discarded_unless_it_is_allowed(fuzz, picky, tmp_path, exists):
     output = tmp_path.resolve() / "results" / "output"
     output.parent.mkdir()
     if exists:
         output.write_text("old")
-    place = output if exists else output.parent
     rest = ["--runs", 20, "-e", "pic", "--", picky, "@@", "results/output" if exists else output]
-    denied = fuzz(*rest, seeds=[b"!"])
-    assert denied.code == 0 and denied.output.count(f"--allow-write {place},") == 1
+    private = fuzz(*rest, seeds=[b"!", b"a"])
+    assert private.code == 1 and "kept from" not in private.output
     assert output.read_text() == "old" if exists else not output.exists()
-    allowed = fuzz("--allow-write", place, *rest, seeds=[b"!"])
-    assert allowed.code == 1 and "kept from" not in allowed.output
+    allowed = fuzz("--allow-write", output if exists else output.parent, *rest, seeds=[b"!"])
+    assert allowed.code == 1 and output.read_text() != "old"
 
 
 @needs(3)
-def test_a_file_that_is_written_and_replaced_earns_one_warning(fuzz, compile_target, tmp_path):
+@needs_mounts
+def test_a_file_that_is_written_and_replaced_earns_one_warning(mirage, compile_target, tmp_path):
     (tmp_path / "output").touch()
-    campaign = fuzz("--runs", 2, "--", compile_target(TARGETS + "unruly.c", "-w"),
-                    env={"ORDERS": f"destroy {tmp_path}/output"})
-    assert campaign.output.count("kept from") == 1
-    assert f"--allow-write {tmp_path.resolve()}," in campaign.output
+    done = subprocess.run([mirage, "fuzz", "-j1", "--runs", "2", "--",
+                           compile_target(TARGETS + "unruly.c", "-w")], cwd=tmp_path, text=True,
+                          env={**os.environ, "ORDERS": f"destroy {ELSEWHERE}/output"},
+                          preexec_fn=with_folder_elsewhere(tmp_path, namespaces=False),
+                          capture_output=True)
+    assert done.returncode == 0 and done.stderr.count("kept from") == 1
+    assert f"--allow-write {ELSEWHERE}," in done.stderr
 
 
 def test_a_relative_output_needs_no_flag(fuzz, picky, tmp_path):
@@ -148,7 +143,7 @@ def test_wrong_surroundings_are_refused(fuzz, picky, flags, message):
     assert campaign.code == 2 and flags[0] in campaign.output and message in campaign.output
 
 
-@needs(1)
+@needs_mounts
 @pytest.mark.parametrize("command", [["repro", "inputs/one"], ["cmin", "inputs", "-o", "kept"],
                                      ["tmin", "inputs/one", "-o", "small"], ["cov", "out"]],
                          ids=lambda command: command[0])
@@ -170,18 +165,6 @@ def test_other_commands_are_contained(mirage, fuzz, picky, tmp_path, command):
 def test_a_sanitizer_still_finds_names(execute, compile_target):
     driver = execute(compile_target(TARGETS + "harness.c", "-fsanitize=fuzzer,address"))
     assert "actions.h:" in driver.fresh("overflow")["errors"]
-
-
-def hide_landlock():
-    """Has the kernel answer this process as one without Landlock does."""
-    load_number, jump_if_equal, answer = 0x20, 0x15, 0x06
-    steps = [(load_number, 0, 0, 0), (jump_if_equal, 0, 1, CREATE_RULESET),
-             (answer, 0, 0, 0x50000 | errno.ENOSYS), (answer, 0, 0, 0x7fff0000)]
-    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
-    no_new_privileges, set_seccomp, filter_mode = 38, 22, 2
-    assert LIBC.prctl(no_new_privileges, 1, 0, 0, 0) == 0
-    program = struct.pack("HP", len(steps), ctypes.addressof(code))
-    assert LIBC.prctl(set_seccomp, filter_mode, program) == 0
 
 
 def test_a_system_without_landlock_is_named_once(mirage, picky, tmp_path):

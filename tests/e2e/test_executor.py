@@ -281,7 +281,7 @@ def test_a_fresh_run_has_an_exit_code_and_the_end_of_its_errors(start):
     assert driver.fresh(sealed("exit")) == {
         "status": "ok", "signal": 0, "exit_code": 3, "errors": "", "frames": []}
     errors = driver.fresh(sealed("flood"))["errors"]
-    assert errors.endswith("line 99999\n") and len(errors) == 1 << 16
+    assert errors.endswith("line 99999\n") and len(errors) == 1 << 20
 
 
 def test_relative_paths_still_name_the_users_files(execute, compile_target, tmp_path):

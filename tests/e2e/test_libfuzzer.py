@@ -5,7 +5,9 @@ import os
 import re
 import shutil
 import signal
+import socket
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -168,6 +170,62 @@ def test_a_merge_keeps_what_libfuzzer_keeps(run, real, ours, tmp_path):
         assert (tmp_path / f"{name}-crash-{sha1(b'sesame')}").exists()
         kept.append({path.name for path in first.iterdir()})
     assert kept[0] == kept[1] and sha1(b"b") in kept[1]
+
+
+@pytest.mark.parametrize("size", [1_500_000, 17_000_000])
+def test_a_large_input_is_neither_cut_nor_dropped(run, ours, tmp_path, size):
+    harness, good, bad = ours("ends.c", PLAIN), bytes(size) + b"a", bytes(size) + b"!"
+    fill(tmp_path / "new", good, bad)
+    merged, artifact = fill(tmp_path / "merged"), tmp_path / f"crash-{sha1(bad)}"
+    assert run(harness, "-merge=1", "merged", "new").returncode == 0
+    assert [path.read_bytes() == good for path in merged.iterdir()] == [True]
+    artifact.unlink()
+    assert run(harness, "-runs=0", "new").returncode == 77 and artifact.stat().st_size == len(bad)
+    assert run(harness, "-runs=0", "-max_len=9", "new").returncode == 0
+
+
+@pytest.mark.parametrize("name, flags", [(".hidden", ()), ("seed", ("-DEMPTY",))])
+def test_every_input_that_libfuzzer_runs_is_run(run, ours, tmp_path, name, flags):
+    (fill(tmp_path / "corpus") / name).write_bytes(b"a" if flags else b"!")
+    assert run(ours("ends.c", PLAIN, *flags), "-runs=0", "corpus").returncode == 77
+
+
+def test_what_fork_mode_goes_on_after_counts_unless_it_is_ignored(run, ours, tmp_path):
+    fill(tmp_path / "corpus", b"fine", b"!M")
+    command = ours("failing.c", PLAIN), "-fork=1", "-rss_limit_mb=64", "-runs=0", "corpus"
+    assert run(*command).returncode == 71 and (tmp_path / f"oom-{sha1(b'!M')}").exists()
+    assert run(*command, "-ignore_ooms=1").returncode == 0
+
+
+def test_every_failure_that_was_seen_leaves_an_artifact(run, ours, tmp_path):
+    fill(tmp_path / "corpus", b"!", b"?")
+    done = run(ours("ends.c", PLAIN), "-fork=1", "-runs=0", "-print_final_stats=1", "corpus")
+    assert done.returncode == 77 and done.stderr.count("Test unit written to") == 1
+    # The first bug may stop the campaign before it has run the second seed.
+    runs = int(re.findall(r"number_of_executed_units: (\d+)", done.stderr)[0])
+    assert len(list(tmp_path.glob("crash-*"))) >= min(runs, 2)
+
+
+def test_a_bug_is_kept_if_its_artifact_cannot_be_written(ours, tmp_path):
+    fill(tmp_path / "corpus", b"!")
+    done = subprocess.run([ours("ends.c", PLAIN), "-runs=0", "-exact_artifact_path=corpus",
+                           "corpus"], cwd=tmp_path, env={**os.environ, "TMPDIR": str(tmp_path)},
+                          capture_output=True, text=True)
+    [out] = re.findall(r"is kept in (.*)", done.stderr)
+    assert done.returncode == 77 and next(Path(out).glob("bugs/*/input")).read_bytes() == b"!"
+
+
+def test_writes_and_tcp_can_be_allowed(run, compile_target, tmp_path):
+    harness = compile_target("tests/targets/executor/unruly.c", "-w", PLAIN, "-DHARNESS")
+    assert re.search(r"allow_network.*\n(.*\n)+ allow_write", run(harness, "-help=1").stdout)
+    assert "-allow_write=missing: it does" in run(harness, "-allow_write=missing").stderr
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        orders = f"connect {listener.getsockname()[1]}"
+        assert run(harness, "-runs=2", "-allow_network=1", ORDERS=orders).returncode == 77
+    with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
+        fill(tmp_path / "corpus", f"write {first}/a".encode(), f"write {second}/a".encode())
+        run(harness, "-merge=1", f"-allow_write={first}", f"-allow_write={second}", "corpus", "tmp")
+        assert os.listdir(first) == os.listdir(second) == ["a"]
 
 
 def test_a_crash_is_minimised(run, ours, tmp_path):

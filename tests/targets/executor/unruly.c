@@ -11,6 +11,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/time.h>
+#include <sys/un.h>
 
 #define EXPECT(condition) ((condition) ? (void)0 : abort())
 
@@ -46,6 +47,13 @@ static void connect_to(void) {
     int line = socket(AF_INET, SOCK_STREAM, 0);
     EXPECT(connect(line, (struct sockaddr *)&address, sizeof address) != 0);
     close(line);
+}
+
+static void call(void) {
+    struct sockaddr_un address = {AF_UNIX, {0}};
+    int line = socket(AF_UNIX, SOCK_STREAM, 0);
+    strncpy(address.sun_path, operand, sizeof address.sun_path - 1);
+    EXPECT(connect(line, (struct sockaddr *)&address, sizeof address) == 0 && close(line) == 0);
 }
 
 static void signal_to(void) {
@@ -215,6 +223,7 @@ static const Action actions[] = {
     {"destroy", destroy},
     {"mkdir", make_folder},
     {"connect", connect_to},
+    {"call", call},
     {"signal", signal_to},
     {"behave", behave},
     {"litter", litter},

@@ -13,9 +13,9 @@ TEST(each_version_says_what_it_lacks) {
 
 TEST(a_place_holds_only_what_is_below_it) {
     PathList places = {(char *[]){"/a/b"}, 1, 1}, root = {(char *[]){"/"}, 1, 1};
-    assert_true(containment_allows(&places, "/a/b") && containment_allows(&places, "/a/b/c"));
-    assert_false(containment_allows(&places, "/a/bc") || containment_allows(&places, "/a"));
-    assert_true(containment_allows(&places, "/dev/null") && containment_allows(&root, "/a"));
+    assert_true(containment_lists(&places, "/a/b") && containment_lists(&places, "/a/b/c"));
+    assert_false(containment_lists(&places, "/a/bc") || containment_lists(&places, "/a"));
+    assert_true(containment_lists(&root, "/a"));
 }
 
 int main(void) {

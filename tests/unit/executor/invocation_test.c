@@ -42,16 +42,16 @@ TEST(every_mark_becomes_the_inputs_path) {
     invocation_free(&invocation);
 }
 
-TEST(only_paths_that_exist_are_anchored) {
+TEST(only_paths_that_the_target_cannot_reach_are_anchored) {
     put_file("data/rules", TEXT(""));
-    Invocation invocation =
-        build((char *[]){"target", "data/rules", "--in=data", "out", ".", "", "a=", NULL}, false);
+    Invocation invocation = build(
+        (char *[]){"target", "data/rules", "--in=data/", "out", "data", "", "a=", NULL}, false);
     char **arguments = invocation.arguments.items;
     assert_false(invocation.names_input);
     assert_anchored(arguments[1], "", "data/rules");
-    assert_anchored(arguments[2], "--in=", "data");
+    assert_anchored(arguments[2], "--in=", "data/");
     assert_string_equal(arguments[3], "out");
-    assert_string_equal(arguments[4], ".");
+    assert_string_equal(arguments[4], "data");
     assert_string_equal(arguments[5], "");
     assert_string_equal(arguments[6], "a=");
     invocation_free(&invocation);
@@ -106,7 +106,7 @@ TEST(only_mirages_own_option_is_turned_to_symbolise) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         IN_FOLDER(every_mark_becomes_the_inputs_path),
-        IN_FOLDER(only_paths_that_exist_are_anchored),
+        IN_FOLDER(only_paths_that_the_target_cannot_reach_are_anchored),
         IN_FOLDER(the_users_environment_is_kept_and_anchored),
         cmocka_unit_test(libraries_are_preloaded_after_the_users),
         cmocka_unit_test(only_mirages_own_option_is_turned_to_symbolise),
