@@ -102,10 +102,4 @@ void reportFailures(Function &function) {
         reportCall(*call, call->getCalledOperand()->getName());
 }
 
-void protectStack(Function &function) {
-    /* Freestanding code may have no libc to call. */
-    if (!function.hasFnAttribute("no-builtins") && !function.hasStackProtectorFnAttr())
-        function.addFnAttr(Attribute::StackProtectStrong);
-}
-
 } // namespace mirage

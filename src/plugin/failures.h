@@ -12,9 +12,6 @@ bool keepFailuresApart(llvm::Function &function);
 /* Calls the hooks of runtime/failure.h. For the source, before its variants are derived. */
 void reportFailures(llvm::Function &function);
 
-/* Has the function check its frame before it returns, so that triage can name a smashed stack. */
-void protectStack(llvm::Function &function);
-
 } // namespace mirage
 
 #endif

@@ -1,8 +1,8 @@
 #include "plugin/variants.h"
 
 #include "abi/module.h"
+#include "plugin/canaries.h"
 #include "plugin/clone.h"
-#include "plugin/failures.h"
 #include "plugin/hoist.h"
 #include "plugin/hooks.h"
 #include "plugin/taint.h"

@@ -17,6 +17,7 @@
 #define REPORT_FILE "report.txt"
 #define FACTS_FILE "bug.json"
 #define SEQUENCE_FOLDER "sequence"
+#define UNCONFIRMED_FOLDER "unconfirmed"
 #define OTHERS_FOLDER "others"
 #define MAX_REPORT (1U << 20)
 #define MAX_OTHERS 256U
@@ -337,6 +338,29 @@ bool bug_save_other(Store *store, const char *id, uint32_t stack, Bytes input, E
     path_list_free(&others);
     free(path);
     return ok;
+}
+
+bool bug_save_unconfirmed(Store *store, const char *id, uint32_t stack, const BugDetails *details,
+                          Error *error) {
+    char input[32], report[32];
+    snprintf(input, sizeof input, UNCONFIRMED_FOLDER "/%08x", stack);
+    snprintf(report, sizeof report, UNCONFIRMED_FOLDER "/%08x.txt", stack);
+    PathList files = {0};
+    list_folder(store, BUGS_FOLDER, id, UNCONFIRMED_FOLDER, &files);
+    bool ok = files.count >= MAX_OTHERS ||
+              (make_folder(store, name_of(BUGS_FOLDER, id, UNCONFIRMED_FOLDER), error) &&
+               layout_write(store, name_of(BUGS_FOLDER, id, input).text,
+                            buffer_bytes(&details->input), FILE_CACHED, error) &&
+               layout_write(store, name_of(BUGS_FOLDER, id, report).text,
+                            buffer_bytes(&details->report), FILE_CACHED, error));
+    path_list_free(&files);
+    return ok;
+}
+
+char *bug_unconfirmed_path(const Store *store, const char *id, uint32_t stack) {
+    char input[32];
+    snprintf(input, sizeof input, UNCONFIRMED_FOLDER "/%08x", stack);
+    return layout_path(store, name_of(BUGS_FOLDER, id, input).text);
 }
 
 void bug_list_others(const Store *store, const char *id, PathList *paths) {

@@ -116,7 +116,13 @@ bool bug_adopt_target(Store *store, const Bug *bug, const Target *target, bool i
  * in all. */
 bool bug_save_other(Store *store, const char *id, uint32_t stack, Bytes input, Error *error);
 
-/* Adds the paths of those inputs, after that of the original if there is one. */
+/* Keeps the input and the report of a crash that did not recur, and that the bug may have caused.
+ * There is one for each stack, at this path, which the caller frees. */
+bool bug_save_unconfirmed(Store *store, const char *id, uint32_t stack, const BugDetails *details,
+                          Error *error);
+char *bug_unconfirmed_path(const Store *store, const char *id, uint32_t stack);
+
+/* Adds the paths of the inputs of `bug_save_other`, after that of the original if there is one. */
 void bug_list_others(const Store *store, const char *id, PathList *paths);
 
 /* Adds a bug for each folder. */

@@ -159,6 +159,15 @@ static bool run_within(Examiner *examiner, unsigned timeout_ms, const Sequence *
     return fresh_try(examiner->fresh, MIRAGE_SOURCE, earlier, input, run, error);
 }
 
+void examiner_explain(Examiner *examiner, Bytes input, Diagnosed *diagnosed) {
+    diagnosed->has_cause = cause_find(examiner->causes, NULL, input, &diagnosed->run,
+                                      &diagnosed->cause, &diagnosed->cause_kind);
+    if (!diagnosed->has_cause)
+        return;
+    diagnosed->symptoms.count = 0;
+    diagnosed_complete(diagnosed, examiner->symboliser);
+}
+
 bool examiner_run(Examiner *examiner, const Sequence *earlier, Bytes input, Diagnosed *diagnosed,
                   Error *error) {
     diagnosed_free(diagnosed);

@@ -60,4 +60,7 @@ bool examiner_needs_cause(const Bug *bug);
 bool examiner_run(Examiner *examiner, const Sequence *earlier, Bytes input, Diagnosed *diagnosed,
                   Error *error);
 
+/* Looks for the cause of a failure that some other process has shown. */
+void examiner_explain(Examiner *examiner, Bytes input, Diagnosed *diagnosed);
+
 #endif

@@ -247,6 +247,30 @@ static Bug bug_of(const Confirmation *confirmation, const Symptom *symptom, Fili
     return bug;
 }
 
+/* A run that damages memory unseen can make any later run of its process fail, anywhere. */
+static size_t find_damage(const KnownBugs *bugs) {
+    size_t index = 0;
+    for (; index < bugs->all.count; index++) {
+        const Bug *bug = &bugs->all.items[index];
+        if (examiner_needs_cause(bug) && bug_fails(bug) && bug->reproduced &&
+            bugs->recent.items[index].seen)
+            break;
+    }
+    return index;
+}
+
+static bool save_with_damage(KnownBugs *bugs, const char *id, const Bug *bug,
+                             Confirmation *confirmation, const Symptom *symptom, Error *error) {
+    char *path = bug_unconfirmed_path(bugs->store, id, symptom->stack);
+    BugDetails details = {0};
+    bool ok = file_exists(path) ||
+              (confirmation_describe(confirmation, symptom, bug, path, &details, error) &&
+               bug_save_unconfirmed(bugs->store, id, symptom->stack, &details, error));
+    bug_details_free(&details);
+    free(path);
+    return ok;
+}
+
 /* Sets `index` to the bug's, or to the number of bugs if it has none. */
 static bool file(KnownBugs *bugs, Confirmation *confirmation, const Symptom *symptom, Filing filing,
                  size_t *index, Error *error) {
@@ -258,6 +282,11 @@ static bool file(KnownBugs *bugs, Confirmation *confirmation, const Symptom *sym
         !bug.earlier_runs &&
         !bug_save_other(bugs->store, old->id, symptom->stack, confirmation->input, error))
         return false;
+    size_t damage = find_damage(bugs);
+    if (!old && filing.occasion == OCCASION_UNCONFIRMED && damage < bugs->all.count &&
+        !bug.sanitized && !kind_is(bug.kind, KIND_IS_LIMIT))
+        return save_with_damage(bugs, bugs->all.items[damage].id, &bug, confirmation, symptom,
+                                error);
     if (!is_wanted(bugs, &bug, old, filing.occasion))
         return true;
     if (old)

@@ -20,7 +20,9 @@
 #define LEAST_HURRIED_MEMORY_MB 32U
 /* A flaky bug's candidates get as many runs as it should need, twice over, up to this. */
 #define MAX_ATTEMPTS 8U
+/* A run is timed this often, but only once if it is slow. */
 #define TIMINGS 3U
+#define SLOW_NANOS (200 * NANOS_PER_MILLI)
 /* Quick candidates share a turn, the more the longer none has failed: one that is accepted makes
  * those after it void. */
 #define PASSES_PER_CANDIDATE 4U
@@ -116,12 +118,16 @@ static unsigned timeout_ms(const Minimiser *minimiser, unsigned least) {
     return (unsigned)MAX(minimiser->run_nanos * TIMEOUT_FACTOR / NANOS_PER_MILLI, least);
 }
 
+static bool needs_timing(const Minimiser *minimiser, unsigned done) {
+    return !done || (done < TIMINGS && minimiser->run_nanos < SLOW_NANOS);
+}
+
 static bool start_filter(Minimiser *minimiser, Error *error) {
     ExecutorOptions options = minimiser->binary.executor;
     options.max_input = MIRAGE_MAX_INPUT;
     minimiser->filter = executor_start(&options, error);
     Bytes input = buffer_bytes(&minimiser->proven);
-    for (unsigned i = 0; minimiser->filter && i < TIMINGS; i++) {
+    for (unsigned i = 0; minimiser->filter && needs_timing(minimiser, i); i++) {
         const Run *run = run_filter(minimiser, &input, 1, error);
         if (!run)
             return false;
@@ -144,7 +150,7 @@ static bool prepare_for_crash(Minimiser *minimiser, Error *error) {
         return false;
     if (minimiser->filter)
         return true;
-    for (unsigned i = 0; i < TIMINGS; i++) {
+    for (unsigned i = 0; needs_timing(minimiser, i); i++) {
         bool shown;
         if (!examine(minimiser, buffer_bytes(&minimiser->proven), &shown, error))
             return false;

@@ -12,6 +12,8 @@
 #define TIMEOUT_FACTOR 20U
 #define LEAST_TIMEOUT_MS 200U
 #define HANG_TIMEOUT_MS 15U
+/* Damage is seldom why a program gives up, so a slow one is not run three times more for that. */
+#define SLOW_NANOS (500 * NANOS_PER_MILLI)
 /* Stacks lie in the last terabyte of the address space. */
 #define STACKS_START (UINT64_C(0x7f) << 40)
 
@@ -101,6 +103,8 @@ bool cause_find(CauseFinder *finder, const Sequence *earlier, Bytes input, const
     bool hang = failure->status == RUN_TIMEOUT;
     if (finder->binary->sanitizers & MIRAGE_HAS_SANITIZED_HEAP || symptom.by_sanitizer ||
         kind_is(symptom.name, KIND_IS_DAMAGE) || (kind_is(symptom.name, KIND_IS_LIMIT) && !hang))
+        return false;
+    if (kind_is(symptom.name, KIND_IS_DELIBERATE) && failure->nanos > SLOW_NANOS)
         return false;
     uint64_t timeout_ms = MAX(failure->nanos * TIMEOUT_FACTOR / NANOS_PER_MILLI, LEAST_TIMEOUT_MS);
     finder->earlier = earlier;

@@ -59,6 +59,8 @@ static bool file_seen(const Judge *judge, Confirmation *confirmation, const Fres
     Filing filing = {OCCASION_UNCONFIRMED, confirmation->binary == judge->check, NULL};
     Verdict verdict = VERDICT_UNCONFIRMED;
     diagnose_seen(judge, seen, &confirmation->diagnosed);
+    if (confirmation->examiner && !confirmation->brief && seen->status == RUN_CRASH)
+        examiner_explain(confirmation->examiner, confirmation->input, &confirmation->diagnosed);
     return known_bugs_file(judge->bugs, confirmation, &confirmation->diagnosed.symptoms.items[0],
                            filing, &verdict, error);
 }

@@ -108,10 +108,7 @@ static json_t *run_fresh(const ExecutorOptions *options, Bytes input, Error *err
 }
 
 static json_t *explain(const ExecutorOptions *options, Bytes input) {
-    static const char *const causes[] = {"target", "containment", "unknown"};
-    Error advice = {0};
-    CrashCause cause = needs_explain_crash(options, input, &advice);
-    return json_pack("{ss ss}", "cause", causes[cause], "advice", advice.message);
+    return json_pack("{sb}", "by_containment", needs_explain_crash(options, input));
 }
 
 static json_t *answer(const ExecutorOptions *options, const json_t *request, Error *error) {

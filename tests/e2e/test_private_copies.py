@@ -168,16 +168,14 @@ def test_a_target_that_fails_for_a_denied_write_is_refused(campaign, tmp_path):
 
 @needs(1)
 @needs_mounts
-@pytest.mark.parametrize("namespaces, when, word, cause", [
-    (True, "", "a", "containment"), (True, "", "!", "target"), (True, "a", "!", "target"),
-    (False, "", "a", "unknown")])
-def test_a_crash_is_told_from_a_denial(execute, compile_target, tmp_path, namespaces, when, word,
-                                       cause):
+@pytest.mark.parametrize("when, word, by_containment", [
+    ("", "a", True), ("", "!", False), ("a", "!", False)])
+def test_a_crash_is_told_from_a_denial(execute, compile_target, tmp_path, when, word,
+                                       by_containment):
     driver = execute(compile_target(SOURCE), env={"SPOOL": f"{ELSEWHERE}/spool", "WHEN": when},
-                     preexec_fn=with_folder_elsewhere(tmp_path, namespaces))
-    reply = driver.run([word], do="explain")
-    assert reply["cause"] == cause and not os.listdir(tmp_path)
-    assert cause == "target" or f"--allow-write {ELSEWHERE}," in reply["advice"]
+                     preexec_fn=with_folder_elsewhere(tmp_path, True))
+    assert driver.run([word], do="explain")["by_containment"] == by_containment
+    assert not os.listdir(tmp_path)
 
 
 @needs_mounts

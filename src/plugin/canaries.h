@@ -1,0 +1,13 @@
+/* Has a function check its frame before it returns, so that triage can name a smashed stack. */
+#ifndef MIRAGE_PLUGIN_CANARIES_H
+#define MIRAGE_PLUGIN_CANARIES_H
+
+#include <llvm/IR/Function.h>
+
+namespace mirage {
+
+void protectStack(llvm::Function &function);
+
+} // namespace mirage
+
+#endif
