@@ -60,7 +60,7 @@ TEST(only_paths_that_the_target_cannot_reach_are_anchored) {
 TEST(the_users_environment_is_kept_and_anchored) {
     put_file("lib/known", TEXT(""));
     setenv("LD_LIBRARY_PATH", "/usr/lib:lib", 1);
-    setenv("ASAN_OPTIONS", "allocator_may_return_null=0:abort_on_error=0:suppressions=lib/known",
+    setenv("ASAN_OPTIONS", "malloc_context_size=5:abort_on_error=0:suppressions=lib/known",
            1);
     setenv("MIRAGE_VARIANT", "taint", 1);
     Invocation invocation = build((char *[]){"target", NULL}, false);
@@ -70,7 +70,7 @@ TEST(the_users_environment_is_kept_and_anchored) {
     assert_null(value_of(&invocation, "MIRAGE_VARIANT="));
     assert_anchored(value_of(&invocation, "LD_LIBRARY_PATH="), "/usr/lib:", "lib");
     const char *options = value_of(&invocation, "ASAN_OPTIONS=");
-    assert_non_null(strstr(strstr(options, "return_null=1"), "return_null=0"));
+    assert_non_null(strstr(strstr(options, "context_size=0"), "context_size=5"));
     assert_non_null(strstr(strstr(options, "abort_on_error=0"), "abort_on_error=1"));
     assert_non_null(strstr(options, "suppressions=/"));
     assert_non_null(strstr(options, "detect_leaks=0"));

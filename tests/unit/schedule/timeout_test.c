@@ -16,52 +16,55 @@ static unsigned after(Timeout *timeout, Spending *spending, uint64_t ms, uint64_
     return timeout->ms;
 }
 
-TEST(it_starts_above_the_seeds_and_within_the_limit) {
-    assert_int_equal(timeout_start((Spending){.slowest = QUICK}, QUICK, MOST_MS, false).ms, 10);
-    assert_int_equal(timeout_start((Spending){.slowest = QUICK}, QUICK, MOST_MS, true).ms, 100);
-    Spending slow = {.slowest = 70 * NANOS_PER_MILLI};
-    assert_int_equal(timeout_start(slow, QUICK, MOST_MS, false).ms, 141);
-    assert_int_equal(timeout_start(slow, 30 * NANOS_PER_MILLI, MOST_MS, false).ms, 241);
-    assert_int_equal(timeout_start(slow, QUICK, 90, false).ms, 90);
+TEST(it_starts_above_the_usual_run_and_within_the_limit) {
+    assert_int_equal(timeout_start((Spending){0}, QUICK, MOST_MS, false).ms, 10);
+    assert_int_equal(timeout_start((Spending){0}, QUICK, MOST_MS, true).ms, 100);
+    assert_int_equal(timeout_start((Spending){0}, 30 * NANOS_PER_MILLI, MOST_MS, false).ms, 181);
+    assert_int_equal(timeout_start((Spending){0}, 30 * NANOS_PER_MILLI, 90, false).ms, 90);
 }
 
-TEST(it_follows_the_time_that_is_lost) {
-    Spending spending = {.slowest = QUICK};
+TEST(it_follows_the_time_that_is_lost_but_never_falls_below_its_start) {
+    Spending spending = {0};
     Timeout timeout = timeout_start(spending, QUICK, MOST_MS, false);
     assert_int_equal(after(&timeout, &spending, 5000, 0), 10);
     assert_int_equal(after(&timeout, &spending, 500, 2), 10);
     assert_int_equal(after(&timeout, &spending, 4500, 0), 20);
     assert_int_equal(after(&timeout, &spending, 5000, 2), 20);
     assert_int_equal(after(&timeout, &spending, 5000, 20), 10);
-    assert_int_equal(after(&timeout, &spending, 5000, 20), 10);
+    assert_int_equal(after(&timeout, &spending, 5000, 90), 10);
 }
 
-TEST(a_constant_hang_lowers_it_at_once_but_not_below_the_entries) {
-    Spending spending = {.slowest = QUICK};
-    Timeout timeout = timeout_start(spending, QUICK, MOST_MS, false);
-    spending.slowest = 2 * NANOS_PER_MILLI;
-    assert_int_equal(after(&timeout, &spending, 50, 90), 10);
-    assert_int_equal(after(&timeout, &spending, 100, 90), 5);
-    spending.slowest = 4 * NANOS_PER_MILLI;
-    assert_int_equal(after(&timeout, &spending, 1, 0), 9);
-
-    timeout = timeout_start(spending, QUICK, MOST_MS, true);
-    assert_int_equal(after(&timeout, &spending, 1000, 90), 100);
-}
-
-TEST(one_long_timeout_of_another_variant_changes_nothing) {
-    Timeout timeout = timeout_start((Spending){.slowest = QUICK}, QUICK, MOST_MS, false);
-    uint64_t nanos = 200 * NANOS_PER_MILLI;
-    timeout_adapt(&timeout, (Spending){nanos, nanos, nanos, QUICK, 1});
+TEST(slow_runs_raise_it_only_if_they_are_the_usual_ones) {
+    Timeout timeout = timeout_start((Spending){0}, QUICK, MOST_MS, false);
+    timeout_note_slow(&timeout, (Spending){.runs = 1000, .timeouts = 20}, 50 * NANOS_PER_MILLI);
     assert_int_equal(timeout.ms, 10);
+    timeout_note_slow(&timeout, (Spending){.runs = 30, .timeouts = 20}, 50 * NANOS_PER_MILLI);
+    assert_int_equal(timeout.ms, 101);
+}
+
+/* The percentage of an hour that slow entries take, if they run whenever they may. */
+static uint64_t slow_share(bool stuck) {
+    SlowBudget budget = {0};
+    uint64_t slow = 0, turn = 100 * NANOS_PER_MILLI, turns = 36000;
+    for (uint64_t i = 0; i < turns; i++) {
+        bool allowed = slow_budget_allows(&budget);
+        slow += allowed;
+        slow_budget_spend(&budget, turn, allowed ? turn : 0, stuck);
+    }
+    return slow * 100 / turns;
+}
+
+TEST(slow_entries_get_more_time_when_the_search_is_stuck) {
+    assert_int_equal(slow_share(false), 2);
+    assert_int_equal(slow_share(true), 25);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(it_starts_above_the_seeds_and_within_the_limit),
-        cmocka_unit_test(it_follows_the_time_that_is_lost),
-        cmocka_unit_test(a_constant_hang_lowers_it_at_once_but_not_below_the_entries),
-        cmocka_unit_test(one_long_timeout_of_another_variant_changes_nothing),
+        cmocka_unit_test(it_starts_above_the_usual_run_and_within_the_limit),
+        cmocka_unit_test(it_follows_the_time_that_is_lost_but_never_falls_below_its_start),
+        cmocka_unit_test(slow_runs_raise_it_only_if_they_are_the_usual_ones),
+        cmocka_unit_test(slow_entries_get_more_time_when_the_search_is_stuck),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -35,7 +35,6 @@ TEST(a_bug_is_replaced_in_place) {
     Bug bug = {.id = "abort-1", .kind = "abort", .place = "parse at a.c:3"};
     save(store, &bug, TEXT("longest"), TEXT("first"));
     put_file("out/bugs/abort-1/notes", TEXT("mine"));
-    put_file("out/bugs/no-input/report.txt", TEXT(""));
     save(store, &bug, TEXT("long"), TEXT("second"));
     save(store, &bug, TEXT("s"), TEXT("third"));
     assert_true(file_holds("out/bugs/abort-1/report.txt", TEXT("third")));
@@ -45,6 +44,14 @@ TEST(a_bug_is_replaced_in_place) {
     assert_string_equal(loaded.kind, "abort");
     assert_string_equal(loaded.place, bug.place);
     assert_int_equal(loaded.input_size, 1);
+    store_free(store);
+}
+
+TEST(a_folder_without_an_input_is_still_a_bug) {
+    Store *store = claim();
+    put_file("out/bugs/abort-1/report.txt", TEXT(""));
+    Bug loaded = load_only(store);
+    assert_true(loaded.lacks_input && bug_fails(&loaded));
     store_free(store);
 }
 
@@ -107,6 +114,7 @@ TEST(damaged_facts_leave_an_open_bug_and_text_stays_text) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         IN_FOLDER(a_bug_is_replaced_in_place),
+        IN_FOLDER(a_folder_without_an_input_is_still_a_bug),
         IN_FOLDER(every_state_survives_an_update_and_so_do_the_details),
         IN_FOLDER(damaged_facts_leave_an_open_bug_and_text_stays_text),
     };

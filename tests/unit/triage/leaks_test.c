@@ -25,12 +25,13 @@ TEST(direct_leaks_count_and_indirect_ones_only_by_themselves) {
     leaks_free(&leaks);
 }
 
-TEST(only_the_marks_are_hidden) {
+TEST(the_first_stack_and_the_marks_are_left_out) {
     Buffer text = {0};
-    leaks_hide_marks(&text, TEXT("mail @(home)\n    #1 0x56 in f(int) @(/a+0x1)\nlast"));
-    assert_true(
-        bytes_equal(buffer_bytes(&text), TEXT("mail @(home)\n    #1 0x56 in f(int)\nlast\n")));
-    buffer_free(&text);
+    leaks_tidy_report(&text, TEXT("mail @(home)\n    #0 0x55 in g @(/a+0x1)\n\nfreed:\n    #0 0x56 "
+                                  "in f(int) @(/a+0x2)\nlast"));
+    char *tidy = text_take(&text);
+    assert_string_equal(tidy, "mail @(home)\n\nfreed:\n    #0 0x56 in f(int)\nlast\n");
+    free(tidy);
 }
 
 TEST(damaged_reports_are_read_within_their_bounds) {
@@ -45,9 +46,9 @@ TEST(damaged_reports_are_read_within_their_bounds) {
         LeakList leaks = {0};
         Buffer plain = {0};
         leaks_read(&leaks, (Bytes){text, size});
-        leaks_hide_marks(&plain, (Bytes){text, size});
+        leaks_tidy_report(&plain, (Bytes){text, size});
         assert_in_range(leaks.count, 0, 1);
-        assert_in_range(plain.size, 1, size + 1);
+        assert_in_range(plain.size, 0, size + 1);
         leaks_free(&leaks);
         buffer_free(&plain);
         free(text);
@@ -57,7 +58,7 @@ TEST(damaged_reports_are_read_within_their_bounds) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(direct_leaks_count_and_indirect_ones_only_by_themselves),
-        cmocka_unit_test(only_the_marks_are_hidden),
+        cmocka_unit_test(the_first_stack_and_the_marks_are_left_out),
         cmocka_unit_test(damaged_reports_are_read_within_their_bounds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,11 +2,16 @@
 
 #include "base/clock.h"
 #include "base/rng.h"
-#include "triage/docket.h"
+#include "triage/pending_findings.h"
 
-static void add(Docket *docket, RunStatus status, uint64_t signature, size_t size) {
+#define HANG_MS 2000U
+#define WANT_ANY_CRASH (WANT_CRASHES | WANT_SMALLER_CRASHES)
+
+static void add(PendingFindings *pending, RunStatus status, uint64_t signature, size_t size) {
     static const uint8_t zeros[1000];
-    docket_add(docket, &(Run){.input = {zeros, size}, .status = status, .signature = signature}, 0);
+    pending_findings_add(pending, (Sighting){.run = &(Run){.input = {zeros, size},
+                                                           .status = status,
+                                                           .signature = signature}});
 }
 
 typedef struct Flood {
@@ -16,15 +21,15 @@ typedef struct Flood {
 } Flood;
 
 /* The percentage of ten minutes that goes on confirming, with a finding every 10 ms. */
-static uint64_t share_taken(Docket *docket, Flood flood) {
+static uint64_t share_taken(PendingFindings *pending, Flood flood) {
     const uint64_t end = 600 * NANOS_PER_SECOND, cost = flood.cost_ms * NANOS_PER_MILLI;
     Rng rng = {1};
     uint64_t spent = 0;
     for (uint64_t now = 0; now < end; now += 10 * NANOS_PER_MILLI) {
-        add(docket, flood.status, rng_below(&rng, flood.signatures), rng_below(&rng, 1000));
-        Case item;
-        if (docket_next(docket, now, &item)) {
-            docket_close(docket, &item, flood.verdict, cost);
+        add(pending, flood.status, rng_below(&rng, flood.signatures), rng_below(&rng, 1000));
+        Finding item;
+        if (pending_findings_next(pending, now, &item)) {
+            pending_findings_close(pending, &item, flood.verdict, cost);
             spent += cost;
             now += cost;
         }
@@ -42,91 +47,105 @@ TEST(no_flood_takes_over_three_percent) {
         {RUN_CRASH, 1000000, 200, VERDICT_KNOWN_BUG},
     };
     for (size_t i = 0; i < sizeof floods / sizeof *floods; i++) {
-        Docket *docket = docket_new();
-        assert_in_range(share_taken(docket, floods[i]), 0, 2);
-        docket_free(docket);
+        PendingFindings *pending = pending_findings_new(HANG_MS);
+        assert_in_range(share_taken(pending, floods[i]), 0, 2);
+        pending_findings_free(pending);
     }
 }
 
 TEST(a_new_crash_never_waits_for_hangs_or_repeats) {
-    Docket *docket = docket_new();
-    share_taken(docket, (Flood){RUN_TIMEOUT, 1000000, 1000, VERDICT_KNOWN_BUG});
-    share_taken(docket, (Flood){RUN_CRASH, 5, 200, VERDICT_KNOWN_BUG});
+    PendingFindings *pending = pending_findings_new(HANG_MS);
+    share_taken(pending, (Flood){RUN_TIMEOUT, 1000000, 1000, VERDICT_KNOWN_BUG});
+    share_taken(pending, (Flood){RUN_CRASH, 5, 200, VERDICT_KNOWN_BUG});
     for (uint64_t signature = 100; signature < 200; signature++) {
-        add(docket, RUN_CRASH, signature, 7);
-        assert_false(docket_is_settled(docket));
-        Case item;
-        assert_true(docket_next(docket, 0, &item));
+        add(pending, RUN_CRASH, signature, 7);
+        Finding item;
+        assert_true(pending_findings_next(pending, 0, &item));
         assert_int_equal(item.input.size, 7);
-        docket_close(docket, &item, VERDICT_NEW_BUG, NANOS_PER_SECOND);
+        pending_findings_close(pending, &item, VERDICT_NEW_BUG, NANOS_PER_SECOND);
     }
-    docket_free(docket);
+    pending_findings_free(pending);
 }
 
 TEST(workers_do_not_all_wait_for_hangs_at_once) {
-    Docket *docket = docket_new();
-    add(docket, RUN_TIMEOUT, 1, 1);
-    add(docket, RUN_TIMEOUT, 2, 1);
-    assert_true(docket_is_settled(docket));
-    Case first, second;
-    assert_true(docket_next(docket, 0, &first));
-    assert_false(docket_next(docket, 0, &second));
-    docket_close(docket, &first, VERDICT_UNCONFIRMED, 30 * NANOS_PER_MILLI);
-    assert_true(docket_next(docket, 0, &second));
-    docket_close(docket, &second, VERDICT_NEW_BUG, NANOS_PER_SECOND);
-    docket_free(docket);
+    PendingFindings *pending = pending_findings_new(HANG_MS);
+    add(pending, RUN_TIMEOUT, 1, 1);
+    add(pending, RUN_TIMEOUT, 2, 1);
+    Finding first, second;
+    assert_true(pending_findings_next(pending, 0, &first));
+    assert_false(pending_findings_next(pending, 0, &second));
+    pending_findings_close(pending, &first, VERDICT_UNCONFIRMED, 30 * NANOS_PER_MILLI);
+    assert_true(pending_findings_next(pending, 0, &second));
+    pending_findings_close(pending, &second, VERDICT_NEW_BUG, NANOS_PER_SECOND);
+    pending_findings_free(pending);
+}
+
+TEST(a_timeout_gets_ever_more_time_up_to_that_of_a_hang) {
+    PendingFindings *pending = pending_findings_new(20000);
+    add(pending, RUN_TIMEOUT, 1, 1);
+    static const unsigned limits[] = {250, 2000, 20000};
+    for (size_t i = 0; i < COUNT_OF(limits); i++) {
+        Finding item;
+        assert_true(pending_findings_next_last(pending, WANT_TIMEOUTS, &item));
+        assert_int_equal(pending_findings_patience(pending, &item), limits[i]);
+        pending_findings_postpone(pending, &item, 0, limits[i]);
+    }
+    assert_int_equal(pending_findings_count(pending), 1);
+    pending_findings_free(pending);
 }
 
 TEST(the_smallest_input_waits_for_the_end) {
-    Docket *docket = docket_new();
-    Case item;
+    PendingFindings *pending = pending_findings_new(HANG_MS);
+    Finding item;
     for (size_t size = 100; size > 98; size--) {
-        add(docket, RUN_CRASH, 1, size);
-        assert_true(docket_next(docket, 0, &item));
-        docket_close(docket, &item, VERDICT_KNOWN_BUG, NANOS_PER_SECOND);
+        add(pending, RUN_CRASH, 1, size);
+        assert_true(pending_findings_next(pending, 0, &item));
+        pending_findings_close(pending, &item, VERDICT_KNOWN_BUG, NANOS_PER_SECOND);
     }
-    add(docket, RUN_CRASH, 1, 50);
-    add(docket, RUN_CRASH, 1, 5);
-    add(docket, RUN_CRASH, 1, 20);
-    assert_false(docket_next(docket, 0, &item));
-    assert_true(docket_next_last(docket, false, &item));
+    add(pending, RUN_CRASH, 1, 50);
+    add(pending, RUN_CRASH, 1, 5);
+    add(pending, RUN_CRASH, 1, 20);
+    assert_false(pending_findings_next(pending, 0, &item));
+    assert_true(pending_findings_next_last(pending, WANT_ANY_CRASH, &item));
     assert_int_equal(item.input.size, 5);
-    docket_close(docket, &item, VERDICT_KNOWN_BUG, 0);
-    assert_false(docket_next_last(docket, false, &item));
-    docket_free(docket);
+    pending_findings_close(pending, &item, VERDICT_KNOWN_BUG, 0);
+    assert_false(pending_findings_next_last(pending, WANT_ANY_CRASH, &item));
+    pending_findings_free(pending);
 }
 
-TEST(every_new_hang_gets_a_last_turn_and_a_postponed_case_comes_back) {
-    Docket *docket = docket_new();
-    Case item;
+TEST(every_new_hang_gets_a_last_turn_and_a_postponed_one_comes_back) {
+    PendingFindings *pending = pending_findings_new(HANG_MS);
+    Finding item;
     for (uint64_t signature = 0; signature < 100; signature++)
-        add(docket, RUN_TIMEOUT, signature, signature);
-    assert_false(docket_next_last(docket, false, &item));
-    assert_true(docket_next(docket, 0, &item));
-    docket_postpone(docket, &item);
-    size_t heard = 0;
-    for (; docket_next_last(docket, true, &item); heard++)
-        docket_close(docket, &item, VERDICT_NEW_BUG, NANOS_PER_SECOND);
-    assert_int_equal(heard, 100);
-    docket_free(docket);
+        add(pending, RUN_TIMEOUT, signature, signature);
+    assert_false(pending_findings_next_last(pending, WANT_ANY_CRASH, &item));
+    assert_true(pending_findings_next(pending, 0, &item));
+    pending_findings_postpone(pending, &item, 0, 0);
+    size_t tried = 0;
+    for (; pending_findings_next_last(pending, WANT_TIMEOUTS, &item); tried++)
+        pending_findings_close(pending, &item, VERDICT_NEW_BUG, NANOS_PER_SECOND);
+    assert_int_equal(tried, 100);
+    pending_findings_free(pending);
 }
 
 TEST(peers_cannot_crowd_out_a_hosts_own_crash) {
-    Docket *docket = docket_new();
-    Case item;
-    for (uint64_t signature = 0; docket_has_room(docket); signature++) {
-        docket_add(docket, &(Run){.status = RUN_CRASH, .signature = signature}, WITNESS_PEER);
-        if (docket_next(docket, 0, &item))
-            docket_close(docket, &item, VERDICT_UNCONFIRMED, NANOS_PER_SECOND);
+    PendingFindings *pending = pending_findings_new(HANG_MS);
+    Finding item;
+    for (uint64_t signature = 0; pending_findings_has_room(pending); signature++) {
+        pending_findings_add(pending,
+                             (Sighting){.run = &(Run){.status = RUN_CRASH, .signature = signature},
+                                        .reporter = BY_PEER});
+        if (pending_findings_next(pending, 0, &item))
+            pending_findings_close(pending, &item, VERDICT_UNCONFIRMED, NANOS_PER_SECOND);
     }
-    add(docket, RUN_CRASH, 1, 7);
-    assert_true(docket_next(docket, 0, &item));
+    add(pending, RUN_CRASH, 1, 7);
+    assert_true(pending_findings_next(pending, 0, &item));
     assert_int_equal(item.input.size, 7);
-    docket_postpone(docket, &item);
-    assert_true(docket_next_last(docket, false, &item));
+    pending_findings_postpone(pending, &item, 0, 0);
+    assert_true(pending_findings_next_last(pending, WANT_ANY_CRASH, &item));
     assert_int_equal(item.input.size, 7);
-    docket_close(docket, &item, VERDICT_NEW_BUG, 0);
-    docket_free(docket);
+    pending_findings_close(pending, &item, VERDICT_NEW_BUG, 0);
+    pending_findings_free(pending);
 }
 
 int main(void) {
@@ -134,8 +153,9 @@ int main(void) {
         cmocka_unit_test(no_flood_takes_over_three_percent),
         cmocka_unit_test(a_new_crash_never_waits_for_hangs_or_repeats),
         cmocka_unit_test(workers_do_not_all_wait_for_hangs_at_once),
+        cmocka_unit_test(a_timeout_gets_ever_more_time_up_to_that_of_a_hang),
         cmocka_unit_test(the_smallest_input_waits_for_the_end),
-        cmocka_unit_test(every_new_hang_gets_a_last_turn_and_a_postponed_case_comes_back),
+        cmocka_unit_test(every_new_hang_gets_a_last_turn_and_a_postponed_one_comes_back),
         cmocka_unit_test(peers_cannot_crowd_out_a_hosts_own_crash),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
