@@ -110,7 +110,7 @@ static bool fuzz(Post *post, Worker *worker, Checker *checker) {
             campaign->using_seeds--;
         }
     }
-    return ok && (campaign->hurried || has_its_bug(campaign) ||
+    return ok && (campaign->hurried || has_its_bug(campaign) || !post->stats.seeded ||
                   checker_finish(checker, is_time_up(campaign), error));
 }
 
@@ -178,8 +178,8 @@ Campaign *campaign_start(const CampaignOptions *options, Store *store, Error *er
     Triage *triage = triage_start(&options->triage, store, error);
     if (!triage)
         return NULL;
-    for (size_t i = 0; i < sequence_length(options->suspects); i++)
-        triage_propose(triage, sequence_input(options->suspects, i));
+    for (size_t i = 0; options->early_failures && i < options->early_failures->count; i++)
+        triage_add_early(triage, &options->early_failures->items[i]);
     unsigned count = options->worker.count;
     Campaign *campaign = memory_new(1, sizeof *campaign);
     campaign->options = *options;

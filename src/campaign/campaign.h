@@ -14,8 +14,8 @@ typedef struct Campaign Campaign;
 typedef struct CampaignOptions {
     WorkerOptions worker; /* for all `worker.count` of them; the index is filled in */
     TriageOptions triage;
-    Seeds *seeds;             /* those that add nothing are freed once they have run */
-    const Sequence *suspects; /* inputs that have failed before the campaign; may be NULL */
+    Seeds *seeds;                        /* those that add nothing are freed once they have run */
+    const EarlyFailures *early_failures; /* may be NULL */
     uint64_t max_runs, max_nanos;
     bool stop_on_bug;
 } CampaignOptions;

@@ -103,7 +103,7 @@ static bool start_binary(GivenInput *given, Arguments *arguments, const char *ou
         binary_exists(&as_found) ? &as_found.executor : &as_run.executor;
     Bytes input = buffer_bytes(&given->input);
     bool ok =
-        subject_try(executor, &input, 1, error) &&
+        subject_try(executor, &input, 1, NULL, error) &&
         binary_probe(&given->binary, executor, given->known.checked ? target->check : NULL, error);
     binary_free(&as_found);
     return ok;

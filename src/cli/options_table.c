@@ -29,7 +29,7 @@ const Option option_table[] = {
     {COMMAND_FUZZ, 0, "stop-on-bug", NULL, OPTION_SWITCH, AT(stop_on_bug), 0, 0,
      "stop at the first bug"},
     {RUNNING, 't', "timeout", "MS", OPTION_TIMEOUT, AT(target.timeout_ms), 1, DAY_MS,
-     "time for one run (default, or MS+: set from the seeds)"},
+     "a run this long is a hang (default: 2000)"},
     {RUNNING, 'm', "memory", "MB", OPTION_MEGABYTES, AT(target.memory_mb), 0, INT32_MAX,
      "resident memory for one run (default: 2048; 0: any)"},
     {COMMAND_FUZZ, 'G', "max-len", "BYTES", OPTION_COUNT, AT(target.max_len), 1, MIRAGE_MAX_INPUT,

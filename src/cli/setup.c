@@ -123,6 +123,7 @@ static void plan(Setup *setup) {
     const Target *target = &arguments->target;
     CampaignOptions *options = &setup->options;
     options->seeds = &setup->seeds;
+    options->early_failures = setup->vetting.failures = &setup->early_failures;
     options->max_runs = setting_or(arguments->runs, NO_LIMIT);
     options->max_nanos =
         arguments->time_ms.given ? arguments->time_ms.value * NANOS_PER_MILLI : NO_LIMIT;
@@ -172,9 +173,8 @@ static bool vet(Setup *setup, Error *error) {
     } else if (!ok && BRIEF_TIMEOUT_MS < timeout_ms) {
         ok = vet_within(setup, timeout_ms, seeds, error);
     }
-    for (size_t i = 0; i < setup->vetting.warnings.count; i++)
-        console_complain("warning: %s", setup->vetting.warnings.items[i]);
-    setup->options.suspects = &setup->vetting.failures;
+    if (setup->vetting.doubt.message[0])
+        console_complain("warning: %s", setup->vetting.doubt.message);
     return ok;
 }
 
@@ -236,7 +236,7 @@ bool setup_prepare(Setup *setup, Arguments *arguments, Error *error) {
     allow_descriptors(setup->options.worker.count);
     return load_seeds(setup, &arguments->seeds, error) &&
            subject_try(&setup->subject.executor, setup->seeds.inputs.items,
-                       setup->seeds.inputs.count, error) &&
+                       setup->seeds.inputs.count, &setup->early_failures, error) &&
            vet(setup, error) && try_target(setup, error) &&
            cluster_connect(setup->cluster, setup->store, error) &&
            store_claim(setup->store, error) && give_bugs_their_target(setup->store, error) &&
@@ -285,7 +285,7 @@ void setup_describe(const Setup *setup, Buffer *text) {
 void setup_free(Setup *setup) {
     binary_free(&setup->options.triage.target);
     binary_free(&setup->options.triage.check);
-    vetting_free(&setup->vetting);
+    early_failures_free(&setup->early_failures);
     cluster_free(setup->cluster);
     build_free(&setup->build);
     seeds_free(&setup->seeds);

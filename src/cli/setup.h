@@ -18,6 +18,7 @@ typedef struct Setup {
     Dictionary *dictionary;
     Seeds seeds;
     Build build;
+    EarlyFailures early_failures;
     Vetting vetting;
     Cluster *cluster; /* or NULL */
     CampaignOptions options;

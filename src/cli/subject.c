@@ -164,9 +164,10 @@ bool subject_settle(Subject *subject, Arguments *arguments, const char *output, 
     return true;
 }
 
-bool subject_try(const ExecutorOptions *executor, const Bytes *inputs, size_t count, Error *error) {
+bool subject_try(const ExecutorOptions *executor, const Bytes *inputs, size_t count,
+                 EarlyFailures *failures, Error *error) {
     PathList warnings = {0};
-    bool ok = needs_learn(executor, inputs, count, &warnings, error);
+    bool ok = needs_learn(executor, inputs, count, failures, &warnings, error);
     for (size_t i = 0; i < warnings.count; i++)
         console_complain("warning: %s", warnings.items[i]);
     path_list_free(&warnings);
@@ -181,7 +182,7 @@ bool subject_try_files(Subject *subject, const PathList *files, Error *error) {
         if (file_read(files->items[i * files->count / count], MIRAGE_MAX_INPUT, &contents[i],
                       &(Error){0}))
             inputs[i] = buffer_bytes(&contents[i]);
-    bool ok = subject_try(&subject->executor, inputs, count, error);
+    bool ok = subject_try(&subject->executor, inputs, count, NULL, error);
     for (size_t i = 0; i < count; i++)
         buffer_free(&contents[i]);
     return ok;

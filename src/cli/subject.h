@@ -25,7 +25,8 @@ bool subject_settle(Subject *subject, Arguments *arguments, const char *output, 
 
 /* Tries the target on a few inputs, gives it what it needs to run as it does by hand, and prints
  * the warnings. Before the first use of `executor`. */
-bool subject_try(const ExecutorOptions *executor, const Bytes *inputs, size_t count, Error *error);
+bool subject_try(const ExecutorOptions *executor, const Bytes *inputs, size_t count,
+                 EarlyFailures *failures, Error *error);
 bool subject_try_files(Subject *subject, const PathList *files, Error *error);
 
 void subject_free(Subject *subject);

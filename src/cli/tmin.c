@@ -16,7 +16,7 @@
 
 const char tmin_details[] =
     "Writes to FILE the smallest input that it can find for the bug that INPUT shows: one of\n"
-    "the same kind, in the same functions. INPUT is a file, a bug's folder, or a bug's ID. One\n"
+    "the same kind, at the same line. INPUT is a file, a bug's folder, or a bug's ID. One\n"
     "that lies in an output folder needs no TARGET. Ctrl-C keeps what has been gained.\n"
     "Exit status: 0 FILE is written, 2 INPUT shows no bug, or wrong usage or set-up.\n";
 

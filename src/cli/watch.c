@@ -39,6 +39,7 @@ typedef struct Watch {
     bool granted;    /* just now, so that the campaign must start again */
     bool has_fuzzed;
     Error why_not;  /* it has not */
+    Error advice;   /* on a crash that containment keeps from being judged */
     bool abandoned; /* workers are still running, so nothing may be freed */
 } Watch;
 
@@ -83,8 +84,10 @@ static bool conclude(Watch *watch, Campaign *campaign, bool ok, Error *error) {
     Error later;
     if (!watch->abandoned)
         ok &= campaign_finish(campaign, ok ? error : &later);
-    if (!watch->abandoned)
+    if (!watch->abandoned) {
         watch->has_fuzzed |= campaign_has_fuzzed(campaign, &watch->why_not);
+        triage_advise(campaign_triage(campaign), &watch->advice);
+    }
     Status status;
     campaign_survey(campaign, &status, &watch->bugs);
     status.running = false;
@@ -102,13 +105,14 @@ static bool grant_denied(Watch *watch, Campaign *campaign, Error *error) {
         return true;
     watch->grants++;
     Bytes input = buffer_bytes(denied);
-    return subject_try(&watch->setup->subject.executor, &input, 1, error);
+    return subject_try(&watch->setup->subject.executor, &input, 1, NULL, error);
 }
 
 static bool fuzz_one_build(Watch *watch, Error *error) {
     Setup *setup = watch->setup;
     setup_describe(setup, &watch->unsent);
     Campaign *campaign = campaign_start(&setup->options, setup->store, error);
+    early_failures_free(&setup->early_failures);
     if (!campaign)
         return false;
     Peers peers = {0};
@@ -188,11 +192,26 @@ static void summarise(Watch *watch, bool ok) {
     buffer_free(&watch->unsent);
 }
 
+/* Whether a campaign without a bug may end as a success. */
+static bool has_verdict(const Watch *watch, Error *error) {
+    const Error *doubt = &watch->setup->vetting.doubt;
+    const Status *status = &watch->status;
+    if (watch->advice.message[0])
+        return error_set(error, "%s", watch->advice.message);
+    if (watch->stop.requested)
+        return true;
+    if (doubt->message[0] && status->corpus <= 1 && status->edges < status->edges_total)
+        return error_set(error, "nothing was fuzzed: %s", doubt->message);
+    return watch->has_fuzzed || error_set(error, "%s", watch->why_not.message);
+}
+
 static ExitStatus follow(Watch *watch, Error *error) {
     bool ok = fuzz_each_build(watch, error);
     ExitStatus status = bug_count_failing(&watch->bugs) ? EXIT_BUGS : EXIT_NO_BUG;
-    if (ok && status == EXIT_NO_BUG && !watch->has_fuzzed && !watch->stop.requested)
-        ok = error_set(error, "%s", watch->why_not.message);
+    if (status == EXIT_NO_BUG)
+        ok = ok && has_verdict(watch, error);
+    else if (watch->advice.message[0])
+        console_complain("warning: %s", watch->advice.message);
     summarise(watch, ok);
     if (!watch->stop.requested)
         ignored_complain_of_unused(&watch->setup->arguments->ignored_bugs, &watch->bugs);

@@ -84,15 +84,34 @@ static bool run_earlier(Fresh *fresh, unsigned lane, const Sequence *earlier, ui
     return true;
 }
 
+void fresh_clear(Target *target, MirageVariant variant) {
+    MirageChannel *channel = target_channel(target);
+    MirageStack *stack = &channel->failure.stacks[0];
+    stack->frame_count = stack->facts = channel->lanes[variant].heap_kb = 0;
+    target_clear_errors(target, variant);
+}
+
+void fresh_collect(Target *target, MirageVariant variant, MirageResult result, FreshRun *run) {
+    const MirageChannel *channel = target_channel(target);
+    const MirageLane *lane = &channel->lanes[variant];
+    *run = (FreshRun){
+        .status = result.status <= MIRAGE_OUT_OF_MEMORY ? (RunStatus)result.status : RUN_CRASH,
+        .signal = result.signal,
+        .exit_code = result.exit_code,
+        .memory_kb = lane->heap_kb ? lane->heap_kb : lane->peak_kb,
+    };
+    target_read_errors(target, variant, &run->errors);
+    if (run->status >= RUN_CRASH)
+        copy_stack(&channel->failure.stacks[0], run);
+}
+
 bool fresh_try(Fresh *fresh, MirageVariant variant, const Sequence *earlier, Bytes input,
                FreshRun *run, Error *error) {
     if (input.size > MIRAGE_MAX_INPUT)
         return error_set(error, "an input of %zu bytes is over the limit of %u", input.size,
                          MIRAGE_MAX_INPUT);
     MirageChannel *channel = target_channel(fresh->target);
-    MirageStack *stack = &channel->failure.stacks[0];
-    stack->frame_count = stack->facts = channel->lanes[variant].heap_kb = 0;
-    target_clear_errors(fresh->target, variant);
+    fresh_clear(fresh->target, variant);
     MirageResult result = {0};
     uint64_t passed = 0;
     if (!run_earlier(fresh, variant, earlier, &passed, &result, error))
@@ -103,18 +122,9 @@ bool fresh_try(Fresh *fresh, MirageVariant variant, const Sequence *earlier, Byt
         if (!run_batch(fresh, variant, &(Request){.count = 1, .sample = 1}, &result, error))
             return false;
     }
-    const MirageLane *lane = &channel->lanes[variant];
-    *run = (FreshRun){
-        .status = result.status <= MIRAGE_OUT_OF_MEMORY ? (RunStatus)result.status : RUN_CRASH,
-        .signal = result.signal,
-        .exit_code = result.exit_code,
-        .nanos = clock_nanos() - started,
-        .passed = passed,
-        .memory_kb = lane->heap_kb ? lane->heap_kb : lane->peak_kb,
-    };
-    target_read_errors(fresh->target, variant, &run->errors);
-    if (run->status >= RUN_CRASH)
-        copy_stack(stack, run);
+    fresh_collect(fresh->target, variant, result, run);
+    run->nanos = clock_nanos() - started;
+    run->passed = passed;
     return true;
 }
 

@@ -19,6 +19,7 @@ typedef struct Study {
     Needs *needs;
     Bytes inputs[NEEDS_MAX_INPUTS + 1];
     size_t count;
+    EarlyFailures *failures;
     TrialRuns trial; /* the last, with the needs as they are */
 } Study;
 
@@ -43,7 +44,7 @@ void needs_copy_paths(PathList *list, const PathList *paths) {
 }
 
 static void run(Study *study) {
-    trial_runs_make(&study->trial, &study->options, study->inputs, study->count);
+    trial_runs_make(&study->trial, &study->options, study->inputs, study->count, study->failures);
 }
 
 static bool grant(Needs *needs, const Denial *denial) {
@@ -144,8 +145,8 @@ static char *describe(const Denial *denial, const char *effect) {
     return text_take(&text);
 }
 
-static bool blame(const Denial *denial, Error *error) {
-    char *sentence = describe(denial, "and then fails");
+static bool blame(const Denial *denial, const char *effect, Error *error) {
+    char *sentence = describe(denial, effect);
     error_set(error, "%s", sentence);
     free(sentence);
     return false;
@@ -170,7 +171,7 @@ static bool judge(const Study *study, PathList *warnings, Error *error) {
         const Denial *denial = &trial->denials.list[i];
         bool fatal = trial_runs_all_failed(trial, denial);
         if (is_denied(study, denial) && fatal)
-            return blame(denial, error);
+            return blame(denial, "and then fails", error);
         if (is_denied(study, denial) && told[denial->kind]++ < MAX_WARNED_WRITES)
             LIST_ADD(warnings, describe(denial, "which may cost coverage"));
         if (denial->kind == DENIAL_STALE && fatal && !told[denial->kind]++)
@@ -187,8 +188,8 @@ static bool judge(const Study *study, PathList *warnings, Error *error) {
 }
 
 bool needs_learn(const ExecutorOptions *options, const Bytes *inputs, size_t count,
-                 PathList *warnings, Error *error) {
-    Study study = {.options = *options, .needs = options->surroundings.needs};
+                 EarlyFailures *failures, PathList *warnings, Error *error) {
+    Study study = {.options = *options, .needs = options->surroundings.needs, .failures = failures};
     study.options.timeout_ms = MIN(options->timeout_ms, BRIEF_TIMEOUT_MS);
     study.options.sanitizer_use = SANITIZE_WITHOUT_LEAKS;
     size_t taken = MIN(count, NEEDS_MAX_INPUTS);
@@ -206,7 +207,28 @@ bool needs_learn(const ExecutorOptions *options, const Bytes *inputs, size_t cou
     return ok;
 }
 
-bool needs_explain_crash(const ExecutorOptions *options, Bytes input) {
+/* The first input is the one in question. A denial that the spare one survives is no cause. */
+static CrashCause find_cause(Study *study, Error *advice) {
+    const TrialRuns *trial = &study->trial;
+    run(study);
+    if (!trial->crashed || !trial->denials.count)
+        return CRASH_BY_TARGET;
+    grant_all(study);
+    if (trial->started && trial->finished && !trial->crashed)
+        return CRASH_BY_CONTAINMENT;
+    study->inputs[study->count++] = text_bytes(SPARE_INPUT);
+    run(study);
+    for (size_t i = 0; i < trial->denials.count && trial->crashed & 1; i++) {
+        const Denial *denial = &trial->denials.list[i];
+        if (is_denied(study, denial) && denial->runs == 1) {
+            blame(denial, "and then crashed", advice);
+            return CRASH_AFTER_DENIAL;
+        }
+    }
+    return CRASH_BY_TARGET;
+}
+
+CrashCause needs_explain_crash(const ExecutorOptions *options, Bytes input, Error *advice) {
     const Needs *known = options->surroundings.needs;
     Needs needs = {0};
     if (known) {
@@ -218,14 +240,10 @@ bool needs_explain_crash(const ExecutorOptions *options, Bytes input) {
     }
     Study study = {.options = *options, .needs = &needs, .inputs = {input}, .count = 1};
     study.options.surroundings.needs = &needs;
-    run(&study);
-    bool crashed = study.trial.crashed;
-    if (crashed)
-        grant_all(&study);
-    bool explained = crashed && study.trial.started && study.trial.finished && !study.trial.crashed;
+    CrashCause cause = find_cause(&study, advice);
     trial_runs_free(&study.trial);
     needs_free(&needs);
-    return explained;
+    return cause;
 }
 
 void needs_free(Needs *needs) {

@@ -3,7 +3,7 @@
 #define MIRAGE_EXECUTOR_NEEDS_H
 
 #include "base/file.h"
-#include "executor/executor.h"
+#include "executor/early_failures.h"
 
 /* At most this many of the inputs are run. */
 #define NEEDS_MAX_INPUTS 8U
@@ -22,11 +22,17 @@ typedef struct Needs {
  * `warnings` for what is still denied, or cannot be denied. Fails only if the target cannot do
  * without something that is denied: its other troubles are for the next start to report. */
 bool needs_learn(const ExecutorOptions *options, const Bytes *inputs, size_t count,
-                 PathList *warnings, Error *error);
+                 EarlyFailures *failures, PathList *warnings, Error *error);
 
-/* Whether an input crashes when the target is denied something, and not when `needs_learn` has
- * given it that. Takes one fresh run, or a few if that is denied something. Safe in any thread. */
-bool needs_explain_crash(const ExecutorOptions *options, Bytes input);
+typedef enum CrashCause {
+    CRASH_BY_TARGET,
+    CRASH_BY_CONTAINMENT, /* the crash goes when `needs_learn` has seen the input */
+    CRASH_AFTER_DENIAL    /* that other inputs do not meet, and that only the user can lift */
+} CrashCause;
+
+/* Tells why an input crashes, by one fresh run, or a few if that is denied something. For the last
+ * cause, `advice` names the denial and the flag that lifts it. Safe in any thread. */
+CrashCause needs_explain_crash(const ExecutorOptions *options, Bytes input, Error *advice);
 
 /* Adds those of `paths` that `list` lacks. */
 void needs_copy_paths(PathList *list, const PathList *paths);

@@ -56,4 +56,10 @@ void target_clear_errors(Target *target, unsigned lane);
 /* Sets the error to what the target did, followed by the last of those words. Returns false. */
 bool target_blame(const Target *target, const char *deed, Error *error);
 
+/* For a target of fresh runs: the first before a run, and the second to describe it afterwards. */
+struct FreshRun;
+void fresh_clear(Target *target, MirageVariant variant);
+void fresh_collect(Target *target, MirageVariant variant, MirageResult result,
+                   struct FreshRun *run);
+
 #endif

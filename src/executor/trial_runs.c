@@ -17,6 +17,7 @@ typedef struct Work {
     Target *target;
     const Bytes *inputs;
     size_t count;
+    EarlyFailures *failures;
     PathList lasting; /* what a harness leaves after a good run, and may count on in the next */
 } Work;
 
@@ -36,6 +37,21 @@ static void remove_files_of_run(Work *work, bool may_last) {
     }
 }
 
+/* A run that was denied something may pass once it is given that. */
+static void note_failure(const Work *work, unsigned number, MirageResult result) {
+    const Denials *denials = &work->trial->denials;
+    bool wanted = result.status == MIRAGE_CRASH ||
+                  (result.status > MIRAGE_CRASH && number + 1 == work->count);
+    for (size_t i = 0; i < denials->count; i++)
+        wanted &= !(denials->list[i].runs >> number & 1);
+    if (!wanted)
+        return;
+    FreshRun run;
+    fresh_collect(work->target, MIRAGE_SOURCE, result, &run);
+    early_failures_add(work->failures, work->inputs[number], &run);
+    fresh_free(&run);
+}
+
 /* Returns whether to go on. */
 static bool run_one(Work *work, unsigned number) {
     TrialRuns *trial = work->trial;
@@ -47,10 +63,12 @@ static bool run_one(Work *work, unsigned number) {
     if (input.size)
         memcpy(channel->input_bytes, input.data, input.size);
     trial->denials.runs = 1U << number;
+    fresh_clear(work->target, MIRAGE_SOURCE);
     Request request = {.count = 1, .sample = 1};
     if (!target_run(work->target, MIRAGE_SOURCE, &request, &(Error){0}) || !request.next)
         return false;
     MirageResult result = channel->results[0];
+    note_failure(work, number, result);
     bool succeeded = result.status <= MIRAGE_REJECTED && !result.exit_code;
     remove_files_of_run(work, succeeded && channel->lanes[MIRAGE_SOURCE].is_harness);
     if (run_was_stopped(&(Run){.status = (RunStatus)result.status, .signal = result.signal}))
@@ -76,11 +94,11 @@ static void run_all(void *context) {
 }
 
 void trial_runs_make(TrialRuns *trial, const ExecutorOptions *options, const Bytes *inputs,
-                     size_t count) {
+                     size_t count, EarlyFailures *failures) {
     trial_runs_free(trial);
     /* Not on the watched thread: its janitor could remove nothing once the watcher was killed. */
     Work work = {trial, target_make(options, MIRAGE_FRESH, &(Error){0}), inputs,
-                 .count = MIN(count, TRIAL_MAX_RUNS)};
+                 .count = MIN(count, TRIAL_MAX_RUNS), .failures = failures};
     if (!work.target)
         return;
     denials_watch(&trial->denials, target_workspace(work.target), run_all, &work);

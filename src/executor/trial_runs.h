@@ -3,6 +3,7 @@
 #define MIRAGE_EXECUTOR_TRIAL_RUNS_H
 
 #include "executor/denials.h"
+#include "executor/early_failures.h"
 
 #define TRIAL_MAX_RUNS 16U
 
@@ -17,9 +18,10 @@ typedef struct TrialRuns {
 } TrialRuns;
 
 /* Replaces `trial`. It stops early after a run that breaks a limit, or if the runs take long. What
- * the target makes in real temporary folders is removed. */
+ * the target makes in real temporary folders is removed. Crashes are added to `failures`, and so is
+ * any failure of the last input. */
 void trial_runs_make(TrialRuns *trial, const ExecutorOptions *options, const Bytes *inputs,
-                     size_t count);
+                     size_t count, EarlyFailures *failures);
 
 /* Whether there are finished runs that met the denial, and they all failed in one way. */
 bool trial_runs_all_failed(const TrialRuns *trial, const Denial *denial);

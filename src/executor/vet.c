@@ -44,14 +44,23 @@ static bool was_ignored(const Target *target, Bytes input) {
     return !is_unread(path, input.size);
 }
 
-static bool try_input(Vet *vet, Bytes input) {
+/* The campaign runs the seeds again, and a limit that they break will be broken again. */
+static void note_failure(const Vet *vet, Bytes input, bool is_seed) {
+    FreshRun run;
+    fresh_collect(vet->target, MIRAGE_SOURCE, vet->last, &run);
+    if (run.status == RUN_CRASH || (run.status > RUN_CRASH && !is_seed))
+        early_failures_add(vet->vetting->failures, input, &run);
+    fresh_free(&run);
+}
+
+static bool try_input(Vet *vet, Bytes input, bool is_seed) {
     MirageChannel *channel = target_channel(vet->target);
     if (input.size == 0 || input.size > MIRAGE_MAX_INPUT)
         return true;
     channel->inputs[0] = (MirageInput){0, (uint32_t)input.size};
     memcpy(channel->input_bytes, input.data, input.size);
     channel->file.marks_unread = true;
-    target_clear_errors(vet->target, MIRAGE_SOURCE);
+    fresh_clear(vet->target, MIRAGE_SOURCE);
     uint64_t started = clock_nanos();
     Request request = {.count = 1};
     if (!target_run(vet->target, MIRAGE_SOURCE, &request, vet->error))
@@ -68,6 +77,7 @@ static bool try_input(Vet *vet, Bytes input) {
                         (lane->is_in_harness && !lane->harness_exited);
     vet->last = result;
     vet->runs++;
+    note_failure(vet, input, is_seed);
     return true;
 }
 
@@ -76,14 +86,12 @@ static bool try_inputs(Vet *vet) {
     uint64_t start = clock_nanos();
     size_t count = MIN(vet->count, VET_MAX_SEEDS);
     for (size_t i = 0; i < count && clock_nanos() - start < PATIENCE && !vet->timeouts; i++)
-        if (!try_input(vet, vet->seeds[i * vet->count / count]))
+        if (!try_input(vet, vet->seeds[i * vet->count / count], true))
             return false;
     for (size_t i = 0; i < COUNT_OF(spares) && (!vet->heeds_input || vet->timeouts == vet->runs);
          i++) {
-        if (!try_input(vet, text_bytes(spares[i])))
+        if (!try_input(vet, text_bytes(spares[i]), false))
             return false;
-        if (vet->last.status >= MIRAGE_CRASH)
-            sequence_add(&vet->vetting->failures, text_bytes(spares[i]));
         if (vet->last.status == MIRAGE_TIMEOUT)
             break;
     }
@@ -126,19 +134,13 @@ static bool tolerate(const Vet *vet) {
     if (!vet->lenient || vet->last.status != MIRAGE_OK || vet->last.exit_code ||
         target_channel(vet->target)->lanes[MIRAGE_SOURCE].is_in_harness)
         return false;
-    LIST_ADD(&vet->vetting->warnings, memory_format("%s", vet->error->message));
+    vet->vetting->doubt = *vet->error;
     return true;
-}
-
-void vetting_free(Vetting *vetting) {
-    path_list_free(&vetting->warnings);
-    sequence_free(&vetting->failures);
-    *vetting = (Vetting){0};
 }
 
 bool vet_target(const ExecutorOptions *options, const Bytes *seeds, size_t count, bool lenient,
                 Vetting *vetting, Error *error) {
-    vetting_free(vetting);
+    *vetting = (Vetting){.failures = vetting->failures};
     Vet vet = {.options = *options,
                .seeds = seeds,
                .count = count,

@@ -78,14 +78,16 @@ static bool is_taken(const char *id, const BugList *all) {
     return false;
 }
 
+void bug_derive_id(Bug *bug, const char *from, uint32_t number) {
+    char *key = memory_format("%s\n%u", from, number);
+    snprintf(bug->id, sizeof bug->id, "%s-%.10s", bug->kind, hash_name(text_bytes(key)).text);
+    free(key);
+}
+
 void bug_choose_id(Bug *bug, const BugList *all) {
-    const char *signature = bug->fingerprint.signature;
-    memcpy(bug->id, signature, sizeof bug->id);
-    for (unsigned number = 2; is_taken(bug->id, all); number++) {
-        char *key = memory_format("%s\n%u", signature, number);
-        snprintf(bug->id, sizeof bug->id, "%s-%.10s", bug->kind, hash_name(text_bytes(key)).text);
-        free(key);
-    }
+    const Bug first = *bug;
+    for (uint32_t number = 2; is_taken(bug->id, all); number++)
+        bug_derive_id(bug, first.id, number);
 }
 
 void bug_inherit_id(Bug *bug, const Bug *old) {
@@ -219,9 +221,15 @@ json_t *bug_to_json(const Bug *bug, const BugDetails *details) {
     json_object_set_new(json, "command",
                         details->command ? layout_json_text(details->command) : json_null());
     json_object_set_new(json, "stack", stack_to_json(&details->stack));
-    if (details->target.command.count)
-        add_target(json, &details->target, details->target_is_own);
     return json;
+}
+
+/* Only the file has the target, whose words are exact and so need not be printable. */
+static json_t *facts_of(const Bug *bug, const BugDetails *details) {
+    json_t *facts = bug_to_json(bug, details);
+    if (details->target.command.count)
+        add_target(facts, &details->target, details->target_is_own);
+    return facts;
 }
 
 static void list_folder(const Store *store, const char *parent, const char *id, const char *name,
@@ -267,7 +275,7 @@ static bool write_files(Store *store, const char *parent, const Bug *bug, const 
               layout_write(store, name_of(parent, bug->id, REPORT_FILE).text,
                            buffer_bytes(&details->report), FILE_SYNCED, error) &&
               layout_write_json(store, name_of(parent, bug->id, FACTS_FILE).text,
-                                bug_to_json(bug, details), FILE_SYNCED, error);
+                                facts_of(bug, details), FILE_SYNCED, error);
     if (ok)
         cut_sequence(store, parent, bug->id, sequence_length(&details->earlier));
     return ok;

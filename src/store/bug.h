@@ -9,7 +9,7 @@
 
 /* What tells one fault from another. */
 typedef struct Fingerprint {
-    char signature[64]; /* the ID that the first bug of this kind in these functions gets */
+    char signature[64]; /* in the form of an ID: of its kind and its functions */
     uint32_t lines;     /* a hash of where in them it is; 0 if unknown */
     uint32_t text;      /* a hash of the source text there, which outlasts edits; 0 if unknown */
 } Fingerprint;
@@ -70,8 +70,10 @@ bool bug_answers_to(const Bug *bug, const BugList *all, const char *name);
 /* The same for any of `names`, which may be NULL. */
 bool bug_is_listed(const Bug *bug, const BugList *all, const PathList *names);
 
-/* Sets the ID of a new bug: its signature, or if one of `all` goes by that, the next that is free
- * of a series that follows from the signature. */
+/* Sets its ID to one of its kind that follows from another ID and a number. */
+void bug_derive_id(Bug *bug, const char *from, uint32_t number);
+
+/* If one of `all` goes by the ID of a new bug, gives that the next free ID of a series. */
 void bug_choose_id(Bug *bug, const BugList *all);
 
 /* Gives `bug` the folder of `old`, and makes its own ID the alias if that differs. */
@@ -131,7 +133,7 @@ bool bug_load_all(const Store *store, BugList *bugs, Error *error);
 /* Fails only if the input cannot be read. The caller frees `details` either way. */
 bool bug_load_details(const Store *store, const char *id, BugDetails *details, Error *error);
 
-/* What bug.json holds. `details` may be NULL. */
+/* What bug.json holds, but for the target. `details` may be NULL. */
 json_t *bug_to_json(const Bug *bug, const BugDetails *details);
 
 /* The reverse, for untrusted `facts`. The caller sets `id` and `input_size` first, and the input

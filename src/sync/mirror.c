@@ -42,30 +42,12 @@ static bool one_host_has_both(const HostList *hosts, const Bug *a, const Bug *b)
 }
 
 /* Hosts may give one input two names, if their builds differ or if it hangs. But one input may
- * also show two bugs of a kind, such as two leaks. Bugs of one signature are named in the order in
- * which each host finds them, so their source text tells them apart. */
+ * also show two bugs of a kind, such as two leaks. */
 static bool is_same_bug(const Witness *a, const Witness *b, const HostList *hosts) {
-    const Fingerprint *its = &a->bug.fingerprint, *other = &b->bug.fingerprint;
-    if (its->text && other->text && strcmp(its->signature, other->signature) == 0)
-        return its->text == other->text &&
-               (its->lines == other->lines || !one_host_has_both(hosts, &a->bug, &b->bug) ||
-                strcmp(a->bug.id, b->bug.id) == 0);
     return bug_is_named(&a->bug, b->bug.id) || bug_is_named(&b->bug, a->bug.id) ||
            (strcmp(a->bug.kind, b->bug.kind) == 0 &&
             bytes_equal(buffer_bytes(&a->details.input), buffer_bytes(&b->details.input)) &&
             !one_host_has_both(hosts, &a->bug, &b->bug));
-}
-
-static void rename_if_taken(Bug *bug, const WitnessList *witnesses) {
-    BugList all = {0};
-    bool taken = false;
-    for (size_t i = 0; i < witnesses->count; i++) {
-        LIST_ADD(&all, witnesses->items[i].bug);
-        taken |= strcmp(all.items[i].id, bug->id) == 0;
-    }
-    if (taken)
-        bug_choose_id(bug, &all);
-    free(all.items);
 }
 
 /* Takes over `witness`, and keeps the smallest input of each bug. */
@@ -78,15 +60,12 @@ static void admit(WitnessList *witnesses, Witness witness, const HostList *hosts
         if (witness.bug.input_size < known->bug.input_size) {
             Witness larger = *known;
             *known = witness;
-            if (strcmp(larger.bug.fingerprint.signature, witness.bug.fingerprint.signature) == 0)
-                memcpy(known->bug.id, larger.bug.id, sizeof known->bug.id);
             witness = larger;
         }
         known->bug.found = found;
         bug_details_free(&witness.details);
         return;
     }
-    rename_if_taken(&witness.bug, witnesses);
     LIST_ADD(witnesses, witness);
 }
 

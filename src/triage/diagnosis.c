@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "triage/source_text.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -150,7 +151,9 @@ static void mark_lines(const Calls *calls, size_t count, Fingerprint *fingerprin
         char *text = source_text(calls->items[i]->file, calls->items[i]->line);
         has_lines &= calls->items[i]->line != 0;
         has_texts &= text != NULL;
-        text_add(&texts, "%s\n", text ? text : "");
+        for (const char *next = text; next && *next; next++)
+            text_add(&texts, "%.*s", isgraph((unsigned char)*next) != 0, next);
+        text_add(&texts, "\n");
         free(text);
     }
     uint32_t text = hash_text(&texts);
@@ -215,6 +218,8 @@ Diagnosis diagnose(const FreshRun *run, const FailureKind *kind, Stack *stack) {
     memcpy(bug->fingerprint.signature, bug->id, sizeof bug->id);
     if (!is_function && (kind->by_sanitizer || !kind_is(kind->name, KIND_IS_DAMAGE)))
         mark_lines(&calls, MIN(helpers + 1, calls.count), &bug->fingerprint);
+    if (bug->fingerprint.text)
+        bug_derive_id(bug, bug->fingerprint.signature, bug->fingerprint.text);
     return diagnosis;
 }
 

@@ -6,7 +6,7 @@
 #include "triage/kinds.h"
 
 typedef struct Diagnosis {
-    Bug bug; /* with its kind, place and fingerprint, and its signature as its ID */
+    Bug bug; /* with its kind, place and fingerprint, and the ID that follows from those */
     FailureKind kind;
     char coarse_id[64]; /* of its kind and three functions alone, as Mirage 0.1.0 gave it */
     char symptom[48];   /* the kind that the run itself showed, which damage may have caused */
@@ -15,8 +15,9 @@ typedef struct Diagnosis {
 } Diagnosis;
 
 /* The signature comes from the kind and from names of functions, never from lines or paths, so that
- * it survives a rebuild. Only code without symbols is told apart by address. `stack` is that of
- * `run`, or for a leak that of the allocation; it gets the line that the kind names. */
+ * it survives a rebuild. The ID adds the source text of the failing line, where that can be read.
+ * Only code without symbols is told apart by address. `stack` is that of `run`, or for a leak that
+ * of the allocation; it gets the line that the kind names. */
 Diagnosis diagnose(const FreshRun *run, const FailureKind *kind, Stack *stack);
 
 /* For the diagnosis of an old bug's own input: whether that is still this bug, although its lines

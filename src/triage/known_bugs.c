@@ -198,17 +198,21 @@ static bool is_wanted(const KnownBugs *bugs, const Bug *bug, const Bug *old, Occ
     }
 }
 
-/* An ignore list may have the ID by which Mirage 0.1.0 knew this bug and others like it. The first
- * of them takes that ID, so that the list covers no second one. */
+/* An ignore list may have an ID that fits this bug and others like it: that of Mirage 0.1.0, or
+ * one from a machine without the sources. The first of them takes that ID, so that the list covers
+ * no second one. */
 static void choose_id(const KnownBugs *bugs, const Diagnosis *diagnosis, Bug *bug) {
-    Bug coarse = {0};
-    memcpy(coarse.id, diagnosis->coarse_id, sizeof coarse.id);
     bug_choose_id(bug, &bugs->all);
-    if (strcmp(coarse.id, bug->fingerprint.signature) != 0 &&
-        find_by_id(bugs, coarse.id) == bugs->all.count &&
-        bug_is_listed(&coarse, &bugs->all, bugs->ignored)) {
-        memcpy(bug->alias, bug->id, sizeof bug->alias);
-        memcpy(bug->id, coarse.id, sizeof bug->id);
+    const char *const broad_ids[] = {bug->fingerprint.signature, diagnosis->coarse_id};
+    for (size_t i = 0; i < COUNT_OF(broad_ids); i++) {
+        Bug broad = {0};
+        memcpy(broad.id, broad_ids[i], sizeof broad.id);
+        if (!bug_is_listed(bug, &bugs->all, bugs->ignored) &&
+            find_by_id(bugs, broad.id) == bugs->all.count &&
+            bug_is_listed(&broad, &bugs->all, bugs->ignored)) {
+            memcpy(bug->alias, bug->id, sizeof bug->alias);
+            memcpy(bug->id, broad.id, sizeof bug->id);
+        }
     }
 }
 

@@ -256,7 +256,9 @@ static unsigned wanted_as(const PendingFindings *pending, const Finding *finding
         return finding->input.size < confirmed_size ? WANT_SMALLER_CRASHES : 0;
     if (finding->status == RUN_CRASH)
         return WANT_CRASHES;
-    return !finding->first ? 0 : finding->status == RUN_TIMEOUT ? WANT_TIMEOUTS : WANT_MEMORY;
+    if (!finding->first || finding->status != RUN_TIMEOUT)
+        return finding->first ? WANT_MEMORY : 0;
+    return WANT_TIMEOUTS | (finding->lasted_ms >= pending->hang_ms ? WANT_HANGS : 0);
 }
 
 bool pending_findings_next_last(PendingFindings *pending, unsigned wanted, Finding *next) {

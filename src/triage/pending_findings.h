@@ -70,7 +70,8 @@ typedef enum Wanted {
     WANT_CRASHES = 1,         /* that are the first of their signatures */
     WANT_SMALLER_CRASHES = 2, /* than any that was confirmed */
     WANT_TIMEOUTS = 4,        /* that are the first, */
-    WANT_MEMORY = 8           /* and likewise */
+    WANT_MEMORY = 8,          /* and likewise */
+    WANT_HANGS = 16           /* those timeouts that have lasted the time of a hang */
 } Wanted;
 
 /* Hands one out whatever the time. */

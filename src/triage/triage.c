@@ -23,10 +23,16 @@ typedef struct SlowInput {
     uint64_t nanos;
 } SlowInput;
 
+typedef enum Effort {
+    EFFORT_BRIEF, /* a user is waiting */
+    EFFORT_USUAL,
+    EFFORT_FULL /* a timeout gets the time of a hang at once */
+} Effort;
+
 struct Triage {
     TriageOptions options;
     Judge judge;
-    DeniedInput denied;
+    DeniedInput denied, undecided;
     MinimiseQueue *minimiser;
     uint64_t started;
     size_t old_count; /* the first bugs, which the store had */
@@ -71,7 +77,8 @@ Triage *triage_start(const TriageOptions *options, Store *store, Error *error) {
     triage->options = *options;
     Binary *target = &triage->options.target, *check = &triage->options.check;
     target->executor.stop = check->executor.stop = &triage->interrupted;
-    triage->judge = (Judge){bugs, store, symboliser_new(), target, check, &triage->denied};
+    triage->judge =
+        (Judge){bugs, store, symboliser_new(), target, check, &triage->denied, &triage->undecided};
     triage->minimiser = minimise_queue_new(&triage->judge);
     triage->started = clock_nanos();
     triage->old_count = known_bugs_count(bugs);
@@ -89,6 +96,7 @@ void triage_free(Triage *triage) {
     for (size_t i = 0; i < triage->slow_count; i++)
         buffer_free(&triage->slow[i].input);
     buffer_free(&triage->denied.input);
+    buffer_free(&triage->undecided.input);
     pthread_mutex_destroy(&triage->lock);
     pending_findings_free(triage->pending);
     minimise_queue_free(triage->minimiser);
@@ -127,15 +135,23 @@ const Buffer *triage_denied_input(const Triage *triage) {
     return triage->denied.ready ? &triage->denied.input : NULL;
 }
 
+void triage_advise(const Triage *triage, Error *advice) {
+    if (triage->undecided.ready)
+        error_set(advice, "%s. That input waits in pending/", triage->undecided.advice.message);
+}
+
 bool triage_wants_history(const Triage *triage) {
     return triage->wants_history;
 }
 
 /* A finding that cannot be run now waits. Only its last chance, the brief one, makes that an error.
  */
-static bool confirm(Triage *triage, Finding *finding, bool brief, Error *error) {
+static bool confirm(Triage *triage, Finding *finding, Effort effort, Error *error) {
+    bool brief = effort == EFFORT_BRIEF;
     uint64_t started = clock_nanos();
-    unsigned patience_ms = pending_findings_patience(triage->pending, finding);
+    unsigned patience_ms = effort == EFFORT_FULL
+                               ? triage->judge.target->executor.timeout_ms
+                               : pending_findings_patience(triage->pending, finding);
     Error trouble = {0};
     Ruling ruling = verdict_reach(&triage->judge, finding, patience_ms, brief, &trouble);
     uint64_t nanos = clock_nanos() - started;
@@ -192,7 +208,7 @@ static bool confirm_next(Triage *triage, Error *error) {
     bool due =
         is_ready(triage) && pending_findings_next(triage->pending, time_worked(triage), &finding);
     pthread_mutex_unlock(&triage->lock);
-    return !due || confirm(triage, &finding, false, error);
+    return !due || confirm(triage, &finding, EFFORT_USUAL, error);
 }
 
 bool triage_catch_up(Triage *triage, Error *error) {
@@ -219,6 +235,14 @@ bool triage_submit(Triage *triage, Sighting sighting, Error *error) {
     return ok && (!finding || confirm_next(triage, error));
 }
 
+void triage_add_early(Triage *triage, const EarlyFailure *failure) {
+    Bytes input = buffer_bytes(&failure->input);
+    Run run = {.input = input, .status = failure->run.status, .signature = hash_bytes(input)};
+    pthread_mutex_lock(&triage->lock);
+    pending_findings_add(triage->pending, (Sighting){&run, BY_FRESH, .fresh = &failure->run});
+    pthread_mutex_unlock(&triage->lock);
+}
+
 bool triage_propose(Triage *triage, Bytes input) {
     Run run = {.input = input, .status = RUN_CRASH, .signature = hash_bytes(input)};
     pthread_mutex_lock(&triage->lock);
@@ -240,7 +264,7 @@ static bool confirm_for(Triage *triage, uint64_t nanos, unsigned wanted, Error *
     Finding finding;
     for (uint64_t started = clock_nanos(); clock_nanos() - started < nanos && is_ready(triage) &&
                                            take_last(triage, wanted, &finding);)
-        if (!confirm(triage, &finding, false, error))
+        if (!confirm(triage, &finding, EFFORT_USUAL, error))
             return false;
     return true;
 }
@@ -261,7 +285,7 @@ static bool confirm_until_one_fails(Triage *triage, unsigned wanted, Error *erro
             return false;
     while (!known_bugs_any_fails(judge->bugs) && is_ready(triage) &&
            take_last(triage, wanted, &finding))
-        if (!confirm(triage, &finding, false, error))
+        if (!confirm(triage, &finding, EFFORT_FULL, error))
             return false;
     return true;
 }
@@ -269,7 +293,10 @@ static bool confirm_until_one_fails(Triage *triage, unsigned wanted, Error *erro
 bool triage_wind_up(Triage *triage, bool time_is_up, Error *error) {
     uint64_t started = clock_nanos();
     unsigned wanted = WANT_FIRSTS;
-    if (known_bugs_ignores(triage->judge.bugs, KIND_TIMEOUT))
+    bool hangs_are_long =
+        triage->judge.target->executor.timeout_ms * NANOS_PER_MILLI > OVERTIME_NANOS;
+    if (known_bugs_ignores(triage->judge.bugs, KIND_TIMEOUT) ||
+        (time_is_up && hangs_are_long && known_bugs_any_fails(triage->judge.bugs)))
         wanted &= ~(unsigned)WANT_TIMEOUTS;
     if (!confirm_for(triage, time_is_up ? OVERTIME_NANOS : LAST_FINDINGS_NANOS,
                      wanted | WANT_SMALLER_CRASHES, error) ||
@@ -287,17 +314,27 @@ void triage_interrupt(Triage *triage) {
     triage->interrupted = true;
 }
 
+/* The next start tries it, and may have been given what it needs. */
+static bool keep_denied(Triage *triage, const DeniedInput *denied, Error *error) {
+    char *path = denied->ready
+                     ? pending_save(triage->judge.store, false, buffer_bytes(&denied->input), error)
+                     : NULL;
+    bool ok = path || !denied->ready;
+    free(path);
+    return ok;
+}
+
 /* What there is no time to run again is filed as it was seen, unless the campaign fails anyway. */
 bool triage_finish(Triage *triage, Error *error) {
     triage->interrupted = false;
     Finding finding;
     for (uint64_t started = clock_nanos();
          clock_nanos() - started < FINISH_NANOS && take_last(triage, WANT_CRASHES, &finding);)
-        if (!confirm(triage, &finding, true, error))
+        if (!confirm(triage, &finding, EFFORT_BRIEF, error))
             return false;
     bool ok = true;
     while (ok && !known_bugs_any_fails(triage->judge.bugs) &&
-           take_last(triage, WANT_CRASHES, &finding)) {
+           take_last(triage, WANT_CRASHES | WANT_HANGS, &finding)) {
         ok = verdict_file_unconfirmed(&triage->judge, &finding, error);
         free(finding.path); /* the file stays, for the next start */
         finding.path = NULL;
@@ -305,7 +342,8 @@ bool triage_finish(Triage *triage, Error *error) {
         pending_findings_close(triage->pending, &finding, VERDICT_UNCONFIRMED, 0);
         pthread_mutex_unlock(&triage->lock);
     }
-    return ok;
+    return ok && keep_denied(triage, &triage->denied, error) &&
+           keep_denied(triage, &triage->undecided, error);
 }
 
 bool triage_has_confirmed(const Triage *triage) {

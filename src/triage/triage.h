@@ -4,6 +4,7 @@
 #ifndef MIRAGE_TRIAGE_TRIAGE_H
 #define MIRAGE_TRIAGE_TRIAGE_H
 
+#include "executor/early_failures.h"
 #include "store/bug.h"
 #include "triage/binary.h"
 #include "triage/pending_findings.h"
@@ -38,6 +39,12 @@ bool triage_recheck(Triage *triage, Error *error);
 
 /* Takes note of a finding, and confirms it at once if that is worth the time. */
 bool triage_submit(Triage *triage, Sighting sighting, Error *error);
+
+/* Takes note of a failure from before the campaign, and returns at once. */
+void triage_add_early(Triage *triage, const EarlyFailure *failure);
+
+/* Sets `advice` if a crash cannot be judged until the user permits something. */
+void triage_advise(const Triage *triage, Error *advice);
 
 /* Replaces `input` with one that a worker's timeout stopped, and that ends well after `nanos`.
  * Returns false, cheaply, if there is none. */

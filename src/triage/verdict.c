@@ -8,6 +8,7 @@
 #define SURE_HANG_MS 1000U
 /* A timeout that is this much quicker by itself may have depended on earlier runs. */
 #define QUICKER_FACTOR 4U
+#define NULL_PAGE_SIZE 4096U
 
 static Confirmation confirmation_of(const Judge *judge, const Finding *finding, bool checked) {
     return (Confirmation){.binary = checked ? judge->check : judge->target,
@@ -16,16 +17,30 @@ static Confirmation confirmation_of(const Judge *judge, const Finding *finding, 
                           .input = buffer_bytes(&finding->input)};
 }
 
+/* A call that fails unexpectedly makes a program give up, or use a null pointer. */
+static bool could_follow_denial(const Diagnosed *diagnosed) {
+    const Bug *bug = &diagnosed->symptoms.items[0].diagnosis.bug;
+    return kind_is(bug->kind, KIND_IS_DELIBERATE) ||
+           (kind_equals(bug->kind, "segmentation-fault") &&
+            diagnosed->run.address < NULL_PAGE_SIZE);
+}
+
 static bool is_by_containment(const Judge *judge, const Confirmation *confirmation) {
     const Diagnosed *last = &confirmation->diagnosed;
     if (last->run.status != RUN_CRASH || confirmation->brief ||
         sequence_runs(confirmation->earlier) || !diagnosed_has_failure(last) ||
-        known_bugs_can_reproduce(judge->bugs, &last->symptoms.items[0].diagnosis) ||
-        !needs_explain_crash(&confirmation->binary->executor, confirmation->input))
+        known_bugs_can_reproduce(judge->bugs, &last->symptoms.items[0].diagnosis))
         return false;
-    if (!atomic_exchange(&judge->denied->claimed, true)) {
-        buffer_assign(&judge->denied->input, confirmation->input);
-        judge->denied->ready = true;
+    Error advice = {0};
+    CrashCause cause =
+        needs_explain_crash(&confirmation->binary->executor, confirmation->input, &advice);
+    if (cause == CRASH_BY_TARGET || (cause == CRASH_AFTER_DENIAL && !could_follow_denial(last)))
+        return false;
+    DeniedInput *denied = cause == CRASH_BY_CONTAINMENT ? judge->denied : judge->undecided;
+    if (!atomic_exchange(&denied->claimed, true)) {
+        buffer_assign(&denied->input, confirmation->input);
+        denied->advice = advice;
+        denied->ready = true;
     }
     return true;
 }
@@ -71,7 +86,11 @@ static bool has_own_crash(const Finding *finding) {
 
 bool verdict_file_unconfirmed(const Judge *judge, const Finding *finding, Error *error) {
     Confirmation confirmation = confirmation_of(judge, finding, finding->reporter & BY_CHECK);
-    bool ok = !has_own_crash(finding) || file_seen(judge, &confirmation, finding->seen, error);
+    const FreshRun hang = {.status = RUN_TIMEOUT};
+    const FreshRun *seen = finding->status == RUN_TIMEOUT ? &hang
+                           : has_own_crash(finding)       ? finding->seen
+                                                          : NULL;
+    bool ok = !seen || file_seen(judge, &confirmation, seen, error);
     confirmation_close(&confirmation);
     return ok;
 }

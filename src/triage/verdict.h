@@ -4,10 +4,11 @@
 
 #include "triage/known_bugs.h"
 
-/* The first input that crashed only because containment denied the target something. */
+/* The first input that crashed after containment had denied the target something. */
 typedef struct DeniedInput {
     atomic_bool claimed, ready;
     Buffer input;
+    Error advice;
 } DeniedInput;
 
 /* What judging needs. `check` may be a build that does not exist. */
@@ -16,7 +17,7 @@ typedef struct Judge {
     Store *store;
     Symboliser *symboliser;
     const Binary *target, *check;
-    DeniedInput *denied;
+    DeniedInput *denied, *undecided; /* by CRASH_BY_CONTAINMENT, and by CRASH_AFTER_DENIAL */
 } Judge;
 
 typedef enum RulingState {
@@ -36,7 +37,7 @@ typedef struct Ruling {
 Ruling verdict_reach(const Judge *judge, const Finding *finding, unsigned patience_ms, bool brief,
                      Error *error);
 
-/* Files a crash as its own run showed it, without running anything. */
+/* Files a crash or a hang as its own run showed it, without running anything. */
 bool verdict_file_unconfirmed(const Judge *judge, const Finding *finding, Error *error);
 
 /* Files every symptom of the confirmation's last try but `passed`, which may be NULL. */

@@ -108,7 +108,8 @@ static json_t *run_fresh(const ExecutorOptions *options, Bytes input, Error *err
 }
 
 static json_t *explain(const ExecutorOptions *options, Bytes input) {
-    return json_pack("{sb}", "by_containment", needs_explain_crash(options, input));
+    return json_pack("{sb}", "by_containment",
+                     needs_explain_crash(options, input, &(Error){0}) == CRASH_BY_CONTAINMENT);
 }
 
 static json_t *answer(const ExecutorOptions *options, const json_t *request, Error *error) {

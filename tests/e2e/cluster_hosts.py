@@ -93,7 +93,10 @@ class Lab:
         for index, seed in enumerate(seeds):
             (self.folder / f"{name}-{index}").write_bytes(seed)
             command += ["-i", f"{name}-{index}"]
-        log, hint = self.folder / f"{name}.log", self.folder / f"{name}.hint"
+        log, hint = self.folder / f"{name}.log", self.folder / "hints" / name
+        # Only there does a target see files that are made after its start.
+        hint.parent.mkdir(exist_ok=True)
+        command += ["--allow-write", hint.parent]
         with log.open("w") as file:
             process = self.spawn([*command, "--", target or self.target], stdout=file, stderr=file,
                                  env={**self.env, "CLUSTER_HINT": str(hint), **(env or {})})

@@ -134,19 +134,17 @@ def test_a_half_fixed_bug_gets_an_input_that_still_shows_it(fuzz, compile_target
     assert {(bug / "input").read_bytes() for bug in second.bugs} == {b"h", b"s0000"}
 
 
-def test_a_slow_run_is_no_bug(fuzz, compile_target):
-    campaign = fuzz("--runs", 0, "--timeout", 20, "--", compile_target(SOURCE), seeds=[b".", b"z"])
-    assert (campaign.code, campaign.bugs) == (0, [])
-    assert campaign.status["findings"] >= 1
+def test_a_slow_run_is_a_bug_only_over_the_timeout(fuzz, compile_target):
+    target = compile_target(SOURCE)
+    assert fuzz("--runs", 0, "--", target, seeds=[b".", b"z"]).code == 0
+    assert fuzz("--runs", 0, "--timeout", 20, "--", target).code == 1
 
 
-def test_a_crash_that_needs_earlier_runs_is_kept_and_fails_nothing(fuzz, compile_target):
+def test_a_crash_that_needs_earlier_runs_keeps_them(fuzz, compile_target):
     campaign = fuzz("--runs", 0, "--", compile_target(SOURCE, *HARNESS), seeds=[b".", b"~~"])
-    assert (campaign.code, len(campaign.bugs)) == (0, 1)
-    assert "did not recur in a fresh process" in campaign.output
-    report = (campaign.bugs[0] / "report.txt").read_text()
-    assert re.search(r"Place: +fail at .*\n.*\nRate: +reproduces in 0 of \d+ .*: flaky", report)
-    assert (campaign.bugs[0] / "input").read_bytes() == b"~~"
+    assert (campaign.code, len(campaign.bugs)) == (1, 1)
+    assert len(list(campaign.bugs[0].glob("sequence/*"))) == 1
+    assert (campaign.bugs[0] / "input").read_bytes().startswith(b"~")
 
 
 def test_fuzzing_goes_on_after_a_bug_unless_told_to_stop(fuzz, compile_target):

@@ -37,6 +37,7 @@ def test_bugs_lists_what_the_campaign_last_saw(run, bug):
     assert run("bugs", "out", "--ignore-bug", bug.name).returncode == 0
 
     (bug / "input").write_bytes(b"mended")
+    (bug / "original").unlink()
     assert run("fuzz", "-o", "out", "-j", 1, "--runs", 0).returncode == 0
     gone = run("bugs", "out")
     assert gone.returncode == 0 and "1 bug no longer reproduces" in gone.stdout

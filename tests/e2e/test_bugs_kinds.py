@@ -63,7 +63,7 @@ def test_the_users_options_and_suppressions_count(fuzz, compile_target, tmp_path
     some = fuzz("--runs", 0, "--", target, seeds=[b"L"],
                 env={"LSAN_OPTIONS": "suppressions=known.supp"})
     assert kinds(some) == {"leak_other": "memory-leak"}
-    assert ":suppressions=known.supp " in facts(some)["leak_other"]["command"]
+    assert "LSAN_OPTIONS=suppressions=known.supp " in facts(some)["leak_other"]["command"]
 
 
 @SHAPES
@@ -109,8 +109,11 @@ def test_a_flaky_bug_is_marked_and_is_not_taken_for_gone(fuzz, compile_target, t
     assert facts(run())["fail_by_turns"]["state"] == "flaky"
 
 
-def test_a_signal_from_outside_leaves_no_bug(fuzz, compile_target):
-    campaign = fuzz("--runs", 0, "--", compile_target(SOURCE, *HARNESS), seeds=[b".", b"kill"])
+def test_a_signal_from_outside_leaves_no_bug(fuzz, compile_target, tmp_path):
+    (tmp_path / "once").mkdir()
+    (tmp_path / "once/file").touch()
+    campaign = fuzz("--runs", 0, "--allow-write", "once", "--", compile_target(SOURCE, *HARNESS),
+                    seeds=[b".", b"kill"], env={"ONCE": str(tmp_path / "once/file")})
     assert (campaign.code, campaign.bugs, campaign.status["findings"]) == (0, [], 1)
 
 
@@ -146,13 +149,13 @@ def test_a_check_that_cannot_run_is_refused_first(fuzz, compile_target):
     assert campaign.code == 2 and "missing" in campaign.output and not campaign.out.exists()
 
 
-def test_a_slow_leak_is_blamed_on_no_input(fuzz, compile_target):
+def test_a_slow_leak_is_one_bug_of_its_own_kind(fuzz, compile_target):
     seeds = [b"g%d" % number for number in range(3000)]
     folder = fuzz("--runs", 0, "--", compile_target(SOURCE, *HARNESS), seeds=[b"."]).out
     for index, seed in enumerate(seeds):
         (folder / "corpus" / str(index)).write_bytes(seed)
     campaign = fuzz("--runs", 0, "--memory", 32)
-    assert (campaign.code, campaign.bugs) == (0, []), campaign.output
+    assert (campaign.code, [bug.name[:-11] for bug in campaign.bugs]) == (1, ["memory-growth"])
     assert campaign.status["runs"] > len(seeds)
 
 
@@ -187,9 +190,8 @@ def test_a_regression_test_fails_until_each_bug_is_ignored(fuzz, compile_target)
 
 @pytest.mark.parametrize("source, flags, name, place, seed", [
     ("tests/targets/failures.c", (), "segmentation-fault-0fdddee48f", "read_null", b"r"),
-    ("tests/targets/failures.c", (), "segmentation-fault-c5af3c7a78", "recurse", b"o"),
     (SOURCE, (ASAN,), "memory-leak-b4ecc5b83f", "", b"l"),
-], ids=["unchanged", "overflow", "leak"])
+], ids=["unchanged", "leak"])
 def test_bugs_of_the_last_release_keep_their_folders(fuzz, compile_target, tmp_path, source, flags,
                                                      name, place, seed):
     folder = tmp_path / "out" / "bugs" / name

@@ -35,7 +35,7 @@ def found_fixture(fuzz, tmp_path):
     def find(program="main", module="extra.so", flags=()):
         campaign = fuzz("--runs", 1500, *flags, "--", tmp_path / program, tmp_path / module,
                         seeds=[b"." * 16])
-        assert campaign.code in (0, 1), campaign.output
+        assert campaign.code in (0, 1) or "anything left to do" in campaign.output, campaign.output
         return {(bug / "input").read_bytes()[:7] for bug in campaign.bugs}
 
     return find

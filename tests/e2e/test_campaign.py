@@ -143,7 +143,7 @@ def test_a_signal_ends_it_with_a_summary(running, tmp_path, number):
         pytest.skip("under nohup")
     process = running("-j", "2")
     process.send_signal(number)
-    assert process.communicate(timeout=60)[0].endswith("No bugs found.\n")
+    assert "No bugs found.\nNext, " in process.communicate(timeout=60)[0]
     assert process.returncode == 0
     assert '"running": false' in (tmp_path / "out" / "status.json").read_text()
 
@@ -182,8 +182,8 @@ def test_each_worker_is_pinned_to_its_own_core(running):
 
 
 def test_hanging_seeds_do_not_hold_up_the_end(fuzz, compile_target):
-    """Running them all would take ten minutes, and the fixture gives up after five."""
+    """One is followed to its end, since the verdict needs that. The others stay unrun."""
     seeds = [b"h%d" % number for number in range(10)]
-    campaign = fuzz("--time", 1, "--timeout", 60000, "--",
+    campaign = fuzz("--time", 1, "--timeout", 2000, "--",
                     compile_target("tests/targets/failures.c"), seeds=seeds)
-    assert campaign.code == 0 and not campaign.status["seeded"]
+    assert campaign.code == 1 and not campaign.status["seeded"]

@@ -55,7 +55,7 @@ def test_a_terminal_gets_one_panel_redrawn_in_place(on_terminal):
     output = on_terminal()
     screen = screen_after(output)
     assert output.count("last find") > 1
-    assert screen.startswith("Fuzzing ") and screen.endswith("No bugs found.")
+    assert screen.startswith("Fuzzing ") and "No bugs found.\nNext, " in screen
     assert "\033" not in screen
     for label in "time  ", "last find", "runs/s", "edges  ", "corpus", "bugs  ", "havoc", "finds":
         assert label in screen

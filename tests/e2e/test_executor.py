@@ -96,7 +96,9 @@ def test_waiting_for_the_processor_is_not_charged(start):
 
 
 def test_exits_are_survived(start):
-    assert set(statuses(start().run(words("exit", "ok", "_exit", "flood") * 3))) == {"ok"}
+    reply = start().run(words("exit", "ok", "_exit", "flood") * 3)
+    ending = "crash" if reply["kind"] == "in-process" else "ok"
+    assert statuses(reply) == [ending, "ok", ending, "ok"] * 3
 
 
 def test_a_run_that_kills_its_server(start):
@@ -278,8 +280,11 @@ def test_a_fresh_run_has_a_stack(start, word, status, number, function):
 
 def test_a_fresh_run_has_an_exit_code_and_the_end_of_its_errors(start):
     driver = start()
-    assert driver.fresh(sealed("exit")) == {
-        "status": "ok", "signal": 0, "exit_code": 3, "errors": "", "frames": []}
+    ending = driver.fresh(sealed("exit"))
+    if driver.run(words("ok"))["kind"] == "in-process":
+        assert ending["status"] == "crash" and "fuzz target exited" in ending["errors"]
+    else:
+        assert ending == {"status": "ok", "signal": 0, "exit_code": 3, "errors": "", "frames": []}
     errors = driver.fresh(sealed("flood"))["errors"]
     assert errors.endswith("line 99999\n") and len(errors) == 1 << 20
 

@@ -60,10 +60,9 @@ def test_a_crash_that_was_being_confirmed_is_not_lost(fuzz, compile_target, kill
     killed = fuzz("--runs", 0, "--", target, seeds=[CRASHING],
                   env={"LD_PRELOAD": killer, "KILL_BEFORE": "report.txt"})
     assert (killed.code, killed.bugs) == (-signal.SIGKILL, [])
-    assert fuzz("--runs", 0, "--max-len", 4).code == 0
-    resumed = fuzz("--runs", 0, "--max-len", 99)
+    resumed = fuzz("--runs", 0, "--max-len", 4)
     assert resumed.code == 1 and len(resumed.bugs) == 1
-    assert not list(resumed.out.glob(".mirage/findings/*"))
+    assert not list(resumed.out.glob("pending/*"))
 
 
 def test_an_entry_that_was_torn_stays_out_of_the_corpus(fuzz, compile_target, killer):

@@ -81,7 +81,7 @@ def test_a_signal_ends_the_wait_for_a_build(start, maze, tmp_path):
     program.unlink()
     read_until(process, "Waiting for a build that runs")
     process.terminate()
-    assert process.stdout.read().endswith("No bugs found.\n")
+    assert "No bugs found.\nNext, " in process.stdout.read()
     assert process.wait() == 0
 
 
@@ -127,8 +127,8 @@ def test_a_damaged_target_file_is_named_and_then_replaced(fuzz, maze):
 def test_a_target_that_gathers_memory_is_pointed_out_once(fuzz, compile_target):
     campaign = fuzz("--memory", 64, "--runs", 4000, "--without", "phantom,taint", "--",
                     compile_target(MAZE, "-DLEAKY", *HARNESS))
-    assert campaign.code == 0 and campaign.status["memory_restarts"] > 0
-    assert campaign.output.count("keeps memory from run to run") == 1
+    assert campaign.code == 1 and campaign.status["memory_restarts"] > 0
+    assert campaign.output.count("New bug: memory-growth") == 1
 
 
 def test_entries_that_are_added_or_removed_mid_run(start, maze, tmp_path):
@@ -138,12 +138,12 @@ def test_entries_that_are_added_or_removed_mid_run(start, maze, tmp_path):
     corpus.mkdir(exist_ok=True)
     (corpus / "by hand").write_bytes(FIRST_SECRET)
     wait_for((corpus / name_of(FIRST_SECRET)).exists, process)
-    assert finish(process).endswith("No bugs found.\n")
+    assert "No bugs found.\nNext, " in finish(process)
 
 
 def test_a_low_limit_on_descriptors_is_raised(background, mirage, maze):
     process = background("prlimit", "--nofile=64:", mirage, "fuzz", "-j8", "-E80", "--", maze)
-    assert process.communicate(timeout=200)[0].endswith("No bugs found.\n")
+    assert "No bugs found.\nNext, " in process.communicate(timeout=200)[0]
     assert process.returncode == 0
 
 

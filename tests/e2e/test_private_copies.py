@@ -178,6 +178,25 @@ def test_a_crash_is_told_from_a_denial(execute, compile_target, tmp_path, when, 
     assert not os.listdir(tmp_path)
 
 
+def test_a_file_that_only_some_inputs_need_is_granted_and_is_no_bug(fuzz, compile_target, tmp_path):
+    (tmp_path / "table").write_text("table")
+    (tmp_path / "late.c").write_text(
+        '#include <stdio.h>\n#include <stdlib.h>\nint main(void) {\n if (getchar() != 77) return 0;\n'
+        ' if (!fopen("table", "r")) abort();\n if (getchar() == 78) __builtin_trap();\n}\n')
+    campaign = fuzz("--runs", 200000, "--stop-on-bug", "--", compile_target(tmp_path / "late.c"),
+                    seeds=[b".."])
+    assert [bug.name[:-11] for bug in campaign.bugs] == ["illegal-instruction"], campaign.output
+
+
+@needs(1)
+def test_a_crash_after_a_denial_that_needs_the_user_is_no_bug_and_no_success(fuzz, compile_target):
+    target, env = compile_target(SOURCE), {"SPOOL": "/dev/urandom", "WHEN": "a"}
+    seeds = [b"%d" % number for number in range(30)] + [b"a seed that no trial run takes"]
+    campaign = fuzz("--runs", 0, "--", target, seeds=seeds, env=env)
+    assert (campaign.code, campaign.bugs) == (2, []) and list(campaign.out.glob("pending/*"))
+    assert "--allow-write /dev/urandom" in campaign.output
+
+
 @needs_mounts
 def test_other_file_systems_stay_in_sight_and_unharmed(execute, compile_target, tmp_path):
     def prepare():

@@ -7,9 +7,10 @@ from executing import PATHS, TARGETS, TRACES, sealed, statuses
 from executing import execute_fixture, state_fixture  # noqa: F401
 
 RESTORED = ["globals", "heap", "break", "library", "mappings", "descriptors", "close_all",
-            "handlers", "exit_in_handler", "catch_segv", "timers", "settings", "write_files",
+            "handlers", "exit_in_handler", "timers", "settings", "write_files",
             "delete_input", "rename_input", "grow_input", "lock_input", "exit", "_exit", "leak"]
-FAILING = ["segv", "abort", "recurse", "smash", "wild_call", "destructor", "terminate"]
+FAILING = ["segv", "abort", "recurse", "smash", "wild_call", "destructor", "terminate",
+           "catch_segv"]
 
 
 def outcomes(reply):

@@ -46,7 +46,7 @@ def test_after_a_closed_pipe_the_summary_goes_to_standard_error(start, maze, tmp
     process = start("--", maze, stderr=subprocess.PIPE)
     process.stdout.close()
     assert_stopped(process, tmp_path / "out")
-    assert process.stderr.read().endswith("No bugs found.\n")
+    assert "No bugs found.\nNext, " in process.stderr.read()
 
 
 def on_terminal(start, maze, hangup):
@@ -71,7 +71,7 @@ def test_control_c_leaves_the_terminal_as_it_was(start, maze, tmp_path):
         while chunk := os.read(terminal, 4096):
             output += chunk
     assert_stopped(process, tmp_path / "out")
-    assert output.endswith(b"No bugs found.\r\n")
+    assert b"No bugs found.\r\nNext, " in output
     assert termios.tcgetattr(terminal) == modes and b"\033[?" not in output
     os.close(terminal)
 

@@ -107,7 +107,7 @@ def test_changed_inputs_that_loop_are_stopped_early_and_seldom(mirage, compile_t
          writable=[str(loops)])
     causes = {site["line"]: site["cause"] for site in facts(mirage, tmp_path, "stuck")["sites"]}
     assert causes[8] == "constant"
-    assert 1 <= loops.stat().st_size <= 5  # four changes, and a byte more
+    assert 1 <= loops.stat().st_size <= 6  # a trial run, four changes, and a byte more
 
 
 def test_an_entry_that_fails_is_named_and_run_once(mirage, compile_target, tmp_path):
@@ -121,7 +121,7 @@ def test_an_entry_that_fails_is_named_and_run_once(mirage, compile_target, tmp_p
          writable=[str(failures)])
     text = run(mirage, tmp_path, "stuck")
     assert "1 input makes the target crash" in text and "corpus/input-1" in text
-    assert failures.stat().st_size == 1
+    assert failures.stat().st_size == 2  # the other is a trial run
 
 
 def test_a_lone_return_ends_a_line_as_for_the_compiler(mirage, compile_target, tmp_path):

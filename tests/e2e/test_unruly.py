@@ -184,9 +184,9 @@ def test_a_target_that_reads_standard_input_is_refused_a_file(fuzz, compile_targ
     assert campaign.code == 2 and "leave out @@" in campaign.output
 
 
-def test_a_limited_campaign_only_warns_of_a_target_that_succeeds(fuzz, compile_target):
+def test_a_limited_campaign_tries_a_target_that_succeeds_and_then_fails(fuzz, compile_target):
     campaign = fuzz("--runs", 10, "--", compile_target(TARGETS + "unruly.c", "-w"), "@@")
-    assert (campaign.code, campaign.status["runs"]) == (0, 10)
+    assert (campaign.code, campaign.status["runs"]) == (2, 10)
     assert "warning: " in campaign.output and "never reads its input" in campaign.output
 
 
@@ -207,4 +207,4 @@ def test_a_target_that_goes_by_the_size_alone_is_fuzzed(fuzz, compile_target):
 def test_a_harness_that_exits_at_once_is_refused(fuzz, compile_target):
     target = compile_target(TARGETS + "unruly.c", "-w", "-fsanitize=fuzzer", "-DHARNESS")
     campaign = fuzz("--runs", 10, "--", target, env={"ORDERS": "exit"})
-    assert campaign.code == 2 and "exits with status 3 on every input" in campaign.output
+    assert campaign.code == 2 and "exits on every input" in campaign.output

@@ -41,4 +41,4 @@ def test_check_sees_new_finds_while_thousands_of_seeds_wait(fuzz, compile_target
 def test_memory_that_grows_over_many_runs_is_a_bug(fuzz, compile_target):
     campaign = fuzz("--runs", 600000, "--memory", 50, "--stop-on-bug", "--",
                     compile_target(TARGETS / "growing.c", HARNESS), seeds=[b"hello"])
-    assert facts(only_bug(campaign))["kind"] == "out-of-memory"
+    assert facts(only_bug(campaign))["kind"] == "memory-growth"

@@ -163,8 +163,8 @@ static APART void dispatch(const uint8_t *data, size_t size) {
     case 'z':
         usleep(100000 * size);
         break;
-    case 'k': /* as if from outside, and never in a fresh process of a harness */
-        if (runs > 1)
+    case 'k': /* as if from outside, and only once */
+        if (runs > 1 && getenv("ONCE") && remove(getenv("ONCE")) == 0)
             raise(SIGTERM);
         break;
     case 'F':
