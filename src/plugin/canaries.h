@@ -6,6 +6,7 @@
 
 namespace mirage {
 
+/* Removes instructions, so it comes after all that points to any. */
 void protectStack(llvm::Function &function);
 
 } // namespace mirage

@@ -1,4 +1,5 @@
 /* The plugin's entry, and the order of its steps. */
+#include "plugin/canaries.h"
 #include "plugin/clone.h"
 #include "plugin/compat.h"
 #include "plugin/engine.h"
@@ -37,6 +38,7 @@ GlobalVariable *instrumentUnit(ArrayRef<Function *> functions, Constant *sink, V
         if (canClone(*function)) {
             Derived derived = deriveVariants(*function, own, unit, analyses);
             placeProbes(derived.phantomPoints, unit, sink);
+            protectStack(*derived.phantom);
             variants[function] = {function, derived.phantom, derived.taint};
         }
         ProbedBlocks probed = placeProbes(own, unit, sink);

@@ -1,7 +1,6 @@
 #include "plugin/variants.h"
 
 #include "abi/module.h"
-#include "plugin/canaries.h"
 #include "plugin/clone.h"
 #include "plugin/hoist.h"
 #include "plugin/hooks.h"
@@ -162,7 +161,6 @@ Derived deriveVariants(Function &source, const Points &points, Unit &unit,
         if (site.scorable() && !(site.record.flags & MIRAGE_SITE_HOISTED))
             callPhantom(addGuard(site, unit, site.evaluation).observation);
     makeForcible(own, unit);
-    protectStack(*derived.phantom);
     return derived;
 }
 

@@ -1,5 +1,6 @@
 """Different faults are different bugs, and one fault is one bug."""
 import shutil
+import subprocess
 
 import pytest
 from e2e.verdicts import (ASAN, HARNESS, TARGETS, by_hand, inputs, only_bug, plain_build, replay,
@@ -30,6 +31,14 @@ def test_one_stack_smash_is_one_bug(fuzz, compile_target, tmp_path):
     plain = plain_build(tmp_path, "stack_smash.c", "-O0")
     # A partly overwritten address may point anywhere, also into a loop.
     assert any(by_hand(plain, bug / "input", folder=tmp_path, seconds=2).failed for _ in range(20))
+
+
+def test_a_probe_may_stand_where_an_array_ends_its_life(compile_target, tmp_path):
+    (tmp_path / "ends.c").write_text(
+        "#include <stdio.h>\nint main(void) {\n char text[8];\n"
+        " return fread(text, 1, 8, stdin) > 3;\n}\n")
+    program = compile_target(tmp_path / "ends.c", "-O2")
+    assert subprocess.run([program], input=b"four").returncode == 1
 
 
 def test_one_heap_overflow_with_many_symptoms_is_one_bug(fuzz, compile_target, tmp_path):
