@@ -7,12 +7,14 @@
 #include "triage/sequences.h"
 
 /* What each kind of input has in hand, and its thousandths of the worker's time. */
-#define START_MS 100U
+#define START_MS 30U
 #define ENTRIES_SHARE 10U
 #define ENTRIES_SHARE_WITH_LEAKS 150U
 #define LIKELY_START_MS 500U
 #define LIKELY_SHARE 100U
 #define SAMPLE_SHARE 40U
+/* At the end, so many more entries are certain of a run, if leaks are no reason to run all. */
+#define LAST_ENTRIES 32U
 #define STEP_NANOS (50 * NANOS_PER_MILLI)
 
 struct FreshChecker {
@@ -173,7 +175,11 @@ bool fresh_checker_step(FreshChecker *checker, Error *error) {
 bool fresh_checker_finish(FreshChecker *checker, uint64_t deadline, Error *error) {
     bool ok = true;
     Bytes input;
-    while (checker && ok && clock_nanos() < deadline && !*checker->binary->executor.stop) {
+    for (unsigned done = 0;
+         checker && ok && clock_nanos() < deadline && !*checker->binary->executor.stop; done++) {
+        if (done >= LAST_ENTRIES && !checker->binary->finds_leaks &&
+            !backlog_has_seeds(&checker->backlog))
+            break;
         if (sequence_length(&checker->suspects.likely))
             ok = check_some(checker, &checker->suspects.likely, error);
         else if (backlog_take(&checker->backlog, &input))
