@@ -16,7 +16,7 @@ if(llvm_major LESS 19)
     message(FATAL_ERROR "${MIRAGE_LLVM_CONFIG} is of LLVM ${llvm_version}: Mirage needs 19 or 22")
 endif()
 
-file(GLOB plugin_sources CONFIGURE_DEPENDS src/plugin/*.cpp)
+file(GLOB_RECURSE plugin_sources CONFIGURE_DEPENDS src/plugin/*.cpp)
 list(FILTER plugin_sources EXCLUDE REGEX "/loader\\.cpp$")
 add_library(passes MODULE ${plugin_sources})
 add_library(plugin MODULE src/plugin/loader.cpp)

@@ -4,17 +4,17 @@ find_package(Threads REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libxxhash jansson libdw libelf libmd libnats)
 find_library(ZYDIS Zydis REQUIRED)
 
-file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/runtime/[^/]*$|/src/[a-z]*/main\\.c$")
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/src/(runtime/[^/]*|helpers)/[^/]*$|/src/[a-z]*/main\\.c$")
 add_library(core STATIC ${core_sources})
 target_link_libraries(core PUBLIC PkgConfig::LIBRARIES ${ZYDIS} Threads::Threads m supc++ stdc++)
 # mirage-cc starts once for each file, and must not load TLS and the rest for nothing.
 target_link_options(core PUBLIC LINKER:--as-needed)
 
 # The report's page takes these in with .incbin, which no compiler reports as a dependency.
-file(GLOB page_parts CONFIGURE_DEPENDS src/report/page.css src/report/page.js)
-set_source_files_properties(src/report/page.c PROPERTIES OBJECT_DEPENDS "${page_parts}"
-                            COMPILE_DEFINITIONS PAGE_PARTS="${PROJECT_SOURCE_DIR}/src/report")
+file(GLOB page_parts CONFIGURE_DEPENDS src/report/page/page.css src/report/page/page.js)
+set_source_files_properties(src/report/page/page.c PROPERTIES OBJECT_DEPENDS "${page_parts}"
+                            COMPILE_DEFINITIONS PAGE_PARTS="${PROJECT_SOURCE_DIR}/src/report/page")
 
 add_executable(mirage src/cli/main.c)
 target_link_libraries(mirage PRIVATE core)

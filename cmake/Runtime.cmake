@@ -1,12 +1,12 @@
 # What is linked into targets. Programs get runtime.o, which unlike an archive keeps its exports under
 # --exclude-libs, and take from compat.a those of libFuzzer's and AFL++'s functions that they call.
 # Harnesses also get harness.a, which holds their main().
-file(GLOB runtime_sources CONFIGURE_DEPENDS src/runtime/*.c)
-list(FILTER runtime_sources EXCLUDE REGEX "/(harness|guard_heap|libfuzzer[a-z_]*|afl_[a-z_]*)\\.c$")
-file(GLOB compat_sources CONFIGURE_DEPENDS src/runtime/libfuzzer*.c src/runtime/afl_macro_*.c)
+file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS src/runtime/*.c)
+list(FILTER runtime_sources EXCLUDE REGEX "/runtime/compat/[^/]*$")
+file(GLOB compat_sources CONFIGURE_DEPENDS src/runtime/compat/libfuzzer*.c src/runtime/compat/afl_macro_*.c)
 add_library(runtime_parts OBJECT ${runtime_sources})
 add_library(compat STATIC ${compat_sources})
-add_library(harness STATIC src/runtime/harness.c)
+add_library(harness STATIC src/runtime/compat/harness.c)
 set_target_properties(runtime_parts compat harness PROPERTIES PREFIX "" POSITION_INDEPENDENT_CODE ON
                       C_VISIBILITY_PRESET hidden ARCHIVE_OUTPUT_DIRECTORY ${MIRAGE_LIB_DIR})
 # It has an unwinder of its own, since loading libc's would leave its mark on the target's heap.
@@ -21,9 +21,9 @@ add_custom_target(runtime ALL DEPENDS ${MIRAGE_LIB_DIR}/runtime.o)
 
 # What stands in for afl-fuzz. Each takes from the runtime only the parts that it calls.
 add_library(runtime_archive STATIC $<FILTER:$<TARGET_OBJECTS:runtime_parts>,EXCLUDE,interposers>)
-add_executable(afl-bridge src/runtime/afl_bridge.c src/runtime/afl_server.c)
-add_executable(afl-mutators src/runtime/afl_mutators.c)
-add_library(afl-stack MODULE src/runtime/afl_stack.c)
+add_executable(afl-bridge src/helpers/afl_bridge.c src/helpers/afl_server.c)
+add_executable(afl-mutators src/helpers/afl_mutators.c)
+add_library(afl-stack MODULE src/helpers/afl_stack.c)
 foreach(helper afl-bridge afl-mutators afl-stack)
     target_link_libraries(${helper} PRIVATE runtime_archive)
     set_target_properties(${helper} PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden
@@ -31,7 +31,7 @@ foreach(helper afl-bridge afl-mutators afl-stack)
 endforeach()
 target_link_options(afl-stack PRIVATE -Wl,-z,defs,-z,now)
 
-add_library(guard-heap MODULE src/runtime/guard_heap.c)
+add_library(guard-heap MODULE src/helpers/guard_heap.c)
 target_compile_options(guard-heap PRIVATE -fno-builtin)
 set_target_properties(guard-heap PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden
                       LIBRARY_OUTPUT_DIRECTORY ${MIRAGE_LIB_DIR})

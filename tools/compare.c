@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/rng.h"
-#include "executor/target.h"
+#include "executor/servers.h"
 
 #include <stdio.h>
 #include <string.h>

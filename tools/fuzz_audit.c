@@ -1,5 +1,5 @@
 /* A harness for all that `mirage audit --list --json` does with a file. */
-#include "report/audit.h"
+#include "report/binary/audit.h"
 
 static void report(const Audit *audit) {
     Error error = {0};

@@ -1,7 +1,7 @@
 /* Takes standard input for the replies of an AFL++ fork server. A program and no harness, since the
  * reader exits when a handshake makes no sense. */
 #define _GNU_SOURCE 1
-#include "runtime/afl_server.c" /* NOLINT(bugprone-suspicious-include): the handshake is private */
+#include "helpers/afl_server.c" /* NOLINT(bugprone-suspicious-include): the handshake is private */
 
 int main(void) {
     static MirageTokens tokens;

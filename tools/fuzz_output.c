@@ -3,7 +3,7 @@
 #include "report/bugs.h"
 #include "report/panel.h"
 #include "store/history.h"
-#include "store/identity.h"
+#include "store/cluster/identity.h"
 #include "store/passed.h"
 #include "store/target.h"
 

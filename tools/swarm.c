@@ -10,7 +10,7 @@
 #include "base/number.h"
 #include "base/rng.h"
 #include "store/status.h"
-#include "sync/cluster.h"
+#include "cluster/cluster.h"
 
 #include <inttypes.h>
 #include <stdio.h>

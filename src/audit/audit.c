@@ -2,8 +2,8 @@
 
 #include "audit/removal.h"
 #include "audit/roles.h"
-#include "audit/sight.h"
-#include "audit/standing.h"
+#include "audit/blind_branches.h"
+#include "audit/function_origin.h"
 
 /* In naming the instrumentation, against a select's probe, whose kind is only a guess. */
 #define BLOCK_PROBE_WEIGHT 1024U

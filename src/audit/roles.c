@@ -1,6 +1,6 @@
 #include "audit/roles.h"
 
-#include "audit/standing.h"
+#include "audit/function_origin.h"
 
 #include <string.h>
 

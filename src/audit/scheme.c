@@ -4,7 +4,7 @@
 #include "audit/area.h"
 #include "base/map.h"
 #include "elf/references.h"
-#include "elf/search.h"
+#include "elf/address_search.h"
 
 /* Instructions within which afl-gcc's hook counts, and a guard's address reaches its hook. */
 #define HOOK_LENGTH 12U

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/rng.h"
-#include "campaign/checker.h"
+#include "checker/checker.h"
 #include "campaign/cores.h"
-#include "campaign/tally.h"
+#include "campaign/totals.h"
 
 #include <errno.h>
 #include <inttypes.h>

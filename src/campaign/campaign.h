@@ -3,7 +3,7 @@
 #ifndef MIRAGE_CAMPAIGN_CAMPAIGN_H
 #define MIRAGE_CAMPAIGN_CAMPAIGN_H
 
-#include "campaign/worker.h"
+#include "worker/worker.h"
 #include "store/status.h"
 
 typedef struct Campaign Campaign;

@@ -2,7 +2,7 @@
 #ifndef MIRAGE_CLI_COMMANDS_H
 #define MIRAGE_CLI_COMMANDS_H
 
-#include "cli/options.h"
+#include "cli/options/options.h"
 
 typedef enum ExitStatus {
     EXIT_NO_BUG,

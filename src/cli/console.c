@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "sync/address.h"
+#include "cluster/address.h"
 
 #include <errno.h>
 #include <limits.h>

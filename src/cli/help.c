@@ -1,7 +1,7 @@
 #include "cli/help.h"
 
 #include "base/text.h"
-#include "cli/options_table.h"
+#include "cli/options/table.h"
 
 #define HELP_INDENT 30
 

@@ -3,7 +3,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/help.h"
-#include "cli/libfuzzer.h"
+#include "cli/libfuzzer/libfuzzer.h"
 
 #include <fcntl.h>
 #include <string.h>

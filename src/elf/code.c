@@ -3,7 +3,7 @@
 #include "elf/flow.h"
 #include "elf/parts.h"
 #include "elf/returns.h"
-#include "elf/search.h"
+#include "elf/address_search.h"
 
 /* A stub in the PLT, and the forwarding jump of a function that a rewriter has moved. */
 #define MAX_HOPS 3U

@@ -2,7 +2,7 @@
 
 #include "base/rng.h"
 #include "elf/returns.h"
-#include "elf/search.h"
+#include "elf/address_search.h"
 
 /* A round finds the tables whose addresses are known through the edges of the last one. */
 #define MAX_ROUNDS 12U

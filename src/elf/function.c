@@ -1,7 +1,7 @@
 #include "elf/function.h"
 
 #include "base/number.h"
-#include "elf/search.h"
+#include "elf/address_search.h"
 
 uint32_t function_instruction_at(const Function *function, uint64_t address) {
     for (size_t i = 0; i < function->parts.count; i++) {

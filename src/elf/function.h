@@ -3,7 +3,7 @@
 #define MIRAGE_ELF_FUNCTION_H
 
 #include "elf/instruction.h"
-#include "elf/unwind.h"
+#include "elf/unwind/unwind.h"
 
 /* A contiguous piece: the function proper, or code that the compiler moved away as cold. */
 typedef struct Part {

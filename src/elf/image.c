@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/number.h"
-#include "elf/search.h"
+#include "elf/address_search.h"
 
 #include <gelf.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "elf/lines.h"
 
-#include "elf/search.h"
+#include "elf/address_search.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

@@ -1,7 +1,7 @@
 #include "elf/parts.h"
 
 #include "base/map.h"
-#include "elf/search.h"
+#include "elf/address_search.h"
 
 typedef LIST(Part) PartList;
 typedef LIST(Instruction) InstructionList;

@@ -1,7 +1,7 @@
 #include "elf/references.h"
 
 #include "base/number.h"
-#include "elf/search.h"
+#include "elf/address_search.h"
 
 uint64_t references_operand(const Image *image, const Instruction *instruction) {
     if (instruction->target_size)

@@ -1,7 +1,7 @@
 #include "elf/tables.h"
 
 #include "elf/references.h"
-#include "elf/search.h"
+#include "elf/address_search.h"
 
 /* Bounds the edges of a crafted function whose many jumps share a large table. */
 #define ENTRIES_FREE 65536U

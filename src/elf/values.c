@@ -1,6 +1,6 @@
 #include "elf/values.h"
 
-#include "elf/search.h"
+#include "elf/address_search.h"
 
 /* Code from a compiler settles within a few sweeps. Crafted code must not take more time or memory
  * than these allow. */

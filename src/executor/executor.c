@@ -3,10 +3,10 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "executor/check.h"
+#include "executor/snapshot_check.h"
 #include "executor/history.h"
-#include "executor/scratch.h"
-#include "executor/target.h"
+#include "containment/scratch.h"
+#include "executor/servers.h"
 
 #include <signal.h>
 #include <string.h>

@@ -29,7 +29,7 @@ typedef struct Surroundings {
     char *const *writable;   /* --allow-write */
     size_t writable_count;
     bool allow_network;
-    struct Needs *needs; /* what trial runs have shown: see executor/needs.h. May be NULL. */
+    struct Needs *needs; /* what trial runs have shown: see replay/needs.h. May be NULL. */
 } Surroundings;
 
 /* The strings must outlive whatever is started with these. */

@@ -3,7 +3,7 @@
 #define MIRAGE_EXECUTOR_PROCESS_H
 
 #include "executor/invocation.h"
-#include "executor/workspace.h"
+#include "containment/workspace.h"
 
 #include <sys/types.h>
 

@@ -3,7 +3,7 @@
 #define MIRAGE_EXECUTOR_WATCHDOG_H
 
 #include "abi/channel.h"
-#include "executor/scratch.h"
+#include "containment/scratch.h"
 
 #include <stdbool.h>
 #include <sys/types.h>

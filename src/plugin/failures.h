@@ -9,7 +9,7 @@ namespace mirage {
 /* Calls that never return are not merged, so that each keeps its line. */
 bool keepFailuresApart(llvm::Function &function);
 
-/* Calls the hooks of runtime/failure.h. For the source, before its variants are derived. */
+/* Calls the hooks of runtime/failure/failure.h. For the source, before its variants are derived. */
 void reportFailures(llvm::Function &function);
 
 } // namespace mirage

@@ -7,7 +7,7 @@
 
 namespace mirage {
 
-/* The hooks of runtime/peek.h. */
+/* The hooks of runtime/phantom/safe_read.h. */
 constexpr llvm::StringLiteral peekLoadHook = "__mirage_peek_load";
 constexpr llvm::StringLiteral peekStrlenHook = "__mirage_peek_strlen";
 

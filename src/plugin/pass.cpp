@@ -1,16 +1,16 @@
 /* The plugin's entry, and the order of its steps. */
-#include "plugin/canaries.h"
-#include "plugin/clone.h"
+#include "plugin/variants/canaries.h"
+#include "plugin/variants/clone.h"
 #include "plugin/compat.h"
 #include "plugin/engine.h"
 #include "plugin/failures.h"
-#include "plugin/legs.h"
-#include "plugin/lines.h"
-#include "plugin/probes.h"
+#include "plugin/sites/split_conditions.h"
+#include "plugin/lines/lines.h"
+#include "plugin/probes/probes.h"
 #include "plugin/registration.h"
 #include "plugin/selection.h"
-#include "plugin/switches.h"
-#include "plugin/variants.h"
+#include "plugin/sites/switches.h"
+#include "plugin/variants/variants.h"
 
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>

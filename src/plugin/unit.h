@@ -3,7 +3,7 @@
 #ifndef MIRAGE_PLUGIN_UNIT_H
 #define MIRAGE_PLUGIN_UNIT_H
 
-#include "plugin/sites.h"
+#include "plugin/sites/sites.h"
 
 #include <llvm/ADT/StringMap.h>
 #include <llvm/IR/Module.h>

@@ -1,6 +1,6 @@
 #include "repair/plan.h"
 
-#include "audit/sight.h"
+#include "audit/blind_branches.h"
 
 typedef struct Planner {
     const Function *function;

@@ -1,12 +1,12 @@
 #include "repair/repair.h"
 
-#include "repair/frames.h"
-#include "repair/identity.h"
-#include "repair/link.h"
-#include "repair/move.h"
-#include "repair/prologue.h"
+#include "repair/unwind/frames.h"
+#include "repair/rewrite/function_pointers.h"
+#include "repair/rewrite/link.h"
+#include "repair/rewrite/move.h"
+#include "repair/rewrite/prologue.h"
 #include "repair/startup.h"
-#include "repair/symbols.h"
+#include "repair/rewrite/symbols.h"
 
 typedef struct Job {
     const Audit *audit;

@@ -1,7 +1,7 @@
 #include "repair/runtime.h"
 
 #include "base/number.h"
-#include "repair/dynamic.h"
+#include "repair/rewrite/dynamic.h"
 
 #include <string.h>
 

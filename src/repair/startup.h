@@ -2,9 +2,9 @@
 #ifndef MIRAGE_REPAIR_STARTUP_H
 #define MIRAGE_REPAIR_STARTUP_H
 
-#include "repair/assembly.h"
+#include "repair/rewrite/assembly.h"
 #include "repair/counters.h"
-#include "repair/output.h"
+#include "repair/rewrite/output.h"
 
 /* Wraps a constructor or patches one, if the counters that were handed out need that. */
 bool startup_write(const Audit *audit, const Counters *counters, Assembly *assembly, Output *output,

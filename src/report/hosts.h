@@ -2,7 +2,7 @@
 #ifndef MIRAGE_REPORT_HOSTS_H
 #define MIRAGE_REPORT_HOSTS_H
 
-#include "sync/mirror.h"
+#include "cluster/mirror.h"
 
 #define HOST_COLUMNS 11U
 

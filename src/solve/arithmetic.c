@@ -1,10 +1,10 @@
 /* Solves a compare of computed values: the methods in the order of their cost. */
 #include "solve/goal.h"
 
-#include "solve/explore.h"
-#include "solve/guess.h"
-#include "solve/invert.h"
-#include "solve/reconcile.h"
+#include "solve/methods/explore.h"
+#include "solve/methods/guess.h"
+#include "solve/methods/invert.h"
+#include "solve/methods/reconcile.h"
 
 /* What it takes to turn more nodes into terms would leave no fuel to use them. */
 #define NORMAL_NODES 192U

@@ -1,7 +1,7 @@
 #include "solve/descent.h"
 
 #include "base/number.h"
-#include "solve/bits.h"
+#include "solve/expr/bits.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #ifndef MIRAGE_SOLVE_DESCENT_H
 #define MIRAGE_SOLVE_DESCENT_H
 
-#include "solve/compares.h"
+#include "taintlog/compares.h"
 
 /* The operands of one compare in one run. Those of a memory site are their first bytes. */
 typedef struct Reading {

@@ -3,7 +3,7 @@
 #define MIRAGE_SOLVE_GOAL_H
 
 #include "base/rng.h"
-#include "solve/log.h"
+#include "taintlog/log.h"
 #include "solve/patch.h"
 
 typedef struct Goal Goal;

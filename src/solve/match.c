@@ -1,8 +1,8 @@
 #include "solve/match.h"
 
-#include "solve/guess.h"
-#include "solve/invert.h"
-#include "solve/numeral.h"
+#include "solve/methods/guess.h"
+#include "solve/methods/invert.h"
+#include "solve/methods/numeral.h"
 
 #define BYTE_NODES 48U
 /* Each byte has its own inversion, and a long keyword is worth them all. */

@@ -1,7 +1,7 @@
 #include "solve/problem.h"
 
-#include "solve/numeral.h"
-#include "solve/scratch.h"
+#include "solve/methods/numeral.h"
+#include "solve/work_memory.h"
 
 /* A unit of fuel takes about three nanoseconds. */
 #define NORMAL_FUEL 12000

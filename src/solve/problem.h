@@ -2,7 +2,7 @@
 #ifndef MIRAGE_SOLVE_PROBLEM_H
 #define MIRAGE_SOLVE_PROBLEM_H
 
-#include "solve/condition.h"
+#include "solve/methods/condition.h"
 
 #define PROBLEM_MAX_GUARDS 96U
 #define PROBLEM_MAX_PLACES 96U

@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "store/layout.h"
-#include "store/origin.h"
+#include "store/trust/origin.h"
 
 #include <stdio.h>
 #include <string.h>

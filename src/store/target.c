@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "store/provenance.h"
+#include "store/trust/provenance.h"
 
 typedef enum MemberType {
     MEMBER_WORD,

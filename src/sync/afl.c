@@ -5,7 +5,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "store/afl_stats.h"
-#include "sync/tray.h"
+#include "sync/input_folder.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "triage/confirmation.h"
 
 #include "base/clock.h"
-#include "triage/writeup.h"
+#include "triage/bug_report.h"
 
 /* Slow targets get fewer runs: as many as fit this time for each CONFIRMATION_TRIES, but at least a
  * few, unless those take seconds. */

@@ -2,7 +2,7 @@
 #ifndef MIRAGE_TRIAGE_CONFIRMATION_H
 #define MIRAGE_TRIAGE_CONFIRMATION_H
 
-#include "triage/examiner.h"
+#include "diagnosis/diagnoser.h"
 
 /* One input on one build. */
 typedef struct Confirmation {

@@ -1,7 +1,7 @@
 #include "triage/minimise_queue.h"
 
 #include "base/clock.h"
-#include "triage/minimiser.h"
+#include "minimise/minimiser.h"
 
 #include <pthread.h>
 

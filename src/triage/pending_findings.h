@@ -5,7 +5,7 @@
 #ifndef MIRAGE_TRIAGE_PENDING_FINDINGS_H
 #define MIRAGE_TRIAGE_PENDING_FINDINGS_H
 
-#include "executor/fresh.h"
+#include "replay/fresh.h"
 
 typedef struct PendingFindings PendingFindings;
 

@@ -4,9 +4,9 @@
 #ifndef MIRAGE_TRIAGE_TRIAGE_H
 #define MIRAGE_TRIAGE_TRIAGE_H
 
-#include "executor/early_failures.h"
+#include "replay/early_failures.h"
 #include "store/bug.h"
-#include "triage/binary.h"
+#include "diagnosis/binary.h"
 #include "triage/pending_findings.h"
 
 typedef struct Triage Triage;

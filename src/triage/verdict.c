@@ -1,8 +1,8 @@
 #include "triage/verdict.h"
 
 #include "base/clock.h"
-#include "executor/needs.h"
-#include "triage/growth.h"
+#include "replay/needs.h"
+#include "minimise/growth.h"
 
 /* A hang by a shorter limit than this must show twice, since a busy machine can feign one. */
 #define SURE_HANG_MS 1000U

@@ -6,8 +6,8 @@
  * executor. */
 #include "abi/bucket.h"
 #include "base/text.h"
-#include "executor/fresh.h"
-#include "executor/needs.h"
+#include "replay/fresh.h"
+#include "replay/needs.h"
 
 #include <jansson.h>
 #include <signal.h>

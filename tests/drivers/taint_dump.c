@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "coverage/program.h"
 #include "executor/executor.h"
-#include "solve/log.h"
+#include "taintlog/log.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -93,7 +93,7 @@ def test_labels_come_through_cxx_streams_and_strings(compile_target, taint, flag
 
 
 def test_every_hook_that_the_plugin_names_exists(build_dir):
-    models = (ROOT / "src/plugin/taint_models.cpp").read_text()
+    models = (ROOT / "src/plugin/taint/models.cpp").read_text()
     hooks = set(re.findall(r'[,=]\s+\{"(\w+)",\s+"[\w*]+"[,}]', models))
     symbols = subprocess.run(["nm", "--defined-only", build_dir / "lib/mirage/runtime.o"],
                              check=True, stdout=subprocess.PIPE, text=True).stdout

@@ -1,7 +1,7 @@
 #include "writers.h"
 
 #include "base/text.h"
-#include "cli/options_table.h"
+#include "cli/options/table.h"
 
 #include <ctype.h>
 #include <string.h>

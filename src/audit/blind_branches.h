@@ -1,0 +1,27 @@
+/* Decides which branches of a function are blind, with its probes as they are or as planned.
+ *
+ * A branch is blind when two of its outcomes can lead to the same next probe. Copies of a probe
+ * with one counter are the same probe. A return counts as one probe, wherever it is, and so does
+ * the end of the run. The probes of the functions that it calls do not count. */
+#ifndef MIRAGE_AUDIT_BLIND_BRANCHES_H
+#define MIRAGE_AUDIT_BLIND_BRANCHES_H
+
+#include "audit/audit.h"
+
+typedef struct Sight Sight;
+
+/* Starts from the probes that an audited function has. */
+Sight *sight_new(const Audit *audit, uint32_t function);
+void sight_free(Sight *sight);
+
+/* Each supposes a probe with a counter of its own: at the start of a block, or on an edge. */
+void sight_probe_block(Sight *sight, uint32_t block);
+void sight_probe_edge(Sight *sight, uint32_t edge);
+
+/* Whether a block ends with a choice of two or more outcomes that is not a compiler's check. */
+bool sight_is_branch(const Sight *sight, uint32_t block);
+
+/* If it is blind, `edges` gets two of the block's edges that cannot be told apart. */
+bool sight_is_blind(Sight *sight, uint32_t block, uint32_t edges[2]);
+
+#endif

@@ -1,0 +1,97 @@
+#include "audit/function_origin.h"
+
+#include "abi/module.h"
+#include "abi/version.h"
+#include "elf/references.h"
+
+#include <string.h>
+
+typedef LIST(uint32_t) IndexList;
+
+bool standing_names_variant(const char *name) {
+    return strstr(name, ".mirage.phantom") || strstr(name, ".mirage.taint");
+}
+
+/* `cmpb $MIRAGE_PHANTOM, mode(%rip); je phantom; ja taint`. */
+bool standing_dispatches(const Scheme *scheme, const Function *function) {
+    if (!scheme->mirage || function->blocks.count <= DISPATCH_BLOCKS ||
+        function->blocks.items[0].count < 2 || function->blocks.items[1].count != 1)
+        return false;
+    const Instruction *jump = function_block_end(function, 0), *compare = jump - 1;
+    return compare->mnemonic == ZYDIS_MNEMONIC_CMP && compare->target &&
+           compare->immediate == MIRAGE_PHANTOM && jump->mnemonic == ZYDIS_MNEMONIC_JZ &&
+           jump[1].mnemonic == ZYDIS_MNEMONIC_JNBE && !function_holds(function, jump->target);
+}
+
+static bool is_runtime(const Audit *audit, const Function *function) {
+    static const char *const prefixes[] = {"__afl_", "__sanitizer_", "__cmplog_", "__mirage_"};
+    for (size_t i = 0; function->name && i < COUNT_OF(prefixes); i++)
+        if (strncmp(function->name, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return scheme_hook(&audit->scheme, function->address) != NULL;
+}
+
+/* Gives `standing` to the functions that `pending` leads to by direct calls and jumps, apart from
+ * those that are public or have it already. */
+static void spread(Audit *audit, IndexList *pending, Standing standing) {
+    const Code *code = audit->code;
+    while (pending->count) {
+        const Function *function = &code->functions.items[pending->items[--pending->count]];
+        size_t first = 0, end = function->instructions.count;
+        if (standing_dispatches(&audit->scheme, function)) {
+            size_t body = function->blocks.items[DISPATCH_BLOCKS].first;
+            first = standing == STANDING_VARIANT ? 0 : body;
+            end = standing == STANDING_VARIANT ? body : end;
+        }
+        for (size_t i = first; i < end; i++) {
+            const Instruction *at = &function->instructions.items[i];
+            bool direct = at->flow == FLOW_CALL || instruction_jumps_directly(at);
+            uint32_t callee = direct ? code_function_at(code, at->target) : NO_INDEX;
+            if (callee == NO_INDEX || code->functions.items[callee].address != at->target ||
+                audit->functions[callee].standing == standing ||
+                standing_dispatches(&audit->scheme, &code->functions.items[callee]))
+                continue;
+            audit->functions[callee].standing = standing;
+            LIST_ADD(pending, callee);
+        }
+    }
+}
+
+/* The source variant never tests a control byte. */
+static bool reads_controls(const Image *image, Span controls, const Function *function) {
+    for (size_t i = 0; i < function->instructions.count; i++)
+        if (span_holds(controls, references_operand(image, &function->instructions.items[i])) &&
+            function->instructions.items[i].operands[0].size == 1)
+            return true;
+    return false;
+}
+
+/* Without names: the variants are what the dispatches lead to and the source variant does not.
+ * Those of a function that nothing calls give themselves away by testing their sites' controls. */
+static void find_variants(Audit *audit) {
+    const Code *code = audit->code;
+    IndexList pending = {0};
+    Span controls = image_section_span(code->image, MIRAGE_CONTROLS_SECTION);
+    for (uint32_t i = 0; i < code->functions.count; i++) {
+        const Function *function = &code->functions.items[i];
+        bool dispatches = standing_dispatches(&audit->scheme, function);
+        if (!dispatches && reads_controls(code->image, controls, function))
+            audit->functions[i].standing = STANDING_VARIANT;
+        if (dispatches || audit->functions[i].standing == STANDING_VARIANT)
+            LIST_ADD(&pending, i);
+    }
+    spread(audit, &pending, STANDING_VARIANT);
+    for (uint32_t i = 0; i < code->functions.count; i++)
+        if (audit->functions[i].standing == STANDING_AUDITED)
+            LIST_ADD(&pending, i);
+    spread(audit, &pending, STANDING_AUDITED);
+    free(pending.items);
+}
+
+void standing_find(Audit *audit) {
+    if (audit->scheme.mirage)
+        find_variants(audit);
+    for (size_t i = 0; i < audit->code->functions.count; i++)
+        if (is_runtime(audit, &audit->code->functions.items[i]))
+            audit->functions[i].standing = STANDING_RUNTIME;
+}

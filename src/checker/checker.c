@@ -1,0 +1,194 @@
+#include "checker/checker.h"
+
+#include "base/hash.h"
+#include "base/rng.h"
+#include "checker/fresh_checker.h"
+#include "checker/time_share.h"
+
+#include <string.h>
+
+/* Thousandths of the worker's time: the build of --check stops at the first while entries wait, and
+ * at the second otherwise. */
+#define ENTRIES_SHARE 400U
+#define SAMPLES_SHARE 250U
+/* What a batch should take. */
+#define BATCH_NANOS (5 * NANOS_PER_MILLI)
+/* After the campaign's time: for what a sanitizer has yet to see, and for plain fresh runs. */
+#define OVERTIME_NANOS (2 * NANOS_PER_SECOND)
+#define PLAIN_OVERTIME_NANOS (200 * NANOS_PER_MILLI)
+#define SHAPE_BITS (1U << 20)
+/* Failing inputs that are remembered. The seeds come first. */
+#define MAX_FAILING 65536U
+
+struct Checker {
+    Triage *triage;
+    Map failing; /* the hashes of the seeds that triage has had from the worker */
+    bool has_stepped;
+    FreshChecker *fresh_target, *fresh_check; /* the second may be NULL */
+
+    /* The build of --check, if there is one. */
+    const Binary *check;
+    Executor *executor;
+    Backlog backlog;
+    TimeShare time;
+    Sequence samples;
+    size_t batch_size;
+    uint8_t shapes[SHAPE_BITS / 8]; /* of the runs that were sampled */
+};
+
+Checker *checker_new(Triage *triage, Exchange *exchange, unsigned worker) {
+    const TriageOptions *options = triage_options(triage);
+    Checker *checker = memory_new(1, sizeof *checker);
+    checker->triage = triage;
+    checker->backlog = (Backlog){.exchange = exchange,
+                                 .worker = worker,
+                                 .workers = options->workers,
+                                 .failing = &checker->failing};
+    checker->fresh_target = fresh_checker_new(triage, &options->target, checker->backlog);
+    if (options->check.finds_leaks)
+        checker->fresh_check = fresh_checker_new(triage, &options->check, checker->backlog);
+    checker->check = binary_exists(&options->check) ? &options->check : NULL;
+    checker->time = time_share_start();
+    checker->batch_size = 1;
+    return checker;
+}
+
+void checker_free(Checker *checker) {
+    fresh_checker_free(checker->fresh_target);
+    fresh_checker_free(checker->fresh_check);
+    executor_stop(checker->executor);
+    backlog_free(&checker->backlog);
+    sequence_free(&checker->samples);
+    map_free(&checker->failing);
+    free(checker);
+}
+
+/* A run's sum of counters is a free stand-in for its path. Runs with a sum that no sample has had
+ * may fill the batch, and the others half of it. */
+static void sample_for_check(Checker *checker, const Run *runs, size_t count) {
+    Sequence *samples = &checker->samples;
+    for (size_t i = 0; i < count && sequence_length(samples) < 2 * checker->batch_size; i++) {
+        uint64_t shape = rng_mix(runs[i].hits) % SHAPE_BITS;
+        uint8_t *byte = &checker->shapes[shape / 8], bit = (uint8_t)(1U << shape % 8);
+        if (runs[i].status != RUN_OK ||
+            (*byte & bit && sequence_length(samples) >= checker->batch_size))
+            continue;
+        *byte |= bit;
+        sequence_add(samples, runs[i].input);
+    }
+}
+
+void checker_sample(Checker *checker, const Run *runs, size_t count) {
+    if (!checker)
+        return;
+    for (size_t i = 0; !checker->has_stepped && i < count; i++)
+        if (runs[i].status >= RUN_CRASH && checker->failing.count < MAX_FAILING)
+            *map_at(&checker->failing, hash_bytes(runs[i].input)) = true;
+    fresh_checker_sample(checker->fresh_target, runs, count);
+    if (checker->check)
+        sample_for_check(checker, runs, count);
+}
+
+static bool flush(Checker *checker, Error *error) {
+    const Run *runs = NULL;
+    size_t count = 0;
+    if (!executor_run(checker->executor, MIRAGE_SOURCE, 0, &runs, &count, error))
+        return false;
+    triage_count_checks(checker->triage, count);
+    fresh_checker_sample(checker->fresh_check, runs, count);
+    for (size_t i = 0; i < count; i++)
+        if (runs[i].status == RUN_CRASH &&
+            !triage_submit(checker->triage, (Sighting){.run = &runs[i], .reporter = BY_CHECK},
+                           error))
+            return false;
+    return true;
+}
+
+static bool start_executor(Checker *checker, Error *error) {
+    ExecutorOptions options = checker->check->executor;
+    options.max_input = MIRAGE_MAX_INPUT;
+    checker->executor = executor_start(&options, error);
+    if (checker->executor)
+        executor_ignore_coverage(checker->executor);
+    return checker->executor != NULL;
+}
+
+/* Runs and frees them, and learns how many make a batch. */
+static bool run_inputs(Checker *checker, Sequence *inputs, Error *error) {
+    size_t count = sequence_length(inputs);
+    bool ok = !count || checker->executor || start_executor(checker, error);
+    uint64_t started = clock_nanos();
+    for (size_t i = 0; ok && i < count; i++) {
+        Bytes input = sequence_input(inputs, i);
+        ok = executor_reserve(checker->executor, input.size) || flush(checker, error);
+        memcpy(executor_reserve(checker->executor, input.size), input.data, input.size);
+        executor_commit(checker->executor, input.size);
+    }
+    if (ok && count) {
+        ok = flush(checker, error);
+        uint64_t each = (clock_nanos() - started) / count + 1;
+        checker->batch_size = MIN(BATCH_NANOS / each + 1, MIN(4 * count, EXECUTOR_MAX_BATCH / 2));
+    }
+    sequence_free(inputs);
+    return ok;
+}
+
+/* Sets `any` if there were some. */
+static bool check_entries(Checker *checker, bool *any, Error *error) {
+    Sequence entries = {0};
+    for (Bytes input; sequence_length(&entries) < checker->batch_size &&
+                      entries.bytes.size < MIRAGE_MAX_INPUT &&
+                      backlog_take(&checker->backlog, &input);)
+        sequence_add(&entries, input);
+    *any = sequence_length(&entries);
+    return run_inputs(checker, &entries, error);
+}
+
+static bool step_check(Checker *checker, Error *error) {
+    bool ok = true;
+    for (bool any = true; ok && any && time_share_allows(checker->time, 0, ENTRIES_SHARE);) {
+        uint64_t started = clock_nanos();
+        ok = check_entries(checker, &any, error);
+        if (ok && !any && time_share_allows(checker->time, 0, SAMPLES_SHARE))
+            ok = run_inputs(checker, &checker->samples, error);
+        checker->time.spent += clock_nanos() - started;
+    }
+    return ok;
+}
+
+static bool is_interrupted(const Checker *checker) {
+    return *triage_options(checker->triage)->target.executor.stop;
+}
+
+static bool excuse(const Checker *checker, bool ok, const Error *trouble, Error *error) {
+    return ok || is_interrupted(checker) || error_set(error, "%s", trouble->message);
+}
+
+bool checker_step(Checker *checker, Error *error) {
+    Error trouble;
+    checker->has_stepped = true;
+    bool ok = (!checker->check || step_check(checker, &trouble)) &&
+              fresh_checker_step(checker->fresh_target, &trouble) &&
+              fresh_checker_step(checker->fresh_check, &trouble);
+    return excuse(checker, ok, &trouble, error);
+}
+
+bool checker_needs_seeds(Checker *checker) {
+    return (checker->check && backlog_has_seeds(&checker->backlog)) ||
+           fresh_checker_needs_seeds(checker->fresh_target) ||
+           fresh_checker_needs_seeds(checker->fresh_check);
+}
+
+bool checker_finish(Checker *checker, bool time_is_up, Error *error) {
+    bool leaks = triage_options(checker->triage)->target.finds_leaks;
+    uint64_t now = clock_nanos(), deadline = time_is_up ? now + OVERTIME_NANOS : UINT64_MAX;
+    Error trouble;
+    bool ok = true;
+    for (bool any = checker->check;
+         ok && any && !is_interrupted(checker) && clock_nanos() < deadline;)
+        ok = check_entries(checker, &any, &trouble);
+    uint64_t own_deadline = leaks || !time_is_up ? deadline : clock_nanos() + PLAIN_OVERTIME_NANOS;
+    ok = ok && fresh_checker_finish(checker->fresh_target, own_deadline, &trouble) &&
+         fresh_checker_finish(checker->fresh_check, deadline, &trouble);
+    return excuse(checker, ok, &trouble, error);
+}

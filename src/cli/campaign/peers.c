@@ -1,0 +1,64 @@
+#include "cli/campaign/peers.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "cli/console.h"
+
+#include <unistd.h>
+
+#define TEND_NANOS (10 * NANOS_PER_MILLI)
+#define HURRIED_NANOS (100 * NANOS_PER_MILLI)
+
+bool peers_join(Peers *peers, const Setup *setup, Campaign *campaign, Error *error) {
+    peers->port = campaign_port(campaign);
+    char *corpus = store_corpus_path(setup->store);
+    peers->corpus = tray_new(corpus, "", ORIGIN_LOCAL);
+    tray_skip_present(peers->corpus);
+    free(corpus);
+    const PathList *folders = &setup->arguments->sync_folders;
+    for (size_t i = 0; i < folders->count; i++) {
+        AflSync *sync = afl_sync_open(folders->items[i], setup->store, peers->port, error);
+        if (!sync)
+            return false;
+        LIST_ADD(&peers->syncs, sync);
+    }
+    if (!cluster_join(setup->cluster, setup->store, peers->port, campaign_triage(campaign),
+                      setup->options.worker.count, error))
+        return false;
+    peers->cluster = setup->cluster;
+    return true;
+}
+
+static void tell_notices(Peers *peers) {
+    if (console_state(STDERR_FILENO) == STREAM_FULL)
+        return;
+    for (Error notice; cluster_notice(peers->cluster, &notice);)
+        console_complain("%s", notice.message);
+    for (size_t i = 0; i < peers->notices.count; i++)
+        console_complain("%s", peers->notices.items[i]);
+    path_list_free(&peers->notices);
+}
+
+void peers_tend(Peers *peers) {
+    uint64_t deadline = clock_nanos() + TEND_NANOS;
+    for (size_t i = 0; i < peers->syncs.count; i++)
+        afl_sync_tend(peers->syncs.items[i], deadline, &peers->notices);
+    /* The campaign's own files need not be read back. */
+    for (Saved entry; port_entry(peers->port, peers->entries_seen, &entry); peers->entries_seen++)
+        if (entry.origin != ORIGIN_RESUMED)
+            tray_skip(peers->corpus, hash_name(entry.input).text);
+    tray_tend(peers->corpus, peers->port, deadline, &peers->notices);
+    tell_notices(peers);
+}
+
+void peers_leave(Peers *peers, bool hurried) {
+    uint64_t deadline = hurried ? clock_nanos() + HURRIED_NANOS : UINT64_MAX;
+    for (size_t i = 0; i < peers->syncs.count; i++)
+        afl_sync_close(peers->syncs.items[i], deadline, &peers->notices);
+    cluster_leave(peers->cluster, hurried);
+    tell_notices(peers);
+    path_list_free(&peers->notices);
+    free((void *)peers->syncs.items);
+    tray_free(peers->corpus);
+    *peers = (Peers){0};
+}

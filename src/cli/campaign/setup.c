@@ -1,0 +1,296 @@
+#include "cli/campaign/setup.h"
+
+#include "base/clock.h"
+#include "base/rng.h"
+#include "base/text.h"
+#include "campaign/cores.h"
+#include "cli/target/adapt.h"
+#include "cli/console.h"
+#include "report/figures.h"
+#include "sync/afl.h"
+
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define BASE_DESCRIPTORS 512U
+#define WORKER_DESCRIPTORS 32U
+#define BRIEF_TIMEOUT_MS 1000U
+/* What a target gets for its trial runs if none has ended within the default timeout. */
+#define SLOW_START_MS 15000U
+#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+
+static bool check_flags(const Arguments *arguments, Error *error) {
+    if (arguments->phantom_share.value && (arguments->without & 1U << STAGE_PHANTOM))
+        return error_set(error, "--phantom-share contradicts --without phantom: drop one of them");
+    const char *name = arguments->instance;
+    if (name && name[strspn(name, NAME_LETTERS)])
+        return error_set(error, "an instance's name has letters, digits, _ and -, not '%s'", name);
+    return true;
+}
+
+/* As with afl-fuzz, an instance's folder lies in -o, through which it shares with the others. */
+static void name_output(Setup *setup) {
+    Arguments *arguments = setup->arguments;
+    const char *output = arguments->output ? arguments->output : DEFAULT_OUTPUT;
+    if (arguments->instance) {
+        setup->output = memory_format("%s/%s", output, arguments->instance);
+        LIST_ADD(&arguments->sync_folders, memory_format("%s", output));
+    } else {
+        setup->output = memory_format("%s", output);
+    }
+    setup->store = store_new(setup->output);
+}
+
+/* A folder that exists is claimed first, so that its corpus is complete and stands still. */
+static bool open_output(Setup *setup, Error *error) {
+    const Arguments *arguments = setup->arguments;
+    if (!store_inspect(setup->store, error))
+        return false;
+    for (size_t i = 0; i < arguments->sync_folders.count; i++)
+        if (!afl_sync_check(arguments->sync_folders.items[i], setup->store, error))
+            return false;
+    if (store_has_campaign(setup->store))
+        return store_claim(setup->store, error);
+    return !arguments->resume ||
+           error_set(error, "-i - resumes, but %s holds no campaign: check -o, or give seeds",
+                     setup->output);
+}
+
+static bool load_dictionaries(Setup *setup, Error *error) {
+    PathList *paths = &setup->arguments->target.dictionaries;
+    setup->dictionary = dictionary_new();
+    for (size_t i = 0; i < paths->count; i++)
+        if (!dictionary_load(setup->dictionary, paths->items[i], error))
+            return false;
+    path_list_anchor(paths);
+    return true;
+}
+
+static void tell_reading(size_t read, size_t files) {
+    Buffer text = {0};
+    text_add(&text, "Reading the seeds: %s of %s\n", figure_count(read).text,
+             figure_of(files, "file", "files").text);
+    console_flush(&text);
+}
+
+static bool load_seeds(Setup *setup, const PathList *paths, Error *error) {
+    Seeds *seeds = &setup->seeds;
+    size_t limit = setup->subject.executor.max_input;
+    seeds_free(seeds);
+    seeds->tell = tell_reading;
+    if (!seeds_load(seeds, setup->store, paths, limit, error))
+        return false;
+    for (size_t i = 0; i < seeds->too_large.count; i++)
+        console_complain("%s is left out: it has over %zu bytes, %s", seeds->too_large.items[i],
+                         limit,
+                         limit < MIRAGE_MAX_INPUT ? "the --max-len" : "the most for any input");
+    for (size_t i = 0; i < seeds->unreadable.count; i++)
+        console_complain("%s. It is left out", seeds->unreadable.items[i]);
+    /* Another host of a cluster may have larger seeds. */
+    if (!setup->arguments->target.max_len.given && !setup->cluster)
+        seeds->limit = MAX(DEFAULT_MAX_LEN, seeds->largest);
+    setup->options.worker.executor.max_input = seeds->limit;
+    return true;
+}
+
+/* Short, so that it is easy to quote and exact in any reader of JSON. */
+static uint64_t fresh_seed(void) {
+    return rng_mix(clock_nanos() ^ (uint64_t)getpid() << 40) >> 32;
+}
+
+/* Scripts start an instance for each core, and workers would take turns at one input file. */
+static unsigned default_workers(const Arguments *arguments) {
+    const char *file = arguments->target.input_file;
+    bool shared = file && (file[0] == '/' || arguments->target.work_folder);
+    return arguments->instance || shared ? 1 : cores_usable();
+}
+
+/* The usual limit suits a hundred workers or so. Targets inherit it, so it rises no further than it
+ * must. */
+static void allow_descriptors(unsigned workers) {
+    struct rlimit limit;
+    rlim_t needed = BASE_DESCRIPTORS + (rlim_t)workers * WORKER_DESCRIPTORS;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= needed)
+        return;
+    limit.rlim_cur = MIN(needed, limit.rlim_max);
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static void plan(Setup *setup) {
+    const Arguments *arguments = setup->arguments;
+    const Target *target = &arguments->target;
+    CampaignOptions *options = &setup->options;
+    options->seeds = &setup->seeds;
+    options->early_failures = setup->vetting.failures = &setup->early_failures;
+    options->max_runs = setting_or(arguments->runs, NO_LIMIT);
+    options->max_nanos =
+        arguments->time_ms.given ? arguments->time_ms.value * NANOS_PER_MILLI : NO_LIMIT;
+    options->stop_on_bug = arguments->stop_on_bug;
+    options->worker = (WorkerOptions){
+        .executor = setup->subject.executor,
+        .calibrate_timeout = !target->timeout_ms.given || target->timeout_is_ceiling,
+        .count = (unsigned)setting_or(arguments->workers, default_workers(arguments)),
+        .seed = setting_or(arguments->seed, fresh_seed()),
+        .repeatable = arguments->seed.given,
+        .phantom_share = arguments->phantom_share.given ? (int)arguments->phantom_share.value : -1,
+        .dictionary = setup->dictionary,
+        .mutators = &target->mutators,
+    };
+    options->triage =
+        (TriageOptions){.ignored = &arguments->ignored_bugs, .workers = options->worker.count};
+}
+
+static bool vet_within(Setup *setup, unsigned timeout_ms, size_t seed_count, Error *error) {
+    ExecutorOptions options = setup->options.worker.executor;
+    bool limited = setup->arguments->time_ms.given || setup->arguments->runs.given;
+    options.timeout_ms = timeout_ms;
+    return vet_target(&options, setup->seeds.inputs.items, seed_count, limited, &setup->vetting,
+                      error);
+}
+
+/* A target that is slow whatever its input does not hang. Its timeout is remembered, for the other
+ * commands. */
+static void allow_slow_start(Setup *setup) {
+    ExecutorOptions *options = &setup->options.worker.executor;
+    uint64_t start_ms = setup->vetting.longest_nanos / NANOS_PER_MILLI;
+    Target *target = &setup->arguments->target;
+    options->timeout_ms += 2 * (unsigned)start_ms;
+    target->timeout_ms = (Setting){true, options->timeout_ms};
+    target->timeout_is_ceiling = true;
+}
+
+/* A seed that hangs is not worth a long --timeout here. Only a refusal is. */
+static bool vet(Setup *setup, Error *error) {
+    unsigned timeout_ms = setup->options.worker.executor.timeout_ms;
+    size_t seeds = setup->seeds.inputs.count;
+    bool ok = vet_within(setup, MIN(timeout_ms, BRIEF_TIMEOUT_MS), seeds, error);
+    if (setup->vetting.all_timed_out && !setup->arguments->target.timeout_ms.given) {
+        ok = vet_within(setup, SLOW_START_MS, 0, error);
+        if (ok && !setup->vetting.all_timed_out)
+            allow_slow_start(setup);
+    } else if (!ok && BRIEF_TIMEOUT_MS < timeout_ms) {
+        ok = vet_within(setup, timeout_ms, seeds, error);
+    }
+    if (setup->vetting.doubt.message[0])
+        console_complain("warning: %s", setup->vetting.doubt.message);
+    return ok;
+}
+
+static void note_build(Setup *setup, const Executor *executor) {
+    build_free(&setup->build);
+    build_add_program(&setup->build, setup->subject.executor.argv[0]);
+    build_add_program(&setup->build, setup->arguments->target.check);
+    build_add_modules(&setup->build, executor);
+}
+
+/* Starts the target once, so that a wrong one is refused before the folder is told of it. */
+static bool try_target(Setup *setup, Error *error) {
+    WorkerOptions *worker = &setup->options.worker;
+    TriageOptions *triage = &setup->options.triage;
+    const char *check = setup->arguments->target.check;
+    Executor *executor = executor_start(&worker->executor, error);
+    if (!executor)
+        return false;
+    binary_describe(&triage->target, &worker->executor, executor);
+    note_build(setup, executor);
+    worker->without = feature_closure(setup->arguments->without);
+    bool ok = adapt_to_target(executor, worker, setup->dictionary, error);
+    cluster_identify(setup->cluster, executor, worker->without);
+    worker->team = cluster_team(setup->cluster);
+    executor_stop(executor);
+    ok = ok && (!check || binary_probe(&triage->check, &worker->executor, check, error));
+    triage->target.target = triage->check.target = &setup->arguments->target;
+    return ok;
+}
+
+/* A bug of Mirage 0.1.0 does not know its arguments, and target.json is about to forget them. */
+static bool give_bugs_their_target(Store *store, Error *error) {
+    Target own = {0}, any;
+    bool is_own = target_recall(store, &own), is_known = target_load(store, &any);
+    BugList bugs = {0};
+    bool ok = bug_load_all(store, &bugs, error);
+    for (size_t i = 0; ok && is_known && i < bugs.count; i++)
+        ok =
+            bugs.items[i].arguments || bug_adopt_target(store, &bugs.items[i], &any, is_own, error);
+    free(bugs.items);
+    target_free(&own);
+    target_free(&any);
+    return ok;
+}
+
+bool setup_prepare(Setup *setup, Arguments *arguments, Error *error) {
+    setup->arguments = arguments;
+    name_output(setup);
+    if (arguments->cluster) {
+        setup->cluster = cluster_new(arguments->cluster, error);
+        if (!setup->cluster)
+            return false;
+    }
+    if (!check_flags(arguments, error) || !open_output(setup, error) ||
+        !subject_settle(&setup->subject, arguments, setup->output, error) ||
+        !load_dictionaries(setup, error))
+        return false;
+    plan(setup);
+    allow_descriptors(setup->options.worker.count);
+    return load_seeds(setup, &arguments->seeds, error) &&
+           subject_try(&setup->subject.executor, setup->seeds.inputs.items,
+                       setup->seeds.inputs.count, &setup->early_failures, error) &&
+           vet(setup, error) && try_target(setup, error) &&
+           cluster_connect(setup->cluster, setup->store, error) &&
+           store_claim(setup->store, error) && give_bugs_their_target(setup->store, error) &&
+           target_save(setup->store, &arguments->target, error);
+}
+
+/* Seeds that added nothing to the old build may add to the new. But they may be gone by now, or
+ * have been a pipe. */
+static bool reload_seeds(Setup *setup, Error *error) {
+    const PathList *given = &setup->arguments->seeds;
+    PathList paths = {0};
+    struct stat file;
+    for (size_t i = 0; i < given->count; i++)
+        if (stat(given->items[i], &file) == 0 && (S_ISREG(file.st_mode) || S_ISDIR(file.st_mode)))
+            LIST_ADD(&paths, memory_format("%s", given->items[i]));
+    bool ok = load_seeds(setup, &paths, error);
+    path_list_free(&paths);
+    return ok;
+}
+
+bool setup_renew(Setup *setup, Error *error) {
+    return try_target(setup, error) && reload_seeds(setup, error);
+}
+
+void setup_describe(const Setup *setup, Buffer *text) {
+    const Target *target = &setup->arguments->target;
+    const Seeds *seeds = &setup->seeds;
+    size_t given = seeds->inputs.count - seeds->entry_count;
+    text_add(text, "Fuzzing");
+    for (size_t i = 0; i < target->command.count; i++) {
+        text_add(text, " ");
+        text_add_shell_word(text, target->command.items[i]);
+    }
+    text_add(text, " into ");
+    text_add_shell_word(text, setup->output);
+    text_add(text, ": %s, %s", figure_of(setup->options.worker.count, "worker", "workers").text,
+             figure_of(given, "seed", "seeds").text);
+    if (seeds->entry_count)
+        text_add(text, ", %s resumed", figure_of(seeds->entry_count, "entry", "entries").text);
+    if (target->dictionaries.count)
+        text_add(text, ", %s",
+                 figure_of(dictionary_count(setup->dictionary), "token", "tokens").text);
+    text_add(text, "\n");
+}
+
+void setup_free(Setup *setup) {
+    binary_free(&setup->options.triage.target);
+    binary_free(&setup->options.triage.check);
+    early_failures_free(&setup->early_failures);
+    cluster_free(setup->cluster);
+    build_free(&setup->build);
+    seeds_free(&setup->seeds);
+    dictionary_free(setup->dictionary);
+    subject_free(&setup->subject);
+    store_free(setup->store);
+    free(setup->output);
+}

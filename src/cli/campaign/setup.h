@@ -1,0 +1,39 @@
+/* Gathers and checks all that a campaign needs. A command line that is refused makes no output
+ * folder, and changes none. */
+#ifndef MIRAGE_CLI_CAMPAIGN_SETUP_H
+#define MIRAGE_CLI_CAMPAIGN_SETUP_H
+
+#include "campaign/rebuild.h"
+#include "campaign/campaign.h"
+#include "cli/target/chosen_target.h"
+#include "replay/input_check.h"
+#include "cluster/cluster.h"
+
+/* Starts as `{0}`. */
+typedef struct Setup {
+    Arguments *arguments;
+    char *output; /* as the user would spell it */
+    Store *store;
+    Subject subject;
+    Dictionary *dictionary;
+    Seeds seeds;
+    Build build;
+    EarlyFailures early_failures;
+    Vetting vetting;
+    Cluster *cluster; /* or NULL */
+    CampaignOptions options;
+} Setup;
+
+/* Ends by claiming the output folder. The caller frees `setup` either way. */
+bool setup_prepare(Setup *setup, Arguments *arguments, Error *error);
+
+/* Does again what depends on the target's build and on the corpus, once a campaign has been freed.
+ * Leaves the limits in `options` alone. May be tried again after a failure. */
+bool setup_renew(Setup *setup, Error *error);
+
+/* Adds the line that says what is about to be fuzzed. */
+void setup_describe(const Setup *setup, Buffer *text);
+
+void setup_free(Setup *setup);
+
+#endif

@@ -1,0 +1,240 @@
+#include "cli/campaign/watch.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/console.h"
+#include "cli/ignored.h"
+#include "cli/campaign/peers.h"
+#include "cli/campaign/records.h"
+#include "cli/stop.h"
+#include "report/bugs.h"
+#include "report/progress.h"
+
+#include <unistd.h>
+
+/* How long the end of a campaign, or a new bug, may go unnoticed. */
+#define TICK_NANOS (25 * NANOS_PER_MILLI)
+/* After a request to stop, workers are waited for this long, and the summary's reader this long. */
+#define OBEY_NANOS (650 * NANOS_PER_MILLI)
+#define READ_NANOS (800 * NANOS_PER_MILLI)
+/* The target's files are looked at this often, and a new build is tried once they stand still. */
+#define BUILD_NANOS (250 * NANOS_PER_MILLI)
+#define BUILD_PATIENCE_NANOS (3600 * NANOS_PER_SECOND)
+
+/* A target may ask for something new with every input. */
+#define MAX_GRANTS 16U
+
+typedef struct Watch {
+    Setup *setup;
+    Stop stop;
+    Progress *progress;
+    Records records;
+    Buffer unsent; /* a reader that has stalled must hold up nothing else */
+    Status status;
+    BugList bugs;
+    uint64_t deadline; /* of --time */
+    uint64_t build_checked;
+    bool rebuilt;
+    unsigned grants; /* of what containment had denied the target */
+    bool granted;    /* just now, so that the campaign must start again */
+    bool has_fuzzed;
+    Error why_not;  /* it has not */
+    Error advice;   /* on a crash that containment keeps from being judged */
+    bool abandoned; /* workers are still running, so nothing may be freed */
+} Watch;
+
+static bool has_waited(const Watch *watch, uint64_t nanos) {
+    return watch->stop.requested && clock_nanos() - watch->stop.requested >= nanos;
+}
+
+static bool is_rebuilt(Watch *watch) {
+    if (!watch->rebuilt && clock_nanos() - watch->build_checked >= BUILD_NANOS) {
+        watch->build_checked = clock_nanos();
+        watch->rebuilt = build_changed(&watch->setup->build);
+    }
+    return watch->rebuilt;
+}
+
+static const Buffer *denied_input(const Watch *watch, Campaign *campaign) {
+    return watch->grants < MAX_GRANTS ? triage_denied_input(campaign_triage(campaign)) : NULL;
+}
+
+static bool attend(Watch *watch, Campaign *campaign, Peers *peers, Error *error) {
+    while (campaign_tend(campaign)) {
+        watch->abandoned = has_waited(watch, OBEY_NANOS);
+        if (watch->abandoned)
+            break;
+        campaign_survey(campaign, &watch->status, &watch->bugs);
+        if (!watch->stop.requested &&
+            !records_keep(&watch->records, campaign, &watch->status, &watch->bugs, error))
+            return false;
+        peers_tend(peers);
+        if (watch->unsent.size == 0)
+            progress_update(watch->progress, &watch->status, &watch->bugs, &watch->unsent);
+        console_offer(STDOUT_FILENO, &watch->unsent);
+        if (stop_wait(&watch->stop, TICK_NANOS) || is_rebuilt(watch) ||
+            denied_input(watch, campaign))
+            campaign_interrupt(campaign);
+    }
+    return true;
+}
+
+/* Does as much as it can after a failure too. The first error is the one that is told. */
+static bool conclude(Watch *watch, Campaign *campaign, bool ok, Error *error) {
+    Error later;
+    if (!watch->abandoned)
+        ok &= campaign_finish(campaign, ok ? error : &later);
+    if (!watch->abandoned) {
+        watch->has_fuzzed |= campaign_has_fuzzed(campaign, &watch->why_not);
+        triage_advise(campaign_triage(campaign), &watch->advice);
+    }
+    Status status;
+    campaign_survey(campaign, &status, &watch->bugs);
+    status.running = false;
+    if (status.executor[0])
+        watch->status = status;
+    return records_keep(&watch->records, campaign, &status, &watch->bugs, ok ? error : &later) &&
+           ok;
+}
+
+/* For when no worker runs any more. */
+static bool grant_denied(Watch *watch, Campaign *campaign, Error *error) {
+    const Buffer *denied = denied_input(watch, campaign);
+    watch->granted = denied && !watch->stop.requested && clock_nanos() < watch->deadline;
+    if (!watch->granted)
+        return true;
+    watch->grants++;
+    Bytes input = buffer_bytes(denied);
+    return subject_try(&watch->setup->subject.executor, &input, 1, NULL, error);
+}
+
+static bool fuzz_one_build(Watch *watch, Error *error) {
+    Setup *setup = watch->setup;
+    setup_describe(setup, &watch->unsent);
+    Campaign *campaign = campaign_start(&setup->options, setup->store, error);
+    early_failures_free(&setup->early_failures);
+    if (!campaign)
+        return false;
+    Peers peers = {0};
+    bool ok = peers_join(&peers, setup, campaign, error) && attend(watch, campaign, &peers, error);
+    ok = conclude(watch, campaign, ok, error);
+    peers_leave(&peers, watch->stop.requested);
+    if (setup->options.max_runs != NO_LIMIT)
+        setup->options.max_runs -= MIN(campaign_runs(campaign), setup->options.max_runs);
+    if (watch->abandoned)
+        return ok;
+    ok = ok && grant_denied(watch, campaign, error);
+    campaign_free(campaign);
+    return ok;
+}
+
+static void say(Watch *watch, const char *thing, const char *news) {
+    progress_make_way(watch->progress, &watch->unsent);
+    text_add_printable(&watch->unsent, text_bytes(thing));
+    text_add(&watch->unsent, "%s\n", news);
+}
+
+/* A linker removes the old file long before the new one can run. Leaves `rebuilt` set if the
+ * campaign ends first. */
+static bool await_build(Watch *watch, Error *error) {
+    Setup *setup = watch->setup;
+    uint64_t end = MIN(watch->deadline, clock_nanos() + BUILD_PATIENCE_NANOS);
+    bool failed = false;
+    while (watch->rebuilt && clock_nanos() < end) {
+        build_accept(&setup->build);
+        console_offer(STDOUT_FILENO, &watch->unsent);
+        if (stop_wait(&watch->stop, BUILD_NANOS))
+            return true;
+        if (build_changed(&setup->build))
+            continue;
+        watch->rebuilt = !setup_renew(setup, error);
+        if (watch->rebuilt && !failed)
+            say(watch, error->message, "\nWaiting for a build that runs, for up to an hour.");
+        failed = watch->rebuilt;
+    }
+    if (watch->deadline != NO_LIMIT)
+        setup->options.max_nanos = watch->deadline - MIN(clock_nanos(), watch->deadline);
+    return !failed;
+}
+
+/* A worker may meet the new build, and fail, before the change has been noticed. */
+static bool fuzz_each_build(Watch *watch, Error *error) {
+    for (;;) {
+        bool ok = fuzz_one_build(watch, error);
+        const char *changed = build_changed(&watch->setup->build);
+        watch->rebuilt |= !ok && changed;
+        if (!(watch->rebuilt || (ok && watch->granted)) || watch->stop.requested)
+            return ok;
+        say(watch, changed ? changed : "The target",
+            watch->rebuilt ? " has changed: starting again from the corpus."
+                           : " needs another file or folder: starting again from the corpus.");
+        watch->rebuilt = true;
+        ok = await_build(watch, error);
+        if (watch->rebuilt)
+            return ok;
+    }
+}
+
+/* If the reader of standard output has gone, as tee does on Ctrl-C, standard error may have one. */
+static void summarise(Watch *watch, bool ok) {
+    const Setup *setup = watch->setup;
+    if (watch->status.executor[0]) {
+        progress_finish(watch->progress, &watch->status, &watch->bugs, &watch->unsent);
+        if (ok || bug_count_failing(&watch->bugs))
+            bugs_add_summary(&watch->unsent, &watch->bugs, setup->store, NULL, NULL);
+        if (ok)
+            bugs_add_next_step(&watch->unsent, &watch->bugs, watch->status.findings_pending,
+                               setup->store);
+    }
+    int stream = console_state(STDOUT_FILENO) == STREAM_CLOSED ? STDERR_FILENO : STDOUT_FILENO;
+    while (!console_offer(stream, &watch->unsent) && !has_waited(watch, READ_NANOS))
+        stop_wait(&watch->stop, TICK_NANOS);
+    buffer_free(&watch->unsent);
+}
+
+/* Whether a campaign without a bug may end as a success. */
+static bool has_verdict(const Watch *watch, Error *error) {
+    const Error *doubt = &watch->setup->vetting.doubt;
+    const Status *status = &watch->status;
+    if (watch->advice.message[0])
+        return error_set(error, "%s", watch->advice.message);
+    if (watch->stop.requested)
+        return true;
+    if (doubt->message[0] && status->corpus <= 1 && status->edges < status->edges_total)
+        return error_set(error, "nothing was fuzzed: %s", doubt->message);
+    return watch->has_fuzzed || error_set(error, "%s", watch->why_not.message);
+}
+
+static ExitStatus follow(Watch *watch, Error *error) {
+    bool ok = fuzz_each_build(watch, error);
+    ExitStatus status = bug_count_failing(&watch->bugs) ? EXIT_BUGS : EXIT_NO_BUG;
+    if (status == EXIT_NO_BUG)
+        ok = ok && has_verdict(watch, error);
+    else if (watch->advice.message[0])
+        console_complain("warning: %s", watch->advice.message);
+    summarise(watch, ok);
+    if (!watch->stop.requested)
+        ignored_complain_of_unused(&watch->setup->arguments->ignored_bugs, &watch->bugs);
+    if (watch->abandoned && !ok)
+        console_complain("%s", error->message);
+    if (watch->abandoned)
+        _exit((int)(ok ? status : EXIT_TROUBLE));
+    return ok ? status : EXIT_TROUBLE;
+}
+
+ExitStatus watch_campaign(Setup *setup, Error *error) {
+    uint64_t limit = setup->options.max_nanos;
+    Watch watch = {.setup = setup,
+                   .stop = stop_listen(),
+                   .records = records_open(setup->store, setup->subject.executor.argv[0]),
+                   .deadline = limit == NO_LIMIT ? NO_LIMIT : clock_nanos() + limit};
+    ExitStatus status = EXIT_TROUBLE;
+    if (bug_load_all(setup->store, &watch.bugs, error)) {
+        watch.progress = progress_new(STDOUT_FILENO, &watch.bugs);
+        status = follow(&watch, error);
+        progress_free(watch.progress);
+    }
+    records_close(&watch.records);
+    free(watch.bugs.items);
+    return status;
+}

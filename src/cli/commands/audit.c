@@ -1,0 +1,36 @@
+/* mirage audit: reports the blocks and branches that a binary's probes miss. */
+#include "report/binary/audit.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+
+static ExitStatus report(const Audit *audit, const Arguments *arguments, Error *error) {
+    Summary summary;
+    bool ok = summary_make(audit, arguments->list || arguments->json, &summary, error);
+    if (ok) {
+        Buffer text = {0};
+        (arguments->json ? audit_add_json : audit_add_text)(&summary, &text);
+        console_flush(&text);
+    }
+    summary_free(&summary);
+    if (!ok)
+        return EXIT_TROUBLE;
+    return audit->totals.blind ? EXIT_BUGS : EXIT_NO_BUG;
+}
+
+ExitStatus command_audit(Arguments *arguments, Error *error) {
+    if (!arguments->binary) {
+        error_set(error, "no binary is given: try 'mirage audit ./program'");
+        return EXIT_TROUBLE;
+    }
+    Image *image = image_open(arguments->binary, error);
+    if (!image)
+        return EXIT_TROUBLE;
+    Error cause = {0};
+    Audit *audit = audit_run(image, &arguments->probe_calls, &cause);
+    ExitStatus status = audit ? report(audit, arguments, &cause) : EXIT_TROUBLE;
+    if (status == EXIT_TROUBLE)
+        error_set(error, "cannot audit %s: %s", arguments->binary, cause.message);
+    audit_free(audit);
+    image_close(image);
+    return status;
+}

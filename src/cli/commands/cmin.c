@@ -1,0 +1,154 @@
+/* mirage cmin: copies the few inputs that have the coverage of all. */
+#include "base/hash.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/meter.h"
+#include "cli/target/chosen_target.h"
+#include "corpus/minimise_corpus.h"
+#include "report/figures.h"
+#include "report/names.h"
+#include "store/bug.h"
+#include "store/inputs.h"
+
+#include <string.h>
+
+/* Of the files that are left out. JSON has all. */
+#define MOST_NAMED 10U
+
+const char cmin_details[] =
+    "Copies to a new or empty folder few of the inputs in each DIR that together have all\n"
+    "their coverage, and its rough hit counts. Inputs that fail are named and left out. If the\n"
+    "first DIR is an output folder, its target is the default.\n"
+    "Exit status: 0, or 2 for wrong usage or set-up.\n";
+
+static const char *const reasons[] = {[FATE_REJECTED] = "rejected",
+                                      [FATE_CRASH] = "crash",
+                                      [FATE_TIMEOUT] = "timeout",
+                                      [FATE_OUT_OF_MEMORY] = "out-of-memory",
+                                      [FATE_TOO_LARGE] = "too-large"};
+
+static bool check_output(const char *folder, Error *error) {
+    if (!folder)
+        return error_set(error, "-o DIR is missing: where the inputs that are kept should go");
+    PathList paths = {0};
+    bool ok = !file_exists(folder) ||
+              (file_list(folder, &paths, error) &&
+               (!paths.count ||
+                error_set(error, "%s is not empty: give -o a new or empty folder", folder)));
+    path_list_free(&paths);
+    return ok;
+}
+
+static bool settle(Subject *subject, Arguments *arguments, Error *error) {
+    if (!arguments->operands.count)
+        return error_set(error, "no inputs are given: name their folder, as in "
+                                "'mirage cmin corpus -o small -- ./program @@'");
+    const char *first = arguments->operands.items[0];
+    char *output = bug_find_output(first, NULL);
+    bool ok =
+        check_output(arguments->output, error) && subject_settle(subject, arguments, output, error);
+    subject->executor.max_input = MIRAGE_MAX_INPUT;
+    if (ok && arguments->target.mutators.count)
+        console_complain("the inputs are run as they are: if a custom mutator post-processes them, "
+                         "coverage may be lost");
+    free(output);
+    return ok;
+}
+
+static bool find_files(const PathList *operands, PathList *files, Error *error) {
+    for (size_t i = 0; i < operands->count; i++)
+        if (!inputs_find(operands->items[i], files, error))
+            return false;
+    return files->count || error_set(error, "%s holds no inputs", operands->items[0]);
+}
+
+/* A file keeps its name, unless another has taken that. */
+static bool copy_file(const char *path, const char *folder, Error *error) {
+    Buffer input = {0};
+    bool ok = file_read(path, MIRAGE_MAX_INPUT, &input, error);
+    char *copy = memory_format("%s/%s", folder, path_name(path));
+    char *draft = memory_format("%s/.draft", folder);
+    if (file_exists(copy) || path_name(path)[0] == '.') {
+        free(copy);
+        copy = memory_format("%s/%s", folder, hash_name(buffer_bytes(&input)).text);
+    }
+    ok = ok && file_write(copy, draft, buffer_bytes(&input), FILE_CACHED, error);
+    free(draft);
+    free(copy);
+    buffer_free(&input);
+    return ok;
+}
+
+static bool copy_kept(const PathList *files, const Distillate *result, const char *folder,
+                      Error *error) {
+    if (!result->kept)
+        return error_set(error,
+                         "no input ran to its end with any coverage: try one with 'mirage repro'");
+    bool ok = file_make_folder(folder, error);
+    for (size_t i = 0; ok && i < files->count; i++)
+        ok = result->fates[i] != FATE_KEPT || copy_file(files->items[i], folder, error);
+    return ok;
+}
+
+static json_t *to_json(const PathList *files, const Distillate *result, const char *folder) {
+    json_t *left_out = json_array();
+    for (size_t i = 0; i < files->count; i++)
+        if (reasons[result->fates[i]])
+            json_array_append_new(left_out,
+                                  json_pack("{soss}", "path", name_to_json(files->items[i]),
+                                            "reason", reasons[result->fates[i]]));
+    return json_pack("{sosIsIsIsIsIsIso}", "output", name_to_json(folder), "files",
+                     (json_int_t)files->count, "bytes", (json_int_t)result->bytes, "files_kept",
+                     (json_int_t)result->kept, "bytes_kept", (json_int_t)result->bytes_kept,
+                     "counters", (json_int_t)result->counters, "features",
+                     (json_int_t)result->features, "left_out", left_out);
+}
+
+static void add_summary(Buffer *text, const PathList *files, const Distillate *result,
+                        const char *folder) {
+    size_t left_out = 0;
+    for (size_t i = 0; i < files->count; i++) {
+        if (!reasons[result->fates[i]] || left_out++ >= MOST_NAMED)
+            continue;
+        text_add(text, "Left out (%s): ", reasons[result->fates[i]]);
+        text_add_shell_word(text, files->items[i]);
+        text_add(text, "\n");
+    }
+    if (left_out > MOST_NAMED)
+        text_add(text, "Left out: %s more, which --json lists\n",
+                 figure_count(left_out - MOST_NAMED).text);
+    text_add(text, "Kept %s of %s (%s of %s) in ", figure_count(result->kept).text,
+             figure_of(files->count, "file", "files").text, figure_count(result->bytes_kept).text,
+             figure_of(result->bytes, "byte", "bytes").text);
+    text_add_shell_word(text, folder);
+    text_add(text, ", with all %s of %s.\n",
+             figure_of(result->features, "hit count", "hit counts").text,
+             figure_of(result->counters, "counter", "counters").text);
+}
+
+static void show(void *meter, size_t done, size_t total) {
+    meter_show(meter, "running the inputs", done, total);
+}
+
+ExitStatus command_cmin(Arguments *arguments, Error *error) {
+    Subject subject = {0};
+    PathList files = {0};
+    Distillate result = {0};
+    Meter meter = meter_start();
+    bool ok = settle(&subject, arguments, error) &&
+              find_files(&arguments->operands, &files, error) &&
+              subject_try_files(&subject, &files, error) &&
+              distil(&subject.executor, &files, show, &meter, &result, error) &&
+              copy_kept(&files, &result, arguments->output, error);
+    Buffer text = {0};
+    if (ok && arguments->json)
+        text_add_json(&text, to_json(&files, &result, arguments->output));
+    else if (ok)
+        add_summary(&text, &files, &result, arguments->output);
+    console_flush(&text);
+    free(result.fates);
+    path_list_free(&files);
+    subject_free(&subject);
+    return ok ? EXIT_NO_BUG : EXIT_TROUBLE;
+}

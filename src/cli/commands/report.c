@@ -1,0 +1,98 @@
+/* mirage report: writes one HTML page with all that the other commands tell. */
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/destination.h"
+#include "cli/target/open_folder.h"
+#include "report/coverage/cov.h"
+#include "report/figures.h"
+#include "report/names.h"
+#include "report/page/page.h"
+
+#define PAGE_SITES 50U
+#define CLUSTER_PAGE "mirage-report.html"
+
+const char report_details[] =
+    "Writes one HTML file that needs no other: coverage and speed over time, finds by\n"
+    "stage, the bugs with their stacks and inputs, the stuck sites, and the source\n"
+    "coloured by coverage. FILE defaults to OUT/report.html, and OUT to mirage-out. Its\n"
+    "campaign may be running. OUT may be a cluster's URL: then the page shows each host,\n"
+    "goes to " CLUSTER_PAGE ", and has coverage only with a target after --.\n"
+    "Exit status: 0, or 2 for wrong usage or set-up.\n";
+
+static char *page_path(const OpenFolder *folder, const Arguments *arguments) {
+    if (arguments->output || folder->mirror)
+        return path_absolute(arguments->output ? arguments->output : CLUSTER_PAGE);
+    return store_report_path(folder->store);
+}
+
+static bool add_survey(OpenFolder *folder, Arguments *arguments, json_t *facts, Error *error) {
+    json_t *stuck = NULL;
+    if (folder_survey(folder, arguments, error))
+        stuck = folder_find_stuck(folder, PAGE_SITES, error);
+    if (!stuck)
+        return false;
+    json_object_set_new(facts, "coverage", cov_to_json(&folder->survey));
+    json_object_set_new(facts, "stuck", stuck);
+    return true;
+}
+
+/* The bugs and the history are worth a page even if the remembered target is gone. */
+static bool try_survey(OpenFolder *folder, Arguments *arguments, json_t *facts, Error *error) {
+    bool named = arguments->target.command.count;
+    if (add_survey(folder, arguments, facts, error))
+        return true;
+    survey_free(&folder->survey);
+    LIST_ADD(&folder->notes,
+             memory_format("Coverage and stuck sites are left out: %s", error->message));
+    return !named;
+}
+
+static void announce(const OpenFolder *folder, const Overview *overview, const char *path,
+                     Buffer *text) {
+    Portions covered = folder->survey.sources.portions;
+    Portion portion = covered.lines.total ? covered.lines : covered.edges;
+    text_add(text, "Wrote ");
+    text_add_shell_word(text, path);
+    text_add(text, ": %s", figure_of(bug_count_failing(&overview->bugs), "bug", "bugs").text);
+    if (portion.total)
+        text_add(text, ", %s of the %s covered",
+                 figure_percent(portion.covered, portion.total).text,
+                 covered.lines.total ? "lines" : "edges");
+    text_add(text, "\n");
+    folder_add_notes(folder, text);
+}
+
+static bool write_page(OpenFolder *folder, const Overview *overview, Arguments *arguments,
+                       Error *error) {
+    char *path = page_path(folder, arguments);
+    json_t *facts = page_facts(overview, folder->store, folder->mirror);
+    Buffer page = {0}, text = {0};
+    bool ok = destination_check(path, error) && try_survey(folder, arguments, facts, error);
+    if (ok) {
+        page_add(folder_with_notes(folder, facts), &folder->survey.sources, &page);
+        ok = destination_write(path, buffer_bytes(&page), error);
+    }
+    json_object_set_new(facts, "path", name_to_json(path));
+    if (ok && arguments->json)
+        text_add_json(&text, json_incref(facts));
+    else if (ok)
+        announce(folder, overview, path, &text);
+    console_flush(&text);
+    buffer_free(&page);
+    json_decref(facts);
+    free(path);
+    return ok;
+}
+
+ExitStatus command_report(Arguments *arguments, Error *error) {
+    OpenFolder folder = {0};
+    Overview overview = {0};
+    MirrorDepth depth = arguments->target.command.count ? MIRROR_ALL : MIRROR_BUGS;
+    bool ok = folder_open(&folder, arguments, depth, error) &&
+              overview_load(&overview, folder.store, folder.name, folder.mirror, error) &&
+              write_page(&folder, &overview, arguments, error);
+    overview_free(&overview);
+    folder_close(&folder);
+    return ok ? EXIT_NO_BUG : EXIT_TROUBLE;
+}

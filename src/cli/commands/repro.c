@@ -1,0 +1,85 @@
+/* mirage repro: runs one input in fresh processes, and reports its bug. */
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/target/debugger.h"
+#include "cli/target/given_input.h"
+#include "report/figures.h"
+#include "report/names.h"
+
+const char repro_details[] =
+    "Runs INPUT in fresh processes, and prints its bug's report. INPUT is a file, a bug's\n"
+    "folder, or a bug's ID. One that lies in an output folder needs no TARGET. With --gdb,\n"
+    "starts the target under gdb, on a copy of INPUT. Changes no output folder.\n"
+    "Exit status: 0 no bug (or gdb has ended), 1 it reproduced, 2 wrong usage or set-up.\n";
+
+static void add_acquittal(Buffer *text, const GivenInput *given, const Confirmation *confirmation) {
+    const FreshRun *run = &confirmation->diagnosed.run;
+    text_add_shell_word(text, given->path);
+    text_add(text, " shows no bug in %s. ", figure_of(confirmation->tries, "run", "runs").text);
+    text_add(text, "The target exits with status %d.\n", run->exit_code);
+    if (run->errors.size) {
+        text_add(text, "\nThe end of the target's standard error:\n");
+        text_add_printable(text, buffer_bytes(&run->errors));
+        text_add(text, "%s", run->errors.data[run->errors.size - 1] == '\n' ? "" : "\n");
+    }
+}
+
+static void add_report(Buffer *text, const GivenInput *given, const Bug *bug,
+                       const BugDetails *details) {
+    if (given->known.id[0] && !bug_is_named(bug, given->known.id))
+        text_add(text, "The input no longer shows %s, but another bug.\n\n", given->known.id);
+    buffer_append(text, buffer_bytes(&details->report));
+}
+
+static json_t *to_json(const GivenInput *given, const Confirmation *confirmation, const Bug *bug,
+                       const BugDetails *details) {
+    bool shown = details->report.size;
+    const Buffer *report = &details->report;
+    return json_pack("{sosbsIsoso}", "input", name_to_json(given->path), "reproduced", shown,
+                     "tries", (json_int_t)(shown ? bug->tries : confirmation->tries), "bug",
+                     shown ? bug_to_json(bug, details) : json_null(), "report",
+                     shown ? json_stringn((const char *)report->data, report->size) : json_null());
+}
+
+static ExitStatus reproduce(GivenInput *given, bool json, Error *error) {
+    Confirmation confirmation;
+    const Symptom *symptom;
+    Bug bug = {0};
+    BugDetails details = {0};
+    bool ok = given_input_confirm(given, &confirmation, &symptom, &bug, error) &&
+              (!symptom ||
+               (confirmation_measure(&confirmation, &bug, error) &&
+                confirmation_describe(&confirmation, symptom, &bug, given->path, &details, error)));
+    bool shown = details.report.size;
+    Buffer text = {0};
+    if (ok && json)
+        text_add_json(&text, to_json(given, &confirmation, &bug, &details));
+    else if (ok && shown)
+        add_report(&text, given, &bug, &details);
+    else if (ok)
+        add_acquittal(&text, given, &confirmation);
+    bug_details_free(&details);
+    confirmation_close(&confirmation);
+    console_flush(&text);
+    if (!ok)
+        return EXIT_TROUBLE;
+    return shown ? EXIT_BUGS : EXIT_NO_BUG;
+}
+
+ExitStatus command_repro(Arguments *arguments, Error *error) {
+    if (arguments->gdb && arguments->json) {
+        error_set(error, "--gdb contradicts --json: drop one of them");
+        return EXIT_TROUBLE;
+    }
+    GivenInput given = {0};
+    ExitStatus status = EXIT_TROUBLE;
+    if (given_input_open(&given, arguments, error)) {
+        if (!arguments->gdb)
+            status = reproduce(&given, arguments->json, error);
+        else if (debugger_run(&given.binary, buffer_bytes(&given.input), error))
+            status = EXIT_NO_BUG;
+    }
+    given_input_close(&given);
+    return status;
+}

@@ -1,0 +1,43 @@
+/* mirage status: shows how a campaign stands, from its output folder alone. */
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/target/open_folder.h"
+#include "report/hosts.h"
+#include "report/names.h"
+#include "report/overview.h"
+
+const char status_details[] =
+    "Shows whether the campaign in OUT is running, has stopped or was killed, with its\n"
+    "figures, its stages and its bugs. OUT defaults to mirage-out. It may be a\n"
+    "cluster's URL, and then each host is shown too.\n"
+    "Exit status: 0, or 2 for wrong usage or a bad folder.\n";
+
+static void show(const Overview *overview, const Mirror *mirror, bool as_json) {
+    Buffer text = {0};
+    if (as_json) {
+        json_t *json = overview_to_json(overview);
+        if (mirror)
+            json_object_set_new(json, "hosts", hosts_json(mirror));
+        text_add_json(&text, json);
+    } else {
+        overview_add_text(overview, &text);
+        if (mirror) {
+            text_add(&text, "\n");
+            hosts_add_table(&text, mirror);
+        }
+    }
+    console_flush(&text);
+}
+
+ExitStatus command_status(Arguments *arguments, Error *error) {
+    OpenFolder folder = {0};
+    Overview overview = {0};
+    bool ok = folder_open(&folder, arguments, MIRROR_BUGS, error) &&
+              overview_load(&overview, folder.store, folder.name, folder.mirror, error);
+    if (ok)
+        show(&overview, folder.mirror, arguments->json);
+    overview_free(&overview);
+    folder_close(&folder);
+    return ok ? EXIT_NO_BUG : EXIT_TROUBLE;
+}

@@ -1,0 +1,117 @@
+/* mirage tmin: makes a bug's input smaller, while it stays the same bug. */
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/target/given_input.h"
+#include "cli/meter.h"
+#include "cli/stop.h"
+#include "report/bugs.h"
+#include "report/figures.h"
+#include "report/names.h"
+#include "minimise/minimiser.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+const char tmin_details[] =
+    "Writes to FILE the smallest input that it can find for the bug that INPUT shows: one of\n"
+    "the same kind, at the same line. INPUT is a file, a bug's folder, or a bug's ID. One\n"
+    "that lies in an output folder needs no TARGET. Ctrl-C keeps what has been gained.\n"
+    "Exit status: 0 FILE is written, 2 INPUT shows no bug, or wrong usage or set-up.\n";
+
+static bool check_output(const char *path, Error *error) {
+    struct stat status;
+    if (!path)
+        return error_set(error, "-o FILE is missing: where the smaller input should go");
+    return lstat(path, &status) != 0 || S_ISREG(status.st_mode) ||
+           error_set(error, "%s is no plain file: give -o another name", path);
+}
+
+static bool write_output(const char *path, Bytes content, Error *error) {
+    char *draft = memory_format("%s.draft-%d", path, getpid());
+    bool ok = file_write(path, draft, content, FILE_CACHED, error);
+    free(draft);
+    return ok;
+}
+
+static bool find_bug(GivenInput *given, Bug *bug, Error *error) {
+    Confirmation confirmation;
+    const Symptom *symptom;
+    bool ok =
+        given_input_confirm(given, &confirmation, &symptom, bug, error) &&
+        (symptom || error_set(error,
+                              "%s shows no bug in %s, so there is nothing to keep: 'mirage "
+                              "repro' shows what the target says",
+                              given->path, figure_of(confirmation.tries, "run", "runs").text));
+    if (ok && bug_is_flaky(&given->known))
+        ok = confirmation_measure(&confirmation, bug, error);
+    confirmation_close(&confirmation);
+    return ok;
+}
+
+static uint64_t runs_left(const Arguments *arguments, const Minimiser *minimiser) {
+    return setting_or(arguments->runs, UINT64_MAX) - minimiser_runs(minimiser);
+}
+
+static bool has_budget(const Arguments *arguments, const Minimiser *minimiser, uint64_t started) {
+    return runs_left(arguments, minimiser) &&
+           (clock_nanos() - started) / NANOS_PER_MILLI < setting_or(arguments->time_ms, UINT64_MAX);
+}
+
+static bool shrink(Minimiser *minimiser, size_t size, const Arguments *arguments, Error *error) {
+    Stop stop = stop_listen();
+    Meter meter = meter_start();
+    uint64_t started = clock_nanos();
+    bool ok = true;
+    while (ok && !minimiser_is_done(minimiser) && has_budget(arguments, minimiser, started) &&
+           !stop_wait(&stop, 0)) {
+        ok = minimiser_step(minimiser, runs_left(arguments, minimiser), error);
+        meter_show(&meter, "bytes removed", size - minimiser_size(minimiser), size);
+    }
+    meter_clear(&meter);
+    return ok && minimiser_settle(minimiser, error);
+}
+
+static void tell(const GivenInput *given, const Bug *bug, const Minimiser *minimiser,
+                 const Arguments *arguments) {
+    size_t size = minimiser_result(minimiser).size;
+    Buffer text = {0};
+    if (arguments->json) {
+        text_add_json(&text, json_pack("{sososssssssIsIsIsb}", "input", name_to_json(given->path),
+                                       "output", name_to_json(arguments->output), "id", bug->id,
+                                       "kind", bug->kind, "place", bug->place, "original_size",
+                                       (json_int_t)given->input.size, "size", (json_int_t)size,
+                                       "runs", (json_int_t)minimiser_runs(minimiser), "finished",
+                                       minimiser_is_done(minimiser)));
+    } else {
+        bugs_add_line(&text, bug);
+        text_add(&text, "%s from %s to %s in %s: ",
+                 minimiser_is_done(minimiser) ? "Minimised" : "Stopped early, having come",
+                 figure_count(given->input.size).text, figure_of(size, "byte", "bytes").text,
+                 figure_of(minimiser_runs(minimiser), "run", "runs").text);
+        text_add_shell_word(&text, arguments->output);
+        text_add(&text, "\n");
+    }
+    console_flush(&text);
+}
+
+ExitStatus command_tmin(Arguments *arguments, Error *error) {
+    GivenInput given = {0};
+    Bug bug;
+    Minimiser *minimiser = NULL;
+    /* The first write refuses a bad path before any time is spent. */
+    if (check_output(arguments->output, error) && given_input_open(&given, arguments, error) &&
+        find_bug(&given, &bug, error) &&
+        write_output(arguments->output, buffer_bytes(&given.input), error))
+        minimiser = minimiser_start(&given.binary, given.symboliser, &bug,
+                                    given.binary.keeps_state ? given.earlier : NULL,
+                                    buffer_bytes(&given.input), error);
+    bool ok = minimiser && shrink(minimiser, given.input.size, arguments, error) &&
+              write_output(arguments->output, minimiser_result(minimiser), error);
+    if (ok)
+        tell(&given, &bug, minimiser, arguments);
+    minimiser_stop(minimiser);
+    given_input_close(&given);
+    return ok ? EXIT_NO_BUG : EXIT_TROUBLE;
+}

@@ -1,0 +1,312 @@
+/* libFuzzer's files, and what it says about a failing input. */
+#include "cli/libfuzzer/job.h"
+
+#include "base/hash.h"
+#include "base/rng.h"
+#include "base/text.h"
+#include "store/pending.h"
+#include "diagnosis/kinds.h"
+
+#include <inttypes.h>
+#include <sha1.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* A longer input is not printed. */
+#define MAX_PRINTED 256U
+#define DRAFT_PREFIX ".mirage-"
+
+UnitName unit_name(Bytes input) {
+    UnitName name;
+    SHA1Data(input.data, input.size, name.text);
+    return name;
+}
+
+static bool write_whole(const char *path, Bytes content, Durability durability, Error *error) {
+    char *draft =
+        memory_format("%.*s" DRAFT_PREFIX "%d", (int)(path_name(path) - path), path, getpid());
+    bool ok = file_write(path, draft, content, durability, error);
+    free(draft);
+    return ok;
+}
+
+bool unit_save(const char *folder, Bytes input, Error *error) {
+    char *path = memory_format("%s/%s", folder, unit_name(input).text);
+    bool ok = write_whole(path, input, FILE_CACHED, error);
+    free(path);
+    return ok;
+}
+
+static bool find_below(const char *folder, Map *visited, PathList *files, Error *error) {
+    PathList children = {0};
+    bool ok = file_list(folder, &children, error);
+    for (size_t i = 0; ok && i < children.count; i++) {
+        const char *child = children.items[i], *name = path_name(child);
+        struct stat status;
+        if (stat(child, &status) != 0 || strncmp(name, DRAFT_PREFIX, strlen(DRAFT_PREFIX)) == 0)
+            continue;
+        if (S_ISREG(status.st_mode))
+            LIST_ADD(files, memory_format("%s", child));
+        else if (S_ISDIR(status.st_mode) && name[0] != '.' &&
+                 (*map_at(visited, rng_mix(status.st_dev) ^ status.st_ino))++ == 0)
+            ok = find_below(child, visited, files, error);
+    }
+    path_list_free(&children);
+    return ok;
+}
+
+bool unit_find(const char *path, PathList *files, Error *error) {
+    if (!file_is_folder(path))
+        return file_find(path, files, error);
+    Map visited = {0}; /* links can form a loop */
+    bool ok = find_below(path, &visited, files, error);
+    map_free(&visited);
+    return ok;
+}
+
+bool unit_is_oversized(const Job *job, const char *path, size_t limit) {
+    struct stat status;
+    return job->flags.max_len <= 0 && stat(path, &status) == 0 && (size_t)status.st_size > limit;
+}
+
+bool unit_read(const char *path, size_t limit, Buffer *input, Error *error) {
+    if (!file_read(path, limit, input, error))
+        return false;
+    input->size = MIN(input->size, limit);
+    return true;
+}
+
+static const char *prefix_of(const Job *job) {
+    return job->flags.artifact_prefix ? job->flags.artifact_prefix : "./";
+}
+
+char *artifact_path(const Job *job, const char *kind, Bytes input) {
+    if (job->flags.exact_artifact_path)
+        return memory_format("%s", job->flags.exact_artifact_path);
+    return memory_format("%s%s-%s", prefix_of(job), kind, unit_name(input).text);
+}
+
+static void say_base64(Bytes input) {
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    char text[(MAX_PRINTED + 2) / 3 * 4 + 1] = "", *next = text;
+    for (size_t at = 0; at < input.size; at += 3) {
+        uint32_t group = 0;
+        for (size_t i = 0; i < 3; i++)
+            group = group << 8 | (at + i < input.size ? input.data[at + i] : 0);
+        for (size_t i = 0; i < 4; i++)
+            *next++ = (char)(at + i <= input.size ? digits[group >> (18 - 6 * i) & 63] : '=');
+    }
+    job_say("Base64: %s\n", text);
+}
+
+/* Never renames over something like /dev/null. */
+static bool write_artifact(const char *path, Bytes input, Error *error) {
+    struct stat status;
+    if (lstat(path, &status) != 0 || S_ISREG(status.st_mode))
+        return write_whole(path, input, FILE_SYNCED, error);
+    FILE *file = fopen(path, "wbe");
+    bool ok = file && fwrite(input.data, 1, input.size, file) == input.size;
+    return (file && fclose(file) == 0 && ok) || error_system(error, "cannot write %s", path);
+}
+
+bool artifact_save(const Job *job, const char *kind, Bytes input, Error *error) {
+    char *path = artifact_path(job, kind, input);
+    bool ok = write_artifact(path, input, error);
+    if (ok)
+        job_say("artifact_prefix='%s'; Test unit written to %s\n", prefix_of(job), path);
+    if (input.size <= MAX_PRINTED)
+        say_base64(input);
+    free(path);
+    return ok;
+}
+
+const char *artifact_kind(const Bug *bug) {
+    static const char *const kinds[][2] = {{"timeout", "timeout"},
+                                           {"out-of-memory", "oom"},
+                                           {"memory-growth", "oom"},
+                                           {"allocation-size-too-big", "oom"},
+                                           {"memory-leak", "leak"}};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (strcmp(bug->kind, kinds[i][0]) == 0)
+            return kinds[i][1];
+    return "crash";
+}
+
+/* Has the harness report a failure itself, in its sanitizer's words and with its exit status. */
+static int replay(const Job *job, const char *path) {
+    pid_t child = fork();
+    if (child == 0) {
+        sigset_t none;
+        sigemptyset(&none);
+        sigprocmask(SIG_SETMASK, &none, NULL);
+        setenv(LIBFUZZER_REPLAY_ENV, path, true);
+        execv(job->command.items[0], job->command.items);
+        _exit(0);
+    }
+    int ending = 0;
+    if (child < 0 || waitpid(child, &ending, 0) < 0)
+        return 0;
+    if (WIFSIGNALED(ending) && WTERMSIG(ending) == SIGINT)
+        return LIBFUZZER_EXIT_INTERRUPT;
+    return WIFEXITED(ending) ? WEXITSTATUS(ending) : (int)job->flags.error_exitcode;
+}
+
+/* For a failure that would take long to repeat, or that does not repeat. */
+static int describe(const Job *job, const char *kind, const BugDetails *details) {
+    const LibFuzzerFlags *flags = &job->flags;
+    bool hang = strcmp(kind, "timeout") == 0, oom = strcmp(kind, "oom") == 0;
+    job_say("==%d== ERROR: libFuzzer: ", getpid());
+    if (hang)
+        job_say("timeout after %lld seconds\n", flags->timeout);
+    else if (oom)
+        job_say("out-of-memory (limit: %lldMb)\n", flags->rss_limit_mb);
+    else
+        job_say("deadly signal, which the input does not always cause by itself\n");
+    for (size_t i = 0; i < details->stack.count; i++) {
+        const Call *call = &details->stack.items[i];
+        job_say("    #%zu 0x%" PRIx64 " in %s ", i, call->address,
+                call->function ? call->function : "??");
+        if (call->file)
+            job_say("%s:%u\n", call->file, call->line);
+        else
+            job_say("(%s+0x%" PRIx64 ")\n", call->module, call->address);
+    }
+    job_say("\nSUMMARY: libFuzzer: %s\n", hang ? kind : oom ? "out-of-memory" : "deadly signal");
+    return (int)(hang  ? flags->timeout_exitcode
+                 : oom ? LIBFUZZER_EXIT_OUT_OF_MEMORY
+                       : flags->error_exitcode);
+}
+
+/* The input as it was found: a failing seed must keep its name. */
+static char *found_input_path(const Store *store, const Bug *bug) {
+    char *path = bug_input_path(store, bug->id);
+    char *original = memory_format("%.*soriginal", (int)(path_name(path) - path), path);
+    bool minimised = file_exists(original);
+    free(minimised ? path : original);
+    return minimised ? original : path;
+}
+
+/* In a folder beside the artifact, under names that sort in the order of the runs. */
+static bool save_earlier(const Job *job, const char *kind, const BugDetails *details,
+                         Error *error) {
+    const Sequence *earlier = &details->earlier;
+    if (!sequence_length(earlier))
+        return true;
+    char *artifact = memory_format("%s%s-%s", prefix_of(job), kind,
+                                   unit_name(buffer_bytes(&details->input)).text);
+    char *folder = memory_format("%.*searlier-%s", (int)(path_name(artifact) - artifact), artifact,
+                                 path_name(artifact));
+    bool ok = file_make_folder(folder, error);
+    for (size_t i = 0; ok && i < sequence_length(earlier); i++) {
+        char *path = memory_format("%s/%06zu", folder, i + 1);
+        ok = write_whole(path, sequence_input(earlier, i), FILE_CACHED, error);
+        free(path);
+    }
+    if (ok)
+        job_say("INFO: it fails after %" PRIu64 " earlier run(s), of the inputs in %s in turn\n",
+                sequence_runs(earlier), folder);
+    free(folder);
+    free(artifact);
+    return ok;
+}
+
+int artifact_report(const Job *job, const Store *store, const Bug *bug, Error *error) {
+    BugDetails details = {0};
+    Buffer *input = &details.input;
+    char *path = found_input_path(store, bug);
+    int status = (int)job->flags.error_exitcode;
+    if (bug_load_details(store, bug->id, &details, error) &&
+        unit_read(path, MIRAGE_MAX_INPUT, input, error)) {
+        unit_convert(job, input);
+        const char *kind = artifact_kind(bug);
+        bool slow = kind_is(bug->kind, KIND_IS_LIMIT) || bug->earlier_runs;
+        bool converted =
+            !job->flags.only_ascii || write_whole(path, buffer_bytes(input), FILE_CACHED, error);
+        status = slow || !converted ? 0 : replay(job, path);
+        if (status == LIBFUZZER_EXIT_OUT_OF_MEMORY)
+            kind = "oom";
+        if (status == 0 || status == LIBFUZZER_EXIT_INTERRUPT)
+            status = describe(job, kind, &details);
+        if (artifact_save(job, kind, buffer_bytes(input), error))
+            save_earlier(job, kind, &details, error);
+    }
+    free(path);
+    bug_details_free(&details);
+    return status;
+}
+
+const char *artifact_kind_of_status(const Job *job, int status) {
+    return status == job->flags.timeout_exitcode    ? "timeout"
+           : status == LIBFUZZER_EXIT_OUT_OF_MEMORY ? "oom"
+                                                    : "crash";
+}
+
+int artifact_try_file(const Job *job, const char *path, Error *error) {
+    int status = replay(job, path);
+    Buffer input = {0};
+    if (status && status != LIBFUZZER_EXIT_INTERRUPT &&
+        unit_read(path, UNIT_ANY_SIZE, &input, error))
+        artifact_save(job, artifact_kind_of_status(job, status), buffer_bytes(&input), error);
+    buffer_free(&input);
+    return status;
+}
+
+/* Not in the words of `artifact_save`, which scripts expect once, nor over that artifact. */
+static bool save_another(const Job *job, const char *kind, Bytes input, Error *error) {
+    char *path = memory_format("%s%s-%s", prefix_of(job), kind, unit_name(input).text);
+    bool ok = write_artifact(path, input, error);
+    if (ok)
+        job_say("INFO: an input that failed is saved as %s\n", path);
+    free(path);
+    return ok;
+}
+
+typedef struct Rest {
+    const Job *job;
+    Map seen; /* by the hashes of the inputs, since a bug's input may be a finding still */
+    size_t saved;
+} Rest;
+
+/* Without a `kind`, it has been saved before, or is not known to fail. */
+static bool take_input(Rest *rest, const char *path, const char *kind, Error *error) {
+    Buffer input = {0};
+    bool ok = unit_read(path, MIRAGE_MAX_INPUT, &input, error);
+    unit_convert(rest->job, &input);
+    if (ok && (*map_at(&rest->seen, hash_bytes(buffer_bytes(&input))))++ == 0 && kind) {
+        ok = save_another(rest->job, kind, buffer_bytes(&input), error);
+        rest->saved++;
+    }
+    buffer_free(&input);
+    return ok;
+}
+
+bool artifact_save_rest(const Job *job, const Store *store, const Map *reported, size_t *count,
+                        Error *error) {
+    Rest rest = {.job = job};
+    BugList bugs = {0};
+    PathList findings = {0};
+    bool ok = bug_load_all(store, &bugs, error) && pending_list(store, &findings, error);
+    for (size_t i = 0; ok && i < bugs.count; i++) {
+        const Bug *bug = &bugs.items[i];
+        bool is_saved = map_get(reported, hash_bytes(text_bytes(bug->id)));
+        char *path = found_input_path(store, bug);
+        ok = take_input(&rest, path, is_saved ? NULL : artifact_kind(bug), error);
+        free(path);
+    }
+    for (size_t i = 0; ok && i < findings.count; i++)
+        ok = take_input(&rest, findings.items[i],
+                        pending_is_timeout(findings.items[i]) ? NULL : "crash", error);
+    *count = rest.saved;
+    map_free(&rest.seen);
+    free(bugs.items);
+    path_list_free(&findings);
+    return ok;
+}
+
+void unit_convert(const Job *job, Buffer *input) {
+    for (size_t i = 0; job->flags.only_ascii && i < input->size; i++)
+        input->data[i] = libfuzzer_ascii(input->data[i]);
+}

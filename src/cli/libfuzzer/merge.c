@@ -1,0 +1,156 @@
+/* -merge=1: adds to the first folder the smallest inputs of the others that have new features. */
+#include "cli/libfuzzer/job.h"
+
+#include "cli/target/chosen_target.h"
+#include "coverage/coverage.h"
+
+#include <sys/stat.h>
+
+typedef struct Candidate {
+    const char *path;
+    off_t size;
+} Candidate;
+
+typedef struct Merge {
+    const Job *job;
+    Executor *executor;
+    Program program;
+    Coverage *coverage;
+    size_t module_count, max_len;
+    bool keeping; /* false for the inputs of the first folder */
+    size_t files, features, edges;
+} Merge;
+
+static int by_size(const void *left, const void *right) {
+    const Candidate *a = left, *b = right;
+    return a->size != b->size ? (a->size < b->size ? -1 : 1) : strcmp(a->path, b->path);
+}
+
+static bool judge(Merge *merge, const Run *run, Error *error) {
+    if (run->status == RUN_REJECTED)
+        return true;
+    if (run->status != RUN_OK) {
+        const char *kind = run->status == RUN_CRASH     ? "crash"
+                           : run->status == RUN_TIMEOUT ? "timeout"
+                                                        : "oom";
+        job_say("MERGE-INNER: an input of %zu bytes caused a failure, and is left out\n",
+                run->input.size);
+        return artifact_save(merge->job, kind, run->input, error);
+    }
+    Novelty novelty = coverage_merge(merge->coverage, (Trace){run->trace, run->trace_size});
+    if (!novelty.features || !merge->keeping)
+        return true;
+    merge->files++;
+    merge->features += novelty.features;
+    merge->edges += novelty.edges;
+    return unit_save(merge->job->paths.items[0], run->input, error);
+}
+
+/* A run may have loaded more. */
+static bool add_modules(Merge *merge, Error *error) {
+    while (merge->module_count < executor_module_count(merge->executor)) {
+        const TargetModule *module = executor_module(merge->executor, merge->module_count++);
+        if (!program_add(&merge->program, module->table, &module->placement, error))
+            return error_set(error, "%s: %s", module->path, error->message);
+    }
+    coverage_grow(merge->coverage);
+    return true;
+}
+
+static bool run_batch(Merge *merge, Error *error) {
+    const Run *runs;
+    size_t count;
+    bool ok = executor_run(merge->executor, MIRAGE_SOURCE, 0, &runs, &count, error) &&
+              add_modules(merge, error);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = judge(merge, &runs[i], error);
+    return ok;
+}
+
+static bool add_input(Merge *merge, Bytes input, Error *error) {
+    uint8_t *room = executor_reserve(merge->executor, input.size);
+    if (!room && !run_batch(merge, error))
+        return false;
+    room = executor_reserve(merge->executor, input.size);
+    if (input.size)
+        memcpy(room, input.data, input.size);
+    executor_commit(merge->executor, input.size);
+    return true;
+}
+
+/* Its coverage cannot be measured, so it is kept unless it fails. */
+static bool add_oversized(Merge *merge, const char *path, Buffer *input, Error *error) {
+    if (artifact_try_file(merge->job, path, error) || !merge->keeping)
+        return !error->message[0];
+    job_say("MERGE-OUTER: %s has over %zu bytes, so it is kept whatever it covers\n", path,
+            merge->max_len);
+    merge->files++;
+    return unit_read(path, UNIT_ANY_SIZE, input, error) &&
+           unit_save(merge->job->paths.items[0], buffer_bytes(input), error);
+}
+
+static bool add_file(Merge *merge, const char *path, Buffer *input, Error *error) {
+    if (unit_is_oversized(merge->job, path, merge->max_len))
+        return add_oversized(merge, path, input, error);
+    return unit_read(path, merge->max_len, input, error) &&
+           add_input(merge, buffer_bytes(input), error);
+}
+
+static bool run_files(Merge *merge, const PathList *files, Error *error) {
+    Candidate *candidates = memory_new(files->count, sizeof *candidates);
+    for (size_t i = 0; i < files->count; i++) {
+        struct stat status = {0};
+        stat(files->items[i], &status);
+        candidates[i] = (Candidate){files->items[i], status.st_size};
+    }
+    qsort(candidates, files->count, sizeof *candidates, by_size);
+    Buffer input = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < files->count; i++)
+        ok = add_file(merge, candidates[i].path, &input, error);
+    buffer_free(&input);
+    free(candidates);
+    return ok && (!files->count || run_batch(merge, error));
+}
+
+static bool merge_files(const Job *job, const ExecutorOptions *options, const PathList *old,
+                        const PathList *others, Error *error) {
+    job_say("MERGE-OUTER: %zu files, %zu in the initial corpus, 0 processed earlier\n",
+            old->count + others->count, old->count);
+    Merge merge = {job, executor_start(options, error), .max_len = options->max_input};
+    if (!merge.executor)
+        return false;
+    merge.coverage = coverage_new(&merge.program, executor_known(merge.executor), true);
+    bool ok = run_files(&merge, old, error);
+    merge.keeping = true;
+    ok = ok && run_files(&merge, others, error);
+    coverage_free(merge.coverage);
+    program_free(&merge.program);
+    executor_stop(merge.executor);
+    if (ok)
+        job_say("MERGE-OUTER: successful in 1 attempt(s)\n"
+                "MERGE-OUTER: %zu new files with %zu new features added; %zu new coverage edges\n",
+                merge.files, merge.features, merge.edges);
+    return ok;
+}
+
+int job_merge(const Job *job, Error *error) {
+    if (job->paths.count < 2) {
+        job_say("INFO: Merge requires two or more corpus dirs\n");
+        return 0;
+    }
+    PathList old = {0}, others = {0};
+    const char *first = job->paths.items[0];
+    bool ok = file_is_folder(first) ? unit_find(first, &old, error)
+                                    : error_set(error, "Not a directory: %s", first);
+    for (size_t i = 1; ok && i < job->paths.count; i++)
+        ok = unit_find(job->paths.items[i], &others, error);
+    Subject subject = {.executor = job_executor(job)};
+    subject.executor.surroundings.needs = &subject.needs;
+    ok = ok && subject_try_files(&subject, &others, error) &&
+         merge_files(job, &subject.executor, &old, &others, error);
+    subject_free(&subject);
+    path_list_free(&old);
+    path_list_free(&others);
+    return ok ? 0 : LIBFUZZER_EXIT_USAGE;
+}

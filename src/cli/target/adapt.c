@@ -1,0 +1,79 @@
+#include "cli/target/adapt.h"
+
+#include "worker/custom_mutators.h"
+#include "cli/console.h"
+
+#include <string.h>
+
+static void add_from_environment(PathList *libraries) {
+    const char *list = getenv("AFL_CUSTOM_MUTATOR_LIBRARY");
+    while (list && *list) {
+        size_t length = strcspn(list, ";:,");
+        if (length)
+            LIST_ADD(libraries, memory_format("%.*s", (int)length, list));
+        list += length + (list[length] != '\0');
+    }
+}
+
+void adapt_find_mutators(PathList *libraries) {
+    if (!libraries->count)
+        add_from_environment(libraries);
+    for (size_t i = 0; i < libraries->count; i++) {
+        char *name = libraries->items[i];
+        /* A bare name that is no file here is for the loader to find. */
+        if (strchr(name, '/') || file_exists(name)) {
+            libraries->items[i] = path_absolute(name);
+            free(name);
+        }
+    }
+}
+
+static void adopt_tokens(const MirageTokens *tokens, Dictionary *dictionary) {
+    uint32_t count = tokens->count;
+    for (size_t i = 0; i < MIN(count, MIRAGE_MAX_TOKENS); i++) {
+        MirageToken token = tokens->items[i];
+        dictionary_add(dictionary, (Bytes){token.bytes, MIN(token.size, sizeof token.bytes)});
+    }
+}
+
+static bool is_set(const char *variable) {
+    const char *value = getenv(variable);
+    return value && *value && strcmp(value, "0") != 0;
+}
+
+static FeatureSet other_stages(void) {
+    FeatureSet all = (UINT32_C(1) << STAGE_COUNT) - 1;
+    return all & ~(1U << STAGE_SEEDS | 1U << STAGE_TRIM | 1U << STAGE_CUSTOM);
+}
+
+static bool adapt_to_mutators(Executor *target, WorkerOptions *options, Error *error) {
+    Custom *custom;
+    if (!custom_start(&custom, target, &options->executor, options->mutators, options->seed, error))
+        return false;
+    bool mutates = custom_can(custom, MIRAGE_MUTATES);
+    custom_stop(custom);
+    if (!mutates)
+        options->without |= 1U << STAGE_CUSTOM;
+    if (is_set("AFL_PYTHON_MODULE"))
+        console_complain("AFL_PYTHON_MODULE is ignored: custom mutators must be libraries");
+    if (!is_set("AFL_CUSTOM_MUTATOR_ONLY"))
+        return true;
+    options->without |= other_stages();
+    return mutates ||
+           error_set(error, "AFL_CUSTOM_MUTATOR_ONLY is set, but no custom mutator makes inputs: "
+                            "unset it, or name a library with --mutator");
+}
+
+bool adapt_to_target(Executor *target, WorkerOptions *options, Dictionary *dictionary,
+                     Error *error) {
+    if (strcmp(executor_kind(target), "afl") == 0) {
+        console_complain("%s was built by AFL++: phantom, taint and the solvers are off, since "
+                         "they need a build with mirage-cc",
+                         options->executor.argv[0]);
+        options->without |= 1U << STAGE_PHANTOM | 1U << STAGE_TAINT | 1U << STAGE_TOKENS;
+        adopt_tokens(&executor_mutation(target)->own_tokens, dictionary);
+    }
+    bool ok = adapt_to_mutators(target, options, error);
+    options->without = feature_closure(options->without);
+    return ok;
+}

@@ -1,0 +1,194 @@
+#include "cli/target/chosen_target.h"
+
+#include "abi/version.h"
+#include "base/text.h"
+#include "cli/target/adapt.h"
+#include "cli/console.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define DEFAULT_MEMORY_MB 2048U
+/* A run that lasts this long is a hang. A campaign's workers put runs off far sooner. */
+#define DEFAULT_TIMEOUT_MS 2000U
+/* Three of these fit in an Error. */
+#define SHOWN_LINE 220U
+#define WAY_OUT "put its command after --, as in '-- ./program @@'"
+
+static void anchor(Subject *subject, const char **path) {
+    if (!*path)
+        return;
+    LIST_ADD(&subject->strings, path_absolute(*path));
+    *path = subject->strings.items[subject->strings.count - 1];
+}
+
+static char *absolute_or_null(const char *path) {
+    return path ? path_absolute(path) : NULL;
+}
+
+static char *copy_or_null(const char *word) {
+    return word ? memory_format("%s", word) : NULL;
+}
+
+static void add_copies(PathList *list, const PathList *paths) {
+    for (size_t i = 0; i < paths->count; i++)
+        LIST_ADD(list, copy_or_null(paths->items[i]));
+}
+
+static void take_settings(Arguments *arguments) {
+    Target *target = &arguments->target;
+    add_copies(&target->mutators, &arguments->mutators);
+    adapt_find_mutators(&target->mutators);
+    add_copies(&target->writable, &arguments->writable);
+    path_list_anchor(&target->writable);
+    target->check = absolute_or_null(arguments->check);
+    target->work_folder = absolute_or_null(arguments->work_folder);
+    target->input_file = copy_or_null(arguments->input_file);
+    target->extension = copy_or_null(arguments->extension);
+    target->allow_network = arguments->allow_network;
+}
+
+static void add_option(Buffer *text, const char *option, const char *value) {
+    if (!value)
+        return;
+    text_add(text, "%s", option);
+    text_add_shell_word(text, value);
+}
+
+static void add_options(Buffer *text, const char *option, const PathList *values) {
+    for (size_t i = 0; i < values->count; i++)
+        add_option(text, option, values->items[i]);
+}
+
+/* Each line is cut by itself, so that a long one hides no other. */
+static void add_line(Buffer *text, const char *label, Buffer *words) {
+    char *whole = text_take(words), shown[SHOWN_LINE];
+    text_copy_line(shown, sizeof shown, whole);
+    if (whole[0])
+        text_add(text, "\n  %s%s%s", label, shown, strcmp(shown, whole) != 0 ? " (and more)" : "");
+    free(whole);
+}
+
+/* The options are those that run code or permit something. The caller frees it. */
+static char *describe(const Target *target) {
+    Buffer text = {0}, words = {0};
+    add_options(&words, " ", &target->command);
+    add_line(&text, "command:", &words);
+    add_option(&words, " --check ", target->check);
+    add_options(&words, " --mutator ", &target->mutators);
+    add_options(&words, " --allow-write ", &target->writable);
+    add_option(&words, " --work-folder ", target->work_folder);
+    add_option(&words, " -f ", target->input_file);
+    text_add(&words, "%s", target->allow_network ? " --allow-network" : "");
+    add_line(&text, "options:", &words);
+    add_option(&words, " ", target->folder);
+    add_line(&text, "given in:", &words);
+    return text_take(&text);
+}
+
+static bool refuse(const Store *store, const char *output, Error *error) {
+    Target named;
+    if (target_load(store, &named)) {
+        char *text = describe(&named);
+        error_set(error,
+                  "%s was not made by you on this machine, or was copied or edited since, so "
+                  "nothing that it names is run: give the target after --. It remembers:%s",
+                  output, text);
+        free(text);
+    } else {
+        error_set(error, "no target is given, and %s remembers none: " WAY_OUT, output);
+    }
+    target_free(&named);
+    return false;
+}
+
+static bool recall(Target *target, const char *output, Error *error) {
+    if (!output)
+        return error_set(error, "no target is given: " WAY_OUT);
+    Store *store = store_new(output);
+    bool ok = store_inspect(store, error) && target_check(store, error) &&
+              (target_recall(store, target) || refuse(store, output, error));
+    store_free(store);
+    return ok;
+}
+
+static void anchor_arguments(Subject *subject, Arguments *arguments) {
+    path_list_anchor(&arguments->target.dictionaries);
+    path_list_anchor(&arguments->seeds);
+    path_list_anchor(&arguments->operands);
+    path_list_anchor(&arguments->sync_folders);
+    anchor(subject, &arguments->output);
+    anchor(subject, &arguments->lcov);
+}
+
+/* If the remembered folder is gone, as after a move, the present one takes its place. */
+static bool enter_folder(Subject *subject, Arguments *arguments, Error *error) {
+    Target *target = &arguments->target;
+    char *here = get_current_dir_name();
+    if (target->folder && (!here || strcmp(here, target->folder) != 0) &&
+        file_is_folder(target->folder)) {
+        free(here);
+        anchor_arguments(subject, arguments);
+        return chdir(target->folder) == 0 ||
+               error_system(error, "cannot enter %s, the target's folder", target->folder);
+    }
+    free(target->folder);
+    target->folder = here;
+    return here || error_system(error, "cannot find the working folder");
+}
+
+static ExecutorOptions executor_options(const Arguments *arguments) {
+    const Target *target = &arguments->target;
+    return (ExecutorOptions){
+        .argv = target->command.items,
+        .max_input = MIN(setting_or(target->max_len, MIRAGE_MAX_INPUT), MIRAGE_MAX_INPUT),
+        .timeout_ms = (unsigned)setting_or(target->timeout_ms, DEFAULT_TIMEOUT_MS),
+        .memory_mb = (unsigned)setting_or(target->memory_mb, DEFAULT_MEMORY_MB),
+        .without_snapshot = feature_closure(arguments->without) & 1U << FEATURE_SNAPSHOT,
+        .surroundings = {.work_folder = target->work_folder,
+                         .extension = target->extension,
+                         .input_file = target->input_file,
+                         .writable = target->writable.items,
+                         .writable_count = target->writable.count,
+                         .allow_network = target->allow_network},
+    };
+}
+
+bool subject_settle(Subject *subject, Arguments *arguments, const char *output, Error *error) {
+    take_settings(arguments);
+    if (!(arguments->target.command.count || recall(&arguments->target, output, error)) ||
+        !enter_folder(subject, arguments, error))
+        return false;
+    subject->executor = executor_options(arguments);
+    subject->executor.surroundings.needs = &subject->needs;
+    return true;
+}
+
+bool subject_try(const ExecutorOptions *executor, const Bytes *inputs, size_t count,
+                 EarlyFailures *failures, Error *error) {
+    PathList warnings = {0};
+    bool ok = needs_learn(executor, inputs, count, failures, &warnings, error);
+    for (size_t i = 0; i < warnings.count; i++)
+        console_complain("warning: %s", warnings.items[i]);
+    path_list_free(&warnings);
+    return ok;
+}
+
+bool subject_try_files(Subject *subject, const PathList *files, Error *error) {
+    Buffer contents[NEEDS_MAX_INPUTS] = {0};
+    Bytes inputs[NEEDS_MAX_INPUTS] = {0};
+    size_t count = MIN(files->count, NEEDS_MAX_INPUTS);
+    for (size_t i = 0; i < count; i++)
+        if (file_read(files->items[i * files->count / count], MIRAGE_MAX_INPUT, &contents[i],
+                      &(Error){0}))
+            inputs[i] = buffer_bytes(&contents[i]);
+    bool ok = subject_try(&subject->executor, inputs, count, NULL, error);
+    for (size_t i = 0; i < count; i++)
+        buffer_free(&contents[i]);
+    return ok;
+}
+
+void subject_free(Subject *subject) {
+    needs_free(&subject->needs);
+    path_list_free(&subject->strings);
+}

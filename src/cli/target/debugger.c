@@ -1,0 +1,107 @@
+#include "cli/target/debugger.h"
+
+#include "abi/channel.h"
+#include "executor/invocation.h"
+#include "executor/program_file.h"
+#include "containment/workspace.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+
+/* The path reaches the shell as a variable, and so needs no quoting for gdb or for the shell. */
+#define INPUT_VARIABLE "MIRAGE_INPUT"
+#define REDIRECTION "set exec-wrapper sh -c 'exec \"$@\" < \"$" INPUT_VARIABLE "\"' sh"
+
+static void add(PathList *words, const char *word) {
+    LIST_ADD(words, memory_format("%s", word));
+}
+
+static void make_command(PathList *words, const Invocation *invocation, bool harness,
+                         const char *input) {
+    static const char *const start[] = {"gdb", "-quiet", "-ex", "run", "--args"};
+    for (size_t i = 0; i < COUNT_OF(start); i++) {
+        add(words, start[i]);
+        if (i == 0 && !invocation->names_input && !harness) {
+            add(words, "-ex");
+            add(words, REDIRECTION);
+        }
+    }
+    for (char *const *word = invocation->arguments.items; *word; word++)
+        add(words, *word);
+    if (!invocation->names_input && harness)
+        add(words, input);
+    LIST_ADD(words, NULL);
+}
+
+static bool defines(const char *definition, const char *variable) {
+    return strncmp(definition, variable, strlen(variable)) == 0 &&
+           definition[strlen(variable)] == '=';
+}
+
+/* LeakSanitizer cannot work under a debugger. */
+static void make_environment(PathList *environment, const Invocation *invocation,
+                             const char *input) {
+    LIST_ADD(environment, memory_format(INPUT_VARIABLE "=%s", input));
+    for (char *const *definition = invocation->environment.items; *definition; definition++) {
+        bool sanitizer = false;
+        for (size_t i = 0; i < SANITIZER_COUNT; i++)
+            sanitizer |= defines(*definition, sanitizer_variable(i));
+        if (!defines(*definition, MIRAGE_LANE_ENV) && !defines(*definition, INPUT_VARIABLE))
+            LIST_ADD(environment,
+                     memory_format("%s%s", *definition,
+                                   sanitizer ? ":detect_leaks=0:stack_trace_format=DEFAULT" : ""));
+    }
+    LIST_ADD(environment, NULL);
+}
+
+static bool run_gdb(const PathList *words, const PathList *environment, const char *folder,
+                    Error *error) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addchdir_np(&actions, folder);
+    pid_t gdb = 0;
+    errno = posix_spawnp(&gdb, "gdb", &actions, NULL, words->items, environment->items);
+    bool started = !errno || error_system(error, "cannot start gdb, which --gdb needs on the PATH");
+    posix_spawn_file_actions_destroy(&actions);
+    /* Ctrl-C is gdb's, and the input must outlast it. */
+    signal(SIGINT, SIG_IGN);
+    while (started && waitpid(gdb, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    return started;
+}
+
+static bool place_input(const char *path, Bytes input, Error *error) {
+    char *folder = memory_format("%.*s", (int)(path_name(path) - path), path);
+    char *draft = memory_format("%s.draft", path);
+    bool ok = file_make_folder(folder, error) && file_write(path, draft, input, FILE_CACHED, error);
+    free(draft);
+    free(folder);
+    return ok;
+}
+
+bool debugger_run(const Binary *binary, Bytes input, Error *error) {
+    const ExecutorOptions *options = &binary->executor;
+    Workspace workspace;
+    char *program = NULL;
+    if (workspace_open(&workspace, options, error) && place_input(workspace.input, input, error))
+        program = program_find(options->argv[0], error);
+    Invocation invocation = {0};
+    PathList words = {0}, environment = {0};
+    if (program) {
+        Places places = {workspace.input, options->surroundings.input_file, workspace.folder,
+                         workspace.scratch.path};
+        invocation_build(&invocation, program, options->argv, &places, SANITIZE_FOR_PEOPLE);
+        make_command(&words, &invocation, binary->harness, workspace.input);
+        make_environment(&environment, &invocation, workspace.input);
+    }
+    bool ok = program && run_gdb(&words, &environment, workspace.folder, error);
+    path_list_free(&words);
+    path_list_free(&environment);
+    invocation_free(&invocation);
+    free(program);
+    workspace_close(&workspace);
+    return ok;
+}

@@ -1,0 +1,158 @@
+#include "cli/target/given_input.h"
+
+#include <string.h>
+
+/* The input of the bug in `output` that has this ID, or NULL. The caller frees it. */
+static char *find_bug(const char *output, const char *id, Bug *found) {
+    Store *store = store_new(output);
+    BugList bugs = {0};
+    Error unreadable;
+    char *path = NULL;
+    bug_load_all(store, &bugs, &unreadable);
+    for (size_t i = 0; i < bugs.count; i++) {
+        if (strcmp(bugs.items[i].id, id) == 0 || (!path && bug_is_named(&bugs.items[i], id))) {
+            free(path);
+            *found = bugs.items[i];
+            path = bug_input_path(store, found->id);
+        }
+    }
+    free(bugs.items);
+    store_free(store);
+    return path;
+}
+
+static bool find_by_id(GivenInput *given, const char *id, Error *error) {
+    Bug bug;
+    given->path = find_bug(DEFAULT_OUTPUT, id, &bug);
+    if (!given->path)
+        given->path = find_bug(".", id, &bug);
+    PathList others = {0};
+    bool ok = given->path || file_list(".", &others, error);
+    for (size_t i = 0; ok && i < others.count; i++) {
+        char *path = find_bug(others.items[i], id, &bug);
+        if (path && given->path)
+            ok = error_set(error, "%s is both %s and %s: name one of them", id, given->path, path);
+        if (given->path)
+            free(path);
+        else
+            given->path = path;
+    }
+    path_list_free(&others);
+    return ok &&
+           (given->path ||
+            error_set(
+                error,
+                "%s is no file, and no bug of an output folder here: 'mirage bugs OUT' lists those",
+                id));
+}
+
+static bool find_input(GivenInput *given, const PathList *operands, Error *error) {
+    if (operands->count != 1)
+        return operands->count
+                   ? error_set(
+                         error,
+                         "%s is one word too many: give one input, and a target only after --",
+                         operands->items[1])
+                   : error_set(error,
+                               "no input is given: name a file, a bug's folder or a bug's ID");
+    const char *word = operands->items[0];
+    if (!file_exists(word))
+        return find_by_id(given, word, error);
+    given->path = file_is_folder(word) ? bug_input_in(word) : path_absolute(word);
+    return file_exists(given->path) ||
+           error_set(error, "%s is a folder, but not a bug's: name one input", word);
+}
+
+static bool read_input(GivenInput *given, Error *error) {
+    return file_read(given->path, MIRAGE_MAX_INPUT, &given->input, error) &&
+           (given->input.size <= MIRAGE_MAX_INPUT ||
+            error_set(error, "%s has over %u bytes, the most for any input", given->path,
+                      MIRAGE_MAX_INPUT));
+}
+
+static bool load_bug(GivenInput *given, const char *output, const char *id, Error *error) {
+    free(find_bug(output, id, &given->known));
+    if (!given->known.id[0])
+        return true;
+    Store *store = store_new(output);
+    char *own_input = bug_input_path(store, given->known.id), *real = realpath(given->path, NULL);
+    bool ok = bug_load_details(store, given->known.id, &given->details, error) ||
+              given->known.lacks_input;
+    if (real && strcmp(real, own_input) == 0)
+        given->earlier = &given->details.earlier;
+    free(real);
+    free(own_input);
+    store_free(store);
+    return ok;
+}
+
+/* A bug is run with its own arguments, unless the user names a target. */
+static bool start_binary(GivenInput *given, Arguments *arguments, const char *output,
+                         Error *error) {
+    bool is_named = arguments->target.command.count;
+    const Target *target = &arguments->target, *own = &given->details.target;
+    Target limits = {.timeout_ms = target->timeout_ms, .memory_mb = target->memory_mb};
+    if (!subject_settle(&given->subject, arguments, output, error))
+        return false;
+    Binary as_run = {
+        .executor = given->subject.executor, .folder = target->folder, .target = &limits};
+    Binary as_found = {0};
+    if (!is_named && given->details.target_is_own && strcmp(own->folder, target->folder) == 0)
+        binary_with_target(&as_found, &as_run, own);
+    const ExecutorOptions *executor =
+        binary_exists(&as_found) ? &as_found.executor : &as_run.executor;
+    Bytes input = buffer_bytes(&given->input);
+    bool ok =
+        subject_try(executor, &input, 1, NULL, error) &&
+        binary_probe(&given->binary, executor, given->known.checked ? target->check : NULL, error);
+    binary_free(&as_found);
+    return ok;
+}
+
+bool given_input_open(GivenInput *given, Arguments *arguments, Error *error) {
+    if (!find_input(given, &arguments->operands, error) || !read_input(given, error))
+        return false;
+    char *id = NULL, *output = bug_find_output(given->path, &id);
+    given->symboliser = symboliser_new();
+    bool ok = (!id || load_bug(given, output, id, error)) &&
+              start_binary(given, arguments, output, error);
+    free(id);
+    free(output);
+    return ok;
+}
+
+void given_input_close(GivenInput *given) {
+    symboliser_free(given->symboliser);
+    binary_free(&given->binary);
+    subject_free(&given->subject);
+    bug_details_free(&given->details);
+    buffer_free(&given->input);
+    free(given->path);
+}
+
+bool given_input_confirm(GivenInput *given, Confirmation *confirmation, const Symptom **symptom,
+                         Bug *bug, Error *error) {
+    const Bug *known = &given->known;
+    const Diagnosed *diagnosed = &confirmation->diagnosed;
+    *confirmation = (Confirmation){.binary = &given->binary,
+                                   .symboliser = given->symboliser,
+                                   .earlier = given->binary.keeps_state ? given->earlier : NULL,
+                                   .input = buffer_bytes(&given->input)};
+    *symptom = NULL;
+    if (!confirmation_seek(confirmation,
+                           bug_is_flaky(known) ? CONFIRMATION_FLAKY_TRIES : CONFIRMATION_TRIES,
+                           !known->id[0] || kind_equals(known->kind, KIND_LEAK), error))
+        return false;
+    if (!diagnosed->symptoms.count)
+        return true;
+    const Symptom *same = known->id[0] ? diagnosed_find_old(diagnosed, known) : NULL;
+    *symptom = same ? same : &diagnosed->symptoms.items[0];
+    *bug = (*symptom)->diagnosis.bug;
+    bug->input_size = given->input.size;
+    bug->earlier_runs = sequence_runs(confirmation->earlier);
+    if (same)
+        bug_inherit_id(bug, known);
+    bug->tries = confirmation->tries;
+    bug->reproduced = 1;
+    return true;
+}

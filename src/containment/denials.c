@@ -1,0 +1,314 @@
+#include "containment/denials.h"
+
+#include "containment/landlock.h"
+#include "containment/links.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/audit.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define POLL_MS 20
+#define WRITING (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)
+#define NONE (-1)
+
+typedef enum Deed {
+    DEED_OPEN, /* its flags follow its path */
+    DEED_READ,
+    DEED_WRITE,
+    DEED_MAKE,
+    DEED_REMOVE,
+    DEED_REPLACE,
+    DEED_SOCKET
+} Deed;
+
+/* The arguments that hold a folder's descriptor and a path. A call may have two rows. */
+static const struct {
+    int number, folder, path;
+    Deed deed;
+} calls[] = {
+    {SYS_open, NONE, 0, DEED_OPEN},     {SYS_openat, 0, 1, DEED_OPEN},
+    {SYS_creat, NONE, 0, DEED_WRITE},   {SYS_truncate, NONE, 0, DEED_WRITE},
+    {SYS_mkdir, NONE, 0, DEED_MAKE},    {SYS_mkdirat, 0, 1, DEED_MAKE},
+    {SYS_mknod, NONE, 0, DEED_MAKE},    {SYS_mknodat, 0, 1, DEED_MAKE},
+    {SYS_symlink, NONE, 1, DEED_MAKE},  {SYS_symlinkat, 1, 2, DEED_MAKE},
+    {SYS_link, NONE, 1, DEED_MAKE},     {SYS_linkat, 2, 3, DEED_MAKE},
+    {SYS_unlink, NONE, 0, DEED_REMOVE}, {SYS_unlinkat, 0, 1, DEED_REMOVE},
+    {SYS_rmdir, NONE, 0, DEED_REMOVE},  {SYS_socket, NONE, NONE, DEED_SOCKET},
+    {SYS_rename, NONE, 0, DEED_REMOVE}, {SYS_rename, NONE, 1, DEED_REPLACE},
+    {SYS_renameat, 0, 1, DEED_REMOVE},  {SYS_renameat, 2, 3, DEED_REPLACE},
+    {SYS_renameat2, 0, 1, DEED_REMOVE}, {SYS_renameat2, 2, 3, DEED_REPLACE},
+    {SYS_access, NONE, 0, DEED_READ},   {SYS_newfstatat, 0, 1, DEED_READ},
+    {SYS_statx, 0, 1, DEED_READ},       {SYS_chdir, NONE, 0, DEED_READ},
+    {SYS_execve, NONE, 0, DEED_READ},
+};
+
+/* These mean something else in the fuzzer than in the target. */
+static const char *const private_paths[] = {"/proc/", "/dev/std", "/dev/fd/", "/dev/tty"};
+
+typedef struct Watch {
+    Denials *denials;
+    const Workspace *workspace;
+    void (*work)(void *context);
+    void *context;
+    sem_t started;
+    int listener;
+    pid_t thread;
+    atomic_bool done;
+} Watch;
+
+/* A filter binds only the thread that installs it, and what that starts. The runtime reads files
+ * with `open`, which is not held up for that, and so still works for a server that is tidying up
+ * after a killed fuzzer. libc uses `openat`. */
+static int install_filter(void) {
+    struct sock_filter code[3 + 5 * COUNT_OF(calls)] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_X86_64, 0, 5 * COUNT_OF(calls)),
+    };
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+        bool opens = calls[i].number == SYS_open;
+        const struct sock_filter test[5] = {
+            BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+            BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, calls[i].number, opens ? 0 : 2, 3),
+            BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args) +
+                                                   (size_t)(calls[i].path + 1) * sizeof(__u64)),
+            BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, WRITING, 0, 1),
+            BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
+        };
+        memcpy(&code[2 + 5 * i], test, sizeof test);
+    }
+    code[COUNT_OF(code) - 1] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER,
+                        &(struct sock_fprog){COUNT_OF(code), code});
+}
+
+static void *work_watched(void *argument) {
+    Watch *watch = argument;
+    watch->thread = gettid();
+    watch->listener = install_filter();
+    sem_post(&watch->started);
+    watch->work(watch->context);
+    watch->done = true;
+    (void)!access("/", F_OK); /* wakes the watcher */
+    return NULL;
+}
+
+/* Returns false if it cannot be read, or means nothing to the fuzzer. */
+static bool read_path(unsigned process, uint64_t address, char text[PATH_MAX]) {
+    char name[64];
+    snprintf(name, sizeof name, "/proc/%u/mem", process);
+    int memory = open(name, O_RDONLY | O_CLOEXEC);
+    if (memory < 0)
+        return false;
+    ssize_t size = pread(memory, text, PATH_MAX - 1, (off_t)address);
+    close(memory);
+    text[MAX(size, 0)] = '\0';
+    for (size_t i = 0; i < COUNT_OF(private_paths); i++)
+        if (strncmp(text, private_paths[i], strlen(private_paths[i])) == 0)
+            return false;
+    for (size_t end = strlen(text); end > 1 && text[end - 1] == '/'; end--)
+        text[end - 1] = '\0';
+    return text[0];
+}
+
+/* A path by which the fuzzer reaches what the process means. */
+static char *reach(unsigned process, int folder, const char *text) {
+    if (text[0] == '/')
+        return memory_format("%s", text);
+    char *link = folder == AT_FDCWD ? memory_format("/proc/%u/cwd", process)
+                                    : memory_format("/proc/%u/fd/%d", process, folder);
+    char start[PATH_MAX] = "";
+    char *path =
+        memory_format("%s/%s", readlink(link, start, sizeof start - 1) > 0 ? start : link, text);
+    free(link);
+    return path;
+}
+
+/* What the deed would change among the real files, or nothing if it would fail in any case. */
+static Denial locate(const char *path, Deed deed) {
+    struct stat status;
+    bool exists = lstat(path, &status) == 0;
+    char link[PATH_MAX] = "";
+    if (deed == DEED_WRITE && exists) {
+        char *real = realpath(path, NULL);
+        if (real)
+            return (Denial){.path = memory_format("%s", real), .place = real};
+        /* Writing through a link to nothing makes the file. */
+        bool dangles = readlink(path, link, sizeof link - 1) > 0 && link[0] == '/';
+        return dangles ? locate(link, DEED_MAKE) : (Denial){0};
+    }
+    if (deed == DEED_REMOVE && !exists)
+        return (Denial){0};
+    char *above = memory_format("%.*s", (int)(path_name(path) - path), path);
+    char *folder = realpath(above, NULL);
+    free(above);
+    if (!folder)
+        return (Denial){0};
+    return (Denial){.path = memory_format("%s/%s", folder[1] ? folder : "", path_name(path)),
+                    .place = folder,
+                    .is_new = !exists && deed != DEED_REPLACE};
+}
+
+static Denial *find_like(Denials *denials, const Denial *denial) {
+    for (Denial *known = denials->list; known < denials->list + denials->count; known++)
+        if (known->kind == denial->kind &&
+            (strcmp(known->path, denial->path) == 0 ||
+             (known->kind == DENIAL_WRITE && strcmp(known->place, denial->place) == 0)))
+            return known;
+    return NULL;
+}
+
+static void record(Denials *denials, DenialKind kind, const char *path, const char *place,
+                   bool is_new) {
+    Denial denial = {kind, memory_format("%s", path), memory_format("%s", place), is_new,
+                     denials->runs};
+    Denial *known = find_like(denials, &denial);
+    size_t of_kind = 0;
+    for (size_t i = 0; i < denials->count; i++)
+        of_kind += denials->list[i].kind == kind;
+    if (!known && of_kind < DENIALS_OF_A_KIND) {
+        denials->list[denials->count] = denial;
+        denials->count++;
+        return;
+    }
+    if (known)
+        known->runs |= denial.runs;
+    /* A path that is both written and replaced needs its folder. */
+    if (known && kind == DENIAL_WRITE && strlen(place) < strlen(known->place)) {
+        char *old = known->place;
+        known->place = denial.place;
+        denial.place = old;
+    }
+    free(denial.path);
+    free(denial.place);
+}
+
+/* Whether a real file in a temporary folder makes the deed fail. */
+static bool is_in_the_way(const Watch *watch, const Denial *denial, Deed deed) {
+    const Denial *made = find_like(watch->denials, &(Denial){DENIAL_SHARED, .path = denial->path});
+    const Workspace *workspace = watch->workspace;
+    if (denial->is_new || (made && made->is_new) ||
+        !containment_lists(&workspace->temporary, denial->place) ||
+        containment_is_within(workspace->scratch.path, denial->path) ||
+        containment_is_within(workspace->input, denial->path))
+        return false;
+    return deed == DEED_MAKE || (deed == DEED_WRITE &&
+                                 (file_is_folder(denial->path) || access(denial->path, W_OK) != 0));
+}
+
+static void consider_write(Watch *watch, const char *path, Deed deed) {
+    Denial denial = locate(path, deed);
+    Access outcome =
+        denial.path ? workspace_access(watch->workspace, denial.place) : ACCESS_GRANTED;
+    if (outcome != ACCESS_GRANTED && is_in_the_way(watch, &denial, deed))
+        record(watch->denials, DENIAL_STALE, denial.path, denial.place, false);
+    else if (outcome == ACCESS_SHARED)
+        record(watch->denials, DENIAL_SHARED, denial.path, denial.place, denial.is_new);
+    /* What would fail by hand too is no denial. */
+    else if (outcome == ACCESS_DENIED && (deed != DEED_MAKE || denial.is_new) &&
+             access(denial.place, W_OK) == 0)
+        record(watch->denials, DENIAL_WRITE, denial.path, denial.place, denial.is_new);
+    free(denial.path);
+    free(denial.place);
+}
+
+/* `text` is what the target asked for, and `path` where that lies for it. */
+static void consider_relative(Watch *watch, const char *text, const char *path, Deed deed) {
+    char *head = links_head(text, strlen(text));
+    if (!head)
+        return;
+    const char *scratch = watch->workspace->scratch.path;
+    char *expected = memory_format("%s/%s", scratch, text);
+    char *link = memory_format("%s/%s", scratch, head);
+    /* A file that it writes in its own folder needs nothing of the user's. */
+    bool wanted = deed == DEED_READ
+                      ? file_exists(text)
+                      : strcmp(path_name(head), path_name(text)) != 0 && file_is_folder(head);
+    if (wanted && strcmp(path, expected) == 0 && !file_exists(link))
+        record(watch->denials, DENIAL_MISSING, head, head, false);
+    free(link);
+    free(expected);
+    free(head);
+}
+
+static Deed deed_of_open(int flags) {
+    if (!(flags & WRITING) || (flags & O_TMPFILE) == O_TMPFILE)
+        return DEED_READ;
+    return flags & O_CREAT && flags & O_EXCL ? DEED_MAKE : DEED_WRITE;
+}
+
+static void consider(Watch *watch, const struct seccomp_notif *notice, size_t row) {
+    const __u64 *arguments = notice->data.args;
+    Deed deed = calls[row].deed;
+    if (deed == DEED_SOCKET) {
+        int domain = (int)arguments[0], type = (int)arguments[1] & ~(SOCK_CLOEXEC | SOCK_NONBLOCK);
+        if ((domain == AF_INET || domain == AF_INET6) && type == SOCK_STREAM)
+            record(watch->denials, DENIAL_TCP, "", "", false);
+        return;
+    }
+    char text[PATH_MAX];
+    if (!read_path(notice->pid, arguments[calls[row].path], text))
+        return;
+    int flags = deed == DEED_OPEN ? (int)arguments[calls[row].path + 1] : O_CREAT;
+    int folder = calls[row].folder == NONE ? AT_FDCWD : (int)arguments[calls[row].folder];
+    deed = deed == DEED_OPEN ? deed_of_open(flags) : deed;
+    char *path = reach(notice->pid, folder, text);
+    consider_relative(watch, text, path, flags & O_CREAT ? deed : DEED_READ);
+    if (deed != DEED_READ && (flags & O_CREAT || file_exists(path)))
+        consider_write(watch, path, deed);
+    free(path);
+}
+
+static void pass_call(Watch *watch) {
+    struct seccomp_notif notice = {0};
+    if (ioctl(watch->listener, SECCOMP_IOCTL_NOTIF_RECV, &notice) != 0)
+        return;
+    for (size_t row = 0; row < COUNT_OF(calls); row++)
+        if (calls[row].number == notice.data.nr && (pid_t)notice.pid != watch->thread)
+            consider(watch, &notice, row);
+    ioctl(watch->listener, SECCOMP_IOCTL_NOTIF_SEND,
+          &(struct seccomp_notif_resp){.id = notice.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE});
+}
+
+void denials_watch(Denials *denials, const Workspace *workspace, void (*work)(void *context),
+                   void *context) {
+    Watch watch = {.denials = denials, .workspace = workspace, .work = work, .context = context};
+    pthread_t thread;
+    sem_init(&watch.started, 0, 0);
+    if (pthread_create(&thread, NULL, work_watched, &watch) != 0) {
+        work(context);
+        return;
+    }
+    while (sem_wait(&watch.started) != 0)
+        continue;
+    while (watch.listener >= 0 && !watch.done) {
+        struct pollfd event = {.fd = watch.listener, .events = POLLIN};
+        if (poll(&event, 1, POLL_MS) > 0 && event.revents & POLLIN)
+            pass_call(&watch);
+    }
+    if (watch.listener >= 0)
+        close(watch.listener);
+    pthread_join(thread, NULL);
+    sem_destroy(&watch.started);
+}
+
+void denials_free(Denials *denials) {
+    for (size_t i = 0; i < denials->count; i++) {
+        free(denials->list[i].path);
+        free(denials->list[i].place);
+    }
+    *denials = (Denials){0};
+}

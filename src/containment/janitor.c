@@ -1,0 +1,73 @@
+#include "containment/janitor.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* A shell, since a fork would keep the fuzzer's memory, and die with it under `killall`. Its input
+ * ends when the fuzzer does. The pause lets servers end what has left their groups. */
+static const char script[] = "while read -r line; do groups=$line; done; sleep 0.3; "
+                             "for group in $groups; do kill -s KILL -- \"-$group\"; done; "
+                             "chmod -R u+rwx -- \"$FOLDER\"; rm -rf -- \"$FOLDER\"";
+
+static pid_t spawn(int input, const char *folder) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+    posix_spawn_file_actions_addclosefrom_np(&actions, STDOUT_FILENO);
+    posix_spawn_file_actions_addchdir_np(&actions, "/");
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+
+    const char *path = getenv("PATH");
+    char *environment[] = {memory_format("FOLDER=%s", folder),
+                           memory_format("PATH=/usr/bin:/bin:%s", path ? path : ""), NULL};
+    char *arguments[] = {"sh", "-c", (char *)script, NULL};
+    pid_t id;
+    int failure = posix_spawn(&id, "/bin/sh", &actions, &attributes, arguments, environment);
+    free(environment[0]);
+    free(environment[1]);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return failure ? 0 : id;
+}
+
+void janitor_start(Janitor *janitor, const char *folder) {
+    int ends[2];
+    *janitor = (Janitor){0};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return;
+    *janitor = (Janitor){spawn(ends[1], folder), ends[0]};
+    close(ends[1]);
+    if (!janitor->id)
+        close(ends[0]);
+}
+
+void janitor_tell(const Janitor *janitor, const pid_t *groups, size_t count) {
+    if (!janitor->id)
+        return;
+    Buffer text = {0};
+    for (size_t i = 0; i < count; i++)
+        if (groups[i])
+            text_add(&text, "%d ", groups[i]);
+    text_add(&text, "\n");
+    send(janitor->line, text.data, text.size, MSG_NOSIGNAL);
+    buffer_free(&text);
+}
+
+void janitor_dismiss(Janitor *janitor) {
+    if (!janitor->id)
+        return;
+    kill(janitor->id, SIGKILL);
+    while (waitpid(janitor->id, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    close(janitor->line);
+    *janitor = (Janitor){0};
+}

@@ -1,0 +1,53 @@
+/* The places of one target: its scratch folder, where it runs, its input, and what it may write. */
+#ifndef MIRAGE_CONTAINMENT_WORKSPACE_H
+#define MIRAGE_CONTAINMENT_WORKSPACE_H
+
+#include "base/file.h"
+#include "executor/executor.h"
+#include "containment/janitor.h"
+#include "containment/mounts.h"
+#include "containment/scratch.h"
+
+/* All paths are absolute. */
+typedef struct Workspace {
+    Scratch scratch;
+    Janitor janitor;
+    Mounts mounts;
+    char *folder, *input;
+    PathList writable; /* the real paths that the user lets it write */
+    PathList
+        temporary;  /* /tmp and its like: private copies if possible, and writable in any case */
+    PathList links; /* in and above the scratch folder: each one's path, then its content */
+    PathList leftovers; /* real files that runs leave, for want of a private copy */
+    bool allow_network;
+    /* Other executors write its input or another of its files too, and `shared` names that. */
+    bool shares_input;
+    const char *shared;
+    int lock;
+} Workspace;
+
+/* The caller closes it either way. */
+bool workspace_open(Workspace *workspace, const ExecutorOptions *options, Error *error);
+void workspace_close(Workspace *workspace);
+
+/* Makes the links that clearing the scratch folder has removed. */
+void workspace_make_links(const Workspace *workspace);
+
+/* Puts the calling process in its folder, and contains it for good. Only makes system calls. */
+bool workspace_enter(Workspace *workspace);
+
+typedef enum Access {
+    ACCESS_DENIED,
+    ACCESS_GRANTED, /* in the scratch folder, or by the user */
+    ACCESS_PRIVATE,
+    ACCESS_SHARED /* in a temporary folder of which no copy could be made */
+} Access;
+
+/* What becomes of a write at a real path, by the process that entered last. */
+Access workspace_access(const Workspace *workspace, const char *path);
+
+/* For a shared file. Returns false, without waiting, if another executor is using it. */
+bool workspace_try_lock(Workspace *workspace);
+void workspace_unlock(Workspace *workspace);
+
+#endif

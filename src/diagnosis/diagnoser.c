@@ -1,0 +1,188 @@
+#include "diagnosis/diagnoser.h"
+
+#include "diagnosis/root_cause.h"
+
+#include <string.h>
+
+/* A sanitizer may need seconds to write its report, or to look for leaks. */
+#define REPORT_MS 10000U
+
+Diagnosis diagnosed_stack(const Diagnosed *diagnosed, const Symptom *symptom,
+                          Symboliser *symboliser, StackDetail detail, Stack *stack) {
+    const Leak *leak = diagnosed->leaks.count ? &diagnosed->leaks.items[symptom->leak] : NULL;
+    const FreshRun *run = diagnosed->has_cause ? &diagnosed->cause : &diagnosed->run;
+    if (leak)
+        stack_symbolise(stack, symboliser, leak->frames, leak->frame_count, detail);
+    else
+        stack_symbolise(stack, symboliser, run->frames, run->frame_count, detail);
+    FailureKind shown = kind_of(&diagnosed->run);
+    Diagnosis diagnosis =
+        diagnose(run, diagnosed->has_cause ? &diagnosed->cause_kind : &shown, stack);
+    memcpy(diagnosis.symptom, shown.name, sizeof diagnosis.symptom);
+    return diagnosis;
+}
+
+static void add_symptom(Diagnosed *diagnosed, Symboliser *symboliser, size_t leak) {
+    Symptom symptom = {.leak = leak};
+    Stack stack = {0};
+    symptom.diagnosis =
+        diagnosed_stack(diagnosed, &symptom, symboliser, STACK_INSTRUMENTED_MODULES, &stack);
+    if (diagnosed->has_cause) {
+        stack_free(&stack);
+        stack_symbolise(&stack, symboliser, diagnosed->run.frames, diagnosed->run.frame_count,
+                        STACK_INSTRUMENTED_MODULES);
+    }
+    symptom.stack = diagnosis_hash_stack(&stack);
+    stack_free(&stack);
+    if (!diagnosed_find(diagnosed, &symptom.diagnosis.bug))
+        LIST_ADD(&diagnosed->symptoms, symptom);
+}
+
+void diagnosed_complete(Diagnosed *diagnosed, Symboliser *symboliser) {
+    if (diagnosed->run.status < RUN_CRASH)
+        return;
+    /* A leak is noticed at the exit, whose stack says nothing about it. */
+    if (kind_equals(kind_of(&diagnosed->run).name, KIND_LEAK)) {
+        leaks_read(&diagnosed->leaks, buffer_bytes(&diagnosed->run.errors));
+        if (!diagnosed->leaks.count)
+            LIST_ADD(&diagnosed->leaks, (Leak){0});
+    }
+    for (size_t i = 0; i < MAX(diagnosed->leaks.count, 1); i++)
+        add_symptom(diagnosed, symboliser, i);
+}
+
+void diagnosed_free(Diagnosed *diagnosed) {
+    fresh_free(&diagnosed->run);
+    fresh_free(&diagnosed->cause);
+    leaks_free(&diagnosed->leaks);
+    free(diagnosed->symptoms.items);
+    *diagnosed = (Diagnosed){0};
+}
+
+const Symptom *diagnosed_find(const Diagnosed *diagnosed, const Bug *bug) {
+    for (size_t i = 0; i < diagnosed->symptoms.count; i++)
+        if (fingerprints_match(&bug->fingerprint,
+                               &diagnosed->symptoms.items[i].diagnosis.bug.fingerprint))
+            return &diagnosed->symptoms.items[i];
+    return NULL;
+}
+
+const Symptom *diagnosed_find_old(const Diagnosed *diagnosed, const Bug *old) {
+    const Symptom *found = NULL;
+    int best = 0;
+    for (size_t i = 0; i < diagnosed->symptoms.count; i++) {
+        const Symptom *symptom = &diagnosed->symptoms.items[i];
+        const Fingerprint *now = &symptom->diagnosis.bug.fingerprint;
+        int fit =
+            1 + 2 * (now->text == old->fingerprint.text) + (now->lines == old->fingerprint.lines);
+        if (fit > best && (diagnosis_continues(&symptom->diagnosis, old) ||
+                           (bug_is_unconfirmed(old) && diagnosed_has_failure(diagnosed)))) {
+            best = fit;
+            found = symptom;
+        }
+    }
+    return found;
+}
+
+bool diagnosed_has_failure(const Diagnosed *diagnosed) {
+    return diagnosed->symptoms.count && !diagnosed->leaks.count;
+}
+
+struct Examiner {
+    Binary binary; /* with the options of its runs */
+    Fresh *fresh;
+    CauseFinder *causes;
+    Symboliser *symboliser;
+    unsigned timeout_ms;
+    bool seeks_causes;
+};
+
+Examiner *examiner_open(const Binary *binary, Symboliser *symboliser, SanitizerUse use,
+                        Error *error) {
+    Examiner *examiner = memory_new(1, sizeof *examiner);
+    *examiner = (Examiner){.binary = *binary, .symboliser = symboliser, .seeks_causes = true};
+    ExecutorOptions *options = &examiner->binary.executor;
+    options->max_input = MIRAGE_MAX_INPUT;
+    options->sanitizer_use = use;
+    examiner->timeout_ms = options->timeout_ms + (use == SANITIZE_FOR_PEOPLE ? REPORT_MS : 0);
+    examiner->fresh = fresh_open(options, error);
+    examiner->causes = cause_finder_new(&examiner->binary, options, examiner->fresh);
+    if (examiner->fresh)
+        return examiner;
+    examiner_close(examiner);
+    return NULL;
+}
+
+void examiner_close(Examiner *examiner) {
+    if (!examiner)
+        return;
+    cause_finder_free(examiner->causes);
+    fresh_close(examiner->fresh);
+    free(examiner);
+}
+
+void examiner_set_timeout(Examiner *examiner, unsigned timeout_ms) {
+    examiner->timeout_ms = timeout_ms;
+}
+
+void examiner_seek_causes(Examiner *examiner, bool wanted) {
+    examiner->seeks_causes = wanted;
+}
+
+bool examiner_needs_cause(const Bug *bug) {
+    return kind_is(bug->kind, KIND_IS_DAMAGE) && !bug->sanitized;
+}
+
+/* While LeakSanitizer looks, signals are blocked and no stack can be had. */
+static bool is_sanitizer_at_work(const Examiner *examiner, const FreshRun *run) {
+    const Binary *binary = &examiner->binary;
+    bool seeks_leaks =
+        binary->finds_leaks && binary->executor.sanitizer_use < SANITIZE_WITHOUT_LEAKS;
+    bool found =
+        sanitizers_speak_in(buffer_bytes(&run->errors)) || (seeks_leaks && !run->frame_count);
+    Stack stack = {0};
+    if (binary->sanitizers & MIRAGE_HAS_SANITIZER)
+        stack_symbolise(&stack, examiner->symboliser, run->frames, run->frame_count,
+                        STACK_INSTRUMENTED_MODULES);
+    for (size_t i = 0; i < stack.count; i++) {
+        const char *name = stack.items[i].function;
+        found |= name && (strstr(name, "__lsan::DoLeakCheck") || strstr(name, "Symbolizer::"));
+    }
+    stack_free(&stack);
+    return found;
+}
+
+static bool run_within(Examiner *examiner, unsigned timeout_ms, const Sequence *earlier,
+                       Bytes input, FreshRun *run, Error *error) {
+    fresh_free(run);
+    fresh_set_timeout(examiner->fresh, timeout_ms);
+    return fresh_try(examiner->fresh, MIRAGE_SOURCE, earlier, input, run, error);
+}
+
+void examiner_explain(Examiner *examiner, Bytes input, Diagnosed *diagnosed) {
+    diagnosed->has_cause = cause_find(examiner->causes, NULL, input, &diagnosed->run,
+                                      &diagnosed->cause, &diagnosed->cause_kind);
+    if (!diagnosed->has_cause)
+        return;
+    diagnosed->symptoms.count = 0;
+    diagnosed_complete(diagnosed, examiner->symboliser);
+}
+
+bool examiner_run(Examiner *examiner, const Sequence *earlier, Bytes input, Diagnosed *diagnosed,
+                  Error *error) {
+    diagnosed_free(diagnosed);
+    FreshRun *run = &diagnosed->run;
+    if (!run_within(examiner, examiner->timeout_ms, earlier, input, run, error))
+        return false;
+    if (run->status == RUN_TIMEOUT && is_sanitizer_at_work(examiner, run) &&
+        !run_within(examiner, examiner->timeout_ms + REPORT_MS, earlier, input, run, error))
+        return false;
+    diagnosed->has_cause = examiner->seeks_causes && run->status >= RUN_CRASH &&
+                           cause_find(examiner->causes, earlier, input, run, &diagnosed->cause,
+                                      &diagnosed->cause_kind);
+    const atomic_bool *stop = examiner->binary.executor.stop;
+    if (stop && *stop)
+        return error_set(error, "interrupted");
+    diagnosed_complete(diagnosed, examiner->symboliser);
+    return true;
+}

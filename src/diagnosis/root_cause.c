@@ -1,0 +1,119 @@
+#include "diagnosis/root_cause.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+/* A run that looks for the cause gets this much more time than the failure took. The damage that
+ * leads to a hang is done early. */
+#define TIMEOUT_FACTOR 20U
+#define LEAST_TIMEOUT_MS 200U
+#define HANG_TIMEOUT_MS 15U
+/* Damage is seldom why a program gives up, so a slow one is not run three times more for that. */
+#define SLOW_NANOS (500 * NANOS_PER_MILLI)
+/* Stacks lie in the last terabyte of the address space. */
+#define STACKS_START (UINT64_C(0x7f) << 40)
+
+struct CauseFinder {
+    const Binary *binary;
+    const ExecutorOptions *options;
+    Fresh *usual, *lenient, *guarded; /* the last two are opened when needed */
+
+    /* The failure in question. */
+    const Sequence *earlier;
+    Bytes input;
+    unsigned timeout_ms;
+};
+
+CauseFinder *cause_finder_new(const Binary *binary, const ExecutorOptions *options, Fresh *fresh) {
+    CauseFinder finder = {.binary = binary, .options = options, .usual = fresh};
+    return memory_copy(&finder, sizeof finder);
+}
+
+void cause_finder_free(CauseFinder *finder) {
+    fresh_close(finder->lenient);
+    fresh_close(finder->guarded);
+    free(finder);
+}
+
+/* A target that cannot be run in this way merely keeps its symptom. */
+static bool run_on(const CauseFinder *finder, Fresh *fresh, MirageVariant variant, FreshRun *run) {
+    fresh_free(run);
+    if (fresh)
+        fresh_set_timeout(fresh, finder->timeout_ms);
+    return fresh && fresh_try(fresh, variant, finder->earlier, finder->input, run, &(Error){0});
+}
+
+static bool run_with_heap(const CauseFinder *finder, Fresh **fresh, const char *mode,
+                          FreshRun *run) {
+    ExecutorOptions options = *finder->options;
+    options.guard_heap = mode;
+    if (!*fresh)
+        *fresh = fresh_open(&options, &(Error){0});
+    return run_on(finder, *fresh, MIRAGE_SOURCE, run);
+}
+
+static bool name_kind(FailureKind *kind, const char *name) {
+    snprintf(kind->name, sizeof kind->name, "%s", name);
+    return true;
+}
+
+static bool find_smash(const CauseFinder *finder, const FreshRun *failure, FreshRun *cause,
+                       FailureKind *kind) {
+    *kind = (FailureKind){0};
+    if (finder->binary->has_phantom && run_on(finder, finder->usual, MIRAGE_PHANTOM, cause) &&
+        kind_equals(kind_of(cause).name, KIND_STACK_SMASHING))
+        return name_kind(kind, KIND_STACK_SMASHING);
+    unsigned off_the_top = MIRAGE_FAULT_WRITE | MIRAGE_FAULT_BROKEN;
+    if ((failure->facts & off_the_top) != off_the_top || failure->address < STACKS_START)
+        return false;
+    fresh_free(cause);
+    fresh_copy(cause, failure);
+    return name_kind(kind, KIND_STACK_SMASHING);
+}
+
+static bool is_same_failure(const FreshRun *a, const FreshRun *b) {
+    return a->status == b->status && a->signal == b->signal && a->frame_count == b->frame_count &&
+           (!a->frame_count || a->frames[0].address == b->frames[0].address);
+}
+
+/* Programs survive many small overruns. One is the cause only if room around it helps. */
+static bool find_heap_damage(CauseFinder *finder, const FreshRun *failure, FreshRun *cause,
+                             FailureKind *kind) {
+    if (!run_with_heap(finder, &finder->lenient, "lenient", cause) ||
+        is_same_failure(cause, failure) ||
+        !run_with_heap(finder, &finder->guarded, "guarded", cause) || cause->signal != SIGSEGV ||
+        cause->address - MIRAGE_GUARD_HEAP_START >= MIRAGE_GUARD_HEAP_SIZE || !cause->frame_count)
+        return false;
+    *kind = kind_of(cause);
+    if (strcmp(path_name(cause->frames[0].module), MIRAGE_GUARD_HEAP_LIBRARY) == 0) {
+        *kind = (FailureKind){0};
+        return !(cause->facts & MIRAGE_FAULT_UNMAPPED) && name_kind(kind, KIND_DOUBLE_FREE);
+    }
+    return name_kind(kind, cause->facts & MIRAGE_FAULT_UNMAPPED ? KIND_HEAP_OVERFLOW
+                                                                : KIND_USE_AFTER_FREE);
+}
+
+bool cause_find(CauseFinder *finder, const Sequence *earlier, Bytes input, const FreshRun *failure,
+                FreshRun *cause, FailureKind *kind) {
+    FailureKind symptom = kind_of(failure);
+    bool hang = failure->status == RUN_TIMEOUT;
+    if (finder->binary->sanitizers & MIRAGE_HAS_SANITIZED_HEAP || symptom.by_sanitizer ||
+        kind_is(symptom.name, KIND_IS_DAMAGE) || (kind_is(symptom.name, KIND_IS_LIMIT) && !hang))
+        return false;
+    if (kind_is(symptom.name, KIND_IS_DELIBERATE) && failure->nanos > SLOW_NANOS)
+        return false;
+    uint64_t timeout_ms = MAX(failure->nanos * TIMEOUT_FACTOR / NANOS_PER_MILLI, LEAST_TIMEOUT_MS);
+    finder->earlier = earlier;
+    finder->input = input;
+    finder->timeout_ms =
+        hang ? HANG_TIMEOUT_MS : (unsigned)MIN(timeout_ms, 4 * finder->options->timeout_ms);
+    bool found = find_smash(finder, failure, cause, kind) ||
+                 (!hang && find_heap_damage(finder, failure, cause, kind));
+    if (!found)
+        fresh_free(cause);
+    return found;
+}

@@ -1,0 +1,21 @@
+/* Finds the damage to memory behind a crash that no sanitizer explains. One overflow may end in any
+ * number of ways, so the input is run again where the damage itself faults: on the phantom, whose
+ * frames have canaries, and on a heap with guard pages. One thread uses it at a time. */
+#ifndef MIRAGE_DIAGNOSIS_ROOT_CAUSE_H
+#define MIRAGE_DIAGNOSIS_ROOT_CAUSE_H
+
+#include "diagnosis/binary.h"
+#include "diagnosis/kinds.h"
+
+typedef struct CauseFinder CauseFinder;
+
+/* `fresh` makes the runs of `options`. All three must outlive the finder. */
+CauseFinder *cause_finder_new(const Binary *binary, const ExecutorOptions *options, Fresh *fresh);
+void cause_finder_free(CauseFinder *finder);
+
+/* For `failure`, a fresh run of these inputs. Returns true if it has found a cause, and then the
+ * caller frees `cause`, whose frames are where the damage is done. */
+bool cause_find(CauseFinder *finder, const Sequence *earlier, Bytes input, const FreshRun *failure,
+                FreshRun *cause, FailureKind *kind);
+
+#endif

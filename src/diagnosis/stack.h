@@ -1,0 +1,28 @@
+/* Turns the addresses of a failed run into functions, files and lines. */
+#ifndef MIRAGE_DIAGNOSIS_STACK_H
+#define MIRAGE_DIAGNOSIS_STACK_H
+
+#include "replay/fresh.h"
+#include "store/calls.h"
+
+/* Remembers what it has looked up, until a file changes. Safe to use from many threads at once. */
+typedef struct Symboliser Symboliser;
+
+Symboliser *symboliser_new(void);
+void symboliser_free(Symboliser *symboliser);
+
+/* Looking into libc's debug information costs more than a fresh process, and only people need it.
+ */
+typedef enum StackDetail {
+    STACK_INSTRUMENTED_MODULES,
+    STACK_ALL_MODULES
+} StackDetail;
+
+/* Ends at `main`, or at a harness's entry point. */
+void stack_symbolise(Stack *stack, Symboliser *symboliser, const StackFrame *frames, size_t count,
+                     StackDetail detail);
+
+/* Adds `text` without the suffixes that tell a function's variants apart. */
+void stack_hide_variants(Buffer *out, Bytes text);
+
+#endif

@@ -1,0 +1,110 @@
+#include "executor/program_file.h"
+
+#include "abi/channel.h"
+#include "base/file.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Notes that may be looked at in one segment, which bounds the time spent on a damaged file. */
+#define MAX_NOTES 256U
+
+static char *search_path(const char *name) {
+    const char *folders = getenv("PATH");
+    for (const char *folder = folders ? folders : "/usr/bin:/bin"; *folder;) {
+        int length = (int)strcspn(folder, ":");
+        char *path = memory_format("%.*s/%s", length ? length : 1, length ? folder : ".", name);
+        if (access(path, X_OK) == 0 && !file_is_folder(path))
+            return path;
+        free(path);
+        folder += length + (folder[length] == ':');
+    }
+    return NULL;
+}
+
+char *program_find(const char *name, Error *error) {
+    if (strchr(name, '/'))
+        return path_absolute(name);
+    char *found = search_path(name);
+    if (!found) {
+        if (file_exists(name))
+            error_set(error, "the target %s is not in PATH: write ./%s", name, name);
+        else
+            error_set(error, "the target %s is not in PATH: give its path", name);
+        return NULL;
+    }
+    char *path = path_absolute(found);
+    free(found);
+    return path;
+}
+
+static bool read_at(int file, void *to, size_t size, uint64_t offset) {
+    return pread(file, to, size, (off_t)offset) == (ssize_t)size;
+}
+
+static uint64_t align_up(uint64_t size, uint64_t alignment) {
+    return (size + alignment - 1) / alignment * alignment;
+}
+
+static uint32_t version_in_notes(int file, const Elf64_Phdr *segment) {
+    struct {
+        Elf64_Nhdr header;
+        char owner[sizeof MIRAGE_NOTE_OWNER];
+        uint32_t version;
+    } note;
+    uint64_t alignment = segment->p_align == 8 ? 8 : 4, at = 0;
+    for (unsigned i = 0; i < MAX_NOTES && at + sizeof note <= segment->p_filesz; i++) {
+        if (!read_at(file, &note, sizeof note, segment->p_offset + at))
+            break;
+        if (note.header.n_namesz == sizeof note.owner &&
+            memcmp(note.owner, MIRAGE_NOTE_OWNER, sizeof note.owner) == 0)
+            return note.version;
+        at += align_up(sizeof note.header + note.header.n_namesz, alignment) +
+              align_up(note.header.n_descsz, alignment);
+    }
+    return 0;
+}
+
+static uint32_t version_in_elf(int file, const Elf64_Ehdr *header) {
+    uint32_t version = 0;
+    Elf64_Phdr segment;
+    for (size_t i = 0; i < header->e_phnum && !version; i++)
+        if (read_at(file, &segment, sizeof segment, header->e_phoff + i * sizeof segment) &&
+            segment.p_type == PT_NOTE)
+            version = version_in_notes(file, &segment);
+    return version;
+}
+
+bool program_check_version(const char *path, uint32_t version, Error *error) {
+    if (version == 0)
+        return error_set(
+            error, "%s is not instrumented: build it with CC=mirage-cc and CXX=mirage-c++", path);
+    if (version != MIRAGE_ABI_VERSION)
+        return error_set(error,
+                         "%s was built by another version of Mirage (ABI %u, not %u): "
+                         "rebuild it with this version's mirage-cc",
+                         path, version, MIRAGE_ABI_VERSION);
+    return true;
+}
+
+static bool check_content(int file, const char *path, Error *error) {
+    Elf64_Ehdr header = {0};
+    if (pread(file, &header, sizeof header, 0) < 0)
+        return error_system(error, "cannot run the target %s", path);
+    if (memcmp(header.e_ident, "#!", 2) == 0)
+        return true;
+    if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_machine != EM_X86_64)
+        return error_set(error, "%s is neither an x86-64 program nor a script", path);
+    return program_check_version(path, version_in_elf(file, &header), error);
+}
+
+bool program_check(const char *path, Error *error) {
+    int file = access(path, X_OK) == 0 ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    if (file < 0)
+        return error_system(error, "cannot run the target %s", path);
+    bool ok = check_content(file, path, error);
+    close(file);
+    return ok;
+}

@@ -1,0 +1,51 @@
+#include "executor/snapshot_check.h"
+
+#include "base/memory.h"
+
+/* The gap between samples is this fraction of the runs so far, up to the limit. A sample costs as
+ * much as a hundred of the fastest runs. */
+#define GAP_DIVISOR 4U
+#define MAX_GAP 16384U
+/* A target that tosses a coin passes for a broken snapshot once in 4 to the power of this many
+ * differences. Rounds are made only after a difference. */
+#define ROUNDS 8U
+
+uint32_t check_choose(Check *check, uint32_t count) {
+    uint64_t first = check->runs;
+    check->runs += count;
+    if (check->next >= check->runs)
+        return count;
+    uint64_t chosen = MAX(check->next, first);
+    check->next = check->runs + MIN(check->runs / GAP_DIVISOR, MAX_GAP);
+    return (uint32_t)(chosen - first);
+}
+
+/* Where a run was cut short is a matter of chance. */
+static bool is_comparable(const MirageResult *result) {
+    return result->status <= MIRAGE_CRASH;
+}
+
+static bool agree(const MirageResult *a, const MirageResult *b) {
+    return a->status == b->status &&
+           (a->status == MIRAGE_CRASH || (a->exit_code == b->exit_code && a->path == b->path));
+}
+
+static bool repeat(Target *target, unsigned lane, uint32_t run, MirageResult *result) {
+    Request request = {.next = run, .count = run + 1, .sample = run};
+    Error ignored = {0};
+    if (!target_run(target, lane, &request, &ignored) || request.next == run)
+        return false;
+    *result = target_channel(target)->results[run];
+    return is_comparable(result);
+}
+
+bool check_differs(Target *target, uint32_t run) {
+    MirageResult restored = target_channel(target)->results[run], first, again;
+    if (!is_comparable(&restored) || !repeat(target, MIRAGE_CHECK_LANE, run, &first))
+        return false;
+    for (unsigned round = 0; round < ROUNDS; round++)
+        if (agree(&restored, &first) || !repeat(target, MIRAGE_SOURCE, run, &restored) ||
+            !repeat(target, MIRAGE_CHECK_LANE, run, &again) || !agree(&first, &again))
+            return false;
+    return !agree(&restored, &first);
+}

@@ -1,0 +1,19 @@
+/* Compares a sample of a snapshot's runs with the same runs in new processes. */
+#ifndef MIRAGE_EXECUTOR_SNAPSHOT_CHECK_H
+#define MIRAGE_EXECUTOR_SNAPSHOT_CHECK_H
+
+#include "executor/servers.h"
+
+/* Starts as `{0}`. */
+typedef struct Check {
+    uint64_t runs, next;
+} Check;
+
+/* Counts a batch of `count` runs. Returns the one to compare, or `count` if none is due. */
+uint32_t check_choose(Check *check, uint32_t count);
+
+/* Takes a run of the batch that was just made with its path reported. Returns true if the snapshot
+ * keeps differing from new processes that agree with one another. */
+bool check_differs(Target *target, uint32_t run);
+
+#endif

@@ -1,0 +1,223 @@
+/* afl-bridge: is executed in place of a binary that AFL++ built, with that binary's arguments.
+ * To the fuzzer it is a server. Its runners are the children of the binary's own fork server. */
+#include "abi/afl.h"
+#include "helpers/afl_server.h"
+#include "runtime/server/batch.h"
+#include "runtime/files/scratch_folder.h"
+#include "runtime/files/input.h"
+#include "runtime/base/link.h"
+#include "runtime/base/system.h"
+#include "runtime/server/trace.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/shm.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* AFL++ reads a map in steps of this size, and its binaries may count on that. */
+#define MAP_STEP 64U
+
+typedef struct SharedInput {
+    uint32_t size;
+    uint8_t data[MIRAGE_MAX_INPUT];
+} SharedInput;
+
+typedef struct Bridge {
+    AflServer server;
+    SharedInput *input;
+    bool child_waits; /* a persistent one, which has stopped itself */
+} Bridge;
+
+static void set_number(const char *variable, long value) {
+    char text[24];
+    snprintf(text, sizeof text, "%ld", value);
+    setenv(variable, text, true);
+}
+
+/* Marked for removal at once, so that it cannot outlive its users. Linux still attaches it. */
+static void *share_segment(const char *variable, size_t size, void *address) {
+    int id = shmget(IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | 0600);
+    void *memory = id < 0 ? MAP_FAILED : shmat(id, address, address ? SHM_REMAP : 0);
+    if (id >= 0)
+        shmctl(id, IPC_RMID, NULL);
+    if (memory == MAP_FAILED)
+        mirage_die("cannot make the System V shared memory that AFL++'s binaries need");
+    set_number(variable, id);
+    return memory;
+}
+
+static void read_marks(const char *program) {
+    struct stat status;
+    int file = open(program, O_RDONLY | O_CLOEXEC);
+    if (file < 0 || fstat(file, &status) != 0)
+        mirage_die("cannot read the program");
+    size_t size = (size_t)status.st_size;
+    void *content = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
+    if (content == MAP_FAILED)
+        mirage_die("cannot map the program");
+    unsetenv(AFL_PERSISTENT_ENV);
+    unsetenv(AFL_DEFERRED_ENV);
+    if (memmem(content, size, AFL_PERSISTENT_MARK, strlen(AFL_PERSISTENT_MARK)))
+        setenv(AFL_PERSISTENT_ENV, "1", true);
+    if (memmem(content, size, AFL_DEFERRED_MARK, strlen(AFL_DEFERRED_MARK)))
+        setenv(AFL_DEFERRED_ENV, "1", true);
+    mirage_link.lane->is_harness =
+        memmem(content, size, AFL_DRIVER_MARK, strlen(AFL_DRIVER_MARK)) != NULL;
+    munmap(content, size);
+    close(file);
+}
+
+static void append_to(const char *variable, const char *item) {
+    const char *old = getenv(variable);
+    char *list;
+    if (item && asprintf(&list, "%s%s%s", old ? old : "", old && *old ? ":" : "", item) >= 0) {
+        setenv(variable, list, true);
+        free(list);
+    }
+}
+
+/* By a descriptor, since the loader would split a path at its spaces. */
+static void preload_stack_recorder(void) {
+    char path[PATH_MAX + sizeof "afl-stack.so"] = "";
+    char *slash = readlink("/proc/self/exe", path, PATH_MAX) > 0 ? strrchr(path, '/') : NULL;
+    if (slash)
+        mirage_copy_text(slash + 1, sizeof "afl-stack.so", "afl-stack.so");
+    if (!mirage_open_as(AFL_RECORDER_FD, AT_FDCWD, path, O_RDONLY))
+        mirage_die("Mirage's installation is incomplete: it lacks afl-stack.so");
+    snprintf(path, sizeof path, "/proc/self/fd/%d", AFL_RECORDER_FD);
+    append_to("LD_PRELOAD", getenv("AFL_PRELOAD"));
+    append_to("LD_PRELOAD", path);
+    append_to("ASAN_OPTIONS", "verify_asan_link_order=0");
+}
+
+/* Leaves the channel open and named, for the recorder. */
+static void open_link(void) {
+    int copy = dup(MIRAGE_CHANNEL_FD);
+    mirage_link_open();
+    if (!mirage_link.channel || copy < 0)
+        mirage_die("afl-bridge is for `mirage` to run");
+    dup2(copy, MIRAGE_CHANNEL_FD);
+    close(copy);
+    set_number(MIRAGE_LANE_ENV, mirage_link.lane - mirage_link.channel->lanes);
+    if (mirage_link.variant != MIRAGE_SOURCE)
+        mirage_die("AFL++ built it, and phantom and taint need a build with mirage-cc");
+}
+
+/* The map, as a module of plain edges about which nothing else is known. */
+static void publish_map(const char *program, uint32_t size) {
+    MirageChannel *channel = mirage_link.channel;
+    if (channel->module_count)
+        return;
+    uint32_t count = (size + MAP_STEP - 1) / MAP_STEP * MAP_STEP;
+    MirageUnit *unit = (MirageUnit *)channel->tables;
+    MirageCounter *counters = (MirageCounter *)(unit + 1);
+    *unit = (MirageUnit){.magic = MIRAGE_UNIT_MAGIC, .counter_count = count, .string_bytes = 8};
+    unit->size = (uint32_t)(sizeof *unit + count * sizeof *counters + unit->string_bytes);
+    for (uint32_t i = 0; i < count; i++)
+        counters[i] = (MirageCounter){.kind = MIRAGE_COUNTER_EDGE};
+    MirageModuleEntry *module = &channel->modules[0];
+    *module = (MirageModuleEntry){.table_size = unit->size, .counter_count = count};
+    mirage_copy_text(module->path, sizeof module->path, program);
+    channel->module_count = 1;
+}
+
+/* A fork server cannot be silenced later, so one that fails is started again, to be heard. */
+static void start_server(Bridge *bridge, char *const *argv) {
+    MirageTokens *tokens = &mirage_link.channel->mutation.own_tokens;
+    int ending = 0;
+    if ((mirage_link.lane->kind != MIRAGE_FRESH &&
+         afl_server_start(&bridge->server, argv, true, tokens, &ending)) ||
+        afl_server_start(&bridge->server, argv, false, tokens, &ending))
+        return;
+    if (WIFSIGNALED(ending))
+        mirage_die_by(WTERMSIG(ending));
+    exit(WEXITSTATUS(ending));
+}
+
+static void end_all(int signal) {
+    (void)signal;
+    kill(0, SIGKILL);
+}
+
+static void deliver(const Bridge *bridge, Input input) {
+    if (bridge->server.shares_input) {
+        bridge->input->size = (uint32_t)input.size;
+        memcpy(bridge->input->data, input.data, input.size);
+        return;
+    }
+    mirage_input_write(input);
+    mirage_input_suspect();
+}
+
+static void settle(int ending, bool resumed) {
+    int signal = WIFSIGNALED(ending) ? WTERMSIG(ending) : 0;
+    bool by_fuzzer = signal == SIGKILL || signal == MIRAGE_STOP_SIGNAL;
+    MirageStatus verdict = by_fuzzer ? mirage_batch_verdict() : MIRAGE_OK;
+    /* What killed a persistent child without a verdict was meant for an earlier run. */
+    if (verdict == MIRAGE_RETRY || (by_fuzzer && !verdict && resumed))
+        mirage_batch_retry();
+    else if (verdict)
+        mirage_batch_finish(verdict, signal, 0);
+    else
+        mirage_batch_finish(signal ? MIRAGE_CRASH : MIRAGE_OK, signal,
+                            WIFEXITED(ending) ? WEXITSTATUS(ending) : 0);
+}
+
+static void run_next(Bridge *bridge) {
+    MirageLane *lane = mirage_link.lane;
+    Input input = mirage_batch_await();
+    bool resumed = bridge->child_waits;
+    if (!resumed)
+        lane->runner_runs = 0;
+    deliver(bridge, input);
+    mirage_batch_begin(input, NULL, NULL);
+    pid_t child;
+    int ending;
+    if (!afl_server_begin_run(&bridge->server, &child))
+        end_all(0);
+    lane->runner = child;
+    if (!afl_server_end_run(&bridge->server, &ending))
+        end_all(0);
+    bridge->child_waits = WIFSTOPPED(ending);
+    if (!bridge->child_waits)
+        lane->runner = 0;
+    else if (lane->kind == MIRAGE_FRESH && !mirage_link.channel->batch.goes_on)
+        kill(child, SIGKILL);
+    settle(ending, resumed);
+}
+
+int main(int argc, char **argv) {
+    (void)argc;
+    open_link();
+    MirageChannel *channel = mirage_link.channel;
+    signal(SIGPIPE, SIG_IGN);
+    signal(MIRAGE_STOP_SIGNAL, end_all);
+    prctl(PR_SET_PDEATHSIG, MIRAGE_STOP_SIGNAL);
+
+    /* In the place of this process's counters, where they are scanned like any others. */
+    share_segment(AFL_MAP_ENV, sizeof channel->counters, channel->counters);
+    set_number("AFL_MAP_SIZE", sizeof channel->counters);
+    Bridge bridge = {.input = share_segment(AFL_INPUT_ENV, sizeof(SharedInput), NULL)};
+    read_marks(argv[0]);
+    preload_stack_recorder();
+    mirage_trace_start();
+    mirage_input_start();
+    mirage_input_write((Input){(const uint8_t *)"", 0});
+
+    start_server(&bridge, argv);
+    mirage_folder_adopt(true);
+    publish_map(argv[0], bridge.server.map_size);
+    if (mirage_link.lane->kind != MIRAGE_FRESH)
+        mirage_link.lane->kind = MIRAGE_AFL;
+    mirage_trace_discard();
+    mirage_batch_ready();
+    for (;;)
+        run_next(&bridge);
+}

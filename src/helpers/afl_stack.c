@@ -1,0 +1,39 @@
+/* afl-stack.so: the bridge preloads it into a binary that AFL++ built, to record where runs fail.
+ */
+#include "abi/afl.h"
+#include "runtime/failure/failure.h"
+#include "runtime/base/link.h"
+#include "runtime/failure/sanitizers.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The bridge hears of a runner too late for one that fails at once. */
+static void after_fork(void) {
+    static bool is_descendant;
+    if (!is_descendant)
+        mirage_link.lane->runner = (int32_t)SYSCALL(SYS_getpid);
+    is_descendant = true;
+}
+
+/* Programs that the target starts run by themselves. This library is last in the list. */
+static void leave_preloads(void) {
+    char *list = getenv("LD_PRELOAD"), *colon = list ? strrchr(list, ':') : NULL;
+    if (colon)
+        *colon = '\0';
+    else
+        unsetenv("LD_PRELOAD");
+    close(AFL_RECORDER_FD);
+}
+
+__attribute__((constructor)) static void start_recording(void) {
+    mirage_link_open();
+    if (!mirage_link.channel)
+        return;
+    leave_preloads();
+    mirage_sanitizers_start();
+    mirage_failure_start();
+    pthread_atfork(NULL, NULL, after_fork);
+}

@@ -1,0 +1,176 @@
+#include "minimise/sequences.h"
+
+#include "base/clock.h"
+
+/* What repeating inputs may take, and what shortening may. */
+#define REPEAT_NANOS NANOS_PER_SECOND
+#define SHORTEN_NANOS (3 * NANOS_PER_SECOND)
+/* Of a sequence that no cut shortens, this many inputs are tried in place of all. */
+#define REPEATED_CANDIDATES 4U
+
+typedef struct Shortening {
+    Examiner *examiner;
+    Reproducer *best;
+    Diagnosed *diagnosed;
+    Bug bug;
+    uint64_t deadline;
+    Error *error;
+    bool failed;
+} Shortening;
+
+void reproducer_free(Reproducer *reproducer) {
+    sequence_free(&reproducer->earlier);
+    buffer_free(&reproducer->input);
+}
+
+static bool run(Examiner *examiner, const Reproducer *reproducer, Diagnosed *diagnosed,
+                Error *error) {
+    return examiner_run(examiner, &reproducer->earlier, buffer_bytes(&reproducer->input), diagnosed,
+                        error);
+}
+
+/* Drops what follows the input that failed. */
+static void cut_after(Reproducer *reproducer, uint64_t passed) {
+    Sequence *earlier = &reproducer->earlier;
+    size_t length = sequence_length(earlier);
+    if (passed >= sequence_runs(earlier))
+        return;
+    buffer_assign(&reproducer->input, sequence_input(earlier, passed));
+    if (passed <= length)
+        sequence_cut(earlier, passed);
+    else
+        earlier->rounds = (passed + length - 1) / length;
+}
+
+static Reproducer repeating(Bytes repeated, uint64_t times, Bytes input) {
+    Reproducer reproducer = {0};
+    sequence_add(&reproducer.earlier, repeated);
+    reproducer.earlier.rounds = times;
+    buffer_assign(&reproducer.input, input);
+    return reproducer;
+}
+
+/* Doubles the rounds until it fails, has made `runs` runs, or has taken too long. */
+static bool repeat(Examiner *examiner, Reproducer *reproducer, uint64_t runs, Diagnosed *diagnosed,
+                   Error *error) {
+    Sequence *earlier = &reproducer->earlier;
+    for (uint64_t deadline = clock_nanos() + REPEAT_NANOS; sequence_runs(earlier) < runs &&
+                                                           !diagnosed_has_failure(diagnosed) &&
+                                                           clock_nanos() < deadline;) {
+        earlier->rounds *= 2;
+        if (!run(examiner, reproducer, diagnosed, error))
+            return false;
+    }
+    return true;
+}
+
+bool sequence_seek(Examiner *examiner, Reproducer *reproducer, uint64_t earlier_runs,
+                   Diagnosed *diagnosed, Error *error) {
+    Bytes input = buffer_bytes(&reproducer->input);
+    size_t length = sequence_length(&reproducer->earlier);
+    bool ok = run(examiner, reproducer, diagnosed, error) &&
+              (!length || repeat(examiner, reproducer, earlier_runs, diagnosed, error));
+    if (ok && !diagnosed_has_failure(diagnosed) && length < earlier_runs) {
+        Reproducer same = repeating(input, 1, input);
+        reproducer_free(reproducer);
+        *reproducer = same;
+        ok = repeat(examiner, reproducer, earlier_runs, diagnosed, error);
+    }
+    if (ok && diagnosed_has_failure(diagnosed))
+        cut_after(reproducer, diagnosed->run.passed);
+    return ok;
+}
+
+static bool may_go_on(const Shortening *work) {
+    return !work->failed && clock_nanos() < work->deadline && sequence_length(&work->best->earlier);
+}
+
+/* Takes over `candidate`. */
+static bool try_candidate(Shortening *work, Reproducer candidate) {
+    Diagnosed now = {0};
+    work->failed = !run(work->examiner, &candidate, &now, work->error);
+    bool is_memory = work->diagnosed->run.status == RUN_OUT_OF_MEMORY;
+    bool shown = !work->failed && (is_memory ? now.run.status == RUN_OUT_OF_MEMORY
+                                             : diagnosed_find(&now, &work->bug) != NULL);
+    if (shown)
+        cut_after(&candidate, now.run.passed);
+    reproducer_free(shown ? work->best : &candidate);
+    diagnosed_free(shown ? work->diagnosed : &now);
+    if (shown) {
+        *work->best = candidate;
+        *work->diagnosed = now;
+    }
+    return shown;
+}
+
+/* If there are many rounds, their number is what counts, so the runs stay as many. */
+static Reproducer without(const Reproducer *from, size_t first, size_t end) {
+    Reproducer shorter = {0};
+    sequence_add_range(&shorter.earlier, &from->earlier, 0, first);
+    sequence_add_range(&shorter.earlier, &from->earlier, end, SIZE_MAX);
+    size_t length = sequence_length(&shorter.earlier);
+    if (length && from->earlier.rounds > 1)
+        shorter.earlier.rounds = (sequence_runs(&from->earlier) + length - 1) / length;
+    buffer_assign(&shorter.input, buffer_bytes(&from->input));
+    return shorter;
+}
+
+/* Some state builds up, whichever input adds to it. */
+static void try_one_repeated(Shortening *work) {
+    for (size_t i = 0; i < REPEATED_CANDIDATES && may_go_on(work); i++) {
+        const Sequence *earlier = &work->best->earlier;
+        size_t length = sequence_length(earlier);
+        Bytes input = buffer_bytes(&work->best->input);
+        Bytes repeated = i ? sequence_input(earlier, length - MIN(i, length)) : input;
+        if (length < 2 || try_candidate(work, repeating(repeated, sequence_runs(earlier), input)))
+            return;
+    }
+}
+
+static void cut_blocks(Shortening *work) {
+    for (size_t size = sequence_length(&work->best->earlier); size && may_go_on(work);) {
+        size_t before = sequence_length(&work->best->earlier);
+        for (size_t at = 0; at < sequence_length(&work->best->earlier) && may_go_on(work);)
+            if (!try_candidate(work, without(work->best, at, at + size)))
+                at += size;
+        size_t after = sequence_length(&work->best->earlier);
+        if (after == before && before / size >= 4 && before / size < 16)
+            try_one_repeated(work);
+        size = size == 1 ? 0 : (MIN(size, after) + 1) / 2;
+    }
+}
+
+/* A leak shows at the exit, so the last input need not be the one that made it. */
+static void drop_last(Shortening *work) {
+    while (may_go_on(work) && work->best->earlier.rounds == 1) {
+        const Sequence *earlier = &work->best->earlier;
+        size_t last = sequence_length(earlier) - 1;
+        Reproducer shorter = without(work->best, last, last + 1);
+        buffer_assign(&shorter.input, sequence_input(earlier, last));
+        if (!try_candidate(work, shorter))
+            return;
+    }
+}
+
+/* A repeated input may be needed far less often than it ran. */
+static void cut_rounds(Shortening *work) {
+    for (uint64_t step = work->best->earlier.rounds / 2; step && may_go_on(work);) {
+        Reproducer fewer = without(work->best, 0, 0);
+        fewer.earlier.rounds -= MIN(step, fewer.earlier.rounds - 1);
+        bool accepted = try_candidate(work, fewer);
+        step = accepted ? MIN(step, work->best->earlier.rounds / 2) : step / 2;
+    }
+}
+
+bool sequence_shorten(Examiner *examiner, Reproducer *reproducer, const Bug *bug,
+                      Diagnosed *diagnosed, Error *error) {
+    Shortening work = {examiner, reproducer, diagnosed, *bug, clock_nanos() + SHORTEN_NANOS,
+                       error,    false};
+    cut_after(reproducer, diagnosed->run.passed);
+    cut_blocks(&work);
+    drop_last(&work);
+    if (sequence_length(&reproducer->earlier) > REPEATED_CANDIDATES)
+        try_one_repeated(&work);
+    cut_rounds(&work);
+    return !work.failed;
+}

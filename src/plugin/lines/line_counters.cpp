@@ -1,0 +1,245 @@
+#include "plugin/lines/line_counters.h"
+
+#include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+using namespace llvm;
+
+namespace mirage {
+namespace {
+
+/* Code with more witnesses than this is left out. Without a limit, a long chain of cleanups or of
+ * cases that fall through would cost the square of its length. */
+constexpr size_t maxWitnesses = 512;
+
+Witnesses bounded(Witnesses all) {
+    settle(all);
+    return all.size() > maxWitnesses ? Witnesses() : all;
+}
+
+/* One copy of a source function: the function itself, or what became of one inlined call. */
+class Copy {
+public:
+    explicit Copy(const Sketch &source) : sketch(&source), passages(source.passages.size()) {}
+
+    void addInstruction(const DILocation &location, ArrayRef<uint32_t> counters) {
+        auto holder = sketch->holders.find(Sketch::spotOf(location));
+        if (holder == sketch->holders.end())
+            return;
+        Witnesses &known = passages[holder->second];
+        if (ArrayRef(known).take_back(counters.size()) != counters)
+            append_range(known, counters);
+    }
+
+    /* Ties the outcomes of a site to the ways out of the passage that it came from. A switch has no
+     * condition. */
+    void addSite(const Site &site, const DILocation &location, const Instruction *condition) {
+        auto found = sketch->deciders.find(Sketch::spotOf(location));
+        if (found == sketch->deciders.end() || found->second == Sketch::several)
+            return;
+        unsigned from = found->second;
+        if (!condition) {
+            addCases(site, from);
+        } else if (auto same = sketch->passages[from].test.agrees(Test::of(*condition))) {
+            bool straight = *same != site.inverted;
+            ways[{from, 0}].push_back(site.record.counter + straight);
+            ways[{from, 1}].push_back(site.record.counter + !straight);
+        }
+    }
+
+    void conclude(Testimony tell) {
+        for (Witnesses &known : passages)
+            settle(known);
+        for (unsigned index = 0; index < passages.size(); index++)
+            if (passages[index].empty())
+                passages[index] = deduce(sketch->passages[index]);
+        for (unsigned index = passages.size(); index-- > 0;)
+            passBack(index);
+        for (auto [passage, known] : zip(sketch->passages, passages))
+            for (const DILocation *line : passage.lines)
+                if (!known.empty())
+                    tell(*line, known);
+    }
+
+private:
+    const Sketch *sketch;
+    std::vector<Witnesses> passages;
+    DenseMap<std::pair<unsigned, unsigned>, Witnesses> ways; /* by passage and successor */
+
+    void addCases(const Site &site, unsigned from) {
+        DenseMap<uint32_t, unsigned> successors; /* by outcome */
+        for (auto [index, value] : enumerate(sketch->passages[from].cases)) {
+            uint64_t narrow = value & maskTrailingOnes<uint64_t>(site.record.size);
+            const auto *place = lower_bound(site.constants, narrow);
+            if (place != site.constants.end() && *place == narrow)
+                successors[place - site.constants.begin() + 1] = index + 1;
+        }
+        /* Otherwise the optimiser has shifted the cases, or merged other tests into them. */
+        if (successors.size() != site.constants.size())
+            return;
+        if (successors.size() == sketch->passages[from].cases.size())
+            successors[0] = 0;
+        for (auto [outcome, successor] : successors)
+            ways[{from, successor}].push_back(site.record.counter + outcome);
+    }
+
+    /* A passage of which nothing is left has run if any way into it was taken. */
+    Witnesses deduce(const Passage &passage) const {
+        if (passage.twin && !passages[*passage.twin].empty())
+            return passages[*passage.twin];
+        Witnesses all;
+        for (auto [from, successor] : passage.ways) {
+            bool only = sketch->passages[from].successors == 1 && successor == 0;
+            Witnesses own = only ? passages[from] : ways.lookup({from, successor});
+            if (own.empty())
+                return {};
+            append_range(all, own);
+        }
+        return bounded(all);
+    }
+
+    /* What always leads to a passage, and only there, has run with it. */
+    void passBack(unsigned index) {
+        const Passage &passage = sketch->passages[index];
+        std::optional<unsigned> before = passage.twin;
+        if (passage.ways.size() == 1 && passage.ways[0].successor == 0 &&
+            sketch->passages[passage.ways[0].from].successors == 1)
+            before = passage.ways[0].from;
+        if (before && passages[*before].empty())
+            passages[*before] = passages[index];
+    }
+};
+
+class Inquiry {
+public:
+    Inquiry(const Points &points, const ProbedBlocks &probed, const Outline &source,
+            Testimony testimony)
+        : outline(source), tell(testimony) {
+        DenseSet<uint32_t> values;
+        for (const Site &site : points.sites)
+            if (!site.steers)
+                values.insert(site.record.counter);
+        for (const auto &[block, counters] : probed)
+            if (!values.contains(counters.front()))
+                probes[block] = counters.front();
+    }
+
+    void addBlock(const BasicBlock &block) {
+        Witnesses counters = entering(block);
+        entered[&block] = counters;
+        bool called = false;
+        for (const Instruction &instruction : block) {
+            /* A jump keeps the location of whatever block the optimiser made it from. */
+            bool jumps = isa<BranchInst>(instruction) && instruction.getNumSuccessors() == 1;
+            if (speaksForLine(instruction) && !jumps && !counters.empty() &&
+                !instruction.hasMetadata(LLVMContext::MD_nosanitize))
+                addInstruction(instruction.getDebugLoc(), counters);
+            if (!called && mayNotReturn(instruction)) {
+                called = true;
+                if (Witnesses later = leaving(block); !later.empty())
+                    entered[&block] = counters = later;
+            }
+        }
+    }
+
+    /* `site.probe` may be gone by now: a switch is replaced when it is lowered. */
+    void addSite(const Site &site) {
+        const auto *condition = dyn_cast_or_null<Instruction>(site.condition);
+        const DILocation *location = condition ? condition->getDebugLoc().get() : nullptr;
+        if (site.record.kind == MIRAGE_SITE_SWITCH)
+            location = site.location;
+        if (Copy *copy = location && location->getLine() ? copyAt(*location) : nullptr)
+            copy->addSite(site, *location, condition);
+    }
+
+    void conclude() {
+        for (auto &[call, copy] : copies)
+            copy.conclude(tell);
+    }
+
+private:
+    const Outline &outline;
+    Testimony tell;
+    DenseMap<const BasicBlock *, uint32_t> probes;   /* those at the start of a block */
+    DenseMap<const BasicBlock *, Witnesses> entered; /* as of the block's end */
+    MapVector<std::pair<const DISubprogram *, const DILocation *>, Copy> copies;
+
+    static bool mayNotReturn(const Instruction &instruction) {
+        const auto *call = dyn_cast<CallBase>(&instruction);
+        return call && !call->isInlineAsm() && !isa<IntrinsicInst>(call) &&
+               !(call->willReturn() && call->doesNotThrow());
+    }
+
+    /* A jump back from a block that has not been seen yet adds nothing: the loop was entered. */
+    Witnesses entering(const BasicBlock &block) const {
+        if (auto own = probes.find(&block); own != probes.end())
+            return {own->second};
+        Witnesses all;
+        for (const BasicBlock *before : predecessors(&block)) {
+            auto known = entered.find(before);
+            if (known == entered.end())
+                continue;
+            if (known->second.empty())
+                return leaving(block);
+            append_range(all, known->second);
+        }
+        all = bounded(all);
+        return all.empty() ? leaving(block) : all;
+    }
+
+    /* The probes that tell that a block was left in the ordinary way, if there are such. */
+    Witnesses leaving(const BasicBlock &block) const {
+        constexpr unsigned maxSteps = 16;
+        const Instruction *end = block.getTerminator();
+        for (unsigned step = 0; isa<InvokeInst>(end) || end->getNumSuccessors() == 1; step++) {
+            if (step == maxSteps || !end->getSuccessor(0)->getSinglePredecessor())
+                return {};
+            end = end->getSuccessor(0)->getTerminator();
+        }
+        Witnesses all;
+        for (const BasicBlock *next : successors(end)) {
+            auto own = probes.find(next);
+            if (own == probes.end() || !next->getSinglePredecessor())
+                return {};
+            all.push_back(own->second);
+        }
+        return bounded(all);
+    }
+
+    Copy *copyAt(const DILocation &location) {
+        const DISubprogram *function = location.getScope()->getSubprogram();
+        const Sketch *sketch = outline.of(function);
+        if (!sketch)
+            return nullptr;
+        return &copies.try_emplace({function, location.getInlinedAt()}, *sketch).first->second;
+    }
+
+    /* An inlined instruction speaks for the calls that it came through as well. */
+    void addInstruction(const DILocation *location, ArrayRef<uint32_t> counters) {
+        for (; location; location = location->getInlinedAt()) {
+            tell(*location, counters);
+            if (Copy *copy = copyAt(*location))
+                copy->addInstruction(*location, counters);
+        }
+    }
+};
+
+} // namespace
+
+void settle(Witnesses &witnesses) {
+    sort(witnesses);
+    witnesses.erase(std::unique(witnesses.begin(), witnesses.end()), witnesses.end());
+}
+
+void findWitnesses(const Function &function, const Points &points, const ProbedBlocks &probed,
+                   const Outline &outline, Testimony tell) {
+    Inquiry inquiry(points, probed, outline, tell);
+    for (const BasicBlock *block : ReversePostOrderTraversal<const Function *>(&function))
+        inquiry.addBlock(*block);
+    for (const Site &site : points.sites)
+        inquiry.addSite(site);
+    inquiry.conclude();
+}
+
+} // namespace mirage

@@ -1,0 +1,189 @@
+#include "plugin/lines/outline.h"
+
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/ADT/SmallString.h>
+#include <llvm/Analysis/PostDominators.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Support/Path.h>
+
+using namespace llvm;
+
+namespace mirage {
+namespace {
+
+class Sketcher {
+public:
+    explicit Sketcher(Function &function) : dominators(function), postDominators(function) {
+        sketch.symbol = GlobalValue::dropLLVMManglingEscape(function.getName());
+        ReversePostOrderTraversal<Function *> order(&function);
+        for (BasicBlock *block : order)
+            addBlock(*block);
+        for (BasicBlock *block : order)
+            connect(*block);
+    }
+
+    Sketch sketch;
+
+private:
+    /* The passages of a block. */
+    struct Range {
+        unsigned first, last;
+    };
+
+    DominatorTree dominators;
+    PostDominatorTree postDominators;
+    DenseMap<const BasicBlock *, Range> ranges;
+    std::vector<BasicBlock *> blocks; /* by passage */
+
+    unsigned current() const { return sketch.passages.size() - 1; }
+
+    void begin(BasicBlock &block) {
+        sketch.passages.emplace_back();
+        blocks.push_back(&block);
+    }
+
+    void addLocation(const DILocation &location) {
+        auto &lines = sketch.passages.back().lines;
+        if (lines.empty() || lines.back()->getLine() != location.getLine())
+            lines.push_back(&location);
+        auto [holder, added] = sketch.holders.try_emplace(Sketch::spotOf(location), current());
+        BasicBlock *earlier = blocks[holder->second];
+        if (!dominators.dominates(earlier, blocks.back()))
+            holder->second =
+                ranges[dominators.findNearestCommonDominator(earlier, blocks.back())].last;
+    }
+
+    void addBlock(BasicBlock &block) {
+        begin(block);
+        unsigned first = current();
+        for (const Instruction &instruction : block) {
+            if (speaksForLine(instruction))
+                addLocation(*instruction.getDebugLoc());
+            if (isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction)) {
+                sketch.passages.back().successors = 1;
+                begin(block);
+                sketch.passages.back().ways.push_back({current() - 1, 0});
+            }
+        }
+        ranges[&block] = {first, current()};
+        addDecision(*block.getTerminator());
+        const DomTreeNode *above = dominators.getNode(&block)->getIDom();
+        if (above && postDominators.dominates(&block, above->getBlock()))
+            sketch.passages[first].twin = ranges[above->getBlock()].last;
+    }
+
+    void addDecision(const Instruction &terminator) {
+        Passage &passage = sketch.passages.back();
+        const Instruction *decider = nullptr;
+        /* What follows an invoke is taken to run if the call does, as after any other call. */
+        passage.successors = isa<InvokeInst>(terminator) ? 1 : terminator.getNumSuccessors();
+        if (const auto *choice = dyn_cast<SwitchInst>(&terminator)) {
+            decider = choice;
+            for (const auto &option : choice->cases())
+                passage.cases.push_back(option.getCaseValue()->getLimitedValue());
+        } else if (isa<BranchInst>(terminator) && passage.successors == 2) {
+            decider = dyn_cast<Instruction>(cast<BranchInst>(terminator).getCondition());
+            passage.test = decider ? Test::of(*decider) : Test();
+        }
+        if (!decider || !speaksForLine(*decider))
+            return;
+        auto [known, added] =
+            sketch.deciders.try_emplace(Sketch::spotOf(*decider->getDebugLoc()), current());
+        if (!added)
+            known->second = Sketch::several;
+    }
+
+    void connect(const BasicBlock &block) {
+        for (auto [index, successor] : enumerate(successors(&block)))
+            sketch.passages[ranges[successor].first].ways.push_back(
+                {ranges[&block].last, static_cast<unsigned>(index)});
+    }
+};
+
+/* The result of an integer compare with a constant, for a left operand of `value`. */
+bool evaluate(const Test &test, const APInt &constant, int64_t value) {
+    return ICmpInst::compare(APInt(64, value, true).sextOrTrunc(constant.getBitWidth()), constant,
+                             test.predicate);
+}
+
+} // namespace
+
+Test Test::of(const Instruction &condition) {
+    Test test;
+    test.opcode = condition.getOpcode();
+    const auto *compare = dyn_cast<CmpInst>(&condition);
+    if (!compare)
+        return test;
+    bool swapped = isa<Constant>(compare->getOperand(0));
+    test.predicate = swapped ? compare->getSwappedPredicate() : compare->getPredicate();
+    const Value *right = compare->getOperand(swapped ? 0 : 1);
+    if (const auto *integer = dyn_cast<ConstantInt>(right); integer && integer->getBitWidth() <= 64)
+        test.constant = integer->getValue();
+    else if (isa<ConstantPointerNull>(right))
+        test.constant = APInt(64, 0);
+    return test;
+}
+
+std::optional<bool> Test::agrees(const Test &later) const {
+    if (opcode != later.opcode || opcode == Instruction::PHI)
+        return std::nullopt;
+    if (predicate == CmpInst::BAD_ICMP_PREDICATE)
+        return true;
+    if (constant && later.constant) {
+        /* `x <= 5` may have become `x < 6` or `x > 5`: try both on either side of the bound. */
+        unsigned same = 0;
+        for (uint64_t step : {-1, 0, 1}) {
+            auto value = static_cast<int64_t>(constant->getSExtValue() + step);
+            same += evaluate(*this, *constant, value) == evaluate(later, *later.constant, value);
+        }
+        return same % 3 ? std::nullopt : std::optional(same == 3);
+    }
+    /* Exchanging the operands keeps the result for equal ones, and a negation changes it. */
+    bool equality = CmpInst::isEquality(predicate);
+    if (equality != CmpInst::isEquality(later.predicate) || (later.constant && !equality))
+        return std::nullopt;
+    auto holdsIfEqual = [](CmpInst::Predicate relation) {
+        return CmpInst::isFPPredicate(relation) ? (relation & CmpInst::FCMP_OEQ) != 0
+                                                : CmpInst::isTrueWhenEqual(relation);
+    };
+    return holdsIfEqual(predicate) == holdsIfEqual(later.predicate);
+}
+
+void Outline::record(Module &module) {
+    for (Function &function : module)
+        if (const DISubprogram *source = function.getSubprogram();
+            source && !function.isDeclaration() && !isSystemFile(source->getFile()))
+            sketches[source] = std::move(Sketcher(function).sketch);
+}
+
+const Sketch *Outline::of(const DISubprogram *function) const {
+    auto found = sketches.find(function);
+    return found == sketches.end() ? nullptr : &found->second;
+}
+
+std::string pathOf(const DIFile &file) {
+    SmallString<256> path;
+    if (!sys::path::is_absolute(file.getFilename()))
+        path = file.getDirectory();
+    sys::path::append(path, file.getFilename());
+    return path.str().str();
+}
+
+bool isSystemFile(const DIFile *file) {
+    if (!file)
+        return true;
+    std::string path = pathOf(*file);
+    StringRef text = path;
+    return text.starts_with("/usr/include/") || text.contains("/include/c++/") ||
+           text.contains("/lib/clang/") || text.contains("/lib/gcc/") ||
+           text.contains("/sysroot/usr/include/");
+}
+
+bool speaksForLine(const Instruction &instruction) {
+    const DILocation *location = instruction.getDebugLoc();
+    return location && location->getLine() && !instruction.isDebugOrPseudoInst() &&
+           !instruction.isLifetimeStartOrEnd() && !isa<PHINode, UnreachableInst>(instruction);
+}
+
+} // namespace mirage

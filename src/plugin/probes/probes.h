@@ -1,0 +1,14 @@
+/* Places the counters' probes in the source and phantom variants. */
+#ifndef MIRAGE_PLUGIN_PROBES_PROBES_H
+#define MIRAGE_PLUGIN_PROBES_PROBES_H
+
+#include "plugin/unit.h"
+
+namespace mirage {
+
+/* `sink` is a byte that takes the counts of legs that were not reached. */
+ProbedBlocks placeProbes(const Points &points, const Unit &unit, llvm::Constant *sink);
+
+} // namespace mirage
+
+#endif

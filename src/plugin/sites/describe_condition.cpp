@@ -1,0 +1,281 @@
+#include "plugin/sites/describe_condition.h"
+
+#include "abi/taint.h"
+#include "plugin/sites/scanf_formats.h"
+#include "plugin/lines/outline.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+using namespace llvm;
+
+namespace mirage {
+namespace {
+
+constexpr int none = -1;
+
+/* A function that compares memory, and which of its arguments are what. The left is the first. */
+struct Comparer {
+    StringLiteral name;
+    uint8_t predicate;
+    int right, leftLimit, rightLimit;
+    unsigned objects =
+        0; /* leading arguments that are a std::string, whose first word points to its text */
+};
+
+constexpr Comparer comparers[] = {
+    {"memcmp", 0, 1, 2, 2},
+    {"bcmp", 0, 1, 2, 2},
+    {"strcmp", MIRAGE_STRINGS, 1, none, none},
+    {"strcoll", MIRAGE_STRINGS, 1, none, none},
+    {"strncmp", MIRAGE_STRINGS, 1, 2, 2},
+    {"strcasecmp", MIRAGE_STRINGS | MIRAGE_FOLD_CASE, 1, none, none},
+    {"strncasecmp", MIRAGE_STRINGS | MIRAGE_FOLD_CASE, 1, 2, 2},
+    {"strstr", MIRAGE_STRINGS | MIRAGE_SEARCH, 1, none, none},
+    {"strcasestr", MIRAGE_STRINGS | MIRAGE_SEARCH | MIRAGE_FOLD_CASE, 1, none, none},
+    {"memmem", MIRAGE_SEARCH, 2, 1, 3},
+    {"_ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE7compareEPKc", MIRAGE_STRINGS, 1, none,
+     none, 1},
+    {"_ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE7compareERKS4_", MIRAGE_STRINGS, 1,
+     none, none, 2},
+};
+
+const Comparer *comparerOf(const Value *value) {
+    const auto *call = dyn_cast<CallBase>(value);
+    if (!call || !call->getCalledFunction() || call->isMustTailCall() ||
+        !call->getType()->isIntOrPtrTy())
+        return nullptr;
+    auto has = [&](int index, Type::TypeID type) {
+        return index == none || (static_cast<unsigned>(index) < call->arg_size() &&
+                                 call->getArgOperand(index)->getType()->getTypeID() == type);
+    };
+    for (const Comparer &comparer : comparers)
+        if (comparer.name == call->getCalledFunction()->getName() && has(0, Type::PointerTyID) &&
+            has(comparer.right, Type::PointerTyID) && has(comparer.leftLimit, Type::IntegerTyID) &&
+            has(comparer.rightLimit, Type::IntegerTyID))
+            return &comparer;
+    return nullptr;
+}
+
+/* The call whose result `value` tests against zero, if it compares memory. */
+CallBase *testedCall(const Value *value) {
+    const auto *compare = dyn_cast<ICmpInst>(value);
+    if (!compare || !compare->isEquality() || !comparerOf(compare->getOperand(0)))
+        return nullptr;
+    const auto *zero = dyn_cast<Constant>(compare->getOperand(1));
+    return zero && zero->isNullValue() ? cast<CallBase>(compare->getOperand(0)) : nullptr;
+}
+
+void describeMemory(Site &site, CallBase &call, const ICmpInst &test) {
+    const Comparer &comparer = *comparerOf(&call);
+    auto argument = [&](int index) -> Value * {
+        Value *value = index == none ? nullptr : call.getArgOperand(index);
+        if (!value || static_cast<unsigned>(index) >= comparer.objects)
+            return value;
+        LoadInst *text = IRBuilder<>(&call).CreateLoad(value->getType(), value);
+        text->setNoSanitizeMetadata();
+        return text;
+    };
+    bool searches = comparer.predicate & MIRAGE_SEARCH;
+    bool strings = comparer.predicate & MIRAGE_STRINGS;
+    Value *left = argument(0);
+    Value *right = argument(comparer.right);
+    if (!searches && !getConstantStringInfo(right, site.token, strings) &&
+        getConstantStringInfo(left, site.token, strings))
+        std::swap(left, right);
+
+    site.record.kind = MIRAGE_SITE_MEMORY;
+    site.record.predicate = comparer.predicate;
+    site.left = left;
+    site.right = right;
+    site.leftLimit = argument(comparer.leftLimit);
+    site.rightLimit = argument(comparer.rightLimit);
+    site.evaluation = &call;
+    site.inverted = (test.getPredicate() == CmpInst::ICMP_EQ) == searches;
+    if (getConstantStringInfo(right, site.token, strings)) {
+        auto *limit = dyn_cast_or_null<ConstantInt>(site.rightLimit);
+        site.token = site.token.take_front(limit ? limit->getLimitedValue(MIRAGE_MAX_OPERAND)
+                                                 : MIRAGE_MAX_OPERAND);
+        site.record.size = site.token.size();
+        site.record.flags |= MIRAGE_SITE_CONSTANT;
+    } else if (!searches) {
+        site.record.flags |= MIRAGE_SITE_FORCIBLE;
+    }
+}
+
+uint8_t relations(CmpInst::Predicate predicate) {
+    static_assert(
+        CmpInst::FCMP_OEQ == int{MIRAGE_EQUAL} && CmpInst::FCMP_OGT == int{MIRAGE_GREATER} &&
+        CmpInst::FCMP_OLT == int{MIRAGE_LESS} && CmpInst::FCMP_UNO == int{MIRAGE_UNORDERED});
+    if (CmpInst::isFPPredicate(predicate))
+        return predicate;
+    if (predicate == CmpInst::ICMP_NE)
+        return MIRAGE_LESS | MIRAGE_GREATER;
+    return (CmpInst::isTrueWhenEqual(predicate) ? MIRAGE_EQUAL : 0) |
+           (ICmpInst::isGT(predicate) || ICmpInst::isGE(predicate) ? MIRAGE_GREATER : 0) |
+           (ICmpInst::isLT(predicate) || ICmpInst::isLE(predicate) ? MIRAGE_LESS : 0) |
+           (CmpInst::isSigned(predicate) ? MIRAGE_SIGNED : 0);
+}
+
+/* The width of a type that the hooks can take, or else 0. */
+unsigned bitsOf(const Type *type) {
+    if (type->isPointerTy())
+        return 64;
+    bool scalar = type->isIntegerTy() || type->isFloatTy() || type->isDoubleTy();
+    return scalar && type->getScalarSizeInBits() <= 64 ? type->getScalarSizeInBits() : 0;
+}
+
+/* Whether a value may be a running total. A checksum that includes its own field is compared with a
+ * constant, but making every compare with a constant forcible would bloat two variants. */
+bool isTotal(const Value *value, unsigned &steps, unsigned depth = 0, bool joined = false) {
+    constexpr unsigned maxSteps = 128;
+    constexpr unsigned maxDepth = 6;
+    const auto *instruction = dyn_cast<Instruction>(value);
+    if (!instruction || depth > maxDepth || ++steps > maxSteps)
+        return false;
+    if (const auto *intrinsic = dyn_cast<IntrinsicInst>(instruction))
+        return intrinsic->getIntrinsicID() == Intrinsic::vector_reduce_add ||
+               intrinsic->getIntrinsicID() == Intrinsic::vector_reduce_xor;
+    if (const auto *call = dyn_cast<CallBase>(instruction))
+        return depth < 2 && call->getCalledFunction() &&
+               any_of(
+                   *call->getCalledFunction(),
+                   [&](const BasicBlock &block) {
+                       const auto *exit = dyn_cast<ReturnInst>(block.getTerminator());
+                       return exit && exit->getReturnValue() &&
+                              isTotal(exit->getReturnValue(), steps, 2);
+                   });
+    /* Unoptimised code keeps the total in a variable. */
+    if (const auto *load = dyn_cast<LoadInst>(instruction))
+        return isa<AllocaInst>(load->getPointerOperand()) &&
+               any_of(load->getPointerOperand()->users(), [&](const User *user) {
+                   return isa<StoreInst>(user) &&
+                          isTotal(user->getOperand(0), steps, depth + 1, true);
+               });
+    bool adds = instruction->getOpcode() == Instruction::Add ||
+                instruction->getOpcode() == Instruction::Xor;
+    if (adds && joined && !isa<Constant>(instruction->getOperand(1)))
+        return true;
+    joined |= isa<PHINode>(instruction);
+    return isa<PHINode, CastInst, BinaryOperator>(instruction) &&
+           any_of(instruction->operands(),
+                  [&](const Value *operand) { return isTotal(operand, steps, depth + 1, joined); });
+}
+
+void describeCompare(Site &site, CmpInst::Predicate predicate, Value *left, Value *right) {
+    if (isa<Constant>(left)) {
+        std::swap(left, right);
+        predicate = CmpInst::getSwappedPredicate(predicate);
+    }
+    site.record.kind = CmpInst::isFPPredicate(predicate) ? MIRAGE_SITE_FLOAT : MIRAGE_SITE_INTEGER;
+    site.record.predicate = relations(predicate);
+    site.record.size = bitsOf(left->getType());
+    site.left = left;
+    site.right = right;
+    if (auto *integer = dyn_cast<ConstantInt>(right))
+        site.constants.push_back(integer->getZExtValue());
+    else if (auto *real = dyn_cast<ConstantFP>(right))
+        site.constants.push_back(real->getValueAPF().bitcastToAPInt().getZExtValue());
+    unsigned steps = 0;
+    if (ICmpInst::isEquality(predicate) && left->getType()->isIntegerTy() &&
+        site.record.size >= 8 && (site.constants.empty() || isTotal(left, steps)))
+        site.record.flags |= MIRAGE_SITE_FORCIBLE;
+    if (!site.constants.empty())
+        site.record.flags |= MIRAGE_SITE_CONSTANT;
+    if (right->getType()->isPointerTy() && isa<Constant>(right))
+        site.record.flags |= MIRAGE_SITE_ADDRESS;
+}
+
+/* A condition that came from a system header is known to the user by the line that called it. */
+DebugLoc ownLocation(const DebugLoc &location) {
+    for (const DILocation *at = location; at; at = at->getInlinedAt())
+        if (!isSystemFile(at->getFile()))
+            return at;
+    return location;
+}
+
+} // namespace
+
+Site describe(Value *condition, Instruction &probe) {
+    Site site;
+    site.record.outcomes = 2;
+    site.probe = site.evaluation = &probe;
+    site.location = probe.getDebugLoc();
+    while (auto *frozen = dyn_cast<FreezeInst>(condition))
+        condition = frozen->getOperand(0);
+    site.condition = condition;
+
+    auto *compare = dyn_cast<CmpInst>(condition);
+    if (CallBase *call = testedCall(condition))
+        describeMemory(site, *call, *cast<ICmpInst>(condition));
+    else if (compare && bitsOf(compare->getOperand(0)->getType()))
+        describeCompare(site, compare->getPredicate(), compare->getOperand(0),
+                        compare->getOperand(1));
+    else
+        describeCompare(site, CmpInst::ICMP_NE, condition,
+                        ConstantInt::getFalse(probe.getContext()));
+    if (compare && compare->getDebugLoc() && compare->getDebugLoc().getLine())
+        site.location = compare->getDebugLoc();
+    site.location = ownLocation(site.location);
+    return site;
+}
+
+Site describeSwitch(SwitchInst &terminator) {
+    Site site;
+    site.record.kind = MIRAGE_SITE_SWITCH;
+    site.record.predicate = MIRAGE_EQUAL;
+    site.record.size = bitsOf(terminator.getCondition()->getType());
+    site.record.outcomes = terminator.getNumCases() + 1;
+    for (const auto &option : terminator.cases())
+        site.constants.push_back(option.getCaseValue()->getZExtValue());
+    sort(site.constants);
+    site.left = terminator.getCondition();
+    site.probe = site.evaluation = &terminator;
+    site.location = ownLocation(terminator.getDebugLoc());
+    site.steers = true;
+    return site;
+}
+
+std::optional<Site> describeScan(Instruction &instruction) {
+    auto *call = dyn_cast<CallInst>(&instruction);
+    if (!call || call->isMustTailCall() || !call->getType()->isIntegerTy(32))
+        return std::nullopt;
+    StringRef name = call->getCalledOperand()->getName();
+    if (name.starts_with("__isoc"))
+        name = name.rsplit('_').second;
+    unsigned index = name == "scanf" ? 0 : 1;
+    StringRef format;
+    if ((name != "scanf" && name != "fscanf" && name != "sscanf") || call->arg_size() <= index ||
+        !call->getArgOperand(0)->getType()->isPointerTy() ||
+        !getConstantStringInfo(call->getArgOperand(index), format))
+        return std::nullopt;
+    Specimen specimen = specimenOf(format);
+    if (!specimen.assignments || specimen.text.size() > MIRAGE_MAX_OPERAND)
+        return std::nullopt;
+
+    Site site;
+    site.probe = call->getNextNode();
+    IRBuilder<> builder(site.probe);
+    GlobalVariable *text = builder.CreateGlobalString(specimen.text, "mirage.specimen");
+    getConstantStringInfo(text, site.token);
+    site.record.kind = MIRAGE_SITE_MEMORY;
+    site.record.predicate = MIRAGE_STRINGS;
+    site.record.outcomes = 2;
+    site.record.size = site.token.size();
+    site.record.flags = MIRAGE_SITE_CONSTANT;
+    site.left = name == "sscanf" ? call->getArgOperand(0) : text;
+    site.right = text;
+    site.leftLimit = site.rightLimit = builder.getInt64(site.token.size());
+    site.evaluation = call;
+    site.location = call->getDebugLoc();
+    site.condition = builder.CreateICmpEQ(call, builder.getInt32(specimen.assignments));
+    site.specimen = true;
+    return site;
+}
+
+bool isUntestedCompare(const Instruction &instruction) {
+    return comparerOf(&instruction) && none_of(instruction.users(), testedCall);
+}
+
+} // namespace mirage

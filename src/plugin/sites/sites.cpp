@@ -1,0 +1,149 @@
+#include "plugin/sites/sites.h"
+
+#include "plugin/sites/describe_condition.h"
+#include "plugin/sites/split_conditions.h"
+#include "plugin/sites/lookups.h"
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+using namespace llvm;
+
+namespace mirage {
+namespace {
+
+/* Whether the program computes with a boolean, apart from branching on it. */
+bool isUsedAsValue(Instruction &boolean) {
+    bool decides = isa<CmpInst>(boolean) || asJunction(&boolean).first;
+    bool used = false;
+    for (User *user : boolean.users()) {
+        auto *instruction = cast<Instruction>(user);
+        if (isa<BranchInst>(user) && instruction->getParent() == boolean.getParent())
+            return false; /* the branch's probes imply its value */
+        if (isa<BranchInst, AssumeInst>(user) || asJunction(user).first ||
+            instruction->hasMetadata(LLVMContext::MD_nosanitize))
+            continue;
+        used |= decides || (isa<SelectInst>(user) && user->getOperand(0) == &boolean);
+    }
+    return used && !boolean.isTerminator() && !boolean.hasMetadata(LLVMContext::MD_nosanitize);
+}
+
+class Finder {
+public:
+    Points find(Function &function) {
+        arrivals.insert(&function.getEntryBlock());
+        SmallVector<Instruction *> original(make_pointer_range(instructions(function)));
+        for (Instruction *instruction : original)
+            visit(*instruction);
+        for (BasicBlock *block : arrivals)
+            points.arrivals.push_back({block});
+        points.lookups = findLookups(function);
+        return std::move(points);
+    }
+
+private:
+    Points points;
+    SmallSetVector<BasicBlock *, 8> arrivals;
+    unsigned legsLeft = 0;
+
+    void visit(Instruction &instruction) {
+        if (instruction.isTerminator())
+            visitTerminator(instruction);
+        else if (isa<LandingPadInst>(instruction))
+            arrivals.insert(instruction.getParent());
+        else if (std::optional<Site> scan = describeScan(instruction))
+            points.sites.push_back(*scan);
+        else if (isUntestedCompare(instruction))
+            visitValue(
+                *cast<Instruction>(IRBuilder<>(&after(instruction)).CreateIsNull(&instruction)));
+        else if (instruction.getType()->isIntegerTy(1) && isUsedAsValue(instruction))
+            visitValue(instruction);
+    }
+
+    void visitTerminator(Instruction &terminator) {
+        if (terminator.getNumSuccessors() < 2 || isa<InvokeInst>(terminator))
+            return;
+        auto *choice = dyn_cast<SwitchInst>(&terminator);
+        if (auto *branch = dyn_cast<BranchInst>(&terminator)) {
+            if (isSanitizerCheck(*branch) || isa<Constant>(branch->getCondition()))
+                return;
+            points.sites.push_back(describe(branch->getCondition(), *branch));
+            points.sites.back().steers = true;
+        } else if (choice && choice->getCondition()->getType()->getIntegerBitWidth() <= 64) {
+            points.sites.push_back(describeSwitch(*choice));
+        } else {
+            arrivals.insert(succ_begin(&terminator), succ_end(&terminator));
+        }
+    }
+
+    /* `instruction` is no terminator. */
+    static Instruction &after(Instruction &instruction) {
+        return isa<PHINode>(instruction) ? *instruction.getParent()->getFirstInsertionPt()
+                                         : *instruction.getNextNode();
+    }
+
+    void visitValue(Instruction &boolean) {
+        legsLeft = maxLegs;
+        addLegs(&boolean, nullptr, after(boolean));
+    }
+
+    /* A leg counts only where short-circuit evaluation would have reached it, so that each further
+     * leg that an input passes is new coverage, as it is in a nest of branches. */
+    void addLegs(Value *boolean, Value *reached, Instruction &probe) {
+        if (isa<Constant>(boolean) || legsLeft == 0)
+            return;
+        Junction junction = asJunction(boolean);
+        if (!junction.first) {
+            legsLeft--;
+            points.sites.push_back(describe(boolean, probe));
+            points.sites.back().reached = reached;
+            return;
+        }
+        addLegs(junction.first, reached, probe);
+        if (!junction.second)
+            return;
+        IRBuilder<> builder(&probe);
+        Value *open = junction.conjunction ? junction.first : builder.CreateNot(junction.first);
+        addLegs(junction.second, reached ? builder.CreateLogicalAnd(reached, open) : open, probe);
+    }
+};
+
+template <typename T> void remap(T *&value, ValueToValueMapTy &clone) {
+    value = cast<T>(clone.lookup(value));
+}
+
+void remap(WeakTrackingVH &value, ValueToValueMapTy &clone) {
+    if (value && !isa<Constant>(value))
+        value = clone.lookup(value);
+}
+
+} // namespace
+
+bool Site::solvable() const {
+    return record.kind == MIRAGE_SITE_MEMORY || !right || !right->getType()->isPointerTy() ||
+           !isa<Constant>(right);
+}
+
+Points Points::in(ValueToValueMapTy &clone) const {
+    Points points = *this;
+    for (Arrival &arrival : points.arrivals)
+        remap(arrival.block, clone);
+    for (Lookup &lookup : points.lookups)
+        remap(lookup.load, clone);
+    for (Site &site : points.sites) {
+        for (WeakTrackingVH *value : {&site.left, &site.right, &site.leftLimit, &site.rightLimit,
+                                      &site.condition, &site.reached})
+            remap(*value, clone);
+        remap(site.evaluation, clone);
+        remap(site.probe, clone);
+    }
+    return points;
+}
+
+Points findPoints(Function &function) {
+    return Finder().find(function);
+}
+
+} // namespace mirage

@@ -1,0 +1,31 @@
+/* Takes apart the conditions that the optimiser has fused, so that each leg can be a site. */
+#ifndef MIRAGE_PLUGIN_SITES_SPLIT_CONDITIONS_H
+#define MIRAGE_PLUGIN_SITES_SPLIT_CONDITIONS_H
+
+#include <llvm/IR/Function.h>
+
+namespace mirage {
+
+/* Junctions that share their parts can have exponentially many legs. */
+constexpr unsigned maxLegs = 128;
+
+/* A boolean that is made of others. Without a second operand it just passes on the first. */
+struct Junction {
+    llvm::Value *first = nullptr, *second = nullptr;
+    bool conjunction = false; /* else a disjunction */
+    bool negates = false;
+};
+
+/* Has no first operand if `value` is a single condition. */
+Junction asJunction(llvm::Value *value);
+
+/* True for a branch that a sanitizer has added. */
+bool isSanitizerCheck(const llvm::Instruction &terminator);
+
+/* Spells conditions that became bitwise, range or vector tests as junctions of plain compares, and
+ * then gives every leg of a branch's condition a branch of its own. */
+void separateLegs(llvm::Function &function);
+
+} // namespace mirage
+
+#endif

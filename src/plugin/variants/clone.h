@@ -1,0 +1,32 @@
+/* Copies functions into variants, and routes calls to the variant that the process runs. */
+#ifndef MIRAGE_PLUGIN_VARIANTS_CLONE_H
+#define MIRAGE_PLUGIN_VARIANTS_CLONE_H
+
+#include "abi/version.h"
+
+#include <llvm/ADT/MapVector.h>
+#include <llvm/IR/Function.h>
+#include <llvm/Transforms/Utils/ValueMapper.h>
+
+#include <array>
+
+namespace mirage {
+
+/* False for a function that must exist once, and so runs as source in every variant. */
+bool canClone(const llvm::Function &function);
+
+/* A private copy without debug information or sanitizers. `map` leads from the original to it. */
+llvm::Function *cloneFunction(llvm::Function &original, const llvm::Twine &name,
+                              llvm::ValueToValueMapTy &map);
+
+/* For each cloned function, its forms by MirageVariant. */
+using Variants =
+    llvm::MapVector<llvm::Function *, std::array<llvm::Function *, MIRAGE_VARIANT_COUNT>>;
+
+/* Direct calls stay in their variant where the callee is certain. Every other call lands on the
+ * source variant, which keeps the public name and first tests `mode`. */
+void routeCalls(const Variants &variants, llvm::GlobalVariable *mode);
+
+} // namespace mirage
+
+#endif

@@ -1,0 +1,56 @@
+/* Runs one input in a process of its own, as a user would. */
+#ifndef MIRAGE_REPLAY_FRESH_H
+#define MIRAGE_REPLAY_FRESH_H
+
+#include "executor/executor.h"
+
+#define FRESH_MAX_FRAMES 64U
+
+typedef struct StackFrame {
+    char *module;     /* the path of the program or library */
+    uint64_t address; /* as in that file; for a caller, an address inside its call instruction */
+} StackFrame;
+
+typedef struct FreshRun {
+    RunStatus status;
+    int signal;    /* that ended it, or 0 */
+    int exit_code; /* if no signal did */
+    Buffer errors; /* the end of its standard error, which holds any sanitizer's report */
+    StackFrame frames[FRESH_MAX_FRAMES]; /* where it failed or hung, innermost first; may be none */
+    size_t frame_count;
+    unsigned facts;   /* MIRAGE_FAULT_ */
+    uint64_t address; /* at which it faulted */
+    uint64_t nanos;   /* of the last input that it ran */
+    uint64_t passed;  /* the earlier inputs that it got through */
+    /* What it held at its end: in a sanitizer's heap if it has one, or else resident at most. */
+    uint64_t memory_kb;
+} FreshRun;
+
+/* Safe to call from any thread. On success the caller frees `run`. */
+bool fresh_run(const ExecutorOptions *options, Bytes input, FreshRun *run, Error *error);
+void fresh_free(FreshRun *run);
+/* `copy` holds nothing yet. */
+void fresh_copy(FreshRun *copy, const FreshRun *run);
+
+/* Whether a fault, an abort or an exit ended it. Any other signal may have come from outside, as
+ * when a scheduler ends a job, and counts only if it comes again. */
+bool fresh_is_own_doing(const FreshRun *run);
+
+/* For many such runs: the target is started once, and each run is a fork of it that nothing has
+ * touched. One thread uses it at a time. */
+typedef struct Fresh Fresh;
+
+Fresh *fresh_open(const ExecutorOptions *options, Error *error);
+void fresh_close(Fresh *fresh);
+void fresh_set_timeout(Fresh *fresh, unsigned timeout_ms);
+
+/* As `fresh_run`. The process first runs `earlier`, which may be NULL, and ends at the first input
+ * that fails. A run that the options' `stop` cuts short is RUN_REJECTED. */
+bool fresh_try(Fresh *fresh, MirageVariant variant, const Sequence *earlier, Bytes input,
+               FreshRun *run, Error *error);
+
+/* What is known of an executor's crash without running it again: its signal, and usually its stack
+ * and the end of its standard error. The caller frees `run`. */
+void fresh_recall(const Run *crash, FreshRun *run);
+
+#endif

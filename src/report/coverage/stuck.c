@@ -1,0 +1,276 @@
+#include "report/coverage/stuck.h"
+
+#include "base/text.h"
+#include "report/figures.h"
+#include "report/names.h"
+#include "report/coverage/operands.h"
+#include "survey/paths.h"
+
+#define MAX_LISTED_CASES 8U
+#define MAX_SOURCE_BYTES 200U
+
+static const char *const cause_names[] = {
+    [CAUSE_UNKNOWN] = "unknown",   [CAUSE_BYTES] = "bytes",       [CAUSE_INFERRED] = "inferred",
+    [CAUSE_INDIRECT] = "indirect", [CAUSE_UNSTABLE] = "unstable", [CAUSE_CONSTANT] = "constant",
+    [CAUSE_POINTER] = "pointer"};
+
+static const char *const kind_names[] = {[MIRAGE_SITE_INTEGER] = "integer",
+                                         [MIRAGE_SITE_FLOAT] = "float",
+                                         [MIRAGE_SITE_SWITCH] = "switch",
+                                         [MIRAGE_SITE_MEMORY] = "memory"};
+
+/* One site's evidence, and what it is about. */
+typedef struct Case {
+    Survey *survey;
+    const Evidence *evidence;
+    const Site *site;
+} Case;
+
+typedef void Phrase(const Case *subject, Buffer *text);
+
+/* Null if there is nothing to say. */
+static json_t *say(Phrase *phrase, const Case *subject) {
+    Buffer text = {0};
+    phrase(subject, &text);
+    char *string = text_take(&text);
+    json_t *json = name_to_json(string[0] ? string : NULL);
+    free(string);
+    return json;
+}
+
+static void add_outcome(const Site *site, uint32_t outcome, Buffer *text) {
+    if (site->kind != MIRAGE_SITE_SWITCH)
+        text_add(text, "%s", operand_relation(site, outcome));
+    else if (outcome)
+        operand_add_number(site, site->constants[outcome - 1], text);
+    else
+        text_add(text, "default");
+}
+
+static void say_left(const Case *subject, Buffer *text) {
+    operand_add(subject->site, &subject->evidence->closest, 0, text);
+}
+
+static void say_right(const Case *subject, Buffer *text) {
+    if (subject->site->kind == MIRAGE_SITE_SWITCH)
+        add_outcome(subject->site, subject->evidence->outcome, text);
+    else
+        operand_add(subject->site, &subject->evidence->closest, 1, text);
+}
+
+static void say_cases(const Case *subject, Buffer *text) {
+    const Site *site = subject->site;
+    size_t count = 0;
+    for (uint32_t n = 1; n <= site->outcomes; n++) {
+        uint32_t outcome = n % site->outcomes;
+        if (!survey_is_open(subject->survey, site->counter + outcome) ||
+            count++ >= MAX_LISTED_CASES)
+            continue;
+        text_add(text, "%s", count > 1 ? ", " : "");
+        add_outcome(site, outcome, text);
+    }
+    if (count > MAX_LISTED_CASES)
+        text_add(text, " and %s more", figure_count(count - MAX_LISTED_CASES).text);
+}
+
+static void say_closest(const Case *subject, Buffer *text) {
+    const Site *site = subject->site;
+    if (!subject->evidence->has_operands)
+        return;
+    text_add(text, "got ");
+    say_left(subject, text);
+    if (site->kind == MIRAGE_SITE_SWITCH) {
+        text_add(text, ", lacks the cases ");
+        say_cases(subject, text);
+    } else if (site->bits == 1 && site->constants) {
+        text_add(text, ", needs %s",
+                 operand_bits(&subject->evidence->closest, 0) ? "false" : "true");
+    } else {
+        text_add(text, ", needs %s ", operand_relation(site, subject->evidence->outcome));
+        say_right(subject, text);
+    }
+}
+
+static void say_reached(const Case *subject, Buffer *text) {
+    const SiteVisits *visits = &subject->survey->sites.items[subject->evidence->obstacle.site];
+    text_add(text, "%s%s, by %s of %s", visits->saturated ? "at least " : "",
+             figure_of(visits->times, "time", "times").text,
+             figure_count(visits->visits.inputs).text,
+             figure_of(subject->survey->counted, "input", "inputs").text);
+}
+
+static void say_behind(const Case *subject, Buffer *text) {
+    const Obstacle *obstacle = &subject->evidence->obstacle;
+    bool by_lines = obstacle->all.lines;
+    uint32_t shared = by_lines
+                          ? obstacle->all.lines - obstacle->own.lines
+                          : obstacle->all.edges - MIN(obstacle->own.edges, obstacle->all.edges);
+    if (by_lines)
+        text_add(text, "%s and ", figure_of(obstacle->own.lines, "line", "lines").text);
+    text_add(text, "%s", figure_of(obstacle->own.edges, "edge", "edges").text);
+    if (shared)
+        text_add(text, ", plus %s counted above",
+                 figure_of(shared, by_lines ? "line" : "edge", by_lines ? "lines" : "edges").text);
+}
+
+static void say_cause(const Case *subject, Buffer *text) {
+    static const char *const sentences[] = {
+        [CAUSE_UNKNOWN] = "not known: the taint variant recorded nothing here",
+        [CAUSE_INDIRECT] = "no input byte directly, but earlier branches: its operands differ "
+                           "between inputs",
+        [CAUSE_UNSTABLE] = "no input byte: its operands differ between runs of one input, as time, "
+                           "chance or kept state would",
+        [CAUSE_CONSTANT] = "no input byte: its operands never change, so look at the target's "
+                           "options, the harness, or the code that sets them",
+        [CAUSE_POINTER] = "no input byte directly: it tests a pointer, which an option, the "
+                          "harness, an allocation or earlier branches set"};
+    const Evidence *evidence = subject->evidence;
+    if (evidence->cause != CAUSE_BYTES && evidence->cause != CAUSE_INFERRED) {
+        text_add(text, "%s", sentences[evidence->cause]);
+        return;
+    }
+    origins_add(&evidence->origins, text);
+    text_add(text, " of corpus/%s",
+             path_name(subject->survey->inputs->items[evidence->input_number]));
+    text_add(text, "%s", evidence->origins.text ? ", read as a numeral" : "");
+    text_add(text, "%s", evidence->cause == CAUSE_INFERRED ? ", found by trying changes" : "");
+}
+
+static void say_phantom(const Case *subject, Buffer *text) {
+    if (subject->evidence->phantom_passed)
+        text_add(text, "has passed it, but no input that reaches it does yet");
+    else if (subject->site->flags & MIRAGE_SITE_HOISTED)
+        text_add(text, "has not passed it");
+    else
+        text_add(text, "has not passed it, and cannot evaluate it any earlier");
+}
+
+static void say_source(const Case *subject, Buffer *text) {
+    Buffer content = {0};
+    if (subject->site->line && source_read(subject->site->file, &content)) {
+        Bytes line = source_line(buffer_bytes(&content), subject->site->line);
+        for (size_t i = 0; i < MIN(line.size, MAX_SOURCE_BYTES); i++)
+            text_add(text, "%c", line.data[i] == '\t' || !line.data[i] ? ' ' : line.data[i]);
+    }
+    buffer_free(&content);
+}
+
+static json_t *missing_to_json(const Case *subject) {
+    json_t *missing = json_array();
+    for (uint32_t outcome = 0; outcome < subject->site->outcomes; outcome++) {
+        if (!survey_is_open(subject->survey, subject->site->counter + outcome))
+            continue;
+        Buffer text = {0};
+        add_outcome(subject->site, outcome, &text);
+        json_array_append_new(missing, json_stringn((const char *)text.data, text.size));
+        buffer_free(&text);
+    }
+    return missing;
+}
+
+static json_t *closest_to_json(const Case *subject) {
+    const Evidence *evidence = subject->evidence;
+    if (!evidence->has_operands)
+        return json_null();
+    return json_pack("{sosssoso}", "left", say(say_left, subject), "needs",
+                     operand_relation(subject->site, evidence->outcome), "right",
+                     say(say_right, subject), "input",
+                     name_to_json(subject->survey->inputs->items[evidence->input_number]));
+}
+
+static json_t *place_to_json(const Case *subject) {
+    Sources *sources = &subject->survey->sources;
+    SourceSpot spot = sources_spot(sources, &subject->survey->program, subject->site);
+    char *function = spot.function == NO_INDEX
+                         ? NULL
+                         : name_of_function(sources->functions.items[spot.function].symbol);
+    /* A site that the compiler made up has no line, and the table may name another file for it. */
+    bool placed = spot.line != NO_INDEX;
+    json_t *json =
+        json_pack("{sosIss?so}", "file", name_to_json(sources->files.items[spot.file].path), "line",
+                  (json_int_t)(placed ? subject->site->line : 0), "function", function, "source",
+                  placed ? say(say_source, subject) : json_null());
+    free(function);
+    return json;
+}
+
+static json_t *site_to_json(const Case *subject) {
+    const Evidence *evidence = subject->evidence;
+    const Obstacle *obstacle = &evidence->obstacle;
+    const SiteVisits *visits = &subject->survey->sites.items[obstacle->site];
+    json_t *json = place_to_json(subject), *bytes = json_array();
+    for (uint32_t i = 0; i < evidence->origins.count; i++)
+        json_array_append_new(bytes, json_integer(evidence->origins.offsets[i]));
+    json_object_update_new(
+        json, json_pack("{sssos{sIsIsIsI}s{sIsI}}", "kind", kind_names[subject->site->kind],
+                        "missing", missing_to_json(subject), "behind", "lines",
+                        (json_int_t)obstacle->own.lines, "edges", (json_int_t)obstacle->own.edges,
+                        "all_lines", (json_int_t)obstacle->all.lines, "all_edges",
+                        (json_int_t)obstacle->all.edges, "reached", "inputs",
+                        (json_int_t)visits->visits.inputs, "times", (json_int_t)visits->times));
+    json_object_update_new(json, json_pack("{sosssosbsbsb}", "closest", closest_to_json(subject),
+                                           "cause", cause_names[evidence->cause], "bytes", bytes,
+                                           "length", evidence->origins.length, "hoisted",
+                                           (subject->site->flags & MIRAGE_SITE_HOISTED) != 0,
+                                           "phantom_passed", evidence->phantom_passed));
+    json_object_set_new(json, "words",
+                        json_pack("{sososososo}", "behind", say(say_behind, subject), "reached",
+                                  say(say_reached, subject), "closest", say(say_closest, subject),
+                                  "decided by", say(say_cause, subject), "phantom",
+                                  say(say_phantom, subject)));
+    return json;
+}
+
+json_t *stuck_to_json(Survey *survey, const EvidenceList *evidence, size_t frontier_size) {
+    json_t *sites = json_array();
+    for (size_t i = 0; i < evidence->count; i++) {
+        const Evidence *own = &evidence->items[i];
+        Case subject = {survey, own, &survey->program.sites.items[own->obstacle.site]};
+        json_array_append_new(sites, site_to_json(&subject));
+    }
+    char *root = name_of_root(&survey->sources);
+    json_t *json = json_pack("{sIsIsoso}", "inputs", (json_int_t)survey->counted, "frontier",
+                             (json_int_t)frontier_size, "root", name_to_json(root), "sites", sites);
+    free(root);
+    return json;
+}
+
+static const char *string_at(const json_t *object, const char *key) {
+    const char *string = json_string_value(json_object_get(object, key));
+    return string ? string : "";
+}
+
+static void add_site(const json_t *site, const char *root, Buffer *text) {
+    const char *function = string_at(site, "function"), *source = string_at(site, "source");
+    json_int_t line = json_integer_value(json_object_get(site, "line"));
+    char *file = name_of_file(string_at(site, "file"), root);
+    text_add(text, "%s", file);
+    free(file);
+    if (line)
+        text_add(text, ":%lld", line);
+    text_add(text, "%s%s\n", function[0] ? " in " : "", function);
+    if (source[0])
+        text_add(text, "    | %s\n", source);
+    json_t *words = json_object_get(site, "words");
+    for (void *at = json_object_iter(words); at; at = json_object_iter_next(words, at))
+        if (json_is_string(json_object_iter_value(at)))
+            text_add(text, "    %-11s %s\n", json_object_iter_key(at),
+                     json_string_value(json_object_iter_value(at)));
+}
+
+void stuck_add_text(const json_t *stuck, Buffer *text) {
+    const json_t *sites = json_object_get(stuck, "sites");
+    size_t total = (size_t)json_integer_value(json_object_get(stuck, "frontier"));
+    const char *root = string_at(stuck, "root");
+    text_add(text, "%s reached, but not passed in every way",
+             total ? figure_of(total, "site is", "sites are").text : "No site is");
+    text_add(text, "%s%s%s\n", total && root[0] ? ". Files are under " : "", total ? root : "",
+             total && root[0] ? "" : ".");
+    for (size_t i = 0; i < json_array_size(sites); i++) {
+        text_add(text, "\n%zu. ", i + 1);
+        add_site(json_array_get(sites, i), root, text);
+    }
+    if (total > json_array_size(sites))
+        text_add(text, "\n%s more have less behind them: -n N shows N sites, and -n 0 all.\n",
+                 figure_count(total - json_array_size(sites)).text);
+}

@@ -1,0 +1,161 @@
+#include "report/page/page.h"
+
+#include "base/text.h"
+#include "report/hosts.h"
+#include "report/names.h"
+#include "survey/paths.h"
+
+#include <string.h>
+
+#define MAX_DUMP_BYTES 4096U
+#define MAX_REPORT_BYTES (64U << 10)
+/* Past this, files that nothing has run lose their text first. */
+#define MAX_SOURCE_BYTES (64U << 20)
+
+#define EMBED(name, file)                                                                          \
+    __asm__(".pushsection .rodata\n" #name ": .incbin \"" PAGE_PARTS "/" file "\"\n"               \
+            ".byte 0\n.popsection")
+
+EMBED(page_style, "page.css");
+EMBED(page_script, "page.js");
+extern const char page_style[] __attribute__((visibility("hidden")));
+extern const char page_script[] __attribute__((visibility("hidden")));
+
+static json_t *lines_to_json(Bytes bytes) {
+    Buffer text = {0};
+    text_add_printable(&text, bytes);
+    json_t *json = json_stringn(text.size ? (const char *)text.data : "", text.size);
+    buffer_free(&text);
+    return json;
+}
+
+static json_t *hex_to_json(Bytes bytes) {
+    char hex[2 * MAX_DUMP_BYTES];
+    size_t size = MIN(bytes.size, MAX_DUMP_BYTES);
+    for (size_t i = 0; i < 2 * size; i++)
+        hex[i] = "0123456789abcdef"[bytes.data[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
+    return json_stringn(hex, 2 * size);
+}
+
+/* A bug that cannot be read is still shown, with what is known. */
+static json_t *bug_facts(const Bug *bug, const Store *store, const Mirror *mirror) {
+    BugDetails details = {0};
+    Error ignored;
+    bug_load_details(store, bug->id, &details, &ignored);
+    json_t *json = bug_to_json(bug, &details);
+    json_object_set_new(json, "hex", hex_to_json(buffer_bytes(&details.input)));
+    json_object_set_new(
+        json, "report",
+        lines_to_json((Bytes){details.report.data, MIN(details.report.size, MAX_REPORT_BYTES)}));
+    if (mirror)
+        json_object_set_new(json, "hosts", hosts_json_bug_finders(mirror, bug->id));
+    bug_details_free(&details);
+    return json;
+}
+
+static json_t *history_facts(const History *history) {
+    json_t *samples = json_array();
+    for (size_t i = 0; i < history->count; i++) {
+        const Sample *sample = &history->items[i];
+        json_array_append_new(
+            samples,
+            json_pack("{sfsIsIsIsI}", "seconds", (double)sample->milliseconds / 1000, "runs",
+                      (json_int_t)sample->runs, "edges", (json_int_t)sample->edges, "corpus",
+                      (json_int_t)sample->corpus, "bugs", (json_int_t)sample->bugs));
+    }
+    return samples;
+}
+
+/* The first row has the headings. */
+static json_t *host_table(const Mirror *mirror) {
+    json_t *rows = json_array();
+    for (size_t row = 0; row <= mirror->hosts.count; row++) {
+        json_t *cells = json_array();
+        for (size_t column = 0; column < HOST_COLUMNS; column++)
+            json_array_append_new(
+                cells, row ? name_to_json(host_cell(&mirror->hosts.items[row - 1], column).text)
+                           : name_to_json(host_heading(column)));
+        json_array_append_new(rows, cells);
+    }
+    return rows;
+}
+
+json_t *page_facts(const Overview *overview, const Store *store, const Mirror *mirror) {
+    json_t *bugs = json_array();
+    for (size_t i = 0; i < overview->bugs.count; i++)
+        json_array_append_new(bugs, bug_facts(&overview->bugs.items[i], store, mirror));
+    json_t *facts = json_pack("{sososo}", "status", overview_to_json(overview), "history",
+                              history_facts(&overview->history), "bugs", bugs);
+    if (mirror) {
+        json_object_set_new(facts, "hosts", hosts_json(mirror));
+        json_object_set_new(facts, "host_table", host_table(mirror));
+    }
+    return facts;
+}
+
+/* Only a "<" could end the element, and in JSON that stands only in strings. */
+static int add_json_part(const char *part, size_t size, void *page) {
+    for (const char *end = part + size; part < end;) {
+        const char *bracket = memchr(part, '<', (size_t)(end - part));
+        buffer_append(page,
+                      (Bytes){(const uint8_t *)part, (size_t)((bracket ? bracket : end) - part)});
+        if (bracket)
+            buffer_append(page, text_bytes("\\u003c"));
+        part = bracket ? bracket + 1 : end;
+    }
+    return 0;
+}
+
+static void add_data(const char *id, size_t number, const json_t *json, Buffer *page) {
+    text_add(page, "<script type=\"application/json\" id=\"%s-%zu\">", id, number);
+    json_dump_callback(json, add_json_part, page, JSON_COMPACT | JSON_REAL_PRECISION(12));
+    text_add(page, "</script>\n");
+}
+
+static json_t *source_facts(const Sources *sources, const SourceFile *file, size_t *room) {
+    Buffer text = {0};
+    bool shown = *room && source_read(file->path, &text);
+    *room -= MIN(*room, text.size);
+    json_t *inputs = json_array(); /* a line's number, and then the inputs that ran it */
+    for (size_t i = 0; shown && i < file->lines.count; i++) {
+        const SourceLine *line = &sources->lines.items[file->lines.items[i]];
+        json_array_append_new(inputs, json_integer(line->number));
+        json_array_append_new(inputs, json_integer(line->visits.inputs));
+    }
+    json_t *json =
+        json_pack("{soso}", "text", shown ? lines_to_json(buffer_bytes(&text)) : json_null(),
+                  "inputs", inputs);
+    buffer_free(&text);
+    return json;
+}
+
+/* Each file has an element of its own, which the browser parses only when the file is opened. */
+static void add_sources(const Sources *sources, bool covered, size_t *room, Buffer *page) {
+    size_t number = 0;
+    for (size_t i = 0; i < sources->files.count; i++) {
+        const SourceFile *file = &sources->files.items[i];
+        if (file->lines.count && (file->portions.lines.covered > 0) == covered) {
+            json_t *json = source_facts(sources, file, room);
+            add_data("source", number, json, page);
+            json_decref(json);
+        }
+        number += source_file_is_own(file);
+    }
+}
+
+void page_add(const json_t *facts, const Sources *sources, Buffer *page) {
+    text_add(page,
+             "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+             "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+             "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+             "style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:\">\n"
+             "<link rel=\"icon\" href=\"data:,\">\n<title>Mirage report</title>\n"
+             "<style>\n%s</style>\n</head>\n<body>\n"
+             "<noscript>This report needs JavaScript.</noscript>\n",
+             page_style);
+    add_data("facts", 0, facts, page);
+    size_t room = MAX_SOURCE_BYTES;
+    add_sources(sources, true, &room, page);
+    add_sources(sources, false, &room, page);
+    text_add(page, "<script>\n%s</script>\n</body>\n</html>\n", page_script);
+}

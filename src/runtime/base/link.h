@@ -1,0 +1,21 @@
+/* This process's link to the fuzzer, made before the first instrumented code runs. */
+#ifndef MIRAGE_RUNTIME_BASE_LINK_H
+#define MIRAGE_RUNTIME_BASE_LINK_H
+
+#include "abi/channel.h"
+
+typedef struct Link {
+    MirageChannel *channel; /* NULL in a program that is run by itself */
+    MirageLane *lane;
+    MirageVariant variant;
+    /* Where a crash is reported: the same two, or those of the target that started this program. */
+    MirageChannel *crash_channel;
+    MirageLane *crash_lane;
+} Link;
+
+extern Link mirage_link __attribute__((visibility("hidden")));
+
+/* Fills in `mirage_link` from the environment. */
+void mirage_link_open(void);
+
+#endif

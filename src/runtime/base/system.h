@@ -1,0 +1,96 @@
+/* The runtime's way to the kernel, which no sanitizer intercepts and no snapshot traps. */
+#ifndef MIRAGE_RUNTIME_BASE_SYSTEM_H
+#define MIRAGE_RUNTIME_BASE_SYSTEM_H
+
+#include "abi/channel.h"
+#include "runtime/base/runtime.h"
+
+#include <signal.h>
+#include <sys/syscall.h>
+
+/* Returns what the kernel does: minus the error's number on failure. Leaves `errno` alone. */
+long mirage_syscall(long number, long a, long b, long c, long d, long e, long f);
+/* The address that follows its `syscall` instruction. */
+extern const char mirage_syscall_return[];
+
+#define SYSCALL(...) SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                              \
+    mirage_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+/* A set of signals as the kernel takes it. */
+typedef uint64_t SignalSet;
+#define SIGNAL_BIT(number) ((SignalSet)1 << ((number) - 1))
+
+/* What `rt_sigaction` takes. All zero is the default action. */
+typedef struct SignalAction {
+    uintptr_t handler, flags, restorer;
+    SignalSet mask;
+} SignalAction;
+
+typedef struct Range {
+    uintptr_t start, end;
+} Range;
+
+static inline bool ranges_overlap(Range a, Range b) {
+    return a.start < b.end && b.start < a.end;
+}
+
+static inline uintptr_t page_ceiling(uintptr_t size) {
+    return (size + MIRAGE_PAGE - 1) & ~(uintptr_t)(MIRAGE_PAGE - 1);
+}
+
+static inline uintptr_t page_floor(uintptr_t address) {
+    return address & ~(uintptr_t)(MIRAGE_PAGE - 1);
+}
+
+/* Unlike `memcpy`, changes no vector register and cannot be intercepted. */
+static inline void mirage_copy(void *to, const void *from, size_t size) {
+    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
+}
+
+static inline void *address_pointer(uintptr_t address) {
+    return (void *)address;
+}
+
+/* One step of a hash. */
+static inline uint64_t mirage_mix(uint64_t hash, uint64_t value) {
+    hash = (hash ^ value) * 0x9e3779b97f4a7c15U;
+    return hash ^ hash >> 32;
+}
+
+/* glibc's `sigaction` by the name that neither a sanitizer nor the runtime takes over. */
+int mirage_sigaction(int signal, const struct sigaction *action,
+                     struct sigaction *old) __asm__("__sigaction");
+
+/* Writes the message to standard error and exits. */
+_Noreturn void mirage_die(const char *message);
+
+/* Ends the process as the signal does when it has no handler. */
+_Noreturn void mirage_die_by(int signal);
+
+/* Copies as much as fits, and ends it with a NUL. */
+void mirage_copy_text(char *to, size_t capacity, const char *text);
+
+/* All that `mirage_scratch` has handed out. */
+const Range *mirage_scratch_ranges(size_t *count);
+
+/* Calls `visit` for each entry of an open folder but "." and "..". */
+void mirage_list_folder(int folder, void (*visit)(int folder, const char *name, void *context),
+                        void *context);
+
+/* The runtime keeps its descriptors in this range, out of the target's way. */
+enum {
+    MIRAGE_FD_FIRST = MIRAGE_CHILD_CHANNEL_FD,
+    MIRAGE_FD_LAYERS, /* one for each private copy */
+    MIRAGE_FD_FOLDER = 224,
+    MIRAGE_FD_INPUT,
+    MIRAGE_FD_PAGEMAP,
+    MIRAGE_FD_WORKING,
+    MIRAGE_FD_COPIES,
+    MIRAGE_FD_END = 256
+};
+
+/* Opens a file as descriptor `number`. */
+bool mirage_open_as(int number, int folder, const char *path, int flags);
+
+#endif

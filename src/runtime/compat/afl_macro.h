@@ -1,0 +1,29 @@
+/* What the functions behind AFL++'s macros share. */
+#ifndef MIRAGE_RUNTIME_COMPAT_AFL_MACRO_H
+#define MIRAGE_RUNTIME_COMPAT_AFL_MACRO_H
+
+#include "runtime/files/input.h"
+#include "runtime/base/link.h"
+
+#include <stdbool.h>
+
+/* Whether the fuzzer is waiting for the program to get to its macros. */
+static inline bool mirage_macros_count(void) {
+    return mirage_link.channel && !mirage_link.lane->plain_main;
+}
+
+/* For a constructor: the program may open its input on the way there. */
+static inline void mirage_macros_prepare(void) {
+    if (!mirage_macros_count())
+        return;
+    mirage_input_start();
+    mirage_input_write((Input){(const uint8_t *)"", 0});
+}
+
+/* For the exit of a program that did not get there, as happens in all but one of its modes. */
+static inline void mirage_macros_missed(void) {
+    if (mirage_macros_count() && !mirage_link.lane->is_harness)
+        mirage_link.lane->plain_main = true;
+}
+
+#endif

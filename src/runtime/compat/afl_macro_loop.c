@@ -1,0 +1,70 @@
+/* __AFL_LOOP: each pass is one run of the in-process executor. The server starts at the first. */
+#include "runtime/compat/afl_macro.h"
+#include "runtime/compat/afl_macro_testcase.h"
+#include "runtime/files/input.h"
+#include "runtime/server/start.h"
+#include "runtime/base/system.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdio_ext.h>
+
+/* Weak, since a program may also call libFuzzer's driver. */
+const bool mirage_is_harness __attribute__((weak)) = true;
+
+static bool entered;
+static unsigned passes;
+
+__attribute__((destructor)) static void note_exit(void) {
+    if (!entered)
+        mirage_macros_missed();
+}
+
+__attribute__((constructor)) static void prepare(void) {
+    mirage_macros_prepare();
+}
+
+/* What the last run left unread, stdio's idea of the offset, and its mark of the file's end. */
+static void forget_standard_input(void) {
+    if (!stdin->_IO_buf_base)
+        return;
+    __fpurge(stdin);
+    fflush(stdin);
+    clearerr(stdin);
+}
+
+static void begin_run(void) {
+    Input input = mirage_batch_await();
+    if (mirage_testcase_fill) {
+        mirage_batch_begin(input, NULL, mirage_testcase_fill(input));
+        return;
+    }
+    if (mirage_link.channel->file.is_stdin)
+        forget_standard_input();
+    else
+        mirage_input_suspect();
+    mirage_batch_begin(input, mirage_input_write(input), NULL);
+}
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): AFL++'s name, which some programs declare */
+MIRAGE_EXPORT int __afl_persistent_loop(unsigned limit) {
+    bool first = !entered;
+    entered = true;
+    if (!mirage_macros_count() ||
+        (!first && mirage_link.lane->kind == MIRAGE_FRESH && !mirage_link.channel->batch.goes_on))
+        return first;
+    int saved = errno;
+    if (first) {
+        mirage_enter_runner();
+    } else {
+        mirage_batch_finish(MIRAGE_OK, 0, 0);
+        /* What follows the loop would tidy away what the next runner needs. */
+        if (++passes == limit) {
+            mirage_batch_await();
+            SYSCALL(SYS_exit_group, 0);
+        }
+    }
+    begin_run();
+    errno = saved;
+    return true;
+}

@@ -1,0 +1,287 @@
+/* Fails a run for all that libFuzzer counts as a bug, and reports it in the words that scripts and
+ * crash analysers look for. */
+#include "runtime/compat/libfuzzer.h"
+
+#include "runtime/failure/failure.h"
+#include "runtime/base/link.h"
+#include "runtime/base/system.h"
+#include "runtime/failure/threads.h"
+
+#include <execinfo.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Comparing all of a large input would cost as much as many a run. */
+#define WATCHED_BYTES 32U
+/* A harness whose memory grows without leaking would be checked after every run. */
+#define MAX_FRUITLESS_CHECKS 100U
+#define LOOK_NANOS 100000000
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the sanitizers' names */
+int __sanitizer_install_malloc_and_free_hooks(void (*on_malloc)(const volatile void *, size_t),
+                                              void (*on_free)(const volatile void *))
+    __attribute__((weak));
+int __lsan_do_recoverable_leak_check(void) __attribute__((weak));
+void __sanitizer_set_death_callback(void (*callback)(void)) __attribute__((weak));
+int __sanitizer_acquire_crash_state(void) __attribute__((weak));
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+static struct {
+    MirageHarness *harness;
+    const LibFuzzerFlags *flags;
+    pid_t process;
+    pthread_t thread;
+    atomic_bool running, failed;
+    atomic_long blocks; /* allocated and not freed */
+    unsigned fruitless_checks;
+    /* The rest is for a harness that runs by itself. */
+    const void *signal_frame;
+    atomic_bool *child_failed; /* shared with the children */
+    _Atomic long long run_start;
+    long long start, runs, slowest;
+} guard;
+
+/* The peak that `getrusage` knows may be that of the program which started this one. */
+static long long peak_mb(void) {
+    char text[4096] = "";
+    long file = SYSCALL(SYS_open, "/proc/self/status", O_RDONLY | O_CLOEXEC);
+    SYSCALL(SYS_read, file, text, sizeof text - 1);
+    SYSCALL(SYS_close, file);
+    const char *line = strstr(text, "VmHWM:");
+    return line ? strtoll(line + strlen("VmHWM:"), NULL, 10) >> 10 : 0;
+}
+
+void mirage_guard_print_stats(void) {
+    if (!guard.flags->print_final_stats)
+        return;
+    long long seconds = (mirage_now_ms() - guard.start) / 1000;
+    mirage_say("stat::number_of_executed_units: %lld\nstat::average_exec_per_sec:     %lld\n"
+               "stat::new_units_added:          0\nstat::slowest_unit_time_sec:    %lld\n"
+               "stat::peak_rss_mb:              %lld\n",
+               guard.runs, seconds ? guard.runs / seconds : 0, guard.slowest / 1000, peak_mb());
+}
+
+static _Noreturn void conclude(long long status) {
+    if (mirage_link.channel)
+        abort();
+    mirage_guard_print_stats();
+    _exit((int)status);
+}
+
+/* The first thread to fail speaks. What follows is the rest of its line. */
+static void begin_report(void) {
+    static _Thread_local bool speaking;
+    if (speaking)
+        _exit((int)guard.flags->error_exitcode);
+    speaking = true;
+    mirage_vouch_calls(true);
+    while (atomic_exchange(&guard.failed, true))
+        pause();
+    mirage_say("==%d== ERROR: libFuzzer: ", getpid());
+}
+
+static _Noreturn void end_report(const char *summary, long long status) {
+    if (!mirage_link.channel && pthread_equal(pthread_self(), guard.thread))
+        mirage_say_stack(guard.signal_frame);
+    mirage_say("SUMMARY: libFuzzer: %s\n", summary);
+    conclude(status);
+}
+
+static _Noreturn void fail(const char *what, const char *summary) {
+    begin_report();
+    mirage_say("%s\n", what);
+    guard.thread = pthread_self();
+    end_report(summary, guard.flags->error_exitcode);
+}
+
+static void on_exit_call(void) {
+    if (!guard.running || guard.failed || getpid() != guard.process)
+        return;
+    if (mirage_link.channel)
+        mirage_link.lane->harness_exited = true;
+    fail("fuzz target exited", "fuzz target exited");
+}
+
+static void on_malloc(const volatile void *block, size_t size) {
+    (void)block;
+    long long limit =
+        guard.flags->malloc_limit_mb ? guard.flags->malloc_limit_mb : guard.flags->rss_limit_mb;
+    atomic_fetch_add_explicit(&guard.blocks, 1, memory_order_relaxed);
+    if (limit > 0 && size >> 20 >= (size_t)limit && guard.running && !guard.failed) {
+        begin_report();
+        mirage_say("out-of-memory (malloc(%zu))\n", size);
+        end_report("out-of-memory", LIBFUZZER_EXIT_OUT_OF_MEMORY);
+    }
+}
+
+static void on_free(const volatile void *block) {
+    (void)block;
+    atomic_fetch_sub_explicit(&guard.blocks, 1, memory_order_relaxed);
+}
+
+static int call(const uint8_t *data, size_t size) {
+    uint8_t head[WATCHED_BYTES], tail[WATCHED_BYTES];
+    size_t watched = size < WATCHED_BYTES ? size : WATCHED_BYTES;
+    memcpy(head, data, watched);
+    memcpy(tail, data + size - watched, watched);
+    atomic_store_explicit(&guard.blocks, 0, memory_order_relaxed);
+    atomic_store_explicit(&guard.running, true, memory_order_release);
+    mirage_vouch_calls(false);
+    mirage_vouch_arguments(2);
+    int answer = guard.harness(data, size);
+    mirage_vouch_calls(true);
+    atomic_store_explicit(&guard.running, false, memory_order_release);
+    if (memcmp(head, data, watched) != 0 || memcmp(tail, data + size - watched, watched) != 0)
+        fail("fuzz target overwrites its const input", "overwrites-const-input");
+    return answer;
+}
+
+/* Under the fuzzer, triage looks for leaks, in fresh runs of the new entries. */
+static void look_for_leak(void) {
+    if (guard.blocks <= 0 || !guard.flags->detect_leaks || !__lsan_do_recoverable_leak_check ||
+        guard.fruitless_checks == MAX_FRUITLESS_CHECKS)
+        return;
+    if (__lsan_do_recoverable_leak_check())
+        conclude(guard.flags->error_exitcode);
+    guard.fruitless_checks++;
+}
+
+static int guarded_alone(const uint8_t *data, size_t size) {
+    long long start = guard.run_start = mirage_now_ms();
+    guard.runs++;
+    int answer = call(data, size);
+    long long spent = mirage_now_ms() - start;
+    guard.slowest = spent > guard.slowest ? spent : guard.slowest;
+    if (*guard.child_failed)
+        fail("a child process of the fuzz target crashed", "deadly signal");
+    look_for_leak();
+    return answer;
+}
+
+/* The engine makes the same change to the inputs that it saves. */
+static int guarded_under_fuzzer(const uint8_t *data, size_t size) {
+    for (size_t i = 0; guard.flags->only_ascii && i < size; i++)
+        ((uint8_t *)data)[i] = libfuzzer_ascii(data[i]);
+    if (mirage_link.variant != MIRAGE_SOURCE)
+        return guard.harness(data, size);
+    guard.process = mirage_link.lane->runner;
+    return call(data, size);
+}
+
+static void on_sanitizer_death(void) {
+    if (getpid() == guard.process)
+        mirage_guard_print_stats();
+    *guard.child_failed = guard.failed = true;
+}
+
+static void on_signal(int signal, siginfo_t *info, void *context) {
+    (void)context;
+    if (getpid() != guard.process) {
+        if (info->si_code > 0 || info->si_pid == getpid())
+            *guard.child_failed = signal != SIGINT && signal != SIGTERM;
+        mirage_die_by(signal);
+    }
+    mirage_vouch_calls(true);
+    if (signal == SIGINT || signal == SIGTERM) {
+        mirage_say("==%d== libFuzzer: run interrupted; exiting\n", getpid());
+        conclude(LIBFUZZER_EXIT_INTERRUPT);
+    }
+    guard.signal_frame = __builtin_return_address(0);
+    fail("deadly signal", "deadly signal");
+}
+
+static void report_timeout(int signal) {
+    (void)signal;
+    begin_report();
+    guard.signal_frame = __builtin_return_address(0);
+    mirage_say("timeout after %lld seconds\n", (mirage_now_ms() - guard.run_start) / 1000);
+    end_report("timeout", guard.flags->timeout_exitcode);
+}
+
+static void end_hang(void) {
+    /* A sanitizer's report takes seconds, and must not become a timeout. */
+    while (__sanitizer_acquire_crash_state && !__sanitizer_acquire_crash_state())
+        pause();
+    /* In the thread that hangs, for its stack, unless that blocks the signal. */
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = report_timeout}, NULL);
+    pthread_kill(guard.thread, SIGALRM);
+    sleep(1);
+    report_timeout(SIGALRM);
+}
+
+static void *watch(void *unused) {
+    const LibFuzzerFlags *flags = guard.flags;
+    mirage_vouch_calls(true);
+    while (!guard.failed) {
+        nanosleep(&(struct timespec){.tv_nsec = LOOK_NANOS}, NULL);
+        long long used = peak_mb();
+        if (flags->rss_limit_mb > 0 && used > flags->rss_limit_mb) {
+            begin_report();
+            mirage_say("out-of-memory (used: %lldMb; limit: %lldMb)\n", used, flags->rss_limit_mb);
+            end_report("out-of-memory", LIBFUZZER_EXIT_OUT_OF_MEMORY);
+        }
+        if (flags->timeout > 0 && guard.running &&
+            (mirage_now_ms() - guard.run_start) / 1000 >= flags->timeout)
+            end_hang();
+    }
+    return unused;
+}
+
+/* A handler of the harness's, or of a sanitizer's, stays. */
+static void handle(int signal, long long wanted) {
+    struct sigaction action;
+    if (wanted && sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+        sigaction(
+            signal,
+            &(struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_ONSTACK | SA_SIGINFO},
+            NULL);
+}
+
+static void start_alone(const LibFuzzerFlags *flags) {
+    mirage_threads_start();
+    guard.child_failed = mmap(NULL, sizeof *guard.child_failed, PROT_READ | PROT_WRITE,
+                              MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (guard.child_failed == MAP_FAILED)
+        mirage_die("no memory to share with the harness's children");
+    void *frame;
+    backtrace(&frame, 1); /* loads the unwinder, which a handler could not */
+    handle(SIGSEGV, flags->handle_segv);
+    handle(SIGBUS, flags->handle_bus);
+    handle(SIGABRT, flags->handle_abrt);
+    handle(SIGILL, flags->handle_ill);
+    handle(SIGFPE, flags->handle_fpe);
+    handle(SIGTRAP, true);
+    handle(SIGINT, true);
+    handle(SIGTERM, true);
+    if (__sanitizer_set_death_callback)
+        __sanitizer_set_death_callback(on_sanitizer_death);
+
+    guard.start = mirage_now_ms();
+    sigset_t all, saved;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &saved);
+    pthread_t watcher;
+    if (pthread_create(&watcher, NULL, watch, NULL) == 0)
+        pthread_detach(watcher);
+    pthread_sigmask(SIG_SETMASK, &saved, NULL);
+}
+
+MirageHarness *mirage_guard(MirageHarness *harness, const LibFuzzerFlags *flags) {
+    guard.harness = harness;
+    guard.flags = flags;
+    guard.process = getpid();
+    guard.thread = pthread_self();
+    atexit(on_exit_call);
+    mirage_failure_on_exit(on_exit_call);
+    if (__sanitizer_install_malloc_and_free_hooks)
+        __sanitizer_install_malloc_and_free_hooks(on_malloc, on_free);
+    if (mirage_link.channel)
+        return guarded_under_fuzzer;
+    start_alone(flags);
+    return guarded_alone;
+}

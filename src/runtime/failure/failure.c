@@ -1,0 +1,247 @@
+#include "runtime/failure/failure.h"
+
+#include "runtime/server/batch.h"
+#include "runtime/base/link.h"
+#include "runtime/phantom/safe_read.h"
+#include "runtime/failure/sanitizers.h"
+#include "runtime/failure/stack.h"
+#include "runtime/failure/threads.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+/* A fresh hang is looked at this often, all within the grace that the fuzzer gives it. */
+#define HANG_LOOKS 64U
+#define LOOK_NANOS 100000
+#define FATAL_SIGNALS                                                                              \
+    (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGABRT) | SIGNAL_BIT(SIGILL) |         \
+     SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGTRAP))
+#define LAST_FATAL_SIGNAL SIGSEGV
+
+typedef void Handler(int signal, siginfo_t *info, void *context);
+
+static void (*diversion)(MirageStatus status, int signal);
+static void (*exit_callback)(void);
+static _Atomic long failing_thread;
+static unsigned hang_looks;
+static SignalAction next_actions[LAST_FATAL_SIGNAL + 1];
+
+/* The last fault that this thread's handler has not returned from. It may have jumped out. */
+static _Thread_local Interruption handled __attribute__((tls_model("initial-exec")));
+static const void *after_handler;
+
+static void install(int signal, Handler *handler) {
+    struct sigaction action = {.sa_sigaction = handler,
+                               .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART};
+    mirage_sigaction(signal, &action, NULL);
+}
+
+static bool is_in_run(void) {
+    return mirage_link.crash_channel && mirage_link.crash_channel->batch.running &&
+           mirage_link.crash_lane->turn == MIRAGE_TURN_TARGET;
+}
+
+static bool is_runner(void) {
+    return mirage_link.channel && SYSCALL(SYS_getpid) == mirage_link.lane->runner;
+}
+
+/* The first thread to fail speaks for the run, and others wait for the end. Returns false if this
+ * thread has failed before. */
+static bool claim_failure(void) {
+    long thread = SYSCALL(SYS_gettid), first = 0;
+    if (atomic_compare_exchange_strong(&failing_thread, &first, thread))
+        return true;
+    while (first != thread)
+        SYSCALL(SYS_pause);
+    return false;
+}
+
+static bool is_from_outside(const siginfo_t *info) {
+    return info->si_code <= 0 && info->si_pid != SYSCALL(SYS_getpid);
+}
+
+/* A child's crash stands, whatever its parent makes of it. */
+static _Noreturn void fail(Interruption crash, uint32_t facts) {
+    int signal = crash.info->si_signo;
+    if (!is_in_run())
+        mirage_die_by(signal);
+    _Atomic uint32_t *child_signal = &mirage_link.crash_channel->failure.child_signal;
+    uint32_t none = 0;
+    if (!is_runner()) {
+        if (!is_from_outside(crash.info) &&
+            atomic_compare_exchange_strong(child_signal, &none, (uint32_t)signal))
+            mirage_stack_record_crash(crash, facts | MIRAGE_FAULT_IN_CHILD);
+    } else if (claim_failure()) {
+        if (!*child_signal)
+            mirage_stack_record_crash(crash, facts);
+        if (diversion)
+            diversion(MIRAGE_CRASH, signal);
+    }
+    mirage_die_by(signal);
+}
+
+static bool is_in_handler(void) {
+    if (handled.info && !mirage_stack_returns_to(after_handler))
+        handled.info = NULL;
+    return handled.info;
+}
+
+static __attribute__((noinline)) void call_handler(Handler *handler, Interruption fault) {
+    after_handler = __builtin_return_address(0);
+    handler(fault.info->si_signo, fault.info, fault.context);
+}
+
+static void pass_on(SignalAction *next, Interruption fault, bool is_first) {
+    Handler *handler = (Handler *)next->handler;
+    /* `abort` removes a handler that returns, out of the runtime's sight, and raises again. */
+    if (is_first && fault.info->si_signo == SIGABRT && is_in_run() && is_runner())
+        mirage_stack_record_crash(fault, MIRAGE_FAULT_HANDLED);
+    if (next->flags & SA_RESETHAND)
+        *next = (SignalAction){0};
+    if (is_first)
+        handled = fault;
+    call_handler(handler, fault);
+    if (is_first)
+        handled.info = NULL;
+}
+
+static void on_fatal(int signal, siginfo_t *info, void *context) {
+    if (info->si_code > 0 && mirage_peek_recover(context))
+        return;
+    mirage_stack_recover();
+    Interruption fault = {info, context};
+    SignalAction *next = &next_actions[signal];
+    if (next->handler == (uintptr_t)SIG_IGN && info->si_code <= 0)
+        return;
+    bool has_handler = next->handler > (uintptr_t)SIG_IGN && next->handler != (uintptr_t)on_fatal &&
+                       (next->flags & SA_ONSTACK || !mirage_stack_has_overflowed(fault));
+    bool nested = is_in_handler();
+    if (nested &&
+        (!has_handler || (signal == handled.info->si_signo && !(next->flags & SA_NODEFER))))
+        fail(handled, MIRAGE_FAULT_HANDLED);
+    if (!has_handler)
+        fail(fault, 0);
+    pass_on(next, fault, !nested && !is_from_outside(info));
+}
+
+/* Arranges another look at a hang, unless the signal has ended a wait that the target would now
+ * take to be over. */
+static bool look_again(const ucontext_t *context) {
+    static int timer;
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
+                             .sigev_signo = MIRAGE_STOP_SIGNAL,
+                             ._sigev_un._tid = (pid_t)failing_thread};
+    /* Uneven, so as not to keep step with the loop. */
+    struct itimerspec delay = {.it_value.tv_nsec = LOOK_NANOS + (long)hang_looks * 1009};
+    if (context->uc_mcontext.gregs[REG_RAX] == -EINTR || hang_looks == HANG_LOOKS)
+        return false;
+    hang_looks++;
+    return (hang_looks > 1 || SYSCALL(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer) == 0) &&
+           SYSCALL(SYS_timer_settime, timer, 0, &delay, NULL) == 0;
+}
+
+static void on_stop(int signal, siginfo_t *info, void *context) {
+    (void)signal;
+    MirageStatus verdict = mirage_batch_verdict();
+    if (verdict == MIRAGE_OK || !is_in_run() || !is_runner() || failing_thread || !claim_failure())
+        return;
+    if (mirage_link.channel->failure.child_signal)
+        mirage_die_by(SIGKILL);
+    if (hang_looks)
+        mirage_stack_narrow((Interruption){info, context});
+    else
+        mirage_stack_record_stop((Interruption){info, context});
+    if (verdict == MIRAGE_TIMEOUT && mirage_link.lane->kind == MIRAGE_FRESH) {
+        /* Until the handler returns, which puts the mask back. */
+        SignalSet stop = SIGNAL_BIT(MIRAGE_STOP_SIGNAL);
+        SYSCALL(SYS_rt_sigprocmask, SIG_BLOCK, &stop, NULL, sizeof stop);
+        if (look_again(context)) {
+            failing_thread = 0;
+            return;
+        }
+    }
+    if (diversion && verdict == MIRAGE_TIMEOUT)
+        diversion(verdict, 0);
+    mirage_die_by(SIGKILL);
+}
+
+/* In a program that is run by itself, only hoisted code needs the handler. */
+SignalAction *mirage_failure_next_action(long signal) {
+    bool is_wanted = mirage_link.crash_channel || (mirage_link.variant != MIRAGE_SOURCE &&
+                                                   (signal == SIGSEGV || signal == SIGBUS));
+    return is_wanted && signal > 0 && signal <= LAST_FATAL_SIGNAL &&
+                   FATAL_SIGNALS & SIGNAL_BIT(signal)
+               ? &next_actions[signal]
+               : NULL;
+}
+
+static SignalAction current_action(int signal) {
+    SignalAction current = {0};
+    SYSCALL(SYS_rt_sigaction, signal, NULL, &current, sizeof current.mask);
+    return current;
+}
+
+static void watch(int signal) {
+    SignalAction *next = mirage_failure_next_action(signal);
+    if (!next || diversion)
+        return;
+    SignalAction current = current_action(signal);
+    if (current.handler != (uintptr_t)on_fatal)
+        *next = current;
+    install(signal, on_fatal);
+}
+
+void mirage_failure_watch(void) {
+    for (int signal = 1; signal <= LAST_FATAL_SIGNAL; signal++)
+        watch(signal);
+}
+
+void mirage_failure_start(void) {
+    mirage_failure_watch();
+    if (!mirage_link.crash_channel)
+        return;
+    mirage_threads_start();
+    atexit(__mirage_before_exit_call);
+    /* A sanitizer's account of a fault is slow, and only a fresh run's is read. */
+    if (mirage_has_sanitizer() && mirage_link.crash_lane->kind != MIRAGE_FRESH)
+        for (int signal = 1; signal <= LAST_FATAL_SIGNAL; signal++)
+            next_actions[signal] = (SignalAction){0};
+    if (mirage_link.channel)
+        install(MIRAGE_STOP_SIGNAL, on_stop);
+}
+
+void mirage_failure_divert(void (*escape)(MirageStatus status, int signal)) {
+    diversion = escape;
+}
+
+void mirage_failure_on_exit(void (*callback)(void)) {
+    exit_callback = callback;
+}
+
+void __mirage_before_signal_call(int signal) {
+    const SignalAction *next = mirage_failure_next_action(signal);
+    if (next && !diversion && current_action(signal).handler == (uintptr_t)on_fatal)
+        SYSCALL(SYS_rt_sigaction, signal, next, NULL, sizeof next->mask);
+}
+
+void __mirage_after_signal_call(int signal) {
+    SignalSet faults = SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS);
+    watch(signal);
+    if (!signal && mirage_link.variant != MIRAGE_SOURCE && !diversion)
+        SYSCALL(SYS_rt_sigprocmask, SIG_UNBLOCK, &faults, NULL, sizeof faults);
+}
+
+void __mirage_before_exit_call(void) {
+    if (mirage_link.crash_channel && is_in_handler())
+        fail(handled, MIRAGE_FAULT_HANDLED);
+    if (exit_callback)
+        exit_callback();
+}
+
+void __mirage_after_report_call(void) {
+    if (mirage_link.crash_channel || exit_callback)
+        abort();
+}

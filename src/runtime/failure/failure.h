@@ -1,0 +1,36 @@
+/* Catches the signals that end a run: its faults, those of its children, and the fuzzer's verdicts.
+ *
+ * The runtime's handler stands in front of any that the target has for a fault, and calls it. The
+ * fault is no crash if that handler returns or jumps out, and is one if it ends the process. */
+#ifndef MIRAGE_RUNTIME_FAILURE_FAILURE_H
+#define MIRAGE_RUNTIME_FAILURE_FAILURE_H
+
+#include "abi/channel.h"
+#include "runtime/base/runtime.h"
+#include "runtime/base/system.h"
+
+/* Before the target's constructors. */
+void mirage_failure_start(void);
+
+/* Has a failing run call `escape`, which must not return, in place of ending the process. The
+ * caller takes over the target's changes to the handlers. */
+void mirage_failure_divert(void (*escape)(MirageStatus status, int signal));
+
+/* Puts the runtime's handler in front of whichever there are by now. */
+void mirage_failure_watch(void);
+
+/* The action that the runtime passes `signal` on to, or NULL if it does not watch that signal. */
+SignalAction *mirage_failure_next_action(long signal);
+
+/* Has `callback` called before the process exits in any way that the runtime sees. */
+void mirage_failure_on_exit(void (*callback)(void));
+
+/* Instrumented code calls these around a change of `signal`'s handler, or with 0 of the mask. */
+MIRAGE_EXPORT void __mirage_before_signal_call(int signal);
+MIRAGE_EXPORT void __mirage_after_signal_call(int signal);
+/* And this before `exit`, `_exit` and their like. */
+MIRAGE_EXPORT void __mirage_before_exit_call(void);
+/* And this after UBSan's minimal runtime has reported, which no option makes fatal. */
+MIRAGE_EXPORT void __mirage_after_report_call(void);
+
+#endif

@@ -1,0 +1,83 @@
+#include "runtime/failure/threads.h"
+
+#include "runtime/base/system.h"
+
+#include <stdatomic.h>
+#include <sys/mman.h>
+
+/* They also serve the target's own handlers, and a sanitizer's. */
+#define FIRST_STACK (1U << 20)
+#define OTHER_STACK (1U << 17)
+/* Those of threads that have ended are kept, since mapping one costs a fifth of a thread. */
+#define SPARE_STACKS 32U
+
+typedef struct SignalStack {
+    uint8_t room[OTHER_STACK - MIRAGE_PAGE];
+    void *(*routine)(void *);
+    void *argument;
+} SignalStack;
+
+static bool started;
+static pthread_key_t own_stack;
+static SignalStack *_Atomic spares[SPARE_STACKS];
+
+void mirage_threads_start(void) {
+    stack_t stack = {.ss_sp = mirage_scratch(FIRST_STACK), .ss_size = FIRST_STACK};
+    SYSCALL(SYS_sigaltstack, &stack, NULL);
+    started = true;
+}
+
+static SignalStack *take_stack(void) {
+    for (size_t i = 0; i < SPARE_STACKS; i++) {
+        SignalStack *stack = spares[i] ? atomic_exchange(&spares[i], NULL) : NULL;
+        if (stack)
+            return stack;
+    }
+    long address = SYSCALL(SYS_mmap, NULL, sizeof(SignalStack), PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return address < 0 ? NULL : address_pointer((uintptr_t)address);
+}
+
+static void give_back(SignalStack *stack) {
+    for (size_t i = 0; i < SPARE_STACKS && stack; i++)
+        stack = atomic_exchange(&spares[i], stack);
+    if (stack)
+        SYSCALL(SYS_munmap, stack, sizeof *stack);
+}
+
+static void end_thread(void *stack) {
+    stack_t current = {0}, none = {.ss_flags = SS_DISABLE};
+    SYSCALL(SYS_sigaltstack, NULL, &current);
+    if (current.ss_sp != stack || SYSCALL(SYS_sigaltstack, &none, NULL) == 0)
+        give_back(stack);
+}
+
+static void make_key(void) {
+    started = pthread_key_create(&own_stack, end_thread) == 0;
+}
+
+static void *begin_thread(void *argument) {
+    SignalStack *stack = argument;
+    stack_t current = {0}, own = {.ss_sp = stack->room, .ss_size = sizeof stack->room};
+    SYSCALL(SYS_sigaltstack, NULL, &current);
+    if (pthread_setspecific(own_stack, stack) == 0 && current.ss_flags & SS_DISABLE)
+        SYSCALL(SYS_sigaltstack, &own, NULL);
+    __attribute__((musttail)) return stack->routine(stack->argument);
+}
+
+int mirage_threads_create(ThreadCreator *create, pthread_t *thread,
+                          const pthread_attr_t *attributes, void *(*routine)(void *),
+                          void *argument) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (started)
+        pthread_once(&once, make_key);
+    SignalStack *stack = started ? take_stack() : NULL;
+    if (!stack)
+        return create(thread, attributes, routine, argument);
+    stack->routine = routine;
+    stack->argument = argument;
+    int failure = create(thread, attributes, begin_thread, stack);
+    if (failure)
+        give_back(stack);
+    return failure;
+}

@@ -1,0 +1,338 @@
+#include "runtime/fast_io/memory_input.h"
+
+#include "runtime/snapshot/descriptors.h"
+#include "runtime/files/input.h"
+#include "runtime/base/link.h"
+#include "runtime/snapshot/pages.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define MAX_VIEWS 32U
+/* Every file system has offsets up to here. */
+#define SURE_OFFSET ((long)INT32_MAX)
+/* The kernel refuses a buffer that ends past this, however little it would fill. */
+#define ADDRESS_END (((uintptr_t)1 << 47) - MIRAGE_PAGE)
+#define BLOCK 512
+/* An answer that is none: the stand-in must step back, or the call is not its concern. */
+#define BEYOND ((long)INT64_MIN)
+#define UNRELATED (BEYOND + 1)
+
+/* The input, open for reading. */
+typedef struct View {
+    long offset;
+    bool closes_on_exec;
+} View;
+
+typedef struct Standin {
+    bool active;
+    /* The kernel has a placeholder for each view, and so knows which numbers are free. */
+    bool holds_numbers;
+    uint32_t open; /* a bit for each descriptor that is a view */
+    View views[MAX_VIEWS];
+    Input input;
+    struct stat status;
+    bool told_status;
+    struct timespec written; /* the file's time after stepping back, if the run was told another */
+    size_t path_size;        /* with its NUL */
+    const char *path;
+} Standin;
+
+static Standin *standin __attribute__((section(".data")));
+
+void mirage_standin_start(void) {
+    standin = mirage_scratch(sizeof *standin);
+}
+
+const struct stat *mirage_standin_begin(Input input) {
+    standin->path = mirage_input_path();
+    while (!standin->path_size || standin->path[standin->path_size - 1])
+        standin->path_size++;
+    standin->status = *mirage_input_prepare();
+    standin->status.st_size = (off_t)input.size;
+    standin->status.st_blocks = (blkcnt_t)(page_ceiling(input.size) / BLOCK);
+    standin->input = input;
+    standin->active = true;
+    standin->told_status = false;
+    standin->written = (struct timespec){0};
+    standin->holds_numbers = !mirage_descriptors_are_dense();
+    standin->open = mirage_link.channel->file.is_stdin ? 1U << STDIN_FILENO : 0;
+    standin->views[STDIN_FILENO] = (View){0};
+    return &standin->status;
+}
+
+bool mirage_standin_was_alone(void) {
+    return standin->active && !standin->holds_numbers;
+}
+
+/* Standard input is the real file all along, though with an earlier run's content. */
+static uint32_t opened_by_run(void) {
+    return standin->open & ~(1U << STDIN_FILENO);
+}
+
+static void hold_numbers(void) {
+    uint32_t missing = standin->holds_numbers ? 0 : opened_by_run();
+    standin->holds_numbers = true;
+    for (; missing; missing &= missing - 1)
+        SYSCALL(SYS_dup2, MIRAGE_FD_INPUT, __builtin_ctz(missing));
+}
+
+void mirage_standin_step_back(void) {
+    if (!standin->active)
+        return;
+    standin->active = false;
+    mirage_input_fill(standin->input);
+    struct stat status = {0};
+    if (standin->told_status && SYSCALL(SYS_fstat, MIRAGE_FD_INPUT, &status) == 0)
+        standin->written = status.st_ctim;
+    for (uint32_t left = standin->open; left; left &= left - 1) {
+        int number = __builtin_ctz(left);
+        const View *view = &standin->views[number];
+        if (number != STDIN_FILENO)
+            mirage_input_open_as(number, view->closes_on_exec ? O_CLOEXEC : 0);
+        if (view->offset)
+            SYSCALL(SYS_lseek, number, view->offset, SEEK_SET);
+    }
+}
+
+static View *view_of(long argument) {
+    unsigned number = (unsigned)argument;
+    return number < MAX_VIEWS && standin->open >> number & 1 ? &standin->views[number] : NULL;
+}
+
+/* Where the kernel would return EFAULT, the stand-in must not crash. */
+static bool is_accessible(long address, size_t size, bool writing) {
+    const Mapping *mapping =
+        (uintptr_t)address < ADDRESS_END
+            ? mirage_pages_mapping((Range){(uintptr_t)address, (uintptr_t)address + size})
+            : NULL;
+    return mapping && (writing ? mapping->writable : mapping->readable);
+}
+
+static bool is_text(long address, const char *text, size_t size) {
+    if (!is_accessible(address, size, false))
+        return false;
+    const char *given = address_pointer((uintptr_t)address);
+    for (size_t i = 0; i < size; i++)
+        if (given[i] != text[i])
+            return false;
+    return true;
+}
+
+static bool is_input_path(long address) {
+    return is_text(address, standin->path, standin->path_size);
+}
+
+static bool is_input(const struct stat *status) {
+    return status->st_ino == standin->status.st_ino && status->st_dev == standin->status.st_dev;
+}
+
+static long read_at(long offset, long buffer, long count) {
+    if (offset < 0 || offset > INT64_MAX / 2 || (size_t)count >= ADDRESS_END ||
+        (uintptr_t)buffer >= ADDRESS_END - (size_t)count)
+        return BEYOND;
+    long left = (long)standin->input.size - offset, size = count < left ? count : left;
+    if (size <= 0)
+        return 0;
+    if (!is_accessible(buffer, (size_t)size, true))
+        return BEYOND;
+    mirage_copy(address_pointer((uintptr_t)buffer), standin->input.data + offset, (size_t)size);
+    return size;
+}
+
+static long seek(View *view, long distance, unsigned whence) {
+    if (whence > SEEK_END)
+        return BEYOND;
+    long bases[] = {[SEEK_CUR] = view->offset, [SEEK_END] = (long)standin->input.size};
+    long offset = (long)((unsigned long)bases[whence] + (unsigned long)distance);
+    if (offset < 0 || offset > SURE_OFFSET)
+        offset = SYSCALL(SYS_lseek, MIRAGE_FD_INPUT, offset, SEEK_SET);
+    if (offset >= 0)
+        view->offset = offset;
+    return offset;
+}
+
+static long tell_status(long buffer) {
+    if (!is_accessible(buffer, sizeof(struct stat), true))
+        return BEYOND;
+    mirage_copy(address_pointer((uintptr_t)buffer), &standin->status, sizeof standin->status);
+    standin->told_status = true;
+    return 0;
+}
+
+static long control(View *view, int command, long argument) {
+    if (command == F_GETFD)
+        return view->closes_on_exec ? FD_CLOEXEC : 0;
+    if (command != F_SETFD)
+        return BEYOND;
+    view->closes_on_exec = argument & FD_CLOEXEC;
+    return 0;
+}
+
+static long close_view(int number) {
+    standin->open &= ~(1U << number);
+    return standin->holds_numbers ? SYSCALL(SYS_close, number) : 0;
+}
+
+static long serve_view(View *view, const Call *call) {
+    const long *a = call->arguments;
+    bool is_stdin = view == &standin->views[STDIN_FILENO];
+    switch (call->number) {
+    case SYS_read: {
+        long size = read_at(view->offset, a[1], a[2]);
+        view->offset += size > 0 ? size : 0;
+        return size;
+    }
+    case SYS_pread64:
+        return read_at(a[3], a[1], a[2]);
+    case SYS_lseek:
+        return seek(view, a[1], (unsigned)a[2]);
+    case SYS_fstat:
+        return tell_status(a[1]);
+    case SYS_newfstatat:
+        return (int)a[3] == AT_EMPTY_PATH && is_text(a[1], "", 1) ? tell_status(a[2]) : BEYOND;
+    case SYS_fadvise64:
+        return a[2] >= 0 && (unsigned)a[3] <= POSIX_FADV_NOREUSE ? 0 : BEYOND;
+    case SYS_ioctl:
+        return (unsigned)a[1] == TCGETS ? -ENOTTY : BEYOND;
+    case SYS_fcntl:
+        return is_stdin ? BEYOND : control(view, (int)a[1], a[2]);
+    case SYS_close:
+        return is_stdin ? BEYOND : close_view((int)a[0]);
+    default:
+        return BEYOND;
+    }
+}
+
+static long open_view(int flags) {
+    if (flags & ~(O_CLOEXEC | O_NOCTTY))
+        return BEYOND;
+    long number = mirage_descriptors_first_free();
+    if (standin->holds_numbers)
+        number = SYSCALL(SYS_dup, MIRAGE_FD_INPUT);
+    while (view_of(number))
+        number++;
+    if (number <= STDIN_FILENO || number >= MAX_VIEWS) {
+        if (standin->holds_numbers)
+            SYSCALL(SYS_close, number);
+        return BEYOND;
+    }
+    standin->open |= 1U << number;
+    standin->views[number] = (View){.closes_on_exec = flags & O_CLOEXEC};
+    return number;
+}
+
+/* Another path may lead to the input too: through a link, or /dev/stdin. */
+static long serve_open(const Call *call, long folder, long path, int flags) {
+    if (is_input_path(path))
+        return open_view(flags);
+    hold_numbers();
+    struct stat status = {0};
+    if (flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC))
+        return SYSCALL(SYS_newfstatat, folder, path, &status, 0) == 0 && is_input(&status)
+                   ? BEYOND
+                   : UNRELATED;
+    long opened = call_forward(call);
+    if (opened >= 0 && SYSCALL(SYS_fstat, opened, &status) == 0 && is_input(&status))
+        mirage_standin_step_back();
+    return opened;
+}
+
+static long serve_stat(const Call *call, long path, long buffer, int flags) {
+    if (!(flags & ~AT_SYMLINK_NOFOLLOW) && is_input_path(path))
+        return tell_status(buffer);
+    hold_numbers();
+    long result = call_forward(call);
+    return result == 0 && is_input(address_pointer((uintptr_t)buffer)) ? BEYOND : result;
+}
+
+/* For calls whose first argument, if it is a descriptor, is no view. */
+static long serve_other(const Call *call) {
+    const long *a = call->arguments;
+    switch (call->number) {
+    case SYS_open:
+        return serve_open(call, AT_FDCWD, a[0], (int)a[1]);
+    case SYS_openat:
+        return serve_open(call, a[0], a[1], (int)a[2]);
+    case SYS_stat:
+    case SYS_lstat:
+        return serve_stat(call, a[0], a[1], 0);
+    case SYS_newfstatat:
+        return serve_stat(call, a[1], a[2], (int)a[3]);
+    case SYS_ioctl:
+        return (unsigned)a[1] == TCGETS || (unsigned)a[1] == TIOCGWINSZ ? UNRELATED : BEYOND;
+    case SYS_access:
+    case SYS_close:
+    case SYS_fcntl:
+        hold_numbers();
+        return UNRELATED;
+    case SYS_read:
+    case SYS_write:
+    case SYS_writev:
+    case SYS_pread64:
+    case SYS_pwrite64:
+    case SYS_lseek:
+    case SYS_fstat:
+    case SYS_getdents64:
+        return UNRELATED;
+    default:
+        return BEYOND;
+    }
+}
+
+static long answer(const Call *call) {
+    switch (call->number) {
+    case SYS_mmap:
+        return call->arguments[3] & MAP_ANONYMOUS || !view_of(call->arguments[4]) ? UNRELATED
+                                                                                  : BEYOND;
+    case SYS_munmap:
+    case SYS_mremap:
+    case SYS_mprotect:
+    case SYS_madvise:
+    case SYS_brk:
+    case SYS_umask:
+    case SYS_rt_sigaction:
+    case SYS_rt_sigprocmask:
+    case SYS_sigaltstack:
+    case SYS_alarm:
+    case SYS_setitimer:
+        return UNRELATED;
+    default: {
+        View *view = view_of(call->arguments[0]);
+        return view ? serve_view(view, call) : serve_other(call);
+    }
+    }
+}
+
+/* A program that looks twice must not find that the file was written in between. */
+static long stat_as_before(const Call *call) {
+    long result = call_forward(call);
+    struct stat *status = call_pointer(call, call->number == SYS_newfstatat ? 2 : 1);
+    if (result == 0 && is_input(status) && status->st_ctim.tv_sec == standin->written.tv_sec &&
+        status->st_ctim.tv_nsec == standin->written.tv_nsec) {
+        status->st_mtim = standin->status.st_mtim;
+        status->st_ctim = standin->status.st_ctim;
+    }
+    return result;
+}
+
+static bool asks_status(long number) {
+    return number == SYS_newfstatat || number == SYS_fstat || number == SYS_stat ||
+           number == SYS_lstat;
+}
+
+bool mirage_standin_serve(const Call *call, long *result) {
+    if (standin->active) {
+        *result = answer(call);
+        if (*result != BEYOND)
+            return *result != UNRELATED;
+        mirage_standin_step_back();
+    }
+    if (!standin->written.tv_sec || !asks_status(call->number))
+        return false;
+    *result = stat_as_before(call);
+    return true;
+}

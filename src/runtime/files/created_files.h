@@ -1,0 +1,16 @@
+/* Removes the files that a harness leaves, at no cost to one that makes none. */
+#ifndef MIRAGE_RUNTIME_FILES_CREATED_FILES_H
+#define MIRAGE_RUNTIME_FILES_CREATED_FILES_H
+
+#include "runtime/base/runtime.h"
+
+/* Not zero while the folder needs a look after each run. */
+extern volatile unsigned mirage_litter_looks __attribute__((visibility("hidden")));
+
+/* In each runner. */
+void mirage_litter_start(void);
+
+/* After a run, if there are looks to be had. `repeat` calls the harness with that run's input. */
+void mirage_litter_clear(void (*repeat)(void *context), void *context);
+
+#endif

@@ -1,8 +1,0 @@
-/* The main() of a program that has only `LLVMFuzzerTestOneInput`. */
-#include "runtime/libfuzzer.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-int main(int argc, char **argv) {
-    return LLVMFuzzerRunDriver(&argc, &argv, LLVMFuzzerTestOneInput);
-}

@@ -1,0 +1,179 @@
+#include "runtime/server/server.h"
+
+#include "runtime/server/batch.h"
+#include "runtime/server/children.h"
+#include "runtime/base/link.h"
+#include "runtime/failure/sanitizers.h"
+#include "runtime/base/system.h"
+#include "runtime/server/trace.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* After this many runners in a row that died before their first run, the server gives up. */
+#define MAX_STILLBORN 5U
+/* A harness's runs are rescued after this many runners in a row have had a short life. */
+#define SHORT_LIVES 8U
+#define SHORT_LIFE 2048U
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,readability-redundant-declaration): may be missing */
+extern void __asan_init(void) __attribute__((weak));
+extern pid_t _Fork(void) __attribute__((weak));
+/* NOLINTEND(bugprone-reserved-identifier,readability-redundant-declaration) */
+
+/* What the server changes in itself, and its runners change back. */
+typedef struct Inheritance {
+    SignalSet mask;
+    SignalAction on_child, on_stop;
+} Inheritance;
+
+static volatile pid_t runner;
+
+/* A runner leads a process group, which holds whatever the target started. */
+static void end_runner(void) {
+    if (runner > 0) {
+        SYSCALL(SYS_kill, -runner, SIGKILL);
+        SYSCALL(SYS_kill, runner, SIGKILL);
+        SYSCALL(SYS_wait4, runner, NULL, 0, NULL);
+    }
+}
+
+static void on_stop(int signal) {
+    (void)signal;
+    end_runner();
+    mirage_children_end(true);
+    mirage_die_by(SIGKILL);
+}
+
+static void become_server(Inheritance *saved) {
+    SignalSet blocked = ~SIGNAL_BIT(MIRAGE_STOP_SIGNAL);
+    SignalAction standard = {0};
+    static const struct sigaction stop = {.sa_handler = on_stop};
+    SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, &saved->mask, sizeof blocked);
+    SYSCALL(SYS_rt_sigaction, SIGCHLD, &standard, &saved->on_child, sizeof blocked);
+    SYSCALL(SYS_rt_sigaction, MIRAGE_STOP_SIGNAL, NULL, &saved->on_stop, sizeof blocked);
+    mirage_sigaction(MIRAGE_STOP_SIGNAL, &stop, NULL);
+    SYSCALL(SYS_prctl, PR_SET_PDEATHSIG, MIRAGE_STOP_SIGNAL);
+}
+
+static void become_runner(const Inheritance *saved, long server) {
+    SYSCALL(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
+    if (SYSCALL(SYS_getppid) != server)
+        mirage_die_by(SIGKILL);
+    SYSCALL(SYS_setpgid, 0, 0);
+    if (saved->on_child.handler)
+        SYSCALL(SYS_rt_sigaction, SIGCHLD, &saved->on_child, NULL, sizeof saved->mask);
+    SYSCALL(SYS_rt_sigaction, MIRAGE_STOP_SIGNAL, &saved->on_stop, NULL, sizeof saved->mask);
+    SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &saved->mask, NULL, sizeof saved->mask);
+    mirage_link.lane->runner = (int32_t)SYSCALL(SYS_getpid);
+}
+
+/* Gives a result to the run in which the runner ended. */
+static void settle(int ending, const struct rusage *usage) {
+    MirageLane *lane = mirage_link.lane;
+    int signal = WIFSIGNALED(ending) ? WTERMSIG(ending) : 0;
+    MirageStatus verdict = signal == SIGKILL ? mirage_batch_verdict() : MIRAGE_OK;
+    bool bystander = signal == SIGKILL && !verdict && mirage_link.channel->batch.verdict;
+
+    if (signal == SIGSYS && (lane->kind == MIRAGE_SNAPSHOT || lane->rescue == MIRAGE_RESCUE_ON)) {
+        if (lane->without_shortcuts)
+            mirage_server_give_way("the target blocks or raises ", "SIGSYS");
+        lane->without_shortcuts = true;
+        mirage_batch_retry();
+    } else if (verdict == MIRAGE_RETRY || bystander) {
+        mirage_batch_retry();
+    } else if (verdict) {
+        mirage_batch_finish(verdict, signal, 0);
+    } else if (!signal && (!lane->runner_runs || lane->kind == MIRAGE_FRESH) &&
+               mirage_batch_over_memory(usage->ru_maxrss)) {
+        mirage_batch_finish(MIRAGE_OUT_OF_MEMORY, 0, WEXITSTATUS(ending));
+    } else {
+        mirage_batch_finish(signal ? MIRAGE_CRASH : mirage_batch_status_of_exit(), signal,
+                            WEXITSTATUS(ending));
+    }
+}
+
+static void outlive_runner(void) {
+    int ending = 0;
+    struct rusage usage = {0};
+    while (SYSCALL(SYS_wait4, runner, &ending, 0, &usage) == -EINTR)
+        continue;
+    mirage_link.lane->peak_kb = (uint32_t)usage.ru_maxrss;
+    if (WIFEXITED(ending) && mirage_link.channel->batch.running)
+        mirage_children_await(mirage_link.lane->kind == MIRAGE_FRESH);
+    SYSCALL(SYS_kill, -runner, SIGKILL);
+    runner = 0;
+    mirage_children_end(false);
+    mirage_link.lane->runner = 0;
+    /* While the fuzzer has the turn, the batch and the counters may be another lane's. */
+    if (mirage_link.lane->turn != MIRAGE_TURN_TARGET)
+        return;
+    if (mirage_link.channel->batch.running)
+        settle(ending, &usage);
+    else
+        mirage_trace_discard();
+}
+
+static void consider_rescue(MirageLane *lane) {
+    static unsigned short_lives;
+    short_lives = lane->runner_runs < SHORT_LIFE ? short_lives + 1 : 0;
+    if (short_lives >= SHORT_LIVES && lane->kind == MIRAGE_IN_PROCESS && !lane->fork_early &&
+        lane->rescue == MIRAGE_RESCUE_NOT_NEEDED && !mirage_has_heavy_sanitizer())
+        lane->rescue = MIRAGE_RESCUE_ON;
+}
+
+/* AddressSanitizer's handlers for a fork lock and unlock a table of megabytes, which takes half of
+ * a short run, and guards against threads that a server does not have. */
+static pid_t fork_runner(void) {
+    return __asan_init && _Fork ? _Fork() : fork();
+}
+
+void mirage_server_run(void) {
+    MirageLane *lane = mirage_link.lane;
+    Inheritance saved = {0};
+    mirage_children_spare();
+    become_server(&saved);
+    long server = SYSCALL(SYS_getpid);
+    mirage_trace_end_startup();
+    mirage_batch_ready();
+
+    for (unsigned stillborn = 0; stillborn < MAX_STILLBORN && !lane->last_words[0];) {
+        mirage_batch_await();
+        lane->runner_runs = 0;
+        runner = fork_runner();
+        if (runner == 0) {
+            become_runner(&saved, server);
+            return;
+        }
+        if (runner < 0)
+            mirage_die("cannot start a process for the next run");
+        outlive_runner();
+        consider_rescue(lane);
+        stillborn = lane->runner_runs ? 0 : stillborn + 1;
+    }
+    for (;;)
+        SYSCALL(SYS_exit_group, 2);
+}
+
+bool mirage_server_has_threads(void) {
+    /* The folder has two links, and one more for each thread. */
+    struct stat status = {0};
+    return SYSCALL(SYS_stat, "/proc/self/task", &status) == 0 && status.st_nlink > 3;
+}
+
+void mirage_server_give_way(const char *what, const char *detail) {
+    MirageLane *lane = mirage_link.lane;
+    if (lane->kind == MIRAGE_IN_PROCESS) {
+        lane->rescue = MIRAGE_RESCUE_REFUSED;
+        return;
+    }
+    mirage_copy_text(lane->reason, sizeof lane->reason, what);
+    size_t used = strlen(lane->reason);
+    mirage_copy_text(lane->reason + used, sizeof lane->reason - used, detail);
+    lane->kind = MIRAGE_FORK;
+}

@@ -1,0 +1,80 @@
+#include "runtime/snapshot/mappings.h"
+
+#include "runtime/snapshot/pages.h"
+
+#include <sys/mman.h>
+
+#define MAX_RANGES 4096U
+
+/* Cover all that the run has mapped, and nothing that is older. They may overlap, or have holes. */
+typedef struct Mappings {
+    size_t count;
+    Range ranges[MAX_RANGES];
+} Mappings;
+
+static Mappings *added;
+
+void mirage_mappings_start(void) {
+    added = mirage_scratch(sizeof *added);
+}
+
+static Range range_of(long start, long size) {
+    return (Range){(uintptr_t)start, (uintptr_t)start + page_ceiling((uintptr_t)size)};
+}
+
+static void remember(Call *call, Range range) {
+    if (added->count == MAX_RANGES || mirage_pages_existed(range))
+        call->lasting = true;
+    else
+        added->ranges[added->count++] = range;
+}
+
+static void forget(Call *call, Range gone) {
+    call->lasting |= mirage_pages_existed(gone);
+    for (size_t i = added->count; i-- > 0;)
+        if (gone.start <= added->ranges[i].start && added->ranges[i].end <= gone.end)
+            added->ranges[i] = added->ranges[--added->count];
+}
+
+long mirage_on_mmap(Call *call) {
+    long address = call_forward(call);
+    if (address >= 0)
+        remember(call, range_of(address, call->arguments[1]));
+    return address;
+}
+
+long mirage_on_munmap(Call *call) {
+    long result = call_forward(call);
+    if (result == 0)
+        forget(call, range_of(call->arguments[0], call->arguments[1]));
+    return result;
+}
+
+long mirage_on_mremap(Call *call) {
+    long address = call_forward(call);
+    if (address < 0)
+        return address;
+    Range old = range_of(call->arguments[0], call->arguments[1]);
+    if (call->arguments[3] & MREMAP_DONTUNMAP)
+        call->lasting |= mirage_pages_existed(old);
+    else
+        forget(call, old);
+    remember(call, range_of(address, call->arguments[2]));
+    return address;
+}
+
+long mirage_on_range_change(Call *call) {
+    call->lasting = mirage_pages_existed(range_of(call->arguments[0], call->arguments[1]));
+    return call_forward(call);
+}
+
+long mirage_on_brk(Call *call) {
+    return (long)mirage_pages_move_break((uintptr_t)call->arguments[0]);
+}
+
+void mirage_mappings_restore(void) {
+    while (added->count) {
+        Range range = added->ranges[--added->count];
+        SYSCALL(SYS_munmap, range.start, range.end - range.start);
+    }
+}

@@ -1,0 +1,162 @@
+#include "runtime/snapshot/signals.h"
+
+#include "runtime/failure/failure.h"
+
+#include <errno.h>
+#include <sys/time.h>
+#include <time.h>
+
+#define SIGNAL_COUNT 64
+#define MAX_TIMERS 64U
+/* The snapshot cannot work without these. */
+#define RESERVED (SIGNAL_BIT(SIGSYS) | SIGNAL_BIT(MIRAGE_STOP_SIGNAL))
+
+typedef struct Signals {
+    SignalAction actions[SIGNAL_COUNT + 1];
+    SignalSet mask;
+    bool has_blocking_handlers; /* a run may end inside one, with its mask in force */
+
+    /* What the current run did. */
+    SignalSet changed_actions;
+    bool changed_mask, set_interval_timer;
+    stack_t stack;
+    size_t timer_count;
+    int timers[MAX_TIMERS];
+} Signals;
+
+static Signals *signals;
+
+void mirage_signals_start(void) {
+    signals = mirage_scratch(sizeof *signals);
+}
+
+static long set_action(long number, const SignalAction *action, SignalAction *old) {
+    return SYSCALL(SYS_rt_sigaction, number, action, old, sizeof(SignalSet));
+}
+
+static void set_mask(SignalSet mask) {
+    SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+}
+
+void mirage_signals_save(void) {
+    for (int number = 1; number <= SIGNAL_COUNT; number++) {
+        SignalAction *action = &signals->actions[number];
+        set_action(number, NULL, action);
+        if (action->handler <= (uintptr_t)SIG_IGN || SIGNAL_BIT(number) & RESERVED)
+            continue;
+        signals->has_blocking_handlers |= action->mask || !(action->flags & SA_NODEFER);
+        action->mask &= ~RESERVED;
+        set_action(number, action, NULL);
+    }
+    SYSCALL(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &signals->mask, sizeof signals->mask);
+    signals->mask &= ~RESERVED;
+    set_mask(signals->mask);
+    signals->stack.ss_flags = SS_DISABLE;
+}
+
+long mirage_on_sigaction(Call *call) {
+    long number = call->arguments[0];
+    if (number < 1 || number > SIGNAL_COUNT)
+        return -EINVAL;
+    if (SIGNAL_BIT(number) & RESERVED)
+        return set_action(number, NULL, call_pointer(call, 2));
+    SignalAction action = *(const SignalAction *)call_pointer(call, 1);
+    SignalAction *guarded = mirage_failure_next_action(number), *old = call_pointer(call, 2);
+    if (guarded) {
+        if (old)
+            *old = *guarded;
+        *guarded = action;
+        return 0;
+    }
+    action.mask &= ~RESERVED;
+    signals->changed_actions |= SIGNAL_BIT(number);
+    return set_action(number, &action, old);
+}
+
+/* The return from the trap's handler installs the mask in its context. */
+long mirage_on_sigprocmask(Call *call) {
+    SignalSet *mask = (SignalSet *)&call->context->uc_sigmask, *old = call_pointer(call, 2);
+    SignalSet before = *mask, given = *(const SignalSet *)call_pointer(call, 1) & ~RESERVED;
+    switch ((int)call->arguments[0]) {
+    case SIG_BLOCK:
+        *mask |= given;
+        break;
+    case SIG_UNBLOCK:
+        *mask &= ~given;
+        break;
+    case SIG_SETMASK:
+        *mask = given;
+        break;
+    default:
+        return -EINVAL;
+    }
+    if (old)
+        *old = before;
+    signals->changed_mask = true;
+    return 0;
+}
+
+/* The target is told what it expects, and its handlers go on using the runtime's stack. */
+long mirage_on_sigaltstack(Call *call) {
+    stack_t before = signals->stack, *old = call_pointer(call, 1);
+    if (call->arguments[0])
+        signals->stack = *(const stack_t *)call_pointer(call, 0);
+    if (old)
+        *old = before;
+    return 0;
+}
+
+long mirage_on_interval_timer(Call *call) {
+    signals->set_interval_timer = true;
+    return call_forward(call);
+}
+
+long mirage_on_timer_create(Call *call) {
+    long result = call_forward(call);
+    if (result == 0 && signals->timer_count == MAX_TIMERS)
+        call->lasting = true;
+    else if (result == 0)
+        signals->timers[signals->timer_count++] = *(const int *)call_pointer(call, 2);
+    return result;
+}
+
+static void cancel_timers(void) {
+    static const struct itimerval never;
+    for (int which = ITIMER_REAL; signals->set_interval_timer && which <= ITIMER_PROF; which++)
+        SYSCALL(SYS_setitimer, which, &never, NULL);
+    signals->set_interval_timer = false;
+    while (signals->timer_count)
+        SYSCALL(SYS_timer_delete, signals->timers[--signals->timer_count]);
+}
+
+static void restore_actions(void) {
+    /* An action that resets itself when it is taken needs no system call to change. */
+    for (int number = 1; number <= SIGNAL_COUNT; number++)
+        if (signals->changed_actions & SIGNAL_BIT(number) ||
+            signals->actions[number].flags & SA_RESETHAND)
+            set_action(number, &signals->actions[number], NULL);
+    signals->changed_actions = 0;
+}
+
+static void discard_pending(void) {
+    static const struct timespec at_once;
+    SignalSet all = ~(SignalSet)0;
+    while (SYSCALL(SYS_rt_sigtimedwait, &all, NULL, &at_once, sizeof all) > 0)
+        continue;
+}
+
+void mirage_signals_restore(bool in_handler) {
+    bool has_timers = signals->set_interval_timer || signals->timer_count;
+    signals->stack = (stack_t){.ss_flags = SS_DISABLE};
+    if (has_timers || signals->changed_actions || signals->changed_mask ||
+        signals->has_blocking_handlers || signals->mask) {
+        set_mask(~(SignalSet)0);
+        cancel_timers();
+        restore_actions();
+        discard_pending();
+        signals->changed_mask = false;
+    } else if (!in_handler) {
+        return;
+    }
+    set_mask(signals->mask);
+}

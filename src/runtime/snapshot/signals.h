@@ -1,0 +1,22 @@
+/* Follows what a run does to handlers, the signal mask and timers, and undoes it. */
+#ifndef MIRAGE_RUNTIME_SNAPSHOT_SIGNALS_H
+#define MIRAGE_RUNTIME_SNAPSHOT_SIGNALS_H
+
+#include "runtime/snapshot/system_call.h"
+
+void mirage_signals_start(void);
+
+/* Takes the snapshot. From now on the target can neither block nor handle SIGSYS. */
+void mirage_signals_save(void);
+
+long mirage_on_sigaction(Call *call);
+long mirage_on_sigprocmask(Call *call);
+long mirage_on_sigaltstack(Call *call);
+/* For `alarm` and `setitimer`. */
+long mirage_on_interval_timer(Call *call);
+long mirage_on_timer_create(Call *call);
+
+/* `in_handler` says that the run ended inside one of the runtime's handlers. */
+void mirage_signals_restore(bool in_handler);
+
+#endif

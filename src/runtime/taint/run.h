@@ -1,0 +1,27 @@
+/* The state of the current taint run, which all parts of the taint runtime read. */
+#ifndef MIRAGE_RUNTIME_TAINT_RUN_H
+#define MIRAGE_RUNTIME_TAINT_RUN_H
+
+#include "abi/taint_hooks.h"
+#include "runtime/base/runtime.h"
+
+#include <sys/types.h>
+
+typedef struct TaintRun {
+    MirageTaintArea *area; /* NULL until the first run begins */
+    const uint8_t *input;
+    size_t size;
+    unsigned offset_bits; /* enough for any offset in the input */
+    bool labelling;       /* the input gets labels */
+    bool in_file;
+    dev_t device;
+    ino_t inode;
+} TaintRun;
+
+extern __attribute__((visibility("hidden"))) TaintRun mirage_taint_run;
+extern MIRAGE_EXPORT MirageTransit __mirage_taint_transit;
+
+/* Takes `size` bytes of the area's arena, provided that they end before `limit`. */
+bool mirage_arena_take(size_t size, size_t limit, uint32_t *offset);
+
+#endif

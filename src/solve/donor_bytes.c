@@ -1,0 +1,60 @@
+#include "solve/donor_bytes.h"
+
+static bool is_contiguous(const Origins *origins) {
+    return origins->count && origins->last - origins->first + 1 == origins->count;
+}
+
+bool graft_take(TaintLog *donor, const MirageCompare *compare, MirageSiteKind kind, Graft *graft) {
+    *graft = (Graft){.length = (uint32_t)donor->input.size};
+    for (unsigned side = 0; side < 2; side++) {
+        Origins origins;
+        log_origins(donor, compare, kind, 1U << side, &origins);
+        graft->has_length |= origins.length;
+        graft->sides[side].contiguous = is_contiguous(&origins);
+        for (uint32_t i = 0; i < origins.count && origins.offsets[i] < donor->input.size; i++)
+            graft->sides[side].bytes[graft->sides[side].count++] =
+                donor->input.data[origins.offsets[i]];
+    }
+    return graft->has_length || graft->sides[0].count || graft->sides[1].count;
+}
+
+/* Byte for byte, and a field that is longer than the entry's runs on past it. A byte that the
+ * other side has claimed stays as that side wants it. */
+static void overwrite(Patch *patch, Bytes bytes, bool contiguous, const Origins *origins) {
+    for (uint32_t i = 0; i < bytes.size; i++) {
+        Bytes byte = {bytes.data + i, 1};
+        if (i < origins->count)
+            patch_add(patch, origins->offsets[i], 1, byte);
+        else if (contiguous && is_contiguous(origins))
+            patch_add(patch, origins->first + i, 1, byte);
+    }
+}
+
+size_t graft_place(const Graft *graft, TaintLog *entry, const MirageCompare *compare,
+                   MirageSiteKind kind, Patch *patches) {
+    Patch *in_place = &patches[0];
+    Patch *resized = &patches[1];
+    patch_clear(in_place);
+    patch_clear(resized);
+    bool differs = false;
+    for (unsigned side = 0; side < 2; side++) {
+        Origins origins;
+        log_origins(entry, compare, kind, 1U << side, &origins);
+        Bytes bytes = {graft->sides[side].bytes, graft->sides[side].count};
+        bool contiguous = graft->sides[side].contiguous;
+        overwrite(in_place, bytes, contiguous, &origins);
+        if (contiguous && is_contiguous(&origins) && origins.count != bytes.size)
+            differs |= patch_add(resized, origins.first, origins.count, bytes);
+        else
+            overwrite(resized, bytes, contiguous, &origins);
+    }
+    size_t count = 1 + differs;
+    if (graft->has_length && graft->length != entry->input.size) {
+        /* A length alone moves no byte either. */
+        Patch *cut = in_place->edit_count ? &patches[count++] : in_place;
+        *cut = *in_place;
+        cut->resizes = true;
+        cut->length = graft->length;
+    }
+    return in_place->edit_count || in_place->resizes ? count : 0;
+}

@@ -1,0 +1,98 @@
+#include "stages/search.h"
+
+#include "abi/module.h"
+
+/* Bounds the memory of attempts. Forgetting them all only repeats some work. */
+#define MAX_ATTEMPT_KEYS (1U << 18)
+/* For an entry that there is time for. */
+#define MAX_DRAWS 8U
+
+bool search_has(const Search *search, Feature feature) {
+    return !(search->options->without >> feature & 1);
+}
+
+bool search_owns(const Search *search, uint32_t site) {
+    return team_owns(search->options->team, site);
+}
+
+Entry *search_pick(Search *search) {
+    Entry *entry;
+    unsigned draws = 0;
+    do
+        entry = picker_next(search->picker, trials_now(&search->trials), &search->rng);
+    while (!trials_expect(&search->trials, entry) && ++draws < MAX_DRAWS);
+    return entry;
+}
+
+Dossier *search_dossier(Search *search, const Entry *entry) {
+    LIST_RESERVE(&search->dossiers, (size_t)entry->index + 1);
+    search->dossiers.count = MAX(search->dossiers.count, (size_t)entry->index + 1);
+    return &search->dossiers.items[entry->index];
+}
+
+void search_focus(Search *search, Entry *entry, size_t offset) {
+    if (offset >= entry->input.size)
+        return;
+    search_dossier(search, entry)->focus = (uint32_t)offset + 1;
+    if (entry->new_state && search_has(search, STAGE_SWEEP))
+        LIST_ADD(&search->stepped, entry);
+}
+
+Lane search_lane(const Search *search, bool sealed) {
+    return sealed && search->trials.forced.count ? LANE_FORCED : LANE_SOURCE;
+}
+
+bool search_taint(Search *search, Bytes input, bool operands_only) {
+    if (!trials_taint(&search->trials, input, operands_only, &search->log))
+        return false;
+    compares_check(&search->log, &search->trials.program);
+    return true;
+}
+
+static bool taint_under(Search *search, Bytes input, const uint32_t *sites, size_t count,
+                        uint8_t bit) {
+    trials_run(&search->trials, 0);
+    trials_control(&search->trials, sites, count, bit, true);
+    bool tainted = search_taint(search, input, false);
+    trials_control(&search->trials, sites, count, bit, false);
+    return tainted;
+}
+
+bool search_taint_hoisted(Search *search, Bytes input, const uint32_t *sites, size_t count) {
+    return taint_under(search, input, sites, count, MIRAGE_LOG_HOISTED | MIRAGE_LOG_ALWAYS);
+}
+
+bool search_taint_forced(Search *search, Bytes input) {
+    return taint_under(search, input, search->trials.forced.items, search->trials.forced.count,
+                       MIRAGE_FORCE);
+}
+
+bool search_read(const Search *search, uint32_t site, uint32_t occurrence, Reading *reading) {
+    for (size_t i = 0; i < search->log.compares.count; i++) {
+        const MirageCompare *compare = &search->log.compares.items[i];
+        if (compare->site == site && compare->occurrence == occurrence && !compare->hoisted) {
+            reading_take(reading, &search->log, compare, &search->trials.program.sites.items[site]);
+            return true;
+        }
+    }
+    return false;
+}
+
+size_t search_solve(Search *search, const Goal *goal, Patch *patches) {
+    size_t count = operands_solve(&search->log, goal, patches);
+    return count || !search_has(search, STAGE_ARITHMETIC)
+               ? count
+               : arithmetic_solve(&search->log, goal, &search->rng, patches);
+}
+
+void search_try(Search *search, const Patch *patch) {
+    patch_apply(patch, buffer_bytes(&search->log.input), &search->candidate);
+    trials_propose(&search->trials, buffer_bytes(&search->candidate));
+}
+
+bool search_attempt(Search *search, uint64_t key, uint32_t certain) {
+    if (search->attempts.count >= MAX_ATTEMPT_KEYS)
+        map_free(&search->attempts);
+    uint32_t *times = map_at(&search->attempts, key);
+    return rng_below(&search->rng, ++*times) < certain;
+}

@@ -1,0 +1,260 @@
+#include "structure/length_fields.h"
+
+#include "base/number.h"
+
+#include <string.h>
+
+/* How far before a length field its record may begin, for a tag. */
+#define MAX_TAG 4U
+
+uint64_t frame_value(const Frame *frame, const uint8_t *input) {
+    return number_read(input + frame->field, frame->width, frame->big_endian);
+}
+
+static uint64_t frame_end(const Frame *frame, const uint8_t *input) {
+    return frame->start + frame_value(frame, input);
+}
+
+/* A wider field takes the place of its own bytes. `seen` counts the fields, to draw fairly. */
+static void consider(Frames *candidates, const TaintLog *log, MirageLabel label, size_t *seen,
+                     Rng *rng) {
+    Span span;
+    bool big_endian = false;
+    if (!label_span(log, label, &span))
+        return;
+    uint64_t value = label < MIRAGE_FIRST_NODE ? log->input.data[span.first]
+                                               : log->nodes.items[label - MIRAGE_FIRST_NODE].value;
+    if (!value || value > log->input.size ||
+        !span_holds(buffer_bytes(&log->input), span, value, &big_endian))
+        return;
+    Frame frame = {span.first, 0, (uint8_t)(span.last - span.first + 1), big_endian};
+    for (uint32_t i = 0; i < candidates->count; i++) {
+        Frame *other = &candidates->items[i];
+        if (other->field <= span.last && span.first < other->field + other->width) {
+            if (frame.width > other->width)
+                *other = frame;
+            return;
+        }
+    }
+    size_t slot = candidates->count < MAX_FRAMES ? candidates->count++ : rng_below(rng, *seen + 1);
+    if (slot < MAX_FRAMES)
+        candidates->items[slot] = frame;
+    ++*seen;
+}
+
+void frames_candidates(const TaintLog *log, Frames *candidates, Rng *rng) {
+    candidates->count = 0;
+    size_t seen = 0;
+    for (size_t i = 0; i < log->nodes.count; i++) {
+        const MirageNode *node = &log->nodes.items[i];
+        if (node->op == MIRAGE_OP_ADD || node->op == MIRAGE_OP_SUB) {
+            consider(candidates, log, node->left, &seen, rng);
+            consider(candidates, log, node->right, &seen, rng);
+        }
+    }
+    /* A memory site's `label` is a size. Taken for a label, it just adds a candidate that fails. */
+    for (size_t i = 0; i < log->compares.count; i++)
+        for (unsigned side = 0; side < 2; side++)
+            consider(candidates, log, log->compares.items[i].label[side], &seen, rng);
+
+    for (uint32_t i = 1; i < candidates->count; i++) {
+        Frame frame = candidates->items[i];
+        uint32_t at = i;
+        for (; at && frame_value(&candidates->items[at - 1], log->input.data) <
+                         frame_value(&frame, log->input.data);
+             at--)
+            candidates->items[at] = candidates->items[at - 1];
+        candidates->items[at] = frame;
+    }
+}
+
+void frames_of_whole(TaintLog *log, const Program *program, Frames *totals) {
+    totals->count = 0;
+    for (size_t i = 0; i < log->compares.count && totals->count < MAX_FRAMES; i++) {
+        const MirageCompare *compare = &log->compares.items[i];
+        const Site *site = &program->sites.items[compare->site];
+        if (site->kind != MIRAGE_SITE_INTEGER || compare->occurrence || !site_is_equality(site) ||
+            compare->outcome != site_equal_outcome(site))
+            continue;
+        Origins origins;
+        log_origins(log, compare, site->kind, SIDE_BOTH, &origins);
+        if (!origins.length || origins.text || !origins.count || origins.count > sizeof(uint64_t) ||
+            origins.last - origins.first + 1 != origins.count)
+            continue;
+        Frame frame = {origins.first, 0, (uint8_t)origins.count, false};
+        frame.big_endian = frame_value(&frame, log->input.data) > log->input.size;
+        totals->items[totals->count++] = frame;
+    }
+}
+
+static void set_value(const Frame *frame, uint8_t *input, uint64_t value) {
+    number_write(input + frame->field, frame->width, frame->big_endian, value);
+}
+
+void frames_follow(const Frames *totals, Bytes original, Buffer *copy) {
+    for (uint32_t i = 0; i < totals->count && copy->size != original.size; i++) {
+        const Frame *frame = &totals->items[i];
+        uint64_t value = frame_value(frame, original.data);
+        if (frame->field + frame->width <= copy->size && frame_value(frame, copy->data) == value) {
+            set_value(frame, copy->data, value + copy->size - original.size);
+        }
+    }
+}
+
+size_t frame_starts(const Frame *frame, const Frames *known, Bytes input, uint32_t *starts) {
+    uint64_t value = frame_value(frame, input.data);
+    uint32_t after = frame->field + frame->width;
+    /* After the field, at it, at the input's start, after a tag, so as to end with the input, and
+     * at the start of the last frame that is known. */
+    uint64_t guesses[MAX_FRAME_STARTS] = {after,
+                                          frame->field,
+                                          0,
+                                          after + MAX_TAG,
+                                          input.size - value,
+                                          known->count ? known->items[known->count - 1].start : 0};
+    size_t count = 0;
+    for (size_t i = 0; i < MAX_FRAME_STARTS; i++) {
+        bool usable = value <= input.size && guesses[i] + value <= input.size &&
+                      (guesses[i] + value >= after || guesses[i] + value <= frame->field);
+        for (size_t earlier = 0; earlier < i; earlier++)
+            usable &= guesses[earlier] != guesses[i];
+        if (usable)
+            starts[count++] = (uint32_t)guesses[i];
+    }
+    return count;
+}
+
+size_t frames_stretches(const TaintLog *log, const Goal *goal, Stretch *stretches) {
+    unsigned side = !goal->compare->label[0];
+    uint64_t old = goal->compare->value[side];
+    bool choice = goal->kind == MIRAGE_SITE_SWITCH;
+    Span span;
+    bool big_endian = false;
+    if ((choice ? !goal->outcome : goal->kind != MIRAGE_SITE_INTEGER) || old > log->input.size ||
+        !label_span(log, goal->compare->label[side], &span) ||
+        !span_holds(buffer_bytes(&log->input), span, old, &big_endian))
+        return 0;
+    uint64_t wanted = choice ? goal->cases[goal->outcome - 1] : goal->compare->value[!side];
+    bool equality = !(goal->predicate & MIRAGE_LESS) == !(goal->predicate & MIRAGE_GREATER);
+    const uint64_t values[] = {wanted, wanted + 1, wanted - 1};
+    uint8_t width = (uint8_t)(span.last - span.first + 1);
+    size_t count = 0;
+    /* Zero reads the same in both orders. */
+    for (size_t i = 0; i < (equality ? 1 : COUNT_OF(values)); i++)
+        for (uint32_t gap = 0; gap <= MAX_TAG && values[i] <= MAX_STRETCH && values[i] != old;
+             gap += MAX_TAG)
+            for (unsigned order = 0; order < 1U + (!old && width > 1); order++)
+                stretches[count++] = (Stretch){
+                    {span.first, span.last + 1 + gap, width, big_endian || order}, values[i]};
+    return count;
+}
+
+bool frame_stretch(const Stretch *stretch, Bytes input, Buffer *result) {
+    const Frame *frame = &stretch->frame;
+    uint64_t value = stretch->value;
+    uint64_t end = frame_end(frame, input.data);
+    if (end > input.size || frame->start < frame->field + frame->width)
+        return false;
+    buffer_assign(result, (Bytes){input.data, MIN(end, frame->start + value)});
+    buffer_resize(result, frame->start + value);
+    buffer_append(result, (Bytes){input.data + end, input.size - end});
+    set_value(frame, result->data, value);
+    return true;
+}
+
+bool frames_insert(Frames *frames, Mutant *mutant, size_t offset, size_t size, bool into_ending) {
+    if (offset > mutant->size || size > mutant->capacity - mutant->size)
+        return false;
+    for (uint32_t i = 0; i < frames->count; i++) {
+        Frame *frame = &frames->items[i];
+        uint64_t end = frame_end(frame, mutant->data);
+        /* What an offset points to moves on whenever something is put before it. */
+        bool grows = frame->start <= offset &&
+                     (offset < end || (offset == end && (into_ending || frame->start == 0)));
+        if (grows)
+            set_value(frame, mutant->data, frame_value(frame, mutant->data) + size);
+        frame->start += !grows && frame->start && frame->start >= offset && end > offset ? size : 0;
+        frame->field += frame->field >= offset ? size : 0;
+    }
+    memmove(mutant->data + offset + size, mutant->data + offset, mutant->size - offset);
+    memset(mutant->data + offset, 0, size);
+    mutant->size += size;
+    return true;
+}
+
+/* Where a place ends up when `size` bytes at `offset` go. */
+static uint64_t after_removal(uint64_t place, size_t offset, size_t size) {
+    return place <= offset ? place : place - MIN(place - offset, size);
+}
+
+bool frames_remove(Frames *frames, Mutant *mutant, size_t offset, size_t size) {
+    if (offset > mutant->size || size > mutant->size - offset)
+        return false;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < frames->count; i++) {
+        Frame frame = frames->items[i];
+        if (frame.field < offset + size && offset < frame.field + frame.width)
+            continue;
+        uint64_t end = after_removal(frame_end(&frame, mutant->data), offset, size);
+        frame.start = (uint32_t)after_removal(frame.start, offset, size);
+        set_value(&frame, mutant->data, end - frame.start);
+        frame.field = (uint32_t)after_removal(frame.field, offset, size);
+        frames->items[kept++] = frame;
+    }
+    frames->count = kept;
+    mutant->size -= size;
+    memmove(mutant->data + offset, mutant->data + offset + size, mutant->size - offset);
+    return true;
+}
+
+/* The bytes from a frame's tag to its trailer. Neither is known, but their sum is the gap to the
+ * next field where records follow one another. */
+static Span record_of(const Frames *frames, const Frame *frame, const Mutant *mutant, Rng *rng) {
+    uint64_t end = frame_end(frame, mutant->data);
+    uint64_t gap = rng_below(rng, MAX_TAG + 1);
+    for (uint32_t i = 0; i < frames->count; i++)
+        if (frames->items[i].field >= end && frames->items[i].field - end <= MAX_TAG + MAX_TAG)
+            gap = frames->items[i].field - end;
+    uint64_t tag = rng_one_in(rng, 2) ? MIN(gap, frame->field) : 0;
+    return (Span){(uint32_t)(frame->field - tag), (uint32_t)MIN(end + gap - tag, mutant->size) - 1};
+}
+
+static void copy_record(Frames *frames, Mutant *mutant, Span record, Rng *rng) {
+    size_t size = record.last - record.first + 1;
+    const Frame *other = &frames->items[rng_below(rng, frames->count)];
+    Span beside = record_of(frames, other, mutant, rng);
+    size_t to = rng_one_in(rng, 2) || beside.first > beside.last ? record.first : beside.first;
+    if ((to > record.first && to <= record.last) || !frames_insert(frames, mutant, to, size, false))
+        return;
+    memmove(mutant->data + to, mutant->data + record.first + (to <= record.first ? size : 0), size);
+    mutant->cursor = to;
+}
+
+void frames_mutate(Frames *frames, Mutant *mutant, Bytes partner, Rng *rng) {
+    if (!frames->count)
+        return;
+    Frame frame = frames->items[rng_below(rng, frames->count)];
+    uint64_t end = frame_end(&frame, mutant->data);
+    uint64_t start =
+        frame.start && frame.start <= frame.field ? frame.field + frame.width : frame.start;
+    if (end > mutant->size || start > end)
+        return;
+    size_t offset = rng_one_in(rng, 3) ? end : start + rng_below(rng, end - start + 1);
+    Span record = record_of(frames, &frame, mutant, rng);
+    uint64_t way = rng_below(rng, frame.start && record.first <= record.last ? 6 : 4);
+    mutant->cursor = offset;
+    if (way < 3 && mutant->capacity > mutant->size) {
+        size_t size = mutate_length(rng, mutant->capacity - mutant->size);
+        frames_insert(frames, mutant, offset, size, true);
+        if (way && size <= partner.size)
+            memcpy(mutant->data + offset, partner.data + rng_below(rng, partner.size - size + 1),
+                   size);
+    } else if (way == 3 && end > start) {
+        size_t size = mutate_length(rng, end - start);
+        frames_remove(frames, mutant, MIN(offset, end - size), size);
+    } else if (way == 4) {
+        copy_record(frames, mutant, record, rng);
+    } else if (way == 5) {
+        frames_remove(frames, mutant, record.first, record.last - record.first + 1);
+    }
+}

@@ -1,0 +1,66 @@
+#include "taintlog/log.h"
+
+#include "solve/work_memory.h"
+
+/* The target may still be writing, so each count is read once. Records are checked as they are
+ * used: most never are. */
+static size_t clamped(const volatile uint32_t *count, size_t limit) {
+    size_t value = *count;
+    return MIN(value, limit);
+}
+
+void log_load(TaintLog *log, const MirageTaintArea *area, Bytes input) {
+    if (!log->scratch)
+        log->scratch = memory_new(1, sizeof *log->scratch);
+    log->scratch->trial.loaded = false;
+    log->scratch->readers.indexed = 0;
+    buffer_assign(&log->input, (Bytes){input.data, MIN(input.size, MIRAGE_MAX_INPUT)});
+    buffer_assign(&log->arena,
+                  (Bytes){area->arena, clamped(&area->arena_size, MIRAGE_TAINT_ARENA)});
+
+    log->arena.data = memory_grow(log->arena.data, &log->arena.capacity,
+                                  log->arena.size + sizeof(uint64_t), 1); /* for `term_entry` */
+
+    log->compares.count = clamped(&area->compare_count, MIRAGE_MAX_COMPARES);
+    LIST_RESERVE(&log->compares, log->compares.count);
+    memcpy(log->compares.items, area->compares, log->compares.count * sizeof(MirageCompare));
+
+    log->nodes.count = clamped(&area->node_count, MIRAGE_MAX_NODES);
+    LIST_RESERVE(&log->nodes, log->nodes.count);
+    memcpy(log->nodes.items, area->nodes, log->nodes.count * sizeof(MirageNode));
+}
+
+void log_free(TaintLog *log) {
+    buffer_free(&log->input);
+    buffer_free(&log->arena);
+    free(log->compares.items);
+    free(log->nodes.items);
+    if (log->scratch) {
+        trial_free(&log->scratch->trial);
+        readers_free(&log->scratch->readers);
+    }
+    free(log->scratch);
+    *log = (TaintLog){0};
+}
+
+const MirageNode *log_node(const TaintLog *log, MirageLabel label) {
+    if (label < MIRAGE_FIRST_NODE || label - MIRAGE_FIRST_NODE >= log->nodes.count)
+        return NULL;
+    const MirageNode *node = &log->nodes.items[label - MIRAGE_FIRST_NODE];
+    if (node->op >= MIRAGE_OP_COUNT || node->bits == 0 || node->bits > 64)
+        return NULL;
+    bool left_precedes = node->op >= MIRAGE_OP_INPUT || node->left < label;
+    bool right_precedes = node->op > MIRAGE_OP_OPAQUE || node->right < label;
+    return left_precedes && right_precedes ? node : NULL;
+}
+
+MemoryOperand log_operand(const TaintLog *log, const MirageCompare *compare, unsigned side) {
+    uint64_t offset = compare->value[side];
+    size_t size = compare->label[side];
+    if (size > MIRAGE_MAX_OPERAND || offset % sizeof(MirageLabel) || offset > log->arena.size ||
+        size * (sizeof(MirageLabel) + 1) > log->arena.size - offset)
+        return (MemoryOperand){0};
+    const uint8_t *labels = log->arena.data + offset;
+    return (MemoryOperand){{labels + size * sizeof(MirageLabel), size},
+                           (const MirageLabel *)labels};
+}

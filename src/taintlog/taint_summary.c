@@ -1,0 +1,105 @@
+#include "taintlog/taint_summary.h"
+
+/* A compare that depends on more than this says little about where to mutate. */
+#define MAX_HOT_SPAN 32U
+/* So that one loop does not outweigh all other code. */
+#define COUNTED_OCCURRENCES 4.0
+
+uint32_t origins_sample(const Origins *origins, uint32_t *offsets, uint32_t limit, Rng *rng) {
+    uint32_t count = MIN(origins->count, limit);
+    for (uint32_t i = 0; i < count; i++) {
+        bool certain = origins->count <= limit || i >= limit / 2;
+        offsets[i] = origins->offsets[certain ? origins->count - count + i
+                                              : rng_below(rng, origins->count - limit / 2)];
+    }
+    return count;
+}
+
+void insight_add_target(Insight *insight, const HotCompare *target, Rng *rng) {
+    size_t slot = insight->target_count < INSIGHT_TARGETS ? insight->target_count++
+                                                          : rng_below(rng, INSIGHT_TARGETS);
+    insight->targets[slot] = *target;
+}
+
+/* The span of one side, if it is narrow enough to be worth marking. */
+static bool hot_span(const TaintLog *log, const MirageCompare *compare, const Site *site,
+                     Span *span) {
+    for (unsigned side = 0; side < 2; side++)
+        if (compare_span(log, compare, site, side, span) && span->last - span->first < MAX_HOT_SPAN)
+            return true;
+    return false;
+}
+
+/* A compare and the sum of the weights up to and including its own. */
+typedef struct Weighed {
+    const MirageCompare *compare;
+    Span span;
+    double sum;
+} Weighed;
+
+typedef LIST(Weighed) WeighedList;
+
+/* Draws at even steps of weight, which needs one pass and leaves out no heavy item. */
+static const Weighed *draw(const WeighedList *list, size_t *at, double part) {
+    double drawn = part * list->items[list->count - 1].sum;
+    while (*at + 1 < list->count && list->items[*at].sum <= drawn)
+        ++*at;
+    return &list->items[*at];
+}
+
+static void add_weighed(WeighedList *list, const MirageCompare *compare, Span span, double weight) {
+    double before = list->count ? list->items[list->count - 1].sum : 0;
+    LIST_ADD(list, (Weighed){compare, span, before + weight});
+}
+
+static void draw_targets(Insight *insight, TaintLog *log, const Program *program,
+                         const WeighedList *frontier, Rng *rng) {
+    const MirageCompare *previous = NULL;
+    size_t at = 0;
+    for (unsigned i = 0; i < INSIGHT_TARGETS && frontier->count; i++) {
+        const MirageCompare *compare =
+            draw(frontier, &at, (i + rng_fraction(rng)) / INSIGHT_TARGETS)->compare;
+        if (compare == previous)
+            continue;
+        previous = compare;
+        Origins origins;
+        log_origins(log, compare, program->sites.items[compare->site].kind, SIDE_BOTH, &origins);
+        HotCompare target = {.site = compare->site};
+        target.offset_count = origins_sample(&origins, target.offsets, TARGET_OFFSETS, rng);
+        if (target.offset_count)
+            insight_add_target(insight, &target, rng);
+    }
+}
+
+void insight_gather(Insight *insight, TaintLog *log, const Program *program,
+                    const Coverage *coverage, Holders *holders, const void *context, Rng *rng) {
+    WeighedList hot = {0};
+    WeighedList frontier = {0};
+    for (size_t i = 0; i < log->compares.count; i++) {
+        const MirageCompare *compare = &log->compares.items[i];
+        const Site *site = &program->sites.items[compare->site];
+        if (compare->hoisted || !compare_labelled(log, compare, site))
+            continue;
+        double weight = MIN(1, COUNTED_OCCURRENCES / (compare->occurrence + 1.0)) /
+                        (holders(context, site->counter + compare->outcome) + 1.0);
+        Span span = {0};
+        if (hot_span(log, compare, site, &span))
+            add_weighed(&hot, compare, span, weight);
+        if (coverage_on_frontier(coverage, compare->site))
+            add_weighed(&frontier, compare, span, weight);
+    }
+
+    insight->hot_count = insight->target_count = 0;
+    size_t at = 0;
+    for (unsigned i = 0; i < INSIGHT_HOT && hot.count; i++) {
+        Span span = draw(&hot, &at, (i + rng_fraction(rng)) / INSIGHT_HOT)->span;
+        /* A field's ends hold its lowest byte, in one order or the other. */
+        uint32_t inside = span.first + (uint32_t)rng_below(rng, span.last - span.first + 1);
+        insight->hot[insight->hot_count++] = i % 4 < 2    ? span.first
+                                             : i % 4 == 2 ? span.last
+                                                          : inside;
+    }
+    draw_targets(insight, log, program, &frontier, rng);
+    free(hot.items);
+    free(frontier.items);
+}

@@ -1,0 +1,131 @@
+#include "triage/repro_command.h"
+
+#include "base/text.h"
+
+#include <signal.h>
+#include <string.h>
+
+#define COPY "\"$copy\""
+/* The shell can pass so many files. */
+#define MAX_LISTED_INPUTS 1000U
+
+static void add_word(Buffer *command, const char *word) {
+    text_add(command, " ");
+    text_add_shell_word(command, word);
+}
+
+static void add_argument(Buffer *command, const char *word) {
+    text_add(command, " %s", word[0] ? "" : "''");
+    while (*word) {
+        const char *mark = strstr(word, "@@");
+        char *part =
+            memory_format("%.*s", (int)(mark ? (size_t)(mark - word) : strlen(word)), word);
+        if (part[0])
+            text_add_shell_word(command, part);
+        text_add(command, "%s", mark ? COPY : "");
+        word += strlen(part) + (mark ? 2 : 0);
+        free(part);
+    }
+}
+
+static bool names_input(char *const *argv) {
+    while (*++argv && !strstr(*argv, "@@"))
+        continue;
+    return *argv;
+}
+
+/* The options under which the sanitizers saw it: without them, UBSan would not even stop. */
+static void add_environment(Buffer *command, Bytes errors, bool with_defaults) {
+    for (size_t i = 0; sanitizers_speak_in(errors) && i < SANITIZER_COUNT; i++) {
+        const char *users = getenv(sanitizer_variable(i));
+        Buffer options = {0};
+        if (with_defaults && sanitizer_speaks_in(i, errors))
+            sanitizer_add_defaults(&options, i, SANITIZE_FOR_PEOPLE);
+        if (users && users[0])
+            text_add(&options, "%s", users);
+        else if (options.size)
+            options.size--;
+        char *value = text_take(&options);
+        if (value[0]) {
+            text_add(command, " %s=", sanitizer_variable(i));
+            text_add_shell_word(command, value);
+        }
+        free(value);
+    }
+}
+
+static void add_direct_command(Buffer *command, const Binary *binary, const Sequence *earlier,
+                               const char *input_path) {
+    char *const *argv = binary->executor.argv;
+    add_word(command, argv[0]);
+    for (size_t i = 1; argv[i]; i++)
+        add_argument(command, argv[i]);
+    if (sequence_length(earlier)) {
+        char *folder =
+            memory_format("%.*ssequence/", (int)(path_name(input_path) - input_path), input_path);
+        add_word(command, folder);
+        text_add(command, "*");
+        free(folder);
+    }
+    if (!names_input(argv)) {
+        text_add(command, "%s", binary->harness ? "" : " <");
+        add_word(command, input_path);
+    }
+}
+
+static void add_option(Buffer *command, const char *name, const char *value) {
+    if (value) {
+        text_add(command, " %s", name);
+        add_word(command, value);
+    }
+}
+
+static void add_repro_command(Buffer *command, const Binary *binary, const char *input_path) {
+    const ExecutorOptions *options = &binary->executor;
+    const Surroundings *around = &options->surroundings;
+    char *self = realpath("/proc/self/exe", NULL);
+    add_word(command, self ? self : "mirage");
+    free(self);
+    text_add(command, " repro --timeout %u --memory %u", options->timeout_ms, options->memory_mb);
+    add_option(command, "--extension", around->extension);
+    add_option(command, "--file", around->input_file);
+    add_option(command, "--work-folder", around->work_folder);
+    for (size_t i = 0; i < around->writable_count; i++)
+        add_option(command, "--allow-write", around->writable[i]);
+    text_add(command, "%s", around->allow_network ? " --allow-network" : "");
+    add_word(command, input_path);
+    text_add(command, " --");
+    for (char *const *word = options->argv; *word; word++)
+        add_word(command, *word);
+}
+
+/* By itself the target would look for its input elsewhere, or take all the memory or the disk, or
+ * could not be given the earlier inputs. */
+static bool needs_mirage(const FreshRun *run, const Binary *binary, const Sequence *earlier) {
+    const Surroundings *around = &binary->executor.surroundings;
+    uint64_t runs = sequence_runs(earlier);
+    return around->extension || around->input_file || around->work_folder ||
+           run->status == RUN_OUT_OF_MEMORY || run->signal == SIGXFSZ ||
+           (runs && (!binary->harness || earlier->rounds > 1 || runs > MAX_LISTED_INPUTS ||
+                     names_input(binary->executor.argv)));
+}
+
+char *command_reproducing(const FreshRun *run, const Binary *binary, const Sequence *earlier,
+                          const char *input_path) {
+    bool by_mirage = needs_mirage(run, binary, earlier);
+    Buffer command = {0};
+    text_add(&command, "cd");
+    add_word(&command, binary->folder);
+    text_add(&command, " &&");
+    if (!by_mirage && names_input(binary->executor.argv)) {
+        text_add(&command, " copy=$(mktemp) && cp");
+        add_word(&command, input_path);
+        text_add(&command, " " COPY " &&");
+    }
+    add_environment(&command, buffer_bytes(&run->errors), !by_mirage);
+    if (by_mirage)
+        add_repro_command(&command, binary, input_path);
+    else
+        add_direct_command(&command, binary, earlier, input_path);
+    return text_take(&command);
+}

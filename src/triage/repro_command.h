@@ -1,0 +1,13 @@
+/* Writes the shell command that reproduces a bug. */
+#ifndef MIRAGE_TRIAGE_REPRO_COMMAND_H
+#define MIRAGE_TRIAGE_REPRO_COMMAND_H
+
+#include "replay/fresh.h"
+#include "diagnosis/binary.h"
+
+/* The target never gets the file at `input_path` itself, which it might change. The inputs of
+ * `earlier` lie beside that file, as in a bug's folder. The caller frees the command. */
+char *command_reproducing(const FreshRun *run, const Binary *binary, const Sequence *earlier,
+                          const char *input_path);
+
+#endif

@@ -1,9 +1,0 @@
-/* Reads lines of the target's source files, which are untrusted. */
-#ifndef MIRAGE_TRIAGE_SOURCE_TEXT_H
-#define MIRAGE_TRIAGE_SOURCE_TEXT_H
-
-/* One printable line without its indentation, which the caller frees. NULL if there is no such
- * file or line. `path` may be NULL. */
-char *source_text(const char *path, unsigned line);
-
-#endif

@@ -1,0 +1,332 @@
+#include "worker/custom_mutators.h"
+
+#include "base/map.h"
+#include "executor/afl.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* For one task, which may be a thousand calls of a mutator. */
+#define TASK_TIMEOUT_MS 20000U
+/* Other stages make inputs that a mutator has never had to read, so it may fail on some. One that
+ * has failed this often, and never worked, is broken. */
+#define BORNE_FAILURES 16U
+#define TOKENS_PER_DICTIONARY 64U
+#define MAX_TRIM_STEPS 1024U
+#define LEAST_HOST_MEMORY_MB 2048U
+
+/* A process with mutators. */
+typedef struct Holder {
+    Executor *executor;
+    MirageMutationArea *area;
+    unsigned abilities;
+    const char *name;
+    bool failed; /* in its last task */
+    bool has_worked[MIRAGE_TASK_FINISH + 1];
+    unsigned failures[MIRAGE_TASK_FINISH + 1];
+    Map fatal_entries;
+} Holder;
+
+/* Private copies of what a holder made. */
+typedef struct Copies {
+    Buffer bytes;
+    LIST(Bytes) list;
+} Copies;
+
+struct Custom {
+    Holder harness, host;
+    Holder *last; /* that mutated */
+    PathList host_command;
+    size_t capacity;
+    Copies mutants;
+    Bytes processed[EXECUTOR_MAX_BATCH]; /* in the host's area; no data for a dropped input */
+    Run runs[EXECUTOR_MAX_BATCH];
+};
+
+_Static_assert(EXECUTOR_MAX_BATCH <= MIRAGE_MAX_PIECES, "a batch is post-processed as one task");
+
+static Holder holder_of(Executor *executor, const char *name) {
+    MirageMutationArea *area = executor_mutation(executor);
+    return (Holder){.executor = executor, .area = area, .abilities = area->abilities, .name = name};
+}
+
+/* The host's name would only puzzle the user. */
+static bool explain_start(Error *error) {
+    static const char lead[] = "it said:\n";
+    const char *said = strstr(error->message, lead);
+    return error_set(error, "cannot start the custom mutators: %s",
+                     said ? said + strlen(lead) : error->message);
+}
+
+static bool start_host(Custom *custom, const ExecutorOptions *target, const PathList *libraries,
+                       uint64_t seed, Error *error) {
+    char *host = afl_find_mutator_host(error);
+    if (!host)
+        return false;
+    PathList *command = &custom->host_command;
+    LIST_ADD(command, host);
+    LIST_ADD(command, memory_format("+%" PRIu32, (uint32_t)seed));
+    LIST_ADD(command, path_absolute("./"));
+    for (size_t i = 0; i < libraries->count; i++)
+        LIST_ADD(command, memory_format("%s", libraries->items[i]));
+    LIST_ADD(command, NULL);
+
+    ExecutorOptions options = {
+        .argv = command->items,
+        .timeout_ms = TASK_TIMEOUT_MS,
+        .memory_mb = target->memory_mb ? MAX(target->memory_mb, LEAST_HOST_MEMORY_MB) : 0,
+        .surroundings = {.writable = target->surroundings.writable,
+                         .writable_count = target->surroundings.writable_count,
+                         .allow_network = target->surroundings.allow_network}};
+    Executor *executor = executor_start(&options, error);
+    if (!executor)
+        return explain_start(error);
+    custom->host = holder_of(executor, "a custom mutator's library");
+    return true;
+}
+
+bool custom_start(Custom **custom, Executor *target, const ExecutorOptions *options,
+                  const PathList *libraries, uint64_t seed, Error *error) {
+    Holder harness = holder_of(target, "the harness's custom mutator");
+    harness.abilities &= MIRAGE_MUTATES;
+    bool hosted = libraries && libraries->count;
+    *custom = NULL;
+    if (!harness.abilities && !hosted)
+        return true;
+    Custom *made = memory_new(1, sizeof *made);
+    made->harness = harness;
+    made->capacity = options->max_input;
+    if (hosted && !start_host(made, options, libraries, seed, error)) {
+        custom_stop(made);
+        return false;
+    }
+    *custom = made;
+    return true;
+}
+
+static const char *describe_failure(RunStatus status) {
+    if (status == RUN_TIMEOUT)
+        return "hanging";
+    if (status == RUN_OUT_OF_MEMORY)
+        return "running out of memory";
+    return status == RUN_CRASH ? "crashing" : "exiting";
+}
+
+/* What was made before a failure stays in the area. */
+static bool perform(Holder *holder, MirageTask task, Error *error) {
+    const Run *run;
+    size_t count;
+    uint32_t made_before = holder->area->made.count;
+    holder->area->task = task;
+    executor_reserve(holder->executor, 0);
+    executor_commit(holder->executor, 0);
+    bool ok = executor_run(holder->executor, MIRAGE_SOURCE, 0, &run, &count, error);
+    bool finished = holder->area->task == MIRAGE_TASK_NONE;
+    holder->area->task = MIRAGE_TASK_NONE;
+    if (!ok)
+        return false;
+    holder->failed = !finished && run->status != RUN_REJECTED;
+    holder->has_worked[task] |= finished || holder->area->made.count > made_before;
+    if (!holder->failed || holder->has_worked[task] || ++holder->failures[task] < BORNE_FAILURES)
+        return true;
+    return error_set(error, "%s keeps %s, and has not worked once", holder->name,
+                     describe_failure(run->status));
+}
+
+static void free_copies(Copies *copies) {
+    buffer_free(&copies->bytes);
+    free(copies->list.items);
+}
+
+void custom_stop(Custom *custom) {
+    if (!custom)
+        return;
+    if (custom->host.executor) {
+        Error ignored;
+        perform(&custom->host, MIRAGE_TASK_FINISH, &ignored);
+        executor_stop(custom->host.executor);
+    }
+    map_free(&custom->harness.fatal_entries);
+    map_free(&custom->host.fatal_entries);
+    path_list_free(&custom->host_command);
+    free_copies(&custom->mutants);
+    free(custom);
+}
+
+void custom_interrupt(Custom *custom) {
+    /* An idle host is left able to finish. */
+    if (custom && custom->host.executor && custom->host.area->task)
+        executor_interrupt(custom->host.executor);
+}
+
+bool custom_can(const Custom *custom, unsigned ability) {
+    return custom && (custom->harness.abilities | custom->host.abilities) & ability;
+}
+
+/* Gives as many of the pieces as there is room for, and returns their number. */
+static size_t begin_task(const Custom *custom, const Holder *holder, const Bytes *pieces,
+                         size_t count) {
+    MirageMutationArea *area = holder->area;
+    uint32_t used = 0, given = 0;
+    for (; given < count && used < MIRAGE_PIECE_BYTES; given++) {
+        area->given.items[given] = (MiragePiece){used, (uint32_t)pieces[given].size};
+        if (pieces[given].size)
+            memcpy(area->given.bytes + used, pieces[given].data, pieces[given].size);
+        used += (uint32_t)pieces[given].size;
+    }
+    area->given.count = given;
+    area->made.count = area->made.used = area->more = 0;
+    area->capacity = (uint32_t)custom->capacity;
+    return given;
+}
+
+static size_t made_count(const Holder *holder) {
+    uint32_t count = holder->area->made.count;
+    return MIN(count, MIRAGE_MAX_PIECES);
+}
+
+/* Has no data if the piece was dropped, or is out of bounds. */
+static Bytes made_piece(const Holder *holder, size_t index, size_t limit) {
+    const MiragePieces *made = &holder->area->made;
+    MiragePiece piece = made->items[index];
+    if (piece.size > limit || piece.offset > sizeof made->bytes - piece.size)
+        return (Bytes){0};
+    return (Bytes){made->bytes + piece.offset, piece.size};
+}
+
+static void add_copy(Copies *copies, Bytes bytes) {
+    buffer_append(&copies->bytes, bytes);
+    LIST_ADD(&copies->list, (Bytes){NULL, bytes.size});
+}
+
+/* Once the bytes have stopped moving. */
+static void settle_copies(Copies *copies) {
+    size_t offset = 0;
+    for (size_t i = 0; i < copies->list.count; i++) {
+        copies->list.items[i].data = copies->bytes.data + offset;
+        offset += copies->list.items[i].size;
+    }
+}
+
+static void give_tokens(MirageTokens *tokens, const Order *order, Rng *rng) {
+    uint32_t count = 0;
+    for (size_t d = 0; d < CUSTOM_DICTIONARIES; d++) {
+        const Dictionary *dictionary = order->dictionaries[d];
+        size_t size = dictionary ? dictionary_count(dictionary) : 0;
+        for (size_t i = 0; size && i < TOKENS_PER_DICTIONARY; i++) {
+            Bytes token = dictionary_token(dictionary, rng_below(rng, size));
+            if (token.size > sizeof tokens->items[0].bytes)
+                continue;
+            tokens->items[count].size = (uint8_t)token.size;
+            memcpy(tokens->items[count++].bytes, token.data, token.size);
+        }
+    }
+    tokens->count = count;
+}
+
+static Holder *choose_holder(Custom *custom, Rng *rng) {
+    bool hosted = custom->host.abilities & MIRAGE_MUTATES;
+    return hosted && (!custom->harness.abilities || rng_one_in(rng, 2)) ? &custom->host
+                                                                        : &custom->harness;
+}
+
+bool custom_mutate(Custom *custom, const Order *order, Rng *rng, Delivery *delivery, Error *error) {
+    Holder *holder = custom->last = delivery->more ? custom->last : choose_holder(custom, rng);
+    if (holder->has_worked[MIRAGE_TASK_MUTATE] && map_get(&holder->fatal_entries, order->entry)) {
+        *delivery = (Delivery){0};
+        return true;
+    }
+    Bytes pieces[1 + CUSTOM_PARTNERS] = {order->input};
+    memcpy(pieces + 1, order->partners, sizeof order->partners);
+    begin_task(custom, holder, pieces, COUNT_OF(pieces));
+    holder->area->entry = order->entry;
+    holder->area->wanted = (uint32_t)order->wanted;
+    holder->area->seed = rng_next(rng);
+    if (holder == &custom->harness) {
+        give_tokens(&holder->area->tokens, order, rng);
+        executor_set_timeout(holder->executor, MAX(TASK_TIMEOUT_MS, order->timeout_ms));
+    }
+    bool ok = perform(holder, delivery->more ? MIRAGE_TASK_MUTATE_MORE : MIRAGE_TASK_MUTATE, error);
+    executor_set_timeout(custom->harness.executor, order->timeout_ms);
+    if (holder->failed && !made_count(holder))
+        *map_at(&holder->fatal_entries, order->entry) = true;
+
+    Copies *mutants = &custom->mutants;
+    mutants->bytes.size = mutants->list.count = 0;
+    for (size_t i = 0; ok && i < made_count(holder); i++) {
+        Bytes mutant = made_piece(holder, i, custom->capacity);
+        if (mutant.size && mutants->bytes.size < MIRAGE_PIECE_BYTES)
+            add_copy(mutants, mutant);
+    }
+    settle_copies(mutants);
+    *delivery = (Delivery){mutants->list.items, mutants->list.count, ok && holder->area->more};
+    return ok;
+}
+
+/* An input that the library drops, or fails on, or for which there is no room, is run as an empty
+ * one, so that the others keep their numbers. */
+static bool post_process(Custom *custom, Error *error) {
+    Holder *host = &custom->host;
+    Executor *target = custom->harness.executor;
+    size_t count;
+    const Run *queued = executor_queued(target, &count);
+    for (size_t i = 0; i < count; i++)
+        custom->processed[i] = queued[i].input;
+    size_t given = begin_task(custom, host, custom->processed, count);
+    for (size_t done = 0; done < given;) {
+        host->area->made.count = (uint32_t)done;
+        if (!perform(host, MIRAGE_TASK_POST_PROCESS, error))
+            return false;
+        done = MAX(done, made_count(host));
+        if (done < given)
+            host->area->made.items[done++].size = MIRAGE_DROPPED;
+    }
+    for (size_t i = 0; i < count; i++) {
+        Bytes *processed = &custom->processed[i];
+        *processed = i < given ? made_piece(host, i, MIRAGE_MAX_INPUT) : (Bytes){0};
+        if (!executor_substitute(target, i, *processed)) {
+            *processed = (Bytes){0};
+            executor_substitute(target, i, *processed);
+        }
+    }
+    return true;
+}
+
+bool custom_run(Custom *custom, MirageVariant variant, unsigned reports, const Run **runs,
+                size_t *count, Error *error) {
+    Executor *target = custom->harness.executor;
+    if (!custom_can(custom, MIRAGE_POST_PROCESSES))
+        return executor_run(target, variant, reports, runs, count, error);
+    if (!post_process(custom, error) || !executor_run(target, variant, reports, runs, count, error))
+        return false;
+    for (size_t i = 0; i < *count; i++) {
+        Run *run = memcpy(&custom->runs[i], &(*runs)[i], sizeof *run);
+        if (!custom->processed[i].data)
+            *run = (Run){.input = run->input, .status = RUN_REJECTED};
+        else if (variant == MIRAGE_SOURCE && run->status != RUN_OK && run->status != RUN_REJECTED)
+            run->input = custom->processed[i];
+    }
+    *runs = custom->runs;
+    return true;
+}
+
+bool custom_trim(Custom *custom, Bytes input, bool (*keep)(void *context, Bytes shorter),
+                 void *context) {
+    if (!custom_can(custom, MIRAGE_TRIMS))
+        return false;
+    Holder *host = &custom->host;
+    Buffer shorter = {0};
+    Error ignored; /* the entry then stays as it is */
+    MirageTask task = MIRAGE_TASK_TRIM;
+    for (size_t step = 0, size = input.size; step < MAX_TRIM_STEPS; step++) {
+        begin_task(custom, host, &input, task == MIRAGE_TASK_TRIM);
+        if (!perform(host, task, &ignored) || !made_count(host))
+            break;
+        buffer_assign(&shorter, made_piece(host, 0, size));
+        bool kept = shorter.size && keep(context, buffer_bytes(&shorter));
+        size = kept ? shorter.size : size;
+        task = kept ? MIRAGE_TASK_TRIM_KEPT : MIRAGE_TASK_TRIM_REFUSED;
+    }
+    buffer_free(&shorter);
+    return true;
+}

@@ -1,0 +1,65 @@
+/* One core's loop: picks a stage, lets it run, and keeps what the source variant finds new. */
+#ifndef MIRAGE_WORKER_WORKER_H
+#define MIRAGE_WORKER_WORKER_H
+
+#include "worker/exchange.h"
+#include "stages/stages.h"
+#include "executor/executor.h"
+#include "mutate/dictionary.h"
+#include "cluster/team.h"
+
+typedef struct Worker Worker;
+
+/* What these point to must outlive the worker. */
+typedef struct WorkerOptions {
+    ExecutorOptions executor;
+    bool calibrate_timeout; /* lower `executor.timeout_ms` to suit the seeds */
+    unsigned index, count;  /* among the campaign's workers */
+    uint64_t seed;
+    bool repeatable; /* let nothing depend on the time */
+    FeatureSet without;
+    int phantom_share; /* percent of the time, or -1 to go by yield */
+    const Dictionary *dictionary;
+    const PathList *mutators; /* AFL++'s libraries; may be NULL */
+    struct Checker *checker;  /* may be NULL */
+    Team *team;               /* of a cluster, or NULL */
+} WorkerOptions;
+
+typedef struct StageStats {
+    uint64_t runs, nanos;
+    uint64_t finds;     /* entries that it added to the source corpus */
+    uint64_t new_edges; /* that those were the first to cover */
+} StageStats;
+
+typedef struct WorkerStats {
+    uint64_t runs;   /* of all variants */
+    uint64_t passed; /* runs of the source variant that ended well */
+    size_t edges, edges_total, edges_unstable;
+    size_t seeds_run;
+    size_t sites, sites_hoisted;
+    size_t donors;
+    uint64_t transplants_tried, transplants_won; /* donors put into an entry; outcomes so covered */
+    uint64_t phantom_runs, phantom_faulted_runs;
+    uint64_t taint_runs, taint_nanos;
+    uint64_t outgrown; /* see executor_outgrown */
+    unsigned timeout_ms;
+    bool seeded;               /* every seed has been run */
+    const char *executor;      /* a constant string */
+    char fallback_reason[256]; /* why snapshot gave way to fork, or empty */
+    StageStats stages[STAGE_COUNT];
+} WorkerStats;
+
+/* Every function but `worker_interrupt` is called on the worker's own thread. */
+Worker *worker_start(const WorkerOptions *options, Exchange *exchange, Error *error);
+void worker_stop(Worker *worker);
+
+/* Works for some milliseconds, and never past `run_limit` runs in all. Seeds come first and are run
+ * whatever the limit. Returns false if the campaign cannot go on. */
+bool worker_step(Worker *worker, uint64_t run_limit, Error *error);
+
+/* Makes the current step, and any later one, end within milliseconds. */
+void worker_interrupt(Worker *worker);
+
+const WorkerStats *worker_stats(Worker *worker);
+
+#endif

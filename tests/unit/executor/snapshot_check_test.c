@@ -1,0 +1,29 @@
+#include "unit.h"
+
+#include "executor/snapshot_check.h"
+
+static unsigned samples_in(Check *check, unsigned batches, uint32_t size) {
+    unsigned samples = 0;
+    for (unsigned i = 0; i < batches; i++) {
+        uint32_t chosen = check_choose(check, size);
+        assert_in_range(chosen, 0, size);
+        samples += chosen < size;
+    }
+    return samples;
+}
+
+TEST(samples_are_dense_at_first_and_then_rare_but_steady) {
+    Check check = {0};
+    assert_int_equal(samples_in(&check, 3, 0), 0);
+    assert_int_equal(samples_in(&check, 4, 1), 4);
+    assert_in_range(samples_in(&check, 1000, 1), 15, 30);
+    samples_in(&check, 1000, 100);
+    assert_in_range(samples_in(&check, 10000, 100), 55, 65);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(samples_are_dense_at_first_and_then_rare_but_steady),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
