@@ -22,16 +22,16 @@ typedef struct Tally {
     size_t equal, failing, unstable, cut_short, different;
 } Tally;
 
-static bool run_file(Target *target, const char *path, Outcome *outcome, Error *error) {
-    MirageChannel *channel = target_channel(target);
+static bool run_file(Servers *target, const char *path, Outcome *outcome, Error *error) {
+    MirageChannel *channel = servers_channel(target);
     Buffer input = {0};
     bool ok = file_read(path, MIRAGE_MAX_INPUT - 1, &input, error);
     channel->inputs[0] = (MirageInput){0, (uint32_t)input.size};
     if (input.size)
         memcpy(channel->input_bytes, input.data, input.size);
     buffer_free(&input);
-    Request request = {.count = 1, .reports = MIRAGE_REPORT_TRACES, .sample = 1};
-    if (!ok || !target_run(target, MIRAGE_SOURCE, &request, error))
+    RunRequest request = {.count = 1, .reports = MIRAGE_REPORT_TRACES, .sample = 1};
+    if (!ok || !servers_run(target, MIRAGE_SOURCE, &request, error))
         return false;
     outcome->result = channel->results[0];
     size_t size = MIN(outcome->result.trace_size, COUNT_OF(channel->traces));
@@ -44,7 +44,7 @@ static bool agree(const Outcome *a, const Outcome *b) {
            a->result.exit_code == b->result.exit_code && a->trace == b->trace;
 }
 
-static bool judge(Target *fresh, const char *path, const Outcome *restored, Tally *tally,
+static bool judge(Servers *fresh, const char *path, const Outcome *restored, Tally *tally,
                   Error *error) {
     Outcome first, again;
     if (!run_file(fresh, path, &first, error))
@@ -81,7 +81,7 @@ static void shuffle(PathList *paths, Rng rng) {
     }
 }
 
-static bool compare(Target *snapshot, Target *fresh, const PathList *paths, Error *error) {
+static bool compare(Servers *snapshot, Servers *fresh, const PathList *paths, Error *error) {
     Outcome *restored = memory_new(paths->count, sizeof *restored);
     Tally tally = {0};
     bool ok = true;
@@ -90,7 +90,7 @@ static bool compare(Target *snapshot, Target *fresh, const PathList *paths, Erro
     for (size_t i = 0; ok && i < paths->count; i++)
         ok = judge(fresh, paths->items[i], &restored[i], &tally, error);
     free(restored);
-    const MirageLane *lane = &target_channel(snapshot)->lanes[MIRAGE_SOURCE];
+    const MirageLane *lane = &servers_channel(snapshot)->lanes[MIRAGE_SOURCE];
     if (ok)
         printf("{\"inputs\": %zu, \"equal\": %zu, \"crashes\": %zu, \"unstable\": %zu, "
                "\"cut_short\": %zu, \"different\": %zu, \"snapshot\": %s, \"shortcuts\": %s}\n",
@@ -111,15 +111,15 @@ int main(int argc, char **argv) {
                                .memory_mb = MEMORY_MB};
     Error error = {0};
     PathList paths = {0};
-    Target *snapshot =
-        file_find(argv[2], &paths, &error) ? target_open(&options, MIRAGE_SNAPSHOT, &error) : NULL;
-    Target *fresh = snapshot ? target_open(&options, MIRAGE_FRESH, &error) : NULL;
+    Servers *snapshot =
+        file_find(argv[2], &paths, &error) ? servers_open(&options, MIRAGE_SNAPSHOT, &error) : NULL;
+    Servers *fresh = snapshot ? servers_open(&options, MIRAGE_FRESH, &error) : NULL;
     shuffle(&paths, (Rng){strtoull(argv[1], NULL, 10)});
     bool ok = fresh && compare(snapshot, fresh, &paths, &error);
     if (fresh)
-        target_close(fresh);
+        servers_close(fresh);
     if (snapshot)
-        target_close(snapshot);
+        servers_close(snapshot);
     path_list_free(&paths);
     if (!ok)
         fprintf(stderr, "compare: %s\n", error.message);

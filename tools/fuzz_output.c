@@ -2,8 +2,8 @@
  * is its content. Writes in the working folder. */
 #include "report/bugs.h"
 #include "report/panel.h"
-#include "store/history.h"
 #include "store/cluster/identity.h"
+#include "store/history.h"
 #include "store/passed.h"
 #include "store/target.h"
 

@@ -9,8 +9,8 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/rng.h"
-#include "store/status.h"
 #include "cluster/cluster.h"
+#include "store/status.h"
 
 #include <inttypes.h>
 #include <stdio.h>

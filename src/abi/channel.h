@@ -162,9 +162,9 @@ typedef enum MirageFate {
 typedef struct MirageFile {
     uint32_t is_stdin;     /* from the fuzzer */
     uint32_t marks_unread; /* from the fuzzer: its time of access is set to MIRAGE_UNREAD_TIME */
-    uint32_t littered;     /* a run may have changed the file or the folder */
-    uint32_t generation;   /* rises when the file is made anew */
-    uint32_t first_files;  /* a MirageFate */
+    uint32_t has_created_files; /* a run may have changed the file or the folder */
+    uint32_t generation;        /* rises when the file is made anew */
+    uint32_t first_files;       /* a MirageFate */
     uint64_t identity, size;
     char folder[MIRAGE_MAX_PATH], input[MIRAGE_MAX_PATH]; /* absolute, from the fuzzer */
 } MirageFile;

@@ -1,9 +1,9 @@
 #include "audit/audit.h"
 
-#include "audit/removal.h"
-#include "audit/roles.h"
 #include "audit/blind_branches.h"
 #include "audit/function_origin.h"
+#include "audit/removal.h"
+#include "audit/roles.h"
 
 /* In naming the instrumentation, against a select's probe, whose kind is only a guess. */
 #define BLOCK_PROBE_WEIGHT 1024U
@@ -41,7 +41,7 @@ static void count_errors(FunctionAudit *audited, size_t count) {
 
 static void find_blind(Audit *audit, uint32_t index) {
     FunctionAudit *audited = &audit->functions[index];
-    Sight *sight = sight_new(audit, index);
+    BranchSight *sight = sight_new(audit, index);
     for (uint32_t i = 0; i < audit->code->functions.items[index].blocks.count; i++) {
         uint32_t edges[2];
         audited->blocks[i].blind = sight_is_blind(sight, i, edges);

@@ -13,26 +13,26 @@ enum {
     EXTRA_NODES
 };
 
-typedef struct Visit {
+typedef struct BlockVisit {
     uint32_t question; /* the last one that came by */
     uint32_t edge;     /* the outcome that it came from */
-} Visit;
+} BlockVisit;
 
-struct Sight {
+struct BranchSight {
     const Code *code;
     const Function *function;
     const BlockAudit *blocks;
     /* For a block that is seen: the first block with the same probe. Else NO_INDEX. */
     uint32_t *seen_as;
     bool *probed_edges;
-    Visit *visits; /* for each node */
+    BlockVisit *visits; /* for each node */
     uint32_t question;
     LIST(uint32_t) queue;
 };
 
-Sight *sight_new(const Audit *audit, uint32_t function) {
+BranchSight *sight_new(const Audit *audit, uint32_t function) {
     const FunctionAudit *audited = &audit->functions[function];
-    Sight *sight = memory_new(1, sizeof *sight);
+    BranchSight *sight = memory_new(1, sizeof *sight);
     sight->code = audit->code;
     sight->function = &audit->code->functions.items[function];
     sight->blocks = audited->blocks;
@@ -56,7 +56,7 @@ Sight *sight_new(const Audit *audit, uint32_t function) {
     return sight;
 }
 
-void sight_free(Sight *sight) {
+void sight_free(BranchSight *sight) {
     free(sight->seen_as);
     free(sight->probed_edges);
     free(sight->visits);
@@ -64,16 +64,16 @@ void sight_free(Sight *sight) {
     free(sight);
 }
 
-void sight_probe_block(Sight *sight, uint32_t block) {
+void sight_probe_block(BranchSight *sight, uint32_t block) {
     sight->seen_as[block] = block;
 }
 
-void sight_probe_edge(Sight *sight, uint32_t edge) {
+void sight_probe_edge(BranchSight *sight, uint32_t edge) {
     sight->probed_edges[edge] = true;
 }
 
 /* Not an exception, a failing check, or a branch past the code for a case that cannot happen. */
-static bool is_outcome(const Sight *sight, const Edge *edge) {
+static bool is_outcome(const BranchSight *sight, const Edge *edge) {
     if (edge->kind == EDGE_UNWIND)
         return false;
     if (edge->to != NO_INDEX)
@@ -83,7 +83,7 @@ static bool is_outcome(const Sight *sight, const Edge *edge) {
                                                  code_function_at(sight->code, target) != NO_INDEX);
 }
 
-bool sight_is_branch(const Sight *sight, uint32_t block) {
+bool sight_is_branch(const BranchSight *sight, uint32_t block) {
     const Block *at = &sight->function->blocks.items[block];
     BlockRole role = sight->blocks[block].role;
     uint32_t outcomes = 0;
@@ -93,12 +93,12 @@ bool sight_is_branch(const Sight *sight, uint32_t block) {
 }
 
 /* Returns whether another outcome has been there, and then sets `edges`. */
-static bool arrive(Sight *sight, uint32_t node, uint32_t outcome, uint32_t edges[2]) {
+static bool arrive(BranchSight *sight, uint32_t node, uint32_t outcome, uint32_t edges[2]) {
     bool is_block = node < sight->function->blocks.count;
     bool stops = !is_block || sight->seen_as[node] != NO_INDEX;
-    Visit *visit = &sight->visits[is_block && stops ? sight->seen_as[node] : node];
+    BlockVisit *visit = &sight->visits[is_block && stops ? sight->seen_as[node] : node];
     if (visit->question != sight->question) {
-        *visit = (Visit){sight->question, outcome};
+        *visit = (BlockVisit){sight->question, outcome};
         if (!stops)
             LIST_ADD(&sight->queue, node);
     }
@@ -107,7 +107,7 @@ static bool arrive(Sight *sight, uint32_t node, uint32_t outcome, uint32_t edges
     return visit->edge != outcome;
 }
 
-static bool follow(Sight *sight, uint32_t edge, uint32_t outcome, uint32_t edges[2]) {
+static bool follow(BranchSight *sight, uint32_t edge, uint32_t outcome, uint32_t edges[2]) {
     const Edge *at = &sight->function->edges.items[edge];
     uint32_t to =
         at->to == NO_INDEX ? (uint32_t)sight->function->blocks.count + NODE_RETURN : at->to;
@@ -116,7 +116,7 @@ static bool follow(Sight *sight, uint32_t edge, uint32_t outcome, uint32_t edges
     return is_outcome(sight, at) && arrive(sight, to, outcome, edges);
 }
 
-static bool pass_through(Sight *sight, uint32_t index, uint32_t edges[2]) {
+static bool pass_through(BranchSight *sight, uint32_t index, uint32_t edges[2]) {
     const Block *block = &sight->function->blocks.items[index];
     uint32_t outcome = sight->visits[index].edge, extra = (uint32_t)sight->function->blocks.count;
     Flow flow = function_block_end(sight->function, index)->flow;
@@ -130,7 +130,7 @@ static bool pass_through(Sight *sight, uint32_t index, uint32_t edges[2]) {
 }
 
 /* Spreads from all outcomes at once, until two of them meet or every one has found its probes. */
-bool sight_is_blind(Sight *sight, uint32_t block, uint32_t edges[2]) {
+bool sight_is_blind(BranchSight *sight, uint32_t block, uint32_t edges[2]) {
     if (!sight_is_branch(sight, block))
         return false;
     const Block *blocks = sight->function->blocks.items;

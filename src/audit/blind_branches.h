@@ -8,20 +8,20 @@
 
 #include "audit/audit.h"
 
-typedef struct Sight Sight;
+typedef struct BranchSight BranchSight;
 
 /* Starts from the probes that an audited function has. */
-Sight *sight_new(const Audit *audit, uint32_t function);
-void sight_free(Sight *sight);
+BranchSight *sight_new(const Audit *audit, uint32_t function);
+void sight_free(BranchSight *sight);
 
 /* Each supposes a probe with a counter of its own: at the start of a block, or on an edge. */
-void sight_probe_block(Sight *sight, uint32_t block);
-void sight_probe_edge(Sight *sight, uint32_t edge);
+void sight_probe_block(BranchSight *sight, uint32_t block);
+void sight_probe_edge(BranchSight *sight, uint32_t edge);
 
 /* Whether a block ends with a choice of two or more outcomes that is not a compiler's check. */
-bool sight_is_branch(const Sight *sight, uint32_t block);
+bool sight_is_branch(const BranchSight *sight, uint32_t block);
 
 /* If it is blind, `edges` gets two of the block's edges that cannot be told apart. */
-bool sight_is_blind(Sight *sight, uint32_t block, uint32_t edges[2]);
+bool sight_is_blind(BranchSight *sight, uint32_t block, uint32_t edges[2]);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-typedef LIST(uint32_t) IndexList;
+typedef LIST(uint32_t) FunctionIndices;
 
 bool standing_names_variant(const char *name) {
     return strstr(name, ".mirage.phantom") || strstr(name, ".mirage.taint");
@@ -33,7 +33,7 @@ static bool is_runtime(const Audit *audit, const Function *function) {
 
 /* Gives `standing` to the functions that `pending` leads to by direct calls and jumps, apart from
  * those that are public or have it already. */
-static void spread(Audit *audit, IndexList *pending, Standing standing) {
+static void spread(Audit *audit, FunctionIndices *pending, Standing standing) {
     const Code *code = audit->code;
     while (pending->count) {
         const Function *function = &code->functions.items[pending->items[--pending->count]];
@@ -58,7 +58,7 @@ static void spread(Audit *audit, IndexList *pending, Standing standing) {
 }
 
 /* The source variant never tests a control byte. */
-static bool reads_controls(const Image *image, Span controls, const Function *function) {
+static bool reads_controls(const Image *image, AddressSpan controls, const Function *function) {
     for (size_t i = 0; i < function->instructions.count; i++)
         if (span_holds(controls, references_operand(image, &function->instructions.items[i])) &&
             function->instructions.items[i].operands[0].size == 1)
@@ -70,8 +70,8 @@ static bool reads_controls(const Image *image, Span controls, const Function *fu
  * Those of a function that nothing calls give themselves away by testing their sites' controls. */
 static void find_variants(Audit *audit) {
     const Code *code = audit->code;
-    IndexList pending = {0};
-    Span controls = image_section_span(code->image, MIRAGE_CONTROLS_SECTION);
+    FunctionIndices pending = {0};
+    AddressSpan controls = image_section_span(code->image, MIRAGE_CONTROLS_SECTION);
     for (uint32_t i = 0; i < code->functions.count; i++) {
         const Function *function = &code->functions.items[i];
         bool dispatches = standing_dispatches(&audit->scheme, function);

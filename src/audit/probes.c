@@ -5,13 +5,13 @@
 /* The kind of an AFL probe whose index says nothing, until its neighbours have. */
 #define PROBE_UNDECIDED PROBE_KIND_COUNT
 
-typedef struct Finder {
+typedef struct ProbeFinder {
     const Code *code;
     const Scheme *scheme;
     const Function *function;
     Values *values;
     ProbeList *probes;
-} Finder;
+} ProbeFinder;
 
 static void set_counter(Probe *probe, Choice choice, uint64_t counter) {
     static const ProbeChoice choices[] = {
@@ -21,13 +21,13 @@ static void set_counter(Probe *probe, Choice choice, uint64_t counter) {
     probe->counter = probe->numbered ? counter : 0;
 }
 
-static bool is_hook_call(const Finder *finder, const State *state, Probe *probe) {
+static bool is_hook_call(const ProbeFinder *finder, const State *state, Probe *probe) {
     const Instruction *call = &finder->function->instructions.items[probe->instruction];
     bool leaves = call->flow == FLOW_JUMP_INDIRECT ||
                   (call->flow == FLOW_JUMP && !function_holds(finder->function, call->target));
     if (!finder->scheme->hooks.count || !(instruction_calls(call) || leaves))
         return false;
-    const Hook *hook = scheme_hook(finder->scheme, code_callee(finder->code, call));
+    const CoverageHook *hook = scheme_hook(finder->scheme, code_callee(finder->code, call));
     if (!hook)
         return false;
     probe->kind = hook->kind;
@@ -52,7 +52,7 @@ static bool saturates(const Function *function, uint32_t store) {
 }
 
 /* How often the stored byte has been added to: once for a plain count, twice if it avoids zero. */
-static unsigned additions(const Finder *finder, const State *state, uint32_t store) {
+static unsigned additions(const ProbeFinder *finder, const State *state, uint32_t store) {
     const Instruction *instruction = &finder->function->instructions.items[store];
     Value stored = values_operand(finder->values, state, store, 1);
     switch (instruction->mnemonic) {
@@ -71,7 +71,7 @@ static unsigned additions(const Finder *finder, const State *state, uint32_t sto
     }
 }
 
-static bool is_afl_store(const Finder *finder, Value address, unsigned added, Probe *probe) {
+static bool is_afl_store(const ProbeFinder *finder, Value address, unsigned added, Probe *probe) {
     const Scheme *scheme = finder->scheme;
     if (address.anchor != ANCHOR_POINTER || span_holds(scheme->guards, address.address) ||
         span_holds(scheme->counters, address.address) || !added)
@@ -88,7 +88,8 @@ static bool is_afl_store(const Finder *finder, Value address, unsigned added, Pr
     return true;
 }
 
-static bool is_counter_store(const Finder *finder, Value address, unsigned added, Probe *probe) {
+static bool is_counter_store(const ProbeFinder *finder, Value address, unsigned added,
+                             Probe *probe) {
     const Scheme *scheme = finder->scheme;
     const Instruction *store = &finder->function->instructions.items[probe->instruction];
     bool inside = address.anchor == ANCHOR_ADDRESS && span_holds(scheme->counters, address.address);
@@ -103,7 +104,7 @@ static bool is_counter_store(const Finder *finder, Value address, unsigned added
     return counts;
 }
 
-static bool is_store(const Finder *finder, const State *state, Probe *probe) {
+static bool is_store(const ProbeFinder *finder, const State *state, Probe *probe) {
     const Instruction *store = &finder->function->instructions.items[probe->instruction];
     if (!(store->traits & TRAIT_STORES) || store->operands[0].kind != OPERAND_MEMORY ||
         store->operands[0].size != 1)
@@ -138,7 +139,7 @@ static uint32_t find_companion(const Function *function, const Probe *probe) {
     return NO_INDEX;
 }
 
-static void find_in_block(const Finder *finder, uint32_t index) {
+static void find_in_block(const ProbeFinder *finder, uint32_t index) {
     const Block *block = &finder->function->blocks.items[index];
     State state;
     values_enter(finder->values, index, &state);
@@ -157,7 +158,7 @@ static void find_in_block(const Finder *finder, uint32_t index) {
 
 /* CLASSIC records no selects. Its index is a constant where the compiler knew `previous`, and
  * anything at all where the block's number is 0. */
-static void settle_kinds(const Finder *finder) {
+static void settle_kinds(const ProbeFinder *finder) {
     ProbeKind usual = finder->scheme->guards.end ? PROBE_AFL_PCGUARD : PROBE_AFL_LTO;
     for (size_t i = 0; i < finder->probes->count; i++)
         if (finder->probes->items[i].kind == PROBE_AFL_CLASSIC)
@@ -184,7 +185,7 @@ static Choice picking(const Scheme *scheme, const Value *value) {
 }
 
 /* The registers that the block reads, up to the probe, and that differ by path. */
-static unsigned picked_registers(const Finder *finder, const Probe *probe) {
+static unsigned picked_registers(const ProbeFinder *finder, const Probe *probe) {
     const Function *function = finder->function;
     RegisterSet read = 0, written = 0;
     for (uint32_t i = function->blocks.items[probe->block].first; i <= probe->instruction; i++) {
@@ -204,7 +205,8 @@ static unsigned picked_registers(const Finder *finder, const Probe *probe) {
 }
 
 /* Walks back from the probe to the blocks that set those registers. */
-static void find_choosers(const Finder *finder, const Probe *probe, bool *visited, bool *chooses) {
+static void find_choosers(const ProbeFinder *finder, const Probe *probe, bool *visited,
+                          bool *chooses) {
     const Function *function = finder->function;
     RegisterSet picked = picked_registers(finder, probe);
     LIST(uint32_t) pending = {0};
@@ -228,8 +230,8 @@ static void find_choosers(const Finder *finder, const Probe *probe, bool *visite
 
 void probes_find(const Code *code, const Scheme *scheme, const Function *function,
                  ProbeList *probes, bool *chooses) {
-    Finder finder = {code, scheme, function, values_solve(code->image, function, &scheme->focus),
-                     probes};
+    ProbeFinder finder = {code, scheme, function,
+                          values_solve(code->image, function, &scheme->focus), probes};
     for (uint32_t i = 0; i < function->blocks.count; i++)
         if (function->doubt || (function->blocks.items[i].flags & BLOCK_REACHED))
             find_in_block(&finder, i);

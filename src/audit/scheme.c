@@ -3,8 +3,8 @@
 #include "abi/module.h"
 #include "audit/area.h"
 #include "base/map.h"
-#include "elf/references.h"
 #include "elf/address_search.h"
+#include "elf/references.h"
 
 /* Instructions within which afl-gcc's hook counts, and a guard's address reaches its hook. */
 #define HOOK_LENGTH 12U
@@ -25,7 +25,7 @@ const char *probe_kind_name(ProbeKind kind) {
 }
 
 /* It saves the flags, loads the map's address from a variable, and changes a byte behind it. */
-static bool read_gcc_hook(const Code *code, Hook *hook) {
+static bool read_gcc_hook(const Code *code, CoverageHook *hook) {
     uint64_t address = hook->address, sources[REGISTER_COUNT + 1] = {0};
     for (unsigned i = 0; i < HOOK_LENGTH; i++) {
         Instruction at;
@@ -69,13 +69,14 @@ static void find_hooks_by_use(const Code *code, const Function *function, Map *s
         const Instruction *call = &function->instructions.items[i];
         if (!instruction_calls(call) || !call->target || (*map_at(seen, call->target))++)
             continue;
-        Hook hook = {.address = code_callee(code, call), .kind = PROBE_AFL_GCC};
+        CoverageHook hook = {.address = code_callee(code, call), .kind = PROBE_AFL_GCC};
         if (read_gcc_hook(code, &hook)) {
             scheme->area_pointer = hook.area_pointer;
             scheme->previous = hook.previous;
             LIST_ADD(&scheme->hooks, hook);
         } else if (hook.address && takes_guard(code, scheme, function, i)) {
-            LIST_ADD(&scheme->hooks, (Hook){.address = hook.address, .kind = PROBE_SANCOV_GUARD});
+            LIST_ADD(&scheme->hooks,
+                     (CoverageHook){.address = hook.address, .kind = PROBE_SANCOV_GUARD});
         } else if (scheme->guards.end) {
             *map_at(seen, call->target) = 0;
         }
@@ -89,7 +90,7 @@ static bool add_named_hook(const Code *code, const char *name, ProbeKind kind, S
         if (!symbol->address || strcmp(symbol->name, name) != 0)
             continue;
         LIST_ADD(&scheme->hooks,
-                 (Hook){.address = code_follow(code, symbol->address), .kind = kind});
+                 (CoverageHook){.address = code_follow(code, symbol->address), .kind = kind});
         found = true;
     }
     return found;
@@ -97,7 +98,7 @@ static bool add_named_hook(const Code *code, const char *name, ProbeKind kind, S
 
 static void add_focus(Focus *focus, uint64_t start, uint64_t end) {
     if (start && start < end)
-        LIST_ADD(focus, (Span){start, end});
+        LIST_ADD(focus, (AddressSpan){start, end});
 }
 
 static void find_focus(Scheme *scheme) {
@@ -118,7 +119,7 @@ static void find_focus(Scheme *scheme) {
 
 /* Of several hooks at one address, the kind that says most comes first. */
 static int by_address_and_kind(const void *left, const void *right) {
-    const Hook *a = left, *b = right;
+    const CoverageHook *a = left, *b = right;
     return a->address != b->address ? search_order(a, b) : (int)a->kind - (int)b->kind;
 }
 
@@ -143,7 +144,7 @@ bool scheme_find(const Code *code, const PathList *probe_calls, Scheme *scheme, 
             return error_set(error, "it has no symbol %s: give --probe-call a name that nm lists",
                              probe_calls->items[i]);
     if (scheme->hooks.count)
-        qsort(scheme->hooks.items, scheme->hooks.count, sizeof(Hook), by_address_and_kind);
+        qsort(scheme->hooks.items, scheme->hooks.count, sizeof(CoverageHook), by_address_and_kind);
     find_focus(scheme);
     return true;
 }
@@ -154,8 +155,8 @@ void scheme_free(Scheme *scheme) {
     *scheme = (Scheme){0};
 }
 
-const Hook *scheme_hook(const Scheme *scheme, uint64_t callee) {
+const CoverageHook *scheme_hook(const Scheme *scheme, uint64_t callee) {
     size_t at = SEARCH(&scheme->hooks, address, callee);
-    const Hook *hooks = scheme->hooks.items;
+    const CoverageHook *hooks = scheme->hooks.items;
     return at < scheme->hooks.count && hooks[at].address == callee ? &hooks[at] : NULL;
 }

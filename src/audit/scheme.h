@@ -19,11 +19,11 @@ typedef enum ProbeKind {
     PROBE_KIND_COUNT
 } ProbeKind;
 
-typedef struct Hook {
+typedef struct CoverageHook {
     uint64_t address; /* as code_callee gives it */
     ProbeKind kind;
     uint64_t area_pointer, previous; /* each copy of afl-gcc's hook has its own two variables */
-} Hook;
+} CoverageHook;
 
 /* Addresses are 0 and spans empty for what the binary lacks. */
 typedef struct Scheme {
@@ -33,11 +33,11 @@ typedef struct Scheme {
     /* afl-gcc's __afl_prev_loc, of 8 bytes. That of afl-clang-fast is thread-local and of 4 bytes:
      * ask image_symbol for it, as for __afl_final_loc. */
     uint64_t previous;
-    Span guards;      /* __sancov_guards */
-    Span counters;    /* __mirage_counters or __sancov_cntrs */
-    bool mirage;      /* which of them */
-    LIST(Hook) hooks; /* by address; afl-gcc has a copy of its hook in each object file */
-    Focus focus;      /* all of these variables and sections */
+    AddressSpan guards;       /* __sancov_guards */
+    AddressSpan counters;     /* __mirage_counters or __sancov_cntrs */
+    bool mirage;              /* which of them */
+    LIST(CoverageHook) hooks; /* by address; afl-gcc has a copy of its hook in each object file */
+    Focus focus;              /* all of these variables and sections */
 } Scheme;
 
 /* `probe_calls` holds names of symbols. Fails if the binary has no symbol of such a name. */
@@ -45,7 +45,7 @@ bool scheme_find(const Code *code, const PathList *probe_calls, Scheme *scheme, 
 void scheme_free(Scheme *scheme);
 
 /* The hook at an address that code_callee gave, or NULL. */
-const Hook *scheme_hook(const Scheme *scheme, uint64_t callee);
+const CoverageHook *scheme_hook(const Scheme *scheme, uint64_t callee);
 
 /* "afl-gcc", "afl-classic", "afl-pcguard", "afl-lto", "sancov-guards", "sancov-counters", "mirage"
  * or "calls". */

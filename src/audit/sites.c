@@ -26,7 +26,7 @@ static size_t count_unit(Bytes bytes, SiteCounts *counts) {
 
 bool sites_count(const Image *image, SiteCounts *counts, Error *error) {
     *counts = (SiteCounts){0};
-    Span span = image_section_span(image, MIRAGE_TABLE_SECTION);
+    AddressSpan span = image_section_span(image, MIRAGE_TABLE_SECTION);
     Bytes table = image_bytes(image, span.start);
     table.size = MIN(table.size, span.end - span.start);
     for (size_t at = 0; at < table.size;) {

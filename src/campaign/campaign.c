@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/rng.h"
-#include "checker/checker.h"
 #include "campaign/cores.h"
 #include "campaign/totals.h"
+#include "checker/checker.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -12,7 +12,7 @@
 #include <stdatomic.h>
 
 /* A worker's thread. */
-typedef struct Post {
+typedef struct WorkerThread {
     Campaign *campaign;
     WorkerOptions options;
     uint64_t max_runs;
@@ -23,7 +23,7 @@ typedef struct Post {
     pthread_mutex_t lock;
     Worker *worker;    /* while it can be interrupted */
     WorkerStats stats; /* as of its last step */
-} Post;
+} WorkerThread;
 
 struct Campaign {
     CampaignOptions options;
@@ -37,7 +37,7 @@ struct Campaign {
     atomic_uint fuzzing, working; /* workers that have yet to stop, and threads to end */
     bool dropped_seeds;
     Core *cores;
-    Post *posts;
+    WorkerThread *posts;
     unsigned post_count; /* that have a thread */
 };
 
@@ -59,7 +59,7 @@ static bool should_stop(const Campaign *campaign) {
 }
 
 /* Returns whether the worker has more to do. */
-static bool post_stats(Post *post, Worker *worker) {
+static bool post_stats(WorkerThread *post, Worker *worker) {
     const WorkerStats *stats = worker_stats(worker);
     pthread_mutex_lock(&post->lock);
     post->stats = *stats;
@@ -68,7 +68,7 @@ static bool post_stats(Post *post, Worker *worker) {
 }
 
 /* The first worker sees to it before it fuzzes. A bug that is left in doubt counts as present. */
-static bool recheck_bugs(Post *post) {
+static bool recheck_bugs(WorkerThread *post) {
     Campaign *campaign = post->campaign;
     while (post->options.index == 0 && triage_has_doubts(campaign->triage) &&
            !should_stop(campaign))
@@ -77,14 +77,14 @@ static bool recheck_bugs(Post *post) {
     return true;
 }
 
-static void post_worker(Post *post, Worker *worker) {
+static void post_worker(WorkerThread *post, Worker *worker) {
     pthread_mutex_lock(&post->lock);
     post->worker = worker;
     pthread_mutex_unlock(&post->lock);
 }
 
 /* Judged only now, since a seed may load the one library that is instrumented. */
-static bool end_seeding(Post *post, const WorkerStats *stats) {
+static bool end_seeding(WorkerThread *post, const WorkerStats *stats) {
     if (stats->edges_total == 0)
         return error_set(&post->error,
                          "%s has no instrumented code: compile its sources with mirage-cc, check "
@@ -94,7 +94,7 @@ static bool end_seeding(Post *post, const WorkerStats *stats) {
                                        &post->error);
 }
 
-static bool fuzz(Post *post, Worker *worker, Checker *checker) {
+static bool fuzz(WorkerThread *post, Worker *worker, Checker *checker) {
     Campaign *campaign = post->campaign;
     Error *error = &post->error;
     post_stats(post, worker);
@@ -114,7 +114,7 @@ static bool fuzz(Post *post, Worker *worker, Checker *checker) {
                   checker_finish(checker, is_time_up(campaign), error));
 }
 
-static bool work(Post *post) {
+static bool work(WorkerThread *post) {
     Campaign *campaign = post->campaign;
     Checker *checker = checker_new(campaign->triage, campaign->exchange, post->options.index);
     post->options.checker = checker;
@@ -135,7 +135,7 @@ static bool wind_up(Campaign *campaign, Error *error) {
 /* The last worker to stop winds up the triage, so that the caller's thread never waits for a run.
  */
 static void *run_post(void *argument) {
-    Post *post = argument;
+    WorkerThread *post = argument;
     Campaign *campaign = post->campaign;
     core_enter(&campaign->cores[post->options.index]);
     post->failed = !work(post);
@@ -152,7 +152,7 @@ static void *run_post(void *argument) {
 
 static bool start_post(Campaign *campaign, unsigned index, Error *error) {
     const CampaignOptions *options = &campaign->options;
-    Post *post = &campaign->posts[index];
+    WorkerThread *post = &campaign->posts[index];
     post->campaign = campaign;
     post->options = options->worker;
     post->options.index = index;
@@ -214,26 +214,26 @@ Passed *campaign_passed(Campaign *campaign) {
     return exchange_passed(campaign->exchange);
 }
 
-static Status tally_posts(Campaign *campaign) {
-    Status status = tally_begin(&campaign->earlier);
+static Status totals_posts(Campaign *campaign) {
+    Status status = totals_begin(&campaign->earlier);
     for (unsigned i = 0; i < campaign->post_count; i++) {
-        Post *post = &campaign->posts[i];
+        WorkerThread *post = &campaign->posts[i];
         pthread_mutex_lock(&post->lock);
         WorkerStats stats = post->stats;
         pthread_mutex_unlock(&post->lock);
-        tally_add(&status, &stats);
+        totals_add(&status, &stats);
     }
     return status;
 }
 
 uint64_t campaign_runs(Campaign *campaign) {
-    return tally_posts(campaign).runs - campaign->earlier.runs;
+    return totals_posts(campaign).runs - campaign->earlier.runs;
 }
 
 static void stop_workers(Campaign *campaign) {
     campaign->stopping = true;
     for (unsigned i = 0; i < campaign->post_count; i++) {
-        Post *post = &campaign->posts[i];
+        WorkerThread *post = &campaign->posts[i];
         pthread_mutex_lock(&post->lock);
         if (post->worker)
             worker_interrupt(post->worker);
@@ -277,7 +277,7 @@ static void survey_time(const Campaign *campaign, Status *status) {
 }
 
 void campaign_survey(Campaign *campaign, Status *status, BugList *bugs) {
-    *status = tally_posts(campaign);
+    *status = totals_posts(campaign);
     survey_time(campaign, status);
     status->workers = campaign->post_count;
     status->seed = campaign->options.worker.seed;
@@ -303,7 +303,7 @@ bool campaign_has_fuzzed(Campaign *campaign, Error *error) {
         passed += stats->passed;
         mutants += stats->runs - stats->stages[STAGE_SEEDS].runs;
     }
-    Status status = tally_posts(campaign);
+    Status status = totals_posts(campaign);
     if (!status.seeded)
         return error_set(error,
                          "nothing was fuzzed: the --time ran out after %" PRIu64 " of the %zu "
@@ -321,7 +321,7 @@ bool campaign_finish(Campaign *campaign, Error *error) {
         campaign_interrupt(campaign);
     bool ok = true;
     for (unsigned i = 0; i < campaign->post_count; i++) {
-        const Post *post = &campaign->posts[i];
+        const WorkerThread *post = &campaign->posts[i];
         pthread_join(post->thread, NULL);
         if (ok && post->failed) {
             *error = post->error;

@@ -3,8 +3,8 @@
 #ifndef MIRAGE_CAMPAIGN_CAMPAIGN_H
 #define MIRAGE_CAMPAIGN_CAMPAIGN_H
 
-#include "worker/worker.h"
 #include "store/status.h"
+#include "worker/worker.h"
 
 typedef struct Campaign Campaign;
 

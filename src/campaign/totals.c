@@ -9,7 +9,7 @@ static double seconds(uint64_t nanos) {
     return (double)nanos / (double)NANOS_PER_SECOND;
 }
 
-Status tally_begin(const Status *earlier) {
+Status totals_begin(const Status *earlier) {
     Status status = {.seeded = true,
                      .seeds_run = UINT64_MAX,
                      .seconds = earlier->seconds,
@@ -43,7 +43,7 @@ static void add_executor(Status *status, const WorkerStats *worker) {
                    worker->fallback_reason);
 }
 
-void tally_add(Status *status, const WorkerStats *worker) {
+void totals_add(Status *status, const WorkerStats *worker) {
     add_executor(status, worker);
     status->seeded &= worker->seeded;
     status->seeds_run = MIN(status->seeds_run, worker->seeds_run);

@@ -33,7 +33,7 @@ static bool read_word(FILE *file, Buffer *word) {
     return begun;
 }
 
-static void expand(Arguments *list, const char *argument, unsigned nesting) {
+static void expand(CompilerArguments *list, const char *argument, unsigned nesting) {
     /* What is read from a pipe would be lost to clang. */
     struct stat status;
     bool response = argument[0] == '@' && nesting < MAX_NESTING &&
@@ -50,24 +50,24 @@ static void expand(Arguments *list, const char *argument, unsigned nesting) {
     fclose(file);
 }
 
-void arguments_expand(Arguments *list, const char *argument) {
+void arguments_expand(CompilerArguments *list, const char *argument) {
     expand(list, argument, 0);
 }
 
-void arguments_insert(Arguments *list, size_t index, const char *argument) {
+void arguments_insert(CompilerArguments *list, size_t index, const char *argument) {
     LIST_ADD(list, NULL);
     for (size_t i = list->count - 1; i > index; i--)
         list->items[i] = list->items[i - 1];
     list->items[index] = memory_format("%s", argument);
 }
 
-void arguments_shorten(Arguments *list, size_t count) {
+void arguments_shorten(CompilerArguments *list, size_t count) {
     while (list->count > count)
         free(list->items[--list->count]);
 }
 
-void arguments_free(Arguments *list) {
+void arguments_free(CompilerArguments *list) {
     arguments_shorten(list, 0);
     free((void *)list->items);
-    *list = (Arguments){0};
+    *list = (CompilerArguments){0};
 }

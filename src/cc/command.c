@@ -31,18 +31,19 @@ static const char *const macros[] = {
     "__AFL_COVERAGE_SKIP()=((void)0)",
 };
 
-static void add(Arguments *command, const char *word) {
+static void add(CompilerArguments *command, const char *word) {
     LIST_ADD(command, memory_format("%s", word));
 }
 
 /* Through -Xclang or -Xlinker. Unlike -Wl, they leave a path's commas alone. */
-static void add_for(Arguments *command, const char *tool, const char *prefix, const char *text) {
+static void add_for(CompilerArguments *command, const char *tool, const char *prefix,
+                    const char *text) {
     LIST_ADD(command, memory_format("-X%s", tool));
     LIST_ADD(command, memory_format("%s%s", prefix, text));
 }
 
 /* Scripts for AFL++ ask for sanitizers in the environment. Returns whether one tracks the heap. */
-static bool add_afl_sanitizers(Arguments *command) {
+static bool add_afl_sanitizers(CompilerArguments *command) {
     static const struct {
         const char *variable, *name;
         bool tracks_heap;
@@ -62,7 +63,8 @@ static bool add_afl_sanitizers(Arguments *command) {
     return tracks_heap;
 }
 
-static void add_compile_flags(Arguments *command, const char *library, const Request *request) {
+static void add_compile_flags(CompilerArguments *command, const char *library,
+                              const CompilerRequest *request) {
     for (size_t i = 0; i < COUNT_OF(macros); i++)
         LIST_ADD(command, memory_format("-D%s", macros[i]));
     if (request->foreign)
@@ -86,7 +88,8 @@ static void add_compile_flags(Arguments *command, const char *library, const Req
 }
 
 /* Last of all, so that the runtime's constructor runs after the program's. */
-static void add_runtime(Arguments *command, const char *library, const Request *request) {
+static void add_runtime(CompilerArguments *command, const char *library,
+                        const CompilerRequest *request) {
     if (request->harness) {
         /* The harness may be in an archive, and build scripts count on libFuzzer's libraries. */
         add_for(command, "linker", "--undefined=", "LLVMFuzzerTestOneInput");
@@ -104,10 +107,10 @@ static void add_runtime(Arguments *command, const char *library, const Request *
     LIST_ADD(command, memory_format("--dynamic-list=%s/exports.list", library));
 }
 
-Arguments command_build(const char *compiler, const char *library, int count,
-                        char *const *arguments) {
-    Request request = request_read(count, arguments);
-    Arguments command = {0};
+CompilerArguments command_build(const char *compiler, const char *library, int count,
+                                char *const *arguments) {
+    CompilerRequest request = request_read(count, arguments);
+    CompilerArguments command = {0};
     add(&command, compiler);
     add(&command, "--start-no-unused-arguments");
     add_compile_flags(&command, library, &request);

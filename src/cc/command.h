@@ -5,7 +5,7 @@
 #include "cc/arguments.h"
 
 /* `library` is the folder of the plugin and the runtime. The result ends with NULL. */
-Arguments command_build(const char *compiler, const char *library, int count,
-                        char *const *arguments);
+CompilerArguments command_build(const char *compiler, const char *library, int count,
+                                char *const *arguments);
 
 #endif

@@ -31,7 +31,7 @@ static char *find_library(const char *name) {
 
 /* These return only if they fail. */
 
-static void run_chosen_clang(const char *name, Arguments *command) {
+static void run_chosen_clang(const char *name, CompilerArguments *command) {
     /* It may be a wrapper that leads back here. */
     unsetenv(CLANG_ENV);
     if (strcmp(MIRAGE_DRIVER, "clang++") == 0)
@@ -41,7 +41,7 @@ static void run_chosen_clang(const char *name, Arguments *command) {
             strerror(errno));
 }
 
-static void run_usual_clang(const char *name, Arguments *command) {
+static void run_usual_clang(const char *name, CompilerArguments *command) {
     execv(command->items[0], command->items);
     if (errno == ENOENT) {
         free(command->items[0]);
@@ -60,8 +60,8 @@ int main(int argc, char **argv) {
         return EXIT_SETUP;
     const char *chosen = getenv(CLANG_ENV);
     bool is_chosen = chosen && *chosen;
-    Arguments command = command_build(is_chosen ? chosen : MIRAGE_LLVM_BIN "/" MIRAGE_DRIVER,
-                                      library, argc - 1, argv + 1);
+    CompilerArguments command = command_build(
+        is_chosen ? chosen : MIRAGE_LLVM_BIN "/" MIRAGE_DRIVER, library, argc - 1, argv + 1);
     if (is_chosen)
         run_chosen_clang(argv[0], &command);
     else

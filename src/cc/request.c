@@ -29,8 +29,8 @@ static const struct {
     {"libFuzzingEngine.a", true},      {"libAFLDriver.a", true},
 };
 
-typedef struct Reader {
-    Request request;
+typedef struct ArgumentReader {
+    CompilerRequest request;
     bool has_input;     /* something that would be linked */
     bool no_link;       /* stops before it, or makes an object */
     bool no_runtime;    /* makes a library, or does without libc */
@@ -39,7 +39,7 @@ typedef struct Reader {
     bool amend_scripts; /* known only once all arguments were read */
     bool foreign_target, narrow;
     const char *option; /* whose value comes next */
-} Reader;
+} ArgumentReader;
 
 static bool listed(const char *list, const char *word) {
     size_t size = strlen(word);
@@ -60,7 +60,7 @@ static char *copy(const char *word) {
 
 /* The functions that follow return what clang gets in place of a word, or NULL for nothing. */
 
-static char *read_sanitizers(Reader *reader, const char *word) {
+static char *read_sanitizers(ArgumentReader *reader, const char *word) {
     bool enables = after(word, "-fsanitize=");
     size_t start = strcspn(word, "=") + 1;
     char *names = copy(word + start);
@@ -78,7 +78,7 @@ static char *read_sanitizers(Reader *reader, const char *word) {
 }
 
 /* SanitizerCoverage's own probes would only slow all three variants down. */
-static char *read_coverage(Reader *reader, const char *word) {
+static char *read_coverage(ArgumentReader *reader, const char *word) {
     const char *rest = after(word, "-fsanitize-coverage");
     if (after(rest, "-allowlist=") || after(rest, "-ignorelist="))
         LIST_ADD(&reader->request.plugin_options, memory_format("-mirage%s", rest));
@@ -87,7 +87,7 @@ static char *read_coverage(Reader *reader, const char *word) {
     return NULL;
 }
 
-static bool is_engine(Reader *reader, const char *path) {
+static bool is_engine(ArgumentReader *reader, const char *path) {
     for (size_t i = 0; i < COUNT_OF(engines); i++)
         if (fnmatch(engines[i].pattern, path_name(path), 0) == 0) {
             reader->request.harness |= engines[i].has_main;
@@ -98,14 +98,14 @@ static bool is_engine(Reader *reader, const char *path) {
     return false;
 }
 
-static bool is_engine_library(Reader *reader, const char *name) {
+static bool is_engine_library(ArgumentReader *reader, const char *name) {
     char *file = name[0] == ':' ? copy(name + 1) : memory_format("lib%s.a", name);
     bool found = is_engine(reader, file);
     free(file);
     return found;
 }
 
-static char *read_linker_word(Reader *reader, const char *word) {
+static char *read_linker_word(ArgumentReader *reader, const char *word) {
     const char *option = word + (after(word, "--") != NULL);
     const char *script = reader->script_next ? word : after(option, "-version-script=");
     reader->script_next = strcmp(option, "-version-script") == 0;
@@ -121,7 +121,7 @@ static char *read_linker_word(Reader *reader, const char *word) {
     return result;
 }
 
-static char *read_linker_list(Reader *reader, const char *list) {
+static char *read_linker_list(ArgumentReader *reader, const char *list) {
     char *words = copy(list);
     Buffer kept = {0};
     for (char *rest = words; rest;) {
@@ -134,7 +134,7 @@ static char *read_linker_list(Reader *reader, const char *list) {
     return kept.size ? text_take(&kept) : NULL;
 }
 
-static char *read_value(Reader *reader, const char *option, const char *value) {
+static char *read_value(ArgumentReader *reader, const char *option, const char *value) {
     if (strcmp(option, "-Xlinker") == 0)
         return read_linker_word(reader, value);
     if (strcmp(option, "-x") == 0)
@@ -145,20 +145,21 @@ static char *read_value(Reader *reader, const char *option, const char *value) {
     return strcmp(option, "-l") == 0 && is_engine_library(reader, value) ? NULL : copy(value);
 }
 
-static char *read_joined(Reader *reader, const char *word, const char *option, const char *value) {
+static char *read_joined(ArgumentReader *reader, const char *word, const char *option,
+                         const char *value) {
     char *kept = read_value(reader, option, value);
     bool stays = kept;
     free(kept);
     return stays ? copy(word) : NULL;
 }
 
-static char *read_file_name(Reader *reader, const char *path) {
+static char *read_file_name(ArgumentReader *reader, const char *path) {
     const char *ending = strrchr(path, '.');
     reader->has_input |= !reader->header_next && !(ending && listed(header_endings, ending));
     return is_engine(reader, path) ? NULL : copy(path);
 }
 
-static void note_switch(Reader *reader, const char *word) {
+static void note_switch(ArgumentReader *reader, const char *word) {
     if (listed(with_value, word))
         reader->option = word;
     reader->no_link |= listed(without_link, word);
@@ -172,7 +173,7 @@ static void note_switch(Reader *reader, const char *word) {
         reader->request.lto = after(word, "-flto");
 }
 
-static char *read_word(Reader *reader, const char *word) {
+static char *read_word(ArgumentReader *reader, const char *word) {
     const char *option = reader->option;
     reader->option = NULL;
     if (option)
@@ -194,8 +195,8 @@ static char *read_word(Reader *reader, const char *word) {
 }
 
 /* Reads one argument, whose words stay in `words`, since an option may await its value. */
-static void read_argument(Reader *reader, const char *argument, Arguments *words) {
-    Arguments *passed = &reader->request.passed;
+static void read_argument(ArgumentReader *reader, const char *argument, CompilerArguments *words) {
+    CompilerArguments *passed = &reader->request.passed;
     size_t first_word = words->count, first_passed = passed->count;
     bool changed = false;
     arguments_expand(words, argument);
@@ -214,9 +215,9 @@ static void read_argument(Reader *reader, const char *argument, Arguments *words
     }
 }
 
-static Request read_all(int count, char *const *arguments, bool amend_scripts) {
-    Reader reader = {.amend_scripts = amend_scripts};
-    Arguments words = {0};
+static CompilerRequest read_all(int count, char *const *arguments, bool amend_scripts) {
+    ArgumentReader reader = {.amend_scripts = amend_scripts};
+    CompilerArguments words = {0};
     int i = 0;
     for (; i < count && (reader.option || strcmp(arguments[i], "--") != 0); i++)
         read_argument(&reader, arguments[i], &words);
@@ -228,22 +229,22 @@ static Request read_all(int count, char *const *arguments, bool amend_scripts) {
         free(file);
     }
     arguments_free(&words);
-    Request *request = &reader.request;
+    CompilerRequest *request = &reader.request;
     request->foreign = reader.foreign_target || reader.narrow;
     request->links = reader.has_input && !reader.no_link && !reader.option && !request->foreign;
     request->links_program = request->links && !reader.no_runtime;
     return *request;
 }
 
-Request request_read(int count, char *const *arguments) {
-    Request request = read_all(count, arguments, false);
+CompilerRequest request_read(int count, char *const *arguments) {
+    CompilerRequest request = read_all(count, arguments, false);
     if (!request.links_program)
         return request;
     request_free(&request);
     return read_all(count, arguments, true);
 }
 
-void request_free(Request *request) {
+void request_free(CompilerRequest *request) {
     arguments_free(&request->passed);
     arguments_free(&request->plugin_options);
 }

@@ -6,10 +6,10 @@
 
 #include <stdbool.h>
 
-typedef struct Request {
-    Arguments passed;         /* for clang */
-    Arguments plugin_options; /* the lists of what to instrument */
-    bool links;               /* a program or a shared library */
+typedef struct CompilerRequest {
+    CompilerArguments passed;         /* for clang */
+    CompilerArguments plugin_options; /* the lists of what to instrument */
+    bool links;                       /* a program or a shared library */
     bool links_program;
     bool harness; /* -fsanitize=fuzzer, or libFuzzer's archive */
     bool lto;
@@ -17,10 +17,10 @@ typedef struct Request {
     bool own_libraries; /* -nodefaultlibs */
     bool tracks_heap;   /* by a sanitizer, which notes each allocation's stack */
     bool foreign;       /* for another processor, or in 32 bits: nothing is instrumented */
-} Request;
+} CompilerRequest;
 
 /* A response file stays as it is, unless something in it has to change. */
-Request request_read(int count, char *const *arguments);
-void request_free(Request *request);
+CompilerRequest request_read(int count, char *const *arguments);
+void request_free(CompilerRequest *request);
 
 #endif

@@ -98,7 +98,7 @@ static bool flush(Checker *checker, Error *error) {
     fresh_checker_sample(checker->fresh_check, runs, count);
     for (size_t i = 0; i < count; i++)
         if (runs[i].status == RUN_CRASH &&
-            !triage_submit(checker->triage, (Sighting){.run = &runs[i], .reporter = BY_CHECK},
+            !triage_submit(checker->triage, (FailedRun){.run = &runs[i], .reporter = BY_CHECK},
                            error))
             return false;
     return true;

@@ -20,7 +20,7 @@
 struct FreshChecker {
     Triage *triage;
     const Binary *binary;
-    Examiner *examiner;
+    Diagnoser *diagnoser;
     Backlog backlog;
     LeakSuspects suspects;
     TimeShare on_entries, on_likely, on_sample;
@@ -39,7 +39,7 @@ FreshChecker *fresh_checker_new(Triage *triage, const Binary *binary, Backlog ba
 void fresh_checker_free(FreshChecker *checker) {
     if (!checker)
         return;
-    examiner_close(checker->examiner);
+    diagnoser_close(checker->diagnoser);
     backlog_free(&checker->backlog);
     leak_suspects_free(&checker->suspects);
     map_free(&checker->submitted);
@@ -66,16 +66,16 @@ static uint64_t key_of(const Symptom *symptom) {
 
 static bool examine(FreshChecker *checker, const Sequence *earlier, Bytes input,
                     Diagnosed *diagnosed, Error *error) {
-    if (!checker->examiner) {
-        checker->examiner = examiner_open(checker->binary, triage_symboliser(checker->triage),
-                                          SANITIZE_FOR_GROUPING, error);
-        if (!checker->examiner)
+    if (!checker->diagnoser) {
+        checker->diagnoser = diagnoser_open(checker->binary, triage_symboliser(checker->triage),
+                                            SANITIZE_FOR_GROUPING, error);
+        if (!checker->diagnoser)
             return false;
-        examiner_seek_causes(checker->examiner, false);
+        diagnoser_seek_causes(checker->diagnoser, false);
     }
     if (checker->binary->finds_leaks)
         triage_count_checks(checker->triage, 1 + sequence_runs(earlier));
-    return examiner_run(checker->examiner, earlier, input, diagnosed, error);
+    return diagnoser_run(checker->diagnoser, earlier, input, diagnosed, error);
 }
 
 static bool submit(FreshChecker *checker, const Sequence *earlier, Bytes input,
@@ -86,7 +86,7 @@ static bool submit(FreshChecker *checker, const Sequence *earlier, Bytes input,
     *map_at(&checker->submitted, key) = true;
     return (fresh->status != RUN_CRASH && is_check_build(checker)) ||
            triage_submit(checker->triage,
-                         (Sighting){&run, reporter, .fresh = fresh, .earlier = earlier}, error);
+                         (FailedRun){&run, reporter, .fresh = fresh, .earlier = earlier}, error);
 }
 
 static bool check_one(FreshChecker *checker, Bytes input, Error *error) {
@@ -105,7 +105,7 @@ static bool submit_shortest(FreshChecker *checker, const Reproducer *all, const 
     sequence_assign(&shortest.earlier, &all->earlier);
     buffer_assign(&shortest.input, buffer_bytes(&all->input));
     fresh_copy(&diagnosed.run, &shown->run);
-    bool ok = sequence_shorten(checker->examiner, &shortest, &symptom->diagnosis.bug, &diagnosed,
+    bool ok = sequence_shorten(checker->diagnoser, &shortest, &symptom->diagnosis.bug, &diagnosed,
                                error) &&
               submit(checker, &shortest.earlier, buffer_bytes(&shortest.input), &diagnosed,
                      key_of(symptom), error);

@@ -186,7 +186,7 @@ static bool attach(Cluster *cluster, Error *error) {
 static bool divide(Cluster *cluster, Error *error) {
     const Presence *self = &cluster->presence;
     PresenceList present = {0};
-    LIST(Member) others = {0};
+    LIST(TeamMember) others = {0};
     uint64_t round = (uint64_t)time(NULL) / ROUND_SECONDS, division = round;
     bool ok = roster_call(cluster->streams, &present, error);
     for (size_t i = 0; i < present.count; i++) {
@@ -257,7 +257,7 @@ static void warn(Cluster *cluster) {
 /* Returns how long to rest. */
 static uint64_t take_turn(Cluster *cluster) {
     Error error = {0};
-    Flow in = FLOW_FAILED, out = FLOW_DONE;
+    TrafficFlow in = FLOW_FAILED, out = FLOW_DONE;
     if (attach(cluster, &error) && beat(cluster, &error))
         in = traffic_receive(cluster->traffic, clock_nanos() + TICK_NANOS, &error);
     bool caught_up = in != FLOW_FAILED && traffic_caught_up(cluster->traffic);
@@ -316,7 +316,7 @@ bool cluster_join(Cluster *cluster, Store *store, Port *port, Triage *triage, un
         return true;
     if (!identity_join(store, cluster->address.shown, &cluster->identity, error))
         return false;
-    cluster->presence.member = (Member){cluster->identity.id, workers};
+    cluster->presence.member = (TeamMember){cluster->identity.id, workers};
     cluster->local = (Local){store, port, triage, cluster->team, cluster->presence.build};
     traffic_free(cluster->traffic);
     cluster->traffic = traffic_new(cluster->local);

@@ -4,8 +4,8 @@
 #ifndef MIRAGE_CLUSTER_CLUSTER_H
 #define MIRAGE_CLUSTER_CLUSTER_H
 
-#include "sync/port.h"
 #include "cluster/team.h"
+#include "sync/port.h"
 #include "triage/triage.h"
 
 typedef struct Cluster Cluster;

@@ -1,10 +1,10 @@
 #include "cluster/mirror.h"
 
 #include "base/text.h"
-#include "store/cluster/cache.h"
 #include "cluster/claim.h"
 #include "cluster/journal.h"
 #include "cluster/total.h"
+#include "store/cluster/cache.h"
 
 #include <string.h>
 #include <unistd.h>

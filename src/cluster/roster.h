@@ -3,15 +3,15 @@
 #ifndef MIRAGE_CLUSTER_ROSTER_H
 #define MIRAGE_CLUSTER_ROSTER_H
 
+#include "cluster/streams.h"
+#include "cluster/team.h"
 #include "store/bug.h"
 #include "store/cluster/identity.h"
 #include "store/status.h"
-#include "cluster/streams.h"
-#include "cluster/team.h"
 
 /* A heartbeat. Hosts divide the sites with those of the same `build` and `without`. */
 typedef struct Presence {
-    Member member;
+    TeamMember member;
     uint64_t build;
     uint64_t without; /* the features that are turned off */
 } Presence;

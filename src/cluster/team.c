@@ -102,12 +102,13 @@ bool team_take_donor(Team *team, size_t *cursor, Buffer *input) {
 }
 
 /* An exponential waiting time. The shortest wins, with odds in proportion to the workers. */
-static double draw(Member member, uint64_t lot) {
+static double draw(TeamMember member, uint64_t lot) {
     Rng rng = {rng_mix(member.id) ^ lot};
     return -log(1 - rng_fraction(&rng)) / MAX(member.workers, 1);
 }
 
-void team_divide(Team *team, Member self, const Member *others, size_t count, uint64_t round) {
+void team_divide(Team *team, TeamMember self, const TeamMember *others, size_t count,
+                 uint64_t round) {
     for (size_t i = 0; i < LOTS; i++) {
         uint64_t lot = rng_mix(round * LOTS + i);
         double own = draw(self, lot);

@@ -37,13 +37,14 @@ bool team_take_donor(Team *team, size_t *cursor, Buffer *input);
 
 /* For the cluster. */
 
-typedef struct Member {
+typedef struct TeamMember {
     uint64_t id;
     unsigned workers; /* its share is in proportion */
-} Member;
+} TeamMember;
 
 /* Divides the sites between this host and `others`. Each `round` has another division. */
-void team_divide(Team *team, Member self, const Member *others, size_t count, uint64_t round);
+void team_divide(Team *team, TeamMember self, const TeamMember *others, size_t count,
+                 uint64_t round);
 
 void team_set_catching_up(Team *team, bool catching_up);
 

@@ -100,7 +100,7 @@ static void hold(Traffic *traffic, const Record *record) {
     traffic->holding = true;
 }
 
-Flow traffic_receive(Traffic *traffic, uint64_t until, Error *error) {
+TrafficFlow traffic_receive(Traffic *traffic, uint64_t until, Error *error) {
     if (traffic->holding && !deliver(traffic, &traffic->held))
         return FLOW_JAMMED;
     traffic->holding = false;
@@ -163,7 +163,7 @@ static bool send_bugs(Traffic *traffic, Error *error) {
 }
 
 /* Entries go first, since the phantom sees them anyway, and many a donor is one. */
-static Flow send_next(Traffic *traffic, Error *error) {
+static TrafficFlow send_next(Traffic *traffic, Error *error) {
     const Local *local = &traffic->local;
     Saved entry;
     uint32_t outcome;
@@ -182,12 +182,12 @@ static Flow send_next(Traffic *traffic, Error *error) {
     return send_input(traffic, &record, error) ? FLOW_MORE : FLOW_FAILED;
 }
 
-Flow traffic_send(Traffic *traffic, uint64_t until, Error *error) {
+TrafficFlow traffic_send(Traffic *traffic, uint64_t until, Error *error) {
     /* A damaged record may be squatting where one of ours belongs. */
     if (journal_refused(traffic->journal) != traffic->refused_at_review &&
         clock_nanos() - traffic->reviewed >= REVIEW_NANOS)
         review(traffic);
-    Flow flow = send_bugs(traffic, error) ? FLOW_MORE : FLOW_FAILED;
+    TrafficFlow flow = send_bugs(traffic, error) ? FLOW_MORE : FLOW_FAILED;
     while (flow == FLOW_MORE && (flow = send_next(traffic, error)) == FLOW_MORE)
         if (clock_nanos() >= until)
             break;

@@ -5,8 +5,8 @@
 #ifndef MIRAGE_CLUSTER_TRAFFIC_H
 #define MIRAGE_CLUSTER_TRAFFIC_H
 
-#include "sync/port.h"
 #include "cluster/roster.h"
+#include "sync/port.h"
 #include "triage/triage.h"
 
 typedef struct Traffic Traffic;
@@ -27,16 +27,16 @@ void traffic_free(Traffic *traffic);
 bool traffic_attach(Traffic *traffic, Streams *streams, Error *error);
 void traffic_detach(Traffic *traffic);
 
-typedef enum Flow {
+typedef enum TrafficFlow {
     FLOW_DONE,   /* for now */
     FLOW_MORE,   /* the time ran out */
     FLOW_JAMMED, /* the workers have yet to run what they were given */
     FLOW_FAILED
-} Flow;
+} TrafficFlow;
 
 /* Both work until about `until`, a time of `clock_nanos`. */
-Flow traffic_receive(Traffic *traffic, uint64_t until, Error *error);
-Flow traffic_send(Traffic *traffic, uint64_t until, Error *error);
+TrafficFlow traffic_receive(Traffic *traffic, uint64_t until, Error *error);
+TrafficFlow traffic_send(Traffic *traffic, uint64_t until, Error *error);
 
 /* Whether, since it was attached, receiving has come to the log's end. */
 bool traffic_caught_up(const Traffic *traffic);

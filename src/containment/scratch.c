@@ -86,12 +86,12 @@ static const char *next_name(Listing folder) {
 }
 
 /* Folders that lie too deep are moved up to the top of the tree, for another pass. */
-typedef struct Removal {
+typedef struct TreeRemoval {
     int top;
     unsigned moved;
-} Removal;
+} TreeRemoval;
 
-static void move_up(int parent, const char *name, Removal *removal) {
+static void move_up(int parent, const char *name, TreeRemoval *removal) {
     for (unsigned number = removal->moved;; number++) {
         char fresh[16];
         snprintf(fresh, sizeof fresh, "%u", number);
@@ -103,7 +103,7 @@ static void move_up(int parent, const char *name, Removal *removal) {
     }
 }
 
-static void remove_pass(int parent, const char *name, unsigned depth, Removal *removal) {
+static void remove_pass(int parent, const char *name, unsigned depth, TreeRemoval *removal) {
     if (unlinkat(parent, name, 0) == 0 || errno != EISDIR)
         return;
     fchmodat(parent, name, 0700, 0);
@@ -120,7 +120,7 @@ static void remove_pass(int parent, const char *name, unsigned depth, Removal *r
 }
 
 static void remove_tree(int parent, const char *name) {
-    Removal removal = {0};
+    TreeRemoval removal = {0};
     unsigned moved;
     do {
         moved = removal.moved;

@@ -3,10 +3,10 @@
 #define MIRAGE_CONTAINMENT_WORKSPACE_H
 
 #include "base/file.h"
-#include "executor/executor.h"
 #include "containment/janitor.h"
 #include "containment/mounts.h"
 #include "containment/scratch.h"
+#include "executor/executor.h"
 
 /* All paths are absolute. */
 typedef struct Workspace {

@@ -7,10 +7,10 @@
 
 #define BUCKETS 8U
 
-typedef struct Member {
+typedef struct CoverMember {
     Bytes packed;
     size_t weight;
-} Member;
+} CoverMember;
 
 /* A member, and what it would add: exact when it was last counted, and never more since. */
 typedef struct Bid {
@@ -18,7 +18,7 @@ typedef struct Bid {
 } Bid;
 
 struct Cover {
-    LIST(Member) members;
+    LIST(CoverMember) members;
     LIST(uint32_t) holders; /* by feature: how many members have it, and later how many chosen */
     size_t feature_count;
     LIST(size_t) order; /* of the chosen */
@@ -47,7 +47,7 @@ void cover_free(Cover *cover) {
 }
 
 void cover_add(Cover *cover, Trace trace, size_t weight) {
-    LIST_ADD(&cover->members, (Member){trace_pack(trace), weight});
+    LIST_ADD(&cover->members, (CoverMember){trace_pack(trace), weight});
     size_t end = trace.size ? ((size_t)hit_counter(trace.hits[trace.size - 1]) + 1) * BUCKETS : 0;
     LIST_RESERVE(&cover->holders, end);
     cover->holders.count = MAX(cover->holders.count, end);

@@ -63,7 +63,7 @@ static bool enqueue(Still *still, size_t file, Bytes input, Error *error) {
     return true;
 }
 
-static void choose(const Still *still, Distillate *result) {
+static void choose(const Still *still, CorpusResult *result) {
     bool *chosen = memory_new(still->files.count, sizeof *chosen);
     result->kept = cover_choose(still->cover, chosen);
     result->counters = cover_counter_count(still->cover);
@@ -77,8 +77,8 @@ static void choose(const Still *still, Distillate *result) {
     free(chosen);
 }
 
-bool distil(const ExecutorOptions *options, const PathList *files, DistilProgress *progress,
-            void *context, Distillate *result, Error *error) {
+bool minimise_corpus(const ExecutorOptions *options, const PathList *files,
+                     DistilProgress *progress, void *context, CorpusResult *result, Error *error) {
     result->fates = memory_new(files->count, sizeof(Fate));
     Still still = {
         .executor = executor_start(options, error), .cover = cover_new(), .fates = result->fates};

@@ -16,16 +16,16 @@ typedef enum Fate {
 } Fate;
 
 /* Starts as `{0}`. */
-typedef struct Distillate {
+typedef struct CorpusResult {
     Fate *fates; /* one for each file; its owner frees them */
     size_t kept, counters, features;
     uint64_t bytes, bytes_kept;
-} Distillate;
+} CorpusResult;
 
 typedef void DistilProgress(void *context, size_t done, size_t total);
 
 /* The coverage of a run that fails counts for nothing, as in a campaign. */
-bool distil(const ExecutorOptions *options, const PathList *files, DistilProgress *progress,
-            void *context, Distillate *result, Error *error);
+bool minimise_corpus(const ExecutorOptions *options, const PathList *files,
+                     DistilProgress *progress, void *context, CorpusResult *result, Error *error);
 
 #endif

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* One unit's arrays, and the numbers of its first counter and site. */
-typedef struct Unit {
+typedef struct CheckedUnit {
     const MirageUnit *header;
     const uint64_t *constants;
     const MirageSite *sites;
@@ -16,13 +16,14 @@ typedef struct Unit {
     const uint32_t *links;
     const char *strings;
     uint32_t first_counter, first_site;
-} Unit;
+} CheckedUnit;
 
 static bool within(uint64_t first, uint64_t count, uint64_t limit) {
     return first <= limit && count <= limit - first;
 }
 
-static bool open_unit(Unit *unit, Bytes table, size_t offset, const MiragePlacement *placement) {
+static bool open_unit(CheckedUnit *unit, Bytes table, size_t offset,
+                      const MiragePlacement *placement) {
     if (!within(offset, sizeof(MirageUnit), table.size))
         return false;
     const MirageUnit *header = (const MirageUnit *)(table.data + offset);
@@ -50,7 +51,7 @@ static bool open_unit(Unit *unit, Bytes table, size_t offset, const MiragePlacem
     return unit->strings[header->string_bytes - 1] == '\0';
 }
 
-static bool add_counters(Program *program, const Unit *unit) {
+static bool add_counters(Program *program, const CheckedUnit *unit) {
     uint64_t links = 0;
     for (uint32_t i = 0; i < unit->header->counter_count; i++) {
         const MirageCounter *record = &unit->counters[i];
@@ -74,7 +75,7 @@ static bool add_counters(Program *program, const Unit *unit) {
     return true;
 }
 
-static bool read_operand(Site *site, const MirageSite *record, const Unit *unit) {
+static bool read_operand(Site *site, const MirageSite *record, const CheckedUnit *unit) {
     bool constant = record->flags & MIRAGE_SITE_CONSTANT;
     if (record->kind == MIRAGE_SITE_MEMORY) {
         if (!within(record->constant, record->size, unit->header->string_bytes))
@@ -93,7 +94,7 @@ static bool read_operand(Site *site, const MirageSite *record, const Unit *unit)
     return record->size >= 1 && record->size <= 64 && (choice || record->outcomes == 2);
 }
 
-static bool add_sites(Program *program, const Unit *unit) {
+static bool add_sites(Program *program, const CheckedUnit *unit) {
     for (uint32_t i = 0; i < unit->header->site_count; i++) {
         const MirageSite *record = &unit->sites[i];
         if (record->kind > MIRAGE_SITE_MEMORY || record->file >= unit->header->string_bytes ||
@@ -122,7 +123,7 @@ static bool add_sites(Program *program, const Unit *unit) {
     return true;
 }
 
-static bool add_functions(Program *program, const Unit *unit) {
+static bool add_functions(Program *program, const CheckedUnit *unit) {
     const MirageUnit *header = unit->header;
     for (uint32_t i = 0; i < header->function_count; i++) {
         const MirageFunction *function = &unit->functions[i];
@@ -146,7 +147,7 @@ static bool add_functions(Program *program, const Unit *unit) {
     return true;
 }
 
-static void add_lines(Program *program, const Unit *unit) {
+static void add_lines(Program *program, const CheckedUnit *unit) {
     const uint8_t *start = (const uint8_t *)unit->strings + unit->header->string_bytes;
     const uint8_t *end = (const uint8_t *)unit->header + unit->header->size;
     LIST_ADD(&program->lines, (UnitLines){{start, (size_t)(end - start)},
@@ -181,7 +182,7 @@ bool program_add(Program *program, Bytes table, const MiragePlacement *placement
             offset += sizeof(uint64_t);
             continue;
         }
-        Unit unit;
+        CheckedUnit unit;
         if (!open_unit(&unit, table, offset, placement) || !add_counters(program, &unit) ||
             !add_sites(program, &unit) || !add_functions(program, &unit))
             return error_set(error, "its site table is damaged at byte %zu: rebuild it", offset);

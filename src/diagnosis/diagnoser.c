@@ -88,7 +88,7 @@ bool diagnosed_has_failure(const Diagnosed *diagnosed) {
     return diagnosed->symptoms.count && !diagnosed->leaks.count;
 }
 
-struct Examiner {
+struct Diagnoser {
     Binary binary; /* with the options of its runs */
     Fresh *fresh;
     CauseFinder *causes;
@@ -97,52 +97,52 @@ struct Examiner {
     bool seeks_causes;
 };
 
-Examiner *examiner_open(const Binary *binary, Symboliser *symboliser, SanitizerUse use,
-                        Error *error) {
-    Examiner *examiner = memory_new(1, sizeof *examiner);
-    *examiner = (Examiner){.binary = *binary, .symboliser = symboliser, .seeks_causes = true};
-    ExecutorOptions *options = &examiner->binary.executor;
+Diagnoser *diagnoser_open(const Binary *binary, Symboliser *symboliser, SanitizerUse use,
+                          Error *error) {
+    Diagnoser *diagnoser = memory_new(1, sizeof *diagnoser);
+    *diagnoser = (Diagnoser){.binary = *binary, .symboliser = symboliser, .seeks_causes = true};
+    ExecutorOptions *options = &diagnoser->binary.executor;
     options->max_input = MIRAGE_MAX_INPUT;
     options->sanitizer_use = use;
-    examiner->timeout_ms = options->timeout_ms + (use == SANITIZE_FOR_PEOPLE ? REPORT_MS : 0);
-    examiner->fresh = fresh_open(options, error);
-    examiner->causes = cause_finder_new(&examiner->binary, options, examiner->fresh);
-    if (examiner->fresh)
-        return examiner;
-    examiner_close(examiner);
+    diagnoser->timeout_ms = options->timeout_ms + (use == SANITIZE_FOR_PEOPLE ? REPORT_MS : 0);
+    diagnoser->fresh = fresh_open(options, error);
+    diagnoser->causes = cause_finder_new(&diagnoser->binary, options, diagnoser->fresh);
+    if (diagnoser->fresh)
+        return diagnoser;
+    diagnoser_close(diagnoser);
     return NULL;
 }
 
-void examiner_close(Examiner *examiner) {
-    if (!examiner)
+void diagnoser_close(Diagnoser *diagnoser) {
+    if (!diagnoser)
         return;
-    cause_finder_free(examiner->causes);
-    fresh_close(examiner->fresh);
-    free(examiner);
+    cause_finder_free(diagnoser->causes);
+    fresh_close(diagnoser->fresh);
+    free(diagnoser);
 }
 
-void examiner_set_timeout(Examiner *examiner, unsigned timeout_ms) {
-    examiner->timeout_ms = timeout_ms;
+void diagnoser_set_timeout(Diagnoser *diagnoser, unsigned timeout_ms) {
+    diagnoser->timeout_ms = timeout_ms;
 }
 
-void examiner_seek_causes(Examiner *examiner, bool wanted) {
-    examiner->seeks_causes = wanted;
+void diagnoser_seek_causes(Diagnoser *diagnoser, bool wanted) {
+    diagnoser->seeks_causes = wanted;
 }
 
-bool examiner_needs_cause(const Bug *bug) {
+bool diagnoser_needs_cause(const Bug *bug) {
     return kind_is(bug->kind, KIND_IS_DAMAGE) && !bug->sanitized;
 }
 
 /* While LeakSanitizer looks, signals are blocked and no stack can be had. */
-static bool is_sanitizer_at_work(const Examiner *examiner, const FreshRun *run) {
-    const Binary *binary = &examiner->binary;
+static bool is_sanitizer_at_work(const Diagnoser *diagnoser, const FreshRun *run) {
+    const Binary *binary = &diagnoser->binary;
     bool seeks_leaks =
         binary->finds_leaks && binary->executor.sanitizer_use < SANITIZE_WITHOUT_LEAKS;
     bool found =
         sanitizers_speak_in(buffer_bytes(&run->errors)) || (seeks_leaks && !run->frame_count);
     Stack stack = {0};
     if (binary->sanitizers & MIRAGE_HAS_SANITIZER)
-        stack_symbolise(&stack, examiner->symboliser, run->frames, run->frame_count,
+        stack_symbolise(&stack, diagnoser->symboliser, run->frames, run->frame_count,
                         STACK_INSTRUMENTED_MODULES);
     for (size_t i = 0; i < stack.count; i++) {
         const char *name = stack.items[i].function;
@@ -152,37 +152,37 @@ static bool is_sanitizer_at_work(const Examiner *examiner, const FreshRun *run) 
     return found;
 }
 
-static bool run_within(Examiner *examiner, unsigned timeout_ms, const Sequence *earlier,
+static bool run_within(Diagnoser *diagnoser, unsigned timeout_ms, const Sequence *earlier,
                        Bytes input, FreshRun *run, Error *error) {
     fresh_free(run);
-    fresh_set_timeout(examiner->fresh, timeout_ms);
-    return fresh_try(examiner->fresh, MIRAGE_SOURCE, earlier, input, run, error);
+    fresh_set_timeout(diagnoser->fresh, timeout_ms);
+    return fresh_try(diagnoser->fresh, MIRAGE_SOURCE, earlier, input, run, error);
 }
 
-void examiner_explain(Examiner *examiner, Bytes input, Diagnosed *diagnosed) {
-    diagnosed->has_cause = cause_find(examiner->causes, NULL, input, &diagnosed->run,
+void diagnoser_explain(Diagnoser *diagnoser, Bytes input, Diagnosed *diagnosed) {
+    diagnosed->has_cause = cause_find(diagnoser->causes, NULL, input, &diagnosed->run,
                                       &diagnosed->cause, &diagnosed->cause_kind);
     if (!diagnosed->has_cause)
         return;
     diagnosed->symptoms.count = 0;
-    diagnosed_complete(diagnosed, examiner->symboliser);
+    diagnosed_complete(diagnosed, diagnoser->symboliser);
 }
 
-bool examiner_run(Examiner *examiner, const Sequence *earlier, Bytes input, Diagnosed *diagnosed,
-                  Error *error) {
+bool diagnoser_run(Diagnoser *diagnoser, const Sequence *earlier, Bytes input, Diagnosed *diagnosed,
+                   Error *error) {
     diagnosed_free(diagnosed);
     FreshRun *run = &diagnosed->run;
-    if (!run_within(examiner, examiner->timeout_ms, earlier, input, run, error))
+    if (!run_within(diagnoser, diagnoser->timeout_ms, earlier, input, run, error))
         return false;
-    if (run->status == RUN_TIMEOUT && is_sanitizer_at_work(examiner, run) &&
-        !run_within(examiner, examiner->timeout_ms + REPORT_MS, earlier, input, run, error))
+    if (run->status == RUN_TIMEOUT && is_sanitizer_at_work(diagnoser, run) &&
+        !run_within(diagnoser, diagnoser->timeout_ms + REPORT_MS, earlier, input, run, error))
         return false;
-    diagnosed->has_cause = examiner->seeks_causes && run->status >= RUN_CRASH &&
-                           cause_find(examiner->causes, earlier, input, run, &diagnosed->cause,
+    diagnosed->has_cause = diagnoser->seeks_causes && run->status >= RUN_CRASH &&
+                           cause_find(diagnoser->causes, earlier, input, run, &diagnosed->cause,
                                       &diagnosed->cause_kind);
-    const atomic_bool *stop = examiner->binary.executor.stop;
+    const atomic_bool *stop = diagnoser->binary.executor.stop;
     if (stop && *stop)
         return error_set(error, "interrupted");
-    diagnosed_complete(diagnosed, examiner->symboliser);
+    diagnosed_complete(diagnosed, diagnoser->symboliser);
     return true;
 }

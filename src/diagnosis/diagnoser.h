@@ -41,26 +41,26 @@ Diagnosis diagnosed_stack(const Diagnosed *diagnosed, const Symptom *symptom,
                           Symboliser *symboliser, StackDetail detail, Stack *stack);
 
 /* One thread uses it at a time. */
-typedef struct Examiner Examiner;
+typedef struct Diagnoser Diagnoser;
 
 /* `symboliser`, and what `binary` points to, must outlive it. Runs get the binary's timeout. */
-Examiner *examiner_open(const Binary *binary, Symboliser *symboliser, SanitizerUse use,
-                        Error *error);
-void examiner_close(Examiner *examiner);
-void examiner_set_timeout(Examiner *examiner, unsigned timeout_ms);
+Diagnoser *diagnoser_open(const Binary *binary, Symboliser *symboliser, SanitizerUse use,
+                          Error *error);
+void diagnoser_close(Diagnoser *diagnoser);
+void diagnoser_set_timeout(Diagnoser *diagnoser, unsigned timeout_ms);
 
 /* Whether it looks for the damage behind a crash, which takes some more runs. At first it does. */
-void examiner_seek_causes(Examiner *examiner, bool wanted);
+void diagnoser_seek_causes(Diagnoser *diagnoser, bool wanted);
 
 /* Whether runs that are to show this bug need that. */
-bool examiner_needs_cause(const Bug *bug);
+bool diagnoser_needs_cause(const Bug *bug);
 
 /* Replaces `diagnosed`. `earlier` may be NULL. Fails if the target cannot be run, or if its `stop`
  * is set. */
-bool examiner_run(Examiner *examiner, const Sequence *earlier, Bytes input, Diagnosed *diagnosed,
-                  Error *error);
+bool diagnoser_run(Diagnoser *diagnoser, const Sequence *earlier, Bytes input, Diagnosed *diagnosed,
+                   Error *error);
 
 /* Looks for the cause of a failure that some other process has shown. */
-void examiner_explain(Examiner *examiner, Bytes input, Diagnosed *diagnosed);
+void diagnoser_explain(Diagnoser *diagnoser, Bytes input, Diagnosed *diagnosed);
 
 #endif

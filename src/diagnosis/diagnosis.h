@@ -2,8 +2,8 @@
 #ifndef MIRAGE_DIAGNOSIS_DIAGNOSIS_H
 #define MIRAGE_DIAGNOSIS_DIAGNOSIS_H
 
-#include "store/bug.h"
 #include "diagnosis/kinds.h"
+#include "store/bug.h"
 
 typedef struct Diagnosis {
     Bug bug; /* with its kind, place and fingerprint, and the ID that follows from those */

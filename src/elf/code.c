@@ -1,9 +1,9 @@
 #include "elf/code.h"
 
+#include "elf/address_search.h"
 #include "elf/flow.h"
 #include "elf/parts.h"
 #include "elf/returns.h"
-#include "elf/address_search.h"
 
 /* A stub in the PLT, and the forwarding jump of a function that a rewriter has moved. */
 #define MAX_HOPS 3U

@@ -5,7 +5,7 @@
 #include "elf/function.h"
 
 typedef struct Owner {
-    Span code;
+    AddressSpan code;
     uint32_t function;
 } Owner;
 

@@ -1,8 +1,8 @@
 #include "elf/flow.h"
 
 #include "base/rng.h"
-#include "elf/returns.h"
 #include "elf/address_search.h"
+#include "elf/returns.h"
 
 /* A round finds the tables whose addresses are known through the edges of the last one. */
 #define MAX_ROUNDS 12U

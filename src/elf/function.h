@@ -7,7 +7,7 @@
 
 /* A contiguous piece: the function proper, or code that the compiler moved away as cold. */
 typedef struct Part {
-    Span code;
+    AddressSpan code;
     Frame frame;           /* its `fde` is 0 if only a symbol tells of the part */
     uint32_t first, count; /* instructions */
 } Part;

@@ -259,11 +259,12 @@ const Section *image_section(const Image *image, const char *name) {
     return NULL;
 }
 
-Span image_section_span(const Image *image, const char *name) {
+AddressSpan image_section_span(const Image *image, const char *name) {
     const Section *section = image_section(image, name);
     if (!section)
-        return (Span){0};
-    return (Span){section->header.sh_addr, section->header.sh_addr + section->header.sh_size};
+        return (AddressSpan){0};
+    return (AddressSpan){section->header.sh_addr,
+                         section->header.sh_addr + section->header.sh_size};
 }
 
 const Relocation *image_relocation(const Image *image, uint64_t address) {

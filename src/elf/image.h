@@ -13,11 +13,11 @@
  * names any symbol. */
 #define IMAGE_IMPORTS (UINT64_C(1) << 62)
 
-typedef struct Span {
+typedef struct AddressSpan {
     uint64_t start, end;
-} Span;
+} AddressSpan;
 
-static inline bool span_holds(Span span, uint64_t address) {
+static inline bool span_holds(AddressSpan span, uint64_t address) {
     return address >= span.start && address < span.end;
 }
 
@@ -50,7 +50,7 @@ typedef struct Image {
     LIST(Section) sections;       /* likewise, with the null section */
     LIST(Symbol) symbols;         /* of both tables, by address */
     LIST(Relocation) relocations; /* by address */
-    Span got;                     /* .got */
+    AddressSpan got;              /* .got */
     struct Elf *elf;              /* libelf's view of `file` */
 } Image;
 
@@ -80,6 +80,6 @@ const Symbol *image_symbol(const Image *image, const char *name);
 size_t image_symbols_at(const Image *image, uint64_t address, const Symbol **first);
 
 /* The addresses of a section; empty if there is none. */
-Span image_section_span(const Image *image, const char *name);
+AddressSpan image_section_span(const Image *image, const char *name);
 
 #endif

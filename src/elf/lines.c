@@ -5,15 +5,15 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
-typedef struct Row {
+typedef struct LineRow {
     uint64_t address;
     size_t order; /* among rows of one address, the last counts */
     Line line;
-} Row;
+} LineRow;
 
 struct Lines {
     Dwarf *dwarf;
-    LIST(Row) rows;
+    LIST(LineRow) rows;
 };
 
 static void add_unit(Lines *lines, Dwarf_Die *unit) {
@@ -25,7 +25,7 @@ static void add_unit(Lines *lines, Dwarf_Die *unit) {
     const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
     for (size_t i = 0; i < count; i++) {
         Dwarf_Line *entry = dwarf_onesrcline(table, i);
-        Row row = {0};
+        LineRow row = {0};
         int number = 0;
         bool ends = false;
         dwarf_lineaddr(entry, &row.address);
@@ -39,7 +39,7 @@ static void add_unit(Lines *lines, Dwarf_Die *unit) {
 }
 
 static int by_address_and_order(const void *left, const void *right) {
-    const Row *a = left, *b = right;
+    const LineRow *a = left, *b = right;
     return a->address != b->address ? search_order(a, b)
                                     : (a->order > b->order) - (a->order < b->order);
 }
@@ -56,7 +56,7 @@ Lines *lines_read(const Image *image) {
            dwarf_get_units(lines->dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0)
         add_unit(lines, &die);
     if (lines->rows.count)
-        qsort(lines->rows.items, lines->rows.count, sizeof(Row), by_address_and_order);
+        qsort(lines->rows.items, lines->rows.count, sizeof(LineRow), by_address_and_order);
     return lines;
 }
 

@@ -6,7 +6,7 @@
 typedef LIST(Part) PartList;
 typedef LIST(Instruction) InstructionList;
 
-static bool is_code(const Image *image, Span span) {
+static bool is_code(const Image *image, AddressSpan span) {
     return span.start < span.end && image_maps(image, span.start, PF_X) &&
            image_bytes(image, span.start).size >= span.end - span.start;
 }
@@ -28,7 +28,7 @@ static bool list_parts(const Image *image, PartList *parts) {
     free(frames.items);
     for (size_t i = 0; i < image->symbols.count; i++) {
         const Symbol *symbol = &image->symbols.items[i];
-        Span span = {symbol->address, symbol->address + symbol->size};
+        AddressSpan span = {symbol->address, symbol->address + symbol->size};
         if (symbol->type == STT_FUNC && is_code(image, span))
             LIST_ADD(parts, (Part){.code = span});
     }
@@ -46,7 +46,7 @@ static const char *name_at(const Image *image, uint64_t address) {
     return NULL;
 }
 
-static bool only_forwards(const InstructionList *decoded, Span code) {
+static bool only_forwards(const InstructionList *decoded, AddressSpan code) {
     const Instruction *last = &decoded->items[decoded->count - 1];
     bool first = decoded->count == 1 ||
                  (decoded->count == 2 && decoded->items[0].mnemonic == ZYDIS_MNEMONIC_ENDBR64);
@@ -88,12 +88,12 @@ static void list_owners(Code *code) {
 
 static void add_functions(Code *code, const PartList *parts, bool (*unwanted)(const char *name)) {
     const Image *image = code->image;
-    Span stubs[] = {image_section_span(image, ".plt"), image_section_span(image, ".plt.got"),
-                    image_section_span(image, ".plt.sec")};
+    AddressSpan stubs[] = {image_section_span(image, ".plt"), image_section_span(image, ".plt.got"),
+                           image_section_span(image, ".plt.sec")};
     uint64_t reached = 0, budget = image->file.size; /* segments may share the file's bytes */
     InstructionList scratch = {0};
     for (size_t i = 0; i < parts->count; i++) {
-        Span span = parts->items[i].code;
+        AddressSpan span = parts->items[i].code;
         if (span.start < reached || span.end - span.start > budget)
             continue;
         reached = span.end;
@@ -125,7 +125,7 @@ bool parts_find(Code *code, bool (*unwanted)(const char *name), Error *error) {
            error_set(error, "neither symbols nor unwind tables tell of any function in it");
 }
 
-static bool may_jump_into(const Function *function, Span code) {
+static bool may_jump_into(const Function *function, AddressSpan code) {
     for (size_t i = 0; i < function->instructions.count; i++) {
         const Instruction *at = &function->instructions.items[i];
         if (instruction_jumps_directly(at) ? span_holds(code, at->target)

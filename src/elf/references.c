@@ -20,7 +20,7 @@ static void note(const Code *code, Reference reference, ReferenceList *reference
 }
 
 /* SanitizerCoverage lists blocks' addresses in `names`, and nothing ever jumps to them. */
-static void note_pointer(const Code *code, Span names, uint64_t place, uint64_t target,
+static void note_pointer(const Code *code, AddressSpan names, uint64_t place, uint64_t target,
                          ReferenceList *references) {
     if (!span_holds(names, place))
         note(code, (Reference){target, place, REFERENCE_DATA}, references);
@@ -47,7 +47,7 @@ static bool holds_data(const Elf64_Shdr *header) {
 }
 
 /* For files whose pointers have no relocation that holds their value. */
-static void scan_data(const Code *code, Span names, ReferenceList *references) {
+static void scan_data(const Code *code, AddressSpan names, ReferenceList *references) {
     const Image *image = code->image;
     uint64_t budget = image->file.size; /* only sections that overlap can exceed it */
     for (size_t i = 0; i < image->sections.count; i++) {
@@ -64,7 +64,7 @@ static void scan_data(const Code *code, Span names, ReferenceList *references) {
 
 void references_find(const Code *code, ReferenceList *references) {
     const Image *image = code->image;
-    Span names = image_section_span(image, "__sancov_pcs");
+    AddressSpan names = image_section_span(image, "__sancov_pcs");
     for (size_t i = 0; i < code->functions.count; i++)
         find_in_function(code, &code->functions.items[i], references);
     for (size_t i = 0; i < image->relocations.count; i++) {

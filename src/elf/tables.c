@@ -1,7 +1,7 @@
 #include "elf/tables.h"
 
-#include "elf/references.h"
 #include "elf/address_search.h"
+#include "elf/references.h"
 
 /* Bounds the edges of a crafted function whose many jumps share a large table. */
 #define ENTRIES_FREE 65536U
@@ -39,7 +39,7 @@ void tables_candidates(const Image *image, const Function *function, Focus *cand
         bool loads_variable = instruction->target && instruction->mnemonic != ZYDIS_MNEMONIC_LEA;
         if (address && !loads_variable && !(*map_at(&seen, address))++ &&
             may_be_table(image, function, address))
-            LIST_ADD(candidates, (Span){address, address + 1});
+            LIST_ADD(candidates, (AddressSpan){address, address + 1});
     }
     map_free(&seen);
     SORT_BY_ADDRESS(candidates);

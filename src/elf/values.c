@@ -344,7 +344,7 @@ static void flow_into(Values *values, uint32_t block, const State *state) {
         for (size_t i = 0; i < REGISTER_COUNT; i++) {
             Value *value = &known->registers[i];
             /* Constants and the like are cheap to keep, but not worth another sweep. */
-            Term was = value->term;
+            ValueTerm was = value->term;
             changed |= meet(value, &state->registers[i], CHOICE_PATH) &&
                        (rank(value) >= RANK_LOADED || was == TERM_CONSTANT || was == TERM_XORED);
         }

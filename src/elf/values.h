@@ -19,13 +19,13 @@ typedef enum Anchor {
     ANCHOR_POINTER  /* the 8 bytes at `address` */
 } Anchor;
 
-typedef enum Term {
+typedef enum ValueTerm {
     TERM_UNKNOWN,
     TERM_CONSTANT, /* `number` */
     TERM_XORED,    /* anything, xor `number` */
     TERM_ENTRY,    /* the 4 bytes at `number`, an address in the focus */
     TERM_COUNT     /* a byte that was loaded through an anchor, after `number` additions, up to 2 */
-} Term;
+} ValueTerm;
 
 /* With any but the first, the address or number is one among several. */
 typedef enum Choice {
@@ -55,7 +55,7 @@ typedef struct State {
 } State;
 
 /* Sorted, and disjoint. */
-typedef LIST(Span) Focus;
+typedef LIST(AddressSpan) Focus;
 
 typedef struct Values Values;
 

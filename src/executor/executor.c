@@ -3,10 +3,10 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "executor/snapshot_check.h"
-#include "executor/history.h"
 #include "containment/scratch.h"
+#include "executor/history.h"
 #include "executor/servers.h"
+#include "executor/snapshot_check.h"
 
 #include <signal.h>
 #include <string.h>
@@ -23,7 +23,7 @@ _Static_assert((unsigned)REPORT_PATHS == MIRAGE_REPORT_PATHS &&
 #define INPUT_ALIGNMENT 16U
 
 struct Executor {
-    Target *target;
+    Servers *target;
     MirageChannel *channel;
     MirageKind kind;
     bool is_harness;
@@ -56,13 +56,13 @@ Executor *executor_start(const ExecutorOptions *options, Error *error) {
     uint64_t nanos = clock_nanos(), ticks = __rdtsc();
     MirageKind kind = options->without_snapshot ? MIRAGE_FORK : MIRAGE_SNAPSHOT;
     scratch_sweep();
-    Target *target = target_open(options, kind, error);
+    Servers *target = servers_open(options, kind, error);
     if (!target)
         return NULL;
 
     Executor *executor = memory_new(1, sizeof *executor);
     executor->target = target;
-    executor->channel = target_channel(target);
+    executor->channel = servers_channel(target);
     MirageKind chosen = executor->channel->lanes[MIRAGE_SOURCE].kind;
     executor->kind = chosen == MIRAGE_IN_PROCESS || chosen == MIRAGE_AFL ? chosen : kind;
     executor->is_harness = executor->channel->lanes[MIRAGE_SOURCE].is_harness;
@@ -78,7 +78,7 @@ Executor *executor_start(const ExecutorOptions *options, Error *error) {
 void executor_stop(Executor *executor) {
     if (!executor)
         return;
-    target_close(executor->target);
+    servers_close(executor->target);
     run_history_free(executor->history);
     free(executor->fallback_reason);
     free(executor->hits.items);
@@ -126,19 +126,19 @@ bool executor_has_outgrown(const Executor *executor, Run *last) {
 }
 
 uint64_t executor_outgrown(const Executor *executor) {
-    return target_outgrown(executor->target);
+    return servers_outgrown(executor->target);
 }
 
 size_t executor_module_count(const Executor *executor) {
-    return target_registry(executor->target)->count;
+    return servers_registry(executor->target)->count;
 }
 
 const TargetModule *executor_module(const Executor *executor, size_t index) {
-    return &target_registry(executor->target)->modules[index];
+    return &servers_registry(executor->target)->modules[index];
 }
 
 void executor_set_timeout(Executor *executor, unsigned timeout_ms) {
-    target_set_timeout(executor->target, timeout_ms);
+    servers_set_timeout(executor->target, timeout_ms);
 }
 
 void executor_limit_stops(Executor *executor, unsigned most) {
@@ -150,11 +150,11 @@ bool run_was_stopped(const Run *run) {
 }
 
 void executor_interrupt(Executor *executor) {
-    target_interrupt(executor->target);
+    servers_interrupt(executor->target);
 }
 
 void executor_ignore_coverage(Executor *executor) {
-    target_ignore_coverage(executor->target);
+    servers_ignore_coverage(executor->target);
 }
 
 uint8_t *executor_known(Executor *executor) {
@@ -228,7 +228,7 @@ bool executor_substitute(Executor *executor, size_t index, Bytes bytes) {
 static size_t copy_trace(Executor *executor, const volatile uint32_t *trace, size_t size) {
     LIST_RESERVE(&executor->hits, executor->hits.count + size);
     Hit *kept = executor->hits.items + executor->hits.count;
-    uint32_t floor = 0, end = target_registry(executor->target)->counter_end;
+    uint32_t floor = 0, end = servers_registry(executor->target)->counter_end;
     size_t count = 0;
     for (size_t i = 0; i < size; i++) {
         Hit hit = trace[i];
@@ -281,12 +281,12 @@ static void link_traces(Executor *executor) {
     }
 }
 
-static bool run_batch(Executor *executor, MirageVariant variant, Request request, Error *error) {
+static bool run_batch(Executor *executor, MirageVariant variant, RunRequest request, Error *error) {
     executor->hits.count = 0;
     while (request.next < request.count && !stops_end_batch(request.stops) &&
-           !target_is_interrupted(executor->target)) {
+           !servers_is_interrupted(executor->target)) {
         uint32_t first = request.next;
-        if (!target_run(executor->target, variant, &request, error))
+        if (!servers_run(executor->target, variant, &request, error))
             return false;
         collect(executor, first, request.next);
     }
@@ -301,11 +301,11 @@ static bool run_batch(Executor *executor, MirageVariant variant, Request request
 
 /* Its shortcuts go first. */
 static void abandon_snapshot(Executor *executor) {
-    if (target_drop_shortcuts(executor->target)) {
+    if (servers_drop_shortcuts(executor->target)) {
         executor->check = (Check){0};
         return;
     }
-    target_restart(executor->target, MIRAGE_FORK);
+    servers_restart(executor->target, MIRAGE_FORK);
     executor->kind = MIRAGE_FORK;
     executor->fallback_reason =
         memory_format("the target behaves differently in a restored process than in a new one");
@@ -350,20 +350,20 @@ bool executor_run(Executor *executor, MirageVariant variant, unsigned reports, c
                   size_t *count, Error *error) {
     begin_batch(executor);
     executor->finished = true;
-    Request request = {.count = executor->count,
-                       .reports = reports,
-                       .sample = executor->count,
-                       .stops.most = executor->most_stops};
+    RunRequest request = {.count = executor->count,
+                          .reports = reports,
+                          .sample = executor->count,
+                          .stops.most = executor->most_stops};
     executor->most_stops = 0;
     if (variant == MIRAGE_SOURCE && executor->kind == MIRAGE_SNAPSHOT)
         request.sample = check_choose(&executor->check, request.count);
     if (variant == MIRAGE_PHANTOM)
         executor->channel->phantom.note_count = executor->channel->phantom.faulted_runs = 0;
-    uint64_t outgrown = target_outgrown(executor->target);
+    uint64_t outgrown = servers_outgrown(executor->target);
     executor->outgrown = (Run){0};
     bool ok = run_batch(executor, variant, request, error);
     if (ok && executor->history && variant == MIRAGE_SOURCE && executor->count)
-        remember(executor, reports, target_outgrown(executor->target) > outgrown);
+        remember(executor, reports, servers_outgrown(executor->target) > outgrown);
     if (ok && request.sample < executor->count && executor->kind == MIRAGE_SNAPSHOT &&
         check_differs(executor->target, request.sample)) {
         abandon_snapshot(executor);

@@ -2,8 +2,8 @@
 #ifndef MIRAGE_EXECUTOR_PROCESS_H
 #define MIRAGE_EXECUTOR_PROCESS_H
 
-#include "executor/invocation.h"
 #include "containment/workspace.h"
+#include "executor/invocation.h"
 
 #include <sys/types.h>
 

@@ -57,7 +57,7 @@ typedef struct Server {
     uint64_t growth_checked;
 } Server;
 
-struct Target {
+struct Servers {
     MirageChannel *channel;
     int channel_file;
     Workspace workspace;
@@ -73,7 +73,7 @@ struct Target {
     Server servers[MIRAGE_LANES];
 };
 
-static const char *target_name(const Target *target) {
+static const char *target_name(const Servers *target) {
     return target->invocation.arguments.items[0];
 }
 
@@ -101,7 +101,7 @@ static void add_quote(Buffer *text, Bytes words) {
 }
 
 /* Sets the error to what the target did, followed by its own last words. */
-static bool blame(const Target *target, const Process *process, const char *deed, Error *error) {
+static bool blame(const Servers *target, const Process *process, const char *deed, Error *error) {
     Buffer errors = {0}, text = {0};
     if (process->id)
         process_read_errors(process, &errors);
@@ -116,11 +116,11 @@ static bool blame(const Target *target, const Process *process, const char *deed
     return false;
 }
 
-bool target_blame(const Target *target, const char *deed, Error *error) {
+bool servers_blame(const Servers *target, const char *deed, Error *error) {
     return blame(target, &target->servers[MIRAGE_SOURCE].process, deed, error);
 }
 
-static bool explain_early_end(const Target *target, const Process *process, int ending,
+static bool explain_early_end(const Servers *target, const Process *process, int ending,
                               Error *error) {
     uint32_t version = target->channel->runtime_version;
     if (version && !program_check_version(target_name(target), version, error))
@@ -135,14 +135,14 @@ static bool explain_early_end(const Target *target, const Process *process, int 
     return false;
 }
 
-static void tell_janitor(const Target *target) {
+static void tell_janitor(const Servers *target) {
     pid_t groups[MIRAGE_LANES];
     for (unsigned number = 0; number < MIRAGE_LANES; number++)
         groups[number] = target->servers[number].process.id;
     janitor_tell(&target->workspace.janitor, groups, MIRAGE_LANES);
 }
 
-static void stop_server(Target *target, unsigned number) {
+static void stop_server(Servers *target, unsigned number) {
     if (!target->servers[number].process.id)
         return;
     process_stop(&target->servers[number].process);
@@ -154,13 +154,13 @@ static bool is_kept(const char *name, const void *channel) {
     return mirage_channel_keeps(channel, name);
 }
 
-static bool launch(Target *target, unsigned number, Error *error) {
+static bool launch(Servers *target, unsigned number, Error *error) {
     MirageChannel *channel = target->channel;
     channel->fuzzer_version = MIRAGE_ABI_VERSION;
     channel->runtime_version = 0;
     channel->batch.running = false;
     channel->file.is_stdin = !target->invocation.names_input;
-    channel->file.littered = true;
+    channel->file.has_created_files = true;
     snprintf(channel->file.folder, MIRAGE_MAX_PATH, "%s", target->workspace.scratch.path);
     snprintf(channel->file.input, MIRAGE_MAX_PATH, "%s", target->workspace.input);
     channel->lanes[number] = (MirageLane){
@@ -181,7 +181,7 @@ static bool launch(Target *target, unsigned number, Error *error) {
     return started;
 }
 
-static bool await_ready(Target *target, unsigned number, Error *error) {
+static bool await_ready(Servers *target, unsigned number, Error *error) {
     const Process *process = &target->servers[number].process;
     uint64_t start = clock_nanos();
     while (!await_turn(&target->channel->lanes[number], START_PERIOD)) {
@@ -189,7 +189,7 @@ static bool await_ready(Target *target, unsigned number, Error *error) {
         uint64_t seconds = (clock_nanos() - start) / NANOS_PER_SECOND;
         if (process_has_ended(process, &ending))
             return explain_early_end(target, process, ending, error);
-        if (target_is_interrupted(target))
+        if (servers_is_interrupted(target))
             return error_set(error, "interrupted while %s was starting", target_name(target));
         if (!target->channel->runtime_version && seconds >= ATTACH_SECONDS)
             return blame(target, process, "does not reach code that mirage-cc instrumented", error);
@@ -200,7 +200,7 @@ static bool await_ready(Target *target, unsigned number, Error *error) {
     return true;
 }
 
-static bool start_server(Target *target, unsigned number, Error *error) {
+static bool start_server(Servers *target, unsigned number, Error *error) {
     Server *server = &target->servers[number];
     MirageChannel *channel = target->channel;
     uint32_t notes = channel->phantom.note_count;
@@ -226,7 +226,7 @@ static bool start_server(Target *target, unsigned number, Error *error) {
     return start_server(target, number, error);
 }
 
-static bool open_channel(Target *target, Error *error) {
+static bool open_channel(Servers *target, Error *error) {
     /* Sealed, so that no target can take pages from under the fuzzer. */
     int file = target->channel_file = memfd_create("mirage", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (file < 0 || ftruncate(file, sizeof(MirageChannel)) != 0 ||
@@ -252,7 +252,7 @@ static bool preload_guard_heap(Invocation *invocation, const char *mode, Error *
     return true;
 }
 
-static bool prepare_command(Target *target, const ExecutorOptions *options, Error *error) {
+static bool prepare_command(Servers *target, const ExecutorOptions *options, Error *error) {
     Invocation *invocation = &target->invocation;
     const Workspace *workspace = &target->workspace;
     char *program = program_find(options->argv[0], error);
@@ -272,7 +272,7 @@ static bool prepare_command(Target *target, const ExecutorOptions *options, Erro
     return ok;
 }
 
-static uint64_t choose_disk_limit(const Target *target) {
+static uint64_t choose_disk_limit(const Servers *target) {
     uint64_t wanted =
         target->memory_mb ? ((uint64_t)target->memory_mb << 20) / DISK_PER_MEMORY : UINT64_MAX;
     uint64_t room = scratch_room(&target->workspace.scratch) / DISK_PER_ROOM;
@@ -280,19 +280,19 @@ static uint64_t choose_disk_limit(const Target *target) {
 }
 
 /* Returns false if it was interrupted while another executor was using the input's file. */
-static bool claim_input(Target *target) {
+static bool claim_input(Servers *target) {
     if (!target->workspace.shares_input)
         return true;
     while (!workspace_try_lock(&target->workspace)) {
-        if (target_is_interrupted(target))
+        if (servers_is_interrupted(target))
             return false;
         nanosleep(&(struct timespec){.tv_nsec = LOCK_PAUSE_NANOS}, NULL);
     }
-    target->channel->file.littered = true;
+    target->channel->file.has_created_files = true;
     return true;
 }
 
-bool target_start(Target *target, Error *error) {
+bool servers_start(Servers *target, Error *error) {
     target->disk_limit = choose_disk_limit(target);
     if (!claim_input(target))
         return error_set(error, "interrupted while %s was starting", target_name(target));
@@ -301,8 +301,8 @@ bool target_start(Target *target, Error *error) {
     return ok;
 }
 
-Target *target_make(const ExecutorOptions *options, MirageKind kind, Error *error) {
-    Target *target = memory_new(1, sizeof *target);
+Servers *servers_make(const ExecutorOptions *options, MirageKind kind, Error *error) {
+    Servers *target = memory_new(1, sizeof *target);
     target->channel_file = -1;
     target->kind = kind;
     target->stop = options->stop;
@@ -311,34 +311,34 @@ Target *target_make(const ExecutorOptions *options, MirageKind kind, Error *erro
     if (workspace_open(&target->workspace, options, error) &&
         prepare_command(target, options, error) && open_channel(target, error))
         return target;
-    target_close(target);
+    servers_close(target);
     return NULL;
 }
 
-Target *target_open(const ExecutorOptions *options, MirageKind kind, Error *error) {
-    Target *target = target_make(options, kind, error);
-    if (!target || target_start(target, error))
+Servers *servers_open(const ExecutorOptions *options, MirageKind kind, Error *error) {
+    Servers *target = servers_make(options, kind, error);
+    if (!target || servers_start(target, error))
         return target;
-    target_close(target);
+    servers_close(target);
     return NULL;
 }
 
-void target_restart(Target *target, MirageKind kind) {
+void servers_restart(Servers *target, MirageKind kind) {
     for (unsigned number = 0; number < MIRAGE_LANES; number++)
         stop_server(target, number);
     target->kind = kind;
 }
 
-bool target_drop_shortcuts(Target *target) {
+bool servers_drop_shortcuts(Servers *target) {
     if (target->without_shortcuts)
         return false;
     target->without_shortcuts = true;
-    target_restart(target, target->kind);
+    servers_restart(target, target->kind);
     return true;
 }
 
-void target_close(Target *target) {
-    target_restart(target, target->kind);
+void servers_close(Servers *target) {
+    servers_restart(target, target->kind);
     if (target->channel)
         munmap(target->channel, sizeof *target->channel);
     if (target->channel_file >= 0)
@@ -349,48 +349,48 @@ void target_close(Target *target) {
     free(target);
 }
 
-MirageChannel *target_channel(const Target *target) {
+MirageChannel *servers_channel(const Servers *target) {
     return target->channel;
 }
 
-const Registry *target_registry(const Target *target) {
+const Registry *servers_registry(const Servers *target) {
     return &target->registry;
 }
 
-const Workspace *target_workspace(const Target *target) {
+const Workspace *servers_workspace(const Servers *target) {
     return &target->workspace;
 }
 
-uint64_t target_outgrown(const Target *target) {
+uint64_t servers_outgrown(const Servers *target) {
     return target->outgrown;
 }
 
-void target_set_timeout(Target *target, unsigned timeout_ms) {
+void servers_set_timeout(Servers *target, unsigned timeout_ms) {
     target->timeout_ms = timeout_ms;
 }
 
-void target_interrupt(Target *target) {
+void servers_interrupt(Servers *target) {
     target->interrupted = true;
 }
 
-bool target_is_interrupted(const Target *target) {
+bool servers_is_interrupted(const Servers *target) {
     return target->interrupted || (target->stop && *target->stop);
 }
 
-void target_ignore_coverage(Target *target) {
+void servers_ignore_coverage(Servers *target) {
     memset(target->channel->known, UINT8_MAX, target->registry.counter_end);
 }
 
-void target_read_errors(const Target *target, unsigned lane, Buffer *errors) {
+void servers_read_errors(const Servers *target, unsigned lane, Buffer *errors) {
     if (target->servers[lane].process.id)
         process_read_errors(&target->servers[lane].process, errors);
 }
 
-void target_clear_errors(Target *target, unsigned lane) {
+void servers_clear_errors(Servers *target, unsigned lane) {
     process_clear_errors(&target->servers[lane].process);
 }
 
-static Watchdog make_watchdog(const Target *target, unsigned number, Stops *stops) {
+static Watchdog make_watchdog(const Servers *target, unsigned number, Stops *stops) {
     return (Watchdog){
         .batch = &target->channel->batch,
         .stops = stops,
@@ -404,7 +404,7 @@ static Watchdog make_watchdog(const Target *target, unsigned number, Stops *stop
     };
 }
 
-static void give_turn(MirageChannel *channel, MirageLane *lane, const Request *request) {
+static void give_turn(MirageChannel *channel, MirageLane *lane, const RunRequest *request) {
     channel->batch = (MirageBatch){.count = request->count,
                                    .reports = request->reports,
                                    .sample = request->sample,
@@ -415,7 +415,7 @@ static void give_turn(MirageChannel *channel, MirageLane *lane, const Request *r
 }
 
 /* A stray write of the target's that reaches the channel most likely covers its start. */
-static bool is_intact(const MirageChannel *channel, const Request *request) {
+static bool is_intact(const MirageChannel *channel, const RunRequest *request) {
     for (unsigned number = 0; number < MIRAGE_LANES; number++)
         if (channel->lanes[number].turn > MIRAGE_TURN_TARGET)
             return false;
@@ -424,7 +424,8 @@ static bool is_intact(const MirageChannel *channel, const Request *request) {
 }
 
 /* Returns false if the server did not hand the turn back. */
-static bool take_turn(Target *target, unsigned number, const Request *request, Watchdog *watchdog) {
+static bool take_turn(Servers *target, unsigned number, const RunRequest *request,
+                      Watchdog *watchdog) {
     Server *server = &target->servers[number];
     MirageLane *lane = &target->channel->lanes[number];
     uint64_t now = clock_nanos();
@@ -436,7 +437,7 @@ static bool take_turn(Target *target, unsigned number, const Request *request, W
     give_turn(target->channel, lane, request);
     while (!await_turn(lane, watchdog_period(watchdog))) {
         int ending;
-        if (target_is_interrupted(target) || lane->turn == MIRAGE_TURN_STARTING ||
+        if (servers_is_interrupted(target) || lane->turn == MIRAGE_TURN_STARTING ||
             !is_intact(target->channel, request) || process_has_ended(&server->process, &ending) ||
             !watchdog_look(watchdog, clock_nanos()))
             return false;
@@ -446,7 +447,7 @@ static bool take_turn(Target *target, unsigned number, const Request *request, W
     return true;
 }
 
-static bool accept_progress(Target *target, Request *request) {
+static bool accept_progress(Servers *target, RunRequest *request) {
     uint32_t next = target->channel->batch.next;
     if (!is_intact(target->channel, request) || next <= request->next || next > request->count)
         return false;
@@ -456,7 +457,7 @@ static bool accept_progress(Target *target, Request *request) {
 }
 
 /* For a run that took its server with it, or the channel. */
-static void fail_run(Target *target, Request *request, MirageStatus status) {
+static void fail_run(Servers *target, RunRequest *request, MirageStatus status) {
     bool filled_disk = status == MIRAGE_OUT_OF_DISK;
     target->channel->results[request->next++] =
         (MirageResult){.status = filled_disk ? MIRAGE_CRASH : (uint8_t)status,
@@ -471,7 +472,7 @@ typedef enum Attempt {
     ATTEMPT_LOST_IN_RUN
 } Attempt;
 
-static Attempt attempt(Target *target, unsigned lane, Request *request, Error *error) {
+static Attempt attempt(Servers *target, unsigned lane, RunRequest *request, Error *error) {
     Process *process = &target->servers[lane].process;
     if (!process->id && !start_server(target, lane, error))
         return ATTEMPT_NO_SERVER;
@@ -485,13 +486,13 @@ static Attempt attempt(Target *target, unsigned lane, Request *request, Error *e
     bool damaged = returned || !is_intact(target->channel, request);
     bool began = damaged || target->channel->batch.running;
     if (damaged) {
-        target_restart(target, target->kind);
+        servers_restart(target, target->kind);
         memset(target->channel->lanes, 0, sizeof target->channel->lanes);
         target->channel->file = (MirageFile){0};
     }
     stop_server(target, lane);
     accept_progress(target, request);
-    if (!watchdog.verdict && target_is_interrupted(target) && target->kind != MIRAGE_FRESH &&
+    if (!watchdog.verdict && servers_is_interrupted(target) && target->kind != MIRAGE_FRESH &&
         watchdog.charged >= SUSPICIOUS_NANOS)
         watchdog.verdict = MIRAGE_TIMEOUT;
     if (watchdog.verdict && watchdog.run == request->next && request->next < request->count)
@@ -502,7 +503,7 @@ static Attempt attempt(Target *target, unsigned lane, Request *request, Error *e
 }
 
 /* Returns true if the target is given up, with the error set. */
-static bool is_hopeless(Target *target, const MirageLane *lane, Error *error) {
+static bool is_hopeless(Servers *target, const MirageLane *lane, Error *error) {
     char said[MIRAGE_MAX_REASON + 1] = {0};
     memcpy(said, lane->last_words, MIRAGE_MAX_REASON);
     bool gave_up = said[0] && mirage_name_hash(said) == lane->last_words_hash;
@@ -515,11 +516,11 @@ static bool is_hopeless(Target *target, const MirageLane *lane, Error *error) {
     return true;
 }
 
-static bool run_with_input(Target *target, unsigned lane, Request *request, Error *error) {
+static bool run_with_input(Servers *target, unsigned lane, RunRequest *request, Error *error) {
     Attempt result = attempt(target, lane, request, error);
-    if (result >= ATTEMPT_LOST_BEFORE_RUN && !target_is_interrupted(target)) {
+    if (result >= ATTEMPT_LOST_BEFORE_RUN && !servers_is_interrupted(target)) {
         /* The loss may have had another cause, so the input gets a turn to itself. */
-        Request alone = *request;
+        RunRequest alone = *request;
         alone.count = alone.next + 1;
         alone.stops.most = 0;
         result = attempt(target, lane, &alone, error);
@@ -527,7 +528,7 @@ static bool run_with_input(Target *target, unsigned lane, Request *request, Erro
     }
     if (result != ATTEMPT_LOST_BEFORE_RUN)
         target->unbegun = 0;
-    if (result == ATTEMPT_ADVANCED || target_is_interrupted(target))
+    if (result == ATTEMPT_ADVANCED || servers_is_interrupted(target))
         return true;
     if (result == ATTEMPT_NO_SERVER || (result == ATTEMPT_LOST_BEFORE_RUN &&
                                         is_hopeless(target, &target->channel->lanes[lane], error)))
@@ -539,7 +540,7 @@ static bool run_with_input(Target *target, unsigned lane, Request *request, Erro
 
 /* A file that the target keeps, such as a log, grows through no fault of any one run. What the last
  * run left does not count: it is removed before the next. */
-static void check_disk(Target *target) {
+static void check_disk(Servers *target) {
     const Scratch *scratch = &target->workspace.scratch;
     uint64_t now = clock_nanos(), tolerated = target->disk_limit / 2;
     if (now - target->disk_checked < DISK_PERIOD)
@@ -549,10 +550,10 @@ static void check_disk(Target *target) {
         return;
     scratch_clear(scratch, is_kept, target->channel);
     if (scratch_usage(scratch, tolerated) > tolerated)
-        target_restart(target, target->kind);
+        servers_restart(target, target->kind);
 }
 
-bool target_run(Target *target, unsigned lane, Request *request, Error *error) {
+bool servers_run(Servers *target, unsigned lane, RunRequest *request, Error *error) {
     if (!claim_input(target))
         return true;
     check_disk(target);

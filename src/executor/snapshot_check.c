@@ -30,17 +30,17 @@ static bool agree(const MirageResult *a, const MirageResult *b) {
            (a->status == MIRAGE_CRASH || (a->exit_code == b->exit_code && a->path == b->path));
 }
 
-static bool repeat(Target *target, unsigned lane, uint32_t run, MirageResult *result) {
-    Request request = {.next = run, .count = run + 1, .sample = run};
+static bool repeat(Servers *target, unsigned lane, uint32_t run, MirageResult *result) {
+    RunRequest request = {.next = run, .count = run + 1, .sample = run};
     Error ignored = {0};
-    if (!target_run(target, lane, &request, &ignored) || request.next == run)
+    if (!servers_run(target, lane, &request, &ignored) || request.next == run)
         return false;
-    *result = target_channel(target)->results[run];
+    *result = servers_channel(target)->results[run];
     return is_comparable(result);
 }
 
-bool check_differs(Target *target, uint32_t run) {
-    MirageResult restored = target_channel(target)->results[run], first, again;
+bool check_differs(Servers *target, uint32_t run) {
+    MirageResult restored = servers_channel(target)->results[run], first, again;
     if (!is_comparable(&restored) || !repeat(target, MIRAGE_CHECK_LANE, run, &first))
         return false;
     for (unsigned round = 0; round < ROUNDS; round++)

@@ -14,6 +14,6 @@ uint32_t check_choose(Check *check, uint32_t count);
 
 /* Takes a run of the batch that was just made with its path reported. Returns true if the snapshot
  * keeps differing from new processes that agree with one another. */
-bool check_differs(Target *target, uint32_t run);
+bool check_differs(Servers *target, uint32_t run);
 
 #endif

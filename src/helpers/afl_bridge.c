@@ -2,11 +2,11 @@
  * To the fuzzer it is a server. Its runners are the children of the binary's own fork server. */
 #include "abi/afl.h"
 #include "helpers/afl_server.h"
-#include "runtime/server/batch.h"
-#include "runtime/files/scratch_folder.h"
-#include "runtime/files/input.h"
 #include "runtime/base/link.h"
 #include "runtime/base/system.h"
+#include "runtime/files/input.h"
+#include "runtime/files/scratch_folder.h"
+#include "runtime/server/batch.h"
 #include "runtime/server/trace.h"
 
 #include <fcntl.h>

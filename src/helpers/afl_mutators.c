@@ -1,9 +1,9 @@
 /* afl-mutators +SEED FOLDER LIBRARY...: a harness that hosts AFL++'s custom mutators, and does the
  * fuzzer's tasks with them. They run in FOLDER, to which their users' relative paths refer. */
 #include "runtime/base/link.h"
+#include "runtime/base/system.h"
 #include "runtime/compat/mutator_pieces.h"
 #include "runtime/server/start.h"
-#include "runtime/base/system.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* afl-stack.so: the bridge preloads it into a binary that AFL++ built, to record where runs fail.
  */
 #include "abi/afl.h"
-#include "runtime/failure/failure.h"
 #include "runtime/base/link.h"
+#include "runtime/failure/failure.h"
 #include "runtime/failure/sanitizers.h"
 
 #include <pthread.h>

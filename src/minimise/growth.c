@@ -11,7 +11,7 @@
 #define SANITIZER_OVERHEAD 64U
 
 typedef struct Gauge {
-    Examiner *examiner;
+    Diagnoser *diagnoser;
     Bytes input;
     Diagnosed *last;
     Error *error;
@@ -25,8 +25,8 @@ typedef struct Rate {
 } Rate;
 
 static bool run(Gauge *gauge, const Sequence *earlier) {
-    gauge->failed = gauge->failed || !examiner_run(gauge->examiner, earlier, gauge->input,
-                                                   gauge->last, gauge->error);
+    gauge->failed = gauge->failed || !diagnoser_run(gauge->diagnoser, earlier, gauge->input,
+                                                    gauge->last, gauge->error);
     return !gauge->failed && !diagnosed_has_failure(gauge->last);
 }
 
@@ -83,9 +83,9 @@ static bool is_explained(const Gauge *gauge, const Binary *binary, Rate rate,
             2 * leaked_kb >= grown_kb(gauge));
 }
 
-bool growth_seek(Examiner *examiner, const Binary *binary, Reproducer *reproducer,
+bool growth_seek(Diagnoser *diagnoser, const Binary *binary, Reproducer *reproducer,
                  uint64_t earlier_runs, Diagnosed *diagnosed, Growth *growth, Error *error) {
-    Gauge gauge = {examiner, buffer_bytes(&reproducer->input), diagnosed, error, false, 0};
+    Gauge gauge = {diagnoser, buffer_bytes(&reproducer->input), diagnosed, error, false, 0};
     Sequence *earlier = &reproducer->earlier;
     *growth = GROWTH_SHOWN;
     if (!run(&gauge, NULL)) {

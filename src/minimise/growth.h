@@ -11,7 +11,7 @@ typedef enum Growth {
 } Growth;
 
 /* `reproducer` has what is remembered of `earlier_runs` runs, after which the limit was broken. */
-bool growth_seek(Examiner *examiner, const Binary *binary, Reproducer *reproducer,
+bool growth_seek(Diagnoser *diagnoser, const Binary *binary, Reproducer *reproducer,
                  uint64_t earlier_runs, Diagnosed *diagnosed, Growth *growth, Error *error);
 
 #endif

@@ -50,7 +50,7 @@ struct Minimiser {
     bool timed_out;        /* the last run */
     uint64_t quick_passes; /* in a row */
 
-    Examiner *examiner;
+    Diagnoser *diagnoser;
     Diagnosed diagnosed;
     Executor *filter; /* NULL unless it shows the bug */
     Map places;       /* by the filter's signature */
@@ -60,26 +60,26 @@ static bool is_limited(const Minimiser *minimiser) {
     return kind_is(minimiser->bug.kind, KIND_IS_LIMIT);
 }
 
-static bool open_examiner(Minimiser *minimiser, bool lowered, Error *error) {
+static bool open_diagnoser(Minimiser *minimiser, bool lowered, Error *error) {
     Binary binary = minimiser->binary;
     unsigned *memory_mb = &binary.executor.memory_mb;
     bool hang = kind_equals(minimiser->bug.kind, KIND_TIMEOUT);
     if (lowered && !hang)
         *memory_mb =
             MIN(*memory_mb, MAX(*memory_mb / HURRIED_MEMORY_DIVISOR, LEAST_HURRIED_MEMORY_MB));
-    examiner_close(minimiser->examiner);
-    minimiser->examiner =
-        examiner_open(&binary, minimiser->symboliser,
-                      kind_equals(minimiser->bug.kind, KIND_LEAK) ? SANITIZE_FOR_GROUPING
-                                                                  : SANITIZE_WITHOUT_LEAKS,
-                      error);
-    if (!minimiser->examiner)
+    diagnoser_close(minimiser->diagnoser);
+    minimiser->diagnoser =
+        diagnoser_open(&binary, minimiser->symboliser,
+                       kind_equals(minimiser->bug.kind, KIND_LEAK) ? SANITIZE_FOR_GROUPING
+                                                                   : SANITIZE_WITHOUT_LEAKS,
+                       error);
+    if (!minimiser->diagnoser)
         return false;
-    examiner_seek_causes(minimiser->examiner, examiner_needs_cause(&minimiser->bug));
+    diagnoser_seek_causes(minimiser->diagnoser, diagnoser_needs_cause(&minimiser->bug));
     unsigned limit = binary.executor.timeout_ms;
     if (lowered && hang)
-        examiner_set_timeout(minimiser->examiner, MIN(limit, MAX(limit / HURRIED_TIME_DIVISOR,
-                                                                 LEAST_FILTER_TIMEOUT_MS)));
+        diagnoser_set_timeout(minimiser->diagnoser, MIN(limit, MAX(limit / HURRIED_TIME_DIVISOR,
+                                                                   LEAST_FILTER_TIMEOUT_MS)));
     return true;
 }
 
@@ -87,8 +87,8 @@ static bool examine(Minimiser *minimiser, Bytes input, bool *shown, Error *error
     *shown = false;
     for (unsigned i = 0; i < minimiser->attempts && !*shown; i++) {
         uint64_t started = clock_nanos();
-        if (!examiner_run(minimiser->examiner, &minimiser->earlier, input, &minimiser->diagnosed,
-                          error))
+        if (!diagnoser_run(minimiser->diagnoser, &minimiser->earlier, input, &minimiser->diagnosed,
+                           error))
             return false;
         minimiser->last_nanos = clock_nanos() - started;
         minimiser->timed_out = minimiser->diagnosed.run.status == RUN_TIMEOUT;
@@ -158,7 +158,7 @@ static bool prepare_for_crash(Minimiser *minimiser, Error *error) {
         if (!shown)
             minimiser->attempts = MAX_ATTEMPTS;
     }
-    examiner_set_timeout(minimiser->examiner, timeout_ms(minimiser, LEAST_FRESH_TIMEOUT_MS));
+    diagnoser_set_timeout(minimiser->diagnoser, timeout_ms(minimiser, LEAST_FRESH_TIMEOUT_MS));
     return true;
 }
 
@@ -182,7 +182,7 @@ Minimiser *minimiser_start(const Binary *binary, Symboliser *symboliser, const B
     sequence_assign(&minimiser->earlier, earlier);
     buffer_assign(&minimiser->proven, input);
     start_shrinking(minimiser);
-    if (open_examiner(minimiser, is_limited(minimiser), error) &&
+    if (open_diagnoser(minimiser, is_limited(minimiser), error) &&
         (is_limited(minimiser) || prepare_for_crash(minimiser, error)))
         return minimiser;
     minimiser_stop(minimiser);
@@ -193,7 +193,7 @@ void minimiser_stop(Minimiser *minimiser) {
     if (!minimiser)
         return;
     drop_filter(minimiser);
-    examiner_close(minimiser->examiner);
+    diagnoser_close(minimiser->diagnoser);
     diagnosed_free(&minimiser->diagnosed);
     diagnosed_free(&minimiser->proof);
     map_free(&minimiser->places);
@@ -242,7 +242,7 @@ bool minimiser_settle(Minimiser *minimiser, Error *error) {
     if (is_proven(minimiser))
         return true;
     bool shown;
-    if ((is_limited(minimiser) && !open_examiner(minimiser, false, error)) ||
+    if ((is_limited(minimiser) && !open_diagnoser(minimiser, false, error)) ||
         !examine(minimiser, shrink_best(minimiser->shrinker), &shown, error))
         return false;
     minimiser->hurried = false;

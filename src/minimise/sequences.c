@@ -9,7 +9,7 @@
 #define REPEATED_CANDIDATES 4U
 
 typedef struct Shortening {
-    Examiner *examiner;
+    Diagnoser *diagnoser;
     Reproducer *best;
     Diagnosed *diagnosed;
     Bug bug;
@@ -23,10 +23,10 @@ void reproducer_free(Reproducer *reproducer) {
     buffer_free(&reproducer->input);
 }
 
-static bool run(Examiner *examiner, const Reproducer *reproducer, Diagnosed *diagnosed,
+static bool run(Diagnoser *diagnoser, const Reproducer *reproducer, Diagnosed *diagnosed,
                 Error *error) {
-    return examiner_run(examiner, &reproducer->earlier, buffer_bytes(&reproducer->input), diagnosed,
-                        error);
+    return diagnoser_run(diagnoser, &reproducer->earlier, buffer_bytes(&reproducer->input),
+                         diagnosed, error);
 }
 
 /* Drops what follows the input that failed. */
@@ -51,30 +51,30 @@ static Reproducer repeating(Bytes repeated, uint64_t times, Bytes input) {
 }
 
 /* Doubles the rounds until it fails, has made `runs` runs, or has taken too long. */
-static bool repeat(Examiner *examiner, Reproducer *reproducer, uint64_t runs, Diagnosed *diagnosed,
-                   Error *error) {
+static bool repeat(Diagnoser *diagnoser, Reproducer *reproducer, uint64_t runs,
+                   Diagnosed *diagnosed, Error *error) {
     Sequence *earlier = &reproducer->earlier;
     for (uint64_t deadline = clock_nanos() + REPEAT_NANOS; sequence_runs(earlier) < runs &&
                                                            !diagnosed_has_failure(diagnosed) &&
                                                            clock_nanos() < deadline;) {
         earlier->rounds *= 2;
-        if (!run(examiner, reproducer, diagnosed, error))
+        if (!run(diagnoser, reproducer, diagnosed, error))
             return false;
     }
     return true;
 }
 
-bool sequence_seek(Examiner *examiner, Reproducer *reproducer, uint64_t earlier_runs,
+bool sequence_seek(Diagnoser *diagnoser, Reproducer *reproducer, uint64_t earlier_runs,
                    Diagnosed *diagnosed, Error *error) {
     Bytes input = buffer_bytes(&reproducer->input);
     size_t length = sequence_length(&reproducer->earlier);
-    bool ok = run(examiner, reproducer, diagnosed, error) &&
-              (!length || repeat(examiner, reproducer, earlier_runs, diagnosed, error));
+    bool ok = run(diagnoser, reproducer, diagnosed, error) &&
+              (!length || repeat(diagnoser, reproducer, earlier_runs, diagnosed, error));
     if (ok && !diagnosed_has_failure(diagnosed) && length < earlier_runs) {
         Reproducer same = repeating(input, 1, input);
         reproducer_free(reproducer);
         *reproducer = same;
-        ok = repeat(examiner, reproducer, earlier_runs, diagnosed, error);
+        ok = repeat(diagnoser, reproducer, earlier_runs, diagnosed, error);
     }
     if (ok && diagnosed_has_failure(diagnosed))
         cut_after(reproducer, diagnosed->run.passed);
@@ -88,7 +88,7 @@ static bool may_go_on(const Shortening *work) {
 /* Takes over `candidate`. */
 static bool try_candidate(Shortening *work, Reproducer candidate) {
     Diagnosed now = {0};
-    work->failed = !run(work->examiner, &candidate, &now, work->error);
+    work->failed = !run(work->diagnoser, &candidate, &now, work->error);
     bool is_memory = work->diagnosed->run.status == RUN_OUT_OF_MEMORY;
     bool shown = !work->failed && (is_memory ? now.run.status == RUN_OUT_OF_MEMORY
                                              : diagnosed_find(&now, &work->bug) != NULL);
@@ -162,10 +162,10 @@ static void cut_rounds(Shortening *work) {
     }
 }
 
-bool sequence_shorten(Examiner *examiner, Reproducer *reproducer, const Bug *bug,
+bool sequence_shorten(Diagnoser *diagnoser, Reproducer *reproducer, const Bug *bug,
                       Diagnosed *diagnosed, Error *error) {
-    Shortening work = {examiner, reproducer, diagnosed, *bug, clock_nanos() + SHORTEN_NANOS,
-                       error,    false};
+    Shortening work = {diagnoser, reproducer, diagnosed, *bug, clock_nanos() + SHORTEN_NANOS,
+                       error,     false};
     cut_after(reproducer, diagnosed->run.passed);
     cut_blocks(&work);
     drop_last(&work);

@@ -19,35 +19,35 @@
 #define MAX_TRIED (1U << 20)
 
 /* Where a pass stands. Starts as `{0}`. */
-typedef struct Cursor {
+typedef struct ShrinkCursor {
     bool begun;
     size_t size, at, variant;
-} Cursor;
+} ShrinkCursor;
 
 /* Bytes that may hold a length or an offset. */
-typedef struct Field {
+typedef struct ShrinkField {
     size_t at, width;
     bool big_endian;
-} Field;
+} ShrinkField;
 
 /* A candidate that awaits its answer, and where its pass stood. */
-typedef struct Proposal {
+typedef struct ShrinkProposal {
     Buffer input;
-    Cursor before, after;
+    ShrinkCursor before, after;
     Rng rng; /* after */
-} Proposal;
+} ShrinkProposal;
 
 struct Shrinker {
     Buffer best, candidate;
-    Proposal proposals[SHRINK_MAX_OPEN];
+    ShrinkProposal proposals[SHRINK_MAX_OPEN];
     size_t proposed, answered;
     uint8_t blank; /* stands for the bytes that do not matter */
     Map tried;
     size_t pass;
-    Cursor cursor;
+    ShrinkCursor cursor;
     bool advanced; /* in this round */
     uint64_t patience, wasted;
-    LIST(Field) fields; /* of `best`, if `fields_known` */
+    LIST(ShrinkField) fields; /* of `best`, if `fields_known` */
     bool fields_known;
     Rng rng;
 };
@@ -58,7 +58,7 @@ static size_t power_of_two_in(size_t size) {
 
 static void begin(Shrinker *shrinker, size_t size) {
     if (!shrinker->cursor.begun)
-        shrinker->cursor = (Cursor){.begun = true, .size = size};
+        shrinker->cursor = (ShrinkCursor){.begun = true, .size = size};
 }
 
 static void cut(Buffer *input, size_t at, size_t size) {
@@ -78,7 +78,7 @@ static bool is_blank(const Shrinker *shrinker, size_t at, size_t size) {
 }
 
 static bool cut_tail(Shrinker *shrinker) {
-    Cursor *cursor = &shrinker->cursor;
+    ShrinkCursor *cursor = &shrinker->cursor;
     begin(shrinker, power_of_two_in(shrinker->best.size) * 2);
     if (!cursor->size || !shrinker->best.size)
         return false;
@@ -89,11 +89,11 @@ static bool cut_tail(Shrinker *shrinker) {
 
 /* Steps through the input in ever smaller blocks. The last of each size may be short. */
 static bool next_block(Shrinker *shrinker, size_t most_blocks, size_t *at, size_t *size) {
-    Cursor *cursor = &shrinker->cursor;
+    ShrinkCursor *cursor = &shrinker->cursor;
     size_t total = shrinker->best.size;
     begin(shrinker, power_of_two_in(total));
     if (cursor->at >= total)
-        *cursor = (Cursor){.begun = true, .size = cursor->size / 2};
+        *cursor = (ShrinkCursor){.begun = true, .size = cursor->size / 2};
     if (!total || !cursor->size || cursor->size * most_blocks < total)
         return false;
     *at = cursor->at;
@@ -142,7 +142,7 @@ static bool blank_finely(Shrinker *shrinker) {
 
 /* Records and words have any size and start anywhere. */
 static bool cut_span(Shrinker *shrinker) {
-    Cursor *cursor = &shrinker->cursor;
+    ShrinkCursor *cursor = &shrinker->cursor;
     const Buffer *best = &shrinker->best;
     begin(shrinker, 2);
     for (; cursor->size < best->size; cursor->size++, cursor->at = 0) {
@@ -157,7 +157,7 @@ static bool cut_span(Shrinker *shrinker) {
     return false;
 }
 
-static uint64_t field_value(const Buffer *input, Field field) {
+static uint64_t field_value(const Buffer *input, ShrinkField field) {
     return number_read(input->data + field.at, field.width, field.big_endian);
 }
 
@@ -170,7 +170,7 @@ static size_t count_fields(Shrinker *shrinker) {
     shrinker->fields_known = true;
     for (size_t top = 0; top < best->size; top++) {
         for (size_t width = 1; best->data[top] != shrinker->blank && width <= 3; width++) {
-            Field big = {top, width, true}, little = {top + 1 - width, width, false};
+            ShrinkField big = {top, width, true}, little = {top + 1 - width, width, false};
             if (top + width <= best->size && field_value(best, big) <= best->size)
                 LIST_ADD(&shrinker->fields, big);
             if (width > 1 && top + 1 >= width && field_value(best, little) <= best->size)
@@ -180,20 +180,20 @@ static size_t count_fields(Shrinker *shrinker) {
     return shrinker->fields.count;
 }
 
-static bool can_give(const Shrinker *shrinker, Field field, Cursor gap) {
+static bool can_give(const Shrinker *shrinker, ShrinkField field, ShrinkCursor gap) {
     return field_value(&shrinker->best, field) >= gap.size &&
            (field.at >= gap.at + gap.size || field.at + field.width <= gap.at);
 }
 
-static void lower(Buffer *input, Field field, size_t amount) {
+static void lower(Buffer *input, ShrinkField field, size_t amount) {
     number_write(input->data + field.at, field.width, field.big_endian,
                  field_value(input, field) - amount);
 }
 
 /* Takes the gap out, and as much off one field. An odd variant moves the gap to the end, which
  * keeps any lengths that reach there true until their own turn comes. */
-static bool close_by_one(Shrinker *shrinker, Cursor gap) {
-    Field field = shrinker->fields.items[gap.variant / 2];
+static bool close_by_one(Shrinker *shrinker, ShrinkCursor gap) {
+    ShrinkField field = shrinker->fields.items[gap.variant / 2];
     if (!can_give(shrinker, field, gap))
         return false;
     Buffer *candidate = fresh_candidate(shrinker);
@@ -206,15 +206,15 @@ static bool close_by_one(Shrinker *shrinker, Cursor gap) {
     return true;
 }
 
-static bool spans(const Shrinker *shrinker, Field field, Cursor gap) {
+static bool spans(const Shrinker *shrinker, ShrinkField field, ShrinkCursor gap) {
     return can_give(shrinker, field, gap) && field.at < gap.at &&
            field.at + field.width + field_value(&shrinker->best, field) >= gap.at + gap.size;
 }
 
 /* For a record within a record. */
-static bool close_by_two(Shrinker *shrinker, Cursor gap) {
-    Field outer = shrinker->fields.items[gap.variant / shrinker->fields.count];
-    Field inner = shrinker->fields.items[gap.variant % shrinker->fields.count];
+static bool close_by_two(Shrinker *shrinker, ShrinkCursor gap) {
+    ShrinkField outer = shrinker->fields.items[gap.variant / shrinker->fields.count];
+    ShrinkField inner = shrinker->fields.items[gap.variant % shrinker->fields.count];
     if (outer.at + outer.width > inner.at || !spans(shrinker, outer, gap) ||
         !spans(shrinker, inner, gap))
         return false;
@@ -226,8 +226,8 @@ static bool close_by_two(Shrinker *shrinker, Cursor gap) {
 }
 
 /* Blank bytes that no cut removes are held in place by a length or an offset. */
-static bool refit(Shrinker *shrinker, bool (*close)(Shrinker *, Cursor), size_t variants) {
-    Cursor *cursor = &shrinker->cursor;
+static bool refit(Shrinker *shrinker, bool (*close)(Shrinker *, ShrinkCursor), size_t variants) {
+    ShrinkCursor *cursor = &shrinker->cursor;
     const Buffer *best = &shrinker->best;
     begin(shrinker, power_of_two_in(best->size));
     for (; cursor->size; cursor->size /= 2, cursor->at = 0) {
@@ -238,7 +238,7 @@ static bool refit(Shrinker *shrinker, bool (*close)(Shrinker *, Cursor), size_t 
                 !is_blank(shrinker, cursor->at, cursor->size))
                 continue;
             while (cursor->variant < variants) {
-                Cursor gap = *cursor;
+                ShrinkCursor gap = *cursor;
                 cursor->variant++;
                 if (close(shrinker, gap))
                     return true;
@@ -349,14 +349,14 @@ static void next_pass(Shrinker *shrinker) {
         shrinker->pass = 0;
         shrinker->advanced = false;
     }
-    shrinker->cursor = (Cursor){0};
+    shrinker->cursor = (ShrinkCursor){0};
     shrinker->wasted = 0;
 }
 
 size_t shrink_next(Shrinker *shrinker, Bytes *candidates, size_t most) {
     shrinker->proposed = shrinker->answered = 0;
     while (shrinker->pass < COUNT_OF(passes) && shrinker->proposed < MIN(most, SHRINK_MAX_OPEN)) {
-        Cursor before = shrinker->cursor;
+        ShrinkCursor before = shrinker->cursor;
         bool weary = passes[shrinker->pass].long_shot && shrinker->wasted >= shrinker->patience;
         if (weary || !passes[shrinker->pass].propose(shrinker)) {
             shrinker->cursor = before;
@@ -365,7 +365,7 @@ size_t shrink_next(Shrinker *shrinker, Bytes *candidates, size_t most) {
                 break;
             next_pass(shrinker);
         } else if ((*times_proposed(shrinker, &shrinker->candidate))++ == 0) {
-            Proposal *proposal = &shrinker->proposals[shrinker->proposed];
+            ShrinkProposal *proposal = &shrinker->proposals[shrinker->proposed];
             swap(&proposal->input, &shrinker->candidate);
             proposal->before = before;
             proposal->after = shrinker->cursor;
@@ -377,7 +377,7 @@ size_t shrink_next(Shrinker *shrinker, Bytes *candidates, size_t most) {
 }
 
 void shrink_accept(Shrinker *shrinker) {
-    Proposal *proposal = &shrinker->proposals[shrinker->answered++];
+    ShrinkProposal *proposal = &shrinker->proposals[shrinker->answered++];
     /* After a cut, something else stands in its place. */
     shrinker->cursor =
         proposal->input.size < shrinker->best.size ? proposal->before : proposal->after;

@@ -10,13 +10,13 @@
 
 #define MAX_FILE_MB 64U
 
-typedef struct Span {
+typedef struct TokenSpan {
     size_t offset, size;
-} Span;
+} TokenSpan;
 
 struct Dictionary {
     Buffer bytes; /* of all tokens */
-    LIST(Span) tokens;
+    LIST(TokenSpan) tokens;
     Map hashes;
 };
 
@@ -37,7 +37,7 @@ void dictionary_add(Dictionary *dictionary, Bytes token) {
     if (token.size == 0 || map_get(&dictionary->hashes, hash_bytes(token)))
         return;
     *map_at(&dictionary->hashes, hash_bytes(token)) = 1;
-    LIST_ADD(&dictionary->tokens, (Span){dictionary->bytes.size, token.size});
+    LIST_ADD(&dictionary->tokens, (TokenSpan){dictionary->bytes.size, token.size});
     buffer_append(&dictionary->bytes, token);
 }
 
@@ -46,7 +46,7 @@ size_t dictionary_count(const Dictionary *dictionary) {
 }
 
 Bytes dictionary_token(const Dictionary *dictionary, size_t index) {
-    Span span = dictionary->tokens.items[index];
+    TokenSpan span = dictionary->tokens.items[index];
     return (Bytes){dictionary->bytes.data + span.offset, span.size};
 }
 

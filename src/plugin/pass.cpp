@@ -1,15 +1,15 @@
 /* The plugin's entry, and the order of its steps. */
-#include "plugin/variants/canaries.h"
-#include "plugin/variants/clone.h"
 #include "plugin/compat.h"
 #include "plugin/engine.h"
 #include "plugin/failures.h"
-#include "plugin/sites/split_conditions.h"
 #include "plugin/lines/lines.h"
 #include "plugin/probes/probes.h"
 #include "plugin/registration.h"
 #include "plugin/selection.h"
+#include "plugin/sites/split_conditions.h"
 #include "plugin/sites/switches.h"
+#include "plugin/variants/canaries.h"
+#include "plugin/variants/clone.h"
 #include "plugin/variants/variants.h"
 
 #include <llvm/Passes/PassBuilder.h>

@@ -52,7 +52,7 @@ uint32_t Unit::addCounters(unsigned count, MirageCounterKind kind) {
     return first;
 }
 
-void Unit::addSite(Site &site, const Module &module) {
+void Unit::addSite(IrSite &site, const Module &module) {
     MirageSite &record = site.record;
     record.index = sites.size();
     /* An outcome of a terminator becomes an edge when it gets its probe. */
@@ -75,7 +75,7 @@ void Unit::number(const Function &function, Points &points) {
         arrival.counter = addCounters(1, MIRAGE_COUNTER_NEVER);
     bool sanitized = function.hasFnAttribute(Attribute::SanitizeAddress) ||
                      function.hasFnAttribute(Attribute::SanitizeMemory);
-    for (Site &site : points.sites) {
+    for (IrSite &site : points.sites) {
         site.record.flags |= sanitized ? MIRAGE_SITE_SANITIZED : 0;
         addSite(site, module);
     }
@@ -104,11 +104,11 @@ Constant *Unit::counter(uint32_t index) const {
     return byteOf(counterArray, index);
 }
 
-Constant *Unit::control(const Site &site) const {
+Constant *Unit::control(const IrSite &site) const {
     return byteOf(controlArray, site.record.index);
 }
 
-Constant *Unit::record(const Site &site) const {
+Constant *Unit::record(const IrSite &site) const {
     return byteOf(table, siteOffset(site.record.index));
 }
 

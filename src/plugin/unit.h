@@ -21,10 +21,10 @@ public:
     void allocate(llvm::Module &module, llvm::Comdat *comdat);
 
     llvm::Constant *counter(uint32_t index) const;
-    llvm::Constant *control(const Site &site) const;
-    llvm::Constant *record(const Site &site) const;
+    llvm::Constant *control(const IrSite &site) const;
+    llvm::Constant *record(const IrSite &site) const;
 
-    void addFlags(const Site &site, uint8_t flags) { sites[site.record.index].flags |= flags; }
+    void addFlags(const IrSite &site, uint8_t flags) { sites[site.record.index].flags |= flags; }
     /* Records what lies behind each counter of a function whose probes are in place. */
     void describe(const llvm::Function &function, const ProbedBlocks &probed);
     /* Returns the table, which nothing but the linker's retention keeps alive. */
@@ -44,7 +44,7 @@ private:
     uint32_t addString(llvm::StringRef text);
     uint32_t addFile(const llvm::DIScope *scope, const llvm::Module &module);
     uint32_t addCounters(unsigned count, MirageCounterKind kind);
-    void addSite(Site &site, const llvm::Module &module);
+    void addSite(IrSite &site, const llvm::Module &module);
     void link(uint32_t counter, const llvm::BasicBlock &start, const ProbedBlocks &probed);
     size_t siteOffset(uint32_t index) const;
 };

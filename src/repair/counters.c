@@ -31,18 +31,18 @@ static void count_call(const Audit *audit, const Function *function, const Probe
     census->with_second += (written & SET_OF_REGISTER(REGISTER_RSI)) != 0;
 }
 
-typedef struct Survey {
+typedef struct CounterSurvey {
     Counters *counters;
     Map calls; /* for each hook */
     uint64_t hook;
     Census census;
-} Survey;
+} CounterSurvey;
 
 typedef void Visit(const Audit *audit, const Function *function, const Probe *probe,
-                   Survey *survey);
+                   CounterSurvey *survey);
 
 /* Calls `visit` for each probe of the binary's kind. */
-static void visit_probes(const Audit *audit, Visit *visit, Survey *survey) {
+static void visit_probes(const Audit *audit, Visit *visit, CounterSurvey *survey) {
     for (size_t i = 0; i < audit->code->functions.count; i++)
         for (size_t j = 0; j < audit->functions[i].probes.count; j++)
             if (audit->functions[i].probes.items[j].kind == audit->kind)
@@ -51,7 +51,7 @@ static void visit_probes(const Audit *audit, Visit *visit, Survey *survey) {
 }
 
 static void elect_hook(const Audit *audit, const Function *function, const Probe *probe,
-                       Survey *survey) {
+                       CounterSurvey *survey) {
     const Instruction *call = &function->instructions.items[probe->instruction];
     uint64_t hook = code_callee(audit->code, call);
     if (call->target && ++*map_at(&survey->calls, hook) >= map_get(&survey->calls, survey->hook)) {
@@ -61,7 +61,7 @@ static void elect_hook(const Audit *audit, const Function *function, const Probe
 }
 
 static void study_call(const Audit *audit, const Function *function, const Probe *probe,
-                       Survey *survey) {
+                       CounterSurvey *survey) {
     if (probe->numbered)
         *map_at(&survey->counters->taken, probe->counter) = 1;
     if (code_callee(audit->code, &function->instructions.items[probe->instruction]) == survey->hook)
@@ -75,7 +75,7 @@ static bool nearly_all(size_t count, const Census *census) {
 }
 
 static bool choose_calls(const Audit *audit, Counters *counters, Error *error) {
-    Survey survey = {.counters = counters};
+    CounterSurvey survey = {.counters = counters};
     visit_probes(audit, elect_hook, &survey);
     visit_probes(audit, study_call, &survey);
     map_free(&survey.calls);

@@ -2,20 +2,20 @@
 
 #include "audit/blind_branches.h"
 
-typedef struct Planner {
+typedef struct RepairPlanner {
     const Function *function;
     const FunctionAudit *audit;
     FunctionPlan *plan;
     ProbeKind kind; /* the binary's */
-    Sight *sight;
-} Planner;
+    BranchSight *sight;
+} RepairPlanner;
 
-static void add_probe(Planner *planner, uint32_t block, uint8_t place) {
+static void add_probe(RepairPlanner *planner, uint32_t block, uint8_t place) {
     planner->plan->additions[block] |= place;
     planner->plan->added++;
 }
 
-static void remove_probe(Planner *planner, const Probe *probe) {
+static void remove_probe(RepairPlanner *planner, const Probe *probe) {
     for (uint32_t i = 0; i < probe->part_count; i++)
         planner->plan->deletions[probe->parts[i]] = true;
     planner->plan->removed++;
@@ -23,17 +23,17 @@ static void remove_probe(Planner *planner, const Probe *probe) {
 
 /* A hook beside another kind of probe records something else, as MemLock's do the depth of calls
  * and the heap. It stays, and is no reason to remove the other. */
-static bool is_side_hook(const Planner *planner, const Probe *probe) {
+static bool is_side_hook(const RepairPlanner *planner, const Probe *probe) {
     return probe->kind == PROBE_CALL && planner->kind != PROBE_CALL;
 }
 
-static bool is_removable(const Planner *planner, const Probe *probe) {
+static bool is_removable(const RepairPlanner *planner, const Probe *probe) {
     return probe->part_count > 0 && probe->choice != PROBE_BY_DATA && !is_side_hook(planner, probe);
 }
 
 /* Keeps a block's first probe, where the paper keeps the last: the first tells by which edge the
  * block was entered, and counts even if a call in the block never returns. */
-static void plan_blocks(Planner *planner) {
+static void plan_blocks(RepairPlanner *planner) {
     const BlockAudit *blocks = planner->audit->blocks;
     size_t count = planner->function->blocks.count;
     uint32_t *settled = memory_new(count, sizeof *settled); /* of each block's RILs */
@@ -66,7 +66,7 @@ static bool repeats(const Function *function, const Probe *first, const Probe *s
     return true;
 }
 
-static void plan_repeats(Planner *planner) {
+static void plan_repeats(RepairPlanner *planner) {
     const ProbeList *probes = &planner->audit->probes;
     for (size_t i = 1; i < probes->count; i++)
         if (is_removable(planner, &probes->items[i]) && probes->items[i].kind != PROBE_CALL &&
@@ -84,7 +84,7 @@ typedef enum Merit {
     MERIT_OWN_BLOCK
 } Merit;
 
-static Merit merit_of(const Planner *planner, const Edge *edge) {
+static Merit merit_of(const RepairPlanner *planner, const Edge *edge) {
     if (edge->to == NO_INDEX)
         return MERIT_NONE;
     const uint8_t *additions = planner->plan->additions;
@@ -103,7 +103,7 @@ static Merit merit_of(const Planner *planner, const Edge *edge) {
 
 /* Probes the better of two outcomes that cannot be told apart. No outcome needs a trampoline: a
  * branch has one edge that falls, and a table's edges lead to different blocks. */
-static bool separate(Planner *planner, const uint32_t outcomes[2]) {
+static bool separate(RepairPlanner *planner, const uint32_t outcomes[2]) {
     const Edge *edges = planner->function->edges.items;
     Merit merits[2] = {merit_of(planner, &edges[outcomes[0]]),
                        merit_of(planner, &edges[outcomes[1]])};
@@ -120,7 +120,7 @@ static bool separate(Planner *planner, const uint32_t outcomes[2]) {
 }
 
 /* Goes backwards, since a probe for a later branch often serves the earlier ones too. */
-static bool plan_branches(Planner *planner) {
+static bool plan_branches(RepairPlanner *planner) {
     size_t before = planner->plan->added;
     uint32_t outcomes[2];
     for (uint32_t block = planner->function->blocks.count; block-- > 0;)
@@ -131,8 +131,8 @@ static bool plan_branches(Planner *planner) {
 }
 
 static void plan_function(const Audit *audit, uint32_t index, PlanMode mode, FunctionPlan *plan) {
-    Planner planner = {&audit->code->functions.items[index], &audit->functions[index], plan,
-                       audit->kind, NULL};
+    RepairPlanner planner = {&audit->code->functions.items[index], &audit->functions[index], plan,
+                             audit->kind, NULL};
     plan->additions = memory_new(planner.function->blocks.count, sizeof *plan->additions);
     plan->deletions = memory_new(planner.function->instructions.count, sizeof *plan->deletions);
     if (mode == PLAN_FULL) {

@@ -1,23 +1,23 @@
 #include "repair/repair.h"
 
-#include "repair/unwind/frames.h"
 #include "repair/rewrite/function_pointers.h"
 #include "repair/rewrite/link.h"
 #include "repair/rewrite/move.h"
 #include "repair/rewrite/prologue.h"
-#include "repair/startup.h"
 #include "repair/rewrite/symbols.h"
+#include "repair/startup.h"
+#include "repair/unwind/frames.h"
 
-typedef struct Job {
+typedef struct RepairJob {
     const Audit *audit;
     Plan plan;
     Counters counters;
     Output output;
     Assembly assembly;
     Placement *placements; /* for each function */
-} Job;
+} RepairJob;
 
-static bool open_output(Job *job, Error *error) {
+static bool open_output(RepairJob *job, Error *error) {
     bool guarded = job->counters.counting == COUNTING_GUARD;
     if (!output_open(&job->output, job->audit->code->image,
                      guarded ? job->plan.added * sizeof(uint32_t) : 0, error))
@@ -30,7 +30,7 @@ static bool open_output(Job *job, Error *error) {
 
 /* Functions that need no change move too: a forked child would otherwise fault in the pages of
  * both the old code and the new. */
-static void move_functions(Job *job, Repair *repair) {
+static void move_functions(RepairJob *job, Repair *repair) {
     Liveness *liveness = liveness_new(job->audit);
     Mover mover = {job->audit, liveness, &job->counters, &job->assembly};
     for (uint32_t i = 0; i < job->plan.count; i++) {
@@ -51,7 +51,7 @@ static void move_functions(Job *job, Repair *repair) {
     liveness_free(liveness);
 }
 
-static void link_functions(Job *job) {
+static void link_functions(RepairJob *job) {
     const Code *code = job->audit->code;
     Map identities = identity_changes(code, job->placements);
     link_all(code, job->placements, &identities, &job->assembly, &job->output);
@@ -59,7 +59,7 @@ static void link_functions(Job *job) {
     map_free(&identities);
 }
 
-static bool rewrite(Job *job, Repair *repair, Error *error) {
+static bool rewrite(RepairJob *job, Repair *repair, Error *error) {
     Assembly *assembly = &job->assembly;
     move_functions(job, repair);
     if (repair->rewritten == 0)
@@ -84,9 +84,9 @@ static bool rewrite(Job *job, Repair *repair, Error *error) {
 bool repair_run(const Audit *audit, PlanMode mode, Repair *repair, Error *error) {
     if (image_section(audit->code->image, OUTPUT_TEXT_SECTION))
         return error_set(error, "it has been repaired already: repair the original instead");
-    Job job = {.audit = audit,
-               .plan = plan_make(audit, mode),
-               .placements = memory_new(audit->code->functions.count, sizeof(Placement))};
+    RepairJob job = {.audit = audit,
+                     .plan = plan_make(audit, mode),
+                     .placements = memory_new(audit->code->functions.count, sizeof(Placement))};
     bool ok = counters_choose(audit, &job.counters, error) && open_output(&job, error) &&
               rewrite(&job, repair, error);
     repair->file = job.output.file;

@@ -85,7 +85,7 @@ static void study_constructors(const Audit *audit, Runtime *runtime) {
     const Image *image = audit->code->image;
     const Symbol *final_loc = image_symbol(image, "__afl_final_loc");
     uint64_t wanted = address_of(image, "__afl_auto_early");
-    Span array = dynamic_table(image, DT_INIT_ARRAY, DT_INIT_ARRAYSZ);
+    AddressSpan array = dynamic_table(image, DT_INIT_ARRAY, DT_INIT_ARRAYSZ);
     if (array.start == 0)
         array = image_section_span(image, ".init_array");
     uint64_t constructor = 0;

@@ -99,7 +99,7 @@ bool startup_write(const Audit *audit, const Counters *counters, Assembly *assem
     bool guarded = counters->counting == COUNTING_GUARD;
     if (counters->count == 0 || (!guarded && counters->counting != COUNTING_INDEX))
         return true;
-    Span guards = audit->scheme.guards;
+    AddressSpan guards = audit->scheme.guards;
     uint64_t size = counters->count +
                     (guarded ? (guards.end - guards.start) / sizeof(uint32_t) : counters->first);
     if (size >= PRIVATE_MAP_SIZE)

@@ -2,8 +2,8 @@
 #ifndef MIRAGE_REPAIR_STARTUP_H
 #define MIRAGE_REPAIR_STARTUP_H
 
-#include "repair/rewrite/assembly.h"
 #include "repair/counters.h"
+#include "repair/rewrite/assembly.h"
 #include "repair/rewrite/output.h"
 
 /* Wraps a constructor or patches one, if the counters that were handed out need that. */

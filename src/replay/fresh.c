@@ -10,24 +10,24 @@
 _Static_assert(FRESH_MAX_FRAMES == MIRAGE_MAX_FRAMES, "a stack fits a run");
 
 struct Fresh {
-    Target *target;
+    Servers *target;
 };
 
 Fresh *fresh_open(const ExecutorOptions *options, Error *error) {
-    Target *target = target_open(options, MIRAGE_FRESH, error);
+    Servers *target = servers_open(options, MIRAGE_FRESH, error);
     if (target)
-        target_ignore_coverage(target);
+        servers_ignore_coverage(target);
     return target ? memory_copy(&(Fresh){target}, sizeof(Fresh)) : NULL;
 }
 
 void fresh_close(Fresh *fresh) {
     if (fresh)
-        target_close(fresh->target);
+        servers_close(fresh->target);
     free(fresh);
 }
 
 void fresh_set_timeout(Fresh *fresh, unsigned timeout_ms) {
-    target_set_timeout(fresh->target, timeout_ms);
+    servers_set_timeout(fresh->target, timeout_ms);
 }
 
 static void copy_stack(const MirageStack *stack, FreshRun *run) {
@@ -43,14 +43,14 @@ static void copy_stack(const MirageStack *stack, FreshRun *run) {
 }
 
 /* Makes the runs of one batch, up to the first that fails. Returns the last one's result. */
-static bool run_batch(Fresh *fresh, unsigned lane, Request *request, MirageResult *last,
+static bool run_batch(Fresh *fresh, unsigned lane, RunRequest *request, MirageResult *last,
                       Error *error) {
-    const MirageChannel *channel = target_channel(fresh->target);
+    const MirageChannel *channel = servers_channel(fresh->target);
     *last = (MirageResult){0};
     while (request->next < request->count && last->status < MIRAGE_CRASH) {
-        if (!target_run(fresh->target, lane, request, error))
+        if (!servers_run(fresh->target, lane, request, error))
             return false;
-        if (target_is_interrupted(fresh->target)) {
+        if (servers_is_interrupted(fresh->target)) {
             *last = (MirageResult){.status = MIRAGE_REJECTED};
             break;
         }
@@ -68,10 +68,10 @@ static uint32_t place_input(MirageChannel *channel, uint32_t index, uint32_t off
 
 static bool run_earlier(Fresh *fresh, unsigned lane, const Sequence *earlier, uint64_t *passed,
                         MirageResult *last, Error *error) {
-    MirageChannel *channel = target_channel(fresh->target);
+    MirageChannel *channel = servers_channel(fresh->target);
     while (*passed < sequence_runs(earlier) && last->status < MIRAGE_CRASH &&
-           !target_is_interrupted(fresh->target)) {
-        Request request = {.sample = MIRAGE_MAX_BATCH, .goes_on = true};
+           !servers_is_interrupted(fresh->target)) {
+        RunRequest request = {.sample = MIRAGE_MAX_BATCH, .goes_on = true};
         for (uint32_t used = 0; used < MIRAGE_BATCH_BYTES && request.count < MIRAGE_MAX_BATCH &&
                                 *passed + request.count < sequence_runs(earlier);
              request.count++)
@@ -84,15 +84,15 @@ static bool run_earlier(Fresh *fresh, unsigned lane, const Sequence *earlier, ui
     return true;
 }
 
-void fresh_clear(Target *target, MirageVariant variant) {
-    MirageChannel *channel = target_channel(target);
+void fresh_clear(Servers *target, MirageVariant variant) {
+    MirageChannel *channel = servers_channel(target);
     MirageStack *stack = &channel->failure.stacks[0];
     stack->frame_count = stack->facts = channel->lanes[variant].heap_kb = 0;
-    target_clear_errors(target, variant);
+    servers_clear_errors(target, variant);
 }
 
-void fresh_collect(Target *target, MirageVariant variant, MirageResult result, FreshRun *run) {
-    const MirageChannel *channel = target_channel(target);
+void fresh_collect(Servers *target, MirageVariant variant, MirageResult result, FreshRun *run) {
+    const MirageChannel *channel = servers_channel(target);
     const MirageLane *lane = &channel->lanes[variant];
     *run = (FreshRun){
         .status = result.status <= MIRAGE_OUT_OF_MEMORY ? (RunStatus)result.status : RUN_CRASH,
@@ -100,7 +100,7 @@ void fresh_collect(Target *target, MirageVariant variant, MirageResult result, F
         .exit_code = result.exit_code,
         .memory_kb = lane->heap_kb ? lane->heap_kb : lane->peak_kb,
     };
-    target_read_errors(target, variant, &run->errors);
+    servers_read_errors(target, variant, &run->errors);
     if (run->status >= RUN_CRASH)
         copy_stack(&channel->failure.stacks[0], run);
 }
@@ -110,7 +110,7 @@ bool fresh_try(Fresh *fresh, MirageVariant variant, const Sequence *earlier, Byt
     if (input.size > MIRAGE_MAX_INPUT)
         return error_set(error, "an input of %zu bytes is over the limit of %u", input.size,
                          MIRAGE_MAX_INPUT);
-    MirageChannel *channel = target_channel(fresh->target);
+    MirageChannel *channel = servers_channel(fresh->target);
     fresh_clear(fresh->target, variant);
     MirageResult result = {0};
     uint64_t passed = 0;
@@ -119,7 +119,7 @@ bool fresh_try(Fresh *fresh, MirageVariant variant, const Sequence *earlier, Byt
     uint64_t started = clock_nanos();
     if (result.status < MIRAGE_CRASH) {
         place_input(channel, 0, 0, input);
-        if (!run_batch(fresh, variant, &(Request){.count = 1, .sample = 1}, &result, error))
+        if (!run_batch(fresh, variant, &(RunRequest){.count = 1, .sample = 1}, &result, error))
             return false;
     }
     fresh_collect(fresh->target, variant, result, run);

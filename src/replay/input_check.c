@@ -16,9 +16,9 @@ typedef struct Vet {
     size_t count;
     Error *error;
     bool lenient;
-    Vetting *vetting;
+    InputCheck *input_check;
 
-    Target *target;
+    Servers *target;
     size_t runs, timeouts;
     MirageResult last;
     bool heeds_input;
@@ -31,9 +31,9 @@ static bool is_unread(const char *path, size_t size) {
 }
 
 /* Where there is no such file, the input came through memory or the target did something to it. */
-static bool was_ignored(const Target *target, Bytes input) {
-    const char *path = target_workspace(target)->input;
-    if (target_channel(target)->lanes[MIRAGE_SOURCE].is_in_harness)
+static bool was_ignored(const Servers *target, Bytes input) {
+    const char *path = servers_workspace(target)->input;
+    if (servers_channel(target)->lanes[MIRAGE_SOURCE].is_in_harness)
         return true;
     if (!is_unread(path, input.size))
         return false;
@@ -49,12 +49,12 @@ static void note_failure(const Vet *vet, Bytes input, bool is_seed) {
     FreshRun run;
     fresh_collect(vet->target, MIRAGE_SOURCE, vet->last, &run);
     if (run.status == RUN_CRASH || (run.status > RUN_CRASH && !is_seed))
-        early_failures_add(vet->vetting->failures, input, &run);
+        early_failures_add(vet->input_check->failures, input, &run);
     fresh_free(&run);
 }
 
 static bool try_input(Vet *vet, Bytes input, bool is_seed) {
-    MirageChannel *channel = target_channel(vet->target);
+    MirageChannel *channel = servers_channel(vet->target);
     if (input.size == 0 || input.size > MIRAGE_MAX_INPUT)
         return true;
     channel->inputs[0] = (MirageInput){0, (uint32_t)input.size};
@@ -62,15 +62,16 @@ static bool try_input(Vet *vet, Bytes input, bool is_seed) {
     channel->file.marks_unread = true;
     fresh_clear(vet->target, MIRAGE_SOURCE);
     uint64_t started = clock_nanos();
-    Request request = {.count = 1};
-    if (!target_run(vet->target, MIRAGE_SOURCE, &request, vet->error))
+    RunRequest request = {.count = 1};
+    if (!servers_run(vet->target, MIRAGE_SOURCE, &request, vet->error))
         return false;
     MirageResult result = channel->results[0];
     const MirageLane *lane = &channel->lanes[MIRAGE_SOURCE];
     if (result.status == MIRAGE_TIMEOUT)
         vet->timeouts++;
     else
-        vet->vetting->longest_nanos = MAX(vet->vetting->longest_nanos, clock_nanos() - started);
+        vet->input_check->longest_nanos =
+            MAX(vet->input_check->longest_nanos, clock_nanos() - started);
     /* A program may go by the file's size alone, and a harness that fails has found a bug. */
     vet->heeds_input |= !request.next || !was_ignored(vet->target, input) ||
                         (vet->runs && result.path != vet->last.path) ||
@@ -95,14 +96,14 @@ static bool try_inputs(Vet *vet) {
         if (vet->last.status == MIRAGE_TIMEOUT)
             break;
     }
-    vet->vetting->all_timed_out = vet->timeouts == vet->runs;
+    vet->input_check->all_timed_out = vet->timeouts == vet->runs;
     return true;
 }
 
 static const char *advice(const Vet *vet) {
     if (vet->options.surroundings.input_file)
         return "check that -f names the file that it reads";
-    if (target_channel(vet->target)->file.is_stdin)
+    if (servers_channel(vet->target)->file.is_stdin)
         return "if it takes a file, write @@ where that belongs";
     return "check its arguments, or leave out @@ if it reads standard input";
 }
@@ -110,7 +111,7 @@ static const char *advice(const Vet *vet) {
 static bool refuse(const Vet *vet) {
     const MirageResult *last = &vet->last;
     Buffer text = {0};
-    if (target_channel(vet->target)->lanes[MIRAGE_SOURCE].harness_exited)
+    if (servers_channel(vet->target)->lanes[MIRAGE_SOURCE].harness_exited)
         text_add(&text, "exits");
     else if (last->status == MIRAGE_TIMEOUT)
         text_add(&text, "runs for %u ms (the --timeout)", vet->options.timeout_ms);
@@ -120,39 +121,39 @@ static bool refuse(const Vet *vet) {
         text_add(&text, "dies of signal %d", last->signal);
     else
         text_add(&text, "exits with status %d", last->exit_code);
-    if (target_channel(vet->target)->lanes[MIRAGE_SOURCE].is_in_harness)
+    if (servers_channel(vet->target)->lanes[MIRAGE_SOURCE].is_in_harness)
         text_add(&text, " on every input: LLVMFuzzerTestOneInput must return");
     else
         text_add(&text, " and never reads its input: %s", advice(vet));
     char *deed = text_take(&text);
-    target_blame(vet->target, deed, vet->error);
+    servers_blame(vet->target, deed, vet->error);
     free(deed);
     return false;
 }
 
 static bool tolerate(const Vet *vet) {
     if (!vet->lenient || vet->last.status != MIRAGE_OK || vet->last.exit_code ||
-        target_channel(vet->target)->lanes[MIRAGE_SOURCE].is_in_harness)
+        servers_channel(vet->target)->lanes[MIRAGE_SOURCE].is_in_harness)
         return false;
-    vet->vetting->doubt = *vet->error;
+    vet->input_check->doubt = *vet->error;
     return true;
 }
 
-bool vet_target(const ExecutorOptions *options, const Bytes *seeds, size_t count, bool lenient,
-                Vetting *vetting, Error *error) {
-    *vetting = (Vetting){.failures = vetting->failures};
+bool input_check_run(const ExecutorOptions *options, const Bytes *seeds, size_t count, bool lenient,
+                     InputCheck *input_check, Error *error) {
+    *input_check = (InputCheck){.failures = input_check->failures};
     Vet vet = {.options = *options,
                .seeds = seeds,
                .count = count,
                .error = error,
                .lenient = lenient,
-               .vetting = vetting};
+               .input_check = input_check};
     vet.options.sanitizer_use = SANITIZE_WITHOUT_LEAKS;
     vet.options.keeps_output = true;
-    vet.target = target_open(&vet.options, MIRAGE_FRESH, error);
+    vet.target = servers_open(&vet.options, MIRAGE_FRESH, error);
     if (!vet.target)
         return false;
     bool ok = try_inputs(&vet) && (vet.heeds_input || refuse(&vet) || tolerate(&vet));
-    target_close(vet.target);
+    servers_close(vet.target);
     return ok;
 }

@@ -4,23 +4,23 @@
 #define MIRAGE_REPLAY_INPUT_CHECK_H
 
 #include "base/file.h"
-#include "replay/early_failures.h"
 #include "executor/executor.h"
+#include "replay/early_failures.h"
 
 /* At most this many of the seeds are run. */
 #define VET_MAX_SEEDS 8U
 
 /* What the trial runs have shown. */
-typedef struct Vetting {
+typedef struct InputCheck {
     EarlyFailures *failures; /* set by the caller, and added to; may be NULL */
     Error doubt;             /* has a message if the target was tolerated */
     bool all_timed_out;
     uint64_t longest_nanos; /* of the runs that ended by themselves */
-} Vetting;
+} InputCheck;
 
 /* Fails if the target cannot be started or never looks at its input, and quotes what it said. If
  * `lenient`, a main() that succeeds without looking is tolerated. */
-bool vet_target(const ExecutorOptions *options, const Bytes *seeds, size_t count, bool lenient,
-                Vetting *vetting, Error *error);
+bool input_check_run(const ExecutorOptions *options, const Bytes *seeds, size_t count, bool lenient,
+                     InputCheck *input_check, Error *error);
 
 #endif

@@ -14,7 +14,7 @@
 
 typedef struct Work {
     TrialRuns *trial;
-    Target *target;
+    Servers *target;
     const Bytes *inputs;
     size_t count;
     EarlyFailures *failures;
@@ -55,7 +55,7 @@ static void note_failure(const Work *work, unsigned number, MirageResult result)
 /* Returns whether to go on. */
 static bool run_one(Work *work, unsigned number) {
     TrialRuns *trial = work->trial;
-    MirageChannel *channel = target_channel(work->target);
+    MirageChannel *channel = servers_channel(work->target);
     Bytes input = work->inputs[number];
     if (input.size > MIRAGE_MAX_INPUT)
         return true;
@@ -64,8 +64,8 @@ static bool run_one(Work *work, unsigned number) {
         memcpy(channel->input_bytes, input.data, input.size);
     trial->denials.runs = 1U << number;
     fresh_clear(work->target, MIRAGE_SOURCE);
-    Request request = {.count = 1, .sample = 1};
-    if (!target_run(work->target, MIRAGE_SOURCE, &request, &(Error){0}) || !request.next)
+    RunRequest request = {.count = 1, .sample = 1};
+    if (!servers_run(work->target, MIRAGE_SOURCE, &request, &(Error){0}) || !request.next)
         return false;
     MirageResult result = channel->results[0];
     note_failure(work, number, result);
@@ -84,25 +84,25 @@ static void run_all(void *context) {
     Work *work = context;
     TrialRuns *trial = work->trial;
     trial->denials.runs = AT_START;
-    trial->started = target_start(work->target, &(Error){0});
+    trial->started = servers_start(work->target, &(Error){0});
     trial->finished = !trial->started;
     uint64_t start = clock_nanos();
     for (unsigned number = 0; trial->started && number < work->count; number++)
         if (clock_nanos() - start > PATIENCE || !run_one(work, number))
             break;
-    target_restart(work->target, MIRAGE_FRESH);
+    servers_restart(work->target, MIRAGE_FRESH);
 }
 
 void trial_runs_make(TrialRuns *trial, const ExecutorOptions *options, const Bytes *inputs,
                      size_t count, EarlyFailures *failures) {
     trial_runs_free(trial);
     /* Not on the watched thread: its janitor could remove nothing once the watcher was killed. */
-    Work work = {trial, target_make(options, MIRAGE_FRESH, &(Error){0}), inputs,
+    Work work = {trial, servers_make(options, MIRAGE_FRESH, &(Error){0}), inputs,
                  .count = MIN(count, TRIAL_MAX_RUNS), .failures = failures};
     if (!work.target)
         return;
-    denials_watch(&trial->denials, target_workspace(work.target), run_all, &work);
-    target_close(work.target);
+    denials_watch(&trial->denials, servers_workspace(work.target), run_all, &work);
+    servers_close(work.target);
     for (size_t i = 0; i < trial->denials.count; i++) {
         const Denial *denial = &trial->denials.list[i];
         if (!was_made(denial))

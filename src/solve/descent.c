@@ -28,15 +28,15 @@ unsigned reading_sides_changed(const Reading *a, const Reading *b) {
     return sides;
 }
 
-typedef struct State {
+typedef struct DescentState {
     const Descent *descent;
     Buffer *input;
     Reading reading; /* of the last run that got there */
     bool solved, spent;
-} State;
+} DescentState;
 
 /* Returns false if there is no new reading, or no need for one. */
-static bool look(State *state) {
+static bool look(DescentState *state) {
     if (state->solved || state->spent)
         return false;
     const Descent *descent = state->descent;
@@ -54,7 +54,7 @@ static bool look(State *state) {
 }
 
 /* The left operand less the right, as integers of the site's width and sign. */
-static __int128 gap(const State *state) {
+static __int128 gap(const DescentState *state) {
     const Site *site = state->descent->site;
     uint64_t sign = site->predicate & MIRAGE_SIGNED ? UINT64_C(1) << (site->bits - 1) : 0;
     return (__int128)(number_read(state->reading.bytes[0], 8, false) ^ sign) -
@@ -62,32 +62,32 @@ static __int128 gap(const State *state) {
 }
 
 /* The deciding bytes, read as one number. */
-typedef struct Field {
+typedef struct DescentField {
     size_t width;
     bool big_endian;
-} Field;
+} DescentField;
 
-static uint64_t field_read(const State *state, Field field) {
+static uint64_t field_read(const DescentState *state, DescentField field) {
     uint8_t bytes[8];
     for (size_t i = 0; i < field.width; i++)
         bytes[i] = state->input->data[state->descent->offsets[i]];
     return number_read(bytes, field.width, field.big_endian);
 }
 
-static void field_write(State *state, Field field, uint64_t value) {
+static void field_write(DescentState *state, DescentField field, uint64_t value) {
     uint8_t bytes[8];
     number_write(bytes, field.width, field.big_endian, value);
     for (size_t i = 0; i < field.width && !state->solved; i++)
         state->input->data[state->descent->offsets[i]] = bytes[i];
 }
 
-static bool look_at(State *state, Field field, uint64_t value) {
+static bool look_at(DescentState *state, DescentField field, uint64_t value) {
     field_write(state, field, value);
     return look(state);
 }
 
 /* Exact for linear functions, also where they wrap around. */
-static void newton(State *state, Field field, uint64_t value) {
+static void newton(DescentState *state, DescentField field, uint64_t value) {
     for (int step = 0; step < NEWTON_STEPS && look_at(state, field, value + 1); step++) {
         __int128 next = gap(state);
         if (!look_at(state, field, value) || next == gap(state))
@@ -102,7 +102,7 @@ static void newton(State *state, Field field, uint64_t value) {
 }
 
 /* For a function that only rises or only falls: settles the field's bits from the highest down. */
-static void bisect(State *state, Field field) {
+static void bisect(DescentState *state, DescentField field) {
     if (!look_at(state, field, 0))
         return;
     bool below = gap(state) < 0;
@@ -127,7 +127,7 @@ static unsigned mismatches(const Reading *reading) {
 }
 
 /* Tries first what would undo a copy, an exclusive or, or an addition, and then every value. */
-static void settle_byte(State *state, uint8_t *byte) {
+static void settle_byte(DescentState *state, uint8_t *byte) {
     if (!look(state))
         return;
     Reading before = state->reading;
@@ -160,11 +160,11 @@ static void settle_byte(State *state, uint8_t *byte) {
 }
 
 bool descent_solve(const Descent *descent, Buffer *input) {
-    State state = {.descent = descent, .input = input};
+    DescentState state = {.descent = descent, .input = input};
     bool number =
         descent->site->kind != MIRAGE_SITE_MEMORY && descent->offset_count <= sizeof(uint64_t);
     for (unsigned order = 0; number && order < 1U + (descent->offset_count > 1); order++) {
-        Field field = {descent->offset_count, order};
+        DescentField field = {descent->offset_count, order};
         uint64_t original = field_read(&state, field);
         newton(&state, field, original);
         bisect(&state, field);

@@ -4,8 +4,9 @@ static bool is_contiguous(const Origins *origins) {
     return origins->count && origins->last - origins->first + 1 == origins->count;
 }
 
-bool graft_take(TaintLog *donor, const MirageCompare *compare, MirageSiteKind kind, Graft *graft) {
-    *graft = (Graft){.length = (uint32_t)donor->input.size};
+bool donor_bytes_take(TaintLog *donor, const MirageCompare *compare, MirageSiteKind kind,
+                      DonorBytes *graft) {
+    *graft = (DonorBytes){.length = (uint32_t)donor->input.size};
     for (unsigned side = 0; side < 2; side++) {
         Origins origins;
         log_origins(donor, compare, kind, 1U << side, &origins);
@@ -30,8 +31,8 @@ static void overwrite(Patch *patch, Bytes bytes, bool contiguous, const Origins 
     }
 }
 
-size_t graft_place(const Graft *graft, TaintLog *entry, const MirageCompare *compare,
-                   MirageSiteKind kind, Patch *patches) {
+size_t donor_bytes_place(const DonorBytes *graft, TaintLog *entry, const MirageCompare *compare,
+                         MirageSiteKind kind, Patch *patches) {
     Patch *in_place = &patches[0];
     Patch *resized = &patches[1];
     patch_clear(in_place);

@@ -5,7 +5,7 @@
 
 #include "taintlog/compares.h"
 
-typedef struct Graft {
+typedef struct DonorBytes {
     struct {
         uint8_t bytes[MAX_ORIGINS];
         uint32_t count;
@@ -13,16 +13,17 @@ typedef struct Graft {
     } sides[2];
     bool has_length; /* the donor's length is part of the condition */
     uint32_t length;
-} Graft;
+} DonorBytes;
 
 /* Returns false if nothing of the donor decides the compare. */
-bool graft_take(TaintLog *donor, const MirageCompare *compare, MirageSiteKind kind, Graft *graft);
+bool donor_bytes_take(TaintLog *donor, const MirageCompare *compare, MirageSiteKind kind,
+                      DonorBytes *graft);
 
 #define GRAFT_MAX_PATCHES 3U
 
 /* Writes the patches of the entry that are worth a run, and returns their number. The first one
  * moves no byte, so it can be merged with those of other conditions. */
-size_t graft_place(const Graft *graft, TaintLog *entry, const MirageCompare *compare,
-                   MirageSiteKind kind, Patch *patches);
+size_t donor_bytes_place(const DonorBytes *graft, TaintLog *entry, const MirageCompare *compare,
+                         MirageSiteKind kind, Patch *patches);
 
 #endif

@@ -3,8 +3,8 @@
 #define MIRAGE_SOLVE_GOAL_H
 
 #include "base/rng.h"
-#include "taintlog/log.h"
 #include "solve/patch.h"
+#include "taintlog/log.h"
 
 typedef struct Goal Goal;
 

@@ -14,46 +14,47 @@
 #define CASE_BIT ('a' - 'A')
 
 /* The operand that is to be changed. */
-typedef struct Subject {
+typedef struct MatchSubject {
     const uint8_t *bytes;
     TermId terms[MIRAGE_MAX_OPERAND];
     size_t size;     /* up to its NUL, or to the end of what came from the input */
     size_t labelled; /* as `size`, but with the NUL if that is the input's own */
     bool ended;      /* the log shows its end */
-} Subject;
+} MatchSubject;
 
 /* What it should become. */
-typedef struct Model {
+typedef struct CompareModel {
     Bytes text;
     bool ends; /* and then a NUL */
-} Model;
+} CompareModel;
 
 /* One way to copy the model. */
-typedef struct Copy {
+typedef struct OperandCopy {
     Problem *problem;
     uint8_t predicate;
-    const Subject *subject;
+    const MatchSubject *subject;
     bool literal; /* write the bytes as they are, whatever the log says was done to them */
     Flaws flaws;
-} Copy;
+} OperandCopy;
 
-static Model model_of(uint8_t predicate, Bytes operand) {
-    Model model = {operand, false};
+static CompareModel model_of(uint8_t predicate, Bytes operand) {
+    CompareModel model = {operand, false};
     model.ends = predicate & MIRAGE_STRINGS && model.text.size > 0 &&
                  model.text.data[model.text.size - 1] == 0;
     model.text.size -= model.ends;
     return model;
 }
 
-static const Term *term_at(const Copy *copy, size_t index) {
+static const Term *term_at(const OperandCopy *copy, size_t index) {
     return trial_term(copy->problem->trial, copy->subject->terms[index]);
 }
 
 /* Only the first `limit` bytes and the last get terms of their own: no others are looked at. */
-static bool read_subject(const Copy *copy, MemoryOperand operand, size_t limit, Subject *subject) {
+static bool read_subject(const OperandCopy *copy, MemoryOperand operand, size_t limit,
+                         MatchSubject *subject) {
     Problem *problem = copy->problem;
     Formula *formula = &problem->trial->formula;
-    Model model = model_of(copy->predicate, operand.bytes);
+    CompareModel model = model_of(copy->predicate, operand.bytes);
     size_t size = operand.bytes.size;
     while (size > 0 && !operand.labels[size - 1])
         size--;
@@ -72,7 +73,7 @@ static bool read_subject(const Copy *copy, MemoryOperand operand, size_t limit, 
     return size > 0;
 }
 
-static bool set_byte(const Copy *copy, size_t index, uint8_t value) {
+static bool set_byte(const OperandCopy *copy, size_t index, uint8_t value) {
     Trial *trial = copy->problem->trial;
     const Term *term = term_at(copy, index);
     TermId id = copy->subject->terms[index];
@@ -89,7 +90,7 @@ static bool set_byte(const Copy *copy, size_t index, uint8_t value) {
 }
 
 /* Returns the number of bytes that it could not set. */
-static unsigned set_bytes(const Copy *copy, size_t start, Bytes bytes) {
+static unsigned set_bytes(const OperandCopy *copy, size_t start, Bytes bytes) {
     unsigned failures = 0;
     for (size_t i = 0; i < bytes.size; i++)
         failures += !set_byte(copy, start + i, bytes.data[i]);
@@ -110,7 +111,7 @@ typedef struct Encoding {
 } Encoding;
 
 /* Appends what the subject's byte at `index` would have to come from to be `value`. */
-static void encode(const Copy *copy, size_t index, uint8_t value, Encoding *encoding) {
+static void encode(const OperandCopy *copy, size_t index, uint8_t value, Encoding *encoding) {
     Trial *trial = copy->problem->trial;
     const Term *term = term_at(copy, index);
     size_t mark = trial->depth;
@@ -124,14 +125,14 @@ static void encode(const Copy *copy, size_t index, uint8_t value, Encoding *enco
     trial_undo(trial, mark);
 }
 
-static void offer(Copy *copy, size_t offset, size_t removed, Bytes bytes) {
+static void offer(OperandCopy *copy, size_t offset, size_t removed, Bytes bytes) {
     Tail tail = {offset, MIN(removed, copy->problem->log->input.size - offset), bytes};
     problem_offer(copy->problem, copy->flaws, &tail);
     copy->flaws.order++;
 }
 
 /* The offset after the input behind the subject's first `count` bytes, or SIZE_MAX. */
-static size_t end_of(const Copy *copy, size_t count) {
+static size_t end_of(const OperandCopy *copy, size_t count) {
     const Term *term = term_at(copy, count ? count - 1 : 0);
     if (term->first > term->last)
         return SIZE_MAX;
@@ -139,7 +140,7 @@ static size_t end_of(const Copy *copy, size_t count) {
 }
 
 /* A word that is too long for the log is taken to go on to the next byte that is no part of one. */
-static size_t end_of_word(const Copy *copy) {
+static size_t end_of_word(const OperandCopy *copy) {
     const Buffer *input = &copy->problem->log->input;
     size_t end = end_of(copy, copy->subject->size), limit = MIN(end + PATCH_MAX_BYTES, input->size);
     while (!copy->subject->ended && end < limit && numeral_digit(input->data[end]) < 36)
@@ -148,14 +149,16 @@ static size_t end_of_word(const Copy *copy) {
 }
 
 /* Puts the text that is still missing, and then `ending`, over what is there. */
-static void offer_ended(Copy *copy, size_t offset, Encoding rest, size_t body, uint8_t ending) {
+static void offer_ended(OperandCopy *copy, size_t offset, Encoding rest, size_t body,
+                        uint8_t ending) {
     rest.bytes[body] = ending;
     offer(copy, offset, body + 1, (Bytes){rest.bytes, body + 1});
 }
 
 /* The subject ends at the input's own NUL, or at a delimiter for which the parser put one. A NUL
  * seldom fails, so it is among the first two; but a parser goes on only after its delimiter. */
-static void offer_endings(Copy *copy, size_t offset, const Encoding *rest, size_t body, bool ends) {
+static void offer_endings(OperandCopy *copy, size_t offset, const Encoding *rest, size_t body,
+                          bool ends) {
     const Buffer *input = &copy->problem->log->input;
     size_t end = end_of_word(copy);
     Bytes text = {rest->bytes, body}, terminated = {rest->bytes, rest->size};
@@ -177,8 +180,8 @@ static void offer_endings(Copy *copy, size_t offset, const Encoding *rest, size_
         offer(copy, offset, body, text);
 }
 
-static void copy_model(Copy *copy, Model model) {
-    const Subject *subject = copy->subject;
+static void copy_model(OperandCopy *copy, CompareModel model) {
+    const MatchSubject *subject = copy->subject;
     size_t common = MIN(subject->size, model.text.size), last = subject->labelled - 1;
     bool same_size = subject->size == model.text.size && (subject->ended || !model.ends);
     bool fits = same_size || (subject->size > common && !model.ends);
@@ -198,8 +201,8 @@ static void copy_model(Copy *copy, Model model) {
 }
 
 /* A separator is of most use in the middle, and a keyword at the start. */
-static void plant_needle(Copy *copy, Model needle) {
-    const Subject *subject = copy->subject;
+static void plant_needle(OperandCopy *copy, CompareModel needle) {
+    const MatchSubject *subject = copy->subject;
     needle.ends = false;
     if (subject->size <= needle.text.size) {
         copy_model(copy, needle);
@@ -221,7 +224,7 @@ static void plant_needle(Copy *copy, Model needle) {
 }
 
 /* The subject is the needle: any part of the haystack will do. */
-static void pick_needle(Copy *copy, Model haystack) {
+static void pick_needle(OperandCopy *copy, CompareModel haystack) {
     size_t size = MAX(copy->subject->size, 1);
     if (haystack.text.size <= size) {
         copy_model(copy, haystack);
@@ -229,13 +232,13 @@ static void pick_needle(Copy *copy, Model haystack) {
     }
     size_t spare = haystack.text.size - size, starts[] = {0, spare / 2, spare};
     for (size_t i = 0; i < COUNT_OF(starts); i++) {
-        Copy part = *copy;
+        OperandCopy part = *copy;
         part.flaws.order += (unsigned)i;
-        copy_model(&part, (Model){{haystack.text.data + starts[i], size}, false});
+        copy_model(&part, (CompareModel){{haystack.text.data + starts[i], size}, false});
     }
 }
 
-static void make_match(Copy copy, unsigned side, Model model) {
+static void make_match(OperandCopy copy, unsigned side, CompareModel model) {
     if (!(copy.predicate & MIRAGE_SEARCH))
         copy_model(&copy, model);
     else if (side == 0)
@@ -244,7 +247,7 @@ static void make_match(Copy copy, unsigned side, Model model) {
         pick_needle(&copy, model);
 }
 
-static bool matches_at(const Subject *subject, size_t start, Bytes text, uint8_t ignored) {
+static bool matches_at(const MatchSubject *subject, size_t start, Bytes text, uint8_t ignored) {
     for (size_t i = 0; i < text.size; i++)
         if (start + i >= subject->size || (subject->bytes[start + i] ^ text.data[i]) & ~ignored)
             return false;
@@ -252,8 +255,8 @@ static bool matches_at(const Subject *subject, size_t start, Bytes text, uint8_t
 }
 
 /* Changes a byte of the subject, or of every place at which a search would find the model. */
-static void break_match(Copy copy, unsigned side, Model model) {
-    const Subject *subject = copy.subject;
+static void break_match(OperandCopy copy, unsigned side, CompareModel model) {
+    const MatchSubject *subject = copy.subject;
     uint8_t predicate = copy.predicate;
     uint8_t ignored = predicate & MIRAGE_FOLD_CASE ? CASE_BIT : 0;
     bool searched = predicate & MIRAGE_SEARCH;
@@ -271,7 +274,7 @@ static void break_match(Copy copy, unsigned side, Model model) {
 }
 
 /* Case is often folded by a branch or a call, which the log cannot invert for other letters. */
-static bool looks_folded(const Copy *copy) {
+static bool looks_folded(const OperandCopy *copy) {
     bool computed = false;
     for (size_t i = 0; i < copy->subject->size; i++) {
         const Term *term = term_at(copy, i);
@@ -286,7 +289,7 @@ static bool looks_folded(const Copy *copy) {
 }
 
 /* The input byte for which the path that was taken at `index` gives `value`, or -1. */
-static int source_along(const Copy *copy, size_t index, uint8_t value) {
+static int source_along(const OperandCopy *copy, size_t index, uint8_t value) {
     Trial *trial = copy->problem->trial;
     bool taken = set_byte(copy, index, value) && problem_broken(copy->problem, NULL) == 0;
     int source = taken ? trial->bytes.data[term_at(copy, index)->first] : -1;
@@ -295,8 +298,8 @@ static int source_along(const Copy *copy, size_t index, uint8_t value) {
 }
 
 /* A decoder with branches took only one path for each byte, but the others show its other paths. */
-static void borrow_paths(Copy copy, Model model) {
-    const Subject *subject = copy.subject;
+static void borrow_paths(OperandCopy copy, CompareModel model) {
+    const MatchSubject *subject = copy.subject;
     size_t size = MIN(subject->size, model.text.size);
     uint8_t sources[MIRAGE_MAX_OPERAND];
     for (size_t i = 0; i < size; i++)
@@ -311,21 +314,21 @@ static void borrow_paths(Copy copy, Model model) {
     memcpy(sources + size, model.text.data + size, model.text.size - size);
     copy.problem->trial->fuel += (int64_t)(BYTE_FUEL * size);
     copy.literal = copy.problem->trial->formula.other_paths = true;
-    copy_model(&copy, (Model){{sources, model.text.size}, model.ends});
+    copy_model(&copy, (CompareModel){{sources, model.text.size}, model.ends});
 }
 
-static bool is_encoded(const Copy *copy) {
+static bool is_encoded(const OperandCopy *copy) {
     for (size_t i = 0; i < copy->subject->size; i++)
         if (!term_at(copy, i)->plain)
             return true;
     return false;
 }
 
-static void solve_side(Copy copy, unsigned side, MemoryOperand operand, Bytes other) {
+static void solve_side(OperandCopy copy, unsigned side, MemoryOperand operand, Bytes other) {
     Problem *problem = copy.problem;
     size_t limit = copy.predicate & MIRAGE_SEARCH ? MIRAGE_MAX_OPERAND : other.size;
-    Model model = model_of(copy.predicate, other);
-    Subject subject;
+    CompareModel model = model_of(copy.predicate, other);
+    MatchSubject subject;
     copy.subject = &subject;
     problem_reset(problem);
     if (!other.size || !read_subject(&copy, operand, limit, &subject))
@@ -336,7 +339,7 @@ static void solve_side(Copy copy, unsigned side, MemoryOperand operand, Bytes ot
     }
     make_match(copy, side, model);
     if (looks_folded(&copy)) {
-        Copy literal = copy;
+        OperandCopy literal = copy;
         literal.literal = problem->trial->formula.other_paths = true;
         make_match(literal, side, model);
     }
@@ -379,7 +382,7 @@ void match_solve(Problem *problem) {
     for (unsigned side = 0; side < 2; side++) {
         MemoryOperand operand = log_operand(problem->log, goal->compare, side);
         Bytes other = log_operand(problem->log, goal->compare, !side).bytes;
-        Copy copy = {.problem = problem, .predicate = goal->predicate};
+        OperandCopy copy = {.problem = problem, .predicate = goal->predicate};
         if (!copy.predicate && goal->outcome && was_strcmp(&operand, other))
             copy.predicate = MIRAGE_STRINGS;
         solve_side(copy, side, operand, other);
@@ -412,7 +415,8 @@ bool match_word(Problem *problem) {
         labels[i] = field->first + 1 + i;
     MemoryOperand operand = {{bytes[0], size}, labels};
     Bytes other = {bytes[1], size};
-    Copy copy = {.problem = problem, .predicate = was_strcmp(&operand, other) ? MIRAGE_STRINGS : 0};
+    OperandCopy copy = {.problem = problem,
+                        .predicate = was_strcmp(&operand, other) ? MIRAGE_STRINGS : 0};
     if ((!copy.predicate && (read == size || text_size(other) < size)) ||
         !is_little_endian(problem->trial, wanted->sides[0], read))
         return false;

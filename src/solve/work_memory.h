@@ -2,8 +2,8 @@
 #ifndef MIRAGE_SOLVE_WORK_MEMORY_H
 #define MIRAGE_SOLVE_WORK_MEMORY_H
 
-#include "taintlog/readers.h"
 #include "solve/expr/trial.h"
+#include "taintlog/readers.h"
 
 struct LogScratch {
     Trial trial;

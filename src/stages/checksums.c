@@ -16,9 +16,9 @@
 static void force_checksums(Search *search) {
     size_t count = 0;
     const uint32_t *sites = checksums_sites(search->checksums, &count);
-    search->trials.forced.count = 0;
+    search->runner.forced.count = 0;
     for (size_t i = 0; i < count; i++)
-        LIST_ADD(&search->trials.forced, sites[i]);
+        LIST_ADD(&search->runner.forced, sites[i]);
 }
 
 /* Each change must give another sum: a count of bytes that were read, say, just falls to 0. The
@@ -41,25 +41,25 @@ static bool is_checksum(Search *search, Bytes input, const SumProbe *probe) {
 
 static bool can_afford_probe(const Search *search, uint64_t nanos) {
     return search->probing_nanos + nanos * RUNS_PER_PROBE <=
-           FIRST_PROBING_NANOS + (trials_now(&search->trials) - search->started) / PROBING_ONE_IN;
+           FIRST_PROBING_NANOS + (runner_now(&search->runner) - search->started) / PROBING_ONE_IN;
 }
 
 bool find_checksums(Search *search, Bytes input, uint64_t nanos) {
-    Trials *trials = &search->trials;
+    Runner *runner = &search->runner;
     SumProbe probe;
     for (unsigned probed = 0;
          probed < MAX_PROBED_SITES && can_afford_probe(search, nanos) &&
-         checksums_propose(search->checksums, &search->log, &trials->program, &probe);
+         checksums_propose(search->checksums, &search->log, &runner->program, &probe);
          probed++) {
-        trials_switch(trials, STAGE_CHECKSUMS, LANE_SOURCE);
-        uint64_t start = trials_now(trials);
+        runner_switch(runner, STAGE_CHECKSUMS, LANE_SOURCE);
+        uint64_t start = runner_now(runner);
         if (is_checksum(search, input, &probe))
             checksums_accept(search->checksums, probe.site);
         force_checksums(search);
         search_taint(search, input, false);
-        search->probing_nanos += trials_now(trials) - start;
+        search->probing_nanos += runner_now(runner) - start;
     }
-    return checksums_passed(search->checksums, &search->log, &trials->program);
+    return checksums_passed(search->checksums, &search->log, &runner->program);
 }
 
 typedef struct Balancing {
@@ -79,7 +79,7 @@ static Sight observe(void *context, Bytes input, Reading *reading) {
 
 /* Makes a sum come out as its constant, through bytes that nothing else reads. */
 static bool balance(Search *search, const MirageCompare *sum, Buffer *input) {
-    const Program *program = &search->trials.program;
+    const Program *program = &search->runner.program;
     const Site *site = &program->sites.items[sum->site];
     size_t width = site->bits > 8 ? 2 : 1;
     uint32_t first = 0;
@@ -93,7 +93,7 @@ static bool balance(Search *search, const MirageCompare *sum, Buffer *input) {
 }
 
 static void repair(Search *search, Buffer *suspect) {
-    const Program *program = &search->trials.program;
+    const Program *program = &search->runner.program;
     for (unsigned round = 0; round < MAX_ROUNDS; round++) {
         if (!search_taint_forced(search, buffer_bytes(suspect)))
             return;
@@ -107,16 +107,16 @@ static void repair(Search *search, Buffer *suspect) {
     }
     checksums_review(search->checksums, &search->log, program);
     force_checksums(search);
-    trials_add(&search->trials, buffer_bytes(suspect));
+    runner_add(&search->runner, buffer_bytes(suspect));
 }
 
 void repair_suspects(Search *search) {
-    Trials *trials = &search->trials;
-    for (size_t i = 0; i < trials->suspects.count; i++) {
-        trials_switch(trials, STAGE_CHECKSUMS, LANE_SOURCE);
-        repair(search, &trials->suspects.items[i]);
-        buffer_free(&trials->suspects.items[i]);
+    Runner *runner = &search->runner;
+    for (size_t i = 0; i < runner->suspects.count; i++) {
+        runner_switch(runner, STAGE_CHECKSUMS, LANE_SOURCE);
+        repair(search, &runner->suspects.items[i]);
+        buffer_free(&runner->suspects.items[i]);
     }
-    trials->suspects.count = 0;
-    trials_run(trials, 0);
+    runner->suspects.count = 0;
+    runner_run(runner, 0);
 }

@@ -10,17 +10,17 @@
 typedef LIST(uint32_t) SiteList;
 
 /* One compare in a loop serves a whole table of words, so it matters even when it is covered. */
-static bool is_telling(const Trials *trials, uint32_t number) {
-    const Site *site = &trials->program.sites.items[number];
+static bool is_telling(const Runner *runner, uint32_t number) {
+    const Site *site = &runner->program.sites.items[number];
     return site_is_equality(site) && !(site->flags & MIRAGE_SITE_CONSTANT) &&
-           (site->kind == MIRAGE_SITE_MEMORY || coverage_on_frontier(trials->coverage, number));
+           (site->kind == MIRAGE_SITE_MEMORY || coverage_on_frontier(runner->coverage, number));
 }
 
-static void find_sites(Trials *trials, const Entry *entry, SiteList *sites) {
-    Trace trace = corpus_trace(trials->corpus, entry);
+static void find_sites(Runner *runner, const Entry *entry, SiteList *sites) {
+    Trace trace = corpus_trace(runner->corpus, entry);
     for (size_t i = 0; i < trace.size; i++) {
-        uint32_t number = trials->program.counters.items[hit_counter(trace.hits[i])].site;
-        if (number != NO_SITE && is_telling(trials, number))
+        uint32_t number = runner->program.counters.items[hit_counter(trace.hits[i])].site;
+        if (number != NO_SITE && is_telling(runner, number))
             LIST_ADD(sites, number);
     }
 }
@@ -39,14 +39,14 @@ static void add_operand(const TaintLog *log, const MirageCompare *compare, const
 }
 
 void custom_tokens_observe(Search *search, const Entry *entry, Dictionary *tokens) {
-    Trials *trials = &search->trials;
+    Runner *runner = &search->runner;
     if (!search_has(search, STAGE_TAINT) || !rng_one_in(&search->rng, OBSERVE_ONE_IN))
         return;
     SiteList sites = {0};
-    find_sites(trials, entry, &sites);
-    trials_control(trials, sites.items, sites.count, MIRAGE_LOG_ALWAYS, true);
+    find_sites(runner, entry, &sites);
+    runner_control(runner, sites.items, sites.count, MIRAGE_LOG_ALWAYS, true);
     bool logged = sites.count && search_taint(search, entry->input, true);
-    trials_control(trials, sites.items, sites.count, MIRAGE_LOG_ALWAYS, false);
+    runner_control(runner, sites.items, sites.count, MIRAGE_LOG_ALWAYS, false);
     free(sites.items);
 
     const TaintLog *log = &search->log;
@@ -55,6 +55,6 @@ void custom_tokens_observe(Search *search, const Entry *entry, Dictionary *token
          i++) {
         const MirageCompare *compare = &log->compares.items[(first + i) % log->compares.count];
         for (unsigned side = 0; side < 2; side++)
-            add_operand(log, compare, &trials->program.sites.items[compare->site], side, tokens);
+            add_operand(log, compare, &runner->program.sites.items[compare->site], side, tokens);
     }
 }

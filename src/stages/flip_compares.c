@@ -28,17 +28,17 @@ typedef struct Aim {
     bool solved;
 } Aim;
 
-typedef struct Turning {
+typedef struct CompareFlip {
     Search *search;
     Scope scope;
-    const Lead *lead; /* whose log this is, or NULL for an entry's */
+    const PartialMatch *lead; /* whose log this is, or NULL for an entry's */
     LIST(Aim) aims;
     size_t aims_elsewhere;
-    Frames totals;
-} Turning;
+    LengthFields totals;
+} CompareFlip;
 
 static const Site *site_of(const Search *search, const MirageCompare *compare) {
-    return &search->trials.program.sites.items[compare->site];
+    return &search->runner.program.sites.items[compare->site];
 }
 
 /* Names a compare by where it was called from and by what the input was compared with. */
@@ -79,7 +79,7 @@ static bool breaks_word(const Search *search, const MirageCompare *compare, unsi
     return span->first == earlier.last + 1 && span->last - span->first < sizeof(uint64_t);
 }
 
-static void add_aim(Turning *turning, const MirageCompare *compare, uint32_t outcome,
+static void add_aim(CompareFlip *turning, const MirageCompare *compare, uint32_t outcome,
                     bool frontier) {
     Aim aim = {compare, outcome, frontier, false};
     if (turning->aims.count < MAX_GOALS &&
@@ -87,19 +87,19 @@ static void add_aim(Turning *turning, const MirageCompare *compare, uint32_t out
         LIST_ADD(&turning->aims, aim);
 }
 
-static void aim_at_frontier(Turning *turning, const MirageCompare *compare, unsigned sides) {
+static void aim_at_frontier(CompareFlip *turning, const MirageCompare *compare, unsigned sides) {
     Search *search = turning->search;
     const Site *site = site_of(search, compare);
     uint64_t setting = search_key(setting_of(search, compare, sides),
                                   mirage_occurrence_group(compare->occurrence));
     for (uint32_t outcome = 0; outcome < site->outcomes; outcome++)
         if (outcome != compare->outcome &&
-            coverage_is_open(search->trials.coverage, site->counter + outcome) &&
+            coverage_is_open(search->runner.coverage, site->counter + outcome) &&
             search_attempt(search, search_key(setting, ~outcome), CERTAIN_AT_FRONTIER))
             add_aim(turning, compare, outcome, true);
 }
 
-static void aim_elsewhere(Turning *turning, const MirageCompare *compare, unsigned sides) {
+static void aim_elsewhere(CompareFlip *turning, const MirageCompare *compare, unsigned sides) {
     Search *search = turning->search;
     const Site *site = site_of(search, compare);
     uint32_t outcome = (uint32_t)rng_below(&search->rng, site->outcomes - 1);
@@ -115,9 +115,9 @@ static void aim_elsewhere(Turning *turning, const MirageCompare *compare, unsign
         add_aim(turning, compare, outcome, false);
 }
 
-static void aim_along_word(Turning *turning, const MirageCompare *compare, unsigned sides) {
+static void aim_along_word(CompareFlip *turning, const MirageCompare *compare, unsigned sides) {
     Search *search = turning->search;
-    const Lead *lead = turning->lead;
+    const PartialMatch *lead = turning->lead;
     Span span;
     if (lead->site == NO_SITE || compare->context != lead->context ||
         !breaks_word(search, compare, sides, &span) || span.last <= lead->matched.last ||
@@ -133,12 +133,12 @@ static void aim_along_word(Turning *turning, const MirageCompare *compare, unsig
         add_aim(turning, compare, site_equal_outcome(site_of(search, compare)), false);
 }
 
-static bool is_from_failure(const Turning *turning) {
+static bool is_from_failure(const CompareFlip *turning) {
     return turning->lead && turning->lead->fails;
 }
 
 /* From a random place, so that the limits on goals do not always cut off the same ones. */
-static void choose_aims(Turning *turning) {
+static void choose_aims(CompareFlip *turning) {
     Search *search = turning->search;
     size_t count = search->log.compares.count;
     size_t start = rng_below(&search->rng, count);
@@ -149,7 +149,7 @@ static void choose_aims(Turning *turning) {
             !(turning->scope.all_sites || search_owns(search, compare->site)))
             continue;
         if (is_from_failure(turning) ||
-            coverage_on_frontier(search->trials.coverage, compare->site))
+            coverage_on_frontier(search->runner.coverage, compare->site))
             aim_at_frontier(turning, compare, sides);
         if (turning->lead)
             aim_along_word(turning, compare, sides);
@@ -165,20 +165,20 @@ static bool has_room_for_lead(const Search *search) {
 }
 
 /* Queues the search's candidate. A field that held the input's length is first kept true. */
-static void try_candidate(Turning *turning) {
+static void try_candidate(CompareFlip *turning) {
     Search *search = turning->search;
-    frames_follow(&turning->totals, buffer_bytes(&search->log.input), &search->candidate);
+    length_fields_follow(&turning->totals, buffer_bytes(&search->log.input), &search->candidate);
     if (is_from_failure(turning))
-        trials_propose_risky(&search->trials, buffer_bytes(&search->candidate));
+        runner_propose_risky(&search->runner, buffer_bytes(&search->candidate));
     else
-        trials_propose(&search->trials, buffer_bytes(&search->candidate));
+        runner_propose(&search->runner, buffer_bytes(&search->candidate));
 }
 
 /* The search's candidate has just been patched to pass this compare. */
-static void add_lead(Turning *turning, const MirageCompare *compare) {
+static void add_lead(CompareFlip *turning, const MirageCompare *compare) {
     Search *search = turning->search;
     unsigned sides = compare_labelled(&search->log, compare, site_of(search, compare));
-    Lead lead = {
+    PartialMatch lead = {
         .site = compare->site, .context = compare->context, .sealed = turning->scope.sealed};
     if (!has_room_for_lead(search) || !breaks_word(search, compare, sides, &lead.matched) ||
         lead.matched.last >= search->candidate.size)
@@ -199,10 +199,10 @@ static void add_lead(Turning *turning, const MirageCompare *compare) {
 
 /* Bytes that are decoded through branches take other ones once they are patched, and the patch
  * misses. A second log of the patched input shows their new expressions. */
-static void add_retry(Turning *turning, const Aim *aim) {
+static void add_retry(CompareFlip *turning, const Aim *aim) {
     Search *search = turning->search;
     const Site *site = site_of(search, aim->compare);
-    Lead lead = {
+    PartialMatch lead = {
         .site = NO_SITE, .awaited = site->counter + aim->outcome, .sealed = turning->scope.sealed};
     if (site->kind != MIRAGE_SITE_MEMORY || !aim->frontier || !has_room_for_lead(search) ||
         (*map_at(&search->attempts, search_key(STAGE_COUNT, lead.awaited)))++ >= MAX_RETRIES)
@@ -212,27 +212,27 @@ static void add_retry(Turning *turning, const Aim *aim) {
     LIST_ADD(&search->leads, lead);
 }
 
-static void try_stretched(Turning *turning, const Aim *aim) {
+static void try_stretched(CompareFlip *turning, const Aim *aim) {
     Search *search = turning->search;
-    Goal goal = compare_goal(&search->trials.program, aim->compare, aim->outcome);
-    Stretch stretches[MAX_STRETCHES];
-    size_t count = frames_stretches(&search->log, &goal, stretches);
+    Goal goal = compare_goal(&search->runner.program, aim->compare, aim->outcome);
+    Extent stretches[MAX_STRETCHES];
+    size_t count = length_fields_stretches(&search->log, &goal, stretches);
     for (size_t i = 0; i < count; i++)
         if (frame_stretch(&stretches[i], buffer_bytes(&search->log.input), &search->candidate))
             try_candidate(turning);
 }
 
-static void solve_aims(Turning *turning, Feature stage, bool checksums) {
+static void solve_aims(CompareFlip *turning, Feature stage, bool checksums) {
     Search *search = turning->search;
     if (!search_has(search, stage))
         return;
-    trials_switch(&search->trials, stage, search_lane(search, turning->scope.sealed && !checksums));
-    for (size_t i = 0; i < turning->aims.count && trials_can_run(&search->trials); i++) {
+    runner_switch(&search->runner, stage, search_lane(search, turning->scope.sealed && !checksums));
+    for (size_t i = 0; i < turning->aims.count && runner_can_run(&search->runner); i++) {
         Aim *aim = &turning->aims.items[i];
         if (aim->solved || (turning->scope.sealed &&
                             checksums != checksums_has(search->checksums, aim->compare->site)))
             continue;
-        Goal goal = compare_goal(&search->trials.program, aim->compare, aim->outcome);
+        Goal goal = compare_goal(&search->runner.program, aim->compare, aim->outcome);
         uint32_t counter = site_of(search, aim->compare)->counter + aim->outcome;
         bool hard = stage == STAGE_ARITHMETIC && aim->frontier &&
                     search_attempt(search, search_key(stage, counter), CERTAIN_EFFORTS);
@@ -260,7 +260,7 @@ static void solve_aims(Turning *turning, Feature stage, bool checksums) {
 }
 
 /* A count of matches over a whole loop rises by buckets, which single patches do not cross. */
-static void try_all_passes(Turning *turning) {
+static void try_all_passes(CompareFlip *turning) {
     Search *search = turning->search;
     const MirageCompare *compares = search->log.compares.items;
     for (size_t i = 0; i < search->log.compares.count; i++) {
@@ -275,7 +275,7 @@ static void try_all_passes(Turning *turning) {
                 compares[n].outcome == site_equal_outcome(site))
                 continue;
             Goal goal =
-                compare_goal(&search->trials.program, &compares[n], site_equal_outcome(site));
+                compare_goal(&search->runner.program, &compares[n], site_equal_outcome(site));
             Patch patches[GOAL_MAX_PATCHES];
             if (search_solve(search, &goal, patches) && !patches[0].resizes)
                 patch_merge(&all, &patches[0]);
@@ -285,13 +285,13 @@ static void try_all_passes(Turning *turning) {
     }
 }
 
-static void turn(Turning *turning) {
+static void turn(CompareFlip *turning) {
     Search *search = turning->search;
     if (!search_has(search, STAGE_OPERANDS) && !search_has(search, STAGE_ARITHMETIC))
         return;
     choose_aims(turning);
     if (search_has(search, STAGE_LENGTHS))
-        frames_of_whole(&search->log, &search->trials.program, &turning->totals);
+        length_fields_of_whole(&search->log, &search->runner.program, &turning->totals);
     for (unsigned checksums = 0; checksums <= turning->scope.sealed; checksums++) {
         solve_aims(turning, STAGE_OPERANDS, checksums);
         if (!checksums && !turning->lead && turning->scope.elsewhere &&
@@ -300,7 +300,7 @@ static void turn(Turning *turning) {
         solve_aims(turning, STAGE_ARITHMETIC, checksums);
     }
     if (search_has(search, STAGE_LENGTHS)) {
-        trials_switch(&search->trials, STAGE_LENGTHS, search_lane(search, turning->scope.sealed));
+        runner_switch(&search->runner, STAGE_LENGTHS, search_lane(search, turning->scope.sealed));
         for (size_t i = 0; i < turning->aims.count; i++)
             if (turning->aims.items[i].frontier)
                 try_stretched(turning, &turning->aims.items[i]);
@@ -309,23 +309,23 @@ static void turn(Turning *turning) {
 }
 
 void turn_compares(Search *search, Scope scope) {
-    turn(&(Turning){.search = search, .scope = scope});
+    turn(&(CompareFlip){.search = search, .scope = scope});
 }
 
 void follow_lead(Search *search) {
-    Lead lead = search->leads.items[--search->leads.count];
+    PartialMatch lead = search->leads.items[--search->leads.count];
     size_t waiting = search->leads.count;
     Bytes input = buffer_bytes(&lead.input);
     bool wanted = lead.site != NO_SITE || lead.fails ||
-                  coverage_is_open(search->trials.coverage, lead.awaited);
+                  coverage_is_open(search->runner.coverage, lead.awaited);
     if (wanted &&
         (lead.sealed ? search_taint_forced(search, input) : search_taint(search, input, false)))
-        turn(&(Turning){
+        turn(&(CompareFlip){
             .search = search, .scope = {lead.sealed, true, GOALS_ALONG_WORD}, .lead = &lead});
 
     /* No coverage shows that a word has grown, but it is progress all the same. */
     if (search->leads.count > waiting && lead.site != NO_SITE)
-        search->trials.reward += FEATURE_REWARD;
+        search->runner.reward += FEATURE_REWARD;
 
     /* A word that goes no further is whole, and may fit better elsewhere. */
     Bytes word = {lead.input.data + lead.matched.first, lead.matched.last - lead.matched.first + 1};

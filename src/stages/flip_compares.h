@@ -6,7 +6,7 @@
 #include "stages/search.h"
 
 typedef struct Scope {
-    bool sealed;        /* as in an Insight */
+    bool sealed;        /* as in an TaintSummary */
     bool all_sites;     /* also those that another host owns */
     unsigned elsewhere; /* the most covered outcomes to aim at */
 } Scope;

@@ -10,17 +10,17 @@ bool havoc_stage(Search *search) {
     Entry *entry = search_pick(search);
     if (!entry->trimmed && entry->picks >= PICKS_BEFORE_TRIM && search_has(search, STAGE_TRIM))
         entry = trim_entry(search, entry);
-    trials_switch(&search->trials, STAGE_HAVOC, LANE_SOURCE);
+    runner_switch(&search->runner, STAGE_HAVOC, LANE_SOURCE);
     Turn turn = turn_of(search, entry);
     turn_take_on(search, &turn, entry);
     return true;
 }
 
 bool forced_havoc_stage(Search *search) {
-    if (!search->trials.forced.count)
+    if (!search->runner.forced.count)
         return false;
     Entry *entry = search_pick(search);
-    trials_switch(&search->trials, STAGE_CHECKSUMS, LANE_FORCED);
+    runner_switch(&search->runner, STAGE_CHECKSUMS, LANE_FORCED);
     Turn turn = turn_of(search, entry);
     turn_take_on(search, &turn, entry);
     return true;
@@ -35,12 +35,12 @@ static Recipe place_tokens(Search *search, const Turn *turn, Mutant *mutant) {
 }
 
 bool tokens_stage(Search *search) {
-    Trials *trials = &search->trials;
+    Runner *runner = &search->runner;
 
     Entry *entry = search_pick(search);
     Dictionary *tokens = dictionary_new();
-    tokens_at_frontier(tokens, &trials->program, trials->coverage,
-                       corpus_trace(trials->corpus, entry));
+    tokens_at_frontier(tokens, &runner->program, runner->coverage,
+                       corpus_trace(runner->corpus, entry));
     bool any = dictionary_count(tokens);
     if (any) {
         Turn turn = turn_of(search, entry);

@@ -12,12 +12,12 @@ static const HotCompare *any_target(Search *search, Feature stage, uint32_t cert
         size_t count = search->studied.count;
         size_t age = rng_below(&search->rng, rng_one_in(&search->rng, 2) ? count : 1 + count / 16);
         *entry = search->studied.items[count - 1 - age];
-        const Insight *insight = search_dossier(search, *entry)->insight;
+        const TaintSummary *insight = search_notes(search, *entry)->insight;
         const HotCompare *target =
             &insight->targets[rng_below(&search->rng, insight->target_count)];
-        if (insight->target_count && coverage_on_frontier(search->trials.coverage, target->site) &&
+        if (insight->target_count && coverage_on_frontier(search->runner.coverage, target->site) &&
             search_attempt(search, search_key(stage, target->site), certain)) {
-            trials_switch(&search->trials, stage, search_lane(search, insight->sealed));
+            runner_switch(&search->runner, stage, search_lane(search, insight->sealed));
             return target;
         }
     }
@@ -47,20 +47,20 @@ bool taint_stage(Search *search) {
 /* Tries every value of one byte, which may be the one after the input's end. Returns false if that
  * has been done before. */
 static bool sweep(Search *search, const Entry *entry, uint32_t offset) {
-    Trials *trials = &search->trials;
+    Runner *runner = &search->runner;
     uint64_t key = search_key(search_key(STAGE_SWEEP, entry->index), offset);
     if (offset > entry->input.size || (*map_at(&search->attempts, key))++)
         return false;
-    size_t entries = corpus_size(trials->corpus);
+    size_t entries = corpus_size(runner->corpus);
     buffer_assign(&search->candidate, entry->input);
     buffer_resize(&search->candidate, MAX(entry->input.size, offset + 1));
     for (unsigned value = 0; value <= UINT8_MAX; value++) {
         search->candidate.data[offset] = (uint8_t)value;
-        trials_propose(trials, buffer_bytes(&search->candidate));
+        runner_propose(runner, buffer_bytes(&search->candidate));
     }
-    trials_run(trials, 0);
-    for (; entries < corpus_size(trials->corpus); entries++)
-        search_focus(search, corpus_entry(trials->corpus, entries), offset);
+    runner_run(runner, 0);
+    for (; entries < corpus_size(runner->corpus); entries++)
+        search_focus(search, corpus_entry(runner->corpus, entries), offset);
     return true;
 }
 
@@ -68,7 +68,7 @@ bool sweep_stage(Search *search) {
     /* No compare shows which byte a state machine waits for, but it is the next one. */
     if (search->stepped.count && rng_one_in(&search->rng, 2)) {
         const Entry *entry = search->stepped.items[--search->stepped.count];
-        return sweep(search, entry, search_dossier(search, entry)->focus);
+        return sweep(search, entry, search_notes(search, entry)->focus);
     }
     Entry *entry = NULL;
     const HotCompare *target = any_target(search, STAGE_SWEEP, CERTAIN_SWEEPS, &entry);

@@ -34,25 +34,25 @@ typedef struct Inference {
 } Inference;
 
 static bool run_watched(Inference *inference, Bytes input, bool operands_only) {
-    Trials *trials = &inference->search->trials;
-    trials_control(trials, inference->sites, inference->count, MIRAGE_LOG_ALWAYS, true);
+    Runner *runner = &inference->search->runner;
+    runner_control(runner, inference->sites, inference->count, MIRAGE_LOG_ALWAYS, true);
     bool ran = search_taint(inference->search, input, operands_only);
-    trials_control(trials, inference->sites, inference->count, MIRAGE_LOG_ALWAYS, false);
+    runner_control(runner, inference->sites, inference->count, MIRAGE_LOG_ALWAYS, false);
     inference->runs++;
     return ran;
 }
 
 static void choose_sites(Inference *inference, const Entry *entry) {
     Search *search = inference->search;
-    const Program *program = &search->trials.program;
-    Trace trace = corpus_trace(search->trials.corpus, entry);
+    const Program *program = &search->runner.program;
+    Trace trace = corpus_trace(search->runner.corpus, entry);
     size_t start = rng_below(&search->rng, trace.size);
     for (size_t i = 0; i < trace.size && inference->count < MAX_WATCHED; i++) {
         uint32_t site =
             program->counters.items[hit_counter(trace.hits[(start + i) % trace.size])].site;
         if (site != NO_SITE && program->sites.items[site].bits != 1 &&
             (!inference->count || inference->sites[inference->count - 1] != site) &&
-            coverage_on_frontier(search->trials.coverage, site) &&
+            coverage_on_frontier(search->runner.coverage, site) &&
             search_attempt(search, search_key(STAGE_INFER, site), CERTAIN_ATTEMPTS))
             inference->sites[inference->count++] = site;
     }
@@ -65,7 +65,7 @@ static void keep_unlabelled(Inference *inference) {
     for (size_t n = 0; n < inference->count; n++)
         for (size_t i = 0; i < search->log.compares.count; i++) {
             const MirageCompare *compare = &search->log.compares.items[i];
-            const Site *site = &search->trials.program.sites.items[compare->site];
+            const Site *site = &search->runner.program.sites.items[compare->site];
             if (compare->site != inference->sites[n])
                 continue;
             if (!compare_labelled(&search->log, compare, site)) {
@@ -80,8 +80,8 @@ static void keep_unlabelled(Inference *inference) {
 }
 
 static bool has_time(const Inference *inference) {
-    const Trials *trials = &inference->search->trials;
-    return trials_can_run(trials) && trials_now(trials) < inference->deadline;
+    const Runner *runner = &inference->search->runner;
+    return runner_can_run(runner) && runner_now(runner) < inference->deadline;
 }
 
 /* Changes a span, and halves it for as long as that disturbs one of the sites in `suspects`. */
@@ -123,38 +123,38 @@ static Sight observe(void *context, Bytes input, Reading *reading) {
                : SIGHT_MISSED;
 }
 
-static void solve(Inference *inference, const Watched *watched, Insight *insight) {
+static void solve(Inference *inference, const Watched *watched, TaintSummary *insight) {
     Search *search = inference->search;
     HotCompare target = {watched->site, (uint32_t)MIN(watched->offset_count, TARGET_OFFSETS), {0}};
     for (uint32_t i = 0; i < target.offset_count; i++)
         target.offsets[i] = watched->offsets[i];
-    insight_add_target(insight, &target, &search->rng);
+    taint_summary_add_target(insight, &target, &search->rng);
 
     inference->solving = watched;
-    Site site = search->trials.program.sites.items[watched->site];
+    Site site = search->runner.program.sites.items[watched->site];
     for (uint32_t outcome = 0; outcome < site.outcomes && has_time(inference); outcome++) {
-        if (!coverage_is_open(search->trials.coverage, site.counter + outcome))
+        if (!coverage_is_open(search->runner.coverage, site.counter + outcome))
             continue;
         Descent descent = {&site,   outcome,  watched->offsets, watched->offset_count,
                            observe, inference};
         buffer_assign(&inference->changed, inference->input);
         descent_solve(&descent, &inference->changed);
-        trials_propose(&search->trials, buffer_bytes(&inference->changed));
+        runner_propose(&search->runner, buffer_bytes(&inference->changed));
     }
 }
 
-static void infer(Search *search, const Entry *entry, Insight *insight) {
-    Trials *trials = &search->trials;
+static void infer(Search *search, const Entry *entry, TaintSummary *insight) {
+    Runner *runner = &search->runner;
     Inference *inference = memory_new(1, sizeof *inference);
     inference->search = search;
     inference->input = entry->input;
     choose_sites(inference, entry);
     if (inference->count && run_watched(inference, entry->input, false)) {
         keep_unlabelled(inference);
-        inference->deadline = trials_now(trials) + SEARCH_NANOS;
+        inference->deadline = runner_now(runner) + SEARCH_NANOS;
         if (inference->count)
             narrow(inference, 0, entry->input.size, UINT64_MAX);
-        inference->deadline = trials_now(trials) + DESCENT_NANOS;
+        inference->deadline = runner_now(runner) + DESCENT_NANOS;
         for (size_t n = 0; n < inference->count; n++)
             if (inference->watched[n].offset_count)
                 solve(inference, &inference->watched[n], insight);
@@ -166,7 +166,7 @@ static void infer(Search *search, const Entry *entry, Insight *insight) {
 bool infer_stage(Search *search) {
     for (unsigned draw = 0; draw < MAX_DRAWS; draw++) {
         const Entry *entry = search_pick(search);
-        Insight *insight = search_dossier(search, entry)->insight;
+        TaintSummary *insight = search_notes(search, entry)->insight;
         if (insight) {
 
             infer(search, entry, insight);

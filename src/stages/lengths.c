@@ -10,11 +10,11 @@
 
 /* How many of the entry's counters an input no longer hits. */
 static size_t loss_of(Search *search, const Entry *entry, const Mutant *mutant) {
-    Trials *trials = &search->trials;
-    trials_add(trials, (Bytes){mutant->data, mutant->size});
-    Batch batch = trials_run(trials, REPORT_TRACES);
-    Trace trace = batch.count ? trials_trace(trials, &batch.runs[0]) : (Trace){0};
-    Trace own = corpus_trace(trials->corpus, entry);
+    Runner *runner = &search->runner;
+    runner_add(runner, (Bytes){mutant->data, mutant->size});
+    Batch batch = runner_run(runner, REPORT_TRACES);
+    Trace trace = batch.count ? runner_trace(runner, &batch.runs[0]) : (Trace){0};
+    Trace own = corpus_trace(runner->corpus, entry);
     size_t lost = 0;
     size_t at = 0;
     for (size_t i = 0; i < own.size; i++) {
@@ -34,7 +34,8 @@ static Mutant copy_of(Search *search, const Entry *entry) {
 
 /* A field is a frame's if raising it loses coverage, and adding as many bytes at the frame's end
  * wins most of that back. */
-static bool confirm(Search *search, const Entry *entry, const Frames *known, Frame *frame) {
+static bool confirm(Search *search, const Entry *entry, const LengthFields *known,
+                    LengthField *frame) {
     uint64_t value = frame_value(frame, entry->input.data);
     Mutant mutant = copy_of(search, entry);
     number_write(mutant.data + frame->field, frame->width, frame->big_endian, value + PROBE_BYTES);
@@ -44,11 +45,11 @@ static bool confirm(Search *search, const Entry *entry, const Frames *known, Fra
     size_t count = lost ? frame_starts(frame, known, entry->input, starts) : 0;
     bool found = false;
     for (size_t i = 0; i < count && least; i++) {
-        Frames frames = *known;
+        LengthFields frames = *known;
         frames.items[frames.count] = *frame;
         frames.items[frames.count++].start = starts[i];
         mutant = copy_of(search, entry);
-        frames_insert(&frames, &mutant, starts[i] + value, PROBE_BYTES, true);
+        length_fields_insert(&frames, &mutant, starts[i] + value, PROBE_BYTES, true);
         size_t loss = loss_of(search, entry, &mutant);
         if (loss < least) {
             least = loss;
@@ -59,11 +60,11 @@ static bool confirm(Search *search, const Entry *entry, const Frames *known, Fra
     return found;
 }
 
-static Frames *find_frames(Search *search, const Entry *entry) {
-    Frames *known = memory_new(1, sizeof *known);
-    Frames candidates = {0};
+static LengthFields *find_frames(Search *search, const Entry *entry) {
+    LengthFields *known = memory_new(1, sizeof *known);
+    LengthFields candidates = {0};
     if (search_taint(search, entry->input, false))
-        frames_candidates(&search->log, &candidates, &search->rng);
+        length_fields_candidates(&search->log, &candidates, &search->rng);
     for (uint32_t i = 0; i < candidates.count; i++)
         if (confirm(search, entry, known, &candidates.items[i]))
             known->items[known->count++] = candidates.items[i];
@@ -73,17 +74,16 @@ static Frames *find_frames(Search *search, const Entry *entry) {
 bool lengths_stage(Search *search) {
     for (unsigned draw = 0; draw < MAX_DRAWS; draw++) {
         const Entry *entry = search_pick(search);
-        Dossier *dossier = search_dossier(search, entry);
-        bool known = dossier->frames;
-        if (!dossier->insight || (known && !dossier->frames->count))
+        EntryNotes *notes = search_notes(search, entry);
+        bool known = notes->frames;
+        if (!notes->insight || (known && !notes->frames->count))
             continue;
-        trials_switch(&search->trials, STAGE_LENGTHS,
-                      search_lane(search, dossier->insight->sealed));
+        runner_switch(&search->runner, STAGE_LENGTHS, search_lane(search, notes->insight->sealed));
         if (!known)
-            dossier->frames = find_frames(search, entry);
-        if (dossier->frames->count) {
+            notes->frames = find_frames(search, entry);
+        if (notes->frames->count) {
             Turn turn = turn_of(search, entry);
-            turn_keep_frames(&turn, dossier->frames);
+            turn_keep_frames(&turn, notes->frames);
             turn_take(search, &turn);
         }
         return true;

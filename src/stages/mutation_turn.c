@@ -8,7 +8,7 @@
 #define TURN_NANOS UINT64_C(500000)
 #define MIN_TURN_RUNS 4U
 #define RUNS_PER_PARTNER 4U
-/* For each run of a turn, how many mutants the shield may turn down. */
+/* For each run of a turn, how many mutants the filter may turn down. */
 #define MAX_REFUSALS 16U
 #define MAX_EDITS 3U
 /* A mutant may outgrow its parent by half and this much, and now and then by far more. */
@@ -17,9 +17,9 @@
 #define LEAP_ONE_IN 32U
 
 Turn turn_of(Search *search, const Entry *entry) {
-    const Insight *insight = search_dossier(search, entry)->insight;
+    const TaintSummary *insight = search_notes(search, entry)->insight;
     Turn turn = {.input = entry->input, .nanos = entry->nanos, .mutation = turn_havoc};
-    turn.focus = search_dossier(search, entry)->focus;
+    turn.focus = search_notes(search, entry)->focus;
     turn.material.dictionaries[0] = search->options->dictionary;
     turn.material.dictionaries[1] = search->learnt;
     if (insight) {
@@ -34,22 +34,22 @@ Recipe turn_havoc(Search *search, const Turn *turn, Mutant *mutant) {
 }
 
 static Recipe reframe(Search *search, const Turn *turn, Mutant *mutant) {
-    Frames frames = *(const Frames *)turn->detail;
+    LengthFields frames = *(const LengthFields *)turn->detail;
     for (size_t edits = 1 + rng_below(&search->rng, MAX_EDITS); edits; edits--)
-        frames_mutate(&frames, mutant, turn->material.partner, &search->rng);
+        length_fields_mutate(&frames, mutant, turn->material.partner, &search->rng);
     for (size_t edits = rng_below(&search->rng, MAX_EDITS); edits; edits--)
         havoc_mutate_once(search->havoc, mutant, &turn->material, &search->rng, 0, MUTATOR_RESIZES);
     return (Recipe){0};
 }
 
-void turn_keep_frames(Turn *turn, const Frames *frames) {
+void turn_keep_frames(Turn *turn, const LengthFields *frames) {
     turn->mutation = reframe;
     turn->detail = frames;
 }
 
 /* Recent entries hold what the others have not been crossed with yet. */
 static const Entry *any_partner(Search *search) {
-    const Corpus *corpus = search->trials.corpus;
+    const Corpus *corpus = search->runner.corpus;
     size_t size = corpus_size(corpus);
     size_t index = rng_below(&search->rng, size);
     if (rng_one_in(&search->rng, 2))
@@ -64,39 +64,39 @@ static size_t capacity_for(Search *search, size_t size) {
 }
 
 Batch turn_take(Search *search, Turn *turn) {
-    Trials *trials = &search->trials;
+    Runner *runner = &search->runner;
     Recipe recipes[EXECUTOR_MAX_BATCH];
     size_t cursors[EXECUTOR_MAX_BATCH];
     size_t runs = MIN(MAX(TURN_NANOS / (turn->nanos + 1), MIN_TURN_RUNS), EXECUTOR_MAX_BATCH);
     /* The first turns are short, so that unstable edges are known before they have made many
      * entries. */
-    runs = MIN(runs, MIN_TURN_RUNS + trials->stats.runs / 8);
-    trials_run(trials, 0);
+    runs = MIN(runs, MIN_TURN_RUNS + runner->stats.runs / 8);
+    runner_run(runner, 0);
     size_t made = 0, refused = 0;
     while (made < runs && (!made || refused < MAX_REFUSALS * runs)) {
         size_t capacity = capacity_for(search, turn->input.size);
-        Mutant mutant = {trials_reserve(trials, capacity), turn->input.size, capacity,
+        Mutant mutant = {runner_reserve(runner, capacity), turn->input.size, capacity,
                          (size_t)turn->focus - 1};
         if (!mutant.data)
             break;
         if (made % RUNS_PER_PARTNER == 0) {
             const Entry *partner = any_partner(search);
             turn->material.partner = partner->input;
-            turn->material.partner_focus = search_dossier(search, partner)->focus;
+            turn->material.partner_focus = search_notes(search, partner)->focus;
         }
         memcpy(mutant.data, turn->input.data, mutant.size);
         recipes[made] = turn->mutation(search, turn, &mutant);
-        if (!shield_admits(trials->shield, (Bytes){mutant.data, mutant.size}) &&
+        if (!failure_filter_admits(runner->filter, (Bytes){mutant.data, mutant.size}) &&
             refused++ < MAX_REFUSALS * runs)
             continue;
         cursors[made++] = mutant.cursor;
-        trials_commit(trials, mutant.size);
+        runner_commit(runner, mutant.size);
     }
 
-    Batch batch = trials_run(trials, 0);
+    Batch batch = runner_run(runner, 0);
     uint64_t spent = 0;
     for (size_t i = 0; i < MIN(batch.count, made); i++) {
-        uint64_t cost = trials_cost(trials, &batch.runs[i]);
+        uint64_t cost = runner_cost(runner, &batch.runs[i]);
         spent += cost;
         if (recipes[i].mutators)
             havoc_learn(search->havoc, recipes[i], batch.finds[i].reward, (float)cost);
@@ -109,13 +109,13 @@ Batch turn_take(Search *search, Turn *turn) {
 }
 
 void turn_take_on(Search *search, Turn *turn, Entry *entry) {
-    Trials *trials = &search->trials;
-    uint64_t start = trials_now(trials);
-    double before = trials->reward;
+    Runner *runner = &search->runner;
+    uint64_t start = runner_now(runner);
+    double before = runner->reward;
     turn_take(search, turn);
     entry->nanos = turn->nanos;
     entry->picks++;
-    float millis = (float)(trials_now(trials) - start) / NANOS_PER_MILLI;
-    if (trials->reward - before < EDGE_REWARD)
-        corpus_charge(trials->corpus, entry, millis);
+    float millis = (float)(runner_now(runner) - start) / NANOS_PER_MILLI;
+    if (runner->reward - before < EDGE_REWARD)
+        corpus_charge(runner->corpus, entry, millis);
 }

@@ -12,7 +12,7 @@ typedef Recipe Mutation(Search *search, const Turn *turn, Mutant *mutant);
 struct Turn {
     Bytes input;
     uint64_t nanos; /* what one run is expected to cost; updated by the turn */
-    uint32_t focus; /* as in a Dossier */
+    uint32_t focus; /* as in a EntryNotes */
     Material material;
     Mutation *mutation;
     const void *detail; /* for the mutation */
@@ -25,7 +25,7 @@ Turn turn_of(Search *search, const Entry *entry);
 Recipe turn_havoc(Search *search, const Turn *turn, Mutant *mutant);
 
 /* Makes the turn resize parts of its input with their length fields kept true. */
-void turn_keep_frames(Turn *turn, const Frames *frames);
+void turn_keep_frames(Turn *turn, const LengthFields *frames);
 
 /* Takes the turn in the current lane. */
 Batch turn_take(Search *search, Turn *turn);

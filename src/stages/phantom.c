@@ -16,33 +16,33 @@
 
 /* The phantom starts from the same seeds, and sees each later entry of the source as well. */
 static bool run_new_entries(Search *search) {
-    const Corpus *corpus = search->trials.corpus;
+    const Corpus *corpus = search->runner.corpus;
     size_t added = 0;
     for (; search->phantom_seeds < corpus_size(corpus) && added < SEEDS_PER_TURN;
          search->phantom_seeds++) {
         const Entry *entry = corpus_entry(corpus, search->phantom_seeds);
         if (entry->titles) {
-            trials_add(&search->trials, entry->input);
+            runner_add(&search->runner, entry->input);
             added++;
         }
     }
     for (; added < SEEDS_PER_TURN &&
            team_take_donor(search->options->team, &search->donors_taken, &search->candidate);
          added++)
-        trials_add(&search->trials, buffer_bytes(&search->candidate));
-    trials_run(&search->trials, 0);
+        runner_add(&search->runner, buffer_bytes(&search->candidate));
+    runner_run(&search->runner, 0);
     return added;
 }
 
 static double worth(Search *search, const Approach *place) {
-    Trials *trials = &search->trials;
+    Runner *runner = &search->runner;
     if (!place->score || place->score == MIRAGE_TAKEN)
         return 0;
-    uint32_t site = trials->program.counters.items[place->counter].site;
+    uint32_t site = runner->program.counters.items[place->counter].site;
     if (!search_owns(search, site))
         return 0;
-    double value = coverage_stake(trials->coverage, place->counter);
-    value *= coverage_reaches(trials->coverage, site) ? 1 : UNREACHED_WORTH;
+    double value = coverage_stake(runner->coverage, place->counter);
+    value *= coverage_reaches(runner->coverage, site) ? 1 : UNREACHED_WORTH;
     value *= place->aimed && !place->offset_count ? UNAIMED_WORTH : 1;
     /* Having come closer before is the best sign that it can come closer again. */
     return value * (1 + place->rises) * (1 + place->rises) /
@@ -50,7 +50,7 @@ static double worth(Search *search, const Approach *place) {
 }
 
 static Approach *choose_place(Search *search) {
-    const Donors *donors = search->trials.donors;
+    const Donors *donors = search->runner.donors;
     size_t count = donors_place_count(donors);
     Approach *best = NULL;
     double most = 0;
@@ -68,13 +68,13 @@ static Approach *choose_place(Search *search) {
 
 /* Finds the bytes behind the site's occurrences in the place's group. */
 static void aim(Search *search, Approach *place) {
-    Trials *trials = &search->trials;
-    uint32_t number = trials->program.counters.items[place->counter].site;
+    Runner *runner = &search->runner;
+    uint32_t number = runner->program.counters.items[place->counter].site;
     place->aimed = true;
     place->offset_count = 0;
     if (!search_taint_hoisted(search, place->input, &number, 1))
         return;
-    const Site *site = &trials->program.sites.items[number];
+    const Site *site = &runner->program.sites.items[number];
     size_t seen = 0;
     for (size_t i = 0; i < search->log.compares.count; i++) {
         const MirageCompare *compare = &search->log.compares.items[i];
@@ -100,7 +100,7 @@ static Recipe approach(Search *search, const Turn *turn, Mutant *mutant) {
 /* The source's newest entries put the program into states that no closeness leads to. */
 static void fuzz_entry(Search *search) {
     const Entry *entry = search_pick(search);
-    const Frames *frames = search_dossier(search, entry)->frames;
+    const LengthFields *frames = search_notes(search, entry)->frames;
     Turn turn = turn_of(search, entry);
     if (frames && frames->count && rng_one_in(&search->rng, 2))
         turn_keep_frames(&turn, frames);
@@ -109,10 +109,10 @@ static void fuzz_entry(Search *search) {
 }
 
 bool phantom_stage(Search *search) {
-    Trials *trials = &search->trials;
-    trials_switch(trials, STAGE_PHANTOM, LANE_PHANTOM);
-    trials->first_watched = 0;
-    trials->end_watched = SIZE_MAX;
+    Runner *runner = &search->runner;
+    runner_switch(runner, STAGE_PHANTOM, LANE_PHANTOM);
+    runner->first_watched = 0;
+    runner->end_watched = SIZE_MAX;
     if (!search->phantom_seeds || rng_one_in(&search->rng, 2))
         if (run_new_entries(search))
             return true;
@@ -121,15 +121,15 @@ bool phantom_stage(Search *search) {
         fuzz_entry(search);
         return true;
     }
-    search->last_place = (size_t)(place - donors_place(trials->donors, 0));
+    search->last_place = (size_t)(place - donors_place(runner->donors, 0));
     if (!place->aimed && search_has(search, STAGE_TAINT))
         aim(search, place);
     place->attempts++;
     bool wide = rng_one_in(&search->rng, WIDE_ONE_IN);
     if (!wide) {
-        size_t site = trials->program.counters.items[place->counter].site;
-        trials->first_watched = site - MIN(site, NEIGHBOURS);
-        trials->end_watched = site + NEIGHBOURS;
+        size_t site = runner->program.counters.items[place->counter].site;
+        runner->first_watched = site - MIN(site, NEIGHBOURS);
+        runner->end_watched = site + NEIGHBOURS;
     }
 
     /* The turn's own notes may move the place, and free its input. */
@@ -137,7 +137,7 @@ bool phantom_stage(Search *search) {
     buffer_assign(&search->candidate, place->input);
     Turn turn = {.input = buffer_bytes(&search->candidate),
                  .nanos = search->phantom_nanos[wide] ? search->phantom_nanos[wide]
-                                                      : corpus_entry(trials->corpus, 0)->nanos,
+                                                      : corpus_entry(runner->corpus, 0)->nanos,
                  .material = {.dictionaries = {search->options->dictionary, search->learnt},
                               .hot = copy.offsets,
                               .hot_count = copy.offset_count},

@@ -17,7 +17,7 @@ typedef struct Steering {
 /* Whether the steered site can follow `start` within a few conditions, before `guard` does again.
  */
 static bool leads_there(const Steering *steering, uint32_t start, uint32_t guard) {
-    const Program *program = &steering->search->trials.program;
+    const Program *program = &steering->search->runner.program;
     struct {
         uint32_t counter, depth;
     } queue[MAX_VISITED] = {{start, 0}};
@@ -40,7 +40,7 @@ static bool leads_there(const Steering *steering, uint32_t start, uint32_t guard
 
 /* The first compare after the hoisted copy that turned away from the site. */
 static bool find_guard(const Steering *steering, Goal *goal) {
-    const Program *program = &steering->search->trials.program;
+    const Program *program = &steering->search->runner.program;
     const MirageCompare *compare = steering->search->log.compares.items;
     const MirageCompare *end = compare + steering->search->log.compares.count;
     const Site *aim = &program->sites.items[steering->site];
@@ -61,10 +61,10 @@ static bool find_guard(const Steering *steering, Goal *goal) {
     return false;
 }
 
-static void try_candidate(Steering *steering, const Frames *totals) {
+static void try_candidate(Steering *steering, const LengthFields *totals) {
     Search *search = steering->search;
-    frames_follow(totals, buffer_bytes(&search->log.input), &search->candidate);
-    trials_propose(&search->trials, buffer_bytes(&search->candidate));
+    length_fields_follow(totals, buffer_bytes(&search->log.input), &search->candidate);
+    runner_propose(&search->runner, buffer_bytes(&search->candidate));
     LIST_ADD(&steering->pending, (Buffer){0});
     buffer_assign(&steering->pending.items[steering->pending.count - 1],
                   buffer_bytes(&search->candidate));
@@ -82,12 +82,12 @@ static void pass_guard(Steering *steering) {
             return;
     steering->solved[steering->logs] = name;
 
-    Frames totals = {0};
-    Stretch stretches[MAX_STRETCHES];
+    LengthFields totals = {0};
+    Extent stretches[MAX_STRETCHES];
     size_t count = 0;
     if (search_has(search, STAGE_LENGTHS)) {
-        frames_of_whole(&search->log, &search->trials.program, &totals);
-        count = frames_stretches(&search->log, &goal, stretches);
+        length_fields_of_whole(&search->log, &search->runner.program, &totals);
+        count = length_fields_stretches(&search->log, &goal, stretches);
     }
     if (count && frame_stretch(&stretches[0], input, &search->candidate))
         try_candidate(steering, &totals);
@@ -100,13 +100,13 @@ static void pass_guard(Steering *steering) {
 }
 
 void steer_donor(Search *search, uint32_t counter) {
-    Trials *trials = &search->trials;
-    Steering steering = {search, counter, trials->program.counters.items[counter].site,
+    Runner *runner = &search->runner;
+    Steering steering = {search, counter, runner->program.counters.items[counter].site,
                          0,      {0},     {0}};
     pass_guard(&steering);
     for (size_t i = 0; i < steering.pending.count; i++) {
-        trials_run(trials, 0);
-        if (++steering.logs < MAX_LOGS && coverage_is_open(trials->coverage, counter) &&
+        runner_run(runner, 0);
+        if (++steering.logs < MAX_LOGS && coverage_is_open(runner->coverage, counter) &&
             search_taint_hoisted(search, buffer_bytes(&steering.pending.items[i]), &steering.site,
                                  1))
             pass_guard(&steering);

@@ -19,42 +19,42 @@ Entry *search_pick(Search *search) {
     Entry *entry;
     unsigned draws = 0;
     do
-        entry = picker_next(search->picker, trials_now(&search->trials), &search->rng);
-    while (!trials_expect(&search->trials, entry) && ++draws < MAX_DRAWS);
+        entry = picker_next(search->picker, runner_now(&search->runner), &search->rng);
+    while (!runner_expect(&search->runner, entry) && ++draws < MAX_DRAWS);
     return entry;
 }
 
-Dossier *search_dossier(Search *search, const Entry *entry) {
-    LIST_RESERVE(&search->dossiers, (size_t)entry->index + 1);
-    search->dossiers.count = MAX(search->dossiers.count, (size_t)entry->index + 1);
-    return &search->dossiers.items[entry->index];
+EntryNotes *search_notes(Search *search, const Entry *entry) {
+    LIST_RESERVE(&search->entry_notes, (size_t)entry->index + 1);
+    search->entry_notes.count = MAX(search->entry_notes.count, (size_t)entry->index + 1);
+    return &search->entry_notes.items[entry->index];
 }
 
 void search_focus(Search *search, Entry *entry, size_t offset) {
     if (offset >= entry->input.size)
         return;
-    search_dossier(search, entry)->focus = (uint32_t)offset + 1;
+    search_notes(search, entry)->focus = (uint32_t)offset + 1;
     if (entry->new_state && search_has(search, STAGE_SWEEP))
         LIST_ADD(&search->stepped, entry);
 }
 
 Lane search_lane(const Search *search, bool sealed) {
-    return sealed && search->trials.forced.count ? LANE_FORCED : LANE_SOURCE;
+    return sealed && search->runner.forced.count ? LANE_FORCED : LANE_SOURCE;
 }
 
 bool search_taint(Search *search, Bytes input, bool operands_only) {
-    if (!trials_taint(&search->trials, input, operands_only, &search->log))
+    if (!runner_taint(&search->runner, input, operands_only, &search->log))
         return false;
-    compares_check(&search->log, &search->trials.program);
+    compares_check(&search->log, &search->runner.program);
     return true;
 }
 
 static bool taint_under(Search *search, Bytes input, const uint32_t *sites, size_t count,
                         uint8_t bit) {
-    trials_run(&search->trials, 0);
-    trials_control(&search->trials, sites, count, bit, true);
+    runner_run(&search->runner, 0);
+    runner_control(&search->runner, sites, count, bit, true);
     bool tainted = search_taint(search, input, false);
-    trials_control(&search->trials, sites, count, bit, false);
+    runner_control(&search->runner, sites, count, bit, false);
     return tainted;
 }
 
@@ -63,7 +63,7 @@ bool search_taint_hoisted(Search *search, Bytes input, const uint32_t *sites, si
 }
 
 bool search_taint_forced(Search *search, Bytes input) {
-    return taint_under(search, input, search->trials.forced.items, search->trials.forced.count,
+    return taint_under(search, input, search->runner.forced.items, search->runner.forced.count,
                        MIRAGE_FORCE);
 }
 
@@ -71,7 +71,7 @@ bool search_read(const Search *search, uint32_t site, uint32_t occurrence, Readi
     for (size_t i = 0; i < search->log.compares.count; i++) {
         const MirageCompare *compare = &search->log.compares.items[i];
         if (compare->site == site && compare->occurrence == occurrence && !compare->hoisted) {
-            reading_take(reading, &search->log, compare, &search->trials.program.sites.items[site]);
+            reading_take(reading, &search->log, compare, &search->runner.program.sites.items[site]);
             return true;
         }
     }
@@ -87,7 +87,7 @@ size_t search_solve(Search *search, const Goal *goal, Patch *patches) {
 
 void search_try(Search *search, const Patch *patch) {
     patch_apply(patch, buffer_bytes(&search->log.input), &search->candidate);
-    trials_propose(&search->trials, buffer_bytes(&search->candidate));
+    runner_propose(&search->runner, buffer_bytes(&search->candidate));
 }
 
 bool search_attempt(Search *search, uint64_t key, uint32_t certain) {

@@ -2,36 +2,36 @@
 #ifndef MIRAGE_STAGES_SEARCH_H
 #define MIRAGE_STAGES_SEARCH_H
 
-#include "worker/runner.h"
 #include "corpus/slopes.h"
 #include "mutate/havoc.h"
 #include "schedule/picker.h"
-#include "structure/checksums.h"
 #include "solve/descent.h"
-#include "structure/length_fields.h"
 #include "solve/donor_bytes.h"
+#include "structure/checksums.h"
+#include "structure/length_fields.h"
 #include "taintlog/taint_summary.h"
+#include "worker/runner.h"
 
 /* What the stages have learnt about one entry. The pointers are owned, and NULL until then. */
-typedef struct Dossier {
-    Insight *insight;
-    Frames *frames;
+typedef struct EntryNotes {
+    TaintSummary *insight;
+    LengthFields *frames;
     uint32_t focus; /* 1 more than the offset of the change that made it new, or 0 */
-} Dossier;
+} EntryNotes;
 
 /* An input that has no new coverage, but is part of the way to some: it has matched the start of a
  * word in a compare loop at `site`, or else its patch for the outcome `awaited` may have missed. */
-typedef struct Lead {
+typedef struct PartialMatch {
     Buffer input;
     Span matched;
     uint32_t site, awaited;
     uint16_t context;
     bool sealed;
     bool fails; /* neither: it crashes or hangs, in code that no entry reaches */
-} Lead;
+} PartialMatch;
 
 typedef struct Search {
-    Trials trials;
+    Runner runner;
     const WorkerOptions *options;
     Rng rng;
     Picker *picker;
@@ -39,13 +39,13 @@ typedef struct Search {
     Dictionary *learnt;
     Checksums *checksums;
     Slopes *slopes;
-    LIST(Dossier) dossiers; /* by entry */
-    LIST(Entry *) studied;  /* those with an insight */
+    LIST(EntryNotes) entry_notes; /* by entry */
+    LIST(Entry *) studied;        /* those with an insight */
     LIST(Entry *)
     stepped; /* those with a focus that took a table to a new value; taken by the sweep */
     LIST(Buffer) trimmed; /* the inputs of entries that only this worker has */
-    LIST(Lead) leads;
-    LIST(Graft) grafts;        /* by the donor's place */
+    LIST(PartialMatch) leads;
+    LIST(DonorBytes) grafts;   /* by the donor's place */
     Map attempts;              /* how often something was tried, by a hash that names it */
     size_t phantom_seeds;      /* the entries that the phantom has run */
     size_t donors_taken;       /* from other hosts */
@@ -92,7 +92,7 @@ bool search_owns(const Search *search, uint32_t site);
 Entry *search_pick(Search *search);
 
 /* Valid until another entry's is asked for. */
-Dossier *search_dossier(Search *search, const Entry *entry);
+EntryNotes *search_notes(Search *search, const Entry *entry);
 
 /* Notes the offset of the change that has just made an entry. */
 void search_focus(Search *search, Entry *entry, size_t offset);

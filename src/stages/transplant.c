@@ -1,7 +1,7 @@
 /* The source's half of MirageFuzz's Algorithm 2: for an entry that reaches the frontier, asks for
  * the donors of its open outcomes and tries their bytes in it. */
-#include "stages/reverse_transplant.h"
 #include "stages/mutation_turn.h"
+#include "stages/reverse_transplant.h"
 
 #include <string.h>
 
@@ -14,33 +14,33 @@
 #define MAX_HOLDER_DRAWS 32U
 
 /* An open outcome that has a donor, and the conditions nested behind it that lead furthest. */
-typedef struct Request {
+typedef struct DonorRequest {
     uint32_t counters[MAX_NEST];
     size_t count;
-} Request;
+} DonorRequest;
 
 typedef struct Transplant {
     const Entry *entry;
-    Request requests[MAX_REQUESTS];
+    DonorRequest requests[MAX_REQUESTS];
     size_t request_count;
     uint32_t sites[MAX_REQUESTS * MAX_NEST];
     size_t site_count;
 } Transplant;
 
 static uint32_t site_number(const Search *search, uint32_t counter) {
-    return search->trials.program.counters.items[counter].site;
+    return search->runner.program.counters.items[counter].site;
 }
 
 /* The donor at a reached site that has had the fewest attempts. */
 static Approach *choose_donor(Search *search) {
-    const Donors *donors = search->trials.donors;
+    const Donors *donors = search->runner.donors;
     size_t count = donors_place_count(donors);
     size_t start = rng_below(&search->rng, count);
     Approach *best = NULL;
     for (size_t i = 0; i < count && !(best && best->attempts == 0); i++) {
         Approach *place = donors_place(donors, (start + i) % count);
         if (place->score == MIRAGE_TAKEN && (!best || place->attempts < best->attempts) &&
-            coverage_reaches(search->trials.coverage, site_number(search, place->counter)) &&
+            coverage_reaches(search->runner.coverage, site_number(search, place->counter)) &&
             search_owns(search, site_number(search, place->counter)))
             best = place;
     }
@@ -49,8 +49,8 @@ static Approach *choose_donor(Search *search) {
 
 /* The champion of one of the site's outcomes first, and later any entry that gets there. */
 static const Entry *choose_entry(Search *search, const Approach *donor) {
-    Corpus *corpus = search->trials.corpus;
-    const Site *site = program_site_of(&search->trials.program, donor->counter);
+    Corpus *corpus = search->runner.corpus;
+    const Site *site = program_site_of(&search->runner.program, donor->counter);
     for (unsigned draw = 0; donor->attempts && draw < MAX_HOLDER_DRAWS; draw++) {
         const Entry *entry = corpus_entry(corpus, rng_below(&search->rng, corpus_size(corpus)));
         if (corpus_hits(corpus, entry, site->counter, site->counter + site->outcomes))
@@ -68,18 +68,18 @@ static const Entry *choose_entry(Search *search, const Approach *donor) {
 /* The open outcome that can follow `counter` and has the most behind it. Returns false if none has.
  */
 static bool deeper(Search *search, uint32_t *counter) {
-    const Program *program = &search->trials.program;
+    const Program *program = &search->runner.program;
     const Counter *from = &program->counters.items[*counter];
     unsigned most = 0;
     for (unsigned n = 0; n < from->successors; n++) {
         uint32_t next = program->links.items[from->link + n];
         if (site_number(search, next) == NO_SITE ||
-            !coverage_is_open(search->trials.coverage, next))
+            !coverage_is_open(search->runner.coverage, next))
             continue;
         /* Between outcomes with as much behind them, the one that chance does not take. */
         const Site *site = program_site_of(program, next);
         bool rare = site_is_equality(site) && next - site->counter == site_equal_outcome(site);
-        unsigned behind = 2 * coverage_behind(search->trials.coverage, next) + rare;
+        unsigned behind = 2 * coverage_behind(search->runner.coverage, next) + rare;
         if (behind > most) {
             most = behind;
             *counter = next;
@@ -89,10 +89,10 @@ static bool deeper(Search *search, uint32_t *counter) {
 }
 
 static void add_request(Search *search, Transplant *transplant, uint32_t counter) {
-    Request *request = &transplant->requests[transplant->request_count++];
+    DonorRequest *request = &transplant->requests[transplant->request_count++];
     request->count = 0;
     for (unsigned depth = 0; depth < MAX_NEST; depth++) {
-        if (donors_find(search->trials.donors, counter)) {
+        if (donors_find(search->runner.donors, counter)) {
             request->counters[request->count++] = counter;
             transplant->sites[transplant->site_count++] = site_number(search, counter);
         }
@@ -102,18 +102,18 @@ static void add_request(Search *search, Transplant *transplant, uint32_t counter
 }
 
 static void gather_requests(Search *search, Transplant *transplant, uint32_t first) {
-    Trials *trials = &search->trials;
+    Runner *runner = &search->runner;
     add_request(search, transplant, first);
-    Trace trace = corpus_trace(trials->corpus, transplant->entry);
+    Trace trace = corpus_trace(runner->corpus, transplant->entry);
     const Site *previous = NULL;
     for (size_t i = 0; i < trace.size; i++) {
-        const Site *site = program_site_of(&trials->program, hit_counter(trace.hits[i]));
+        const Site *site = program_site_of(&runner->program, hit_counter(trace.hits[i]));
         if (!site || site == previous)
             continue;
         previous = site;
         for (uint32_t counter = site->counter; counter < site->counter + site->outcomes;
              counter++) {
-            const Approach *donor = donors_find(trials->donors, counter);
+            const Approach *donor = donors_find(runner->donors, counter);
             if (donor && counter != first && donor->attempts < MAX_ATTEMPTS / 2 &&
                 transplant->request_count < MAX_REQUESTS)
                 add_request(search, transplant, counter);
@@ -121,36 +121,36 @@ static void gather_requests(Search *search, Transplant *transplant, uint32_t fir
     }
 }
 
-static Graft *graft_of(Search *search, const Approach *donor) {
-    size_t index = (size_t)(donor - donors_place(search->trials.donors, 0));
+static DonorBytes *donor_bytes_of(Search *search, const Approach *donor) {
+    size_t index = (size_t)(donor - donors_place(search->runner.donors, 0));
     LIST_RESERVE(&search->grafts, index + 1);
     return &search->grafts.items[index];
 }
 
 /* Taints a donor, once, for the bytes with which it took its outcome. */
 static void take_graft(Search *search, uint32_t counter) {
-    Approach *donor = donors_find(search->trials.donors, counter);
+    Approach *donor = donors_find(search->runner.donors, counter);
     if (!donor || donor->aimed)
         return;
     donor->aimed = true;
     uint32_t number = site_number(search, counter);
-    Graft *graft = graft_of(search, donor);
-    *graft = (Graft){0};
+    DonorBytes *graft = donor_bytes_of(search, donor);
+    *graft = (DonorBytes){0};
     /* The runs that are still queued may cover the outcome, which frees its donor. */
-    trials_run(&search->trials, 0);
-    if (!coverage_is_open(search->trials.coverage, counter) ||
+    runner_run(&search->runner, 0);
+    if (!coverage_is_open(search->runner.coverage, counter) ||
         !search_taint_hoisted(search, donor->input, &number, 1))
         return;
-    const Site *site = &search->trials.program.sites.items[number];
+    const Site *site = &search->runner.program.sites.items[number];
     for (size_t i = 0; i < search->log.compares.count; i++) {
         const MirageCompare *compare = &search->log.compares.items[i];
         if (compare->site == number && site->counter + compare->outcome == counter &&
-            graft_take(&search->log, compare, site->kind, graft))
+            donor_bytes_take(&search->log, compare, site->kind, graft))
             return;
     }
     /* No byte is behind this condition. */
     bool steers = search_has(search, STAGE_OPERANDS);
-    donors_dismiss(search->trials.donors, donor, steers);
+    donors_dismiss(search->runner.donors, donor, steers);
     if (steers)
         steer_donor(search, counter);
 }
@@ -158,16 +158,17 @@ static void take_graft(Search *search, uint32_t counter) {
 /* The patches that put the donor of `counter` into one compare of the entry's log. */
 static size_t place(Search *search, uint32_t counter, const MirageCompare *compare,
                     Patch *patches) {
-    const Approach *donor = donors_find(search->trials.donors, counter);
-    const Site *site = &search->trials.program.sites.items[compare->site];
+    const Approach *donor = donors_find(search->runner.donors, counter);
+    const Site *site = &search->runner.program.sites.items[compare->site];
     if (!donor || !donor->aimed || site->counter + compare->outcome == counter)
         return 0;
-    return graft_place(graft_of(search, donor), &search->log, compare, site->kind, patches);
+    return donor_bytes_place(donor_bytes_of(search, donor), &search->log, compare, site->kind,
+                             patches);
 }
 
 /* The entry does not reach the inner conditions, but their hoisted copies tell where their bytes
  * are. In a loop, those of the same pass were evaluated just before the outer condition. */
-static void try_nest(Search *search, const Request *request, size_t outer, Patch *nest) {
+static void try_nest(Search *search, const DonorRequest *request, size_t outer, Patch *nest) {
     const MirageCompare *compares = search->log.compares.items;
     for (size_t depth = 1; depth < request->count; depth++) {
         uint32_t site = site_number(search, request->counters[depth]);
@@ -181,7 +182,7 @@ static void try_nest(Search *search, const Request *request, size_t outer, Patch
     }
 }
 
-static void try_request(Search *search, const Request *request) {
+static void try_request(Search *search, const DonorRequest *request) {
     uint32_t site = site_number(search, request->counters[0]);
     const MirageCompare *compares = search->log.compares.items;
     size_t last = 0;
@@ -218,13 +219,13 @@ static Recipe splice(Search *search, const Turn *turn, Mutant *mutant) {
 }
 
 static void count_attempt(Search *search, uint32_t counter) {
-    Approach *donor = donors_find(search->trials.donors, counter);
+    Approach *donor = donors_find(search->runner.donors, counter);
     if (donor && ++donor->attempts == MAX_ATTEMPTS)
-        donors_dismiss(search->trials.donors, donor, true);
+        donors_dismiss(search->runner.donors, donor, true);
 }
 
 bool transplant_stage(Search *search) {
-    Trials *trials = &search->trials;
+    Runner *runner = &search->runner;
 
     const Approach *donor = choose_donor(search);
     Transplant transplant = {.entry = donor ? choose_entry(search, donor) : NULL};
@@ -248,21 +249,21 @@ bool transplant_stage(Search *search) {
             take_graft(search, transplant.requests[i].counters[depth]);
     size_t kept = 0;
     for (size_t i = 0; i < transplant.request_count; i++)
-        if (donors_find(trials->donors, transplant.requests[i].counters[0]))
+        if (donors_find(runner->donors, transplant.requests[i].counters[0]))
             transplant.requests[kept++] = transplant.requests[i];
     transplant.request_count = kept;
-    const Insight *insight = search_dossier(search, transplant.entry)->insight;
-    trials_switch(trials, STAGE_TRANSPLANT, search_lane(search, insight && insight->sealed));
+    const TaintSummary *insight = search_notes(search, transplant.entry)->insight;
+    runner_switch(runner, STAGE_TRANSPLANT, search_lane(search, insight && insight->sealed));
     if (kept && search_taint_hoisted(search, transplant.entry->input, transplant.sites,
                                      transplant.site_count))
         for (size_t i = 0; i < transplant.request_count; i++)
             try_request(search, &transplant.requests[i]);
-    trials_run(trials, 0);
+    runner_run(runner, 0);
     for (size_t i = 0; i < transplant.request_count; i++)
         count_attempt(search, transplant.requests[i].counters[0]);
-    trials->stats.transplants_tried += transplant.request_count;
+    runner->stats.transplants_tried += transplant.request_count;
     for (size_t i = 0; i < transplant.request_count; i++)
-        trials->stats.transplants_won +=
-            !coverage_is_open(trials->coverage, transplant.requests[i].counters[0]);
+        runner->stats.transplants_won +=
+            !coverage_is_open(runner->coverage, transplant.requests[i].counters[0]);
     return true;
 }

@@ -1,6 +1,6 @@
 /* Removes the bytes that an entry does not need, so that mutations meet the ones that it does. */
-#include "worker/custom_mutators.h"
 #include "stages/search.h"
+#include "worker/custom_mutators.h"
 
 /* Halving stops at chunks of this part of the input, and at this many runs. */
 #define FINEST_PART 32U
@@ -9,7 +9,7 @@
 #define MAX_FAILURES 16U
 
 typedef struct Trimming {
-    Trials *trials;
+    Runner *runner;
     const Entry *entry;
     Buffer input, shorter;
     LIST(Hit) hits; /* of `input`, once it differs from the entry's */
@@ -18,26 +18,26 @@ typedef struct Trimming {
 } Trimming;
 
 /* Returns the run of one input, with its trace, or NULL. */
-static const Run *run_one(Trials *trials, Bytes input) {
-    trials_add(trials, input);
-    Batch batch = trials_run(trials, REPORT_TRACES);
+static const Run *run_one(Runner *runner, Bytes input) {
+    runner_add(runner, input);
+    Batch batch = runner_run(runner, REPORT_TRACES);
     return batch.count && batch.runs[0].status == RUN_OK ? &batch.runs[0] : NULL;
 }
 
 static bool try_shorter(void *context, Bytes shorter) {
     Trimming *trimming = context;
-    Trials *trials = trimming->trials;
-    const Run *run = run_one(trials, shorter);
+    Runner *runner = trimming->runner;
+    const Run *run = run_one(runner, shorter);
     if (!run)
         return false;
-    Trace trace = trials_trace(trials, run);
-    if (!trace.size || !corpus_keeps_titles(trials->corpus, trimming->entry, trace))
+    Trace trace = runner_trace(runner, run);
+    if (!trace.size || !corpus_keeps_titles(runner->corpus, trimming->entry, trace))
         return false;
     buffer_assign(&trimming->input, shorter);
     trimming->hits.count = 0;
     for (size_t i = 0; i < trace.size; i++)
         LIST_ADD(&trimming->hits, trace.hits[i]);
-    trimming->nanos = trials_cost(trials, run);
+    trimming->nanos = runner_cost(runner, run);
     return true;
 }
 
@@ -63,13 +63,13 @@ static void trim(Trimming *trimming) {
 
 /* The output folder keeps the entry as it was found. The short one is made again on resuming. */
 Entry *trim_entry(Search *search, Entry *entry) {
-    Trials *trials = &search->trials;
-    trials_switch(trials, STAGE_TRIM, LANE_SOURCE);
+    Runner *runner = &search->runner;
+    runner_switch(runner, STAGE_TRIM, LANE_SOURCE);
     entry->trimmed = true;
-    Trimming trimming = {.trials = trials, .entry = entry};
+    Trimming trimming = {.runner = runner, .entry = entry};
     buffer_assign(&trimming.input, entry->input);
 
-    if (!custom_trim(trials->custom, entry->input, try_shorter, &trimming))
+    if (!custom_trim(runner->custom, entry->input, try_shorter, &trimming))
         trim(&trimming);
     if (trimming.hits.count) {
         Buffer kept = {0};
@@ -77,7 +77,7 @@ Entry *trim_entry(Search *search, Entry *entry) {
         LIST_ADD(&search->trimmed, kept);
         bool studied = entry->studied;
         uint32_t slow_ms = entry->slow_ms;
-        entry = corpus_add(trials->corpus, buffer_bytes(&kept),
+        entry = corpus_add(runner->corpus, buffer_bytes(&kept),
                            (Trace){trimming.hits.items, trimming.hits.count}, trimming.nanos);
         entry->trimmed = true;
         entry->studied = studied;

@@ -109,12 +109,12 @@ void bug_details_free(BugDetails *details) {
 }
 
 /* Room for the name of any of a bug's files, relative to the output folder. */
-typedef struct Name {
+typedef struct BugFileName {
     char text[160];
-} Name;
+} BugFileName;
 
-static Name name_of(const char *parent, const char *id, const char *file) {
-    Name name;
+static BugFileName name_of(const char *parent, const char *id, const char *file) {
+    BugFileName name;
     snprintf(name.text, sizeof name.text, "%s/%s/%s", parent, id, file);
     return name;
 }
@@ -239,7 +239,7 @@ static void list_folder(const Store *store, const char *parent, const char *id, 
     free(folder);
 }
 
-static bool make_folder(Store *store, Name name, Error *error) {
+static bool make_folder(Store *store, BugFileName name, Error *error) {
     char *folder = layout_path(store, name.text);
     bool ok = file_make_folder(folder, error);
     free(folder);
@@ -283,7 +283,7 @@ static bool write_files(Store *store, const char *parent, const Bug *bug, const 
 
 /* A smaller input may have lost what made the first one instructive. */
 static bool keep_original(Store *store, const char *id, Bytes replacement, Error *error) {
-    Name name = name_of(BUGS_FOLDER, id, ORIGINAL_FILE);
+    BugFileName name = name_of(BUGS_FOLDER, id, ORIGINAL_FILE);
     char *original = layout_path(store, name.text), *input = bug_input_path(store, id);
     Buffer old = {0};
     Error ignored;
@@ -315,7 +315,7 @@ bool bug_save(Store *store, const Bug *bug, const BugDetails *details, Error *er
 }
 
 bool bug_update(Store *store, const Bug *bug, Error *error) {
-    Name name = name_of(BUGS_FOLDER, bug->id, FACTS_FILE);
+    BugFileName name = name_of(BUGS_FOLDER, bug->id, FACTS_FILE);
     json_t *facts = bug_to_json(bug, NULL), *old = layout_read_json(store, name.text);
     json_object_update_missing(facts, old);
     json_decref(old);
@@ -324,7 +324,7 @@ bool bug_update(Store *store, const Bug *bug, Error *error) {
 
 bool bug_adopt_target(Store *store, const Bug *bug, const Target *target, bool is_own,
                       Error *error) {
-    Name name = name_of(BUGS_FOLDER, bug->id, FACTS_FILE);
+    BugFileName name = name_of(BUGS_FOLDER, bug->id, FACTS_FILE);
     json_t *facts = layout_read_json(store, name.text);
     if (!json_is_object(facts)) {
         json_decref(facts);

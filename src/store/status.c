@@ -12,17 +12,17 @@ typedef enum FieldType {
     FIELD_TEXT
 } FieldType;
 
-typedef struct Field {
+typedef struct StatusField {
     const char *key;
     FieldType type;
     size_t offset, size;
-} Field;
+} StatusField;
 
 /* A key is the name of its member, so renaming a member changes the format. */
 #define FIELD(Record, member, type)                                                                \
     {#member, type, offsetof(Record, member), sizeof(((Record *)0)->member)}
 
-static const Field status_fields[] = {
+static const StatusField status_fields[] = {
     FIELD(Status, running, FIELD_FLAG),
     FIELD(Status, updated, FIELD_COUNT),
     FIELD(Status, workers, FIELD_COUNT),
@@ -61,7 +61,7 @@ static const Field status_fields[] = {
     {0},
 };
 
-static const Field stage_fields[] = {
+static const StatusField stage_fields[] = {
     FIELD(StageStatus, runs, FIELD_COUNT),
     FIELD(StageStatus, seconds, FIELD_REAL),
     FIELD(StageStatus, finds, FIELD_COUNT),
@@ -72,7 +72,7 @@ static const Field stage_fields[] = {
 /* Bounds what a damaged file can claim, so that sums and conversions cannot overflow. */
 #define MAX_REAL 1e12
 
-static json_t *encode(const Field *field, const void *member) {
+static json_t *encode(const StatusField *field, const void *member) {
     switch (field->type) {
     case FIELD_FLAG:
         return json_boolean(*(const bool *)member);
@@ -86,7 +86,7 @@ static json_t *encode(const Field *field, const void *member) {
     return NULL;
 }
 
-static void decode(const Field *field, const json_t *json, void *member) {
+static void decode(const StatusField *field, const json_t *json, void *member) {
     switch (field->type) {
     case FIELD_FLAG:
         *(bool *)member = json_is_true(json);
@@ -103,15 +103,15 @@ static void decode(const Field *field, const json_t *json, void *member) {
     }
 }
 
-static json_t *encode_record(const Field *fields, const void *record, json_t *object) {
-    for (const Field *field = fields; field->key; field++)
+static json_t *encode_record(const StatusField *fields, const void *record, json_t *object) {
+    for (const StatusField *field = fields; field->key; field++)
         json_object_set_new(object, field->key,
                             encode(field, (const char *)record + field->offset));
     return object;
 }
 
-static void decode_record(const Field *fields, const json_t *object, void *record) {
-    for (const Field *field = fields; field->key; field++)
+static void decode_record(const StatusField *fields, const json_t *object, void *record) {
+    for (const StatusField *field = fields; field->key; field++)
         decode(field, json_object_get(object, field->key), (char *)record + field->offset);
 }
 

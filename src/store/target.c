@@ -11,17 +11,17 @@ typedef enum MemberType {
     MEMBER_FLAG
 } MemberType;
 
-typedef struct Member {
+typedef struct TargetKey {
     const char *key;
     size_t offset;
     MemberType type;
     int least; /* of a setting */
-} Member;
+} TargetKey;
 
 /* A key is the name of its member, so renaming a member changes the format. */
 #define MEMBER(name, type, least) {#name, offsetof(Target, name), type, least}
 
-static const Member members[] = {
+static const TargetKey members[] = {
     MEMBER(command, MEMBER_WORDS, 0),      MEMBER(folder, MEMBER_WORD, 0),
     MEMBER(dictionaries, MEMBER_WORDS, 0), MEMBER(timeout_ms, MEMBER_SETTING, 1),
     MEMBER(memory_mb, MEMBER_SETTING, 0),  MEMBER(max_len, MEMBER_SETTING, 1),
@@ -37,7 +37,7 @@ void target_add_word(Target *target, const char *word) {
 }
 
 void target_free(Target *target) {
-    for (const Member *member = members; member < members + COUNT_OF(members); member++) {
+    for (const TargetKey *member = members; member < members + COUNT_OF(members); member++) {
         void *value = (char *)target + member->offset;
         if (member->type == MEMBER_WORDS)
             path_list_free(value);
@@ -100,7 +100,7 @@ static Setting decode_setting(const json_t *json, json_int_t least) {
     return (Setting){true, (uint64_t)value};
 }
 
-static json_t *encode(const Member *member, const void *value) {
+static json_t *encode(const TargetKey *member, const void *value) {
     switch (member->type) {
     case MEMBER_WORD:
         return encode_word(*(char *const *)value);
@@ -115,7 +115,7 @@ static json_t *encode(const Member *member, const void *value) {
 }
 
 /* Leaves a member that has a value as it is. */
-static bool fill(const Member *member, const json_t *json, void *value) {
+static bool fill(const TargetKey *member, const json_t *json, void *value) {
     if (member->type == MEMBER_WORDS)
         return ((PathList *)value)->count || decode_words(json, value);
     if (member->type == MEMBER_WORD && !*(char **)value)
@@ -140,7 +140,7 @@ uint32_t target_hash_arguments(const Target *target) {
 
 json_t *target_to_json(const Target *target) {
     json_t *json = json_pack("{si}", "format", STORE_FORMAT);
-    for (const Member *member = members; member < members + COUNT_OF(members); member++)
+    for (const TargetKey *member = members; member < members + COUNT_OF(members); member++)
         json_object_set_new(json, member->key,
                             encode(member, (const char *)target + member->offset));
     return json;
@@ -154,7 +154,7 @@ bool target_save(Store *store, const Target *target, Error *error) {
 
 bool target_from_json(const json_t *json, Target *target) {
     bool ok = true;
-    for (const Member *member = members; ok && member < members + COUNT_OF(members); member++)
+    for (const TargetKey *member = members; ok && member < members + COUNT_OF(members); member++)
         ok = fill(member, json_object_get(json, member->key), (char *)target + member->offset);
     return ok && target->folder && target->command.count;
 }

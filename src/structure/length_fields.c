@@ -7,16 +7,16 @@
 /* How far before a length field its record may begin, for a tag. */
 #define MAX_TAG 4U
 
-uint64_t frame_value(const Frame *frame, const uint8_t *input) {
+uint64_t frame_value(const LengthField *frame, const uint8_t *input) {
     return number_read(input + frame->field, frame->width, frame->big_endian);
 }
 
-static uint64_t frame_end(const Frame *frame, const uint8_t *input) {
+static uint64_t frame_end(const LengthField *frame, const uint8_t *input) {
     return frame->start + frame_value(frame, input);
 }
 
 /* A wider field takes the place of its own bytes. `seen` counts the fields, to draw fairly. */
-static void consider(Frames *candidates, const TaintLog *log, MirageLabel label, size_t *seen,
+static void consider(LengthFields *candidates, const TaintLog *log, MirageLabel label, size_t *seen,
                      Rng *rng) {
     Span span;
     bool big_endian = false;
@@ -27,9 +27,9 @@ static void consider(Frames *candidates, const TaintLog *log, MirageLabel label,
     if (!value || value > log->input.size ||
         !span_holds(buffer_bytes(&log->input), span, value, &big_endian))
         return;
-    Frame frame = {span.first, 0, (uint8_t)(span.last - span.first + 1), big_endian};
+    LengthField frame = {span.first, 0, (uint8_t)(span.last - span.first + 1), big_endian};
     for (uint32_t i = 0; i < candidates->count; i++) {
-        Frame *other = &candidates->items[i];
+        LengthField *other = &candidates->items[i];
         if (other->field <= span.last && span.first < other->field + other->width) {
             if (frame.width > other->width)
                 *other = frame;
@@ -42,7 +42,7 @@ static void consider(Frames *candidates, const TaintLog *log, MirageLabel label,
     ++*seen;
 }
 
-void frames_candidates(const TaintLog *log, Frames *candidates, Rng *rng) {
+void length_fields_candidates(const TaintLog *log, LengthFields *candidates, Rng *rng) {
     candidates->count = 0;
     size_t seen = 0;
     for (size_t i = 0; i < log->nodes.count; i++) {
@@ -58,7 +58,7 @@ void frames_candidates(const TaintLog *log, Frames *candidates, Rng *rng) {
             consider(candidates, log, log->compares.items[i].label[side], &seen, rng);
 
     for (uint32_t i = 1; i < candidates->count; i++) {
-        Frame frame = candidates->items[i];
+        LengthField frame = candidates->items[i];
         uint32_t at = i;
         for (; at && frame_value(&candidates->items[at - 1], log->input.data) <
                          frame_value(&frame, log->input.data);
@@ -68,7 +68,7 @@ void frames_candidates(const TaintLog *log, Frames *candidates, Rng *rng) {
     }
 }
 
-void frames_of_whole(TaintLog *log, const Program *program, Frames *totals) {
+void length_fields_of_whole(TaintLog *log, const Program *program, LengthFields *totals) {
     totals->count = 0;
     for (size_t i = 0; i < log->compares.count && totals->count < MAX_FRAMES; i++) {
         const MirageCompare *compare = &log->compares.items[i];
@@ -81,19 +81,19 @@ void frames_of_whole(TaintLog *log, const Program *program, Frames *totals) {
         if (!origins.length || origins.text || !origins.count || origins.count > sizeof(uint64_t) ||
             origins.last - origins.first + 1 != origins.count)
             continue;
-        Frame frame = {origins.first, 0, (uint8_t)origins.count, false};
+        LengthField frame = {origins.first, 0, (uint8_t)origins.count, false};
         frame.big_endian = frame_value(&frame, log->input.data) > log->input.size;
         totals->items[totals->count++] = frame;
     }
 }
 
-static void set_value(const Frame *frame, uint8_t *input, uint64_t value) {
+static void set_value(const LengthField *frame, uint8_t *input, uint64_t value) {
     number_write(input + frame->field, frame->width, frame->big_endian, value);
 }
 
-void frames_follow(const Frames *totals, Bytes original, Buffer *copy) {
+void length_fields_follow(const LengthFields *totals, Bytes original, Buffer *copy) {
     for (uint32_t i = 0; i < totals->count && copy->size != original.size; i++) {
-        const Frame *frame = &totals->items[i];
+        const LengthField *frame = &totals->items[i];
         uint64_t value = frame_value(frame, original.data);
         if (frame->field + frame->width <= copy->size && frame_value(frame, copy->data) == value) {
             set_value(frame, copy->data, value + copy->size - original.size);
@@ -101,7 +101,8 @@ void frames_follow(const Frames *totals, Bytes original, Buffer *copy) {
     }
 }
 
-size_t frame_starts(const Frame *frame, const Frames *known, Bytes input, uint32_t *starts) {
+size_t frame_starts(const LengthField *frame, const LengthFields *known, Bytes input,
+                    uint32_t *starts) {
     uint64_t value = frame_value(frame, input.data);
     uint32_t after = frame->field + frame->width;
     /* After the field, at it, at the input's start, after a tag, so as to end with the input, and
@@ -124,7 +125,7 @@ size_t frame_starts(const Frame *frame, const Frames *known, Bytes input, uint32
     return count;
 }
 
-size_t frames_stretches(const TaintLog *log, const Goal *goal, Stretch *stretches) {
+size_t length_fields_stretches(const TaintLog *log, const Goal *goal, Extent *stretches) {
     unsigned side = !goal->compare->label[0];
     uint64_t old = goal->compare->value[side];
     bool choice = goal->kind == MIRAGE_SITE_SWITCH;
@@ -144,13 +145,13 @@ size_t frames_stretches(const TaintLog *log, const Goal *goal, Stretch *stretche
         for (uint32_t gap = 0; gap <= MAX_TAG && values[i] <= MAX_STRETCH && values[i] != old;
              gap += MAX_TAG)
             for (unsigned order = 0; order < 1U + (!old && width > 1); order++)
-                stretches[count++] = (Stretch){
+                stretches[count++] = (Extent){
                     {span.first, span.last + 1 + gap, width, big_endian || order}, values[i]};
     return count;
 }
 
-bool frame_stretch(const Stretch *stretch, Bytes input, Buffer *result) {
-    const Frame *frame = &stretch->frame;
+bool frame_stretch(const Extent *stretch, Bytes input, Buffer *result) {
+    const LengthField *frame = &stretch->frame;
     uint64_t value = stretch->value;
     uint64_t end = frame_end(frame, input.data);
     if (end > input.size || frame->start < frame->field + frame->width)
@@ -162,11 +163,12 @@ bool frame_stretch(const Stretch *stretch, Bytes input, Buffer *result) {
     return true;
 }
 
-bool frames_insert(Frames *frames, Mutant *mutant, size_t offset, size_t size, bool into_ending) {
+bool length_fields_insert(LengthFields *frames, Mutant *mutant, size_t offset, size_t size,
+                          bool into_ending) {
     if (offset > mutant->size || size > mutant->capacity - mutant->size)
         return false;
     for (uint32_t i = 0; i < frames->count; i++) {
-        Frame *frame = &frames->items[i];
+        LengthField *frame = &frames->items[i];
         uint64_t end = frame_end(frame, mutant->data);
         /* What an offset points to moves on whenever something is put before it. */
         bool grows = frame->start <= offset &&
@@ -187,12 +189,12 @@ static uint64_t after_removal(uint64_t place, size_t offset, size_t size) {
     return place <= offset ? place : place - MIN(place - offset, size);
 }
 
-bool frames_remove(Frames *frames, Mutant *mutant, size_t offset, size_t size) {
+bool length_fields_remove(LengthFields *frames, Mutant *mutant, size_t offset, size_t size) {
     if (offset > mutant->size || size > mutant->size - offset)
         return false;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < frames->count; i++) {
-        Frame frame = frames->items[i];
+        LengthField frame = frames->items[i];
         if (frame.field < offset + size && offset < frame.field + frame.width)
             continue;
         uint64_t end = after_removal(frame_end(&frame, mutant->data), offset, size);
@@ -209,7 +211,8 @@ bool frames_remove(Frames *frames, Mutant *mutant, size_t offset, size_t size) {
 
 /* The bytes from a frame's tag to its trailer. Neither is known, but their sum is the gap to the
  * next field where records follow one another. */
-static Span record_of(const Frames *frames, const Frame *frame, const Mutant *mutant, Rng *rng) {
+static Span record_of(const LengthFields *frames, const LengthField *frame, const Mutant *mutant,
+                      Rng *rng) {
     uint64_t end = frame_end(frame, mutant->data);
     uint64_t gap = rng_below(rng, MAX_TAG + 1);
     for (uint32_t i = 0; i < frames->count; i++)
@@ -219,21 +222,22 @@ static Span record_of(const Frames *frames, const Frame *frame, const Mutant *mu
     return (Span){(uint32_t)(frame->field - tag), (uint32_t)MIN(end + gap - tag, mutant->size) - 1};
 }
 
-static void copy_record(Frames *frames, Mutant *mutant, Span record, Rng *rng) {
+static void copy_record(LengthFields *frames, Mutant *mutant, Span record, Rng *rng) {
     size_t size = record.last - record.first + 1;
-    const Frame *other = &frames->items[rng_below(rng, frames->count)];
+    const LengthField *other = &frames->items[rng_below(rng, frames->count)];
     Span beside = record_of(frames, other, mutant, rng);
     size_t to = rng_one_in(rng, 2) || beside.first > beside.last ? record.first : beside.first;
-    if ((to > record.first && to <= record.last) || !frames_insert(frames, mutant, to, size, false))
+    if ((to > record.first && to <= record.last) ||
+        !length_fields_insert(frames, mutant, to, size, false))
         return;
     memmove(mutant->data + to, mutant->data + record.first + (to <= record.first ? size : 0), size);
     mutant->cursor = to;
 }
 
-void frames_mutate(Frames *frames, Mutant *mutant, Bytes partner, Rng *rng) {
+void length_fields_mutate(LengthFields *frames, Mutant *mutant, Bytes partner, Rng *rng) {
     if (!frames->count)
         return;
-    Frame frame = frames->items[rng_below(rng, frames->count)];
+    LengthField frame = frames->items[rng_below(rng, frames->count)];
     uint64_t end = frame_end(&frame, mutant->data);
     uint64_t start =
         frame.start && frame.start <= frame.field ? frame.field + frame.width : frame.start;
@@ -245,16 +249,16 @@ void frames_mutate(Frames *frames, Mutant *mutant, Bytes partner, Rng *rng) {
     mutant->cursor = offset;
     if (way < 3 && mutant->capacity > mutant->size) {
         size_t size = mutate_length(rng, mutant->capacity - mutant->size);
-        frames_insert(frames, mutant, offset, size, true);
+        length_fields_insert(frames, mutant, offset, size, true);
         if (way && size <= partner.size)
             memcpy(mutant->data + offset, partner.data + rng_below(rng, partner.size - size + 1),
                    size);
     } else if (way == 3 && end > start) {
         size_t size = mutate_length(rng, end - start);
-        frames_remove(frames, mutant, MIN(offset, end - size), size);
+        length_fields_remove(frames, mutant, MIN(offset, end - size), size);
     } else if (way == 4) {
         copy_record(frames, mutant, record, rng);
     } else if (way == 5) {
-        frames_remove(frames, mutant, record.first, record.last - record.first + 1);
+        length_fields_remove(frames, mutant, record.first, record.last - record.first + 1);
     }
 }

@@ -9,58 +9,60 @@
 #define MAX_FRAMES 32U
 
 /* The field's value is the distance from `start` to the frame's end. An offset has start 0. */
-typedef struct Frame {
+typedef struct LengthField {
     uint32_t field, start;
     uint8_t width;
     bool big_endian;
-} Frame;
+} LengthField;
 
-typedef struct Frames {
-    Frame items[MAX_FRAMES];
+typedef struct LengthFields {
+    LengthField items[MAX_FRAMES];
     uint32_t count;
-} Frames;
+} LengthFields;
 
 /* The fields that the run computed with and whose value is no more than the input's size, outer
  * ones first. Their starts are not known yet. */
-void frames_candidates(const TaintLog *log, Frames *candidates, Rng *rng);
+void length_fields_candidates(const TaintLog *log, LengthFields *candidates, Rng *rng);
 
 /* The fields that the run found equal to the input's length, give or take a constant. */
-void frames_of_whole(TaintLog *log, const Program *program, Frames *totals);
+void length_fields_of_whole(TaintLog *log, const Program *program, LengthFields *totals);
 
 /* Makes those fields of `original` true in a resized copy that still has them in place.  */
-void frames_follow(const Frames *totals, Bytes original, Buffer *copy);
+void length_fields_follow(const LengthFields *totals, Bytes original, Buffer *copy);
 
 #define MAX_FRAME_STARTS 6U
 
 /* Writes the starts that a field may have, the most common first, and returns their number. */
-size_t frame_starts(const Frame *frame, const Frames *known, Bytes input, uint32_t *starts);
+size_t frame_starts(const LengthField *frame, const LengthFields *known, Bytes input,
+                    uint32_t *starts);
 
-uint64_t frame_value(const Frame *frame, const uint8_t *input);
+uint64_t frame_value(const LengthField *frame, const uint8_t *input);
 
 /* A frame, and the length that it should have. */
-typedef struct Stretch {
-    Frame frame;
+typedef struct Extent {
+    LengthField frame;
     uint64_t value;
-} Stretch;
+} Extent;
 
 #define MAX_STRETCH 4096U
 #define MAX_STRETCHES 12U
 
 /* If the field that a goal compares is a length, its record must grow or shrink with it. Writes the
  * ways in which that may be so, the likeliest first, and returns their number. */
-size_t frames_stretches(const TaintLog *log, const Goal *goal, Stretch *stretches);
+size_t length_fields_stretches(const TaintLog *log, const Goal *goal, Extent *stretches);
 
 /* A copy of `input` with bytes added to or taken from the frame's end. Returns false if the frame
  * does not lie in the input. */
-bool frame_stretch(const Stretch *stretch, Bytes input, Buffer *result);
+bool frame_stretch(const Extent *stretch, Bytes input, Buffer *result);
 
-/* Inserts `size` zero bytes at `offset`, or removes the bytes there. Frames that hold the place
- * change their fields, and those after it move. A frame that ends at `offset` grows only if
+/* Inserts `size` zero bytes at `offset`, or removes the bytes there. LengthFields that hold the
+ * place change their fields, and those after it move. A frame that ends at `offset` grows only if
  * `into_ending` is set. Both return false, having changed nothing, if the result would not fit. */
-bool frames_insert(Frames *frames, Mutant *mutant, size_t offset, size_t size, bool into_ending);
-bool frames_remove(Frames *frames, Mutant *mutant, size_t offset, size_t size);
+bool length_fields_insert(LengthFields *frames, Mutant *mutant, size_t offset, size_t size,
+                          bool into_ending);
+bool length_fields_remove(LengthFields *frames, Mutant *mutant, size_t offset, size_t size);
 
 /* Grows, shrinks, copies or drops one frame's record. */
-void frames_mutate(Frames *frames, Mutant *mutant, Bytes partner, Rng *rng);
+void length_fields_mutate(LengthFields *frames, Mutant *mutant, Bytes partner, Rng *rng);
 
 #endif

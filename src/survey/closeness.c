@@ -31,17 +31,17 @@ long double operand_number(const Site *site, uint64_t bits) {
     return (long double)bits;
 }
 
-static Gap number_gap(const Site *site, uint64_t left, uint64_t right, bool equal) {
+static OperandGap number_gap(const Site *site, uint64_t left, uint64_t right, bool equal) {
     long double distance = fabsl(operand_number(site, left) - operand_number(site, right));
-    Gap gap = {.distance = isnan(distance) ? INFINITY : (double)distance};
+    OperandGap gap = {.distance = isnan(distance) ? INFINITY : (double)distance};
     for (uint64_t rest = equal ? left ^ right : 0; rest; rest >>= 8)
         gap.bytes += (rest & 0xff) != 0;
     return gap;
 }
 
 /* How the right operand fits the left from `start` on. Of two as close, the longer prefix wins. */
-static Gap memory_gap(const Site *site, const Reading *reading, size_t start) {
-    Gap gap = {.bytes = MIRAGE_MAX_OPERAND};
+static OperandGap memory_gap(const Site *site, const Reading *reading, size_t start) {
+    OperandGap gap = {.bytes = MIRAGE_MAX_OPERAND};
     bool unbroken = true;
     for (size_t i = 0; start + i < reading->size[0] && i < reading->size[1]; i++) {
         int left = reading->bytes[0][start + i], right = reading->bytes[1][i];
@@ -54,9 +54,9 @@ static Gap memory_gap(const Site *site, const Reading *reading, size_t start) {
     return gap;
 }
 
-Gap gap_of(const Site *site, const Reading *reading, uint32_t outcome) {
+OperandGap gap_of(const Site *site, const Reading *reading, uint32_t outcome) {
     if (site->kind == MIRAGE_SITE_MEMORY) {
-        Gap best = memory_gap(site, reading, 0);
+        OperandGap best = memory_gap(site, reading, 0);
         for (size_t start = 1; site->predicate & MIRAGE_SEARCH && start < reading->size[0]; start++)
             if (gap_is_less(memory_gap(site, reading, start), best))
                 best = memory_gap(site, reading, start);
@@ -65,7 +65,7 @@ Gap gap_of(const Site *site, const Reading *reading, uint32_t outcome) {
     uint64_t left = operand_bits(reading, 0);
     if (site->kind == MIRAGE_SITE_SWITCH)
         return outcome ? number_gap(site, left, site->constants[outcome - 1], true)
-                       : (Gap){UINT8_MAX, 0};
+                       : (OperandGap){UINT8_MAX, 0};
     return number_gap(site, left, operand_bits(reading, 1),
                       site->kind == MIRAGE_SITE_INTEGER &&
                           outcome_relations(site, outcome) == MIRAGE_EQUAL);

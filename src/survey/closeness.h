@@ -5,16 +5,16 @@
 #include "solve/descent.h"
 
 /* Only those of one site can be compared. */
-typedef struct Gap {
+typedef struct OperandGap {
     unsigned bytes; /* that must change, where the operands must be equal */
     double distance;
-} Gap;
+} OperandGap;
 
-static inline bool gap_is_less(Gap a, Gap b) {
+static inline bool gap_is_less(OperandGap a, OperandGap b) {
     return a.bytes != b.bytes ? a.bytes < b.bytes : a.distance < b.distance;
 }
 
-Gap gap_of(const Site *site, const Reading *reading, uint32_t outcome);
+OperandGap gap_of(const Site *site, const Reading *reading, uint32_t outcome);
 
 /* The relations (MIRAGE_EQUAL and so on) that take an outcome of an integer or float site. */
 unsigned outcome_relations(const Site *site, uint32_t outcome);

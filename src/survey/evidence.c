@@ -26,7 +26,7 @@ typedef struct Digest {
 /* What is kept about a site while its evidence is gathered. */
 typedef struct Notes {
     Visits chosen, seen;
-    Gap gap;
+    OperandGap gap;
     bool labelled, varies;
     Digest first, current;
 } Notes;
@@ -128,7 +128,7 @@ static void weigh(Inquest *inquest, size_t index, const MirageCompare *compare,
     for (uint32_t outcome = 0; outcome < site->outcomes && labelled >= notes->labelled; outcome++) {
         if (!survey_is_open(inquest->survey, site->counter + outcome))
             continue;
-        Gap gap = gap_of(site, reading, outcome);
+        OperandGap gap = gap_of(site, reading, outcome);
         if (evidence->has_operands && labelled == notes->labelled && !gap_is_less(gap, notes->gap))
             continue;
         improved = evidence->has_operands = true;

@@ -100,14 +100,14 @@ static uint32_t function_at(Sources *sources, uint32_t file, uint32_t line, cons
     return *slot - 1;
 }
 
-typedef struct Reader {
+typedef struct LinesReader {
     Cursor cursor;
     const UnitLines *unit;
     uint32_t file, function;
     IndexList counters, numbers;
-} Reader;
+} LinesReader;
 
-static void read_stretch(Sources *sources, Reader *reader) {
+static void read_stretch(Sources *sources, LinesReader *reader) {
     read_rising(&reader->cursor, reader->unit->counter_count, &reader->counters);
     read_rising(&reader->cursor, INT32_MAX, &reader->numbers);
     if (reader->cursor.damaged)
@@ -128,7 +128,7 @@ static void read_stretch(Sources *sources, Reader *reader) {
     LIST_ADD(&sources->stretches, stretch);
 }
 
-static bool read_record(Sources *sources, Reader *reader) {
+static bool read_record(Sources *sources, LinesReader *reader) {
     Cursor *cursor = &reader->cursor;
     uint32_t kind = read_number(cursor);
     if (kind == MIRAGE_LINES_FILE) {
@@ -153,7 +153,7 @@ void sources_grow(Sources *sources, const Program *program) {
     LIST_RESERVE(&sources->chains, program->counters.count);
     for (; sources->units_read < program->lines.count; sources->units_read++) {
         const UnitLines *unit = &program->lines.items[sources->units_read];
-        Reader reader = {
+        LinesReader reader = {
             .cursor = {.rest = unit->bytes}, .unit = unit, .file = NO_INDEX, .function = NO_INDEX};
         while (read_record(sources, &reader))
             continue;

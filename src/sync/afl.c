@@ -34,8 +34,8 @@ struct AflSync {
     size_t next_entry;
     bool failing;
 
-    Map instances;      /* by the hash of the path */
-    LIST(Tray *) trays; /* the first is the own queue */
+    Map instances;             /* by the hash of the path */
+    LIST(InputFolder *) trays; /* the first is the own queue */
 };
 
 static bool is_same_file(const char *a, const char *b) {
@@ -123,14 +123,14 @@ static void add_trays(AflSync *sync, const char *instance) {
     static const char *const parts[] = {"queue", "crashes"};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         char *folder = memory_format("%s/%s", instance, parts[i]);
-        LIST_ADD(&sync->trays, tray_new(folder, ID_PREFIX, ORIGIN_AFL));
+        LIST_ADD(&sync->trays, input_folder_new(folder, ID_PREFIX, ORIGIN_AFL));
         free(folder);
     }
 }
 
 static void release(AflSync *sync) {
     for (size_t i = 0; i < sync->trays.count; i++)
-        tray_free(sync->trays.items[i]);
+        input_folder_free(sync->trays.items[i]);
     free((void *)sync->trays.items);
     map_free(&sync->instances);
     map_free(&sync->published);
@@ -165,7 +165,7 @@ static bool publish(AflSync *sync, Bytes input, Error *error) {
     char *draft = memory_format("%s/.draft", sync->instance);
     bool ok = file_write(path, draft, input, FILE_CACHED, error);
     if (ok)
-        tray_skip(sync->trays.items[0], path_name(path));
+        input_folder_skip(sync->trays.items[0], path_name(path));
     sync->next_id += ok;
     free(draft);
     free(path);
@@ -215,7 +215,7 @@ void afl_sync_tend(AflSync *sync, uint64_t deadline, PathList *notices) {
     if (new_round || !sync->failing)
         publish_entries(sync, MAX(deadline, clock_nanos() + NANOS_PER_MILLI), notices);
     for (size_t i = 0; i < sync->trays.count; i++)
-        tray_tend(sync->trays.items[i], sync->port, deadline, notices);
+        input_folder_tend(sync->trays.items[i], sync->port, deadline, notices);
 }
 
 void afl_sync_close(AflSync *sync, uint64_t deadline, PathList *notices) {

@@ -15,7 +15,7 @@
 /* afl-fuzz and cp write in place, so a file that changed more recently may be incomplete. */
 #define SETTLE_SECONDS 0.25
 
-struct Tray {
+struct InputFolder {
     char *folder;
     const char *prefix;
     Origin origin;
@@ -25,13 +25,14 @@ struct Tray {
     uint64_t look_due;
 };
 
-Tray *tray_new(const char *folder, const char *prefix, Origin origin) {
-    Tray *tray = memory_new(1, sizeof *tray);
-    *tray = (Tray){.folder = memory_format("%s", folder), .prefix = prefix, .origin = origin};
+InputFolder *input_folder_new(const char *folder, const char *prefix, Origin origin) {
+    InputFolder *tray = memory_new(1, sizeof *tray);
+    *tray =
+        (InputFolder){.folder = memory_format("%s", folder), .prefix = prefix, .origin = origin};
     return tray;
 }
 
-void tray_free(Tray *tray) {
+void input_folder_free(InputFolder *tray) {
     path_list_free(&tray->waiting);
     map_free(&tray->done);
     free(tray->folder);
@@ -44,16 +45,16 @@ static uint64_t cpu_nanos(void) {
     return (uint64_t)used.tv_sec * NANOS_PER_SECOND + (uint64_t)used.tv_nsec;
 }
 
-static bool is_new(const Tray *tray, const char *name) {
+static bool is_new(const InputFolder *tray, const char *name) {
     return name[0] != '.' && strncmp(name, tray->prefix, strlen(tray->prefix)) == 0 &&
            !map_get(&tray->done, hash_bytes(text_bytes(name)));
 }
 
-void tray_skip(Tray *tray, const char *name) {
+void input_folder_skip(InputFolder *tray, const char *name) {
     *map_at(&tray->done, hash_bytes(text_bytes(name))) = 1;
 }
 
-static void look(Tray *tray) {
+static void look(InputFolder *tray) {
     uint64_t before = cpu_nanos();
     path_list_free(&tray->waiting);
     tray->next = 0;
@@ -66,10 +67,10 @@ static void look(Tray *tray) {
     tray->look_due = clock_nanos() + MAX(LOOK_NANOS, (cpu_nanos() - before) * LOOK_FACTOR);
 }
 
-void tray_skip_present(Tray *tray) {
+void input_folder_skip_present(InputFolder *tray) {
     look(tray);
     for (; tray->next < tray->waiting.count; tray->next++)
-        tray_skip(tray, tray->waiting.items[tray->next]);
+        input_folder_skip(tray, tray->waiting.items[tray->next]);
 }
 
 /* A time in the future comes from another host's clock, and says nothing. */
@@ -82,7 +83,7 @@ static bool has_settled(const struct stat *status) {
 }
 
 /* Returns false if the port is full. A file that cannot be read yet recurs at the next look. */
-static bool propose(Tray *tray, const char *path, Port *port, PathList *notices) {
+static bool propose(InputFolder *tray, const char *path, Port *port, PathList *notices) {
     struct stat status;
     Buffer content = {0};
     bool read = stat(path, &status) == 0 && S_ISREG(status.st_mode) && has_settled(&status) &&
@@ -94,11 +95,11 @@ static bool propose(Tray *tray, const char *path, Port *port, PathList *notices)
         LIST_ADD(notices, memory_format("%s is left out: it has over %zu bytes, the --max-len",
                                         path, port_max_input(port)));
     if (read && receipt != RECEIPT_FULL)
-        tray_skip(tray, path_name(path));
+        input_folder_skip(tray, path_name(path));
     return receipt != RECEIPT_FULL;
 }
 
-void tray_tend(Tray *tray, Port *port, uint64_t deadline, PathList *notices) {
+void input_folder_tend(InputFolder *tray, Port *port, uint64_t deadline, PathList *notices) {
     if (tray->next == tray->waiting.count && clock_nanos() >= tray->look_due)
         look(tray);
     for (bool room = true; room && tray->next < tray->waiting.count;) {

@@ -5,18 +5,18 @@
 #include "base/file.h"
 #include "sync/port.h"
 
-typedef struct Tray Tray;
+typedef struct InputFolder InputFolder;
 
 /* The folder need not exist. Only names that start with `prefix`, a constant, are inputs. */
-Tray *tray_new(const char *folder, const char *prefix, Origin origin);
-void tray_free(Tray *tray);
+InputFolder *input_folder_new(const char *folder, const char *prefix, Origin origin);
+void input_folder_free(InputFolder *tray);
 
 /* Passes over the files that are there now, or over one name. */
-void tray_skip_present(Tray *tray);
-void tray_skip(Tray *tray, const char *name);
+void input_folder_skip_present(InputFolder *tray);
+void input_folder_skip(InputFolder *tray, const char *name);
 
 /* Works until about `deadline`, by `clock_nanos`, and looks at a large folder less often than at a
  * small one. Adds a message to `notices` for each file that is too large. */
-void tray_tend(Tray *tray, Port *port, uint64_t deadline, PathList *notices);
+void input_folder_tend(InputFolder *tray, Port *port, uint64_t deadline, PathList *notices);
 
 #endif

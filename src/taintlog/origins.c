@@ -7,17 +7,17 @@
 #define NODE_LIMIT 512U
 #define MAX_SPANS 256U
 
-typedef struct Span {
+typedef struct OffsetSpan {
     uint32_t first, last;
-} Span;
+} OffsetSpan;
 
 /* Rising, and neither overlapping nor adjacent. */
 typedef struct Spans {
-    Span items[MAX_SPANS];
+    OffsetSpan items[MAX_SPANS];
     size_t count;
 } Spans;
 
-static void add_span(Spans *spans, Span span) {
+static void add_span(Spans *spans, OffsetSpan span) {
     size_t end = spans->count;
     while (end > 0 && spans->items[end - 1].first > span.last + 1)
         end--;
@@ -29,9 +29,10 @@ static void add_span(Spans *spans, Span span) {
         end = start + 1;
     }
     if (start < end)
-        span = (Span){MIN(span.first, spans->items[start].first),
-                      MAX(span.last, spans->items[end - 1].last)};
-    memmove(&spans->items[start + 1], &spans->items[end], (spans->count - end) * sizeof(Span));
+        span = (OffsetSpan){MIN(span.first, spans->items[start].first),
+                            MAX(span.last, spans->items[end - 1].last)};
+    memmove(&spans->items[start + 1], &spans->items[end],
+            (spans->count - end) * sizeof(OffsetSpan));
     spans->items[start] = span;
     spans->count = spans->count + 1 - (end - start);
 }
@@ -42,9 +43,9 @@ static void add_leaf(const Term *term, uint64_t demanded, Spans *spans, Origins 
     if (term->op == MIRAGE_OP_INPUT) {
         for (uint32_t offset = term->first; offset <= term->last; offset++, demanded >>= 8)
             if (demanded & 0xff)
-                add_span(spans, (Span){offset, offset});
+                add_span(spans, (OffsetSpan){offset, offset});
     } else if (term->first <= term->last) {
-        add_span(spans, (Span){term->first, term->last});
+        add_span(spans, (OffsetSpan){term->first, term->last});
     }
 }
 
@@ -76,7 +77,7 @@ static void sample(const Spans *spans, Origins *origins) {
     origins->first = spans->items[0].first;
     origins->last = spans->items[spans->count - 1].last;
     origins->count = (uint32_t)MIN(total, MAX_ORIGINS);
-    const Span *span = spans->items, *final = span + spans->count - 1;
+    const OffsetSpan *span = spans->items, *final = span + spans->count - 1;
     uint64_t before = 0;
     for (uint32_t i = 0; i < origins->count; i++) {
         uint64_t rank = total <= MAX_ORIGINS ? i : i * (total - 1) / (MAX_ORIGINS - 1);

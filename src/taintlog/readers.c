@@ -13,7 +13,7 @@ static void add_reading(Readers *readers, uint32_t offset) {
     if (readers->readings.count == readers->readings.capacity)
         LIST_RESERVE(&readers->readings, readers->readings.count + 1);
     readers->readings.items[readers->readings.count++] =
-        (Reading){offset, (uint32_t)readers->indexed, *bucket};
+        (ByteReader){offset, (uint32_t)readers->indexed, *bucket};
     *bucket = (uint32_t)readers->readings.count;
 }
 
@@ -103,7 +103,7 @@ size_t readers_find(Readers *readers, const TaintLog *log, const Goal *goal, uin
     size_t count = 0;
     uint32_t link = readers->buckets[offset % READERS_BUCKETS];
     for (size_t hops = 0; link && count < limit && hops < MAX_HOPS; hops++) {
-        const Reading *reading = &readers->readings.items[link - 1];
+        const ByteReader *reading = &readers->readings.items[link - 1];
         if (reading->offset == offset && reading->compare < before)
             compares[count++] = reading->compare;
         link = reading->next;

@@ -10,15 +10,15 @@
 #define READERS_BUCKETS 4096U
 #define READERS_RECENT 1024U
 
-typedef struct Reading {
+typedef struct ByteReader {
     uint32_t offset, compare;
     uint32_t next; /* one more than the index of the bucket's previous reading */
-} Reading;
+} ByteReader;
 
 /* Starts as zeros, and takes in compares only as far as goals ask about them. */
 typedef struct Readers {
     size_t indexed; /* compares taken in: cleared when another log is loaded */
-    LIST(Reading) readings;
+    LIST(ByteReader) readings;
     uint32_t buckets[READERS_BUCKETS];
     uint32_t recent[READERS_RECENT]; /* hashes of tests, to tell a loop's repeats */
 } Readers;

@@ -15,7 +15,7 @@ uint32_t origins_sample(const Origins *origins, uint32_t *offsets, uint32_t limi
     return count;
 }
 
-void insight_add_target(Insight *insight, const HotCompare *target, Rng *rng) {
+void taint_summary_add_target(TaintSummary *insight, const HotCompare *target, Rng *rng) {
     size_t slot = insight->target_count < INSIGHT_TARGETS ? insight->target_count++
                                                           : rng_below(rng, INSIGHT_TARGETS);
     insight->targets[slot] = *target;
@@ -52,7 +52,7 @@ static void add_weighed(WeighedList *list, const MirageCompare *compare, Span sp
     LIST_ADD(list, (Weighed){compare, span, before + weight});
 }
 
-static void draw_targets(Insight *insight, TaintLog *log, const Program *program,
+static void draw_targets(TaintSummary *insight, TaintLog *log, const Program *program,
                          const WeighedList *frontier, Rng *rng) {
     const MirageCompare *previous = NULL;
     size_t at = 0;
@@ -67,12 +67,13 @@ static void draw_targets(Insight *insight, TaintLog *log, const Program *program
         HotCompare target = {.site = compare->site};
         target.offset_count = origins_sample(&origins, target.offsets, TARGET_OFFSETS, rng);
         if (target.offset_count)
-            insight_add_target(insight, &target, rng);
+            taint_summary_add_target(insight, &target, rng);
     }
 }
 
-void insight_gather(Insight *insight, TaintLog *log, const Program *program,
-                    const Coverage *coverage, Holders *holders, const void *context, Rng *rng) {
+void taint_summary_gather(TaintSummary *insight, TaintLog *log, const Program *program,
+                          const Coverage *coverage, Holders *holders, const void *context,
+                          Rng *rng) {
     WeighedList hot = {0};
     WeighedList frontier = {0};
     for (size_t i = 0; i < log->compares.count; i++) {

@@ -16,22 +16,23 @@ typedef struct HotCompare {
     uint32_t offsets[TARGET_OFFSETS];
 } HotCompare;
 
-typedef struct Insight {
+typedef struct TaintSummary {
     uint32_t hot[INSIGHT_HOT]; /* offsets that compares read, drawn in favour of rare outcomes */
     HotCompare targets[INSIGHT_TARGETS];
     uint32_t hot_count, target_count;
     bool sealed; /* it passes a checksum, which most changes will break */
-} Insight;
+} TaintSummary;
 
 /* How many entries take the outcome of a counter. */
 typedef uint32_t Holders(const void *context, uint32_t counter);
 
 /* Fills in the hot offsets and the targets. */
-void insight_gather(Insight *insight, TaintLog *log, const Program *program,
-                    const Coverage *coverage, Holders *holders, const void *context, Rng *rng);
+void taint_summary_gather(TaintSummary *insight, TaintLog *log, const Program *program,
+                          const Coverage *coverage, Holders *holders, const void *context,
+                          Rng *rng);
 
 /* Adds a target, in place of a random one if there is no room. */
-void insight_add_target(Insight *insight, const HotCompare *target, Rng *rng);
+void taint_summary_add_target(TaintSummary *insight, const HotCompare *target, Rng *rng);
 
 /* At most `limit` of the origins, of which the last ones are kept for certain: in a parser, the
  * byte that was read last is the one that did not fit. */

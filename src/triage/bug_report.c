@@ -1,10 +1,10 @@
 #include "triage/bug_report.h"
 
 #include "base/text.h"
-#include "triage/repro_command.h"
 #include "diagnosis/leaks.h"
 #include "diagnosis/source_text.h"
 #include "diagnosis/stack.h"
+#include "triage/repro_command.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -129,8 +129,8 @@ static void add_errors(Buffer *report, Bytes errors) {
     buffer_free(&plain);
 }
 
-void writeup_fill(BugDetails *details, const Bug *bug, const Diagnosis *diagnosis,
-                  const FreshRun *run, const Binary *binary, const char *input_path) {
+void bug_report_fill(BugDetails *details, const Bug *bug, const Diagnosis *diagnosis,
+                     const FreshRun *run, const Binary *binary, const char *input_path) {
     Buffer *report = &details->report;
     details->command = command_reproducing(run, binary, &details->earlier, input_path);
     text_add(report, "Bug:    %s\n", bug->id);

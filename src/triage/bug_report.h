@@ -7,7 +7,7 @@
 
 /* Sets the command and the report of `details`, which has its inputs and its stack. `diagnosis` is
  * that of the stack. */
-void writeup_fill(BugDetails *details, const Bug *bug, const Diagnosis *diagnosis,
-                  const FreshRun *run, const Binary *binary, const char *input_path);
+void bug_report_fill(BugDetails *details, const Bug *bug, const Diagnosis *diagnosis,
+                     const FreshRun *run, const Binary *binary, const char *input_path);
 
 #endif

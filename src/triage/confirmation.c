@@ -11,8 +11,8 @@
 #define BRIEF_TIMEOUT_MS 300U
 
 void confirmation_close(Confirmation *confirmation) {
-    examiner_close(confirmation->examiner);
-    confirmation->examiner = NULL;
+    diagnoser_close(confirmation->diagnoser);
+    confirmation->diagnoser = NULL;
     diagnosed_free(&confirmation->diagnosed);
 }
 
@@ -26,13 +26,13 @@ static bool has_time(const Confirmation *confirmation, unsigned done, unsigned m
 }
 
 bool confirmation_open(Confirmation *confirmation, Error *error) {
-    if (confirmation->examiner)
+    if (confirmation->diagnoser)
         return true;
-    Examiner *examiner = confirmation->examiner =
-        examiner_open(confirmation->binary, confirmation->symboliser, SANITIZE_FOR_GROUPING, error);
-    if (examiner && confirmation->brief)
-        examiner_set_timeout(examiner, BRIEF_TIMEOUT_MS);
-    return examiner != NULL;
+    Diagnoser *diagnoser = confirmation->diagnoser = diagnoser_open(
+        confirmation->binary, confirmation->symboliser, SANITIZE_FOR_GROUPING, error);
+    if (diagnoser && confirmation->brief)
+        diagnoser_set_timeout(diagnoser, BRIEF_TIMEOUT_MS);
+    return diagnoser != NULL;
 }
 
 bool confirmation_seek(Confirmation *confirmation, unsigned tries, bool leaks, Error *error) {
@@ -41,8 +41,8 @@ bool confirmation_seek(Confirmation *confirmation, unsigned tries, bool leaks, E
         return false;
     for (uint64_t started = clock_nanos();
          has_time(confirmation, confirmation->tries, tries, started);) {
-        if (!examiner_run(confirmation->examiner, confirmation->earlier, confirmation->input, last,
-                          error))
+        if (!diagnoser_run(confirmation->diagnoser, confirmation->earlier, confirmation->input,
+                           last, error))
             return false;
         confirmation->tries++;
         if (confirmation->brief && last->run.status == RUN_TIMEOUT)
@@ -64,10 +64,10 @@ bool confirmation_measure(Confirmation *confirmation, Bug *bug, Error *error) {
         ok = confirmation_open(confirmation, error);
         if (!ok)
             break;
-        examiner_seek_causes(confirmation->examiner, examiner_needs_cause(bug));
-        ok = examiner_run(confirmation->examiner, confirmation->earlier, confirmation->input,
-                          &again, error);
-        examiner_seek_causes(confirmation->examiner, true);
+        diagnoser_seek_causes(confirmation->diagnoser, diagnoser_needs_cause(bug));
+        ok = diagnoser_run(confirmation->diagnoser, confirmation->earlier, confirmation->input,
+                           &again, error);
+        diagnoser_seek_causes(confirmation->diagnoser, true);
         if (!ok)
             break;
         bug->tries++;
@@ -84,7 +84,7 @@ static void describe(const Confirmation *confirmation, const Diagnosed *diagnose
     sequence_assign(&details->earlier, confirmation->earlier);
     Diagnosis diagnosis = diagnosed_stack(diagnosed, symptom, confirmation->symboliser,
                                           STACK_ALL_MODULES, &details->stack);
-    writeup_fill(details, bug, &diagnosis, &diagnosed->run, confirmation->binary, input_path);
+    bug_report_fill(details, bug, &diagnosis, &diagnosed->run, confirmation->binary, input_path);
 }
 
 bool confirmation_describe(Confirmation *confirmation, const Symptom *symptom, const Bug *bug,
@@ -95,13 +95,13 @@ bool confirmation_describe(Confirmation *confirmation, const Symptom *symptom, c
         describe(confirmation, last, symptom, bug, input_path, details);
         return true;
     }
-    Examiner *examiner =
-        examiner_open(confirmation->binary, confirmation->symboliser, SANITIZE_FOR_PEOPLE, error);
+    Diagnoser *diagnoser =
+        diagnoser_open(confirmation->binary, confirmation->symboliser, SANITIZE_FOR_PEOPLE, error);
     Diagnosed full = {0};
     const Symptom *found = NULL;
-    bool ok = examiner != NULL;
+    bool ok = diagnoser != NULL;
     for (unsigned i = 0; ok && !found && i < LEAST_TRIES; i++) {
-        ok = examiner_run(examiner, confirmation->earlier, confirmation->input, &full, error);
+        ok = diagnoser_run(diagnoser, confirmation->earlier, confirmation->input, &full, error);
         found = diagnosed_find(&full, bug);
     }
     if (found)
@@ -109,6 +109,6 @@ bool confirmation_describe(Confirmation *confirmation, const Symptom *symptom, c
     else if (ok)
         describe(confirmation, last, symptom, bug, input_path, details);
     diagnosed_free(&full);
-    examiner_close(examiner);
+    diagnoser_close(diagnoser);
     return ok;
 }

@@ -13,12 +13,12 @@ typedef struct Confirmation {
     bool brief; /* a user is waiting: one run, and no names in a sanitizer's text */
 
     /* The rest starts as zero, or with a try that was made elsewhere. */
-    Examiner *examiner;
+    Diagnoser *diagnoser;
     unsigned tries;
     Diagnosed diagnosed; /* the last try */
 } Confirmation;
 
-/* Starts its examiner, unless it has one. */
+/* Starts its diagnoser, unless it has one. */
 bool confirmation_open(Confirmation *confirmation, Error *error);
 void confirmation_close(Confirmation *confirmation);
 

@@ -256,7 +256,7 @@ static size_t find_damage(const KnownBugs *bugs) {
     size_t index = 0;
     for (; index < bugs->all.count; index++) {
         const Bug *bug = &bugs->all.items[index];
-        if (examiner_needs_cause(bug) && bug_fails(bug) && bug->reproduced &&
+        if (diagnoser_needs_cause(bug) && bug_fails(bug) && bug->reproduced &&
             bugs->recent.items[index].seen)
             break;
     }

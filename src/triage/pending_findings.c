@@ -131,12 +131,12 @@ static void forget_signatures(PendingFindings *pending) {
     }
 }
 
-static size_t index_of(PendingFindings *pending, Sighting sighting) {
+static size_t index_of(PendingFindings *pending, FailedRun failed_run) {
     if (pending->signatures.count >= MAX_SIGNATURES && pending->open_count == 0)
         forget_signatures(pending);
     uint32_t *index =
-        map_at(&pending->indices, rng_mix(sighting.run->signature ^ sighting.novelty) +
-                                      (sighting.reporter << 8 | sighting.run->status));
+        map_at(&pending->indices, rng_mix(failed_run.run->signature ^ failed_run.novelty) +
+                                      (failed_run.reporter << 8 | failed_run.run->status));
     if (*index == 0) {
         LIST_ADD(&pending->signatures, (Signature){.confirmed_size = SIZE_MAX});
         *index = (uint32_t)pending->signatures.count;
@@ -174,12 +174,12 @@ static void replace_input(PendingFindings *pending, size_t signature_index, Byte
 }
 
 /* What may be needed if the input does not fail by itself. */
-static void add_evidence(const PendingFindings *pending, Finding *finding, Sighting sighting) {
-    const Run *run = sighting.run;
-    if (sighting.fresh || (run->status == RUN_CRASH && !(sighting.reporter & ~BY_CHECK))) {
+static void add_evidence(const PendingFindings *pending, Finding *finding, FailedRun failed_run) {
+    const Run *run = failed_run.run;
+    if (failed_run.fresh || (run->status == RUN_CRASH && !(failed_run.reporter & ~BY_CHECK))) {
         finding->seen = memory_new(1, sizeof *finding->seen);
-        if (sighting.fresh)
-            fresh_copy(finding->seen, sighting.fresh);
+        if (failed_run.fresh)
+            fresh_copy(finding->seen, failed_run.fresh);
         else
             fresh_recall(run, finding->seen);
     }
@@ -188,9 +188,9 @@ static void add_evidence(const PendingFindings *pending, Finding *finding, Sight
         run_recall_earlier(run, &finding->earlier);
 }
 
-Finding *pending_findings_add(PendingFindings *pending, Sighting sighting) {
-    const Run *run = sighting.run;
-    size_t index = index_of(pending, sighting);
+Finding *pending_findings_add(PendingFindings *pending, FailedRun failed_run) {
+    const Run *run = failed_run.run;
+    size_t index = index_of(pending, failed_run);
     Signature *signature = &pending->signatures.items[index];
     signature->seen++;
     if (signature->waiting) {
@@ -201,7 +201,7 @@ Finding *pending_findings_add(PendingFindings *pending, Sighting sighting) {
     /* Two bugs can share a signature, so an ever thinner sample of larger inputs is tried too. */
     bool sampled = (signature->seen & (signature->seen - 1)) == 0;
     Finding finding = {.status = run->status,
-                       .reporter = sighting.reporter,
+                       .reporter = failed_run.reporter,
                        .lasted_ms = (unsigned)MIN(run->nanos / NANOS_PER_MILLI, UINT32_MAX),
                        .first = !signature->tried,
                        .signature_index = index};
@@ -209,9 +209,9 @@ Finding *pending_findings_add(PendingFindings *pending, Sighting sighting) {
         !has_room(pending, account_of(pending, &finding)))
         return NULL;
     buffer_assign(&finding.input, run->input);
-    sequence_assign(&finding.earlier, sighting.earlier);
+    sequence_assign(&finding.earlier, failed_run.earlier);
     if (sampled && signature->confirmed_size == SIZE_MAX)
-        add_evidence(pending, &finding, sighting);
+        add_evidence(pending, &finding, failed_run);
     return enqueue(pending, finding);
 }
 

@@ -18,13 +18,13 @@ typedef enum Reporter {
 } Reporter;
 
 /* A failing run as it is handed in. */
-typedef struct Sighting {
+typedef struct FailedRun {
     const Run *run;
     unsigned reporter;
     uint64_t novelty;        /* not 0 if it is to count as a place of its own */
     const FreshRun *fresh;   /* with BY_FRESH: that run, */
     const Sequence *earlier; /* and what it needs to run first, or NULL */
-} Sighting;
+} FailedRun;
 
 /* A finding that is being confirmed. */
 typedef struct Finding {
@@ -51,7 +51,7 @@ PendingFindings *pending_findings_new(unsigned hang_ms);
 void pending_findings_free(PendingFindings *pending);
 
 /* Returns the finding that it became, valid until the next call; or NULL if it became none. */
-Finding *pending_findings_add(PendingFindings *pending, Sighting sighting);
+Finding *pending_findings_add(PendingFindings *pending, FailedRun failed_run);
 
 /* How long a timeout is to run next. It gets ever more, since most are merely slow. */
 unsigned pending_findings_patience(const PendingFindings *pending, const Finding *finding);

@@ -2,8 +2,8 @@
 #ifndef MIRAGE_TRIAGE_REPRO_COMMAND_H
 #define MIRAGE_TRIAGE_REPRO_COMMAND_H
 
-#include "replay/fresh.h"
 #include "diagnosis/binary.h"
+#include "replay/fresh.h"
 
 /* The target never gets the file at `input_path` itself, which it might change. The inputs of
  * `earlier` lie beside that file, as in a bug's folder. The caller frees the command. */

@@ -23,11 +23,11 @@ typedef struct SlowInput {
     uint64_t nanos;
 } SlowInput;
 
-typedef enum Effort {
+typedef enum Patience {
     EFFORT_BRIEF, /* a user is waiting */
     EFFORT_USUAL,
     EFFORT_FULL /* a timeout gets the time of a hang at once */
-} Effort;
+} Patience;
 
 struct Triage {
     TriageOptions options;
@@ -60,7 +60,7 @@ static bool load_pending(Triage *triage, Error *error) {
                    .status = pending_is_timeout(path) ? RUN_TIMEOUT : RUN_CRASH,
                    .signature = i};
         Finding *finding = pending_findings_add(
-            triage->pending, (Sighting){.run = &run, .reporter = BY_EARLIER_START});
+            triage->pending, (FailedRun){.run = &run, .reporter = BY_EARLIER_START});
         if (finding)
             finding->path = memory_format("%s", path);
     }
@@ -146,31 +146,33 @@ bool triage_wants_history(const Triage *triage) {
 
 /* A finding that cannot be run now waits. Only its last chance, the brief one, makes that an error.
  */
-static bool confirm(Triage *triage, Finding *finding, Effort effort, Error *error) {
+static bool confirm(Triage *triage, Finding *finding, Patience effort, Error *error) {
     bool brief = effort == EFFORT_BRIEF;
     uint64_t started = clock_nanos();
     unsigned patience_ms = effort == EFFORT_FULL
                                ? triage->judge.target->executor.timeout_ms
                                : pending_findings_patience(triage->pending, finding);
     Error trouble = {0};
-    Ruling ruling = verdict_reach(&triage->judge, finding, patience_ms, brief, &trouble);
+    Confirmed confirmed = verdict_reach(&triage->judge, finding, patience_ms, brief, &trouble);
     uint64_t nanos = clock_nanos() - started;
-    bool failed = ruling.state >= RULING_NOT_RUN;
-    bool later = failed && (triage->interrupted || (ruling.state == RULING_NOT_RUN && !brief));
+    bool failed = confirmed.state >= CONFIRMED_NOT_RUN;
+    bool later =
+        failed && (triage->interrupted || (confirmed.state == CONFIRMED_NOT_RUN && !brief));
     pthread_mutex_lock(&triage->lock);
     if (failed) {
         pending_findings_postpone(triage->pending, finding, 0, finding->lasted_ms);
         triage->retry_time = clock_nanos() + RETRY_NANOS;
-    } else if (ruling.state == RULING_STILL_RUNNING) {
+    } else if (confirmed.state == CONFIRMED_STILL_RUNNING) {
         pending_findings_postpone(triage->pending, finding, nanos, patience_ms);
     } else {
-        bool unconfirmed = ruling.verdict == VERDICT_UNCONFIRMED && finding->status == RUN_CRASH &&
+        bool unconfirmed = confirmed.verdict == VERDICT_UNCONFIRMED &&
+                           finding->status == RUN_CRASH &&
                            !(finding->reporter & (BY_PEER | BY_EARLIER_START));
         triage->counts.unconfirmed += unconfirmed;
         if (unconfirmed)
             triage->wants_history = true;
-        nanos += hand_back(triage, finding, ruling.slow_nanos);
-        pending_findings_close(triage->pending, finding, ruling.verdict, nanos);
+        nanos += hand_back(triage, finding, confirmed.slow_nanos);
+        pending_findings_close(triage->pending, finding, confirmed.verdict, nanos);
     }
     pthread_mutex_unlock(&triage->lock);
     return !failed || later || error_set(error, "%s", trouble.message);
@@ -221,10 +223,10 @@ bool triage_catch_up(Triage *triage, Error *error) {
 }
 
 /* Confirming takes a while, in which a kill would lose the first finding in a place. */
-bool triage_submit(Triage *triage, Sighting sighting, Error *error) {
+bool triage_submit(Triage *triage, FailedRun failed_run, Error *error) {
     pthread_mutex_lock(&triage->lock);
     triage->counts.findings++;
-    Finding *finding = pending_findings_add(triage->pending, sighting);
+    Finding *finding = pending_findings_add(triage->pending, failed_run);
     bool ok = true;
     if (finding && finding->first) {
         finding->path = pending_save(triage->judge.store, finding->status == RUN_TIMEOUT,
@@ -239,7 +241,7 @@ void triage_add_early(Triage *triage, const EarlyFailure *failure) {
     Bytes input = buffer_bytes(&failure->input);
     Run run = {.input = input, .status = failure->run.status, .signature = hash_bytes(input)};
     pthread_mutex_lock(&triage->lock);
-    pending_findings_add(triage->pending, (Sighting){&run, BY_FRESH, .fresh = &failure->run});
+    pending_findings_add(triage->pending, (FailedRun){&run, BY_FRESH, .fresh = &failure->run});
     pthread_mutex_unlock(&triage->lock);
 }
 
@@ -248,7 +250,7 @@ bool triage_propose(Triage *triage, Bytes input) {
     pthread_mutex_lock(&triage->lock);
     bool room = pending_findings_has_room(triage->pending);
     if (room && input.size <= MIRAGE_MAX_INPUT)
-        pending_findings_add(triage->pending, (Sighting){.run = &run, .reporter = BY_PEER});
+        pending_findings_add(triage->pending, (FailedRun){.run = &run, .reporter = BY_PEER});
     pthread_mutex_unlock(&triage->lock);
     return room;
 }

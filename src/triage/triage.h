@@ -4,9 +4,9 @@
 #ifndef MIRAGE_TRIAGE_TRIAGE_H
 #define MIRAGE_TRIAGE_TRIAGE_H
 
+#include "diagnosis/binary.h"
 #include "replay/early_failures.h"
 #include "store/bug.h"
-#include "diagnosis/binary.h"
 #include "triage/pending_findings.h"
 
 typedef struct Triage Triage;
@@ -38,7 +38,7 @@ bool triage_has_doubts(const Triage *triage);
 bool triage_recheck(Triage *triage, Error *error);
 
 /* Takes note of a finding, and confirms it at once if that is worth the time. */
-bool triage_submit(Triage *triage, Sighting sighting, Error *error);
+bool triage_submit(Triage *triage, FailedRun failed_run, Error *error);
 
 /* Takes note of a failure from before the campaign, and returns at once. */
 void triage_add_early(Triage *triage, const EarlyFailure *failure);

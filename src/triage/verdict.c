@@ -1,8 +1,8 @@
 #include "triage/verdict.h"
 
 #include "base/clock.h"
-#include "replay/needs.h"
 #include "minimise/growth.h"
+#include "replay/needs.h"
 
 /* A hang by a shorter limit than this must show twice, since a busy machine can feign one. */
 #define SURE_HANG_MS 1000U
@@ -74,8 +74,8 @@ static bool file_seen(const Judge *judge, Confirmation *confirmation, const Fres
     Filing filing = {OCCASION_UNCONFIRMED, confirmation->binary == judge->check, NULL};
     Verdict verdict = VERDICT_UNCONFIRMED;
     diagnose_seen(judge, seen, &confirmation->diagnosed);
-    if (confirmation->examiner && !confirmation->brief && seen->status == RUN_CRASH)
-        examiner_explain(confirmation->examiner, confirmation->input, &confirmation->diagnosed);
+    if (confirmation->diagnoser && !confirmation->brief && seen->status == RUN_CRASH)
+        diagnoser_explain(confirmation->diagnoser, confirmation->input, &confirmation->diagnosed);
     return known_bugs_file(judge->bugs, confirmation, &confirmation->diagnosed.symptoms.items[0],
                            filing, &verdict, error);
 }
@@ -96,28 +96,28 @@ bool verdict_file_unconfirmed(const Judge *judge, const Finding *finding, Error 
 }
 
 /* A sanitizer stops at the cause of a crash, which may have many places in the fast build. */
-static Ruling ask_check(const Judge *judge, const Finding *finding, Error *error) {
+static Confirmed ask_check(const Judge *judge, const Finding *finding, Error *error) {
     Confirmation confirmation = confirmation_of(judge, finding, true);
-    Ruling ruling = {.state = RULING_NOT_RUN};
+    Confirmed confirmed = {.state = CONFIRMED_NOT_RUN};
     Verdict found = VERDICT_UNCONFIRMED;
     if (confirmation_seek(&confirmation, 1, finding->reporter & BY_PEER, error))
-        ruling.state = verdict_file_all(judge, &confirmation, true, NULL, &found, error)
-                           ? RULING_SETTLED
-                           : RULING_NOT_SAVED;
+        confirmed.state = verdict_file_all(judge, &confirmation, true, NULL, &found, error)
+                              ? CONFIRMED_SETTLED
+                              : CONFIRMED_NOT_SAVED;
     if (diagnosed_has_failure(&confirmation.diagnosed))
-        ruling.verdict = found;
+        confirmed.verdict = found;
     confirmation_close(&confirmation);
-    return ruling;
+    return confirmed;
 }
 
 /* One try, or two for a short limit. A run that outlasts less than the limit shows nothing yet. */
-static bool try_timeout(Confirmation *confirmation, unsigned patience_ms, Ruling *ruling,
+static bool try_timeout(Confirmation *confirmation, unsigned patience_ms, Confirmed *confirmed,
                         Error *error) {
     const Diagnosed *last = &confirmation->diagnosed;
     unsigned limit = confirmation->binary->executor.timeout_ms;
     if (!confirmation_open(confirmation, error))
         return false;
-    examiner_set_timeout(confirmation->examiner, patience_ms);
+    diagnoser_set_timeout(confirmation->diagnoser, patience_ms);
     for (unsigned tries = limit < SURE_HANG_MS && patience_ms >= limit ? 2 : 1; tries; tries--) {
         confirmation->tries = 0;
         if (!confirmation_seek(confirmation, 1, false, error))
@@ -125,11 +125,11 @@ static bool try_timeout(Confirmation *confirmation, unsigned patience_ms, Ruling
         if (last->run.status != RUN_TIMEOUT)
             break;
     }
-    examiner_set_timeout(confirmation->examiner, limit);
+    diagnoser_set_timeout(confirmation->diagnoser, limit);
     if (last->run.status == RUN_TIMEOUT && patience_ms < limit && !last->has_cause)
-        ruling->state = RULING_STILL_RUNNING;
+        confirmed->state = CONFIRMED_STILL_RUNNING;
     else if (!diagnosed_has_failure(last))
-        ruling->slow_nanos = last->run.nanos;
+        confirmed->slow_nanos = last->run.nanos;
     return true;
 }
 
@@ -142,11 +142,12 @@ static bool is_reproducible_already(const Judge *judge, const FreshRun *seen) {
 }
 
 /* For an input that does not fail by itself. */
-static bool may_need_earlier(const Judge *judge, const Finding *finding, const Ruling *ruling) {
+static bool may_need_earlier(const Judge *judge, const Finding *finding,
+                             const Confirmed *confirmed) {
     if (!finding->earlier_runs)
         return false;
     if (finding->status == RUN_TIMEOUT)
-        return ruling->slow_nanos * QUICKER_FACTOR < finding->lasted_ms * NANOS_PER_MILLI;
+        return confirmed->slow_nanos * QUICKER_FACTOR < finding->lasted_ms * NANOS_PER_MILLI;
     const FreshRun growth = {.status = RUN_OUT_OF_MEMORY, .passed = 1};
     return !is_reproducible_already(judge, finding->seen ? finding->seen : &growth);
 }
@@ -156,24 +157,24 @@ static bool shorten(Confirmation *confirmation, Reproducer *reproducer, Error *e
     if (!diagnosed_has_failure(last))
         return true;
     Bug bug = last->symptoms.items[0].diagnosis.bug;
-    examiner_seek_causes(confirmation->examiner, examiner_needs_cause(&bug));
-    return sequence_shorten(confirmation->examiner, reproducer, &bug, last, error);
+    diagnoser_seek_causes(confirmation->diagnoser, diagnoser_needs_cause(&bug));
+    return sequence_shorten(confirmation->diagnoser, reproducer, &bug, last, error);
 }
 
 /* Hangs are looked for with a short limit, and the real one proves the result. */
 static bool seek_sequence(Confirmation *confirmation, const Finding *finding, unsigned patience_ms,
                           Reproducer *reproducer, Error *error) {
-    Examiner *examiner = confirmation->examiner;
+    Diagnoser *diagnoser = confirmation->diagnoser;
     Diagnosed *last = &confirmation->diagnosed;
     unsigned limit = confirmation->binary->executor.timeout_ms;
     bool hang = finding->status == RUN_TIMEOUT;
-    examiner_set_timeout(examiner, hang ? MIN(patience_ms, 2 * finding->lasted_ms + 1) : limit);
-    bool ok = sequence_seek(examiner, reproducer, hang ? 0 : finding->earlier_runs, last, error) &&
+    diagnoser_set_timeout(diagnoser, hang ? MIN(patience_ms, 2 * finding->lasted_ms + 1) : limit);
+    bool ok = sequence_seek(diagnoser, reproducer, hang ? 0 : finding->earlier_runs, last, error) &&
               shorten(confirmation, reproducer, error);
-    examiner_set_timeout(examiner, limit);
+    diagnoser_set_timeout(diagnoser, limit);
     return ok && (!hang || !diagnosed_has_failure(last) ||
-                  examiner_run(examiner, &reproducer->earlier, buffer_bytes(&reproducer->input),
-                               last, error));
+                  diagnoser_run(diagnoser, &reproducer->earlier, buffer_bytes(&reproducer->input),
+                                last, error));
 }
 
 /* Makes the confirmation one of `reproducer`, if that shows a failure or `is_unshown` is set. */
@@ -187,7 +188,7 @@ static bool seek_with_earlier(Confirmation *confirmation, const Finding *finding
     if (finding->status != RUN_OUT_OF_MEMORY) {
         if (!seek_sequence(confirmation, finding, patience_ms, reproducer, error))
             return false;
-    } else if (!growth_seek(confirmation->examiner, confirmation->binary, reproducer,
+    } else if (!growth_seek(confirmation->diagnoser, confirmation->binary, reproducer,
                             finding->earlier_runs, last, &growth, error) ||
                (growth == GROWTH_SHOWN && reproducer->earlier.rounds <= 2 &&
                 !shorten(confirmation, reproducer, error))) {
@@ -204,51 +205,51 @@ static bool seek_with_earlier(Confirmation *confirmation, const Finding *finding
     return true;
 }
 
-static Ruling rule(const Judge *judge, Confirmation *confirmation, const Finding *finding,
-                   unsigned patience_ms, Reproducer *reproducer, Error *error) {
+static Confirmed rule(const Judge *judge, Confirmation *confirmation, const Finding *finding,
+                      unsigned patience_ms, Reproducer *reproducer, Error *error) {
     const Diagnosed *last = &confirmation->diagnosed;
     bool checked = confirmation->binary == judge->check, is_unshown = false;
     bool leaks = finding->reporter & (BY_FRESH | BY_PEER | BY_EARLIER_START);
     unsigned tries = finding->status == RUN_CRASH ? CONFIRMATION_TRIES : 1;
-    Ruling ruling = {.state = RULING_SETTLED};
-    if (finding->status == RUN_TIMEOUT ? !try_timeout(confirmation, patience_ms, &ruling, error)
+    Confirmed confirmed = {.state = CONFIRMED_SETTLED};
+    if (finding->status == RUN_TIMEOUT ? !try_timeout(confirmation, patience_ms, &confirmed, error)
                                        : !confirmation_seek(confirmation, tries, leaks, error))
-        return (Ruling){.state = RULING_NOT_RUN};
-    if (ruling.state == RULING_STILL_RUNNING)
-        return ruling;
+        return (Confirmed){.state = CONFIRMED_NOT_RUN};
+    if (confirmed.state == CONFIRMED_STILL_RUNNING)
+        return confirmed;
     Verdict found = VERDICT_UNCONFIRMED;
     if (!verdict_file_all(judge, confirmation, checked, NULL, &found, error))
-        return (Ruling){.state = RULING_NOT_SAVED};
+        return (Confirmed){.state = CONFIRMED_NOT_SAVED};
     if (leaks ? last->symptoms.count != 0 : diagnosed_has_failure(last))
-        return (Ruling){RULING_SETTLED, found, 0};
+        return (Confirmed){CONFIRMED_SETTLED, found, 0};
 
-    if (!confirmation->brief && may_need_earlier(judge, finding, &ruling) &&
+    if (!confirmation->brief && may_need_earlier(judge, finding, &confirmed) &&
         !seek_with_earlier(confirmation, finding, patience_ms, reproducer, &is_unshown, error))
-        return (Ruling){.state = RULING_NOT_RUN};
+        return (Confirmed){.state = CONFIRMED_NOT_RUN};
     const FreshRun growth = {.status = RUN_OUT_OF_MEMORY, .passed = 1};
     bool ok = true;
     if (is_unshown)
         ok = file_seen(judge, confirmation, &growth, error);
     else if (diagnosed_has_failure(last))
-        ok = verdict_file_all(judge, confirmation, checked, NULL, &ruling.verdict, error);
+        ok = verdict_file_all(judge, confirmation, checked, NULL, &confirmed.verdict, error);
     else if (has_own_crash(finding))
         ok = file_seen(judge, confirmation, finding->seen, error);
-    return ok ? ruling : (Ruling){.state = RULING_NOT_SAVED};
+    return ok ? confirmed : (Confirmed){.state = CONFIRMED_NOT_SAVED};
 }
 
-Ruling verdict_reach(const Judge *judge, const Finding *finding, unsigned patience_ms, bool brief,
-                     Error *error) {
+Confirmed verdict_reach(const Judge *judge, const Finding *finding, unsigned patience_ms,
+                        bool brief, Error *error) {
     bool checked = finding->reporter & BY_CHECK;
     if (finding->status == RUN_CRASH && !checked && !brief && binary_exists(judge->check)) {
-        Ruling ruling = ask_check(judge, finding, error);
-        if (ruling.state != RULING_SETTLED || ruling.verdict != VERDICT_UNCONFIRMED)
-            return ruling;
+        Confirmed confirmed = ask_check(judge, finding, error);
+        if (confirmed.state != CONFIRMED_SETTLED || confirmed.verdict != VERDICT_UNCONFIRMED)
+            return confirmed;
     }
     Confirmation confirmation = confirmation_of(judge, finding, checked);
     confirmation.brief = brief;
     Reproducer reproducer = {0};
-    Ruling ruling = rule(judge, &confirmation, finding, patience_ms, &reproducer, error);
+    Confirmed confirmed = rule(judge, &confirmation, finding, patience_ms, &reproducer, error);
     confirmation_close(&confirmation);
     reproducer_free(&reproducer);
-    return ruling;
+    return confirmed;
 }

@@ -20,22 +20,22 @@ typedef struct Judge {
     DeniedInput *denied, *undecided; /* by CRASH_BY_CONTAINMENT, and by CRASH_AFTER_DENIAL */
 } Judge;
 
-typedef enum RulingState {
-    RULING_SETTLED,
-    RULING_STILL_RUNNING, /* a timeout has outlasted its patience, but is no hang yet */
-    RULING_NOT_RUN,       /* these two have an error */
-    RULING_NOT_SAVED
-} RulingState;
+typedef enum ConfirmedState {
+    CONFIRMED_SETTLED,
+    CONFIRMED_STILL_RUNNING, /* a timeout has outlasted its patience, but is no hang yet */
+    CONFIRMED_NOT_RUN,       /* these two have an error */
+    CONFIRMED_NOT_SAVED
+} ConfirmedState;
 
-typedef struct Ruling {
-    RulingState state;
+typedef struct Confirmed {
+    ConfirmedState state;
     Verdict verdict;
     uint64_t slow_nanos; /* what a timeout took that has proved to be merely slow, or 0 */
-} Ruling;
+} Confirmed;
 
 /* A timeout gets `patience_ms`. With `brief`, a user is waiting. */
-Ruling verdict_reach(const Judge *judge, const Finding *finding, unsigned patience_ms, bool brief,
-                     Error *error);
+Confirmed verdict_reach(const Judge *judge, const Finding *finding, unsigned patience_ms,
+                        bool brief, Error *error);
 
 /* Files a crash or a hang as its own run showed it, without running anything. */
 bool verdict_file_unconfirmed(const Judge *judge, const Finding *finding, Error *error);

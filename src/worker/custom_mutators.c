@@ -28,17 +28,17 @@ typedef struct Holder {
 } Holder;
 
 /* Private copies of what a holder made. */
-typedef struct Copies {
+typedef struct MadeInputs {
     Buffer bytes;
     LIST(Bytes) list;
-} Copies;
+} MadeInputs;
 
 struct Custom {
     Holder harness, host;
     Holder *last; /* that mutated */
     PathList host_command;
     size_t capacity;
-    Copies mutants;
+    MadeInputs mutants;
     Bytes processed[EXECUTOR_MAX_BATCH]; /* in the host's area; no data for a dropped input */
     Run runs[EXECUTOR_MAX_BATCH];
 };
@@ -133,7 +133,7 @@ static bool perform(Holder *holder, MirageTask task, Error *error) {
                      describe_failure(run->status));
 }
 
-static void free_copies(Copies *copies) {
+static void free_copies(MadeInputs *copies) {
     buffer_free(&copies->bytes);
     free(copies->list.items);
 }
@@ -194,13 +194,13 @@ static Bytes made_piece(const Holder *holder, size_t index, size_t limit) {
     return (Bytes){made->bytes + piece.offset, piece.size};
 }
 
-static void add_copy(Copies *copies, Bytes bytes) {
+static void add_copy(MadeInputs *copies, Bytes bytes) {
     buffer_append(&copies->bytes, bytes);
     LIST_ADD(&copies->list, (Bytes){NULL, bytes.size});
 }
 
 /* Once the bytes have stopped moving. */
-static void settle_copies(Copies *copies) {
+static void settle_copies(MadeInputs *copies) {
     size_t offset = 0;
     for (size_t i = 0; i < copies->list.count; i++) {
         copies->list.items[i].data = copies->bytes.data + offset;
@@ -208,7 +208,7 @@ static void settle_copies(Copies *copies) {
     }
 }
 
-static void give_tokens(MirageTokens *tokens, const Order *order, Rng *rng) {
+static void give_tokens(MirageTokens *tokens, const MutationRequest *order, Rng *rng) {
     uint32_t count = 0;
     for (size_t d = 0; d < CUSTOM_DICTIONARIES; d++) {
         const Dictionary *dictionary = order->dictionaries[d];
@@ -230,10 +230,11 @@ static Holder *choose_holder(Custom *custom, Rng *rng) {
                                                                         : &custom->harness;
 }
 
-bool custom_mutate(Custom *custom, const Order *order, Rng *rng, Delivery *delivery, Error *error) {
+bool custom_mutate(Custom *custom, const MutationRequest *order, Rng *rng, MutationResult *delivery,
+                   Error *error) {
     Holder *holder = custom->last = delivery->more ? custom->last : choose_holder(custom, rng);
     if (holder->has_worked[MIRAGE_TASK_MUTATE] && map_get(&holder->fatal_entries, order->entry)) {
-        *delivery = (Delivery){0};
+        *delivery = (MutationResult){0};
         return true;
     }
     Bytes pieces[1 + CUSTOM_PARTNERS] = {order->input};
@@ -251,7 +252,7 @@ bool custom_mutate(Custom *custom, const Order *order, Rng *rng, Delivery *deliv
     if (holder->failed && !made_count(holder))
         *map_at(&holder->fatal_entries, order->entry) = true;
 
-    Copies *mutants = &custom->mutants;
+    MadeInputs *mutants = &custom->mutants;
     mutants->bytes.size = mutants->list.count = 0;
     for (size_t i = 0; ok && i < made_count(holder); i++) {
         Bytes mutant = made_piece(holder, i, custom->capacity);
@@ -259,7 +260,8 @@ bool custom_mutate(Custom *custom, const Order *order, Rng *rng, Delivery *deliv
             add_copy(mutants, mutant);
     }
     settle_copies(mutants);
-    *delivery = (Delivery){mutants->list.items, mutants->list.count, ok && holder->area->more};
+    *delivery =
+        (MutationResult){mutants->list.items, mutants->list.count, ok && holder->area->more};
     return ok;
 }
 

@@ -28,24 +28,25 @@ bool custom_can(const Custom *custom, unsigned ability);
 #define CUSTOM_PARTNERS 8U
 #define CUSTOM_DICTIONARIES 3U
 
-typedef struct Order {
+typedef struct MutationRequest {
     Bytes input;
     uint32_t entry;
     size_t wanted;
     Bytes partners[CUSTOM_PARTNERS];
     const Dictionary *dictionaries[CUSTOM_DICTIONARIES];
     unsigned timeout_ms; /* the target's, which is put back afterwards */
-} Order;
+} MutationRequest;
 
 /* Starts as `{0}`. The mutants are valid until the next call of `custom_mutate`. */
-typedef struct Delivery {
+typedef struct MutationResult {
     const Bytes *mutants;
     size_t count;
     bool more; /* pass the same order and this delivery again for the rest */
-} Delivery;
+} MutationResult;
 
 /* The target's batch must be empty. */
-bool custom_mutate(Custom *custom, const Order *order, Rng *rng, Delivery *delivery, Error *error);
+bool custom_mutate(Custom *custom, const MutationRequest *order, Rng *rng, MutationResult *delivery,
+                   Error *error);
 
 /* As `executor_run` on the target, which gets each input as the libraries post-process it. A run
  * keeps its original input, unless it is one of the source variant that failed. */

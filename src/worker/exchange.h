@@ -3,11 +3,11 @@
 #ifndef MIRAGE_WORKER_EXCHANGE_H
 #define MIRAGE_WORKER_EXCHANGE_H
 
-#include "worker/seeds.h"
 #include "executor/executor.h"
 #include "store/passed.h"
 #include "sync/port.h"
 #include "triage/triage.h"
+#include "worker/seeds.h"
 
 typedef struct Exchange Exchange;
 

@@ -37,10 +37,10 @@
 
 /* An offset in the input, or its size. A value that has passed there is safe, and any other is as
  * risky as new values have been so far. */
-typedef struct Place {
+typedef struct BytePlace {
     uint64_t passed[4];
-    float lost_nanos, trials;
-} Place;
+    float lost_nanos, runner;
+} BytePlace;
 
 /* A few bytes in a row, for bugs that no single byte explains. */
 typedef struct Phrase {
@@ -48,29 +48,29 @@ typedef struct Phrase {
     uint8_t failures, last_byte;
 } Phrase;
 
-struct Shield {
+struct FailureFilter {
     bool raised;
     double period_nanos, period_failed_nanos;
     size_t period_failures;
 
     float run_nanos, failure_nanos; /* recent averages */
     double credit, promised;        /* nanoseconds that failures may take, and may of this batch */
-    Place places[PLACES + 1];
-    Place unexplained; /* takes the blame that no new value should */
+    BytePlace places[PLACES + 1];
+    BytePlace unexplained; /* takes the blame that no new value should */
     Phrase phrases[PHRASE_SLOTS];
     uint16_t omens_by_last_byte[UINT8_MAX + 1];
 };
 
-Shield *shield_new(void) {
-    return memory_new(1, sizeof(Shield));
+FailureFilter *failure_filter_new(void) {
+    return memory_new(1, sizeof(FailureFilter));
 }
 
-void shield_free(Shield *shield) {
-    free(shield);
+void failure_filter_free(FailureFilter *filter) {
+    free(filter);
 }
 
-static size_t reach(const Shield *shield, Bytes input) {
-    size_t affordable = MAX((size_t)shield->run_nanos / NANOS_PER_PLACE, LEAST_PLACES);
+static size_t reach(const FailureFilter *filter, Bytes input) {
+    size_t affordable = MAX((size_t)filter->run_nanos / NANOS_PER_PLACE, LEAST_PLACES);
     return MIN(input.size, MIN(affordable, PLACES));
 }
 
@@ -82,23 +82,23 @@ static uint8_t size_value(size_t size) {
     return (uint8_t)MIN(60 + 8 * shift + (size >> shift), UINT8_MAX);
 }
 
-static bool has_passed(const Place *place, uint8_t value) {
+static bool has_passed(const BytePlace *place, uint8_t value) {
     return place->passed[value / 64] >> value % 64 & 1;
 }
 
 /* Lists the places at which the input has a value that never passed. Returns their number. */
-static size_t find_news(const Shield *shield, Bytes input, uint16_t news[PLACES + 1]) {
+static size_t find_news(const FailureFilter *filter, Bytes input, uint16_t news[PLACES + 1]) {
     size_t count = 0;
-    for (size_t at = 0, end = reach(shield, input); at < end; at++)
-        if (!has_passed(&shield->places[at], input.data[at]))
+    for (size_t at = 0, end = reach(filter, input); at < end; at++)
+        if (!has_passed(&filter->places[at], input.data[at]))
             news[count++] = (uint16_t)at;
-    if (!has_passed(&shield->places[SIZE_PLACE], size_value(input.size)))
+    if (!has_passed(&filter->places[SIZE_PLACE], size_value(input.size)))
         news[count++] = SIZE_PLACE;
     return count;
 }
 
-static float risk_at(const Shield *shield, const Place *place) {
-    return (place->lost_nanos + PRIOR_CHANCE * shield->failure_nanos) / (place->trials + 1);
+static float risk_at(const FailureFilter *filter, const BytePlace *place) {
+    return (place->lost_nanos + PRIOR_CHANCE * filter->failure_nanos) / (place->runner + 1);
 }
 
 /* Of the phrases that end at `at`: one to four bytes anywhere, or two bytes just there. */
@@ -110,12 +110,12 @@ static uint32_t phrase_key(Bytes input, size_t at, unsigned kind) {
     return (uint32_t)((key + kind) * 0x9e3779b97f4a7c15U >> 32);
 }
 
-static bool has_omen(const Shield *shield, Bytes input) {
-    for (size_t at = 0, end = reach(shield, input); at < end; at++) {
-        for (unsigned kind = 0; shield->omens_by_last_byte[input.data[at]] && kind < PHRASE_KINDS;
+static bool has_omen(const FailureFilter *filter, Bytes input) {
+    for (size_t at = 0, end = reach(filter, input); at < end; at++) {
+        for (unsigned kind = 0; filter->omens_by_last_byte[input.data[at]] && kind < PHRASE_KINDS;
              kind++) {
             uint32_t key = phrase_key(input, at, kind);
-            const Phrase *phrase = &shield->phrases[key % PHRASE_SLOTS];
+            const Phrase *phrase = &filter->phrases[key % PHRASE_SLOTS];
             if (phrase->key == key && phrase->failures >= OMEN_FAILURES)
                 return true;
         }
@@ -123,139 +123,139 @@ static bool has_omen(const Shield *shield, Bytes input) {
     return false;
 }
 
-static void set_failures(Shield *shield, Phrase *phrase, unsigned failures) {
-    shield->omens_by_last_byte[phrase->last_byte] +=
+static void set_failures(FailureFilter *filter, Phrase *phrase, unsigned failures) {
+    filter->omens_by_last_byte[phrase->last_byte] +=
         (failures >= OMEN_FAILURES) - (phrase->failures >= OMEN_FAILURES);
     phrase->failures = (uint8_t)failures;
 }
 
 /* A phrase gets a slot only once others' failures have worn its holder down. */
-static void note_phrases(Shield *shield, Bytes input, bool failed) {
-    for (size_t at = 0, end = reach(shield, input); at < end; at++) {
+static void note_phrases(FailureFilter *filter, Bytes input, bool failed) {
+    for (size_t at = 0, end = reach(filter, input); at < end; at++) {
         for (unsigned kind = 0; kind < PHRASE_KINDS; kind++) {
             uint32_t key = phrase_key(input, at, kind);
-            Phrase *phrase = &shield->phrases[key % PHRASE_SLOTS];
+            Phrase *phrase = &filter->phrases[key % PHRASE_SLOTS];
             if (phrase->key == key)
-                set_failures(shield, phrase,
+                set_failures(filter, phrase,
                              failed ? MIN(phrase->failures + 1U, MOST_FAILURES) : 0);
             else if (failed && phrase->failures > 1)
-                set_failures(shield, phrase, phrase->failures - 1U);
+                set_failures(filter, phrase, phrase->failures - 1U);
             else if (failed)
                 *phrase = (Phrase){key, 1, input.data[at]};
         }
     }
 }
 
-bool shield_admits(Shield *shield, Bytes input) {
-    if (!shield->raised)
+bool failure_filter_admits(FailureFilter *filter, Bytes input) {
+    if (!filter->raised)
         return true;
     uint16_t news[PLACES + 1];
     float risk = 0;
-    for (size_t i = find_news(shield, input, news); i > 0; i--)
-        risk += risk_at(shield, &shield->places[news[i - 1]]);
-    double left = shield->credit - shield->promised;
-    float harmless = HARMLESS_RISK * shield->run_nanos;
-    risk = MIN(risk, shield->failure_nanos);
+    for (size_t i = find_news(filter, input, news); i > 0; i--)
+        risk += risk_at(filter, &filter->places[news[i - 1]]);
+    double left = filter->credit - filter->promised;
+    float harmless = HARMLESS_RISK * filter->run_nanos;
+    risk = MIN(risk, filter->failure_nanos);
     if (risk > harmless && risk > left)
         return false;
-    if (has_omen(shield, input))
-        risk = shield->failure_nanos;
+    if (has_omen(filter, input))
+        risk = filter->failure_nanos;
     if (risk > harmless && risk > left)
         return false;
-    shield->promised += risk;
+    filter->promised += risk;
     return true;
 }
 
-bool shield_admits_aimed(Shield *shield, Bytes input) {
-    if (!shield->raised)
+bool failure_filter_admits_aimed(FailureFilter *filter, Bytes input) {
+    if (!filter->raised)
         return true;
     uint16_t news[PLACES + 1];
-    float risk = has_omen(shield, input) ? shield->failure_nanos : 0;
-    for (size_t i = find_news(shield, input, news); i > 0; i--) {
-        const Place *place = &shield->places[news[i - 1]];
-        risk = MAX(risk, place->lost_nanos / (place->trials + 1));
+    float risk = has_omen(filter, input) ? filter->failure_nanos : 0;
+    for (size_t i = find_news(filter, input, news); i > 0; i--) {
+        const BytePlace *place = &filter->places[news[i - 1]];
+        risk = MAX(risk, place->lost_nanos / (place->runner + 1));
     }
-    if (risk > TELLING_CHANCE * shield->failure_nanos && risk > shield->credit - shield->promised)
+    if (risk > TELLING_CHANCE * filter->failure_nanos && risk > filter->credit - filter->promised)
         return false;
-    shield->promised += risk;
+    filter->promised += risk;
     return true;
 }
 
 /* The new values share the blame by how much each was suspected. */
-static void learn_failure(Shield *shield, Bytes input, float nanos) {
+static void learn_failure(FailureFilter *filter, Bytes input, float nanos) {
     uint16_t news[PLACES + 1];
-    size_t count = find_news(shield, input, news);
-    float total = risk_at(shield, &shield->unexplained);
+    size_t count = find_news(filter, input, news);
+    float total = risk_at(filter, &filter->unexplained);
     for (size_t i = 0; i < count; i++)
-        total += risk_at(shield, &shield->places[news[i]]);
-    shield->unexplained.lost_nanos += nanos * risk_at(shield, &shield->unexplained) / total;
+        total += risk_at(filter, &filter->places[news[i]]);
+    filter->unexplained.lost_nanos += nanos * risk_at(filter, &filter->unexplained) / total;
     for (size_t i = 0; i < count; i++) {
-        Place *place = &shield->places[news[i]];
-        place->lost_nanos += nanos * risk_at(shield, place) / total;
-        place->trials++;
+        BytePlace *place = &filter->places[news[i]];
+        place->lost_nanos += nanos * risk_at(filter, place) / total;
+        place->runner++;
     }
-    note_phrases(shield, input, true);
+    note_phrases(filter, input, true);
 }
 
-static void learn_pass(Shield *shield, Bytes input, bool clearing) {
+static void learn_pass(FailureFilter *filter, Bytes input, bool clearing) {
     uint16_t news[PLACES + 1];
-    for (size_t i = find_news(shield, input, news); i > 0; i--) {
+    for (size_t i = find_news(filter, input, news); i > 0; i--) {
         size_t at = news[i - 1];
         uint8_t value = at == SIZE_PLACE ? size_value(input.size) : input.data[at];
-        shield->places[at].passed[value / 64] |= UINT64_C(1) << value % 64;
-        shield->places[at].trials++;
+        filter->places[at].passed[value / 64] |= UINT64_C(1) << value % 64;
+        filter->places[at].runner++;
     }
-    if (clearing || has_omen(shield, input))
-        note_phrases(shield, input, false);
+    if (clearing || has_omen(filter, input))
+        note_phrases(filter, input, false);
 }
 
 /* Failures come first, so that the passes clear what they have in common with them. */
-static void study(Shield *shield, const Run *runs, size_t count, float failure_nanos) {
+static void study(FailureFilter *filter, const Run *runs, size_t count, float failure_nanos) {
     for (size_t i = 0; i < count; i++)
         if (runs[i].status >= RUN_CRASH)
-            learn_failure(shield, runs[i].input, failure_nanos);
+            learn_failure(filter, runs[i].input, failure_nanos);
     for (size_t i = 0, passes = 0; i < count; i++)
         if (runs[i].status < RUN_CRASH)
-            learn_pass(shield, runs[i].input, passes++ % CLEARING_STRIDE == 0);
-    shield->unexplained.trials += (float)count;
+            learn_pass(filter, runs[i].input, passes++ % CLEARING_STRIDE == 0);
+    filter->unexplained.runner += (float)count;
 }
 
-static void close_period(Shield *shield) {
+static void close_period(FailureFilter *filter) {
     bool telling =
-        shield->period_nanos >= PERIOD_NANOS && shield->period_failures >= PERIOD_FAILURES;
-    if (!telling && shield->period_nanos < LONGEST_PERIOD_NANOS)
+        filter->period_nanos >= PERIOD_NANOS && filter->period_failures >= PERIOD_FAILURES;
+    if (!telling && filter->period_nanos < LONGEST_PERIOD_NANOS)
         return;
-    double share = shield->period_failed_nanos / shield->period_nanos;
-    if (!shield->raised)
-        shield->credit = 0;
-    shield->raised = shield->raised ? share > LOWERING_SHARE : telling && share > RAISING_SHARE;
-    shield->period_nanos = shield->period_failed_nanos = 0;
-    shield->period_failures = 0;
+    double share = filter->period_failed_nanos / filter->period_nanos;
+    if (!filter->raised)
+        filter->credit = 0;
+    filter->raised = filter->raised ? share > LOWERING_SHARE : telling && share > RAISING_SHARE;
+    filter->period_nanos = filter->period_failed_nanos = 0;
+    filter->period_failures = 0;
 }
 
 static void blend(float *average, float sample) {
     *average = *average ? *average + (sample - *average) / 16 : sample;
 }
 
-void shield_learn(Shield *shield, const Run *runs, size_t count, uint64_t nanos,
-                  uint64_t failed_nanos) {
+void failure_filter_learn(FailureFilter *filter, const Run *runs, size_t count, uint64_t nanos,
+                          uint64_t failed_nanos) {
     size_t failures = 0;
     for (size_t i = 0; failed_nanos && i < count; i++)
         failures += runs[i].status >= RUN_CRASH;
     float failure_nanos = failures ? (float)failed_nanos / (float)failures : 0;
     if (failures)
-        blend(&shield->failure_nanos, failure_nanos);
+        blend(&filter->failure_nanos, failure_nanos);
     if (count > failures)
-        blend(&shield->run_nanos, (float)(nanos - failed_nanos) / (float)(count - failures));
-    if (shield->raised)
-        study(shield, runs, count, failure_nanos);
+        blend(&filter->run_nanos, (float)(nanos - failed_nanos) / (float)(count - failures));
+    if (filter->raised)
+        study(filter, runs, count, failure_nanos);
 
-    double credit = shield->credit + ALLOWED_SHARE * (double)nanos - (double)failed_nanos;
-    shield->credit =
-        MAX(MIN(credit, MOST_CREDIT * shield->failure_nanos), -MOST_DEBT * shield->failure_nanos);
-    shield->promised = 0;
-    shield->period_nanos += (double)nanos;
-    shield->period_failed_nanos += (double)failed_nanos;
-    shield->period_failures += failures;
-    close_period(shield);
+    double credit = filter->credit + ALLOWED_SHARE * (double)nanos - (double)failed_nanos;
+    filter->credit =
+        MAX(MIN(credit, MOST_CREDIT * filter->failure_nanos), -MOST_DEBT * filter->failure_nanos);
+    filter->promised = 0;
+    filter->period_nanos += (double)nanos;
+    filter->period_failed_nanos += (double)failed_nanos;
+    filter->period_failures += failures;
+    close_period(filter);
 }

@@ -22,7 +22,7 @@
 #define MAX_SUSPICION_KEYS (1U << 16)
 #define SANITIZED_ONE_IN 4U
 #define MAX_SUSPECTS 256
-/* The shield learns only between batches, so for some runs after a timeout they are short. Those of
+/* The filter learns only between batches, so for some runs after a timeout they are short. Those of
  * offers have their own limit. */
 #define WARY_RUNS 1024U
 #define WARY_BATCH 16U
@@ -35,253 +35,253 @@
 /* Solving from an input that hangs costs twenty of these. */
 #define MAX_STUDIED_TIMEOUT_MS 20U
 
-static bool is_without(const Trials *trials, Feature feature) {
-    return trials->options->without >> feature & 1;
+static bool is_without(const Runner *runner, Feature feature) {
+    return runner->options->without >> feature & 1;
 }
 
-static bool load_modules(Trials *trials, Error *error) {
-    if (trials->module_count == executor_module_count(trials->executor))
+static bool load_modules(Runner *runner, Error *error) {
+    if (runner->module_count == executor_module_count(runner->executor))
         return true;
-    for (; trials->module_count < executor_module_count(trials->executor); trials->module_count++) {
-        const TargetModule *module = executor_module(trials->executor, trials->module_count);
-        if (!program_add(&trials->program, module->table, &module->placement, error))
+    for (; runner->module_count < executor_module_count(runner->executor); runner->module_count++) {
+        const TargetModule *module = executor_module(runner->executor, runner->module_count);
+        if (!program_add(&runner->program, module->table, &module->placement, error))
             return error_set(error, "%s: %s", module->path, error->message);
     }
-    coverage_grow(trials->coverage);
-    if (trials->donors)
-        donors_grow(trials->donors);
+    coverage_grow(runner->coverage);
+    if (runner->donors)
+        donors_grow(runner->donors);
     return true;
 }
 
-bool trials_start(Trials *trials, const WorkerOptions *options, Exchange *exchange, Error *error) {
-    *trials = (Trials){.options = options, .exchange = exchange, .run_limit = UINT64_MAX};
-    Executor *executor = trials->executor = executor_start(&options->executor, error);
-    if (!executor || !custom_start(&trials->custom, executor, &options->executor, options->mutators,
+bool runner_start(Runner *runner, const WorkerOptions *options, Exchange *exchange, Error *error) {
+    *runner = (Runner){.options = options, .exchange = exchange, .run_limit = UINT64_MAX};
+    Executor *executor = runner->executor = executor_start(&options->executor, error);
+    if (!executor || !custom_start(&runner->custom, executor, &options->executor, options->mutators,
                                    options->seed + options->index, error))
         return false;
-    trials->corpus = corpus_new();
-    trials->shield = shield_new();
-    trials->coverage = coverage_new(&trials->program, executor_known(executor),
-                                    !is_without(trials, FEATURE_TABLES));
-    if (!is_without(trials, STAGE_PHANTOM))
-        trials->donors =
-            donors_new(&trials->program, executor_phantom(executor), executor_controls(executor));
-    trials->stage_start = clock_nanos();
-    return load_modules(trials, error);
+    runner->corpus = corpus_new();
+    runner->filter = failure_filter_new();
+    runner->coverage = coverage_new(&runner->program, executor_known(executor),
+                                    !is_without(runner, FEATURE_TABLES));
+    if (!is_without(runner, STAGE_PHANTOM))
+        runner->donors =
+            donors_new(&runner->program, executor_phantom(executor), executor_controls(executor));
+    runner->stage_start = clock_nanos();
+    return load_modules(runner, error);
 }
 
-void trials_stop(Trials *trials) {
-    custom_stop(trials->custom);
-    for (size_t i = 0; i < trials->suspects.count; i++)
-        buffer_free(&trials->suspects.items[i]);
-    for (size_t i = 0; i < trials->nominees.count; i++)
-        buffer_free(&trials->nominees.items[i]);
-    free(trials->suspects.items);
-    free(trials->nominees.items);
-    free(trials->sloped.items);
-    free(trials->forced.items);
-    free((void *)trials->fresh.items);
-    failed_edges_free(&trials->failed_edges);
-    map_free(&trials->suspicions);
-    donors_free(trials->donors);
-    shield_free(trials->shield);
-    corpus_free(trials->corpus);
-    coverage_free(trials->coverage);
-    program_free(&trials->program);
-    if (trials->executor)
-        executor_stop(trials->executor);
+void runner_stop(Runner *runner) {
+    custom_stop(runner->custom);
+    for (size_t i = 0; i < runner->suspects.count; i++)
+        buffer_free(&runner->suspects.items[i]);
+    for (size_t i = 0; i < runner->nominees.count; i++)
+        buffer_free(&runner->nominees.items[i]);
+    free(runner->suspects.items);
+    free(runner->nominees.items);
+    free(runner->sloped.items);
+    free(runner->forced.items);
+    free((void *)runner->fresh.items);
+    failed_edges_free(&runner->failed_edges);
+    map_free(&runner->suspicions);
+    donors_free(runner->donors);
+    failure_filter_free(runner->filter);
+    corpus_free(runner->corpus);
+    coverage_free(runner->coverage);
+    program_free(&runner->program);
+    if (runner->executor)
+        executor_stop(runner->executor);
 }
 
-bool trials_can_run(const Trials *trials) {
-    return !trials->interrupted && !trials->error.message[0] &&
-           trials->stats.runs + trials->queued < trials->run_limit;
+bool runner_can_run(const Runner *runner) {
+    return !runner->interrupted && !runner->error.message[0] &&
+           runner->stats.runs + runner->queued < runner->run_limit;
 }
 
-uint64_t trials_now(const Trials *trials) {
-    return trials->options->repeatable ? trials->spending.on_runs : clock_nanos();
+uint64_t runner_now(const Runner *runner) {
+    return runner->options->repeatable ? runner->spending.on_runs : clock_nanos();
 }
 
-uint64_t trials_cost(const Trials *trials, const Run *run) {
-    if (!trials->options->repeatable)
+uint64_t runner_cost(const Runner *runner, const Run *run) {
+    if (!runner->options->repeatable)
         return run->nanos + OVERHEAD_NANOS;
     if (run->status == RUN_TIMEOUT || run->status == RUN_OUT_OF_MEMORY)
-        return trials->stats.timeout_ms * NANOS_PER_MILLI;
-    if (run->status == RUN_CRASH && strcmp(executor_kind(trials->executor), "in-process") == 0)
+        return runner->stats.timeout_ms * NANOS_PER_MILLI;
+    if (run->status == RUN_CRASH && strcmp(executor_kind(runner->executor), "in-process") == 0)
         return NANOS_PER_FORK;
     return NANOS_PER_RUN + (uint64_t)run->hits * NANOS_PER_HIT + run->input.size / BYTES_PER_NANO;
 }
 
-void trials_control(Trials *trials, const uint32_t *sites, size_t count, uint8_t bit, bool set) {
-    uint8_t *controls = executor_controls(trials->executor);
+void runner_control(Runner *runner, const uint32_t *sites, size_t count, uint8_t bit, bool set) {
+    uint8_t *controls = executor_controls(runner->executor);
     for (size_t i = 0; i < count; i++)
         controls[sites[i]] = set ? controls[sites[i]] | bit : controls[sites[i]] & ~bit;
 }
 
 /* A harness may set itself up in its first call, in each new process. */
-static unsigned usual_timeout_ms(const Trials *trials) {
-    uint64_t ms = MAX(trials->stats.timeout_ms, 2 * trials->first_call_nanos / NANOS_PER_MILLI);
-    return (unsigned)MIN(ms, trials->options->executor.timeout_ms);
+static unsigned usual_timeout_ms(const Runner *runner) {
+    uint64_t ms = MAX(runner->stats.timeout_ms, 2 * runner->first_call_nanos / NANOS_PER_MILLI);
+    return (unsigned)MIN(ms, runner->options->executor.timeout_ms);
 }
 
-static bool is_on_slow_entry(const Trials *trials) {
-    return trials->slow_timeout_ms && slow_budget_allows(&trials->slow_budget);
+static bool is_on_slow_entry(const Runner *runner) {
+    return runner->slow_timeout_ms && slow_budget_allows(&runner->slow_budget);
 }
 
-static unsigned timeout_ms(const Trials *trials) {
-    if (trials->timeout_ms)
-        return trials->timeout_ms;
-    return is_on_slow_entry(trials) ? trials->slow_timeout_ms : usual_timeout_ms(trials);
+static unsigned timeout_ms(const Runner *runner) {
+    if (runner->timeout_ms)
+        return runner->timeout_ms;
+    return is_on_slow_entry(runner) ? runner->slow_timeout_ms : usual_timeout_ms(runner);
 }
 
-void trials_begin_turn(Trials *trials) {
-    trials->slow_timeout_ms = 0;
+void runner_begin_turn(Runner *runner) {
+    runner->slow_timeout_ms = 0;
 }
 
-bool trials_expect(Trials *trials, const Entry *entry) {
+bool runner_expect(Runner *runner, const Entry *entry) {
     uint64_t needed =
-        MIN((uint64_t)entry->slow_ms * SLOW_FACTOR, trials->options->executor.timeout_ms);
-    if (needed <= usual_timeout_ms(trials))
+        MIN((uint64_t)entry->slow_ms * SLOW_FACTOR, runner->options->executor.timeout_ms);
+    if (needed <= usual_timeout_ms(runner))
         return true;
-    trials->slow_timeout_ms = (unsigned)MAX(needed, trials->slow_timeout_ms);
-    return slow_budget_allows(&trials->slow_budget);
+    runner->slow_timeout_ms = (unsigned)MAX(needed, runner->slow_timeout_ms);
+    return slow_budget_allows(&runner->slow_budget);
 }
 
-static bool is_slow(const Trials *trials, const Run *run) {
-    return run->nanos * SLOW_FACTOR > usual_timeout_ms(trials) * NANOS_PER_MILLI;
+static bool is_slow(const Runner *runner, const Run *run) {
+    return run->nanos * SLOW_FACTOR > usual_timeout_ms(runner) * NANOS_PER_MILLI;
 }
 
-static void charge_slow_runs(Trials *trials, Batch batch, uint64_t nanos) {
+static void charge_slow_runs(Runner *runner, Batch batch, uint64_t nanos) {
     uint64_t slow_nanos = 0;
-    for (size_t i = 0; trials->slow_timeout_ms && i < batch.count; i++)
-        slow_nanos += is_slow(trials, &batch.runs[i]) ? batch.runs[i].nanos : 0;
-    bool stuck = trials->spending.on_runs > 2 * trials->last_edge;
-    slow_budget_spend(&trials->slow_budget, nanos, slow_nanos, stuck);
+    for (size_t i = 0; runner->slow_timeout_ms && i < batch.count; i++)
+        slow_nanos += is_slow(runner, &batch.runs[i]) ? batch.runs[i].nanos : 0;
+    bool stuck = runner->spending.on_runs > 2 * runner->last_edge;
+    slow_budget_spend(&runner->slow_budget, nanos, slow_nanos, stuck);
 }
 
-static Batch execute(Trials *trials, MirageVariant variant, unsigned reports) {
-    Batch batch = {.finds = trials->finds};
-    executor_set_timeout(trials->executor, timeout_ms(trials));
-    if (!trials->runs_whole)
-        executor_limit_stops(trials->executor, MAX_STOPS - MIN(trials->stops, MAX_STOPS - 1));
-    trials->queued = 0;
-    trials->runs_whole = false;
-    bool ran = trials->custom ? custom_run(trials->custom, variant, reports, &batch.runs,
-                                           &batch.count, &trials->error)
-                              : executor_run(trials->executor, variant, reports, &batch.runs,
-                                             &batch.count, &trials->error);
-    if (!ran || !load_modules(trials, &trials->error))
+static Batch execute(Runner *runner, MirageVariant variant, unsigned reports) {
+    Batch batch = {.finds = runner->finds};
+    executor_set_timeout(runner->executor, timeout_ms(runner));
+    if (!runner->runs_whole)
+        executor_limit_stops(runner->executor, MAX_STOPS - MIN(runner->stops, MAX_STOPS - 1));
+    runner->queued = 0;
+    runner->runs_whole = false;
+    bool ran = runner->custom ? custom_run(runner->custom, variant, reports, &batch.runs,
+                                           &batch.count, &runner->error)
+                              : executor_run(runner->executor, variant, reports, &batch.runs,
+                                             &batch.count, &runner->error);
+    if (!ran || !load_modules(runner, &runner->error))
         return (Batch){0};
-    trials->stats.runs += batch.count;
-    trials->spending.runs += batch.count;
-    trials->stats.stages[trials->stage].runs += batch.count;
-    uint64_t before = trials->spending.on_runs, failed_nanos = 0;
+    runner->stats.runs += batch.count;
+    runner->spending.runs += batch.count;
+    runner->stats.stages[runner->stage].runs += batch.count;
+    uint64_t before = runner->spending.on_runs, failed_nanos = 0;
     for (size_t i = 0; i < batch.count; i++) {
-        uint64_t cost = trials_cost(trials, &batch.runs[i]);
+        uint64_t cost = runner_cost(runner, &batch.runs[i]);
         failed_nanos += batch.runs[i].status >= RUN_CRASH ? cost : 0;
-        trials->spending.on_runs += cost;
-        trials->stops += run_was_stopped(&batch.runs[i]);
+        runner->spending.on_runs += cost;
+        runner->stops += run_was_stopped(&batch.runs[i]);
         if (batch.runs[i].status == RUN_TIMEOUT) {
-            trials->spending.on_timeouts += cost;
-            trials->spending.timeouts++;
-            trials->wary_until = trials->stats.runs + WARY_RUNS;
+            runner->spending.on_timeouts += cost;
+            runner->spending.timeouts++;
+            runner->wary_until = runner->stats.runs + WARY_RUNS;
         }
-        trials->finds[i] = (Find){0};
+        runner->finds[i] = (Find){0};
     }
-    charge_slow_runs(trials, batch, trials->spending.on_runs - before);
-    if (trials->stats.seeded && variant != MIRAGE_TAINT)
-        shield_learn(trials->shield, batch.runs, batch.count, trials->spending.on_runs - before,
-                     failed_nanos);
+    charge_slow_runs(runner, batch, runner->spending.on_runs - before);
+    if (runner->stats.seeded && variant != MIRAGE_TAINT)
+        failure_filter_learn(runner->filter, batch.runs, batch.count,
+                             runner->spending.on_runs - before, failed_nanos);
     return batch;
 }
 
-Trace trials_trace(const Trials *trials, const Run *run) {
+Trace runner_trace(const Runner *runner, const Run *run) {
     for (size_t i = 0; i < run->trace_size; i++)
         if (!hit_count(run->trace[i]) ||
-            hit_counter(run->trace[i]) >= trials->program.counters.count ||
+            hit_counter(run->trace[i]) >= runner->program.counters.count ||
             (i && hit_counter(run->trace[i]) <= hit_counter(run->trace[i - 1])))
             return (Trace){0};
     return (Trace){run->trace, run->trace_size};
 }
 
-static Find keep_if_new(Trials *trials, const Run *run, int finder) {
-    Trace trace = trials_trace(trials, run);
+static Find keep_if_new(Runner *runner, const Run *run, int finder) {
+    Trace trace = runner_trace(runner, run);
     /* A slow entry is dear, and hit counts alone are not worth one. */
     bool had_more_time =
-        trials->slow_timeout_ms || (trials->timeout_ms && !trials->options->repeatable);
-    bool slow = had_more_time && is_slow(trials, run);
-    if (slow && trials->slow_timeout_ms && !coverage_judge(trials->coverage, trace).edges)
+        runner->slow_timeout_ms || (runner->timeout_ms && !runner->options->repeatable);
+    bool slow = had_more_time && is_slow(runner, run);
+    if (slow && runner->slow_timeout_ms && !coverage_judge(runner->coverage, trace).edges)
         return (Find){0};
-    size_t edges = coverage_edge_count(trials->coverage);
-    Novelty novelty = coverage_merge(trials->coverage, trace);
-    for (; trials->donors && edges < coverage_edge_count(trials->coverage); edges++)
-        donors_retire(trials->donors, coverage_edge(trials->coverage, edges));
+    size_t edges = coverage_edge_count(runner->coverage);
+    Novelty novelty = coverage_merge(runner->coverage, trace);
+    for (; runner->donors && edges < coverage_edge_count(runner->coverage); edges++)
+        donors_retire(runner->donors, coverage_edge(runner->coverage, edges));
     if (!novelty.features)
         return (Find){0};
-    const WorkerOptions *options = trials->options;
+    const WorkerOptions *options = runner->options;
     Bytes input = run->input;
-    exchange_publish(trials->exchange, options->index, &input, &trials->error);
-    Entry *entry = corpus_add(trials->corpus, input, trace, trials_cost(trials, run));
+    exchange_publish(runner->exchange, options->index, &input, &runner->error);
+    Entry *entry = corpus_add(runner->corpus, input, trace, runner_cost(runner, run));
     entry->slow_ms = slow ? (uint32_t)(run->nanos / NANOS_PER_MILLI) : 0;
     entry->nanos = slow ? MAX(entry->nanos, run->nanos) : entry->nanos;
-    trials->last_edge = novelty.edges ? trials->spending.on_runs : trials->last_edge;
+    runner->last_edge = novelty.edges ? runner->spending.on_runs : runner->last_edge;
     entry->new_state = novelty.states;
 
     bool own = finder == FROM_SEEDS ? entry->index % options->count == options->index
                                     : finder == (int)options->index;
     entry->studied = !own;
     if (own && novelty.edges)
-        LIST_ADD(&trials->fresh, entry);
+        LIST_ADD(&runner->fresh, entry);
 
-    trials->stats.stages[trials->stage].finds++;
-    trials->stats.stages[trials->stage].new_edges += novelty.edges;
+    runner->stats.stages[runner->stage].finds++;
+    runner->stats.stages[runner->stage].new_edges += novelty.edges;
     return (Find){entry,
                   novelty.edges ? EDGE_REWARD + log2f((float)novelty.edges) : FEATURE_REWARD};
 }
 
 /* Two failures with one stack may yet be two bugs, if one of them has taken a new way there. */
-static void report(Trials *trials, Run run) {
+static void report(Runner *runner, Run run) {
     uint64_t news =
-        failed_edges_merge(&trials->failed_edges, trials->coverage, trials_trace(trials, &run));
-    bool can_be_studied = run.status == RUN_TIMEOUT ? timeout_ms(trials) <= MAX_STUDIED_TIMEOUT_MS
+        failed_edges_merge(&runner->failed_edges, runner->coverage, runner_trace(runner, &run));
+    bool can_be_studied = run.status == RUN_TIMEOUT ? timeout_ms(runner) <= MAX_STUDIED_TIMEOUT_MS
                                                     : !run_was_stopped(&run);
     if (news && can_be_studied)
-        failed_edges_keep(&trials->failed_edges, run.input);
-    Sighting sighting = {.run = &run, .novelty = news};
-    triage_submit(exchange_triage(trials->exchange), sighting, &trials->error);
+        failed_edges_keep(&runner->failed_edges, run.input);
+    FailedRun failed_run = {.run = &run, .novelty = news};
+    triage_submit(exchange_triage(runner->exchange), failed_run, &runner->error);
 }
 
-static void note_first_call(Trials *trials, const Run *run) {
+static void note_first_call(Runner *runner, const Run *run) {
     if (run->history && !run->earlier_runs && run->nanos &&
-        (!trials->first_call_nanos || run->nanos < trials->first_call_nanos))
-        trials->first_call_nanos = run->nanos;
+        (!runner->first_call_nanos || run->nanos < runner->first_call_nanos))
+        runner->first_call_nanos = run->nanos;
 }
 
-static Batch run_source(Trials *trials, unsigned reports) {
-    Batch batch = execute(trials, MIRAGE_SOURCE, reports);
-    checker_sample(trials->options->checker, batch.runs, batch.count);
-    for (size_t i = 0; i < batch.count && !trials->error.message[0]; i++) {
+static Batch run_source(Runner *runner, unsigned reports) {
+    Batch batch = execute(runner, MIRAGE_SOURCE, reports);
+    checker_sample(runner->options->checker, batch.runs, batch.count);
+    for (size_t i = 0; i < batch.count && !runner->error.message[0]; i++) {
         const Run *run = &batch.runs[i];
         if (run->status >= RUN_CRASH) {
-            report(trials, *run);
+            report(runner, *run);
             continue;
         }
-        note_first_call(trials, run);
-        trials->stats.passed += run->status == RUN_OK;
+        note_first_call(runner, run);
+        runner->stats.passed += run->status == RUN_OK;
         if (run->status == RUN_OK && run->trace)
-            trials->finds[i] = keep_if_new(trials, run, trials->finders[i]);
-        trials->reward += trials->finds[i].reward;
+            runner->finds[i] = keep_if_new(runner, run, runner->finders[i]);
+        runner->reward += runner->finds[i].reward;
     }
     Run last;
-    if (batch.count && !trials->error.message[0] && executor_has_outgrown(trials->executor, &last))
-        report(trials, last);
+    if (batch.count && !runner->error.message[0] && executor_has_outgrown(runner->executor, &last))
+        report(runner, last);
     return batch;
 }
 
 /* What a phantom run may be worth on the source. A failure is worth a look, but no reward. */
-static bool is_suspicious(Trials *trials, const Run *run, float *reward) {
+static bool is_suspicious(Runner *runner, const Run *run, float *reward) {
     uint64_t key = run->signature + run->status * UINT64_C(2);
     if (run->status == RUN_OK && run->trace) {
-        Novelty novelty = coverage_judge(trials->coverage, trials_trace(trials, run));
+        Novelty novelty = coverage_judge(runner->coverage, runner_trace(runner, run));
         if (!novelty.features)
             return false;
         key = novelty.hash;
@@ -290,174 +290,174 @@ static bool is_suspicious(Trials *trials, const Run *run, float *reward) {
         return false;
     }
     /* After the first few, ever more rarely: the same thing may yet happen for a better reason. */
-    if (trials->suspicions.count == MAX_SUSPICION_KEYS)
-        map_free(&trials->suspicions);
-    uint32_t times = ++*map_at(&trials->suspicions, key + trials->lane);
+    if (runner->suspicions.count == MAX_SUSPICION_KEYS)
+        map_free(&runner->suspicions);
+    uint32_t times = ++*map_at(&runner->suspicions, key + runner->lane);
     if (times > 1)
         *reward = 0;
     return times <= MAX_SUSPICIONS || (times & (times - 1)) == 0;
 }
 
 /* The phantom has no sanitizer, so the source must see some forced runs that look ordinary. */
-static bool is_sampled(const Trials *trials, size_t index) {
-    return trials->lane == LANE_FORCED && index % SANITIZED_ONE_IN == 0 && trials->forced.count &&
-           trials->program.sites.items[trials->forced.items[0]].flags & MIRAGE_SITE_SANITIZED;
+static bool is_sampled(const Runner *runner, size_t index) {
+    return runner->lane == LANE_FORCED && index % SANITIZED_ONE_IN == 0 && runner->forced.count &&
+           runner->program.sites.items[runner->forced.items[0]].flags & MIRAGE_SITE_SANITIZED;
 }
 
-static void watch_slopes(Trials *trials) {
-    uint8_t *controls = executor_controls(trials->executor);
-    for (size_t i = 0; i < trials->sloped.count; i++)
-        if (!(controls[trials->sloped.items[i]] & MIRAGE_FAULTY))
-            controls[trials->sloped.items[i]] |= MIRAGE_WATCH;
-    executor_phantom(trials->executor)->slope_count = (uint32_t)trials->sloped.count;
+static void watch_slopes(Runner *runner) {
+    uint8_t *controls = executor_controls(runner->executor);
+    for (size_t i = 0; i < runner->sloped.count; i++)
+        if (!(controls[runner->sloped.items[i]] & MIRAGE_FAULTY))
+            controls[runner->sloped.items[i]] |= MIRAGE_WATCH;
+    executor_phantom(runner->executor)->slope_count = (uint32_t)runner->sloped.count;
 }
 
-static Batch run_phantom(Trials *trials, unsigned reports) {
-    MiragePhantomArea *area = executor_phantom(trials->executor);
-    bool forced = trials->lane == LANE_FORCED;
+static Batch run_phantom(Runner *runner, unsigned reports) {
+    MiragePhantomArea *area = executor_phantom(runner->executor);
+    bool forced = runner->lane == LANE_FORCED;
     area->note_count = area->faulted_runs = 0;
-    if (trials->donors)
-        donors_watch(trials->donors, trials->first_watched, forced ? 0 : trials->end_watched);
-    watch_slopes(trials);
-    trials_control(trials, trials->forced.items, trials->forced.count, MIRAGE_FORCE, forced);
-    Batch batch = execute(trials, MIRAGE_PHANTOM, reports);
-    trials_control(trials, trials->forced.items, trials->forced.count, MIRAGE_FORCE, false);
-    trials->stats.phantom_runs += batch.count;
-    trials->stats.phantom_faulted_runs += MIN(area->faulted_runs, batch.count);
+    if (runner->donors)
+        donors_watch(runner->donors, runner->first_watched, forced ? 0 : runner->end_watched);
+    watch_slopes(runner);
+    runner_control(runner, runner->forced.items, runner->forced.count, MIRAGE_FORCE, forced);
+    Batch batch = execute(runner, MIRAGE_PHANTOM, reports);
+    runner_control(runner, runner->forced.items, runner->forced.count, MIRAGE_FORCE, false);
+    runner->stats.phantom_runs += batch.count;
+    runner->stats.phantom_faulted_runs += MIN(area->faulted_runs, batch.count);
 
-    size_t notes = trials->donors ? MIN(area->note_count, MIRAGE_MAX_NOTES) : 0;
+    size_t notes = runner->donors ? MIN(area->note_count, MIRAGE_MAX_NOTES) : 0;
     for (size_t i = 0; i < notes; i++) {
         MirageNote note = area->notes[i];
         if (note.score == MIRAGE_TAKEN)
-            exchange_note_passed(trials->exchange,
-                                 program_outcome_key(&trials->program, note.site, note.outcome));
-        if (note.run < batch.count && donors_note(trials->donors, note, batch.runs[note.run].input))
-            team_give_donor(trials->options->team,
-                            trials->program.sites.items[note.site].counter + note.outcome,
+            exchange_note_passed(runner->exchange,
+                                 program_outcome_key(&runner->program, note.site, note.outcome));
+        if (note.run < batch.count && donors_note(runner->donors, note, batch.runs[note.run].input))
+            team_give_donor(runner->options->team,
+                            runner->program.sites.items[note.site].counter + note.outcome,
                             batch.runs[note.run].input);
     }
     for (size_t i = 0; i < batch.count; i++) {
-        if ((forced && trials->suspects.count == MAX_SUSPECTS) ||
-            !(is_suspicious(trials, &batch.runs[i], &trials->finds[i].reward) ||
-              is_sampled(trials, i)))
+        if ((forced && runner->suspects.count == MAX_SUSPECTS) ||
+            !(is_suspicious(runner, &batch.runs[i], &runner->finds[i].reward) ||
+              is_sampled(runner, i)))
             continue;
         Buffer copy = {0};
         buffer_assign(&copy, batch.runs[i].input);
         if (forced)
-            LIST_ADD(&trials->suspects, copy);
+            LIST_ADD(&runner->suspects, copy);
         else
-            LIST_ADD(&trials->nominees, copy);
+            LIST_ADD(&runner->nominees, copy);
     }
     return batch;
 }
 
-Batch trials_run(Trials *trials, unsigned reports) {
-    if (!trials->queued)
+Batch runner_run(Runner *runner, unsigned reports) {
+    if (!runner->queued)
         return (Batch){0};
-    return trials->lane == LANE_SOURCE ? run_source(trials, reports) : run_phantom(trials, reports);
+    return runner->lane == LANE_SOURCE ? run_source(runner, reports) : run_phantom(runner, reports);
 }
 
-uint8_t *trials_reserve(Trials *trials, size_t capacity) {
-    bool full = trials->queued >= WARY_BATCH && trials->stats.runs < trials->wary_until &&
-                trials->stage != STAGE_SEEDS;
-    full |= trials->queued * trials->slow_timeout_ms >= SLOW_BATCH_MS * SLOW_FACTOR;
-    return trials_can_run(trials) && !full ? executor_reserve(trials->executor, capacity) : NULL;
+uint8_t *runner_reserve(Runner *runner, size_t capacity) {
+    bool full = runner->queued >= WARY_BATCH && runner->stats.runs < runner->wary_until &&
+                runner->stage != STAGE_SEEDS;
+    full |= runner->queued * runner->slow_timeout_ms >= SLOW_BATCH_MS * SLOW_FACTOR;
+    return runner_can_run(runner) && !full ? executor_reserve(runner->executor, capacity) : NULL;
 }
 
-void trials_commit(Trials *trials, size_t size) {
-    executor_commit(trials->executor, size);
-    trials->finders[trials->queued++] = (int)trials->options->index;
+void runner_commit(Runner *runner, size_t size) {
+    executor_commit(runner->executor, size);
+    runner->finders[runner->queued++] = (int)runner->options->index;
 }
 
-static bool enqueue(Trials *trials, Bytes input) {
-    if (input.size > trials->options->executor.max_input)
+static bool enqueue(Runner *runner, Bytes input) {
+    if (input.size > runner->options->executor.max_input)
         return false;
-    uint8_t *room = trials_reserve(trials, input.size);
+    uint8_t *room = runner_reserve(runner, input.size);
     if (!room) {
-        trials_run(trials, 0);
-        room = trials_reserve(trials, input.size);
+        runner_run(runner, 0);
+        room = runner_reserve(runner, input.size);
     }
     if (!room)
         return false;
     if (input.size)
         memcpy(room, input.data, input.size);
-    trials_commit(trials, input.size);
+    runner_commit(runner, input.size);
     return true;
 }
 
-void trials_add(Trials *trials, Bytes input) {
-    if (enqueue(trials, input))
-        trials->runs_whole = true;
+void runner_add(Runner *runner, Bytes input) {
+    if (enqueue(runner, input))
+        runner->runs_whole = true;
 }
 
-void trials_propose_risky(Trials *trials, Bytes input) {
-    if (trials->stops < MAX_STOPS)
-        enqueue(trials, input);
+void runner_propose_risky(Runner *runner, Bytes input) {
+    if (runner->stops < MAX_STOPS)
+        enqueue(runner, input);
 }
 
-void trials_propose(Trials *trials, Bytes input) {
-    if (trials->stops < MAX_STOPS && shield_admits_aimed(trials->shield, input))
-        enqueue(trials, input);
+void runner_propose(Runner *runner, Bytes input) {
+    if (runner->stops < MAX_STOPS && failure_filter_admits_aimed(runner->filter, input))
+        enqueue(runner, input);
 }
 
-void trials_add_offer(Trials *trials, Offer offer) {
-    if (!enqueue(trials, offer.input))
+void runner_add_offer(Runner *runner, Offer offer) {
+    if (!enqueue(runner, offer.input))
         return;
-    trials->finders[trials->queued - 1] = offer.finder;
-    trials->runs_whole = true;
+    runner->finders[runner->queued - 1] = offer.finder;
+    runner->runs_whole = true;
 }
 
-static void confirm_nominees(Trials *trials) {
-    trials->lane = LANE_SOURCE;
-    for (size_t i = 0; i < trials->nominees.count; i++) {
-        Bytes input = buffer_bytes(&trials->nominees.items[i]);
-        trials_add(trials, input);
+static void confirm_nominees(Runner *runner) {
+    runner->lane = LANE_SOURCE;
+    for (size_t i = 0; i < runner->nominees.count; i++) {
+        Bytes input = buffer_bytes(&runner->nominees.items[i]);
+        runner_add(runner, input);
         /* It may have failed on the phantom, and this is the last that is heard of it. */
-        if (trials->interrupted || trials->stats.runs + trials->queued >= trials->run_limit)
-            triage_propose(exchange_triage(trials->exchange), input);
-        buffer_free(&trials->nominees.items[i]);
+        if (runner->interrupted || runner->stats.runs + runner->queued >= runner->run_limit)
+            triage_propose(exchange_triage(runner->exchange), input);
+        buffer_free(&runner->nominees.items[i]);
     }
-    trials->nominees.count = 0;
-    trials_run(trials, 0);
+    runner->nominees.count = 0;
+    runner_run(runner, 0);
 }
 
-void trials_run_slow(Trials *trials, Bytes input, unsigned ms) {
-    trials_run(trials, 0);
-    trials->slow_timeout_ms = trials->timeout_ms =
-        (unsigned)MIN((uint64_t)ms * SLOW_FACTOR + usual_timeout_ms(trials),
-                      trials->options->executor.timeout_ms);
-    SlowBudget budget = trials->slow_budget; /* triage has paid */
-    trials_add(trials, input);
-    trials_run(trials, 0);
-    trials->slow_budget = budget;
-    trials->slow_timeout_ms = trials->timeout_ms = 0;
+void runner_run_slow(Runner *runner, Bytes input, unsigned ms) {
+    runner_run(runner, 0);
+    runner->slow_timeout_ms = runner->timeout_ms =
+        (unsigned)MIN((uint64_t)ms * SLOW_FACTOR + usual_timeout_ms(runner),
+                      runner->options->executor.timeout_ms);
+    SlowBudget budget = runner->slow_budget; /* triage has paid */
+    runner_add(runner, input);
+    runner_run(runner, 0);
+    runner->slow_budget = budget;
+    runner->slow_timeout_ms = runner->timeout_ms = 0;
 }
 
-void trials_switch(Trials *trials, Feature stage, Lane lane) {
-    trials_run(trials, 0);
-    confirm_nominees(trials);
+void runner_switch(Runner *runner, Feature stage, Lane lane) {
+    runner_run(runner, 0);
+    confirm_nominees(runner);
     uint64_t now = clock_nanos();
-    trials->stats.stages[trials->stage].nanos += now - trials->stage_start;
-    trials->stage_start = now;
-    trials->stage = stage;
-    trials->lane = lane;
-    trials->stops = 0;
+    runner->stats.stages[runner->stage].nanos += now - runner->stage_start;
+    runner->stage_start = now;
+    runner->stage = stage;
+    runner->lane = lane;
+    runner->stops = 0;
 }
 
-bool trials_taint(Trials *trials, Bytes input, bool operands_only, TaintLog *log) {
-    trials_run(trials, 0);
-    if (!enqueue(trials, input))
+bool runner_taint(Runner *runner, Bytes input, bool operands_only, TaintLog *log) {
+    runner_run(runner, 0);
+    if (!enqueue(runner, input))
         return false;
     uint64_t start = clock_nanos();
-    MirageTaintArea *area = executor_taint(trials->executor);
+    MirageTaintArea *area = executor_taint(runner->executor);
     area->operands_only = operands_only;
     area->node_count = area->compare_count = area->arena_size = 0;
-    bool ran = execute(trials, MIRAGE_TAINT, 0).count;
+    bool ran = execute(runner, MIRAGE_TAINT, 0).count;
     if (ran)
         log_load(log, area, input);
-    trials->spending.on_runs +=
+    runner->spending.on_runs +=
         NANOS_PER_TAINT_RUN + (log->nodes.count + log->compares.count) * NANOS_PER_TAINT_RECORD;
-    trials->stats.taint_runs++;
-    trials->stats.taint_nanos += clock_nanos() - start;
+    runner->stats.taint_runs++;
+    runner->stats.taint_nanos += clock_nanos() - start;
     return ran;
 }

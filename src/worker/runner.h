@@ -2,14 +2,14 @@
 #ifndef MIRAGE_WORKER_RUNNER_H
 #define MIRAGE_WORKER_RUNNER_H
 
-#include "worker/failed_edges.h"
-#include "worker/worker.h"
 #include "corpus/corpus.h"
 #include "corpus/donors.h"
 #include "coverage/coverage.h"
 #include "schedule/timeout.h"
 #include "taintlog/log.h"
+#include "worker/failed_edges.h"
 #include "worker/failure_filter.h"
+#include "worker/worker.h"
 
 #include <stdatomic.h>
 
@@ -32,9 +32,9 @@ typedef struct Find {
 } Find;
 
 /* Others may read all of it, and write what says so. */
-typedef struct Trials {
+typedef struct Runner {
     Executor *executor;
-    Shield *shield;
+    FailureFilter *filter;
     Program program;
     Coverage *coverage;
     Corpus *corpus;
@@ -76,7 +76,7 @@ typedef struct Trials {
     Find finds[EXECUTOR_MAX_BATCH];
     LIST(Buffer) nominees;
     Map suspicions;
-} Trials;
+} Runner;
 
 /* The results of one batch, valid until the next input is added. */
 typedef struct Batch {
@@ -85,53 +85,53 @@ typedef struct Batch {
     size_t count;
 } Batch;
 
-bool trials_start(Trials *trials, const WorkerOptions *options, Exchange *exchange, Error *error);
-void trials_stop(Trials *trials);
+bool runner_start(Runner *runner, const WorkerOptions *options, Exchange *exchange, Error *error);
+void runner_stop(Runner *runner);
 
 /* False once the runs are used up, or after an interrupt or a failure. Inputs are then dropped. */
-bool trials_can_run(const Trials *trials);
+bool runner_can_run(const Runner *runner);
 
 /* The scheduler's clock, which in a repeatable campaign counts runs and hits. */
-uint64_t trials_now(const Trials *trials);
-uint64_t trials_cost(const Trials *trials, const Run *run);
+uint64_t runner_now(const Runner *runner);
+uint64_t runner_cost(const Runner *runner, const Run *run);
 
 /* For the start of a turn, which gets the usual timeout. */
-void trials_begin_turn(Trials *trials);
+void runner_begin_turn(Runner *runner);
 
 /* Gives the rest of the turn the time that mutants of `entry` need. Returns false if the entry is
  * slow and there is no time for that now. */
-bool trials_expect(Trials *trials, const Entry *entry);
+bool runner_expect(Runner *runner, const Entry *entry);
 
 /* Runs what is queued. From then on inputs take `lane`, and time and finds count for `stage`. */
-void trials_switch(Trials *trials, Feature stage, Lane lane);
+void runner_switch(Runner *runner, Feature stage, Lane lane);
 
 /* Queues an input, unless it is too long. Runs the queue when that is full. */
-void trials_add(Trials *trials, Bytes input);
+void runner_add(Runner *runner, Bytes input);
 /* The same for a new input that a stage has aimed, unless it looks like yet another failure, or too
  * many runs since the last switch had to be stopped. */
-void trials_propose(Trials *trials, Bytes input);
+void runner_propose(Runner *runner, Bytes input);
 /* The same for one that is made from a failing input, and so is bound to look like a failure. */
-void trials_propose_risky(Trials *trials, Bytes input);
+void runner_propose_risky(Runner *runner, Bytes input);
 /* The same for an input from the exchange. */
-void trials_add_offer(Trials *trials, Offer offer);
+void runner_add_offer(Runner *runner, Offer offer);
 
 /* Runs an input that is known to take `ms`, and keeps it if it has a new edge. */
-void trials_run_slow(Trials *trials, Bytes input, unsigned ms);
+void runner_run_slow(Runner *runner, Bytes input, unsigned ms);
 
 /* For inputs that are made in place, and whose results the caller wants. Returns NULL if the
  * batch is full. Too many stopped runs end their batch early. */
-uint8_t *trials_reserve(Trials *trials, size_t capacity);
-void trials_commit(Trials *trials, size_t size);
-Batch trials_run(Trials *trials, unsigned reports);
+uint8_t *runner_reserve(Runner *runner, size_t capacity);
+void runner_commit(Runner *runner, size_t size);
+Batch runner_run(Runner *runner, unsigned reports);
 
 /* The trace of a run, or none if the target has scribbled over it. */
-Trace trials_trace(const Trials *trials, const Run *run);
+Trace runner_trace(const Runner *runner, const Run *run);
 
 /* Runs what is queued and then one input of the taint variant, and loads its log. Returns false if
  * there is none. */
-bool trials_taint(Trials *trials, Bytes input, bool operands_only, TaintLog *log);
+bool runner_taint(Runner *runner, Bytes input, bool operands_only, TaintLog *log);
 
 /* Sets or clears a bit in the control bytes of some sites. */
-void trials_control(Trials *trials, const uint32_t *sites, size_t count, uint8_t bit, bool set);
+void runner_control(Runner *runner, const uint32_t *sites, size_t count, uint8_t bit, bool set);
 
 #endif

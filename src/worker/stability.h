@@ -11,6 +11,6 @@ typedef struct Stability {
 } Stability;
 
 /* Runs some of the entries that are new since the last call twice more. */
-void stability_check(Stability *stability, Trials *trials);
+void stability_check(Stability *stability, Runner *runner);
 
 #endif

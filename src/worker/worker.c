@@ -1,11 +1,11 @@
 #include "worker/worker.h"
 
 #include "base/clock.h"
-#include "worker/custom_mutators.h"
-#include "stages/search.h"
-#include "worker/stability.h"
 #include "schedule/shares.h"
 #include "schedule/timeout.h"
+#include "stages/search.h"
+#include "worker/custom_mutators.h"
+#include "worker/stability.h"
 
 #include <stdio.h>
 
@@ -73,21 +73,21 @@ Worker *worker_start(const WorkerOptions *options, Exchange *exchange, Error *er
     worker->exchange = exchange;
     worker->offers_per_step = 1;
     Search *search = &worker->search;
-    Trials *trials = &search->trials;
+    Runner *runner = &search->runner;
     search->options = &worker->options;
     search->rng = (Rng){rng_mix(options->seed) + rng_mix(options->index)};
     search->havoc = havoc_new(search_has(search, FEATURE_ADAPTIVE));
     search->learnt = dictionary_new();
     search->checksums = checksums_new();
     search->slopes = slopes_new();
-    if (!trials_start(trials, &worker->options, exchange, error)) {
+    if (!runner_start(runner, &worker->options, exchange, error)) {
         worker_stop(worker);
         return NULL;
     }
-    trials->stats.timeout_ms = options->executor.timeout_ms;
-    search->picker = picker_new(&trials->program, trials->coverage, trials->corpus,
+    runner->stats.timeout_ms = options->executor.timeout_ms;
+    search->picker = picker_new(&runner->program, runner->coverage, runner->corpus,
                                 search_has(search, FEATURE_FRONTIER));
-    search->started = trials_now(trials);
+    search->started = runner_now(runner);
     set_shares(worker);
     return worker;
 }
@@ -96,16 +96,16 @@ void worker_stop(Worker *worker) {
     if (!worker)
         return;
     Search *search = &worker->search;
-    for (size_t i = 0; i < search->dossiers.count; i++) {
-        free(search->dossiers.items[i].insight);
-        free(search->dossiers.items[i].frames);
+    for (size_t i = 0; i < search->entry_notes.count; i++) {
+        free(search->entry_notes.items[i].insight);
+        free(search->entry_notes.items[i].frames);
     }
     for (size_t i = 0; i < search->leads.count; i++)
         buffer_free(&search->leads.items[i].input);
     for (size_t i = 0; i < search->trimmed.count; i++)
         buffer_free(&search->trimmed.items[i]);
     free(search->trimmed.items);
-    free(search->dossiers.items);
+    free(search->entry_notes.items);
     free((void *)search->studied.items);
     free((void *)search->stepped.items);
     free(search->leads.items);
@@ -118,21 +118,21 @@ void worker_stop(Worker *worker) {
     dictionary_free(search->learnt);
     havoc_free(search->havoc);
     picker_free(search->picker);
-    trials_stop(&search->trials);
+    runner_stop(&search->runner);
     free(worker);
 }
 
-static Spending spending(Trials *trials) {
-    trials->spending.now = trials_now(trials);
-    return trials->spending;
+static Spending spending(Runner *runner) {
+    runner->spending.now = runner_now(runner);
+    return runner->spending;
 }
 
 static void adapt_timeout(Worker *worker) {
-    Trials *trials = &worker->search.trials;
+    Runner *runner = &worker->search.runner;
     if (!worker->options.calibrate_timeout)
         return;
-    timeout_adapt(&worker->timeout, spending(trials));
-    trials->stats.timeout_ms = worker->timeout.ms;
+    timeout_adapt(&worker->timeout, spending(runner));
+    runner->stats.timeout_ms = worker->timeout.ms;
 }
 
 static int compare_nanos(const void *left, const void *right) {
@@ -157,34 +157,34 @@ static uint64_t usual_nanos(const Corpus *corpus) {
 }
 
 static void finish_seeding(Worker *worker) {
-    Trials *trials = &worker->search.trials;
-    if (!corpus_size(trials->corpus)) {
-        trials_add_offer(trials, (Offer){{0}, FROM_SEEDS});
-        trials_run(trials, 0);
+    Runner *runner = &worker->search.runner;
+    if (!corpus_size(runner->corpus)) {
+        runner_add_offer(runner, (Offer){{0}, FROM_SEEDS});
+        runner_run(runner, 0);
     }
     /* Even the empty input fails. Mutants of it may not. */
-    if (!corpus_size(trials->corpus))
-        corpus_add(trials->corpus, (Bytes){(const uint8_t *)"", 0}, (Trace){0}, NANOS_PER_MILLI);
+    if (!corpus_size(runner->corpus))
+        corpus_add(runner->corpus, (Bytes){(const uint8_t *)"", 0}, (Trace){0}, NANOS_PER_MILLI);
     worker->timeout =
-        timeout_start(spending(trials), usual_nanos(trials->corpus),
+        timeout_start(spending(runner), usual_nanos(runner->corpus),
                       worker->options.executor.timeout_ms, worker->options.repeatable);
     adapt_timeout(worker);
-    trials->stats.seeded = true;
+    runner->stats.seeded = true;
 }
 
 /* This worker may not have met inputs as slow as others keep. */
 static void begin_offers(Worker *worker) {
-    trials_begin_turn(&worker->search.trials);
-    worker->search.trials.timeout_ms = worker->options.executor.timeout_ms;
+    runner_begin_turn(&worker->search.runner);
+    worker->search.runner.timeout_ms = worker->options.executor.timeout_ms;
 }
 
 /* Inputs from elsewhere may hang, so a step takes more of them only while they are quick. */
 static void run_offers(Worker *worker, unsigned count) {
-    Trials *trials = &worker->search.trials;
-    uint64_t start = trials_now(trials);
-    trials_run(trials, 0);
-    trials->timeout_ms = 0;
-    if (trials_now(trials) - start > STEP_NANOS)
+    Runner *runner = &worker->search.runner;
+    uint64_t start = runner_now(runner);
+    runner_run(runner, 0);
+    runner->timeout_ms = 0;
+    if (runner_now(runner) - start > STEP_NANOS)
         worker->offers_per_step = MAX(count / 4, 1);
     else if (count == worker->offers_per_step)
         worker->offers_per_step = MIN(count * 2, MAX_OFFERS_PER_STEP);
@@ -193,20 +193,20 @@ static void run_offers(Worker *worker, unsigned count) {
 /* What a peer proposes is judged like a mutant. One that was not run stays unjudged. Returns
  * whether there was any. */
 static bool take_proposals(Worker *worker) {
-    Trials *trials = &worker->search.trials;
+    Runner *runner = &worker->search.runner;
     Port *port = exchange_port(worker->exchange);
     /* In a cluster, an entry's finder studies it. */
     int finder = (int)(worker->options.team ? worker->options.count : worker->options.index);
     unsigned taken = 0;
     begin_offers(worker);
-    for (Bytes input; taken < worker->offers_per_step && trials_can_run(trials) &&
+    for (Bytes input; taken < worker->offers_per_step && runner_can_run(runner) &&
                       port_borrow(port, worker->options.index, &input);
          taken++)
-        trials_add_offer(trials, (Offer){input, finder});
+        runner_add_offer(runner, (Offer){input, finder});
     run_offers(worker, taken);
     if (!taken)
         return false;
-    if (!trials->interrupted && !trials->error.message[0])
+    if (!runner->interrupted && !runner->error.message[0])
         port_judged(port, worker->options.index);
     return true;
 }
@@ -214,70 +214,70 @@ static bool take_proposals(Worker *worker) {
 /* Other workers' entries wait until the seeds are done, or a fast worker would keep a slow one
  * seeding. In a cluster they may be all the seeds that there are. */
 static bool is_due(const Worker *worker, Offer offer) {
-    return worker->search.trials.stats.seeded || offer.finder == FROM_SEEDS ||
+    return worker->search.runner.stats.seeded || offer.finder == FROM_SEEDS ||
            (worker->options.team && team_catching_up(worker->options.team));
 }
 
 /* Returns whether more offers are waiting. */
 static bool take_offers(Worker *worker) {
-    Trials *trials = &worker->search.trials;
-    trials_switch(trials, STAGE_SEEDS, LANE_SOURCE);
+    Runner *runner = &worker->search.runner;
+    runner_switch(runner, STAGE_SEEDS, LANE_SOURCE);
     Offer offer;
     unsigned taken = 0;
     begin_offers(worker);
-    for (; taken < worker->offers_per_step && trials_can_run(trials) &&
+    for (; taken < worker->offers_per_step && runner_can_run(runner) &&
            exchange_offer(worker->exchange, worker->offers_seen, &offer);
          worker->offers_seen++) {
         if (!is_due(worker, offer))
             break;
         if (offer.finder != (int)worker->options.index) {
-            trials_add_offer(trials, offer);
+            runner_add_offer(runner, offer);
             taken++;
         }
     }
     run_offers(worker, taken);
-    if (!trials->stats.seeded)
-        trials->stats.seeds_run = worker->offers_seen;
+    if (!runner->stats.seeded)
+        runner->stats.seeds_run = worker->offers_seen;
     return exchange_offer(worker->exchange, worker->offers_seen, &offer) && is_due(worker, offer);
 }
 
 /* What the timeout stopped, and triage has seen to its end, may have new code behind it. */
 static void take_slow_input(Worker *worker) {
-    Trials *trials = &worker->search.trials;
+    Runner *runner = &worker->search.runner;
     Buffer *input = &worker->search.candidate;
     uint64_t nanos;
-    if (!trials_can_run(trials) ||
+    if (!runner_can_run(runner) ||
         !triage_take_slow(exchange_triage(worker->exchange), input, &nanos))
         return;
     if (worker->options.calibrate_timeout)
-        timeout_note_slow(&worker->timeout, spending(trials), nanos);
-    trials_run_slow(trials, buffer_bytes(input), (unsigned)(nanos / NANOS_PER_MILLI));
+        timeout_note_slow(&worker->timeout, spending(runner), nanos);
+    runner_run_slow(runner, buffer_bytes(input), (unsigned)(nanos / NANOS_PER_MILLI));
 }
 
 static bool take_turn(Worker *worker) {
     Search *search = &worker->search;
-    Trials *trials = &search->trials;
+    Runner *runner = &search->runner;
     uint32_t idle = 0;
     for (;;) {
         size_t next = shares_next(&worker->shares, idle);
         if (next == worker->shares.count)
             return false;
-        uint64_t start = trials_now(trials);
-        double before = trials->reward;
-        trials_switch(trials, activities[next].feature, LANE_SOURCE);
-        trials_begin_turn(trials);
-        uint64_t runs = trials->stats.runs;
+        uint64_t start = runner_now(runner);
+        double before = runner->reward;
+        runner_switch(runner, activities[next].feature, LANE_SOURCE);
+        runner_begin_turn(runner);
+        uint64_t runs = runner->stats.runs;
         bool busy = activities[next].turn(search);
-        trials_switch(trials, activities[next].feature, LANE_SOURCE);
-        if (trials_can_run(trials) && (!busy || runs == trials->stats.runs)) {
+        runner_switch(runner, activities[next].feature, LANE_SOURCE);
+        if (runner_can_run(runner) && (!busy || runs == runner->stats.runs)) {
             idle |= 1U << next;
             continue;
         }
         repair_suspects(search);
-        stability_check(&worker->stability, trials);
+        stability_check(&worker->stability, runner);
         adapt_timeout(worker);
-        double reward = trials->reward - before;
-        shares_spend(&worker->shares, next, idle, (double)(trials_now(trials) - start), reward);
+        double reward = runner->reward - before;
+        shares_spend(&worker->shares, next, idle, (double)(runner_now(runner) - start), reward);
         if (next == TRANSPLANT)
             shares_credit(&worker->shares, PHANTOM, reward);
         return true;
@@ -296,44 +296,44 @@ static bool is_catching_up(Worker *worker) {
 }
 
 bool worker_step(Worker *worker, uint64_t run_limit, Error *error) {
-    Trials *trials = &worker->search.trials;
-    trials->run_limit = trials->stats.seeded ? run_limit : UINT64_MAX;
+    Runner *runner = &worker->search.runner;
+    runner->run_limit = runner->stats.seeded ? run_limit : UINT64_MAX;
     bool waiting = take_offers(worker);
-    if (!trials->stats.seeded && !waiting && trials_can_run(trials)) {
+    if (!runner->stats.seeded && !waiting && runner_can_run(runner)) {
         if (!is_catching_up(worker))
             finish_seeding(worker);
     } else if (!waiting && !take_proposals(worker)) {
         take_slow_input(worker);
         if (triage_wants_history(exchange_triage(worker->exchange)))
-            executor_remember_more(trials->executor);
+            executor_remember_more(runner->executor);
         uint64_t end = clock_nanos() + STEP_NANOS;
-        while (trials_can_run(trials) && clock_nanos() < end)
+        while (runner_can_run(runner) && clock_nanos() < end)
             if (!take_turn(worker))
                 return error_set(error,
                                  "no stage has anything left to do: leave havoc out of --without");
     }
-    *error = trials->error;
+    *error = runner->error;
     return !error->message[0];
 }
 
 void worker_interrupt(Worker *worker) {
-    worker->search.trials.interrupted = true;
-    executor_interrupt(worker->search.trials.executor);
-    custom_interrupt(worker->search.trials.custom);
+    worker->search.runner.interrupted = true;
+    executor_interrupt(worker->search.runner.executor);
+    custom_interrupt(worker->search.runner.custom);
 }
 
 const WorkerStats *worker_stats(Worker *worker) {
-    Trials *trials = &worker->search.trials;
-    WorkerStats *stats = &trials->stats;
-    const char *reason = executor_fallback_reason(trials->executor);
-    stats->edges = coverage_edge_count(trials->coverage);
-    stats->edges_total = trials->program.edge_count;
-    stats->edges_unstable = coverage_unstable_count(trials->coverage);
-    stats->sites = trials->program.site_count;
-    stats->sites_hoisted = trials->program.hoisted_count;
-    stats->donors = trials->donors ? donors_count(trials->donors) : 0;
-    stats->outgrown = executor_outgrown(trials->executor);
-    stats->executor = executor_kind(trials->executor);
+    Runner *runner = &worker->search.runner;
+    WorkerStats *stats = &runner->stats;
+    const char *reason = executor_fallback_reason(runner->executor);
+    stats->edges = coverage_edge_count(runner->coverage);
+    stats->edges_total = runner->program.edge_count;
+    stats->edges_unstable = coverage_unstable_count(runner->coverage);
+    stats->sites = runner->program.site_count;
+    stats->sites_hoisted = runner->program.hoisted_count;
+    stats->donors = runner->donors ? donors_count(runner->donors) : 0;
+    stats->outgrown = executor_outgrown(runner->executor);
+    stats->executor = executor_kind(runner->executor);
     snprintf(stats->fallback_reason, sizeof stats->fallback_reason, "%s", reason ? reason : "");
     return stats;
 }

@@ -2,11 +2,11 @@
 #ifndef MIRAGE_WORKER_WORKER_H
 #define MIRAGE_WORKER_WORKER_H
 
-#include "worker/exchange.h"
-#include "stages/stages.h"
+#include "cluster/team.h"
 #include "executor/executor.h"
 #include "mutate/dictionary.h"
-#include "cluster/team.h"
+#include "stages/stages.h"
+#include "worker/exchange.h"
 
 typedef struct Worker Worker;
 

@@ -12,8 +12,8 @@
 bool peers_join(Peers *peers, const Setup *setup, Campaign *campaign, Error *error) {
     peers->port = campaign_port(campaign);
     char *corpus = store_corpus_path(setup->store);
-    peers->corpus = tray_new(corpus, "", ORIGIN_LOCAL);
-    tray_skip_present(peers->corpus);
+    peers->corpus = input_folder_new(corpus, "", ORIGIN_LOCAL);
+    input_folder_skip_present(peers->corpus);
     free(corpus);
     const PathList *folders = &setup->arguments->sync_folders;
     for (size_t i = 0; i < folders->count; i++) {
@@ -46,8 +46,8 @@ void peers_tend(Peers *peers) {
     /* The campaign's own files need not be read back. */
     for (Saved entry; port_entry(peers->port, peers->entries_seen, &entry); peers->entries_seen++)
         if (entry.origin != ORIGIN_RESUMED)
-            tray_skip(peers->corpus, hash_name(entry.input).text);
-    tray_tend(peers->corpus, peers->port, deadline, &peers->notices);
+            input_folder_skip(peers->corpus, hash_name(entry.input).text);
+    input_folder_tend(peers->corpus, peers->port, deadline, &peers->notices);
     tell_notices(peers);
 }
 
@@ -59,6 +59,6 @@ void peers_leave(Peers *peers, bool hurried) {
     tell_notices(peers);
     path_list_free(&peers->notices);
     free((void *)peers->syncs.items);
-    tray_free(peers->corpus);
+    input_folder_free(peers->corpus);
     *peers = (Peers){0};
 }

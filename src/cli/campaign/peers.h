@@ -11,7 +11,7 @@
 typedef struct Peers {
     Port *port;
     Cluster *cluster; /* once it is joined */
-    Tray *corpus;
+    InputFolder *corpus;
     size_t entries_seen;
     LIST(AflSync *) syncs;
     PathList notices; /* not yet told */

@@ -4,8 +4,8 @@
 #include "base/rng.h"
 #include "base/text.h"
 #include "campaign/cores.h"
-#include "cli/target/adapt.h"
 #include "cli/console.h"
+#include "cli/target/adapt.h"
 #include "report/figures.h"
 #include "sync/afl.h"
 
@@ -77,7 +77,7 @@ static void tell_reading(size_t read, size_t files) {
 
 static bool load_seeds(Setup *setup, const PathList *paths, Error *error) {
     Seeds *seeds = &setup->seeds;
-    size_t limit = setup->subject.executor.max_input;
+    size_t limit = setup->chosen.executor.max_input;
     seeds_free(seeds);
     seeds->tell = tell_reading;
     if (!seeds_load(seeds, setup->store, paths, limit, error))
@@ -123,13 +123,13 @@ static void plan(Setup *setup) {
     const Target *target = &arguments->target;
     CampaignOptions *options = &setup->options;
     options->seeds = &setup->seeds;
-    options->early_failures = setup->vetting.failures = &setup->early_failures;
+    options->early_failures = setup->input_check.failures = &setup->early_failures;
     options->max_runs = setting_or(arguments->runs, NO_LIMIT);
     options->max_nanos =
         arguments->time_ms.given ? arguments->time_ms.value * NANOS_PER_MILLI : NO_LIMIT;
     options->stop_on_bug = arguments->stop_on_bug;
     options->worker = (WorkerOptions){
-        .executor = setup->subject.executor,
+        .executor = setup->chosen.executor,
         .calibrate_timeout = !target->timeout_ms.given || target->timeout_is_ceiling,
         .count = (unsigned)setting_or(arguments->workers, default_workers(arguments)),
         .seed = setting_or(arguments->seed, fresh_seed()),
@@ -146,15 +146,15 @@ static bool vet_within(Setup *setup, unsigned timeout_ms, size_t seed_count, Err
     ExecutorOptions options = setup->options.worker.executor;
     bool limited = setup->arguments->time_ms.given || setup->arguments->runs.given;
     options.timeout_ms = timeout_ms;
-    return vet_target(&options, setup->seeds.inputs.items, seed_count, limited, &setup->vetting,
-                      error);
+    return input_check_run(&options, setup->seeds.inputs.items, seed_count, limited,
+                           &setup->input_check, error);
 }
 
 /* A target that is slow whatever its input does not hang. Its timeout is remembered, for the other
  * commands. */
 static void allow_slow_start(Setup *setup) {
     ExecutorOptions *options = &setup->options.worker.executor;
-    uint64_t start_ms = setup->vetting.longest_nanos / NANOS_PER_MILLI;
+    uint64_t start_ms = setup->input_check.longest_nanos / NANOS_PER_MILLI;
     Target *target = &setup->arguments->target;
     options->timeout_ms += 2 * (unsigned)start_ms;
     target->timeout_ms = (Setting){true, options->timeout_ms};
@@ -166,21 +166,21 @@ static bool vet(Setup *setup, Error *error) {
     unsigned timeout_ms = setup->options.worker.executor.timeout_ms;
     size_t seeds = setup->seeds.inputs.count;
     bool ok = vet_within(setup, MIN(timeout_ms, BRIEF_TIMEOUT_MS), seeds, error);
-    if (setup->vetting.all_timed_out && !setup->arguments->target.timeout_ms.given) {
+    if (setup->input_check.all_timed_out && !setup->arguments->target.timeout_ms.given) {
         ok = vet_within(setup, SLOW_START_MS, 0, error);
-        if (ok && !setup->vetting.all_timed_out)
+        if (ok && !setup->input_check.all_timed_out)
             allow_slow_start(setup);
     } else if (!ok && BRIEF_TIMEOUT_MS < timeout_ms) {
         ok = vet_within(setup, timeout_ms, seeds, error);
     }
-    if (setup->vetting.doubt.message[0])
-        console_complain("warning: %s", setup->vetting.doubt.message);
+    if (setup->input_check.doubt.message[0])
+        console_complain("warning: %s", setup->input_check.doubt.message);
     return ok;
 }
 
 static void note_build(Setup *setup, const Executor *executor) {
     build_free(&setup->build);
-    build_add_program(&setup->build, setup->subject.executor.argv[0]);
+    build_add_program(&setup->build, setup->chosen.executor.argv[0]);
     build_add_program(&setup->build, setup->arguments->target.check);
     build_add_modules(&setup->build, executor);
 }
@@ -229,14 +229,14 @@ bool setup_prepare(Setup *setup, Arguments *arguments, Error *error) {
             return false;
     }
     if (!check_flags(arguments, error) || !open_output(setup, error) ||
-        !subject_settle(&setup->subject, arguments, setup->output, error) ||
+        !chosen_target_settle(&setup->chosen, arguments, setup->output, error) ||
         !load_dictionaries(setup, error))
         return false;
     plan(setup);
     allow_descriptors(setup->options.worker.count);
     return load_seeds(setup, &arguments->seeds, error) &&
-           subject_try(&setup->subject.executor, setup->seeds.inputs.items,
-                       setup->seeds.inputs.count, &setup->early_failures, error) &&
+           chosen_target_try(&setup->chosen.executor, setup->seeds.inputs.items,
+                             setup->seeds.inputs.count, &setup->early_failures, error) &&
            vet(setup, error) && try_target(setup, error) &&
            cluster_connect(setup->cluster, setup->store, error) &&
            store_claim(setup->store, error) && give_bugs_their_target(setup->store, error) &&
@@ -290,7 +290,7 @@ void setup_free(Setup *setup) {
     build_free(&setup->build);
     seeds_free(&setup->seeds);
     dictionary_free(setup->dictionary);
-    subject_free(&setup->subject);
+    chosen_target_free(&setup->chosen);
     store_free(setup->store);
     free(setup->output);
 }

@@ -3,23 +3,23 @@
 #ifndef MIRAGE_CLI_CAMPAIGN_SETUP_H
 #define MIRAGE_CLI_CAMPAIGN_SETUP_H
 
-#include "campaign/rebuild.h"
 #include "campaign/campaign.h"
+#include "campaign/rebuild.h"
 #include "cli/target/chosen_target.h"
-#include "replay/input_check.h"
 #include "cluster/cluster.h"
+#include "replay/input_check.h"
 
 /* Starts as `{0}`. */
 typedef struct Setup {
     Arguments *arguments;
     char *output; /* as the user would spell it */
     Store *store;
-    Subject subject;
+    ChosenTarget chosen;
     Dictionary *dictionary;
     Seeds seeds;
     Build build;
     EarlyFailures early_failures;
-    Vetting vetting;
+    InputCheck input_check;
     Cluster *cluster; /* or NULL */
     CampaignOptions options;
 } Setup;

@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "cli/console.h"
-#include "cli/ignored.h"
 #include "cli/campaign/peers.h"
 #include "cli/campaign/records.h"
+#include "cli/console.h"
+#include "cli/ignored.h"
 #include "cli/stop.h"
 #include "report/bugs.h"
 #include "report/progress.h"
@@ -24,7 +24,7 @@
 /* A target may ask for something new with every input. */
 #define MAX_GRANTS 16U
 
-typedef struct Watch {
+typedef struct CampaignWatch {
     Setup *setup;
     Stop stop;
     Progress *progress;
@@ -41,13 +41,13 @@ typedef struct Watch {
     Error why_not;  /* it has not */
     Error advice;   /* on a crash that containment keeps from being judged */
     bool abandoned; /* workers are still running, so nothing may be freed */
-} Watch;
+} CampaignWatch;
 
-static bool has_waited(const Watch *watch, uint64_t nanos) {
+static bool has_waited(const CampaignWatch *watch, uint64_t nanos) {
     return watch->stop.requested && clock_nanos() - watch->stop.requested >= nanos;
 }
 
-static bool is_rebuilt(Watch *watch) {
+static bool is_rebuilt(CampaignWatch *watch) {
     if (!watch->rebuilt && clock_nanos() - watch->build_checked >= BUILD_NANOS) {
         watch->build_checked = clock_nanos();
         watch->rebuilt = build_changed(&watch->setup->build);
@@ -55,11 +55,11 @@ static bool is_rebuilt(Watch *watch) {
     return watch->rebuilt;
 }
 
-static const Buffer *denied_input(const Watch *watch, Campaign *campaign) {
+static const Buffer *denied_input(const CampaignWatch *watch, Campaign *campaign) {
     return watch->grants < MAX_GRANTS ? triage_denied_input(campaign_triage(campaign)) : NULL;
 }
 
-static bool attend(Watch *watch, Campaign *campaign, Peers *peers, Error *error) {
+static bool attend(CampaignWatch *watch, Campaign *campaign, Peers *peers, Error *error) {
     while (campaign_tend(campaign)) {
         watch->abandoned = has_waited(watch, OBEY_NANOS);
         if (watch->abandoned)
@@ -80,7 +80,7 @@ static bool attend(Watch *watch, Campaign *campaign, Peers *peers, Error *error)
 }
 
 /* Does as much as it can after a failure too. The first error is the one that is told. */
-static bool conclude(Watch *watch, Campaign *campaign, bool ok, Error *error) {
+static bool conclude(CampaignWatch *watch, Campaign *campaign, bool ok, Error *error) {
     Error later;
     if (!watch->abandoned)
         ok &= campaign_finish(campaign, ok ? error : &later);
@@ -98,17 +98,17 @@ static bool conclude(Watch *watch, Campaign *campaign, bool ok, Error *error) {
 }
 
 /* For when no worker runs any more. */
-static bool grant_denied(Watch *watch, Campaign *campaign, Error *error) {
+static bool grant_denied(CampaignWatch *watch, Campaign *campaign, Error *error) {
     const Buffer *denied = denied_input(watch, campaign);
     watch->granted = denied && !watch->stop.requested && clock_nanos() < watch->deadline;
     if (!watch->granted)
         return true;
     watch->grants++;
     Bytes input = buffer_bytes(denied);
-    return subject_try(&watch->setup->subject.executor, &input, 1, NULL, error);
+    return chosen_target_try(&watch->setup->chosen.executor, &input, 1, NULL, error);
 }
 
-static bool fuzz_one_build(Watch *watch, Error *error) {
+static bool fuzz_one_build(CampaignWatch *watch, Error *error) {
     Setup *setup = watch->setup;
     setup_describe(setup, &watch->unsent);
     Campaign *campaign = campaign_start(&setup->options, setup->store, error);
@@ -128,7 +128,7 @@ static bool fuzz_one_build(Watch *watch, Error *error) {
     return ok;
 }
 
-static void say(Watch *watch, const char *thing, const char *news) {
+static void say(CampaignWatch *watch, const char *thing, const char *news) {
     progress_make_way(watch->progress, &watch->unsent);
     text_add_printable(&watch->unsent, text_bytes(thing));
     text_add(&watch->unsent, "%s\n", news);
@@ -136,7 +136,7 @@ static void say(Watch *watch, const char *thing, const char *news) {
 
 /* A linker removes the old file long before the new one can run. Leaves `rebuilt` set if the
  * campaign ends first. */
-static bool await_build(Watch *watch, Error *error) {
+static bool await_build(CampaignWatch *watch, Error *error) {
     Setup *setup = watch->setup;
     uint64_t end = MIN(watch->deadline, clock_nanos() + BUILD_PATIENCE_NANOS);
     bool failed = false;
@@ -158,7 +158,7 @@ static bool await_build(Watch *watch, Error *error) {
 }
 
 /* A worker may meet the new build, and fail, before the change has been noticed. */
-static bool fuzz_each_build(Watch *watch, Error *error) {
+static bool fuzz_each_build(CampaignWatch *watch, Error *error) {
     for (;;) {
         bool ok = fuzz_one_build(watch, error);
         const char *changed = build_changed(&watch->setup->build);
@@ -176,7 +176,7 @@ static bool fuzz_each_build(Watch *watch, Error *error) {
 }
 
 /* If the reader of standard output has gone, as tee does on Ctrl-C, standard error may have one. */
-static void summarise(Watch *watch, bool ok) {
+static void summarise(CampaignWatch *watch, bool ok) {
     const Setup *setup = watch->setup;
     if (watch->status.executor[0]) {
         progress_finish(watch->progress, &watch->status, &watch->bugs, &watch->unsent);
@@ -193,8 +193,8 @@ static void summarise(Watch *watch, bool ok) {
 }
 
 /* Whether a campaign without a bug may end as a success. */
-static bool has_verdict(const Watch *watch, Error *error) {
-    const Error *doubt = &watch->setup->vetting.doubt;
+static bool has_verdict(const CampaignWatch *watch, Error *error) {
+    const Error *doubt = &watch->setup->input_check.doubt;
     const Status *status = &watch->status;
     if (watch->advice.message[0])
         return error_set(error, "%s", watch->advice.message);
@@ -205,7 +205,7 @@ static bool has_verdict(const Watch *watch, Error *error) {
     return watch->has_fuzzed || error_set(error, "%s", watch->why_not.message);
 }
 
-static ExitStatus follow(Watch *watch, Error *error) {
+static ExitStatus follow(CampaignWatch *watch, Error *error) {
     bool ok = fuzz_each_build(watch, error);
     ExitStatus status = bug_count_failing(&watch->bugs) ? EXIT_BUGS : EXIT_NO_BUG;
     if (status == EXIT_NO_BUG)
@@ -224,10 +224,10 @@ static ExitStatus follow(Watch *watch, Error *error) {
 
 ExitStatus watch_campaign(Setup *setup, Error *error) {
     uint64_t limit = setup->options.max_nanos;
-    Watch watch = {.setup = setup,
-                   .stop = stop_listen(),
-                   .records = records_open(setup->store, setup->subject.executor.argv[0]),
-                   .deadline = limit == NO_LIMIT ? NO_LIMIT : clock_nanos() + limit};
+    CampaignWatch watch = {.setup = setup,
+                           .stop = stop_listen(),
+                           .records = records_open(setup->store, setup->chosen.executor.argv[0]),
+                           .deadline = limit == NO_LIMIT ? NO_LIMIT : clock_nanos() + limit};
     ExitStatus status = EXIT_TROUBLE;
     if (bug_load_all(setup->store, &watch.bugs, error)) {
         watch.progress = progress_new(STDOUT_FILENO, &watch.bugs);

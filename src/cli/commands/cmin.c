@@ -40,15 +40,15 @@ static bool check_output(const char *folder, Error *error) {
     return ok;
 }
 
-static bool settle(Subject *subject, Arguments *arguments, Error *error) {
+static bool settle(ChosenTarget *chosen, Arguments *arguments, Error *error) {
     if (!arguments->operands.count)
         return error_set(error, "no inputs are given: name their folder, as in "
                                 "'mirage cmin corpus -o small -- ./program @@'");
     const char *first = arguments->operands.items[0];
     char *output = bug_find_output(first, NULL);
-    bool ok =
-        check_output(arguments->output, error) && subject_settle(subject, arguments, output, error);
-    subject->executor.max_input = MIRAGE_MAX_INPUT;
+    bool ok = check_output(arguments->output, error) &&
+              chosen_target_settle(chosen, arguments, output, error);
+    chosen->executor.max_input = MIRAGE_MAX_INPUT;
     if (ok && arguments->target.mutators.count)
         console_complain("the inputs are run as they are: if a custom mutator post-processes them, "
                          "coverage may be lost");
@@ -80,7 +80,7 @@ static bool copy_file(const char *path, const char *folder, Error *error) {
     return ok;
 }
 
-static bool copy_kept(const PathList *files, const Distillate *result, const char *folder,
+static bool copy_kept(const PathList *files, const CorpusResult *result, const char *folder,
                       Error *error) {
     if (!result->kept)
         return error_set(error,
@@ -91,7 +91,7 @@ static bool copy_kept(const PathList *files, const Distillate *result, const cha
     return ok;
 }
 
-static json_t *to_json(const PathList *files, const Distillate *result, const char *folder) {
+static json_t *to_json(const PathList *files, const CorpusResult *result, const char *folder) {
     json_t *left_out = json_array();
     for (size_t i = 0; i < files->count; i++)
         if (reasons[result->fates[i]])
@@ -105,7 +105,7 @@ static json_t *to_json(const PathList *files, const Distillate *result, const ch
                      (json_int_t)result->features, "left_out", left_out);
 }
 
-static void add_summary(Buffer *text, const PathList *files, const Distillate *result,
+static void add_summary(Buffer *text, const PathList *files, const CorpusResult *result,
                         const char *folder) {
     size_t left_out = 0;
     for (size_t i = 0; i < files->count; i++) {
@@ -132,14 +132,14 @@ static void show(void *meter, size_t done, size_t total) {
 }
 
 ExitStatus command_cmin(Arguments *arguments, Error *error) {
-    Subject subject = {0};
+    ChosenTarget chosen = {0};
     PathList files = {0};
-    Distillate result = {0};
+    CorpusResult result = {0};
     Meter meter = meter_start();
-    bool ok = settle(&subject, arguments, error) &&
+    bool ok = settle(&chosen, arguments, error) &&
               find_files(&arguments->operands, &files, error) &&
-              subject_try_files(&subject, &files, error) &&
-              distil(&subject.executor, &files, show, &meter, &result, error) &&
+              chosen_target_try_files(&chosen, &files, error) &&
+              minimise_corpus(&chosen.executor, &files, show, &meter, &result, error) &&
               copy_kept(&files, &result, arguments->output, error);
     Buffer text = {0};
     if (ok && arguments->json)
@@ -149,6 +149,6 @@ ExitStatus command_cmin(Arguments *arguments, Error *error) {
     console_flush(&text);
     free(result.fates);
     path_list_free(&files);
-    subject_free(&subject);
+    chosen_target_free(&chosen);
     return ok ? EXIT_NO_BUG : EXIT_TROUBLE;
 }

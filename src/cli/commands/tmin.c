@@ -3,13 +3,13 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/target/given_input.h"
 #include "cli/meter.h"
 #include "cli/stop.h"
+#include "cli/target/given_input.h"
+#include "minimise/minimiser.h"
 #include "report/bugs.h"
 #include "report/figures.h"
 #include "report/names.h"
-#include "minimise/minimiser.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -4,8 +4,8 @@
 #include "base/hash.h"
 #include "base/rng.h"
 #include "base/text.h"
-#include "store/pending.h"
 #include "diagnosis/kinds.h"
+#include "store/pending.h"
 
 #include <inttypes.h>
 #include <sha1.h>
@@ -67,7 +67,7 @@ bool unit_find(const char *path, PathList *files, Error *error) {
     return ok;
 }
 
-bool unit_is_oversized(const Job *job, const char *path, size_t limit) {
+bool unit_is_oversized(const LibFuzzerJob *job, const char *path, size_t limit) {
     struct stat status;
     return job->flags.max_len <= 0 && stat(path, &status) == 0 && (size_t)status.st_size > limit;
 }
@@ -79,11 +79,11 @@ bool unit_read(const char *path, size_t limit, Buffer *input, Error *error) {
     return true;
 }
 
-static const char *prefix_of(const Job *job) {
+static const char *prefix_of(const LibFuzzerJob *job) {
     return job->flags.artifact_prefix ? job->flags.artifact_prefix : "./";
 }
 
-char *artifact_path(const Job *job, const char *kind, Bytes input) {
+char *artifact_path(const LibFuzzerJob *job, const char *kind, Bytes input) {
     if (job->flags.exact_artifact_path)
         return memory_format("%s", job->flags.exact_artifact_path);
     return memory_format("%s%s-%s", prefix_of(job), kind, unit_name(input).text);
@@ -112,7 +112,7 @@ static bool write_artifact(const char *path, Bytes input, Error *error) {
     return (file && fclose(file) == 0 && ok) || error_system(error, "cannot write %s", path);
 }
 
-bool artifact_save(const Job *job, const char *kind, Bytes input, Error *error) {
+bool artifact_save(const LibFuzzerJob *job, const char *kind, Bytes input, Error *error) {
     char *path = artifact_path(job, kind, input);
     bool ok = write_artifact(path, input, error);
     if (ok)
@@ -136,7 +136,7 @@ const char *artifact_kind(const Bug *bug) {
 }
 
 /* Has the harness report a failure itself, in its sanitizer's words and with its exit status. */
-static int replay(const Job *job, const char *path) {
+static int replay(const LibFuzzerJob *job, const char *path) {
     pid_t child = fork();
     if (child == 0) {
         sigset_t none;
@@ -155,7 +155,7 @@ static int replay(const Job *job, const char *path) {
 }
 
 /* For a failure that would take long to repeat, or that does not repeat. */
-static int describe(const Job *job, const char *kind, const BugDetails *details) {
+static int describe(const LibFuzzerJob *job, const char *kind, const BugDetails *details) {
     const LibFuzzerFlags *flags = &job->flags;
     bool hang = strcmp(kind, "timeout") == 0, oom = strcmp(kind, "oom") == 0;
     job_say("==%d== ERROR: libFuzzer: ", getpid());
@@ -190,7 +190,7 @@ static char *found_input_path(const Store *store, const Bug *bug) {
 }
 
 /* In a folder beside the artifact, under names that sort in the order of the runs. */
-static bool save_earlier(const Job *job, const char *kind, const BugDetails *details,
+static bool save_earlier(const LibFuzzerJob *job, const char *kind, const BugDetails *details,
                          Error *error) {
     const Sequence *earlier = &details->earlier;
     if (!sequence_length(earlier))
@@ -213,7 +213,7 @@ static bool save_earlier(const Job *job, const char *kind, const BugDetails *det
     return ok;
 }
 
-int artifact_report(const Job *job, const Store *store, const Bug *bug, Error *error) {
+int artifact_report(const LibFuzzerJob *job, const Store *store, const Bug *bug, Error *error) {
     BugDetails details = {0};
     Buffer *input = &details.input;
     char *path = found_input_path(store, bug);
@@ -238,13 +238,13 @@ int artifact_report(const Job *job, const Store *store, const Bug *bug, Error *e
     return status;
 }
 
-const char *artifact_kind_of_status(const Job *job, int status) {
+const char *artifact_kind_of_status(const LibFuzzerJob *job, int status) {
     return status == job->flags.timeout_exitcode    ? "timeout"
            : status == LIBFUZZER_EXIT_OUT_OF_MEMORY ? "oom"
                                                     : "crash";
 }
 
-int artifact_try_file(const Job *job, const char *path, Error *error) {
+int artifact_try_file(const LibFuzzerJob *job, const char *path, Error *error) {
     int status = replay(job, path);
     Buffer input = {0};
     if (status && status != LIBFUZZER_EXIT_INTERRUPT &&
@@ -255,7 +255,7 @@ int artifact_try_file(const Job *job, const char *path, Error *error) {
 }
 
 /* Not in the words of `artifact_save`, which scripts expect once, nor over that artifact. */
-static bool save_another(const Job *job, const char *kind, Bytes input, Error *error) {
+static bool save_another(const LibFuzzerJob *job, const char *kind, Bytes input, Error *error) {
     char *path = memory_format("%s%s-%s", prefix_of(job), kind, unit_name(input).text);
     bool ok = write_artifact(path, input, error);
     if (ok)
@@ -265,7 +265,7 @@ static bool save_another(const Job *job, const char *kind, Bytes input, Error *e
 }
 
 typedef struct Rest {
-    const Job *job;
+    const LibFuzzerJob *job;
     Map seen; /* by the hashes of the inputs, since a bug's input may be a finding still */
     size_t saved;
 } Rest;
@@ -283,8 +283,8 @@ static bool take_input(Rest *rest, const char *path, const char *kind, Error *er
     return ok;
 }
 
-bool artifact_save_rest(const Job *job, const Store *store, const Map *reported, size_t *count,
-                        Error *error) {
+bool artifact_save_rest(const LibFuzzerJob *job, const Store *store, const Map *reported,
+                        size_t *count, Error *error) {
     Rest rest = {.job = job};
     BugList bugs = {0};
     PathList findings = {0};
@@ -306,7 +306,7 @@ bool artifact_save_rest(const Job *job, const Store *store, const Map *reported,
     return ok;
 }
 
-void unit_convert(const Job *job, Buffer *input) {
+void unit_convert(const LibFuzzerJob *job, Buffer *input) {
     for (size_t i = 0; job->flags.only_ascii && i < input->size; i++)
         input->data[i] = libfuzzer_ascii(input->data[i]);
 }

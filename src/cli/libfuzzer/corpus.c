@@ -30,7 +30,7 @@ static bool find_named_seeds(const char *list, PathList *files, Error *error) {
     return ok;
 }
 
-static bool find_seeds(const Job *job, PathList *files, Error *error) {
+static bool find_seeds(const LibFuzzerJob *job, PathList *files, Error *error) {
     for (size_t i = 0; i < job->paths.count; i++) {
         const char *folder = job->paths.items[i];
         size_t before = files->count;
@@ -43,7 +43,7 @@ static bool find_seeds(const Job *job, PathList *files, Error *error) {
     return !job->flags.seed_inputs || find_named_seeds(job->flags.seed_inputs, files, error);
 }
 
-static size_t choose_max_len(const Job *job, const PathList *files) {
+static size_t choose_max_len(const LibFuzzerJob *job, const PathList *files) {
     if (job->flags.max_len > 0)
         return (size_t)job->flags.max_len;
     size_t largest = LEAST_MAX_LEN;
@@ -57,34 +57,34 @@ static size_t choose_max_len(const Job *job, const PathList *files) {
     return largest;
 }
 
-static bool set_aside(Ferry *ferry, const char *path) {
-    bool oversized = unit_is_oversized(ferry->job, path, ferry->max_len);
+static bool set_aside(CorpusCopier *copier, const char *path) {
+    bool oversized = unit_is_oversized(copier->job, path, copier->max_len);
     if (oversized)
-        LIST_ADD(&ferry->oversized, memory_format("%s", path));
+        LIST_ADD(&copier->oversized, memory_format("%s", path));
     return oversized;
 }
 
 /* Copies, because -max_len cuts a seed that is too long, and libFuzzer may delete one at any time.
  */
-static bool copy_seeds(Ferry *ferry, const PathList *files, Error *error) {
+static bool copy_seeds(CorpusCopier *copier, const PathList *files, Error *error) {
     Buffer input = {0};
     size_t count = 0, least = SIZE_MAX, most = 0, total = 0;
     bool ok = true;
     for (size_t i = 0; ok && i < files->count; i++) {
         const char *path = files->items[i];
-        is_new(&ferry->names, text_bytes(path));
-        if (!file_exists(path) || set_aside(ferry, path))
+        is_new(&copier->names, text_bytes(path));
+        if (!file_exists(path) || set_aside(copier, path))
             continue;
-        ok = unit_read(path, ferry->max_len, &input, error) &&
-             (!is_new(&ferry->contents, buffer_bytes(&input)) ||
-              unit_save(ferry->seeds, buffer_bytes(&input), error));
+        ok = unit_read(path, copier->max_len, &input, error) &&
+             (!is_new(&copier->contents, buffer_bytes(&input)) ||
+              unit_save(copier->seeds, buffer_bytes(&input), error));
         count++;
         least = MIN(least, input.size);
         most = MAX(most, input.size);
         total += input.size;
     }
     buffer_free(&input);
-    ferry->seed_count = count;
+    copier->seed_count = count;
     if (ok && count)
         job_say("INFO: seed corpus: files: %zu min: %zub max: %zub total: %zub\n", count, least,
                 most, total);
@@ -93,11 +93,11 @@ static bool copy_seeds(Ferry *ferry, const PathList *files, Error *error) {
     return ok;
 }
 
-static char *queue_path(const Ferry *ferry) {
-    return memory_format("%s/others/queue", ferry->sync);
+static char *queue_path(const CorpusCopier *copier) {
+    return memory_format("%s/others/queue", copier->sync);
 }
 
-static bool make_folders(Ferry *ferry, Error *error) {
+static bool make_folders(CorpusCopier *copier, Error *error) {
     const char *parent = getenv("TMPDIR");
     char *folder = memory_format("%s/mirage-libfuzzer-XXXXXX", parent && *parent ? parent : "/tmp");
     if (!mkdtemp(folder)) {
@@ -105,21 +105,21 @@ static bool make_folders(Ferry *ferry, Error *error) {
         free(folder);
         return false;
     }
-    ferry->folder = folder;
-    ferry->out = memory_format("%s/out", folder);
-    ferry->seeds = memory_format("%s/seeds", folder);
-    ferry->store = store_new(ferry->out);
-    if (!ferry->job->flags.reload || !ferry->job->paths.count)
-        return file_make_folder(ferry->seeds, error);
-    ferry->sync = memory_format("%s/sync", folder);
-    char *queue = queue_path(ferry);
-    bool ok = file_make_folder(ferry->seeds, error) && file_make_folder(queue, error);
+    copier->folder = folder;
+    copier->out = memory_format("%s/out", folder);
+    copier->seeds = memory_format("%s/seeds", folder);
+    copier->store = store_new(copier->out);
+    if (!copier->job->flags.reload || !copier->job->paths.count)
+        return file_make_folder(copier->seeds, error);
+    copier->sync = memory_format("%s/sync", folder);
+    char *queue = queue_path(copier);
+    bool ok = file_make_folder(copier->seeds, error) && file_make_folder(queue, error);
     free(queue);
     return ok;
 }
 
 /* libFuzzer runs the empty input unasked, as a campaign does only if it has no seeds. */
-static bool takes_empty_input(const Job *job) {
+static bool takes_empty_input(const LibFuzzerJob *job) {
     ExecutorOptions options = job_executor(job);
     options.timeout_ms = BRIEF_TIMEOUT_MS;
     options.sanitizer_use = SANITIZE_FOR_GROUPING;
@@ -130,16 +130,17 @@ static bool takes_empty_input(const Job *job) {
     return fine;
 }
 
-bool ferry_open(Ferry *ferry, const Job *job, Error *error) {
-    *ferry = (Ferry){.job = job};
+bool copier_open(CorpusCopier *copier, const LibFuzzerJob *job, Error *error) {
+    *copier = (CorpusCopier){.job = job};
     PathList files = {0};
-    bool ok = find_seeds(job, &files, error) && make_folders(ferry, error);
+    bool ok = find_seeds(job, &files, error) && make_folders(copier, error);
     if (ok) {
-        ferry->max_len = choose_max_len(job, &files);
-        ok = copy_seeds(ferry, &files, error);
+        copier->max_len = choose_max_len(job, &files);
+        ok = copy_seeds(copier, &files, error);
     }
-    if (is_new(&ferry->contents, (Bytes){0}) && ok && ferry->seed_count && !takes_empty_input(job))
-        ok = unit_save(ferry->seeds, text_bytes(""), error);
+    if (is_new(&copier->contents, (Bytes){0}) && ok && copier->seed_count &&
+        !takes_empty_input(job))
+        ok = unit_save(copier->seeds, text_bytes(""), error);
     path_list_free(&files);
     return ok;
 }
@@ -150,54 +151,54 @@ static int remove_one(const char *path, const struct stat *status, int type, str
     return 0;
 }
 
-void ferry_close(Ferry *ferry) {
-    if (ferry->folder && ferry->must_stay)
-        job_say("INFO: what the campaign found is kept in %s\n", ferry->out);
-    else if (ferry->folder)
-        nftw(ferry->folder, remove_one, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-    if (ferry->store)
-        store_free(ferry->store);
-    free(ferry->folder);
-    free(ferry->out);
-    free(ferry->seeds);
-    free(ferry->sync);
-    path_list_free(&ferry->oversized);
-    map_free(&ferry->contents);
-    map_free(&ferry->names);
+void copier_close(CorpusCopier *copier) {
+    if (copier->folder && copier->must_stay)
+        job_say("INFO: what the campaign found is kept in %s\n", copier->out);
+    else if (copier->folder)
+        nftw(copier->folder, remove_one, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    if (copier->store)
+        store_free(copier->store);
+    free(copier->folder);
+    free(copier->out);
+    free(copier->seeds);
+    free(copier->sync);
+    path_list_free(&copier->oversized);
+    map_free(&copier->contents);
+    map_free(&copier->names);
 }
 
-static bool save_entry(Ferry *ferry, Buffer *input, Error *error) {
-    const Job *job = ferry->job;
-    ferry->entry_bytes += input->size;
-    if (map_get(&ferry->contents, hash_bytes(buffer_bytes(input)))) {
-        ferry->seed_bytes += input->size;
+static bool save_entry(CorpusCopier *copier, Buffer *input, Error *error) {
+    const LibFuzzerJob *job = copier->job;
+    copier->entry_bytes += input->size;
+    if (map_get(&copier->contents, hash_bytes(buffer_bytes(input)))) {
+        copier->seed_bytes += input->size;
         return true;
     }
     unit_convert(job, input);
-    if (!is_new(&ferry->contents, buffer_bytes(input)))
+    if (!is_new(&copier->contents, buffer_bytes(input)))
         return true;
-    ferry->added++;
+    copier->added++;
     return !job->paths.count || unit_save(job->paths.items[0], buffer_bytes(input), error);
 }
 
-bool ferry_save(Ferry *ferry, Error *error) {
+bool copier_save(CorpusCopier *copier, Error *error) {
     PathList files = {0};
     Buffer input = {0};
-    bool ok = store_find_entries(ferry->store, &files, error);
+    bool ok = store_find_entries(copier->store, &files, error);
     for (size_t i = 0; ok && i < files.count; i++)
-        if (is_new(&ferry->names, text_bytes(files.items[i])))
-            ok = unit_read(files.items[i], ferry->max_len, &input, error) &&
-                 save_entry(ferry, &input, error);
+        if (is_new(&copier->names, text_bytes(files.items[i])))
+            ok = unit_read(files.items[i], copier->max_len, &input, error) &&
+                 save_entry(copier, &input, error);
     buffer_free(&input);
     path_list_free(&files);
     return ok;
 }
 
 /* As an instance of afl-fuzz would, which is the kind of peer that a campaign can read. */
-static bool offer(Ferry *ferry, Bytes input, Error *error) {
-    char *queue = queue_path(ferry);
-    char *path = memory_format("%s/id:%06zu", queue, ferry->reloaded++);
-    char *draft = memory_format("%s/draft", ferry->folder);
+static bool offer(CorpusCopier *copier, Bytes input, Error *error) {
+    char *queue = queue_path(copier);
+    char *path = memory_format("%s/id:%06zu", queue, copier->reloaded++);
+    char *draft = memory_format("%s/draft", copier->folder);
     bool ok = file_write(path, draft, input, FILE_CACHED, error);
     free(draft);
     free(path);
@@ -205,23 +206,23 @@ static bool offer(Ferry *ferry, Bytes input, Error *error) {
     return ok;
 }
 
-bool ferry_reload(Ferry *ferry, Error *error) {
+bool copier_reload(CorpusCopier *copier, Error *error) {
     struct stat status;
-    if (!ferry->sync || stat(ferry->job->paths.items[0], &status) != 0 ||
-        memcmp(&status.st_mtim, &ferry->first_changed, sizeof status.st_mtim) == 0)
+    if (!copier->sync || stat(copier->job->paths.items[0], &status) != 0 ||
+        memcmp(&status.st_mtim, &copier->first_changed, sizeof status.st_mtim) == 0)
         return true;
-    ferry->first_changed = status.st_mtim;
+    copier->first_changed = status.st_mtim;
     PathList files = {0};
     Buffer input = {0};
     Error ignored; /* another fuzzer may remove a file at any time */
     bool ok = true;
-    unit_find(ferry->job->paths.items[0], &files, &ignored);
+    unit_find(copier->job->paths.items[0], &files, &ignored);
     for (size_t i = 0; ok && i < files.count; i++)
-        if (is_new(&ferry->names, text_bytes(files.items[i])) &&
-            !set_aside(ferry, files.items[i]) &&
-            unit_read(files.items[i], ferry->max_len, &input, &ignored) &&
-            is_new(&ferry->contents, buffer_bytes(&input)))
-            ok = offer(ferry, buffer_bytes(&input), error);
+        if (is_new(&copier->names, text_bytes(files.items[i])) &&
+            !set_aside(copier, files.items[i]) &&
+            unit_read(files.items[i], copier->max_len, &input, &ignored) &&
+            is_new(&copier->contents, buffer_bytes(&input)))
+            ok = offer(copier, buffer_bytes(&input), error);
     buffer_free(&input);
     path_list_free(&files);
     return ok;

@@ -8,7 +8,7 @@
 #include <time.h>
 
 /* The first group is for all to use. */
-typedef struct Ferry {
+typedef struct CorpusCopier {
     char *out, *seeds, *sync; /* for `mirage fuzz`; `sync` is NULL without reloading */
     Store *store;
     size_t seed_count, max_len;
@@ -18,22 +18,22 @@ typedef struct Ferry {
     PathList oversized; /* files that the campaign cannot take whole, for the caller to run */
     bool must_stay;     /* set by the caller: the folder holds what could not be saved elsewhere */
 
-    const Job *job;
+    const LibFuzzerJob *job;
     char *folder;
     Map contents,
         names; /* by hash: the inputs that both sides have, and the files that were read */
     size_t reloaded;
     struct timespec first_changed;
-} Ferry;
+} CorpusCopier;
 
-/* Makes the folder, with all the seeds in it. The caller closes the ferry either way. */
-bool ferry_open(Ferry *ferry, const Job *job, Error *error);
-void ferry_close(Ferry *ferry);
+/* Makes the folder, with all the seeds in it. The caller closes the copier either way. */
+bool copier_open(CorpusCopier *copier, const LibFuzzerJob *job, Error *error);
+void copier_close(CorpusCopier *copier);
 
 /* Writes the campaign's new entries to the first folder. */
-bool ferry_save(Ferry *ferry, Error *error);
+bool copier_save(CorpusCopier *copier, Error *error);
 
 /* Offers the campaign what others have written to the first folder. */
-bool ferry_reload(Ferry *ferry, Error *error);
+bool copier_reload(CorpusCopier *copier, Error *error);
 
 #endif

@@ -19,8 +19,8 @@
 #define MAX_PROC_FILE 65536U
 
 typedef struct Follower {
-    const Job *job;
-    Ferry ferry;
+    const LibFuzzerJob *job;
+    CorpusCopier copier;
     pid_t campaign; /* 0 once it has ended */
     int ending;
     int signal; /* that asked for the end */
@@ -32,16 +32,16 @@ typedef struct Follower {
     bool halted;  /* by a bug */
 } Follower;
 
-static pid_t start_campaign(const Job *job, const Ferry *ferry, Error *error) {
+static pid_t start_campaign(const LibFuzzerJob *job, const CorpusCopier *copier, Error *error) {
     const LibFuzzerFlags *flags = &job->flags;
     PathList words = {0};
-    LIST_ADD(&words, memory_format("--output=%s", ferry->out));
-    LIST_ADD(&words, memory_format("--max-len=%zu", ferry->max_len));
+    LIST_ADD(&words, memory_format("--output=%s", copier->out));
+    LIST_ADD(&words, memory_format("--max-len=%zu", copier->max_len));
     LIST_ADD(&words, memory_format("--jobs=%lld", MAX(flags->fork, 1)));
-    if (ferry->seed_count)
-        LIST_ADD(&words, memory_format("--input=%s", ferry->seeds));
-    if (ferry->sync)
-        LIST_ADD(&words, memory_format("--sync=%s", ferry->sync));
+    if (copier->seed_count)
+        LIST_ADD(&words, memory_format("--input=%s", copier->seeds));
+    if (copier->sync)
+        LIST_ADD(&words, memory_format("--sync=%s", copier->sync));
     if (flags->dict)
         LIST_ADD(&words, memory_format("--dict=%s", flags->dict));
     if (flags->seed)
@@ -99,7 +99,7 @@ static void say_event(Follower *follower, const char *event, const Status *statu
         job_say("#%" PRIu64 "\t%-6s cov: %" PRIu64 " ft: %" PRIu64 " corp: %" PRIu64
                 "/%zub lim: %zu exec/s: %.0f rss: %ldMb\n",
                 status->runs, event, status->edges, status->edges, status->corpus, bytes,
-                follower->ferry.max_len, status->runs_per_second, follower->peak_mb);
+                follower->copier.max_len, status->runs_per_second, follower->peak_mb);
     follower->said = *status;
 }
 
@@ -116,19 +116,19 @@ static void say_start(Follower *follower) {
     }
     job_say("INFO: Seed: %" PRIu64 "\n", start.seed);
     say_event(follower, "INITED", &start,
-              exact ? follower->ferry.seed_bytes : follower->ferry.entry_bytes);
+              exact ? follower->copier.seed_bytes : follower->copier.entry_bytes);
 }
 
 static void say_progress(Follower *follower) {
     const Status *status = &follower->status, *said = &follower->said;
-    status_load(follower->ferry.store, &follower->status);
+    status_load(follower->copier.store, &follower->status);
     if (!status->seeded)
         return;
     if (!said->seeded)
         say_start(follower);
     if (status->corpus > said->corpus || status->runs > 2 * said->runs)
         say_event(follower, status->corpus > said->corpus ? "NEW" : "pulse", status,
-                  follower->ferry.entry_bytes);
+                  follower->copier.entry_bytes);
 }
 
 static bool is_passed_over(const LibFuzzerFlags *flags, const char *kind) {
@@ -146,9 +146,9 @@ static void stop_campaign(Follower *follower) {
 }
 
 static bool report_bugs(Follower *follower, Error *error) {
-    const Job *job = follower->job;
+    const LibFuzzerJob *job = follower->job;
     BugList bugs = {0};
-    bool ok = bug_load_all(follower->ferry.store, &bugs, error);
+    bool ok = bug_load_all(follower->copier.store, &bugs, error);
     for (size_t i = 0; ok && i < bugs.count && !follower->halted; i++) {
         const Bug *bug = &bugs.items[i];
         if ((*map_at(&follower->reported, hash_bytes(text_bytes(bug->id))))++)
@@ -156,10 +156,10 @@ static bool report_bugs(Follower *follower, Error *error) {
         follower->halted = !is_passed_over(&job->flags, artifact_kind(bug));
         if (follower->halted) {
             stop_campaign(follower);
-            ferry_save(&follower->ferry, &(Error){0}); /* a failure here must not cost the bug */
+            copier_save(&follower->copier, &(Error){0}); /* a failure here must not cost the bug */
             say_progress(follower);
         }
-        int status = artifact_report(job, follower->ferry.store, bug, error);
+        int status = artifact_report(job, follower->copier.store, bug, error);
         if (!is_passed_over(&job->asked, artifact_kind(bug)))
             follower->verdict = status;
         ok = !error->message[0];
@@ -169,11 +169,11 @@ static bool report_bugs(Follower *follower, Error *error) {
 }
 
 static bool try_oversized(Follower *follower, Error *error) {
-    const Job *job = follower->job;
-    PathList *files = &follower->ferry.oversized;
+    const LibFuzzerJob *job = follower->job;
+    PathList *files = &follower->copier.oversized;
     for (size_t i = 0; i < files->count && !follower->halted && !error->message[0]; i++) {
         job_say("INFO: %s has over %zu bytes, so it is run once and not mutated\n", files->items[i],
-                follower->ferry.max_len);
+                follower->copier.max_len);
         int status = artifact_try_file(job, files->items[i], error);
         const char *kind = artifact_kind_of_status(job, status);
         follower->halted = status && !is_passed_over(&job->flags, kind);
@@ -186,10 +186,10 @@ static bool try_oversized(Follower *follower, Error *error) {
 
 /* The temporary folder is about to go, whatever has ended the campaign. */
 static bool save_failures(Follower *follower, Error *error) {
-    const Job *job = follower->job;
+    const LibFuzzerJob *job = follower->job;
     size_t rest = 0;
     bool ok = report_bugs(follower, error) &&
-              artifact_save_rest(job, follower->ferry.store, &follower->reported, &rest, error);
+              artifact_save_rest(job, follower->copier.store, &follower->reported, &rest, error);
     if (rest && !follower->verdict && !is_passed_over(&job->asked, "crash"))
         follower->verdict = (int)job->flags.error_exitcode;
     return ok;
@@ -216,7 +216,7 @@ static bool follow(Follower *follower, Error *error) {
     for (uint64_t spent = 0; ok && follower->campaign && !follower->halted;) {
         wait_a_while(follower, MIN(MAX(TICK_NANOS, spent * BUSY_ONE_IN), 20 * TICK_NANOS));
         clock_t start = clock();
-        ok = ferry_save(&follower->ferry, error) && ferry_reload(&follower->ferry, error);
+        ok = copier_save(&follower->copier, error) && copier_reload(&follower->copier, error);
         measure_memory(follower);
         spent = (uint64_t)(clock() - start) * (NANOS_PER_SECOND / CLOCKS_PER_SEC);
         say_progress(follower);
@@ -225,7 +225,7 @@ static bool follow(Follower *follower, Error *error) {
     stop_campaign(follower);
     Error later = {0};
     ok = save_failures(follower, ok ? error : &later) && ok;
-    follower->ferry.must_stay = !ok;
+    follower->copier.must_stay = !ok;
     return ok;
 }
 
@@ -236,7 +236,7 @@ static void say_stats(const Follower *follower) {
                 "stat::average_exec_per_sec:     %.0f\n"
                 "stat::new_units_added:          %zu\n"
                 "stat::peak_rss_mb:              %ld\n",
-                status->runs, status->runs_per_second, follower->ferry.added, follower->peak_mb);
+                status->runs, status->runs_per_second, follower->copier.added, follower->peak_mb);
 }
 
 static int conclude(Follower *follower, bool ok, Error *error) {
@@ -257,7 +257,7 @@ static int conclude(Follower *follower, bool ok, Error *error) {
         return LIBFUZZER_EXIT_USAGE;
     } else {
         status = follower->verdict;
-        say_event(follower, "DONE", &follower->status, follower->ferry.entry_bytes);
+        say_event(follower, "DONE", &follower->status, follower->copier.entry_bytes);
         if (follower->job->flags.verbosity)
             job_say("Done %" PRIu64 " runs in %" PRIu64 " second(s)\n", follower->status.runs,
                     (uint64_t)follower->status.seconds);
@@ -266,7 +266,7 @@ static int conclude(Follower *follower, bool ok, Error *error) {
     return status;
 }
 
-int job_fuzz(const Job *job, Error *error) {
+int job_fuzz(const LibFuzzerJob *job, Error *error) {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGPIPE, SIGCHLD};
     Follower follower = {.job = job};
     sigemptyset(&follower.signals);
@@ -280,12 +280,12 @@ int job_fuzz(const Job *job, Error *error) {
 
     job_say("INFO: Mirage " MIRAGE_VERSION " is fuzzing in place of libFuzzer\n");
     int status = LIBFUZZER_EXIT_USAGE;
-    bool ready = ferry_open(&follower.ferry, job, error) && try_oversized(&follower, error);
+    bool ready = copier_open(&follower.copier, job, error) && try_oversized(&follower, error);
     if (follower.halted)
         status = follower.verdict;
-    else if (ready && (follower.campaign = start_campaign(job, &follower.ferry, error)) > 0)
+    else if (ready && (follower.campaign = start_campaign(job, &follower.copier, error)) > 0)
         status = conclude(&follower, follow(&follower, error), error);
-    ferry_close(&follower.ferry);
+    copier_close(&follower.copier);
     map_free(&follower.reported);
     return status;
 }

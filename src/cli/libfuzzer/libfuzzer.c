@@ -32,7 +32,7 @@ void job_say(const char *format, ...) {
     free(line);
 }
 
-ExecutorOptions job_executor(const Job *job) {
+ExecutorOptions job_executor(const LibFuzzerJob *job) {
     const LibFuzzerFlags *flags = &job->flags;
     long long seconds = flags->timeout > 0 ? flags->timeout : MAX_TIMEOUT_SECONDS;
     return (ExecutorOptions){.argv = job->command.items,
@@ -64,7 +64,7 @@ static _Noreturn void become_command(CommandSet bit, char *const *words) {
     _exit((int)status);
 }
 
-pid_t job_spawn(const Job *job, CommandSet command, PathList *words, Error *error) {
+pid_t job_spawn(const LibFuzzerJob *job, CommandSet command, PathList *words, Error *error) {
     ExecutorOptions options = job_executor(job);
     /* While fuzzing, a run that is far slower than the seeds is put off, and tried again alone. */
     LIST_ADD(words, memory_format("--timeout=%u%s", options.timeout_ms,
@@ -88,7 +88,7 @@ pid_t job_spawn(const Job *job, CommandSet command, PathList *words, Error *erro
     return child;
 }
 
-static void read_flag(Job *job, const char *word) {
+static void read_flag(LibFuzzerJob *job, const char *word) {
     const char *place = libfuzzer_value(word, "allow_write");
     if (place && *place)
         LIST_ADD(&job->writable, memory_format("%s", place));
@@ -96,7 +96,7 @@ static void read_flag(Job *job, const char *word) {
     libfuzzer_set(&job->asked, word);
 }
 
-static bool read_words(Job *job, char *const *words, Error *error) {
+static bool read_words(LibFuzzerJob *job, char *const *words, Error *error) {
     size_t count = *words ? strtoul(*words++, NULL, 10) : 0;
     for (; job->command.count < count && *words; words++)
         LIST_ADD(&job->command, memory_format("%s", *words));
@@ -115,7 +115,7 @@ static bool read_words(Job *job, char *const *words, Error *error) {
 }
 
 /* Before the work, at whose end a failing input would have nowhere to go. */
-static bool check_folders(const Job *job, Error *error) {
+static bool check_folders(const LibFuzzerJob *job, Error *error) {
     const LibFuzzerFlags *flags = &job->flags;
     char *folder = artifact_path(job, "crash", (Bytes){0});
     folder[path_name(folder) - folder] = '\0';
@@ -141,7 +141,7 @@ static void prepend_options(const char *variable, const char *options) {
     free(all);
 }
 
-static void prepare_surroundings(const Job *job) {
+static void prepare_surroundings(const LibFuzzerJob *job) {
     setenv(LIBFUZZER_STRICT_ENV, "1", true);
     prepend_options("ASAN_OPTIONS", "allocator_may_return_null=0");
     if (!job->flags.detect_leaks)
@@ -151,7 +151,7 @@ static void prepare_surroundings(const Job *job) {
     unsetenv("AFL_CUSTOM_MUTATOR_ONLY");
 }
 
-static int do_job(const Job *job) {
+static int do_job(const LibFuzzerJob *job) {
     Error error = {0};
     const LibFuzzerFlags *flags = &job->flags;
     int status = flags->minimize_crash                    ? job_minimise(job, &error)
@@ -162,7 +162,7 @@ static int do_job(const Job *job) {
     return status;
 }
 
-static pid_t start_logged(const Job *job, long long number) {
+static pid_t start_logged(const LibFuzzerJob *job, long long number) {
     pid_t child = fork();
     if (child != 0)
         return child;
@@ -192,7 +192,7 @@ static void show_log(long long number, int ending) {
 }
 
 /* They share what they find through the first folder. */
-static int do_jobs(const Job *job) {
+static int do_jobs(const LibFuzzerJob *job) {
     const LibFuzzerFlags *flags = &job->flags;
     long long workers = flags->workers > 0 ? flags->workers : MAX(cores_usable() / 2, 1);
     Map numbers = {0}; /* by process */
@@ -217,7 +217,7 @@ static int do_jobs(const Job *job) {
 }
 
 int command_libfuzzer(char *const *words) {
-    Job job = {.flags = libfuzzer_defaults()};
+    LibFuzzerJob job = {.flags = libfuzzer_defaults()};
     Error error;
     int status = LIBFUZZER_EXIT_USAGE;
     signal(SIGCHLD, SIG_DFL); /* the harness may have ignored it */

@@ -12,7 +12,7 @@ typedef struct Candidate {
 } Candidate;
 
 typedef struct Merge {
-    const Job *job;
+    const LibFuzzerJob *job;
     Executor *executor;
     Program program;
     Coverage *coverage;
@@ -113,8 +113,8 @@ static bool run_files(Merge *merge, const PathList *files, Error *error) {
     return ok && (!files->count || run_batch(merge, error));
 }
 
-static bool merge_files(const Job *job, const ExecutorOptions *options, const PathList *old,
-                        const PathList *others, Error *error) {
+static bool merge_files(const LibFuzzerJob *job, const ExecutorOptions *options,
+                        const PathList *old, const PathList *others, Error *error) {
     job_say("MERGE-OUTER: %zu files, %zu in the initial corpus, 0 processed earlier\n",
             old->count + others->count, old->count);
     Merge merge = {job, executor_start(options, error), .max_len = options->max_input};
@@ -134,7 +134,7 @@ static bool merge_files(const Job *job, const ExecutorOptions *options, const Pa
     return ok;
 }
 
-int job_merge(const Job *job, Error *error) {
+int job_merge(const LibFuzzerJob *job, Error *error) {
     if (job->paths.count < 2) {
         job_say("INFO: Merge requires two or more corpus dirs\n");
         return 0;
@@ -145,11 +145,11 @@ int job_merge(const Job *job, Error *error) {
                                     : error_set(error, "Not a directory: %s", first);
     for (size_t i = 1; ok && i < job->paths.count; i++)
         ok = unit_find(job->paths.items[i], &others, error);
-    Subject subject = {.executor = job_executor(job)};
-    subject.executor.surroundings.needs = &subject.needs;
-    ok = ok && subject_try_files(&subject, &others, error) &&
-         merge_files(job, &subject.executor, &old, &others, error);
-    subject_free(&subject);
+    ChosenTarget chosen = {.executor = job_executor(job)};
+    chosen.executor.surroundings.needs = &chosen.needs;
+    ok = ok && chosen_target_try_files(&chosen, &others, error) &&
+         merge_files(job, &chosen.executor, &old, &others, error);
+    chosen_target_free(&chosen);
     path_list_free(&old);
     path_list_free(&others);
     return ok ? 0 : LIBFUZZER_EXIT_USAGE;

@@ -3,7 +3,7 @@
 
 #include <sys/wait.h>
 
-static bool run_tmin(const Job *job, const char *input, const char *output, Error *error) {
+static bool run_tmin(const LibFuzzerJob *job, const char *input, const char *output, Error *error) {
     PathList words = {0};
     LIST_ADD(&words, memory_format("--input=%s", input));
     LIST_ADD(&words, memory_format("--output=%s", output));
@@ -17,7 +17,7 @@ static bool run_tmin(const Job *job, const char *input, const char *output, Erro
            WEXITSTATUS(ending) != EXIT_TROUBLE;
 }
 
-int job_minimise(const Job *job, Error *error) {
+int job_minimise(const LibFuzzerJob *job, Error *error) {
     if (job->paths.count != 1) {
         error_set(error, "-minimize_crash should be given one input file");
         return LIBFUZZER_EXIT_USAGE;

@@ -1,7 +1,7 @@
 #include "cli/options/options.h"
 
-#include "cli/options/table.h"
 #include "cli/options/quantity.h"
+#include "cli/options/table.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "cli/target/adapt.h"
 
-#include "worker/custom_mutators.h"
 #include "cli/console.h"
+#include "worker/custom_mutators.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 
 #include "abi/version.h"
 #include "base/text.h"
-#include "cli/target/adapt.h"
 #include "cli/console.h"
+#include "cli/target/adapt.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -15,11 +15,11 @@
 #define SHOWN_LINE 220U
 #define WAY_OUT "put its command after --, as in '-- ./program @@'"
 
-static void anchor(Subject *subject, const char **path) {
+static void anchor(ChosenTarget *chosen, const char **path) {
     if (!*path)
         return;
-    LIST_ADD(&subject->strings, path_absolute(*path));
-    *path = subject->strings.items[subject->strings.count - 1];
+    LIST_ADD(&chosen->strings, path_absolute(*path));
+    *path = chosen->strings.items[chosen->strings.count - 1];
 }
 
 static char *absolute_or_null(const char *path) {
@@ -112,23 +112,23 @@ static bool recall(Target *target, const char *output, Error *error) {
     return ok;
 }
 
-static void anchor_arguments(Subject *subject, Arguments *arguments) {
+static void anchor_arguments(ChosenTarget *chosen, Arguments *arguments) {
     path_list_anchor(&arguments->target.dictionaries);
     path_list_anchor(&arguments->seeds);
     path_list_anchor(&arguments->operands);
     path_list_anchor(&arguments->sync_folders);
-    anchor(subject, &arguments->output);
-    anchor(subject, &arguments->lcov);
+    anchor(chosen, &arguments->output);
+    anchor(chosen, &arguments->lcov);
 }
 
 /* If the remembered folder is gone, as after a move, the present one takes its place. */
-static bool enter_folder(Subject *subject, Arguments *arguments, Error *error) {
+static bool enter_folder(ChosenTarget *chosen, Arguments *arguments, Error *error) {
     Target *target = &arguments->target;
     char *here = get_current_dir_name();
     if (target->folder && (!here || strcmp(here, target->folder) != 0) &&
         file_is_folder(target->folder)) {
         free(here);
-        anchor_arguments(subject, arguments);
+        anchor_arguments(chosen, arguments);
         return chdir(target->folder) == 0 ||
                error_system(error, "cannot enter %s, the target's folder", target->folder);
     }
@@ -154,18 +154,19 @@ static ExecutorOptions executor_options(const Arguments *arguments) {
     };
 }
 
-bool subject_settle(Subject *subject, Arguments *arguments, const char *output, Error *error) {
+bool chosen_target_settle(ChosenTarget *chosen, Arguments *arguments, const char *output,
+                          Error *error) {
     take_settings(arguments);
     if (!(arguments->target.command.count || recall(&arguments->target, output, error)) ||
-        !enter_folder(subject, arguments, error))
+        !enter_folder(chosen, arguments, error))
         return false;
-    subject->executor = executor_options(arguments);
-    subject->executor.surroundings.needs = &subject->needs;
+    chosen->executor = executor_options(arguments);
+    chosen->executor.surroundings.needs = &chosen->needs;
     return true;
 }
 
-bool subject_try(const ExecutorOptions *executor, const Bytes *inputs, size_t count,
-                 EarlyFailures *failures, Error *error) {
+bool chosen_target_try(const ExecutorOptions *executor, const Bytes *inputs, size_t count,
+                       EarlyFailures *failures, Error *error) {
     PathList warnings = {0};
     bool ok = needs_learn(executor, inputs, count, failures, &warnings, error);
     for (size_t i = 0; i < warnings.count; i++)
@@ -174,7 +175,7 @@ bool subject_try(const ExecutorOptions *executor, const Bytes *inputs, size_t co
     return ok;
 }
 
-bool subject_try_files(Subject *subject, const PathList *files, Error *error) {
+bool chosen_target_try_files(ChosenTarget *chosen, const PathList *files, Error *error) {
     Buffer contents[NEEDS_MAX_INPUTS] = {0};
     Bytes inputs[NEEDS_MAX_INPUTS] = {0};
     size_t count = MIN(files->count, NEEDS_MAX_INPUTS);
@@ -182,13 +183,13 @@ bool subject_try_files(Subject *subject, const PathList *files, Error *error) {
         if (file_read(files->items[i * files->count / count], MIRAGE_MAX_INPUT, &contents[i],
                       &(Error){0}))
             inputs[i] = buffer_bytes(&contents[i]);
-    bool ok = subject_try(&subject->executor, inputs, count, NULL, error);
+    bool ok = chosen_target_try(&chosen->executor, inputs, count, NULL, error);
     for (size_t i = 0; i < count; i++)
         buffer_free(&contents[i]);
     return ok;
 }
 
-void subject_free(Subject *subject) {
-    needs_free(&subject->needs);
-    path_list_free(&subject->strings);
+void chosen_target_free(ChosenTarget *chosen) {
+    needs_free(&chosen->needs);
+    path_list_free(&chosen->strings);
 }

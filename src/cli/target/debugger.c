@@ -1,9 +1,9 @@
 #include "cli/target/debugger.h"
 
 #include "abi/channel.h"
+#include "containment/workspace.h"
 #include "executor/invocation.h"
 #include "executor/program_file.h"
-#include "containment/workspace.h"
 
 #include <errno.h>
 #include <signal.h>

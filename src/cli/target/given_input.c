@@ -92,10 +92,10 @@ static bool start_binary(GivenInput *given, Arguments *arguments, const char *ou
     bool is_named = arguments->target.command.count;
     const Target *target = &arguments->target, *own = &given->details.target;
     Target limits = {.timeout_ms = target->timeout_ms, .memory_mb = target->memory_mb};
-    if (!subject_settle(&given->subject, arguments, output, error))
+    if (!chosen_target_settle(&given->chosen, arguments, output, error))
         return false;
     Binary as_run = {
-        .executor = given->subject.executor, .folder = target->folder, .target = &limits};
+        .executor = given->chosen.executor, .folder = target->folder, .target = &limits};
     Binary as_found = {0};
     if (!is_named && given->details.target_is_own && strcmp(own->folder, target->folder) == 0)
         binary_with_target(&as_found, &as_run, own);
@@ -103,7 +103,7 @@ static bool start_binary(GivenInput *given, Arguments *arguments, const char *ou
         binary_exists(&as_found) ? &as_found.executor : &as_run.executor;
     Bytes input = buffer_bytes(&given->input);
     bool ok =
-        subject_try(executor, &input, 1, NULL, error) &&
+        chosen_target_try(executor, &input, 1, NULL, error) &&
         binary_probe(&given->binary, executor, given->known.checked ? target->check : NULL, error);
     binary_free(&as_found);
     return ok;
@@ -124,7 +124,7 @@ bool given_input_open(GivenInput *given, Arguments *arguments, Error *error) {
 void given_input_close(GivenInput *given) {
     symboliser_free(given->symboliser);
     binary_free(&given->binary);
-    subject_free(&given->subject);
+    chosen_target_free(&given->chosen);
     bug_details_free(&given->details);
     buffer_free(&given->input);
     free(given->path);

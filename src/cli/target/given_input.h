@@ -12,14 +12,14 @@ typedef struct GivenInput {
     const Sequence *earlier; /* that it needs, or NULL */
     Bug known;               /* the bug in whose folder it lies; without an ID if there is none */
     BugDetails details;      /* of that bug */
-    Subject subject;
+    ChosenTarget chosen;
     Binary binary;
     Symboliser *symboliser;
 } GivenInput;
 
 /* The operand is a file, a bug's folder, or the ID of a bug in an output folder that is in the
  * working folder. An input in an output folder needs no target. This may change the working
- * folder, as `subject_settle` says. The caller closes `given` either way. */
+ * folder, as `chosen_target_settle` says. The caller closes `given` either way. */
 bool given_input_open(GivenInput *given, Arguments *arguments, Error *error);
 void given_input_close(GivenInput *given);
 

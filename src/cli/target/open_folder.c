@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "report/coverage/cov.h"
-#include "report/names.h"
 #include "report/coverage/stuck.h"
+#include "report/names.h"
 
 static bool open_mirror(OpenFolder *folder, const char *url, MirrorDepth depth, Error *error) {
     folder->mirror = memory_new(1, sizeof *folder->mirror);
@@ -33,7 +33,7 @@ void folder_close(OpenFolder *folder) {
     survey_free(&folder->survey);
     path_list_free(&folder->notes);
     path_list_free(&folder->inputs);
-    subject_free(&folder->subject);
+    chosen_target_free(&folder->chosen);
     if (folder->store)
         store_free(folder->store);
     if (folder->mirror)
@@ -50,10 +50,11 @@ bool folder_survey(OpenFolder *folder, Arguments *arguments, Error *error) {
     if (folder->mirror && arguments->target.command.count == 0)
         return error_set(error, "a cluster remembers no target: put its command after --");
     folder->meter = meter_start();
-    if (!subject_settle(&folder->subject, arguments, folder->mirror ? NULL : folder->name, error) ||
+    if (!chosen_target_settle(&folder->chosen, arguments, folder->mirror ? NULL : folder->name,
+                              error) ||
         !store_find_entries(folder->store, &folder->inputs, error) ||
-        !subject_try_files(&folder->subject, &folder->inputs, error) ||
-        !survey_run(&folder->survey, &folder->subject.executor, &folder->inputs,
+        !chosen_target_try_files(&folder->chosen, &folder->inputs, error) ||
+        !survey_run(&folder->survey, &folder->chosen.executor, &folder->inputs,
                     (Onlooker){show, &folder->meter}, error))
         return false;
     cov_list_notes(&folder->survey, &folder->notes);

@@ -4,8 +4,8 @@
 
 #include "cli/meter.h"
 #include "cli/target/chosen_target.h"
-#include "survey/survey.h"
 #include "cluster/mirror.h"
+#include "survey/survey.h"
 
 #include <jansson.h>
 
@@ -14,7 +14,7 @@ typedef struct OpenFolder {
     char *name;     /* as the user spelled it, but without a URL's secrets */
     Mirror *mirror; /* if it is a copy of a cluster's campaign */
     Store *store;
-    Subject subject;
+    ChosenTarget chosen;
     PathList inputs;
     Meter meter;
     Survey survey;
@@ -27,7 +27,7 @@ bool folder_open(OpenFolder *folder, const Arguments *arguments, MirrorDepth dep
 void folder_close(OpenFolder *folder);
 
 /* Runs its corpus through the target that it remembers, or the one after "--". This may change the
- * working folder, as `subject_settle` says. */
+ * working folder, as `chosen_target_settle` says. */
 bool folder_survey(OpenFolder *folder, Arguments *arguments, Error *error);
 
 /* After the survey: what `stuck_to_json` makes of the `limit` highest sites, or NULL. */

@@ -35,13 +35,13 @@ static bool read_record(const Image *image, Reader *records, FrameList *frames) 
         frame.lsda = take_pointer(&data, cie.lsda_encoding);
         reader.failed |= data.failed;
     }
-    frame.program = (Span){reader.address, records->address};
+    frame.program = (AddressSpan){reader.address, records->address};
     LIST_ADD(frames, frame);
     return !reader.failed;
 }
 
 static bool read_section(const Image *image, FrameList *frames) {
-    Span section = image_section_span(image, ".eh_frame");
+    AddressSpan section = image_section_span(image, ".eh_frame");
     Reader reader = reader_at(image, section.start);
     while (reader.address < section.end) {
         Reader length = reader;

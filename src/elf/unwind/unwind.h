@@ -6,10 +6,10 @@
 
 /* One FDE. All places are addresses, for `image_bytes`. */
 typedef struct Frame {
-    Span code;
-    uint64_t fde, cie; /* of their length fields */
-    Span program;      /* the FDE's call frame instructions */
-    uint64_t lsda;     /* or 0 */
+    AddressSpan code;
+    uint64_t fde, cie;   /* of their length fields */
+    AddressSpan program; /* the FDE's call frame instructions */
+    uint64_t lsda;       /* or 0 */
 } Frame;
 
 typedef LIST(Frame) FrameList;
@@ -19,7 +19,7 @@ typedef LIST(Frame) FrameList;
 bool unwind_frames(const Image *image, FrameList *frames);
 
 typedef struct CallSite {
-    Span code;
+    AddressSpan code;
     uint64_t pad; /* 0 if an exception passes through */
     uint64_t action;
 } CallSite;

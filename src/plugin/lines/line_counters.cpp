@@ -19,9 +19,10 @@ Witnesses bounded(Witnesses all) {
 }
 
 /* One copy of a source function: the function itself, or what became of one inlined call. */
-class Copy {
+class InlinedCopy {
 public:
-    explicit Copy(const Sketch &source) : sketch(&source), passages(source.passages.size()) {}
+    explicit InlinedCopy(const Sketch &source)
+        : sketch(&source), passages(source.passages.size()) {}
 
     void addInstruction(const DILocation &location, ArrayRef<uint32_t> counters) {
         auto holder = sketch->holders.find(Sketch::spotOf(location));
@@ -34,7 +35,7 @@ public:
 
     /* Ties the outcomes of a site to the ways out of the passage that it came from. A switch has no
      * condition. */
-    void addSite(const Site &site, const DILocation &location, const Instruction *condition) {
+    void addSite(const IrSite &site, const DILocation &location, const Instruction *condition) {
         auto found = sketch->deciders.find(Sketch::spotOf(location));
         if (found == sketch->deciders.end() || found->second == Sketch::several)
             return;
@@ -67,7 +68,7 @@ private:
     std::vector<Witnesses> passages;
     DenseMap<std::pair<unsigned, unsigned>, Witnesses> ways; /* by passage and successor */
 
-    void addCases(const Site &site, unsigned from) {
+    void addCases(const IrSite &site, unsigned from) {
         DenseMap<uint32_t, unsigned> successors; /* by outcome */
         for (auto [index, value] : enumerate(sketch->passages[from].cases)) {
             uint64_t narrow = value & maskTrailingOnes<uint64_t>(site.record.size);
@@ -117,7 +118,7 @@ public:
             Testimony testimony)
         : outline(source), tell(testimony) {
         DenseSet<uint32_t> values;
-        for (const Site &site : points.sites)
+        for (const IrSite &site : points.sites)
             if (!site.steers)
                 values.insert(site.record.counter);
         for (const auto &[block, counters] : probed)
@@ -144,12 +145,12 @@ public:
     }
 
     /* `site.probe` may be gone by now: a switch is replaced when it is lowered. */
-    void addSite(const Site &site) {
+    void addSite(const IrSite &site) {
         const auto *condition = dyn_cast_or_null<Instruction>(site.condition);
         const DILocation *location = condition ? condition->getDebugLoc().get() : nullptr;
         if (site.record.kind == MIRAGE_SITE_SWITCH)
             location = site.location;
-        if (Copy *copy = location && location->getLine() ? copyAt(*location) : nullptr)
+        if (InlinedCopy *copy = location && location->getLine() ? copyAt(*location) : nullptr)
             copy->addSite(site, *location, condition);
     }
 
@@ -163,7 +164,7 @@ private:
     Testimony tell;
     DenseMap<const BasicBlock *, uint32_t> probes;   /* those at the start of a block */
     DenseMap<const BasicBlock *, Witnesses> entered; /* as of the block's end */
-    MapVector<std::pair<const DISubprogram *, const DILocation *>, Copy> copies;
+    MapVector<std::pair<const DISubprogram *, const DILocation *>, InlinedCopy> copies;
 
     static bool mayNotReturn(const Instruction &instruction) {
         const auto *call = dyn_cast<CallBase>(&instruction);
@@ -207,7 +208,7 @@ private:
         return bounded(all);
     }
 
-    Copy *copyAt(const DILocation &location) {
+    InlinedCopy *copyAt(const DILocation &location) {
         const DISubprogram *function = location.getScope()->getSubprogram();
         const Sketch *sketch = outline.of(function);
         if (!sketch)
@@ -219,7 +220,7 @@ private:
     void addInstruction(const DILocation *location, ArrayRef<uint32_t> counters) {
         for (; location; location = location->getInlinedAt()) {
             tell(*location, counters);
-            if (Copy *copy = copyAt(*location))
+            if (InlinedCopy *copy = copyAt(*location))
                 copy->addInstruction(*location, counters);
         }
     }
@@ -237,7 +238,7 @@ void findWitnesses(const Function &function, const Points &points, const ProbedB
     Inquiry inquiry(points, probed, outline, tell);
     for (const BasicBlock *block : ReversePostOrderTraversal<const Function *>(&function))
         inquiry.addBlock(*block);
-    for (const Site &site : points.sites)
+    for (const IrSite &site : points.sites)
         inquiry.addSite(site);
     inquiry.conclude();
 }

@@ -9,7 +9,7 @@ using namespace llvm;
 namespace mirage {
 namespace {
 
-class Writer {
+class LineWriter {
 public:
     std::string bytes;
 
@@ -82,7 +82,7 @@ void LineTable::add(const Function &function, const Points &points, const Probed
 }
 
 std::string LineTable::encode() {
-    Writer writer;
+    LineWriter writer;
     for (auto &[scope, lines] : scopes) {
         auto [function, file] = scope;
         /* What the compiler made up, such as the initialiser of globals, has no place. */

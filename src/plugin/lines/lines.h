@@ -2,9 +2,9 @@
 #ifndef MIRAGE_PLUGIN_LINES_LINES_H
 #define MIRAGE_PLUGIN_LINES_LINES_H
 
+#include "plugin/lines/line_counters.h"
 #include "plugin/lines/outline.h"
 #include "plugin/unit.h"
-#include "plugin/lines/line_counters.h"
 
 #include <llvm/ADT/MapVector.h>
 

@@ -52,12 +52,12 @@ struct Prober {
         counters.insert(counters.begin(), counter);
     }
 
-    void probeEdge(const Site &site, unsigned successor, uint32_t outcome) {
+    void probeEdge(const IrSite &site, unsigned successor, uint32_t outcome) {
         if (!isa<UnreachableInst>(site.probe->getSuccessor(successor)->front()))
             probeBlock(*blockOfEdge(*site.probe, successor), site.record.counter + outcome);
     }
 
-    void probeTerminator(const Site &site) {
+    void probeTerminator(const IrSite &site) {
         auto *choice = dyn_cast<SwitchInst>(site.probe);
         if (!choice) {
             probeEdge(site, 0, site.inverted ? 0 : 1);
@@ -72,7 +72,7 @@ struct Prober {
     }
 
     /* The program may never use what it computed here, so it may be poison: hence the freezes. */
-    void probeValue(const Site &site) {
+    void probeValue(const IrSite &site) {
         IRBuilder<> builder(site.probe);
         Value *outcome = builder.CreateFreeze(site.condition);
         if (site.inverted)
@@ -103,7 +103,7 @@ struct Prober {
 
 ProbedBlocks placeProbes(const Points &points, const Unit &unit, Constant *sink) {
     Prober prober{unit, sink, ProbedBlocks()};
-    for (const Site &site : points.sites) {
+    for (const IrSite &site : points.sites) {
         if (site.steers)
             prober.probeTerminator(site);
         else

@@ -1,8 +1,8 @@
 #include "plugin/sites/describe_condition.h"
 
 #include "abi/taint.h"
-#include "plugin/sites/scanf_formats.h"
 #include "plugin/lines/outline.h"
+#include "plugin/sites/scanf_formats.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
@@ -67,7 +67,7 @@ CallBase *testedCall(const Value *value) {
     return zero && zero->isNullValue() ? cast<CallBase>(compare->getOperand(0)) : nullptr;
 }
 
-void describeMemory(Site &site, CallBase &call, const ICmpInst &test) {
+void describeMemory(IrSite &site, CallBase &call, const ICmpInst &test) {
     const Comparer &comparer = *comparerOf(&call);
     auto argument = [&](int index) -> Value * {
         Value *value = index == none ? nullptr : call.getArgOperand(index);
@@ -163,7 +163,7 @@ bool isTotal(const Value *value, unsigned &steps, unsigned depth = 0, bool joine
                   [&](const Value *operand) { return isTotal(operand, steps, depth + 1, joined); });
 }
 
-void describeCompare(Site &site, CmpInst::Predicate predicate, Value *left, Value *right) {
+void describeCompare(IrSite &site, CmpInst::Predicate predicate, Value *left, Value *right) {
     if (isa<Constant>(left)) {
         std::swap(left, right);
         predicate = CmpInst::getSwappedPredicate(predicate);
@@ -197,8 +197,8 @@ DebugLoc ownLocation(const DebugLoc &location) {
 
 } // namespace
 
-Site describe(Value *condition, Instruction &probe) {
-    Site site;
+IrSite describe(Value *condition, Instruction &probe) {
+    IrSite site;
     site.record.outcomes = 2;
     site.probe = site.evaluation = &probe;
     site.location = probe.getDebugLoc();
@@ -221,8 +221,8 @@ Site describe(Value *condition, Instruction &probe) {
     return site;
 }
 
-Site describeSwitch(SwitchInst &terminator) {
-    Site site;
+IrSite describeSwitch(SwitchInst &terminator) {
+    IrSite site;
     site.record.kind = MIRAGE_SITE_SWITCH;
     site.record.predicate = MIRAGE_EQUAL;
     site.record.size = bitsOf(terminator.getCondition()->getType());
@@ -237,7 +237,7 @@ Site describeSwitch(SwitchInst &terminator) {
     return site;
 }
 
-std::optional<Site> describeScan(Instruction &instruction) {
+std::optional<IrSite> describeScan(Instruction &instruction) {
     auto *call = dyn_cast<CallInst>(&instruction);
     if (!call || call->isMustTailCall() || !call->getType()->isIntegerTy(32))
         return std::nullopt;
@@ -254,7 +254,7 @@ std::optional<Site> describeScan(Instruction &instruction) {
     if (!specimen.assignments || specimen.text.size() > MIRAGE_MAX_OPERAND)
         return std::nullopt;
 
-    Site site;
+    IrSite site;
     site.probe = call->getNextNode();
     IRBuilder<> builder(site.probe);
     GlobalVariable *text = builder.CreateGlobalString(specimen.text, "mirage.specimen");

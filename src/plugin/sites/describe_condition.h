@@ -11,15 +11,15 @@
 namespace mirage {
 
 /* `condition` is a single leg, and is available before `probe`. */
-Site describe(llvm::Value *condition, llvm::Instruction &probe);
+IrSite describe(llvm::Value *condition, llvm::Instruction &probe);
 
 /* Its condition has at most 64 bits. */
-Site describeSwitch(llvm::SwitchInst &terminator);
+IrSite describeSwitch(llvm::SwitchInst &terminator);
 
 /* A call of the `scanf` family compares its input with its format's literal text, out of sight. It
  * becomes a site that matches the input with a text that the format accepts. What comes from a
  * stream is not at hand, so there the text serves only as a token. */
-std::optional<Site> describeScan(llvm::Instruction &instruction);
+std::optional<IrSite> describeScan(llvm::Instruction &instruction);
 
 /* Whether this is a call that compares memory, and nothing here tests its result against zero. */
 bool isUntestedCompare(const llvm::Instruction &instruction);

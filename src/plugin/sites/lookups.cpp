@@ -56,13 +56,13 @@ unsigned classesOf(const GlobalVariable &table, const Type *element) {
 }
 
 /* What an address is computed from. */
-struct Address {
+struct TableAddress {
     const LoadInst *load;
     bool recurs = false; /* from an earlier result of the same load */
     bool varies = false; /* from another integer that was loaded, returned or passed */
     SmallPtrSet<const Value *, 16> seen;
 
-    explicit Address(const LoadInst &of) : load(&of) {}
+    explicit TableAddress(const LoadInst &of) : load(&of) {}
 
     /* Unoptimised code keeps the state in a variable, and so does code that keeps it in a struct.
      */
@@ -95,7 +95,7 @@ struct Address {
 
 /* Whether a load has the shape `state = next[state][symbol]`. */
 bool isTransition(const LoadInst &load) {
-    Address address(load);
+    TableAddress address(load);
     address.trace(load.getPointerOperand(), 0);
     return address.recurs && address.varies;
 }

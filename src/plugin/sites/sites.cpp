@@ -1,8 +1,8 @@
 #include "plugin/sites/sites.h"
 
 #include "plugin/sites/describe_condition.h"
-#include "plugin/sites/split_conditions.h"
 #include "plugin/sites/lookups.h"
+#include "plugin/sites/split_conditions.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/IRBuilder.h>
@@ -53,7 +53,7 @@ private:
             visitTerminator(instruction);
         else if (isa<LandingPadInst>(instruction))
             arrivals.insert(instruction.getParent());
-        else if (std::optional<Site> scan = describeScan(instruction))
+        else if (std::optional<IrSite> scan = describeScan(instruction))
             points.sites.push_back(*scan);
         else if (isUntestedCompare(instruction))
             visitValue(
@@ -121,7 +121,7 @@ void remap(WeakTrackingVH &value, ValueToValueMapTy &clone) {
 
 } // namespace
 
-bool Site::solvable() const {
+bool IrSite::solvable() const {
     return record.kind == MIRAGE_SITE_MEMORY || !right || !right->getType()->isPointerTy() ||
            !isa<Constant>(right);
 }
@@ -132,7 +132,7 @@ Points Points::in(ValueToValueMapTy &clone) const {
         remap(arrival.block, clone);
     for (Lookup &lookup : points.lookups)
         remap(lookup.load, clone);
-    for (Site &site : points.sites) {
+    for (IrSite &site : points.sites) {
         for (WeakTrackingVH *value : {&site.left, &site.right, &site.leftLimit, &site.rightLimit,
                                       &site.condition, &site.reached})
             remap(*value, clone);

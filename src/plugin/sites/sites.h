@@ -12,7 +12,7 @@
 namespace mirage {
 
 /* One site, as it stands in one variant. The handles follow values that are replaced. */
-struct Site {
+struct IrSite {
     /* Its kind, predicate, size, flags and outcomes; the unit fills in the rest. */
     MirageSite record{};
     llvm::SmallVector<uint64_t, 1> constants;
@@ -54,7 +54,7 @@ struct Arrival {
 
 struct Points {
     std::vector<Arrival> arrivals; /* the entry first */
-    std::vector<Site> sites;
+    std::vector<IrSite> sites;
     std::vector<Lookup> lookups;
 
     /* The same points in a clone. */

@@ -15,9 +15,9 @@ constexpr size_t resultSlot = offsetof(MirageTransit, result);
 constexpr size_t labelBytes = MIRAGE_CALL_LABELS * sizeof(MirageLabel);
 
 /* Hands out the places of a call's arguments, in the same way to caller and callee. */
-class Slots {
+class ArgumentSlots {
 public:
-    explicit Slots(Labels &all) : labels(all) {}
+    explicit ArgumentSlots(Labels &all) : labels(all) {}
 
     std::optional<size_t> forLabel(Type *type) {
         size_t start = used;
@@ -49,7 +49,7 @@ bool isFixedAddress(Value *value) {
 }
 
 void sendArguments(Labels &labels, CallBase &call) {
-    Slots slots(labels);
+    ArgumentSlots slots(labels);
     for (unsigned i = 0; i < call.getFunctionType()->getNumParams(); i++) {
         Value *argument = call.getArgOperand(i);
         if (call.isByValArgument(i)) {
@@ -225,7 +225,7 @@ void followModel(Labels &labels, CallBase &call, const Model &model) {
 void followEntry(Labels &labels, Function &function) {
     IRBuilderBase &builder = labels.builder();
     builder.SetInsertPoint(&*function.getEntryBlock().begin());
-    Slots slots(labels);
+    ArgumentSlots slots(labels);
     for (Argument &argument : function.args()) {
         if (!argument.hasByValAttr()) {
             if (auto slot = slots.forLabel(argument.getType()))

@@ -77,7 +77,7 @@ public:
           memory(analyses.getResult<MemorySSAAnalysis>(function).getMSSA()),
           aliases(analyses.getResult<AAManager>(function)) {}
 
-    Hoist plan(const Site &site) {
+    Hoist plan(const IrSite &site) {
         Hoist hoist;
         BasicBlock *home = site.evaluation->getParent();
         const Loop *loop = loops.getLoopFor(home);
@@ -238,19 +238,19 @@ Value *safeDivisor(IRBuilderBase &builder, Value *divisor) {
 
 } // namespace
 
-std::vector<Hoist> planHoists(Function &function, ArrayRef<Site> sites,
+std::vector<Hoist> planHoists(Function &function, ArrayRef<IrSite> sites,
                               FunctionAnalysisManager &analyses) {
     std::vector<Hoist> hoists;
     {
         Planner planner(function, analyses);
-        for (const Site &site : sites)
+        for (const IrSite &site : sites)
             hoists.push_back(planner.plan(site));
     }
     analyses.clear(function, function.getName());
     return hoists;
 }
 
-Operands copySlice(const Site &site, const Hoist &hoist, Instruction *before) {
+Operands copySlice(const IrSite &site, const Hoist &hoist, Instruction *before) {
     IRBuilder<> builder(before);
     SmallDenseMap<Value *, Value *, 16> copies;
     auto copied = [&](Value *value) {

@@ -16,12 +16,12 @@ struct Hoist {
 };
 
 /* One for each site. Changes nothing. */
-std::vector<Hoist> planHoists(llvm::Function &function, llvm::ArrayRef<Site> sites,
+std::vector<Hoist> planHoists(llvm::Function &function, llvm::ArrayRef<IrSite> sites,
                               llvm::FunctionAnalysisManager &analyses);
 
 /* Copies the slice to a place where its guards may not hold, in a form that is harmless there.
  * Returns the site's operands as the copy computes them. */
-Operands copySlice(const Site &site, const Hoist &hoist, llvm::Instruction *before);
+Operands copySlice(const IrSite &site, const Hoist &hoist, llvm::Instruction *before);
 
 } // namespace mirage
 

@@ -1,10 +1,10 @@
 #include "plugin/variants/variants.h"
 
 #include "abi/module.h"
-#include "plugin/variants/clone.h"
-#include "plugin/variants/hoist.h"
 #include "plugin/hooks.h"
 #include "plugin/taint/taint.h"
+#include "plugin/variants/clone.h"
+#include "plugin/variants/hoist.h"
 
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
@@ -27,7 +27,7 @@ void promoteVariables(Function &function, Points &points) {
             variables.push_back(variable);
     if (variables.empty() || function.callsFunctionThatReturnsTwice())
         return;
-    for (Site &site : points.sites) {
+    for (IrSite &site : points.sites) {
         if (site.steers)
             continue;
         IRBuilder<> builder(site.probe);
@@ -53,7 +53,7 @@ struct Guarded {
     Observation observation;
 };
 
-Guarded addGuard(const Site &site, const Unit &unit, Instruction *before) {
+Guarded addGuard(const IrSite &site, const Unit &unit, Instruction *before) {
     IRBuilder<> builder(before);
     Instruction *test = loadControl(builder, unit.control(site), MIRAGE_WATCH);
     Instruction *end =
@@ -84,8 +84,8 @@ std::vector<Guarded> hoistSites(Function &phantom, Points &points, Unit &unit,
 
 /* Lets the fuzzer pass an equality by force. Its operands are still observed as they are. */
 void makeForcible(const Points &points, const Unit &unit) {
-    SmallVector<std::pair<const Site *, ICmpInst *>> equalities;
-    for (const Site &site : points.sites)
+    SmallVector<std::pair<const IrSite *, ICmpInst *>> equalities;
+    for (const IrSite &site : points.sites)
         if (site.record.flags & MIRAGE_SITE_FORCIBLE)
             equalities.emplace_back(&site, cast<ICmpInst>(site.condition));
     for (auto [site, compare] : equalities) {
@@ -133,7 +133,7 @@ Function *deriveTaint(Function &phantom, const Twine &name, const Points &phanto
                 *operand = map[*operand];
         observations.push_back(observation);
     }
-    for (const Site &site : points.sites)
+    for (const IrSite &site : points.sites)
         if (site.solvable())
             observations.push_back({site.evaluation, unit.record(site),
                                     static_cast<MirageSiteKind>(site.record.kind), site.operands(),
@@ -157,7 +157,7 @@ Derived deriveVariants(Function &source, const Points &points, Unit &unit,
     derived.taint = deriveTaint(*derived.phantom, name + ".mirage.taint", own, copies, unit);
     for (const Guarded &copy : copies)
         callPhantom(copy.observation);
-    for (const Site &site : own.sites)
+    for (const IrSite &site : own.sites)
         if (site.scorable() && !(site.record.flags & MIRAGE_SITE_HOISTED))
             callPhantom(addGuard(site, unit, site.evaluation).observation);
     makeForcible(own, unit);

@@ -16,9 +16,9 @@ uint64_t dynamic_value(const Image *image, int64_t tag) {
     return 0;
 }
 
-Span dynamic_table(const Image *image, int64_t address_tag, int64_t size_tag) {
+AddressSpan dynamic_table(const Image *image, int64_t address_tag, int64_t size_tag) {
     uint64_t address = dynamic_value(image, address_tag);
     uint64_t size = address ? dynamic_value(image, size_tag) : 0;
     size_t held = image_bytes(image, address).size;
-    return (Span){address, address + MIN(size, held)};
+    return (AddressSpan){address, address + MIN(size, held)};
 }

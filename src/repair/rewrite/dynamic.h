@@ -8,6 +8,6 @@
 uint64_t dynamic_value(const Image *image, int64_t tag);
 
 /* The table that two entries give the address and size of, cut to what the file holds. */
-Span dynamic_table(const Image *image, int64_t address_tag, int64_t size_tag);
+AddressSpan dynamic_table(const Image *image, int64_t address_tag, int64_t size_tag);
 
 #endif

@@ -38,7 +38,7 @@ static void pin_by_code(const Code *code, uint64_t address, Bytes bytes, Map *ch
 
 /* Position-dependent code and data may hold an address anywhere. */
 static void pin_by_numbers(const Image *image, uint64_t address, Bytes bytes, Map *changes) {
-    Span symbols = image_section_span(image, ".dynsym");
+    AddressSpan symbols = image_section_span(image, ".dynsym");
     for (size_t at = 0; at + 4 <= bytes.size; at++)
         if (!span_holds(symbols, address + at))
             pin(changes, number_read(bytes.data + at, 4, false));

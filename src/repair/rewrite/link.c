@@ -21,7 +21,7 @@ static uint64_t forwarding_address(const Function *function) {
     return first->mnemonic == ZYDIS_MNEMONIC_ENDBR64 ? instruction_end(first) : first->address;
 }
 
-static bool is_relocated(const Image *image, Span code) {
+static bool is_relocated(const Image *image, AddressSpan code) {
     size_t at = SEARCH(&image->relocations, address, code.start);
     return at < image->relocations.count && image->relocations.items[at].address < code.end;
 }

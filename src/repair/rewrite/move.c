@@ -1,7 +1,7 @@
 #include "repair/rewrite/move.h"
 
-#include "repair/unwind/frames.h"
 #include "repair/rewrite/link.h"
+#include "repair/unwind/frames.h"
 
 #define FUNCTION_ALIGNMENT 16
 #define OPCODE_JUMP_SHORT 0xeb
@@ -136,7 +136,7 @@ static void write_parts(const Move *move) {
             write_block(move, block);
         if (falls_off(function, part))
             ASSEMBLE(assembly, JMP, operand_immediate((int64_t)part->code.end));
-        move->placement->parts[i] = (Span){start, assembly_here(assembly)};
+        move->placement->parts[i] = (AddressSpan){start, assembly_here(assembly)};
         /* For a case that cannot happen, or a call that should not have returned. */
         ASSEMBLE(assembly, INT3, {0});
     }
@@ -204,7 +204,7 @@ const char *move_function(const Mover *mover, uint32_t function, const FunctionP
     if (obstacle)
         return obstacle;
     *placement = (Placement){memory_new(old->instructions.count, sizeof(Position)),
-                             memory_new(old->parts.count, sizeof(Span))};
+                             memory_new(old->parts.count, sizeof(AddressSpan))};
     Move move = {.mover = mover,
                  .function = old,
                  .audit = &mover->audit->functions[function],

@@ -3,8 +3,8 @@
 #define MIRAGE_REPAIR_REWRITE_MOVE_H
 
 #include "repair/liveness.h"
-#include "repair/rewrite/placement.h"
 #include "repair/plan.h"
+#include "repair/rewrite/placement.h"
 #include "repair/rewrite/probe.h"
 
 /* What all moves share. */

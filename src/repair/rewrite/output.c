@@ -37,7 +37,7 @@ static const Elf64_Phdr *last_load(const Image *image) {
 }
 
 static void index_relocations(Output *output) {
-    Span table = dynamic_table(output->image, DT_RELA, DT_RELASZ);
+    AddressSpan table = dynamic_table(output->image, DT_RELA, DT_RELASZ);
     const uint8_t *entry = output_at(output, table.start, table.end - table.start);
     size_t count = entry ? (table.end - table.start) / sizeof(Elf64_Rela) : 0;
     for (; count > 0; count--, entry += sizeof(Elf64_Rela))
@@ -56,7 +56,7 @@ bool output_open(Output *output, const Image *image, size_t zeros, Error *error)
         image->segments.count + 2 >= PN_XNUM)
         return error_set(error, "it has too many sections or segments to add any");
     uint64_t end = align_up(last->p_vaddr + last->p_memsz, sizeof(uint64_t));
-    output->zeros = (Span){end, end + zeros};
+    output->zeros = (AddressSpan){end, end + zeros};
     if (image->header.e_type == ET_EXEC || image_segment(image, PT_INTERP))
         output->entry = image->header.e_entry;
     output->address = align_up(output->zeros.end, PAGE) + (output->entry ? OUTPUT_HUGE_PAGE : 0);
@@ -92,7 +92,7 @@ uint16_t output_text_section(const Output *output) {
     return (uint16_t)output->image->sections.count;
 }
 
-static Elf64_Phdr program_header(uint32_t type, uint32_t flags, Span span, uint64_t bias,
+static Elf64_Phdr program_header(uint32_t type, uint32_t flags, AddressSpan span, uint64_t bias,
                                  uint64_t alignment) {
     uint64_t size = span.end - span.start;
     return (Elf64_Phdr){type, flags, span.start - bias, span.start, span.start,
@@ -144,12 +144,12 @@ static void write_segments(Output *output, const Segment *segment, uint64_t bias
         header->e_phoff > output->image->file.size - MIN(size, output->image->file.size)) {
         header->e_phoff = align_up(output->file.size, sizeof(uint64_t));
         buffer_resize(&output->file, header->e_phoff + size);
-        Span table = {header->e_phoff + bias, output->file.size + bias};
+        AddressSpan table = {header->e_phoff + bias, output->file.size + bias};
         for (size_t i = 0; i < headers.count; i++)
             if (headers.items[i].p_type == PT_PHDR)
                 headers.items[i] = program_header(PT_PHDR, PF_R, table, bias, sizeof(uint64_t));
     }
-    Span loaded = {output->address, output->file.size + bias};
+    AddressSpan loaded = {output->address, output->file.size + bias};
     headers.items[headers.count - 1] = program_header(PT_LOAD, PF_R | PF_X, loaded, bias, PAGE);
     header->e_phnum = (uint16_t)headers.count;
     memcpy(output->file.data + header->e_phoff, headers.items, size);
@@ -164,7 +164,8 @@ static void add_section(SectionTable *table, const char *name, const char *suffi
     LIST_ADD(&table->headers, header);
 }
 
-static Elf64_Shdr section_header(Span span, uint64_t flags, uint64_t bias, uint64_t alignment) {
+static Elf64_Shdr section_header(AddressSpan span, uint64_t flags, uint64_t bias,
+                                 uint64_t alignment) {
     return (Elf64_Shdr){.sh_type = SHT_PROGBITS,
                         .sh_flags = SHF_ALLOC | flags,
                         .sh_addr = span.start,

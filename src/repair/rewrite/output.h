@@ -13,9 +13,9 @@
 typedef struct Output {
     const Image *image;
     Buffer file;
-    Map relocations;  /* from an address to the file offset of its Elf64_Rela */
-    Span zeros;       /* new writable memory, at the end of the last segment */
-    uint64_t address; /* of the new segment */
+    Map relocations;   /* from an address to the file offset of its Elf64_Rela */
+    AddressSpan zeros; /* new writable memory, at the end of the last segment */
+    uint64_t address;  /* of the new segment */
     size_t offset,
         size;       /* its place in the file and its size in whole pages, once it is finished */
     uint64_t entry; /* where a program starts; 0 for a library */
@@ -24,7 +24,7 @@ typedef struct Output {
 /* The new segment's content, and what lies where in it. */
 typedef struct Segment {
     Bytes bytes;
-    Span text, exceptions, frames, search_table;
+    AddressSpan text, exceptions, frames, search_table;
 } Segment;
 
 /* The caller frees `output` either way. */

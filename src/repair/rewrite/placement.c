@@ -18,7 +18,7 @@ uint64_t placement_find(const Code *code, const Placement *placements, uint64_t 
 }
 
 uint64_t placement_in_part(MovedPart part, uint64_t address) {
-    Span old = part.function->parts.items[part.index].code;
+    AddressSpan old = part.function->parts.items[part.index].code;
     if (address == old.end)
         return part.placement->parts[part.index].end;
     return span_holds(old, address) ? find_in(part.function, part.placement, address) : 0;

@@ -13,7 +13,7 @@ typedef struct Position {
 /* Both arrays are NULL for a function that stays. */
 typedef struct Placement {
     Position *positions; /* for each instruction */
-    Span *parts;
+    AddressSpan *parts;
 } Placement;
 
 /* One part of a moved function. */

@@ -2,8 +2,8 @@
 #ifndef MIRAGE_REPAIR_REWRITE_PROBE_H
 #define MIRAGE_REPAIR_REWRITE_PROBE_H
 
-#include "repair/rewrite/assembly.h"
 #include "repair/counters.h"
+#include "repair/rewrite/assembly.h"
 
 /* What a hook may change beside the general registers, and the program may need. */
 typedef enum Vectors {

@@ -130,7 +130,7 @@ static void write_note(Translation *translation, const StackNote *note) {
     writer_number(writer, 1, DW_OP_plus);
 }
 
-/* Frames that hang on another register do not care what a probe does to rsp. */
+/* LengthFields that hang on another register do not care what a probe does to rsp. */
 static void write_notes(Translation *translation, uint64_t last_address) {
     for (; translation->note < translation->notes_end && translation->note->address <= last_address;
          translation->note++)
@@ -177,7 +177,7 @@ static const StackNote *first_note_after(const StackNotes *notes, uint64_t addre
 void cfi_translate(const Image *image, const Cie *cie, MovedPart part, const StackNotes *notes,
                    Writer *writer) {
     const Frame *frame = &part.function->parts.items[part.index].frame;
-    Span moved = part.placement->parts[part.index];
+    AddressSpan moved = part.placement->parts[part.index];
     Translation translation = {.cie = cie,
                                .part = part,
                                .writer = writer,

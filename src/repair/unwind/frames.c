@@ -7,12 +7,12 @@
 #include <dwarf.h>
 
 /* An FDE to write. */
-typedef struct Entry {
+typedef struct UnwindEntry {
     Frame frame;    /* with its new code and LSDA */
     MovedPart part; /* has no function if the code is the old */
-} Entry;
+} UnwindEntry;
 
-typedef LIST(Entry) EntryList;
+typedef LIST(UnwindEntry) EntryList;
 
 static void write_cie(const Cie *cie, Writer *writer) {
     size_t copied = 0;
@@ -24,23 +24,23 @@ static void write_cie(const Cie *cie, Writer *writer) {
     buffer_append(&writer->bytes, (Bytes){cie->bytes.data + copied, cie->bytes.size - copied});
 }
 
-static void write_program(const Image *image, const Cie *cie, const Entry *entry,
+static void write_program(const Image *image, const Cie *cie, const UnwindEntry *entry,
                           const StackNotes *notes, Writer *writer) {
     if (entry->part.function) {
         cfi_translate(image, cie, entry->part, notes, writer);
         return;
     }
-    Span program = entry->frame.program;
+    AddressSpan program = entry->frame.program;
     Reader reader = reader_at(image, program.start);
     buffer_append(&writer->bytes, reader_take(&reader, program.end - program.start).rest);
     writer->failed |= reader.failed;
 }
 
 /* `cie_address` is where the CIE has been written. */
-static void write_fde(const Image *image, const Cie *cie, uint64_t cie_address, const Entry *entry,
-                      const StackNotes *notes, Writer *writer) {
+static void write_fde(const Image *image, const Cie *cie, uint64_t cie_address,
+                      const UnwindEntry *entry, const StackNotes *notes, Writer *writer) {
     size_t start = writer->bytes.size;
-    Span code = entry->frame.code;
+    AddressSpan code = entry->frame.code;
     writer_number(writer, 4, 0);
     writer_number(writer, 4, writer_here(writer) - cie_address);
     writer_pointer(writer, cie->code_encoding, code.start);
@@ -56,8 +56,8 @@ static void write_fde(const Image *image, const Cie *cie, uint64_t cie_address, 
 }
 
 /* Also writes its LSDA, if it has one. */
-static Entry moved_entry(const Image *image, MovedPart part, Writer *writer) {
-    Entry entry = {part.function->parts.items[part.index].frame, part};
+static UnwindEntry moved_entry(const Image *image, MovedPart part, Writer *writer) {
+    UnwindEntry entry = {part.function->parts.items[part.index].frame, part};
     entry.frame.code = part.placement->parts[part.index];
     if (entry.frame.lsda) {
         entry.frame.lsda = writer_here(writer);
@@ -75,7 +75,7 @@ bool frames_can_follow(const Image *image, const Function *function, const Place
         if (part->frame.fde == 0)
             continue;
         Cie cie;
-        Entry entry = moved_entry(image, (MovedPart){function, placement, i}, &trial);
+        UnwindEntry entry = moved_entry(image, (MovedPart){function, placement, i}, &trial);
         if (part->frame.code.start == part->code.start && part->frame.code.end == part->code.end &&
             cie_read(image, part->frame.cie, &cie))
             write_fde(image, &cie, trial.address, &entry, notes, &trial);
@@ -100,7 +100,7 @@ static void list_entries(const Code *code, const Placement *placements, EntryLis
     writer->failed |= !unwind_frames(code->image, &frames);
     for (size_t i = 0; i < frames.count; i++)
         if (!is_abandoned(code, placements, &frames.items[i]))
-            LIST_ADD(entries, (Entry){.frame = frames.items[i]});
+            LIST_ADD(entries, (UnwindEntry){.frame = frames.items[i]});
     free(frames.items);
     for (size_t i = 0; i < code->functions.count; i++) {
         const Function *function = &code->functions.items[i];
@@ -135,8 +135,8 @@ static void write_entries(const Image *image, EntryList *entries, const StackNot
 }
 
 static int compare_entries(const void *a, const void *b) {
-    uint64_t first = ((const Entry *)a)->frame.code.start;
-    uint64_t second = ((const Entry *)b)->frame.code.start;
+    uint64_t first = ((const UnwindEntry *)a)->frame.code.start;
+    uint64_t second = ((const UnwindEntry *)b)->frame.code.start;
     return (first > second) - (first < second);
 }
 
@@ -160,14 +160,14 @@ bool frames_write(const Code *code, const Placement *placements, Assembly *assem
     EntryList entries = {0};
     list_entries(code, placements, &entries, &writer);
     if (entries.count)
-        qsort(entries.items, entries.count, sizeof(Entry), compare_entries);
+        qsort(entries.items, entries.count, sizeof(UnwindEntry), compare_entries);
     writer_align(&writer, 8);
-    segment->exceptions = (Span){writer.address, writer_here(&writer)};
+    segment->exceptions = (AddressSpan){writer.address, writer_here(&writer)};
     write_entries(code->image, &entries, &assembly->notes, &writer);
     writer_align(&writer, 4);
-    segment->frames = (Span){segment->exceptions.end, writer_here(&writer)};
+    segment->frames = (AddressSpan){segment->exceptions.end, writer_here(&writer)};
     write_search_table(&entries, segment->frames.start, &writer);
-    segment->search_table = (Span){segment->frames.end, writer_here(&writer)};
+    segment->search_table = (AddressSpan){segment->frames.end, writer_here(&writer)};
     buffer_append(&assembly->bytes, buffer_bytes(&writer.bytes));
     buffer_free(&writer.bytes);
     free(entries.items);

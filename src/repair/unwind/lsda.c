@@ -80,7 +80,7 @@ static Tables read_header(const Image *image, uint64_t lsda) {
     return tables;
 }
 
-static void copy_span(const Image *image, Span span, Writer *writer) {
+static void copy_span(const Image *image, AddressSpan span, Writer *writer) {
     Reader reader = reader_at(image, span.start);
     buffer_append(&writer->bytes, reader_take(&reader, span.end - span.start).rest);
     writer->failed |= reader.failed;
@@ -104,7 +104,7 @@ static void write_tables(const Tables *tables, Bytes middle, Writer *writer) {
                        reader_pointer(&types, tables->type_encoding));
         writer->failed |= types.failed;
     }
-    copy_span(tables->image, (Span){tables->base, tables->lists_end}, writer);
+    copy_span(tables->image, (AddressSpan){tables->base, tables->lists_end}, writer);
 }
 
 void lsda_translate(const Image *image, MovedPart part, Writer *writer) {
@@ -119,7 +119,7 @@ void lsda_translate(const Image *image, MovedPart part, Writer *writer) {
     writer_number(&middle, 1, DW_EH_PE_uleb128);
     writer_uleb(&middle, sites.bytes.size);
     buffer_append(&middle.bytes, buffer_bytes(&sites.bytes));
-    copy_span(image, (Span){tables.actions, tables.actions_end}, &middle);
+    copy_span(image, (AddressSpan){tables.actions, tables.actions_end}, &middle);
     if (tables.failed || middle.failed)
         writer->failed = true;
     else

@@ -1,9 +1,9 @@
 #include "report/coverage/stuck.h"
 
 #include "base/text.h"
+#include "report/coverage/operands.h"
 #include "report/figures.h"
 #include "report/names.h"
-#include "report/coverage/operands.h"
 #include "survey/paths.h"
 
 #define MAX_LISTED_CASES 8U

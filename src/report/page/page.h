@@ -3,9 +3,9 @@
 #ifndef MIRAGE_REPORT_PAGE_PAGE_H
 #define MIRAGE_REPORT_PAGE_PAGE_H
 
+#include "cluster/mirror.h"
 #include "report/overview.h"
 #include "survey/sources.h"
-#include "cluster/mirror.h"
 
 /* An object with `status`, `history` and `bugs`, and `hosts` if there is a `mirror`. The caller may
  * add `coverage`, `stuck` and `notes`. */

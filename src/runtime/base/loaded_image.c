@@ -4,32 +4,32 @@
 
 #include <link.h>
 
-typedef struct Search {
+typedef struct ImageSearch {
     uintptr_t address;
-    Image image;
-} Search;
+    LoadedImage image;
+} ImageSearch;
 
 static int visit_image(struct dl_phdr_info *info, size_t size, void *context) {
     (void)size;
-    Search *search = context;
+    ImageSearch *search = context;
     for (size_t i = 0; i < info->dlpi_phnum; i++) {
         const Elf64_Phdr *segment = &info->dlpi_phdr[i];
         if (segment->p_type == PT_LOAD &&
             search->address - info->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
-            search->image = (Image){info->dlpi_name, info->dlpi_addr, !info->dlpi_name[0]};
+            search->image = (LoadedImage){info->dlpi_name, info->dlpi_addr, !info->dlpi_name[0]};
             return 1;
         }
     }
     return 0;
 }
 
-Image mirage_image_at(uintptr_t address) {
-    Search search = {.address = address};
+LoadedImage mirage_image_at(uintptr_t address) {
+    ImageSearch search = {.address = address};
     dl_iterate_phdr(visit_image, &search);
     return search.image;
 }
 
-void mirage_image_path(const Image *image, char *path, size_t capacity) {
+void mirage_image_path(const LoadedImage *image, char *path, size_t capacity) {
     if (image->is_program) {
         long size = SYSCALL(SYS_readlink, "/proc/self/exe", path, capacity - 1);
         path[size < 0 ? 0 : size] = 0;

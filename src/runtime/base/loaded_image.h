@@ -4,14 +4,14 @@
 
 #include "runtime/base/runtime.h"
 
-typedef struct Image {
+typedef struct LoadedImage {
     const char *name; /* as the loader has it; NULL if the address is in no image */
     uintptr_t bias;   /* an address in memory minus the same one in the file */
     bool is_program;
-} Image;
+} LoadedImage;
 
-Image mirage_image_at(uintptr_t address);
+LoadedImage mirage_image_at(uintptr_t address);
 
-void mirage_image_path(const Image *image, char *path, size_t capacity);
+void mirage_image_path(const LoadedImage *image, char *path, size_t capacity);
 
 #endif

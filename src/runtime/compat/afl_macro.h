@@ -2,8 +2,8 @@
 #ifndef MIRAGE_RUNTIME_COMPAT_AFL_MACRO_H
 #define MIRAGE_RUNTIME_COMPAT_AFL_MACRO_H
 
-#include "runtime/files/input.h"
 #include "runtime/base/link.h"
+#include "runtime/files/input.h"
 
 #include <stdbool.h>
 

@@ -1,7 +1,7 @@
 /* __AFL_INIT: the snapshot, or the fork, is taken where the program says and not before main(). */
+#include "runtime/base/system.h"
 #include "runtime/compat/afl_macro.h"
 #include "runtime/server/start.h"
-#include "runtime/base/system.h"
 
 #include <errno.h>
 

@@ -1,9 +1,9 @@
 /* __AFL_LOOP: each pass is one run of the in-process executor. The server starts at the first. */
+#include "runtime/base/system.h"
 #include "runtime/compat/afl_macro.h"
 #include "runtime/compat/afl_macro_testcase.h"
 #include "runtime/files/input.h"
 #include "runtime/server/start.h"
-#include "runtime/base/system.h"
 
 #include <errno.h>
 #include <stdio.h>

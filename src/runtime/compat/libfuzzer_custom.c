@@ -1,10 +1,10 @@
 /* Calls a harness's custom mutator and cross-over for the fuzzer. */
 #include "runtime/compat/libfuzzer.h"
 
-#include "runtime/compat/libfuzzer_mutate.h"
 #include "runtime/base/link.h"
-#include "runtime/compat/mutator_pieces.h"
 #include "runtime/base/system.h"
+#include "runtime/compat/libfuzzer_mutate.h"
+#include "runtime/compat/mutator_pieces.h"
 
 /* A custom mutator makes one small change, so each mutant is changed again, as libFuzzer does. */
 #define CHAIN 5U

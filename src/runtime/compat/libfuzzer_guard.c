@@ -2,9 +2,9 @@
  * crash analysers look for. */
 #include "runtime/compat/libfuzzer.h"
 
-#include "runtime/failure/failure.h"
 #include "runtime/base/link.h"
 #include "runtime/base/system.h"
+#include "runtime/failure/failure.h"
 #include "runtime/failure/threads.h"
 
 #include <execinfo.h>

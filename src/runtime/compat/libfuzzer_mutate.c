@@ -1,17 +1,17 @@
 #include "runtime/compat/libfuzzer_mutate.h"
 
-#include "runtime/compat/libfuzzer.h"
 #include "runtime/base/system.h"
+#include "runtime/compat/libfuzzer.h"
 
 #include <string.h>
 
 #define MAX_STEP 35U
 #define MAX_CHUNK_BITS 7U
 
-typedef struct Field {
+typedef struct MutatedField {
     uint8_t *data;
     size_t size, capacity;
-} Field;
+} MutatedField;
 
 static uint64_t state;
 static const MirageTokens *tokens;
@@ -36,31 +36,31 @@ static size_t chunk(size_t limit) {
     return 1 + below(most < limit ? most : limit);
 }
 
-static uint8_t *open_gap(Field *field, size_t size) {
+static uint8_t *open_gap(MutatedField *field, size_t size) {
     size_t at = below(field->size + 1);
     memmove(field->data + at + size, field->data + at, field->size - at);
     field->size += size;
     return field->data + at;
 }
 
-static uint8_t *any_span(const Field *field, size_t size) {
+static uint8_t *any_span(const MutatedField *field, size_t size) {
     return field->data + below(field->size - size + 1);
 }
 
-static bool flip_bit(Field *field) {
+static bool flip_bit(MutatedField *field) {
     if (field->size)
         *any_span(field, 1) ^= 1U << below(8);
     return field->size;
 }
 
-static bool set_byte(Field *field) {
+static bool set_byte(MutatedField *field) {
     if (field->size)
         *any_span(field, 1) = (uint8_t)below(256);
     return field->size;
 }
 
 /* Adds a little to a number of either byte order, or puts one near a power of two in its place. */
-static bool change_number(Field *field) {
+static bool change_number(MutatedField *field) {
     size_t width = (size_t)1 << below(4);
     if (width > field->size)
         return false;
@@ -78,7 +78,7 @@ static bool change_number(Field *field) {
     return true;
 }
 
-static bool erase(Field *field) {
+static bool erase(MutatedField *field) {
     if (field->size < 2)
         return false;
     size_t size = chunk(field->size - 1);
@@ -88,7 +88,7 @@ static bool erase(Field *field) {
     return true;
 }
 
-static bool insert(Field *field) {
+static bool insert(MutatedField *field) {
     if (field->size == field->capacity)
         return false;
     size_t size = chunk(field->capacity - field->size);
@@ -97,7 +97,7 @@ static bool insert(Field *field) {
 }
 
 /* Over as many bytes, or between two. */
-static bool place(Field *field, const uint8_t *bytes, size_t size) {
+static bool place(MutatedField *field, const uint8_t *bytes, size_t size) {
     bool can_grow = size <= field->capacity - field->size;
     if (size <= field->size && (!can_grow || below(2)))
         memcpy(any_span(field, size), bytes, size);
@@ -108,7 +108,7 @@ static bool place(Field *field, const uint8_t *bytes, size_t size) {
     return true;
 }
 
-static bool copy_part(Field *field) {
+static bool copy_part(MutatedField *field) {
     if (!field->size)
         return false;
     uint8_t part[1U << MAX_CHUNK_BITS];
@@ -120,13 +120,13 @@ static const MirageToken *any_token(void) {
     return tokens && tokens->count ? &tokens->items[below(tokens->count)] : NULL;
 }
 
-static bool place_token(Field *field) {
+static bool place_token(MutatedField *field) {
     const MirageToken *token = any_token();
     return token && place(field, token->bytes, token->size);
 }
 
 /* A field is often compared as a whole. A number keeps its width, which is also its capacity. */
-static bool become_token(Field *field) {
+static bool become_token(MutatedField *field) {
     const MirageToken *token = any_token();
     if (!token || token->size > field->capacity)
         return false;
@@ -138,12 +138,12 @@ static bool become_token(Field *field) {
     return true;
 }
 
-static bool (*const changes[])(Field *field) = {flip_bit, set_byte,  change_number, erase,
-                                                insert,   copy_part, place_token,   become_token};
+static bool (*const changes[])(MutatedField *field) = {
+    flip_bit, set_byte, change_number, erase, insert, copy_part, place_token, become_token};
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): changed through the field */
 size_t mirage_mutate(uint8_t *data, size_t size, size_t capacity) {
-    Field field = {data, size < capacity ? size : capacity, capacity};
+    MutatedField field = {data, size < capacity ? size : capacity, capacity};
     while (capacity && !changes[below(sizeof changes / sizeof *changes)](&field))
         continue;
     mirage_vouch(data, field.size);

@@ -72,7 +72,7 @@ static void look_up(const char *module, uintptr_t address, char *text, size_t ca
 
 /* In the sanitizers' format, which tools that read stacks know. Returns false at the last one. */
 static bool say_frame(int index, uintptr_t address) {
-    Image image = mirage_image_at(address);
+    LoadedImage image = mirage_image_at(address);
     char module[PATH_MAX] = "", text[1024] = "";
     if (image.name) {
         mirage_image_path(&image, module, sizeof module);

@@ -1,11 +1,11 @@
 #include "runtime/failure/failure.h"
 
-#include "runtime/server/batch.h"
 #include "runtime/base/link.h"
-#include "runtime/phantom/safe_read.h"
 #include "runtime/failure/sanitizers.h"
 #include "runtime/failure/stack.h"
 #include "runtime/failure/threads.h"
+#include "runtime/phantom/safe_read.h"
+#include "runtime/server/batch.h"
 
 #include <errno.h>
 #include <stdatomic.h>

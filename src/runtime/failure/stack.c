@@ -1,10 +1,10 @@
 #include "runtime/failure/stack.h"
 
-#include "runtime/failure/stderr_tail.h"
-#include "runtime/base/loaded_image.h"
 #include "runtime/base/link.h"
-#include "runtime/failure/sanitizers.h"
+#include "runtime/base/loaded_image.h"
 #include "runtime/base/system.h"
+#include "runtime/failure/sanitizers.h"
+#include "runtime/failure/stderr_tail.h"
 
 #include <errno.h>
 #include <unwind.h>
@@ -27,16 +27,16 @@
 #define BY_FETCH 16
 
 /* The frames from the one at `first` outwards. */
-typedef struct Walk {
+typedef struct StackWalk {
     uintptr_t first;
     size_t wanted, passed, count;
     bool broken;
     uintptr_t addresses[MIRAGE_MAX_FRAMES];
-} Walk;
+} StackWalk;
 
 static _Thread_local void **volatile recovery __attribute__((tls_model("initial-exec")));
 /* Where a verdict found the run. */
-static Walk stopped;
+static StackWalk stopped;
 
 void mirage_stack_recover(void) {
     if (recovery)
@@ -44,7 +44,7 @@ void mirage_stack_recover(void) {
 }
 
 static _Unwind_Reason_Code visit(struct _Unwind_Context *frame, void *context) {
-    Walk *walk = context;
+    StackWalk *walk = context;
     int is_exact = 0;
     uintptr_t address = _Unwind_GetIPInfo(frame, &is_exact);
     if (!walk->count && address != walk->first)
@@ -65,7 +65,7 @@ static void undo_wild_call(Interruption at) {
 }
 
 /* With a context, starts at the frame that it interrupted. */
-static __attribute__((noinline)) void unwind(Walk *walk, Interruption at) {
+static __attribute__((noinline)) void unwind(StackWalk *walk, Interruption at) {
     void *jump[5];
     if (__builtin_setjmp(jump)) {
         walk->broken = true;
@@ -81,7 +81,7 @@ static __attribute__((noinline)) void unwind(Walk *walk, Interruption at) {
 }
 
 /* Finds at least one frame. */
-static void walk_from(Interruption at, size_t wanted, Walk *walk) {
+static void walk_from(Interruption at, size_t wanted, StackWalk *walk) {
     walk->wanted = wanted;
     walk->passed = walk->count = 0;
     walk->broken = false;
@@ -91,7 +91,7 @@ static void walk_from(Interruption at, size_t wanted, Walk *walk) {
 }
 
 bool mirage_stack_returns_to(const void *address) {
-    Walk walk = {.first = (uintptr_t)address, .wanted = 1};
+    StackWalk walk = {.first = (uintptr_t)address, .wanted = 1};
     unwind(&walk, (Interruption){0});
     return walk.count;
 }
@@ -99,17 +99,17 @@ bool mirage_stack_returns_to(const void *address) {
 static uint64_t sign(const uintptr_t *addresses, size_t count) {
     uint64_t signature = 0;
     for (size_t i = 0; i < count; i++) {
-        Image image = mirage_image_at(addresses[i]);
+        LoadedImage image = mirage_image_at(addresses[i]);
         signature = mirage_mix(signature, image.name ? addresses[i] - image.bias : 0);
     }
     return signature;
 }
 
-static void list_frames(MirageStack *stack, const Walk *walk) {
+static void list_frames(MirageStack *stack, const StackWalk *walk) {
     bool broken = walk->broken;
     stack->frame_count = 0;
     for (size_t i = 0; i < walk->count; i++) {
-        Image image = mirage_image_at(walk->addresses[i]);
+        LoadedImage image = mirage_image_at(walk->addresses[i]);
         broken |= !image.name;
         if (!image.name)
             continue;
@@ -153,7 +153,7 @@ static size_t frames_in_signature(int signal) {
 }
 
 /* A recursion may end anywhere in its cycle. Its lowest call is the same every time. */
-static uint64_t sign_recursion(const Walk *walk) {
+static uint64_t sign_recursion(const StackWalk *walk) {
     size_t lowest = walk->count / 2;
     for (size_t i = lowest; i < walk->count; i++)
         lowest = walk->addresses[i] < walk->addresses[lowest] ? i : lowest;
@@ -166,7 +166,7 @@ void mirage_stack_record_crash(Interruption crash, uint32_t facts) {
     bool fresh = mirage_link.crash_lane->kind == MIRAGE_FRESH;
     bool overflowed = mirage_stack_has_overflowed(crash);
     facts |= overflowed ? MIRAGE_FAULT_OVERFLOWED : access_of(crash);
-    Walk walk;
+    StackWalk walk;
     walk_from(crash, fresh || overflowed ? MIRAGE_MAX_FRAMES : frames_in_signature(signal), &walk);
     failure->signature = overflowed ? sign_recursion(&walk) : sign(walk.addresses, walk.count);
 
@@ -194,7 +194,7 @@ void mirage_stack_record_stop(Interruption stop) {
 }
 
 void mirage_stack_narrow(Interruption stop) {
-    Walk now;
+    StackWalk now;
     walk_from(stop, MIRAGE_MAX_FRAMES, &now);
     /* Stacks are compared from their outer ends, which a deep one lacks. */
     if (now.count == MIRAGE_MAX_FRAMES || stopped.count == MIRAGE_MAX_FRAMES)

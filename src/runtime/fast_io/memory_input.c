@@ -1,8 +1,8 @@
 #include "runtime/fast_io/memory_input.h"
 
-#include "runtime/snapshot/descriptors.h"
-#include "runtime/files/input.h"
 #include "runtime/base/link.h"
+#include "runtime/files/input.h"
+#include "runtime/snapshot/descriptors.h"
 #include "runtime/snapshot/pages.h"
 
 #include <errno.h>
@@ -27,7 +27,7 @@ typedef struct View {
     bool closes_on_exec;
 } View;
 
-typedef struct Standin {
+typedef struct MemoryInput {
     bool active;
     /* The kernel has a placeholder for each view, and so knows which numbers are free. */
     bool holds_numbers;
@@ -39,58 +39,58 @@ typedef struct Standin {
     struct timespec written; /* the file's time after stepping back, if the run was told another */
     size_t path_size;        /* with its NUL */
     const char *path;
-} Standin;
+} MemoryInput;
 
-static Standin *standin __attribute__((section(".data")));
+static MemoryInput *memory_input __attribute__((section(".data")));
 
-void mirage_standin_start(void) {
-    standin = mirage_scratch(sizeof *standin);
+void mirage_memory_input_start(void) {
+    memory_input = mirage_scratch(sizeof *memory_input);
 }
 
-const struct stat *mirage_standin_begin(Input input) {
-    standin->path = mirage_input_path();
-    while (!standin->path_size || standin->path[standin->path_size - 1])
-        standin->path_size++;
-    standin->status = *mirage_input_prepare();
-    standin->status.st_size = (off_t)input.size;
-    standin->status.st_blocks = (blkcnt_t)(page_ceiling(input.size) / BLOCK);
-    standin->input = input;
-    standin->active = true;
-    standin->told_status = false;
-    standin->written = (struct timespec){0};
-    standin->holds_numbers = !mirage_descriptors_are_dense();
-    standin->open = mirage_link.channel->file.is_stdin ? 1U << STDIN_FILENO : 0;
-    standin->views[STDIN_FILENO] = (View){0};
-    return &standin->status;
+const struct stat *mirage_memory_input_begin(Input input) {
+    memory_input->path = mirage_input_path();
+    while (!memory_input->path_size || memory_input->path[memory_input->path_size - 1])
+        memory_input->path_size++;
+    memory_input->status = *mirage_input_prepare();
+    memory_input->status.st_size = (off_t)input.size;
+    memory_input->status.st_blocks = (blkcnt_t)(page_ceiling(input.size) / BLOCK);
+    memory_input->input = input;
+    memory_input->active = true;
+    memory_input->told_status = false;
+    memory_input->written = (struct timespec){0};
+    memory_input->holds_numbers = !mirage_descriptors_are_dense();
+    memory_input->open = mirage_link.channel->file.is_stdin ? 1U << STDIN_FILENO : 0;
+    memory_input->views[STDIN_FILENO] = (View){0};
+    return &memory_input->status;
 }
 
-bool mirage_standin_was_alone(void) {
-    return standin->active && !standin->holds_numbers;
+bool mirage_memory_input_was_alone(void) {
+    return memory_input->active && !memory_input->holds_numbers;
 }
 
 /* Standard input is the real file all along, though with an earlier run's content. */
 static uint32_t opened_by_run(void) {
-    return standin->open & ~(1U << STDIN_FILENO);
+    return memory_input->open & ~(1U << STDIN_FILENO);
 }
 
 static void hold_numbers(void) {
-    uint32_t missing = standin->holds_numbers ? 0 : opened_by_run();
-    standin->holds_numbers = true;
+    uint32_t missing = memory_input->holds_numbers ? 0 : opened_by_run();
+    memory_input->holds_numbers = true;
     for (; missing; missing &= missing - 1)
         SYSCALL(SYS_dup2, MIRAGE_FD_INPUT, __builtin_ctz(missing));
 }
 
-void mirage_standin_step_back(void) {
-    if (!standin->active)
+void mirage_memory_input_step_back(void) {
+    if (!memory_input->active)
         return;
-    standin->active = false;
-    mirage_input_fill(standin->input);
+    memory_input->active = false;
+    mirage_input_fill(memory_input->input);
     struct stat status = {0};
-    if (standin->told_status && SYSCALL(SYS_fstat, MIRAGE_FD_INPUT, &status) == 0)
-        standin->written = status.st_ctim;
-    for (uint32_t left = standin->open; left; left &= left - 1) {
+    if (memory_input->told_status && SYSCALL(SYS_fstat, MIRAGE_FD_INPUT, &status) == 0)
+        memory_input->written = status.st_ctim;
+    for (uint32_t left = memory_input->open; left; left &= left - 1) {
         int number = __builtin_ctz(left);
-        const View *view = &standin->views[number];
+        const View *view = &memory_input->views[number];
         if (number != STDIN_FILENO)
             mirage_input_open_as(number, view->closes_on_exec ? O_CLOEXEC : 0);
         if (view->offset)
@@ -100,7 +100,8 @@ void mirage_standin_step_back(void) {
 
 static View *view_of(long argument) {
     unsigned number = (unsigned)argument;
-    return number < MAX_VIEWS && standin->open >> number & 1 ? &standin->views[number] : NULL;
+    return number < MAX_VIEWS && memory_input->open >> number & 1 ? &memory_input->views[number]
+                                                                  : NULL;
 }
 
 /* Where the kernel would return EFAULT, the stand-in must not crash. */
@@ -123,30 +124,32 @@ static bool is_text(long address, const char *text, size_t size) {
 }
 
 static bool is_input_path(long address) {
-    return is_text(address, standin->path, standin->path_size);
+    return is_text(address, memory_input->path, memory_input->path_size);
 }
 
 static bool is_input(const struct stat *status) {
-    return status->st_ino == standin->status.st_ino && status->st_dev == standin->status.st_dev;
+    return status->st_ino == memory_input->status.st_ino &&
+           status->st_dev == memory_input->status.st_dev;
 }
 
 static long read_at(long offset, long buffer, long count) {
     if (offset < 0 || offset > INT64_MAX / 2 || (size_t)count >= ADDRESS_END ||
         (uintptr_t)buffer >= ADDRESS_END - (size_t)count)
         return BEYOND;
-    long left = (long)standin->input.size - offset, size = count < left ? count : left;
+    long left = (long)memory_input->input.size - offset, size = count < left ? count : left;
     if (size <= 0)
         return 0;
     if (!is_accessible(buffer, (size_t)size, true))
         return BEYOND;
-    mirage_copy(address_pointer((uintptr_t)buffer), standin->input.data + offset, (size_t)size);
+    mirage_copy(address_pointer((uintptr_t)buffer), memory_input->input.data + offset,
+                (size_t)size);
     return size;
 }
 
 static long seek(View *view, long distance, unsigned whence) {
     if (whence > SEEK_END)
         return BEYOND;
-    long bases[] = {[SEEK_CUR] = view->offset, [SEEK_END] = (long)standin->input.size};
+    long bases[] = {[SEEK_CUR] = view->offset, [SEEK_END] = (long)memory_input->input.size};
     long offset = (long)((unsigned long)bases[whence] + (unsigned long)distance);
     if (offset < 0 || offset > SURE_OFFSET)
         offset = SYSCALL(SYS_lseek, MIRAGE_FD_INPUT, offset, SEEK_SET);
@@ -158,8 +161,9 @@ static long seek(View *view, long distance, unsigned whence) {
 static long tell_status(long buffer) {
     if (!is_accessible(buffer, sizeof(struct stat), true))
         return BEYOND;
-    mirage_copy(address_pointer((uintptr_t)buffer), &standin->status, sizeof standin->status);
-    standin->told_status = true;
+    mirage_copy(address_pointer((uintptr_t)buffer), &memory_input->status,
+                sizeof memory_input->status);
+    memory_input->told_status = true;
     return 0;
 }
 
@@ -173,13 +177,13 @@ static long control(View *view, int command, long argument) {
 }
 
 static long close_view(int number) {
-    standin->open &= ~(1U << number);
-    return standin->holds_numbers ? SYSCALL(SYS_close, number) : 0;
+    memory_input->open &= ~(1U << number);
+    return memory_input->holds_numbers ? SYSCALL(SYS_close, number) : 0;
 }
 
-static long serve_view(View *view, const Call *call) {
+static long serve_view(View *view, const SystemCall *call) {
     const long *a = call->arguments;
-    bool is_stdin = view == &standin->views[STDIN_FILENO];
+    bool is_stdin = view == &memory_input->views[STDIN_FILENO];
     switch (call->number) {
     case SYS_read: {
         long size = read_at(view->offset, a[1], a[2]);
@@ -211,22 +215,22 @@ static long open_view(int flags) {
     if (flags & ~(O_CLOEXEC | O_NOCTTY))
         return BEYOND;
     long number = mirage_descriptors_first_free();
-    if (standin->holds_numbers)
+    if (memory_input->holds_numbers)
         number = SYSCALL(SYS_dup, MIRAGE_FD_INPUT);
     while (view_of(number))
         number++;
     if (number <= STDIN_FILENO || number >= MAX_VIEWS) {
-        if (standin->holds_numbers)
+        if (memory_input->holds_numbers)
             SYSCALL(SYS_close, number);
         return BEYOND;
     }
-    standin->open |= 1U << number;
-    standin->views[number] = (View){.closes_on_exec = flags & O_CLOEXEC};
+    memory_input->open |= 1U << number;
+    memory_input->views[number] = (View){.closes_on_exec = flags & O_CLOEXEC};
     return number;
 }
 
 /* Another path may lead to the input too: through a link, or /dev/stdin. */
-static long serve_open(const Call *call, long folder, long path, int flags) {
+static long serve_open(const SystemCall *call, long folder, long path, int flags) {
     if (is_input_path(path))
         return open_view(flags);
     hold_numbers();
@@ -237,11 +241,11 @@ static long serve_open(const Call *call, long folder, long path, int flags) {
                    : UNRELATED;
     long opened = call_forward(call);
     if (opened >= 0 && SYSCALL(SYS_fstat, opened, &status) == 0 && is_input(&status))
-        mirage_standin_step_back();
+        mirage_memory_input_step_back();
     return opened;
 }
 
-static long serve_stat(const Call *call, long path, long buffer, int flags) {
+static long serve_stat(const SystemCall *call, long path, long buffer, int flags) {
     if (!(flags & ~AT_SYMLINK_NOFOLLOW) && is_input_path(path))
         return tell_status(buffer);
     hold_numbers();
@@ -250,7 +254,7 @@ static long serve_stat(const Call *call, long path, long buffer, int flags) {
 }
 
 /* For calls whose first argument, if it is a descriptor, is no view. */
-static long serve_other(const Call *call) {
+static long serve_other(const SystemCall *call) {
     const long *a = call->arguments;
     switch (call->number) {
     case SYS_open:
@@ -283,7 +287,7 @@ static long serve_other(const Call *call) {
     }
 }
 
-static long answer(const Call *call) {
+static long answer(const SystemCall *call) {
     switch (call->number) {
     case SYS_mmap:
         return call->arguments[3] & MAP_ANONYMOUS || !view_of(call->arguments[4]) ? UNRELATED
@@ -308,13 +312,13 @@ static long answer(const Call *call) {
 }
 
 /* A program that looks twice must not find that the file was written in between. */
-static long stat_as_before(const Call *call) {
+static long stat_as_before(const SystemCall *call) {
     long result = call_forward(call);
     struct stat *status = call_pointer(call, call->number == SYS_newfstatat ? 2 : 1);
-    if (result == 0 && is_input(status) && status->st_ctim.tv_sec == standin->written.tv_sec &&
-        status->st_ctim.tv_nsec == standin->written.tv_nsec) {
-        status->st_mtim = standin->status.st_mtim;
-        status->st_ctim = standin->status.st_ctim;
+    if (result == 0 && is_input(status) && status->st_ctim.tv_sec == memory_input->written.tv_sec &&
+        status->st_ctim.tv_nsec == memory_input->written.tv_nsec) {
+        status->st_mtim = memory_input->status.st_mtim;
+        status->st_ctim = memory_input->status.st_ctim;
     }
     return result;
 }
@@ -324,14 +328,14 @@ static bool asks_status(long number) {
            number == SYS_lstat;
 }
 
-bool mirage_standin_serve(const Call *call, long *result) {
-    if (standin->active) {
+bool mirage_memory_input_serve(const SystemCall *call, long *result) {
+    if (memory_input->active) {
         *result = answer(call);
         if (*result != BEYOND)
             return *result != UNRELATED;
-        mirage_standin_step_back();
+        mirage_memory_input_step_back();
     }
-    if (!standin->written.tv_sec || !asks_status(call->number))
+    if (!memory_input->written.tv_sec || !asks_status(call->number))
         return false;
     *result = stat_as_before(call);
     return true;

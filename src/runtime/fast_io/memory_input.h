@@ -8,18 +8,18 @@
 #include "runtime/server/batch.h"
 #include "runtime/snapshot/system_call.h"
 
-void mirage_standin_start(void);
+void mirage_memory_input_start(void);
 
 /* Takes the place of `mirage_input_write` for one run. */
-const struct stat *mirage_standin_begin(Input input);
+const struct stat *mirage_memory_input_begin(Input input);
 
 /* Returns false if the caller is to make the call itself. */
-bool mirage_standin_serve(const Call *call, long *result);
+bool mirage_memory_input_serve(const SystemCall *call, long *result);
 
 /* Does nothing if it already has, or never began. */
-void mirage_standin_step_back(void);
+void mirage_memory_input_step_back(void);
 
 /* Whether the run surely left no real descriptor open. */
-bool mirage_standin_was_alone(void);
+bool mirage_memory_input_was_alone(void);
 
 #endif

@@ -12,11 +12,11 @@
 #define FRACTION_BITS 52
 #define EXPONENT_BIAS 1023
 
-typedef struct Conversion {
+typedef struct PrintConversion {
     bool has_sign, alternate;
     long width, precision; /* the latter is negative if there is none */
     unsigned bits;         /* of an integer's type; 0 without a modifier */
-} Conversion;
+} PrintConversion;
 
 static long larger(long a, long b) {
     return a > b ? a : b;
@@ -33,8 +33,9 @@ static const char *read_number(const char *at, va_list *arguments, long *number)
 }
 
 /* Returns where the conversion's letter is, or else something that is no such letter. */
-static const char *read_conversion(const char *at, va_list *arguments, Conversion *conversion) {
-    *conversion = (Conversion){.precision = -1};
+static const char *read_conversion(const char *at, va_list *arguments,
+                                   PrintConversion *conversion) {
+    *conversion = (PrintConversion){.precision = -1};
     for (; *at == '-' || *at == '0' || *at == '+' || *at == ' ' || *at == '#'; at++) {
         conversion->has_sign |= *at == '+' || *at == ' ';
         conversion->alternate |= *at == '#';
@@ -81,7 +82,7 @@ static long decimal_digits(uint64_t value) {
     return digits + (value >= powers[digits]);
 }
 
-static long integer_length(const Conversion *conversion, char letter, va_list *arguments) {
+static long integer_length(const PrintConversion *conversion, char letter, va_list *arguments) {
     unsigned unused = 64 - (conversion->bits ? conversion->bits : 32);
     uint64_t raw = (unused ? va_arg(*arguments, unsigned) : va_arg(*arguments, uint64_t)) << unused;
     uint64_t value = raw >> unused;
@@ -99,7 +100,7 @@ static long integer_length(const Conversion *conversion, char letter, va_list *a
 }
 
 /* By integers alone: the program may trap on, or read, the flags that arithmetic raises. */
-static long fixed_length(const Conversion *conversion, double number) {
+static long fixed_length(const PrintConversion *conversion, double number) {
     uint64_t bits, unit = (uint64_t)1 << FRACTION_BITS;
     memcpy(&bits, &number, sizeof bits);
     int exponent = (int)(bits << 1 >> (FRACTION_BITS + 1)) - EXPONENT_BIAS;
@@ -114,14 +115,14 @@ static long fixed_length(const Conversion *conversion, double number) {
            places;
 }
 
-static long string_length(const Conversion *conversion, const char *string) {
+static long string_length(const PrintConversion *conversion, const char *string) {
     if (!string || conversion->bits)
         return UNKNOWN;
     return (long)(conversion->precision < 0 ? strlen(string)
                                             : strnlen(string, (size_t)conversion->precision));
 }
 
-static long unpadded_length(const Conversion *conversion, char letter, va_list *arguments) {
+static long unpadded_length(const PrintConversion *conversion, char letter, va_list *arguments) {
     switch (letter) {
     case 'd':
     case 'i':
@@ -156,7 +157,7 @@ static long measure(const char *at, va_list *arguments) {
             total++;
             continue;
         }
-        Conversion conversion;
+        PrintConversion conversion;
         at = read_conversion(at, arguments, &conversion);
         if (conversion.width > MAX_WIDTH || conversion.precision > MAX_WIDTH)
             return UNKNOWN;

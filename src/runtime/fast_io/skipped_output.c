@@ -1,9 +1,9 @@
 #include "runtime/fast_io/skipped_output.h"
 
-#include "runtime/snapshot/descriptors.h"
-#include "runtime/fast_io/printf_length.h"
 #include "runtime/base/loaded_image.h"
 #include "runtime/base/system.h"
+#include "runtime/fast_io/printf_length.h"
+#include "runtime/snapshot/descriptors.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -80,7 +80,7 @@ static struct {
 
 #define FUNCTION_COUNT (sizeof functions / sizeof *functions)
 
-void mirage_quiet_start(void) {
+void mirage_skipped_output_start(void) {
     if (!dlsym || !getauxval(AT_BASE))
         return;
     uintptr_t libc = mirage_image_at((uintptr_t)dlsym(RTLD_NEXT, "gnu_get_libc_version")).bias;
@@ -149,7 +149,7 @@ static int redirect(struct dl_phdr_info *image, size_t size, void *context) {
     return 0;
 }
 
-void mirage_quiet_apply(void) {
+void mirage_skipped_output_apply(void) {
     if (real_print)
         dl_iterate_phdr(redirect, NULL);
 }

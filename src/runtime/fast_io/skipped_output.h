@@ -4,9 +4,9 @@
 #define MIRAGE_RUNTIME_FAST_IO_SKIPPED_OUTPUT_H
 
 /* In the server. */
-void mirage_quiet_start(void);
+void mirage_skipped_output_start(void);
 
 /* In a runner, before the snapshot: redirects the calls that go to libc through linkage tables. */
-void mirage_quiet_apply(void);
+void mirage_skipped_output_apply(void);
 
 #endif

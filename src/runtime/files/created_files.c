@@ -1,10 +1,10 @@
 #include "runtime/files/created_files.h"
 
 #include "abi/scratch.h"
-#include "runtime/files/private_copies.h"
-#include "runtime/files/scratch_folder.h"
 #include "runtime/base/link.h"
 #include "runtime/base/system.h"
+#include "runtime/files/private_copies.h"
+#include "runtime/files/scratch_folder.h"
 #include "runtime/server/trace.h"
 
 #include <fcntl.h>
@@ -17,12 +17,12 @@
 
 _Static_assert(MIRAGE_FD_LAYERS + MIRAGE_MAX_COPIES <= MIRAGE_FD_FOLDER, "each layer has a number");
 
-volatile unsigned mirage_litter_looks;
+volatile unsigned mirage_created_files_looks;
 static bool has_left_files;
 
 static void on_notice(int signal) {
     (void)signal;
-    mirage_litter_looks = LOOKS;
+    mirage_created_files_looks = LOOKS;
 }
 
 /* The kernel signals the next file that is made there, and then no more. */
@@ -43,7 +43,7 @@ static bool open_folder(int number, const char *path) {
     return mirage_open_as(number, AT_FDCWD, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
-void mirage_litter_start(void) {
+void mirage_created_files_start(void) {
     static const struct sigaction action = {.sa_handler = on_notice,
                                             .sa_flags = SA_RESTART | SA_ONSTACK};
     SignalAction current = {0};
@@ -55,11 +55,11 @@ void mirage_litter_start(void) {
         open_folder(MIRAGE_FD_LAYERS + (int)number, mirage_copies_layer(number));
     ask_for_notices();
     if (mirage_copies_have_folders())
-        mirage_litter_looks = LOOKS;
+        mirage_created_files_looks = LOOKS;
 }
 
 /* Many harnesses make a file on their first call and count on it from then on. Such files are told
- * from litter by not coming back when the run is repeated, and cost this one runner. */
+ * from left-over files by not coming back when the run is repeated, and cost this one runner. */
 static void learn(size_t count, void (*repeat)(void *context), void *context) {
     MirageFile *shared = &mirage_link.channel->file;
     shared->first_files = MIRAGE_FILES_STAY;
@@ -70,7 +70,7 @@ static void learn(size_t count, void (*repeat)(void *context), void *context) {
     shared->first_files = MIRAGE_FILES_GO;
 }
 
-void mirage_litter_clear(void (*repeat)(void *context), void *context) {
+void mirage_created_files_clear(void (*repeat)(void *context), void *context) {
     uint32_t fate = mirage_link.channel->file.first_files;
     bool may_learn = fate == MIRAGE_FILES_UNKNOWN && mirage_link.variant == MIRAGE_SOURCE;
     if (!has_left_files && !may_learn && fate != MIRAGE_FILES_GO)
@@ -80,7 +80,7 @@ void mirage_litter_clear(void (*repeat)(void *context), void *context) {
     if (count && may_learn)
         learn(count, repeat, context);
     if (count || mirage_copies_have_folders())
-        mirage_litter_looks = LOOKS;
-    else if (--mirage_litter_looks == 0)
+        mirage_created_files_looks = LOOKS;
+    else if (--mirage_created_files_looks == 0)
         ask_for_notices();
 }

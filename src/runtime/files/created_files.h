@@ -5,12 +5,12 @@
 #include "runtime/base/runtime.h"
 
 /* Not zero while the folder needs a look after each run. */
-extern volatile unsigned mirage_litter_looks __attribute__((visibility("hidden")));
+extern volatile unsigned mirage_created_files_looks __attribute__((visibility("hidden")));
 
 /* In each runner. */
-void mirage_litter_start(void);
+void mirage_created_files_start(void);
 
 /* After a run, if there are looks to be had. `repeat` calls the harness with that run's input. */
-void mirage_litter_clear(void (*repeat)(void *context), void *context);
+void mirage_created_files_clear(void (*repeat)(void *context), void *context);
 
 #endif

@@ -1,8 +1,8 @@
 #include "runtime/files/input.h"
 
-#include "runtime/files/scratch_folder.h"
 #include "runtime/base/link.h"
 #include "runtime/base/system.h"
+#include "runtime/files/scratch_folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -64,7 +64,7 @@ static void tidy(MirageFile *shared) {
         shared->generation++;
     }
     shared->size = (uint64_t)status.st_size;
-    shared->littered = false;
+    shared->has_created_files = false;
 }
 
 void mirage_input_open_as(int number, int flags) {
@@ -83,7 +83,7 @@ static void attach(const MirageFile *shared) {
 
 const struct stat *mirage_input_prepare(void) {
     MirageFile *shared = &mirage_link.channel->file;
-    if (shared->littered)
+    if (shared->has_created_files)
         tidy(shared);
     if (!file->attached || file->generation != shared->generation)
         attach(shared);
@@ -126,7 +126,7 @@ const struct stat *mirage_input_write(Input input) {
 }
 
 void mirage_input_suspect(void) {
-    mirage_link.channel->file.littered = true;
+    mirage_link.channel->file.has_created_files = true;
 }
 
 void mirage_input_detach(void) {

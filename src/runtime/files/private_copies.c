@@ -6,8 +6,8 @@
 
 #include "abi/channel.h"
 #include "abi/scratch.h"
-#include "runtime/files/scratch_folder.h"
 #include "runtime/base/system.h"
+#include "runtime/files/scratch_folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,30 +20,30 @@
 #define MAX_KEPT 4096U
 #define OPEN_FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
-typedef struct Copy {
+typedef struct PrivateCopy {
     char layer[MIRAGE_MAX_PATH], place[MIRAGE_MAX_PATH];
     dev_t device; /* of the overlay's folders, and of no real ones */
-} Copy;
+} PrivateCopy;
 
 typedef struct Copies {
     unsigned count, kept_count, kept_for_server;
     bool have_folders;
     uint64_t free_inodes; /* of the layers' file system, when it last held nothing to undo */
-    Copy list[MIRAGE_MAX_COPIES];
+    PrivateCopy list[MIRAGE_MAX_COPIES];
     uint64_t kept[MAX_KEPT]; /* hashes of paths */
 } Copies;
 
 static Copies *copies __attribute__((section(".data")));
 
 /* One folder of a layer. */
-typedef struct Walk {
-    const Copy *copy;
+typedef struct CopyWalk {
+    const PrivateCopy *copy;
     bool adopts;
     long merged; /* the same folder in the overlay */
     unsigned depth;
     uint64_t hash;
     size_t *changes;
-} Walk;
+} CopyWalk;
 
 static uint64_t count_free_inodes(void) {
     struct statfs disk = {0};
@@ -54,7 +54,7 @@ static uint64_t count_free_inodes(void) {
 void mirage_copies_start(const char *root) {
     copies = mirage_scratch(sizeof *copies);
     for (unsigned number = 0; number < MIRAGE_MAX_COPIES; number++) {
-        Copy *copy = &copies->list[copies->count];
+        PrivateCopy *copy = &copies->list[copies->count];
         char name[] = MIRAGE_COPIES_NAME "/0" MIRAGE_PLACE_SUFFIX;
         struct stat status = {0};
         name[sizeof MIRAGE_COPIES_NAME] = (char)('0' + number);
@@ -87,7 +87,7 @@ static long open_folder(long parent, const char *name) {
 static void visit(int layer, const char *name, void *context);
 
 /* Never leaves the overlay for a real folder that is mounted in it. */
-static void enter(Walk walk, long layer, const char *name, const char *merged_name) {
+static void enter(CopyWalk walk, long layer, const char *name, const char *merged_name) {
     struct stat status = {0};
     long inner = open_folder(layer, name);
     walk.merged = SYSCALL(SYS_openat, walk.merged, merged_name, OPEN_FOLDER | O_PATH);
@@ -101,7 +101,7 @@ static void enter(Walk walk, long layer, const char *name, const char *merged_na
 }
 
 /* Fails for a folder that has real or kept files in it. */
-static bool undo(const Walk *walk, int layer, const char *name, mode_t mode) {
+static bool undo(const CopyWalk *walk, int layer, const char *name, mode_t mode) {
     /* A marker: the target has removed the real file, and the cache may know that. */
     if (S_ISCHR(mode))
         SYSCALL(SYS_mknodat, walk->merged, name, S_IFREG | 0600);
@@ -112,11 +112,11 @@ static bool undo(const Walk *walk, int layer, const char *name, mode_t mode) {
 }
 
 static void visit(int layer, const char *name, void *context) {
-    const Walk *walk = context;
+    const CopyWalk *walk = context;
     struct stat status = {0};
     if (SYSCALL(SYS_newfstatat, layer, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
         return;
-    Walk inner = *walk;
+    CopyWalk inner = *walk;
     inner.hash = mirage_mix(walk->hash, mirage_name_hash(name));
     inner.depth++;
     bool kept = is_kept(inner.hash), is_folder = S_ISDIR(status.st_mode);
@@ -137,8 +137,8 @@ static size_t walk_all(bool adopts) {
         return 0;
     size_t changes = 0;
     copies->have_folders = false;
-    for (const Copy *copy = copies->list; copy < copies->list + copies->count; copy++)
-        enter((Walk){copy, adopts, AT_FDCWD, 0, copy->device, &changes}, AT_FDCWD, copy->layer,
+    for (const PrivateCopy *copy = copies->list; copy < copies->list + copies->count; copy++)
+        enter((CopyWalk){copy, adopts, AT_FDCWD, 0, copy->device, &changes}, AT_FDCWD, copy->layer,
               copy->place);
     copies->free_inodes = count_free_inodes();
     return changes;

@@ -1,9 +1,9 @@
 #include "runtime/files/scratch_folder.h"
 
 #include "abi/scratch.h"
-#include "runtime/files/private_copies.h"
 #include "runtime/base/link.h"
 #include "runtime/base/system.h"
+#include "runtime/files/private_copies.h"
 
 #include <errno.h>
 #include <fcntl.h>

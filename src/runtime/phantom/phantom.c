@@ -59,11 +59,11 @@ void mirage_phantom_fault(const MirageSite *site) {
 }
 
 /* One evaluation of a site. */
-typedef struct Visit {
+typedef struct SiteVisit {
     uint32_t site, counter;
     uint8_t group;
     MirageSlope *slope; /* or NULL */
-} Visit;
+} SiteVisit;
 
 static MirageSlope *slope_at(uint32_t site) {
     uint32_t index = area->slope_count ? area->slope_of[site] % MIRAGE_MAX_SLOPES : 0;
@@ -72,7 +72,7 @@ static MirageSlope *slope_at(uint32_t site) {
 }
 
 /* Returns false if this evaluation is not to be scored. */
-static bool visit_site(const MirageSite *site, Visit *visit) {
+static bool visit_site(const MirageSite *site, SiteVisit *visit) {
     bool survived = mirage_slice_survived(site);
     visit->site = mirage_site_number(site);
     if (area->sites[visit->site].generation != area->generation) {
@@ -95,7 +95,7 @@ static bool visit_site(const MirageSite *site, Visit *visit) {
     return survived;
 }
 
-static void score(const Visit *visit, uint32_t outcome, unsigned points) {
+static void score(const SiteVisit *visit, uint32_t outcome, unsigned points) {
     uint8_t *best = &area->best[visit->counter + outcome][visit->group];
     uint32_t count = area->note_count;
     if (points <= *best || count >= MIRAGE_MAX_NOTES)
@@ -134,7 +134,7 @@ static unsigned closeness(const MirageSite *site, uint64_t left, uint64_t right)
 }
 
 void __mirage_phantom_value(const MirageSite *site, uint64_t left, uint64_t right) {
-    Visit visit;
+    SiteVisit visit;
     if (!visit_site(site, &visit))
         return;
     uint32_t taken = mirage_outcome(site, left, right);
@@ -156,7 +156,7 @@ void __mirage_phantom_value(const MirageSite *site, uint64_t left, uint64_t righ
 
 void __mirage_phantom_memory(const MirageSite *site, const void *left, size_t left_limit,
                              const void *right, size_t right_limit) {
-    Visit visit;
+    SiteVisit visit;
     MirageOperands operands;
     if (!visit_site(site, &visit) ||
         !mirage_operands(site, left, left_limit, right, right_limit, &operands))

@@ -17,7 +17,8 @@ void mirage_phantom_end(unsigned run);
  */
 void mirage_phantom_fault(const MirageSite *site);
 
-/* What the variant calls for a watched site, with the operands that runtime/phantom/outcome.h takes. */
+/* What the variant calls for a watched site, with the operands that runtime/phantom/outcome.h
+ * takes. */
 MIRAGE_EXPORT void __mirage_phantom_value(const MirageSite *site, uint64_t left, uint64_t right);
 MIRAGE_EXPORT void __mirage_phantom_memory(const MirageSite *site, const void *left,
                                            size_t left_limit, const void *right,

@@ -1,10 +1,10 @@
 #include "runtime/server/batch.h"
 
 #include "runtime/base/link.h"
-#include "runtime/phantom/phantom.h"
 #include "runtime/base/system.h"
-#include "runtime/taint/taint.h"
+#include "runtime/phantom/phantom.h"
 #include "runtime/server/trace.h"
+#include "runtime/taint/taint.h"
 
 #include <limits.h>
 #include <linux/futex.h>

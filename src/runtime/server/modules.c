@@ -1,7 +1,7 @@
 #include "runtime/server/modules.h"
 
-#include "runtime/base/loaded_image.h"
 #include "runtime/base/link.h"
+#include "runtime/base/loaded_image.h"
 #include "runtime/base/system.h"
 
 #include <string.h>
@@ -84,7 +84,7 @@ static void share(const MirageModule *module, MirageModuleEntry *entry) {
     MirageChannel *channel = mirage_link.channel;
     if (!has_own_pages(module))
         mirage_die("a module's counters lack pages of their own: link it with mirage-cc");
-    Image image = mirage_image_at((uintptr_t)module->table);
+    LoadedImage image = mirage_image_at((uintptr_t)module->table);
     mirage_image_path(&image, entry->path, sizeof entry->path);
     entry->identity = identify(entry);
 

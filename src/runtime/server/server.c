@@ -1,10 +1,10 @@
 #include "runtime/server/server.h"
 
+#include "runtime/base/link.h"
+#include "runtime/base/system.h"
+#include "runtime/failure/sanitizers.h"
 #include "runtime/server/batch.h"
 #include "runtime/server/children.h"
-#include "runtime/base/link.h"
-#include "runtime/failure/sanitizers.h"
-#include "runtime/base/system.h"
 #include "runtime/server/trace.h"
 
 #include <errno.h>

@@ -1,23 +1,23 @@
 #include "runtime/server/start.h"
 
+#include "runtime/base/link.h"
+#include "runtime/base/system.h"
+#include "runtime/failure/failure.h"
+#include "runtime/failure/sanitizers.h"
+#include "runtime/failure/stderr_tail.h"
+#include "runtime/files/created_files.h"
+#include "runtime/files/input.h"
+#include "runtime/files/scratch_folder.h"
+#include "runtime/phantom/phantom.h"
 #include "runtime/server/batch.h"
 #include "runtime/server/children.h"
-#include "runtime/snapshot/descriptors.h"
-#include "runtime/failure/stderr_tail.h"
-#include "runtime/failure/failure.h"
-#include "runtime/files/scratch_folder.h"
-#include "runtime/files/input.h"
-#include "runtime/base/link.h"
-#include "runtime/files/created_files.h"
-#include "runtime/server/modules.h"
-#include "runtime/phantom/phantom.h"
-#include "runtime/failure/sanitizers.h"
-#include "runtime/server/server.h"
-#include "runtime/snapshot/snapshot.h"
-#include "runtime/base/system.h"
-#include "runtime/taint/taint.h"
-#include "runtime/server/trace.h"
 #include "runtime/server/libc_warmup.h"
+#include "runtime/server/modules.h"
+#include "runtime/server/server.h"
+#include "runtime/server/trace.h"
+#include "runtime/snapshot/descriptors.h"
+#include "runtime/snapshot/snapshot.h"
+#include "runtime/taint/taint.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -180,13 +180,13 @@ static void note_fork(void) {
     is_child = true;
 }
 
-typedef struct Trial {
+typedef struct StartTrial {
     MirageHarness *harness;
     Input input;
-} Trial;
+} StartTrial;
 
 /* A child that returns from the harness must not go on to take inputs. */
-static int call_in_runner(const Trial *trial, uint8_t *copy) {
+static int call_in_runner(const StartTrial *trial, uint8_t *copy) {
     int answer = call_harness(trial->harness, copy, trial->input.size);
     if (is_child)
         _exit(0);
@@ -194,13 +194,13 @@ static int call_in_runner(const Trial *trial, uint8_t *copy) {
 }
 
 static void repeat(void *context) {
-    const Trial *trial = context;
+    const StartTrial *trial = context;
     call_in_runner(trial, copy_input(trial->input));
 }
 
 static _Noreturn void serve_fresh(MirageHarness *harness) {
     for (;;) {
-        Trial trial = {harness, mirage_batch_await()};
+        StartTrial trial = {harness, mirage_batch_await()};
         uint8_t *copy = copy_input(trial.input);
         mirage_batch_begin(trial.input, NULL, copy);
         mirage_link.lane->harness_exited = false;
@@ -219,10 +219,10 @@ static _Noreturn void serve_fresh(MirageHarness *harness) {
 static void prepare_rescue(void) {
     mirage_descriptors_start();
     mirage_snapshot_start();
-    mirage_litter_start();
+    mirage_created_files_start();
     mirage_snapshot_serve();
     mirage_folder_renew();
-    mirage_litter_looks = 1; /* the notice that was asked for may have come */
+    mirage_created_files_looks = 1; /* the notice that was asked for may have come */
 }
 
 void mirage_serve_harness(MirageHarness *harness) {
@@ -236,15 +236,15 @@ void mirage_serve_harness(MirageHarness *harness) {
     if (mirage_link.lane->rescue == MIRAGE_RESCUE_ON)
         prepare_rescue();
     else
-        mirage_litter_start();
+        mirage_created_files_start();
     for (;;) {
-        Trial trial = {harness, mirage_batch_await()};
+        StartTrial trial = {harness, mirage_batch_await()};
         uint8_t *copy = copy_input(trial.input);
         mirage_batch_begin(trial.input, NULL, copy);
         int answer = call_in_runner(&trial, copy);
         mirage_batch_finish(answer == -1 ? MIRAGE_REJECTED : MIRAGE_OK, 0, 0);
-        if (mirage_litter_looks)
-            mirage_litter_clear(repeat, &trial);
+        if (mirage_created_files_looks)
+            mirage_created_files_clear(repeat, &trial);
     }
 }
 

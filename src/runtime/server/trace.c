@@ -2,26 +2,26 @@
 
 #include "abi/bucket.h"
 #include "runtime/base/link.h"
+#include "runtime/base/system.h"
 #include "runtime/server/modules.h"
 #include "runtime/x86_64/scan_counters.h"
-#include "runtime/base/system.h"
 
 #include <emmintrin.h>
 #include <string.h>
 
 /* One module's counters, and those of its lines that the run touched. */
-typedef struct Span {
+typedef struct CounterSpan {
     uint8_t *counters;
     uint32_t first, size;
     uint32_t *lines;
     size_t line_count;
-} Span;
+} CounterSpan;
 
 typedef struct Tracer {
     const Scanner *scanner;
     size_t span_count;
     uint8_t buckets[UINT8_MAX + 1];
-    Span spans[MIRAGE_MAX_MODULES];
+    CounterSpan spans[MIRAGE_MAX_MODULES];
     uint32_t lines[MIRAGE_MAX_COUNTERS / SCAN_LINE + 1];
 } Tracer;
 
@@ -38,16 +38,17 @@ static void adopt_modules(void) {
     const MirageChannel *channel = mirage_link.channel;
     while (tracer->span_count < channel->module_count) {
         const MirageModuleEntry *entry = &channel->modules[tracer->span_count];
-        tracer->spans[tracer->span_count++] = (Span){.counters = mirage_modules_counters(entry),
-                                                     .first = entry->first_counter,
-                                                     .size = entry->counter_count};
+        tracer->spans[tracer->span_count++] =
+            (CounterSpan){.counters = mirage_modules_counters(entry),
+                          .first = entry->first_counter,
+                          .size = entry->counter_count};
     }
 }
 
 static void find_lines(void) {
     adopt_modules();
     uint32_t *lines = tracer->lines;
-    for (Span *span = tracer->spans; span < tracer->spans + tracer->span_count; span++) {
+    for (CounterSpan *span = tracer->spans; span < tracer->spans + tracer->span_count; span++) {
         span->lines = lines;
         span->line_count = tracer->scanner->find(span->counters, span->size, lines);
         lines += span->line_count;
@@ -55,7 +56,8 @@ static void find_lines(void) {
 }
 
 static void clear_lines(void) {
-    for (const Span *span = tracer->spans; span < tracer->spans + tracer->span_count; span++) {
+    for (const CounterSpan *span = tracer->spans; span < tracer->spans + tracer->span_count;
+         span++) {
         uint8_t *counters = span->counters;
         for (const uint32_t *line = span->lines, *end = line + span->line_count; line < end; line++)
             memset(counters + *line, 0, SCAN_LINE);
@@ -72,7 +74,7 @@ static uint64_t counters_hit(const uint8_t *line) {
     return ~zeros;
 }
 
-static uint32_t *list_hits(const Span *span, uint32_t *hit) {
+static uint32_t *list_hits(const CounterSpan *span, uint32_t *hit) {
     for (size_t i = 0; i < span->line_count; i++) {
         const uint8_t *line = span->counters + span->lines[i];
         uint32_t first = span->first + span->lines[i];
@@ -108,7 +110,7 @@ static void report(MirageResult *result, unsigned reports) {
 
 void mirage_trace_collect(MirageResult *result, unsigned reports) {
     find_lines();
-    for (const Span *span = tracer->spans; span < tracer->spans + tracer->span_count; span++)
+    for (const CounterSpan *span = tracer->spans; span < tracer->spans + tracer->span_count; span++)
         if (tracer->scanner->judge(span->counters, mirage_link.channel->known + span->first,
                                    span->lines, span->line_count, &result->hits))
             reports |= MIRAGE_REPORT_TRACES;
@@ -119,7 +121,7 @@ void mirage_trace_collect(MirageResult *result, unsigned reports) {
 
 bool mirage_trace_has(uint32_t counter) {
     adopt_modules();
-    for (const Span *span = tracer->spans; span < tracer->spans + tracer->span_count; span++)
+    for (const CounterSpan *span = tracer->spans; span < tracer->spans + tracer->span_count; span++)
         if (counter - span->first < span->size)
             return span->counters[counter - span->first];
     return false;
@@ -132,7 +134,7 @@ void mirage_trace_discard(void) {
 
 void mirage_trace_end_startup(void) {
     find_lines();
-    for (const Span *span = tracer->spans; span < tracer->spans + tracer->span_count; span++)
+    for (const CounterSpan *span = tracer->spans; span < tracer->spans + tracer->span_count; span++)
         for (size_t i = 0; mirage_link.variant == MIRAGE_SOURCE && i < span->line_count; i++)
             memcpy(mirage_link.channel->startup + span->first + span->lines[i],
                    span->counters + span->lines[i], SCAN_LINE);

@@ -1,7 +1,7 @@
 #include "runtime/snapshot/descriptors.h"
 
-#include "runtime/files/input.h"
 #include "runtime/base/system.h"
+#include "runtime/files/input.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -22,35 +22,35 @@ static Range range_of(long start, long size) {
     return (Range){(uintptr_t)start, (uintptr_t)start + page_ceiling((uintptr_t)size)};
 }
 
-static void remember(Call *call, Range range) {
+static void remember(SystemCall *call, Range range) {
     if (added->count == MAX_RANGES || mirage_pages_existed(range))
         call->lasting = true;
     else
         added->ranges[added->count++] = range;
 }
 
-static void forget(Call *call, Range gone) {
+static void forget(SystemCall *call, Range gone) {
     call->lasting |= mirage_pages_existed(gone);
     for (size_t i = added->count; i-- > 0;)
         if (gone.start <= added->ranges[i].start && added->ranges[i].end <= gone.end)
             added->ranges[i] = added->ranges[--added->count];
 }
 
-long mirage_on_mmap(Call *call) {
+long mirage_on_mmap(SystemCall *call) {
     long address = call_forward(call);
     if (address >= 0)
         remember(call, range_of(address, call->arguments[1]));
     return address;
 }
 
-long mirage_on_munmap(Call *call) {
+long mirage_on_munmap(SystemCall *call) {
     long result = call_forward(call);
     if (result == 0)
         forget(call, range_of(call->arguments[0], call->arguments[1]));
     return result;
 }
 
-long mirage_on_mremap(Call *call) {
+long mirage_on_mremap(SystemCall *call) {
     long address = call_forward(call);
     if (address < 0)
         return address;
@@ -63,12 +63,12 @@ long mirage_on_mremap(Call *call) {
     return address;
 }
 
-long mirage_on_range_change(Call *call) {
+long mirage_on_range_change(SystemCall *call) {
     call->lasting = mirage_pages_existed(range_of(call->arguments[0], call->arguments[1]));
     return call_forward(call);
 }
 
-long mirage_on_brk(Call *call) {
+long mirage_on_brk(SystemCall *call) {
     return (long)mirage_pages_move_break((uintptr_t)call->arguments[0]);
 }
 

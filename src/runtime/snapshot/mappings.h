@@ -6,12 +6,12 @@
 
 void mirage_mappings_start(void);
 
-long mirage_on_mmap(Call *call);
-long mirage_on_munmap(Call *call);
-long mirage_on_mremap(Call *call);
+long mirage_on_mmap(SystemCall *call);
+long mirage_on_munmap(SystemCall *call);
+long mirage_on_mremap(SystemCall *call);
 /* For calls that change a range, given by their first two arguments, where it is. */
-long mirage_on_range_change(Call *call);
-long mirage_on_brk(Call *call);
+long mirage_on_range_change(SystemCall *call);
+long mirage_on_brk(SystemCall *call);
 
 void mirage_mappings_restore(void);
 

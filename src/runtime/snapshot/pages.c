@@ -32,11 +32,11 @@ typedef struct Region {
     uint32_t first_slot;
 } Region;
 
-typedef struct Slot {
+typedef struct PageSlot {
     uint32_t copy : 30; /* its index in the copies, if it is dirty or inherited */
     uint32_t dirty : 1;
     uint32_t inherited : 1; /* written before the snapshot, so that its copy must be kept */
-} Slot;
+} PageSlot;
 
 typedef struct Dirty {
     Page *page;
@@ -55,7 +55,7 @@ typedef struct Pages {
     Region regions[MAX_REGIONS]; /* the last is the heap's growth */
     uint32_t spare[MAX_COPIES];
     Dirty dirty[MAX_COPIES];
-    Slot slots[MAX_PAGES];
+    PageSlot slots[MAX_PAGES];
     Page *copies;
 } Pages;
 
@@ -143,7 +143,7 @@ static uint32_t slot_of(const Region *region, uintptr_t page) {
 static void save_inherited(uintptr_t page, bool owned, const void *region) {
     (void)owned;
     pages->slots[slot_of(region, page)] =
-        (Slot){.copy = copy_page(address_pointer(page)), .inherited = true};
+        (PageSlot){.copy = copy_page(address_pointer(page)), .inherited = true};
 }
 
 static Range *heap_growth(void) {
@@ -157,7 +157,7 @@ static bool is_protected(const Page *page) {
 static void note_if_written(uintptr_t address, bool owned, const void *region) {
     Page *page = address_pointer(address);
     uint32_t index = slot_of(region, address);
-    Slot *slot = &pages->slots[index];
+    PageSlot *slot = &pages->slots[index];
     if (!owned || slot->dirty)
         return;
     if (!slot->inherited) {
@@ -255,11 +255,11 @@ uintptr_t mirage_pages_move_break(uintptr_t end) {
 }
 
 static void evict(Dirty *dirty) {
-    Slot *slot = &pages->slots[dirty->slot];
+    PageSlot *slot = &pages->slots[dirty->slot];
     SYSCALL(SYS_madvise, dirty->page, MIRAGE_PAGE, MADV_DONTNEED);
     if (slot->copy)
         pages->spare[pages->spare_count++] = slot->copy;
-    *slot = (Slot){0};
+    *slot = (PageSlot){0};
     *dirty = pages->dirty[--pages->dirty_count];
 }
 

@@ -54,7 +54,7 @@ void mirage_signals_save(void) {
     signals->stack.ss_flags = SS_DISABLE;
 }
 
-long mirage_on_sigaction(Call *call) {
+long mirage_on_sigaction(SystemCall *call) {
     long number = call->arguments[0];
     if (number < 1 || number > SIGNAL_COUNT)
         return -EINVAL;
@@ -74,7 +74,7 @@ long mirage_on_sigaction(Call *call) {
 }
 
 /* The return from the trap's handler installs the mask in its context. */
-long mirage_on_sigprocmask(Call *call) {
+long mirage_on_sigprocmask(SystemCall *call) {
     SignalSet *mask = (SignalSet *)&call->context->uc_sigmask, *old = call_pointer(call, 2);
     SignalSet before = *mask, given = *(const SignalSet *)call_pointer(call, 1) & ~RESERVED;
     switch ((int)call->arguments[0]) {
@@ -97,7 +97,7 @@ long mirage_on_sigprocmask(Call *call) {
 }
 
 /* The target is told what it expects, and its handlers go on using the runtime's stack. */
-long mirage_on_sigaltstack(Call *call) {
+long mirage_on_sigaltstack(SystemCall *call) {
     stack_t before = signals->stack, *old = call_pointer(call, 1);
     if (call->arguments[0])
         signals->stack = *(const stack_t *)call_pointer(call, 0);
@@ -106,12 +106,12 @@ long mirage_on_sigaltstack(Call *call) {
     return 0;
 }
 
-long mirage_on_interval_timer(Call *call) {
+long mirage_on_interval_timer(SystemCall *call) {
     signals->set_interval_timer = true;
     return call_forward(call);
 }
 
-long mirage_on_timer_create(Call *call) {
+long mirage_on_timer_create(SystemCall *call) {
     long result = call_forward(call);
     if (result == 0 && signals->timer_count == MAX_TIMERS)
         call->lasting = true;

@@ -9,12 +9,12 @@ void mirage_signals_start(void);
 /* Takes the snapshot. From now on the target can neither block nor handle SIGSYS. */
 void mirage_signals_save(void);
 
-long mirage_on_sigaction(Call *call);
-long mirage_on_sigprocmask(Call *call);
-long mirage_on_sigaltstack(Call *call);
+long mirage_on_sigaction(SystemCall *call);
+long mirage_on_sigprocmask(SystemCall *call);
+long mirage_on_sigaltstack(SystemCall *call);
 /* For `alarm` and `setitimer`. */
-long mirage_on_interval_timer(Call *call);
-long mirage_on_timer_create(Call *call);
+long mirage_on_interval_timer(SystemCall *call);
+long mirage_on_timer_create(SystemCall *call);
 
 /* `in_handler` says that the run ended inside one of the runtime's handlers. */
 void mirage_signals_restore(bool in_handler);

@@ -3,22 +3,22 @@
  * that must last lies in scratch memory. */
 #include "runtime/snapshot/snapshot.h"
 
-#include "runtime/server/batch.h"
-#include "runtime/snapshot/descriptors.h"
-#include "runtime/failure/stderr_tail.h"
-#include "runtime/failure/failure.h"
-#include "runtime/snapshot/syscall_filter.h"
-#include "runtime/files/input.h"
 #include "runtime/base/link.h"
+#include "runtime/failure/failure.h"
+#include "runtime/failure/sanitizers.h"
+#include "runtime/failure/stderr_tail.h"
+#include "runtime/fast_io/memory_input.h"
+#include "runtime/fast_io/skipped_output.h"
+#include "runtime/files/input.h"
+#include "runtime/server/batch.h"
+#include "runtime/server/server.h"
+#include "runtime/snapshot/descriptors.h"
 #include "runtime/snapshot/mappings.h"
 #include "runtime/snapshot/pages.h"
-#include "runtime/fast_io/skipped_output.h"
-#include "runtime/failure/sanitizers.h"
-#include "runtime/server/server.h"
-#include "runtime/x86_64/patched_syscalls.h"
 #include "runtime/snapshot/signals.h"
-#include "runtime/fast_io/memory_input.h"
+#include "runtime/snapshot/syscall_filter.h"
 #include "runtime/snapshot/trapped_calls.h"
+#include "runtime/x86_64/patched_syscalls.h"
 
 #include <linux/audit.h>
 #include <stdio.h>
@@ -94,7 +94,7 @@ static _Noreturn void begin_run(void) {
         __builtin_longjmp(snapshot->resume, 1);
     Input input = mirage_batch_await();
     const struct stat *file =
-        snapshot->takes_shortcuts ? mirage_standin_begin(input) : mirage_input_write(input);
+        snapshot->takes_shortcuts ? mirage_memory_input_begin(input) : mirage_input_write(input);
     mirage_batch_begin(input, file, NULL);
     __builtin_longjmp(snapshot->resume, 1);
 }
@@ -136,7 +136,7 @@ static _Noreturn void finish_run(void) {
     if (snapshot->lasting_call || !mirage_traps_restore())
         renew();
     mirage_mappings_restore();
-    mirage_descriptors_restore(!mirage_standin_was_alone());
+    mirage_descriptors_restore(!mirage_memory_input_was_alone());
     if (!mirage_pages_restore(faults != snapshot->faults))
         renew();
     snapshot->faults = faults;
@@ -156,7 +156,7 @@ static void on_failure(MirageStatus status, int signal) {
     end_run(status, signal, 0, true);
 }
 
-static long make_undoable(Call *call) {
+static long make_undoable(SystemCall *call) {
     const char *obstacle = mirage_traps_obstacle(call);
     if (obstacle)
         give_way("the target ", obstacle);
@@ -165,17 +165,17 @@ static long make_undoable(Call *call) {
     snapshot->unfinished_calls--;
     if (call->lasting) {
         snapshot->lasting_call = call->number + 1;
-        mirage_standin_step_back();
+        mirage_memory_input_step_back();
     }
     return result;
 }
 
-static bool is_discarded(const Call *call) {
+static bool is_discarded(const SystemCall *call) {
     return call->number == SYS_write && mirage_descriptors_is_null((int)call->arguments[0]) &&
            (unsigned long)call->arguments[2] <= MIRAGE_MAX_INPUT;
 }
 
-static long discard(const Call *call) {
+static long discard(const SystemCall *call) {
     Range text = {(uintptr_t)call->arguments[1],
                   (uintptr_t)(call->arguments[1] + call->arguments[2])};
     const Mapping *mapping =
@@ -185,24 +185,24 @@ static long discard(const Call *call) {
     return call->arguments[2];
 }
 
-static long on_shortcut(Call *call) {
+static long on_shortcut(SystemCall *call) {
     bool harmless = mirage_filter_is_harmless(call);
     long result;
     if (!harmless && !mirage_traps_allow_shortcut(call->number))
-        return mirage_shortcut_decline(call);
+        return mirage_patched_syscall_decline(call);
     if (is_discarded(call))
         return discard(call);
-    if (mirage_standin_serve(call, &result))
+    if (mirage_memory_input_serve(call, &result))
         return result;
     return harmless ? call_forward(call) : make_undoable(call);
 }
 
-static bool take_shortcut(const Call *call) {
+static bool take_shortcut(const SystemCall *call) {
     bool harmless = mirage_filter_is_harmless(call);
     if (!snapshot->takes_shortcuts || !(harmless || mirage_traps_allow_shortcut(call->number)))
         return false;
     MirageLane *lane = mirage_link.lane;
-    if (!mirage_shortcut_take(call) && harmless &&
+    if (!mirage_patched_syscall_take(call) && harmless &&
         ++snapshot->detours > TOLERATED_DETOURS + (uint64_t)DETOURS_PER_RUN * lane->runner_runs) {
         lane->without_shortcuts = true;
         retire();
@@ -214,16 +214,16 @@ static void on_trap(int signal, siginfo_t *info, void *context) {
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     if (info->si_code != TRAPPED_BY_FILTER || info->si_arch != AUDIT_ARCH_X86_64)
         mirage_die_by(signal);
-    Call call = {.number = info->si_syscall,
-                 .arguments = {registers[REG_RDI], registers[REG_RSI], registers[REG_RDX],
-                               registers[REG_R10], registers[REG_R8], registers[REG_R9]},
-                 .context = context};
+    SystemCall call = {.number = info->si_syscall,
+                       .arguments = {registers[REG_RDI], registers[REG_RSI], registers[REG_RDX],
+                                     registers[REG_R10], registers[REG_R8], registers[REG_R9]},
+                       .context = context};
     if (call.number == SYS_exit_group || call.number == SYS_exit)
         end_run(mirage_batch_status_of_exit(), 0, (int)call.arguments[0], true);
     if (take_shortcut(&call))
         return;
     long result;
-    registers[REG_RAX] = mirage_standin_serve(&call, &result) ? result : make_undoable(&call);
+    registers[REG_RAX] = mirage_memory_input_serve(&call, &result) ? result : make_undoable(&call);
 }
 
 static void drop_unread_output(FILE *stream) {
@@ -264,9 +264,9 @@ void mirage_snapshot_start(void) {
     mirage_signals_start();
     mirage_traps_start();
     mirage_filter_start();
-    mirage_shortcut_start(on_shortcut);
-    mirage_standin_start();
-    mirage_quiet_start();
+    mirage_patched_syscall_start(on_shortcut);
+    mirage_memory_input_start();
+    mirage_skipped_output_start();
 }
 
 static _Noreturn void take_snapshot(void) {
@@ -284,7 +284,7 @@ static _Noreturn void take_snapshot(void) {
     snapshot->takes_shortcuts =
         !mirage_link.lane->without_shortcuts && mirage_link.variant != MIRAGE_TAINT;
     if (snapshot->takes_shortcuts)
-        mirage_quiet_apply();
+        mirage_skipped_output_apply();
     mirage_signals_save();
     mirage_descriptors_rewind();
     if (!mirage_descriptors_save())

@@ -75,29 +75,31 @@ static const struct {
 
 static bool is_harmless_on_files[MAX_NUMBER];
 
-typedef struct Program {
+typedef struct FilterProgram {
     struct sock_filter code[MAX_INSTRUCTIONS];
     uint16_t size;
-} Program;
+} FilterProgram;
 
-static void emit(Program *program, uint16_t operation, uint32_t value, uint8_t yes, uint8_t no) {
+static void emit(FilterProgram *program, uint16_t operation, uint32_t value, uint8_t yes,
+                 uint8_t no) {
     program->code[program->size++] = (struct sock_filter){operation, yes, no, value};
 }
 
-static void load(Program *program, size_t offset) {
+static void load(FilterProgram *program, size_t offset) {
     emit(program, BPF_LD | BPF_W | BPF_ABS, (uint32_t)offset, 0, 0);
 }
 
 /* Skips `yes` instructions if the test holds, and `no` if it does not. */
-static void test(Program *program, uint16_t relation, uint64_t value, uint8_t yes, uint8_t no) {
+static void test(FilterProgram *program, uint16_t relation, uint64_t value, uint8_t yes,
+                 uint8_t no) {
     emit(program, BPF_JMP | relation | BPF_K, (uint32_t)value, yes, no);
 }
 
-static void decide(Program *program, uint32_t action) {
+static void decide(FilterProgram *program, uint32_t action) {
     emit(program, BPF_RET | BPF_K, action, 0, 0);
 }
 
-static void allow_numbers(Program *program, const uint16_t *numbers, size_t count) {
+static void allow_numbers(FilterProgram *program, const uint16_t *numbers, size_t count) {
     load(program, offsetof(struct seccomp_data, nr));
     for (size_t i = 0; i < count; i++) {
         test(program, BPF_JEQ, numbers[i], 0, 1);
@@ -105,7 +107,7 @@ static void allow_numbers(Program *program, const uint16_t *numbers, size_t coun
     }
 }
 
-static void allow_by_argument(Program *program, int first_free, bool sees_files) {
+static void allow_by_argument(FilterProgram *program, int first_free, bool sees_files) {
     for (size_t i = 0; i < COUNT_OF(harmless_on_own) && !sees_files; i++) {
         load(program, offsetof(struct seccomp_data, nr));
         test(program, BPF_JEQ, harmless_on_own[i].number, 0, 4);
@@ -127,7 +129,7 @@ static void allow_by_argument(Program *program, int first_free, bool sees_files)
     }
 }
 
-static void allow_the_runtime(Program *program) {
+static void allow_the_runtime(FilterProgram *program) {
     uintptr_t address = (uintptr_t)mirage_syscall_return;
     load(program, offsetof(struct seccomp_data, instruction_pointer));
     test(program, BPF_JEQ, address, 0, 3);
@@ -136,7 +138,7 @@ static void allow_the_runtime(Program *program) {
     decide(program, SECCOMP_RET_ALLOW);
 }
 
-bool mirage_filter_is_harmless(const Call *call) {
+bool mirage_filter_is_harmless(const SystemCall *call) {
     if ((unsigned long)call->number < MAX_NUMBER && is_harmless_on_files[call->number])
         return true;
     for (size_t i = 0; i < COUNT_OF(harmless_without); i++)
@@ -152,7 +154,7 @@ void mirage_filter_start(void) {
 }
 
 bool mirage_filter_install(int first_free, bool sees_files) {
-    Program program = {0};
+    FilterProgram program = {0};
     load(&program, offsetof(struct seccomp_data, arch));
     test(&program, BPF_JEQ, AUDIT_ARCH_X86_64, 1, 0);
     decide(&program, SECCOMP_RET_TRAP);

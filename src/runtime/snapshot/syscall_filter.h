@@ -12,6 +12,6 @@ void mirage_filter_start(void);
 bool mirage_filter_install(int first_free, bool sees_files);
 
 /* Whether a call that was trapped because of `sees_files` may just be made. */
-bool mirage_filter_is_harmless(const Call *call);
+bool mirage_filter_is_harmless(const SystemCall *call);
 
 #endif

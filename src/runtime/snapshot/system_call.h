@@ -6,20 +6,20 @@
 
 #include <signal.h>
 
-typedef struct Call {
+typedef struct SystemCall {
     long number, arguments[6];
     ucontext_t *context; /* NULL if it came through a shortcut */
     /* Set by a handler that cannot undo it: the process is then replaced after the run. */
     bool lasting;
-} Call;
+} SystemCall;
 
 /* Makes the call as the target asked for it. */
-static inline long call_forward(const Call *call) {
+static inline long call_forward(const SystemCall *call) {
     const long *a = call->arguments;
     return mirage_syscall(call->number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }
 
-static inline void *call_pointer(const Call *call, size_t index) {
+static inline void *call_pointer(const SystemCall *call, size_t index) {
     return address_pointer((uintptr_t)call->arguments[index]);
 }
 

@@ -1,7 +1,7 @@
 #include "runtime/snapshot/trapped_calls.h"
 
-#include "runtime/snapshot/descriptors.h"
 #include "runtime/files/input.h"
+#include "runtime/snapshot/descriptors.h"
 #include "runtime/snapshot/mappings.h"
 #include "runtime/snapshot/signals.h"
 
@@ -13,7 +13,7 @@
 
 #define MAX_NUMBER 512U
 
-typedef long Handler(Call *call);
+typedef long Handler(SystemCall *call);
 
 /* The settings that the current run replaced. */
 typedef struct Settings {
@@ -29,7 +29,7 @@ void mirage_traps_start(void) {
     settings = mirage_scratch(sizeof *settings);
 }
 
-static long on_file_change(Call *call) {
+static long on_file_change(SystemCall *call) {
     mirage_input_suspect();
     return call_forward(call);
 }
@@ -38,7 +38,7 @@ static bool is_runtimes(unsigned descriptor) {
     return descriptor >= MIRAGE_FD_FIRST && descriptor < MIRAGE_FD_END;
 }
 
-static long on_close(Call *call) {
+static long on_close(SystemCall *call) {
     unsigned descriptor = (unsigned)call->arguments[0];
     if (is_runtimes(descriptor))
         return -EBADF;
@@ -46,19 +46,19 @@ static long on_close(Call *call) {
     return call_forward(call);
 }
 
-static long on_fcntl(Call *call) {
+static long on_fcntl(SystemCall *call) {
     int command = (int)call->arguments[1];
     bool only_asks = command == F_GETFD || command == F_GETFL;
     return only_asks && !is_runtimes((unsigned)call->arguments[0]) ? call_forward(call)
                                                                    : on_close(call);
 }
 
-static long on_dup(Call *call) {
+static long on_dup(SystemCall *call) {
     mirage_descriptors_touch((unsigned)call->arguments[1], (unsigned)call->arguments[1]);
     return call_forward(call);
 }
 
-static long on_close_range(Call *call) {
+static long on_close_range(SystemCall *call) {
     unsigned first = (unsigned)call->arguments[0], last = (unsigned)call->arguments[1];
     if (first > last)
         return -EINVAL;
@@ -72,7 +72,7 @@ static long on_close_range(Call *call) {
     return 0;
 }
 
-static long on_chdir(Call *call) {
+static long on_chdir(SystemCall *call) {
     if (!settings->left_folder) {
         settings->left_folder =
             mirage_open_as(MIRAGE_FD_WORKING, AT_FDCWD, ".", O_PATH | O_CLOEXEC);
@@ -81,7 +81,7 @@ static long on_chdir(Call *call) {
     return call_forward(call);
 }
 
-static long on_umask(Call *call) {
+static long on_umask(SystemCall *call) {
     long before = call_forward(call);
     if (!settings->changed_umask)
         settings->umask = before;
@@ -89,7 +89,7 @@ static long on_umask(Call *call) {
     return before;
 }
 
-static long on_limit(Call *call) {
+static long on_limit(SystemCall *call) {
     unsigned resource = (unsigned)call->arguments[call->number == SYS_prlimit64];
     if (resource < RLIM_NLIMITS && !(settings->changed_limits & 1U << resource)) {
         SYSCALL(SYS_getrlimit, resource, &settings->limits[resource]);
@@ -98,7 +98,7 @@ static long on_limit(Call *call) {
     return call_forward(call);
 }
 
-static long on_harmless(Call *call) {
+static long on_harmless(SystemCall *call) {
     return call_forward(call);
 }
 
@@ -163,7 +163,7 @@ static Handler *const handlers[MAX_NUMBER] = {
     [SYS_fsetxattr] = on_file_change,
 };
 
-const char *mirage_traps_obstacle(const Call *call) {
+const char *mirage_traps_obstacle(const SystemCall *call) {
     switch (call->number) {
     case SYS_clone:
         return call->arguments[0] & CLONE_THREAD ? "starts a thread" : "starts a process";
@@ -197,7 +197,7 @@ bool mirage_traps_allow_shortcut(long number) {
     return (unsigned long)number < MAX_NUMBER && handlers[number];
 }
 
-long mirage_traps_handle(Call *call) {
+long mirage_traps_handle(SystemCall *call) {
     if (mirage_traps_allow_shortcut(call->number))
         return handlers[call->number](call);
     if ((unsigned long)call->number < MAX_NUMBER && signal_handlers[call->number])

@@ -7,13 +7,13 @@
 void mirage_traps_start(void);
 
 /* What the call does, if no run that makes it can be finished under a snapshot, or else NULL. */
-const char *mirage_traps_obstacle(const Call *call);
+const char *mirage_traps_obstacle(const SystemCall *call);
 
 /* Whether the call's handler can do without a signal's context and mask. */
 bool mirage_traps_allow_shortcut(long number);
 
 /* Returns the call's result. */
-long mirage_traps_handle(Call *call);
+long mirage_traps_handle(SystemCall *call);
 
 /* Undoes changes to the working folder, the umask and limits. False if one cannot be undone. */
 bool mirage_traps_restore(void);

@@ -142,7 +142,7 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_streambuf_read(size_t got, const char *
 
 MIRAGE_EXPORT MirageLabel __mirage_taint_istream_read(const char *text, const Istream *stream,
                                                       const char *to, size_t wanted) {
-    Labelled count = {0, stream->count};
+    LabelledValue count = {0, stream->count};
     count.label =
         __mirage_taint_streambuf_read(count.value, text, ios_of(stream)->buffer, to, wanted);
     mirage_shadow_store(&stream->count, sizeof stream->count, count);

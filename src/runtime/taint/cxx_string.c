@@ -33,7 +33,8 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_string_replace(const CxxString *string,
     const char *gap = open_gap(string, old, position, removed, added);
     if (text)
         mirage_shadow_copy(gap, text, added);
-    mirage_shadow_store(&string->size, sizeof string->size, (Labelled){added_label, string->size});
+    mirage_shadow_store(&string->size, sizeof string->size,
+                        (LabelledValue){added_label, string->size});
     return 0;
 }
 
@@ -52,7 +53,8 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_string_append(const CxxString *string, 
 MIRAGE_EXPORT MirageLabel __mirage_taint_string_resize(const CxxString *string, const char *old,
                                                        MirageLabel size_label) {
     size_t added = string->size > old_size ? string->size - old_size : 0;
-    mirage_shadow_store(&string->size, sizeof string->size, (Labelled){size_label, string->size});
+    mirage_shadow_store(&string->size, sizeof string->size,
+                        (LabelledValue){size_label, string->size});
     return __mirage_taint_string_fill(string, old, string->size, SIZE_MAX, added, 0);
 }
 
@@ -83,6 +85,6 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_field(uint64_t value, const char *objec
 
 MIRAGE_EXPORT MirageLabel __mirage_taint_set_field(const char *object, size_t offset,
                                                    MirageLabel label, uint64_t value) {
-    mirage_shadow_store(object + offset, sizeof value, (Labelled){label, value});
+    mirage_shadow_store(object + offset, sizeof value, (LabelledValue){label, value});
     return 0;
 }

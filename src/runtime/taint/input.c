@@ -15,13 +15,13 @@
 #define KNOWN_STREAMS 4U
 
 /* Where a stream was last seen, which saves system calls until its buffer is refilled. */
-typedef struct Stream {
+typedef struct InputStream {
     const FILE *file;
     const char *next, *end; /* glibc's read pointers */
     int64_t end_offset;
-} Stream;
+} InputStream;
 
-static Stream streams[KNOWN_STREAMS];
+static InputStream streams[KNOWN_STREAMS];
 static unsigned oldest_stream;
 
 /* The stream that was last positioned from its end, and the one that reads the input in memory. */
@@ -50,8 +50,8 @@ MirageLabel mirage_input_length(int64_t addend) {
         return 0;
     run->area->input_reads++;
     return mirage_label_apply(mirage_step(MIRAGE_OP_ADD, 64, 0, 0),
-                              (Labelled){MIRAGE_LABEL_LENGTH, run->size},
-                              (Labelled){0, (uint64_t)addend}, run->size + (uint64_t)addend);
+                              (LabelledValue){MIRAGE_LABEL_LENGTH, run->size},
+                              (LabelledValue){0, (uint64_t)addend}, run->size + (uint64_t)addend);
 }
 
 MirageLabel mirage_input_count(int64_t offset, size_t got, size_t wanted) {
@@ -66,7 +66,7 @@ MirageLabel mirage_input_character(int64_t offset, int character) {
     if (character != EOF)
         return mirage_label_checked((MirageLabel)offset + 1, (uint64_t)character);
     return mirage_label_apply(mirage_step(MIRAGE_OP_OPAQUE, 32, 0, 0),
-                              (Labelled){MIRAGE_LABEL_LENGTH, mirage_taint_run.size},
+                              (LabelledValue){MIRAGE_LABEL_LENGTH, mirage_taint_run.size},
                               MIRAGE_NO_OPERAND, (uint32_t)EOF);
 }
 
@@ -147,7 +147,7 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_stat(int result, const struct stat *sta
     mirage_shadow_fill(status, sizeof *status, 0);
     if (is_input(status))
         mirage_shadow_store(&status->st_size, sizeof status->st_size,
-                            (Labelled){mirage_input_length(0), (uint64_t)status->st_size});
+                            (LabelledValue){mirage_input_length(0), (uint64_t)status->st_size});
     return 0;
 }
 
@@ -171,9 +171,9 @@ static int64_t buffered_offset(FILE *file) {
            (int64_t)set_aside(file);
 }
 
-static void locate(Stream *stream, FILE *file) {
+static void locate(InputStream *stream, FILE *file) {
     int64_t offset = buffered_offset(file);
-    *stream = (Stream){file, file->_IO_read_ptr, file->_IO_read_end, NOT_INPUT};
+    *stream = (InputStream){file, file->_IO_read_ptr, file->_IO_read_end, NOT_INPUT};
     if (offset < 0)
         return;
     stream->end_offset = offset - (int64_t)set_aside(file);
@@ -181,19 +181,19 @@ static void locate(Stream *stream, FILE *file) {
     mirage_input_label(file->_IO_read_base, stream->end_offset - (int64_t)buffered, buffered);
 }
 
-static Stream *stream_of(const FILE *file) {
+static InputStream *stream_of(const FILE *file) {
     for (unsigned i = 0; i < KNOWN_STREAMS; i++)
         if (streams[i].file == file)
             return &streams[i];
-    Stream *stream = &streams[oldest_stream++ % KNOWN_STREAMS];
-    *stream = (Stream){0};
+    InputStream *stream = &streams[oldest_stream++ % KNOWN_STREAMS];
+    *stream = (InputStream){0};
     return stream;
 }
 
 int64_t mirage_stream_consumed(FILE *file, size_t size) {
     if (!mirage_taint_run.labelling)
         return NOT_INPUT;
-    Stream *stream = stream_of(file);
+    InputStream *stream = stream_of(file);
     if (!stream->next || stream->end != file->_IO_read_end ||
         (uintptr_t)stream->next + size != (uintptr_t)file->_IO_read_ptr)
         locate(stream, file);
@@ -220,7 +220,7 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_getc(int character, FILE *file) {
 }
 
 MIRAGE_EXPORT MirageLabel __mirage_taint_ungetc(int character, FILE *file) {
-    Stream *stream = stream_of(file);
+    InputStream *stream = stream_of(file);
     if (character != EOF && (uintptr_t)file->_IO_read_ptr + 1 == (uintptr_t)stream->next)
         stream->next--;
     return mirage_input_character(mirage_stream_consumed(file, 0), character);
@@ -238,11 +238,11 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_fread(size_t items, int64_t offset, con
     if (offset >= 0 && end > offset && (size_t)(end - offset) < got + item_size)
         got = (size_t)(end - offset);
     mirage_input_label(buffer, offset, got);
-    Labelled bytes = {mirage_input_count(offset, got, wanted * item_size), got};
+    LabelledValue bytes = {mirage_input_count(offset, got, wanted * item_size), got};
     if (item_size == 1)
         return bytes.label;
     return mirage_label_apply(mirage_step(MIRAGE_OP_UDIV, 64, 0, 0), bytes,
-                              (Labelled){0, item_size}, items);
+                              (LabelledValue){0, item_size}, items);
 }
 
 static void label_line(const char *line, int64_t offset, size_t size) {

@@ -124,7 +124,7 @@ MirageLabel mirage_label_leaf(MirageStep step, uint32_t first, uint32_t last, ui
     return label;
 }
 
-MirageLabel mirage_label_publish(Labelled operand, MirageLabel spare) {
+MirageLabel mirage_label_publish(LabelledValue operand, MirageLabel spare) {
     if (!mirage_is_span(operand.label))
         return operand.label;
     Bounds bounds = span_bounds(operand.label);
@@ -136,7 +136,8 @@ MirageLabel mirage_label_publish(Labelled operand, MirageLabel spare) {
     return label;
 }
 
-static MirageLabel add_node(MirageStep step, Labelled left, Labelled right, uint64_t result) {
+static MirageLabel add_node(MirageStep step, LabelledValue left, LabelledValue right,
+                            uint64_t result) {
     unsigned weight = 1 + mirage_label_weight(left.label) + mirage_label_weight(right.label);
     Bounds bounds = join(bounds_of(left.label), bounds_of(right.label));
     MirageLabel label = weight > 1 && weight <= MAX_WEIGHT ? claim_node() : 0;
@@ -150,7 +151,8 @@ static MirageLabel add_node(MirageStep step, Labelled left, Labelled right, uint
     return label;
 }
 
-static inline MirageLabel build(MirageStep step, Labelled left, Labelled right, uint64_t result) {
+static inline MirageLabel build(MirageStep step, LabelledValue left, LabelledValue right,
+                                uint64_t result) {
     bool on_span = mirage_is_span(left.label | right.label);
     *account_of(step) += on_span ? SPAN_PRICE : 1;
     if (on_span) {
@@ -161,18 +163,20 @@ static inline MirageLabel build(MirageStep step, Labelled left, Labelled right, 
 }
 
 /* Keeps a pointer or a count that moves in steps one node away from where it started. */
-static MirageLabel add_constant(MirageStep step, Labelled left, uint64_t addend, uint64_t result) {
+static MirageLabel add_constant(MirageStep step, LabelledValue left, uint64_t addend,
+                                uint64_t result) {
     unsigned bits = mirage_step_bits(step);
     const MirageNode *inner = mirage_node(left.label);
     if (inner && inner->op == MIRAGE_OP_ADD && inner->bits == bits && !inner->right) {
         addend = (addend + inner->constant) & mirage_low_bits(bits);
         left.label = inner->left;
     }
-    return addend ? build(step, left, (Labelled){0, addend}, result) : left.label;
+    return addend ? build(step, left, (LabelledValue){0, addend}, result) : left.label;
 }
 
 /* Sees through truncations that discard nothing, or only what a sign extension added. */
-static MirageLabel and_constant(MirageStep step, Labelled left, uint64_t mask, uint64_t result) {
+static MirageLabel and_constant(MirageStep step, LabelledValue left, uint64_t mask,
+                                uint64_t result) {
     uint64_t possible = mirage_low_bits(mirage_label_width(left.label));
     if (!(mask & possible))
         return 0;
@@ -181,10 +185,11 @@ static MirageLabel and_constant(MirageStep step, Labelled left, uint64_t mask, u
     const MirageNode *inner = mirage_node(left.label);
     if (inner && inner->op == MIRAGE_OP_SEXT && mask == mirage_low_bits(inner->detail))
         return inner->left;
-    return build(step, left, (Labelled){0, mask}, result);
+    return build(step, left, (LabelledValue){0, mask}, result);
 }
 
-static MirageLabel with_constant(MirageStep step, Labelled left, Labelled right, uint64_t result) {
+static MirageLabel with_constant(MirageStep step, LabelledValue left, LabelledValue right,
+                                 uint64_t result) {
     switch (mirage_step_op(step)) {
     case MIRAGE_OP_ADD:
         return add_constant(step, left, right.value, result);
@@ -222,14 +227,14 @@ static bool shifts(MirageOp op) {
     return op == MIRAGE_OP_SHL || op == MIRAGE_OP_LSHR || op == MIRAGE_OP_ASHR;
 }
 
-static __attribute__((noinline)) MirageLabel express(MirageStep step, Labelled left, Labelled right,
-                                                     uint64_t result) {
+static __attribute__((noinline)) MirageLabel express(MirageStep step, LabelledValue left,
+                                                     LabelledValue right, uint64_t result) {
     MirageOp op = mirage_step_op(step);
     /* The compiler speculates such shifts, and their result means nothing. */
     if (shifts(op) && right.value >= mirage_step_bits(step))
         step = mirage_step(MIRAGE_OP_OPAQUE, mirage_step_bits(step), 0, mirage_step_place(step));
     if (!left.label && commutes(op)) {
-        Labelled constant = left;
+        LabelledValue constant = left;
         left = right;
         right = constant;
     }
@@ -237,7 +242,8 @@ static __attribute__((noinline)) MirageLabel express(MirageStep step, Labelled l
                        : with_constant(step, left, right, result);
 }
 
-MirageLabel mirage_label_apply(MirageStep step, Labelled left, Labelled right, uint64_t result) {
+MirageLabel mirage_label_apply(MirageStep step, LabelledValue left, LabelledValue right,
+                               uint64_t result) {
     left.label = mirage_label_checked(left.label, left.value);
     right.label = mirage_label_checked(right.label, right.value);
     if (!left.label && !right.label)

@@ -10,12 +10,12 @@
 
 #define MIRAGE_SPAN_BIT 0x80000000U
 
-typedef struct Labelled {
+typedef struct LabelledValue {
     MirageLabel label;
     uint64_t value;
-} Labelled;
+} LabelledValue;
 
-#define MIRAGE_NO_OPERAND ((Labelled){0, 0})
+#define MIRAGE_NO_OPERAND ((LabelledValue){0, 0})
 
 static inline uint64_t mirage_low_bits(unsigned bits) {
     return bits >= 64 ? UINT64_MAX : (UINT64_C(1) << bits) - 1;
@@ -81,7 +81,8 @@ void mirage_label_start(void);
 void mirage_label_begin(void);
 
 /* The label of `result`, which `step` computed from the operands. Checks their labels first. */
-MirageLabel mirage_label_apply(MirageStep step, Labelled left, Labelled right, uint64_t result);
+MirageLabel mirage_label_apply(MirageStep step, LabelledValue left, LabelledValue right,
+                               uint64_t result);
 
 /* The label of a step that has no operand and stands for the bytes from `first` to `last`. */
 MirageLabel mirage_label_leaf(MirageStep step, uint32_t first, uint32_t last, uint64_t value);
@@ -91,6 +92,6 @@ MirageLabel mirage_label_blur(MirageLabel a, MirageLabel b);
 
 /* A label that may be logged: a span becomes a node. If `spare` is such a node from an earlier
  * call, to which nothing refers any more, it is used again. */
-MirageLabel mirage_label_publish(Labelled operand, MirageLabel spare);
+MirageLabel mirage_label_publish(LabelledValue operand, MirageLabel spare);
 
 #endif

@@ -50,12 +50,12 @@ static struct {
 } *state;
 
 /* A frame of a taint variant, which all keep a frame pointer. */
-typedef struct Frame {
-    const struct Frame *caller;
+typedef struct LoggedFrame {
+    const struct LoggedFrame *caller;
     uintptr_t return_address;
-} Frame;
+} LoggedFrame;
 
-#define CALLING_FRAME (((const Frame *)__builtin_frame_address(0))->caller)
+#define CALLING_FRAME (((const LoggedFrame *)__builtin_frame_address(0))->caller)
 
 extern void *main_stack_top __asm__("__libc_stack_end");
 
@@ -96,24 +96,25 @@ static inline Tally *count(const MirageSite *site, bool hoisted) {
     return NULL;
 }
 
-static __attribute__((noinline)) Frame peek_frame(const Frame *frame) {
-    Frame copy = {0};
+static __attribute__((noinline)) LoggedFrame peek_frame(const LoggedFrame *frame) {
+    LoggedFrame copy = {0};
     mirage_peek((uint8_t *)&copy, frame, sizeof copy, false);
     return copy;
 }
 
 /* Uninstrumented callers leave anything in the frame pointer, so each link is checked. Only the
  * offset of a return address in its page counts, which is the same in every process. */
-static inline uint16_t context_of(const Frame *frame) {
+static inline uint16_t context_of(const LoggedFrame *frame) {
     uintptr_t top = (uintptr_t)main_stack_top;
     bool main_stack = top - (uintptr_t)frame < MAIN_STACK_REACH;
     uintptr_t reach = main_stack ? top - (uintptr_t)frame : MAIN_STACK_REACH;
-    const Frame *next = frame->caller;
+    const LoggedFrame *next = frame->caller;
     uint64_t calls = frame->return_address % MIRAGE_PAGE;
     for (unsigned depth = 1; depth < CONTEXT_DEPTH; depth++) {
         if ((uintptr_t)next - (uintptr_t)frame >= reach || (uintptr_t)next % sizeof *next)
             break;
-        Frame link = main_stack ? (Frame){next->caller, next->return_address} : peek_frame(next);
+        LoggedFrame link =
+            main_stack ? (LoggedFrame){next->caller, next->return_address} : peek_frame(next);
         calls = calls * MIRAGE_PAGE + link.return_address % MIRAGE_PAGE;
         next = link.caller;
     }
@@ -180,7 +181,7 @@ static inline MirageCompare *record(Event event, bool admitted) {
     return compare;
 }
 
-static inline void set_operand(MirageCompare *compare, unsigned side, Labelled operand,
+static inline void set_operand(MirageCompare *compare, unsigned side, LabelledValue operand,
                                Tally *tally) {
     if (mirage_is_span(operand.label))
         operand.label = tally->spares[side] = mirage_label_publish(operand, tally->spares[side]);
@@ -188,8 +189,9 @@ static inline void set_operand(MirageCompare *compare, unsigned side, Labelled o
     compare->label[side] = operand.label;
 }
 
-static __attribute__((noinline)) void log_values(Tally *tally, Labelled left, Labelled right,
-                                                 const MirageSite *site, const Frame *frame) {
+static __attribute__((noinline)) void log_values(Tally *tally, LabelledValue left,
+                                                 LabelledValue right, const MirageSite *site,
+                                                 const LoggedFrame *frame) {
     left.label = mirage_label_checked(left.label, left.value);
     right.label = mirage_label_checked(right.label, right.value);
     if (!left.label && !right.label && !tally->always)
@@ -207,8 +209,8 @@ MIRAGE_EXPORT void __mirage_taint_site(const MirageSite *site, MirageLabel left_
                                        uint64_t left, MirageLabel right_label, uint64_t right) {
     Tally *tally = count(site, false);
     if (tally && (left_label | right_label | tally->always))
-        log_values(tally, (Labelled){left_label, left}, (Labelled){right_label, right}, site,
-                   CALLING_FRAME);
+        log_values(tally, (LabelledValue){left_label, left}, (LabelledValue){right_label, right},
+                   site, CALLING_FRAME);
 }
 
 MIRAGE_EXPORT void __mirage_taint_hoisted_site(const MirageSite *site, MirageLabel left_label,
@@ -216,8 +218,8 @@ MIRAGE_EXPORT void __mirage_taint_hoisted_site(const MirageSite *site, MirageLab
                                                uint64_t right) {
     Tally *tally = mirage_slice_survived(site) ? count(site, true) : NULL;
     if (tally && (left_label | right_label | tally->always))
-        log_values(tally, (Labelled){left_label, left}, (Labelled){right_label, right}, site,
-                   CALLING_FRAME);
+        log_values(tally, (LabelledValue){left_label, left}, (LabelledValue){right_label, right},
+                   site, CALLING_FRAME);
 }
 
 static size_t arena_bytes(size_t operand_size) {
@@ -231,7 +233,7 @@ static void set_bytes(MirageCompare *compare, unsigned side, const uint8_t *addr
     uint8_t *labels = mirage_taint_run.area->arena + offset;
     for (size_t i = 0; i < size; i++) {
         uint8_t byte = operands->bytes[side][i];
-        Labelled loaded = {mirage_shadow_load(address + i, 1, byte, compare->site), byte};
+        LabelledValue loaded = {mirage_shadow_load(address + i, 1, byte, compare->site), byte};
         MirageLabel label = mirage_label_publish(loaded, 0);
         memcpy(labels + i * sizeof label, &label, sizeof label);
         labels[size * sizeof label + i] = byte;
@@ -259,7 +261,7 @@ static bool may_be_labelled(Extent extent) {
 }
 
 static void log_memory(Tally *tally, const MirageSite *site, Extent left, Extent right,
-                       const Frame *frame) {
+                       const LoggedFrame *frame) {
     MirageOperands operands;
     if (!tally || !(tally->always || may_be_labelled(left) || may_be_labelled(right)) ||
         !mirage_operands(site, left.address, left.limit, right.address, right.limit, &operands))

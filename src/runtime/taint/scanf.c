@@ -131,7 +131,7 @@ static MirageLabel walk(Scan *scan) {
             continue;
         if (scan->text == scan->end)
             return 0;
-        Labelled culprit = {mirage_text_label(scan->text), (uint8_t)*scan->text};
+        LabelledValue culprit = {mirage_text_label(scan->text), (uint8_t)*scan->text};
         return mirage_label_apply(mirage_step(MIRAGE_OP_OPAQUE, 32, 0, 0), culprit,
                                   MIRAGE_NO_OPERAND, result);
     }

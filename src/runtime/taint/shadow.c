@@ -69,7 +69,7 @@ void mirage_shadow_input(const void *address, size_t size, size_t offset) {
     set_cells((uintptr_t)address, size, cell_of((MirageLabel)offset + 1, 0), NEXT_INPUT);
 }
 
-void mirage_shadow_store(const void *address, size_t size, Labelled stored) {
+void mirage_shadow_store(const void *address, size_t size, LabelledValue stored) {
     MirageLabel label = mirage_label_checked(stored.label, stored.value);
     size_t labelled = label ? smaller(size, (mirage_label_width(label) + 7) / 8) : 0;
     ShadowCell first = cell_of(label, 0), stride = !mirage_is_span(label);
@@ -177,7 +177,7 @@ static MirageLabel input_piece(size_t offset, size_t size, uint64_t value, unsig
 
 static inline MirageLabel piece_label(ShadowCell cell, size_t size, uint64_t value,
                                       unsigned place) {
-    Labelled whole = {mirage_cell_label(cell), 0};
+    LabelledValue whole = {mirage_cell_label(cell), 0};
     if (!whole.label || mirage_is_span(whole.label))
         return whole.label;
     if (mirage_is_input(whole.label))
@@ -198,12 +198,13 @@ static inline MirageLabel piece_label(ShadowCell cell, size_t size, uint64_t val
 
 static MirageLabel join_pieces(const ShadowCell *cells, size_t size, uint64_t value,
                                unsigned place) {
-    Labelled low = {0, 0};
+    LabelledValue low = {0, 0};
     for (size_t done = 0, count; done < size; done += count) {
         count = piece_size(cells + done, size - done);
         unsigned shift = 8 * (unsigned)done % 64, bits = shift + 8 * (unsigned)count;
         uint64_t joined = value & mirage_low_bits(bits);
-        Labelled high = {piece_label(cells[done], count, joined >> shift, place), joined >> shift};
+        LabelledValue high = {piece_label(cells[done], count, joined >> shift, place),
+                              joined >> shift};
         if (!done)
             low.label = high.label;
         else if (high.label || high.value)

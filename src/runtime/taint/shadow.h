@@ -62,7 +62,7 @@ MirageLabel mirage_shadow_load(const void *address, size_t size, uint64_t value,
 /* The same, for cells that are already at hand. */
 MirageLabel mirage_shadow_decode(const ShadowCell *cells, size_t size, uint64_t value,
                                  unsigned place);
-void mirage_shadow_store(const void *address, size_t size, Labelled stored);
+void mirage_shadow_store(const void *address, size_t size, LabelledValue stored);
 
 /* Gives every byte one label: none, a span, or that of a value whose low byte they hold. */
 void mirage_shadow_fill(const void *address, size_t size, MirageLabel label);

@@ -13,15 +13,15 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_binary(MirageStep step, MirageLabel lef
                                                 uint64_t right, uint64_t result) {
     if (!(left_label | right_label))
         return 0;
-    return mirage_label_apply(step, (Labelled){left_label, left}, (Labelled){right_label, right},
-                              result);
+    return mirage_label_apply(step, (LabelledValue){left_label, left},
+                              (LabelledValue){right_label, right}, result);
 }
 
 MIRAGE_EXPORT MirageLabel __mirage_taint_unary(MirageStep step, MirageLabel label, uint64_t operand,
                                                uint64_t result) {
     if (!label)
         return 0;
-    return mirage_label_apply(step, (Labelled){label, operand}, MIRAGE_NO_OPERAND, result);
+    return mirage_label_apply(step, (LabelledValue){label, operand}, MIRAGE_NO_OPERAND, result);
 }
 
 MIRAGE_EXPORT MirageLabel __mirage_taint_blur(MirageLabel a, MirageLabel b) {
@@ -68,7 +68,7 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_load(MirageStep step, const void *addre
 }
 
 static __attribute__((noinline)) MirageLabel look_up(MirageStep step, const uint8_t *address,
-                                                     uint64_t value, Labelled index,
+                                                     uint64_t value, LabelledValue index,
                                                      size_t stride) {
     MirageLabel stored = __mirage_taint_load(step, address, value);
     if (stored)
@@ -83,13 +83,13 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_lookup(MirageStep step, const void *add
                                                 uint64_t index, size_t stride) {
     if (!index_label)
         return __mirage_taint_load(step, address, value);
-    return look_up(step, address, value, (Labelled){index_label, index}, stride);
+    return look_up(step, address, value, (LabelledValue){index_label, index}, stride);
 }
 
 MIRAGE_EXPORT void __mirage_taint_store(const void *address, size_t size, MirageLabel label,
                                         uint64_t value) {
     if (label || may_have_label(address, size))
-        mirage_shadow_store(address, size, (Labelled){label, value});
+        mirage_shadow_store(address, size, (LabelledValue){label, value});
 }
 
 /* A store of 1 to 8 bytes that never has a label. */
@@ -111,8 +111,8 @@ MIRAGE_EXPORT void __mirage_taint_copy(const void *to, const void *from, size_t 
     mirage_shadow_copy(to, from, size);
 }
 
-static Labelled lane(const MirageLanes *lanes, size_t index, size_t size) {
-    Labelled operand = {lanes->labels[index], 0};
+static LabelledValue lane(const MirageLanes *lanes, size_t index, size_t size) {
+    LabelledValue operand = {lanes->labels[index], 0};
     for (size_t i = 0; i < size; i++)
         operand.value |= (uint64_t)lanes->values[index * size + i] << 8 * i;
     return operand;
@@ -125,7 +125,8 @@ MIRAGE_EXPORT void __mirage_taint_lanes(MirageStep step, size_t count, size_t le
     for (size_t i = 0; i < count; i++) {
         MirageLabel label = transit->left.labels[i] | (right_size ? transit->right.labels[i] : 0);
         if (label) {
-            Labelled right = right_size ? lane(&transit->right, i, right_size) : MIRAGE_NO_OPERAND;
+            LabelledValue right =
+                right_size ? lane(&transit->right, i, right_size) : MIRAGE_NO_OPERAND;
             label = mirage_label_apply(step, lane(&transit->left, i, left_size), right,
                                        lane(&transit->out, i, result_size).value);
         }
@@ -167,7 +168,7 @@ typedef struct Varargs {
 } Varargs;
 
 static void label_word(const uint8_t *word, MirageLabel *passed) {
-    Labelled argument = {*passed, 0};
+    LabelledValue argument = {*passed, 0};
     mirage_label_value(argument.label, &argument.value);
     mirage_shadow_store(word, sizeof argument.value, argument);
     *passed = 0;

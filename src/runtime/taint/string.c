@@ -75,7 +75,7 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_strlen(size_t length, const char *strin
     if (last && last == mirage_taint_run.size)
         return mirage_input_length((int64_t)length - (int64_t)last);
     return mirage_label_apply(mirage_step(MIRAGE_OP_OPAQUE, 64, 0, 0),
-                              (Labelled){byte_label(string + length), 0}, MIRAGE_NO_OPERAND,
+                              (LabelledValue){byte_label(string + length), 0}, MIRAGE_NO_OPERAND,
                               length);
 }
 
@@ -95,7 +95,7 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_strchr(uint64_t found, const char *alph
         return 0;
     size = size == SIZE_MAX ? strnlen(alphabet, MIRAGE_TABLE_ENTRIES - 1) + 1 : size;
     Table table = {alphabet, size, sizeof found, capture_alphabet};
-    return mirage_table_label(&table, (Labelled){label, character}, found, 0);
+    return mirage_table_label(&table, (LabelledValue){label, character}, found, 0);
 }
 
 static void capture_case(const Table *table, uint8_t *entries) {
@@ -106,12 +106,12 @@ static void capture_case(const Table *table, uint8_t *entries) {
 MIRAGE_EXPORT MirageLabel __mirage_taint_case(uint64_t result, MirageLabel label,
                                               uint64_t character, size_t upper) {
     Table table = {NULL, upper, sizeof(int), capture_case};
-    return mirage_table_label(&table, (Labelled){label, character}, result, 0);
+    return mirage_table_label(&table, (LabelledValue){label, character}, result, 0);
 }
 
 MIRAGE_EXPORT MirageLabel __mirage_taint_function(uint64_t result, MirageLabel label,
                                                   uint64_t operand, MirageStep step) {
-    return mirage_label_apply(step, (Labelled){label, operand}, MIRAGE_NO_OPERAND, result);
+    return mirage_label_apply(step, (LabelledValue){label, operand}, MIRAGE_NO_OPERAND, result);
 }
 
 /* zlib is the library that targets most often leave uninstrumented. */

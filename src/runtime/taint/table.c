@@ -76,7 +76,8 @@ static bool holds(const Captured *captured, size_t size, uint64_t index, uint64_
     return true;
 }
 
-MirageLabel mirage_table_label(const Table *table, Labelled index, uint64_t value, unsigned place) {
+MirageLabel mirage_table_label(const Table *table, LabelledValue index, uint64_t value,
+                               unsigned place) {
     index.label = mirage_label_checked(index.label, index.value);
     if (!index.label || !mirage_taint_run.area)
         return 0;
@@ -84,7 +85,7 @@ MirageLabel mirage_table_label(const Table *table, Labelled index, uint64_t valu
     const Captured *captured = index.value < MIRAGE_TABLE_ENTRIES ? find(table) : NULL;
     if (captured && holds(captured, table->size, index.value, value))
         return mirage_label_apply(mirage_step(MIRAGE_OP_TABLE, bits, 0, place), index,
-                                  (Labelled){0, captured->offset}, value);
+                                  (LabelledValue){0, captured->offset}, value);
     return mirage_label_apply(mirage_step(MIRAGE_OP_OPAQUE, bits, 0, place), index,
                               MIRAGE_NO_OPERAND, value);
 }

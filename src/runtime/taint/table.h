@@ -21,6 +21,7 @@ void mirage_table_begin(void);
 void mirage_table_read(const Table *table, uint8_t *entries);
 
 /* The label of `value`, which is the entry at `index`. */
-MirageLabel mirage_table_label(const Table *table, Labelled index, uint64_t value, unsigned place);
+MirageLabel mirage_table_label(const Table *table, LabelledValue index, uint64_t value,
+                               unsigned place);
 
 #endif

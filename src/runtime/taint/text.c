@@ -92,7 +92,7 @@ MirageLabel mirage_text_number(const char *text, size_t limit, NumberFormat form
 
 size_t mirage_text_store_number(const void *address, const char *text, size_t limit,
                                 NumberFormat format) {
-    Labelled number = {0, 0};
+    LabelledValue number = {0, 0};
     size_t length, size = format.bits / 8;
     memcpy(&number.value, address, size);
     number.label = mirage_text_number(text, limit, format, number.value, &length);

@@ -29,7 +29,7 @@ typedef struct StubPage {
 } StubPage;
 
 typedef struct Shortcuts {
-    long (*handler)(Call *call);
+    long (*handler)(SystemCall *call);
     size_t page_count;
     StubPage pages[MAX_STUB_PAGES];
 } Shortcuts;
@@ -43,16 +43,17 @@ typedef struct Rewrite {
 
 static Shortcuts *shortcuts __attribute__((section(".data")));
 
-_Static_assert(sizeof(Call) == 72 && offsetof(Call, context) == 56, "as the entry lays it out");
+_Static_assert(sizeof(SystemCall) == 72 && offsetof(SystemCall, context) == 56,
+               "as the entry lays it out");
 
 /* Keeps the promises of `syscall`: only rax, rcx, r11 and the flags change, and the red zone is
  * left alone. It returns to rcx, after the comparison with which libc follows most calls. */
-extern const char mirage_shortcut_entry[];
+extern const char mirage_patched_syscall_entry[];
 __asm__(".pushsection .text\n"
-        ".globl mirage_shortcut_entry\n"
-        ".hidden mirage_shortcut_entry\n"
-        ".type mirage_shortcut_entry, @function\n"
-        "mirage_shortcut_entry:\n"
+        ".globl mirage_patched_syscall_entry\n"
+        ".hidden mirage_patched_syscall_entry\n"
+        ".type mirage_patched_syscall_entry, @function\n"
+        "mirage_patched_syscall_entry:\n"
         "    .cfi_startproc\n"
         "    .cfi_def_cfa %rsp, 0\n"
         "    .cfi_register %rip, %rcx\n"
@@ -79,7 +80,7 @@ __asm__(".pushsection .text\n"
         "    movq $0, 56(%rsp)\n"
         "    movq $0, 64(%rsp)\n"
         "    mov %rsp, %rdi\n"
-        "    call mirage_shortcut_arrive\n"
+        "    call mirage_patched_syscall_arrive\n"
         "    mov 8(%rsp), %rdi\n"
         "    mov 16(%rsp), %rsi\n"
         "    mov 24(%rsp), %rdx\n"
@@ -99,19 +100,19 @@ __asm__(".pushsection .text\n"
         "    cmp $-4096, %rax\n"
         "    jmp *%rcx\n"
         "    .cfi_endproc\n"
-        ".size mirage_shortcut_entry, . - mirage_shortcut_entry\n"
+        ".size mirage_patched_syscall_entry, . - mirage_patched_syscall_entry\n"
         ".popsection\n");
 
-__attribute__((used)) long mirage_shortcut_arrive(Call *call) {
+__attribute__((used)) long mirage_patched_syscall_arrive(SystemCall *call) {
     return shortcuts->handler(call);
 }
 
-void mirage_shortcut_start(long (*handler)(Call *call)) {
+void mirage_patched_syscall_start(long (*handler)(SystemCall *call)) {
     shortcuts = mirage_scratch(sizeof *shortcuts);
     shortcuts->handler = handler;
 }
 
-long mirage_shortcut_decline(const Call *call) {
+long mirage_patched_syscall_decline(const SystemCall *call) {
     const long *a = call->arguments;
     register long r10 __asm__("r10") = a[3], r8 __asm__("r8") = a[4], r9 __asm__("r9") = a[5];
     long result = call->number;
@@ -141,7 +142,7 @@ static long stack_word(const greg_t *registers, uint8_t offset) {
 
 /* Code cannot be decoded backwards. So these five bytes count as an instruction only if they are
  * one of those with which libc precedes a call, and the registers show that it has run. */
-static bool loads_register(const uint8_t *code, const Call *call) {
+static bool loads_register(const uint8_t *code, const SystemCall *call) {
     const greg_t *registers = call->context->uc_mcontext.gregs;
     if (code[0] == 0xb8) /* mov $number, %eax */
         return read_int32(code + 1) == call->number;
@@ -167,7 +168,7 @@ static bool may_be_jumped_to(const uint8_t *goal, Range code) {
     return false;
 }
 
-static bool plan(const Call *call, Rewrite *rewrite) {
+static bool plan(const SystemCall *call, Rewrite *rewrite) {
     static const char compare[] = "\x48\x3d\x00\xf0\xff\xff"; /* cmp $-4096, %rax */
     static const uint8_t nothing[JUMP_SIZE] = {0x0f, 0x1f, 0x44, 0x00, 0x00};
     uintptr_t after = (uintptr_t)call->context->uc_mcontext.gregs[REG_RIP];
@@ -239,7 +240,7 @@ static bool apply(const Rewrite *rewrite) {
     Stub stub = {.load_rcx = {0x48, 0xb9},
                  .resume = rewrite->resume,
                  .load_r11 = {0x49, 0xbb},
-                 .entry = (uintptr_t)mirage_shortcut_entry,
+                 .entry = (uintptr_t)mirage_patched_syscall_entry,
                  .jump_to_r11 = {0x41, 0xff, 0xe3}};
     mirage_copy(stub.displaced, rewrite->displaced, JUMP_SIZE);
     uint8_t jump[JUMP_SIZE] = {0xe9};
@@ -248,12 +249,12 @@ static bool apply(const Rewrite *rewrite) {
     return write_code(place, &stub, sizeof stub) && write_code(rewrite->at, jump, sizeof jump);
 }
 
-bool mirage_shortcut_take(const Call *call) {
+bool mirage_patched_syscall_take(const SystemCall *call) {
     greg_t *registers = call->context->uc_mcontext.gregs;
     Rewrite rewrite;
     bool rewritten = plan(call, &rewrite) && apply(&rewrite);
     registers[REG_RAX] = call->number;
     registers[REG_RCX] = rewritten ? (greg_t)rewrite.resume : registers[REG_RIP];
-    registers[REG_RIP] = (greg_t)mirage_shortcut_entry;
+    registers[REG_RIP] = (greg_t)mirage_patched_syscall_entry;
     return rewritten;
 }

@@ -8,13 +8,13 @@
 
 /* `handler` runs on the target's stack, with its signal mask. Only the low halves of the vector
  * registers are saved for it, so it must call nothing in libc if it is to return. */
-void mirage_shortcut_start(long (*handler)(Call *call));
+void mirage_patched_syscall_start(long (*handler)(SystemCall *call));
 
 /* In a trap's handler: has the call made again, through the shortcut, when the handler returns.
  * Returns false if its code could not be rewritten and will trap the next time too. */
-bool mirage_shortcut_take(const Call *call);
+bool mirage_patched_syscall_take(const SystemCall *call);
 
 /* Makes a call that came through a shortcut as its code would have: subject to the filter. */
-long mirage_shortcut_decline(const Call *call);
+long mirage_patched_syscall_decline(const SystemCall *call);
 
 #endif

@@ -2,8 +2,8 @@
 #ifndef MIRAGE_SOLVE_EXPR_FORMULA_H
 #define MIRAGE_SOLVE_EXPR_FORMULA_H
 
-#include "taintlog/log.h"
 #include "solve/expr/term.h"
+#include "taintlog/log.h"
 
 #define FORMULA_MAX_TERMS 2048U
 #define FORMULA_SLOTS 8192U /* twice the most keys: a label and a shape for each term */

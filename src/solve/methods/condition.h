@@ -2,9 +2,9 @@
 #ifndef MIRAGE_SOLVE_METHODS_CONDITION_H
 #define MIRAGE_SOLVE_METHODS_CONDITION_H
 
+#include "solve/expr/trial.h"
 #include "solve/goal.h"
 #include "solve/methods/value_search.h"
-#include "solve/expr/trial.h"
 
 typedef struct Condition {
     TermId sides[2];

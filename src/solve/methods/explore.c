@@ -31,14 +31,14 @@ static Gap measure_goal(void *context, uint64_t value) {
     return condition_gap(axis->problem->trial, &axis->problem->wanted);
 }
 
-static Search search_along(Axis *axis) {
-    Search search = field_search(axis->problem->trial, axis->fields);
+static ValueSearch search_along(Axis *axis) {
+    ValueSearch search = field_search(axis->problem->trial, axis->fields);
     search.measure = measure_goal;
     search.context = axis;
     return search;
 }
 
-static bool conclude(Axis *axis, const Search *search) {
+static bool conclude(Axis *axis, const ValueSearch *search) {
     if (search->best_gap.met && measure_goal(axis, search->best).met)
         return true;
     trial_undo(axis->problem->trial, axis->mark);
@@ -47,7 +47,7 @@ static bool conclude(Axis *axis, const Search *search) {
 
 bool explore_field(Problem *problem, const Field *field) {
     Axis axis = {problem, field, 1, problem->trial->depth};
-    Search search = search_along(&axis);
+    ValueSearch search = search_along(&axis);
     bool modular = condition_is_equality(&problem->wanted) && problem->wanted.order != ORDER_REAL;
     if (field->bits <= 8)
         search_sweep(&search, UINT64_MAX);
@@ -58,7 +58,7 @@ bool explore_field(Problem *problem, const Field *field) {
 
 bool explore_exhaustively(Problem *problem, const Field *field) {
     Axis axis = {problem, field, 1, problem->trial->depth};
-    Search search = search_along(&axis);
+    ValueSearch search = search_along(&axis);
     search.start = rng_next(problem->rng) & bits_mask(field->bits);
     search_sweep(&search, UINT64_MAX);
     return conclude(&axis, &search);
@@ -66,7 +66,7 @@ bool explore_exhaustively(Problem *problem, const Field *field) {
 
 bool explore_jointly(Problem *problem, const Fields *fields) {
     Axis axis = {problem, fields->items, 0, problem->trial->depth};
-    Search search = search_along(&axis);
+    ValueSearch search = search_along(&axis);
     for (axis.count = 1; axis.count < fields->count; axis.count++) {
         const Field *field = &fields->items[axis.count];
         if (search.bits + field->bits > 64)
@@ -84,7 +84,7 @@ static bool is_allowed(const Axis *axis, uint64_t value) {
 }
 
 /* The value farthest from the start towards the best that keeps the guards, if those are ranges. */
-static uint64_t retreat(const Axis *axis, const Search *search) {
+static uint64_t retreat(const Axis *axis, const ValueSearch *search) {
     if (is_allowed(axis, search->best))
         return search->best;
     uint64_t good = bits_rank(search->start, search->bits, search->order);
@@ -100,7 +100,7 @@ static uint64_t retreat(const Axis *axis, const Search *search) {
 /* Returns whether the field moved, and updates `*gap` if so. */
 static bool improve(Problem *problem, const Field *field, bool guarded, Gap *gap) {
     Axis axis = {problem, field, 1, problem->trial->depth};
-    Search search = search_along(&axis);
+    ValueSearch search = search_along(&axis);
     search_slope(&search);
     Gap next = {0};
     if (search.best_gap.known && search.best != search.start)

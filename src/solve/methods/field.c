@@ -93,9 +93,9 @@ bool field_set(Trial *trial, const Field *field, uint64_t value) {
     return invert_term(trial, field->term, demand, (Choices){0});
 }
 
-Search field_search(Trial *trial, const Field *field) {
-    return (Search){.fuel = &trial->fuel,
-                    .start = field_value(trial, field),
-                    .bits = field->bits,
-                    .order = field->order};
+ValueSearch field_search(Trial *trial, const Field *field) {
+    return (ValueSearch){.fuel = &trial->fuel,
+                         .start = field_value(trial, field),
+                         .bits = field->bits,
+                         .order = field->order};
 }

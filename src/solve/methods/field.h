@@ -27,6 +27,6 @@ uint64_t field_value(Trial *trial, const Field *field);
 bool field_set(Trial *trial, const Field *field, uint64_t value);
 
 /* A search of the field from its present value. The caller supplies the measure. */
-Search field_search(Trial *trial, const Field *field);
+ValueSearch field_search(Trial *trial, const Field *field);
 
 #endif

@@ -1,8 +1,8 @@
 #include "solve/methods/invert.h"
 
-#include "solve/methods/congruence.h"
 #include "solve/expr/preimage.h"
 #include "solve/expr/slice.h"
+#include "solve/methods/congruence.h"
 
 #include <math.h>
 
@@ -369,11 +369,11 @@ __attribute__((noinline)) static bool require_root(Inverter *inverter, TermId id
     goal.demand = demand;
     if (!slice_find(&inverter->trial->formula, id, &goal.slice))
         return false;
-    Search search = {.measure = measure_slice,
-                     .context = &goal,
-                     .fuel = &inverter->trial->fuel,
-                     .start = trial_value(inverter->trial, goal.slice.variable),
-                     .bits = bits_width(term_at(inverter, goal.slice.variable)->most)};
+    ValueSearch search = {.measure = measure_slice,
+                          .context = &goal,
+                          .fuel = &inverter->trial->fuel,
+                          .start = trial_value(inverter->trial, goal.slice.variable),
+                          .bits = bits_width(term_at(inverter, goal.slice.variable)->most)};
     if (inverter->choices.rng)
         search.start = rng_next(inverter->choices.rng) & bits_mask(search.bits);
     if (search.bits <= 8)

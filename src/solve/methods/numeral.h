@@ -2,8 +2,8 @@
 #ifndef MIRAGE_SOLVE_METHODS_NUMERAL_H
 #define MIRAGE_SOLVE_METHODS_NUMERAL_H
 
-#include "solve/patch.h"
 #include "solve/expr/term.h"
+#include "solve/patch.h"
 
 /* A form is a set of these. */
 enum {

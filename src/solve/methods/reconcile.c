@@ -1,9 +1,9 @@
 #include "solve/methods/reconcile.h"
 
 #include "solve/methods/congruence.h"
+#include "solve/methods/equations.h"
 #include "solve/methods/field.h"
 #include "solve/methods/invert.h"
-#include "solve/methods/equations.h"
 
 /* A walk that has not arrived after this many inversions is going round in a circle. */
 #define WALK_STEPS 4U
@@ -73,7 +73,7 @@ static Gap measure_guard(void *context, uint64_t value) {
 }
 
 static bool follow(Curve *curve) {
-    Search search = field_search(curve->problem->trial, curve->field);
+    ValueSearch search = field_search(curve->problem->trial, curve->field);
     search.measure = measure_guard;
     search.context = curve;
     bool found = search.bits <= 8 ? search_sweep(&search, UINT64_MAX)

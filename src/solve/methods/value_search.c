@@ -13,7 +13,7 @@
 /* Steps that lead away from the goal before a direction is given up. */
 #define MAX_SETBACKS 3
 
-static Gap measure(Search *search, uint64_t value) {
+static Gap measure(ValueSearch *search, uint64_t value) {
     if ((*search->fuel -= MEASURE_FUEL) <= 0)
         return (Gap){0};
     Gap gap = search->measure(search->context, value);
@@ -25,7 +25,7 @@ static Gap measure(Search *search, uint64_t value) {
     return gap;
 }
 
-bool search_sweep(Search *search, uint64_t limit) {
+bool search_sweep(ValueSearch *search, uint64_t limit) {
     uint64_t all = bits_mask(search->bits);
     for (uint64_t i = 0; i < limit && i <= all && *search->fuel > 0; i++) {
         uint64_t step = i & 1 ? i / 2 + 1 : -(i / 2);
@@ -35,7 +35,7 @@ bool search_sweep(Search *search, uint64_t limit) {
     return false;
 }
 
-static bool lift(Search *search, uint64_t value, Gap gap, unsigned bit, int *tries) {
+static bool lift(ValueSearch *search, uint64_t value, Gap gap, unsigned bit, int *tries) {
     if (gap.met || !gap.known || bit == search->bits || gap.wrong & bits_mask(bit))
         return gap.met;
     if (!(gap.wrong >> bit & 1) && lift(search, value, gap, bit + 1, tries))
@@ -48,7 +48,7 @@ static bool lift(Search *search, uint64_t value, Gap gap, unsigned bit, int *tri
 
 /* Zero is the second start because small roots are the likeliest, and the easiest to get stuck on
  * from afar: each of their leading zeros is a choice that shows late. */
-bool search_lift(Search *search) {
+bool search_lift(ValueSearch *search) {
     int tries = LIFTS_PER_BIT * (int)search->bits / 2;
     if (lift(search, search->start, measure(search, search->start), 0, &tries))
         return true;
@@ -58,7 +58,7 @@ bool search_lift(Search *search) {
     return lift(search, 0, measure(search, 0), 0, &tries);
 }
 
-static bool looks_linear(Search *search, Gap origin) {
+static bool looks_linear(ValueSearch *search, Gap origin) {
     static const uint64_t flips[] = {0x9e3779b97f4a7c15U, 0xbf58476d1ce4e5b9U,
                                      0x9e3779b97f4a7c15U ^ 0xbf58476d1ce4e5b9U};
     uint64_t sum = origin.wrong;
@@ -82,7 +82,7 @@ static Flip reduce(const Flip *basis, Flip flip) {
     return flip;
 }
 
-bool search_linear(Search *search) {
+bool search_linear(ValueSearch *search) {
     Gap origin = measure(search, search->start);
     if (!looks_linear(search, origin))
         return search->best_gap.met;
@@ -106,7 +106,7 @@ typedef struct Point {
     Gap gap;
 } Point;
 
-static Point point_at(Search *search, uint64_t rank) {
+static Point point_at(ValueSearch *search, uint64_t rank) {
     Point point = {rank, measure(search, bits_unrank(rank, search->bits, search->order))};
     point.gap.known &= point.gap.met || !isnan(point.gap.distance);
     return point;
@@ -128,7 +128,7 @@ static uint64_t step_within(double step, uint64_t limit) {
 }
 
 /* Two secants settle a straight line; a bisection after them bounds the cost of any other. */
-static void narrow(Search *search, Point near, Point far) {
+static void narrow(ValueSearch *search, Point near, Point far) {
     for (unsigned turn = 0; span_between(near, far) > 1; turn++) {
         if (far.gap.met && far.gap.distance == 0)
             return;
@@ -143,7 +143,7 @@ static void narrow(Search *search, Point near, Point far) {
     }
 }
 
-static bool gallop(Search *search, Point from, bool upwards) {
+static bool gallop(ValueSearch *search, Point from, bool upwards) {
     uint64_t step = 1, rank = from.rank, all = bits_mask(search->bits);
     unsigned newtons = 0;
     for (unsigned setbacks = 0; setbacks < MAX_SETBACKS && rank != (upwards ? all : 0);) {
@@ -167,7 +167,7 @@ static bool gallop(Search *search, Point from, bool upwards) {
     return search->best_gap.met;
 }
 
-static bool slope_from(Search *search, uint64_t value) {
+static bool slope_from(ValueSearch *search, uint64_t value) {
     Point from = point_at(search, bits_rank(value, search->bits, search->order));
     if (from.gap.met || !from.gap.known)
         return from.gap.met;
@@ -175,7 +175,7 @@ static bool slope_from(Search *search, uint64_t value) {
 }
 
 /* From a meaningless start the function has often overflowed; near zero it has not. */
-bool search_slope(Search *search) {
+bool search_slope(ValueSearch *search) {
     uint64_t small = search->order == ORDER_REAL ? bits_from_real(1, search->bits) : 0;
     return slope_from(search, search->start) ||
            (search->start != small && slope_from(search, small));

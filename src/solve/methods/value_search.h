@@ -12,7 +12,7 @@ typedef struct Gap {
     double distance; /* left - right */
 } Gap;
 
-typedef struct Search {
+typedef struct ValueSearch {
     Gap (*measure)(void *context, uint64_t value);
     void *context;
     int64_t *fuel; /* the search ends when this is spent */
@@ -22,23 +22,23 @@ typedef struct Search {
     /* The value that met the condition, or else the closest so far. Both start as zeros. */
     uint64_t best;
     Gap best_gap;
-} Search;
+} ValueSearch;
 
 /* Each returns whether the condition was met. */
 
 /* Tries up to `limit` values, those nearest to the start first. */
-bool search_sweep(Search *search, uint64_t limit);
+bool search_sweep(ValueSearch *search, uint64_t limit);
 
 /* For an equality of polynomials modulo a power of two: settles one bit after another, from the
  * lowest, since no higher bit can undo a lower one. */
-bool search_lift(Search *search);
+bool search_lift(ValueSearch *search);
 
 /* For an equality that is linear in the bits, as shifts, XORs and CRCs are: Gaussian elimination.
  */
-bool search_linear(Search *search);
+bool search_linear(ValueSearch *search);
 
 /* For a function that is smooth in places: brackets a crossing with Newton steps of bounded growth,
  * and narrows it by secants and bisection. An inequality is met at its boundary. */
-bool search_slope(Search *search);
+bool search_slope(ValueSearch *search);
 
 #endif

@@ -17,14 +17,14 @@
 #define MACHINE_ID_SIZE 32U
 #define PASSWD_ROOM 16384U
 
-typedef struct Key {
+typedef struct SealKey {
     uint8_t bytes[SHA256_DIGEST_LENGTH];
-} Key;
+} SealKey;
 
 /* HMAC-SHA-256, of RFC 2104. */
-static Key keyed_hash(const Key *key, Bytes content) {
+static SealKey keyed_hash(const SealKey *key, Bytes content) {
     static const uint8_t pads[] = {0x36, 0x5c};
-    Key hash;
+    SealKey hash;
     for (size_t pass = 0; pass < COUNT_OF(pads); pass++) {
         uint8_t block[SHA256_BLOCK_LENGTH];
         for (size_t i = 0; i < sizeof block; i++)
@@ -78,7 +78,7 @@ static int open_place(const char *place) {
 }
 
 /* One that others can read is no secret. */
-static bool read_secret(int folder, Key *secret) {
+static bool read_secret(int folder, SealKey *secret) {
     int file = openat(folder, SECRET_FILE, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (file < 0)
         return false;
@@ -91,7 +91,7 @@ static bool read_secret(int folder, Key *secret) {
 /* The secret appears whole and never replaces another, so of two that make it at once, both go on
  * with the first one's. */
 static void make_secret(int folder) {
-    Key secret;
+    SealKey secret;
     uint64_t number;
     if (getentropy(&secret, sizeof secret) != 0 || getentropy(&number, sizeof number) != 0)
         return;
@@ -127,7 +127,7 @@ static void make_place(const char *place) {
     free(parent);
 }
 
-static bool find_secret(const char *place, bool may_make, Key *secret) {
+static bool find_secret(const char *place, bool may_make, SealKey *secret) {
     if (may_make && !file_exists(place))
         make_place(place);
     int folder = open_place(place);
@@ -155,14 +155,14 @@ static void name_user_and_machine(Buffer *name) {
 }
 
 static char *seal_by(const char *place, bool may_make, Bytes content) {
-    Key secret;
+    SealKey secret;
     if (!find_secret(place, may_make, &secret))
         return NULL;
     Buffer name = {0}, hex = {0};
     name_user_and_machine(&name);
-    Key key = keyed_hash(&secret, buffer_bytes(&name));
+    SealKey key = keyed_hash(&secret, buffer_bytes(&name));
     buffer_free(&name);
-    Key hash = keyed_hash(&key, content);
+    SealKey hash = keyed_hash(&key, content);
     for (size_t i = 0; i < sizeof hash.bytes; i++)
         text_add(&hex, "%02x", hash.bytes[i]);
     return text_take(&hex);

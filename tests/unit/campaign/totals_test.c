@@ -14,9 +14,9 @@ TEST(counts_go_on_across_a_resume_and_sizes_do_not) {
     Status status = {0};
     status_stage(&status, "retired")->runs = 9;
     for (int start = 0; start < 2; start++) {
-        status = tally_begin(&status);
-        tally_add(&status, &worker);
-        tally_add(&status, &worker);
+        status = totals_begin(&status);
+        totals_add(&status, &worker);
+        totals_add(&status, &worker);
     }
     assert_int_equal(status.edges, 2);
     assert_int_equal(status.runs, 4 * 1);
@@ -30,9 +30,9 @@ TEST(counts_go_on_across_a_resume_and_sizes_do_not) {
 }
 
 TEST(one_workers_fallback_speaks_for_all) {
-    Status status = tally_begin(&(Status){0});
-    tally_add(&status, &(WorkerStats){.executor = "fork", .fallback_reason = "a thread"});
-    tally_add(&status, &(WorkerStats){.executor = "snapshot"});
+    Status status = totals_begin(&(Status){0});
+    totals_add(&status, &(WorkerStats){.executor = "fork", .fallback_reason = "a thread"});
+    totals_add(&status, &(WorkerStats){.executor = "snapshot"});
     assert_string_equal(status.executor, "fork");
     assert_string_equal(status.fallback_reason, "a thread");
 }

@@ -17,7 +17,7 @@ static bool yields(const char *line, const char *part) {
     int count = 0;
     for (char *rest = copy; rest;)
         words[count++] = strsep(&rest, " ");
-    Arguments command = command_build("clang", "LIB", count, words);
+    CompilerArguments command = command_build("clang", "LIB", count, words);
     char *joined = memory_format(" ");
     for (char **word = command.items; *word; word++) {
         char *longer = memory_format("%s%s ", joined, *word);

@@ -5,13 +5,13 @@
 #define SITES 4000U
 #define HOSTS 5U
 
-static const Member members[HOSTS] = {{11, 1}, {22, 1}, {33, 2}, {44, 4}, {55, 8}};
+static const TeamMember members[HOSTS] = {{11, 1}, {22, 1}, {33, 2}, {44, 4}, {55, 8}};
 
 /* What each of the first `count` members makes of it by itself. */
 static void find_owners(size_t count, uint64_t round, size_t owners[SITES]) {
     unsigned claims[SITES] = {0};
     for (size_t self = 0; self < count; self++) {
-        Member others[HOSTS];
+        TeamMember others[HOSTS];
         for (size_t i = 1; i < count; i++)
             others[i - 1] = members[(self + i) % count];
         Team *team = team_new();

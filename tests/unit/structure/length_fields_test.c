@@ -9,7 +9,7 @@ static const uint8_t sample[] = "\x0c"
                                 "A\x00\x08"
                                 "..B\x03xyz."
                                 "C\x02pq";
-static const Frames sample_frames = {
+static const LengthFields sample_frames = {
     {{0, 0, 1, false}, {2, 4, 2, true}, {7, 8, 1, false}, {13, 14, 1, false}}, 4};
 
 static Mutant sample_in(uint8_t *room, size_t capacity) {
@@ -19,26 +19,26 @@ static Mutant sample_in(uint8_t *room, size_t capacity) {
 TEST(an_insertion_updates_the_frames_around_it_and_offsets_past_it) {
     uint8_t room[32];
     Mutant mutant = sample_in(room, sizeof room);
-    Frames frames = sample_frames;
-    assert_true(frames_insert(&frames, &mutant, 11, 2, true));
+    LengthFields frames = sample_frames;
+    assert_true(length_fields_insert(&frames, &mutant, 11, 2, true));
     assert_true(bytes_equal((Bytes){room, mutant.size}, TEXT("\x0e"
                                                              "A\x00\x0a"
                                                              "..B\x05xyz\0\0."
                                                              "C\x02pq")));
-    assert_true(frames_remove(&frames, &mutant, 11, 2));
+    assert_true(length_fields_remove(&frames, &mutant, 11, 2));
     assert_memory_equal(room, sample, sizeof sample - 1);
     for (size_t i = 0; i < 4; i++) {
         assert_int_equal(frames.items[i].field, sample_frames.items[i].field);
         assert_int_equal(frames.items[i].start, sample_frames.items[i].start);
     }
-    assert_false(frames_insert(&frames, &mutant, 0, sizeof room, true));
+    assert_false(length_fields_insert(&frames, &mutant, 0, sizeof room, true));
 }
 
 TEST(removing_a_record_drops_its_frame) {
     uint8_t room[32];
     Mutant mutant = sample_in(room, sizeof room);
-    Frames frames = sample_frames;
-    assert_true(frames_remove(&frames, &mutant, 6, 5));
+    LengthFields frames = sample_frames;
+    assert_true(length_fields_remove(&frames, &mutant, 6, 5));
     assert_true(bytes_equal((Bytes){room, mutant.size}, TEXT("\x07"
                                                              "A\x00\x03"
                                                              "..."
@@ -48,11 +48,11 @@ TEST(removing_a_record_drops_its_frame) {
 
 TEST(a_frame_is_stretched_at_its_end) {
     Buffer result = {0};
-    assert_true(frame_stretch(&(Stretch){{0, 1, 1, false}, 4}, TEXT("\x02xy!"), &result));
+    assert_true(frame_stretch(&(Extent){{0, 1, 1, false}, 4}, TEXT("\x02xy!"), &result));
     assert_true(bytes_equal(buffer_bytes(&result), TEXT("\x04xy\0\0!")));
-    assert_true(frame_stretch(&(Stretch){{0, 1, 1, false}, 1}, TEXT("\x02xy!"), &result));
+    assert_true(frame_stretch(&(Extent){{0, 1, 1, false}, 1}, TEXT("\x02xy!"), &result));
     assert_true(bytes_equal(buffer_bytes(&result), TEXT("\x01x!")));
-    assert_false(frame_stretch(&(Stretch){{0, 1, 1, false}, 1}, TEXT("\x09xy!"), &result));
+    assert_false(frame_stretch(&(Extent){{0, 1, 1, false}, 1}, TEXT("\x09xy!"), &result));
     buffer_free(&result);
 }
 
@@ -61,9 +61,9 @@ TEST(any_series_of_edits_stays_inside_the_input) {
     for (int round = 0; round < 20000; round++) {
         size_t capacity = sizeof sample + rng_below(&rng, 400);
         Mutant mutant = sample_in(memory_new(capacity, 1), capacity);
-        Frames frames = sample_frames;
+        LengthFields frames = sample_frames;
         for (int edit = 0; edit < 6; edit++) {
-            frames_mutate(&frames, &mutant, TEXT("partner"), &rng);
+            length_fields_mutate(&frames, &mutant, TEXT("partner"), &rng);
             assert_true(mutant.size <= capacity);
             for (uint32_t i = 0; i < frames.count; i++)
                 assert_true(frames.items[i].field + frames.items[i].width <= mutant.size);

@@ -73,7 +73,7 @@ TEST(damaged_lines_do_no_harm) {
     }
 }
 
-static Gap gap_between(const Site *site, uint32_t left, uint32_t right) {
+static OperandGap gap_between(const Site *site, uint32_t left, uint32_t right) {
     Reading reading = {.size = {sizeof left, sizeof right}};
     memcpy(reading.bytes[0], &left, sizeof left);
     memcpy(reading.bytes[1], &right, sizeof right);

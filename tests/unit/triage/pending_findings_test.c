@@ -9,9 +9,9 @@
 
 static void add(PendingFindings *pending, RunStatus status, uint64_t signature, size_t size) {
     static const uint8_t zeros[1000];
-    pending_findings_add(pending, (Sighting){.run = &(Run){.input = {zeros, size},
-                                                           .status = status,
-                                                           .signature = signature}});
+    pending_findings_add(pending, (FailedRun){.run = &(Run){.input = {zeros, size},
+                                                            .status = status,
+                                                            .signature = signature}});
 }
 
 typedef struct Flood {
@@ -133,8 +133,8 @@ TEST(peers_cannot_crowd_out_a_hosts_own_crash) {
     Finding item;
     for (uint64_t signature = 0; pending_findings_has_room(pending); signature++) {
         pending_findings_add(pending,
-                             (Sighting){.run = &(Run){.status = RUN_CRASH, .signature = signature},
-                                        .reporter = BY_PEER});
+                             (FailedRun){.run = &(Run){.status = RUN_CRASH, .signature = signature},
+                                         .reporter = BY_PEER});
         if (pending_findings_next(pending, 0, &item))
             pending_findings_close(pending, &item, VERDICT_UNCONFIRMED, NANOS_PER_SECOND);
     }

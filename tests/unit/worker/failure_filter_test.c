@@ -29,12 +29,12 @@ static Bytes mutate(uint8_t *data, Rng *rng) {
     return (Bytes){data, size};
 }
 
-static size_t fill_batch(Shield *shield, Run *runs, Rng *rng, Result *result) {
+static size_t fill_batch(FailureFilter *filter, Run *runs, Rng *rng, Result *result) {
     static uint8_t inputs[BATCH][MAX_SIZE];
     size_t count = 0;
     for (size_t tries = 0; count < BATCH && (!count || tries < (size_t)16 * BATCH); tries++) {
         runs[count] = (Run){.input = mutate(inputs[count], rng)};
-        if (shield_admits(shield, runs[count].input) || tries >= (size_t)16 * BATCH)
+        if (failure_filter_admits(filter, runs[count].input) || tries >= (size_t)16 * BATCH)
             count++;
         else
             result->refused++;
@@ -44,12 +44,12 @@ static size_t fill_batch(Shield *shield, Run *runs, Rng *rng, Result *result) {
 
 /* The times are those of the second half. */
 static void campaign(Trigger *fails, uint64_t failure_nanos, Result *result) {
-    Shield *shield = shield_new();
+    FailureFilter *filter = failure_filter_new();
     Rng rng = {1};
     memset(result, 0, sizeof *result);
     for (size_t done = 0; done < RUNS;) {
         Run runs[BATCH];
-        size_t count = fill_batch(shield, runs, &rng, result), failures = 0;
+        size_t count = fill_batch(filter, runs, &rng, result), failures = 0;
         for (size_t i = 0; i < count; i++) {
             runs[i].status = fails(runs[i].input) ? RUN_CRASH : RUN_OK;
             failures += runs[i].status == RUN_CRASH;
@@ -57,12 +57,12 @@ static void campaign(Trigger *fails, uint64_t failure_nanos, Result *result) {
                 result->passed[at][runs[i].input.data[at]] = true;
         }
         uint64_t failed = failures * failure_nanos, all = failed + (count - failures) * RUN_NANOS;
-        shield_learn(shield, runs, count, all, failed);
+        failure_filter_learn(filter, runs, count, all, failed);
         done += count;
         result->nanos += done > RUNS / 2 ? all : 0;
         result->failed_nanos += done > RUNS / 2 ? failed : 0;
     }
-    shield_free(shield);
+    failure_filter_free(filter);
 }
 
 static bool by_range(Bytes input) {
@@ -99,7 +99,7 @@ TEST(cheap_failures_cost_no_mutant) {
 }
 
 TEST(an_aimed_input_is_refused_only_where_failures_point) {
-    Shield *shield = shield_new();
+    FailureFilter *filter = failure_filter_new();
     static uint8_t inputs[BATCH][8];
     Run runs[BATCH];
     uint64_t failed = 0;
@@ -108,16 +108,16 @@ TEST(an_aimed_input_is_refused_only_where_failures_point) {
         runs[i] = (Run){.input = {inputs[i], 8}, .status = i >= 0x80 ? RUN_TIMEOUT : RUN_OK};
         failed += i >= 0x80 ? 10000000 : 0;
     }
-    assert_true(shield_admits_aimed(shield, runs[BATCH - 1].input));
+    assert_true(failure_filter_admits_aimed(filter, runs[BATCH - 1].input));
     for (int round = 0; round < 2; round++) {
-        shield_learn(shield, runs, BATCH, failed + (uint64_t)BATCH * RUN_NANOS, failed);
-        shield_learn(shield, runs, 0x80, (uint64_t)0x80 * RUN_NANOS, 0);
+        failure_filter_learn(filter, runs, BATCH, failed + (uint64_t)BATCH * RUN_NANOS, failed);
+        failure_filter_learn(filter, runs, 0x80, (uint64_t)0x80 * RUN_NANOS, 0);
     }
-    assert_false(shield_admits_aimed(shield, runs[BATCH - 1].input));
+    assert_false(failure_filter_admits_aimed(filter, runs[BATCH - 1].input));
     Bytes magic = TEXT("\0\0\0\0HEAD");
-    assert_false(shield_admits(shield, magic));
-    assert_true(shield_admits_aimed(shield, magic));
-    shield_free(shield);
+    assert_false(failure_filter_admits(filter, magic));
+    assert_true(failure_filter_admits_aimed(filter, magic));
+    failure_filter_free(filter);
 }
 
 int main(void) {

@@ -1,8 +1,8 @@
 #include "unit.h"
 
 #include "base/rng.h"
-#include "cli/options/table.h"
 #include "cli/options/quantity.h"
+#include "cli/options/table.h"
 
 #include <string.h>
 
