@@ -47,7 +47,7 @@ def commands(files: list[Path], build: Path) -> Iterator[list[str]]:
         ([sys.executable, "-m", "mypy"], [file for file in python if file.parts[0] != "tests"]),
         (["shellcheck"], [file for file in files if is_shell(file)]),
     ]
-    yield [sys.executable, "scripts/floors.py", "src"]
+    yield [sys.executable, "scripts/floors.py"]
     yield from ([*linter, *map(str, chosen)] for linter, chosen in linters if chosen)
     yield from tidy_commands(sources, build)
 
