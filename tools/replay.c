@@ -2,11 +2,10 @@
 #include "abi/bucket.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "executor/executor.h"
+#include "executor/batcher.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 #define TIMEOUT_MS 1000U
 #define MEMORY_MB 2048U
@@ -26,11 +25,8 @@ static bool load(const char *folder, Inputs *inputs, Error *error) {
     return ok && (inputs->count || error_set(error, "%s holds no input", folder));
 }
 
-static bool run_batch(Executor *executor, Error *error) {
-    const Run *runs;
-    size_t count;
-    if (!executor_run(executor, MIRAGE_SOURCE, 0, &runs, &count, error))
-        return false;
+static bool learn(void *executor, const Run *runs, const size_t *tags, size_t count, Error *error) {
+    (void)tags, (void)error;
     uint8_t *known = executor_known(executor);
     for (const Run *run = runs; run < runs + count; run++)
         for (size_t i = 0; i < run->trace_size; i++)
@@ -39,17 +35,11 @@ static bool run_batch(Executor *executor, Error *error) {
 }
 
 static bool replay(Executor *executor, const Inputs *inputs, uint64_t rounds, Error *error) {
-    for (uint64_t i = 0; i < rounds * inputs->count; i++) {
-        const Buffer *input = &inputs->items[i % inputs->count];
-        uint8_t *room;
-        while (!(room = executor_reserve(executor, input->size)))
-            if (!run_batch(executor, error))
-                return false;
-        if (input->size)
-            memcpy(room, input->data, input->size);
-        executor_commit(executor, input->size);
-    }
-    return run_batch(executor, error);
+    Batcher batcher = {executor, MIRAGE_SOURCE, .handle = learn, .context = executor};
+    for (uint64_t i = 0; i < rounds * inputs->count; i++)
+        if (!batcher_add(&batcher, buffer_bytes(&inputs->items[i % inputs->count]), 0, error))
+            return false;
+    return batcher_flush(&batcher, error);
 }
 
 static bool measure(Executor *executor, const Inputs *inputs, uint64_t rounds, Error *error) {

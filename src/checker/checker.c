@@ -4,8 +4,7 @@
 #include "base/rng.h"
 #include "checker/fresh_checker.h"
 #include "checker/time_share.h"
-
-#include <string.h>
+#include "executor/batcher.h"
 
 /* Thousandths of the worker's time: the build of --check stops at the first while entries wait, and
  * at the second otherwise. */
@@ -89,11 +88,10 @@ void checker_sample(Checker *checker, const Run *runs, size_t count) {
         sample_for_check(checker, runs, count);
 }
 
-static bool flush(Checker *checker, Error *error) {
-    const Run *runs = NULL;
-    size_t count = 0;
-    if (!executor_run(checker->executor, MIRAGE_SOURCE, 0, &runs, &count, error))
-        return false;
+static bool submit_crashes(void *context, const Run *runs, const size_t *tags, size_t count,
+                           Error *error) {
+    (void)tags;
+    Checker *checker = context;
     triage_count_checks(checker->triage, count);
     fresh_checker_sample(checker->fresh_check, runs, count);
     for (size_t i = 0; i < count; i++)
@@ -118,14 +116,12 @@ static bool run_inputs(Checker *checker, Sequence *inputs, Error *error) {
     size_t count = sequence_length(inputs);
     bool ok = !count || checker->executor || start_executor(checker, error);
     uint64_t started = clock_nanos();
-    for (size_t i = 0; ok && i < count; i++) {
-        Bytes input = sequence_input(inputs, i);
-        ok = executor_reserve(checker->executor, input.size) || flush(checker, error);
-        memcpy(executor_reserve(checker->executor, input.size), input.data, input.size);
-        executor_commit(checker->executor, input.size);
-    }
+    Batcher batcher = {checker->executor, MIRAGE_SOURCE, .handle = submit_crashes,
+                       .context = checker};
+    for (size_t i = 0; ok && i < count; i++)
+        ok = batcher_add(&batcher, sequence_input(inputs, i), i, error);
     if (ok && count) {
-        ok = flush(checker, error);
+        ok = batcher_flush(&batcher, error);
         uint64_t each = (clock_nanos() - started) / count + 1;
         checker->batch_size = MIN(BATCH_NANOS / each + 1, MIN(4 * count, EXECUTOR_MAX_BATCH / 2));
     }

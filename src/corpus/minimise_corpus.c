@@ -2,19 +2,16 @@
 
 #include "corpus/cover.h"
 #include "corpus/packing.h"
-
-#include <string.h>
+#include "executor/batcher.h"
 
 /* Small enough for a steady display when runs are slow. */
 #define BATCH_FILES 64U
 
 typedef struct Still {
-    Executor *executor;
     HitList hits;
     Cover *cover;
     Fate *fates;
-    size_t batch[BATCH_FILES], batch_count; /* the files that wait to be run */
-    LIST(size_t) files, sizes;              /* of the cover's traces */
+    LIST(size_t) files, sizes; /* of the cover's traces */
 } Still;
 
 /* Hit counts in four classes: 1, 2-3, 4-15 and more. A campaign's eight would keep far more files.
@@ -29,37 +26,23 @@ static Trace coarsen(Still *still, const Run *run) {
     return (Trace){still->hits.items, run->trace_size};
 }
 
-static bool run_batch(Still *still, Error *error) {
+static bool add_results(void *context, const Run *runs, const size_t *files, size_t count,
+                        Error *error) {
     static const Fate fates[] = {[RUN_OK] = FATE_SPARE,
                                  [RUN_REJECTED] = FATE_REJECTED,
                                  [RUN_CRASH] = FATE_CRASH,
                                  [RUN_TIMEOUT] = FATE_TIMEOUT,
                                  [RUN_OUT_OF_MEMORY] = FATE_OUT_OF_MEMORY};
-    const Run *runs = NULL;
-    size_t count = 0;
-    if (!executor_run(still->executor, MIRAGE_SOURCE, REPORT_TRACES, &runs, &count, error))
-        return false;
+    (void)error;
+    Still *still = context;
     for (size_t i = 0; i < count; i++) {
-        still->fates[still->batch[i]] = fates[runs[i].status];
+        still->fates[files[i]] = fates[runs[i].status];
         if (runs[i].status != RUN_OK)
             continue;
         cover_add(still->cover, coarsen(still, &runs[i]), runs[i].input.size);
-        LIST_ADD(&still->files, still->batch[i]);
+        LIST_ADD(&still->files, files[i]);
         LIST_ADD(&still->sizes, runs[i].input.size);
     }
-    still->batch_count = 0;
-    return true;
-}
-
-static bool enqueue(Still *still, size_t file, Bytes input, Error *error) {
-    bool full = still->batch_count == BATCH_FILES || !executor_reserve(still->executor, input.size);
-    if (full && !run_batch(still, error))
-        return false;
-    uint8_t *room = executor_reserve(still->executor, input.size);
-    if (input.size)
-        memcpy(room, input.data, input.size);
-    executor_commit(still->executor, input.size);
-    still->batch[still->batch_count++] = file;
     return true;
 }
 
@@ -80,10 +63,12 @@ static void choose(const Still *still, CorpusResult *result) {
 bool minimise_corpus(const ExecutorOptions *options, const PathList *files,
                      DistilProgress *progress, void *context, CorpusResult *result, Error *error) {
     result->fates = memory_new(files->count, sizeof(Fate));
-    Still still = {
-        .executor = executor_start(options, error), .cover = cover_new(), .fates = result->fates};
+    Still still = {.cover = cover_new(), .fates = result->fates};
+    Executor *executor = executor_start(options, error);
+    Batcher batcher = {executor,    MIRAGE_SOURCE, REPORT_TRACES,
+                       BATCH_FILES, add_results,   .context = &still};
     Buffer input = {0};
-    bool ok = still.executor != NULL;
+    bool ok = executor != NULL;
     for (size_t i = 0; ok && i < files->count; i++) {
         progress(context, i, files->count);
         ok = file_read(files->items[i], options->max_input, &input, error);
@@ -91,11 +76,11 @@ bool minimise_corpus(const ExecutorOptions *options, const PathList *files,
             result->fates[i] = FATE_TOO_LARGE;
         } else if (ok) {
             result->bytes += input.size;
-            ok = enqueue(&still, i, buffer_bytes(&input), error);
+            ok = batcher_add(&batcher, buffer_bytes(&input), i, error);
         }
     }
-    ok = ok && run_batch(&still, error);
-    executor_stop(still.executor);
+    ok = ok && batcher_flush(&batcher, error);
+    executor_stop(executor);
     if (ok)
         choose(&still, result);
     progress(context, files->count, files->count);

@@ -105,6 +105,14 @@ unsigned executor_sanitizers(const Executor *executor) {
     return executor->channel->lanes[MIRAGE_SOURCE].sanitizers;
 }
 
+bool executor_has_variants(const Executor *executor) {
+    return executor->kind != MIRAGE_AFL;
+}
+
+bool executor_crashes_are_costly(const Executor *executor) {
+    return executor->kind == MIRAGE_IN_PROCESS;
+}
+
 bool executor_keeps_state(const Executor *executor) {
     return executor->history != NULL;
 }

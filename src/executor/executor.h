@@ -97,7 +97,7 @@ typedef struct TargetModule {
 Executor *executor_start(const ExecutorOptions *options, Error *error);
 void executor_stop(Executor *executor);
 
-/* "in-process", "snapshot", "fork" or "afl". */
+/* The name of its mode, for people. Code asks for the properties below. */
 const char *executor_kind(const Executor *executor);
 /* Why snapshot gave way to fork, or NULL if it has not. */
 const char *executor_fallback_reason(const Executor *executor);
@@ -106,6 +106,10 @@ const char *executor_fallback_reason(const Executor *executor);
 bool executor_is_harness(const Executor *executor);
 /* MIRAGE_HAS_ of abi/channel.h. */
 unsigned executor_sanitizers(const Executor *executor);
+/* Whether mirage-cc built the target, which then has every variant and a table of its sites. */
+bool executor_has_variants(const Executor *executor);
+/* Whether a crash costs a fork that a good run does without. */
+bool executor_crashes_are_costly(const Executor *executor);
 /* Whether a run finds the process as the run before has left it. */
 bool executor_keeps_state(const Executor *executor);
 /* Remembers far more of those runs from now on. */

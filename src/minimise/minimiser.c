@@ -2,9 +2,8 @@
 
 #include "base/clock.h"
 #include "base/map.h"
+#include "executor/batcher.h"
 #include "minimise/shrink.h"
-
-#include <string.h>
 
 /* What each kind of long shot may waste. More finds a few bytes more, ever more rarely. */
 #define PATIENCE_NANOS (30 * NANOS_PER_MILLI)
@@ -99,14 +98,7 @@ static bool examine(Minimiser *minimiser, Bytes input, bool *shown, Error *error
 
 static const Run *run_filter(Minimiser *minimiser, const Bytes *inputs, size_t count,
                              Error *error) {
-    for (const Bytes *input = inputs; input < inputs + count; input++) {
-        uint8_t *room = executor_reserve(minimiser->filter, input->size);
-        if (input->size)
-            memcpy(room, input->data, input->size);
-        executor_commit(minimiser->filter, input->size);
-    }
-    const Run *runs = NULL;
-    return executor_run(minimiser->filter, MIRAGE_SOURCE, 0, &runs, &count, error) ? runs : NULL;
+    return batcher_run_once(minimiser->filter, MIRAGE_SOURCE, 0, inputs, count, error);
 }
 
 static void drop_filter(Minimiser *minimiser) {

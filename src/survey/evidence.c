@@ -3,6 +3,7 @@
 #include "abi/module.h"
 #include "base/clock.h"
 #include "base/hash.h"
+#include "executor/batcher.h"
 
 #include <string.h>
 
@@ -86,18 +87,13 @@ static Run run_taint(Inquest *inquest, Bytes input, bool operands_only, unsigned
     MirageTaintArea *area = executor_taint(executor);
     area->operands_only = operands_only;
     area->node_count = area->compare_count = area->arena_size = 0;
-    uint8_t *room = executor_reserve(executor, input.size);
-    if (input.size)
-        memcpy(room, input.data, input.size);
-    executor_commit(executor, input.size);
-    const Run *runs = NULL;
-    size_t count = 0;
-    inquest->failed = !executor_run(executor, MIRAGE_TAINT, 0, &runs, &count, inquest->error);
-    if (inquest->failed)
+    const Run *run = batcher_run_once(executor, MIRAGE_TAINT, 0, &input, 1, inquest->error);
+    inquest->failed = !run;
+    if (!run)
         return (Run){0};
     log_load(&inquest->log, area, input);
     compares_check(&inquest->log, &inquest->survey->program);
-    return runs[0];
+    return *run;
 }
 
 static unsigned timeout_for(uint64_t nanos) {

@@ -1,6 +1,7 @@
 #include "survey/survey.h"
 
-#include <string.h>
+#include "executor/batcher.h"
+
 #include <sys/stat.h>
 
 /* Small enough for the progress to move on a slow target. */
@@ -28,25 +29,6 @@ bool survey_read(const Survey *survey, uint32_t input_number, Buffer *input) {
            input->size <= survey->max_input;
 }
 
-/* Fills a batch with the inputs from `*next` on, and notes their numbers. */
-static size_t fill_batch(Survey *survey, uint32_t *next, uint32_t numbers[BATCH]) {
-    Buffer input = {0};
-    size_t count = 0;
-    for (; *next < survey->inputs->count && count < BATCH; ++*next) {
-        if (survey->failed[*next] || !survey_read(survey, *next, &input))
-            continue;
-        uint8_t *room = executor_reserve(survey->executor, input.size);
-        if (!room)
-            break;
-        if (input.size)
-            memcpy(room, input.data, input.size);
-        executor_commit(survey->executor, input.size);
-        numbers[count++] = *next;
-    }
-    buffer_free(&input);
-    return count;
-}
-
 static bool is_sound(const Survey *survey, const Run *run) {
     for (size_t i = 0; i < run->trace_size; i++)
         if (hit_counter(run->trace[i]) >= survey->program.counters.count)
@@ -54,25 +36,50 @@ static bool is_sound(const Survey *survey, const Run *run) {
     return run->status == RUN_OK;
 }
 
+typedef struct PassState {
+    Survey *survey;
+    const Pass *pass;
+} PassState;
+
+static bool see_results(void *context, const Run *runs, const size_t *numbers, size_t count,
+                        Error *error) {
+    const PassState *state = context;
+    Survey *survey = state->survey;
+    const Pass *pass = state->pass;
+    if (!load_modules(survey, error))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        survey->failed[numbers[i]] = pass->variant == MIRAGE_SOURCE && runs[i].status >= RUN_CRASH;
+        if (pass->see && is_sound(survey, &runs[i]))
+            pass->see(pass->context, (uint32_t)numbers[i],
+                      (Trace){runs[i].trace, runs[i].trace_size});
+    }
+    return true;
+}
+
 bool survey_pass(Survey *survey, const Pass *pass, Error *error) {
     uint64_t timeout_ms = MAX((uint64_t)TIMEOUT_FACTOR * survey->timeout_ms, LEAST_TIMEOUT_MS);
     executor_set_timeout(survey->executor, (unsigned)MIN(timeout_ms, INT32_MAX));
-    for (uint32_t next = 0; next < survey->inputs->count;) {
-        uint32_t numbers[BATCH] = {0};
-        const Run *runs = NULL;
-        size_t count = fill_batch(survey, &next, numbers);
-        if (count && !(executor_run(survey->executor, pass->variant, pass->see ? REPORT_TRACES : 0,
-                                    &runs, &count, error) &&
-                       load_modules(survey, error)))
-            return false;
-        for (size_t i = 0; i < count; i++) {
-            survey->failed[numbers[i]] =
-                pass->variant == MIRAGE_SOURCE && runs[i].status >= RUN_CRASH;
-            if (pass->see && is_sound(survey, &runs[i]))
-                pass->see(pass->context, numbers[i], (Trace){runs[i].trace, runs[i].trace_size});
-        }
-        survey->onlooker.tell(survey->onlooker.context, pass->task, next, survey->inputs->count);
+    Batcher batcher = {survey->executor,
+                       pass->variant,
+                       pass->see ? REPORT_TRACES : 0,
+                       BATCH,
+                       see_results,
+                       .context = &(PassState){survey, pass}};
+    size_t total = survey->inputs->count;
+    Buffer input = {0};
+    bool ok = true;
+    for (uint32_t number = 0; ok && number < total; number++) {
+        if (!survey->failed[number] && survey_read(survey, number, &input))
+            ok = batcher_add(&batcher, buffer_bytes(&input), number, error);
+        if (number && number % BATCH == 0)
+            survey->onlooker.tell(survey->onlooker.context, pass->task, number, total);
     }
+    buffer_free(&input);
+    if (!ok || !batcher_flush(&batcher, error))
+        return false;
+    if (total)
+        survey->onlooker.tell(survey->onlooker.context, pass->task, total, total);
     return true;
 }
 
@@ -113,7 +120,7 @@ bool survey_run(Survey *survey, const ExecutorOptions *options, const PathList *
     Pass pass = {"running the corpus", MIRAGE_SOURCE, count_trace, survey};
     if (!survey->executor || !load_modules(survey, error))
         return false;
-    if (strcmp(executor_kind(survey->executor), "afl") == 0)
+    if (!executor_has_variants(survey->executor))
         return error_set(error,
                          "%s was built by AFL++, whose probes have no names or lines: build it "
                          "with mirage-cc -g, and put that command after --",

@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "executor/afl.h"
+#include "executor/batcher.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -114,16 +115,12 @@ static const char *describe_failure(RunStatus status) {
 
 /* What was made before a failure stays in the area. */
 static bool perform(Holder *holder, MirageTask task, Error *error) {
-    const Run *run;
-    size_t count;
     uint32_t made_before = holder->area->made.count;
     holder->area->task = task;
-    executor_reserve(holder->executor, 0);
-    executor_commit(holder->executor, 0);
-    bool ok = executor_run(holder->executor, MIRAGE_SOURCE, 0, &run, &count, error);
+    const Run *run = batcher_run_once(holder->executor, MIRAGE_SOURCE, 0, &(Bytes){0}, 1, error);
     bool finished = holder->area->task == MIRAGE_TASK_NONE;
     holder->area->task = MIRAGE_TASK_NONE;
-    if (!ok)
+    if (!run)
         return false;
     holder->failed = !finished && run->status != RUN_REJECTED;
     holder->has_worked[task] |= finished || holder->area->made.count > made_before;

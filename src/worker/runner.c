@@ -106,7 +106,7 @@ uint64_t runner_cost(const Runner *runner, const Run *run) {
         return run->nanos + OVERHEAD_NANOS;
     if (run->status == RUN_TIMEOUT || run->status == RUN_OUT_OF_MEMORY)
         return runner->stats.timeout_ms * NANOS_PER_MILLI;
-    if (run->status == RUN_CRASH && strcmp(executor_kind(runner->executor), "in-process") == 0)
+    if (run->status == RUN_CRASH && executor_crashes_are_costly(runner->executor))
         return NANOS_PER_FORK;
     return NANOS_PER_RUN + (uint64_t)run->hits * NANOS_PER_HIT + run->input.size / BYTES_PER_NANO;
 }

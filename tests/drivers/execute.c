@@ -6,6 +6,7 @@
  * executor. */
 #include "abi/bucket.h"
 #include "base/text.h"
+#include "executor/batcher.h"
 #include "replay/fresh.h"
 #include "replay/needs.h"
 
@@ -60,28 +61,39 @@ static void set_controls(const json_t *value) {
     }
 }
 
+typedef struct Answer {
+    const json_t *request;
+    json_t *results;
+} Answer;
+
+/* The limit holds for one batch. */
+static void limit_stops(const json_t *request) {
+    executor_limit_stops(executor, (unsigned)json_integer_value(json_object_get(request, "stops")));
+}
+
+static bool add_results(void *context, const Run *runs, const size_t *tags, size_t count,
+                        Error *error) {
+    (void)tags, (void)error;
+    const Answer *answer = context;
+    bool learn = json_is_true(json_object_get(answer->request, "learn"));
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(answer->results, describe_run(&runs[i], learn));
+    limit_stops(answer->request);
+    return true;
+}
+
 static json_t *run_inputs(const json_t *request, MirageVariant variant, Error *error) {
     unsigned reports = (unsigned)json_integer_value(json_object_get(request, "reports"));
     set_controls(json_object_get(request, "controls"));
+    limit_stops(request);
     json_t *results = json_array();
-    for (size_t next = 0; input_at(request, next).data;) {
-        Bytes input;
-        for (uint8_t *room; (input = input_at(request, next)).data &&
-                            (room = executor_reserve(executor, input.size));
-             next++) {
-            memcpy(room, input.data, input.size);
-            executor_commit(executor, input.size);
-        }
-        const Run *runs;
-        size_t count;
-        executor_limit_stops(executor,
-                             (unsigned)json_integer_value(json_object_get(request, "stops")));
-        if (!executor_run(executor, variant, reports, &runs, &count, error))
+    Batcher batcher = {executor, variant, reports, .handle = add_results,
+                       .context = &(Answer){request, results}};
+    for (size_t i = 0; input_at(request, i).data; i++)
+        if (!batcher_add(&batcher, input_at(request, i), i, error))
             return NULL;
-        for (size_t i = 0; i < count; i++)
-            json_array_append_new(
-                results, describe_run(&runs[i], json_is_true(json_object_get(request, "learn"))));
-    }
+    if (!batcher_flush(&batcher, error))
+        return NULL;
     return json_pack("{so ss ss? so si si si}", "runs", results, "kind", executor_kind(executor),
                      "reason", executor_fallback_reason(executor), "modules", describe_modules(),
                      "faulted_runs", executor_phantom(executor)->faulted_runs, "notes",

@@ -3,7 +3,7 @@
 #include "abi/module.h"
 #include "base/file.h"
 #include "coverage/program.h"
-#include "executor/executor.h"
+#include "executor/batcher.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -20,11 +20,8 @@ static void check(bool succeeded, const Error *error) {
 
 static const Run *run_once(Executor *executor, MirageVariant variant, Bytes input) {
     Error error = {0};
-    const Run *run = NULL;
-    size_t count = 0;
-    memcpy(executor_reserve(executor, input.size), input.data, input.size);
-    executor_commit(executor, input.size);
-    check(executor_run(executor, variant, REPORT_TRACES, &run, &count, &error), &error);
+    const Run *run = batcher_run_once(executor, variant, REPORT_TRACES, &input, 1, &error);
+    check(run, &error);
     return run;
 }
 

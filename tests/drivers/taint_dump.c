@@ -7,7 +7,7 @@
 #include "abi/module.h"
 #include "base/file.h"
 #include "coverage/program.h"
-#include "executor/executor.h"
+#include "executor/batcher.h"
 #include "taintlog/log.h"
 
 #include <inttypes.h>
@@ -29,14 +29,9 @@ static void require(bool succeeded) {
 }
 
 static Run run_once(Executor *executor, MirageVariant variant, Bytes input) {
-    uint8_t *room = executor_reserve(executor, input.size);
-    if (input.size)
-        memcpy(room, input.data, input.size);
-    executor_commit(executor, input.size);
-    const Run *runs;
-    size_t count;
-    require(executor_run(executor, variant, 0, &runs, &count, &error));
-    return runs[0];
+    const Run *run = batcher_run_once(executor, variant, 0, &input, 1, &error);
+    require(run);
+    return *run;
 }
 
 static void load_program(Program *program, const Executor *executor) {

@@ -3,6 +3,7 @@
 
 #include "cli/target/chosen_target.h"
 #include "coverage/coverage.h"
+#include "executor/batcher.h"
 
 #include <sys/stat.h>
 
@@ -14,6 +15,7 @@ typedef struct Candidate {
 typedef struct Merge {
     const LibFuzzerJob *job;
     Executor *executor;
+    Batcher batcher;
     Program program;
     Coverage *coverage;
     size_t module_count, max_len;
@@ -57,25 +59,14 @@ static bool add_modules(Merge *merge, Error *error) {
     return true;
 }
 
-static bool run_batch(Merge *merge, Error *error) {
-    const Run *runs;
-    size_t count;
-    bool ok = executor_run(merge->executor, MIRAGE_SOURCE, 0, &runs, &count, error) &&
-              add_modules(merge, error);
+static bool judge_batch(void *context, const Run *runs, const size_t *tags, size_t count,
+                        Error *error) {
+    (void)tags;
+    Merge *merge = context;
+    bool ok = add_modules(merge, error);
     for (size_t i = 0; ok && i < count; i++)
         ok = judge(merge, &runs[i], error);
     return ok;
-}
-
-static bool add_input(Merge *merge, Bytes input, Error *error) {
-    uint8_t *room = executor_reserve(merge->executor, input.size);
-    if (!room && !run_batch(merge, error))
-        return false;
-    room = executor_reserve(merge->executor, input.size);
-    if (input.size)
-        memcpy(room, input.data, input.size);
-    executor_commit(merge->executor, input.size);
-    return true;
 }
 
 /* Its coverage cannot be measured, so it is kept unless it fails. */
@@ -93,7 +84,7 @@ static bool add_file(Merge *merge, const char *path, Buffer *input, Error *error
     if (unit_is_oversized(merge->job, path, merge->max_len))
         return add_oversized(merge, path, input, error);
     return unit_read(path, merge->max_len, input, error) &&
-           add_input(merge, buffer_bytes(input), error);
+           batcher_add(&merge->batcher, buffer_bytes(input), 0, error);
 }
 
 static bool run_files(Merge *merge, const PathList *files, Error *error) {
@@ -110,7 +101,7 @@ static bool run_files(Merge *merge, const PathList *files, Error *error) {
         ok = add_file(merge, candidates[i].path, &input, error);
     buffer_free(&input);
     free(candidates);
-    return ok && (!files->count || run_batch(merge, error));
+    return ok && batcher_flush(&merge->batcher, error);
 }
 
 static bool merge_files(const LibFuzzerJob *job, const ExecutorOptions *options,
@@ -120,6 +111,8 @@ static bool merge_files(const LibFuzzerJob *job, const ExecutorOptions *options,
     Merge merge = {job, executor_start(options, error), .max_len = options->max_input};
     if (!merge.executor)
         return false;
+    merge.batcher =
+        (Batcher){merge.executor, MIRAGE_SOURCE, .handle = judge_batch, .context = &merge};
     merge.coverage = coverage_new(&merge.program, executor_known(merge.executor), true);
     bool ok = run_files(&merge, old, error);
     merge.keeping = true;

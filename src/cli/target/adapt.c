@@ -66,7 +66,7 @@ static bool adapt_to_mutators(Executor *target, WorkerOptions *options, Error *e
 
 bool adapt_to_target(Executor *target, WorkerOptions *options, Dictionary *dictionary,
                      Error *error) {
-    if (strcmp(executor_kind(target), "afl") == 0) {
+    if (!executor_has_variants(target)) {
         console_complain("%s was built by AFL++: phantom, taint and the solvers are off, since "
                          "they need a build with mirage-cc",
                          options->executor.argv[0]);
