@@ -18,6 +18,38 @@ void path_list_free(PathList *paths) {
     *paths = (PathList){0};
 }
 
+bool path_list_has(const PathList *paths, const char *path) {
+    for (size_t i = 0; i < paths->count; i++)
+        if (strcmp(paths->items[i], path) == 0)
+            return true;
+    return false;
+}
+
+bool path_list_add_once(PathList *paths, const char *path) {
+    bool is_new = !path_list_has(paths, path);
+    if (is_new)
+        LIST_ADD(paths, memory_format("%s", path));
+    return is_new;
+}
+
+void path_list_merge(PathList *paths, const PathList *more) {
+    for (size_t i = 0; i < more->count; i++)
+        path_list_add_once(paths, more->items[i]);
+}
+
+bool path_is_within(const char *path, const char *place) {
+    size_t length = strlen(place);
+    return strncmp(path, place, length) == 0 &&
+           (!path[length] || path[length] == '/' || place[length - 1] == '/');
+}
+
+bool path_list_covers(const PathList *places, const char *path) {
+    for (size_t i = 0; i < places->count; i++)
+        if (path_is_within(path, places->items[i]))
+            return true;
+    return false;
+}
+
 const char *path_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;

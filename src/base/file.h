@@ -11,6 +11,18 @@ typedef LIST(char *) PathList;
 
 void path_list_free(PathList *paths);
 
+bool path_list_has(const PathList *paths, const char *path);
+/* Adds a copy of `path` unless the list has it. Returns whether it was new. */
+bool path_list_add_once(PathList *paths, const char *path);
+/* Does so for each of `more`. */
+void path_list_merge(PathList *paths, const PathList *more);
+
+/* Whether `path` is `place` or lies below it. Both are real paths, without links. */
+bool path_is_within(const char *path, const char *place);
+
+/* Whether it is within one of `places`. */
+bool path_list_covers(const PathList *places, const char *path);
+
 /* What follows the last slash. */
 const char *path_name(const char *path);
 

@@ -23,7 +23,7 @@ static void add(Build *build, const char *path) {
 }
 
 void build_add_program(Build *build, const char *name) {
-    char *path = name ? program_find(name, &(Error){0}) : NULL;
+    char *path = name ? program_file_find(name, &(Error){0}) : NULL;
     if (path)
         add(build, path);
     free(path);

@@ -1,6 +1,5 @@
 #include "containment/denials.h"
 
-#include "containment/landlock.h"
 #include "containment/links.h"
 
 #include <fcntl.h>
@@ -24,41 +23,41 @@
 #define WRITING (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)
 #define NONE (-1)
 
-typedef enum Deed {
-    DEED_OPEN, /* its flags follow its path */
-    DEED_READ,
-    DEED_WRITE,
-    DEED_MAKE,
-    DEED_REMOVE,
-    DEED_REPLACE,
-    DEED_SOCKET
-} Deed;
+typedef enum Operation {
+    OP_OPEN, /* its flags follow its path */
+    OP_READ,
+    OP_WRITE,
+    OP_MAKE,
+    OP_REMOVE,
+    OP_REPLACE,
+    OP_SOCKET
+} Operation;
 
 /* The arguments that hold a folder's descriptor and a path. A call may have two rows. */
 static const struct {
     int number, folder, path;
-    Deed deed;
+    Operation operation;
 } calls[] = {
-    {SYS_open, NONE, 0, DEED_OPEN},     {SYS_openat, 0, 1, DEED_OPEN},
-    {SYS_creat, NONE, 0, DEED_WRITE},   {SYS_truncate, NONE, 0, DEED_WRITE},
-    {SYS_mkdir, NONE, 0, DEED_MAKE},    {SYS_mkdirat, 0, 1, DEED_MAKE},
-    {SYS_mknod, NONE, 0, DEED_MAKE},    {SYS_mknodat, 0, 1, DEED_MAKE},
-    {SYS_symlink, NONE, 1, DEED_MAKE},  {SYS_symlinkat, 1, 2, DEED_MAKE},
-    {SYS_link, NONE, 1, DEED_MAKE},     {SYS_linkat, 2, 3, DEED_MAKE},
-    {SYS_unlink, NONE, 0, DEED_REMOVE}, {SYS_unlinkat, 0, 1, DEED_REMOVE},
-    {SYS_rmdir, NONE, 0, DEED_REMOVE},  {SYS_socket, NONE, NONE, DEED_SOCKET},
-    {SYS_rename, NONE, 0, DEED_REMOVE}, {SYS_rename, NONE, 1, DEED_REPLACE},
-    {SYS_renameat, 0, 1, DEED_REMOVE},  {SYS_renameat, 2, 3, DEED_REPLACE},
-    {SYS_renameat2, 0, 1, DEED_REMOVE}, {SYS_renameat2, 2, 3, DEED_REPLACE},
-    {SYS_access, NONE, 0, DEED_READ},   {SYS_newfstatat, 0, 1, DEED_READ},
-    {SYS_statx, 0, 1, DEED_READ},       {SYS_chdir, NONE, 0, DEED_READ},
-    {SYS_execve, NONE, 0, DEED_READ},
+    {SYS_open, NONE, 0, OP_OPEN},     {SYS_openat, 0, 1, OP_OPEN},
+    {SYS_creat, NONE, 0, OP_WRITE},   {SYS_truncate, NONE, 0, OP_WRITE},
+    {SYS_mkdir, NONE, 0, OP_MAKE},    {SYS_mkdirat, 0, 1, OP_MAKE},
+    {SYS_mknod, NONE, 0, OP_MAKE},    {SYS_mknodat, 0, 1, OP_MAKE},
+    {SYS_symlink, NONE, 1, OP_MAKE},  {SYS_symlinkat, 1, 2, OP_MAKE},
+    {SYS_link, NONE, 1, OP_MAKE},     {SYS_linkat, 2, 3, OP_MAKE},
+    {SYS_unlink, NONE, 0, OP_REMOVE}, {SYS_unlinkat, 0, 1, OP_REMOVE},
+    {SYS_rmdir, NONE, 0, OP_REMOVE},  {SYS_socket, NONE, NONE, OP_SOCKET},
+    {SYS_rename, NONE, 0, OP_REMOVE}, {SYS_rename, NONE, 1, OP_REPLACE},
+    {SYS_renameat, 0, 1, OP_REMOVE},  {SYS_renameat, 2, 3, OP_REPLACE},
+    {SYS_renameat2, 0, 1, OP_REMOVE}, {SYS_renameat2, 2, 3, OP_REPLACE},
+    {SYS_access, NONE, 0, OP_READ},   {SYS_newfstatat, 0, 1, OP_READ},
+    {SYS_statx, 0, 1, OP_READ},       {SYS_chdir, NONE, 0, OP_READ},
+    {SYS_execve, NONE, 0, OP_READ},
 };
 
 /* These mean something else in the fuzzer than in the target. */
 static const char *const private_paths[] = {"/proc/", "/dev/std", "/dev/fd/", "/dev/tty"};
 
-typedef struct Watch {
+typedef struct Watcher {
     Denials *denials;
     const Workspace *workspace;
     void (*work)(void *context);
@@ -67,7 +66,7 @@ typedef struct Watch {
     int listener;
     pid_t thread;
     atomic_bool done;
-} Watch;
+} Watcher;
 
 /* A filter binds only the thread that installs it, and what that starts. The runtime reads files
  * with `open`, which is not held up for that, and so still works for a server that is tidying up
@@ -96,12 +95,12 @@ static int install_filter(void) {
 }
 
 static void *work_watched(void *argument) {
-    Watch *watch = argument;
-    watch->thread = gettid();
-    watch->listener = install_filter();
-    sem_post(&watch->started);
-    watch->work(watch->context);
-    watch->done = true;
+    Watcher *watcher = argument;
+    watcher->thread = gettid();
+    watcher->listener = install_filter();
+    sem_post(&watcher->started);
+    watcher->work(watcher->context);
+    watcher->done = true;
     (void)!access("/", F_OK); /* wakes the watcher */
     return NULL;
 }
@@ -137,20 +136,20 @@ static char *reach(unsigned process, int folder, const char *text) {
     return path;
 }
 
-/* What the deed would change among the real files, or nothing if it would fail in any case. */
-static Denial locate(const char *path, Deed deed) {
+/* What the operation would change among the real files, or nothing if it would fail in any case. */
+static Denial locate(const char *path, Operation operation) {
     struct stat status;
     bool exists = lstat(path, &status) == 0;
     char link[PATH_MAX] = "";
-    if (deed == DEED_WRITE && exists) {
+    if (operation == OP_WRITE && exists) {
         char *real = realpath(path, NULL);
         if (real)
             return (Denial){.path = memory_format("%s", real), .place = real};
         /* Writing through a link to nothing makes the file. */
         bool dangles = readlink(path, link, sizeof link - 1) > 0 && link[0] == '/';
-        return dangles ? locate(link, DEED_MAKE) : (Denial){0};
+        return dangles ? locate(link, OP_MAKE) : (Denial){0};
     }
-    if (deed == DEED_REMOVE && !exists)
+    if (operation == OP_REMOVE && !exists)
         return (Denial){0};
     char *above = memory_format("%.*s", (int)(path_name(path) - path), path);
     char *folder = realpath(above, NULL);
@@ -159,7 +158,7 @@ static Denial locate(const char *path, Deed deed) {
         return (Denial){0};
     return (Denial){.path = memory_format("%s/%s", folder[1] ? folder : "", path_name(path)),
                     .place = folder,
-                    .is_new = !exists && deed != DEED_REPLACE};
+                    .is_new = !exists && operation != OP_REPLACE};
 }
 
 static Denial *find_like(Denials *denials, const Denial *denial) {
@@ -196,113 +195,116 @@ static void record(Denials *denials, DenialKind kind, const char *path, const ch
     free(denial.place);
 }
 
-/* Whether a real file in a temporary folder makes the deed fail. */
-static bool is_in_the_way(const Watch *watch, const Denial *denial, Deed deed) {
-    const Denial *made = find_like(watch->denials, &(Denial){DENIAL_SHARED, .path = denial->path});
-    const Workspace *workspace = watch->workspace;
+/* Whether a real file in a temporary folder makes the operation fail. */
+static bool is_in_the_way(const Watcher *watcher, const Denial *denial, Operation operation) {
+    const Denial *made =
+        find_like(watcher->denials, &(Denial){DENIAL_SHARED, .path = denial->path});
+    const Workspace *workspace = watcher->workspace;
     if (denial->is_new || (made && made->is_new) ||
-        !containment_lists(&workspace->temporary, denial->place) ||
-        containment_is_within(workspace->scratch.path, denial->path) ||
-        containment_is_within(workspace->input, denial->path))
+        !path_list_covers(&workspace->temporary, denial->place) ||
+        path_is_within(workspace->scratch.path, denial->path) ||
+        path_is_within(workspace->input, denial->path))
         return false;
-    return deed == DEED_MAKE || (deed == DEED_WRITE &&
-                                 (file_is_folder(denial->path) || access(denial->path, W_OK) != 0));
+    return operation == OP_MAKE || (operation == OP_WRITE && (file_is_folder(denial->path) ||
+                                                              access(denial->path, W_OK) != 0));
 }
 
-static void consider_write(Watch *watch, const char *path, Deed deed) {
-    Denial denial = locate(path, deed);
-    Access outcome =
-        denial.path ? workspace_access(watch->workspace, denial.place) : ACCESS_GRANTED;
-    if (outcome != ACCESS_GRANTED && is_in_the_way(watch, &denial, deed))
-        record(watch->denials, DENIAL_STALE, denial.path, denial.place, false);
+static void consider_write(Watcher *watcher, const char *path, Operation operation) {
+    Denial denial = locate(path, operation);
+    WriteAccess outcome =
+        denial.path ? workspace_access(watcher->workspace, denial.place) : ACCESS_GRANTED;
+    if (outcome != ACCESS_GRANTED && is_in_the_way(watcher, &denial, operation))
+        record(watcher->denials, DENIAL_STALE, denial.path, denial.place, false);
     else if (outcome == ACCESS_SHARED)
-        record(watch->denials, DENIAL_SHARED, denial.path, denial.place, denial.is_new);
+        record(watcher->denials, DENIAL_SHARED, denial.path, denial.place, denial.is_new);
     /* What would fail by hand too is no denial. */
-    else if (outcome == ACCESS_DENIED && (deed != DEED_MAKE || denial.is_new) &&
+    else if (outcome == ACCESS_DENIED && (operation != OP_MAKE || denial.is_new) &&
              access(denial.place, W_OK) == 0)
-        record(watch->denials, DENIAL_WRITE, denial.path, denial.place, denial.is_new);
+        record(watcher->denials, DENIAL_WRITE, denial.path, denial.place, denial.is_new);
     free(denial.path);
     free(denial.place);
 }
 
 /* `text` is what the target asked for, and `path` where that lies for it. */
-static void consider_relative(Watch *watch, const char *text, const char *path, Deed deed) {
+static void consider_relative(Watcher *watcher, const char *text, const char *path,
+                              Operation operation) {
     char *head = links_head(text, strlen(text));
     if (!head)
         return;
-    const char *scratch = watch->workspace->scratch.path;
+    const char *scratch = watcher->workspace->scratch.path;
     char *expected = memory_format("%s/%s", scratch, text);
     char *link = memory_format("%s/%s", scratch, head);
     /* A file that it writes in its own folder needs nothing of the user's. */
-    bool wanted = deed == DEED_READ
+    bool wanted = operation == OP_READ
                       ? file_exists(text)
                       : strcmp(path_name(head), path_name(text)) != 0 && file_is_folder(head);
     if (wanted && strcmp(path, expected) == 0 && !file_exists(link))
-        record(watch->denials, DENIAL_MISSING, head, head, false);
+        record(watcher->denials, DENIAL_MISSING, head, head, false);
     free(link);
     free(expected);
     free(head);
 }
 
-static Deed deed_of_open(int flags) {
+static Operation operation_of_open(int flags) {
     if (!(flags & WRITING) || (flags & O_TMPFILE) == O_TMPFILE)
-        return DEED_READ;
-    return flags & O_CREAT && flags & O_EXCL ? DEED_MAKE : DEED_WRITE;
+        return OP_READ;
+    return flags & O_CREAT && flags & O_EXCL ? OP_MAKE : OP_WRITE;
 }
 
-static void consider(Watch *watch, const struct seccomp_notif *notice, size_t row) {
+static void consider(Watcher *watcher, const struct seccomp_notif *notice, size_t row) {
     const __u64 *arguments = notice->data.args;
-    Deed deed = calls[row].deed;
-    if (deed == DEED_SOCKET) {
+    Operation operation = calls[row].operation;
+    if (operation == OP_SOCKET) {
         int domain = (int)arguments[0], type = (int)arguments[1] & ~(SOCK_CLOEXEC | SOCK_NONBLOCK);
         if ((domain == AF_INET || domain == AF_INET6) && type == SOCK_STREAM)
-            record(watch->denials, DENIAL_TCP, "", "", false);
+            record(watcher->denials, DENIAL_TCP, "", "", false);
         return;
     }
     char text[PATH_MAX];
     if (!read_path(notice->pid, arguments[calls[row].path], text))
         return;
-    int flags = deed == DEED_OPEN ? (int)arguments[calls[row].path + 1] : O_CREAT;
+    int flags = operation == OP_OPEN ? (int)arguments[calls[row].path + 1] : O_CREAT;
     int folder = calls[row].folder == NONE ? AT_FDCWD : (int)arguments[calls[row].folder];
-    deed = deed == DEED_OPEN ? deed_of_open(flags) : deed;
+    operation = operation == OP_OPEN ? operation_of_open(flags) : operation;
     char *path = reach(notice->pid, folder, text);
-    consider_relative(watch, text, path, flags & O_CREAT ? deed : DEED_READ);
-    if (deed != DEED_READ && (flags & O_CREAT || file_exists(path)))
-        consider_write(watch, path, deed);
+    consider_relative(watcher, text, path, flags & O_CREAT ? operation : OP_READ);
+    if (operation != OP_READ && (flags & O_CREAT || file_exists(path)))
+        consider_write(watcher, path, operation);
     free(path);
 }
 
-static void pass_call(Watch *watch) {
+static void pass_call(Watcher *watcher) {
     struct seccomp_notif notice = {0};
-    if (ioctl(watch->listener, SECCOMP_IOCTL_NOTIF_RECV, &notice) != 0)
+    if (ioctl(watcher->listener, SECCOMP_IOCTL_NOTIF_RECV, &notice) != 0)
         return;
     for (size_t row = 0; row < COUNT_OF(calls); row++)
-        if (calls[row].number == notice.data.nr && (pid_t)notice.pid != watch->thread)
-            consider(watch, &notice, row);
-    ioctl(watch->listener, SECCOMP_IOCTL_NOTIF_SEND,
+        if (calls[row].number == notice.data.nr && (pid_t)notice.pid != watcher->thread)
+            consider(watcher, &notice, row);
+    ioctl(watcher->listener, SECCOMP_IOCTL_NOTIF_SEND,
           &(struct seccomp_notif_resp){.id = notice.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE});
 }
 
 void denials_watch(Denials *denials, const Workspace *workspace, void (*work)(void *context),
                    void *context) {
-    Watch watch = {.denials = denials, .workspace = workspace, .work = work, .context = context};
+    Watcher watcher = {
+        .denials = denials, .workspace = workspace, .work = work, .context = context};
     pthread_t thread;
-    sem_init(&watch.started, 0, 0);
-    if (pthread_create(&thread, NULL, work_watched, &watch) != 0) {
+    sem_init(&watcher.started, 0, 0);
+    if (pthread_create(&thread, NULL, work_watched, &watcher) != 0) {
         work(context);
         return;
     }
-    while (sem_wait(&watch.started) != 0)
+    while (sem_wait(&watcher.started) != 0)
         continue;
-    while (watch.listener >= 0 && !watch.done) {
-        struct pollfd event = {.fd = watch.listener, .events = POLLIN};
+    while (watcher.listener >= 0 && !watcher.done) {
+        struct pollfd event = {.fd = watcher.listener, .events = POLLIN};
         if (poll(&event, 1, POLL_MS) > 0 && event.revents & POLLIN)
-            pass_call(&watch);
+            pass_call(&watcher);
     }
-    if (watch.listener >= 0)
-        close(watch.listener);
+    if (watcher.listener >= 0)
+        close(watcher.listener);
     pthread_join(thread, NULL);
-    sem_destroy(&watch.started);
+    sem_destroy(&watcher.started);
 }
 
 void denials_free(Denials *denials) {

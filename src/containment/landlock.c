@@ -18,9 +18,9 @@
 #define ACCESS_BIND_AND_CONNECT 3U
 #define SCOPE_SIGNALS 2U
 
-typedef struct Handled {
+typedef struct HandledAccess {
     uint64_t files, network, scopes;
-} Handled;
+} HandledAccess;
 
 #define ON_FILES (LANDLOCK_ACCESS_FS_WRITE_FILE | ACCESS_TRUNCATE)
 #define ON_FOLDERS                                                                                 \
@@ -32,12 +32,12 @@ typedef struct Handled {
 
 static const char *const devices[] = {"/dev/null", "/dev/zero", "/dev/full"};
 
-int containment_version(void) {
+int landlock_version(void) {
     long version = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
     return version < 0 ? 0 : (int)version;
 }
 
-const char *containment_gap(int version, bool allow_network) {
+const char *landlock_gap(int version, bool allow_network) {
     if (version == 0)
         return "this system has no Landlock (Linux 5.13), so the target can write wherever you "
                "can, and use the network";
@@ -52,8 +52,8 @@ const char *containment_gap(int version, bool allow_network) {
     return NULL;
 }
 
-static Handled handled_by(int version, bool allow_network) {
-    Handled handled = {.files = ON_FILES | ON_FOLDERS | MAKING_DEVICES};
+static HandledAccess handled_by(int version, bool allow_network) {
+    HandledAccess handled = {.files = ON_FILES | ON_FOLDERS | MAKING_DEVICES};
     if (version < VERSION_REFER)
         handled.files &= ~ACCESS_REFER;
     if (version < VERSION_TRUNCATE)
@@ -65,7 +65,7 @@ static Handled handled_by(int version, bool allow_network) {
     return handled;
 }
 
-void containment_allow(const Rules *rules, const char *path) {
+void landlock_allow(const LandlockRules *rules, const char *path) {
     if (rules->descriptor < 0)
         return;
     struct landlock_path_beneath_attr rule = {
@@ -77,38 +77,25 @@ void containment_allow(const Rules *rules, const char *path) {
     close(rule.parent_fd);
 }
 
-bool containment_begin(Rules *rules, bool allow_network) {
-    int version = containment_version();
-    Handled handled = handled_by(version, allow_network);
-    *rules = (Rules){-1, handled.files};
+bool landlock_begin(LandlockRules *rules, bool allow_network) {
+    int version = landlock_version();
+    HandledAccess handled = handled_by(version, allow_network);
+    *rules = (LandlockRules){-1, handled.files};
     if (version == 0)
         return true;
     rules->descriptor = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
     for (size_t i = 0; i < COUNT_OF(devices); i++)
-        containment_allow(rules, devices[i]);
+        landlock_allow(rules, devices[i]);
     return rules->descriptor >= 0;
 }
 
-bool containment_enter(const Rules *rules) {
+bool landlock_enter(const LandlockRules *rules) {
     return rules->descriptor < 0 ||
            (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
             syscall(SYS_landlock_restrict_self, rules->descriptor, 0) == 0);
 }
 
-bool containment_is_within(const char *path, const char *place) {
-    size_t length = strlen(place);
-    return strncmp(path, place, length) == 0 &&
-           (!path[length] || path[length] == '/' || place[length - 1] == '/');
-}
-
-bool containment_lists(const PathList *places, const char *path) {
-    for (size_t i = 0; i < places->count; i++)
-        if (containment_is_within(path, places->items[i]))
-            return true;
-    return false;
-}
-
-bool containment_is_open_device(const char *path) {
+bool landlock_is_open_device(const char *path) {
     for (size_t i = 0; i < COUNT_OF(devices); i++)
         if (strcmp(path, devices[i]) == 0)
             return true;

@@ -2,7 +2,6 @@
 
 #include "abi/scratch.h"
 #include "base/text.h"
-#include "containment/landlock.h"
 #include "containment/user_namespace.h"
 
 #include <fcntl.h>
@@ -23,9 +22,8 @@
 
 /* Devices and the kernel's own files do not work through an overlay. */
 static bool can_be_copied(const char *path) {
-    bool is_special =
-        containment_is_within(path, "/proc") || containment_is_within(path, "/sys") ||
-        (containment_is_within(path, "/dev") && !containment_is_within(path, "/dev/shm"));
+    bool is_special = path_is_within(path, "/proc") || path_is_within(path, "/sys") ||
+                      (path_is_within(path, "/dev") && !path_is_within(path, "/dev/shm"));
     return !is_special && path[1] && file_is_folder(path) && access(path, W_OK | X_OK) == 0;
 }
 
@@ -51,7 +49,7 @@ static void unescape(char *path) {
 static bool lies_in_copy(const Mounts *mounts, const char *path) {
     for (size_t i = 0; i < mounts->list.count; i++)
         if (mounts->list.items[i].kind == MOUNT_COPY &&
-            containment_is_within(path, mounts->list.items[i].path))
+            path_is_within(path, mounts->list.items[i].path))
             return true;
     return false;
 }
@@ -83,7 +81,7 @@ static int outermost_first(const void *left, const void *right) {
 
 static const Mount *innermost(const Mount *list, size_t count, const char *path, bool only_made) {
     while (count--)
-        if ((list[count].made || !only_made) && containment_is_within(path, list[count].path))
+        if ((list[count].made || !only_made) && path_is_within(path, list[count].path))
             return &list[count];
     return NULL;
 }
@@ -148,7 +146,7 @@ static bool make_copy(const Mounts *mounts, const Mount *copy, unsigned number) 
         return false;
     chmod(upper, real.st_mode | S_IRWXU);
     for (size_t i = 0; i < mounts->hidden.count; i++)
-        if (containment_is_within(mounts->hidden.items[i], copy->path) &&
+        if (path_is_within(mounts->hidden.items[i], copy->path) &&
             (mask[0] || make_layer(mask, number, ".mask")))
             hide(mask, mounts->hidden.items[i] + strlen(copy->path));
     snprintf(options, sizeof options,

@@ -63,19 +63,19 @@ static const char *choose_parent(void) {
 }
 
 /* An open folder. One that could not be opened has no entries. */
-typedef struct Listing {
+typedef struct FolderListing {
     int descriptor;
     DIR *entries;
-} Listing;
+} FolderListing;
 
 /* Follows no link. */
-static Listing open_folder(int parent, const char *name) {
+static FolderListing open_folder(int parent, const char *name) {
     int descriptor = openat(parent, name, OPEN_FOLDER);
-    return (Listing){descriptor, descriptor < 0 ? NULL : fdopendir(descriptor)};
+    return (FolderListing){descriptor, descriptor < 0 ? NULL : fdopendir(descriptor)};
 }
 
 /* Closes the folder after its last entry. */
-static const char *next_name(Listing folder) {
+static const char *next_name(FolderListing folder) {
     if (!folder.entries)
         return NULL;
     for (const struct dirent *entry; (entry = readdir(folder.entries));)
@@ -111,7 +111,7 @@ static void remove_pass(int parent, const char *name, unsigned depth, TreeRemova
         move_up(parent, name, removal);
         return;
     }
-    Listing folder = open_folder(parent, name);
+    FolderListing folder = open_folder(parent, name);
     if (depth == 0)
         removal->top = folder.descriptor;
     for (const char *inner; folder.descriptor >= 0 && (inner = next_name(folder));)
@@ -131,7 +131,7 @@ static void remove_tree(int parent, const char *name) {
 void scratch_clear(const Scratch *scratch, bool (*keeps)(const char *name, const void *context),
                    const void *context) {
     fchmod(scratch->folder, 0700);
-    Listing folder = open_folder(scratch->folder, ".");
+    FolderListing folder = open_folder(scratch->folder, ".");
     for (const char *name; (name = next_name(folder));)
         if (!keeps || !keeps(name, context))
             remove_tree(folder.descriptor, name);
@@ -139,7 +139,7 @@ void scratch_clear(const Scratch *scratch, bool (*keeps)(const char *name, const
 
 static void add_usage(int parent, const char *name, unsigned depth, uint64_t limit,
                       uint64_t *usage) {
-    Listing folder = open_folder(parent, name);
+    FolderListing folder = open_folder(parent, name);
     struct stat status;
     for (const char *inner; folder.descriptor >= 0 && (inner = next_name(folder));) {
         if (*usage > limit || fstatat(folder.descriptor, inner, &status, AT_SYMLINK_NOFOLLOW) != 0)

@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "containment/landlock.h"
 #include "containment/links.h"
-#include "replay/needs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -74,7 +73,7 @@ static char *name_own_input(const Workspace *workspace, const PathList *heads,
                             const char *extension) {
     for (unsigned number = 0;; number++) {
         char *name = memory_format(INPUT_NAME "%.0u%s%s", number, *extension ? "." : "", extension);
-        bool taken = containment_lists(heads, name);
+        bool taken = path_list_covers(heads, name);
         char *path = taken ? NULL : memory_format("%s/%s", workspace->scratch.path, name);
         free(name);
         if (path)
@@ -120,24 +119,25 @@ static bool place(Workspace *workspace, const Surroundings *surroundings, const 
 }
 
 /* Returns how far up they go. A --work-folder is the user's, and gets no links. */
-static unsigned find_heads(const ExecutorOptions *options, const Needs *needs, PathList *heads) {
-    if (options->surroundings.work_folder)
+static unsigned find_heads(const Surroundings *surroundings, char *const *argv,
+                           const PathRules *rules, PathList *heads) {
+    if (surroundings->work_folder)
         return 0;
-    for (char *const *word = options->argv + 1; *word; word++)
+    for (char *const *word = argv + 1; *word; word++)
         links_find(*word, heads);
-    for (size_t i = 0; i < needs->linked.count; i++)
-        links_find(needs->linked.items[i], heads);
+    for (size_t i = 0; i < rules->linked.count; i++)
+        links_find(rules->linked.items[i], heads);
     unsigned most = 0;
     for (size_t i = 0; i < heads->count; i++)
         most = MAX(most, links_climbs(heads->items[i]));
     return most;
 }
 
-static void plan_link(Workspace *workspace, const Needs *needs, const char *head) {
+static void plan_link(Workspace *workspace, const PathRules *rules, const char *head) {
     char *path = memory_format("%s/%s", workspace->scratch.path, head);
     char *content = path_absolute(head), *real = realpath(head, NULL);
-    if (containment_is_within(workspace->input, path) || strlen(content) >= MIRAGE_MAX_PATH ||
-        (real && containment_lists(&needs->hidden, real))) {
+    if (path_is_within(workspace->input, path) || strlen(content) >= MIRAGE_MAX_PATH ||
+        (real && path_list_covers(&rules->hidden, real))) {
         free(path);
         free(content);
     } else {
@@ -176,51 +176,52 @@ static void add_mounts(Mounts *mounts, const PathList *paths, MountKind kind) {
         mounts_add(mounts, paths->items[i], kind);
 }
 
-static void plan_mounts(Workspace *workspace, const Needs *needs, const char *program) {
+static void plan_mounts(Workspace *workspace, const PathRules *rules, const char *program) {
     Mounts *mounts = &workspace->mounts;
     for (size_t i = 0; i < COUNT_OF(temporary_folders); i++)
         add_real(&workspace->temporary, "", temporary_folders[i], &(Error){0});
     add_mounts(mounts, &workspace->temporary, MOUNT_COPY);
     mounts_add(mounts, getenv("HOME"), MOUNT_COPY);
     mounts_add(mounts, ".", MOUNT_COPY);
-    add_mounts(mounts, &needs->copied, MOUNT_COPY);
+    add_mounts(mounts, &rules->copied, MOUNT_COPY);
     add_mounts(mounts, &workspace->writable, MOUNT_WRITABLE);
     mounts_add(mounts, workspace->scratch.path, MOUNT_WRITABLE);
     /* The kernel keeps a running program from being overwritten, but not below an overlay. */
     mounts_add(mounts, strchr(program, '/') ? program : NULL, MOUNT_READ_ONLY);
-    needs_copy_paths(&mounts->hidden, &needs->hidden);
+    path_list_merge(&mounts->hidden, &rules->hidden);
     char *layers = memory_format("%s/" MIRAGE_COPIES_NAME, workspace->scratch.root);
     mounts_settle(mounts, layers);
     free(layers);
 }
 
-static bool furnish(Workspace *workspace, const ExecutorOptions *options, const Needs *needs,
-                    const PathList *heads, Error *error) {
-    if (!place(workspace, &options->surroundings, heads, error))
+static bool prepare(Workspace *workspace, const Surroundings *surroundings, char *const *argv,
+                    const PathRules *rules, const PathList *heads, Error *error) {
+    if (!place(workspace, surroundings, heads, error))
         return false;
-    workspace->shared = needs->fixed.count                           ? needs->fixed.items[0]
-                        : is_outside_scratch(&options->surroundings) ? workspace->input
-                                                                     : NULL;
+    workspace->shared = rules->fixed.count                 ? rules->fixed.items[0]
+                        : is_outside_scratch(surroundings) ? workspace->input
+                                                           : NULL;
     workspace->shares_input = workspace->shared;
-    needs_copy_paths(&workspace->leftovers, &needs->leftovers);
+    path_list_merge(&workspace->leftovers, &rules->leftovers);
     for (size_t i = 0; i < heads->count; i++)
-        plan_link(workspace, needs, heads->items[i]);
+        plan_link(workspace, rules, heads->items[i]);
     workspace_make_links(workspace);
-    plan_mounts(workspace, needs, options->argv[0]);
+    plan_mounts(workspace, rules, argv[0]);
     return write_resets(workspace, error);
 }
 
-bool workspace_open(Workspace *workspace, const ExecutorOptions *options, Error *error) {
-    static const Needs none = {0};
-    const Surroundings *surroundings = &options->surroundings;
-    const Needs *needs = surroundings->needs ? surroundings->needs : &none;
+bool workspace_open(Workspace *workspace, const Surroundings *surroundings, char *const *argv,
+                    Error *error) {
+    static const PathRules none = {0};
+    const PathRules *rules = surroundings->path_rules ? surroundings->path_rules : &none;
     *workspace = (Workspace){.allow_network = surroundings->allow_network, .lock = -1};
     PathList heads = {0};
-    bool ok = list_writable(surroundings, &workspace->writable, error) &&
-              scratch_make(&workspace->scratch, find_heads(options, needs, &heads), error);
+    bool ok =
+        list_writable(surroundings, &workspace->writable, error) &&
+        scratch_make(&workspace->scratch, find_heads(surroundings, argv, rules, &heads), error);
     if (ok) {
-        janitor_start(&workspace->janitor, workspace->scratch.root);
-        ok = furnish(workspace, options, needs, &heads, error);
+        cleanup_process_start(&workspace->cleanup, workspace->scratch.root);
+        ok = prepare(workspace, surroundings, argv, rules, &heads, error);
     }
     path_list_free(&heads);
     return ok;
@@ -228,7 +229,7 @@ bool workspace_open(Workspace *workspace, const ExecutorOptions *options, Error 
 
 void workspace_close(Workspace *workspace) {
     scratch_remove(&workspace->scratch);
-    janitor_dismiss(&workspace->janitor);
+    cleanup_process_cancel(&workspace->cleanup);
     mounts_free(&workspace->mounts);
     path_list_free(&workspace->writable);
     path_list_free(&workspace->temporary);
@@ -245,30 +246,30 @@ void workspace_make_links(const Workspace *workspace) {
 
 bool workspace_enter(Workspace *workspace) {
     const Mounts *mounts = &workspace->mounts;
-    Rules rules;
+    LandlockRules rules;
     if (!mounts_enter(&workspace->mounts) || chdir(workspace->folder) != 0 ||
-        !containment_begin(&rules, workspace->allow_network))
+        !landlock_begin(&rules, workspace->allow_network))
         return false;
-    containment_allow(&rules, workspace->scratch.path);
-    containment_allow(&rules, mounts->layers);
+    landlock_allow(&rules, workspace->scratch.path);
+    landlock_allow(&rules, mounts->layers);
     for (size_t i = 0; i < workspace->writable.count; i++)
-        containment_allow(&rules, workspace->writable.items[i]);
+        landlock_allow(&rules, workspace->writable.items[i]);
     for (size_t i = 0; i < workspace->temporary.count; i++)
-        containment_allow(&rules, workspace->temporary.items[i]);
+        landlock_allow(&rules, workspace->temporary.items[i]);
     for (size_t i = 0; i < mounts->list.count; i++)
         if (mounts->list.items[i].kind == MOUNT_COPY && mounts->list.items[i].made)
-            containment_allow(&rules, mounts->list.items[i].path);
-    return containment_enter(&rules);
+            landlock_allow(&rules, mounts->list.items[i].path);
+    return landlock_enter(&rules);
 }
 
-Access workspace_access(const Workspace *workspace, const char *path) {
-    if (containment_is_within(path, workspace->scratch.root) || containment_is_open_device(path) ||
-        containment_lists(&workspace->writable, path))
+WriteAccess workspace_access(const Workspace *workspace, const char *path) {
+    if (path_is_within(path, workspace->scratch.root) || landlock_is_open_device(path) ||
+        path_list_covers(&workspace->writable, path))
         return ACCESS_GRANTED;
     const Mount *mount = mounts_find(&workspace->mounts, path);
     if (mount)
         return mount->kind == MOUNT_COPY ? ACCESS_PRIVATE : ACCESS_DENIED;
-    return containment_lists(&workspace->temporary, path) ? ACCESS_SHARED : ACCESS_DENIED;
+    return path_list_covers(&workspace->temporary, path) ? ACCESS_SHARED : ACCESS_DENIED;
 }
 
 /* The lock is a name among the abstract sockets, on which nothing listens. One on the file would be

@@ -3,21 +3,21 @@
 #define MIRAGE_CONTAINMENT_WORKSPACE_H
 
 #include "base/file.h"
-#include "containment/janitor.h"
+#include "containment/cleanup_process.h"
 #include "containment/mounts.h"
 #include "containment/scratch.h"
-#include "executor/executor.h"
+#include "containment/surroundings.h"
 
 /* All paths are absolute. */
 typedef struct Workspace {
     Scratch scratch;
-    Janitor janitor;
+    CleanupProcess cleanup;
     Mounts mounts;
     char *folder, *input;
     PathList writable; /* the real paths that the user lets it write */
-    PathList
-        temporary;  /* /tmp and its like: private copies if possible, and writable in any case */
-    PathList links; /* in and above the scratch folder: each one's path, then its content */
+    /* /tmp and its like: private copies if possible, and writable in any case. */
+    PathList temporary;
+    PathList links;     /* in and above the scratch folder: each one's path, then its content */
     PathList leftovers; /* real files that runs leave, for want of a private copy */
     bool allow_network;
     /* Other executors write its input or another of its files too, and `shared` names that. */
@@ -26,8 +26,9 @@ typedef struct Workspace {
     int lock;
 } Workspace;
 
-/* The caller closes it either way. */
-bool workspace_open(Workspace *workspace, const ExecutorOptions *options, Error *error);
+/* `argv` is the target's command. The caller closes the workspace either way. */
+bool workspace_open(Workspace *workspace, const Surroundings *surroundings, char *const *argv,
+                    Error *error);
 void workspace_close(Workspace *workspace);
 
 /* Makes the links that clearing the scratch folder has removed. */
@@ -36,15 +37,15 @@ void workspace_make_links(const Workspace *workspace);
 /* Puts the calling process in its folder, and contains it for good. Only makes system calls. */
 bool workspace_enter(Workspace *workspace);
 
-typedef enum Access {
+typedef enum WriteAccess {
     ACCESS_DENIED,
     ACCESS_GRANTED, /* in the scratch folder, or by the user */
     ACCESS_PRIVATE,
     ACCESS_SHARED /* in a temporary folder of which no copy could be made */
-} Access;
+} WriteAccess;
 
 /* What becomes of a write at a real path, by the process that entered last. */
-Access workspace_access(const Workspace *workspace, const char *path);
+WriteAccess workspace_access(const Workspace *workspace, const char *path);
 
 /* For a shared file. Returns false, without waiting, if another executor is using it. */
 bool workspace_try_lock(Workspace *workspace);

@@ -4,9 +4,9 @@
 
 #include "base/error.h"
 
-/* For a program that `program_check` has refused. If AFL++ built it, clears the error and returns
- * the path of the bridge, which the caller frees. The bridge is executed in the program's place,
- * with the program's arguments, and is a server like any other. Otherwise returns NULL. */
+/* For a program that `program_file_check` has refused. If AFL++ built it, clears the error and
+ * returns the path of the bridge, which the caller frees. The bridge is executed in the program's
+ * place, with the program's arguments, and is a server like any other. Otherwise returns NULL. */
 char *afl_find_bridge(const char *program, Error *error);
 
 /* The harness that hosts the custom mutators which its arguments name. The caller frees it. */

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "containment/scratch.h"
-#include "executor/history.h"
+#include "executor/run_history.h"
 #include "executor/servers.h"
 #include "executor/snapshot_check.h"
 
@@ -28,7 +28,7 @@ struct Executor {
     MirageKind kind;
     bool is_harness;
     char *fallback_reason;
-    Check check;
+    SnapshotCheck check;
     uint64_t start_nanos, start_ticks;
     unsigned most_stops;
     RunHistory *history; /* NULL unless runs share a process and its state */
@@ -122,11 +122,6 @@ void executor_remember_more(Executor *executor) {
         run_history_widen(executor->history);
 }
 
-void run_recall_earlier(const Run *run, Sequence *earlier) {
-    if (run->history)
-        run_history_recall(run->history, run->number, run->earlier_runs, earlier);
-}
-
 bool executor_has_outgrown(const Executor *executor, Run *last) {
     if (executor->outgrown.history)
         *last = executor->outgrown;
@@ -151,10 +146,6 @@ void executor_set_timeout(Executor *executor, unsigned timeout_ms) {
 
 void executor_limit_stops(Executor *executor, unsigned most) {
     executor->most_stops = most;
-}
-
-bool run_was_stopped(const Run *run) {
-    return run->status > RUN_CRASH || (run->status == RUN_CRASH && run->signal == SIGXFSZ);
 }
 
 void executor_interrupt(Executor *executor) {
@@ -291,14 +282,14 @@ static void link_traces(Executor *executor) {
 
 static bool run_batch(Executor *executor, MirageVariant variant, RunRequest request, Error *error) {
     executor->hits.count = 0;
-    while (request.next < request.count && !stops_end_batch(request.stops) &&
+    while (request.next < request.count && !watchdog_ends_batch(request.stops) &&
            !servers_is_interrupted(executor->target)) {
         uint32_t first = request.next;
         if (!servers_run(executor->target, variant, &request, error))
             return false;
         collect(executor, first, request.next);
     }
-    executor->count = stops_end_batch(request.stops) ? request.next : request.count;
+    executor->count = watchdog_ends_batch(request.stops) ? request.next : request.count;
     for (Run *run = executor->runs + request.next; run < executor->runs + executor->count; run++)
         *run = (Run){.input = run->input, .status = RUN_REJECTED};
     if (executor->hits.count)
@@ -310,7 +301,7 @@ static bool run_batch(Executor *executor, MirageVariant variant, RunRequest requ
 /* Its shortcuts go first. */
 static void abandon_snapshot(Executor *executor) {
     if (servers_drop_shortcuts(executor->target)) {
-        executor->check = (Check){0};
+        executor->check = (SnapshotCheck){0};
         return;
     }
     servers_restart(executor->target, MIRAGE_FORK);
@@ -364,7 +355,7 @@ bool executor_run(Executor *executor, MirageVariant variant, unsigned reports, c
                           .stops.most = executor->most_stops};
     executor->most_stops = 0;
     if (variant == MIRAGE_SOURCE && executor->kind == MIRAGE_SNAPSHOT)
-        request.sample = check_choose(&executor->check, request.count);
+        request.sample = snapshot_check_choose(&executor->check, request.count);
     if (variant == MIRAGE_PHANTOM)
         executor->channel->phantom.note_count = executor->channel->phantom.faulted_runs = 0;
     uint64_t outgrown = servers_outgrown(executor->target);
@@ -373,7 +364,7 @@ bool executor_run(Executor *executor, MirageVariant variant, unsigned reports, c
     if (ok && executor->history && variant == MIRAGE_SOURCE && executor->count)
         remember(executor, reports, servers_outgrown(executor->target) > outgrown);
     if (ok && request.sample < executor->count && executor->kind == MIRAGE_SNAPSHOT &&
-        check_differs(executor->target, request.sample)) {
+        snapshot_check_differs(executor->target, request.sample)) {
         abandon_snapshot(executor);
         ok = run_batch(executor, variant, request, error);
     }

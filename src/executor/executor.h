@@ -5,90 +5,16 @@
 #ifndef MIRAGE_EXECUTOR_EXECUTOR_H
 #define MIRAGE_EXECUTOR_EXECUTOR_H
 
-#include "abi/failure.h"
-#include "abi/hit.h"
 #include "abi/mutation.h"
 #include "abi/phantom.h"
 #include "abi/sites.h"
 #include "abi/taint.h"
-#include "base/buffer.h"
 #include "base/error.h"
-#include "base/sequence.h"
-#include "executor/sanitizers.h"
-
-#include <stdatomic.h>
+#include "executor/options.h"
+#include "executor/run.h"
+#include "executor/target_module.h"
 
 typedef struct Executor Executor;
-
-/* Where a target runs and what it may write. `{0}` is a scratch folder, and nothing outside it.
- * Relative paths start from the fuzzer's working folder. */
-typedef struct Surroundings {
-    const char *work_folder; /* --work-folder */
-    const char *extension;   /* -e: of the input's file, with or without its dot */
-    const char *input_file;  /* -f; if it is relative, then to the target's folder */
-    char *const *writable;   /* --allow-write */
-    size_t writable_count;
-    bool allow_network;
-    struct Needs *needs; /* what trial runs have shown: see replay/needs.h. May be NULL. */
-} Surroundings;
-
-/* The strings must outlive whatever is started with these. */
-typedef struct ExecutorOptions {
-    char *const *argv;   /* ends with NULL; "@@" anywhere in an argument is the input's path */
-    size_t max_input;    /* at most MIRAGE_MAX_INPUT */
-    unsigned timeout_ms; /* for a run of the source variant; the others get a multiple */
-    unsigned memory_mb;  /* resident; 0 for no limit */
-    bool without_snapshot;
-    Surroundings surroundings;
-    SanitizerUse sanitizer_use; /* of fresh runs */
-    bool keeps_output;          /* of fresh runs: standard output goes where standard error does */
-    const char *guard_heap;     /* of fresh runs: a mode of guard-heap.so, or NULL */
-    const atomic_bool *stop;    /* may be NULL; once true, works like `executor_interrupt` */
-} ExecutorOptions;
-
-typedef enum RunStatus {
-    RUN_OK,
-    RUN_REJECTED, /* a harness returned -1 */
-    RUN_CRASH,    /* a fatal signal, or a sanitizer's report */
-    RUN_TIMEOUT,
-    RUN_OUT_OF_MEMORY
-} RunStatus;
-
-/* What it points to is valid until the next batch is begun. */
-typedef struct Run {
-    Bytes input;
-    RunStatus status;
-    int signal;               /* that ended it, or 0 */
-    const MirageStack *stack; /* of a crash of the source variant; untrusted */
-    uint64_t signature;       /* of a failing run: equal for those that failed in the same place */
-    uint64_t nanos;
-    uint32_t hits;    /* the sum of its counters */
-    uint32_t path;    /* with REPORT_PATHS: a hash of its counters' buckets */
-    const Hit *trace; /* NULL unless it has a bucket that is not known, or with REPORT_TRACES */
-    size_t trace_size;
-    int32_t blocks_left;   /* allocated and not freed; counted only under LeakSanitizer */
-    uint32_t earlier_runs; /* that its process had made, if that keeps its state between runs */
-    const struct RunHistory *history; /* for `run_recall_earlier`, like `number` */
-    uint64_t number;
-} Run;
-
-/* Adds the inputs that its process ran before it, as far as they are remembered. */
-void run_recall_earlier(const Run *run, Sequence *earlier);
-
-/* Whether it broke a limit on time, memory or disk, which costs far more than a crash. */
-bool run_was_stopped(const Run *run);
-
-enum {
-    REPORT_PATHS = 1,
-    REPORT_TRACES = 2
-};
-
-/* A loaded program or library. The table is a private copy, not yet checked. */
-typedef struct TargetModule {
-    const char *path;
-    Bytes table;
-    MiragePlacement placement;
-} TargetModule;
 
 #define EXECUTOR_MAX_BATCH 1024U
 

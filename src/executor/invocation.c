@@ -18,32 +18,33 @@ static void add_anchored(Buffer *text, const char *word) {
 }
 
 /* A file of that name in the user's folder is not the one that is meant. */
-static bool is_input_word(const char *word, const Places *places) {
+static bool is_input_word(const char *word, const InvocationPaths *paths) {
     const char *value = strchr(word, '=');
-    return places->input_word && (strcmp(word, places->input_word) == 0 ||
-                                  (value && strcmp(value + 1, places->input_word) == 0));
+    return paths->input_word && (strcmp(word, paths->input_word) == 0 ||
+                                 (value && strcmp(value + 1, paths->input_word) == 0));
 }
 
 /* Links in the scratch folder serve the others. A bare word is as likely a name as a path. */
-static bool is_path_out_of_reach(const char *word, const Places *places) {
-    char *there = memory_format("%s/%s", places->folder, word);
+static bool is_path_out_of_reach(const char *word, const InvocationPaths *paths) {
+    char *there = memory_format("%s/%s", paths->folder, word);
     bool lost = strpbrk(word, "./") && file_exists(word) && !file_exists(there);
     free(there);
     return lost;
 }
 
-static char *build_argument(Invocation *invocation, const char *word, const Places *places) {
+static char *build_argument(Invocation *invocation, const char *word,
+                            const InvocationPaths *paths) {
     Buffer text = {0};
     const char *value = strchr(word, '=');
-    bool is_input = is_input_word(word, places);
+    bool is_input = is_input_word(word, paths);
     if (strstr(word, "@@")) {
         invocation->names_input = true;
         for (const char *mark; (mark = strstr(word, "@@")); word = mark + 2)
-            text_add(&text, "%.*s%s", (int)(mark - word), word, places->input);
+            text_add(&text, "%.*s%s", (int)(mark - word), word, paths->input);
         text_add(&text, "%s", word);
-    } else if (!is_input && is_path_out_of_reach(word, places)) {
+    } else if (!is_input && is_path_out_of_reach(word, paths)) {
         add_anchored(&text, word);
-    } else if (!is_input && value && is_path_out_of_reach(value + 1, places)) {
+    } else if (!is_input && value && is_path_out_of_reach(value + 1, paths)) {
         text_add(&text, "%.*s", (int)(value + 1 - word), word);
         add_anchored(&text, value + 1);
     } else {
@@ -108,11 +109,12 @@ static char *inherit(const char *definition) {
     return text_take(&text);
 }
 
-static void build_environment(PathList *environment, const Places *places, SanitizerUse use) {
+static void build_environment(PathList *environment, const InvocationPaths *paths,
+                              SanitizerUse use) {
     bool fresh = use != SANITIZE_FOR_FUZZING;
     LIST_ADD(environment, memory_format(MIRAGE_LANE_ENV "=0"));
-    LIST_ADD(environment, memory_format("PWD=%s", places->folder));
-    LIST_ADD(environment, memory_format("TMPDIR=%s", places->temporary));
+    LIST_ADD(environment, memory_format("PWD=%s", paths->folder));
+    LIST_ADD(environment, memory_format("TMPDIR=%s", paths->temporary));
     /* Otherwise every run would look its functions up again. */
     if (!fresh && !getenv("LD_BIND_NOW"))
         LIST_ADD(environment, memory_format("LD_BIND_NOW=1"));
@@ -128,13 +130,13 @@ static void build_environment(PathList *environment, const Places *places, Sanit
 }
 
 void invocation_build(Invocation *invocation, const char *program, char *const *argv,
-                      const Places *places, SanitizerUse use) {
-    invocation->names_input = places->input_word != NULL;
+                      const InvocationPaths *paths, SanitizerUse use) {
+    invocation->names_input = paths->input_word != NULL;
     LIST_ADD(&invocation->arguments, memory_format("%s", program));
     for (char *const *word = argv + 1; *word; word++)
-        LIST_ADD(&invocation->arguments, build_argument(invocation, *word, places));
+        LIST_ADD(&invocation->arguments, build_argument(invocation, *word, paths));
     LIST_ADD(&invocation->arguments, NULL);
-    build_environment(&invocation->environment, places, use);
+    build_environment(&invocation->environment, paths, use);
 }
 
 void invocation_set_lane(Invocation *invocation, unsigned lane) {

@@ -6,10 +6,10 @@
 #include "executor/sanitizers.h"
 
 /* Absolute paths, but for `input_word`: what the user called the input's file, or NULL. */
-typedef struct Places {
+typedef struct InvocationPaths {
     const char *input, *input_word;
     const char *folder, *temporary;
-} Places;
+} InvocationPaths;
 
 /* Starts as `{0}`. */
 typedef struct Invocation {
@@ -21,7 +21,7 @@ typedef struct Invocation {
 
 /* `program` takes the place of `argv[0]`. Only a start for fuzzing is tuned for speed. */
 void invocation_build(Invocation *invocation, const char *program, char *const *argv,
-                      const Places *places, SanitizerUse use);
+                      const InvocationPaths *paths, SanitizerUse use);
 
 /* Chooses the lane that the next process to be started serves. */
 void invocation_set_lane(Invocation *invocation, unsigned lane);

@@ -24,7 +24,7 @@ static char *search_path(const char *name) {
     return NULL;
 }
 
-char *program_find(const char *name, Error *error) {
+char *program_file_find(const char *name, Error *error) {
     if (strchr(name, '/'))
         return path_absolute(name);
     char *found = search_path(name);
@@ -77,7 +77,7 @@ static uint32_t version_in_elf(int file, const Elf64_Ehdr *header) {
     return version;
 }
 
-bool program_check_version(const char *path, uint32_t version, Error *error) {
+bool program_file_check_version(const char *path, uint32_t version, Error *error) {
     if (version == 0)
         return error_set(
             error, "%s is not instrumented: build it with CC=mirage-cc and CXX=mirage-c++", path);
@@ -97,10 +97,10 @@ static bool check_content(int file, const char *path, Error *error) {
         return true;
     if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_machine != EM_X86_64)
         return error_set(error, "%s is neither an x86-64 program nor a script", path);
-    return program_check_version(path, version_in_elf(file, &header), error);
+    return program_file_check_version(path, version_in_elf(file, &header), error);
 }
 
-bool program_check(const char *path, Error *error) {
+bool program_file_check(const char *path, Error *error) {
     int file = access(path, X_OK) == 0 ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
     if (file < 0)
         return error_system(error, "cannot run the target %s", path);

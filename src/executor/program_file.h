@@ -7,12 +7,12 @@
 #include <stdint.h>
 
 /* Looks `name` up as a shell does. Returns an absolute path, which the caller frees, or NULL. */
-char *program_find(const char *name, Error *error);
+char *program_file_find(const char *name, Error *error);
 
 /* Scripts pass, since what they run is not known before they do. */
-bool program_check(const char *path, Error *error);
+bool program_file_check(const char *path, Error *error);
 
 /* Checks the ABI version of a program's runtime, which is 0 if it has none. */
-bool program_check_version(const char *path, uint32_t version, Error *error);
+bool program_file_check_version(const char *path, uint32_t version, Error *error);
 
 #endif

@@ -3,7 +3,7 @@
 #define MIRAGE_EXECUTOR_REGISTRY_H
 
 #include "abi/channel.h"
-#include "executor/executor.h"
+#include "executor/target_module.h"
 
 /* Starts as `{0}`. */
 typedef struct Registry {

@@ -123,7 +123,7 @@ bool servers_blame(const Servers *target, const char *deed, Error *error) {
 static bool explain_early_end(const Servers *target, const Process *process, int ending,
                               Error *error) {
     uint32_t version = target->channel->runtime_version;
-    if (version && !program_check_version(target_name(target), version, error))
+    if (version && !program_file_check_version(target_name(target), version, error))
         return false;
     const char *when = version ? "before it was ready for an input"
                                : "without reaching instrumented code: check that it runs by "
@@ -135,11 +135,11 @@ static bool explain_early_end(const Servers *target, const Process *process, int
     return false;
 }
 
-static void tell_janitor(const Servers *target) {
+static void update_cleanup(const Servers *target) {
     pid_t groups[MIRAGE_LANES];
     for (unsigned number = 0; number < MIRAGE_LANES; number++)
         groups[number] = target->servers[number].process.id;
-    janitor_tell(&target->workspace.janitor, groups, MIRAGE_LANES);
+    cleanup_process_set_groups(&target->workspace.cleanup, groups, MIRAGE_LANES);
 }
 
 static void stop_server(Servers *target, unsigned number) {
@@ -147,7 +147,7 @@ static void stop_server(Servers *target, unsigned number) {
         return;
     process_stop(&target->servers[number].process);
     target->channel->lanes[number].kept_count = 0;
-    tell_janitor(target);
+    update_cleanup(target);
 }
 
 static bool is_kept(const char *name, const void *channel) {
@@ -177,7 +177,7 @@ static bool launch(Servers *target, unsigned number, Error *error) {
     invocation_set_lane(&target->invocation, number);
     bool started = process_start(&target->servers[number].process, &target->invocation,
                                  &target->workspace, target->channel_file, error);
-    tell_janitor(target);
+    update_cleanup(target);
     return started;
 }
 
@@ -255,14 +255,14 @@ static bool preload_guard_heap(Invocation *invocation, const char *mode, Error *
 static bool prepare_command(Servers *target, const ExecutorOptions *options, Error *error) {
     Invocation *invocation = &target->invocation;
     const Workspace *workspace = &target->workspace;
-    char *program = program_find(options->argv[0], error);
-    bool ok = program && (program_check(program, error) ||
+    char *program = program_file_find(options->argv[0], error);
+    bool ok = program && (program_file_check(program, error) ||
                           (invocation->launcher = afl_find_bridge(program, error)));
     if (ok) {
         bool fresh = target->kind == MIRAGE_FRESH;
-        Places places = {workspace->input, options->surroundings.input_file, workspace->folder,
-                         workspace->scratch.path};
-        invocation_build(invocation, program, options->argv, &places,
+        InvocationPaths paths = {workspace->input, options->surroundings.input_file,
+                                 workspace->folder, workspace->scratch.path};
+        invocation_build(invocation, program, options->argv, &paths,
                          fresh ? options->sanitizer_use : SANITIZE_FOR_FUZZING);
         invocation->keeps_output = fresh && options->keeps_output;
         ok = !fresh || !options->guard_heap ||
@@ -308,7 +308,7 @@ Servers *servers_make(const ExecutorOptions *options, MirageKind kind, Error *er
     target->stop = options->stop;
     target->timeout_ms = options->timeout_ms;
     target->memory_mb = options->memory_mb;
-    if (workspace_open(&target->workspace, options, error) &&
+    if (workspace_open(&target->workspace, &options->surroundings, options->argv, error) &&
         prepare_command(target, options, error) && open_channel(target, error))
         return target;
     servers_close(target);
@@ -390,7 +390,7 @@ void servers_clear_errors(Servers *target, unsigned lane) {
     process_clear_errors(&target->servers[lane].process);
 }
 
-static Watchdog make_watchdog(const Servers *target, unsigned number, Stops *stops) {
+static Watchdog make_watchdog(const Servers *target, unsigned number, StopCount *stops) {
     return (Watchdog){
         .batch = &target->channel->batch,
         .stops = stops,
@@ -420,7 +420,7 @@ static bool is_intact(const MirageChannel *channel, const RunRequest *request) {
         if (channel->lanes[number].turn > MIRAGE_TURN_TARGET)
             return false;
     return channel->fuzzer_version == MIRAGE_ABI_VERSION &&
-           channel->batch.count == (stops_end_batch(request->stops) ? 0 : request->count);
+           channel->batch.count == (watchdog_ends_batch(request->stops) ? 0 : request->count);
 }
 
 /* Returns false if the server did not hand the turn back. */

@@ -4,6 +4,7 @@
 
 #include "abi/channel.h"
 #include "containment/workspace.h"
+#include "executor/options.h"
 #include "executor/registry.h"
 #include "executor/watchdog.h"
 
@@ -15,7 +16,7 @@ typedef struct RunRequest {
     uint32_t reports;
     uint32_t sample; /* a run whose path is wanted, or `count` */
     bool goes_on;    /* a fresh process that can take more inputs is to wait for them */
-    Stops stops;
+    StopCount stops;
 } RunRequest;
 
 /* Starts the source variant's server, asking it for runs of the given kind. */

@@ -10,7 +10,7 @@
  * differences. Rounds are made only after a difference. */
 #define ROUNDS 8U
 
-uint32_t check_choose(Check *check, uint32_t count) {
+uint32_t snapshot_check_choose(SnapshotCheck *check, uint32_t count) {
     uint64_t first = check->runs;
     check->runs += count;
     if (check->next >= check->runs)
@@ -39,7 +39,7 @@ static bool repeat(Servers *target, unsigned lane, uint32_t run, MirageResult *r
     return is_comparable(result);
 }
 
-bool check_differs(Servers *target, uint32_t run) {
+bool snapshot_check_differs(Servers *target, uint32_t run) {
     MirageResult restored = servers_channel(target)->results[run], first, again;
     if (!is_comparable(&restored) || !repeat(target, MIRAGE_CHECK_LANE, run, &first))
         return false;

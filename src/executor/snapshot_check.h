@@ -5,15 +5,15 @@
 #include "executor/servers.h"
 
 /* Starts as `{0}`. */
-typedef struct Check {
+typedef struct SnapshotCheck {
     uint64_t runs, next;
-} Check;
+} SnapshotCheck;
 
 /* Counts a batch of `count` runs. Returns the one to compare, or `count` if none is due. */
-uint32_t check_choose(Check *check, uint32_t count);
+uint32_t snapshot_check_choose(SnapshotCheck *check, uint32_t count);
 
 /* Takes a run of the batch that was just made with its path reported. Returns true if the snapshot
  * keeps differing from new processes that agree with one another. */
-bool check_differs(Servers *target, uint32_t run);
+bool snapshot_check_differs(Servers *target, uint32_t run);
 
 #endif

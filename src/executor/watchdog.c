@@ -126,12 +126,12 @@ static void send_verdict(Watchdog *watchdog, pid_t runner, MirageStatus verdict,
         kill(runner, signal);
 }
 
-static void condemn(Watchdog *watchdog, MirageStatus verdict, uint64_t now) {
+static void stop_run(Watchdog *watchdog, MirageStatus verdict, uint64_t now) {
     watchdog->verdict = verdict;
     watchdog->verdict_time = now;
     watchdog->charged = 0;
     watchdog->stops->count++;
-    if (stops_end_batch(*watchdog->stops))
+    if (watchdog_ends_batch(*watchdog->stops))
         watchdog->batch->count = 0;
     send_verdict(watchdog, watchdog->runner, verdict, MIRAGE_STOP_SIGNAL);
 }
@@ -170,9 +170,9 @@ static void measure(Watchdog *watchdog, bool running, uint64_t now) {
     if (watchdog->lane->runner_runs && !watchdog->keeps_runner)
         watchdog_check_growth(watchdog);
     else if (running && is_over_memory(watchdog, watchdog->runner))
-        condemn(watchdog, MIRAGE_OUT_OF_MEMORY, now);
+        stop_run(watchdog, MIRAGE_OUT_OF_MEMORY, now);
     if (!watchdog->verdict && running && watchdog->charged && is_over_disk(watchdog))
-        condemn(watchdog, MIRAGE_OUT_OF_DISK, now);
+        stop_run(watchdog, MIRAGE_OUT_OF_DISK, now);
 }
 
 bool watchdog_look(Watchdog *watchdog, uint64_t now) {
@@ -191,6 +191,6 @@ bool watchdog_look(Watchdog *watchdog, uint64_t now) {
     if (now - watchdog->last_measured >= MEASURE_PERIOD)
         measure(watchdog, running, now);
     if (!watchdog->verdict && watchdog->charged >= watchdog->timeout)
-        condemn(watchdog, MIRAGE_TIMEOUT, now);
+        stop_run(watchdog, MIRAGE_TIMEOUT, now);
     return running || now - watchdog->first_seen < watchdog->timeout + PATIENCE;
 }

@@ -9,18 +9,18 @@
 #include <sys/types.h>
 
 /* The runs of a batch that had to be stopped. It ends with the `most`th, unless that is 0. */
-typedef struct Stops {
+typedef struct StopCount {
     unsigned count, most;
-} Stops;
+} StopCount;
 
-static inline bool stops_end_batch(Stops stops) {
+static inline bool watchdog_ends_batch(StopCount stops) {
     return stops.most && stops.count >= stops.most;
 }
 
 /* For one turn. The caller sets the first group, and zeroes the rest. */
 typedef struct Watchdog {
     MirageBatch *batch; /* whose count becomes 0 when the stops end it */
-    Stops *stops;
+    StopCount *stops;
     const MirageLane *lane;
     pid_t session;
     uint64_t timeout; /* in nanoseconds */

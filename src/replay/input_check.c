@@ -85,7 +85,7 @@ static bool try_input(Vet *vet, Bytes input, bool is_seed) {
 static bool try_inputs(Vet *vet) {
     static const char *const spares[] = {"0", "Mirage tries this input on its target.\n"};
     uint64_t start = clock_nanos();
-    size_t count = MIN(vet->count, VET_MAX_SEEDS);
+    size_t count = MIN(vet->count, INPUT_CHECK_MAX_SEEDS);
     for (size_t i = 0; i < count && clock_nanos() - start < PATIENCE && !vet->timeouts; i++)
         if (!try_input(vet, vet->seeds[i * vet->count / count], true))
             return false;

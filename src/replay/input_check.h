@@ -8,7 +8,7 @@
 #include "replay/early_failures.h"
 
 /* At most this many of the seeds are run. */
-#define VET_MAX_SEEDS 8U
+#define INPUT_CHECK_MAX_SEEDS 8U
 
 /* What the trial runs have shown. */
 typedef struct InputCheck {

@@ -1,7 +1,6 @@
 #include "replay/trial_runs.h"
 
 #include "base/clock.h"
-#include "containment/landlock.h"
 #include "executor/servers.h"
 
 #include <limits.h>
@@ -96,7 +95,8 @@ static void run_all(void *context) {
 void trial_runs_make(TrialRuns *trial, const ExecutorOptions *options, const Bytes *inputs,
                      size_t count, EarlyFailures *failures) {
     trial_runs_free(trial);
-    /* Not on the watched thread: its janitor could remove nothing once the watcher was killed. */
+    /* Not on the watched thread: its cleanup process could remove nothing once the watcher was
+     * killed. */
     Work work = {trial, servers_make(options, MIRAGE_FRESH, &(Error){0}), inputs,
                  .count = MIN(count, TRIAL_MAX_RUNS), .failures = failures};
     if (!work.target)
@@ -108,7 +108,7 @@ void trial_runs_make(TrialRuns *trial, const ExecutorOptions *options, const Byt
         if (!was_made(denial))
             continue;
         scratch_remove_tree(denial->path);
-        if (denial->runs != AT_START && !containment_lists(&work.lasting, denial->path))
+        if (denial->runs != AT_START && !path_list_covers(&work.lasting, denial->path))
             LIST_ADD(&trial->leftovers, memory_format("%s", denial->path));
     }
     path_list_free(&work.lasting);

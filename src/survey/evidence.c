@@ -20,22 +20,22 @@
 
 /* The least and the greatest hash of a site's operands in one run. Equal for runs that saw the same
  * operands, however often. */
-typedef struct Digest {
+typedef struct OperandDigest {
     uint64_t least, greatest;
-} Digest;
+} OperandDigest;
 
 /* What is kept about a site while its evidence is gathered. */
-typedef struct Notes {
+typedef struct SiteState {
     Visits chosen, seen;
     OperandGap gap;
     bool labelled, varies;
-    Digest first, current;
-} Notes;
+    OperandDigest first, current;
+} SiteState;
 
-typedef struct Inquest {
+typedef struct Analysis {
     Survey *survey;
     Evidence *evidence;
-    Notes *notes;
+    SiteState *states;
     size_t count;
     Map index;        /* from a site to its place in those, plus 1 */
     IndexList inputs; /* that are to be examined */
@@ -45,54 +45,54 @@ typedef struct Inquest {
     uint64_t slowest;     /* of the entries that the taint variant has run to their end */
     Error *error;
     bool failed;
-} Inquest;
+} Analysis;
 
-static const Site *site_at(const Inquest *inquest, size_t index) {
-    return &inquest->survey->program.sites.items[inquest->evidence[index].obstacle.site];
+static const Site *site_at(const Analysis *analysis, size_t index) {
+    return &analysis->survey->program.sites.items[analysis->evidence[index].blocker.site];
 }
 
-static void set_controls(Inquest *inquest, uint8_t bits) {
-    for (size_t i = 0; i < inquest->count; i++)
-        executor_controls(inquest->survey->executor)[inquest->evidence[i].obstacle.site] = bits;
+static void set_controls(Analysis *analysis, uint8_t bits) {
+    for (size_t i = 0; i < analysis->count; i++)
+        executor_controls(analysis->survey->executor)[analysis->evidence[i].blocker.site] = bits;
 }
 
-static void tell(const Inquest *inquest, const char *task, size_t done, size_t total) {
-    inquest->survey->onlooker.tell(inquest->survey->onlooker.context, task, done, total);
+static void report_progress(const Analysis *analysis, const char *task, size_t done, size_t total) {
+    analysis->survey->progress.report(analysis->survey->progress.context, task, done, total);
 }
 
 static void choose_input(void *context, uint32_t input_number, Trace trace) {
-    Inquest *inquest = context;
+    Analysis *analysis = context;
     bool wanted = false;
     for (size_t i = 0; i < trace.size; i++) {
-        uint32_t site = inquest->survey->program.counters.items[hit_counter(trace.hits[i])].site;
-        uint32_t index = map_get(&inquest->index, site);
-        if (!index || site_at(inquest, index - 1)->flags & MIRAGE_SITE_ADDRESS)
+        uint32_t site = analysis->survey->program.counters.items[hit_counter(trace.hits[i])].site;
+        uint32_t index = map_get(&analysis->index, site);
+        if (!index || site_at(analysis, index - 1)->flags & MIRAGE_SITE_ADDRESS)
             continue;
-        Visits *chosen = &inquest->notes[index - 1].chosen;
+        Visits *chosen = &analysis->states[index - 1].chosen;
         visits_add(chosen, input_number);
         wanted |= chosen->inputs <= MAX_INPUTS_PER_SITE;
     }
     if (wanted)
-        LIST_ADD(&inquest->inputs, input_number);
+        LIST_ADD(&analysis->inputs, input_number);
 }
 
 /* Leaves the log empty if the target can no longer be run. Only the result's status and time are
  * valid. */
-static Run run_taint(Inquest *inquest, Bytes input, bool operands_only, unsigned timeout_ms) {
-    Executor *executor = inquest->survey->executor;
-    inquest->log.compares.count = 0;
-    if (inquest->failed)
+static Run run_taint(Analysis *analysis, Bytes input, bool operands_only, unsigned timeout_ms) {
+    Executor *executor = analysis->survey->executor;
+    analysis->log.compares.count = 0;
+    if (analysis->failed)
         return (Run){0};
     executor_set_timeout(executor, timeout_ms);
     MirageTaintArea *area = executor_taint(executor);
     area->operands_only = operands_only;
     area->node_count = area->compare_count = area->arena_size = 0;
-    const Run *run = batcher_run_once(executor, MIRAGE_TAINT, 0, &input, 1, inquest->error);
-    inquest->failed = !run;
+    const Run *run = batcher_run_once(executor, MIRAGE_TAINT, 0, &input, 1, analysis->error);
+    analysis->failed = !run;
     if (!run)
         return (Run){0};
-    log_load(&inquest->log, area, input);
-    compares_check(&inquest->log, &inquest->survey->program);
+    log_load(&analysis->log, area, input);
+    compares_check(&analysis->log, &analysis->survey->program);
     return *run;
 }
 
@@ -102,135 +102,136 @@ static unsigned timeout_for(uint64_t nanos) {
 
 /* An entry ends in the source variant. If many do not in this one, they must not each take the
  * longest time that one may. */
-static Run run_entry(Inquest *inquest, Bytes input, bool operands_only) {
-    unsigned timeout_ms = inquest->entry_timeout_ms;
-    Run run = run_taint(inquest, input, operands_only, timeout_ms);
+static Run run_entry(Analysis *analysis, Bytes input, bool operands_only) {
+    unsigned timeout_ms = analysis->entry_timeout_ms;
+    Run run = run_taint(analysis, input, operands_only, timeout_ms);
     if (run_was_stopped(&run))
-        inquest->entry_timeout_ms =
-            MIN(timeout_ms, MAX(timeout_ms / TIMEOUT_DIVISOR, timeout_for(inquest->slowest)));
+        analysis->entry_timeout_ms =
+            MIN(timeout_ms, MAX(timeout_ms / TIMEOUT_DIVISOR, timeout_for(analysis->slowest)));
     else
-        inquest->slowest = MAX(inquest->slowest, run.nanos);
+        analysis->slowest = MAX(analysis->slowest, run.nanos);
     return run;
 }
 
 /* Operands that depend on the input say more than any that do not. */
-static void weigh(Inquest *inquest, size_t index, const MirageCompare *compare,
-                  const Reading *reading, uint32_t input_number) {
-    Evidence *evidence = &inquest->evidence[index];
-    Notes *notes = &inquest->notes[index];
-    const Site *site = site_at(inquest, index);
-    bool labelled = compare_labelled(&inquest->log, compare, site);
+static void keep_if_closest(Analysis *analysis, size_t index, const MirageCompare *compare,
+                            const Reading *reading, uint32_t input_number) {
+    Evidence *evidence = &analysis->evidence[index];
+    SiteState *state = &analysis->states[index];
+    const Site *site = site_at(analysis, index);
+    bool labelled = compare_labelled(&analysis->log, compare, site);
     bool improved = false;
-    for (uint32_t outcome = 0; outcome < site->outcomes && labelled >= notes->labelled; outcome++) {
-        if (!survey_is_open(inquest->survey, site->counter + outcome))
+    for (uint32_t outcome = 0; outcome < site->outcomes && labelled >= state->labelled; outcome++) {
+        if (!survey_is_open(analysis->survey, site->counter + outcome))
             continue;
-        OperandGap gap = gap_of(site, reading, outcome);
-        if (evidence->has_operands && labelled == notes->labelled && !gap_is_less(gap, notes->gap))
+        OperandGap gap = operand_gap_measure(site, reading, outcome);
+        if (evidence->has_operands && labelled == state->labelled &&
+            !operand_gap_is_less(gap, state->gap))
             continue;
         improved = evidence->has_operands = true;
         evidence->outcome = outcome;
-        notes->gap = gap;
-        notes->labelled = labelled;
+        state->gap = gap;
+        state->labelled = labelled;
     }
     if (!improved)
         return;
     evidence->closest = *reading;
     evidence->input_number = input_number;
-    log_origins(&inquest->log, compare, site->kind, SIDE_BOTH, &evidence->origins);
+    log_origins(&analysis->log, compare, site->kind, SIDE_BOTH, &evidence->origins);
 }
 
-static void add_to_digest(Digest *digest, const Reading *reading) {
+static void add_to_digest(OperandDigest *digest, const Reading *reading) {
     uint64_t hash = hash_bytes((Bytes){reading->bytes[0], sizeof reading->bytes}) | 1;
     digest->least = digest->least ? MIN(digest->least, hash) : hash;
     digest->greatest = MAX(digest->greatest, hash);
 }
 
-static bool digests_equal(Digest a, Digest b) {
+static bool digests_equal(OperandDigest a, OperandDigest b) {
     return a.least == b.least && a.greatest == b.greatest;
 }
 
-static void examine(Inquest *inquest, uint32_t input_number) {
+static void examine(Analysis *analysis, uint32_t input_number) {
     IndexList seen = {0};
-    for (size_t i = 0; i < inquest->log.compares.count; i++) {
-        const MirageCompare *compare = &inquest->log.compares.items[i];
-        uint32_t index = map_get(&inquest->index, compare->site);
+    for (size_t i = 0; i < analysis->log.compares.count; i++) {
+        const MirageCompare *compare = &analysis->log.compares.items[i];
+        uint32_t index = map_get(&analysis->index, compare->site);
         if (!index-- || compare->hoisted)
             continue;
-        Notes *notes = &inquest->notes[index];
-        if (visits_add(&notes->seen, input_number)) {
-            notes->current = (Digest){0};
+        SiteState *state = &analysis->states[index];
+        if (visits_add(&state->seen, input_number)) {
+            state->current = (OperandDigest){0};
             LIST_ADD(&seen, index);
         }
         Reading reading;
-        reading_take(&reading, &inquest->log, compare, site_at(inquest, index));
-        add_to_digest(&notes->current, &reading);
-        weigh(inquest, index, compare, &reading, input_number);
+        reading_take(&reading, &analysis->log, compare, site_at(analysis, index));
+        add_to_digest(&state->current, &reading);
+        keep_if_closest(analysis, index, compare, &reading, input_number);
     }
     for (size_t i = 0; i < seen.count; i++) {
-        Notes *notes = &inquest->notes[seen.items[i]];
-        if (notes->seen.inputs == 1)
-            notes->first = notes->current;
-        notes->varies |= !digests_equal(notes->first, notes->current);
+        SiteState *state = &analysis->states[seen.items[i]];
+        if (state->seen.inputs == 1)
+            state->first = state->current;
+        state->varies |= !digests_equal(state->first, state->current);
     }
     free(seen.items);
 }
 
-static void examine_inputs(Inquest *inquest) {
+static void examine_inputs(Analysis *analysis) {
     Buffer input = {0};
-    for (size_t i = 0; i < inquest->inputs.count && !inquest->failed; i++) {
-        if (survey_read(inquest->survey, inquest->inputs.items[i], &input)) {
-            run_entry(inquest, buffer_bytes(&input), false);
-            examine(inquest, inquest->inputs.items[i]);
+    for (size_t i = 0; i < analysis->inputs.count && !analysis->failed; i++) {
+        if (survey_read(analysis->survey, analysis->inputs.items[i], &input)) {
+            run_entry(analysis, buffer_bytes(&input), false);
+            examine(analysis, analysis->inputs.items[i]);
         }
-        tell(inquest, "tracing operands", i + 1, inquest->inputs.count);
+        report_progress(analysis, "tracing operands", i + 1, analysis->inputs.count);
     }
     buffer_free(&input);
 }
 
 /* Changes parts of one input, and watches the operands of one site. */
-typedef struct Experiment {
-    Inquest *inquest;
+typedef struct ByteSearch {
+    Analysis *analysis;
     size_t index;
     Buffer entry, input;
-    Digest unchanged;
+    OperandDigest unchanged;
     unsigned runs, stops, timeout_ms;
     bool moved; /* some change has given other operands */
-} Experiment;
+} ByteSearch;
 
 /* `{0}` if the site is not reached. */
-static Digest digest_log(const Experiment *experiment) {
-    const Inquest *inquest = experiment->inquest;
-    Digest digest = {0};
-    for (size_t i = 0; i < inquest->log.compares.count; i++) {
-        const MirageCompare *compare = &inquest->log.compares.items[i];
-        if (compare->site != inquest->evidence[experiment->index].obstacle.site)
+static OperandDigest digest_log(const ByteSearch *search) {
+    const Analysis *analysis = search->analysis;
+    OperandDigest digest = {0};
+    for (size_t i = 0; i < analysis->log.compares.count; i++) {
+        const MirageCompare *compare = &analysis->log.compares.items[i];
+        if (compare->site != analysis->evidence[search->index].blocker.site)
             continue;
         Reading reading;
-        reading_take(&reading, &inquest->log, compare, site_at(inquest, experiment->index));
+        reading_take(&reading, &analysis->log, compare, site_at(analysis, search->index));
         add_to_digest(&digest, &reading);
     }
     return digest;
 }
 
 /* Also sets the time that a changed input gets. `{0}` if the run had to be stopped. */
-static Digest observe_entry(Experiment *experiment) {
-    experiment->runs++;
-    Run run = run_entry(experiment->inquest, buffer_bytes(&experiment->entry), true);
-    experiment->timeout_ms = MIN(timeout_for(run.nanos), experiment->inquest->entry_timeout_ms);
-    return run_was_stopped(&run) ? (Digest){0} : digest_log(experiment);
+static OperandDigest observe_entry(ByteSearch *search) {
+    search->runs++;
+    Run run = run_entry(search->analysis, buffer_bytes(&search->entry), true);
+    search->timeout_ms = MIN(timeout_for(run.nanos), search->analysis->entry_timeout_ms);
+    return run_was_stopped(&run) ? (OperandDigest){0} : digest_log(search);
 }
 
 /* The log of a run that was stopped ends by chance, so it counts as not reaching the site. */
-static Digest observe(Experiment *experiment) {
-    Inquest *inquest = experiment->inquest;
-    experiment->runs++;
-    Run run = run_taint(inquest, buffer_bytes(&experiment->input), true, experiment->timeout_ms);
+static OperandDigest observe(ByteSearch *search) {
+    Analysis *analysis = search->analysis;
+    search->runs++;
+    Run run = run_taint(analysis, buffer_bytes(&search->input), true, search->timeout_ms);
     if (!run_was_stopped(&run))
-        return digest_log(experiment);
-    experiment->stops++;
+        return digest_log(search);
+    search->stops++;
     /* A new process may need longer for its first run than a changed input gets. */
-    run_entry(inquest, buffer_bytes(&experiment->entry), true);
-    return (Digest){0};
+    run_entry(analysis, buffer_bytes(&search->entry), true);
+    return (OperandDigest){0};
 }
 
 /* Undoes itself. A small change leaves digits digits, and an uneven one does not cancel out. */
@@ -241,20 +242,20 @@ static void flip(Buffer *input, size_t first, size_t size) {
 
 /* Halves a span for as long as changing it disturbs the site. The later half goes first, since
  * nearly every byte of a header keeps the input from getting anywhere. */
-static void narrow(Experiment *experiment, size_t first, size_t size) {
-    Origins *origins = &experiment->inquest->evidence[experiment->index].origins;
-    if (!size || experiment->runs >= MAX_CHANGES_PER_SITE ||
-        experiment->stops >= MAX_STOPS_PER_SITE || origins->count == MAX_ORIGINS)
+static void narrow(ByteSearch *search, size_t first, size_t size) {
+    Origins *origins = &search->analysis->evidence[search->index].origins;
+    if (!size || search->runs >= MAX_CHANGES_PER_SITE || search->stops >= MAX_STOPS_PER_SITE ||
+        origins->count == MAX_ORIGINS)
         return;
-    flip(&experiment->input, first, size);
-    Digest digest = observe(experiment);
-    flip(&experiment->input, first, size);
-    if (digests_equal(digest, experiment->unchanged))
+    flip(&search->input, first, size);
+    OperandDigest digest = observe(search);
+    flip(&search->input, first, size);
+    if (digests_equal(digest, search->unchanged))
         return;
-    experiment->moved |= digest.least != 0;
+    search->moved |= digest.least != 0;
     if (size > 1) {
-        narrow(experiment, first + size / 2, size - size / 2);
-        narrow(experiment, first, size / 2);
+        narrow(search, first + size / 2, size - size / 2);
+        narrow(search, first, size / 2);
     } else if (digest.least) {
         memmove(origins->offsets + 1, origins->offsets, origins->count++ * sizeof(uint32_t));
         origins->first = origins->offsets[0] = (uint32_t)first;
@@ -263,109 +264,111 @@ static void narrow(Experiment *experiment, size_t first, size_t size) {
 }
 
 /* Whether a byte more moves the operands. */
-static bool length_matters(Experiment *experiment) {
-    Buffer *input = &experiment->input;
-    if (input->size >= experiment->inquest->survey->max_input)
+static bool length_matters(ByteSearch *search) {
+    Buffer *input = &search->input;
+    if (input->size >= search->analysis->survey->max_input)
         return false;
     buffer_append(input, (Bytes){(const uint8_t *)"1", 1});
-    Digest digest = observe(experiment);
+    OperandDigest digest = observe(search);
     input->size--;
-    return digest.least && !digests_equal(digest, experiment->unchanged);
+    return digest.least && !digests_equal(digest, search->unchanged);
 }
 
 /* Labels are lost in uninstrumented code and through branches, so their lack proves nothing. */
-static Cause experiment_on(Inquest *inquest, size_t index) {
-    Evidence *evidence = &inquest->evidence[index];
-    Experiment experiment = {.inquest = inquest, .index = index};
-    Cause cause = CAUSE_UNSTABLE;
-    if (!survey_read(inquest->survey, evidence->input_number, &experiment.entry))
-        experiment.entry.size = 0;
-    buffer_assign(&experiment.input, buffer_bytes(&experiment.entry));
-    uint8_t *control = &executor_controls(inquest->survey->executor)[evidence->obstacle.site];
+static BlockerCause search_for_bytes(Analysis *analysis, size_t index) {
+    Evidence *evidence = &analysis->evidence[index];
+    ByteSearch search = {.analysis = analysis, .index = index};
+    BlockerCause cause = CAUSE_UNSTABLE;
+    if (!survey_read(analysis->survey, evidence->input_number, &search.entry))
+        search.entry.size = 0;
+    buffer_assign(&search.input, buffer_bytes(&search.entry));
+    uint8_t *control = &executor_controls(analysis->survey->executor)[evidence->blocker.site];
     *control = MIRAGE_LOG_ALWAYS;
-    experiment.unchanged = observe_entry(&experiment);
-    if (digests_equal(observe_entry(&experiment), experiment.unchanged)) {
-        narrow(&experiment, 0, experiment.unchanged.least ? experiment.input.size : 0);
-        evidence->origins.length = experiment.unchanged.least && length_matters(&experiment);
-        bool varies = experiment.moved || inquest->notes[index].varies;
+    search.unchanged = observe_entry(&search);
+    if (digests_equal(observe_entry(&search), search.unchanged)) {
+        narrow(&search, 0, search.unchanged.least ? search.input.size : 0);
+        evidence->origins.length = search.unchanged.least && length_matters(&search);
+        bool varies = search.moved || analysis->states[index].varies;
         cause = varies ? CAUSE_INDIRECT : CAUSE_CONSTANT;
     }
     *control = 0;
-    buffer_free(&experiment.input);
-    buffer_free(&experiment.entry);
+    buffer_free(&search.input);
+    buffer_free(&search.entry);
     return evidence->origins.count || evidence->origins.length ? CAUSE_INFERRED : cause;
 }
 
-static Cause find_cause(Inquest *inquest, size_t index) {
-    const Evidence *evidence = &inquest->evidence[index];
-    const Notes *notes = &inquest->notes[index];
+static BlockerCause find_cause(Analysis *analysis, size_t index) {
+    const Evidence *evidence = &analysis->evidence[index];
+    const SiteState *state = &analysis->states[index];
     if (!evidence->has_operands)
-        return site_at(inquest, index)->flags & MIRAGE_SITE_ADDRESS ? CAUSE_POINTER : CAUSE_UNKNOWN;
+        return site_at(analysis, index)->flags & MIRAGE_SITE_ADDRESS ? CAUSE_POINTER
+                                                                     : CAUSE_UNKNOWN;
     if (evidence->origins.count || evidence->origins.length)
         return CAUSE_BYTES;
-    if (!notes->varies && notes->seen.inputs >= CONVINCING_INPUTS)
+    if (!state->varies && state->seen.inputs >= CONVINCING_INPUTS)
         return CAUSE_CONSTANT;
-    return experiment_on(inquest, index);
+    return search_for_bytes(analysis, index);
 }
 
-static bool phantom_has_taken(const Inquest *inquest, uint32_t counter) {
-    const MiragePhantomArea *area = executor_phantom(inquest->survey->executor);
+static bool phantom_has_taken(const Analysis *analysis, uint32_t counter) {
+    const MiragePhantomArea *area = executor_phantom(analysis->survey->executor);
     return memchr(area->best[counter], MIRAGE_TAKEN, MIRAGE_OCCURRENCE_GROUPS) != NULL;
 }
 
 /* The campaign's record may be missing or of another build, so the corpus gets a try as well. */
-static bool ask_phantom(Inquest *inquest, Passed *passed) {
-    Survey *survey = inquest->survey;
-    set_controls(inquest, MIRAGE_WATCH);
-    if (!survey_pass(survey, &(Pass){.task = "running the phantom", .variant = MIRAGE_PHANTOM},
-                     inquest->error))
+static bool ask_phantom(Analysis *analysis, Passed *passed) {
+    Survey *survey = analysis->survey;
+    set_controls(analysis, MIRAGE_WATCH);
+    if (!survey_pass(survey,
+                     &(SurveyPass){.task = "running the phantom", .variant = MIRAGE_PHANTOM},
+                     analysis->error))
         return false;
-    for (size_t i = 0; i < inquest->count; i++) {
-        Evidence *evidence = &inquest->evidence[i];
-        const Site *site = site_at(inquest, i);
+    for (size_t i = 0; i < analysis->count; i++) {
+        Evidence *evidence = &analysis->evidence[i];
+        const Site *site = site_at(analysis, i);
         for (uint32_t outcome = 0; outcome < site->outcomes; outcome++)
             evidence->phantom_passed |=
                 survey_is_open(survey, site->counter + outcome) &&
-                (phantom_has_taken(inquest, site->counter + outcome) ||
-                 passed_has(passed, program_outcome_key(&survey->program, evidence->obstacle.site,
+                (phantom_has_taken(analysis, site->counter + outcome) ||
+                 passed_has(passed, program_outcome_key(&survey->program, evidence->blocker.site,
                                                         outcome)));
     }
     return true;
 }
 
-static bool hold(Inquest *inquest, Passed *passed) {
-    Pass choice = {"choosing inputs", MIRAGE_SOURCE, choose_input, inquest};
-    if (!survey_pass(inquest->survey, &choice, inquest->error))
+static bool analyse(Analysis *analysis, Passed *passed) {
+    SurveyPass choice = {"choosing inputs", MIRAGE_SOURCE, choose_input, analysis};
+    if (!survey_pass(analysis->survey, &choice, analysis->error))
         return false;
-    set_controls(inquest, MIRAGE_LOG_ALWAYS);
-    examine_inputs(inquest);
-    set_controls(inquest, 0);
-    for (size_t i = 0; i < inquest->count && !inquest->failed; i++) {
-        inquest->evidence[i].cause = find_cause(inquest, i);
-        inquest->evidence[i].examined = inquest->notes[i].seen.inputs;
-        tell(inquest, "looking for deciding bytes", i + 1, inquest->count);
+    set_controls(analysis, MIRAGE_LOG_ALWAYS);
+    examine_inputs(analysis);
+    set_controls(analysis, 0);
+    for (size_t i = 0; i < analysis->count && !analysis->failed; i++) {
+        analysis->evidence[i].cause = find_cause(analysis, i);
+        analysis->evidence[i].examined = analysis->states[i].seen.inputs;
+        report_progress(analysis, "looking for deciding bytes", i + 1, analysis->count);
     }
-    return !inquest->failed && ask_phantom(inquest, passed);
+    return !analysis->failed && ask_phantom(analysis, passed);
 }
 
-bool evidence_gather(Survey *survey, const Obstacle *obstacles, size_t count, Passed *passed,
+bool evidence_gather(Survey *survey, const Blocker *blockers, size_t count, Passed *passed,
                      EvidenceList *list, Error *error) {
     if (count == 0)
         return true;
-    Inquest inquest = {.survey = survey,
-                       .notes = memory_new(count, sizeof(Notes)),
-                       .count = count,
-                       .entry_timeout_ms = survey->timeout_ms,
-                       .error = error};
+    Analysis analysis = {.survey = survey,
+                         .states = memory_new(count, sizeof(SiteState)),
+                         .count = count,
+                         .entry_timeout_ms = survey->timeout_ms,
+                         .error = error};
     for (uint32_t i = 0; i < count; i++) {
-        LIST_ADD(list, (Evidence){.obstacle = obstacles[i]});
-        *map_at(&inquest.index, obstacles[i].site) = i + 1;
+        LIST_ADD(list, (Evidence){.blocker = blockers[i]});
+        *map_at(&analysis.index, blockers[i].site) = i + 1;
     }
-    inquest.evidence = list->items + list->count - count;
-    bool ok = hold(&inquest, passed);
-    free(inquest.notes);
-    free(inquest.inputs.items);
-    map_free(&inquest.index);
-    log_free(&inquest.log);
+    analysis.evidence = list->items + list->count - count;
+    bool ok = analyse(&analysis, passed);
+    free(analysis.states);
+    free(analysis.inputs.items);
+    map_free(&analysis.index);
+    log_free(&analysis.log);
     return ok;
 }

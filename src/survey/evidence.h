@@ -4,10 +4,10 @@
 #define MIRAGE_SURVEY_EVIDENCE_H
 
 #include "store/passed.h"
-#include "survey/closeness.h"
 #include "survey/frontier.h"
+#include "survey/operand_gap.h"
 
-typedef enum Cause {
+typedef enum BlockerCause {
     CAUSE_UNKNOWN,  /* the taint variant did not get there */
     CAUSE_BYTES,    /* labels lead to the origins */
     CAUSE_INFERRED, /* no label does, but changing the origins changes the operands */
@@ -15,11 +15,11 @@ typedef enum Cause {
     CAUSE_UNSTABLE, /* they differ between runs of one input */
     CAUSE_CONSTANT, /* they are the same for every input */
     CAUSE_POINTER   /* a pointer is compared with a fixed one, and no variant records that */
-} Cause;
+} BlockerCause;
 
 typedef struct Evidence {
-    Obstacle obstacle;
-    Cause cause;
+    Blocker blocker;
+    BlockerCause cause;
     bool phantom_passed;
     bool has_operands; /* the rest is valid */
     Reading closest;
@@ -32,8 +32,8 @@ typedef struct Evidence {
 /* Starts as `{0}`; its owner frees `items`. */
 typedef LIST(Evidence) EvidenceList;
 
-/* Adds the evidence on the first `count` obstacles. */
-bool evidence_gather(Survey *survey, const Obstacle *obstacles, size_t count, Passed *passed,
+/* Adds the evidence on the first `count` blockers. */
+bool evidence_gather(Survey *survey, const Blocker *blockers, size_t count, Passed *passed,
                      EvidenceList *list, Error *error);
 
 #endif

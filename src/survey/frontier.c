@@ -7,12 +7,12 @@
 /* A mark that no later walk passes. */
 #define CLAIMED UINT32_MAX
 
-typedef struct Walker {
+typedef struct FrontierWalk {
     const Survey *survey;
     uint32_t *counter_marks, *line_marks;
     uint32_t walks;
     IndexList queue, lines;
-} Walker;
+} FrontierWalk;
 
 static bool set_mark(uint32_t *place, uint32_t mark) {
     if (*place == mark || *place == CLAIMED)
@@ -21,7 +21,7 @@ static bool set_mark(uint32_t *place, uint32_t mark) {
     return true;
 }
 
-static void reach(Walker *walker, uint32_t counter, uint32_t mark) {
+static void reach(FrontierWalk *walker, uint32_t counter, uint32_t mark) {
     if (walker->queue.count < MAX_WALK && survey_is_open(walker->survey, counter) &&
         set_mark(&walker->counter_marks[counter], mark))
         LIST_ADD(&walker->queue, counter);
@@ -33,7 +33,7 @@ static bool is_reached(const Survey *survey, uint32_t counter) {
     return site != NO_SITE && survey->sites.items[site].visits.inputs;
 }
 
-static void follow_links(Walker *walker, uint32_t from, uint32_t mark) {
+static void follow_links(FrontierWalk *walker, uint32_t from, uint32_t mark) {
     const Program *program = &walker->survey->program;
     const Counter *counter = &program->counters.items[from];
     for (unsigned n = 0; n < (unsigned)counter->successors + counter->calls; n++) {
@@ -45,7 +45,7 @@ static void follow_links(Walker *walker, uint32_t from, uint32_t mark) {
 }
 
 /* What lies behind a site and is not claimed. It gets the mark. */
-static Behind walk(Walker *walker, uint32_t number, uint32_t mark) {
+static BlockedCode walk(FrontierWalk *walker, uint32_t number, uint32_t mark) {
     const Sources *sources = &walker->survey->sources;
     const Site *site = &walker->survey->program.sites.items[number];
     walker->queue.count = walker->lines.count = 0;
@@ -55,7 +55,7 @@ static Behind walk(Walker *walker, uint32_t number, uint32_t mark) {
         sources_add_lines(sources, walker->queue.items[i], &walker->lines);
         follow_links(walker, walker->queue.items[i], mark);
     }
-    Behind behind = {.edges = (uint32_t)walker->queue.count};
+    BlockedCode behind = {.edges = (uint32_t)walker->queue.count};
     for (size_t i = 0; i < walker->lines.count; i++) {
         uint32_t line = walker->lines.items[i];
         behind.lines +=
@@ -64,8 +64,8 @@ static Behind walk(Walker *walker, uint32_t number, uint32_t mark) {
     return behind;
 }
 
-static int compare_obstacles(const void *a, const void *b) {
-    const Obstacle *left = a, *right = b;
+static int compare_blockers(const void *a, const void *b) {
+    const Blocker *left = a, *right = b;
     if (left->own.lines != right->own.lines)
         return left->own.lines > right->own.lines ? -1 : 1;
     if (left->own.edges != right->own.edges)
@@ -73,26 +73,26 @@ static int compare_obstacles(const void *a, const void *b) {
     return (left->site > right->site) - (left->site < right->site);
 }
 
-/* Moves the first of `count` obstacles, whose share has shrunk, to its place among the others. */
-static bool demote(Obstacle *obstacles, size_t count) {
-    Obstacle first = obstacles[0];
+/* Moves the first of `count` blockers, whose share has shrunk, to its place among the others. */
+static bool demote(Blocker *blockers, size_t count) {
+    Blocker first = blockers[0];
     size_t low = 1, high = count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (compare_obstacles(&obstacles[middle], &first) < 0)
+        if (compare_blockers(&blockers[middle], &first) < 0)
             low = middle + 1;
         else
             high = middle;
     }
-    memmove(obstacles, obstacles + 1, (low - 1) * sizeof first);
-    obstacles[low - 1] = first;
+    memmove(blockers, blockers + 1, (low - 1) * sizeof first);
+    blockers[low - 1] = first;
     return low > 1;
 }
 
 /* Shares only shrink, so the head of the list is the best as soon as its own is up to date. */
-static void share_out(Walker *walker, Frontier *frontier) {
+static void share_out(FrontierWalk *walker, Frontier *frontier) {
     for (size_t rank = 0; rank < frontier->count;) {
-        Obstacle *head = &frontier->items[rank];
+        Blocker *head = &frontier->items[rank];
         head->own = walk(walker, head->site, ++walker->walks);
         if (!demote(head, frontier->count - rank)) {
             walk(walker, head->site, CLAIMED);
@@ -101,7 +101,7 @@ static void share_out(Walker *walker, Frontier *frontier) {
     }
 }
 
-static bool is_obstacle(Survey *survey, uint32_t number) {
+static bool is_blocker(Survey *survey, uint32_t number) {
     const Site *site = &survey->program.sites.items[number];
     if (!survey->sites.items[number].visits.inputs)
         return false;
@@ -112,20 +112,21 @@ static bool is_obstacle(Survey *survey, uint32_t number) {
 }
 
 void frontier_rank(Survey *survey, Frontier *frontier) {
-    Walker walker = {.survey = survey,
-                     .counter_marks = memory_new(survey->program.counters.count, sizeof(uint32_t)),
-                     .line_marks = memory_new(survey->sources.lines.count, sizeof(uint32_t))};
+    FrontierWalk walker = {.survey = survey,
+                           .counter_marks =
+                               memory_new(survey->program.counters.count, sizeof(uint32_t)),
+                           .line_marks = memory_new(survey->sources.lines.count, sizeof(uint32_t))};
     size_t count = survey->program.sites.count;
     for (uint32_t site = 0; site < count; site++) {
-        if (is_obstacle(survey, site)) {
-            Behind behind = walk(&walker, site, ++walker.walks);
-            LIST_ADD(frontier, (Obstacle){site, behind, behind});
+        if (is_blocker(survey, site)) {
+            BlockedCode behind = walk(&walker, site, ++walker.walks);
+            LIST_ADD(frontier, (Blocker){site, behind, behind});
         }
         if (site % 1024 == 0 || site + 1 == count)
-            survey->onlooker.tell(survey->onlooker.context, "ranking the sites", site + 1, count);
+            survey->progress.report(survey->progress.context, "ranking the sites", site + 1, count);
     }
     if (frontier->count)
-        qsort(frontier->items, frontier->count, sizeof(Obstacle), compare_obstacles);
+        qsort(frontier->items, frontier->count, sizeof(Blocker), compare_blockers);
     share_out(&walker, frontier);
     free(walker.counter_marks);
     free(walker.line_marks);

@@ -5,20 +5,20 @@
 #include "survey/survey.h"
 
 /* Uncovered code that can be reached through nothing but uncovered code and direct calls. */
-typedef struct Behind {
+typedef struct BlockedCode {
     uint32_t lines, edges;
-} Behind;
+} BlockedCode;
 
-typedef struct Obstacle {
+typedef struct Blocker {
     uint32_t site;
     /* Without the code that counts for a higher site, or else the many ways into one function
      * would crowd out all others. */
-    Behind own;
-    Behind all;
-} Obstacle;
+    BlockedCode own;
+    BlockedCode all;
+} Blocker;
 
 /* Starts as `{0}`; its owner frees `items`. */
-typedef LIST(Obstacle) Frontier;
+typedef LIST(Blocker) Frontier;
 
 /* Adds all such sites of the target's own code: the most lines first, and then the most edges. */
 void frontier_rank(Survey *survey, Frontier *frontier);

@@ -4,17 +4,17 @@
 #include "base/hash.h"
 #include "base/rng.h"
 #include "base/text.h"
-#include "survey/paths.h"
+#include "survey/source_code.h"
 
 #include <string.h>
 
 /* Reads one unit's lines. After any damage it yields only zeros and empty strings. */
-typedef struct Cursor {
+typedef struct LinesCursor {
     Bytes rest;
     bool damaged;
-} Cursor;
+} LinesCursor;
 
-static uint32_t read_number(Cursor *cursor) {
+static uint32_t read_number(LinesCursor *cursor) {
     uint32_t value = 0;
     for (unsigned shift = 0; shift < 32 && cursor->rest.size && !cursor->damaged; shift += 7) {
         uint8_t byte = *cursor->rest.data++;
@@ -27,7 +27,7 @@ static uint32_t read_number(Cursor *cursor) {
     return 0;
 }
 
-static const char *read_text(Cursor *cursor) {
+static const char *read_text(LinesCursor *cursor) {
     const char *text = (const char *)cursor->rest.data;
     size_t size = strnlen(text, cursor->rest.size) + 1;
     cursor->damaged |= size > cursor->rest.size;
@@ -37,7 +37,7 @@ static const char *read_text(Cursor *cursor) {
     return text;
 }
 
-static void read_rising(Cursor *cursor, uint32_t limit, IndexList *values) {
+static void read_rising(LinesCursor *cursor, uint32_t limit, IndexList *values) {
     uint64_t value = 0;
     values->count = 0;
     for (uint32_t left = read_number(cursor); left && !cursor->damaged; left--) {
@@ -57,7 +57,7 @@ static uint32_t file_at(Sources *sources, const char *spelling) {
     uint32_t known = map_get(&sources->file_by_path, key);
     if (known)
         return known - 1;
-    char *path = path_resolve(spelling);
+    char *path = source_code_resolve_path(spelling);
     uint32_t *slot = map_at(&sources->file_by_path, hash_bytes(text_bytes(path)));
     if (*slot) {
         free(path);
@@ -101,35 +101,35 @@ static uint32_t function_at(Sources *sources, uint32_t file, uint32_t line, cons
 }
 
 typedef struct LinesReader {
-    Cursor cursor;
+    LinesCursor cursor;
     const UnitLines *unit;
     uint32_t file, function;
     IndexList counters, numbers;
 } LinesReader;
 
-static void read_stretch(Sources *sources, LinesReader *reader) {
+static void read_group(Sources *sources, LinesReader *reader) {
     read_rising(&reader->cursor, reader->unit->counter_count, &reader->counters);
     read_rising(&reader->cursor, INT32_MAX, &reader->numbers);
     if (reader->cursor.damaged)
         return;
-    Stretch stretch = {.function = reader->function, .first = (uint32_t)sources->members.count};
+    LineGroup group = {.function = reader->function, .first = (uint32_t)sources->members.count};
     for (size_t i = 0; i < reader->numbers.count; i++)
         if (reader->numbers.items[i])
             LIST_ADD(&sources->members,
                      line_at(sources, reader->file, reader->numbers.items[i], reader->function));
     if (reader->function != NO_INDEX && sources->functions.items[reader->function].line)
         LIST_ADD(&sources->members, sources->functions.items[reader->function].head);
-    stretch.count = (uint32_t)sources->members.count - stretch.first;
+    group.count = (uint32_t)sources->members.count - group.first;
     for (size_t i = 0; i < reader->counters.count; i++) {
         uint32_t *chain = &sources->chains.items[reader->unit->counter + reader->counters.items[i]];
-        LIST_ADD(&sources->vouchers, (Voucher){(uint32_t)sources->stretches.count, *chain});
-        *chain = (uint32_t)sources->vouchers.count;
+        LIST_ADD(&sources->links, (GroupLink){(uint32_t)sources->groups.count, *chain});
+        *chain = (uint32_t)sources->links.count;
     }
-    LIST_ADD(&sources->stretches, stretch);
+    LIST_ADD(&sources->groups, group);
 }
 
 static bool read_record(Sources *sources, LinesReader *reader) {
-    Cursor *cursor = &reader->cursor;
+    LinesCursor *cursor = &reader->cursor;
     uint32_t kind = read_number(cursor);
     if (kind == MIRAGE_LINES_FILE) {
         const char *path = read_text(cursor);
@@ -142,7 +142,7 @@ static bool read_record(Sources *sources, LinesReader *reader) {
                                ? function_at(sources, reader->file, line, symbol)
                                : NO_INDEX;
     } else if (kind == MIRAGE_LINES_STRETCH && reader->file != NO_INDEX) {
-        read_stretch(sources, reader);
+        read_group(sources, reader);
     } else {
         return false;
     }
@@ -171,9 +171,9 @@ void sources_free(Sources *sources) {
     free(sources->files.items);
     free(sources->functions.items);
     free(sources->lines.items);
-    free(sources->stretches.items);
+    free(sources->groups.items);
     free(sources->members.items);
-    free(sources->vouchers.items);
+    free(sources->links.items);
     free(sources->chains.items);
     map_free(&sources->file_by_path);
     map_free(&sources->function_by_key);
@@ -182,31 +182,31 @@ void sources_free(Sources *sources) {
     *sources = (Sources){0};
 }
 
-static void visit_stretch(Sources *sources, Stretch *stretch, uint32_t input_number) {
-    if (!visits_add(&stretch->visits, input_number))
+static void visit_group(Sources *sources, LineGroup *group, uint32_t input_number) {
+    if (!visits_add(&group->visits, input_number))
         return;
-    if (stretch->function != NO_INDEX)
-        visits_add(&sources->functions.items[stretch->function].visits, input_number);
-    for (uint32_t i = stretch->first; i < stretch->first + stretch->count; i++)
+    if (group->function != NO_INDEX)
+        visits_add(&sources->functions.items[group->function].visits, input_number);
+    for (uint32_t i = group->first; i < group->first + group->count; i++)
         visits_add(&sources->lines.items[sources->members.items[i]].visits, input_number);
 }
 
 void sources_visit(Sources *sources, Trace trace, uint32_t input_number) {
     for (size_t i = 0; i < trace.size; i++)
         for (uint32_t at = sources->chains.items[hit_counter(trace.hits[i])]; at;) {
-            Voucher voucher = sources->vouchers.items[at - 1];
-            visit_stretch(sources, &sources->stretches.items[voucher.stretch], input_number);
-            at = voucher.next;
+            GroupLink link = sources->links.items[at - 1];
+            visit_group(sources, &sources->groups.items[link.group], input_number);
+            at = link.next;
         }
 }
 
 void sources_add_lines(const Sources *sources, uint32_t counter, IndexList *lines) {
     for (uint32_t at = sources->chains.items[counter]; at;) {
-        Voucher voucher = sources->vouchers.items[at - 1];
-        const Stretch *stretch = &sources->stretches.items[voucher.stretch];
-        for (uint32_t i = stretch->first; i < stretch->first + stretch->count; i++)
+        GroupLink link = sources->links.items[at - 1];
+        const LineGroup *group = &sources->groups.items[link.group];
+        for (uint32_t i = group->first; i < group->first + group->count; i++)
             LIST_ADD(lines, sources->members.items[i]);
-        at = voucher.next;
+        at = link.next;
     }
 }
 
@@ -254,23 +254,23 @@ static void sum_edges(Sources *sources, const Program *program, const Routine *r
 }
 
 /* A line may serve several functions, as in a file that is included twice. It counts for each by
- * that function's own stretches. */
+ * that function's own groups. */
 static void sum_function_lines(Sources *sources) {
     enum {
         KNOWN = 1,
         COVERED = 2
     };
     Map states = {0};
-    for (size_t n = 0; n < sources->stretches.count; n++) {
-        const Stretch *stretch = &sources->stretches.items[n];
-        if (stretch->function == NO_INDEX)
+    for (size_t n = 0; n < sources->groups.count; n++) {
+        const LineGroup *group = &sources->groups.items[n];
+        if (group->function == NO_INDEX)
             continue;
-        Portion *portion = &sources->functions.items[stretch->function].portions.lines;
-        for (uint32_t i = stretch->first; i < stretch->first + stretch->count; i++) {
-            uint32_t *state = map_at(&states, pair(stretch->function, sources->members.items[i]));
+        Portion *portion = &sources->functions.items[group->function].portions.lines;
+        for (uint32_t i = group->first; i < group->first + group->count; i++) {
+            uint32_t *state = map_at(&states, pair(group->function, sources->members.items[i]));
             portion->total += !*state;
-            portion->covered += stretch->visits.inputs && *state != COVERED;
-            *state = MAX(*state, stretch->visits.inputs ? COVERED : KNOWN);
+            portion->covered += group->visits.inputs && *state != COVERED;
+            *state = MAX(*state, group->visits.inputs ? COVERED : KNOWN);
         }
     }
     map_free(&states);

@@ -58,27 +58,27 @@ static inline bool source_file_is_own(const SourceFile *file) {
 }
 
 /* Lines that run together. */
-typedef struct Stretch {
+typedef struct LineGroup {
     uint32_t function;     /* or NO_INDEX */
     uint32_t first, count; /* in `members` */
     Visits visits;
-} Stretch;
+} LineGroup;
 
-/* One link in the chain of a counter's stretches. */
-typedef struct Voucher {
-    uint32_t stretch;
+/* One link in the chain of a counter's groups. */
+typedef struct GroupLink {
+    uint32_t group;
     uint32_t next; /* plus 1 */
-} Voucher;
+} GroupLink;
 
 /* Starts as `{0}`. Others may read it. It must not outlive the program's tables. */
 typedef struct Sources {
     LIST(SourceFile) files;
     LIST(SourceFunction) functions;
     LIST(SourceLine) lines;
-    LIST(Stretch) stretches;
+    LIST(LineGroup) groups;
     IndexList members; /* lines */
-    LIST(Voucher) vouchers;
-    IndexList chains; /* by counter: its first voucher, plus 1 */
+    LIST(GroupLink) links;
+    IndexList chains; /* by counter: its first link, plus 1 */
     Portions portions;
     size_t units_read;
     /* Indices, plus 1. */

@@ -29,7 +29,7 @@ bool survey_read(const Survey *survey, uint32_t input_number, Buffer *input) {
            input->size <= survey->max_input;
 }
 
-static bool is_sound(const Survey *survey, const Run *run) {
+static bool has_valid_trace(const Survey *survey, const Run *run) {
     for (size_t i = 0; i < run->trace_size; i++)
         if (hit_counter(run->trace[i]) >= survey->program.counters.count)
             return false;
@@ -38,33 +38,33 @@ static bool is_sound(const Survey *survey, const Run *run) {
 
 typedef struct PassState {
     Survey *survey;
-    const Pass *pass;
+    const SurveyPass *pass;
 } PassState;
 
-static bool see_results(void *context, const Run *runs, const size_t *numbers, size_t count,
-                        Error *error) {
+static bool handle_results(void *context, const Run *runs, const size_t *numbers, size_t count,
+                           Error *error) {
     const PassState *state = context;
     Survey *survey = state->survey;
-    const Pass *pass = state->pass;
+    const SurveyPass *pass = state->pass;
     if (!load_modules(survey, error))
         return false;
     for (size_t i = 0; i < count; i++) {
         survey->failed[numbers[i]] = pass->variant == MIRAGE_SOURCE && runs[i].status >= RUN_CRASH;
-        if (pass->see && is_sound(survey, &runs[i]))
-            pass->see(pass->context, (uint32_t)numbers[i],
-                      (Trace){runs[i].trace, runs[i].trace_size});
+        if (pass->on_trace && has_valid_trace(survey, &runs[i]))
+            pass->on_trace(pass->context, (uint32_t)numbers[i],
+                           (Trace){runs[i].trace, runs[i].trace_size});
     }
     return true;
 }
 
-bool survey_pass(Survey *survey, const Pass *pass, Error *error) {
+bool survey_pass(Survey *survey, const SurveyPass *pass, Error *error) {
     uint64_t timeout_ms = MAX((uint64_t)TIMEOUT_FACTOR * survey->timeout_ms, LEAST_TIMEOUT_MS);
     executor_set_timeout(survey->executor, (unsigned)MIN(timeout_ms, INT32_MAX));
     Batcher batcher = {survey->executor,
                        pass->variant,
-                       pass->see ? REPORT_TRACES : 0,
+                       pass->on_trace ? REPORT_TRACES : 0,
                        BATCH,
-                       see_results,
+                       handle_results,
                        .context = &(PassState){survey, pass}};
     size_t total = survey->inputs->count;
     Buffer input = {0};
@@ -73,13 +73,13 @@ bool survey_pass(Survey *survey, const Pass *pass, Error *error) {
         if (!survey->failed[number] && survey_read(survey, number, &input))
             ok = batcher_add(&batcher, buffer_bytes(&input), number, error);
         if (number && number % BATCH == 0)
-            survey->onlooker.tell(survey->onlooker.context, pass->task, number, total);
+            survey->progress.report(survey->progress.context, pass->task, number, total);
     }
     buffer_free(&input);
     if (!ok || !batcher_flush(&batcher, error))
         return false;
     if (total)
-        survey->onlooker.tell(survey->onlooker.context, pass->task, total, total);
+        survey->progress.report(survey->progress.context, pass->task, total, total);
     return true;
 }
 
@@ -110,14 +110,14 @@ static void count_trace(void *context, uint32_t input_number, Trace trace) {
 }
 
 bool survey_run(Survey *survey, const ExecutorOptions *options, const PathList *inputs,
-                Onlooker onlooker, Error *error) {
+                SurveyProgress progress, Error *error) {
     *survey = (Survey){.executor = executor_start(options, error),
                        .max_input = options->max_input,
                        .timeout_ms = options->timeout_ms,
                        .failed = memory_new(inputs->count, sizeof(bool)),
-                       .onlooker = onlooker,
+                       .progress = progress,
                        .inputs = inputs};
-    Pass pass = {"running the corpus", MIRAGE_SOURCE, count_trace, survey};
+    SurveyPass pass = {"running the corpus", MIRAGE_SOURCE, count_trace, survey};
     if (!survey->executor || !load_modules(survey, error))
         return false;
     if (!executor_has_variants(survey->executor))

@@ -8,10 +8,10 @@
 #include "survey/sources.h"
 
 /* Is told often how far a task has come, and with `done` equal to `total` when it has ended. */
-typedef struct Onlooker {
-    void (*tell)(void *context, const char *task, size_t done, size_t total);
+typedef struct SurveyProgress {
+    void (*report)(void *context, const char *task, size_t done, size_t total);
     void *context;
-} Onlooker;
+} SurveyProgress;
 
 typedef struct SiteVisits {
     Visits visits;
@@ -24,7 +24,7 @@ typedef struct Survey {
     Executor *executor;
     size_t max_input, module_count;
     unsigned timeout_ms; /* the user's */
-    Onlooker onlooker;
+    SurveyProgress progress;
     const PathList *inputs;
     size_t counted; /* the others failed, were rejected or could not be read */
     bool *failed;   /* by input: it crashed or broke a limit, and is not run again */
@@ -39,21 +39,21 @@ typedef struct Survey {
 
 /* `options` and `inputs` must outlive the survey, which the caller frees either way. */
 bool survey_run(Survey *survey, const ExecutorOptions *options, const PathList *inputs,
-                Onlooker onlooker, Error *error);
+                SurveyProgress progress, Error *error);
 void survey_free(Survey *survey);
 
 /* Whether a counter could be hit and was not. */
 bool survey_is_open(const Survey *survey, uint32_t counter);
 
-/* One more pass over the inputs. `see`, which may be NULL, gets the trace of each good run. */
-typedef struct Pass {
+/* One more pass over the inputs. `on_trace`, which may be NULL, gets the trace of each good run. */
+typedef struct SurveyPass {
     const char *task;
     MirageVariant variant;
-    void (*see)(void *context, uint32_t input_number, Trace trace);
+    void (*on_trace)(void *context, uint32_t input_number, Trace trace);
     void *context;
-} Pass;
+} SurveyPass;
 
-bool survey_pass(Survey *survey, const Pass *pass, Error *error);
+bool survey_pass(Survey *survey, const SurveyPass *pass, Error *error);
 
 /* False if the input is gone, or too large for the target. */
 bool survey_read(const Survey *survey, uint32_t input_number, Buffer *input);

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "minimise/growth.h"
-#include "replay/needs.h"
+#include "replay/containment_check.h"
 
 /* A hang by a shorter limit than this must show twice, since a busy machine can feign one. */
 #define SURE_HANG_MS 1000U
@@ -32,8 +32,8 @@ static bool is_by_containment(const Judge *judge, const Confirmation *confirmati
         known_bugs_can_reproduce(judge->bugs, &last->symptoms.items[0].diagnosis))
         return false;
     Error advice = {0};
-    CrashCause cause =
-        needs_explain_crash(&confirmation->binary->executor, confirmation->input, &advice);
+    CrashCause cause = containment_check_explain_crash(&confirmation->binary->executor,
+                                                       confirmation->input, &advice);
     if (cause == CRASH_BY_TARGET || (cause == CRASH_AFTER_DENIAL && !could_follow_denial(last)))
         return false;
     DeniedInput *denied = cause == CRASH_BY_CONTAINMENT ? judge->denied : judge->undecided;

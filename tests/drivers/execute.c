@@ -7,8 +7,8 @@
 #include "abi/bucket.h"
 #include "base/text.h"
 #include "executor/batcher.h"
+#include "replay/containment_check.h"
 #include "replay/fresh.h"
-#include "replay/needs.h"
 
 #include <jansson.h>
 #include <signal.h>
@@ -121,7 +121,8 @@ static json_t *run_fresh(const ExecutorOptions *options, Bytes input, Error *err
 
 static json_t *explain(const ExecutorOptions *options, Bytes input) {
     return json_pack("{sb}", "by_containment",
-                     needs_explain_crash(options, input, &(Error){0}) == CRASH_BY_CONTAINMENT);
+                     containment_check_explain_crash(options, input, &(Error){0}) ==
+                         CRASH_BY_CONTAINMENT);
 }
 
 static json_t *answer(const ExecutorOptions *options, const json_t *request, Error *error) {

@@ -139,7 +139,7 @@ int job_merge(const LibFuzzerJob *job, Error *error) {
     for (size_t i = 1; ok && i < job->paths.count; i++)
         ok = unit_find(job->paths.items[i], &others, error);
     ChosenTarget chosen = {.executor = job_executor(job)};
-    chosen.executor.surroundings.needs = &chosen.needs;
+    chosen.executor.surroundings.path_rules = &chosen.path_rules;
     ok = ok && chosen_target_try_files(&chosen, &others, error) &&
          merge_files(job, &chosen.executor, &old, &others, error);
     chosen_target_free(&chosen);

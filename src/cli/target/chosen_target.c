@@ -161,14 +161,14 @@ bool chosen_target_settle(ChosenTarget *chosen, Arguments *arguments, const char
         !enter_folder(chosen, arguments, error))
         return false;
     chosen->executor = executor_options(arguments);
-    chosen->executor.surroundings.needs = &chosen->needs;
+    chosen->executor.surroundings.path_rules = &chosen->path_rules;
     return true;
 }
 
 bool chosen_target_try(const ExecutorOptions *executor, const Bytes *inputs, size_t count,
                        EarlyFailures *failures, Error *error) {
     PathList warnings = {0};
-    bool ok = needs_learn(executor, inputs, count, failures, &warnings, error);
+    bool ok = containment_check_run(executor, inputs, count, failures, &warnings, error);
     for (size_t i = 0; i < warnings.count; i++)
         console_complain("warning: %s", warnings.items[i]);
     path_list_free(&warnings);
@@ -176,9 +176,9 @@ bool chosen_target_try(const ExecutorOptions *executor, const Bytes *inputs, siz
 }
 
 bool chosen_target_try_files(ChosenTarget *chosen, const PathList *files, Error *error) {
-    Buffer contents[NEEDS_MAX_INPUTS] = {0};
-    Bytes inputs[NEEDS_MAX_INPUTS] = {0};
-    size_t count = MIN(files->count, NEEDS_MAX_INPUTS);
+    Buffer contents[CONTAINMENT_CHECK_MAX_INPUTS] = {0};
+    Bytes inputs[CONTAINMENT_CHECK_MAX_INPUTS] = {0};
+    size_t count = MIN(files->count, CONTAINMENT_CHECK_MAX_INPUTS);
     for (size_t i = 0; i < count; i++)
         if (file_read(files->items[i * files->count / count], MIRAGE_MAX_INPUT, &contents[i],
                       &(Error){0}))
@@ -190,6 +190,6 @@ bool chosen_target_try_files(ChosenTarget *chosen, const PathList *files, Error 
 }
 
 void chosen_target_free(ChosenTarget *chosen) {
-    needs_free(&chosen->needs);
+    path_rules_free(&chosen->path_rules);
     path_list_free(&chosen->strings);
 }

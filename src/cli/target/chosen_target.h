@@ -3,7 +3,7 @@
 #define MIRAGE_CLI_TARGET_CHOSEN_TARGET_H
 
 #include "cli/options/options.h"
-#include "replay/needs.h"
+#include "replay/containment_check.h"
 
 #define DEFAULT_OUTPUT "mirage-out"
 #define DEFAULT_MAX_LEN (1U << 20)
@@ -11,7 +11,7 @@
 /* Starts as `{0}`. */
 typedef struct ChosenTarget {
     ExecutorOptions executor; /* `max_input` is the --max-len, or else the most for any input */
-    Needs needs;
+    PathRules path_rules;
     PathList strings; /* private */
 } ChosenTarget;
 

@@ -86,14 +86,15 @@ bool debugger_run(const Binary *binary, Bytes input, Error *error) {
     const ExecutorOptions *options = &binary->executor;
     Workspace workspace;
     char *program = NULL;
-    if (workspace_open(&workspace, options, error) && place_input(workspace.input, input, error))
-        program = program_find(options->argv[0], error);
+    if (workspace_open(&workspace, &options->surroundings, options->argv, error) &&
+        place_input(workspace.input, input, error))
+        program = program_file_find(options->argv[0], error);
     Invocation invocation = {0};
     PathList words = {0}, environment = {0};
     if (program) {
-        Places places = {workspace.input, options->surroundings.input_file, workspace.folder,
-                         workspace.scratch.path};
-        invocation_build(&invocation, program, options->argv, &places, SANITIZE_FOR_PEOPLE);
+        InvocationPaths paths = {workspace.input, options->surroundings.input_file,
+                                 workspace.folder, workspace.scratch.path};
+        invocation_build(&invocation, program, options->argv, &paths, SANITIZE_FOR_PEOPLE);
         make_command(&words, &invocation, binary->harness, workspace.input);
         make_environment(&environment, &invocation, workspace.input);
     }

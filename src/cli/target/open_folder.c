@@ -55,7 +55,7 @@ bool folder_survey(OpenFolder *folder, Arguments *arguments, Error *error) {
         !store_find_entries(folder->store, &folder->inputs, error) ||
         !chosen_target_try_files(&folder->chosen, &folder->inputs, error) ||
         !survey_run(&folder->survey, &folder->chosen.executor, &folder->inputs,
-                    (Onlooker){show, &folder->meter}, error))
+                    (SurveyProgress){show, &folder->meter}, error))
         return false;
     cov_list_notes(&folder->survey, &folder->notes);
     if (arguments->target.mutators.count)

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "report/figures.h"
-#include "survey/paths.h"
+#include "survey/source_code.h"
 
 #include <string.h>
 
@@ -74,7 +74,7 @@ static void add_file(const Survey *survey, const SourceFile *file, const IndexLi
 /* The format has no escapes, so a path that needs one cannot be opened by its readers. */
 static bool can_be_opened(const char *path) {
     char *printable = text_printable_line(text_bytes(path));
-    bool ok = strcmp(printable, path) == 0 && source_is_readable(path);
+    bool ok = strcmp(printable, path) == 0 && source_code_is_readable(path);
     free(printable);
     return ok;
 }

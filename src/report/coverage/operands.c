@@ -20,7 +20,7 @@ static void add_character(uint8_t byte, char quote, Buffer *text) {
 }
 
 void operand_add_number(const Site *site, uint64_t bits, Buffer *text) {
-    long double number = operand_number(site, bits);
+    long double number = operand_gap_number(site, bits);
     int64_t as_signed = (int64_t)(bits << (64 - site->bits)) >> (64 - site->bits);
     /* An equality does not say whether its operands have a sign. */
     bool signless = site->kind == MIRAGE_SITE_SWITCH || site_is_equality(site);
@@ -42,7 +42,7 @@ void operand_add_number(const Site *site, uint64_t bits, Buffer *text) {
 
 void operand_add(const Site *site, const Reading *reading, unsigned side, Buffer *text) {
     if (site->kind != MIRAGE_SITE_MEMORY) {
-        operand_add_number(site, operand_bits(reading, side), text);
+        operand_add_number(site, operand_gap_bits(reading, side), text);
         return;
     }
     size_t size = reading->size[side];
@@ -66,7 +66,7 @@ const char *operand_relation(const Site *site, uint32_t outcome) {
         return outcome ? "containing" : "without";
     if (site->kind == MIRAGE_SITE_MEMORY || site->kind == MIRAGE_SITE_SWITCH)
         return outcome ? "==" : "!=";
-    return relations[outcome_relations(site, outcome) % MIRAGE_UNORDERED];
+    return relations[operand_gap_relations(site, outcome) % MIRAGE_UNORDERED];
 }
 
 static void add_offsets(const Origins *origins, Buffer *text) {

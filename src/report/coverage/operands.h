@@ -2,7 +2,7 @@
 #ifndef MIRAGE_REPORT_COVERAGE_OPERANDS_H
 #define MIRAGE_REPORT_COVERAGE_OPERANDS_H
 
-#include "survey/closeness.h"
+#include "survey/operand_gap.h"
 
 /* A number as its type and size suggest, or bytes as a C string. */
 void operand_add(const Site *site, const Reading *reading, unsigned side, Buffer *text);

@@ -4,7 +4,7 @@
 #include "report/coverage/operands.h"
 #include "report/figures.h"
 #include "report/names.h"
-#include "survey/paths.h"
+#include "survey/source_code.h"
 
 #define MAX_LISTED_CASES 8U
 #define MAX_SOURCE_BYTES 200U
@@ -84,7 +84,7 @@ static void say_closest(const Case *subject, Buffer *text) {
         say_cases(subject, text);
     } else if (site->bits == 1 && site->constants) {
         text_add(text, ", needs %s",
-                 operand_bits(&subject->evidence->closest, 0) ? "false" : "true");
+                 operand_gap_bits(&subject->evidence->closest, 0) ? "false" : "true");
     } else {
         text_add(text, ", needs %s ", operand_relation(site, subject->evidence->outcome));
         say_right(subject, text);
@@ -92,7 +92,7 @@ static void say_closest(const Case *subject, Buffer *text) {
 }
 
 static void say_reached(const Case *subject, Buffer *text) {
-    const SiteVisits *visits = &subject->survey->sites.items[subject->evidence->obstacle.site];
+    const SiteVisits *visits = &subject->survey->sites.items[subject->evidence->blocker.site];
     text_add(text, "%s%s, by %s of %s", visits->saturated ? "at least " : "",
              figure_of(visits->times, "time", "times").text,
              figure_count(visits->visits.inputs).text,
@@ -100,14 +100,13 @@ static void say_reached(const Case *subject, Buffer *text) {
 }
 
 static void say_behind(const Case *subject, Buffer *text) {
-    const Obstacle *obstacle = &subject->evidence->obstacle;
-    bool by_lines = obstacle->all.lines;
-    uint32_t shared = by_lines
-                          ? obstacle->all.lines - obstacle->own.lines
-                          : obstacle->all.edges - MIN(obstacle->own.edges, obstacle->all.edges);
+    const Blocker *blocker = &subject->evidence->blocker;
+    bool by_lines = blocker->all.lines;
+    uint32_t shared = by_lines ? blocker->all.lines - blocker->own.lines
+                               : blocker->all.edges - MIN(blocker->own.edges, blocker->all.edges);
     if (by_lines)
-        text_add(text, "%s and ", figure_of(obstacle->own.lines, "line", "lines").text);
-    text_add(text, "%s", figure_of(obstacle->own.edges, "edge", "edges").text);
+        text_add(text, "%s and ", figure_of(blocker->own.lines, "line", "lines").text);
+    text_add(text, "%s", figure_of(blocker->own.edges, "edge", "edges").text);
     if (shared)
         text_add(text, ", plus %s counted above",
                  figure_of(shared, by_lines ? "line" : "edge", by_lines ? "lines" : "edges").text);
@@ -147,8 +146,8 @@ static void say_phantom(const Case *subject, Buffer *text) {
 
 static void say_source(const Case *subject, Buffer *text) {
     Buffer content = {0};
-    if (subject->site->line && source_read(subject->site->file, &content)) {
-        Bytes line = source_line(buffer_bytes(&content), subject->site->line);
+    if (subject->site->line && source_code_read(subject->site->file, &content)) {
+        Bytes line = source_code_line(buffer_bytes(&content), subject->site->line);
         for (size_t i = 0; i < MIN(line.size, MAX_SOURCE_BYTES); i++)
             text_add(text, "%c", line.data[i] == '\t' || !line.data[i] ? ' ' : line.data[i]);
     }
@@ -196,17 +195,17 @@ static json_t *place_to_json(const Case *subject) {
 
 static json_t *site_to_json(const Case *subject) {
     const Evidence *evidence = subject->evidence;
-    const Obstacle *obstacle = &evidence->obstacle;
-    const SiteVisits *visits = &subject->survey->sites.items[obstacle->site];
+    const Blocker *blocker = &evidence->blocker;
+    const SiteVisits *visits = &subject->survey->sites.items[blocker->site];
     json_t *json = place_to_json(subject), *bytes = json_array();
     for (uint32_t i = 0; i < evidence->origins.count; i++)
         json_array_append_new(bytes, json_integer(evidence->origins.offsets[i]));
     json_object_update_new(
         json, json_pack("{sssos{sIsIsIsI}s{sIsI}}", "kind", kind_names[subject->site->kind],
                         "missing", missing_to_json(subject), "behind", "lines",
-                        (json_int_t)obstacle->own.lines, "edges", (json_int_t)obstacle->own.edges,
-                        "all_lines", (json_int_t)obstacle->all.lines, "all_edges",
-                        (json_int_t)obstacle->all.edges, "reached", "inputs",
+                        (json_int_t)blocker->own.lines, "edges", (json_int_t)blocker->own.edges,
+                        "all_lines", (json_int_t)blocker->all.lines, "all_edges",
+                        (json_int_t)blocker->all.edges, "reached", "inputs",
                         (json_int_t)visits->visits.inputs, "times", (json_int_t)visits->times));
     json_object_update_new(json, json_pack("{sosssosbsbsb}", "closest", closest_to_json(subject),
                                            "cause", cause_names[evidence->cause], "bytes", bytes,
@@ -225,7 +224,7 @@ json_t *stuck_to_json(Survey *survey, const EvidenceList *evidence, size_t front
     json_t *sites = json_array();
     for (size_t i = 0; i < evidence->count; i++) {
         const Evidence *own = &evidence->items[i];
-        Case subject = {survey, own, &survey->program.sites.items[own->obstacle.site]};
+        Case subject = {survey, own, &survey->program.sites.items[own->blocker.site]};
         json_array_append_new(sites, site_to_json(&subject));
     }
     char *root = name_of_root(&survey->sources);

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "report/hosts.h"
 #include "report/names.h"
-#include "survey/paths.h"
+#include "survey/source_code.h"
 
 #include <string.h>
 
@@ -114,7 +114,7 @@ static void add_data(const char *id, size_t number, const json_t *json, Buffer *
 
 static json_t *source_facts(const Sources *sources, const SourceFile *file, size_t *room) {
     Buffer text = {0};
-    bool shown = *room && source_read(file->path, &text);
+    bool shown = *room && source_code_read(file->path, &text);
     *room -= MIN(*room, text.size);
     json_t *inputs = json_array(); /* a line's number, and then the inputs that ran it */
     for (size_t i = 0; shown && i < file->lines.count; i++) {

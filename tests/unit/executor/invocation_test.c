@@ -5,9 +5,9 @@
 #include <string.h>
 
 static Invocation build(char *const *argv, bool fresh) {
-    static const Places places = {"/scratch/input", NULL, "/scratch", "/scratch"};
+    static const InvocationPaths paths = {"/scratch/input", NULL, "/scratch", "/scratch"};
     Invocation invocation = {0};
-    invocation_build(&invocation, "/bin/target", argv, &places,
+    invocation_build(&invocation, "/bin/target", argv, &paths,
                      fresh ? SANITIZE_FOR_PEOPLE : SANITIZE_FOR_FUZZING);
     return invocation;
 }
@@ -60,8 +60,7 @@ TEST(only_paths_that_the_target_cannot_reach_are_anchored) {
 TEST(the_users_environment_is_kept_and_anchored) {
     put_file("lib/known", TEXT(""));
     setenv("LD_LIBRARY_PATH", "/usr/lib:lib", 1);
-    setenv("ASAN_OPTIONS", "malloc_context_size=5:abort_on_error=0:suppressions=lib/known",
-           1);
+    setenv("ASAN_OPTIONS", "malloc_context_size=5:abort_on_error=0:suppressions=lib/known", 1);
     setenv("MIRAGE_VARIANT", "taint", 1);
     Invocation invocation = build((char *[]){"target", NULL}, false);
     invocation_set_lane(&invocation, 2);

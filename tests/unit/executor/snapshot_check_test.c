@@ -2,10 +2,10 @@
 
 #include "executor/snapshot_check.h"
 
-static unsigned samples_in(Check *check, unsigned batches, uint32_t size) {
+static unsigned samples_in(SnapshotCheck *check, unsigned batches, uint32_t size) {
     unsigned samples = 0;
     for (unsigned i = 0; i < batches; i++) {
-        uint32_t chosen = check_choose(check, size);
+        uint32_t chosen = snapshot_check_choose(check, size);
         assert_in_range(chosen, 0, size);
         samples += chosen < size;
     }
@@ -13,7 +13,7 @@ static unsigned samples_in(Check *check, unsigned batches, uint32_t size) {
 }
 
 TEST(samples_are_dense_at_first_and_then_rare_but_steady) {
-    Check check = {0};
+    SnapshotCheck check = {0};
     assert_int_equal(samples_in(&check, 3, 0), 0);
     assert_int_equal(samples_in(&check, 4, 1), 4);
     assert_in_range(samples_in(&check, 1000, 1), 15, 30);

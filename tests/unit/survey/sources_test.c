@@ -1,9 +1,9 @@
 #include "table.h"
 
 #include "base/rng.h"
-#include "survey/closeness.h"
 #include "survey/frontier.h"
-#include "survey/paths.h"
+#include "survey/operand_gap.h"
+#include "survey/source_code.h"
 
 /* For the sample table: f has line 1 and 2 at its entry, 3 behind site 0 and 4 behind site 1; and g
  * has lines 9 and 10. */
@@ -26,7 +26,7 @@ static void survey_sample(Subject *subject) {
     Survey *survey = &subject->survey;
     subject->table = sample_table();
     subject->table.unit.size = sizeof subject->table + sizeof subject->lines;
-    *survey = (Survey){.onlooker.tell = ignore};
+    *survey = (Survey){.progress.report = ignore};
     assert_true(add_table(&survey->program, &subject->table, subject->table.unit.size));
     sources_grow(&survey->sources, &survey->program);
     sources_visit(&survey->sources, TRACE(HIT(0, 1), HIT(1, 1)), 0);
@@ -77,28 +77,29 @@ static OperandGap gap_between(const Site *site, uint32_t left, uint32_t right) {
     Reading reading = {.size = {sizeof left, sizeof right}};
     memcpy(reading.bytes[0], &left, sizeof left);
     memcpy(reading.bytes[1], &right, sizeof right);
-    return gap_of(site, &reading, 1);
+    return operand_gap_measure(site, &reading, 1);
 }
 
 TEST(equalities_are_close_by_bytes_and_orders_by_distance) {
     Site site = {.kind = MIRAGE_SITE_INTEGER, .predicate = MIRAGE_EQUAL, .bits = 32};
-    assert_true(
-        gap_is_less(gap_between(&site, 0x77000100, 0x100), gap_between(&site, 0xff, 0x100)));
+    assert_true(operand_gap_is_less(gap_between(&site, 0x77000100, 0x100),
+                                    gap_between(&site, 0xff, 0x100)));
     site.predicate = MIRAGE_GREATER | MIRAGE_SIGNED;
-    assert_true(gap_is_less(gap_between(&site, -1U, 9), gap_between(&site, -5U, 9)));
-    assert_true(gap_is_less(gap_between(&site, -1U, 1000), gap_between(&site, 0x80000000, 1000)));
+    assert_true(operand_gap_is_less(gap_between(&site, -1U, 9), gap_between(&site, -5U, 9)));
+    assert_true(
+        operand_gap_is_less(gap_between(&site, -1U, 1000), gap_between(&site, 0x80000000, 1000)));
 }
 
 TEST(paths_of_files_that_are_gone_are_tidied) {
     const char *cases[][2] = {
         {"/no/such/./x/../y.c", "/no/such/y.c"}, {"../../a//b.c", "../../a/b.c"}, {"./a.c", "a.c"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        char *path = path_resolve(cases[i][0]);
+        char *path = source_code_resolve_path(cases[i][0]);
         assert_string_equal(path, cases[i][1]);
         free(path);
     }
-    assert_true(bytes_equal(source_line(TEXT("a\n \tb c \nd"), 2), TEXT("b c")));
-    assert_int_equal(source_line(TEXT("a\n"), 3).size, 0);
+    assert_true(bytes_equal(source_code_line(TEXT("a\n \tb c \nd"), 2), TEXT("b c")));
+    assert_int_equal(source_code_line(TEXT("a\n"), 3).size, 0);
 }
 
 int main(void) {

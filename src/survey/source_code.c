@@ -1,4 +1,4 @@
-#include "survey/paths.h"
+#include "survey/source_code.h"
 
 #include "base/file.h"
 #include "base/text.h"
@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-char *path_resolve(const char *path) {
+char *source_code_resolve_path(const char *path) {
     char *real = path[0] == '/' ? realpath(path, NULL) : NULL;
     if (real)
         return real;
@@ -30,7 +30,7 @@ char *path_resolve(const char *path) {
     return text_take(&text);
 }
 
-bool source_is_readable(const char *path) {
+bool source_code_is_readable(const char *path) {
     struct stat facts;
     return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size > 0 &&
            access(path, R_OK) == 0;
@@ -47,17 +47,18 @@ static void tidy(Buffer *text) {
     text->size = kept;
 }
 
-bool source_read(const char *path, Buffer *text) {
+bool source_code_read(const char *path, Buffer *text) {
     Error ignored;
-    bool ok = source_is_readable(path) && file_read(path, SOURCE_MAX_BYTES, text, &ignored) &&
-              text->size <= SOURCE_MAX_BYTES;
+    bool ok = source_code_is_readable(path) &&
+              file_read(path, SOURCE_CODE_MAX_BYTES, text, &ignored) &&
+              text->size <= SOURCE_CODE_MAX_BYTES;
     if (!ok)
         text->size = 0;
     tidy(text);
     return ok;
 }
 
-Bytes source_line(Bytes text, uint32_t number) {
+Bytes source_code_line(Bytes text, uint32_t number) {
     if (text.size == 0)
         return text;
     const uint8_t *start = text.data, *limit = text.data + text.size;

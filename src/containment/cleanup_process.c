@@ -1,4 +1,4 @@
-#include "containment/janitor.h"
+#include "containment/cleanup_process.h"
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -39,35 +39,35 @@ static pid_t spawn(int input, const char *folder) {
     return failure ? 0 : id;
 }
 
-void janitor_start(Janitor *janitor, const char *folder) {
+void cleanup_process_start(CleanupProcess *cleanup, const char *folder) {
     int ends[2];
-    *janitor = (Janitor){0};
+    *cleanup = (CleanupProcess){0};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return;
-    *janitor = (Janitor){spawn(ends[1], folder), ends[0]};
+    *cleanup = (CleanupProcess){spawn(ends[1], folder), ends[0]};
     close(ends[1]);
-    if (!janitor->id)
+    if (!cleanup->id)
         close(ends[0]);
 }
 
-void janitor_tell(const Janitor *janitor, const pid_t *groups, size_t count) {
-    if (!janitor->id)
+void cleanup_process_set_groups(const CleanupProcess *cleanup, const pid_t *groups, size_t count) {
+    if (!cleanup->id)
         return;
     Buffer text = {0};
     for (size_t i = 0; i < count; i++)
         if (groups[i])
             text_add(&text, "%d ", groups[i]);
     text_add(&text, "\n");
-    send(janitor->line, text.data, text.size, MSG_NOSIGNAL);
+    send(cleanup->socket, text.data, text.size, MSG_NOSIGNAL);
     buffer_free(&text);
 }
 
-void janitor_dismiss(Janitor *janitor) {
-    if (!janitor->id)
+void cleanup_process_cancel(CleanupProcess *cleanup) {
+    if (!cleanup->id)
         return;
-    kill(janitor->id, SIGKILL);
-    while (waitpid(janitor->id, NULL, 0) < 0 && errno == EINTR)
+    kill(cleanup->id, SIGKILL);
+    while (waitpid(cleanup->id, NULL, 0) < 0 && errno == EINTR)
         continue;
-    close(janitor->line);
-    *janitor = (Janitor){0};
+    close(cleanup->socket);
+    *cleanup = (CleanupProcess){0};
 }

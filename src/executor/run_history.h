@@ -1,7 +1,7 @@
 /* Remembers what a process that takes many inputs has run, since a failure may depend on that. It
  * keeps the latest inputs, and the first few megabytes of those that had new coverage. */
-#ifndef MIRAGE_EXECUTOR_HISTORY_H
-#define MIRAGE_EXECUTOR_HISTORY_H
+#ifndef MIRAGE_EXECUTOR_RUN_HISTORY_H
+#define MIRAGE_EXECUTOR_RUN_HISTORY_H
 
 #include "abi/channel.h"
 #include "base/sequence.h"

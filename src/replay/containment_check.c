@@ -1,4 +1,4 @@
-#include "replay/needs.h"
+#include "replay/containment_check.h"
 
 #include "base/text.h"
 #include "containment/landlock.h"
@@ -14,119 +14,99 @@
 /* Tells a failure that one input causes from a failure that every input meets. */
 #define SPARE_INPUT "Mirage tries this input on its target.\n"
 
-typedef struct Study {
+typedef struct ContainmentCheck {
     ExecutorOptions options;
-    Needs *needs;
-    Bytes inputs[NEEDS_MAX_INPUTS + 1];
+    PathRules *rules;
+    Bytes inputs[CONTAINMENT_CHECK_MAX_INPUTS + 1];
     size_t count;
     EarlyFailures *failures;
-    TrialRuns trial; /* the last, with the needs as they are */
-} Study;
+    TrialRuns trial; /* the last, with the rules as they are */
+} ContainmentCheck;
 
-static bool has_path(const PathList *list, const char *path) {
-    for (size_t i = 0; i < list->count; i++)
-        if (strcmp(list->items[i], path) == 0)
-            return true;
-    return false;
+static void run(ContainmentCheck *check) {
+    trial_runs_make(&check->trial, &check->options, check->inputs, check->count, check->failures);
 }
 
-/* Returns whether it is new. */
-static bool add_path(PathList *list, const char *path) {
-    bool is_new = !has_path(list, path);
-    if (is_new)
-        LIST_ADD(list, memory_format("%s", path));
-    return is_new;
-}
-
-void needs_copy_paths(PathList *list, const PathList *paths) {
-    for (size_t i = 0; i < paths->count; i++)
-        add_path(list, paths->items[i]);
-}
-
-static void run(Study *study) {
-    trial_runs_make(&study->trial, &study->options, study->inputs, study->count, study->failures);
-}
-
-static bool grant(Needs *needs, const Denial *denial) {
+static bool grant(PathRules *rules, const Denial *denial) {
     if (denial->kind == DENIAL_MISSING)
-        return add_path(&needs->linked, denial->path);
+        return path_list_add_once(&rules->linked, denial->path);
     const char *place = denial->place;
     if (denial->kind != DENIAL_WRITE || !place)
         return false;
     size_t size = file_is_folder(place) ? strlen(place) : (size_t)(path_name(place) - place);
     char *folder = memory_format("%.*s", (int)size, place);
-    bool is_new = add_path(&needs->copied, folder);
+    bool is_new = path_list_add_once(&rules->copied, folder);
     free(folder);
     return is_new;
 }
 
 /* Links and copies only bring the target nearer to a run by hand, so they need no proof. */
-static void grant_all(Study *study) {
-    const Denials *denials = &study->trial.denials;
+static void grant_all(ContainmentCheck *check) {
+    const Denials *denials = &check->trial.denials;
     for (unsigned round = 0; round < MAX_ROUNDS; round++) {
         bool granted = false;
         for (size_t i = 0; i < denials->count; i++)
-            granted |= grant(study->needs, &denials->list[i]);
+            granted |= grant(check->rules, &denials->list[i]);
         if (!granted)
             return;
-        run(study);
+        run(check);
     }
 }
 
 /* A temporary file of an earlier run by hand, or its output, to which a link leads. */
 static bool may_be_stale(const Denial *denial, const char *folder) {
     if (denial->kind == DENIAL_STALE)
-        return !containment_is_within(folder, denial->path);
+        return !path_is_within(folder, denial->path);
     return denial->kind == DENIAL_WRITE && !denial->is_new && !file_is_folder(denial->path);
 }
 
 /* The target may need the file, so it stays hidden only if the runs then get further. */
-static void hide_stale_files(Study *study) {
-    TrialRuns *trial = &study->trial;
+static void hide_stale_files(ContainmentCheck *check) {
+    TrialRuns *trial = &check->trial;
     char *folder = realpath(".", NULL);
     for (size_t i = 0; folder && i < trial->denials.count; i++) {
         const Denial *denial = &trial->denials.list[i];
         if (may_be_stale(denial, folder) && trial_runs_all_failed(trial, denial))
-            add_path(&study->needs->hidden, denial->path);
+            path_list_add_once(&check->rules->hidden, denial->path);
     }
     free(folder);
-    if (!study->needs->hidden.count)
+    if (!check->rules->hidden.count)
         return;
     bool started = trial->started;
     unsigned succeeded = trial->succeeded, crashed = trial->crashed;
-    run(study);
+    run(check);
     if (!(trial->succeeded & ~succeeded) && (crashed || !trial->crashed) &&
         (started || !trial->started)) {
-        path_list_free(&study->needs->hidden);
-        run(study);
+        path_list_free(&check->rules->hidden);
+        run(check);
     }
-    grant_all(study);
+    grant_all(check);
 }
 
 /* A name that a second start uses too is not a random one. */
-static void find_fixed_files(Study *study) {
-    const TrialRuns *trial = &study->trial;
+static void find_fixed_files(ContainmentCheck *check) {
+    const TrialRuns *trial = &check->trial;
     PathList first = {0};
     for (size_t i = 0; i < trial->denials.count; i++)
         if (trial->denials.list[i].kind == DENIAL_SHARED)
-            add_path(&first, trial->denials.list[i].path);
+            path_list_add_once(&first, trial->denials.list[i].path);
     if (first.count)
-        run(study);
+        run(check);
     for (size_t i = 0; i < trial->denials.count; i++) {
         const Denial *denial = &trial->denials.list[i];
-        if (denial->kind != DENIAL_SHARED || !has_path(&first, denial->path))
+        if (denial->kind != DENIAL_SHARED || !path_list_has(&first, denial->path))
             continue;
-        add_path(&study->needs->fixed, denial->path);
-        if (has_path(&trial->leftovers, denial->path))
-            add_path(&study->needs->leftovers, denial->path);
+        path_list_add_once(&check->rules->fixed, denial->path);
+        if (path_list_has(&trial->leftovers, denial->path))
+            path_list_add_once(&check->rules->leftovers, denial->path);
     }
     path_list_free(&first);
 }
 
-static bool is_denied(const Study *study, const Denial *denial) {
-    int version = containment_version();
+static bool is_denied(const ContainmentCheck *check, const Denial *denial) {
+    int version = landlock_version();
     if (denial->kind == DENIAL_TCP)
-        return !study->options.surroundings.allow_network && !containment_gap(version, false);
+        return !check->options.surroundings.allow_network && !landlock_gap(version, false);
     return denial->kind == DENIAL_WRITE && version;
 }
 
@@ -160,19 +140,18 @@ static char *describe_real_file(const Denial *denial, const char *before, const 
     return text_take(&text);
 }
 
-static bool judge(const Study *study, PathList *warnings, Error *error) {
-    const TrialRuns *trial = &study->trial;
-    const char *gap =
-        containment_gap(containment_version(), study->options.surroundings.allow_network);
+static bool judge(const ContainmentCheck *check, PathList *warnings, Error *error) {
+    const TrialRuns *trial = &check->trial;
+    const char *gap = landlock_gap(landlock_version(), check->options.surroundings.allow_network);
     if (gap)
         LIST_ADD(warnings, memory_format("%s", gap));
     unsigned told[DENIAL_KINDS] = {0};
     for (size_t i = 0; i < trial->denials.count; i++) {
         const Denial *denial = &trial->denials.list[i];
         bool fatal = trial_runs_all_failed(trial, denial);
-        if (is_denied(study, denial) && fatal)
+        if (is_denied(check, denial) && fatal)
             return blame(denial, "and then fails", error);
-        if (is_denied(study, denial) && told[denial->kind]++ < MAX_WARNED_WRITES)
+        if (is_denied(check, denial) && told[denial->kind]++ < MAX_WARNED_WRITES)
             LIST_ADD(warnings, describe(denial, "which may cost coverage"));
         if (denial->kind == DENIAL_STALE && fatal && !told[denial->kind]++)
             LIST_ADD(warnings, describe_real_file(denial, "the target fails after it finds that ",
@@ -182,45 +161,46 @@ static bool judge(const Study *study, PathList *warnings, Error *error) {
                                    denial,
                                    "this system refuses the mounts for a private copy of a "
                                    "temporary folder, so the target writes to the real ",
-                                   study->needs->fixed.count ? ", and workers take turns" : ""));
+                                   check->rules->fixed.count ? ", and workers take turns" : ""));
     }
     return true;
 }
 
-bool needs_learn(const ExecutorOptions *options, const Bytes *inputs, size_t count,
-                 EarlyFailures *failures, PathList *warnings, Error *error) {
-    Study study = {.options = *options, .needs = options->surroundings.needs, .failures = failures};
-    study.options.timeout_ms = MIN(options->timeout_ms, BRIEF_TIMEOUT_MS);
-    study.options.sanitizer_use = SANITIZE_WITHOUT_LEAKS;
-    size_t taken = MIN(count, NEEDS_MAX_INPUTS);
-    for (; study.count < taken; study.count++)
-        study.inputs[study.count] = inputs[study.count * count / taken];
-    study.inputs[study.count++] = text_bytes(SPARE_INPUT);
-    for (size_t i = 0; i < study.count && options->max_input; i++)
-        study.inputs[i].size = MIN(study.inputs[i].size, options->max_input);
-    run(&study);
-    grant_all(&study);
-    hide_stale_files(&study);
-    find_fixed_files(&study);
-    bool ok = judge(&study, warnings, error);
-    trial_runs_free(&study.trial);
+bool containment_check_run(const ExecutorOptions *options, const Bytes *inputs, size_t count,
+                           EarlyFailures *failures, PathList *warnings, Error *error) {
+    ContainmentCheck check = {
+        .options = *options, .rules = options->surroundings.path_rules, .failures = failures};
+    check.options.timeout_ms = MIN(options->timeout_ms, BRIEF_TIMEOUT_MS);
+    check.options.sanitizer_use = SANITIZE_WITHOUT_LEAKS;
+    size_t taken = MIN(count, CONTAINMENT_CHECK_MAX_INPUTS);
+    for (; check.count < taken; check.count++)
+        check.inputs[check.count] = inputs[check.count * count / taken];
+    check.inputs[check.count++] = text_bytes(SPARE_INPUT);
+    for (size_t i = 0; i < check.count && options->max_input; i++)
+        check.inputs[i].size = MIN(check.inputs[i].size, options->max_input);
+    run(&check);
+    grant_all(&check);
+    hide_stale_files(&check);
+    find_fixed_files(&check);
+    bool ok = judge(&check, warnings, error);
+    trial_runs_free(&check.trial);
     return ok;
 }
 
 /* The first input is the one in question. A denial that the spare one survives is no cause. */
-static CrashCause find_cause(Study *study, Error *advice) {
-    const TrialRuns *trial = &study->trial;
-    run(study);
+static CrashCause find_cause(ContainmentCheck *check, Error *advice) {
+    const TrialRuns *trial = &check->trial;
+    run(check);
     if (!trial->crashed || !trial->denials.count)
         return CRASH_BY_TARGET;
-    grant_all(study);
+    grant_all(check);
     if (trial->started && trial->finished && !trial->crashed)
         return CRASH_BY_CONTAINMENT;
-    study->inputs[study->count++] = text_bytes(SPARE_INPUT);
-    run(study);
+    check->inputs[check->count++] = text_bytes(SPARE_INPUT);
+    run(check);
     for (size_t i = 0; i < trial->denials.count && trial->crashed & 1; i++) {
         const Denial *denial = &trial->denials.list[i];
-        if (is_denied(study, denial) && denial->runs == 1) {
+        if (is_denied(check, denial) && denial->runs == 1) {
             blame(denial, "and then crashed", advice);
             return CRASH_AFTER_DENIAL;
         }
@@ -228,28 +208,13 @@ static CrashCause find_cause(Study *study, Error *advice) {
     return CRASH_BY_TARGET;
 }
 
-CrashCause needs_explain_crash(const ExecutorOptions *options, Bytes input, Error *advice) {
-    const Needs *known = options->surroundings.needs;
-    Needs needs = {0};
-    if (known) {
-        needs_copy_paths(&needs.copied, &known->copied);
-        needs_copy_paths(&needs.linked, &known->linked);
-        needs_copy_paths(&needs.hidden, &known->hidden);
-        needs_copy_paths(&needs.fixed, &known->fixed);
-        needs_copy_paths(&needs.leftovers, &known->leftovers);
-    }
-    Study study = {.options = *options, .needs = &needs, .inputs = {input}, .count = 1};
-    study.options.surroundings.needs = &needs;
-    CrashCause cause = find_cause(&study, advice);
-    trial_runs_free(&study.trial);
-    needs_free(&needs);
+CrashCause containment_check_explain_crash(const ExecutorOptions *options, Bytes input,
+                                           Error *advice) {
+    PathRules rules = path_rules_copy(options->surroundings.path_rules);
+    ContainmentCheck check = {.options = *options, .rules = &rules, .inputs = {input}, .count = 1};
+    check.options.surroundings.path_rules = &rules;
+    CrashCause cause = find_cause(&check, advice);
+    trial_runs_free(&check.trial);
+    path_rules_free(&rules);
     return cause;
-}
-
-void needs_free(Needs *needs) {
-    path_list_free(&needs->copied);
-    path_list_free(&needs->linked);
-    path_list_free(&needs->hidden);
-    path_list_free(&needs->fixed);
-    path_list_free(&needs->leftovers);
 }

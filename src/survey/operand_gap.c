@@ -1,4 +1,4 @@
-#include "survey/closeness.h"
+#include "survey/operand_gap.h"
 
 #include "base/number.h"
 
@@ -6,17 +6,17 @@
 #include <math.h>
 #include <string.h>
 
-unsigned outcome_relations(const Site *site, uint32_t outcome) {
+unsigned operand_gap_relations(const Site *site, uint32_t outcome) {
     unsigned all = MIRAGE_EQUAL | MIRAGE_GREATER | MIRAGE_LESS |
                    (site->kind == MIRAGE_SITE_FLOAT ? MIRAGE_UNORDERED : 0);
     return all & (outcome ? site->predicate : ~(unsigned)site->predicate);
 }
 
-uint64_t operand_bits(const Reading *reading, unsigned side) {
+uint64_t operand_gap_bits(const Reading *reading, unsigned side) {
     return number_read(reading->bytes[side], sizeof(uint64_t), false);
 }
 
-long double operand_number(const Site *site, uint64_t bits) {
+long double operand_gap_number(const Site *site, uint64_t bits) {
     if (site->kind == MIRAGE_SITE_FLOAT) {
         union {
             uint64_t bits;
@@ -32,7 +32,7 @@ long double operand_number(const Site *site, uint64_t bits) {
 }
 
 static OperandGap number_gap(const Site *site, uint64_t left, uint64_t right, bool equal) {
-    long double distance = fabsl(operand_number(site, left) - operand_number(site, right));
+    long double distance = fabsl(operand_gap_number(site, left) - operand_gap_number(site, right));
     OperandGap gap = {.distance = isnan(distance) ? INFINITY : (double)distance};
     for (uint64_t rest = equal ? left ^ right : 0; rest; rest >>= 8)
         gap.bytes += (rest & 0xff) != 0;
@@ -54,19 +54,19 @@ static OperandGap memory_gap(const Site *site, const Reading *reading, size_t st
     return gap;
 }
 
-OperandGap gap_of(const Site *site, const Reading *reading, uint32_t outcome) {
+OperandGap operand_gap_measure(const Site *site, const Reading *reading, uint32_t outcome) {
     if (site->kind == MIRAGE_SITE_MEMORY) {
         OperandGap best = memory_gap(site, reading, 0);
         for (size_t start = 1; site->predicate & MIRAGE_SEARCH && start < reading->size[0]; start++)
-            if (gap_is_less(memory_gap(site, reading, start), best))
+            if (operand_gap_is_less(memory_gap(site, reading, start), best))
                 best = memory_gap(site, reading, start);
         return best;
     }
-    uint64_t left = operand_bits(reading, 0);
+    uint64_t left = operand_gap_bits(reading, 0);
     if (site->kind == MIRAGE_SITE_SWITCH)
         return outcome ? number_gap(site, left, site->constants[outcome - 1], true)
                        : (OperandGap){UINT8_MAX, 0};
-    return number_gap(site, left, operand_bits(reading, 1),
+    return number_gap(site, left, operand_gap_bits(reading, 1),
                       site->kind == MIRAGE_SITE_INTEGER &&
-                          outcome_relations(site, outcome) == MIRAGE_EQUAL);
+                          operand_gap_relations(site, outcome) == MIRAGE_EQUAL);
 }

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/rng.h"
-#include "executor/history.h"
+#include "executor/run_history.h"
 
 #define BATCH 50U
 

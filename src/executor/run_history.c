@@ -1,4 +1,4 @@
-#include "executor/history.h"
+#include "executor/run_history.h"
 
 #include <string.h>
 
@@ -7,15 +7,15 @@
 #define WIDE_BYTES ((size_t)1 << 25)
 #define MAX_NEW_BYTES ((size_t)4 << 20)
 
-typedef struct Half {
+typedef struct HistoryHalf {
     uint64_t first; /* the number of its first run */
     Buffer bytes;
     LIST(MirageInput) inputs;
     LIST(uint64_t) failures; /* in rising order */
-} Half;
+} HistoryHalf;
 
 struct RunHistory {
-    Half older, newer;
+    HistoryHalf older, newer;
     size_t capacity;
     Sequence with_new_coverage;
 };
@@ -24,7 +24,7 @@ RunHistory *run_history_new(void) {
     return memory_copy(&(RunHistory){.capacity = USUAL_BYTES}, sizeof(RunHistory));
 }
 
-static void free_half(Half *half) {
+static void free_half(HistoryHalf *half) {
     buffer_free(&half->bytes);
     free(half->inputs.items);
     free(half->failures.items);
@@ -45,10 +45,10 @@ void run_history_widen(RunHistory *history) {
 
 uint64_t run_history_add(RunHistory *history, const MirageInput *inputs, size_t count,
                          Bytes bytes) {
-    Half *half = &history->newer;
+    HistoryHalf *half = &history->newer;
     uint64_t first = half->first + half->inputs.count;
     if (half->bytes.size + half->inputs.count * sizeof *inputs >= history->capacity) {
-        Half spare = history->older;
+        HistoryHalf spare = history->older;
         history->older = *half;
         *half = spare;
         half->first = first;
@@ -64,7 +64,7 @@ uint64_t run_history_add(RunHistory *history, const MirageInput *inputs, size_t 
 }
 
 Bytes run_history_input(const RunHistory *history, uint64_t run) {
-    const Half *half = run < history->newer.first ? &history->older : &history->newer;
+    const HistoryHalf *half = run < history->newer.first ? &history->older : &history->newer;
     MirageInput input = half->inputs.items[run - half->first];
     return (Bytes){input.size ? half->bytes.data + input.offset : (const uint8_t *)"", input.size};
 }
@@ -81,7 +81,7 @@ void run_history_mark_new(RunHistory *history, uint64_t run) {
 }
 
 /* The first run after the last failure before `run`, and no less than `least`. */
-static uint64_t after_failures(const Half *half, uint64_t run, uint64_t least) {
+static uint64_t after_failures(const HistoryHalf *half, uint64_t run, uint64_t least) {
     for (size_t i = 0; i < half->failures.count && half->failures.items[i] < run; i++)
         least = MAX(least, half->failures.items[i] + 1);
     return least;

@@ -1,6 +1,6 @@
 /* Tells how far a site's operands are from taking an outcome. */
-#ifndef MIRAGE_SURVEY_CLOSENESS_H
-#define MIRAGE_SURVEY_CLOSENESS_H
+#ifndef MIRAGE_SURVEY_OPERAND_GAP_H
+#define MIRAGE_SURVEY_OPERAND_GAP_H
 
 #include "solve/descent.h"
 
@@ -10,17 +10,17 @@ typedef struct OperandGap {
     double distance;
 } OperandGap;
 
-static inline bool gap_is_less(OperandGap a, OperandGap b) {
+static inline bool operand_gap_is_less(OperandGap a, OperandGap b) {
     return a.bytes != b.bytes ? a.bytes < b.bytes : a.distance < b.distance;
 }
 
-OperandGap gap_of(const Site *site, const Reading *reading, uint32_t outcome);
+OperandGap operand_gap_measure(const Site *site, const Reading *reading, uint32_t outcome);
 
 /* The relations (MIRAGE_EQUAL and so on) that take an outcome of an integer or float site. */
-unsigned outcome_relations(const Site *site, uint32_t outcome);
+unsigned operand_gap_relations(const Site *site, uint32_t outcome);
 
 /* One operand of a site that compares no memory: its bits, and the number that they stand for. */
-uint64_t operand_bits(const Reading *reading, unsigned side);
-long double operand_number(const Site *site, uint64_t bits);
+uint64_t operand_gap_bits(const Reading *reading, unsigned side);
+long double operand_gap_number(const Site *site, uint64_t bits);
 
 #endif

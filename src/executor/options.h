@@ -1,0 +1,24 @@
+/* How a target is to be run, by an executor or in fresh processes. */
+#ifndef MIRAGE_EXECUTOR_OPTIONS_H
+#define MIRAGE_EXECUTOR_OPTIONS_H
+
+#include "containment/surroundings.h"
+#include "executor/sanitizers.h"
+
+#include <stdatomic.h>
+
+/* The strings must outlive whatever is started with these. */
+typedef struct ExecutorOptions {
+    char *const *argv;   /* ends with NULL; "@@" anywhere in an argument is the input's path */
+    size_t max_input;    /* at most MIRAGE_MAX_INPUT */
+    unsigned timeout_ms; /* for a run of the source variant; the others get a multiple */
+    unsigned memory_mb;  /* resident; 0 for no limit */
+    bool without_snapshot;
+    Surroundings surroundings;
+    SanitizerUse sanitizer_use; /* of fresh runs */
+    bool keeps_output;          /* of fresh runs: standard output goes where standard error does */
+    const char *guard_heap;     /* of fresh runs: a mode of guard-heap.so, or NULL */
+    const atomic_bool *stop;    /* may be NULL; once true, works like `executor_interrupt` */
+} ExecutorOptions;
+
+#endif

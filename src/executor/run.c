@@ -1,0 +1,14 @@
+#include "executor/run.h"
+
+#include "executor/run_history.h"
+
+#include <signal.h>
+
+void run_recall_earlier(const Run *run, Sequence *earlier) {
+    if (run->history)
+        run_history_recall(run->history, run->number, run->earlier_runs, earlier);
+}
+
+bool run_was_stopped(const Run *run) {
+    return run->status > RUN_CRASH || (run->status == RUN_CRASH && run->signal == SIGXFSZ);
+}
