@@ -16,7 +16,7 @@ compile() {
 
 build() {
     for source in "$root"/src/base/*.c "$root"/src/store/*.c "$root"/src/store/*/*.c "$root"/src/coverage/*.c \
-        "$root"/src/mutate/dictionary.c "$root"/src/survey/paths.c "$root"/src/survey/sources.c \
+        "$root"/src/mutate/dictionary.c "$root"/src/survey/source_code.c "$root"/src/survey/sources.c \
         "$root"/src/report/bugs.c "$root"/src/report/figures.c "$root"/src/report/panel.c; do
         object=$(basename "$(dirname "$source")")-$(basename "$source" .c).o
         compile -c "$source" -o "$object"

@@ -3,10 +3,10 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/rng.h"
-#include "executor/servers.h"
+#include "executor/modes/modes.h"
+#include "executor/server/channel.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #define TIMEOUT_MS 1000U
 #define MEMORY_MB 2048U
@@ -18,20 +18,18 @@ typedef struct Outcome {
     uint64_t trace;
 } Outcome;
 
-typedef struct Tally {
+typedef struct Counts {
     size_t equal, failing, unstable, cut_short, different;
-} Tally;
+} Counts;
 
-static bool run_file(Servers *target, const char *path, Outcome *outcome, Error *error) {
-    MirageChannel *channel = servers_channel(target);
+static bool run_file(Servers *servers, const char *path, Outcome *outcome, Error *error) {
+    MirageChannel *channel = servers->channel;
     Buffer input = {0};
     bool ok = file_read(path, MIRAGE_MAX_INPUT - 1, &input, error);
-    channel->inputs[0] = (MirageInput){0, (uint32_t)input.size};
-    if (input.size)
-        memcpy(channel->input_bytes, input.data, input.size);
+    channel_place_input(channel, 0, 0, buffer_bytes(&input));
     buffer_free(&input);
     RunRequest request = {.count = 1, .reports = MIRAGE_REPORT_TRACES, .sample = 1};
-    if (!ok || !servers_run(target, MIRAGE_SOURCE, &request, error))
+    if (!ok || !dispatch_runs(servers, MIRAGE_SOURCE, &request, error))
         return false;
     outcome->result = channel->results[0];
     size_t size = MIN(outcome->result.trace_size, COUNT_OF(channel->traces));
@@ -44,29 +42,29 @@ static bool agree(const Outcome *a, const Outcome *b) {
            a->result.exit_code == b->result.exit_code && a->trace == b->trace;
 }
 
-static bool judge(Servers *fresh, const char *path, const Outcome *restored, Tally *tally,
+static bool judge(Servers *fresh, const char *path, const Outcome *restored, Counts *counts,
                   Error *error) {
     Outcome first, again;
     if (!run_file(fresh, path, &first, error))
         return false;
     if (first.result.status > MIRAGE_CRASH || restored->result.status > MIRAGE_CRASH) {
-        tally->cut_short++;
+        counts->cut_short++;
         return true;
     }
     if (agree(restored, &first)) {
-        tally->equal++;
-        tally->failing += first.result.status == MIRAGE_CRASH;
+        counts->equal++;
+        counts->failing += first.result.status == MIRAGE_CRASH;
         return true;
     }
     for (unsigned i = 0; i < FRESH_REPEATS; i++) {
         if (!run_file(fresh, path, &again, error))
             return false;
         if (!agree(&first, &again)) {
-            tally->unstable++;
+            counts->unstable++;
             return true;
         }
     }
-    tally->different++;
+    counts->different++;
     fprintf(stderr, "%s differs: signal %d, status %d, %u hits, but fresh %d, %d, %u\n", path,
             restored->result.signal, restored->result.exit_code, restored->result.hits,
             first.result.signal, first.result.exit_code, first.result.hits);
@@ -83,21 +81,29 @@ static void shuffle(PathList *paths, Rng rng) {
 
 static bool compare(Servers *snapshot, Servers *fresh, const PathList *paths, Error *error) {
     Outcome *restored = memory_new(paths->count, sizeof *restored);
-    Tally tally = {0};
+    Counts counts = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < paths->count; i++)
         ok = run_file(snapshot, paths->items[i], &restored[i], error);
     for (size_t i = 0; ok && i < paths->count; i++)
-        ok = judge(fresh, paths->items[i], &restored[i], &tally, error);
+        ok = judge(fresh, paths->items[i], &restored[i], &counts, error);
     free(restored);
-    const MirageLane *lane = &servers_channel(snapshot)->lanes[MIRAGE_SOURCE];
+    const MirageLane *lane = &snapshot->channel->lanes[MIRAGE_SOURCE];
     if (ok)
         printf("{\"inputs\": %zu, \"equal\": %zu, \"crashes\": %zu, \"unstable\": %zu, "
                "\"cut_short\": %zu, \"different\": %zu, \"snapshot\": %s, \"shortcuts\": %s}\n",
-               paths->count, tally.equal, tally.failing, tally.unstable, tally.cut_short,
-               tally.different, lane->kind == MIRAGE_SNAPSHOT ? "true" : "false",
+               paths->count, counts.equal, counts.failing, counts.unstable, counts.cut_short,
+               counts.different, lane->kind == MIRAGE_SNAPSHOT ? "true" : "false",
                lane->without_shortcuts ? "false" : "true");
     return ok;
+}
+
+static Servers *open_servers(const ExecutorOptions *options, MirageKind kind, Error *error) {
+    Servers *servers = servers_new(options, kind, modes_check_program, error);
+    if (!servers || servers_start(servers, error))
+        return servers;
+    servers_close(servers);
+    return NULL;
 }
 
 int main(int argc, char **argv) {
@@ -112,14 +118,12 @@ int main(int argc, char **argv) {
     Error error = {0};
     PathList paths = {0};
     Servers *snapshot =
-        file_find(argv[2], &paths, &error) ? servers_open(&options, MIRAGE_SNAPSHOT, &error) : NULL;
-    Servers *fresh = snapshot ? servers_open(&options, MIRAGE_FRESH, &error) : NULL;
+        file_find(argv[2], &paths, &error) ? open_servers(&options, MIRAGE_SNAPSHOT, &error) : NULL;
+    Servers *fresh = snapshot ? open_servers(&options, MIRAGE_FRESH, &error) : NULL;
     shuffle(&paths, (Rng){strtoull(argv[1], NULL, 10)});
     bool ok = fresh && compare(snapshot, fresh, &paths, &error);
-    if (fresh)
-        servers_close(fresh);
-    if (snapshot)
-        servers_close(snapshot);
+    servers_close(fresh);
+    servers_close(snapshot);
     path_list_free(&paths);
     if (!ok)
         fprintf(stderr, "compare: %s\n", error.message);

@@ -2,32 +2,55 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "executor/servers.h"
+#include "executor/modes/modes.h"
+#include "executor/server/channel.h"
+#include "executor/server/dispatch.h"
 
 #include <signal.h>
-#include <string.h>
 
 _Static_assert(FRESH_MAX_FRAMES == MIRAGE_MAX_FRAMES, "a stack fits a run");
 
 struct Fresh {
-    Servers *target;
+    Servers *servers;
+    bool reports_paths;
 };
 
+Fresh *fresh_new(const ExecutorOptions *options, Error *error) {
+    Servers *servers = servers_new(options, MIRAGE_FRESH, modes_check_program, error);
+    return servers ? memory_copy(&(Fresh){.servers = servers}, sizeof(Fresh)) : NULL;
+}
+
+bool fresh_start(Fresh *fresh, Error *error) {
+    if (!servers_start(fresh->servers, error))
+        return false;
+    servers_ignore_coverage(fresh->servers);
+    return true;
+}
+
 Fresh *fresh_open(const ExecutorOptions *options, Error *error) {
-    Servers *target = servers_open(options, MIRAGE_FRESH, error);
-    if (target)
-        servers_ignore_coverage(target);
-    return target ? memory_copy(&(Fresh){target}, sizeof(Fresh)) : NULL;
+    Fresh *fresh = fresh_new(options, error);
+    if (!fresh || fresh_start(fresh, error))
+        return fresh;
+    fresh_close(fresh);
+    return NULL;
 }
 
 void fresh_close(Fresh *fresh) {
     if (fresh)
-        servers_close(fresh->target);
+        servers_close(fresh->servers);
     free(fresh);
 }
 
 void fresh_set_timeout(Fresh *fresh, unsigned timeout_ms) {
-    servers_set_timeout(fresh->target, timeout_ms);
+    fresh->servers->timeout_ms = timeout_ms;
+}
+
+void fresh_report_paths(Fresh *fresh) {
+    fresh->reports_paths = true;
+}
+
+Servers *fresh_servers(const Fresh *fresh) {
+    return fresh->servers;
 }
 
 static void copy_stack(const MirageStack *stack, FreshRun *run) {
@@ -45,12 +68,12 @@ static void copy_stack(const MirageStack *stack, FreshRun *run) {
 /* Makes the runs of one batch, up to the first that fails. Returns the last one's result. */
 static bool run_batch(Fresh *fresh, unsigned lane, RunRequest *request, MirageResult *last,
                       Error *error) {
-    const MirageChannel *channel = servers_channel(fresh->target);
+    const MirageChannel *channel = fresh->servers->channel;
     *last = (MirageResult){0};
     while (request->next < request->count && last->status < MIRAGE_CRASH) {
-        if (!servers_run(fresh->target, lane, request, error))
+        if (!dispatch_runs(fresh->servers, lane, request, error))
             return false;
-        if (servers_is_interrupted(fresh->target)) {
+        if (servers_is_interrupted(fresh->servers)) {
             *last = (MirageResult){.status = MIRAGE_REJECTED};
             break;
         }
@@ -59,24 +82,17 @@ static bool run_batch(Fresh *fresh, unsigned lane, RunRequest *request, MirageRe
     return true;
 }
 
-static uint32_t place_input(MirageChannel *channel, uint32_t index, uint32_t offset, Bytes input) {
-    channel->inputs[index] = (MirageInput){offset, (uint32_t)input.size};
-    if (input.size)
-        memcpy(channel->input_bytes + offset, input.data, input.size);
-    return offset + (uint32_t)input.size;
-}
-
 static bool run_earlier(Fresh *fresh, unsigned lane, const Sequence *earlier, uint64_t *passed,
                         MirageResult *last, Error *error) {
-    MirageChannel *channel = servers_channel(fresh->target);
+    MirageChannel *channel = fresh->servers->channel;
     while (*passed < sequence_runs(earlier) && last->status < MIRAGE_CRASH &&
-           !servers_is_interrupted(fresh->target)) {
+           !servers_is_interrupted(fresh->servers)) {
         RunRequest request = {.sample = MIRAGE_MAX_BATCH, .goes_on = true};
         for (uint32_t used = 0; used < MIRAGE_BATCH_BYTES && request.count < MIRAGE_MAX_BATCH &&
                                 *passed + request.count < sequence_runs(earlier);
              request.count++)
-            used = place_input(channel, request.count, used,
-                               sequence_input(earlier, *passed + request.count));
+            used = channel_place_input(channel, request.count, used,
+                                       sequence_input(earlier, *passed + request.count));
         if (!run_batch(fresh, lane, &request, last, error))
             return false;
         *passed += request.next - (last->status >= MIRAGE_CRASH);
@@ -84,23 +100,25 @@ static bool run_earlier(Fresh *fresh, unsigned lane, const Sequence *earlier, ui
     return true;
 }
 
-void fresh_clear(Servers *target, MirageVariant variant) {
-    MirageChannel *channel = servers_channel(target);
+static void forget_last_run(Servers *servers, MirageVariant variant) {
+    MirageChannel *channel = servers->channel;
     MirageStack *stack = &channel->failure.stacks[0];
     stack->frame_count = stack->facts = channel->lanes[variant].heap_kb = 0;
-    servers_clear_errors(target, variant);
+    process_clear_errors(&servers->by_lane[variant].process);
 }
 
-void fresh_collect(Servers *target, MirageVariant variant, MirageResult result, FreshRun *run) {
-    const MirageChannel *channel = servers_channel(target);
+static void collect(Servers *servers, MirageVariant variant, MirageResult result, FreshRun *run) {
+    const MirageChannel *channel = servers->channel;
     const MirageLane *lane = &channel->lanes[variant];
     *run = (FreshRun){
         .status = result.status <= MIRAGE_OUT_OF_MEMORY ? (RunStatus)result.status : RUN_CRASH,
         .signal = result.signal,
         .exit_code = result.exit_code,
+        .path = result.path,
         .memory_kb = lane->heap_kb ? lane->heap_kb : lane->peak_kb,
     };
-    servers_read_errors(target, variant, &run->errors);
+    if (servers->by_lane[variant].process.id)
+        process_read_errors(&servers->by_lane[variant].process, &run->errors);
     if (run->status >= RUN_CRASH)
         copy_stack(&channel->failure.stacks[0], run);
 }
@@ -110,19 +128,20 @@ bool fresh_try(Fresh *fresh, MirageVariant variant, const Sequence *earlier, Byt
     if (input.size > MIRAGE_MAX_INPUT)
         return error_set(error, "an input of %zu bytes is over the limit of %u", input.size,
                          MIRAGE_MAX_INPUT);
-    MirageChannel *channel = servers_channel(fresh->target);
-    fresh_clear(fresh->target, variant);
+    MirageChannel *channel = fresh->servers->channel;
+    forget_last_run(fresh->servers, variant);
     MirageResult result = {0};
     uint64_t passed = 0;
     if (!run_earlier(fresh, variant, earlier, &passed, &result, error))
         return false;
     uint64_t started = clock_nanos();
     if (result.status < MIRAGE_CRASH) {
-        place_input(channel, 0, 0, input);
-        if (!run_batch(fresh, variant, &(RunRequest){.count = 1, .sample = 1}, &result, error))
+        channel_place_input(channel, 0, 0, input);
+        RunRequest request = {.count = 1, .sample = fresh->reports_paths ? 0 : 1};
+        if (!run_batch(fresh, variant, &request, &result, error))
             return false;
     }
-    fresh_collect(fresh->target, variant, result, run);
+    collect(fresh->servers, variant, result, run);
     run->nanos = clock_nanos() - started;
     run->passed = passed;
     return true;

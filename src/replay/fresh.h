@@ -18,6 +18,7 @@ typedef struct FreshRun {
     Buffer errors; /* the end of its standard error, which holds any sanitizer's report */
     StackFrame frames[FRESH_MAX_FRAMES]; /* where it failed or hung, innermost first; may be none */
     size_t frame_count;
+    uint32_t path;    /* after `fresh_report_paths`: as in a Run */
     unsigned facts;   /* MIRAGE_FAULT_ */
     uint64_t address; /* at which it faulted */
     uint64_t nanos;   /* of the last input that it ran */
@@ -43,6 +44,14 @@ typedef struct Fresh Fresh;
 Fresh *fresh_open(const ExecutorOptions *options, Error *error);
 void fresh_close(Fresh *fresh);
 void fresh_set_timeout(Fresh *fresh, unsigned timeout_ms);
+void fresh_report_paths(Fresh *fresh);
+
+/* The two halves of `fresh_open`. The target ends with the thread that starts it. */
+Fresh *fresh_new(const ExecutorOptions *options, Error *error);
+bool fresh_start(Fresh *fresh, Error *error);
+
+/* For the checks in this folder, which look at the target's workspace and channel. */
+struct Servers *fresh_servers(const Fresh *fresh);
 
 /* As `fresh_run`. The process first runs `earlier`, which may be NULL, and ends at the first input
  * that fails. A run that the options' `stop` cuts short is RUN_REJECTED. */

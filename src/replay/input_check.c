@@ -2,15 +2,14 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "executor/servers.h"
+#include "executor/server/servers.h"
 
-#include <string.h>
 #include <sys/stat.h>
 
 /* No further seed is begun after this long. */
 #define PATIENCE (2 * NANOS_PER_SECOND)
 
-typedef struct Vet {
+typedef struct InputTrial {
     ExecutorOptions options;
     const Bytes *seeds;
     size_t count;
@@ -18,11 +17,12 @@ typedef struct Vet {
     bool lenient;
     InputCheck *input_check;
 
-    Servers *target;
+    Fresh *fresh;
+    Servers *servers;
     size_t runs, timeouts;
-    MirageResult last;
+    FreshRun last;
     bool heeds_input;
-} Vet;
+} InputTrial;
 
 static bool is_unread(const char *path, size_t size) {
     struct stat status;
@@ -31,9 +31,9 @@ static bool is_unread(const char *path, size_t size) {
 }
 
 /* Where there is no such file, the input came through memory or the target did something to it. */
-static bool was_ignored(const Servers *target, Bytes input) {
-    const char *path = servers_workspace(target)->input;
-    if (servers_channel(target)->lanes[MIRAGE_SOURCE].is_in_harness)
+static bool was_ignored(const Servers *servers, Bytes input) {
+    const char *path = servers->workspace.input;
+    if (servers->channel->lanes[MIRAGE_SOURCE].is_in_harness)
         return true;
     if (!is_unread(path, input.size))
         return false;
@@ -44,116 +44,108 @@ static bool was_ignored(const Servers *target, Bytes input) {
     return !is_unread(path, input.size);
 }
 
-/* The campaign runs the seeds again, and a limit that they break will be broken again. */
-static void note_failure(const Vet *vet, Bytes input, bool is_seed) {
-    FreshRun run;
-    fresh_collect(vet->target, MIRAGE_SOURCE, vet->last, &run);
-    if (run.status == RUN_CRASH || (run.status > RUN_CRASH && !is_seed))
-        early_failures_add(vet->input_check->failures, input, &run);
-    fresh_free(&run);
-}
-
-static bool try_input(Vet *vet, Bytes input, bool is_seed) {
-    MirageChannel *channel = servers_channel(vet->target);
+static bool try_input(InputTrial *trial, Bytes input, bool is_seed) {
+    MirageChannel *channel = trial->servers->channel;
     if (input.size == 0 || input.size > MIRAGE_MAX_INPUT)
         return true;
-    channel->inputs[0] = (MirageInput){0, (uint32_t)input.size};
-    memcpy(channel->input_bytes, input.data, input.size);
     channel->file.marks_unread = true;
-    fresh_clear(vet->target, MIRAGE_SOURCE);
-    uint64_t started = clock_nanos();
-    RunRequest request = {.count = 1};
-    if (!servers_run(vet->target, MIRAGE_SOURCE, &request, vet->error))
+    FreshRun *run = &trial->last;
+    uint32_t earlier_path = run->path;
+    fresh_free(run);
+    if (!fresh_try(trial->fresh, MIRAGE_SOURCE, NULL, input, run, trial->error))
         return false;
-    MirageResult result = channel->results[0];
     const MirageLane *lane = &channel->lanes[MIRAGE_SOURCE];
-    if (result.status == MIRAGE_TIMEOUT)
-        vet->timeouts++;
+    if (run->status == RUN_TIMEOUT)
+        trial->timeouts++;
     else
-        vet->input_check->longest_nanos =
-            MAX(vet->input_check->longest_nanos, clock_nanos() - started);
+        trial->input_check->longest_nanos = MAX(trial->input_check->longest_nanos, run->nanos);
     /* A program may go by the file's size alone, and a harness that fails has found a bug. */
-    vet->heeds_input |= !request.next || !was_ignored(vet->target, input) ||
-                        (vet->runs && result.path != vet->last.path) ||
-                        (lane->is_in_harness && !lane->harness_exited);
-    vet->last = result;
-    vet->runs++;
-    note_failure(vet, input, is_seed);
+    trial->heeds_input |= servers_is_interrupted(trial->servers) ||
+                          !was_ignored(trial->servers, input) ||
+                          (trial->runs && run->path != earlier_path) ||
+                          (lane->is_in_harness && !lane->harness_exited);
+    trial->runs++;
+    /* The campaign runs the seeds again, and a limit that they break will be broken again. */
+    if (run->status == RUN_CRASH || (run->status > RUN_CRASH && !is_seed))
+        early_failures_add(trial->input_check->failures, input, run);
     return true;
 }
 
-static bool try_inputs(Vet *vet) {
+static bool try_inputs(InputTrial *trial) {
     static const char *const spares[] = {"0", "Mirage tries this input on its target.\n"};
     uint64_t start = clock_nanos();
-    size_t count = MIN(vet->count, INPUT_CHECK_MAX_SEEDS);
-    for (size_t i = 0; i < count && clock_nanos() - start < PATIENCE && !vet->timeouts; i++)
-        if (!try_input(vet, vet->seeds[i * vet->count / count], true))
+    size_t count = MIN(trial->count, INPUT_CHECK_MAX_SEEDS);
+    for (size_t i = 0; i < count && clock_nanos() - start < PATIENCE && !trial->timeouts; i++)
+        if (!try_input(trial, trial->seeds[i * trial->count / count], true))
             return false;
-    for (size_t i = 0; i < COUNT_OF(spares) && (!vet->heeds_input || vet->timeouts == vet->runs);
-         i++) {
-        if (!try_input(vet, text_bytes(spares[i]), false))
+    for (size_t i = 0;
+         i < COUNT_OF(spares) && (!trial->heeds_input || trial->timeouts == trial->runs); i++) {
+        if (!try_input(trial, text_bytes(spares[i]), false))
             return false;
-        if (vet->last.status == MIRAGE_TIMEOUT)
+        if (trial->last.status == RUN_TIMEOUT)
             break;
     }
-    vet->input_check->all_timed_out = vet->timeouts == vet->runs;
+    trial->input_check->all_timed_out = trial->timeouts == trial->runs;
     return true;
 }
 
-static const char *advice(const Vet *vet) {
-    if (vet->options.surroundings.input_file)
+static const char *advice(const InputTrial *trial) {
+    if (trial->options.surroundings.input_file)
         return "check that -f names the file that it reads";
-    if (servers_channel(vet->target)->file.is_stdin)
+    if (trial->servers->channel->file.is_stdin)
         return "if it takes a file, write @@ where that belongs";
     return "check its arguments, or leave out @@ if it reads standard input";
 }
 
-static bool refuse(const Vet *vet) {
-    const MirageResult *last = &vet->last;
+static bool refuse(const InputTrial *trial) {
+    const FreshRun *last = &trial->last;
     Buffer text = {0};
-    if (servers_channel(vet->target)->lanes[MIRAGE_SOURCE].harness_exited)
+    if (trial->servers->channel->lanes[MIRAGE_SOURCE].harness_exited)
         text_add(&text, "exits");
-    else if (last->status == MIRAGE_TIMEOUT)
-        text_add(&text, "runs for %u ms (the --timeout)", vet->options.timeout_ms);
-    else if (last->status == MIRAGE_OUT_OF_MEMORY)
-        text_add(&text, "takes %u MB (the --memory)", vet->options.memory_mb);
+    else if (last->status == RUN_TIMEOUT)
+        text_add(&text, "runs for %u ms (the --timeout)", trial->options.timeout_ms);
+    else if (last->status == RUN_OUT_OF_MEMORY)
+        text_add(&text, "takes %u MB (the --memory)", trial->options.memory_mb);
     else if (last->signal)
         text_add(&text, "dies of signal %d", last->signal);
     else
         text_add(&text, "exits with status %d", last->exit_code);
-    if (servers_channel(vet->target)->lanes[MIRAGE_SOURCE].is_in_harness)
+    if (trial->servers->channel->lanes[MIRAGE_SOURCE].is_in_harness)
         text_add(&text, " on every input: LLVMFuzzerTestOneInput must return");
     else
-        text_add(&text, " and never reads its input: %s", advice(vet));
-    char *deed = text_take(&text);
-    servers_blame(vet->target, deed, vet->error);
-    free(deed);
+        text_add(&text, " and never reads its input: %s", advice(trial));
+    char *what = text_take(&text);
+    servers_blame(trial->servers, what, trial->error);
+    free(what);
     return false;
 }
 
-static bool tolerate(const Vet *vet) {
-    if (!vet->lenient || vet->last.status != MIRAGE_OK || vet->last.exit_code ||
-        servers_channel(vet->target)->lanes[MIRAGE_SOURCE].is_in_harness)
+static bool tolerate(const InputTrial *trial) {
+    if (!trial->lenient || trial->last.status != RUN_OK || trial->last.exit_code ||
+        trial->servers->channel->lanes[MIRAGE_SOURCE].is_in_harness)
         return false;
-    vet->input_check->doubt = *vet->error;
+    trial->input_check->doubt = *trial->error;
     return true;
 }
 
 bool input_check_run(const ExecutorOptions *options, const Bytes *seeds, size_t count, bool lenient,
                      InputCheck *input_check, Error *error) {
     *input_check = (InputCheck){.failures = input_check->failures};
-    Vet vet = {.options = *options,
-               .seeds = seeds,
-               .count = count,
-               .error = error,
-               .lenient = lenient,
-               .input_check = input_check};
-    vet.options.sanitizer_use = SANITIZE_WITHOUT_LEAKS;
-    vet.options.keeps_output = true;
-    vet.target = servers_open(&vet.options, MIRAGE_FRESH, error);
-    if (!vet.target)
+    InputTrial trial = {.options = *options,
+                        .seeds = seeds,
+                        .count = count,
+                        .error = error,
+                        .lenient = lenient,
+                        .input_check = input_check};
+    trial.options.sanitizer_use = SANITIZE_WITHOUT_LEAKS;
+    trial.options.keeps_output = true;
+    trial.fresh = fresh_open(&trial.options, error);
+    if (!trial.fresh)
         return false;
-    bool ok = try_inputs(&vet) && (vet.heeds_input || refuse(&vet) || tolerate(&vet));
-    servers_close(vet.target);
+    trial.servers = fresh_servers(trial.fresh);
+    fresh_report_paths(trial.fresh);
+    bool ok = try_inputs(&trial) && (trial.heeds_input || refuse(&trial) || tolerate(&trial));
+    fresh_free(&trial.last);
+    fresh_close(trial.fresh);
     return ok;
 }

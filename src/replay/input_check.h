@@ -1,10 +1,7 @@
-/* Tries a target on a few inputs before it is fuzzed, so that a campaign is not spent on nothing.
- */
+/* Checks that a target reads its input, so that a campaign is not spent on nothing. */
 #ifndef MIRAGE_REPLAY_INPUT_CHECK_H
 #define MIRAGE_REPLAY_INPUT_CHECK_H
 
-#include "base/file.h"
-#include "executor/executor.h"
 #include "replay/early_failures.h"
 
 /* At most this many of the seeds are run. */

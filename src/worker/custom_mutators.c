@@ -1,8 +1,8 @@
 #include "worker/custom_mutators.h"
 
 #include "base/map.h"
-#include "executor/afl.h"
 #include "executor/batcher.h"
+#include "executor/helper.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -61,7 +61,7 @@ static bool explain_start(Error *error) {
 
 static bool start_host(Custom *custom, const ExecutorOptions *target, const PathList *libraries,
                        uint64_t seed, Error *error) {
-    char *host = afl_find_mutator_host(error);
+    char *host = helper_find("afl-mutators", error);
     if (!host)
         return false;
     PathList *command = &custom->host_command;

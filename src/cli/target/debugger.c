@@ -2,8 +2,8 @@
 
 #include "abi/channel.h"
 #include "containment/workspace.h"
-#include "executor/invocation.h"
 #include "executor/program_file.h"
+#include "executor/server/invocation.h"
 
 #include <errno.h>
 #include <signal.h>

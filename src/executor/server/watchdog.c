@@ -1,4 +1,4 @@
-#include "executor/watchdog.h"
+#include "executor/server/watchdog.h"
 
 #include "base/clock.h"
 #include "base/memory.h"

@@ -1,8 +1,6 @@
-#include "executor/afl.h"
+#include "executor/modes/mode_afl.h"
 
 #include "abi/afl.h"
-#include "base/file.h"
-#include "executor/helper.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -17,7 +15,7 @@ static bool names_map(const Elf64_Ehdr *header, size_t size) {
            memmem(header, size, AFL_MAP_ENV, sizeof AFL_MAP_ENV);
 }
 
-static bool is_built_by_afl(const char *path) {
+bool mode_afl_recognises(const char *path) {
     int file = access(path, X_OK) == 0 ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
     if (file < 0)
         return false;
@@ -31,15 +29,4 @@ static bool is_built_by_afl(const char *path) {
     bool found = names_map(content, size);
     munmap(content, size);
     return found;
-}
-
-char *afl_find_bridge(const char *program, Error *error) {
-    if (!is_built_by_afl(program))
-        return NULL;
-    error->message[0] = '\0';
-    return helper_find("afl-bridge", error);
-}
-
-char *afl_find_mutator_host(Error *error) {
-    return helper_find("afl-mutators", error);
 }

@@ -1,9 +1,9 @@
 /* Starts and ends one server process, and keeps the end of what it writes to standard error. */
-#ifndef MIRAGE_EXECUTOR_PROCESS_H
-#define MIRAGE_EXECUTOR_PROCESS_H
+#ifndef MIRAGE_EXECUTOR_SERVER_PROCESS_H
+#define MIRAGE_EXECUTOR_SERVER_PROCESS_H
 
 #include "containment/workspace.h"
-#include "executor/invocation.h"
+#include "executor/server/invocation.h"
 
 #include <sys/types.h>
 

@@ -1,6 +1,6 @@
 /* The arguments and environment with which a target is started in its scratch folder. */
-#ifndef MIRAGE_EXECUTOR_INVOCATION_H
-#define MIRAGE_EXECUTOR_INVOCATION_H
+#ifndef MIRAGE_EXECUTOR_SERVER_INVOCATION_H
+#define MIRAGE_EXECUTOR_SERVER_INVOCATION_H
 
 #include "base/file.h"
 #include "executor/sanitizers.h"

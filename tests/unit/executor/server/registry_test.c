@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/memory.h"
-#include "executor/registry.h"
+#include "executor/server/registry.h"
 
 #include <string.h>
 #include <sys/mman.h>

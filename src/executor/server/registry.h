@@ -1,6 +1,6 @@
 /* The fuzzer's own copy of the modules that a target has registered in its channel. */
-#ifndef MIRAGE_EXECUTOR_REGISTRY_H
-#define MIRAGE_EXECUTOR_REGISTRY_H
+#ifndef MIRAGE_EXECUTOR_SERVER_REGISTRY_H
+#define MIRAGE_EXECUTOR_SERVER_REGISTRY_H
 
 #include "abi/channel.h"
 #include "executor/target_module.h"

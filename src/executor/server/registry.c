@@ -1,4 +1,4 @@
-#include "executor/registry.h"
+#include "executor/server/registry.h"
 
 #include "base/memory.h"
 

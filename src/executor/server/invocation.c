@@ -1,4 +1,4 @@
-#include "executor/invocation.h"
+#include "executor/server/invocation.h"
 
 #include "abi/channel.h"
 #include "base/text.h"

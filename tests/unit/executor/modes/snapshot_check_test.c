@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "executor/snapshot_check.h"
+#include "executor/modes/snapshot_check.h"
 
 static unsigned samples_in(SnapshotCheck *check, unsigned batches, uint32_t size) {
     unsigned samples = 0;

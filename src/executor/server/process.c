@@ -1,4 +1,4 @@
-#include "executor/process.h"
+#include "executor/server/process.h"
 
 #include "abi/channel.h"
 

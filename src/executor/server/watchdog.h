@@ -1,6 +1,6 @@
 /* Looks in on a lane that has the turn, and ends runs that take too much time, memory or disk. */
-#ifndef MIRAGE_EXECUTOR_WATCHDOG_H
-#define MIRAGE_EXECUTOR_WATCHDOG_H
+#ifndef MIRAGE_EXECUTOR_SERVER_WATCHDOG_H
+#define MIRAGE_EXECUTOR_SERVER_WATCHDOG_H
 
 #include "abi/channel.h"
 #include "containment/scratch.h"

@@ -1,6 +1,6 @@
 #include "folder.h"
 
-#include "executor/invocation.h"
+#include "executor/server/invocation.h"
 
 #include <string.h>
 

@@ -1,6 +1,7 @@
-#include "executor/snapshot_check.h"
+#include "executor/modes/snapshot_check.h"
 
 #include "base/memory.h"
+#include "executor/server/dispatch.h"
 
 /* The gap between samples is this fraction of the runs so far, up to the limit. A sample costs as
  * much as a hundred of the fastest runs. */
@@ -30,22 +31,22 @@ static bool agree(const MirageResult *a, const MirageResult *b) {
            (a->status == MIRAGE_CRASH || (a->exit_code == b->exit_code && a->path == b->path));
 }
 
-static bool repeat(Servers *target, unsigned lane, uint32_t run, MirageResult *result) {
+static bool repeat(Servers *servers, unsigned lane, uint32_t run, MirageResult *result) {
     RunRequest request = {.next = run, .count = run + 1, .sample = run};
     Error ignored = {0};
-    if (!servers_run(target, lane, &request, &ignored) || request.next == run)
+    if (!dispatch_runs(servers, lane, &request, &ignored) || request.next == run)
         return false;
-    *result = servers_channel(target)->results[run];
+    *result = servers->channel->results[run];
     return is_comparable(result);
 }
 
-bool snapshot_check_differs(Servers *target, uint32_t run) {
-    MirageResult restored = servers_channel(target)->results[run], first, again;
-    if (!is_comparable(&restored) || !repeat(target, MIRAGE_CHECK_LANE, run, &first))
+bool snapshot_check_differs(Servers *servers, uint32_t run) {
+    MirageResult restored = servers->channel->results[run], first, again;
+    if (!is_comparable(&restored) || !repeat(servers, MIRAGE_CHECK_LANE, run, &first))
         return false;
     for (unsigned round = 0; round < ROUNDS; round++)
-        if (agree(&restored, &first) || !repeat(target, MIRAGE_SOURCE, run, &restored) ||
-            !repeat(target, MIRAGE_CHECK_LANE, run, &again) || !agree(&first, &again))
+        if (agree(&restored, &first) || !repeat(servers, MIRAGE_SOURCE, run, &restored) ||
+            !repeat(servers, MIRAGE_CHECK_LANE, run, &again) || !agree(&first, &again))
             return false;
     return !agree(&restored, &first);
 }

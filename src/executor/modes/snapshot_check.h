@@ -1,8 +1,8 @@
 /* Compares a sample of a snapshot's runs with the same runs in new processes. */
-#ifndef MIRAGE_EXECUTOR_SNAPSHOT_CHECK_H
-#define MIRAGE_EXECUTOR_SNAPSHOT_CHECK_H
+#ifndef MIRAGE_EXECUTOR_MODES_SNAPSHOT_CHECK_H
+#define MIRAGE_EXECUTOR_MODES_SNAPSHOT_CHECK_H
 
-#include "executor/servers.h"
+#include "executor/server/servers.h"
 
 /* Starts as `{0}`. */
 typedef struct SnapshotCheck {
@@ -14,6 +14,6 @@ uint32_t snapshot_check_choose(SnapshotCheck *check, uint32_t count);
 
 /* Takes a run of the batch that was just made with its path reported. Returns true if the snapshot
  * keeps differing from new processes that agree with one another. */
-bool snapshot_check_differs(Servers *target, uint32_t run);
+bool snapshot_check_differs(Servers *servers, uint32_t run);
 
 #endif

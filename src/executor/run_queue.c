@@ -1,0 +1,96 @@
+#include "executor/run_queue.h"
+
+#include "base/clock.h"
+
+#include <x86intrin.h>
+
+_Static_assert((MirageStatus)RUN_OUT_OF_MEMORY == MIRAGE_OUT_OF_MEMORY &&
+                   (MirageStatus)RUN_CRASH == MIRAGE_CRASH,
+               "statuses pass through the channel unchanged");
+_Static_assert((unsigned)REPORT_PATHS == MIRAGE_REPORT_PATHS &&
+                   (unsigned)REPORT_TRACES == MIRAGE_REPORT_TRACES,
+               "so do reports");
+
+void run_queue_init(RunQueue *queue) {
+    queue->start_nanos = clock_nanos();
+    queue->start_ticks = __rdtsc();
+    LIST_RESERVE(&queue->hits, 1);
+}
+
+void run_queue_free(RunQueue *queue) {
+    free(queue->hits.items);
+}
+
+/* Keeps the hits that are in order and in range. Returns their number. */
+static size_t copy_trace(RunQueue *queue, const volatile uint32_t *trace, size_t size) {
+    LIST_RESERVE(&queue->hits, queue->hits.count + size);
+    Hit *kept = queue->hits.items + queue->hits.count;
+    uint32_t floor = 0, end = queue->servers->registry.counter_end;
+    size_t count = 0;
+    for (size_t i = 0; i < size; i++) {
+        Hit hit = trace[i];
+        if (hit_count(hit) && hit_counter(hit) >= floor && hit_counter(hit) < end) {
+            kept[count++] = hit;
+            floor = hit_counter(hit) + 1;
+        }
+    }
+    queue->hits.count += count;
+    return count;
+}
+
+/* Copies the results of one turn. `link_traces` points them to their traces later. */
+static void collect(RunQueue *queue, uint32_t first, uint32_t end) {
+    const MirageChannel *channel = queue->servers->channel;
+    double nanos_per_tick =
+        (double)(clock_nanos() - queue->start_nanos) / (double)(__rdtsc() - queue->start_ticks);
+    size_t offset = 0;
+    for (uint32_t i = first; i < end; i++) {
+        MirageResult result = channel->results[i];
+        Run *run = &queue->runs[i];
+        *run = (Run){
+            .input = run->input,
+            .status = result.status <= MIRAGE_OUT_OF_MEMORY ? (RunStatus)result.status : RUN_CRASH,
+            .signal = result.signal,
+            .signature = result.signature,
+            .nanos =
+                (uint64_t)((double)MIN(result.ticks, (uint64_t)INT64_MAX / 16) * nanos_per_tick),
+            .hits = result.hits,
+            .path = result.path,
+            .blocks_left = result.blocks_left,
+            .earlier_runs = queue->counts_earlier_runs ? result.earlier_runs : 0,
+        };
+        if (run->status == RUN_CRASH)
+            run->stack = &channel->failure.stacks[result.signature % MIRAGE_MAX_STACKS];
+        if (result.traced && result.trace_size <= COUNT_OF(channel->traces) - offset) {
+            run->trace_size = copy_trace(queue, channel->traces + offset, result.trace_size);
+            run->trace = queue->hits.items;
+            offset += result.trace_size;
+        }
+    }
+}
+
+static void link_traces(RunQueue *queue) {
+    const Hit *next = queue->hits.items;
+    for (Run *run = queue->runs; run < queue->runs + queue->count; run++) {
+        if (run->trace)
+            run->trace = next;
+        next += run->trace_size;
+    }
+}
+
+bool run_queue_execute(RunQueue *queue, MirageVariant variant, RunRequest request, Error *error) {
+    queue->hits.count = 0;
+    while (request.next < request.count && !watchdog_ends_batch(request.stops) &&
+           !servers_is_interrupted(queue->servers)) {
+        uint32_t first = request.next;
+        if (!dispatch_runs(queue->servers, variant, &request, error))
+            return false;
+        collect(queue, first, request.next);
+    }
+    queue->count = watchdog_ends_batch(request.stops) ? request.next : request.count;
+    for (Run *run = queue->runs + request.next; run < queue->runs + queue->count; run++)
+        *run = (Run){.input = run->input, .status = RUN_REJECTED};
+    if (queue->hits.count)
+        link_traces(queue);
+    return true;
+}

@@ -1,0 +1,278 @@
+#include "executor/server/servers.h"
+
+#include "base/clock.h"
+#include "executor/helper.h"
+#include "executor/program_file.h"
+#include "executor/server/channel.h"
+#include "executor/server/stderr_quote.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* What a target has to reach its runtime, and then to finish its constructors. */
+#define ATTACH_SECONDS 10U
+#define START_SECONDS 120U
+#define START_PERIOD (5 * NANOS_PER_MILLI)
+/* A run's files may take this fraction of its memory limit, since they are usually in memory, or at
+ * least the least; but no more than a fraction of what is free, since workers share that. */
+#define DISK_PER_MEMORY 8U
+#define LEAST_DISK ((uint64_t)4 * MIRAGE_MAX_INPUT)
+#define DISK_PER_ROOM 2U
+#define LOCK_PAUSE_NANOS 500000
+
+/* What each lane runs, and its allowance as a multiple of the user's limits. */
+static const struct {
+    MirageVariant variant;
+    unsigned time, memory;
+} lane_kinds[MIRAGE_LANES] = {
+    [MIRAGE_SOURCE] = {MIRAGE_SOURCE, 1, 1},
+    [MIRAGE_PHANTOM] = {MIRAGE_PHANTOM, 4, 2},
+    [MIRAGE_TAINT] = {MIRAGE_TAINT, 20, 6},
+    [MIRAGE_CHECK_LANE] = {MIRAGE_SOURCE, 2, 1},
+};
+
+const char *servers_name(const Servers *servers) {
+    return servers->invocation.arguments.items[0];
+}
+
+static bool blame(const Servers *servers, const Process *process, const char *what, Error *error) {
+    return stderr_quote_error(process, servers_name(servers), what, error);
+}
+
+bool servers_blame(const Servers *servers, const char *what, Error *error) {
+    return blame(servers, &servers->by_lane[MIRAGE_SOURCE].process, what, error);
+}
+
+static bool explain_early_end(const Servers *servers, const Process *process, int ending,
+                              Error *error) {
+    uint32_t version = servers->channel->runtime_version;
+    if (version && !program_file_check_version(servers_name(servers), version, error))
+        return false;
+    const char *when = version ? "before it was ready for an input"
+                               : "without reaching instrumented code: check that it runs by "
+                                 "itself and was built with mirage-cc";
+    char *what = ending < 0 ? memory_format("died of signal %d %s", -ending, when)
+                            : memory_format("exited with status %d %s", ending, when);
+    blame(servers, process, what, error);
+    free(what);
+    return false;
+}
+
+static void update_cleanup(const Servers *servers) {
+    pid_t groups[MIRAGE_LANES];
+    for (unsigned number = 0; number < MIRAGE_LANES; number++)
+        groups[number] = servers->by_lane[number].process.id;
+    cleanup_process_set_groups(&servers->workspace.cleanup, groups, MIRAGE_LANES);
+}
+
+void servers_stop_lane(Servers *servers, unsigned number) {
+    if (!servers->by_lane[number].process.id)
+        return;
+    process_stop(&servers->by_lane[number].process);
+    servers->channel->lanes[number].kept_count = 0;
+    update_cleanup(servers);
+}
+
+static bool is_kept(const char *name, const void *channel) {
+    return mirage_channel_keeps(channel, name);
+}
+
+void servers_clear_scratch(const Servers *servers) {
+    scratch_clear(&servers->workspace.scratch, is_kept, servers->channel);
+}
+
+static bool launch(Servers *servers, unsigned number, Error *error) {
+    MirageChannel *channel = servers->channel;
+    channel->fuzzer_version = MIRAGE_ABI_VERSION;
+    channel->runtime_version = 0;
+    channel->batch.running = false;
+    channel->file.is_stdin = !servers->invocation.names_input;
+    channel->file.has_created_files = true;
+    snprintf(channel->file.folder, MIRAGE_MAX_PATH, "%s", servers->workspace.scratch.path);
+    snprintf(channel->file.input, MIRAGE_MAX_PATH, "%s", servers->workspace.input);
+    channel->lanes[number] = (MirageLane){
+        .turn = MIRAGE_TURN_STARTING,
+        .variant = lane_kinds[number].variant,
+        .kind = number == MIRAGE_CHECK_LANE ? MIRAGE_FORK : servers->kind,
+        .memory_mb = servers->memory_mb * lane_kinds[number].memory,
+        .fork_early = servers->by_lane[number].fork_early,
+        .plain_main = servers->by_lane[number].plain_main,
+        .without_shortcuts = servers->without_shortcuts,
+    };
+    servers_clear_scratch(servers);
+    registry_publish(&servers->registry, channel);
+    invocation_set_lane(&servers->invocation, number);
+    bool started = process_start(&servers->by_lane[number].process, &servers->invocation,
+                                 &servers->workspace, servers->channel_file, error);
+    update_cleanup(servers);
+    return started;
+}
+
+static bool await_ready(Servers *servers, unsigned number, Error *error) {
+    const Process *process = &servers->by_lane[number].process;
+    uint64_t start = clock_nanos();
+    while (!channel_await_turn(&servers->channel->lanes[number], START_PERIOD)) {
+        int ending;
+        uint64_t seconds = (clock_nanos() - start) / NANOS_PER_SECOND;
+        if (process_has_ended(process, &ending))
+            return explain_early_end(servers, process, ending, error);
+        if (servers_is_interrupted(servers))
+            return error_set(error, "interrupted while %s was starting", servers_name(servers));
+        if (!servers->channel->runtime_version && seconds >= ATTACH_SECONDS)
+            return blame(servers, process, "does not reach code that mirage-cc instrumented",
+                         error);
+        if (seconds >= START_SECONDS)
+            return blame(servers, process, "hangs before it is ready for an input", error);
+        process_trim_errors(process);
+    }
+    return true;
+}
+
+bool servers_start_lane(Servers *servers, unsigned number, Error *error) {
+    Server *server = &servers->by_lane[number];
+    MirageChannel *channel = servers->channel;
+    uint32_t notes = channel->phantom.note_count;
+    bool ready = launch(servers, number, error) && await_ready(servers, number, error);
+    channel->phantom.note_count = notes; /* what constructors noted belongs to no run */
+    registry_update(&servers->registry, channel);
+    /* Suppressions go by names. */
+    bool needs_names = channel->lanes[number].sanitizers & MIRAGE_HAS_SUPPRESSIONS;
+    if (ready && (!needs_names || servers->symbolises))
+        return true;
+    servers_stop_lane(servers, number);
+    if (ready) {
+        invocation_symbolise(&servers->invocation);
+        servers->symbolises = true;
+    } else if (!server->fork_early && channel->lanes[number].fork_early) {
+        server->fork_early = true;
+    } else if (!server->plain_main && channel->lanes[number].plain_main) {
+        server->plain_main = true;
+    } else {
+        return false;
+    }
+    error->message[0] = '\0';
+    return servers_start_lane(servers, number, error);
+}
+
+static bool preload_guard_heap(Invocation *invocation, const char *mode, Error *error) {
+    char *library = helper_find(MIRAGE_GUARD_HEAP_LIBRARY, error);
+    if (!library)
+        return false;
+    invocation_preload(invocation, library);
+    invocation->environment.count--;
+    LIST_ADD(&invocation->environment, memory_format(MIRAGE_GUARD_HEAP_ENV "=%s", mode));
+    LIST_ADD(&invocation->environment, NULL);
+    free(library);
+    return true;
+}
+
+static bool prepare_command(Servers *servers, const ExecutorOptions *options, ProgramCheck *check,
+                            Error *error) {
+    Invocation *invocation = &servers->invocation;
+    const Workspace *workspace = &servers->workspace;
+    char *program = program_file_find(options->argv[0], error);
+    bool ok = program && check(program, &invocation->launcher, error);
+    if (ok) {
+        bool fresh = servers->kind == MIRAGE_FRESH;
+        InvocationPaths paths = {workspace->input, options->surroundings.input_file,
+                                 workspace->folder, workspace->scratch.path};
+        invocation_build(invocation, program, options->argv, &paths,
+                         fresh ? options->sanitizer_use : SANITIZE_FOR_FUZZING);
+        invocation->keeps_output = fresh && options->keeps_output;
+        ok = !fresh || !options->guard_heap ||
+             preload_guard_heap(invocation, options->guard_heap, error);
+    }
+    free(program);
+    return ok;
+}
+
+static uint64_t choose_disk_limit(const Servers *servers) {
+    uint64_t wanted =
+        servers->memory_mb ? ((uint64_t)servers->memory_mb << 20) / DISK_PER_MEMORY : UINT64_MAX;
+    uint64_t room = scratch_room(&servers->workspace.scratch) / DISK_PER_ROOM;
+    return MIN(MAX(wanted, LEAST_DISK), MAX(room, MIRAGE_MAX_INPUT));
+}
+
+bool servers_claim_input(Servers *servers) {
+    if (!servers->workspace.shares_input)
+        return true;
+    while (!workspace_try_lock(&servers->workspace)) {
+        if (servers_is_interrupted(servers))
+            return false;
+        nanosleep(&(struct timespec){.tv_nsec = LOCK_PAUSE_NANOS}, NULL);
+    }
+    servers->channel->file.has_created_files = true;
+    return true;
+}
+
+bool servers_start(Servers *servers, Error *error) {
+    servers->disk_limit = choose_disk_limit(servers);
+    if (!servers_claim_input(servers))
+        return error_set(error, "interrupted while %s was starting", servers_name(servers));
+    bool ok = servers_start_lane(servers, MIRAGE_SOURCE, error);
+    workspace_unlock(&servers->workspace);
+    return ok;
+}
+
+Servers *servers_new(const ExecutorOptions *options, MirageKind kind, ProgramCheck *check,
+                     Error *error) {
+    Servers *servers = memory_new(1, sizeof *servers);
+    servers->channel_file = -1;
+    servers->kind = kind;
+    servers->stop = options->stop;
+    servers->timeout_ms = options->timeout_ms;
+    servers->memory_mb = options->memory_mb;
+    if (workspace_open(&servers->workspace, &options->surroundings, options->argv, error) &&
+        prepare_command(servers, options, check, error) &&
+        (servers->channel = channel_open(&servers->channel_file, error)))
+        return servers;
+    servers_close(servers);
+    return NULL;
+}
+
+void servers_restart(Servers *servers, MirageKind kind) {
+    for (unsigned number = 0; number < MIRAGE_LANES; number++)
+        servers_stop_lane(servers, number);
+    servers->kind = kind;
+}
+
+bool servers_drop_shortcuts(Servers *servers) {
+    if (servers->without_shortcuts)
+        return false;
+    servers->without_shortcuts = true;
+    servers_restart(servers, servers->kind);
+    return true;
+}
+
+void servers_close(Servers *servers) {
+    if (!servers)
+        return;
+    servers_restart(servers, servers->kind);
+    channel_close(servers->channel, servers->channel_file);
+    workspace_close(&servers->workspace);
+    registry_free(&servers->registry);
+    invocation_free(&servers->invocation);
+    free(servers);
+}
+
+bool servers_is_interrupted(const Servers *servers) {
+    return servers->interrupted || (servers->stop && *servers->stop);
+}
+
+void servers_ignore_coverage(Servers *servers) {
+    memset(servers->channel->known, UINT8_MAX, servers->registry.counter_end);
+}
+
+Watchdog servers_make_watchdog(const Servers *servers, unsigned number, StopCount *stops) {
+    return (Watchdog){
+        .batch = &servers->channel->batch,
+        .stops = stops,
+        .lane = &servers->channel->lanes[number],
+        .session = servers->by_lane[number].process.id,
+        .timeout = NANOS_PER_MILLI * servers->timeout_ms * lane_kinds[number].time,
+        .memory_mb = servers->memory_mb * lane_kinds[number].memory,
+        .keeps_runner = servers->kind == MIRAGE_FRESH,
+        .scratch = &servers->workspace.scratch,
+        .disk_limit = servers->disk_limit,
+    };
+}
