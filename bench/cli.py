@@ -7,12 +7,19 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bench import (audit, checking, cluster, commands, frequent, fuzzers, invisible, lines,
-                   minimising, optional, programs, repair, repaired, soak, startup, suites, whole)
-from bench.errors import BenchError
-from bench.files import default_scratch
-from bench.layout import PROJECT_BUILD, Layout
-from bench.toolchains import TOOLCHAINS
+from bench import commands
+from bench.core.base.errors import BenchError
+from bench.core.base.files import default_scratch
+from bench.core.base.layout import PROJECT_BUILD, Layout
+from bench.core.building import programs
+from bench.core.building.toolchains import TOOLCHAINS
+from bench.core.running import fuzzers, optional_peers
+from bench.studies import (cmin, compile_time, frequent_bug, full_report, gaps, library_suites,
+                           line_agreement, memory, overhead, replay, resume, sanitizer_check,
+                           snapshot_agreement, soak, tmin)
+from bench.studies.audit import audit
+from bench.studies.cluster import cluster
+from bench.studies.repair import repair, repaired
 
 Option = tuple[Sequence[str], dict[str, Any]]
 
@@ -82,11 +89,12 @@ CORES = option("--cores", "comma-separated cores, or all; each runs one trial at
                default="last")
 
 COMMANDS = (
-    Command("all", "the whole benchmark, with a report and plots in the work folder", whole.run, [
-        listed("--studies", ",".join(whole.STUDIES), whole.STUDIES), programs_option("all"),
-        SECONDS, trials_option(5),
-        option("--long-seconds", "length of a long trial", type=positive, default=1200),
-        CORES, JOBS]),
+    Command("all", "the whole benchmark, with a report and plots in the work folder",
+            full_report.run, [
+                listed("--studies", ",".join(full_report.STUDIES), full_report.STUDIES),
+                programs_option("all"), SECONDS, trials_option(5),
+                option("--long-seconds", "length of a long trial", type=positive, default=1200),
+                CORES, JOBS]),
     Command("build", "fetch and build programs, and make their seeds", commands.build_programs, [
         programs_option("all"),
         listed("-t --toolchains", "mirage,afl,libfuzzer,cov", list(TOOLCHAINS)), JOBS, REBUILD]),
@@ -100,7 +108,7 @@ COMMANDS = (
     Command("discard", "delete finished trials: Mirage's, unless fuzzers are named",
             commands.discard_trials, [programs_option("all"), fuzzers_option(""), SECONDS]),
     Command("gaps", "list the branches that some fuzzers reached and others did not",
-            commands.list_gaps, [
+            gaps.run, [
                 PROGRAM, option("--reached-by", "fuzzers", default="peers", metavar="NAMES"),
                 option("--missed-by", "fuzzers", default="mirage", metavar="NAMES"), SECONDS,
                 option("--min-trials", "trials that must have reached a branch", type=positive,
@@ -108,61 +116,58 @@ COMMANDS = (
                 option("--limit", "functions to list", type=positive, default=40)]),
     Command("cover", "count the branch outcomes of any corpus", commands.cover_corpus, [
         PROGRAM, option("corpus", "folder of inputs", type=Path, metavar="CORPUS"), JOBS]),
-    Command("empty", "runs per second on an empty harness and an empty main()",
-            commands.measure_overhead, [
-                fuzzers_option("mirage,peers"), seconds_option(10), trials_option(3), CORE]),
-    Command("replay", "runs per second on a fixed corpus, against libFuzzer",
-            commands.measure_replay, [
-                programs_option("libxml2,pcre2,lcms2"), seconds_option(3), trials_option(3), CORE,
-                option("--driver", "Mirage's replay tool, if not in tools/ beside --mirage-bin",
-                       type=Path, metavar="FILE")]),
-    Command("memory", "memory of one worker and its targets over time", commands.measure_memory, [
+    Command("empty", "runs per second on an empty harness and an empty main()", overhead.run, [
+        fuzzers_option("mirage,peers"), seconds_option(10), trials_option(3), CORE]),
+    Command("replay", "runs per second on a fixed corpus, against libFuzzer", replay.run, [
+        programs_option("libxml2,pcre2,lcms2"), seconds_option(3), trials_option(3), CORE,
+        option("--driver", "Mirage's replay tool, if not in tools/ beside --mirage-bin",
+               type=Path, metavar="FILE")]),
+    Command("memory", "memory of one worker and its targets over time", memory.run, [
         option("program", "one program", choices=programs.PROGRAMS, metavar="PROGRAM", nargs="?",
                default="readelf"), seconds_option(600), CORE]),
-    Command("invisible", "replay corpora under snapshot and in fresh processes", invisible.check, [
-        programs_option("commands"),
-        option("--order", "seed of the shuffle", type=positive, default=1), CORE]),
-    Command("tmin", "mirage tmin against afl-tmin and libFuzzer, on the same crashes",
-            minimising.measure_tmin, [
-                programs_option("catdoc"), runs_option(10_000), CORE, JOBS]),
-    Command("cmin", "mirage cmin against afl-cmin", minimising.measure_cmin, [
+    Command("invisible", "replay corpora under snapshot and in fresh processes",
+            snapshot_agreement.run, [
+                programs_option("commands"),
+                option("--order", "seed of the shuffle", type=positive, default=1), CORE]),
+    Command("tmin", "mirage tmin against afl-tmin and libFuzzer, on the same crashes", tmin.run, [
+        programs_option("catdoc"), runs_option(10_000), CORE, JOBS]),
+    Command("cmin", "mirage cmin against afl-cmin", cmin.run, [
         programs_option("jhead,pngfix,libpng,pcre2"), runs_option(200_000), CORE, JOBS]),
-    Command("frequent", "speed when a bug is hit constantly", frequent.measure, [
+    Command("frequent", "speed when a bug is hit constantly", frequent_bug.run, [
         seconds_option(30), trials_option(3), CORE]),
-    Command("check", "--check against fuzzing the sanitized build", checking.measure, [
+    Command("check", "--check against fuzzing the sanitized build", sanitizer_check.run, [
         programs_option("jhead,catdoc,libpng"), SECONDS, trials_option(3), CORE, JOBS]),
     Command("cluster", "two hosts against two workers, many simulated hosts, and Slurm",
-            cluster.measure, [
+            cluster.run, [
                 listed("--studies", "hosts,swarm", cluster.STUDIES),
                 programs_option("jhead,libpng,pcre2,jsoncpp"), SECONDS, trials_option(5), CORE,
                 option("--hosts", "simulated hosts", type=positive, default=200),
                 option("--rates", "their finds per second, in all", default="0,20,200"),
                 option("--bytes", "size of a simulated find", type=positive, default=2000),
                 option("--swarm-seconds", "length of each rate", type=positive, default=20)]),
-    Command("soak", "memory, descriptors and speed through a long campaign", soak.measure, [
+    Command("soak", "memory, descriptors and speed through a long campaign", soak.run, [
         option("program", "one program", choices=programs.PROGRAMS, metavar="PROGRAM", nargs="?",
                default="readelf"), seconds_option(3600),
         option("--workers", "the campaign's -j", type=positive, default=2)]),
-    Command("startup", "time and memory of a resume, at a tenth and ten times a corpus",
-            startup.measure, [
-                PROGRAM, option("corpus", "folder of inputs", type=Path, metavar="CORPUS")]),
+    Command("startup", "time and memory of a resume, at a tenth and ten times a corpus", resume.run,
+            [PROGRAM, option("corpus", "folder of inputs", type=Path, metavar="CORPUS")]),
     Command("compile-time", "CPU time of make with mirage-cc, against clang",
-            commands.measure_compile_time, [programs_option("readelf"), JOBS, REBUILD]),
+            compile_time.run, [programs_option("readelf"), JOBS, REBUILD]),
     Command("repair", "errors, behaviour, speed and finds of repaired AFL++ builds",
-            repair.measure, [
+            repair.run, [
                 programs_option("audited"),
                 listed("-t --toolchains", ",".join(repaired.KINDS), repaired.KINDS),
                 listed("-m --measures", "errors,behaviour,speed", list(repair.MEASURES),
                        ["suites"]),
                 SECONDS, trials_option(3), CORE]),
-    Command("audit", "errors and blind branches of each instrumentation", commands.study_audits, [
+    Command("audit", "errors and blind branches of each instrumentation", audit.run, [
         programs_option("audited"),
         listed("--studies", ",".join(audit.STUDIES), list(audit.STUDIES)), JOBS]),
-    Command("lines", "agreement of mirage cov with llvm-cov", lines.measure, [
+    Command("lines", "agreement of mirage cov with llvm-cov", line_agreement.run, [
         programs_option("all"), runs_option(50_000), JOBS]),
-    Command("suites", "run libraries' own test suites in each variant", commands.check_suites, [
-        listed("--suites", ",".join(suites.SUITES), list(suites.SUITES)),
-        listed("--variants", ",".join(suites.VARIANTS), suites.VARIANTS),
+    Command("suites", "run libraries' own test suites in each variant", library_suites.run, [
+        listed("--suites", ",".join(library_suites.SUITES), list(library_suites.SUITES)),
+        listed("--variants", ",".join(library_suites.VARIANTS), library_suites.VARIANTS),
         option("--toolchain", "clang is the control", choices=("mirage", "clang"),
                default="mirage"), JOBS]),
 )
@@ -182,7 +187,7 @@ def parser() -> ArgumentParser:
 
 def main(argv: Sequence[str]) -> int:
     options = parser().parse_args(argv)
-    optional.prefer_debian()
+    optional_peers.prefer_debian()
     layout = Layout(options.work.resolve(), options.mirage_bin.resolve(), options.scratch.resolve())
     try:
         return int(options.run(layout, options))

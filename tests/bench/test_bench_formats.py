@@ -4,7 +4,9 @@ import os
 
 import pytest
 
-from bench import campaigns, memory, seeds, sources, suites
+from bench.core.building import seeds, sources
+from bench.core.running import campaigns
+from bench.studies import library_suites, memory
 
 
 def test_source_list_keeps_each_of_debians_archives_once() -> None:
@@ -37,7 +39,7 @@ def test_xml_input_escapes_backslashes() -> None:
     (0, "Nothing to be done for 'check'.\n", False),
 ])
 def test_a_suite_passes_only_if_tests_ran_and_none_failed(status: int, log: str, ok: bool) -> None:
-    assert suites.verdict(status, log).ok is ok
+    assert library_suites.verdict(status, log).ok is ok
 
 
 def test_rollup_fields_are_matched_whole() -> None:

@@ -1,6 +1,6 @@
 """Reading llvm-cov's export."""
 
-from bench.lcov import Branch, covered_branches, covered_lines
+from bench.core.running.lcov import Branch, covered_branches, covered_lines
 
 EXPORT = """SF:/src/lib/parse.c
 FN:30,parse

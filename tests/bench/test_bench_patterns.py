@@ -1,6 +1,6 @@
 """Sorting conditions into InstruGuard's patterns."""
 
-from bench import patterns
+from bench.studies.audit import patterns
 
 SOURCE = """\
 int parse(int a, int b) {

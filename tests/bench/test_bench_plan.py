@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from bench import cli, schedule, selection, toolchains
-from bench.errors import BenchError
-from bench.layout import Layout
+from bench import cli
+from bench.core.base.errors import BenchError
+from bench.core.base.layout import Layout
+from bench.core.building import toolchains
+from bench.core.running import schedule, selection
 
 
 def test_trials_interleave_rotate_and_skip_what_cannot_run() -> None:
@@ -58,3 +60,11 @@ def test_a_missing_compiler_is_one_message(tmp_path: Path,
                        "--mirage-bin", str(tmp_path)])
     assert status == 2
     assert "mirage-cc is missing" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("command", cli.COMMANDS, ids=lambda command: command.name)
+def test_each_command_has_its_help(command: cli.Command,
+                                   capsys: pytest.CaptureFixture[str]) -> None:
+    with pytest.raises(SystemExit, match="0"):
+        cli.main([command.name, "--help"])
+    assert command.summary in " ".join(capsys.readouterr().out.split())

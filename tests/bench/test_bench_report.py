@@ -5,10 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from bench import gaps, report, results
-from bench.files import staged
-from bench.lcov import Branch
-from bench.results import Result
+from bench.core.base.files import staged
+from bench.core.judging import report
+from bench.core.running import results
+from bench.core.running.lcov import Branch
+from bench.core.running.results import Result
+from bench.studies import gaps
 
 
 def result(program: str, fuzzer: str, branches: int, number: int = 1) -> Result:

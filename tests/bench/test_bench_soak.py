@@ -1,5 +1,5 @@
-from bench import soak
-from bench.soak import MB, Sample
+from bench.studies import soak
+from bench.studies.soak import MB, Sample
 
 
 def test_a_row_has_the_speed_of_its_own_time_and_its_peaks():

@@ -6,10 +6,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from bench import campaigns, distinct, plots, report
-from bench.results import Result
-from bench.significance import contrast
-from bench.timeline import Timeline
+from bench.core.judging import plots, report, unique_finds
+from bench.core.judging.significance import contrast
+from bench.core.running import campaigns
+from bench.core.running.results import Result
+from bench.core.running.timeline import Timeline
 
 
 def result(fuzzer: str, branches: int, program: str = "nm") -> Result:
@@ -68,7 +69,7 @@ def test_the_plot_names_programs_and_fuzzers(tmp_path: Path) -> None:
 
 
 def test_unique_is_what_no_other_has() -> None:
-    assert distinct.unique({"a": {1, 2, 3}, "b": {2}, "c": {3, 4}}, "a") == {1}
+    assert unique_finds.unique({"a": {1, 2, 3}, "b": {2}, "c": {3, 4}}, "a") == {1}
 
 
 def test_honggfuzz_runs() -> None:

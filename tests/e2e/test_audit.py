@@ -4,15 +4,14 @@ import os
 import random
 import re
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
-sys.path.insert(0, str(ROOT))
-from bench import blocks  # noqa: E402
+from bench.core.building.toolchains import RECORD_FLAGS
+from bench.studies.audit import blocks
 
+ROOT = Path(__file__).resolve().parents[2]
 TARGETS = ROOT / "tests" / "targets" / "audit"
 TOTALS = ("blocks", "probes", "mil", "ril", "blind")
 SANCOV = "clang-19 -fno-sanitize-link-runtime -fsanitize-coverage="
@@ -135,7 +134,7 @@ def test_cold_parts_belong_to_their_functions(build, audit, form):
 @pytest.mark.parametrize("source", ["lowered.c", "unwinding.cpp"])
 def test_blocks_and_edges_are_the_compilers(build, build_dir, source, form):
     compiler = "clang-19" if source.endswith(".c") else "clang++-19"
-    binary = build(f"{compiler} {form} {blocks.RECORD_FLAGS}", source)
+    binary = build(f"{compiler} {form} {RECORD_FLAGS}", source)
     counts = blocks.compare(build_dir / "tools" / "blocks", binary, stripped(binary))
     assert counts["edges"] >= 15
     for fault in ("uncertain", "missed edges", "false jumps", "false starts"):

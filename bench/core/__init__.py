@@ -1,0 +1,1 @@
+"""What every study uses: building programs, running fuzzers and judging their trials."""

@@ -1,0 +1,1 @@
+"""Paths, files, processes and tables."""

@@ -1,0 +1,1 @@
+"""Fetches and builds the programs, and makes their seeds."""

@@ -1,0 +1,1 @@
+"""Compares finished trials, in tables and plots."""

@@ -1,0 +1,1 @@
+"""Runs trials, and measures and saves what they cover."""

@@ -1,0 +1,1 @@
+"""What `mirage audit` finds in real programs."""

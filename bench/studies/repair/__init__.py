@@ -1,0 +1,1 @@
+"""What `mirage repair` does to real programs."""
