@@ -5,6 +5,7 @@
  *     edge FROM TO            from a jump or a call that may throw, within the function
  */
 #include "elf/code.h"
+#include "elf/recovery/recover.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -34,7 +35,7 @@ static void print_block(const Function *function, uint32_t index) {
 int main(int argc, char **argv) {
     Error error = {"usage: blocks BINARY"};
     Image *image = argc == 2 ? image_open(argv[1], &error) : NULL;
-    Code *code = image ? code_read(image, NULL, &error) : NULL;
+    Code *code = image ? recover_code(image, NULL, &error) : NULL;
     for (size_t i = 0; code && i < code->functions.count; i++) {
         const Function *function = &code->functions.items[i];
         printf("function %" PRIu64 " %d\n", function->address, function->doubt != DOUBT_NONE);

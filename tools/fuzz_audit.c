@@ -1,4 +1,5 @@
 /* A harness for all that `mirage audit --list --json` does with a file. */
+#include "audit/audit.h"
 #include "report/binary/audit.h"
 
 static void report(const Audit *audit) {

@@ -4,6 +4,7 @@
 #include "audit/function_origin.h"
 #include "audit/removal.h"
 #include "audit/roles.h"
+#include "elf/recovery/recover.h"
 
 /* In naming the instrumentation, against a select's probe, whose kind is only a guess. */
 #define BLOCK_PROBE_WEIGHT 1024U
@@ -41,14 +42,14 @@ static void count_errors(FunctionAudit *audited, size_t count) {
 
 static void find_blind(Audit *audit, uint32_t index) {
     FunctionAudit *audited = &audit->functions[index];
-    BranchSight *sight = sight_new(audit, index);
+    BlindBranches *branches = blind_branches_new(audit, index);
     for (uint32_t i = 0; i < audit->code->functions.items[index].blocks.count; i++) {
         uint32_t edges[2];
-        audited->blocks[i].blind = sight_is_blind(sight, i, edges);
-        audited->totals.branches += sight_is_branch(sight, i);
+        audited->blocks[i].blind = blind_branches_is_blind(branches, i, edges);
+        audited->totals.branches += blind_branches_is_branch(branches, i);
         audited->totals.blind += audited->blocks[i].blind;
     }
-    sight_free(sight);
+    blind_branches_free(branches);
 }
 
 static void audit_function(Audit *audit, uint32_t index) {
@@ -63,7 +64,7 @@ static void audit_function(Audit *audit, uint32_t index) {
         count_errors(audited, function->blocks.count);
         find_blind(audit, index);
     } else {
-        audited->standing = STANDING_NO_PROBES;
+        audited->origin = FUNCTION_NO_PROBES;
     }
     free(chooses);
 }
@@ -105,9 +106,9 @@ static bool audit_code(Audit *audit, const PathList *probe_calls, Error *error) 
     audit->functions = memory_new(audit->code->functions.count, sizeof *audit->functions);
     if (!scheme_find(audit->code, probe_calls, &audit->scheme, error))
         return false;
-    standing_find(audit);
+    function_origin_find(audit);
     for (uint32_t i = 0; i < audit->code->functions.count; i++) {
-        if (audit->functions[i].standing == STANDING_AUDITED)
+        if (audit->functions[i].origin == FUNCTION_AUDITED)
             audit_function(audit, i);
         add_totals(&audit->totals, &audit->functions[i].totals);
     }
@@ -119,7 +120,7 @@ static bool audit_code(Audit *audit, const PathList *probe_calls, Error *error) 
 
 Audit *audit_run(const Image *image, const PathList *probe_calls, Error *error) {
     Audit *audit = memory_new(1, sizeof *audit);
-    audit->code = code_read(image, standing_names_variant, error);
+    audit->code = recover_code(image, function_origin_names_variant, error);
     if (audit->code && audit_code(audit, probe_calls, error))
         return audit;
     audit_free(audit);

@@ -6,22 +6,22 @@
 #ifndef MIRAGE_AUDIT_BLIND_BRANCHES_H
 #define MIRAGE_AUDIT_BLIND_BRANCHES_H
 
-#include "audit/audit.h"
+#include "audit/result.h"
 
-typedef struct BranchSight BranchSight;
+typedef struct BlindBranches BlindBranches;
 
 /* Starts from the probes that an audited function has. */
-BranchSight *sight_new(const Audit *audit, uint32_t function);
-void sight_free(BranchSight *sight);
+BlindBranches *blind_branches_new(const Audit *audit, uint32_t function);
+void blind_branches_free(BlindBranches *branches);
 
 /* Each supposes a probe with a counter of its own: at the start of a block, or on an edge. */
-void sight_probe_block(BranchSight *sight, uint32_t block);
-void sight_probe_edge(BranchSight *sight, uint32_t edge);
+void blind_branches_probe_block(BlindBranches *branches, uint32_t block);
+void blind_branches_probe_edge(BlindBranches *branches, uint32_t edge);
 
 /* Whether a block ends with a choice of two or more outcomes that is not a compiler's check. */
-bool sight_is_branch(const BranchSight *sight, uint32_t block);
+bool blind_branches_is_branch(const BlindBranches *branches, uint32_t block);
 
 /* If it is blind, `edges` gets two of the block's edges that cannot be told apart. */
-bool sight_is_blind(BranchSight *sight, uint32_t block, uint32_t edges[2]);
+bool blind_branches_is_blind(BlindBranches *branches, uint32_t block, uint32_t edges[2]);
 
 #endif

@@ -8,12 +8,12 @@
 
 typedef LIST(uint32_t) FunctionIndices;
 
-bool standing_names_variant(const char *name) {
+bool function_origin_names_variant(const char *name) {
     return strstr(name, ".mirage.phantom") || strstr(name, ".mirage.taint");
 }
 
 /* `cmpb $MIRAGE_PHANTOM, mode(%rip); je phantom; ja taint`. */
-bool standing_dispatches(const Scheme *scheme, const Function *function) {
+bool function_origin_dispatches(const Scheme *scheme, const Function *function) {
     if (!scheme->mirage || function->blocks.count <= DISPATCH_BLOCKS ||
         function->blocks.items[0].count < 2 || function->blocks.items[1].count != 1)
         return false;
@@ -31,27 +31,27 @@ static bool is_runtime(const Audit *audit, const Function *function) {
     return scheme_hook(&audit->scheme, function->address) != NULL;
 }
 
-/* Gives `standing` to the functions that `pending` leads to by direct calls and jumps, apart from
+/* Gives `origin` to the functions that `pending` leads to by direct calls and jumps, apart from
  * those that are public or have it already. */
-static void spread(Audit *audit, FunctionIndices *pending, Standing standing) {
+static void spread(Audit *audit, FunctionIndices *pending, FunctionOrigin origin) {
     const Code *code = audit->code;
     while (pending->count) {
         const Function *function = &code->functions.items[pending->items[--pending->count]];
         size_t first = 0, end = function->instructions.count;
-        if (standing_dispatches(&audit->scheme, function)) {
+        if (function_origin_dispatches(&audit->scheme, function)) {
             size_t body = function->blocks.items[DISPATCH_BLOCKS].first;
-            first = standing == STANDING_VARIANT ? 0 : body;
-            end = standing == STANDING_VARIANT ? body : end;
+            first = origin == FUNCTION_VARIANT ? 0 : body;
+            end = origin == FUNCTION_VARIANT ? body : end;
         }
         for (size_t i = first; i < end; i++) {
             const Instruction *at = &function->instructions.items[i];
             bool direct = at->flow == FLOW_CALL || instruction_jumps_directly(at);
             uint32_t callee = direct ? code_function_at(code, at->target) : NO_INDEX;
             if (callee == NO_INDEX || code->functions.items[callee].address != at->target ||
-                audit->functions[callee].standing == standing ||
-                standing_dispatches(&audit->scheme, &code->functions.items[callee]))
+                audit->functions[callee].origin == origin ||
+                function_origin_dispatches(&audit->scheme, &code->functions.items[callee]))
                 continue;
-            audit->functions[callee].standing = standing;
+            audit->functions[callee].origin = origin;
             LIST_ADD(pending, callee);
         }
     }
@@ -74,24 +74,24 @@ static void find_variants(Audit *audit) {
     AddressSpan controls = image_section_span(code->image, MIRAGE_CONTROLS_SECTION);
     for (uint32_t i = 0; i < code->functions.count; i++) {
         const Function *function = &code->functions.items[i];
-        bool dispatches = standing_dispatches(&audit->scheme, function);
+        bool dispatches = function_origin_dispatches(&audit->scheme, function);
         if (!dispatches && reads_controls(code->image, controls, function))
-            audit->functions[i].standing = STANDING_VARIANT;
-        if (dispatches || audit->functions[i].standing == STANDING_VARIANT)
+            audit->functions[i].origin = FUNCTION_VARIANT;
+        if (dispatches || audit->functions[i].origin == FUNCTION_VARIANT)
             LIST_ADD(&pending, i);
     }
-    spread(audit, &pending, STANDING_VARIANT);
+    spread(audit, &pending, FUNCTION_VARIANT);
     for (uint32_t i = 0; i < code->functions.count; i++)
-        if (audit->functions[i].standing == STANDING_AUDITED)
+        if (audit->functions[i].origin == FUNCTION_AUDITED)
             LIST_ADD(&pending, i);
-    spread(audit, &pending, STANDING_AUDITED);
+    spread(audit, &pending, FUNCTION_AUDITED);
     free(pending.items);
 }
 
-void standing_find(Audit *audit) {
+void function_origin_find(Audit *audit) {
     if (audit->scheme.mirage)
         find_variants(audit);
     for (size_t i = 0; i < audit->code->functions.count; i++)
         if (is_runtime(audit, &audit->code->functions.items[i]))
-            audit->functions[i].standing = STANDING_RUNTIME;
+            audit->functions[i].origin = FUNCTION_RUNTIME;
 }

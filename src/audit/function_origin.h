@@ -2,17 +2,17 @@
 #ifndef MIRAGE_AUDIT_FUNCTION_ORIGIN_H
 #define MIRAGE_AUDIT_FUNCTION_ORIGIN_H
 
-#include "audit/audit.h"
+#include "audit/result.h"
 
 /* Blocks that Mirage's dispatch takes up at the start of a public function. */
 #define DISPATCH_BLOCKS 2U
 
 /* Whether this names a phantom or taint variant, which need not be read at all. */
-bool standing_names_variant(const char *name);
+bool function_origin_names_variant(const char *name);
 
-bool standing_dispatches(const Scheme *scheme, const Function *function);
+bool function_origin_dispatches(const Scheme *scheme, const Function *function);
 
-/* Sets STANDING_RUNTIME and STANDING_VARIANT. */
-void standing_find(Audit *audit);
+/* Sets FUNCTION_RUNTIME and FUNCTION_VARIANT. */
+void function_origin_find(Audit *audit);
 
 #endif

@@ -125,8 +125,8 @@ bool summary_make(const Audit *audit, bool with_faults, Summary *summary, Error 
         return false;
     for (uint32_t i = 0; i < audit->code->functions.count; i++) {
         const Function *function = &audit->code->functions.items[i];
-        summary->without_probes += audit->functions[i].standing == STANDING_NO_PROBES;
-        if (audit->functions[i].standing != STANDING_AUDITED)
+        summary->without_probes += audit->functions[i].origin == FUNCTION_NO_PROBES;
+        if (audit->functions[i].origin != FUNCTION_AUDITED)
             continue;
         summary->doubtful += function->doubt != DOUBT_NONE;
         char *name = function->name ? name_printable(function->name)

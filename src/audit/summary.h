@@ -2,7 +2,7 @@
 #ifndef MIRAGE_AUDIT_SUMMARY_H
 #define MIRAGE_AUDIT_SUMMARY_H
 
-#include "audit/audit.h"
+#include "audit/result.h"
 #include "audit/sites.h"
 
 typedef enum FaultKind {

@@ -1,25 +1,22 @@
-/* Recovers all functions of an image, from its unwind tables and its symbols. */
+/* The functions of an image: which one holds an address, and where a call leads. */
 #ifndef MIRAGE_ELF_CODE_H
 #define MIRAGE_ELF_CODE_H
 
 #include "elf/function.h"
 
-typedef struct Owner {
+typedef struct FunctionSpan {
     AddressSpan code;
     uint32_t function;
-} Owner;
+} FunctionSpan;
 
 /* Read-only for its users. */
 typedef struct Code {
     const Image *image;
-    LIST(Function) functions; /* by address; the PLT is not among them */
-    LIST(Owner) owners;       /* one for each part, by address; they never overlap */
+    LIST(Function) functions;  /* by address; the PLT is not among them */
+    LIST(FunctionSpan) owners; /* one for each part, by address; they never overlap */
     ZydisDecoder decoder;
 } Code;
 
-/* The image must outlive the result. Functions whose names `unwanted` accepts, if it is not NULL,
- * are passed over. Returns NULL if the unwind tables are corrupt or there is no function. */
-Code *code_read(const Image *image, bool (*unwanted)(const char *name), Error *error);
 void code_free(Code *code);
 
 /* The function with a part that covers `address`, or NO_INDEX. */

@@ -2,7 +2,7 @@
 #ifndef MIRAGE_REPAIR_COUNTERS_H
 #define MIRAGE_REPAIR_COUNTERS_H
 
-#include "audit/audit.h"
+#include "audit/result.h"
 #include "base/map.h"
 #include "repair/runtime.h"
 

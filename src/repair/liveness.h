@@ -6,7 +6,7 @@
 #ifndef MIRAGE_REPAIR_LIVENESS_H
 #define MIRAGE_REPAIR_LIVENESS_H
 
-#include "audit/audit.h"
+#include "audit/result.h"
 
 typedef struct Liveness Liveness;
 

@@ -7,7 +7,7 @@ typedef struct RepairPlanner {
     const FunctionAudit *audit;
     FunctionPlan *plan;
     ProbeKind kind; /* the binary's */
-    BranchSight *sight;
+    BlindBranches *branches;
 } RepairPlanner;
 
 static void add_probe(RepairPlanner *planner, uint32_t block, uint8_t place) {
@@ -111,10 +111,10 @@ static bool separate(RepairPlanner *planner, const uint32_t outcomes[2]) {
     const Edge *edge = &edges[outcomes[best]];
     if (merits[best] == MERIT_FALLING_EDGE) {
         add_probe(planner, edge->from, PROBE_FALLING);
-        sight_probe_edge(planner->sight, outcomes[best]);
+        blind_branches_probe_edge(planner->branches, outcomes[best]);
     } else if (merits[best] != MERIT_NONE) {
         add_probe(planner, edge->to, PROBE_INSIDE);
-        sight_probe_block(planner->sight, edge->to);
+        blind_branches_probe_block(planner->branches, edge->to);
     }
     return merits[best] != MERIT_NONE;
 }
@@ -124,8 +124,9 @@ static bool plan_branches(RepairPlanner *planner) {
     size_t before = planner->plan->added;
     uint32_t outcomes[2];
     for (uint32_t block = planner->function->blocks.count; block-- > 0;)
-        while (sight_is_branch(planner->sight, block) &&
-               sight_is_blind(planner->sight, block, outcomes) && separate(planner, outcomes)) {
+        while (blind_branches_is_branch(planner->branches, block) &&
+               blind_branches_is_blind(planner->branches, block, outcomes) &&
+               separate(planner, outcomes)) {
         }
     return planner->plan->added > before;
 }
@@ -139,10 +140,10 @@ static void plan_function(const Audit *audit, uint32_t index, PlanMode mode, Fun
         plan_blocks(&planner);
     } else {
         plan_repeats(&planner);
-        planner.sight = sight_new(audit, index);
+        planner.branches = blind_branches_new(audit, index);
         while (plan_branches(&planner)) {
         }
-        sight_free(planner.sight);
+        blind_branches_free(planner.branches);
     }
 }
 
@@ -150,7 +151,7 @@ Plan plan_make(const Audit *audit, PlanMode mode) {
     size_t count = audit->code->functions.count;
     Plan plan = {memory_new(count, sizeof(FunctionPlan)), count, 0};
     for (uint32_t i = 0; i < count; i++) {
-        if (audit->functions[i].standing == STANDING_AUDITED)
+        if (audit->functions[i].origin == FUNCTION_AUDITED)
             plan_function(audit, i, mode, &plan.functions[i]);
         plan.added += plan.functions[i].added;
     }

@@ -2,7 +2,7 @@
 #ifndef MIRAGE_REPAIR_PLAN_H
 #define MIRAGE_REPAIR_PLAN_H
 
-#include "audit/audit.h"
+#include "audit/result.h"
 
 typedef enum PlanMode {
     PLAN_FULL,   /* exactly one probe in each block: InstruGuard's Algorithm 2 */

@@ -3,7 +3,7 @@
 #ifndef MIRAGE_REPAIR_RUNTIME_H
 #define MIRAGE_REPAIR_RUNTIME_H
 
-#include "audit/audit.h"
+#include "audit/result.h"
 
 /* The size of AFL's map unless a program announces another. */
 #define AFL_MAP_SIZE 65536U

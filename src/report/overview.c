@@ -4,6 +4,7 @@
 #include "report/figures.h"
 #include "report/names.h"
 #include "report/panel.h"
+#include "store/entries.h"
 
 #include <limits.h>
 #include <time.h>
@@ -24,7 +25,7 @@ static bool count_files(Overview *overview, const Store *store, Error *error) {
     Status *status = &overview->status;
     PathList entries = {0};
     bool ok = bug_load_all(store, &overview->bugs, error) &&
-              (status->updated || store_find_entries(store, &entries, error));
+              (status->updated || entries_find(store, &entries, error));
     if (!status->updated)
         status->corpus = entries.count;
     path_list_free(&entries);

@@ -1,5 +1,5 @@
 /* Solves a compare of computed values: the methods in the order of their cost. */
-#include "solve/goal.h"
+#include "solve/arithmetic.h"
 
 #include "solve/methods/explore.h"
 #include "solve/methods/guess.h"

@@ -1,7 +1,7 @@
 #include "solve/descent.h"
 
 #include "base/number.h"
-#include "solve/expr/bits.h"
+#include "taintlog/bits.h"
 
 #include <string.h>
 

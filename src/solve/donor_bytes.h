@@ -3,6 +3,7 @@
 #ifndef MIRAGE_SOLVE_DONOR_BYTES_H
 #define MIRAGE_SOLVE_DONOR_BYTES_H
 
+#include "solve/problem/patch.h"
 #include "taintlog/compares.h"
 
 typedef struct DonorBytes {

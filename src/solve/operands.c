@@ -1,8 +1,8 @@
 /* Input-to-state replacement: writes the value that a field needs straight into it. */
-#include "solve/goal.h"
+#include "solve/operands.h"
 
-#include "solve/match.h"
 #include "solve/methods/invert.h"
+#include "solve/methods/match.h"
 #include "solve/methods/reconcile.h"
 
 /* Enough for eight bytes that are each masked, shifted and joined. */

@@ -1,6 +1,8 @@
 #include "stages/flip_compares.h"
 
 #include "base/hash.h"
+#include "solve/arithmetic.h"
+#include "solve/operands.h"
 
 /* How often a goal is tried for certain, in all entries together, before attempts grow rare. */
 #define CERTAIN_AT_FRONTIER 8U
@@ -214,7 +216,7 @@ static void add_retry(CompareFlip *turning, const Aim *aim) {
 
 static void try_stretched(CompareFlip *turning, const Aim *aim) {
     Search *search = turning->search;
-    Goal goal = compare_goal(&search->runner.program, aim->compare, aim->outcome);
+    Goal goal = goal_of_compare(&search->runner.program, aim->compare, aim->outcome);
     Extent stretches[MAX_STRETCHES];
     size_t count = length_fields_stretches(&search->log, &goal, stretches);
     for (size_t i = 0; i < count; i++)
@@ -232,7 +234,7 @@ static void solve_aims(CompareFlip *turning, Feature stage, bool checksums) {
         if (aim->solved || (turning->scope.sealed &&
                             checksums != checksums_has(search->checksums, aim->compare->site)))
             continue;
-        Goal goal = compare_goal(&search->runner.program, aim->compare, aim->outcome);
+        Goal goal = goal_of_compare(&search->runner.program, aim->compare, aim->outcome);
         uint32_t counter = site_of(search, aim->compare)->counter + aim->outcome;
         bool hard = stage == STAGE_ARITHMETIC && aim->frontier &&
                     search_attempt(search, search_key(stage, counter), CERTAIN_EFFORTS);
@@ -275,7 +277,7 @@ static void try_all_passes(CompareFlip *turning) {
                 compares[n].outcome == site_equal_outcome(site))
                 continue;
             Goal goal =
-                compare_goal(&search->runner.program, &compares[n], site_equal_outcome(site));
+                goal_of_compare(&search->runner.program, &compares[n], site_equal_outcome(site));
             Patch patches[GOAL_MAX_PATCHES];
             if (search_solve(search, &goal, patches) && !patches[0].resizes)
                 patch_merge(&all, &patches[0]);

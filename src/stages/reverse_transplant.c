@@ -54,7 +54,7 @@ static bool find_guard(const Steering *steering, Goal *goal) {
             continue;
         for (uint32_t outcome = 0; outcome < site->outcomes; outcome++)
             if (leads_there(steering, site->counter + outcome, compare->site)) {
-                *goal = compare_goal(program, compare, outcome);
+                *goal = goal_of_compare(program, compare, outcome);
                 return true;
             }
     }

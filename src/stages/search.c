@@ -1,6 +1,8 @@
 #include "stages/search.h"
 
 #include "abi/module.h"
+#include "solve/arithmetic.h"
+#include "solve/operands.h"
 
 /* Bounds the memory of attempts. Forgetting them all only repeats some work. */
 #define MAX_ATTEMPT_KEYS (1U << 18)

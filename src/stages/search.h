@@ -7,6 +7,7 @@
 #include "schedule/picker.h"
 #include "solve/descent.h"
 #include "solve/donor_bytes.h"
+#include "solve/problem/goal.h"
 #include "structure/checksums.h"
 #include "structure/length_fields.h"
 #include "taintlog/taint_summary.h"

@@ -1,10 +1,11 @@
 /* An entry is first written to a private folder, which the death of the process does not harm and
  * which costs a worker no wait. It moves into the corpus once it is on the disk, so that not even a
  * loss of power can leave part of one there. */
-#include "store/layout.h"
+#include "store/entries.h"
 
 #include "abi/version.h"
 #include "base/hash.h"
+#include "store/layout.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -86,7 +87,7 @@ static bool move_in(const char *corpus, const PathList *paths, Error *error) {
 }
 
 static bool admit(const Store *store, const PathList *paths, Error *error) {
-    char *corpus = store_corpus_path(store);
+    char *corpus = entries_folder(store);
     bool ok =
         file_make_folder(corpus, error) &&
         (paths->count > MAX_SINGLE_SYNCS ? sync_all(corpus, error) : sync_each(paths, error)) &&
@@ -97,20 +98,20 @@ static bool admit(const Store *store, const PathList *paths, Error *error) {
     return ok;
 }
 
-char *store_corpus_path(const Store *store) {
+char *entries_folder(const Store *store) {
     return layout_path(store, CORPUS_FOLDER);
 }
 
-bool store_find_entries(const Store *store, PathList *paths, Error *error) {
+bool entries_find(const Store *store, PathList *paths, Error *error) {
     return find_in(store, CORPUS_FOLDER, paths, error);
 }
 
-bool store_save_entry(Store *store, Bytes input, Error *error) {
+bool entries_save(Store *store, Bytes input, Error *error) {
     return write_input(store, memory_format(INCOMING_FOLDER "/%s", hash_name(input).text), input,
                        error);
 }
 
-bool store_flush(Store *store, Error *error) {
+bool entries_flush(Store *store, Error *error) {
     PathList paths = {0};
     char *folder = layout_path(store, INCOMING_FOLDER);
     bool ok = file_list(folder, &paths, error) && (paths.count == 0 || admit(store, &paths, error));
@@ -119,7 +120,7 @@ bool store_flush(Store *store, Error *error) {
     return ok;
 }
 
-bool layout_recover_entries(Store *store, Error *error) {
+bool entries_recover(Store *store, Error *error) {
     PathList paths = {0};
     bool ok = find_in(store, INCOMING_FOLDER, &paths, error);
     for (size_t i = 0; i < paths.count; i++) {
@@ -128,5 +129,5 @@ bool layout_recover_entries(Store *store, Error *error) {
             unlink(paths.items[i]);
     }
     path_list_free(&paths);
-    return ok && store_flush(store, error);
+    return ok && entries_flush(store, error);
 }

@@ -1,10 +1,12 @@
-/* What the files of store/ share. Nothing else includes this. */
+/* The names in an output folder, and how its files are written and read. Only the files of store/
+ * include this. */
 #ifndef MIRAGE_STORE_LAYOUT_H
 #define MIRAGE_STORE_LAYOUT_H
 
-#include "store/store.h"
+#include "base/file.h"
 
 #include <jansson.h>
+#include <stdatomic.h>
 
 #define CORPUS_FOLDER "corpus"
 #define BUGS_FOLDER "bugs"
@@ -21,8 +23,18 @@
 #define LOCK_FILE PRIVATE_FOLDER "/lock"
 #define INCOMING_FOLDER PRIVATE_FOLDER "/incoming"
 
+typedef struct Store {
+    char *name; /* as the user spelled it */
+    char *root;
+    int lock;
+    bool claimed;
+    atomic_uint drafts;
+} Store;
+
 /* The absolute path of `name` in the output folder. The caller frees it. */
 char *layout_path(const Store *store, const char *name);
+
+bool layout_make_folder(const Store *store, const char *name, Error *error);
 
 bool layout_write(Store *store, const char *name, Bytes content, Durability durability,
                   Error *error);
@@ -32,9 +44,6 @@ bool layout_append(Store *store, const char *name, Bytes lines, Error *error);
 
 /* Adds the way out to a failure to write, if `errno` tells one. Returns false. */
 bool layout_advise(Error *error);
-
-/* Moves the whole entries that a killed campaign had written into the corpus. */
-bool layout_recover_entries(Store *store, Error *error);
 
 /* Takes over the reference to `json`. */
 bool layout_write_json(Store *store, const char *name, json_t *json, Durability durability,

@@ -1,21 +1,13 @@
-#include "store/layout.h"
+#include "store/store.h"
 
-#include "base/text.h"
+#include "store/entries.h"
+#include "store/layout.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-struct Store {
-    char *name; /* as the user spelled it */
-    char *root;
-    int lock;
-    bool claimed;
-    atomic_uint drafts;
-};
 
 Store *store_new(const char *path) {
     Store *store = memory_new(1, sizeof *store);
@@ -41,66 +33,6 @@ const char *store_name(const Store *store) {
 
 const char *store_path(const Store *store) {
     return store->root;
-}
-
-char *layout_path(const Store *store, const char *name) {
-    return memory_format("%s/%s", store->root, name);
-}
-
-bool layout_advise(Error *error) {
-    if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)
-        error_set(error, "%s. What was saved is kept: make room, and resume", error->message);
-    else if (errno == EROFS)
-        error_set(error, "%s. Make it writable, or give -o another folder", error->message);
-    return false;
-}
-
-bool layout_append(Store *store, const char *name, Bytes lines, Error *error) {
-    char *path = layout_path(store, name);
-    bool ok = file_append_lines(path, lines, error) || layout_advise(error);
-    free(path);
-    return ok;
-}
-
-bool layout_write(Store *store, const char *name, Bytes content, Durability durability,
-                  Error *error) {
-    char *path = layout_path(store, name);
-    char *draft = memory_format("%s/" PRIVATE_FOLDER "/draft-%u", store->root, store->drafts++);
-    bool ok = file_write(path, draft, content, durability, error) || layout_advise(error);
-    free(draft);
-    free(path);
-    return ok;
-}
-
-bool layout_write_json(Store *store, const char *name, json_t *json, Durability durability,
-                       Error *error) {
-    char *dump = json_dumps(json, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
-    json_decref(json);
-    if (!dump)
-        return error_set(error, "cannot write %s/%s: out of memory", store->name, name);
-    char *text = memory_format("%s\n", dump);
-    bool ok = layout_write(store, name, text_bytes(text), durability, error);
-    free(text);
-    free(dump);
-    return ok;
-}
-
-json_t *layout_read_json(const Store *store, const char *name) {
-    char *path = layout_path(store, name);
-    json_t *json = json_load_file(path, 0, NULL);
-    free(path);
-    return json;
-}
-
-json_t *layout_json_text(const char *text) {
-    char *printable = text_printable_line(text_bytes(text));
-    json_t *json = json_string(printable);
-    free(printable);
-    return json;
-}
-
-void layout_copy_text(char *text, size_t size, const json_t *json) {
-    text_copy_line(text, size, json_is_string(json) ? json_string_value(json) : "");
 }
 
 /* A folder is Mirage's if it bears the mark, or has a status of Mirage's. One that has nothing but
@@ -146,13 +78,6 @@ bool store_inspect(const Store *store, Error *error) {
         return true;
     return check_owner(store, error) && check_format(store, STATUS_FILE, error) &&
            check_format(store, TARGET_FILE, error);
-}
-
-static bool make_folder(const Store *store, const char *name, Error *error) {
-    char *path = layout_path(store, name);
-    bool ok = file_make_folder(path, error);
-    free(path);
-    return ok;
 }
 
 /* The kernel lets go of the lock when its holder dies, and others can test it without taking it. */
@@ -223,16 +148,18 @@ static bool check_private_folder(const Store *store, Error *error) {
     return ok;
 }
 
-static bool furnish(Store *store, Error *error) {
-    return file_make_folder(store->root, error) && make_folder(store, PRIVATE_FOLDER, error) &&
-           take_lock(store, error) && make_folder(store, CORPUS_FOLDER, error) &&
-           make_folder(store, BUGS_FOLDER, error) && make_folder(store, INCOMING_FOLDER, error);
+static bool create_and_lock(Store *store, Error *error) {
+    return file_make_folder(store->root, error) &&
+           layout_make_folder(store, PRIVATE_FOLDER, error) && take_lock(store, error) &&
+           layout_make_folder(store, CORPUS_FOLDER, error) &&
+           layout_make_folder(store, BUGS_FOLDER, error) &&
+           layout_make_folder(store, INCOMING_FOLDER, error);
 }
 
 bool store_claim(Store *store, Error *error) {
     if (!store->claimed)
         store->claimed = store_inspect(store, error) && check_private_folder(store, error) &&
-                         (furnish(store, error) || layout_advise(error)) &&
-                         layout_recover_entries(store, error);
+                         (create_and_lock(store, error) || layout_advise(error)) &&
+                         entries_recover(store, error);
     return store->claimed;
 }

@@ -31,19 +31,8 @@ bool store_is_claimed(const Store *store);
 /* As the user spelled it. */
 const char *store_name(const Store *store);
 
-/* All three are absolute. The caller frees the last two. */
+/* Both are absolute. The caller frees the second. */
 const char *store_path(const Store *store);
-char *store_corpus_path(const Store *store);
 char *store_report_path(const Store *store);
-
-/* Adds the paths of the corpus's files. */
-bool store_find_entries(const Store *store, PathList *paths, Error *error);
-
-/* Does not wait for the disk. The entry appears in the corpus at the next `store_flush`, or, if the
- * process dies before that, at the next `store_claim`. */
-bool store_save_entry(Store *store, Bytes input, Error *error);
-
-/* Waits until the entries saved so far would survive a loss of power. For one thread at a time. */
-bool store_flush(Store *store, Error *error);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "store/layout.h"
 #include "store/trust/provenance.h"
 
 typedef enum MemberType {

@@ -1,5 +1,8 @@
 #include "structure/checksums.h"
 
+#include "solve/arithmetic.h"
+#include "solve/operands.h"
+
 #include <string.h>
 
 /* A stored sum spans at most this many bytes: a digest, or a shorter one as text. */
@@ -186,7 +189,7 @@ bool checksums_patch(const Checksums *checksums, TaintLog *log, const Program *p
          compare =
              find(checksums, log, program, (size_t)(compare - log->compares.items) + 1, false)) {
         const Site *site = &program->sites.items[compare->site];
-        Goal goal = compare_goal(program, compare, site_equal_outcome(site));
+        Goal goal = goal_of_compare(program, compare, site_equal_outcome(site));
         goal.describe = NULL; /* what was computed is right, whatever else reads the field */
         Patch patches[GOAL_MAX_PATCHES];
         if (!(site->flags & MIRAGE_SITE_CONSTANT) &&

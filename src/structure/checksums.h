@@ -2,6 +2,8 @@
 #ifndef MIRAGE_STRUCTURE_CHECKSUMS_H
 #define MIRAGE_STRUCTURE_CHECKSUMS_H
 
+#include "base/rng.h"
+#include "solve/problem/patch.h"
 #include "taintlog/compares.h"
 
 typedef struct Checksums Checksums;

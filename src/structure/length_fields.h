@@ -4,6 +4,7 @@
 #define MIRAGE_STRUCTURE_LENGTH_FIELDS_H
 
 #include "mutate/mutators.h"
+#include "solve/problem/goal.h"
 #include "taintlog/compares.h"
 
 #define MAX_FRAMES 32U

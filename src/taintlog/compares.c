@@ -14,26 +14,6 @@ void compares_check(TaintLog *log, const Program *program) {
     log->compares.count = kept;
 }
 
-static bool describe(const void *sites, uint32_t number, Goal *goal) {
-    const Program *program = sites;
-    if (number >= program->sites.count || !program->sites.items[number].outcomes)
-        return false;
-    const Site *site = &program->sites.items[number];
-    bool choice = site->kind == MIRAGE_SITE_SWITCH;
-    goal->kind = site->kind;
-    goal->predicate = site->predicate;
-    goal->bits = site->bits;
-    goal->cases = choice ? site->constants : NULL;
-    goal->case_count = choice ? site->outcomes - 1 : 0;
-    return true;
-}
-
-Goal compare_goal(const Program *program, const MirageCompare *compare, uint32_t outcome) {
-    Goal goal = {.compare = compare, .outcome = outcome, .describe = describe, .sites = program};
-    describe(program, compare->site, &goal);
-    return goal;
-}
-
 unsigned compare_labelled(const TaintLog *log, const MirageCompare *compare, const Site *site) {
     unsigned sides = 0;
     for (unsigned side = 0; side < 2; side++) {

@@ -3,13 +3,10 @@
 #define MIRAGE_TAINTLOG_COMPARES_H
 
 #include "coverage/program.h"
-#include "solve/goal.h"
+#include "taintlog/origins.h"
 
 /* Drops the compares whose site or outcome the program lacks, so that the rest can be trusted. */
 void compares_check(TaintLog *log, const Program *program);
-
-/* With normal effort and no limit on length. */
-Goal compare_goal(const Program *program, const MirageCompare *compare, uint32_t outcome);
 
 /* The sides (SIDE_LEFT, SIDE_RIGHT) that depend on the input. */
 unsigned compare_labelled(const TaintLog *log, const MirageCompare *compare, const Site *site);

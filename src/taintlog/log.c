@@ -1,6 +1,6 @@
 #include "taintlog/log.h"
 
-#include "solve/work_memory.h"
+#include <string.h>
 
 /* The target may still be writing, so each count is read once. Records are checked as they are
  * used: most never are. */
@@ -10,10 +10,7 @@ static size_t clamped(const volatile uint32_t *count, size_t limit) {
 }
 
 void log_load(TaintLog *log, const MirageTaintArea *area, Bytes input) {
-    if (!log->scratch)
-        log->scratch = memory_new(1, sizeof *log->scratch);
-    log->scratch->trial.loaded = false;
-    log->scratch->readers.indexed = 0;
+    log->solver_is_current = false;
     buffer_assign(&log->input, (Bytes){input.data, MIN(input.size, MIRAGE_MAX_INPUT)});
     buffer_assign(&log->arena,
                   (Bytes){area->arena, clamped(&area->arena_size, MIRAGE_TAINT_ARENA)});
@@ -35,11 +32,9 @@ void log_free(TaintLog *log) {
     buffer_free(&log->arena);
     free(log->compares.items);
     free(log->nodes.items);
-    if (log->scratch) {
-        trial_free(&log->scratch->trial);
-        readers_free(&log->scratch->readers);
-    }
-    free(log->scratch);
+    free(log->formula);
+    if (log->solver)
+        log->free_solver(log->solver);
     *log = (TaintLog){0};
 }
 

@@ -13,7 +13,12 @@ typedef struct TaintLog {
     LIST(MirageCompare) compares; /* in the order of the run; `site` and `outcome` are unchecked */
     LIST(MirageNode) nodes;
     Buffer arena;
-    struct LogScratch *scratch;
+
+    /* Work memory, which its users allocate once and the log frees, so that no query allocates. */
+    struct Formula *formula;
+    struct SolverMemory *solver;
+    void (*free_solver)(struct SolverMemory *solver);
+    bool solver_is_current; /* what that remembers is about this load */
 } TaintLog;
 
 /* Whatever `area` holds, no function of this folder faults on the log or fails to end. */
@@ -30,26 +35,5 @@ typedef struct MemoryOperand {
 } MemoryOperand;
 
 MemoryOperand log_operand(const TaintLog *log, const MirageCompare *compare, unsigned side);
-
-#define MAX_ORIGINS 64U
-
-/* The parts of the input that decide an operand. */
-typedef struct Origins {
-    uint32_t offsets[MAX_ORIGINS]; /* rising; an even sample if there are more */
-    uint32_t count;
-    uint32_t first, last; /* of all of them, if there are any */
-    bool length;          /* the input's length is among them */
-    bool text;            /* they were parsed as a number */
-} Origins;
-
-enum {
-    SIDE_LEFT = 1,
-    SIDE_RIGHT = 2,
-    SIDE_BOTH = 3
-};
-
-/* Exact at the byte: a byte that shifts and masks have discarded is not an origin. */
-void log_origins(TaintLog *log, const MirageCompare *compare, MirageSiteKind kind, unsigned sides,
-                 Origins *origins);
 
 #endif

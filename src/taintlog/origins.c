@@ -1,7 +1,7 @@
 /* Finds the bytes behind an operand, by following the bits that each term demands of its own. */
-#include "taintlog/log.h"
+#include "taintlog/origins.h"
 
-#include "solve/work_memory.h"
+#include "taintlog/formula.h"
 
 /* Nodes followed for one operand. Beyond them the bounds stand in: less exact, but as quick. */
 #define NODE_LIMIT 512U
@@ -104,7 +104,9 @@ static size_t add_side(Formula *formula, const MirageCompare *compare, MirageSit
 
 void log_origins(TaintLog *log, const MirageCompare *compare, MirageSiteKind kind, unsigned sides,
                  Origins *origins) {
-    Formula *formula = &log->scratch->trial.formula;
+    if (!log->formula)
+        log->formula = memory_new(1, sizeof *log->formula);
+    Formula *formula = log->formula;
     TermId roots[2 * MIRAGE_MAX_OPERAND];
     size_t count = 0;
     formula_begin(formula, log);

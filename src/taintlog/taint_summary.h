@@ -2,6 +2,7 @@
 #ifndef MIRAGE_TAINTLOG_TAINT_SUMMARY_H
 #define MIRAGE_TAINTLOG_TAINT_SUMMARY_H
 
+#include "base/rng.h"
 #include "coverage/coverage.h"
 #include "taintlog/compares.h"
 

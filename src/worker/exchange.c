@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/map.h"
+#include "store/entries.h"
 
 #include <malloc.h>
 #include <pthread.h>
@@ -125,7 +126,7 @@ bool exchange_publish(Exchange *exchange, unsigned finder, Bytes *input, Error *
     pthread_mutex_unlock(&exchange->lock);
     if (saved)
         return true;
-    if (!store_save_entry(exchange->store, *input, error))
+    if (!entries_save(exchange->store, *input, error))
         return false;
     port_announce(exchange->port, (Saved){*input, ORIGIN_LOCAL});
     exchange->corpus_size++;

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/map.h"
+#include "store/entries.h"
 #include "store/inputs.h"
 
 #include <inttypes.h>
@@ -90,7 +91,7 @@ bool seeds_load(Seeds *seeds, const Store *store, const PathList *paths, size_t 
     Loading loading = {.seeds = seeds, .told = clock_nanos()};
     PathList entries = {0}, given = {0};
     seeds->limit = limit;
-    bool ok = store_find_entries(store, &entries, error);
+    bool ok = entries_find(store, &entries, error);
     for (size_t i = 0; ok && i < paths->count; i++)
         ok = inputs_find(paths->items[i], &given, error);
     ok = ok && check_total(&given, limit, error);

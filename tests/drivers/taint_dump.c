@@ -9,6 +9,7 @@
 #include "coverage/program.h"
 #include "executor/batcher.h"
 #include "taintlog/log.h"
+#include "taintlog/origins.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "cli/console.h"
+#include "store/entries.h"
 
 #include <unistd.h>
 
@@ -11,7 +12,7 @@
 
 bool peers_join(Peers *peers, const Setup *setup, Campaign *campaign, Error *error) {
     peers->port = campaign_port(campaign);
-    char *corpus = store_corpus_path(setup->store);
+    char *corpus = entries_folder(setup->store);
     peers->corpus = input_folder_new(corpus, "", ORIGIN_LOCAL);
     input_folder_skip_present(peers->corpus);
     free(corpus);

@@ -1,6 +1,7 @@
 #include "cli/campaign/records.h"
 
 #include "base/clock.h"
+#include "store/entries.h"
 
 /* What a loss of power can cost, against the number of waits for the disk. */
 #define FLUSH_NANOS (250 * NANOS_PER_MILLI)
@@ -27,7 +28,7 @@ bool records_keep(Records *records, Campaign *campaign, const Status *status, co
     records->flushed = now;
     if (save)
         records->saved = now;
-    return store_flush(records->store, error) &&
+    return entries_flush(records->store, error) &&
            (!save || (afl_stats_update(records->afl_stats, status, bugs, error) &&
                       status_save(records->store, status, error))) &&
            history_record(records->store, &records->history, status, error) &&

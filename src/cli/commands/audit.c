@@ -1,5 +1,6 @@
 /* mirage audit: reports the blocks and branches that a binary's probes miss. */
 #include "report/binary/audit.h"
+#include "audit/audit.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 

@@ -1,5 +1,6 @@
 /* mirage repair: writes a copy of a binary whose probes are right. */
 #include "report/binary/repair.h"
+#include "audit/audit.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 

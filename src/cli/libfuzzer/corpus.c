@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "replay/fresh.h"
+#include "store/entries.h"
 
 #include <ftw.h>
 #include <stdio.h>
@@ -184,7 +185,7 @@ static bool save_entry(CorpusCopier *copier, Buffer *input, Error *error) {
 bool copier_save(CorpusCopier *copier, Error *error) {
     PathList files = {0};
     Buffer input = {0};
-    bool ok = store_find_entries(copier->store, &files, error);
+    bool ok = entries_find(copier->store, &files, error);
     for (size_t i = 0; ok && i < files.count; i++)
         if (is_new(&copier->names, text_bytes(files.items[i])))
             ok = unit_read(files.items[i], copier->max_len, &input, error) &&

@@ -4,6 +4,7 @@
 #include "report/coverage/cov.h"
 #include "report/coverage/stuck.h"
 #include "report/names.h"
+#include "store/entries.h"
 
 static bool open_mirror(OpenFolder *folder, const char *url, MirrorDepth depth, Error *error) {
     folder->mirror = memory_new(1, sizeof *folder->mirror);
@@ -52,7 +53,7 @@ bool folder_survey(OpenFolder *folder, Arguments *arguments, Error *error) {
     folder->meter = meter_start();
     if (!chosen_target_settle(&folder->chosen, arguments, folder->mirror ? NULL : folder->name,
                               error) ||
-        !store_find_entries(folder->store, &folder->inputs, error) ||
+        !entries_find(folder->store, &folder->inputs, error) ||
         !chosen_target_try_files(&folder->chosen, &folder->inputs, error) ||
         !survey_run(&folder->survey, &folder->chosen.executor, &folder->inputs,
                     (SurveyProgress){show, &folder->meter}, error))

@@ -20,16 +20,16 @@ static const char *const kind_names[] = {[MIRAGE_SITE_INTEGER] = "integer",
                                          [MIRAGE_SITE_MEMORY] = "memory"};
 
 /* One site's evidence, and what it is about. */
-typedef struct Case {
+typedef struct StuckSubject {
     Survey *survey;
     const Evidence *evidence;
     const Site *site;
-} Case;
+} StuckSubject;
 
-typedef void Phrase(const Case *subject, Buffer *text);
+typedef void ExplainSite(const StuckSubject *subject, Buffer *text);
 
 /* Null if there is nothing to say. */
-static json_t *say(Phrase *phrase, const Case *subject) {
+static json_t *say(ExplainSite *phrase, const StuckSubject *subject) {
     Buffer text = {0};
     phrase(subject, &text);
     char *string = text_take(&text);
@@ -47,18 +47,18 @@ static void add_outcome(const Site *site, uint32_t outcome, Buffer *text) {
         text_add(text, "default");
 }
 
-static void say_left(const Case *subject, Buffer *text) {
+static void say_left(const StuckSubject *subject, Buffer *text) {
     operand_add(subject->site, &subject->evidence->closest, 0, text);
 }
 
-static void say_right(const Case *subject, Buffer *text) {
+static void say_right(const StuckSubject *subject, Buffer *text) {
     if (subject->site->kind == MIRAGE_SITE_SWITCH)
         add_outcome(subject->site, subject->evidence->outcome, text);
     else
         operand_add(subject->site, &subject->evidence->closest, 1, text);
 }
 
-static void say_cases(const Case *subject, Buffer *text) {
+static void say_cases(const StuckSubject *subject, Buffer *text) {
     const Site *site = subject->site;
     size_t count = 0;
     for (uint32_t n = 1; n <= site->outcomes; n++) {
@@ -73,7 +73,7 @@ static void say_cases(const Case *subject, Buffer *text) {
         text_add(text, " and %s more", figure_count(count - MAX_LISTED_CASES).text);
 }
 
-static void say_closest(const Case *subject, Buffer *text) {
+static void say_closest(const StuckSubject *subject, Buffer *text) {
     const Site *site = subject->site;
     if (!subject->evidence->has_operands)
         return;
@@ -91,7 +91,7 @@ static void say_closest(const Case *subject, Buffer *text) {
     }
 }
 
-static void say_reached(const Case *subject, Buffer *text) {
+static void say_reached(const StuckSubject *subject, Buffer *text) {
     const SiteVisits *visits = &subject->survey->sites.items[subject->evidence->blocker.site];
     text_add(text, "%s%s, by %s of %s", visits->saturated ? "at least " : "",
              figure_of(visits->times, "time", "times").text,
@@ -99,7 +99,7 @@ static void say_reached(const Case *subject, Buffer *text) {
              figure_of(subject->survey->counted, "input", "inputs").text);
 }
 
-static void say_behind(const Case *subject, Buffer *text) {
+static void say_behind(const StuckSubject *subject, Buffer *text) {
     const Blocker *blocker = &subject->evidence->blocker;
     bool by_lines = blocker->all.lines;
     uint32_t shared = by_lines ? blocker->all.lines - blocker->own.lines
@@ -112,7 +112,7 @@ static void say_behind(const Case *subject, Buffer *text) {
                  figure_of(shared, by_lines ? "line" : "edge", by_lines ? "lines" : "edges").text);
 }
 
-static void say_cause(const Case *subject, Buffer *text) {
+static void say_cause(const StuckSubject *subject, Buffer *text) {
     static const char *const sentences[] = {
         [CAUSE_UNKNOWN] = "not known: the taint variant recorded nothing here",
         [CAUSE_INDIRECT] = "no input byte directly, but earlier branches: its operands differ "
@@ -135,7 +135,7 @@ static void say_cause(const Case *subject, Buffer *text) {
     text_add(text, "%s", evidence->cause == CAUSE_INFERRED ? ", found by trying changes" : "");
 }
 
-static void say_phantom(const Case *subject, Buffer *text) {
+static void say_phantom(const StuckSubject *subject, Buffer *text) {
     if (subject->evidence->phantom_passed)
         text_add(text, "has passed it, but no input that reaches it does yet");
     else if (subject->site->flags & MIRAGE_SITE_HOISTED)
@@ -144,7 +144,7 @@ static void say_phantom(const Case *subject, Buffer *text) {
         text_add(text, "has not passed it, and cannot evaluate it any earlier");
 }
 
-static void say_source(const Case *subject, Buffer *text) {
+static void say_source(const StuckSubject *subject, Buffer *text) {
     Buffer content = {0};
     if (subject->site->line && source_code_read(subject->site->file, &content)) {
         Bytes line = source_code_line(buffer_bytes(&content), subject->site->line);
@@ -154,7 +154,7 @@ static void say_source(const Case *subject, Buffer *text) {
     buffer_free(&content);
 }
 
-static json_t *missing_to_json(const Case *subject) {
+static json_t *missing_to_json(const StuckSubject *subject) {
     json_t *missing = json_array();
     for (uint32_t outcome = 0; outcome < subject->site->outcomes; outcome++) {
         if (!survey_is_open(subject->survey, subject->site->counter + outcome))
@@ -167,7 +167,7 @@ static json_t *missing_to_json(const Case *subject) {
     return missing;
 }
 
-static json_t *closest_to_json(const Case *subject) {
+static json_t *closest_to_json(const StuckSubject *subject) {
     const Evidence *evidence = subject->evidence;
     if (!evidence->has_operands)
         return json_null();
@@ -177,7 +177,7 @@ static json_t *closest_to_json(const Case *subject) {
                      name_to_json(subject->survey->inputs->items[evidence->input_number]));
 }
 
-static json_t *place_to_json(const Case *subject) {
+static json_t *place_to_json(const StuckSubject *subject) {
     Sources *sources = &subject->survey->sources;
     SourceSpot spot = sources_spot(sources, &subject->survey->program, subject->site);
     char *function = spot.function == NO_INDEX
@@ -193,7 +193,7 @@ static json_t *place_to_json(const Case *subject) {
     return json;
 }
 
-static json_t *site_to_json(const Case *subject) {
+static json_t *site_to_json(const StuckSubject *subject) {
     const Evidence *evidence = subject->evidence;
     const Blocker *blocker = &evidence->blocker;
     const SiteVisits *visits = &subject->survey->sites.items[blocker->site];
@@ -224,7 +224,7 @@ json_t *stuck_to_json(Survey *survey, const EvidenceList *evidence, size_t front
     json_t *sites = json_array();
     for (size_t i = 0; i < evidence->count; i++) {
         const Evidence *own = &evidence->items[i];
-        Case subject = {survey, own, &survey->program.sites.items[own->blocker.site]};
+        StuckSubject subject = {survey, own, &survey->program.sites.items[own->blocker.site]};
         json_array_append_new(sites, site_to_json(&subject));
     }
     char *root = name_of_root(&survey->sources);

@@ -1,18 +1,18 @@
 #include "solve/expr/slice.h"
 
 /* Falling, and each at most once. */
-typedef struct Visit {
+typedef struct SliceVisit {
     TermId ids[2 * SLICE_MAX_STEPS + 1];
     size_t count;
-} Visit;
+} SliceVisit;
 
-static size_t place_in(const Visit *visit, size_t from, TermId id) {
+static size_t place_in(const SliceVisit *visit, size_t from, TermId id) {
     while (from < visit->count && visit->ids[from] > id)
         from++;
     return from;
 }
 
-static void reach(Visit *visit, size_t from, const Formula *formula, TermId id) {
+static void reach(SliceVisit *visit, size_t from, const Formula *formula, TermId id) {
     size_t place = place_in(visit, from, id);
     if (!formula->terms[id].support || (place < visit->count && visit->ids[place] == id))
         return;
@@ -21,7 +21,7 @@ static void reach(Visit *visit, size_t from, const Formula *formula, TermId id) 
     visit->ids[place] = id;
 }
 
-static uint8_t cell_of(Slice *slice, const Visit *visit, size_t step, const Formula *formula,
+static uint8_t cell_of(Slice *slice, const SliceVisit *visit, size_t step, const Formula *formula,
                        TermId id) {
     if (formula->terms[id].support)
         return (uint8_t)place_in(visit, step, id);
@@ -33,7 +33,7 @@ static uint8_t cell_of(Slice *slice, const Visit *visit, size_t step, const Form
 bool slice_find(const Formula *formula, TermId id, Slice *slice) {
     const Term *top = &formula->terms[id];
     bool one_byte = top->first == top->last;
-    Visit visit;
+    SliceVisit visit;
     visit.ids[0] = id;
     visit.count = 1;
     for (slice->count = 0;; slice->count++) {

@@ -2,7 +2,7 @@
 #ifndef MIRAGE_SOLVE_EXPR_SLICE_H
 #define MIRAGE_SOLVE_EXPR_SLICE_H
 
-#include "solve/expr/formula.h"
+#include "taintlog/formula.h"
 
 #define SLICE_MAX_STEPS 64U
 

@@ -112,7 +112,7 @@ static bool set_bytes(Trial *trial, TermId id, Demand demand, bool force) {
     uint64_t flips = (word ^ demand.value) & demand.mask;
     if (flips & pins && !force)
         return false;
-    trial->trail[trial->depth++] = (Change){word, {0, pins}, id};
+    trial->trail[trial->depth++] = (TrialChange){word, {0, pins}, id};
     store_word(&trial->bytes, term->first, word ^ flips);
     store_word(&trial->pins, term->first, pins | demand.mask);
     if (flips)
@@ -161,12 +161,12 @@ bool trial_set(Trial *trial, TermId leaf, Demand demand, bool force) {
 bool trial_hold(Trial *trial, TermId id, Demand demand) {
     if (trial->depth == TRIAL_MAX_CHANGES)
         return false;
-    trial->trail[trial->depth++] = (Change){trial->values[id], trial->held[id], id};
+    trial->trail[trial->depth++] = (TrialChange){trial->values[id], trial->held[id], id};
     trial->held[id] = demand;
     return true;
 }
 
-static void restore_hold(Trial *trial, const Change *change) {
+static void restore_hold(Trial *trial, const TrialChange *change) {
     const Term *term = trial_term(trial, change->term);
     if (term->op == MIRAGE_OP_INPUT)
         store_word(&trial->pins, term->first, change->held.mask);
@@ -179,7 +179,7 @@ void trial_release(Trial *trial, size_t mark) {
         restore_hold(trial, &trial->trail[i]);
     /* Undoing these changes later must not bring their holds back. */
     for (size_t i = mark; i < trial->depth; i++) {
-        Change *change = &trial->trail[i];
+        TrialChange *change = &trial->trail[i];
         const Term *term = trial_term(trial, change->term);
         change->held = term->op == MIRAGE_OP_INPUT
                            ? (Demand){0, load_word(&trial->pins, term->first)}
@@ -190,7 +190,7 @@ void trial_release(Trial *trial, size_t mark) {
 
 void trial_undo(Trial *trial, size_t mark) {
     while (trial->depth > mark) {
-        const Change *change = &trial->trail[--trial->depth];
+        const TrialChange *change = &trial->trail[--trial->depth];
         const Term *term = trial_term(trial, change->term);
         restore_hold(trial, change);
         if (term->op == MIRAGE_OP_INPUT && load_word(&trial->bytes, term->first) != change->value) {

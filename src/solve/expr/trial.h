@@ -2,7 +2,7 @@
 #ifndef MIRAGE_SOLVE_EXPR_TRIAL_H
 #define MIRAGE_SOLVE_EXPR_TRIAL_H
 
-#include "solve/expr/formula.h"
+#include "taintlog/formula.h"
 
 #define TRIAL_MAX_CHANGES 2048U
 
@@ -12,11 +12,11 @@ typedef struct Demand {
 } Demand;
 
 /* What one step overwrote. */
-typedef struct Change {
+typedef struct TrialChange {
     uint64_t value; /* eight input bytes, or the value of a number or of the length */
     Demand held;    /* for input bytes, the mask is their pins */
     TermId term;
-} Change;
+} TrialChange;
 
 /* Starts as zeros. A bit that was set on purpose is held: it cannot change until it is released. */
 typedef struct Trial {
@@ -33,7 +33,7 @@ typedef struct Trial {
     uint64_t values[FORMULA_MAX_TERMS];
     bool unknown[FORMULA_MAX_TERMS];
     Demand held[FORMULA_MAX_TERMS];
-    Change trail[TRIAL_MAX_CHANGES];
+    TrialChange trail[TRIAL_MAX_CHANGES];
 } Trial;
 
 /* Starts an empty formula on the unchanged input. Undo everything before the formula's next use. */

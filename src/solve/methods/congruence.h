@@ -2,7 +2,7 @@
 #ifndef MIRAGE_SOLVE_METHODS_CONGRUENCE_H
 #define MIRAGE_SOLVE_METHODS_CONGRUENCE_H
 
-#include "solve/expr/formula.h"
+#include "taintlog/formula.h"
 
 /* That a term is `value` plus any multiple of `period`. */
 typedef struct Congruence {

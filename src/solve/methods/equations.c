@@ -148,7 +148,7 @@ static bool take_step(System *system, bool modular) {
 }
 
 /* Narrow fields have their answer among the integers; wide ones may need the overflow. */
-bool system_solve(Problem *problem) {
+bool equations_solve(Problem *problem) {
     System system;
     system.trial = problem->trial;
     system.count = system.fields.count = 0;

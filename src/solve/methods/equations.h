@@ -2,10 +2,10 @@
 #ifndef MIRAGE_SOLVE_METHODS_EQUATIONS_H
 #define MIRAGE_SOLVE_METHODS_EQUATIONS_H
 
-#include "solve/problem.h"
+#include "solve/problem/problem.h"
 
 /* Leaves the trial at the answer if it returns true, and anywhere otherwise. Nothing may be held.
  */
-bool system_solve(Problem *problem);
+bool equations_solve(Problem *problem);
 
 #endif

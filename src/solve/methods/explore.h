@@ -5,7 +5,7 @@
 #define MIRAGE_SOLVE_METHODS_EXPLORE_H
 
 #include "solve/methods/field.h"
-#include "solve/problem.h"
+#include "solve/problem/problem.h"
 
 /* Moves one field alone, by every method that suits it. Leaves the trial as it was on failure. */
 bool explore_field(Problem *problem, const Field *field);

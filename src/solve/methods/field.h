@@ -2,7 +2,7 @@
 #ifndef MIRAGE_SOLVE_METHODS_FIELD_H
 #define MIRAGE_SOLVE_METHODS_FIELD_H
 
-#include "solve/methods/condition.h"
+#include "solve/problem/condition.h"
 
 #define MAX_FIELDS 64U
 

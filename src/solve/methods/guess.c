@@ -1,6 +1,6 @@
 #include "solve/methods/guess.h"
 
-#include "solve/methods/numeral.h"
+#include "solve/problem/numeral.h"
 
 #define NO_DIGIT 0xffU
 

@@ -5,7 +5,7 @@
 #ifndef MIRAGE_SOLVE_METHODS_INVERT_H
 #define MIRAGE_SOLVE_METHODS_INVERT_H
 
-#include "solve/methods/condition.h"
+#include "solve/problem/condition.h"
 
 /* How to choose where there is a choice. Zeros change the later field, and that the least. */
 typedef struct Choices {

@@ -123,7 +123,7 @@ bool reconcile_search(Problem *problem) {
         return false;
     trial_release(problem->trial, 0);
     bool clean = join_remainders(problem) ||
-                 (system_solve(problem) && problem_offer(problem, (Flaws){0}, NULL));
+                 (equations_solve(problem) && problem_offer(problem, (Flaws){0}, NULL));
     trial_undo(problem->trial, curve.mark);
     Fields fields;
     fields.count = 0;

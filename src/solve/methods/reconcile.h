@@ -5,7 +5,7 @@
 #ifndef MIRAGE_SOLVE_METHODS_RECONCILE_H
 #define MIRAGE_SOLVE_METHODS_RECONCILE_H
 
-#include "solve/problem.h"
+#include "solve/problem/problem.h"
 
 /* Inverts whichever condition fails, a few times in a row; after the first walk, at random. */
 bool reconcile_walk(Problem *problem, unsigned walks);

@@ -10,7 +10,7 @@
  * The cache is $XDG_CACHE_HOME/mirage or ~/.cache/mirage, or else a new temporary folder. */
 char *cache_enter(const char *source, bool with_corpus, int *lock, Error *error);
 
-/* As `store_save_entry`, without its care for a loss of power. */
+/* As `entries_save`, without its care for a loss of power. */
 bool cache_save_entry(Store *store, Bytes input, Error *error);
 
 #endif

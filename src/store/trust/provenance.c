@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "store/layout.h"
 #include "store/trust/origin.h"
 
 #include <fcntl.h>

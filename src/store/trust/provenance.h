@@ -3,7 +3,9 @@
 #ifndef MIRAGE_STORE_TRUST_PROVENANCE_H
 #define MIRAGE_STORE_TRUST_PROVENANCE_H
 
-#include "store/layout.h"
+#include "store/store.h"
+
+#include <jansson.h>
 
 /* Adds a seal to what is about to become the claimed folder's target.json, if there can be one. */
 void provenance_seal(const Store *store, json_t *target);

@@ -6,7 +6,10 @@
 
 #include "unit.h"
 
-#include "solve/goal.h"
+#include "solve/arithmetic.h"
+#include "solve/operands.h"
+#include "solve/problem/goal.h"
+#include "taintlog/origins.h"
 
 #include <ctype.h>
 #include <string.h>

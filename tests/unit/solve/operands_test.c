@@ -1,4 +1,5 @@
 #include "machine.h"
+#include "solve/operands.h"
 
 static Value big_endian(size_t offset, unsigned size, MirageOp join) {
     Value value = byte_at(offset);

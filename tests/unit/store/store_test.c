@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/rng.h"
+#include "store/entries.h"
 #include "store/status.h"
 #include "store/target.h"
 
@@ -63,10 +64,10 @@ TEST(entries_are_named_by_content) {
     Error error = {0};
     Store *store = claim();
     assert_int_equal(chdir("out"), 0);
-    assert_true(store_save_entry(store, TEXT("entry"), &error));
-    assert_true(store_flush(store, &error));
+    assert_true(entries_save(store, TEXT("entry"), &error));
+    assert_true(entries_flush(store, &error));
     PathList paths = {0};
-    assert_true(store_find_entries(store, &paths, &error));
+    assert_true(entries_find(store, &paths, &error));
     assert_int_equal(paths.count, 1);
     assert_string_equal(path_name(paths.items[0]), hash_name(TEXT("entry")).text);
     assert_true(file_holds(paths.items[0], TEXT("entry")));

@@ -1,5 +1,6 @@
 #include "folder.h"
 
+#include "store/entries.h"
 #include "worker/exchange.h"
 
 #include <pthread.h>
@@ -66,9 +67,9 @@ TEST(each_input_is_offered_and_saved_once) {
         assert_int_equal(offer.finder, i == 0 ? FROM_SEEDS : 1);
     }
     assert_false(exchange_offer(exchange, INPUTS, &offer));
-    assert_true(store_flush(store, &error));
+    assert_true(entries_flush(store, &error));
     PathList files = {0};
-    assert_true(store_find_entries(store, &files, &error));
+    assert_true(entries_find(store, &files, &error));
     assert_int_equal(files.count, INPUTS);
     assert_int_equal(exchange_corpus_size(exchange), INPUTS);
     path_list_free(&files);
