@@ -43,7 +43,7 @@ void binary_describe(Binary *binary, const ExecutorOptions *options, const Execu
                        .keeps_state = executor_keeps_state(executor),
                        .has_phantom = executor_has_variants(executor),
                        .finds_leaks = sanitizers & MIRAGE_HAS_LEAK_SANITIZER &&
-                                      !sanitizer_leaks_are_unwanted()};
+                                      !sanitizers_leaks_are_unwanted()};
     binary->executor.argv = copy_command(options->argv, NULL);
 }
 

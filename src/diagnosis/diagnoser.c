@@ -139,7 +139,7 @@ static bool is_sanitizer_at_work(const Diagnoser *diagnoser, const FreshRun *run
     bool seeks_leaks =
         binary->finds_leaks && binary->executor.sanitizer_use < SANITIZE_WITHOUT_LEAKS;
     bool found =
-        sanitizers_speak_in(buffer_bytes(&run->errors)) || (seeks_leaks && !run->frame_count);
+        sanitizers_any_reported(buffer_bytes(&run->errors)) || (seeks_leaks && !run->frame_count);
     Stack stack = {0};
     if (binary->sanitizers & MIRAGE_HAS_SANITIZER)
         stack_symbolise(&stack, diagnoser->symboliser, run->frames, run->frame_count,

@@ -20,18 +20,18 @@ static const struct {
     {"LSAN_OPTIONS", "LeakSanitizer", "", "", ""},
 };
 
-const char *sanitizer_variable(size_t index) {
+const char *sanitizers_variable(size_t index) {
     return sanitizers[index].variable;
 }
 
-bool sanitizer_speaks_in(size_t index, Bytes errors) {
+bool sanitizers_reported(size_t index, Bytes errors) {
     const char *mark = sanitizers[index].mark;
     return errors.size && memmem(errors.data, errors.size, mark, strlen(mark));
 }
 
-bool sanitizers_speak_in(Bytes errors) {
+bool sanitizers_any_reported(Bytes errors) {
     for (size_t i = 0; i < SANITIZER_COUNT; i++)
-        if (sanitizer_speaks_in(i, errors))
+        if (sanitizers_reported(i, errors))
             return true;
     return false;
 }
@@ -52,13 +52,13 @@ static bool user_sets(const char *name) {
     return false;
 }
 
-void sanitizer_add_defaults(Buffer *text, size_t index, SanitizerUse use) {
+void sanitizers_add_defaults(Buffer *text, size_t index, SanitizerUse use) {
     text_add(text, "%s%s", sanitizers[index].defaults,
              use == SANITIZE_FOR_FUZZING ? sanitizers[index].fuzzing_defaults
                                          : sanitizers[index].fresh_defaults);
 }
 
-void sanitizer_add_overrides(Buffer *text, size_t index, SanitizerUse use) {
+void sanitizers_add_overrides(Buffer *text, size_t index, SanitizerUse use) {
     /* Without these a report could not be noticed, or not be read. */
     text_add(text, ":abort_on_error=1:handle_abort=0:log_path=stderr:print_summary=1:color=never");
     if (index == UNDEFINED_BEHAVIOR)
@@ -71,7 +71,7 @@ void sanitizer_add_overrides(Buffer *text, size_t index, SanitizerUse use) {
         text_add(text, ":symbolize=0");
 }
 
-bool sanitizer_leaks_are_unwanted(void) {
+bool sanitizers_leaks_are_unwanted(void) {
     const char *value = users_value("LSAN_OPTIONS", "detect_leaks");
     if (!value)
         value = users_value("ASAN_OPTIONS", "detect_leaks");

@@ -19,19 +19,19 @@ typedef enum SanitizerUse {
 #define SANITIZER_COUNT 5U
 
 /* ASAN_OPTIONS, and so on. */
-const char *sanitizer_variable(size_t index);
+const char *sanitizers_variable(size_t index);
 
 /* Whether a run's standard error has a report of that sanitizer's, or of any. */
-bool sanitizer_speaks_in(size_t index, Bytes errors);
-bool sanitizers_speak_in(Bytes errors);
+bool sanitizers_reported(size_t index, Bytes errors);
+bool sanitizers_any_reported(Bytes errors);
 
 /* Adds options, each followed by a colon. */
-void sanitizer_add_defaults(Buffer *text, size_t index, SanitizerUse use);
+void sanitizers_add_defaults(Buffer *text, size_t index, SanitizerUse use);
 
 /* Adds options, each after a colon. */
-void sanitizer_add_overrides(Buffer *text, size_t index, SanitizerUse use);
+void sanitizers_add_overrides(Buffer *text, size_t index, SanitizerUse use);
 
 /* Whether the user's options switch the search for leaks off. */
-bool sanitizer_leaks_are_unwanted(void);
+bool sanitizers_leaks_are_unwanted(void);
 
 #endif

@@ -40,9 +40,9 @@ typedef struct Analysis {
     Map index;        /* from a site to its place in those, plus 1 */
     IndexList inputs; /* that are to be examined */
     TaintLog log;
-    unsigned
-        entry_timeout_ms; /* like all timeouts, for the source variant: taint gets a multiple */
-    uint64_t slowest;     /* of the entries that the taint variant has run to their end */
+    /* Like all timeouts, it is for the source variant: the taint variant gets a multiple. */
+    unsigned entry_timeout_ms;
+    uint64_t slowest; /* of the entries that the taint variant has run to their end */
     Error *error;
     bool failed;
 } Analysis;

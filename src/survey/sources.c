@@ -107,25 +107,25 @@ typedef struct LinesReader {
     IndexList counters, numbers;
 } LinesReader;
 
-static void read_group(Sources *sources, LinesReader *reader) {
+static void read_stretch(Sources *sources, LinesReader *reader) {
     read_rising(&reader->cursor, reader->unit->counter_count, &reader->counters);
     read_rising(&reader->cursor, INT32_MAX, &reader->numbers);
     if (reader->cursor.damaged)
         return;
-    LineGroup group = {.function = reader->function, .first = (uint32_t)sources->members.count};
+    LineStretch stretch = {.function = reader->function, .first = (uint32_t)sources->members.count};
     for (size_t i = 0; i < reader->numbers.count; i++)
         if (reader->numbers.items[i])
             LIST_ADD(&sources->members,
                      line_at(sources, reader->file, reader->numbers.items[i], reader->function));
     if (reader->function != NO_INDEX && sources->functions.items[reader->function].line)
         LIST_ADD(&sources->members, sources->functions.items[reader->function].head);
-    group.count = (uint32_t)sources->members.count - group.first;
+    stretch.count = (uint32_t)sources->members.count - stretch.first;
     for (size_t i = 0; i < reader->counters.count; i++) {
         uint32_t *chain = &sources->chains.items[reader->unit->counter + reader->counters.items[i]];
-        LIST_ADD(&sources->links, (GroupLink){(uint32_t)sources->groups.count, *chain});
+        LIST_ADD(&sources->links, (StretchLink){(uint32_t)sources->stretches.count, *chain});
         *chain = (uint32_t)sources->links.count;
     }
-    LIST_ADD(&sources->groups, group);
+    LIST_ADD(&sources->stretches, stretch);
 }
 
 static bool read_record(Sources *sources, LinesReader *reader) {
@@ -142,7 +142,7 @@ static bool read_record(Sources *sources, LinesReader *reader) {
                                ? function_at(sources, reader->file, line, symbol)
                                : NO_INDEX;
     } else if (kind == MIRAGE_LINES_STRETCH && reader->file != NO_INDEX) {
-        read_group(sources, reader);
+        read_stretch(sources, reader);
     } else {
         return false;
     }
@@ -171,7 +171,7 @@ void sources_free(Sources *sources) {
     free(sources->files.items);
     free(sources->functions.items);
     free(sources->lines.items);
-    free(sources->groups.items);
+    free(sources->stretches.items);
     free(sources->members.items);
     free(sources->links.items);
     free(sources->chains.items);
@@ -182,29 +182,29 @@ void sources_free(Sources *sources) {
     *sources = (Sources){0};
 }
 
-static void visit_group(Sources *sources, LineGroup *group, uint32_t input_number) {
-    if (!visits_add(&group->visits, input_number))
+static void visit_stretch(Sources *sources, LineStretch *stretch, uint32_t input_number) {
+    if (!visits_add(&stretch->visits, input_number))
         return;
-    if (group->function != NO_INDEX)
-        visits_add(&sources->functions.items[group->function].visits, input_number);
-    for (uint32_t i = group->first; i < group->first + group->count; i++)
+    if (stretch->function != NO_INDEX)
+        visits_add(&sources->functions.items[stretch->function].visits, input_number);
+    for (uint32_t i = stretch->first; i < stretch->first + stretch->count; i++)
         visits_add(&sources->lines.items[sources->members.items[i]].visits, input_number);
 }
 
 void sources_visit(Sources *sources, Trace trace, uint32_t input_number) {
     for (size_t i = 0; i < trace.size; i++)
         for (uint32_t at = sources->chains.items[hit_counter(trace.hits[i])]; at;) {
-            GroupLink link = sources->links.items[at - 1];
-            visit_group(sources, &sources->groups.items[link.group], input_number);
+            StretchLink link = sources->links.items[at - 1];
+            visit_stretch(sources, &sources->stretches.items[link.stretch], input_number);
             at = link.next;
         }
 }
 
 void sources_add_lines(const Sources *sources, uint32_t counter, IndexList *lines) {
     for (uint32_t at = sources->chains.items[counter]; at;) {
-        GroupLink link = sources->links.items[at - 1];
-        const LineGroup *group = &sources->groups.items[link.group];
-        for (uint32_t i = group->first; i < group->first + group->count; i++)
+        StretchLink link = sources->links.items[at - 1];
+        const LineStretch *stretch = &sources->stretches.items[link.stretch];
+        for (uint32_t i = stretch->first; i < stretch->first + stretch->count; i++)
             LIST_ADD(lines, sources->members.items[i]);
         at = link.next;
     }
@@ -254,23 +254,23 @@ static void sum_edges(Sources *sources, const Program *program, const Routine *r
 }
 
 /* A line may serve several functions, as in a file that is included twice. It counts for each by
- * that function's own groups. */
+ * that function's own stretches. */
 static void sum_function_lines(Sources *sources) {
     enum {
         KNOWN = 1,
         COVERED = 2
     };
     Map states = {0};
-    for (size_t n = 0; n < sources->groups.count; n++) {
-        const LineGroup *group = &sources->groups.items[n];
-        if (group->function == NO_INDEX)
+    for (size_t n = 0; n < sources->stretches.count; n++) {
+        const LineStretch *stretch = &sources->stretches.items[n];
+        if (stretch->function == NO_INDEX)
             continue;
-        Portion *portion = &sources->functions.items[group->function].portions.lines;
-        for (uint32_t i = group->first; i < group->first + group->count; i++) {
-            uint32_t *state = map_at(&states, pair(group->function, sources->members.items[i]));
+        Portion *portion = &sources->functions.items[stretch->function].portions.lines;
+        for (uint32_t i = stretch->first; i < stretch->first + stretch->count; i++) {
+            uint32_t *state = map_at(&states, pair(stretch->function, sources->members.items[i]));
             portion->total += !*state;
-            portion->covered += group->visits.inputs && *state != COVERED;
-            *state = MAX(*state, group->visits.inputs ? COVERED : KNOWN);
+            portion->covered += stretch->visits.inputs && *state != COVERED;
+            *state = MAX(*state, stretch->visits.inputs ? COVERED : KNOWN);
         }
     }
     map_free(&states);

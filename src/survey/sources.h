@@ -5,6 +5,7 @@
 
 #include "coverage/program.h"
 #include "coverage/trace.h"
+#include "survey/visits.h"
 
 #define NO_INDEX UINT32_MAX
 
@@ -15,18 +16,6 @@ typedef struct Portion {
 typedef struct Portions {
     Portion lines, functions, edges;
 } Portions;
-
-/* Counts each input once, however often it comes by. */
-typedef struct Visits {
-    uint32_t inputs, latest;
-} Visits;
-
-static inline bool visits_add(Visits *visits, uint32_t input_number) {
-    bool first = visits->latest != input_number + 1;
-    visits->inputs += first;
-    visits->latest = input_number + 1;
-    return first;
-}
 
 typedef LIST(uint32_t) IndexList;
 
@@ -58,26 +47,26 @@ static inline bool source_file_is_own(const SourceFile *file) {
 }
 
 /* Lines that run together. */
-typedef struct LineGroup {
+typedef struct LineStretch {
     uint32_t function;     /* or NO_INDEX */
     uint32_t first, count; /* in `members` */
     Visits visits;
-} LineGroup;
+} LineStretch;
 
-/* One link in the chain of a counter's groups. */
-typedef struct GroupLink {
-    uint32_t group;
+/* One link in the chain of a counter's stretches. */
+typedef struct StretchLink {
+    uint32_t stretch;
     uint32_t next; /* plus 1 */
-} GroupLink;
+} StretchLink;
 
 /* Starts as `{0}`. Others may read it. It must not outlive the program's tables. */
 typedef struct Sources {
     LIST(SourceFile) files;
     LIST(SourceFunction) functions;
     LIST(SourceLine) lines;
-    LIST(LineGroup) groups;
+    LIST(LineStretch) stretches;
     IndexList members; /* lines */
-    LIST(GroupLink) links;
+    LIST(StretchLink) links;
     IndexList chains; /* by counter: its first link, plus 1 */
     Portions portions;
     size_t units_read;

@@ -91,7 +91,7 @@ bool confirmation_describe(Confirmation *confirmation, const Symptom *symptom, c
                            const char *input_path, BugDetails *details, Error *error) {
     const Diagnosed *last = &confirmation->diagnosed;
     if (confirmation->brief || bug_is_unconfirmed(bug) || kind_is(bug->kind, KIND_IS_LIMIT) ||
-        !sanitizers_speak_in(buffer_bytes(&last->run.errors))) {
+        !sanitizers_any_reported(buffer_bytes(&last->run.errors))) {
         describe(confirmation, last, symptom, bug, input_path, details);
         return true;
     }

@@ -36,18 +36,18 @@ static bool names_input(char *const *argv) {
 
 /* The options under which the sanitizers saw it: without them, UBSan would not even stop. */
 static void add_environment(Buffer *command, Bytes errors, bool with_defaults) {
-    for (size_t i = 0; sanitizers_speak_in(errors) && i < SANITIZER_COUNT; i++) {
-        const char *users = getenv(sanitizer_variable(i));
+    for (size_t i = 0; sanitizers_any_reported(errors) && i < SANITIZER_COUNT; i++) {
+        const char *users = getenv(sanitizers_variable(i));
         Buffer options = {0};
-        if (with_defaults && sanitizer_speaks_in(i, errors))
-            sanitizer_add_defaults(&options, i, SANITIZE_FOR_PEOPLE);
+        if (with_defaults && sanitizers_reported(i, errors))
+            sanitizers_add_defaults(&options, i, SANITIZE_FOR_PEOPLE);
         if (users && users[0])
             text_add(&options, "%s", users);
         else if (options.size)
             options.size--;
         char *value = text_take(&options);
         if (value[0]) {
-            text_add(command, " %s=", sanitizer_variable(i));
+            text_add(command, " %s=", sanitizers_variable(i));
             text_add_shell_word(command, value);
         }
         free(value);

@@ -48,7 +48,7 @@ static void make_environment(PathList *environment, const Invocation *invocation
     for (char *const *definition = invocation->environment.items; *definition; definition++) {
         bool sanitizer = false;
         for (size_t i = 0; i < SANITIZER_COUNT; i++)
-            sanitizer |= defines(*definition, sanitizer_variable(i));
+            sanitizer |= defines(*definition, sanitizers_variable(i));
         if (!defines(*definition, MIRAGE_LANE_ENV) && !defines(*definition, INPUT_VARIABLE))
             LIST_ADD(environment,
                      memory_format("%s%s", *definition,

@@ -73,11 +73,11 @@ static void add_anchored_list(Buffer *text, const char *list) {
 
 static char *build_options(size_t sanitizer, SanitizerUse use) {
     Buffer text = {0};
-    const char *users = getenv(sanitizer_variable(sanitizer));
-    text_add(&text, "%s=", sanitizer_variable(sanitizer));
-    sanitizer_add_defaults(&text, sanitizer, use);
+    const char *users = getenv(sanitizers_variable(sanitizer));
+    text_add(&text, "%s=", sanitizers_variable(sanitizer));
+    sanitizers_add_defaults(&text, sanitizer, use);
     add_anchored_list(&text, users ? users : "");
-    sanitizer_add_overrides(&text, sanitizer, use);
+    sanitizers_add_overrides(&text, sanitizer, use);
     return text_take(&text);
 }
 
@@ -88,7 +88,7 @@ static bool defines(const char *definition, const char *variable) {
 
 static bool holds_sanitizer_options(const char *definition) {
     for (size_t i = 0; i < SANITIZER_COUNT; i++)
-        if (defines(definition, sanitizer_variable(i)))
+        if (defines(definition, sanitizers_variable(i)))
             return true;
     return false;
 }

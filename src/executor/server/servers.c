@@ -13,8 +13,8 @@
 #define ATTACH_SECONDS 10U
 #define START_SECONDS 120U
 #define START_PERIOD (5 * NANOS_PER_MILLI)
-/* A run's files may take this fraction of its memory limit, since they are usually in memory, or at
- * least the least; but no more than a fraction of what is free, since workers share that. */
+/* A run's files may take this fraction of its memory limit, since they are usually in memory, and
+ * at least LEAST_DISK; but no more than a fraction of what is free, since workers share that. */
 #define DISK_PER_MEMORY 8U
 #define LEAST_DISK ((uint64_t)4 * MIRAGE_MAX_INPUT)
 #define DISK_PER_ROOM 2U
