@@ -1,9 +1,10 @@
 #include "checker/checker.h"
 
+#include "base/budget.h"
+#include "base/clock.h"
 #include "base/hash.h"
 #include "base/rng.h"
 #include "checker/fresh_checker.h"
-#include "checker/time_share.h"
 #include "executor/batcher.h"
 
 /* Thousandths of the worker's time: the build of --check stops at the first while entries wait, and
@@ -29,7 +30,8 @@ struct Checker {
     const Binary *check;
     Executor *executor;
     Backlog backlog;
-    TimeShare time;
+    uint64_t started;
+    Budget for_entries, for_samples; /* each pays for both */
     Sequence samples;
     size_t batch_size;
     uint8_t shapes[SHAPE_BITS / 8]; /* of the runs that were sampled */
@@ -47,7 +49,9 @@ Checker *checker_new(Triage *triage, Exchange *exchange, unsigned worker) {
     if (options->check.finds_leaks)
         checker->fresh_check = fresh_checker_new(triage, &options->check, checker->backlog);
     checker->check = binary_exists(&options->check) ? &options->check : NULL;
-    checker->time = time_share_start();
+    checker->started = clock_nanos();
+    checker->for_entries.thousandths = ENTRIES_SHARE;
+    checker->for_samples.thousandths = SAMPLES_SHARE;
     checker->batch_size = 1;
     return checker;
 }
@@ -140,14 +144,20 @@ static bool check_entries(Checker *checker, bool *any, Error *error) {
     return run_inputs(checker, &entries, error);
 }
 
+static bool has_time(const Checker *checker, Budget budget) {
+    return budget_left(budget, clock_nanos() - checker->started) >= 0;
+}
+
 static bool step_check(Checker *checker, Error *error) {
     bool ok = true;
-    for (bool any = true; ok && any && time_share_allows(checker->time, 0, ENTRIES_SHARE);) {
+    for (bool any = true; ok && any && has_time(checker, checker->for_entries);) {
         uint64_t started = clock_nanos();
         ok = check_entries(checker, &any, error);
-        if (ok && !any && time_share_allows(checker->time, 0, SAMPLES_SHARE))
+        if (ok && !any && has_time(checker, checker->for_samples))
             ok = run_inputs(checker, &checker->samples, error);
-        checker->time.spent += clock_nanos() - started;
+        uint64_t nanos = clock_nanos() - started;
+        budget_spend(&checker->for_entries, nanos);
+        budget_spend(&checker->for_samples, nanos);
     }
     return ok;
 }

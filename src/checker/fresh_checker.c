@@ -1,16 +1,17 @@
 #include "checker/fresh_checker.h"
 
+#include "base/budget.h"
+#include "base/clock.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "checker/leak_suspects.h"
-#include "checker/time_share.h"
 #include "minimise/sequences.h"
 
 /* What each kind of input has in hand, and its thousandths of the worker's time. */
-#define START_MS 30U
+#define START_NANOS (30 * NANOS_PER_MILLI)
 #define ENTRIES_SHARE 10U
 #define ENTRIES_SHARE_WITH_LEAKS 150U
-#define LIKELY_START_MS 500U
+#define LIKELY_START_NANOS (500 * NANOS_PER_MILLI)
 #define LIKELY_SHARE 100U
 #define SAMPLE_SHARE 40U
 /* At the end, so many more entries are certain of a run, if leaks are no reason to run all. */
@@ -23,7 +24,8 @@ struct FreshChecker {
     Diagnoser *diagnoser;
     Backlog backlog;
     LeakSuspects suspects;
-    TimeShare on_entries, on_likely, on_sample;
+    uint64_t started;
+    Budget on_entries, on_likely, on_sample;
     Map submitted; /* the bugs that a sequence has shown, by `key_of` */
 };
 
@@ -32,7 +34,11 @@ FreshChecker *fresh_checker_new(Triage *triage, const Binary *binary, Backlog ba
     checker->triage = triage;
     checker->binary = binary;
     checker->backlog = backlog;
-    checker->on_entries = checker->on_likely = checker->on_sample = time_share_start();
+    checker->started = clock_nanos();
+    checker->on_entries =
+        (Budget){START_NANOS, binary->finds_leaks ? ENTRIES_SHARE_WITH_LEAKS : ENTRIES_SHARE};
+    checker->on_likely = (Budget){LIKELY_START_NANOS, LIKELY_SHARE};
+    checker->on_sample = (Budget){0, SAMPLE_SHARE};
     return checker;
 }
 
@@ -141,35 +147,34 @@ static bool check_some(FreshChecker *checker, Sequence *inputs, Error *error) {
     return ok;
 }
 
-static bool check_within(FreshChecker *checker, Sequence *inputs, TimeShare *share,
-                         unsigned start_ms, unsigned thousandths, Error *error) {
-    if (!sequence_length(inputs) || !time_share_allows(*share, start_ms, thousandths))
+static bool has_time(const FreshChecker *checker, Budget budget) {
+    return budget_left(budget, clock_nanos() - checker->started) >= 0;
+}
+
+static bool check_within(FreshChecker *checker, Sequence *inputs, Budget *budget, Error *error) {
+    if (!sequence_length(inputs) || !has_time(checker, *budget))
         return true;
     uint64_t started = clock_nanos();
     bool ok = check_some(checker, inputs, error);
-    share->spent += clock_nanos() - started;
+    budget_spend(budget, clock_nanos() - started);
     return ok;
 }
 
 bool fresh_checker_step(FreshChecker *checker, Error *error) {
     if (!checker)
         return true;
-    unsigned share = checker->binary->finds_leaks ? ENTRIES_SHARE_WITH_LEAKS : ENTRIES_SHARE;
     bool ok = true;
     Bytes input;
     for (uint64_t started = clock_nanos(), last = started;
-         ok && last - started < STEP_NANOS &&
-         time_share_allows(checker->on_entries, START_MS, share) &&
+         ok && last - started < STEP_NANOS && has_time(checker, checker->on_entries) &&
          backlog_take(&checker->backlog, &input);) {
         ok = check_one(checker, input, error);
-        checker->on_entries.spent += clock_nanos() - last;
+        budget_spend(&checker->on_entries, clock_nanos() - last);
         last = clock_nanos();
     }
     LeakSuspects *suspects = &checker->suspects;
-    return ok &&
-           check_within(checker, &suspects->likely, &checker->on_likely, LIKELY_START_MS,
-                        LIKELY_SHARE, error) &&
-           check_within(checker, &suspects->sample, &checker->on_sample, 0, SAMPLE_SHARE, error);
+    return ok && check_within(checker, &suspects->likely, &checker->on_likely, error) &&
+           check_within(checker, &suspects->sample, &checker->on_sample, error);
 }
 
 bool fresh_checker_finish(FreshChecker *checker, uint64_t deadline, Error *error) {

@@ -13,10 +13,10 @@
 #define LITTLE_LOST 0.01
 #define MUCH_LOST 0.04
 #define LEAST_DROWNING_TIMEOUTS 8U
-/* Slow entries have this much in hand, and earn these parts of the time. */
+/* Slow entries have this much in hand, and earn these thousandths of the time. */
 #define SLOW_START_NANOS ((int64_t)NANOS_PER_SECOND)
-#define SLOW_PERCENT 2
-#define STUCK_SLOW_PERCENT 25
+#define SLOW_SHARE 20U
+#define STUCK_SLOW_SHARE 250U
 
 static unsigned whole_ms(uint64_t nanos) {
     return (unsigned)MIN(nanos / NANOS_PER_MILLI + 1, UINT32_MAX);
@@ -56,11 +56,12 @@ void timeout_note_slow(Timeout *timeout, Spending spending, uint64_t nanos) {
     begin_period(timeout, spending, timeout->ms);
 }
 
-void slow_budget_spend(SlowBudget *budget, uint64_t nanos, uint64_t slow_nanos, bool stuck) {
-    int64_t earned = (int64_t)nanos / 100 * (stuck ? STUCK_SLOW_PERCENT : SLOW_PERCENT);
-    budget->overdraft = MAX(budget->overdraft + (int64_t)slow_nanos - earned, 0);
+Budget timeout_slow_budget(void) {
+    return (Budget){SLOW_START_NANOS, SLOW_SHARE};
 }
 
-bool slow_budget_allows(const SlowBudget *budget) {
-    return budget->overdraft < SLOW_START_NANOS;
+void timeout_charge_slow(Budget *budget, uint64_t nanos, uint64_t slow_nanos, bool stuck) {
+    budget->thousandths = stuck ? STUCK_SLOW_SHARE : SLOW_SHARE;
+    budget_spend(budget, slow_nanos);
+    budget_settle(budget, nanos, INT64_MIN, SLOW_START_NANOS);
 }

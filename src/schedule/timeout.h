@@ -3,6 +3,8 @@
 #ifndef MIRAGE_SCHEDULE_TIMEOUT_H
 #define MIRAGE_SCHEDULE_TIMEOUT_H
 
+#include "base/budget.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -29,13 +31,10 @@ void timeout_adapt(Timeout *timeout, Spending spending);
  * runs are the usual ones. */
 void timeout_note_slow(Timeout *timeout, Spending spending, uint64_t nanos);
 
-/* What the runs of slow entries may still take. Starts as `{0}`. */
-typedef struct SlowBudget {
-    int64_t overdraft;
-} SlowBudget;
+/* What the runs of slow entries may take. */
+Budget timeout_slow_budget(void);
 
 /* Counts runs that took `nanos` in all. The search is `stuck` if it has long found no edge. */
-void slow_budget_spend(SlowBudget *budget, uint64_t nanos, uint64_t slow_nanos, bool stuck);
-bool slow_budget_allows(const SlowBudget *budget);
+void timeout_charge_slow(Budget *budget, uint64_t nanos, uint64_t slow_nanos, bool stuck);
 
 #endif

@@ -1,14 +1,15 @@
 #include "triage/minimise_queue.h"
 
+#include "base/budget.h"
 #include "base/clock.h"
 #include "minimise/minimiser.h"
 
 #include <pthread.h>
 
-/* What minimising may cost: a sum to start with, and shares of all the work done. */
+/* What minimising may cost: a sum to start with, and thousandths of all the work done. */
 #define START_NANOS (200 * NANOS_PER_MILLI)
-#define QUICK_PERCENT 10U
-#define SLOW_PERCENT 5U
+#define QUICK_SHARE 100U
+#define SLOW_SHARE 50U
 #define STEP_NANOS (20 * NANOS_PER_MILLI)
 /* What the slow bugs get at a campaign's end, in hangs. Some would take minutes, at every end. */
 #define LAST_HANGS 3U
@@ -16,7 +17,7 @@
 /* Bugs that a limit stops have a job of their own, since one may occupy it for minutes. */
 typedef struct MinimiseJob {
     bool slow;
-    uint64_t spent;
+    Budget budget;
     Minimiser *minimiser; /* NULL between bugs */
     Bug bug;
 } MinimiseJob;
@@ -29,7 +30,9 @@ struct MinimiseQueue {
 
 MinimiseQueue *minimise_queue_new(const Judge *judge) {
     MinimiseQueue *queue = memory_new(1, sizeof *queue);
-    *queue = (MinimiseQueue){.judge = judge, .slow.slow = true};
+    *queue = (MinimiseQueue){.judge = judge,
+                             .quick.budget = {START_NANOS, QUICK_SHARE},
+                             .slow = {.slow = true, .budget = {0, SLOW_SHARE}}};
     pthread_mutex_init(&queue->lock, NULL);
     return queue;
 }
@@ -106,23 +109,22 @@ static uint64_t hang_nanos(const MinimiseQueue *queue) {
     return queue->judge->target->executor.timeout_ms * NANOS_PER_MILLI;
 }
 
-static bool work_within(const MinimiseQueue *queue, MinimiseJob *job, uint64_t budget,
+static bool work_within(const MinimiseQueue *queue, MinimiseJob *job, uint64_t worked,
                         Error *error) {
     /* Proving a hang takes its whole time at once, which must have been saved up. */
     uint64_t started = clock_nanos(), reserve = job->slow ? hang_nanos(queue) : 0;
-    if (job->spent + reserve >= budget || !start_job(queue, job))
+    if (budget_left(job->budget, worked) <= (int64_t)reserve || !start_job(queue, job))
         return true;
     bool ok = work(queue, job, started + STEP_NANOS, error);
-    job->spent += clock_nanos() - started;
+    budget_spend(&job->budget, clock_nanos() - started);
     return ok;
 }
 
 bool minimise_queue_work(MinimiseQueue *queue, uint64_t worked, Error *error) {
     if (pthread_mutex_trylock(&queue->lock) != 0)
         return true;
-    bool ok =
-        work_within(queue, &queue->quick, START_NANOS + worked / 100 * QUICK_PERCENT, error) &&
-        work_within(queue, &queue->slow, worked / 100 * SLOW_PERCENT, error);
+    bool ok = work_within(queue, &queue->quick, worked, error) &&
+              work_within(queue, &queue->slow, worked, error);
     pthread_mutex_unlock(&queue->lock);
     return ok;
 }

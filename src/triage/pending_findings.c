@@ -1,5 +1,6 @@
 #include "triage/pending_findings.h"
 
+#include "base/budget.h"
 #include "base/clock.h"
 #include "base/map.h"
 #include "base/memory.h"
@@ -32,12 +33,13 @@ typedef enum Account {
 /* What confirming may cost: a sum to start with, and thousandths of all the work done. Apart, so
  * that hangs, repeats and peers never keep a new crash waiting. Larger figures find a second hang
  * sooner. */
-static const struct {
-    uint64_t start_ms, share;
-} budgets[ACCOUNT_COUNT] = {
-    [ACCOUNT_NEW_CRASHES] = {2000, 10}, [ACCOUNT_OLD_CRASHES] = {20, 10},
-    [ACCOUNT_SLOW_RUNS] = {600, 10},    [ACCOUNT_HANGS] = {500, 15},
-    [ACCOUNT_MEMORY] = {200, 10},       [ACCOUNT_PEERS] = {2000, 10},
+static const Budget first_budgets[ACCOUNT_COUNT] = {
+    [ACCOUNT_NEW_CRASHES] = {2000 * NANOS_PER_MILLI, 10},
+    [ACCOUNT_OLD_CRASHES] = {20 * NANOS_PER_MILLI, 10},
+    [ACCOUNT_SLOW_RUNS] = {600 * NANOS_PER_MILLI, 10},
+    [ACCOUNT_HANGS] = {500 * NANOS_PER_MILLI, 15},
+    [ACCOUNT_MEMORY] = {200 * NANOS_PER_MILLI, 10},
+    [ACCOUNT_PEERS] = {2000 * NANOS_PER_MILLI, 10},
 };
 
 /* What a slow finding is taken to cost while it is out, so that workers do not all start one. */
@@ -57,11 +59,14 @@ struct PendingFindings {
     LIST(Finding) waiting; /* oldest first */
     size_t open_count, earlier_bytes;
     size_t waiting_count[ACCOUNT_COUNT], waiting_bytes[ACCOUNT_COUNT];
-    uint64_t spent[ACCOUNT_COUNT];
+    Budget budgets[ACCOUNT_COUNT];
 };
 
 PendingFindings *pending_findings_new(unsigned hang_ms) {
-    return memory_copy(&(PendingFindings){.hang_ms = hang_ms}, sizeof(PendingFindings));
+    PendingFindings *pending = memory_new(1, sizeof *pending);
+    pending->hang_ms = hang_ms;
+    memcpy(pending->budgets, first_budgets, sizeof first_budgets);
+    return pending;
 }
 
 unsigned pending_findings_patience(const PendingFindings *pending, const Finding *finding) {
@@ -222,7 +227,7 @@ static bool take(PendingFindings *pending, size_t index, Finding *next) {
     pending->signatures.items[next->signature_index].tried = true;
     pending->open_count++;
     if (next->status != RUN_CRASH)
-        pending->spent[account_of(pending, next)] += SLOW_DEPOSIT;
+        budget_spend(&pending->budgets[account_of(pending, next)], SLOW_DEPOSIT);
     return true;
 }
 
@@ -242,9 +247,7 @@ bool pending_findings_next(PendingFindings *pending, uint64_t worked, Finding *n
     size_t best = pending->waiting.count;
     for (size_t i = 0; i < pending->waiting.count; i++) {
         Account account = account_of(pending, &pending->waiting.items[i]);
-        uint64_t budget =
-            budgets[account].start_ms * NANOS_PER_MILLI + worked / 1000 * budgets[account].share;
-        if (pending->spent[account] < budget)
+        if (budget_left(pending->budgets[account], worked) > 0)
             best = prefer(pending, best, i);
     }
     return take(pending, best, next);
@@ -270,8 +273,10 @@ bool pending_findings_next_last(PendingFindings *pending, unsigned wanted, Findi
 }
 
 static void settle(PendingFindings *pending, const Finding *finding, uint64_t nanos) {
-    pending->spent[account_of(pending, finding)] +=
-        nanos - (finding->status == RUN_CRASH ? 0 : SLOW_DEPOSIT);
+    Budget *budget = &pending->budgets[account_of(pending, finding)];
+    budget_spend(budget, nanos);
+    if (finding->status != RUN_CRASH)
+        budget_refund(budget, SLOW_DEPOSIT);
     pending->open_count--;
 }
 

@@ -1,11 +1,12 @@
 #include "worker/failure_filter.h"
 
+#include "base/budget.h"
 #include "base/clock.h"
 #include "base/memory.h"
 
 /* Parts of the time that failures take: to go up, to hold them to, and to come down again. */
 #define RAISING_SHARE 0.33
-#define ALLOWED_SHARE 0.15
+#define ALLOWED_THOUSANDTHS 150U
 #define LOWERING_SHARE 0.03
 /* Those are judged over periods of this length and this many failures, or else of the longest. */
 #define PERIOD_NANOS 2e7
@@ -29,17 +30,18 @@
 
 #define PHRASE_SLOTS (1U << 14)
 #define PHRASE_KINDS 5U
-/* A phrase is an omen after this many failures without a pass. */
-#define OMEN_FAILURES 3U
+/* A phrase is bad after this many failures without a pass. */
+#define BAD_PHRASE_FAILURES 3U
 #define MOST_FAILURES 8U
-/* Of the passes that hold no omen, the first of a batch and every so many clear their phrases. */
+/* Of the passes that hold no bad phrase, the first of a batch and every so many clear their
+ * phrases. */
 #define CLEARING_STRIDE 16U
 
 /* An offset in the input, or its size. A value that has passed there is safe, and any other is as
  * risky as new values have been so far. */
 typedef struct BytePlace {
     uint64_t passed[4];
-    float lost_nanos, runner;
+    float lost_nanos, trials;
 } BytePlace;
 
 /* A few bytes in a row, for bugs that no single byte explains. */
@@ -54,15 +56,18 @@ struct FailureFilter {
     size_t period_failures;
 
     float run_nanos, failure_nanos; /* recent averages */
-    double credit, promised;        /* nanoseconds that failures may take, and may of this batch */
+    Budget budget;                  /* for failures */
+    double promised;                /* the nanoseconds of it that this batch may take */
     BytePlace places[PLACES + 1];
     BytePlace unexplained; /* takes the blame that no new value should */
     Phrase phrases[PHRASE_SLOTS];
-    uint16_t omens_by_last_byte[UINT8_MAX + 1];
+    uint16_t bad_phrases_by_last_byte[UINT8_MAX + 1];
 };
 
 FailureFilter *failure_filter_new(void) {
-    return memory_new(1, sizeof(FailureFilter));
+    FailureFilter *filter = memory_new(1, sizeof *filter);
+    filter->budget.thousandths = ALLOWED_THOUSANDTHS;
+    return filter;
 }
 
 void failure_filter_free(FailureFilter *filter) {
@@ -98,7 +103,7 @@ static size_t find_news(const FailureFilter *filter, Bytes input, uint16_t news[
 }
 
 static float risk_at(const FailureFilter *filter, const BytePlace *place) {
-    return (place->lost_nanos + PRIOR_CHANCE * filter->failure_nanos) / (place->runner + 1);
+    return (place->lost_nanos + PRIOR_CHANCE * filter->failure_nanos) / (place->trials + 1);
 }
 
 /* Of the phrases that end at `at`: one to four bytes anywhere, or two bytes just there. */
@@ -110,13 +115,13 @@ static uint32_t phrase_key(Bytes input, size_t at, unsigned kind) {
     return (uint32_t)((key + kind) * 0x9e3779b97f4a7c15U >> 32);
 }
 
-static bool has_omen(const FailureFilter *filter, Bytes input) {
+static bool has_bad_phrase(const FailureFilter *filter, Bytes input) {
     for (size_t at = 0, end = reach(filter, input); at < end; at++) {
-        for (unsigned kind = 0; filter->omens_by_last_byte[input.data[at]] && kind < PHRASE_KINDS;
-             kind++) {
+        for (unsigned kind = 0;
+             filter->bad_phrases_by_last_byte[input.data[at]] && kind < PHRASE_KINDS; kind++) {
             uint32_t key = phrase_key(input, at, kind);
             const Phrase *phrase = &filter->phrases[key % PHRASE_SLOTS];
-            if (phrase->key == key && phrase->failures >= OMEN_FAILURES)
+            if (phrase->key == key && phrase->failures >= BAD_PHRASE_FAILURES)
                 return true;
         }
     }
@@ -124,8 +129,8 @@ static bool has_omen(const FailureFilter *filter, Bytes input) {
 }
 
 static void set_failures(FailureFilter *filter, Phrase *phrase, unsigned failures) {
-    filter->omens_by_last_byte[phrase->last_byte] +=
-        (failures >= OMEN_FAILURES) - (phrase->failures >= OMEN_FAILURES);
+    filter->bad_phrases_by_last_byte[phrase->last_byte] +=
+        (failures >= BAD_PHRASE_FAILURES) - (phrase->failures >= BAD_PHRASE_FAILURES);
     phrase->failures = (uint8_t)failures;
 }
 
@@ -146,6 +151,10 @@ static void note_phrases(FailureFilter *filter, Bytes input, bool failed) {
     }
 }
 
+static double unpromised(const FailureFilter *filter) {
+    return (double)budget_left(filter->budget, 0) - filter->promised;
+}
+
 bool failure_filter_admits(FailureFilter *filter, Bytes input) {
     if (!filter->raised)
         return true;
@@ -153,12 +162,12 @@ bool failure_filter_admits(FailureFilter *filter, Bytes input) {
     float risk = 0;
     for (size_t i = find_news(filter, input, news); i > 0; i--)
         risk += risk_at(filter, &filter->places[news[i - 1]]);
-    double left = filter->credit - filter->promised;
+    double left = unpromised(filter);
     float harmless = HARMLESS_RISK * filter->run_nanos;
     risk = MIN(risk, filter->failure_nanos);
     if (risk > harmless && risk > left)
         return false;
-    if (has_omen(filter, input))
+    if (has_bad_phrase(filter, input))
         risk = filter->failure_nanos;
     if (risk > harmless && risk > left)
         return false;
@@ -170,12 +179,12 @@ bool failure_filter_admits_aimed(FailureFilter *filter, Bytes input) {
     if (!filter->raised)
         return true;
     uint16_t news[PLACES + 1];
-    float risk = has_omen(filter, input) ? filter->failure_nanos : 0;
+    float risk = has_bad_phrase(filter, input) ? filter->failure_nanos : 0;
     for (size_t i = find_news(filter, input, news); i > 0; i--) {
         const BytePlace *place = &filter->places[news[i - 1]];
-        risk = MAX(risk, place->lost_nanos / (place->runner + 1));
+        risk = MAX(risk, place->lost_nanos / (place->trials + 1));
     }
-    if (risk > TELLING_CHANCE * filter->failure_nanos && risk > filter->credit - filter->promised)
+    if (risk > TELLING_CHANCE * filter->failure_nanos && risk > unpromised(filter))
         return false;
     filter->promised += risk;
     return true;
@@ -192,7 +201,7 @@ static void learn_failure(FailureFilter *filter, Bytes input, float nanos) {
     for (size_t i = 0; i < count; i++) {
         BytePlace *place = &filter->places[news[i]];
         place->lost_nanos += nanos * risk_at(filter, place) / total;
-        place->runner++;
+        place->trials++;
     }
     note_phrases(filter, input, true);
 }
@@ -203,9 +212,9 @@ static void learn_pass(FailureFilter *filter, Bytes input, bool clearing) {
         size_t at = news[i - 1];
         uint8_t value = at == SIZE_PLACE ? size_value(input.size) : input.data[at];
         filter->places[at].passed[value / 64] |= UINT64_C(1) << value % 64;
-        filter->places[at].runner++;
+        filter->places[at].trials++;
     }
-    if (clearing || has_omen(filter, input))
+    if (clearing || has_bad_phrase(filter, input))
         note_phrases(filter, input, false);
 }
 
@@ -217,7 +226,7 @@ static void study(FailureFilter *filter, const Run *runs, size_t count, float fa
     for (size_t i = 0, passes = 0; i < count; i++)
         if (runs[i].status < RUN_CRASH)
             learn_pass(filter, runs[i].input, passes++ % CLEARING_STRIDE == 0);
-    filter->unexplained.runner += (float)count;
+    filter->unexplained.trials += (float)count;
 }
 
 static void close_period(FailureFilter *filter) {
@@ -227,7 +236,7 @@ static void close_period(FailureFilter *filter) {
         return;
     double share = filter->period_failed_nanos / filter->period_nanos;
     if (!filter->raised)
-        filter->credit = 0;
+        filter->budget.in_hand = 0;
     filter->raised = filter->raised ? share > LOWERING_SHARE : telling && share > RAISING_SHARE;
     filter->period_nanos = filter->period_failed_nanos = 0;
     filter->period_failures = 0;
@@ -250,9 +259,9 @@ void failure_filter_learn(FailureFilter *filter, const Run *runs, size_t count, 
     if (filter->raised)
         study(filter, runs, count, failure_nanos);
 
-    double credit = filter->credit + ALLOWED_SHARE * (double)nanos - (double)failed_nanos;
-    filter->credit =
-        MAX(MIN(credit, MOST_CREDIT * filter->failure_nanos), -MOST_DEBT * filter->failure_nanos);
+    budget_spend(&filter->budget, failed_nanos);
+    budget_settle(&filter->budget, nanos, (int64_t)(-MOST_DEBT * filter->failure_nanos),
+                  (int64_t)(MOST_CREDIT * filter->failure_nanos));
     filter->promised = 0;
     filter->period_nanos += (double)nanos;
     filter->period_failed_nanos += (double)failed_nanos;

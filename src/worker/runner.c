@@ -54,7 +54,10 @@ static bool load_modules(Runner *runner, Error *error) {
 }
 
 bool runner_start(Runner *runner, const WorkerOptions *options, Exchange *exchange, Error *error) {
-    *runner = (Runner){.options = options, .exchange = exchange, .run_limit = UINT64_MAX};
+    *runner = (Runner){.options = options,
+                       .exchange = exchange,
+                       .run_limit = UINT64_MAX,
+                       .slow_budget = timeout_slow_budget()};
     Executor *executor = runner->executor = executor_start(&options->executor, error);
     if (!executor || !custom_start(&runner->custom, executor, &options->executor, options->mutators,
                                    options->seed + options->index, error))
@@ -124,7 +127,7 @@ static unsigned usual_timeout_ms(const Runner *runner) {
 }
 
 static bool is_on_slow_entry(const Runner *runner) {
-    return runner->slow_timeout_ms && slow_budget_allows(&runner->slow_budget);
+    return runner->slow_timeout_ms && budget_left(runner->slow_budget, 0) > 0;
 }
 
 static unsigned timeout_ms(const Runner *runner) {
@@ -143,7 +146,7 @@ bool runner_expect(Runner *runner, const Entry *entry) {
     if (needed <= usual_timeout_ms(runner))
         return true;
     runner->slow_timeout_ms = (unsigned)MAX(needed, runner->slow_timeout_ms);
-    return slow_budget_allows(&runner->slow_budget);
+    return budget_left(runner->slow_budget, 0) > 0;
 }
 
 static bool is_slow(const Runner *runner, const Run *run) {
@@ -155,7 +158,7 @@ static void charge_slow_runs(Runner *runner, Batch batch, uint64_t nanos) {
     for (size_t i = 0; runner->slow_timeout_ms && i < batch.count; i++)
         slow_nanos += is_slow(runner, &batch.runs[i]) ? batch.runs[i].nanos : 0;
     bool stuck = runner->spending.on_runs > 2 * runner->last_edge;
-    slow_budget_spend(&runner->slow_budget, nanos, slow_nanos, stuck);
+    timeout_charge_slow(&runner->slow_budget, nanos, slow_nanos, stuck);
 }
 
 static Batch execute(Runner *runner, MirageVariant variant, unsigned reports) {
@@ -426,7 +429,7 @@ void runner_run_slow(Runner *runner, Bytes input, unsigned ms) {
     runner->slow_timeout_ms = runner->timeout_ms =
         (unsigned)MIN((uint64_t)ms * SLOW_FACTOR + usual_timeout_ms(runner),
                       runner->options->executor.timeout_ms);
-    SlowBudget budget = runner->slow_budget; /* triage has paid */
+    Budget budget = runner->slow_budget; /* triage has paid */
     runner_add(runner, input);
     runner_run(runner, 0);
     runner->slow_budget = budget;

@@ -69,7 +69,7 @@ typedef struct Runner {
     unsigned stops;                   /* runs that had to be stopped since the last switch */
     uint64_t stage_start, wary_until; /* the latter counts runs */
     unsigned slow_timeout_ms;         /* while this turn works on a slow entry */
-    SlowBudget slow_budget;
+    Budget slow_budget;
     uint64_t first_call_nanos; /* the least that a process's first run has taken, or 0 */
     uint64_t last_edge;        /* the time spent on runs when the last edge was found */
     int finders[EXECUTOR_MAX_BATCH];

@@ -44,12 +44,12 @@ TEST(slow_runs_raise_it_only_if_they_are_the_usual_ones) {
 
 /* The percentage of an hour that slow entries take, if they run whenever they may. */
 static uint64_t slow_share(bool stuck) {
-    SlowBudget budget = {0};
+    Budget budget = timeout_slow_budget();
     uint64_t slow = 0, turn = 100 * NANOS_PER_MILLI, turns = 36000;
     for (uint64_t i = 0; i < turns; i++) {
-        bool allowed = slow_budget_allows(&budget);
+        bool allowed = budget_left(budget, 0) > 0;
         slow += allowed;
-        slow_budget_spend(&budget, turn, allowed ? turn : 0, stuck);
+        timeout_charge_slow(&budget, turn, allowed ? turn : 0, stuck);
     }
     return slow * 100 / turns;
 }
