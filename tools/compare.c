@@ -94,7 +94,7 @@ static bool compare(Servers *snapshot, Servers *fresh, const PathList *paths, Er
                "\"cut_short\": %zu, \"different\": %zu, \"snapshot\": %s, \"shortcuts\": %s}\n",
                paths->count, counts.equal, counts.failing, counts.unstable, counts.cut_short,
                counts.different, lane->kind == MIRAGE_SNAPSHOT ? "true" : "false",
-               lane->without_shortcuts ? "false" : "true");
+               lane->without_fast_io ? "false" : "true");
     return ok;
 }
 

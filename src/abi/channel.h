@@ -1,8 +1,8 @@
 /* The memory through which a fuzzer drives a target: one sparse file, shared by all its processes.
  *
- * Each start of the target makes a *server*, which stays as its constructors left it and forks
- * *runners*, which make the runs. A server and its runner own one lane. One lane works at a time,
- * and only while it has the turn. The fuzzer trusts nothing that it reads here. */
+ * Each start of the target makes a *server*, which stays as its constructors left it and forks *run
+ * processes*, which make the runs. A server and its run process own one lane. One lane works at a
+ * time, and only while it has the turn. The fuzzer trusts nothing that it reads here. */
 #ifndef MIRAGE_ABI_CHANNEL_H
 #define MIRAGE_ABI_CHANNEL_H
 
@@ -11,6 +11,7 @@
 #include "abi/mutation.h"
 #include "abi/phantom.h"
 #include "abi/taint.h"
+#include "abi/variants.h"
 
 #include <stdalign.h>
 #include <stdbool.h>
@@ -27,7 +28,7 @@
  */
 #define MIRAGE_NOTE_OWNER "Mirage"
 
-/* To a runner: look at the verdict. To a server: end, with all that you started. */
+/* To a run process: look at the verdict. To a server: end, with all that you started. */
 #define MIRAGE_STOP_SIGNAL 62
 
 #define MIRAGE_MAX_BATCH 1024U
@@ -63,7 +64,7 @@ typedef enum MirageStatus {
     MIRAGE_TIMEOUT,
     MIRAGE_OUT_OF_MEMORY,
     /* These are only verdicts. */
-    MIRAGE_RETRY,      /* make the run again, in a new runner */
+    MIRAGE_RETRY,      /* make the run again, in a new run process */
     MIRAGE_OUT_OF_DISK /* its result is a crash by SIGXFSZ */
 } MirageStatus;
 
@@ -72,7 +73,7 @@ enum {
     MIRAGE_REPORT_TRACES = 2
 };
 
-/* Whether a harness's runner takes a snapshot, to which it returns after a run that fails. */
+/* Whether a harness's run process takes a snapshot, to which it returns after a run that fails. */
 typedef enum MirageRescue {
     MIRAGE_RESCUE_NOT_NEEDED,
     MIRAGE_RESCUE_ON,
@@ -98,19 +99,19 @@ typedef struct MirageLane {
     /* Ignore AFL++'s macros. Set in the same way, by a server that does not reach them. */
     uint32_t plain_main;
     /* A snapshot leaves files and output to the kernel and to libc. Either side may set it. */
-    uint32_t without_shortcuts;
-    uint32_t rescue;                 /* a MirageRescue */
-    _Atomic int32_t runner;          /* its process, or 0 */
-    _Atomic uint32_t runner_runs;    /* how many it has finished */
-    uint64_t restorations, renewals; /* of all runners: snapshots due, and those that were spoilt */
-    char reason[MIRAGE_MAX_REASON];  /* why snapshot gave way to fork */
+    uint32_t without_fast_io;
+    uint32_t rescue;                    /* a MirageRescue */
+    _Atomic int32_t run_process;        /* its ID, or 0 */
+    _Atomic uint32_t process_runs;      /* how many it has finished */
+    uint64_t restorations, renewals;    /* snapshots that were due, and those that were spoilt */
+    char reason[MIRAGE_MAX_REASON];     /* why snapshot gave way to fork */
     char last_words[MIRAGE_MAX_REASON]; /* of a runtime that gave up */
     uint32_t last_words_hash;           /* which tells them from a stray write */
     uint32_t is_in_harness;             /* a fresh run has called it, and it has not returned */
     uint32_t harness_exited;            /* in that call */
     uint32_t sanitizers;                /* MIRAGE_HAS_ */
     uint32_t heap_kb; /* what a sanitizer's heap held after a harness's last call */
-    uint32_t peak_kb; /* the resident memory of the last runner that ended */
+    uint32_t peak_kb; /* the resident memory of the last run process that ended */
     /* Hashes of the names in the scratch folder that belong to the target, and not to a run. */
     uint32_t kept_count, kept[MIRAGE_MAX_KEPT];
 } MirageLane;
@@ -124,7 +125,7 @@ typedef struct MirageResult {
     uint64_t signature;
     uint32_t hits, path;
     uint32_t trace_size;   /* the traces of one turn follow one another */
-    uint32_t earlier_runs; /* that its runner has made */
+    uint32_t earlier_runs; /* that its run process has made */
     int32_t blocks_left;   /* allocated less freed, under LeakSanitizer */
     uint8_t status, signal, exit_code;
     uint8_t traced;
@@ -135,7 +136,7 @@ typedef struct MirageBatch {
     uint32_t count, reports;
     uint32_t sample; /* this run's path is reported in any case */
     uint32_t trace_used;
-    uint32_t goes_on; /* a fresh runner that can take more inputs waits for them */
+    uint32_t goes_on; /* a fresh run process that can take more inputs waits for them */
     uint32_t failed;  /* a fresh run has, and so no more are made */
     _Atomic int32_t blocks_left;
     _Atomic uint32_t next;
@@ -149,7 +150,7 @@ static inline uint32_t mirage_verdict(uint32_t run, MirageStatus status) {
     return run << 8 | status;
 }
 
-/* What becomes of the files that a harness's runner first leaves. */
+/* What becomes of the files that a harness's run process first leaves. */
 typedef enum MirageFate {
     MIRAGE_FILES_UNKNOWN,
     MIRAGE_FILES_STAY,

@@ -1,20 +1,9 @@
-/* The version of everything in this folder, and the three forms of a target. */
+/* The version of everything in this folder, and the limits of a target. */
 #ifndef MIRAGE_ABI_VERSION_H
 #define MIRAGE_ABI_VERSION_H
 
 /* Raised by every change to a layout or a hook that a released binary depends on. */
 #define MIRAGE_ABI_VERSION 3
-
-/* The values of a module's mode byte. */
-typedef enum MirageVariant {
-    MIRAGE_SOURCE,
-    MIRAGE_PHANTOM,
-    MIRAGE_TAINT,
-    MIRAGE_VARIANT_COUNT
-} MirageVariant;
-
-/* Set to "phantom" or "taint", makes a program that is run by itself execute that variant. */
-#define MIRAGE_VARIANT_ENV "MIRAGE_VARIANT"
 
 /* Limits of one target, all its modules together. */
 #define MIRAGE_MAX_INPUT (1U << 24)

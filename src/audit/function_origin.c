@@ -1,7 +1,6 @@
 #include "audit/function_origin.h"
 
 #include "abi/module.h"
-#include "abi/version.h"
 #include "elf/references.h"
 
 #include <string.h>
@@ -9,18 +8,20 @@
 typedef LIST(uint32_t) FunctionIndices;
 
 bool function_origin_names_variant(const char *name) {
-    return strstr(name, ".mirage.phantom") || strstr(name, ".mirage.taint");
+    return mirage_variant_of_symbol(name) != MIRAGE_SOURCE;
 }
 
-/* `cmpb $MIRAGE_PHANTOM, mode(%rip); je phantom; ja taint`. */
+/* `cmpb $VARIANT, mode(%rip); je` for each derived variant but the last, and `ja` for that. */
 bool function_origin_dispatches(const Scheme *scheme, const Function *function) {
     if (!scheme->mirage || function->blocks.count <= DISPATCH_BLOCKS ||
-        function->blocks.items[0].count < 2 || function->blocks.items[1].count != 1)
+        function->blocks.items[0].count < 2 ||
+        function->blocks.items[DISPATCH_BLOCKS - 1].count != 1)
         return false;
     const Instruction *jump = function_block_end(function, 0), *compare = jump - 1;
     return compare->mnemonic == ZYDIS_MNEMONIC_CMP && compare->target &&
-           compare->immediate == MIRAGE_PHANTOM && jump->mnemonic == ZYDIS_MNEMONIC_JZ &&
-           jump[1].mnemonic == ZYDIS_MNEMONIC_JNBE && !function_holds(function, jump->target);
+           compare->immediate == MIRAGE_SOURCE + 1 && jump->mnemonic == ZYDIS_MNEMONIC_JZ &&
+           function_block_end(function, DISPATCH_BLOCKS - 1)->mnemonic == ZYDIS_MNEMONIC_JNBE &&
+           !function_holds(function, jump->target);
 }
 
 static bool is_runtime(const Audit *audit, const Function *function) {

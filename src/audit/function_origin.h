@@ -2,10 +2,11 @@
 #ifndef MIRAGE_AUDIT_FUNCTION_ORIGIN_H
 #define MIRAGE_AUDIT_FUNCTION_ORIGIN_H
 
+#include "abi/variants.h"
 #include "audit/result.h"
 
 /* Blocks that Mirage's dispatch takes up at the start of a public function. */
-#define DISPATCH_BLOCKS 2U
+#define DISPATCH_BLOCKS (MIRAGE_VARIANT_COUNT - 1U)
 
 /* Whether this names a phantom or taint variant, which need not be read at all. */
 bool function_origin_names_variant(const char *name);

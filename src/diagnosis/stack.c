@@ -1,5 +1,6 @@
 #include "diagnosis/stack.h"
 
+#include "abi/variants.h"
 #include "base/demangle.h"
 #include "base/map.h"
 #include "base/rng.h"
@@ -11,7 +12,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define VARIANT_MARK ".mirage."
 /* These bound what a smashed stack, or many rebuilds, can make it remember. */
 #define MAX_CALLS 65536U
 #define MAX_MODULES 64U
@@ -180,10 +180,10 @@ void stack_symbolise(Stack *stack, Symboliser *symboliser, const StackFrame *fra
 void stack_hide_variants(Buffer *out, Bytes text) {
     size_t done = 0;
     while (done < text.size) {
-        const uint8_t *mark =
-            memmem(text.data + done, text.size - done, VARIANT_MARK, strlen(VARIANT_MARK));
+        const uint8_t *mark = memmem(text.data + done, text.size - done, MIRAGE_VARIANT_MARK,
+                                     strlen(MIRAGE_VARIANT_MARK));
         size_t start = mark ? (size_t)(mark - text.data) : text.size;
-        size_t end = mark ? start + strlen(VARIANT_MARK) : text.size;
+        size_t end = mark ? start + strlen(MIRAGE_VARIANT_MARK) : text.size;
         while (end < text.size && islower(text.data[end]))
             end++;
         /* A demangler sets the suffix apart: `parse(int) (.mirage.taint)`. */

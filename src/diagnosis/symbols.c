@@ -2,6 +2,7 @@
 
 #include "abi/afl.h"
 #include "abi/module.h"
+#include "abi/variants.h"
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/memory.h"
@@ -11,7 +12,6 @@
 #include <elfutils/libdwfl.h>
 #include <string.h>
 
-#define PHANTOM_SUFFIX ".mirage.phantom"
 /* Longer functions are taken to return. */
 #define MAX_SCANNED_BYTES 4096U
 
@@ -92,7 +92,7 @@ static void sort_functions(Symbols *symbols) {
         tool.owner = owner_by_name(name);
         if (tool.owner != OWNER_UNKNOWN)
             LIST_ADD(&symbols->tools, tool);
-        if (strstr(name, PHANTOM_SUFFIX))
+        if (mirage_variant_of_symbol(name) == MIRAGE_PHANTOM)
             *map_at(&symbols->with_variants, hash_function_name(name)) = true;
         symbols->has_system_code |=
             strcmp(name, "__libc_start_main") == 0 || strcmp(name, "_ZSt9terminatev") == 0;
@@ -159,12 +159,13 @@ uint64_t symbols_source_address(const Symbols *symbols, uint64_t address) {
     GElf_Sym function;
     const char *phantom =
         symbols->with_variants.count ? symbol_at(symbols->module, address, &function) : NULL;
-    if (!phantom || !strstr(phantom, PHANTOM_SUFFIX))
+    if (!phantom || mirage_variant_of_symbol(phantom) != MIRAGE_PHANTOM)
         return address;
     uint64_t nearest = address, wanted = hash_function_name(phantom), start = 0, size = 0;
     for (int i = dwfl_module_getsymtab(symbols->module) - 1; i >= 0; i--) {
         const char *name = function_at_index(symbols, i, &start, &size);
-        if (name && hash_function_name(name) == wanted && !strstr(name, ".mirage.") &&
+        if (name && hash_function_name(name) == wanted &&
+            mirage_variant_of_symbol(name) == MIRAGE_SOURCE &&
             (nearest == address || distance(start, address) < distance(nearest, address)))
             nearest = start;
     }

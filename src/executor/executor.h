@@ -9,6 +9,7 @@
 #include "abi/phantom.h"
 #include "abi/sites.h"
 #include "abi/taint.h"
+#include "abi/variants.h"
 #include "base/error.h"
 #include "executor/options.h"
 #include "executor/run.h"
@@ -45,7 +46,7 @@ void executor_remember_more(Executor *executor);
  * If so, `last` stands for its last run. */
 bool executor_has_outgrown(const Executor *executor, Run *last);
 
-/* How often a runner was replaced for having outgrown the memory limit over many runs. */
+/* How often a run process was replaced for having outgrown the memory limit over many runs. */
 uint64_t executor_outgrown(const Executor *executor);
 
 /* Modules are only ever added, also by runs that call `dlopen`. */

@@ -1,5 +1,5 @@
-/* afl-bridge: is executed in place of a binary that AFL++ built, with that binary's arguments.
- * To the fuzzer it is a server. Its runners are the children of the binary's own fork server. */
+/* afl-bridge: is executed in place of a binary that AFL++ built, with that binary's arguments. To
+ * the fuzzer it is a server. Its run processes are the children of the binary's own fork server. */
 #include "abi/afl.h"
 #include "helpers/afl_server.h"
 #include "runtime/base/link.h"
@@ -175,19 +175,19 @@ static void run_next(Bridge *bridge) {
     Input input = mirage_batch_await();
     bool resumed = bridge->child_waits;
     if (!resumed)
-        lane->runner_runs = 0;
+        lane->process_runs = 0;
     deliver(bridge, input);
     mirage_batch_begin(input, NULL, NULL);
     pid_t child;
     int ending;
     if (!afl_server_begin_run(&bridge->server, &child))
         end_all(0);
-    lane->runner = child;
+    lane->run_process = child;
     if (!afl_server_end_run(&bridge->server, &ending))
         end_all(0);
     bridge->child_waits = WIFSTOPPED(ending);
     if (!bridge->child_waits)
-        lane->runner = 0;
+        lane->run_process = 0;
     else if (lane->kind == MIRAGE_FRESH && !mirage_link.channel->batch.goes_on)
         kill(child, SIGKILL);
     settle(ending, resumed);

@@ -10,11 +10,11 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The bridge hears of a runner too late for one that fails at once. */
+/* The bridge hears of a run process too late for one that fails at once. */
 static void after_fork(void) {
     static bool is_descendant;
     if (!is_descendant)
-        mirage_link.lane->runner = (int32_t)SYSCALL(SYS_getpid);
+        mirage_link.lane->run_process = (int32_t)SYSCALL(SYS_getpid);
     is_descendant = true;
 }
 

@@ -126,10 +126,9 @@ static json_t *explain(const ExecutorOptions *options, Bytes input) {
 }
 
 static json_t *answer(const ExecutorOptions *options, const json_t *request, Error *error) {
-    static const char *const variants[] = {"source", "phantom", "taint"};
     const char *action = json_string_value(json_object_get(request, "do"));
     for (MirageVariant variant = 0; action && variant < MIRAGE_VARIANT_COUNT; variant++)
-        if (strcmp(action, variants[variant]) == 0)
+        if (strcmp(action, mirage_variant_name(variant)) == 0)
             return run_inputs(request, variant, error);
     if (action && strcmp(action, "explain") == 0)
         return explain(options, input_at(request, 0));

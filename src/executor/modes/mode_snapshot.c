@@ -8,7 +8,7 @@
 typedef struct SnapshotMode {
     Servers *servers;
     SnapshotCheck check;
-    bool differs; /* from new processes, even without shortcuts */
+    bool differs; /* from new processes, even without fast I/O */
 } SnapshotMode;
 
 void *mode_snapshot_start(Servers *servers) {
@@ -30,8 +30,8 @@ bool mode_snapshot_run(void *state, RunQueue *queue, MirageVariant variant, RunR
     if (request.sample >= queue->count || runtime_gave_up(mode) ||
         !snapshot_check_differs(mode->servers, request.sample))
         return true;
-    /* The shortcuts go first, and the snapshot itself only if that does not help. */
-    if (servers_drop_shortcuts(mode->servers)) {
+    /* Fast I/O goes first, and the snapshot itself only if that does not help. */
+    if (servers_drop_fast_io(mode->servers)) {
         mode->check = (SnapshotCheck){0};
     } else {
         servers_restart(mode->servers, MIRAGE_FORK);

@@ -7,7 +7,8 @@
 #include <signal.h>
 #include <string.h>
 
-/* Batches that end before the watchdog's first look have their runner's size checked this often. */
+/* Batches that end before the watchdog's first look have their run process's size checked this
+ * often. */
 #define GROWTH_PERIOD (20 * NANOS_PER_MILLI)
 /* The same for the scratch folder, which takes longer to measure. */
 #define DISK_PERIOD (200 * NANOS_PER_MILLI)

@@ -18,7 +18,7 @@
 
 /* Enough for a long report of leaks. */
 #define KEPT_ERRORS (1 << 20)
-/* A server gets this many pauses in which to end its runner, before it is killed. */
+/* A server gets this many pauses in which to end its run process, before it is killed. */
 #define STOP_PAUSES 2000U
 #define STOP_PAUSE_NANOS 100000
 

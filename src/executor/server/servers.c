@@ -20,16 +20,14 @@
 #define DISK_PER_ROOM 2U
 #define LOCK_PAUSE_NANOS 500000
 
+#define VARIANT_LANE(variant, name, pass, hooks, time, memory) [variant] = {variant, time, memory},
+
 /* What each lane runs, and its allowance as a multiple of the user's limits. */
 static const struct {
     MirageVariant variant;
     unsigned time, memory;
-} lane_kinds[MIRAGE_LANES] = {
-    [MIRAGE_SOURCE] = {MIRAGE_SOURCE, 1, 1},
-    [MIRAGE_PHANTOM] = {MIRAGE_PHANTOM, 4, 2},
-    [MIRAGE_TAINT] = {MIRAGE_TAINT, 20, 6},
-    [MIRAGE_CHECK_LANE] = {MIRAGE_SOURCE, 2, 1},
-};
+} lane_kinds[MIRAGE_LANES] = {[MIRAGE_CHECK_LANE] = {MIRAGE_SOURCE, 2, 1},
+                              MIRAGE_VARIANTS(VARIANT_LANE)};
 
 const char *servers_name(const Servers *servers) {
     return servers->invocation.arguments.items[0];
@@ -97,7 +95,7 @@ static bool launch(Servers *servers, unsigned number, Error *error) {
         .memory_mb = servers->memory_mb * lane_kinds[number].memory,
         .fork_early = servers->by_lane[number].fork_early,
         .plain_main = servers->by_lane[number].plain_main,
-        .without_shortcuts = servers->without_shortcuts,
+        .without_fast_io = servers->without_fast_io,
     };
     servers_clear_scratch(servers);
     registry_publish(&servers->registry, channel);
@@ -236,10 +234,10 @@ void servers_restart(Servers *servers, MirageKind kind) {
     servers->kind = kind;
 }
 
-bool servers_drop_shortcuts(Servers *servers) {
-    if (servers->without_shortcuts)
+bool servers_drop_fast_io(Servers *servers) {
+    if (servers->without_fast_io)
         return false;
-    servers->without_shortcuts = true;
+    servers->without_fast_io = true;
     servers_restart(servers, servers->kind);
     return true;
 }
@@ -271,7 +269,7 @@ Watchdog servers_make_watchdog(const Servers *servers, unsigned number, StopCoun
         .session = servers->by_lane[number].process.id,
         .timeout = NANOS_PER_MILLI * servers->timeout_ms * lane_kinds[number].time,
         .memory_mb = servers->memory_mb * lane_kinds[number].memory,
-        .keeps_runner = servers->kind == MIRAGE_FRESH,
+        .keeps_process = servers->kind == MIRAGE_FRESH,
         .scratch = &servers->workspace.scratch,
         .disk_limit = servers->disk_limit,
     };

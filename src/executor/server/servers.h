@@ -24,7 +24,7 @@ typedef struct Servers {
     MirageKind kind; /* what the servers are asked for */
     unsigned timeout_ms, memory_mb;
     uint64_t disk_limit;
-    bool without_shortcuts, symbolises;
+    bool without_fast_io, symbolises;
     atomic_bool interrupted;
     const atomic_bool *stop;
     Server by_lane[MIRAGE_LANES];
@@ -51,8 +51,8 @@ bool servers_start(Servers *servers, Error *error);
 /* Ends all servers. Those that follow are asked for `kind`. */
 void servers_restart(Servers *servers, MirageKind kind);
 
-/* Ends all servers, and has later snapshots take no shortcuts. False if that is so already. */
-bool servers_drop_shortcuts(Servers *servers);
+/* Ends all servers, and has later snapshots do without fast I/O. False if that is so already. */
+bool servers_drop_fast_io(Servers *servers);
 
 /* Waits for an input's file that other executors use too; `workspace_unlock` releases it. Returns
  * false if it was interrupted first. */

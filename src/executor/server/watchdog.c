@@ -17,9 +17,9 @@
 #define MAX_PERIOD (20 * NANOS_PER_MILLI)
 /* Memory, children and files take several times as long to look at as time does. */
 #define MEASURE_PERIOD (10 * NANOS_PER_MILLI)
-/* What a runner has for recording its stack before it is killed. */
+/* What a run process has for recording its stack before it is killed. */
 #define GRACE (100 * NANOS_PER_MILLI)
-/* What a server has for replacing a runner. */
+/* What a server has for replacing a run process. */
 #define PATIENCE (10 * NANOS_PER_SECOND)
 #define MAX_CHILDREN 64U
 
@@ -28,10 +28,12 @@ uint64_t watchdog_period(const Watchdog *watchdog) {
 }
 
 /* The number comes from the target, and must not lead a signal to a stranger. */
-static pid_t find_runner(const Watchdog *watchdog) {
-    pid_t runner = watchdog->lane->runner;
-    return runner > 0 && runner != watchdog->session && getsid(runner) == watchdog->session ? runner
-                                                                                            : 0;
+static pid_t find_run_process(const Watchdog *watchdog) {
+    pid_t run_process = watchdog->lane->run_process;
+    return run_process > 0 && run_process != watchdog->session &&
+                   getsid(run_process) == watchdog->session
+               ? run_process
+               : 0;
 }
 
 static void read_proc(pid_t process, const char *name, char *text, size_t capacity) {
@@ -60,11 +62,11 @@ static uint64_t cpu_time(pid_t process) {
 }
 
 /* Counts neither files nor what is shared with the fuzzer. */
-static bool is_over_memory(const Watchdog *watchdog, pid_t runner) {
-    if (!watchdog->memory_mb || !runner)
+static bool is_over_memory(const Watchdog *watchdog, pid_t run_process) {
+    if (!watchdog->memory_mb || !run_process)
         return false;
     char text[128], *rest;
-    read_proc(runner, "statm", text, sizeof text);
+    read_proc(run_process, "statm", text, sizeof text);
     strtoll(text, &rest, 10);
     long long resident = strtoll(rest, &rest, 10), shared = strtoll(rest, &rest, 10);
     return (resident - shared) * MIRAGE_PAGE >> 20 > watchdog->memory_mb;
@@ -107,23 +109,23 @@ static uint64_t nameless_usage(pid_t process) {
 
 static bool is_over_disk(const Watchdog *watchdog) {
     return scratch_usage(watchdog->scratch, watchdog->disk_limit) +
-               nameless_usage(watchdog->runner) >
+               nameless_usage(watchdog->run_process) >
            watchdog->disk_limit;
 }
 
 /* A process that could run is charged only for the time in which it did. */
 static void charge(Watchdog *watchdog, uint64_t now) {
-    uint64_t elapsed = now - watchdog->last_seen, used = cpu_time(watchdog->runner);
-    if (used && is_runnable(watchdog->runner))
+    uint64_t elapsed = now - watchdog->last_seen, used = cpu_time(watchdog->run_process);
+    if (used && is_runnable(watchdog->run_process))
         elapsed = MIN(elapsed, used - watchdog->cpu_time);
     watchdog->charged += elapsed;
     watchdog->cpu_time = used;
 }
 
-static void send_verdict(Watchdog *watchdog, pid_t runner, MirageStatus verdict, int signal) {
+static void send_verdict(Watchdog *watchdog, pid_t run_process, MirageStatus verdict, int signal) {
     watchdog->batch->verdict = mirage_verdict(watchdog->run, verdict);
-    if (runner)
-        kill(runner, signal);
+    if (run_process)
+        kill(run_process, signal);
 }
 
 static void stop_run(Watchdog *watchdog, MirageStatus verdict, uint64_t now) {
@@ -133,33 +135,33 @@ static void stop_run(Watchdog *watchdog, MirageStatus verdict, uint64_t now) {
     watchdog->stops->count++;
     if (watchdog_ends_batch(*watchdog->stops))
         watchdog->batch->count = 0;
-    send_verdict(watchdog, watchdog->runner, verdict, MIRAGE_STOP_SIGNAL);
+    send_verdict(watchdog, watchdog->run_process, verdict, MIRAGE_STOP_SIGNAL);
 }
 
 void watchdog_check_growth(Watchdog *watchdog) {
-    pid_t runner = find_runner(watchdog);
-    if (!watchdog->lane->runner_runs || !runner || watchdog->keeps_runner)
+    pid_t run_process = find_run_process(watchdog);
+    if (!watchdog->lane->process_runs || !run_process || watchdog->keeps_process)
         return;
-    bool too_large = is_over_memory(watchdog, runner);
+    bool too_large = is_over_memory(watchdog, run_process);
     watchdog->outgrown |= too_large;
     /* Orphans are the server's. */
-    if (too_large || count_children(runner) + count_children(watchdog->session) > MAX_CHILDREN)
-        send_verdict(watchdog, runner, MIRAGE_RETRY, SIGKILL);
+    if (too_large || count_children(run_process) + count_children(watchdog->session) > MAX_CHILDREN)
+        send_verdict(watchdog, run_process, MIRAGE_RETRY, SIGKILL);
 }
 
-/* Returns whether the run, or its runner, is another than at the last look. */
+/* Returns whether the run, or its run process, is another than at the last look. */
 static bool notice_progress(Watchdog *watchdog, uint64_t now) {
     uint32_t run = watchdog->batch->next;
-    pid_t runner = find_runner(watchdog);
+    pid_t run_process = find_run_process(watchdog);
     bool advanced = !watchdog->last_seen || (run > watchdog->run && run <= MIRAGE_MAX_BATCH);
-    if (!advanced && (!runner || runner == watchdog->runner))
+    if (!advanced && (!run_process || run_process == watchdog->run_process))
         return false;
     if (advanced) {
         watchdog->run = run;
         watchdog->first_seen = now;
     }
-    watchdog->runner = runner;
-    watchdog->cpu_time = cpu_time(runner);
+    watchdog->run_process = run_process;
+    watchdog->cpu_time = cpu_time(run_process);
     watchdog->charged = 0;
     watchdog->verdict = MIRAGE_OK;
     return true;
@@ -167,9 +169,9 @@ static bool notice_progress(Watchdog *watchdog, uint64_t now) {
 
 static void measure(Watchdog *watchdog, bool running, uint64_t now) {
     watchdog->last_measured = now;
-    if (watchdog->lane->runner_runs && !watchdog->keeps_runner)
+    if (watchdog->lane->process_runs && !watchdog->keeps_process)
         watchdog_check_growth(watchdog);
-    else if (running && is_over_memory(watchdog, watchdog->runner))
+    else if (running && is_over_memory(watchdog, watchdog->run_process))
         stop_run(watchdog, MIRAGE_OUT_OF_MEMORY, now);
     if (!watchdog->verdict && running && watchdog->charged && is_over_disk(watchdog))
         stop_run(watchdog, MIRAGE_OUT_OF_DISK, now);
@@ -182,11 +184,11 @@ bool watchdog_look(Watchdog *watchdog, uint64_t now) {
     watchdog->last_seen = now;
 
     if (watchdog->verdict) {
-        pid_t runner = find_runner(watchdog);
+        pid_t run_process = find_run_process(watchdog);
         if (watchdog->charged > GRACE)
-            send_verdict(watchdog, runner, watchdog->verdict, SIGKILL);
-        /* A runner that has left its session can only be reached through its server. */
-        return now - watchdog->verdict_time < (runner ? PATIENCE : 5 * GRACE);
+            send_verdict(watchdog, run_process, watchdog->verdict, SIGKILL);
+        /* A run process that has left its session can only be reached through its server. */
+        return now - watchdog->verdict_time < (run_process ? PATIENCE : 5 * GRACE);
     }
     if (now - watchdog->last_measured >= MEASURE_PERIOD)
         measure(watchdog, running, now);

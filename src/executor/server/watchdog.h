@@ -25,16 +25,16 @@ typedef struct Watchdog {
     pid_t session;
     uint64_t timeout; /* in nanoseconds */
     unsigned memory_mb;
-    bool keeps_runner; /* whatever it has gathered is its current run's fault */
+    bool keeps_process; /* whatever it has gathered is its current run's fault */
     const Scratch *scratch;
     uint64_t disk_limit;
 
     uint32_t run;
-    pid_t runner;
+    pid_t run_process;
     uint64_t first_seen, last_seen, last_measured, cpu_time, charged;
     MirageStatus verdict;
     uint64_t verdict_time;
-    bool outgrown; /* a runner was replaced for the memory that it had gathered */
+    bool outgrown; /* a run process was replaced for the memory that it had gathered */
 } Watchdog;
 
 /* How long to sleep between looks. */
@@ -44,8 +44,8 @@ uint64_t watchdog_period(const Watchdog *watchdog);
  * is MIRAGE_OK if it never began. */
 bool watchdog_look(Watchdog *watchdog, uint64_t now);
 
-/* Replaces a runner that has gathered too much memory or too many children over many runs, none of
- * which is to blame. */
+/* Replaces a run process that has gathered too much memory or too many children over many runs,
+ * none of which is to blame. */
 void watchdog_check_growth(Watchdog *watchdog);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef MIRAGE_PLUGIN_VARIANTS_CLONE_H
 #define MIRAGE_PLUGIN_VARIANTS_CLONE_H
 
-#include "abi/version.h"
+#include "abi/variants.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/IR/Function.h>

@@ -24,10 +24,9 @@ __asm__(".pushsection .note.mirage, \"a\", @note\n"
 Link mirage_link __attribute__((section(".data")));
 
 static MirageVariant variant_by_name(const char *name) {
-    if (name && strcmp(name, "phantom") == 0)
-        return MIRAGE_PHANTOM;
-    if (name && strcmp(name, "taint") == 0)
-        return MIRAGE_TAINT;
+    for (MirageVariant variant = 0; name && variant < MIRAGE_VARIANT_COUNT; variant++)
+        if (strcmp(name, mirage_variant_name(variant)) == 0)
+            return variant;
     return MIRAGE_SOURCE;
 }
 

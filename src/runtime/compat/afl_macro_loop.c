@@ -58,7 +58,7 @@ MIRAGE_EXPORT int __afl_persistent_loop(unsigned limit) {
         mirage_enter_runner();
     } else {
         mirage_batch_finish(MIRAGE_OK, 0, 0);
-        /* What follows the loop would tidy away what the next runner needs. */
+        /* What follows the loop would tidy away what the next run process needs. */
         if (++passes == limit) {
             mirage_batch_await();
             SYSCALL(SYS_exit_group, 0);

@@ -169,7 +169,7 @@ static int guarded_under_fuzzer(const uint8_t *data, size_t size) {
         ((uint8_t *)data)[i] = libfuzzer_ascii(data[i]);
     if (mirage_link.variant != MIRAGE_SOURCE)
         return guard.harness(data, size);
-    guard.process = mirage_link.lane->runner;
+    guard.process = mirage_link.lane->run_process;
     return call(data, size);
 }
 

@@ -82,7 +82,7 @@ static bool say_frame(int index, uintptr_t address) {
     char *rest = text;
     const char *function = strsep(&rest, "\n"), *place = rest ? strsep(&rest, " \n") : "?";
     bool named = function[0] && function[0] != '?';
-    const char *variant = strstr(function, ".mirage.");
+    const char *variant = strstr(function, MIRAGE_VARIANT_MARK);
     int length = (int)(variant ? (size_t)(variant - function) : strlen(function));
     mirage_say("    #%d %#lx%s%.*s ", index, (unsigned long)address, named ? " in " : "",
                named ? length : 0, function);

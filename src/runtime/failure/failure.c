@@ -44,8 +44,8 @@ static bool is_in_run(void) {
            mirage_link.crash_lane->turn == MIRAGE_TURN_TARGET;
 }
 
-static bool is_runner(void) {
-    return mirage_link.channel && SYSCALL(SYS_getpid) == mirage_link.lane->runner;
+static bool is_run_process(void) {
+    return mirage_link.channel && SYSCALL(SYS_getpid) == mirage_link.lane->run_process;
 }
 
 /* The first thread to fail speaks for the run, and others wait for the end. Returns false if this
@@ -70,7 +70,7 @@ static _Noreturn void fail(Interruption crash, uint32_t facts) {
         mirage_die_by(signal);
     _Atomic uint32_t *child_signal = &mirage_link.crash_channel->failure.child_signal;
     uint32_t none = 0;
-    if (!is_runner()) {
+    if (!is_run_process()) {
         if (!is_from_outside(crash.info) &&
             atomic_compare_exchange_strong(child_signal, &none, (uint32_t)signal))
             mirage_stack_record_crash(crash, facts | MIRAGE_FAULT_IN_CHILD);
@@ -97,7 +97,7 @@ static __attribute__((noinline)) void call_handler(Handler *handler, Interruptio
 static void pass_on(SignalAction *next, Interruption fault, bool is_first) {
     Handler *handler = (Handler *)next->handler;
     /* `abort` removes a handler that returns, out of the runtime's sight, and raises again. */
-    if (is_first && fault.info->si_signo == SIGABRT && is_in_run() && is_runner())
+    if (is_first && fault.info->si_signo == SIGABRT && is_in_run() && is_run_process())
         mirage_stack_record_crash(fault, MIRAGE_FAULT_HANDLED);
     if (next->flags & SA_RESETHAND)
         *next = (SignalAction){0};
@@ -146,7 +146,8 @@ static bool look_again(const ucontext_t *context) {
 static void on_stop(int signal, siginfo_t *info, void *context) {
     (void)signal;
     MirageStatus verdict = mirage_batch_verdict();
-    if (verdict == MIRAGE_OK || !is_in_run() || !is_runner() || failing_thread || !claim_failure())
+    if (verdict == MIRAGE_OK || !is_in_run() || !is_run_process() || failing_thread ||
+        !claim_failure())
         return;
     if (mirage_link.channel->failure.child_signal)
         mirage_die_by(SIGKILL);

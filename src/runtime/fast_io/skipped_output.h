@@ -6,7 +6,8 @@
 /* In the server. */
 void mirage_skipped_output_start(void);
 
-/* In a runner, before the snapshot: redirects the calls that go to libc through linkage tables. */
+/* In a run process, before the snapshot: redirects the calls that go to libc through linkage
+ * tables. */
 void mirage_skipped_output_apply(void);
 
 #endif

@@ -59,7 +59,8 @@ void mirage_created_files_start(void) {
 }
 
 /* Many harnesses make a file on their first call and count on it from then on. Such files are told
- * from left-over files by not coming back when the run is repeated, and cost this one runner. */
+ * from left-over files by not coming back when the run is repeated, and cost this one run
+ * process. */
 static void learn(size_t count, void (*repeat)(void *context), void *context) {
     MirageFile *shared = &mirage_link.channel->file;
     shared->first_files = MIRAGE_FILES_STAY;

@@ -7,7 +7,7 @@
 /* Not zero while the folder needs a look after each run. */
 extern volatile unsigned mirage_created_files_looks __attribute__((visibility("hidden")));
 
-/* In each runner. */
+/* In each run process. */
 void mirage_created_files_start(void);
 
 /* After a run, if there are looks to be had. `repeat` calls the harness with that run's input. */

@@ -8,11 +8,11 @@
 /* Once, before the others. */
 void mirage_copies_start(const char *root);
 
-/* Keeps all that is there now: for as long as the server lives, or only this runner. Returns
+/* Keeps all that is there now: for as long as the server lives, or only this run process. Returns
  * whether any of it was not kept before. */
 bool mirage_copies_adopt(bool for_server);
 
-/* Forgets what was kept for a runner. */
+/* Forgets what was kept for a run process. */
 void mirage_copies_renew(void);
 
 /* Undoes all changes that are not kept, and returns their number. */

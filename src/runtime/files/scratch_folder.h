@@ -12,14 +12,14 @@ void mirage_folder_start(void);
 /* Keeps the entry of the folder in which `path` lies, if there is one. */
 void mirage_folder_keep(const char *path);
 
-/* Keeps all that is there now: for as long as the server lives, or only this runner. Returns
+/* Keeps all that is there now: for as long as the server lives, or only this run process. Returns
  * whether any of it was not kept before. */
 bool mirage_folder_adopt(bool for_server);
 
 /* Removes all that no lane keeps, and returns the number of those entries. */
 size_t mirage_folder_sweep(void);
 
-/* In a new runner: also removes what was kept for the last one. */
+/* In a new run process: also removes what was kept for the last one. */
 void mirage_folder_renew(void);
 
 /* Removes a file, or a folder with all that is in it. */

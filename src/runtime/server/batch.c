@@ -64,7 +64,7 @@ void mirage_batch_finish(MirageStatus status, int signal, int exit_code) {
     uint32_t run = batch->next;
     MirageResult *result = &channel->results[run % MIRAGE_MAX_BATCH];
     *result = (MirageResult){.ticks = __rdtsc() - batch->started,
-                             .earlier_runs = mirage_link.lane->runner_runs,
+                             .earlier_runs = mirage_link.lane->process_runs,
                              .blocks_left = batch->blocks_left,
                              .status = (uint8_t)status,
                              .signal = (uint8_t)signal,
@@ -78,7 +78,7 @@ void mirage_batch_finish(MirageStatus status, int signal, int exit_code) {
     if (mirage_link.variant == MIRAGE_PHANTOM && status == MIRAGE_OK)
         mirage_phantom_end(run);
     mirage_trace_collect(result, batch->reports | (run == batch->sample ? MIRAGE_REPORT_PATHS : 0));
-    PUBLISH(mirage_link.lane->runner_runs, mirage_link.lane->runner_runs + 1);
+    PUBLISH(mirage_link.lane->process_runs, mirage_link.lane->process_runs + 1);
     PUBLISH(batch->next, run + 1);
 }
 

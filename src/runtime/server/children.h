@@ -1,4 +1,5 @@
-/* Ends the processes that a runner leaves, also those that have left its group and its session. */
+/* Ends the processes that a run process leaves, also those that have left its group and its
+ * session. */
 #ifndef MIRAGE_RUNTIME_SERVER_CHILDREN_H
 #define MIRAGE_RUNTIME_SERVER_CHILDREN_H
 
@@ -10,7 +11,7 @@ void mirage_children_start(void);
 /* Notes those that the constructors left, which runs may need. */
 void mirage_children_spare(void);
 
-/* Gives those that the runner did not wait for a moment to finish, or to crash: longer if
+/* Gives those that the run process did not wait for a moment to finish, or to crash: longer if
  * `patient`. It stops doing so for a target that always leaves daemons. */
 void mirage_children_await(bool patient);
 

@@ -15,9 +15,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* After this many runners in a row that died before their first run, the server gives up. */
+/* After this many run processes in a row that died before their first run, the server gives up. */
 #define MAX_STILLBORN 5U
-/* A harness's runs are rescued after this many runners in a row have had a short life. */
+/* A harness's runs are rescued after this many run processes in a row have had a short life. */
 #define SHORT_LIVES 8U
 #define SHORT_LIFE 2048U
 
@@ -26,26 +26,26 @@ extern void __asan_init(void) __attribute__((weak));
 extern pid_t _Fork(void) __attribute__((weak));
 /* NOLINTEND(bugprone-reserved-identifier,readability-redundant-declaration) */
 
-/* What the server changes in itself, and its runners change back. */
+/* What the server changes in itself, and its run processes change back. */
 typedef struct Inheritance {
     SignalSet mask;
     SignalAction on_child, on_stop;
 } Inheritance;
 
-static volatile pid_t runner;
+static volatile pid_t run_process;
 
-/* A runner leads a process group, which holds whatever the target started. */
-static void end_runner(void) {
-    if (runner > 0) {
-        SYSCALL(SYS_kill, -runner, SIGKILL);
-        SYSCALL(SYS_kill, runner, SIGKILL);
-        SYSCALL(SYS_wait4, runner, NULL, 0, NULL);
+/* A run process leads a process group, which holds whatever the target started. */
+static void end_run_process(void) {
+    if (run_process > 0) {
+        SYSCALL(SYS_kill, -run_process, SIGKILL);
+        SYSCALL(SYS_kill, run_process, SIGKILL);
+        SYSCALL(SYS_wait4, run_process, NULL, 0, NULL);
     }
 }
 
 static void on_stop(int signal) {
     (void)signal;
-    end_runner();
+    end_run_process();
     mirage_children_end(true);
     mirage_die_by(SIGKILL);
 }
@@ -61,7 +61,7 @@ static void become_server(Inheritance *saved) {
     SYSCALL(SYS_prctl, PR_SET_PDEATHSIG, MIRAGE_STOP_SIGNAL);
 }
 
-static void become_runner(const Inheritance *saved, long server) {
+static void become_run_process(const Inheritance *saved, long server) {
     SYSCALL(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
     if (SYSCALL(SYS_getppid) != server)
         mirage_die_by(SIGKILL);
@@ -70,10 +70,10 @@ static void become_runner(const Inheritance *saved, long server) {
         SYSCALL(SYS_rt_sigaction, SIGCHLD, &saved->on_child, NULL, sizeof saved->mask);
     SYSCALL(SYS_rt_sigaction, MIRAGE_STOP_SIGNAL, &saved->on_stop, NULL, sizeof saved->mask);
     SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &saved->mask, NULL, sizeof saved->mask);
-    mirage_link.lane->runner = (int32_t)SYSCALL(SYS_getpid);
+    mirage_link.lane->run_process = (int32_t)SYSCALL(SYS_getpid);
 }
 
-/* Gives a result to the run in which the runner ended. */
+/* Gives a result to the run in which the run process ended. */
 static void settle(int ending, const struct rusage *usage) {
     MirageLane *lane = mirage_link.lane;
     int signal = WIFSIGNALED(ending) ? WTERMSIG(ending) : 0;
@@ -81,15 +81,15 @@ static void settle(int ending, const struct rusage *usage) {
     bool bystander = signal == SIGKILL && !verdict && mirage_link.channel->batch.verdict;
 
     if (signal == SIGSYS && (lane->kind == MIRAGE_SNAPSHOT || lane->rescue == MIRAGE_RESCUE_ON)) {
-        if (lane->without_shortcuts)
+        if (lane->without_fast_io)
             mirage_server_give_way("the target blocks or raises ", "SIGSYS");
-        lane->without_shortcuts = true;
+        lane->without_fast_io = true;
         mirage_batch_retry();
     } else if (verdict == MIRAGE_RETRY || bystander) {
         mirage_batch_retry();
     } else if (verdict) {
         mirage_batch_finish(verdict, signal, 0);
-    } else if (!signal && (!lane->runner_runs || lane->kind == MIRAGE_FRESH) &&
+    } else if (!signal && (!lane->process_runs || lane->kind == MIRAGE_FRESH) &&
                mirage_batch_over_memory(usage->ru_maxrss)) {
         mirage_batch_finish(MIRAGE_OUT_OF_MEMORY, 0, WEXITSTATUS(ending));
     } else {
@@ -98,18 +98,18 @@ static void settle(int ending, const struct rusage *usage) {
     }
 }
 
-static void outlive_runner(void) {
+static void await_run_process(void) {
     int ending = 0;
     struct rusage usage = {0};
-    while (SYSCALL(SYS_wait4, runner, &ending, 0, &usage) == -EINTR)
+    while (SYSCALL(SYS_wait4, run_process, &ending, 0, &usage) == -EINTR)
         continue;
     mirage_link.lane->peak_kb = (uint32_t)usage.ru_maxrss;
     if (WIFEXITED(ending) && mirage_link.channel->batch.running)
         mirage_children_await(mirage_link.lane->kind == MIRAGE_FRESH);
-    SYSCALL(SYS_kill, -runner, SIGKILL);
-    runner = 0;
+    SYSCALL(SYS_kill, -run_process, SIGKILL);
+    run_process = 0;
     mirage_children_end(false);
-    mirage_link.lane->runner = 0;
+    mirage_link.lane->run_process = 0;
     /* While the fuzzer has the turn, the batch and the counters may be another lane's. */
     if (mirage_link.lane->turn != MIRAGE_TURN_TARGET)
         return;
@@ -121,7 +121,7 @@ static void outlive_runner(void) {
 
 static void consider_rescue(MirageLane *lane) {
     static unsigned short_lives;
-    short_lives = lane->runner_runs < SHORT_LIFE ? short_lives + 1 : 0;
+    short_lives = lane->process_runs < SHORT_LIFE ? short_lives + 1 : 0;
     if (short_lives >= SHORT_LIVES && lane->kind == MIRAGE_IN_PROCESS && !lane->fork_early &&
         lane->rescue == MIRAGE_RESCUE_NOT_NEEDED && !mirage_has_heavy_sanitizer())
         lane->rescue = MIRAGE_RESCUE_ON;
@@ -129,7 +129,7 @@ static void consider_rescue(MirageLane *lane) {
 
 /* AddressSanitizer's handlers for a fork lock and unlock a table of megabytes, which takes half of
  * a short run, and guards against threads that a server does not have. */
-static pid_t fork_runner(void) {
+static pid_t fork_run_process(void) {
     return __asan_init && _Fork ? _Fork() : fork();
 }
 
@@ -144,17 +144,17 @@ void mirage_server_run(void) {
 
     for (unsigned stillborn = 0; stillborn < MAX_STILLBORN && !lane->last_words[0];) {
         mirage_batch_await();
-        lane->runner_runs = 0;
-        runner = fork_runner();
-        if (runner == 0) {
-            become_runner(&saved, server);
+        lane->process_runs = 0;
+        run_process = fork_run_process();
+        if (run_process == 0) {
+            become_run_process(&saved, server);
             return;
         }
-        if (runner < 0)
+        if (run_process < 0)
             mirage_die("cannot start a process for the next run");
-        outlive_runner();
+        await_run_process();
         consider_rescue(lane);
-        stillborn = lane->runner_runs ? 0 : stillborn + 1;
+        stillborn = lane->process_runs ? 0 : stillborn + 1;
     }
     for (;;)
         SYSCALL(SYS_exit_group, 2);

@@ -1,10 +1,11 @@
-/* Keeps the started target untouched, and forks a runner whenever there is work and none alive. */
+/* Keeps the started target untouched, and forks a run process whenever there is work and none
+ * alive. */
 #ifndef MIRAGE_RUNTIME_SERVER_SERVER_H
 #define MIRAGE_RUNTIME_SERVER_SERVER_H
 
 #include "runtime/base/runtime.h"
 
-/* Becomes the server. Returns in each runner. */
+/* Becomes the server. Returns in each run process. */
 void mirage_server_run(void);
 
 /* Whether a fork would leave threads behind. */

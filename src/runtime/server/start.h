@@ -15,7 +15,7 @@ extern const bool mirage_is_harness __attribute__((weak));
 /* Defined by a program that calls `mirage_serve_main` itself, from inside its main(). */
 extern const bool mirage_is_deferred __attribute__((weak));
 
-/* Returns in a runner, with the target initialised and its counters zero. */
+/* Returns in a run process, with the target initialised and its counters zero. */
 void mirage_enter_runner(void);
 
 /* Returns once for each run, which lasts until the program exits. */

@@ -73,7 +73,7 @@ static _Noreturn void call_on_own_stack(void (*function)(void)) {
     __builtin_unreachable();
 }
 
-/* The server forks another runner. If a run was begun, that one makes it again. */
+/* The server forks another run process. If a run was begun, that one makes it again. */
 static _Noreturn void retire(void) {
     mirage_link.channel->batch.running = false;
     for (;;)
@@ -124,7 +124,7 @@ static _Noreturn void finish_run(void) {
     struct rusage usage = {0};
     SYSCALL(SYS_getrusage, RUSAGE_THREAD, &usage);
     bool too_large = mirage_batch_over_memory(usage.ru_maxrss);
-    if (too_large && mirage_link.lane->runner_runs)
+    if (too_large && mirage_link.lane->process_runs)
         retire();
     if (too_large && snapshot->status == MIRAGE_OK)
         snapshot->status = MIRAGE_OUT_OF_MEMORY;
@@ -203,8 +203,8 @@ static bool take_shortcut(const SystemCall *call) {
         return false;
     MirageLane *lane = mirage_link.lane;
     if (!mirage_patched_syscall_take(call) && harmless &&
-        ++snapshot->detours > TOLERATED_DETOURS + (uint64_t)DETOURS_PER_RUN * lane->runner_runs) {
-        lane->without_shortcuts = true;
+        ++snapshot->detours > TOLERATED_DETOURS + (uint64_t)DETOURS_PER_RUN * lane->process_runs) {
+        lane->without_fast_io = true;
         retire();
     }
     return true;
@@ -282,7 +282,7 @@ static _Noreturn void take_snapshot(void) {
 
     /* The taint variant follows the input by asking the kernel about descriptors. */
     snapshot->takes_shortcuts =
-        !mirage_link.lane->without_shortcuts && mirage_link.variant != MIRAGE_TAINT;
+        !mirage_link.lane->without_fast_io && mirage_link.variant != MIRAGE_TAINT;
     if (snapshot->takes_shortcuts)
         mirage_skipped_output_apply();
     mirage_signals_save();

@@ -5,8 +5,8 @@
 /* In the server, also in one that forks for each run: both kinds then see the same addresses. */
 void mirage_snapshot_start(void);
 
-/* In a runner. Returns once for each run of a main(). For a harness it returns without beginning
- * a run: at once, and again after each run that fails or exits. */
+/* In a run process. Returns once for each run of a main(). For a harness it returns without
+ * beginning a run: at once, and again after each run that fails or exits. */
 void mirage_snapshot_serve(void);
 
 #endif
