@@ -16,7 +16,7 @@ typedef struct WorkerThread {
     Campaign *campaign;
     WorkerOptions options;
     uint64_t max_runs;
-    pthread_t thread;
+    pthread_t id;
     bool failed;
     Error error;
 
@@ -37,8 +37,8 @@ struct Campaign {
     atomic_uint fuzzing, working; /* workers that have yet to stop, and threads to end */
     bool dropped_seeds;
     Core *cores;
-    WorkerThread *posts;
-    unsigned post_count; /* that have a thread */
+    WorkerThread *threads;
+    unsigned thread_count; /* that have a thread */
 };
 
 static uint64_t nanos_left(const Campaign *campaign) {
@@ -59,69 +59,71 @@ static bool should_stop(const Campaign *campaign) {
 }
 
 /* Returns whether the worker has more to do. */
-static bool post_stats(WorkerThread *post, Worker *worker) {
+static bool publish_stats(WorkerThread *thread, Worker *worker) {
     const WorkerStats *stats = worker_stats(worker);
-    pthread_mutex_lock(&post->lock);
-    post->stats = *stats;
-    pthread_mutex_unlock(&post->lock);
-    return !stats->seeded || stats->runs < post->max_runs;
+    pthread_mutex_lock(&thread->lock);
+    thread->stats = *stats;
+    pthread_mutex_unlock(&thread->lock);
+    return !stats->seeded || stats->runner.runs < thread->max_runs;
 }
 
 /* The first worker sees to it before it fuzzes. A bug that is left in doubt counts as present. */
-static bool recheck_bugs(WorkerThread *post) {
-    Campaign *campaign = post->campaign;
-    while (post->options.index == 0 && triage_has_doubts(campaign->triage) &&
+static bool recheck_bugs(WorkerThread *thread) {
+    Campaign *campaign = thread->campaign;
+    while (thread->options.index == 0 && triage_has_doubts(campaign->triage) &&
            !should_stop(campaign))
-        if (!triage_recheck(campaign->triage, &post->error))
+        if (!triage_recheck(campaign->triage, &thread->error))
             return false;
     return true;
 }
 
-static void post_worker(WorkerThread *post, Worker *worker) {
-    pthread_mutex_lock(&post->lock);
-    post->worker = worker;
-    pthread_mutex_unlock(&post->lock);
+static void publish_worker(WorkerThread *thread, Worker *worker) {
+    pthread_mutex_lock(&thread->lock);
+    thread->worker = worker;
+    pthread_mutex_unlock(&thread->lock);
 }
 
 /* Judged only now, since a seed may load the one library that is instrumented. */
-static bool end_seeding(WorkerThread *post, const WorkerStats *stats) {
+static bool end_seeding(WorkerThread *thread, const WorkerStats *stats) {
     if (stats->edges_total == 0)
-        return error_set(&post->error,
+        return error_set(&thread->error,
                          "%s has no instrumented code: compile its sources with mirage-cc, check "
                          "any allow list, or give a seed that makes it load such code",
-                         post->options.executor.argv[0]);
-    return triage_confirm_seeds_within(post->campaign->triage, nanos_left(post->campaign),
-                                       &post->error);
+                         thread->options.executor.argv[0]);
+    return triage_confirm_seeds_within(thread->campaign->triage, nanos_left(thread->campaign),
+                                       &thread->error);
 }
 
-static bool fuzz(WorkerThread *post, Worker *worker, Checker *checker) {
-    Campaign *campaign = post->campaign;
-    Error *error = &post->error;
-    post_stats(post, worker);
-    bool ok = recheck_bugs(post), uses_seeds = true;
-    while (post_stats(post, worker) && ok && !should_stop(campaign)) {
-        bool seeding = !post->stats.seeded;
-        ok = worker_step(worker, post->max_runs, error) && triage_catch_up(campaign->triage, error);
+static bool fuzz(WorkerThread *thread, Worker *worker, Checker *checker) {
+    Campaign *campaign = thread->campaign;
+    Error *error = &thread->error;
+    publish_stats(thread, worker);
+    bool ok = recheck_bugs(thread), uses_seeds = true;
+    while (publish_stats(thread, worker) && ok && !should_stop(campaign)) {
+        bool seeding = !thread->stats.seeded;
+        ok = worker_step(worker, thread->max_runs, error) &&
+             triage_catch_up(campaign->triage, error);
         if (!ok || !worker_stats(worker)->seeded)
             continue;
-        ok = (!seeding || end_seeding(post, worker_stats(worker))) && checker_step(checker, error);
+        ok =
+            (!seeding || end_seeding(thread, worker_stats(worker))) && checker_step(checker, error);
         if (uses_seeds && !checker_needs_seeds(checker)) {
             uses_seeds = false;
             campaign->using_seeds--;
         }
     }
-    return ok && (campaign->hurried || has_its_bug(campaign) || !post->stats.seeded ||
+    return ok && (campaign->hurried || has_its_bug(campaign) || !thread->stats.seeded ||
                   checker_finish(checker, is_time_up(campaign), error));
 }
 
-static bool work(WorkerThread *post) {
-    Campaign *campaign = post->campaign;
-    Checker *checker = checker_new(campaign->triage, campaign->exchange, post->options.index);
-    post->options.checker = checker;
-    Worker *worker = worker_start(&post->options, campaign->exchange, &post->error);
-    post_worker(post, worker);
-    bool ok = worker && fuzz(post, worker, checker);
-    post_worker(post, NULL);
+static bool work(WorkerThread *thread) {
+    Campaign *campaign = thread->campaign;
+    Checker *checker = checker_new(campaign->triage, campaign->exchange, thread->options.index);
+    thread->options.checker = checker;
+    Worker *worker = worker_start(&thread->options, campaign->exchange, &thread->error);
+    publish_worker(thread, worker);
+    bool ok = worker && fuzz(thread, worker, checker);
+    publish_worker(thread, NULL);
     worker_stop(worker);
     checker_free(checker);
     return ok;
@@ -134,40 +136,40 @@ static bool wind_up(Campaign *campaign, Error *error) {
 
 /* The last worker to stop winds up the triage, so that the caller's thread never waits for a run.
  */
-static void *run_post(void *argument) {
-    WorkerThread *post = argument;
-    Campaign *campaign = post->campaign;
-    core_enter(&campaign->cores[post->options.index]);
-    post->failed = !work(post);
-    if (post->failed)
+static void *run_thread(void *argument) {
+    WorkerThread *thread = argument;
+    Campaign *campaign = thread->campaign;
+    core_enter(&campaign->cores[thread->options.index]);
+    thread->failed = !work(thread);
+    if (thread->failed)
         campaign->failed = campaign->stopping = true;
     if (--campaign->fuzzing == 0) {
         campaign->ended = clock_nanos();
         if (!campaign->failed)
-            post->failed = !wind_up(campaign, &post->error);
+            thread->failed = !wind_up(campaign, &thread->error);
     }
     campaign->working--;
     return NULL;
 }
 
-static bool start_post(Campaign *campaign, unsigned index, Error *error) {
+static bool start_thread(Campaign *campaign, unsigned index, Error *error) {
     const CampaignOptions *options = &campaign->options;
-    WorkerThread *post = &campaign->posts[index];
-    post->campaign = campaign;
-    post->options = options->worker;
-    post->options.index = index;
+    WorkerThread *thread = &campaign->threads[index];
+    thread->campaign = campaign;
+    thread->options = options->worker;
+    thread->options.index = index;
     /* The earlier runs are mixed in, or a resume with one seed would repeat its own mutations. */
-    post->options.seed =
+    thread->options.seed =
         rng_mix(rng_mix(rng_mix(options->worker.seed) + campaign->earlier.runs) + index);
     unsigned count = options->worker.count;
-    post->max_runs = options->max_runs == NO_LIMIT
-                         ? NO_LIMIT
-                         : options->max_runs / count + (index < options->max_runs % count);
-    pthread_mutex_init(&post->lock, NULL);
+    thread->max_runs = options->max_runs == NO_LIMIT
+                           ? NO_LIMIT
+                           : options->max_runs / count + (index < options->max_runs % count);
+    pthread_mutex_init(&thread->lock, NULL);
     campaign->working++;
-    errno = pthread_create(&post->thread, NULL, run_post, post);
+    errno = pthread_create(&thread->id, NULL, run_thread, thread);
     if (errno == 0) {
-        campaign->post_count++;
+        campaign->thread_count++;
         return true;
     }
     campaign->working--;
@@ -186,13 +188,13 @@ Campaign *campaign_start(const CampaignOptions *options, Store *store, Error *er
     campaign->fuzzing = campaign->using_seeds = count;
     campaign->triage = triage;
     campaign->exchange = exchange_new(options->seeds, store, triage);
-    campaign->posts = memory_new(count, sizeof *campaign->posts);
+    campaign->threads = memory_new(count, sizeof *campaign->threads);
     campaign->cores = memory_new(count, sizeof *campaign->cores);
     status_load(store, &campaign->earlier);
     cores_claim(campaign->cores, count);
     campaign->started = clock_nanos();
     for (unsigned i = 0; i < count; i++) {
-        if (!start_post(campaign, i, error)) {
+        if (!start_thread(campaign, i, error)) {
             Error later;
             campaign_finish(campaign, &later);
             campaign_free(campaign);
@@ -214,30 +216,30 @@ Passed *campaign_passed(Campaign *campaign) {
     return exchange_passed(campaign->exchange);
 }
 
-static Status totals_posts(Campaign *campaign) {
+static Status add_up_workers(Campaign *campaign) {
     Status status = totals_begin(&campaign->earlier);
-    for (unsigned i = 0; i < campaign->post_count; i++) {
-        WorkerThread *post = &campaign->posts[i];
-        pthread_mutex_lock(&post->lock);
-        WorkerStats stats = post->stats;
-        pthread_mutex_unlock(&post->lock);
+    for (unsigned i = 0; i < campaign->thread_count; i++) {
+        WorkerThread *thread = &campaign->threads[i];
+        pthread_mutex_lock(&thread->lock);
+        WorkerStats stats = thread->stats;
+        pthread_mutex_unlock(&thread->lock);
         totals_add(&status, &stats);
     }
     return status;
 }
 
 uint64_t campaign_runs(Campaign *campaign) {
-    return totals_posts(campaign).runs - campaign->earlier.runs;
+    return add_up_workers(campaign).runs - campaign->earlier.runs;
 }
 
 static void stop_workers(Campaign *campaign) {
     campaign->stopping = true;
-    for (unsigned i = 0; i < campaign->post_count; i++) {
-        WorkerThread *post = &campaign->posts[i];
-        pthread_mutex_lock(&post->lock);
-        if (post->worker)
-            worker_interrupt(post->worker);
-        pthread_mutex_unlock(&post->lock);
+    for (unsigned i = 0; i < campaign->thread_count; i++) {
+        WorkerThread *thread = &campaign->threads[i];
+        pthread_mutex_lock(&thread->lock);
+        if (thread->worker)
+            worker_interrupt(thread->worker);
+        pthread_mutex_unlock(&thread->lock);
     }
 }
 
@@ -277,9 +279,9 @@ static void survey_time(const Campaign *campaign, Status *status) {
 }
 
 void campaign_survey(Campaign *campaign, Status *status, BugList *bugs) {
-    *status = totals_posts(campaign);
+    *status = add_up_workers(campaign);
     survey_time(campaign, status);
-    status->workers = campaign->post_count;
+    status->workers = campaign->thread_count;
     status->seed = campaign->options.worker.seed;
     status->seeds = campaign->options.seeds->inputs.count;
     status->corpus = exchange_corpus_size(campaign->exchange);
@@ -298,12 +300,12 @@ void campaign_survey(Campaign *campaign, Status *status, BugList *bugs) {
 
 bool campaign_has_fuzzed(Campaign *campaign, Error *error) {
     uint64_t passed = 0, mutants = 0;
-    for (unsigned i = 0; i < campaign->post_count; i++) {
-        const WorkerStats *stats = &campaign->posts[i].stats;
-        passed += stats->passed;
-        mutants += stats->runs - stats->stages[STAGE_SEEDS].runs;
+    for (unsigned i = 0; i < campaign->thread_count; i++) {
+        const WorkerStats *stats = &campaign->threads[i].stats;
+        passed += stats->runner.passed;
+        mutants += stats->runner.runs - stats->runner.stages[0].runs; /* the seeds' account */
     }
-    Status status = totals_posts(campaign);
+    Status status = add_up_workers(campaign);
     if (!status.seeded)
         return error_set(error,
                          "nothing was fuzzed: the --time ran out after %" PRIu64 " of the %zu "
@@ -320,11 +322,11 @@ bool campaign_finish(Campaign *campaign, Error *error) {
     if (campaign->working > 0)
         campaign_interrupt(campaign);
     bool ok = true;
-    for (unsigned i = 0; i < campaign->post_count; i++) {
-        const WorkerThread *post = &campaign->posts[i];
-        pthread_join(post->thread, NULL);
-        if (ok && post->failed) {
-            *error = post->error;
+    for (unsigned i = 0; i < campaign->thread_count; i++) {
+        const WorkerThread *thread = &campaign->threads[i];
+        pthread_join(thread->id, NULL);
+        if (ok && thread->failed) {
+            *error = thread->error;
             ok = false;
         }
     }
@@ -332,13 +334,13 @@ bool campaign_finish(Campaign *campaign, Error *error) {
 }
 
 void campaign_free(Campaign *campaign) {
-    for (unsigned i = 0; i < campaign->post_count; i++)
-        pthread_mutex_destroy(&campaign->posts[i].lock);
+    for (unsigned i = 0; i < campaign->thread_count; i++)
+        pthread_mutex_destroy(&campaign->threads[i].lock);
     for (unsigned i = 0; i < campaign->options.worker.count; i++)
         core_release(&campaign->cores[i]);
     exchange_free(campaign->exchange);
     triage_free(campaign->triage);
     free(campaign->cores);
-    free(campaign->posts);
+    free(campaign->threads);
     free(campaign);
 }

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-_Static_assert(STAGE_COUNT <= STATUS_MAX_STAGES, "every stage has a place in the status");
+_Static_assert(MAX_TECHNIQUES <= STATUS_MAX_STAGES, "every stage has a place in the status");
 
 static double seconds(uint64_t nanos) {
     return (double)nanos / (double)NANOS_PER_SECOND;
@@ -24,8 +24,9 @@ Status totals_begin(const Status *earlier) {
                      .phantom_faulted_runs = earlier->phantom_faulted_runs,
                      .taint_runs = earlier->taint_runs,
                      .taint_seconds = earlier->taint_seconds};
-    for (Feature stage = 0; stage < STAGE_COUNT; stage++)
-        status_stage(&status, feature_name(stage));
+    for (size_t i = 0; i < technique_count(); i++)
+        if (!technique_at(i).no_account)
+            status_stage(&status, technique_at(i).name);
     for (size_t i = 0; i < earlier->stage_count; i++) {
         StageStatus *stage = status_stage(&status, earlier->stages[i].name);
         if (stage)
@@ -47,12 +48,12 @@ void totals_add(Status *status, const WorkerStats *worker) {
     add_executor(status, worker);
     status->seeded &= worker->seeded;
     status->seeds_run = MIN(status->seeds_run, worker->seeds_run);
-    status->runs += worker->runs;
+    status->runs += worker->runner.runs;
     status->memory_restarts += worker->outgrown;
-    status->phantom_runs += worker->phantom_runs;
-    status->phantom_faulted_runs += worker->phantom_faulted_runs;
-    status->taint_runs += worker->taint_runs;
-    status->taint_seconds += seconds(worker->taint_nanos);
+    status->phantom_runs += worker->runner.phantom_runs;
+    status->phantom_faulted_runs += worker->runner.phantom_faulted_runs;
+    status->taint_runs += worker->runner.taint_runs;
+    status->taint_seconds += seconds(worker->runner.taint_nanos);
 
     /* Workers share their entries, so the one that has seen most has seen nearly all. */
     status->edges = MAX(status->edges, worker->edges);
@@ -61,14 +62,18 @@ void totals_add(Status *status, const WorkerStats *worker) {
     status->sites = MAX(status->sites, worker->sites);
     status->sites_hoisted = MAX(status->sites_hoisted, worker->sites_hoisted);
     status->donors = MAX(status->donors, worker->donors);
-    status->transplants_tried += worker->transplants_tried;
-    status->transplants_won += worker->transplants_won;
+    status->transplants_tried += worker->transplants.tried;
+    status->transplants_won += worker->transplants.won;
     status->timeout_ms = MAX(status->timeout_ms, worker->timeout_ms);
 
-    for (size_t i = 0; i < STAGE_COUNT; i++) {
-        status->stages[i].runs += worker->stages[i].runs;
-        status->stages[i].seconds += seconds(worker->stages[i].nanos);
-        status->stages[i].finds += worker->stages[i].finds;
-        status->stages[i].new_edges += worker->stages[i].new_edges;
+    for (size_t i = 0; i < worker->runner.stage_count; i++) {
+        const StageStats *own = &worker->runner.stages[i];
+        StageStatus *stage = status_stage(status, own->account);
+        if (!stage)
+            continue;
+        stage->runs += own->runs;
+        stage->seconds += seconds(own->nanos);
+        stage->finds += own->finds;
+        stage->new_edges += own->new_edges;
     }
 }

@@ -4,7 +4,7 @@
 #define MIRAGE_CHECKER_BACKLOG_H
 
 #include "base/map.h"
-#include "worker/exchange.h"
+#include "exchange/exchange.h"
 
 /* The caller sets the first group, and zeroes the rest. */
 typedef struct Backlog {

@@ -4,7 +4,7 @@
 #ifndef MIRAGE_CHECKER_CHECKER_H
 #define MIRAGE_CHECKER_CHECKER_H
 
-#include "worker/exchange.h"
+#include "exchange/exchange.h"
 
 typedef struct Checker Checker;
 

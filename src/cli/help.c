@@ -21,9 +21,10 @@ static void add_option(const Option *option, Buffer *text) {
     text_add(text, option->letter ? "  -%c, " : "      ", option->letter);
     text_add(text, "--%s %s", option->name, option->value_name ? option->value_name : "");
     text_add(text, "%*s%s\n", MAX(HELP_INDENT - (int)(text->size - start), 1), "", option->help);
-    for (Feature feature = 0; option->type == OPTION_FEATURES && feature < FEATURE_COUNT; feature++)
-        if (option_can_turn_off(feature))
-            text_add(text, "          %-12s%s\n", feature_name(feature), feature_summary(feature));
+    for (size_t row = 0; option->type == OPTION_TECHNIQUES && row < technique_count(); row++)
+        if (technique_can_turn_off(row))
+            text_add(text, "          %-12s%s\n", technique_at(row).name,
+                     technique_at(row).summary);
 }
 
 void help_add_command(const Command *command, Buffer *text) {

@@ -1,6 +1,7 @@
 #include "corpus/corpus.h"
 
 #include "abi/bucket.h"
+#include "base/buffer_list.h"
 #include "corpus/packing.h"
 
 #define BUCKETS 8
@@ -16,6 +17,7 @@ typedef struct Slots {
 struct Corpus {
     LIST(Entry *) entries;
     LIST(Title) titles;
+    BufferList copies; /* the inputs that nobody else owns */
     HitList unpacked;
     LIST(Slots) slots;
     LIST(uint32_t) slots_of; /* by counter: an index into the slots, plus 1 */
@@ -41,6 +43,7 @@ void corpus_free(Corpus *corpus) {
     }
     free((void *)corpus->entries.items);
     free(corpus->titles.items);
+    buffer_list_free(&corpus->copies);
     free(corpus->unpacked.items);
     free(corpus->slots.items);
     free(corpus->slots_of.items);
@@ -99,6 +102,12 @@ Entry *corpus_add(Corpus *corpus, Bytes input, Trace trace, uint64_t nanos) {
                 (Title){.counter = counter, .champion = entry});
     }
     return entry;
+}
+
+Entry *corpus_add_copy(Corpus *corpus, Bytes input, Trace trace, uint64_t nanos) {
+    buffer_list_add(&corpus->copies, input);
+    return corpus_add(corpus, buffer_bytes(&corpus->copies.items[corpus->copies.count - 1]), trace,
+                      nanos);
 }
 
 size_t corpus_size(const Corpus *corpus) {

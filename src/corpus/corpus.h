@@ -39,6 +39,9 @@ void corpus_free(Corpus *corpus);
 /* Copies the trace. The input must outlive the corpus. */
 Entry *corpus_add(Corpus *corpus, Bytes input, Trace trace, uint64_t nanos);
 
+/* The same, but copies the input too. */
+Entry *corpus_add_copy(Corpus *corpus, Bytes input, Trace trace, uint64_t nanos);
+
 size_t corpus_size(const Corpus *corpus);
 Entry *corpus_entry(const Corpus *corpus, size_t index);
 

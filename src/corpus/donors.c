@@ -24,6 +24,7 @@ struct Donors {
     MiragePhantomArea *area;
     uint8_t *controls;
     size_t site_count, donor_count;
+    TransplantCounts transplants;
     LIST(Approach) places;
     LIST(Need) needs;      /* by counter */
     LIST(uint32_t) wanted; /* by site: its outcomes that are looked for */
@@ -193,4 +194,13 @@ Approach *donors_find(const Donors *donors, uint32_t counter) {
 
 size_t donors_count(const Donors *donors) {
     return donors->donor_count;
+}
+
+void donors_count_transplant(Donors *donors, bool won) {
+    donors->transplants.tried++;
+    donors->transplants.won += won;
+}
+
+TransplantCounts donors_transplants(const Donors *donors) {
+    return donors->transplants;
 }

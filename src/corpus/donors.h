@@ -53,4 +53,11 @@ Approach *donors_find(const Donors *donors, uint32_t counter);
 
 size_t donors_count(const Donors *donors);
 
+typedef struct TransplantCounts {
+    uint64_t tried, won; /* donors put into an entry, and the outcomes so covered */
+} TransplantCounts;
+
+void donors_count_transplant(Donors *donors, bool won);
+TransplantCounts donors_transplants(const Donors *donors);
+
 #endif

@@ -223,3 +223,11 @@ bool site_is_equality(const Site *site) {
 uint32_t site_equal_outcome(const Site *site) {
     return site->kind == MIRAGE_SITE_MEMORY || site->predicate & MIRAGE_EQUAL;
 }
+
+Trace program_check_trace(const Program *program, Trace trace) {
+    for (size_t i = 0; i < trace.size; i++)
+        if (!hit_count(trace.hits[i]) || hit_counter(trace.hits[i]) >= program->counters.count ||
+            (i && hit_counter(trace.hits[i]) <= hit_counter(trace.hits[i - 1])))
+            return (Trace){0};
+    return trace;
+}

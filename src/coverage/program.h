@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "coverage/trace.h"
 
 #define NO_SITE UINT32_MAX
 #define NO_ROUTINE UINT32_MAX
@@ -55,6 +56,9 @@ typedef struct Program {
 /* `table` is untrusted, is aligned to 8 bytes, and must outlive the program. */
 bool program_add(Program *program, Bytes table, const MiragePlacement *placement, Error *error);
 void program_free(Program *program);
+
+/* `trace` if its hits are in order and the program has their counters, or else an empty one. */
+Trace program_check_trace(const Program *program, Trace trace);
 
 /* The site whose outcome `counter` is, or NULL. */
 static inline const Site *program_site_of(const Program *program, uint32_t counter) {

@@ -94,6 +94,6 @@ void shares_spend(Shares *shares, size_t index, uint32_t idle, double nanos, dou
         shares->items[i].due += parts[i] / whole * nanos;
 }
 
-void shares_credit(Shares *shares, size_t index, double reward) {
-    shares->items[index].reward += reward;
+void shares_credit(Share *share, double reward) {
+    share->reward += reward;
 }

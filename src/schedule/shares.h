@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define MAX_SHARES 16U
+#define MAX_SHARES 32U
 
 typedef struct Share {
     double floor;         /* the part of the time that it gets whatever it finds; 0 turns it off */
@@ -30,6 +30,6 @@ size_t shares_next(const Shares *shares, uint32_t idle);
 void shares_spend(Shares *shares, size_t index, uint32_t idle, double nanos, double reward);
 
 /* Records a reward that one share's work made possible in another's turn. */
-void shares_credit(Shares *shares, size_t index, double reward);
+void shares_credit(Share *share, double reward);
 
 #endif

@@ -20,6 +20,18 @@ void reading_take(Reading *reading, const TaintLog *log, const MirageCompare *co
     }
 }
 
+bool reading_find(const TaintLog *log, const Program *program, uint32_t site, uint32_t occurrence,
+                  Reading *reading) {
+    for (size_t i = 0; i < log->compares.count; i++) {
+        const MirageCompare *compare = &log->compares.items[i];
+        if (compare->site == site && compare->occurrence == occurrence && !compare->hoisted) {
+            reading_take(reading, log, compare, &program->sites.items[site]);
+            return true;
+        }
+    }
+    return false;
+}
+
 unsigned reading_sides_changed(const Reading *a, const Reading *b) {
     unsigned sides = 0;
     for (unsigned side = 0; side < 2; side++)

@@ -14,6 +14,9 @@ typedef struct Reading {
 
 void reading_take(Reading *reading, const TaintLog *log, const MirageCompare *compare,
                   const Site *site);
+/* Takes one evaluation of a site from a checked log. Returns false if it is not there. */
+bool reading_find(const TaintLog *log, const Program *program, uint32_t site, uint32_t occurrence,
+                  Reading *reading);
 /* The sides (SIDE_LEFT, SIDE_RIGHT) in which two readings differ. */
 unsigned reading_sides_changed(const Reading *a, const Reading *b);
 

@@ -1,9 +1,11 @@
 /* The stage in which the user's own mutators propose the inputs. */
-#include "worker/custom_mutators.h"
-
 #include "base/clock.h"
-#include "stages/custom_tokens.h"
-#include "stages/mutation_turn.h"
+#include "search/custom_mutators.h"
+#include "search/custom_tokens.h"
+#include "search/mutation_engine.h"
+#include "search/pick.h"
+#include "search/trim.h"
+#include "stages/stage.h"
 #include "structure/tokens.h"
 
 #include <string.h>
@@ -14,83 +16,120 @@
 #define MIN_WANTED 8U
 /* A mutator may decline entries, or ask for more mutants of one than a turn can spare. */
 #define MAX_PICKS 256U
-#define MAX_DELIVERIES 64U
+#define MAX_ROUNDS 64U
 #define STACKED_ONE_IN 4U
 #define GROWTH 64U
 
-static void add_stacked(Search *search, const Turn *turn, Bytes input) {
-    Buffer *room = &search->candidate;
+typedef struct CustomStage {
+    Runner *runner;
+    const Program *program;
+    Rng *rng;
+    Picker *picker;
+    MutationEngine *engine;
+    CustomMutators *custom;
+    bool stacks, tokens, trims, taints;
+    Buffer candidate;
+} CustomStage;
+
+static void add_stacked(CustomStage *stage, const MutationTurn *turn, Bytes input) {
+    Buffer *room = &stage->candidate;
     buffer_assign(room, input);
-    buffer_resize(room, MIN(input.size + GROWTH, search->options->executor.max_input));
+    buffer_resize(room, MIN(input.size + GROWTH, runner_max_input(stage->runner)));
     Mutant mutant = {.data = room->data, .size = input.size, .capacity = room->size};
-    turn_havoc(search, turn, &mutant);
-    runner_propose(&search->runner, (Bytes){mutant.data, mutant.size});
+    mutation_engine_mutate(stage->engine, turn, &mutant);
+    runner_propose(stage->runner, (Bytes){mutant.data, mutant.size});
 }
 
 /* Returns whether there were any. */
-static bool try_mutants(Search *search, const Turn *turn, const MutationRequest *order) {
-    Runner *runner = &search->runner;
-    bool stacks = custom_can(runner->custom, MIRAGE_WANTS_HAVOC) && search_has(search, STAGE_HAVOC);
+static bool try_mutants(CustomStage *stage, const MutationTurn *turn,
+                        const MutationRequest *request) {
+    Runner *runner = stage->runner;
+    bool stacks = custom_mutators_can(stage->custom, MIRAGE_WANTS_HAVOC) && stage->stacks;
     bool any = false;
-    MutationResult delivery = {0};
-    for (unsigned round = 0; round < MAX_DELIVERIES && (!round || delivery.more); round++) {
-        if (!runner_can_run(runner) ||
-            !custom_mutate(runner->custom, order, &search->rng, &delivery, &runner->error))
+    MutationResult result = {0};
+    for (unsigned round = 0; round < MAX_ROUNDS && (!round || result.more); round++) {
+        if (!runner_can_run(runner) || !custom_mutators_mutate(stage->custom, request, stage->rng,
+                                                               &result, runner_error(runner)))
             break;
-        for (size_t i = 0; i < delivery.count; i++) {
+        for (size_t i = 0; i < result.count; i++) {
             /* A turn without a run would look like a mutator that has nothing to give. */
-            (i ? runner_propose : runner_add)(runner, delivery.mutants[i]);
-            if (stacks && rng_one_in(&search->rng, STACKED_ONE_IN))
-                add_stacked(search, turn, delivery.mutants[i]);
+            (i ? runner_propose : runner_add)(runner, result.mutants[i]);
+            if (stacks && rng_one_in(stage->rng, STACKED_ONE_IN))
+                add_stacked(stage, turn, result.mutants[i]);
         }
         runner_run(runner, 0);
-        any |= delivery.count;
+        any |= result.count;
     }
     return any;
 }
 
-static bool mutate_entry(Search *search, Entry *entry) {
-    Runner *runner = &search->runner;
+static bool mutate_entry(CustomStage *stage, Entry *entry) {
+    Runner *runner = stage->runner;
     Dictionary *frontier = dictionary_new();
-    if (search_has(search, STAGE_TOKENS))
-        tokens_at_frontier(frontier, &runner->program, runner->coverage,
-                           corpus_trace(runner->corpus, entry));
-    custom_tokens_observe(search, entry, frontier);
-    MutationRequest order = {
+    if (stage->tokens)
+        tokens_at_frontier(frontier, stage->program, runner_coverage(stage->runner),
+                           corpus_trace(runner_corpus(stage->runner), entry));
+    if (stage->taints)
+        custom_tokens_observe(runner, entry, frontier, stage->rng);
+    Material known = mutation_engine_tokens(stage->engine);
+    MutationRequest request = {
         .input = entry->input,
         .entry = entry->index,
         .wanted = MAX(TURN_NANOS / (entry->nanos + MUTANT_NANOS), MIN_WANTED),
-        .dictionaries = {search->options->dictionary, search->learnt, frontier},
-        .timeout_ms = runner->stats.timeout_ms};
+        .dictionaries = {known.dictionaries[0], known.dictionaries[1], frontier},
+        .timeout_ms = runner_timeout_ms(runner)};
     for (size_t i = 0; i < CUSTOM_PARTNERS; i++) {
-        size_t index = rng_below(&search->rng, corpus_size(runner->corpus));
-        order.partners[i] = corpus_entry(runner->corpus, index)->input;
+        size_t index = rng_below(stage->rng, corpus_size(runner_corpus(stage->runner)));
+        request.partners[i] = corpus_entry(runner_corpus(stage->runner), index)->input;
     }
-    Turn turn = turn_of(search, entry);
-    turn.material.partner = order.partners[0];
-    bool any = try_mutants(search, &turn, &order);
+    MutationTurn turn = mutation_engine_turn(stage->engine, entry);
+    turn.material.partner = request.partners[0];
+    bool any = try_mutants(stage, &turn, &request);
     dictionary_free(frontier);
     return any;
 }
 
-bool custom_stage(Search *search) {
-    Runner *runner = &search->runner;
-    if (!custom_can(runner->custom, MIRAGE_MUTATES))
+static bool take_turn(void *self) {
+    CustomStage *stage = self;
+    Runner *runner = stage->runner;
+    if (!custom_mutators_can(stage->custom, MIRAGE_MUTATES))
         return false;
     bool any = false;
     for (unsigned pick = 0; !any && pick < MAX_PICKS && runner_can_run(runner); pick++) {
-        Entry *entry = search_pick(search);
-        if (!entry->trimmed && entry->picks && custom_can(runner->custom, MIRAGE_TRIMS) &&
-            search_has(search, STAGE_TRIM))
-            entry = trim_entry(search, entry);
-        runner_switch(runner, STAGE_CUSTOM, LANE_SOURCE);
+        Entry *entry = pick_entry(stage->picker, stage->runner, stage->rng);
+        if (!entry->trimmed && entry->picks && custom_mutators_can(stage->custom, MIRAGE_TRIMS) &&
+            stage->trims)
+            entry = trim_entry(runner, stage->custom, entry);
+        runner_use(runner, (RunPlan){.account = "custom"});
         uint64_t start = runner_now(runner);
-        double before = runner->reward;
-        any = mutate_entry(search, entry);
+        double before = runner_reward(stage->runner);
+        any = mutate_entry(stage, entry);
         entry->picks++;
-        if (runner->reward - before < EDGE_REWARD)
-            corpus_charge(runner->corpus, entry,
+        if (runner_reward(stage->runner) - before < EDGE_REWARD)
+            corpus_charge(runner_corpus(stage->runner), entry,
                           (float)MAX(runner_now(runner) - start, TURN_NANOS) / NANOS_PER_MILLI);
     }
     return any;
 }
+
+static void *create(Runner *runner, const StageOptions *options) {
+    CustomStage stage = {.runner = runner,
+                         .program = runner_program(runner),
+                         .rng = options->rng,
+                         .picker = options->picker,
+                         .engine = options->engine,
+                         .custom = options->custom,
+                         .stacks = stage_is_on(options, "havoc"),
+                         .tokens = stage_is_on(options, "tokens"),
+                         .trims = stage_is_on(options, "trim"),
+                         .taints = stage_is_on(options, "taint")};
+    return memory_copy(&stage, sizeof stage);
+}
+
+static void destroy(void *self) {
+    CustomStage *stage = self;
+    buffer_free(&stage->candidate);
+    free(stage);
+}
+
+const Stage custom_stage = {.create = create, .turn = take_turn, .destroy = destroy};

@@ -1,8 +1,10 @@
 /* Where labels were lost, in uninstrumented code or through control flow, finds the bytes that
  * decide a site by changing them and watching its operands. */
-#include "abi/module.h"
 #include "base/clock.h"
-#include "stages/search.h"
+#include "search/notes.h"
+#include "search/pick.h"
+#include "solve/descent.h"
+#include "stages/stage.h"
 
 #define MAX_WATCHED 64U
 #define MAX_OFFSETS 32U
@@ -13,6 +15,16 @@
 #define SEARCH_NANOS (20 * NANOS_PER_MILLI)
 #define DESCENT_NANOS (60 * NANOS_PER_MILLI)
 
+typedef struct InferStage {
+    Runner *runner;
+    const Program *program;
+    TaintLog *log;
+    Rng *rng;
+    Picker *picker;
+    Notes *notes;
+    Attempts attempts;
+} InferStage;
+
 /* One evaluation of a frontier site that has no label. */
 typedef struct Watched {
     uint32_t site, occurrence;
@@ -22,7 +34,7 @@ typedef struct Watched {
 } Watched;
 
 typedef struct Inference {
-    Search *search;
+    InferStage *stage;
     Bytes input;
     Buffer changed;
     Watched watched[MAX_WATCHED];
@@ -34,45 +46,46 @@ typedef struct Inference {
 } Inference;
 
 static bool run_watched(Inference *inference, Bytes input, bool operands_only) {
-    Runner *runner = &inference->search->runner;
-    runner_control(runner, inference->sites, inference->count, MIRAGE_LOG_ALWAYS, true);
-    bool ran = search_taint(inference->search, input, operands_only);
-    runner_control(runner, inference->sites, inference->count, MIRAGE_LOG_ALWAYS, false);
+    RunPlan plan = {.control = MIRAGE_LOG_ALWAYS,
+                    .sites = inference->sites,
+                    .site_count = inference->count,
+                    .operands_only = operands_only};
+    bool ran = runner_taint(inference->stage->runner, input, plan);
     inference->runs++;
     return ran;
 }
 
 static void choose_sites(Inference *inference, const Entry *entry) {
-    Search *search = inference->search;
-    const Program *program = &search->runner.program;
-    Trace trace = corpus_trace(search->runner.corpus, entry);
-    size_t start = rng_below(&search->rng, trace.size);
+    InferStage *stage = inference->stage;
+    const Program *program = stage->program;
+    Trace trace = corpus_trace(runner_corpus(stage->runner), entry);
+    size_t start = rng_below(stage->rng, trace.size);
     for (size_t i = 0; i < trace.size && inference->count < MAX_WATCHED; i++) {
         uint32_t site =
             program->counters.items[hit_counter(trace.hits[(start + i) % trace.size])].site;
         if (site != NO_SITE && program->sites.items[site].bits != 1 &&
             (!inference->count || inference->sites[inference->count - 1] != site) &&
-            coverage_on_frontier(search->runner.coverage, site) &&
-            search_attempt(search, search_key(STAGE_INFER, site), CERTAIN_ATTEMPTS))
+            coverage_on_frontier(runner_coverage(stage->runner), site) &&
+            attempts_allow(&stage->attempts, attempts_key(0, site), CERTAIN_ATTEMPTS, stage->rng))
             inference->sites[inference->count++] = site;
     }
 }
 
 /* Keeps the sites whose first evaluation has no label. */
 static void keep_unlabelled(Inference *inference) {
-    Search *search = inference->search;
+    InferStage *stage = inference->stage;
     size_t kept = 0;
     for (size_t n = 0; n < inference->count; n++)
-        for (size_t i = 0; i < search->log.compares.count; i++) {
-            const MirageCompare *compare = &search->log.compares.items[i];
-            const Site *site = &search->runner.program.sites.items[compare->site];
+        for (size_t i = 0; i < stage->log->compares.count; i++) {
+            const MirageCompare *compare = &stage->log->compares.items[i];
+            const Site *site = &stage->program->sites.items[compare->site];
             if (compare->site != inference->sites[n])
                 continue;
-            if (!compare_labelled(&search->log, compare, site)) {
+            if (!compare_labelled(stage->log, compare, site)) {
                 inference->sites[kept] = compare->site;
                 inference->watched[kept] =
                     (Watched){.site = compare->site, .occurrence = compare->occurrence};
-                reading_take(&inference->watched[kept++].reading, &search->log, compare, site);
+                reading_take(&inference->watched[kept++].reading, stage->log, compare, site);
             }
             break;
         }
@@ -80,7 +93,7 @@ static void keep_unlabelled(Inference *inference) {
 }
 
 static bool has_time(const Inference *inference) {
-    const Runner *runner = &inference->search->runner;
+    const Runner *runner = inference->stage->runner;
     return runner_can_run(runner) && runner_now(runner) < inference->deadline;
 }
 
@@ -100,7 +113,8 @@ static void narrow(Inference *inference, size_t first, size_t size, uint64_t sus
         Reading reading;
         if (!(suspects >> n & 1))
             continue;
-        bool reached = search_read(inference->search, watched->site, watched->occurrence, &reading);
+        bool reached = reading_find(inference->stage->log, inference->stage->program, watched->site,
+                                    watched->occurrence, &reading);
         if (reached && !reading_sides_changed(&reading, &watched->reading))
             continue;
         disturbed |= UINT64_C(1) << n;
@@ -118,35 +132,36 @@ static Sight observe(void *context, Bytes input, Reading *reading) {
     if (!has_time(inference) || !run_watched(inference, input, true))
         return SIGHT_SPENT;
     const Watched *watched = inference->solving;
-    return search_read(inference->search, watched->site, watched->occurrence, reading)
+    return reading_find(inference->stage->log, inference->stage->program, watched->site,
+                        watched->occurrence, reading)
                ? SIGHT_READ
                : SIGHT_MISSED;
 }
 
-static void solve(Inference *inference, const Watched *watched, TaintSummary *insight) {
-    Search *search = inference->search;
+static void solve(Inference *inference, const Watched *watched, TaintSummary *summary) {
+    InferStage *stage = inference->stage;
     HotCompare target = {watched->site, (uint32_t)MIN(watched->offset_count, TARGET_OFFSETS), {0}};
     for (uint32_t i = 0; i < target.offset_count; i++)
         target.offsets[i] = watched->offsets[i];
-    taint_summary_add_target(insight, &target, &search->rng);
+    taint_summary_add_target(summary, &target, stage->rng);
 
     inference->solving = watched;
-    Site site = search->runner.program.sites.items[watched->site];
+    Site site = stage->program->sites.items[watched->site];
     for (uint32_t outcome = 0; outcome < site.outcomes && has_time(inference); outcome++) {
-        if (!coverage_is_open(search->runner.coverage, site.counter + outcome))
+        if (!coverage_is_open(runner_coverage(stage->runner), site.counter + outcome))
             continue;
         Descent descent = {&site,   outcome,  watched->offsets, watched->offset_count,
                            observe, inference};
         buffer_assign(&inference->changed, inference->input);
         descent_solve(&descent, &inference->changed);
-        runner_propose(&search->runner, buffer_bytes(&inference->changed));
+        runner_propose(stage->runner, buffer_bytes(&inference->changed));
     }
 }
 
-static void infer(Search *search, const Entry *entry, TaintSummary *insight) {
-    Runner *runner = &search->runner;
+static void infer(InferStage *stage, const Entry *entry, TaintSummary *summary) {
+    Runner *runner = stage->runner;
     Inference *inference = memory_new(1, sizeof *inference);
-    inference->search = search;
+    inference->stage = stage;
     inference->input = entry->input;
     choose_sites(inference, entry);
     if (inference->count && run_watched(inference, entry->input, false)) {
@@ -157,21 +172,40 @@ static void infer(Search *search, const Entry *entry, TaintSummary *insight) {
         inference->deadline = runner_now(runner) + DESCENT_NANOS;
         for (size_t n = 0; n < inference->count; n++)
             if (inference->watched[n].offset_count)
-                solve(inference, &inference->watched[n], insight);
+                solve(inference, &inference->watched[n], summary);
     }
     buffer_free(&inference->changed);
     free(inference);
 }
 
-bool infer_stage(Search *search) {
+static bool take_turn(void *self) {
+    InferStage *stage = self;
     for (unsigned draw = 0; draw < MAX_DRAWS; draw++) {
-        const Entry *entry = search_pick(search);
-        TaintSummary *insight = search_notes(search, entry)->insight;
-        if (insight) {
+        const Entry *entry = pick_entry(stage->picker, stage->runner, stage->rng);
+        TaintSummary *summary = notes_of(stage->notes, entry)->taint;
+        if (summary) {
 
-            infer(search, entry, insight);
+            infer(stage, entry, summary);
             return true;
         }
     }
     return false;
 }
+
+static void *create(Runner *runner, const StageOptions *options) {
+    InferStage stage = {.runner = runner,
+                        .program = runner_program(runner),
+                        .log = runner_log(runner),
+                        .rng = options->rng,
+                        .picker = options->picker,
+                        .notes = options->notes};
+    return memory_copy(&stage, sizeof stage);
+}
+
+static void destroy(void *self) {
+    InferStage *stage = self;
+    attempts_free(&stage->attempts);
+    free(stage);
+}
+
+const Stage infer_stage = {.create = create, .turn = take_turn, .destroy = destroy};

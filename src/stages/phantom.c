@@ -1,6 +1,10 @@
 /* The phantom's half of MirageFuzz's Algorithm 2: fuzzes the inputs that came closest to outcomes
  * that the source lacks, until they take them. */
-#include "stages/mutation_turn.h"
+#include "cluster/team.h"
+#include "search/mutation_engine.h"
+#include "search/notes.h"
+#include "search/pick.h"
+#include "stages/stage.h"
 
 #define SEEDS_PER_TURN 64U
 #define DRAWS 12U
@@ -14,50 +18,66 @@
 #define ENTRY_ONE_IN 3U
 #define NEIGHBOURS 32U
 
+typedef struct PhantomStage {
+    Runner *runner;
+    const Program *program;
+    TaintLog *log;
+    Rng *rng;
+    Picker *picker;
+    Notes *notes;
+    MutationEngine *engine;
+    Team *team;
+    bool taints;
+    size_t entries_run;
+    size_t donors_taken;   /* from other hosts */
+    size_t last_place;     /* of the donors, at which it last worked */
+    uint64_t run_nanos[2]; /* what its runs have lately cost, watching few sites and all */
+    Buffer candidate;
+} PhantomStage;
+
 /* The phantom starts from the same seeds, and sees each later entry of the source as well. */
-static bool run_new_entries(Search *search) {
-    const Corpus *corpus = search->runner.corpus;
+static bool run_new_entries(PhantomStage *stage) {
+    const Corpus *corpus = runner_corpus(stage->runner);
     size_t added = 0;
-    for (; search->phantom_seeds < corpus_size(corpus) && added < SEEDS_PER_TURN;
-         search->phantom_seeds++) {
-        const Entry *entry = corpus_entry(corpus, search->phantom_seeds);
+    for (; stage->entries_run < corpus_size(corpus) && added < SEEDS_PER_TURN;
+         stage->entries_run++) {
+        const Entry *entry = corpus_entry(corpus, stage->entries_run);
         if (entry->titles) {
-            runner_add(&search->runner, entry->input);
+            runner_add(stage->runner, entry->input);
             added++;
         }
     }
     for (; added < SEEDS_PER_TURN &&
-           team_take_donor(search->options->team, &search->donors_taken, &search->candidate);
+           team_take_donor(stage->team, &stage->donors_taken, &stage->candidate);
          added++)
-        runner_add(&search->runner, buffer_bytes(&search->candidate));
-    runner_run(&search->runner, 0);
+        runner_add(stage->runner, buffer_bytes(&stage->candidate));
+    runner_run(stage->runner, 0);
     return added;
 }
 
-static double worth(Search *search, const Approach *place) {
-    Runner *runner = &search->runner;
+static double worth(PhantomStage *stage, const Approach *place) {
     if (!place->score || place->score == MIRAGE_TAKEN)
         return 0;
-    uint32_t site = runner->program.counters.items[place->counter].site;
-    if (!search_owns(search, site))
+    uint32_t site = stage->program->counters.items[place->counter].site;
+    if (!team_owns(stage->team, site))
         return 0;
-    double value = coverage_stake(runner->coverage, place->counter);
-    value *= coverage_reaches(runner->coverage, site) ? 1 : UNREACHED_WORTH;
+    double value = coverage_stake(runner_coverage(stage->runner), place->counter);
+    value *= coverage_reaches(runner_coverage(stage->runner), site) ? 1 : UNREACHED_WORTH;
     value *= place->aimed && !place->offset_count ? UNAIMED_WORTH : 1;
     /* Having come closer before is the best sign that it can come closer again. */
     return value * (1 + place->rises) * (1 + place->rises) /
            ((1.0 + place->attempts) * (1 + place->group));
 }
 
-static Approach *choose_place(Search *search) {
-    const Donors *donors = search->runner.donors;
+static Approach *choose_place(PhantomStage *stage) {
+    const Donors *donors = runner_donors(stage->runner);
     size_t count = donors_place_count(donors);
     Approach *best = NULL;
     double most = 0;
     for (unsigned draw = 0; count && (draw < DRAWS || (!best && draw < DRAWS * DRAWS)); draw++) {
-        Approach *place = donors_place(donors, draw ? rng_below(&search->rng, count)
-                                                    : MIN(search->last_place, count - 1));
-        double value = worth(search, place);
+        Approach *place = donors_place(donors, draw ? rng_below(stage->rng, count)
+                                                    : MIN(stage->last_place, count - 1));
+        double value = worth(stage, place);
         if (value > most) {
             most = value;
             best = place;
@@ -67,82 +87,107 @@ static Approach *choose_place(Search *search) {
 }
 
 /* Finds the bytes behind the site's occurrences in the place's group. */
-static void aim(Search *search, Approach *place) {
-    Runner *runner = &search->runner;
-    uint32_t number = runner->program.counters.items[place->counter].site;
+static void aim(PhantomStage *stage, Approach *place) {
+    uint32_t number = stage->program->counters.items[place->counter].site;
     place->aimed = true;
     place->offset_count = 0;
-    if (!search_taint_hoisted(search, place->input, &number, 1))
+    if (!runner_taint(stage->runner, place->input, run_plan_log_hoisted(&number, 1)))
         return;
-    const Site *site = &runner->program.sites.items[number];
+    const Site *site = &stage->program->sites.items[number];
     size_t seen = 0;
-    for (size_t i = 0; i < search->log.compares.count; i++) {
-        const MirageCompare *compare = &search->log.compares.items[i];
+    for (size_t i = 0; i < stage->log->compares.count; i++) {
+        const MirageCompare *compare = &stage->log->compares.items[i];
         if (compare->site != number || compare->hoisted != !!(site->flags & MIRAGE_SITE_HOISTED) ||
             mirage_occurrence_group(compare->occurrence) != place->group ||
-            !rng_one_in(&search->rng, ++seen))
+            !rng_one_in(stage->rng, ++seen))
             continue;
         Origins origins;
-        log_origins(&search->log, compare, site->kind, SIDE_BOTH, &origins);
+        log_origins(stage->log, compare, site->kind, SIDE_BOTH, &origins);
         place->offset_count =
-            (uint8_t)origins_sample(&origins, place->offsets, AIM_OFFSETS, &search->rng);
+            (uint8_t)origins_sample(&origins, place->offsets, AIM_OFFSETS, stage->rng);
     }
 }
 
-static Recipe approach(Search *search, const Turn *turn, Mutant *mutant) {
-    if (!turn->material.hot_count || rng_one_in(&search->rng, HAVOC_ONE_IN))
-        havoc_mutate(search->havoc, mutant, &turn->material, &search->rng);
+static Recipe approach(const MutationTurn *turn, const Havoc *havoc, Mutant *mutant, Rng *rng) {
+    if (!turn->material.hot_count || rng_one_in(rng, HAVOC_ONE_IN))
+        havoc_mutate(havoc, mutant, &turn->material, rng);
     else
-        mutate_offsets(mutant, turn->material.hot, turn->material.hot_count, &search->rng);
+        mutate_offsets(mutant, turn->material.hot, turn->material.hot_count, rng);
     return (Recipe){0};
 }
 
 /* The source's newest entries put the program into states that no closeness leads to. */
-static void fuzz_entry(Search *search) {
-    const Entry *entry = search_pick(search);
-    const LengthFields *frames = search_notes(search, entry)->frames;
-    Turn turn = turn_of(search, entry);
-    if (frames && frames->count && rng_one_in(&search->rng, 2))
-        turn_keep_frames(&turn, frames);
-    turn.nanos = MAX(turn.nanos, search->phantom_nanos[true]);
-    turn_take(search, &turn);
+static void fuzz_entry(PhantomStage *stage) {
+    const Entry *entry = pick_entry(stage->picker, stage->runner, stage->rng);
+    const LengthFields *fields = notes_of(stage->notes, entry)->lengths;
+    MutationTurn turn = mutation_engine_turn(stage->engine, entry);
+    if (fields && fields->count && rng_one_in(stage->rng, 2))
+        mutation_engine_keep_lengths(&turn, fields);
+    turn.nanos = MAX(turn.nanos, stage->run_nanos[true]);
+    mutation_engine_run(stage->engine, &turn);
 }
 
-bool phantom_stage(Search *search) {
-    Runner *runner = &search->runner;
-    runner_switch(runner, STAGE_PHANTOM, LANE_PHANTOM);
-    runner->first_watched = 0;
-    runner->end_watched = SIZE_MAX;
-    if (!search->phantom_seeds || rng_one_in(&search->rng, 2))
-        if (run_new_entries(search))
+static void watch(PhantomStage *stage, size_t first, size_t end) {
+    runner_use(stage->runner, (RunPlan){.account = "phantom",
+                                        .variant = MIRAGE_PHANTOM,
+                                        .first_watched = first,
+                                        .end_watched = end});
+}
+
+static bool take_turn(void *self) {
+    PhantomStage *stage = self;
+    watch(stage, 0, SIZE_MAX);
+    if (!stage->entries_run || rng_one_in(stage->rng, 2))
+        if (run_new_entries(stage))
             return true;
-    Approach *place = rng_one_in(&search->rng, ENTRY_ONE_IN) ? NULL : choose_place(search);
+    Approach *place = rng_one_in(stage->rng, ENTRY_ONE_IN) ? NULL : choose_place(stage);
     if (!place) {
-        fuzz_entry(search);
+        fuzz_entry(stage);
         return true;
     }
-    search->last_place = (size_t)(place - donors_place(runner->donors, 0));
-    if (!place->aimed && search_has(search, STAGE_TAINT))
-        aim(search, place);
+    stage->last_place = (size_t)(place - donors_place(runner_donors(stage->runner), 0));
+    if (!place->aimed && stage->taints)
+        aim(stage, place);
     place->attempts++;
-    bool wide = rng_one_in(&search->rng, WIDE_ONE_IN);
+    bool wide = rng_one_in(stage->rng, WIDE_ONE_IN);
     if (!wide) {
-        size_t site = runner->program.counters.items[place->counter].site;
-        runner->first_watched = site - MIN(site, NEIGHBOURS);
-        runner->end_watched = site + NEIGHBOURS;
+        size_t site = stage->program->counters.items[place->counter].site;
+        watch(stage, site - MIN(site, NEIGHBOURS), site + NEIGHBOURS);
     }
 
     /* The turn's own notes may move the place, and free its input. */
     Approach copy = *place;
-    buffer_assign(&search->candidate, place->input);
-    Turn turn = {.input = buffer_bytes(&search->candidate),
-                 .nanos = search->phantom_nanos[wide] ? search->phantom_nanos[wide]
-                                                      : corpus_entry(runner->corpus, 0)->nanos,
-                 .material = {.dictionaries = {search->options->dictionary, search->learnt},
-                              .hot = copy.offsets,
-                              .hot_count = copy.offset_count},
-                 .mutation = approach};
-    turn_take(search, &turn);
-    search->phantom_nanos[wide] = turn.nanos;
+    buffer_assign(&stage->candidate, place->input);
+    MutationTurn turn = {.input = buffer_bytes(&stage->candidate),
+                         .nanos = stage->run_nanos[wide]
+                                      ? stage->run_nanos[wide]
+                                      : corpus_entry(runner_corpus(stage->runner), 0)->nanos,
+                         .material = mutation_engine_tokens(stage->engine),
+                         .mutation = approach};
+    turn.material.hot = copy.offsets;
+    turn.material.hot_count = copy.offset_count;
+    mutation_engine_run(stage->engine, &turn);
+    stage->run_nanos[wide] = turn.nanos;
     return true;
 }
+
+static void *create(Runner *runner, const StageOptions *options) {
+    PhantomStage stage = {.runner = runner,
+                          .program = runner_program(runner),
+                          .log = runner_log(runner),
+                          .rng = options->rng,
+                          .picker = options->picker,
+                          .notes = options->notes,
+                          .engine = options->engine,
+                          .team = options->team,
+                          .taints = stage_is_on(options, "taint")};
+    return memory_copy(&stage, sizeof stage);
+}
+
+static void destroy(void *self) {
+    PhantomStage *stage = self;
+    buffer_free(&stage->candidate);
+    free(stage);
+}
+
+const Stage phantom_stage = {.create = create, .turn = take_turn, .destroy = destroy};

@@ -1,7 +1,6 @@
 #include "structure/checksums.h"
 
-#include "solve/arithmetic.h"
-#include "solve/operands.h"
+#include "solve/solvers.h"
 
 #include <string.h>
 
@@ -193,7 +192,7 @@ bool checksums_patch(const Checksums *checksums, TaintLog *log, const Program *p
         goal.describe = NULL; /* what was computed is right, whatever else reads the field */
         Patch patches[GOAL_MAX_PATCHES];
         if (!(site->flags & MIRAGE_SITE_CONSTANT) &&
-            (operands_solve(log, &goal, patches) || arithmetic_solve(log, &goal, rng, patches))) {
+            solvers_solve(ALL_SOLVERS, log, &goal, rng, patches)) {
             /* Moving the bytes after the field might change the sum again. */
             patch_overwrite(&patches[0], buffer_bytes(&log->input));
             patch_merge(patch, &patches[0]);

@@ -1,138 +1,124 @@
 #include "worker/worker.h"
 
 #include "base/clock.h"
-#include "schedule/shares.h"
-#include "schedule/timeout.h"
-#include "stages/search.h"
-#include "worker/custom_mutators.h"
-#include "worker/stability.h"
+#include "stages/stage_set.h"
 
 #include <stdio.h>
 
 #define STEP_NANOS (10 * NANOS_PER_MILLI)
 #define MAX_OFFERS_PER_STEP 256U
 
-typedef enum Activity {
-    HAVOC,
-    STUDY,
-    PHANTOM,
-    TRANSPLANT,
-    CLIMB
-} Activity;
-
-/* What time is shared between. A turn starts in the source's lane, on its feature's account.
- * The floors are parts of the whole, and leave most to be earned. */
-static const struct {
-    bool (*turn)(Search *search);
-    Feature feature;
-    double floor;
-} activities[] = {
-    [HAVOC] = {havoc_stage, STAGE_HAVOC, 0.25},
-    [STUDY] = {study_stage, STAGE_TAINT, 0.06},
-    [PHANTOM] = {phantom_stage, STAGE_PHANTOM, 0.02},
-    [TRANSPLANT] = {transplant_stage, STAGE_TRANSPLANT, 0.01},
-    [CLIMB] = {climb_stage, STAGE_CLIMB, 0.03},
-    {scout_stage, STAGE_TAINT, 0.1},
-    {taint_stage, STAGE_TAINT, 0.01},
-    {sweep_stage, STAGE_SWEEP, 0.01},
-    {infer_stage, STAGE_INFER, 0.005},
-    {tokens_stage, STAGE_TOKENS, 0.01},
-    {lengths_stage, STAGE_LENGTHS, 0.01},
-    {forced_havoc_stage, STAGE_CHECKSUMS, 0.02},
-    {custom_stage, STAGE_CUSTOM, 0.25},
-};
-
 struct Worker {
     WorkerOptions options;
     Exchange *exchange;
-    Search search;
-    Shares shares;
-    Stability stability;
+    Executor *executor;
+    CustomMutators *custom;
+    Runner *runner;
+    StageSet *stages;
     Timeout timeout;
+    WorkerStats stats;
     size_t offers_seen;
     unsigned offers_per_step;
+    Buffer slow_input;
 };
 
-static void set_shares(Worker *worker) {
-    Shares *shares = &worker->shares;
-    shares->count = COUNT_OF(activities);
-    for (size_t i = 0; i < shares->count; i++)
-        shares->items[i].floor =
-            search_has(&worker->search, activities[i].feature) ? activities[i].floor : 0;
-    if (worker->options.phantom_share >= 0 && shares->items[PHANTOM].floor > 0)
-        shares->items[PHANTOM] =
-            (Share){.floor = worker->options.phantom_share / 100.0, .fixed = true};
-    if (worker->options.phantom_share == 0)
-        shares->items[CLIMB].floor = 0;
+static void sample_runs(void *context, const Run *runs, size_t count) {
+    const Worker *worker = context;
+    checker_sample(worker->options.checker, runs, count);
+}
+
+static void publish_entry(void *context, Bytes *input, Error *error) {
+    const Worker *worker = context;
+    exchange_publish(worker->exchange, worker->options.index, input, error);
+}
+
+static void submit_failure(void *context, const Run *run, uint64_t novelty, Error *error) {
+    const Worker *worker = context;
+    triage_submit(exchange_triage(worker->exchange), (FailedRun){.run = run, .novelty = novelty},
+                  error);
+}
+
+static void propose_failure(void *context, Bytes input) {
+    const Worker *worker = context;
+    triage_propose(exchange_triage(worker->exchange), input);
+}
+
+static void note_passed(void *context, uint64_t key) {
+    const Worker *worker = context;
+    exchange_note_passed(worker->exchange, key);
+}
+
+static void share_donor(void *context, uint32_t counter, Bytes input) {
+    const Worker *worker = context;
+    team_give_donor(worker->options.team, counter, input);
+}
+
+static bool start_runner(Worker *worker, Error *error) {
+    const WorkerOptions *options = &worker->options;
+    worker->executor = executor_start(&options->executor, error);
+    if (worker->executor)
+        worker->custom =
+            custom_mutators_start(worker->executor, &options->executor, options->mutators,
+                                  options->seed + options->index, error);
+    if (!worker->custom)
+        return false;
+    RunnerOptions runner = {.max_input = options->executor.max_input,
+                            .timeout_ms = options->executor.timeout_ms,
+                            .index = options->index,
+                            .count = options->count,
+                            .repeatable = options->repeatable,
+                            .tables = !(options->without & technique_set("tables")),
+                            .donors = !(options->without & technique_set("phantom")),
+                            .run_batch = custom_mutators_run,
+                            .run_context = worker->custom,
+                            .sink = {.context = worker,
+                                     .ran = sample_runs,
+                                     .found = publish_entry,
+                                     .failed = submit_failure,
+                                     .unconfirmed = propose_failure,
+                                     .passed = note_passed,
+                                     .donated = share_donor}};
+    worker->runner = runner_start(worker->executor, &runner, error);
+    return worker->runner;
 }
 
 Worker *worker_start(const WorkerOptions *options, Exchange *exchange, Error *error) {
     Worker *worker = memory_new(1, sizeof *worker);
     worker->options = *options;
-    worker->options.without = feature_closure(options->without);
+    worker->options.without = technique_closure(options->without);
     worker->exchange = exchange;
     worker->offers_per_step = 1;
-    Search *search = &worker->search;
-    Runner *runner = &search->runner;
-    search->options = &worker->options;
-    search->rng = (Rng){rng_mix(options->seed) + rng_mix(options->index)};
-    search->havoc = havoc_new(search_has(search, FEATURE_ADAPTIVE));
-    search->learnt = dictionary_new();
-    search->checksums = checksums_new();
-    search->slopes = slopes_new();
-    if (!runner_start(runner, &worker->options, exchange, error)) {
+    if (!start_runner(worker, error)) {
         worker_stop(worker);
         return NULL;
     }
-    runner->stats.timeout_ms = options->executor.timeout_ms;
-    search->picker = picker_new(&runner->program, runner->coverage, runner->corpus,
-                                search_has(search, FEATURE_FRONTIER));
-    search->started = runner_now(runner);
-    set_shares(worker);
+    StageSetOptions stages = {.without = worker->options.without,
+                              .phantom_share = options->phantom_share,
+                              .seed = rng_mix(options->seed) + rng_mix(options->index),
+                              .dictionary = options->dictionary,
+                              .custom = worker->custom,
+                              .team = options->team};
+    worker->stages = stage_set_new(worker->runner, &stages);
     return worker;
 }
 
 void worker_stop(Worker *worker) {
     if (!worker)
         return;
-    Search *search = &worker->search;
-    for (size_t i = 0; i < search->entry_notes.count; i++) {
-        free(search->entry_notes.items[i].insight);
-        free(search->entry_notes.items[i].frames);
-    }
-    for (size_t i = 0; i < search->leads.count; i++)
-        buffer_free(&search->leads.items[i].input);
-    for (size_t i = 0; i < search->trimmed.count; i++)
-        buffer_free(&search->trimmed.items[i]);
-    free(search->trimmed.items);
-    free(search->entry_notes.items);
-    free((void *)search->studied.items);
-    free((void *)search->stepped.items);
-    free(search->leads.items);
-    free(search->grafts.items);
-    map_free(&search->attempts);
-    log_free(&search->log);
-    buffer_free(&search->candidate);
-    slopes_free(search->slopes);
-    checksums_free(search->checksums);
-    dictionary_free(search->learnt);
-    havoc_free(search->havoc);
-    picker_free(search->picker);
-    runner_stop(&search->runner);
+    stage_set_free(worker->stages);
+    runner_stop(worker->runner);
+    custom_mutators_stop(worker->custom);
+    executor_stop(worker->executor);
+    buffer_free(&worker->slow_input);
     free(worker);
 }
 
-static Spending spending(Runner *runner) {
-    runner->spending.now = runner_now(runner);
-    return runner->spending;
-}
-
 static void adapt_timeout(Worker *worker) {
-    Runner *runner = &worker->search.runner;
+    Runner *runner = worker->runner;
     if (!worker->options.calibrate_timeout)
         return;
-    timeout_adapt(&worker->timeout, spending(runner));
-    runner->stats.timeout_ms = worker->timeout.ms;
+    timeout_adapt(&worker->timeout, runner_spending(runner));
+    runner_set_timeout(runner, worker->timeout.ms);
 }
 
 static int compare_nanos(const void *left, const void *right) {
@@ -157,33 +143,36 @@ static uint64_t usual_nanos(const Corpus *corpus) {
 }
 
 static void finish_seeding(Worker *worker) {
-    Runner *runner = &worker->search.runner;
-    if (!corpus_size(runner->corpus)) {
-        runner_add_offer(runner, (Offer){{0}, FROM_SEEDS});
+    Runner *runner = worker->runner;
+    if (!corpus_size(runner_corpus(runner))) {
+        runner_add_from(runner, (Bytes){0}, FINDER_NONE);
         runner_run(runner, 0);
     }
     /* Even the empty input fails. Mutants of it may not. */
-    if (!corpus_size(runner->corpus))
-        corpus_add(runner->corpus, (Bytes){(const uint8_t *)"", 0}, (Trace){0}, NANOS_PER_MILLI);
+    if (!corpus_size(runner_corpus(runner)))
+        corpus_add(runner_corpus(runner), (Bytes){(const uint8_t *)"", 0}, (Trace){0},
+                   NANOS_PER_MILLI);
     worker->timeout =
-        timeout_start(spending(runner), usual_nanos(runner->corpus),
+        timeout_start(runner_spending(runner), usual_nanos(runner_corpus(runner)),
                       worker->options.executor.timeout_ms, worker->options.repeatable);
     adapt_timeout(worker);
-    runner->stats.seeded = true;
+    runner_end_seeding(runner);
+    worker->stats.seeded = true;
 }
 
 /* This worker may not have met inputs as slow as others keep. */
 static void begin_offers(Worker *worker) {
-    runner_begin_turn(&worker->search.runner);
-    worker->search.runner.timeout_ms = worker->options.executor.timeout_ms;
+    runner_use(worker->runner, (RunPlan){.account = SEEDS_ACCOUNT,
+                                         .timeout_ms = worker->options.executor.timeout_ms,
+                                         .full_batches = true});
+    runner_begin_turn(worker->runner);
 }
 
 /* Inputs from elsewhere may hang, so a step takes more of them only while they are quick. */
 static void run_offers(Worker *worker, unsigned count) {
-    Runner *runner = &worker->search.runner;
+    Runner *runner = worker->runner;
     uint64_t start = runner_now(runner);
-    runner_run(runner, 0);
-    runner->timeout_ms = 0;
+    runner_use(runner, (RunPlan){.account = SEEDS_ACCOUNT});
     if (runner_now(runner) - start > STEP_NANOS)
         worker->offers_per_step = MAX(count / 4, 1);
     else if (count == worker->offers_per_step)
@@ -193,20 +182,20 @@ static void run_offers(Worker *worker, unsigned count) {
 /* What a peer proposes is judged like a mutant. One that was not run stays unjudged. Returns
  * whether there was any. */
 static bool take_proposals(Worker *worker) {
-    Runner *runner = &worker->search.runner;
+    Runner *runner = worker->runner;
     Port *port = exchange_port(worker->exchange);
     /* In a cluster, an entry's finder studies it. */
-    int finder = (int)(worker->options.team ? worker->options.count : worker->options.index);
+    EntryFinder finder = worker->options.team ? FINDER_OTHER : FINDER_SELF;
     unsigned taken = 0;
     begin_offers(worker);
     for (Bytes input; taken < worker->offers_per_step && runner_can_run(runner) &&
                       port_borrow(port, worker->options.index, &input);
          taken++)
-        runner_add_offer(runner, (Offer){input, finder});
+        runner_add_from(runner, input, finder);
     run_offers(worker, taken);
     if (!taken)
         return false;
-    if (!runner->interrupted && !runner->error.message[0])
+    if (!runner_is_interrupted(runner) && !runner_error(runner)->message[0])
         port_judged(port, worker->options.index);
     return true;
 }
@@ -214,14 +203,13 @@ static bool take_proposals(Worker *worker) {
 /* Other workers' entries wait until the seeds are done, or a fast worker would keep a slow one
  * seeding. In a cluster they may be all the seeds that there are. */
 static bool is_due(const Worker *worker, Offer offer) {
-    return worker->search.runner.stats.seeded || offer.finder == FROM_SEEDS ||
+    return worker->stats.seeded || offer.finder == FROM_SEEDS ||
            (worker->options.team && team_catching_up(worker->options.team));
 }
 
 /* Returns whether more offers are waiting. */
 static bool take_offers(Worker *worker) {
-    Runner *runner = &worker->search.runner;
-    runner_switch(runner, STAGE_SEEDS, LANE_SOURCE);
+    Runner *runner = worker->runner;
     Offer offer;
     unsigned taken = 0;
     begin_offers(worker);
@@ -231,57 +219,28 @@ static bool take_offers(Worker *worker) {
         if (!is_due(worker, offer))
             break;
         if (offer.finder != (int)worker->options.index) {
-            runner_add_offer(runner, offer);
+            runner_add_from(runner, offer.input,
+                            offer.finder == FROM_SEEDS ? FINDER_NONE : FINDER_OTHER);
             taken++;
         }
     }
     run_offers(worker, taken);
-    if (!runner->stats.seeded)
-        runner->stats.seeds_run = worker->offers_seen;
+    if (!worker->stats.seeded)
+        worker->stats.seeds_run = worker->offers_seen;
     return exchange_offer(worker->exchange, worker->offers_seen, &offer) && is_due(worker, offer);
 }
 
 /* What the timeout stopped, and triage has seen to its end, may have new code behind it. */
 static void take_slow_input(Worker *worker) {
-    Runner *runner = &worker->search.runner;
-    Buffer *input = &worker->search.candidate;
+    Runner *runner = worker->runner;
+    Buffer *input = &worker->slow_input;
     uint64_t nanos;
     if (!runner_can_run(runner) ||
         !triage_take_slow(exchange_triage(worker->exchange), input, &nanos))
         return;
     if (worker->options.calibrate_timeout)
-        timeout_note_slow(&worker->timeout, spending(runner), nanos);
+        timeout_note_slow(&worker->timeout, runner_spending(runner), nanos);
     runner_run_slow(runner, buffer_bytes(input), (unsigned)(nanos / NANOS_PER_MILLI));
-}
-
-static bool take_turn(Worker *worker) {
-    Search *search = &worker->search;
-    Runner *runner = &search->runner;
-    uint32_t idle = 0;
-    for (;;) {
-        size_t next = shares_next(&worker->shares, idle);
-        if (next == worker->shares.count)
-            return false;
-        uint64_t start = runner_now(runner);
-        double before = runner->reward;
-        runner_switch(runner, activities[next].feature, LANE_SOURCE);
-        runner_begin_turn(runner);
-        uint64_t runs = runner->stats.runs;
-        bool busy = activities[next].turn(search);
-        runner_switch(runner, activities[next].feature, LANE_SOURCE);
-        if (runner_can_run(runner) && (!busy || runs == runner->stats.runs)) {
-            idle |= 1U << next;
-            continue;
-        }
-        repair_suspects(search);
-        stability_check(&worker->stability, runner);
-        adapt_timeout(worker);
-        double reward = runner->reward - before;
-        shares_spend(&worker->shares, next, idle, (double)(runner_now(runner) - start), reward);
-        if (next == TRANSPLANT)
-            shares_credit(&worker->shares, PHANTOM, reward);
-        return true;
-    }
 }
 
 /* To a host that joins late, what the cluster has found already are seeds. */
@@ -296,44 +255,50 @@ static bool is_catching_up(Worker *worker) {
 }
 
 bool worker_step(Worker *worker, uint64_t run_limit, Error *error) {
-    Runner *runner = &worker->search.runner;
-    runner->run_limit = runner->stats.seeded ? run_limit : UINT64_MAX;
+    Runner *runner = worker->runner;
+    runner_limit_runs(runner, worker->stats.seeded ? run_limit : UINT64_MAX);
     bool waiting = take_offers(worker);
-    if (!runner->stats.seeded && !waiting && runner_can_run(runner)) {
+    if (!worker->stats.seeded && !waiting && runner_can_run(runner)) {
         if (!is_catching_up(worker))
             finish_seeding(worker);
     } else if (!waiting && !take_proposals(worker)) {
         take_slow_input(worker);
         if (triage_wants_history(exchange_triage(worker->exchange)))
-            executor_remember_more(runner->executor);
+            executor_remember_more(worker->executor);
         uint64_t end = clock_nanos() + STEP_NANOS;
-        while (runner_can_run(runner) && clock_nanos() < end)
-            if (!take_turn(worker))
+        while (runner_can_run(runner) && clock_nanos() < end) {
+            if (!stage_set_take_turn(worker->stages))
                 return error_set(error,
                                  "no stage has anything left to do: leave havoc out of --without");
+            adapt_timeout(worker);
+        }
     }
-    *error = runner->error;
+    *error = *runner_error(runner);
     return !error->message[0];
 }
 
 void worker_interrupt(Worker *worker) {
-    worker->search.runner.interrupted = true;
-    executor_interrupt(worker->search.runner.executor);
-    custom_interrupt(worker->search.runner.custom);
+    runner_interrupt(worker->runner);
+    custom_mutators_interrupt(worker->custom);
 }
 
 const WorkerStats *worker_stats(Worker *worker) {
-    Runner *runner = &worker->search.runner;
-    WorkerStats *stats = &runner->stats;
-    const char *reason = executor_fallback_reason(runner->executor);
-    stats->edges = coverage_edge_count(runner->coverage);
-    stats->edges_total = runner->program.edge_count;
-    stats->edges_unstable = coverage_unstable_count(runner->coverage);
-    stats->sites = runner->program.site_count;
-    stats->sites_hoisted = runner->program.hoisted_count;
-    stats->donors = runner->donors ? donors_count(runner->donors) : 0;
-    stats->outgrown = executor_outgrown(runner->executor);
-    stats->executor = executor_kind(runner->executor);
+    Runner *runner = worker->runner;
+    WorkerStats *stats = &worker->stats;
+    const char *reason = executor_fallback_reason(worker->executor);
+    stats->runner = *runner_stats(runner);
+    stats->timeout_ms = runner_timeout_ms(runner);
+    stats->edges = coverage_edge_count(runner_coverage(runner));
+    stats->edges_total = runner_program(runner)->edge_count;
+    stats->edges_unstable = coverage_unstable_count(runner_coverage(runner));
+    stats->sites = runner_program(runner)->site_count;
+    stats->sites_hoisted = runner_program(runner)->hoisted_count;
+    if (runner_donors(runner)) {
+        stats->donors = donors_count(runner_donors(runner));
+        stats->transplants = donors_transplants(runner_donors(runner));
+    }
+    stats->outgrown = executor_outgrown(worker->executor);
+    stats->executor = executor_kind(worker->executor);
     snprintf(stats->fallback_reason, sizeof stats->fallback_reason, "%s", reason ? reason : "");
     return stats;
 }

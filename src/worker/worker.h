@@ -1,12 +1,14 @@
-/* One core's loop: picks a stage, lets it run, and keeps what the source variant finds new. */
+/* One core's loop: runs the seeds and what others have found, and gives the stages their turns. */
 #ifndef MIRAGE_WORKER_WORKER_H
 #define MIRAGE_WORKER_WORKER_H
 
+#include "checker/checker.h"
 #include "cluster/team.h"
+#include "exchange/exchange.h"
 #include "executor/executor.h"
 #include "mutate/dictionary.h"
-#include "stages/stages.h"
-#include "worker/exchange.h"
+#include "runner/runner.h"
+#include "stages/techniques.h"
 
 typedef struct Worker Worker;
 
@@ -17,36 +19,26 @@ typedef struct WorkerOptions {
     unsigned index, count;  /* among the campaign's workers */
     uint64_t seed;
     bool repeatable; /* let nothing depend on the time */
-    FeatureSet without;
+    TechniqueSet without;
     int phantom_share; /* percent of the time, or -1 to go by yield */
     const Dictionary *dictionary;
     const PathList *mutators; /* AFL++'s libraries; may be NULL */
-    struct Checker *checker;  /* may be NULL */
+    Checker *checker;         /* may be NULL */
     Team *team;               /* of a cluster, or NULL */
 } WorkerOptions;
 
-typedef struct StageStats {
-    uint64_t runs, nanos;
-    uint64_t finds;     /* entries that it added to the source corpus */
-    uint64_t new_edges; /* that those were the first to cover */
-} StageStats;
-
 typedef struct WorkerStats {
-    uint64_t runs;   /* of all variants */
-    uint64_t passed; /* runs of the source variant that ended well */
+    RunnerStats runner;
     size_t edges, edges_total, edges_unstable;
     size_t seeds_run;
     size_t sites, sites_hoisted;
     size_t donors;
-    uint64_t transplants_tried, transplants_won; /* donors put into an entry; outcomes so covered */
-    uint64_t phantom_runs, phantom_faulted_runs;
-    uint64_t taint_runs, taint_nanos;
+    TransplantCounts transplants;
     uint64_t outgrown; /* see executor_outgrown */
     unsigned timeout_ms;
     bool seeded;               /* every seed has been run */
     const char *executor;      /* a constant string */
     char fallback_reason[256]; /* why snapshot gave way to fork, or empty */
-    StageStats stages[STAGE_COUNT];
 } WorkerStats;
 
 /* Every function but `worker_interrupt` is called on the worker's own thread. */

@@ -77,12 +77,12 @@ static void add_option(Buffer *text, const Option *option) {
     text_add(text, "\\fR");
     add_value_name(text, option->value_name);
     add_line(text, option->help);
-    if (option->type != OPTION_FEATURES)
+    if (option->type != OPTION_TECHNIQUES)
         return;
     text_add(text, ".RS\n");
-    for (Feature feature = 0; feature < FEATURE_COUNT; feature++)
-        if (option_can_turn_off(feature))
-            add_item(text, feature_name(feature), feature_summary(feature));
+    for (size_t row = 0; row < technique_count(); row++)
+        if (technique_can_turn_off(row))
+            add_item(text, technique_at(row).name, technique_at(row).summary);
     text_add(text, ".RE\n");
 }
 

@@ -19,10 +19,10 @@ static bool takes_path(const Option *option) {
            option->type == OPTION_SEEDS;
 }
 
-static void add_features(Buffer *text) {
-    for (Feature feature = 0; feature < FEATURE_COUNT; feature++)
-        if (option_can_turn_off(feature))
-            text_add(text, " %s", feature_name(feature));
+static void add_techniques(Buffer *text) {
+    for (size_t row = 0; row < technique_count(); row++)
+        if (technique_can_turn_off(row))
+            text_add(text, " %s", technique_at(row).name);
 }
 
 /* For the inside of single quotes. `special` are the letters that need a backslash there. */
@@ -44,9 +44,9 @@ static void add_bash_command(Buffer *text, const Command *command) {
             continue;
         text_add(text, option->letter ? "        -%c | " : "        ", option->letter);
         text_add(text, "--%s) value=%s ;;\n", option->name,
-                 takes_path(option)                ? "path"
-                 : option->type == OPTION_FEATURES ? "names"
-                                                   : "other");
+                 takes_path(option)                  ? "path"
+                 : option->type == OPTION_TECHNIQUES ? "names"
+                                                     : "other");
     }
     text_add(text, "        esac\n        ;;\n");
 }
@@ -74,7 +74,7 @@ void shells_add_bash(Buffer *text) {
                    "    [[ \" ${COMP_WORDS[*]:0:COMP_CWORD} \" == *' -- '* ]] && value=path\n"
                    "    if [[ $value == names ]]; then\n"
                    "        COMPREPLY=($(compgen -P \"${word%%\"${word##*,}\"}\" -W '");
-    add_features(text);
+    add_techniques(text);
     text_add(text, "' -- \"${word##*,}\"))\n"
                    "    elif [[ -z $value && $word == -* ]]; then\n"
                    "        COMPREPLY=($(compgen -W \"$options\" -- \"$word\"))\n"
@@ -92,9 +92,9 @@ static void add_zsh_meaning(Buffer *text, const Option *option, char joiner) {
     text_add(text, "[");
     add_quoted(text, option->help, "\\[]");
     text_add(text, "]");
-    if (option->type == OPTION_FEATURES) {
+    if (option->type == OPTION_TECHNIQUES) {
         text_add(text, ":%s:_values -s , name", option->value_name);
-        add_features(text);
+        add_techniques(text);
     } else if (option->type != OPTION_SWITCH) {
         text_add(text, ":%s:%s", option->value_name, takes_path(option) ? "_files" : " ");
     }
@@ -136,7 +136,7 @@ static void add_fish_option(Buffer *text, const Command *command, const Option *
         text_add(text, " -s %c", option->letter);
     if (option->type != OPTION_SWITCH)
         text_add(text, takes_path(option) ? " -r" : " -x");
-    if (option->type == OPTION_FEATURES)
+    if (option->type == OPTION_TECHNIQUES)
         text_add(text, " -a '(__fish_complete_list , __mirage_names)'");
     text_add(text, " -d '");
     add_quoted(text, option->help, "\\");
@@ -149,7 +149,7 @@ void shells_add_fish(Buffer *text) {
                    "    test \"$words[2]\" = \"$argv[1]\"\n"
                    "end\n\n"
                    "function __mirage_names\n    string join \\n");
-    add_features(text);
+    add_techniques(text);
     text_add(text, "\nend\n\n"
                    "complete -c mirage -n __mirage_runs -l help -s h -d 'list the commands'\n"
                    "complete -c mirage -n __mirage_runs -l version -d 'print the version'\n");

@@ -22,7 +22,7 @@
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
 static bool check_flags(const Arguments *arguments, Error *error) {
-    if (arguments->phantom_share.value && (arguments->without & 1U << STAGE_PHANTOM))
+    if (arguments->phantom_share.value && (arguments->without & technique_set("phantom")))
         return error_set(error, "--phantom-share contradicts --without phantom: drop one of them");
     const char *name = arguments->instance;
     if (name && name[strspn(name, NAME_LETTERS)])
@@ -195,7 +195,7 @@ static bool try_target(Setup *setup, Error *error) {
         return false;
     binary_describe(&triage->target, &worker->executor, executor);
     note_build(setup, executor);
-    worker->without = feature_closure(setup->arguments->without);
+    worker->without = technique_closure(setup->arguments->without);
     bool ok = adapt_to_target(executor, worker, setup->dictionary, error);
     cluster_identify(setup->cluster, executor, worker->without);
     worker->team = cluster_team(setup->cluster);

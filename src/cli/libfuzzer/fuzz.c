@@ -1,6 +1,7 @@
 /* Fuzzing under libFuzzer's flags: `mirage fuzz` works in a temporary folder, and this follows it.
  */
 #include "cli/libfuzzer/corpus.h"
+#include "runner/runner.h"
 
 #include "base/clock.h"
 #include "base/hash.h"
@@ -107,7 +108,7 @@ static void say_event(Follower *follower, const char *event, const Status *statu
  * With several workers, that stage also counts what they pass to one another. */
 static void say_start(Follower *follower) {
     Status start = follower->status;
-    const StageStatus *seeds = status_stage(&start, feature_name(STAGE_SEEDS));
+    const StageStatus *seeds = status_stage(&start, SEEDS_ACCOUNT);
     bool exact = seeds && start.workers == 1;
     if (exact) {
         start.runs = seeds->runs;

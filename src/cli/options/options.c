@@ -13,26 +13,26 @@ typedef struct Parser {
     Error *error;
 } Parser;
 
-static bool add_feature(const char *name, size_t length, FeatureSet *set, Error *error) {
-    for (Feature feature = 0; feature < FEATURE_COUNT; feature++) {
-        const char *known = feature_name(feature);
-        if (option_can_turn_off(feature) && strlen(known) == length &&
+static bool add_technique(const char *name, size_t length, TechniqueSet *set, Error *error) {
+    for (size_t row = 0; row < technique_count(); row++) {
+        const char *known = technique_at(row).name;
+        if (technique_can_turn_off(row) && strlen(known) == length &&
             strncmp(known, name, length) == 0) {
-            *set |= 1U << feature;
+            *set |= technique_set(known);
             return true;
         }
     }
     error_set(error, "--without cannot turn off '%.*s': choose from", (int)MIN(length, 64), name);
-    for (Feature feature = 0; feature < FEATURE_COUNT; feature++)
-        if (option_can_turn_off(feature))
-            error_set(error, "%s %s", error->message, feature_name(feature));
+    for (size_t row = 0; row < technique_count(); row++)
+        if (technique_can_turn_off(row))
+            error_set(error, "%s %s", error->message, technique_at(row).name);
     return false;
 }
 
-static bool set_features(const char *names, FeatureSet *set, Error *error) {
+static bool set_techniques(const char *names, TechniqueSet *set, Error *error) {
     for (;;) {
         size_t length = strcspn(names, ",");
-        if (!add_feature(names, length, set, error))
+        if (!add_technique(names, length, set, error))
             return false;
         if (!names[length])
             return true;
@@ -91,8 +91,8 @@ static bool set(Parser *parser, const Option *option, const char *value) {
     case OPTION_SEEDS:
         LIST_ADD((PathList *)member, memory_format("%s", value));
         return true;
-    case OPTION_FEATURES:
-        return set_features(value, member, parser->error);
+    case OPTION_TECHNIQUES:
+        return set_techniques(value, member, parser->error);
     default: {
         Setting *setting = member;
         setting->given = read_number(option->type, value, &setting->value, parser->arguments);

@@ -2,7 +2,7 @@
 #ifndef MIRAGE_CLI_OPTIONS_OPTIONS_H
 #define MIRAGE_CLI_OPTIONS_OPTIONS_H
 
-#include "stages/stages.h"
+#include "stages/techniques.h"
 #include "store/target.h"
 
 /* A bit for each command, so that an option can serve several. */
@@ -26,7 +26,7 @@ typedef struct Arguments {
     PathList seeds;
     const char *output;
     Setting workers, time_ms, runs, seed, phantom_share;
-    FeatureSet without;
+    TechniqueSet without;
     const char *binary; /* the one word that is no option, for the commands that take it */
     PathList operands;  /* the words before -- that are no options, for the other commands */
     PathList probe_calls, ignored_bugs, sync_folders, mutators, writable;

@@ -38,7 +38,7 @@ const Option option_table[] = {
      "with --runs and -j 1, repeats a campaign exactly"},
     {COMMAND_FUZZ, 0, "phantom-share", "PERCENT", OPTION_COUNT, AT(phantom_share), 0, 100,
      "the phantom's part of the time (default: by yield)"},
-    {COMMAND_FUZZ, 0, "without", "NAME,...", OPTION_FEATURES, AT(without), 0, 0,
+    {COMMAND_FUZZ, 0, "without", "NAME,...", OPTION_TECHNIQUES, AT(without), 0, 0,
      "turn these off, and all that needs them:"},
     {COMMAND_FUZZ, 0, "check", "BINARY", OPTION_PATH, AT(check), 0, 0,
      "a sanitized build, for new entries and a sample of runs"},
@@ -114,7 +114,3 @@ const AflFlag afl_flag_table[] = {
 };
 
 const size_t afl_flag_count = COUNT_OF(afl_flag_table);
-
-bool option_can_turn_off(Feature feature) {
-    return feature != STAGE_SEEDS;
-}

@@ -18,7 +18,7 @@ typedef enum OptionType {
     OPTION_MEGABYTES, /* Setting */
     OPTION_SECONDS,   /* Setting, in milliseconds */
     OPTION_TIMEOUT,   /* Setting, in milliseconds; a "+" after it sets `timeout_is_ceiling` */
-    OPTION_FEATURES   /* FeatureSet */
+    OPTION_TECHNIQUES /* TechniqueSet */
 } OptionType;
 
 typedef struct Option {
@@ -51,8 +51,5 @@ typedef struct AflFlag {
 
 extern const AflFlag afl_flag_table[];
 extern const size_t afl_flag_count;
-
-/* Whether --without takes its name. */
-bool option_can_turn_off(Feature feature);
 
 #endif

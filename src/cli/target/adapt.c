@@ -1,7 +1,7 @@
 #include "cli/target/adapt.h"
 
 #include "cli/console.h"
-#include "worker/custom_mutators.h"
+#include "search/custom_mutators.h"
 
 #include <string.h>
 
@@ -41,19 +41,22 @@ static bool is_set(const char *variable) {
     return value && *value && strcmp(value, "0") != 0;
 }
 
-static FeatureSet other_stages(void) {
-    FeatureSet all = (UINT32_C(1) << STAGE_COUNT) - 1;
-    return all & ~(1U << STAGE_SEEDS | 1U << STAGE_TRIM | 1U << STAGE_CUSTOM);
+static TechniqueSet other_stages(void) {
+    TechniqueSet all = 0;
+    for (size_t i = 0; i < technique_count(); i++)
+        all |= (TechniqueSet)!technique_at(i).no_account << i;
+    return all & ~technique_set("seeds trim custom");
 }
 
 static bool adapt_to_mutators(Executor *target, WorkerOptions *options, Error *error) {
-    Custom *custom;
-    if (!custom_start(&custom, target, &options->executor, options->mutators, options->seed, error))
+    CustomMutators *custom =
+        custom_mutators_start(target, &options->executor, options->mutators, options->seed, error);
+    if (!custom)
         return false;
-    bool mutates = custom_can(custom, MIRAGE_MUTATES);
-    custom_stop(custom);
+    bool mutates = custom_mutators_can(custom, MIRAGE_MUTATES);
+    custom_mutators_stop(custom);
     if (!mutates)
-        options->without |= 1U << STAGE_CUSTOM;
+        options->without |= technique_set("custom");
     if (is_set("AFL_PYTHON_MODULE"))
         console_complain("AFL_PYTHON_MODULE is ignored: custom mutators must be libraries");
     if (!is_set("AFL_CUSTOM_MUTATOR_ONLY"))
@@ -70,10 +73,10 @@ bool adapt_to_target(Executor *target, WorkerOptions *options, Dictionary *dicti
         console_complain("%s was built by AFL++: phantom, taint and the solvers are off, since "
                          "they need a build with mirage-cc",
                          options->executor.argv[0]);
-        options->without |= 1U << STAGE_PHANTOM | 1U << STAGE_TAINT | 1U << STAGE_TOKENS;
+        options->without |= technique_set("phantom taint tokens");
         adopt_tokens(&executor_mutation(target)->own_tokens, dictionary);
     }
     bool ok = adapt_to_mutators(target, options, error);
-    options->without = feature_closure(options->without);
+    options->without = technique_closure(options->without);
     return ok;
 }

@@ -144,7 +144,7 @@ static ExecutorOptions executor_options(const Arguments *arguments) {
         .max_input = MIN(setting_or(target->max_len, MIRAGE_MAX_INPUT), MIRAGE_MAX_INPUT),
         .timeout_ms = (unsigned)setting_or(target->timeout_ms, DEFAULT_TIMEOUT_MS),
         .memory_mb = (unsigned)setting_or(target->memory_mb, DEFAULT_MEMORY_MB),
-        .without_snapshot = feature_closure(arguments->without) & 1U << FEATURE_SNAPSHOT,
+        .without_snapshot = technique_closure(arguments->without) & technique_set("snapshot"),
         .surroundings = {.work_folder = target->work_folder,
                          .extension = target->extension,
                          .input_file = target->input_file,

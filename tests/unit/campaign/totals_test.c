@@ -3,14 +3,14 @@
 #include "campaign/totals.h"
 
 TEST(counts_go_on_across_a_resume_and_sizes_do_not) {
-    WorkerStats worker = {.runs = 1,
-                          .edges = 2,
-                          .transplants_tried = 3,
-                          .transplants_won = 4,
-                          .phantom_runs = 5,
-                          .phantom_faulted_runs = 6,
-                          .taint_runs = 7,
-                          .stages[STAGE_TRIM].finds = 8};
+    WorkerStats worker = {.edges = 2,
+                          .transplants = {3, 4},
+                          .runner = {.runs = 1,
+                                     .phantom_runs = 5,
+                                     .phantom_faulted_runs = 6,
+                                     .taint_runs = 7,
+                                     .stages = {{"trim", .finds = 8}},
+                                     .stage_count = 1}};
     Status status = {0};
     status_stage(&status, "retired")->runs = 9;
     for (int start = 0; start < 2; start++) {

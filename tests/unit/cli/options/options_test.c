@@ -34,7 +34,7 @@ TEST(values_may_be_joined_and_the_target_is_left_alone) {
     assert_int_equal(arguments.workers.value, 4);
     assert_int_equal(arguments.seeds.count, 2);
     assert_int_equal(arguments.target.timeout_ms.value, 2000);
-    assert_int_equal(arguments.without, 1U << FEATURE_SOLVER | 1U << STAGE_TAINT);
+    assert_int_equal(arguments.without, technique_set("solver taint"));
     assert_int_equal(setting_or(arguments.runs, 9), 0);
     assert_false(arguments.seed.given);
     assert_int_equal(arguments.target.command.count, 3);

@@ -1,0 +1,474 @@
+#include "runner/runner.h"
+
+#include "base/clock.h"
+#include "runner/failed_edges.h"
+#include "runner/failure_filter.h"
+#include "runner/phantom_runs.h"
+#include "runner/run_timer.h"
+#include "taintlog/compares.h"
+
+#include <assert.h>
+#include <math.h>
+#include <stdatomic.h>
+#include <string.h>
+
+/* The filter learns only between batches, so for some runs after a timeout they are short. */
+#define WARY_RUNS 1024U
+#define WARY_BATCH 16U
+/* A plan's other mutants are given up after this many stopped runs. They are near relatives, and
+ * one sweep of a size field could otherwise cost hundreds of timeouts. */
+#define MAX_STOPS 16U
+/* Solving from an input that hangs costs twenty of these. */
+#define MAX_STUDIED_TIMEOUT_MS 20U
+
+struct Runner {
+    Executor *executor;
+    RunnerOptions options;
+    uint64_t run_limit;
+    atomic_bool interrupted;
+    Error error;
+    bool seeded;
+
+    /* What the runs have shown. */
+    Program program;
+    size_t module_count;
+    Coverage *coverage;
+    Corpus *corpus;
+    LIST(Entry *) fresh;
+    FailedEdges failed_edges;
+    FailureFilter *filter;
+    PhantomRuns *phantom;
+    TaintLog log;
+
+    /* The accounts. */
+    RunTimer timer;
+    RunnerStats stats;
+    double reward;
+    uint64_t wary_until; /* counts runs */
+
+    /* The current plan. */
+    RunPlan plan;
+    StageStats *account;
+    uint64_t plan_start;
+    unsigned stops;         /* runs that had to be stopped */
+    BufferList unconfirmed; /* for a plan that has no list of its own */
+
+    /* The current batch. */
+    size_t queued;
+    bool runs_whole; /* it has an input that may not be dropped */
+    EntryFinder finders[EXECUTOR_MAX_BATCH];
+    Find finds[EXECUTOR_MAX_BATCH];
+};
+
+static bool load_modules(Runner *runner, Error *error) {
+    if (runner->module_count == executor_module_count(runner->executor))
+        return true;
+    for (; runner->module_count < executor_module_count(runner->executor); runner->module_count++) {
+        const TargetModule *module = executor_module(runner->executor, runner->module_count);
+        if (!program_add(&runner->program, module->table, &module->placement, error))
+            return error_set(error, "%s: %s", module->path, error->message);
+    }
+    coverage_grow(runner->coverage);
+    phantom_runs_catch_up(runner->phantom);
+    return true;
+}
+
+static StageStats *account_named(RunnerStats *stats, const char *name) {
+    for (size_t i = 0; i < stats->stage_count; i++)
+        if (strcmp(stats->stages[i].account, name) == 0)
+            return &stats->stages[i];
+    assert(stats->stage_count < MAX_ACCOUNTS);
+    stats->stages[stats->stage_count].account = name;
+    return &stats->stages[stats->stage_count++];
+}
+
+Runner *runner_start(Executor *executor, const RunnerOptions *options, Error *error) {
+    Runner *runner = memory_new(1, sizeof *runner);
+    runner->executor = executor;
+    runner->options = *options;
+    runner->run_limit = UINT64_MAX;
+    runner->corpus = corpus_new();
+    runner->filter = failure_filter_new();
+    runner->coverage = coverage_new(&runner->program, executor_known(executor), options->tables);
+    runner->phantom = phantom_runs_new(executor, &runner->program, runner->coverage,
+                                       options->donors, options->sink);
+    runner->timer = run_timer_start(options->timeout_ms, options->repeatable,
+                                    executor_crashes_are_costly(executor));
+    runner->account = account_named(&runner->stats, SEEDS_ACCOUNT);
+    runner->plan_start = clock_nanos();
+    if (load_modules(runner, error))
+        return runner;
+    runner_stop(runner);
+    return NULL;
+}
+
+void runner_stop(Runner *runner) {
+    if (!runner)
+        return;
+    buffer_list_free(&runner->unconfirmed);
+    log_free(&runner->log);
+    free((void *)runner->fresh.items);
+    failed_edges_free(&runner->failed_edges);
+    phantom_runs_free(runner->phantom);
+    failure_filter_free(runner->filter);
+    corpus_free(runner->corpus);
+    coverage_free(runner->coverage);
+    program_free(&runner->program);
+    free(runner);
+}
+
+void runner_interrupt(Runner *runner) {
+    runner->interrupted = true;
+    executor_interrupt(runner->executor);
+}
+
+bool runner_is_interrupted(const Runner *runner) {
+    return runner->interrupted;
+}
+
+void runner_limit_runs(Runner *runner, uint64_t runs) {
+    runner->run_limit = runs;
+}
+
+void runner_set_timeout(Runner *runner, unsigned usual_ms) {
+    runner->timer.usual_ms = usual_ms;
+}
+
+void runner_end_seeding(Runner *runner) {
+    runner->seeded = true;
+}
+
+void runner_begin_turn(Runner *runner) {
+    runner->timer.slow_ms = 0;
+}
+
+Spending runner_spending(const Runner *runner) {
+    Spending spending = runner->timer.spending;
+    spending.now = runner_now(runner);
+    return spending;
+}
+
+const Program *runner_program(const Runner *runner) {
+    return &runner->program;
+}
+
+Coverage *runner_coverage(const Runner *runner) {
+    return runner->coverage;
+}
+
+Corpus *runner_corpus(const Runner *runner) {
+    return runner->corpus;
+}
+
+Donors *runner_donors(const Runner *runner) {
+    return phantom_runs_donors(runner->phantom);
+}
+
+TaintLog *runner_log(Runner *runner) {
+    return &runner->log;
+}
+
+const RunnerStats *runner_stats(const Runner *runner) {
+    return &runner->stats;
+}
+
+Error *runner_error(Runner *runner) {
+    return &runner->error;
+}
+
+bool runner_has_fresh(const Runner *runner) {
+    return runner->fresh.count;
+}
+
+Entry *runner_take_fresh(Runner *runner) {
+    return runner->fresh.items[--runner->fresh.count];
+}
+
+bool runner_has_failing(const Runner *runner) {
+    return runner->failed_edges.inputs.count;
+}
+
+Buffer runner_take_failing(Runner *runner) {
+    BufferList *inputs = &runner->failed_edges.inputs;
+    return inputs->items[--inputs->count];
+}
+
+double runner_reward(const Runner *runner) {
+    return runner->reward;
+}
+
+void runner_add_reward(Runner *runner, double reward) {
+    runner->reward += reward;
+}
+
+uint64_t runner_now(const Runner *runner) {
+    return run_timer_now(&runner->timer);
+}
+
+uint64_t runner_cost(const Runner *runner, const Run *run) {
+    return run_timer_cost(&runner->timer, run);
+}
+
+unsigned runner_timeout_ms(const Runner *runner) {
+    return runner->timer.usual_ms;
+}
+
+size_t runner_max_input(const Runner *runner) {
+    return runner->options.max_input;
+}
+
+Trace runner_trace(const Runner *runner, const Run *run) {
+    return program_check_trace(&runner->program, (Trace){run->trace, run->trace_size});
+}
+
+static bool has_runs_left(const Runner *runner) {
+    return !runner->interrupted && runner->stats.runs + runner->queued < runner->run_limit;
+}
+
+bool runner_can_run(const Runner *runner) {
+    return has_runs_left(runner) && !runner->error.message[0];
+}
+
+bool runner_expect(Runner *runner, const Entry *entry) {
+    return run_timer_expect(&runner->timer, entry->slow_ms);
+}
+
+static void set_controls(Runner *runner, const RunPlan *plan, bool on) {
+    uint8_t *controls = executor_controls(runner->executor);
+    for (size_t i = 0; i < plan->site_count; i++) {
+        uint8_t *control = &controls[plan->sites[i]];
+        *control = on ? *control | plan->control : *control & ~plan->control;
+    }
+}
+
+static void count_batch(Runner *runner, BatchResult batch, bool teaches_filter) {
+    runner->stats.runs += batch.count;
+    runner->account->runs += batch.count;
+    for (size_t i = 0; i < batch.count; i++) {
+        runner->stops += run_was_stopped(&batch.runs[i]);
+        if (batch.runs[i].status == RUN_TIMEOUT)
+            runner->wary_until = runner->stats.runs + WARY_RUNS;
+        batch.finds[i] = (Find){0};
+    }
+    uint64_t failed_nanos = 0;
+    uint64_t nanos = run_timer_charge(&runner->timer, batch.runs, batch.count, &failed_nanos);
+    if (teaches_filter)
+        failure_filter_learn(runner->filter, batch.runs, batch.count, nanos, failed_nanos);
+}
+
+/* The path of every batch, whatever its variant. */
+static BatchResult execute(Runner *runner, const RunPlan *plan, unsigned reports) {
+    BatchResult batch = {.finds = runner->finds};
+    executor_set_timeout(runner->executor, run_timer_timeout_ms(&runner->timer));
+    if (!runner->runs_whole)
+        executor_limit_stops(runner->executor, MAX_STOPS - MIN(runner->stops, MAX_STOPS - 1));
+    runner->queued = 0;
+    runner->runs_whole = false;
+    set_controls(runner, plan, true);
+    bool ran = runner->options.run_batch(runner->options.run_context, plan->variant, reports,
+                                         &batch.runs, &batch.count, &runner->error);
+    set_controls(runner, plan, false);
+    if (!ran || !load_modules(runner, &runner->error))
+        return (BatchResult){0};
+    count_batch(runner, batch, runner->seeded && plan->variant != MIRAGE_TAINT);
+    return batch;
+}
+
+static Find keep_if_new(Runner *runner, const Run *run, EntryFinder finder) {
+    const RunnerOptions *options = &runner->options;
+    Trace trace = runner_trace(runner, run);
+    /* A slow entry is dear, and hit counts alone are not worth one. */
+    bool slow = run_timer_was_slow(&runner->timer, run);
+    if (slow && runner->timer.slow_ms && !coverage_judge(runner->coverage, trace).edges)
+        return (Find){0};
+    Novelty novelty = coverage_merge(runner->coverage, trace);
+    if (!novelty.features)
+        return (Find){0};
+    phantom_runs_catch_up(runner->phantom);
+    Bytes input = run->input;
+    options->sink.found(options->sink.context, &input, &runner->error);
+    Entry *entry = corpus_add(runner->corpus, input, trace, runner_cost(runner, run));
+    entry->slow_ms = slow ? (uint32_t)(run->nanos / NANOS_PER_MILLI) : 0;
+    entry->nanos = slow ? MAX(entry->nanos, run->nanos) : entry->nanos;
+    entry->new_state = novelty.states;
+    bool own = finder == FINDER_NONE ? entry->index % options->count == options->index
+                                     : finder == FINDER_SELF;
+    entry->studied = !own;
+    runner->account->finds++;
+    if (!novelty.edges)
+        return (Find){entry, FEATURE_REWARD};
+
+    if (own)
+        LIST_ADD(&runner->fresh, entry);
+    run_timer_note_edge(&runner->timer);
+    runner->account->new_edges += novelty.edges;
+    return (Find){entry, EDGE_REWARD + log2f((float)novelty.edges)};
+}
+
+/* Two failures with one stack may yet be two bugs, if one of them has taken a new way there. */
+static void report_failure(Runner *runner, const Run *run) {
+    uint64_t novelty =
+        failed_edges_merge(&runner->failed_edges, runner->coverage, runner_trace(runner, run));
+    bool can_be_studied = run->status == RUN_TIMEOUT
+                              ? run_timer_timeout_ms(&runner->timer) <= MAX_STUDIED_TIMEOUT_MS
+                              : !run_was_stopped(run);
+    if (novelty && can_be_studied)
+        failed_edges_keep(&runner->failed_edges, run->input);
+    runner->options.sink.failed(runner->options.sink.context, run, novelty, &runner->error);
+}
+
+static BatchResult run_source(Runner *runner, const RunPlan *plan, unsigned reports) {
+    BatchResult batch = execute(runner, plan, reports);
+    runner->options.sink.ran(runner->options.sink.context, batch.runs, batch.count);
+    for (size_t i = 0; i < batch.count && !runner->error.message[0]; i++) {
+        const Run *run = &batch.runs[i];
+        if (run->status >= RUN_CRASH) {
+            report_failure(runner, run);
+            continue;
+        }
+        run_timer_note_pass(&runner->timer, run);
+        runner->stats.passed += run->status == RUN_OK;
+        if (run->status == RUN_OK && run->trace)
+            batch.finds[i] = keep_if_new(runner, run, runner->finders[i]);
+        runner->reward += batch.finds[i].reward;
+    }
+    Run last;
+    if (batch.count && !runner->error.message[0] && executor_has_outgrown(runner->executor, &last))
+        report_failure(runner, &last);
+    return batch;
+}
+
+static BatchResult run_phantom(Runner *runner, const RunPlan *plan, unsigned reports) {
+    phantom_runs_prepare(runner->phantom, plan);
+    BatchResult batch = execute(runner, plan, reports);
+    runner->stats.phantom_runs += batch.count;
+    runner->stats.phantom_faulted_runs += phantom_runs_judge(
+        runner->phantom, plan, batch, plan->unconfirmed ? plan->unconfirmed : &runner->unconfirmed);
+    return batch;
+}
+
+static BatchResult run_taint(Runner *runner, const RunPlan *plan, unsigned reports) {
+    uint64_t start = clock_nanos();
+    MirageTaintArea *area = executor_taint(runner->executor);
+    TaintLog *log = &runner->log;
+    area->operands_only = plan->operands_only;
+    area->node_count = area->compare_count = area->arena_size = 0;
+    BatchResult batch = execute(runner, plan, reports);
+    if (!batch.count)
+        return batch;
+    log_load(log, area, batch.runs[0].input);
+    run_timer_charge_log(&runner->timer, log->nodes.count + log->compares.count);
+    compares_check(log, &runner->program);
+    runner->stats.taint_runs++;
+    runner->stats.taint_nanos += clock_nanos() - start;
+    return batch;
+}
+
+/* Each sets its variant up, has `execute` run the queue, and reads what the variant recorded. */
+static BatchResult (*const run_variant[])(Runner *runner, const RunPlan *plan, unsigned reports) = {
+    [MIRAGE_SOURCE] = run_source,
+    [MIRAGE_PHANTOM] = run_phantom,
+    [MIRAGE_TAINT] = run_taint,
+};
+
+static BatchResult run_queue(Runner *runner, const RunPlan *plan, unsigned reports) {
+    return runner->queued ? run_variant[plan->variant](runner, plan, reports) : (BatchResult){0};
+}
+
+BatchResult runner_run(Runner *runner, unsigned reports) {
+    return run_queue(runner, &runner->plan, reports);
+}
+
+uint8_t *runner_reserve(Runner *runner, size_t capacity) {
+    bool wary = runner->stats.runs < runner->wary_until && !runner->plan.full_batches;
+    bool full = (wary && runner->queued >= WARY_BATCH) ||
+                run_timer_fills_batch(&runner->timer, runner->queued);
+    return runner_can_run(runner) && !full ? executor_reserve(runner->executor, capacity) : NULL;
+}
+
+bool runner_admits(Runner *runner, Bytes mutant) {
+    return failure_filter_admits(runner->filter, mutant);
+}
+
+void runner_commit(Runner *runner, size_t size) {
+    executor_commit(runner->executor, size);
+    runner->finders[runner->queued++] = FINDER_SELF;
+}
+
+static bool enqueue(Runner *runner, Bytes input) {
+    if (input.size > runner->options.max_input)
+        return false;
+    uint8_t *room = runner_reserve(runner, input.size);
+    if (!room) {
+        runner_run(runner, 0);
+        room = runner_reserve(runner, input.size);
+    }
+    if (!room)
+        return false;
+    if (input.size)
+        memcpy(room, input.data, input.size);
+    runner_commit(runner, input.size);
+    return true;
+}
+
+void runner_add_from(Runner *runner, Bytes input, EntryFinder finder) {
+    if (!enqueue(runner, input))
+        return;
+    runner->finders[runner->queued - 1] = finder;
+    runner->runs_whole = true;
+}
+
+void runner_add(Runner *runner, Bytes input) {
+    runner_add_from(runner, input, FINDER_SELF);
+}
+
+void runner_propose_risky(Runner *runner, Bytes input) {
+    if (runner->stops < MAX_STOPS)
+        enqueue(runner, input);
+}
+
+void runner_propose(Runner *runner, Bytes input) {
+    if (runner->stops < MAX_STOPS && failure_filter_admits_aimed(runner->filter, input))
+        enqueue(runner, input);
+}
+
+void runner_run_slow(Runner *runner, Bytes input, unsigned ms) {
+    runner_run(runner, 0);
+    RunTimer before = runner->timer;
+    run_timer_allow(&runner->timer, ms);
+    runner_add(runner, input);
+    runner_run(runner, 0);
+    runner->timer.slow_budget = before.slow_budget; /* triage has paid */
+    runner->timer.slow_ms = before.slow_ms;
+    runner->timer.fixed_ms = before.fixed_ms;
+}
+
+static void confirm_on_source(Runner *runner) {
+    runner->plan = (RunPlan){.variant = MIRAGE_SOURCE};
+    for (size_t i = 0; i < runner->unconfirmed.count; i++) {
+        Bytes input = buffer_bytes(&runner->unconfirmed.items[i]);
+        runner_add(runner, input);
+        if (!has_runs_left(runner))
+            runner->options.sink.unconfirmed(runner->options.sink.context, input);
+    }
+    buffer_list_free(&runner->unconfirmed);
+    runner_run(runner, 0);
+}
+
+void runner_use(Runner *runner, RunPlan plan) {
+    runner_run(runner, 0);
+    confirm_on_source(runner);
+    uint64_t now = clock_nanos();
+    runner->account->nanos += now - runner->plan_start;
+    runner->plan_start = now;
+    runner->plan = plan;
+    runner->account = account_named(&runner->stats, plan.account);
+    runner->timer.fixed_ms = plan.timeout_ms;
+    runner->stops = 0;
+}
+
+bool runner_taint(Runner *runner, Bytes input, RunPlan plan) {
+    runner_run(runner, 0);
+    plan.variant = MIRAGE_TAINT;
+    return enqueue(runner, input) && run_queue(runner, &plan, 0).count;
+}
