@@ -21,7 +21,7 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 PYTHON := /usr/bin/python3
-CTEST := ctest --output-on-failure --no-tests=error
+CTEST := ctest --output-on-failure --no-tests=error -j $(shell nproc)
 # More than the cores, since many tests wait. A file's tests share their compiled targets.
 PARALLEL ?= -n $(shell echo $$(($$(nproc) + 2))) --dist loadfile
 TESTS ?= tests/e2e/test_plugin.py tests/e2e/test_taint.py tests/e2e/test_puzzles.py

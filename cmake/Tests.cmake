@@ -17,6 +17,8 @@ foreach(source ${unit_tests})
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/unit)
     add_dependencies(unit-tests ${name})
     add_test(NAME ${name} COMMAND ${name})
+    # cmocka counts a skipped test as passed.
+    set_tests_properties(${name} PROPERTIES TIMEOUT 120 FAIL_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
 endforeach()
 
 if(NOT MIRAGE_SANITIZE)

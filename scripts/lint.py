@@ -14,7 +14,8 @@ FOLDERS = [".ci", "bench", "examples", "scripts", "src", "tests", "tools"]
 
 def expand(paths: list[Path]) -> list[Path]:
     """The files among `paths` and below them, relative to the project's root."""
-    files = (file for path in paths for file in [path, *path.rglob("*")] if file.is_file())
+    files = (file for path in paths for file in [path, *path.rglob("*")]
+             if "__pycache__" not in file.parts and file.is_file())
     return sorted({Path(os.path.relpath(file, ROOT)) for file in files})
 
 

@@ -12,8 +12,8 @@ packages_of() {
     test)
         echo afl++ autoconf automake bash-completion binutils ccache chromium dpkg-dev e2fsprogs \
             file fish g++ gdb git gnuplot-nox iproute2 lcov libtool mandoc meson nats-server \
-            openssl procps python3 python3-matplotlib python3-pytest python3-pytest-xdist \
-            python3-scipy util-linux zsh
+            openssl procps python3 python3-matplotlib python3-pytest python3-pytest-timeout \
+            python3-pytest-xdist python3-scipy util-linux zsh
         ;;
     llvm22) echo clang-22 llvm-22-dev libclang-rt-22-dev lld-22 ;;
     package) echo dpkg-dev file ;;

@@ -11,6 +11,33 @@ from e2e.attending import GENTLE, HARNESS, MAZE, status_of, wait_for
 ROOT = Path(__file__).resolve().parent.parent
 
 
+def pytest_addoption(parser):
+    parser.addoption("--forbid-skips", action="store_true",
+                     help="fail each test that this machine lacks something for")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    fail_if_skipped((yield).get_result(), item.config)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report(collector):
+    fail_if_skipped((yield).get_result(), collector.config)
+
+
+def fail_if_skipped(report, config):
+    if report.skipped and config.getoption("--forbid-skips"):
+        report.outcome = "failed"
+        report.longrepr = f"--forbid-skips allows no skip: {report.longrepr}"
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """A file is run by one worker, so a long one that started last would leave the others idle."""
+    items.sort(key=lambda item: not item.get_closest_marker("early"))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def own_secret(tmp_path_factory):
     """Keeps the secret that seals output folders out of the user's home."""

@@ -4,11 +4,13 @@ import os
 import subprocess
 from pathlib import Path
 
+import pytest
 from installed import NOBODY, check_main_job, check_package, ordinary_user
 
 ROOT = Path(__file__).resolve().parents[2]
 
 
+@pytest.mark.timeout(3600)
 def test_install_and_package():
     with ordinary_user() as user:
         origin = user.home / "origin.git"

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.early
+
 SOURCE = "tests/targets/failures.c"
 HARNESS = ("-DHARNESS", "-fsanitize=fuzzer")
 

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.early
+
 PROJECT = Path(__file__).resolve().parent.parent / "targets" / "project"
 WORDS = {b"program", b"library", b"loaded!"}
 LINK = "-L. -lgate '-Wl,-rpath,$ORIGIN'"

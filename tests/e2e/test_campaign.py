@@ -116,6 +116,10 @@ def test_a_dictionary_supplies_what_nothing_else_finds(fuzz, compile_target, tmp
     assert fuzz("-x", "words.dict", *flags).code == 1
 
 
+def undo_nohup():
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
 @pytest.fixture
 def running(mirage, target, tmp_path):
     """Starts a campaign without a limit, and waits until it has written its status."""
@@ -123,7 +127,8 @@ def running(mirage, target, tmp_path):
 
     def start(*flags):
         process = subprocess.Popen([mirage, "fuzz", "-o", "out", *flags, "--", target],
-                                   cwd=tmp_path, stdout=subprocess.PIPE, text=True)
+                                   cwd=tmp_path, stdout=subprocess.PIPE, text=True,
+                                   preexec_fn=undo_nohup)
         processes.append(process)
         while not (tmp_path / "out" / "status.json").exists():
             assert process.poll() is None
@@ -139,8 +144,6 @@ def running(mirage, target, tmp_path):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_ends_it_with_a_summary(running, tmp_path, number):
-    if signal.getsignal(number) == signal.SIG_IGN and number == signal.SIGHUP:
-        pytest.skip("under nohup")
     process = running("-j", "2")
     process.send_signal(number)
     assert "No bugs found.\nNext, " in process.communicate(timeout=60)[0]

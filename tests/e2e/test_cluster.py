@@ -8,6 +8,8 @@ import pytest
 from cluster_hosts import CRASHING, FIRST, PLAIN, SECOND, THIRD, Lab
 from nats_server import BUG, DONOR, FINDING, hash_name, record, wait_for
 
+pytestmark = pytest.mark.early
+
 LARGE = b"the large key...".ljust(3 << 20, b"!")
 INNER = b"nor is this one.inner key......."
 

@@ -13,6 +13,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.early
+
 TARGETS = Path(__file__).resolve().parents[1] / "targets/dropin"
 PLAIN, ADDRESS = "-fsanitize=fuzzer", "-fsanitize=fuzzer,address"
 

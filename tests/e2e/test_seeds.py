@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from attending import CRASHING, FIRST_SECRET, HANGING, HARNESS, MAZE, SECOND_SECRET
 
+pytestmark = pytest.mark.early
+
 
 def put(folder, files):
     for name, content in files.items():

@@ -11,6 +11,8 @@ import pytest
 from e2e.verdict_programs import BAD, DIMENSIONS, FAULTS, GOOD, Program, draw
 from e2e.verdicts import HARNESS, by_hand, facts
 
+pytestmark = pytest.mark.early
+
 DEFAULT_COUNT, DEFAULT_SEED = 3 * len(FAULTS), 1
 DRAWN = draw(int(os.environ.get("MIRAGE_VERDICT_PROGRAMS", DEFAULT_COUNT)),
              int(os.environ.get("MIRAGE_VERDICT_SEED", DEFAULT_SEED)))

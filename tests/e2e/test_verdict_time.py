@@ -2,7 +2,10 @@
 import os
 import subprocess
 
+import pytest
 from e2e.verdicts import HARNESS, TARGETS, by_hand, facts, inputs, only_bug, plain_build, replay
+
+pytestmark = pytest.mark.early
 
 SLOW = TARGETS / "slow.c"
 SLOW_HARNESS = (SLOW, HARNESS, "-DHARNESS")

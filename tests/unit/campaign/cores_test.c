@@ -29,15 +29,13 @@ TEST(workers_get_different_cores_or_none) {
 TEST(campaigns_spread_over_the_cores) {
     cpu_set_t allowed, used;
     assert_int_equal(sched_getaffinity(0, sizeof allowed, &allowed), 0);
-    if (CPU_COUNT(&allowed) < 2)
-        skip();
     CPU_ZERO(&used);
     Core cores[8];
     for (size_t i = 0; i < COUNT_OF(cores); i++) {
         cores_claim(&cores[i], 1);
         CPU_SET(cores[i].number, &used);
     }
-    assert_true(CPU_COUNT(&used) >= 2);
+    assert_true(CPU_COUNT(&used) >= MIN(CPU_COUNT(&allowed), 2));
     for (size_t i = 0; i < COUNT_OF(cores); i++)
         core_release(&cores[i]);
 }
