@@ -1,7 +1,6 @@
 #include "cli/help.h"
 
 #include "base/text.h"
-#include "cli/options/table.h"
 
 #define HELP_INDENT 30
 
@@ -10,8 +9,8 @@ void help_add_overview(Buffer *text) {
                    "A coverage-guided fuzzer for C and C++:\n"
                    "    CC=mirage-cc ./configure && make\n"
                    "    mirage fuzz -i seeds -- ./program @@\n\nCommands:\n");
-    for (size_t i = 0; i < command_count; i++)
-        text_add(text, "  %-10s%s\n", command_table[i].name, command_table[i].summary);
+    for (size_t i = 0; commands[i]; i++)
+        text_add(text, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
     text_add(text, "\n'mirage COMMAND --help' lists a command's options.\n"
                    "'mirage --version' prints the version.\n");
 }
@@ -29,7 +28,6 @@ static void add_option(const Option *option, Buffer *text) {
 
 void help_add_command(const Command *command, Buffer *text) {
     text_add(text, "Usage: mirage %s %s\n\n%s\n", command->name, command->usage, command->details);
-    for (size_t i = 0; i < option_count; i++)
-        if (option_table[i].commands & command->bit)
-            add_option(&option_table[i], text);
+    for (const Option *option = command->syntax.options; option->name; option++)
+        add_option(option, text);
 }

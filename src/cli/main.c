@@ -1,8 +1,8 @@
 /* The `mirage` command: finds the command that is asked for, and runs it. */
 #include "base/text.h"
-#include "cli/commands.h"
-#include "cli/console.h"
+#include "cli/commands/commands.h"
 #include "cli/help.h"
+#include "cli/io/console.h"
 #include "cli/libfuzzer/libfuzzer.h"
 
 #include <fcntl.h>
@@ -13,7 +13,7 @@ static ExitStatus run_command(const Command *command, char *const *words, Buffer
                               Error *error) {
     Arguments arguments = {0};
     ExitStatus status = EXIT_NO_BUG;
-    if (!options_parse(command->bit, words, &arguments, error)) {
+    if (!options_parse(&command->syntax, words, &arguments, error)) {
         status = EXIT_TROUBLE;
     } else if (arguments.help) {
         help_add_command(command, text);
@@ -27,9 +27,9 @@ static ExitStatus run_command(const Command *command, char *const *words, Buffer
 }
 
 static ExitStatus dispatch(char *const *words, Buffer *text, Error *error) {
-    for (size_t i = 0; i < command_count; i++)
-        if (strcmp(words[0], command_table[i].name) == 0)
-            return run_command(&command_table[i], words + 1, text, error);
+    const Command *command = commands_find(words[0]);
+    if (command)
+        return run_command(command, words + 1, text, error);
     if (strcmp(words[0], "--version") == 0) {
         text_add(text, "mirage %s\n", MIRAGE_VERSION);
     } else if (strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0) {
@@ -55,7 +55,7 @@ static void fill_closed_streams(void) {
 int main(int argc, char **argv) {
     fill_closed_streams();
     if (argc > 1 && strcmp(argv[1], LIBFUZZER_COMMAND) == 0)
-        return command_libfuzzer(argv + 2);
+        return libfuzzer_main(argv + 2);
     Error error = {"no command: try 'mirage fuzz -i seeds -- ./program @@', or 'mirage --help'"};
     Buffer text = {0};
     ExitStatus status = argc > 1 ? dispatch(argv + 1, &text, &error) : EXIT_TROUBLE;

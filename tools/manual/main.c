@@ -22,9 +22,9 @@ static bool save_pages(const char *root, const char *date, Error *error) {
     Buffer text = {0};
     roff_add_overview(date, &text);
     bool ok = save(root, "man/man1", "mirage.1", &text, error);
-    for (size_t i = 0; ok && i < command_count; i++) {
-        char *name = memory_format("mirage-%s.1", command_table[i].name);
-        roff_add_command(&command_table[i], date, &text);
+    for (size_t i = 0; ok && commands[i]; i++) {
+        char *name = memory_format("mirage-%s.1", commands[i]->name);
+        roff_add_command(commands[i], date, &text);
         ok = save(root, "man/man1", name, &text, error);
         free(name);
     }

@@ -1,7 +1,6 @@
 #include "writers.h"
 
 #include "base/text.h"
-#include "cli/options/table.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -86,17 +85,17 @@ static void add_option(Buffer *text, const Option *option) {
     text_add(text, ".RE\n");
 }
 
-static void add_afl_flags(Buffer *text) {
-    static const char *const fates[] = {[AFL_SAME] = "the same as \\-\\-",
-                                        [AFL_IGNORED] = "ignored: ",
-                                        [AFL_REFUSED] = "refused: "};
+static void add_afl_flags(Buffer *text, const AflFlag *flags) {
+    static const char *const handlings[] = {[AFL_SAME] = "the same as \\-\\-",
+                                            [AFL_IGNORED] = "ignored: ",
+                                            [AFL_REFUSED] = "refused: "};
     text_add(text, ".SH OTHER FLAGS OF AFL-FUZZ\n");
-    for (const AflFlag *flag = afl_flag_table; flag < afl_flag_table + afl_flag_count; flag++) {
+    for (const AflFlag *flag = flags; flag->letters; flag++) {
         text_add(text, ".TP\n");
         for (const char *letter = flag->letters; *letter; letter++)
             text_add(text, "\\fB\\-%c\\fR%s", *letter, letter[1] ? ", " : "");
         add_value_name(text, flag->value_name);
-        text_add(text, "%s", fates[flag->fate]);
+        text_add(text, "%s", handlings[flag->handling]);
         add_line(text, flag->text);
     }
 }
@@ -110,11 +109,10 @@ void roff_add_command(const Command *command, const char *date, Buffer *text) {
     text_add(text, ".SH DESCRIPTION\n");
     add_prose(text, command->details);
     text_add(text, ".SH OPTIONS\n");
-    for (size_t i = 0; i < option_count; i++)
-        if (option_table[i].commands & command->bit)
-            add_option(text, &option_table[i]);
-    if (command->bit == COMMAND_FUZZ)
-        add_afl_flags(text);
+    for (const Option *option = command->syntax.options; option->name; option++)
+        add_option(text, option);
+    if (command->syntax.afl_flags)
+        add_afl_flags(text, command->syntax.afl_flags);
     text_add(text, ".SH SEE ALSO\n.BR mirage (1),\n.BR mirage-cc (1)\n");
 }
 
@@ -128,9 +126,9 @@ void roff_add_overview(const char *date, Buffer *text) {
                     "A value may be joined to its option, as in -j4 and --jobs=4.\n"
                     "Times take the units ms, s, m, h and d.\n");
     text_add(text, ".SH COMMANDS\n");
-    for (size_t i = 0; i < command_count; i++) {
-        text_add(text, ".TP\n.BR mirage-%s (1)\n", command_table[i].name);
-        add_line(text, command_table[i].summary);
+    for (size_t i = 0; commands[i]; i++) {
+        text_add(text, ".TP\n.BR mirage-%s (1)\n", commands[i]->name);
+        add_line(text, commands[i]->summary);
     }
     text_add(text, ".SH OPTIONS\n");
     add_item(text, "-h, --help", "list the commands");

@@ -1,18 +1,8 @@
 #include "writers.h"
 
 #include "base/text.h"
-#include "cli/options/table.h"
 
 #include <string.h>
-
-/* The next option of `command` after `last`, which is NULL at first, or NULL at the end. */
-static const Option *next_option(const Command *command, const Option *last) {
-    for (const Option *option = last ? last + 1 : option_table;
-         option < option_table + option_count; option++)
-        if (option->commands & command->bit)
-            return option;
-    return NULL;
-}
 
 static bool takes_path(const Option *option) {
     return option->type == OPTION_PATH || option->type == OPTION_PATHS ||
@@ -36,10 +26,10 @@ static void add_quoted(Buffer *text, const char *words, const char *special) {
 
 static void add_bash_command(Buffer *text, const Command *command) {
     text_add(text, "    %s)\n        options='", command->name);
-    for (const Option *option = NULL; (option = next_option(command, option));)
+    for (const Option *option = command->syntax.options; option->name; option++)
         text_add(text, " --%s", option->name);
     text_add(text, "'\n        case $previous in\n");
-    for (const Option *option = NULL; (option = next_option(command, option));) {
+    for (const Option *option = command->syntax.options; option->name; option++) {
         if (option->type == OPTION_SWITCH)
             continue;
         text_add(text, option->letter ? "        -%c | " : "        ", option->letter);
@@ -59,8 +49,8 @@ void shells_add_bash(Buffer *text) {
              "    COMPREPLY=()\n"
              "    if ((COMP_CWORD == 1)); then\n"
              "        COMPREPLY=($(compgen -W '--help --version");
-    for (const Command *command = command_table; command < command_table + command_count; command++)
-        text_add(text, " %s", command->name);
+    for (size_t i = 0; commands[i]; i++)
+        text_add(text, " %s", commands[i]->name);
     text_add(text, "' -- \"$word\"))\n"
                    "        return\n"
                    "    fi\n"
@@ -68,8 +58,8 @@ void shells_add_bash(Buffer *text) {
                    "    [[ $word == = ]] && word=\n"
                    "    [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}\n"
                    "    case ${COMP_WORDS[1]} in\n");
-    for (const Command *command = command_table; command < command_table + command_count; command++)
-        add_bash_command(text, command);
+    for (size_t i = 0; commands[i]; i++)
+        add_bash_command(text, commands[i]);
     text_add(text, "    esac\n"
                    "    [[ \" ${COMP_WORDS[*]:0:COMP_CWORD} \" == *' -- '* ]] && value=path\n"
                    "    if [[ $value == names ]]; then\n"
@@ -103,7 +93,7 @@ static void add_zsh_meaning(Buffer *text, const Option *option, char joiner) {
 
 static void add_zsh_command(Buffer *text, const Command *command) {
     text_add(text, "%s)\n    _arguments -S \\\n", command->name);
-    for (const Option *option = NULL; (option = next_option(command, option));) {
+    for (const Option *option = command->syntax.options; option->name; option++) {
         if (option->letter) {
             text_add(text, "        '*-%c", option->letter);
             add_zsh_meaning(text, option, '+');
@@ -116,8 +106,8 @@ static void add_zsh_command(Buffer *text, const Command *command) {
 
 void shells_add_zsh(Buffer *text) {
     text_add(text, "#compdef mirage\n\nif ((CURRENT == 2)); then\n    local -a subcommands=(\n");
-    for (const Command *command = command_table; command < command_table + command_count;
-         command++) {
+    for (size_t i = 0; commands[i]; i++) {
+        const Command *command = commands[i];
         text_add(text, "        '%s:", command->name);
         add_quoted(text, command->summary, "\\");
         text_add(text, "'\n");
@@ -125,8 +115,8 @@ void shells_add_zsh(Buffer *text) {
     text_add(text, "        '--help:list the commands' '--version:print the version'\n"
                    "    )\n    _describe command subcommands\n    return\nfi\n\n"
                    "shift words\n((CURRENT--))\ncase $words[1] in\n");
-    for (const Command *command = command_table; command < command_table + command_count; command++)
-        add_zsh_command(text, command);
+    for (size_t i = 0; commands[i]; i++)
+        add_zsh_command(text, commands[i]);
     text_add(text, "esac\n");
 }
 
@@ -153,12 +143,12 @@ void shells_add_fish(Buffer *text) {
     text_add(text, "\nend\n\n"
                    "complete -c mirage -n __mirage_runs -l help -s h -d 'list the commands'\n"
                    "complete -c mirage -n __mirage_runs -l version -d 'print the version'\n");
-    for (const Command *command = command_table; command < command_table + command_count;
-         command++) {
+    for (size_t i = 0; commands[i]; i++) {
+        const Command *command = commands[i];
         text_add(text, "complete -c mirage -n __mirage_runs -f -a %s -d '", command->name);
         add_quoted(text, command->summary, "\\");
         text_add(text, "'\n");
-        for (const Option *option = NULL; (option = next_option(command, option));)
+        for (const Option *option = command->syntax.options; option->name; option++)
             add_fish_option(text, command, option);
     }
 }

@@ -2,7 +2,7 @@
 #ifndef MIRAGE_TOOLS_MANUAL_WRITERS_H
 #define MIRAGE_TOOLS_MANUAL_WRITERS_H
 
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 
 /* mirage(1) and mirage-COMMAND(1). `date` is YYYY-MM-DD. */
 void roff_add_overview(const char *date, Buffer *text);

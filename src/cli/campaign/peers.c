@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "cli/console.h"
+#include "cli/io/console.h"
 #include "store/entries.h"
 
 #include <unistd.h>

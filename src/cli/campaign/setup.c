@@ -4,7 +4,7 @@
 #include "base/rng.h"
 #include "base/text.h"
 #include "campaign/cores.h"
-#include "cli/console.h"
+#include "cli/io/console.h"
 #include "cli/target/adapt.h"
 #include "report/figures.h"
 #include "sync/afl.h"

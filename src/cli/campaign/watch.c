@@ -4,9 +4,9 @@
 #include "base/text.h"
 #include "cli/campaign/peers.h"
 #include "cli/campaign/records.h"
-#include "cli/console.h"
-#include "cli/ignored.h"
-#include "cli/stop.h"
+#include "cli/io/console.h"
+#include "cli/io/ignored.h"
+#include "cli/io/stop.h"
 #include "report/bugs.h"
 #include "report/progress.h"
 

@@ -4,7 +4,7 @@
 #define MIRAGE_CLI_CAMPAIGN_WATCH_H
 
 #include "cli/campaign/setup.h"
-#include "cli/commands.h"
+#include "cli/io/exit_status.h"
 
 /* Returns when the campaign has ended. The signals that end it stay blocked. If a worker is slow to
  * obey one, this ends the process instead, with the same records, summary and status. */

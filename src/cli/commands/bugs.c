@@ -1,19 +1,14 @@
 /* mirage bugs: lists a campaign's bugs, from its output folder alone. */
 #include "report/bugs.h"
 #include "base/text.h"
-#include "cli/commands.h"
-#include "cli/console.h"
-#include "cli/ignored.h"
-#include "cli/target/open_folder.h"
+#include "cli/commands/command.h"
+#include "cli/io/console.h"
+#include "cli/io/ignored.h"
+#include "cli/options/shared.h"
+#include "cli/target/opened_folder.h"
 #include "report/figures.h"
 #include "report/hosts.h"
 #include "report/names.h"
-
-const char bugs_details[] =
-    "Lists the bugs of the campaign in OUT, running or not, as it last saw them. OUT defaults\n"
-    "to mirage-out, and may be a cluster's URL. Runs nothing: after a fix, 'mirage fuzz\n"
-    "--runs 0' finds out which bugs are gone.\n"
-    "Exit status: 0 no bug that fails a campaign, 1 bugs, 2 wrong usage or a bad folder.\n";
 
 static void add_facts(Buffer *text, const Bug *bug, const void *mirror) {
     if (bug->lacks_input)
@@ -56,10 +51,10 @@ static json_t *to_json(const BugList *bugs, const Store *store, const Mirror *mi
     return json_pack("{sIso}", "open", (json_int_t)bug_count_failing(bugs), "bugs", list);
 }
 
-ExitStatus command_bugs(Arguments *arguments, Error *error) {
-    OpenFolder folder = {0};
+static ExitStatus run(Arguments *arguments, Error *error) {
+    OpenedFolder folder = {0};
     BugList bugs = {0};
-    bool ok = folder_open(&folder, arguments, MIRROR_BUGS, error) &&
+    bool ok = opened_folder_open(&folder, arguments, MIRROR_BUGS, error) &&
               bug_load_all(folder.store, &bugs, error);
     const Mirror *mirror = folder.mirror;
     for (size_t i = 0; i < bugs.count; i++)
@@ -74,6 +69,26 @@ ExitStatus command_bugs(Arguments *arguments, Error *error) {
         ignored_complain_of_unused(&arguments->ignored_bugs, &bugs);
     ExitStatus status = bug_count_failing(&bugs) ? EXIT_BUGS : EXIT_NO_BUG;
     free(bugs.items);
-    folder_close(&folder);
+    opened_folder_close(&folder);
     return ok ? status : EXIT_TROUBLE;
 }
+
+static const Option options[] = {
+    SHARED_IGNORE_BUG,
+    SHARED_JSON,
+    SHARED_HELP,
+    {0},
+};
+
+const Command bugs_command = {
+    .name = "bugs",
+    .summary = "list a campaign's bugs",
+    .usage = "[OPTION]... [OUT]",
+    .details =
+        "Lists the bugs of the campaign in OUT, running or not, as it last saw them. OUT defaults\n"
+        "to mirage-out, and may be a cluster's URL. Runs nothing: after a fix, 'mirage fuzz\n"
+        "--runs 0' finds out which bugs are gone.\n"
+        "Exit status: 0 no bug that fails a campaign, 1 bugs, 2 wrong usage or a bad folder.\n",
+    .syntax = {options, OPERANDS_PATHS, NULL},
+    .run = run,
+};

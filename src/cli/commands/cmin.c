@@ -1,9 +1,10 @@
 /* mirage cmin: copies the few inputs that have the coverage of all. */
 #include "base/hash.h"
 #include "base/text.h"
-#include "cli/commands.h"
-#include "cli/console.h"
-#include "cli/meter.h"
+#include "cli/commands/command.h"
+#include "cli/io/console.h"
+#include "cli/io/meter.h"
+#include "cli/options/shared.h"
 #include "cli/target/chosen_target.h"
 #include "corpus/minimise_corpus.h"
 #include "report/figures.h"
@@ -15,12 +16,6 @@
 
 /* Of the files that are left out. JSON has all. */
 #define MOST_NAMED 10U
-
-const char cmin_details[] =
-    "Copies to a new or empty folder few of the inputs in each DIR that together have all\n"
-    "their coverage, and its rough hit counts. Inputs that fail are named and left out. If the\n"
-    "first DIR is an output folder, its target is the default.\n"
-    "Exit status: 0, or 2 for wrong usage or set-up.\n";
 
 static const char *const reasons[] = {[FATE_REJECTED] = "rejected",
                                       [FATE_CRASH] = "crash",
@@ -131,7 +126,7 @@ static void show(void *meter, size_t done, size_t total) {
     meter_show(meter, "running the inputs", done, total);
 }
 
-ExitStatus command_cmin(Arguments *arguments, Error *error) {
+static ExitStatus run(Arguments *arguments, Error *error) {
     ChosenTarget chosen = {0};
     PathList files = {0};
     CorpusResult result = {0};
@@ -152,3 +147,28 @@ ExitStatus command_cmin(Arguments *arguments, Error *error) {
     chosen_target_free(&chosen);
     return ok ? EXIT_NO_BUG : EXIT_TROUBLE;
 }
+
+static const Option options[] = {
+    SHARED_LIMITS,
+    SHARED_SURROUNDINGS,
+    SHARED_INPUT_PATH,
+    {'o', "output", "DIR", OPTION_PATH, ARGUMENT(output), 0, 0,
+     "where to put the inputs that are kept"},
+    SHARED_JSON,
+    SHARED_HELP,
+    {0},
+};
+
+const Command cmin_command = {
+    .name = "cmin",
+    .summary = "keep the fewest inputs that have all the coverage",
+    .usage = "[OPTION]... DIR... -o DIR -- TARGET [ARG]...",
+    .details =
+        "Copies to a new or empty folder few of the inputs in each DIR that together have all\n"
+        "their coverage, and its rough hit counts. Inputs that fail are named and left out. If "
+        "the\n"
+        "first DIR is an output folder, its target is the default.\n"
+        "Exit status: 0, or 2 for wrong usage or set-up.\n",
+    .syntax = {options, OPERANDS_PATHS, NULL},
+    .run = run,
+};

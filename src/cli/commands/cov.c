@@ -1,21 +1,15 @@
 /* mirage cov: shows what a campaign's corpus covers. */
 #include "report/coverage/cov.h"
-#include "cli/commands.h"
-#include "cli/console.h"
-#include "cli/destination.h"
-#include "cli/target/open_folder.h"
+#include "cli/commands/command.h"
+#include "cli/io/console.h"
+#include "cli/io/destination.h"
+#include "cli/options/shared.h"
+#include "cli/target/opened_folder.h"
 #include "report/names.h"
 
 #define DEFAULT_ROWS 25U
 
-const char cov_details[] =
-    "Runs the corpus in OUT through the target that it remembers, or the one after --,\n"
-    "and shows the lines, functions and edges that are covered. The files and functions\n"
-    "with the most uncovered code come first, 25 of each. Lines need a build with -g.\n"
-    "OUT defaults to mirage-out, and its campaign may be running.\n"
-    "Exit status: 0, or 2 for wrong usage or set-up.\n";
-
-static bool write_tracefile(OpenFolder *folder, const char *path, Error *error) {
+static bool write_tracefile(OpenedFolder *folder, const char *path, Error *error) {
     Buffer text = {0};
     bool ok = cov_add_lcov(&folder->survey, &text, &folder->notes, error) &&
               destination_write(path, buffer_bytes(&text), error);
@@ -23,22 +17,46 @@ static bool write_tracefile(OpenFolder *folder, const char *path, Error *error) 
     return ok;
 }
 
-ExitStatus command_cov(Arguments *arguments, Error *error) {
-    OpenFolder folder = {0};
-    bool ok = folder_open(&folder, arguments, MIRROR_ALL, error) &&
+static ExitStatus run(Arguments *arguments, Error *error) {
+    OpenedFolder folder = {0};
+    bool ok = opened_folder_open(&folder, arguments, MIRROR_ALL, error) &&
               (!arguments->lcov || destination_check(arguments->lcov, error)) &&
-              folder_survey(&folder, arguments, error) &&
+              opened_folder_survey(&folder, arguments, error) &&
               (!arguments->lcov || write_tracefile(&folder, arguments->lcov, error));
     if (ok) {
         Buffer text = {0};
         if (arguments->json) {
-            text_add_json(&text, folder_with_notes(&folder, cov_to_json(&folder.survey)));
+            text_add_json(&text, opened_folder_with_notes(&folder, cov_to_json(&folder.survey)));
         } else {
-            cov_add_text(&folder.survey, limit_of(arguments, DEFAULT_ROWS), &text);
-            folder_add_notes(&folder, &text);
+            cov_add_text(&folder.survey, options_limit(arguments, DEFAULT_ROWS), &text);
+            opened_folder_add_notes(&folder, &text);
         }
         console_flush(&text);
     }
-    folder_close(&folder);
+    opened_folder_close(&folder);
     return ok ? EXIT_NO_BUG : EXIT_TROUBLE;
 }
+
+static const Option options[] = {
+    SHARED_LIMITS,
+    SHARED_SURROUNDINGS,
+    {0, "lcov", "FILE", OPTION_PATH, ARGUMENT(lcov), 0, 0, "also write a tracefile for genhtml"},
+    SHARED_LIMIT,
+    SHARED_JSON,
+    SHARED_HELP,
+    {0},
+};
+
+const Command cov_command = {
+    .name = "cov",
+    .summary = "show coverage by file and function",
+    .usage = "[OPTION]... [OUT] [-- TARGET [ARG]...]",
+    .details =
+        "Runs the corpus in OUT through the target that it remembers, or the one after --,\n"
+        "and shows the lines, functions and edges that are covered. The files and functions\n"
+        "with the most uncovered code come first, 25 of each. Lines need a build with -g.\n"
+        "OUT defaults to mirage-out, and its campaign may be running.\n"
+        "Exit status: 0, or 2 for wrong usage or set-up.\n",
+    .syntax = {options, OPERANDS_PATHS, NULL},
+    .run = run,
+};

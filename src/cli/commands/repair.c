@@ -1,8 +1,9 @@
 /* mirage repair: writes a copy of a binary whose probes are right. */
 #include "report/binary/repair.h"
 #include "audit/audit.h"
-#include "cli/commands.h"
-#include "cli/console.h"
+#include "cli/commands/command.h"
+#include "cli/io/console.h"
+#include "cli/options/shared.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -60,7 +61,7 @@ static bool repair_image(const Image *image, const Arguments *arguments, mode_t 
     return ok;
 }
 
-ExitStatus command_repair(Arguments *arguments, Error *error) {
+static ExitStatus run(Arguments *arguments, Error *error) {
     struct stat original = {0};
     Image *image =
         check_files(arguments, &original, error) ? image_open(arguments->binary, error) : NULL;
@@ -70,3 +71,27 @@ ExitStatus command_repair(Arguments *arguments, Error *error) {
     image_close(image);
     return ok ? EXIT_NO_BUG : EXIT_TROUBLE;
 }
+
+static const Option options[] = {
+    {'o', "output", "FILE", OPTION_PATH, ARGUMENT(output), 0, 0,
+     "where to write the repaired binary"},
+    {0, "minimal", NULL, OPTION_SWITCH, ARGUMENT(minimal), 0, 0,
+     "add probes only at blind branches"},
+    SHARED_PROBE_CALL,
+    SHARED_JSON,
+    SHARED_HELP,
+    {0},
+};
+
+const Command repair_command = {
+    .name = "repair",
+    .summary = "give each block of an AFL++ binary exactly one probe",
+    .usage = "[OPTION]... BINARY -o FILE",
+    .details =
+        "Writes a copy of BINARY, which afl-gcc, afl-clang-fast or afl-clang-lto has built,\n"
+        "with the probes that are missing and without those that are redundant. Lists the\n"
+        "functions that it cannot rewrite safely, which stay as they are.\n"
+        "Exit status: 0 FILE is written, 2 wrong usage or a bad file.\n",
+    .syntax = {options, OPERANDS_BINARY, NULL},
+    .run = run,
+};

@@ -1,9 +1,10 @@
 /* mirage report: writes one HTML page with all that the other commands tell. */
 #include "base/text.h"
-#include "cli/commands.h"
-#include "cli/console.h"
-#include "cli/destination.h"
-#include "cli/target/open_folder.h"
+#include "cli/commands/command.h"
+#include "cli/io/console.h"
+#include "cli/io/destination.h"
+#include "cli/options/shared.h"
+#include "cli/target/opened_folder.h"
 #include "report/coverage/cov.h"
 #include "report/figures.h"
 #include "report/names.h"
@@ -12,24 +13,16 @@
 #define PAGE_SITES 50U
 #define CLUSTER_PAGE "mirage-report.html"
 
-const char report_details[] =
-    "Writes one HTML file that needs no other: coverage and speed over time, finds by\n"
-    "stage, the bugs with their stacks and inputs, the stuck sites, and the source\n"
-    "coloured by coverage. FILE defaults to OUT/report.html, and OUT to mirage-out. Its\n"
-    "campaign may be running. OUT may be a cluster's URL: then the page shows each host,\n"
-    "goes to " CLUSTER_PAGE ", and has coverage only with a target after --.\n"
-    "Exit status: 0, or 2 for wrong usage or set-up.\n";
-
-static char *page_path(const OpenFolder *folder, const Arguments *arguments) {
+static char *page_path(const OpenedFolder *folder, const Arguments *arguments) {
     if (arguments->output || folder->mirror)
         return path_absolute(arguments->output ? arguments->output : CLUSTER_PAGE);
     return store_report_path(folder->store);
 }
 
-static bool add_survey(OpenFolder *folder, Arguments *arguments, json_t *facts, Error *error) {
+static bool add_survey(OpenedFolder *folder, Arguments *arguments, json_t *facts, Error *error) {
     json_t *stuck = NULL;
-    if (folder_survey(folder, arguments, error))
-        stuck = folder_find_stuck(folder, PAGE_SITES, error);
+    if (opened_folder_survey(folder, arguments, error))
+        stuck = opened_folder_find_stuck(folder, PAGE_SITES, error);
     if (!stuck)
         return false;
     json_object_set_new(facts, "coverage", cov_to_json(&folder->survey));
@@ -38,7 +31,7 @@ static bool add_survey(OpenFolder *folder, Arguments *arguments, json_t *facts, 
 }
 
 /* The bugs and the history are worth a page even if the remembered target is gone. */
-static bool try_survey(OpenFolder *folder, Arguments *arguments, json_t *facts, Error *error) {
+static bool try_survey(OpenedFolder *folder, Arguments *arguments, json_t *facts, Error *error) {
     bool named = arguments->target.command.count;
     if (add_survey(folder, arguments, facts, error))
         return true;
@@ -48,7 +41,7 @@ static bool try_survey(OpenFolder *folder, Arguments *arguments, json_t *facts, 
     return !named;
 }
 
-static void announce(const OpenFolder *folder, const Overview *overview, const char *path,
+static void announce(const OpenedFolder *folder, const Overview *overview, const char *path,
                      Buffer *text) {
     Portions covered = folder->survey.sources.portions;
     Portion portion = covered.lines.total ? covered.lines : covered.edges;
@@ -60,17 +53,17 @@ static void announce(const OpenFolder *folder, const Overview *overview, const c
                  figure_percent(portion.covered, portion.total).text,
                  covered.lines.total ? "lines" : "edges");
     text_add(text, "\n");
-    folder_add_notes(folder, text);
+    opened_folder_add_notes(folder, text);
 }
 
-static bool write_page(OpenFolder *folder, const Overview *overview, Arguments *arguments,
+static bool write_page(OpenedFolder *folder, const Overview *overview, Arguments *arguments,
                        Error *error) {
     char *path = page_path(folder, arguments);
     json_t *facts = page_facts(overview, folder->store, folder->mirror);
     Buffer page = {0}, text = {0};
     bool ok = destination_check(path, error) && try_survey(folder, arguments, facts, error);
     if (ok) {
-        page_add(folder_with_notes(folder, facts), &folder->survey.sources, &page);
+        page_add(opened_folder_with_notes(folder, facts), &folder->survey.sources, &page);
         ok = destination_write(path, buffer_bytes(&page), error);
     }
     json_object_set_new(facts, "path", name_to_json(path));
@@ -85,14 +78,33 @@ static bool write_page(OpenFolder *folder, const Overview *overview, Arguments *
     return ok;
 }
 
-ExitStatus command_report(Arguments *arguments, Error *error) {
-    OpenFolder folder = {0};
+static ExitStatus run(Arguments *arguments, Error *error) {
+    OpenedFolder folder = {0};
     Overview overview = {0};
     MirrorDepth depth = arguments->target.command.count ? MIRROR_ALL : MIRROR_BUGS;
-    bool ok = folder_open(&folder, arguments, depth, error) &&
+    bool ok = opened_folder_open(&folder, arguments, depth, error) &&
               overview_load(&overview, folder.store, folder.name, folder.mirror, error) &&
               write_page(&folder, &overview, arguments, error);
     overview_free(&overview);
-    folder_close(&folder);
+    opened_folder_close(&folder);
     return ok ? EXIT_NO_BUG : EXIT_TROUBLE;
 }
+
+static const Option options[] = {
+    SHARED_LIMITS, SHARED_SURROUNDINGS, SHARED_OUTPUT_FILE, SHARED_JSON, SHARED_HELP, {0},
+};
+
+const Command report_command = {
+    .name = "report",
+    .summary = "write one HTML page about a campaign",
+    .usage = "[OPTION]... [OUT] [-- TARGET [ARG]...]",
+    .details =
+        "Writes one HTML file that needs no other: coverage and speed over time, finds by\n"
+        "stage, the bugs with their stacks and inputs, the stuck sites, and the source\n"
+        "coloured by coverage. FILE defaults to OUT/report.html, and OUT to mirage-out. Its\n"
+        "campaign may be running. OUT may be a cluster's URL: then the page shows each host,\n"
+        "goes to " CLUSTER_PAGE ", and has coverage only with a target after --.\n"
+        "Exit status: 0, or 2 for wrong usage or set-up.\n",
+    .syntax = {options, OPERANDS_PATHS, NULL},
+    .run = run,
+};

@@ -1,19 +1,14 @@
 /* mirage repro: runs one input in fresh processes, and reports its bug. */
 #include "base/text.h"
-#include "cli/commands.h"
-#include "cli/console.h"
+#include "cli/commands/command.h"
+#include "cli/io/console.h"
+#include "cli/options/shared.h"
 #include "cli/target/debugger.h"
 #include "cli/target/given_input.h"
 #include "report/figures.h"
 #include "report/names.h"
 
-const char repro_details[] =
-    "Runs INPUT in fresh processes, and prints its bug's report. INPUT is a file, a bug's\n"
-    "folder, or a bug's ID. One that lies in an output folder needs no TARGET. With --gdb,\n"
-    "starts the target under gdb, on a copy of INPUT. Changes no output folder.\n"
-    "Exit status: 0 no bug (or gdb has ended), 1 it reproduced, 2 wrong usage or set-up.\n";
-
-static void add_acquittal(Buffer *text, const GivenInput *given, const Confirmation *confirmation) {
+static void add_no_bug(Buffer *text, const GivenInput *given, const Confirmation *confirmation) {
     const FreshRun *run = &confirmation->diagnosed.run;
     text_add_shell_word(text, given->path);
     text_add(text, " shows no bug in %s. ", figure_of(confirmation->tries, "run", "runs").text);
@@ -58,7 +53,7 @@ static ExitStatus reproduce(GivenInput *given, bool json, Error *error) {
     else if (ok && shown)
         add_report(&text, given, &bug, &details);
     else if (ok)
-        add_acquittal(&text, given, &confirmation);
+        add_no_bug(&text, given, &confirmation);
     bug_details_free(&details);
     confirmation_close(&confirmation);
     console_flush(&text);
@@ -67,7 +62,7 @@ static ExitStatus reproduce(GivenInput *given, bool json, Error *error) {
     return shown ? EXIT_BUGS : EXIT_NO_BUG;
 }
 
-ExitStatus command_repro(Arguments *arguments, Error *error) {
+static ExitStatus run(Arguments *arguments, Error *error) {
     if (arguments->gdb && arguments->json) {
         error_set(error, "--gdb contradicts --json: drop one of them");
         return EXIT_TROUBLE;
@@ -83,3 +78,25 @@ ExitStatus command_repro(Arguments *arguments, Error *error) {
     given_input_close(&given);
     return status;
 }
+
+static const Option options[] = {
+    SHARED_LIMITS,
+    SHARED_SURROUNDINGS,
+    {0, "gdb", NULL, OPTION_SWITCH, ARGUMENT(gdb), 0, 0, "run it under gdb"},
+    SHARED_JSON,
+    SHARED_HELP,
+    {0},
+};
+
+const Command repro_command = {
+    .name = "repro",
+    .summary = "run one input, and report its bug",
+    .usage = "[OPTION]... INPUT|ID [-- TARGET [ARG]...]",
+    .details =
+        "Runs INPUT in fresh processes, and prints its bug's report. INPUT is a file, a bug's\n"
+        "folder, or a bug's ID. One that lies in an output folder needs no TARGET. With --gdb,\n"
+        "starts the target under gdb, on a copy of INPUT. Changes no output folder.\n"
+        "Exit status: 0 no bug (or gdb has ended), 1 it reproduced, 2 wrong usage or set-up.\n",
+    .syntax = {options, OPERANDS_PATHS, NULL},
+    .run = run,
+};

@@ -1,37 +1,48 @@
 /* mirage stuck: shows the conditions that a campaign reaches but does not pass, and why. */
 #include "report/coverage/stuck.h"
-#include "cli/commands.h"
-#include "cli/console.h"
-#include "cli/target/open_folder.h"
+#include "cli/commands/command.h"
+#include "cli/io/console.h"
+#include "cli/options/shared.h"
+#include "cli/target/opened_folder.h"
 #include "report/names.h"
 
 #define DEFAULT_SITES 20U
 
-const char stuck_details[] =
-    "Runs the corpus in OUT through the target that it remembers, or the one after --,\n"
-    "and ranks the conditions that are reached but not passed by the uncovered code\n"
-    "behind them. For each of the first 20 it shows the closest operands, the input\n"
-    "bytes that decide it, and whether the phantom has passed it. Where no byte does,\n"
-    "an option or the harness is the likely cause.\n"
-    "OUT defaults to mirage-out, and its campaign may be running.\n"
-    "Exit status: 0, or 2 for wrong usage or set-up.\n";
-
-ExitStatus command_stuck(Arguments *arguments, Error *error) {
-    OpenFolder folder = {0};
+static ExitStatus run(Arguments *arguments, Error *error) {
+    OpenedFolder folder = {0};
     json_t *stuck = NULL;
-    if (folder_open(&folder, arguments, MIRROR_ALL, error) &&
-        folder_survey(&folder, arguments, error))
-        stuck = folder_find_stuck(&folder, limit_of(arguments, DEFAULT_SITES), error);
+    if (opened_folder_open(&folder, arguments, MIRROR_ALL, error) &&
+        opened_folder_survey(&folder, arguments, error))
+        stuck = opened_folder_find_stuck(&folder, options_limit(arguments, DEFAULT_SITES), error);
     ExitStatus status = stuck ? EXIT_NO_BUG : EXIT_TROUBLE;
     Buffer text = {0};
     if (stuck && arguments->json) {
-        text_add_json(&text, folder_with_notes(&folder, stuck));
+        text_add_json(&text, opened_folder_with_notes(&folder, stuck));
     } else if (stuck) {
         stuck_add_text(stuck, &text);
-        folder_add_notes(&folder, &text);
+        opened_folder_add_notes(&folder, &text);
         json_decref(stuck);
     }
     console_flush(&text);
-    folder_close(&folder);
+    opened_folder_close(&folder);
     return status;
 }
+
+static const Option options[] = {
+    SHARED_LIMITS, SHARED_SURROUNDINGS, SHARED_LIMIT, SHARED_JSON, SHARED_HELP, {0},
+};
+
+const Command stuck_command = {
+    .name = "stuck",
+    .summary = "show the conditions that hold a campaign back",
+    .usage = "[OPTION]... [OUT] [-- TARGET [ARG]...]",
+    .details = "Runs the corpus in OUT through the target that it remembers, or the one after --,\n"
+               "and ranks the conditions that are reached but not passed by the uncovered code\n"
+               "behind them. For each of the first 20 it shows the closest operands, the input\n"
+               "bytes that decide it, and whether the phantom has passed it. Where no byte does,\n"
+               "an option or the harness is the likely cause.\n"
+               "OUT defaults to mirage-out, and its campaign may be running.\n"
+               "Exit status: 0, or 2 for wrong usage or set-up.\n",
+    .syntax = {options, OPERANDS_PATHS, NULL},
+    .run = run,
+};

@@ -1,10 +1,11 @@
 /* mirage tmin: makes a bug's input smaller, while it stays the same bug. */
 #include "base/clock.h"
 #include "base/text.h"
-#include "cli/commands.h"
-#include "cli/console.h"
-#include "cli/meter.h"
-#include "cli/stop.h"
+#include "cli/commands/command.h"
+#include "cli/io/console.h"
+#include "cli/io/meter.h"
+#include "cli/io/stop.h"
+#include "cli/options/shared.h"
 #include "cli/target/given_input.h"
 #include "minimise/minimiser.h"
 #include "report/bugs.h"
@@ -13,12 +14,6 @@
 
 #include <sys/stat.h>
 #include <unistd.h>
-
-const char tmin_details[] =
-    "Writes to FILE the smallest input that it can find for the bug that INPUT shows: one of\n"
-    "the same kind, at the same line. INPUT is a file, a bug's folder, or a bug's ID. One\n"
-    "that lies in an output folder needs no TARGET. Ctrl-C keeps what has been gained.\n"
-    "Exit status: 0 FILE is written, 2 INPUT shows no bug, or wrong usage or set-up.\n";
 
 static bool check_output(const char *path, Error *error) {
     struct stat status;
@@ -96,7 +91,7 @@ static void tell(const GivenInput *given, const Bug *bug, const Minimiser *minim
     console_flush(&text);
 }
 
-ExitStatus command_tmin(Arguments *arguments, Error *error) {
+static ExitStatus run(Arguments *arguments, Error *error) {
     GivenInput given = {0};
     Bug bug;
     Minimiser *minimiser = NULL;
@@ -115,3 +110,28 @@ ExitStatus command_tmin(Arguments *arguments, Error *error) {
     given_input_close(&given);
     return ok ? EXIT_NO_BUG : EXIT_TROUBLE;
 }
+
+static const Option options[] = {
+    SHARED_TIME,
+    {'E', "runs", "N", OPTION_COUNT, ARGUMENT(runs), 0, INT64_MAX, "stop after this many runs"},
+    SHARED_LIMITS,
+    SHARED_SURROUNDINGS,
+    SHARED_INPUT_PATH,
+    SHARED_OUTPUT_FILE,
+    SHARED_JSON,
+    SHARED_HELP,
+    {0},
+};
+
+const Command tmin_command = {
+    .name = "tmin",
+    .summary = "make a bug's input smaller",
+    .usage = "[OPTION]... INPUT|ID -o FILE [-- TARGET [ARG]...]",
+    .details =
+        "Writes to FILE the smallest input that it can find for the bug that INPUT shows: one of\n"
+        "the same kind, at the same line. INPUT is a file, a bug's folder, or a bug's ID. One\n"
+        "that lies in an output folder needs no TARGET. Ctrl-C keeps what has been gained.\n"
+        "Exit status: 0 FILE is written, 2 INPUT shows no bug, or wrong usage or set-up.\n",
+    .syntax = {options, OPERANDS_PATHS, NULL},
+    .run = run,
+};

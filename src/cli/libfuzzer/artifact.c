@@ -1,14 +1,12 @@
-/* libFuzzer's files, and what it says about a failing input. */
-#include "cli/libfuzzer/job.h"
+#include "cli/libfuzzer/artifact.h"
 
 #include "base/hash.h"
-#include "base/rng.h"
 #include "base/text.h"
+#include "cli/libfuzzer/unit.h"
 #include "diagnosis/kinds.h"
 #include "store/pending.h"
 
 #include <inttypes.h>
-#include <sha1.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -17,67 +15,6 @@
 
 /* A longer input is not printed. */
 #define MAX_PRINTED 256U
-#define DRAFT_PREFIX ".mirage-"
-
-UnitName unit_name(Bytes input) {
-    UnitName name;
-    SHA1Data(input.data, input.size, name.text);
-    return name;
-}
-
-static bool write_whole(const char *path, Bytes content, Durability durability, Error *error) {
-    char *draft =
-        memory_format("%.*s" DRAFT_PREFIX "%d", (int)(path_name(path) - path), path, getpid());
-    bool ok = file_write(path, draft, content, durability, error);
-    free(draft);
-    return ok;
-}
-
-bool unit_save(const char *folder, Bytes input, Error *error) {
-    char *path = memory_format("%s/%s", folder, unit_name(input).text);
-    bool ok = write_whole(path, input, FILE_CACHED, error);
-    free(path);
-    return ok;
-}
-
-static bool find_below(const char *folder, Map *visited, PathList *files, Error *error) {
-    PathList children = {0};
-    bool ok = file_list(folder, &children, error);
-    for (size_t i = 0; ok && i < children.count; i++) {
-        const char *child = children.items[i], *name = path_name(child);
-        struct stat status;
-        if (stat(child, &status) != 0 || strncmp(name, DRAFT_PREFIX, strlen(DRAFT_PREFIX)) == 0)
-            continue;
-        if (S_ISREG(status.st_mode))
-            LIST_ADD(files, memory_format("%s", child));
-        else if (S_ISDIR(status.st_mode) && name[0] != '.' &&
-                 (*map_at(visited, rng_mix(status.st_dev) ^ status.st_ino))++ == 0)
-            ok = find_below(child, visited, files, error);
-    }
-    path_list_free(&children);
-    return ok;
-}
-
-bool unit_find(const char *path, PathList *files, Error *error) {
-    if (!file_is_folder(path))
-        return file_find(path, files, error);
-    Map visited = {0}; /* links can form a loop */
-    bool ok = find_below(path, &visited, files, error);
-    map_free(&visited);
-    return ok;
-}
-
-bool unit_is_oversized(const LibFuzzerJob *job, const char *path, size_t limit) {
-    struct stat status;
-    return job->flags.max_len <= 0 && stat(path, &status) == 0 && (size_t)status.st_size > limit;
-}
-
-bool unit_read(const char *path, size_t limit, Buffer *input, Error *error) {
-    if (!file_read(path, limit, input, error))
-        return false;
-    input->size = MIN(input->size, limit);
-    return true;
-}
 
 static const char *prefix_of(const LibFuzzerJob *job) {
     return job->flags.artifact_prefix ? job->flags.artifact_prefix : "./";
@@ -106,7 +43,7 @@ static void say_base64(Bytes input) {
 static bool write_artifact(const char *path, Bytes input, Error *error) {
     struct stat status;
     if (lstat(path, &status) != 0 || S_ISREG(status.st_mode))
-        return write_whole(path, input, FILE_SYNCED, error);
+        return unit_write(path, input, FILE_SYNCED, error);
     FILE *file = fopen(path, "wbe");
     bool ok = file && fwrite(input.data, 1, input.size, file) == input.size;
     return (file && fclose(file) == 0 && ok) || error_system(error, "cannot write %s", path);
@@ -202,7 +139,7 @@ static bool save_earlier(const LibFuzzerJob *job, const char *kind, const BugDet
     bool ok = file_make_folder(folder, error);
     for (size_t i = 0; ok && i < sequence_length(earlier); i++) {
         char *path = memory_format("%s/%06zu", folder, i + 1);
-        ok = write_whole(path, sequence_input(earlier, i), FILE_CACHED, error);
+        ok = unit_write(path, sequence_input(earlier, i), FILE_CACHED, error);
         free(path);
     }
     if (ok)
@@ -224,7 +161,7 @@ int artifact_report(const LibFuzzerJob *job, const Store *store, const Bug *bug,
         const char *kind = artifact_kind(bug);
         bool slow = kind_is(bug->kind, KIND_IS_LIMIT) || bug->earlier_runs;
         bool converted =
-            !job->flags.only_ascii || write_whole(path, buffer_bytes(input), FILE_CACHED, error);
+            !job->flags.only_ascii || unit_write(path, buffer_bytes(input), FILE_CACHED, error);
         status = slow || !converted ? 0 : replay(job, path);
         if (status == LIBFUZZER_EXIT_OUT_OF_MEMORY)
             kind = "oom";
@@ -264,14 +201,14 @@ static bool save_another(const LibFuzzerJob *job, const char *kind, Bytes input,
     return ok;
 }
 
-typedef struct Rest {
+typedef struct Unreported {
     const LibFuzzerJob *job;
     Map seen; /* by the hashes of the inputs, since a bug's input may be a finding still */
     size_t saved;
-} Rest;
+} Unreported;
 
 /* Without a `kind`, it has been saved before, or is not known to fail. */
-static bool take_input(Rest *rest, const char *path, const char *kind, Error *error) {
+static bool take_input(Unreported *rest, const char *path, const char *kind, Error *error) {
     Buffer input = {0};
     bool ok = unit_read(path, MIRAGE_MAX_INPUT, &input, error);
     unit_convert(rest->job, &input);
@@ -285,7 +222,7 @@ static bool take_input(Rest *rest, const char *path, const char *kind, Error *er
 
 bool artifact_save_rest(const LibFuzzerJob *job, const Store *store, const Map *reported,
                         size_t *count, Error *error) {
-    Rest rest = {.job = job};
+    Unreported rest = {.job = job};
     BugList bugs = {0};
     PathList findings = {0};
     bool ok = bug_load_all(store, &bugs, error) && pending_list(store, &findings, error);
@@ -304,9 +241,4 @@ bool artifact_save_rest(const LibFuzzerJob *job, const Store *store, const Map *
     free(bugs.items);
     path_list_free(&findings);
     return ok;
-}
-
-void unit_convert(const LibFuzzerJob *job, Buffer *input) {
-    for (size_t i = 0; job->flags.only_ascii && i < input->size; i++)
-        input->data[i] = libfuzzer_ascii(input->data[i]);
 }

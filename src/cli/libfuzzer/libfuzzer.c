@@ -1,92 +1,18 @@
 #include "cli/libfuzzer/libfuzzer.h"
 
 #include "base/map.h"
-#include "base/text.h"
 #include "campaign/cores.h"
-#include "cli/console.h"
-#include "cli/libfuzzer/job.h"
+#include "cli/libfuzzer/artifact.h"
+#include "cli/libfuzzer/fuzz.h"
+#include "cli/libfuzzer/merge.h"
+#include "cli/libfuzzer/minimise.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define MAX_TIMEOUT_SECONDS 86400
-
-void job_say(const char *format, ...) {
-    char *line;
-    va_list arguments;
-    va_start(arguments, format);
-    int size = vasprintf(&line, format, arguments);
-    va_end(arguments);
-    if (size < 0)
-        return;
-    Buffer text = {0};
-    text_add_printable(&text, text_bytes(line));
-    fwrite(text.data, 1, text.size, stderr);
-    buffer_free(&text);
-    free(line);
-}
-
-ExecutorOptions job_executor(const LibFuzzerJob *job) {
-    const LibFuzzerFlags *flags = &job->flags;
-    long long seconds = flags->timeout > 0 ? flags->timeout : MAX_TIMEOUT_SECONDS;
-    return (ExecutorOptions){.argv = job->command.items,
-                             .max_input =
-                                 flags->max_len > 0 ? (size_t)flags->max_len : MIRAGE_MAX_INPUT,
-                             .timeout_ms = (unsigned)MIN(seconds, MAX_TIMEOUT_SECONDS) * 1000,
-                             .memory_mb = (unsigned)MIN(MAX(flags->rss_limit_mb, 0), INT32_MAX),
-                             .surroundings = {.work_folder = ".",
-                                              .writable = job->writable.items,
-                                              .writable_count = job->writable.count,
-                                              .allow_network = flags->allow_network}};
-}
-
-static _Noreturn void become_command(CommandSet bit, char *const *words) {
-    const Command *command = command_table;
-    while (command->bit != bit)
-        command++;
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    if (null >= 0)
-        dup2(null, STDOUT_FILENO);
-    Arguments arguments = {0};
-    Error error = {0};
-    ExitStatus status = options_parse(bit, words, &arguments, &error)
-                            ? command->run(&arguments, &error)
-                            : EXIT_TROUBLE;
-    if (status == EXIT_TROUBLE)
-        console_complain("%s", error.message);
-    _exit((int)status);
-}
-
-pid_t job_spawn(const LibFuzzerJob *job, CommandSet command, PathList *words, Error *error) {
-    ExecutorOptions options = job_executor(job);
-    /* While fuzzing, a run that is far slower than the seeds is put off, and tried again alone. */
-    LIST_ADD(words, memory_format("--timeout=%u%s", options.timeout_ms,
-                                  command == COMMAND_FUZZ ? "+" : ""));
-    LIST_ADD(words, memory_format("--memory=%u", options.memory_mb));
-    LIST_ADD(words, memory_format("--work-folder=%s", options.surroundings.work_folder));
-    for (size_t i = 0; i < job->writable.count; i++)
-        LIST_ADD(words, memory_format("--allow-write=%s", job->writable.items[i]));
-    if (options.surroundings.allow_network)
-        LIST_ADD(words, memory_format("--allow-network"));
-    LIST_ADD(words, memory_format("--"));
-    for (char *const *word = options.argv; *word; word++)
-        LIST_ADD(words, memory_format("%s", *word));
-    LIST_ADD(words, NULL);
-    pid_t child = fork();
-    if (child == 0)
-        become_command(command, words->items);
-    if (child < 0)
-        error_system(error, "cannot start a process");
-    path_list_free(words);
-    return child;
-}
 
 static void read_flag(LibFuzzerJob *job, const char *word) {
     const char *place = libfuzzer_value(word, "allow_write");
@@ -154,9 +80,9 @@ static void prepare_surroundings(const LibFuzzerJob *job) {
 static int do_job(const LibFuzzerJob *job) {
     Error error = {0};
     const LibFuzzerFlags *flags = &job->flags;
-    int status = flags->minimize_crash                    ? job_minimise(job, &error)
-                 : flags->merge || flags->set_cover_merge ? job_merge(job, &error)
-                                                          : job_fuzz(job, &error);
+    int status = flags->minimize_crash                    ? minimise_as_libfuzzer(job, &error)
+                 : flags->merge || flags->set_cover_merge ? merge_as_libfuzzer(job, &error)
+                                                          : fuzz_as_libfuzzer(job, &error);
     if (error.message[0])
         job_say("ERROR: %s\n", error.message);
     return status;
@@ -216,7 +142,7 @@ static int do_jobs(const LibFuzzerJob *job) {
     return failed;
 }
 
-int command_libfuzzer(char *const *words) {
+int libfuzzer_main(char *const *words) {
     LibFuzzerJob job = {.flags = libfuzzer_defaults()};
     Error error;
     int status = LIBFUZZER_EXIT_USAGE;

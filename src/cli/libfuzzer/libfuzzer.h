@@ -6,6 +6,6 @@
 
 /* `words` follow LIBFUZZER_COMMAND, and end with NULL. Prints all that there is to say, and returns
  * libFuzzer's exit status. */
-int command_libfuzzer(char *const *words);
+int libfuzzer_main(char *const *words);
 
 #endif

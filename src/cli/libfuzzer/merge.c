@@ -1,6 +1,7 @@
-/* -merge=1: adds to the first folder the smallest inputs of the others that have new features. */
-#include "cli/libfuzzer/job.h"
+#include "cli/libfuzzer/merge.h"
 
+#include "cli/libfuzzer/artifact.h"
+#include "cli/libfuzzer/unit.h"
 #include "cli/target/chosen_target.h"
 #include "coverage/coverage.h"
 #include "executor/batcher.h"
@@ -127,7 +128,7 @@ static bool merge_files(const LibFuzzerJob *job, const ExecutorOptions *options,
     return ok;
 }
 
-int job_merge(const LibFuzzerJob *job, Error *error) {
+int merge_as_libfuzzer(const LibFuzzerJob *job, Error *error) {
     if (job->paths.count < 2) {
         job_say("INFO: Merge requires two or more corpus dirs\n");
         return 0;

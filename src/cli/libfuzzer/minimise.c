@@ -1,5 +1,8 @@
-/* -minimize_crash=1, by way of `mirage tmin`. */
-#include "cli/libfuzzer/job.h"
+#include "cli/libfuzzer/minimise.h"
+
+#include "cli/io/exit_status.h"
+#include "cli/libfuzzer/artifact.h"
+#include "cli/libfuzzer/unit.h"
 
 #include <sys/wait.h>
 
@@ -11,13 +14,13 @@ static bool run_tmin(const LibFuzzerJob *job, const char *input, const char *out
         LIST_ADD(&words, memory_format("--runs=%lld", job->flags.runs));
     if (job->flags.max_total_time > 0)
         LIST_ADD(&words, memory_format("--time=%lld", job->flags.max_total_time));
-    pid_t child = job_spawn(job, COMMAND_TMIN, &words, error);
+    pid_t child = job_spawn(job, "tmin", &words, error);
     int ending = 0;
     return child > 0 && waitpid(child, &ending, 0) == child && WIFEXITED(ending) &&
            WEXITSTATUS(ending) != EXIT_TROUBLE;
 }
 
-int job_minimise(const LibFuzzerJob *job, Error *error) {
+int minimise_as_libfuzzer(const LibFuzzerJob *job, Error *error) {
     if (job->paths.count != 1) {
         error_set(error, "-minimize_crash should be given one input file");
         return LIBFUZZER_EXIT_USAGE;

@@ -1,13 +1,12 @@
 #include "cli/options/options.h"
 
 #include "cli/options/quantity.h"
-#include "cli/options/table.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 typedef struct Parser {
-    CommandSet command;
+    const Syntax *syntax;
     char *const *words; /* those not yet taken */
     Arguments *arguments;
     Error *error;
@@ -104,25 +103,24 @@ static bool set(Parser *parser, const Option *option, const char *value) {
 }
 
 /* Names are never abbreviated, so that a new option cannot change an old command line's meaning. */
-static const Option *find_name(CommandSet command, const char *name, size_t length) {
-    for (const Option *option = option_table; option < option_table + option_count; option++)
-        if (option->commands & command && strlen(option->name) == length &&
-            strncmp(name, option->name, length) == 0)
+static const Option *find_name(const Syntax *syntax, const char *name, size_t length) {
+    for (const Option *option = syntax->options; option->name; option++)
+        if (strlen(option->name) == length && strncmp(name, option->name, length) == 0)
             return option;
     return NULL;
 }
 
-static const Option *find_letter(CommandSet command, char letter) {
-    for (const Option *option = option_table; option < option_table + option_count; option++)
-        if (option->commands & command && option->letter == letter)
+static const Option *find_letter(const Syntax *syntax, char letter) {
+    for (const Option *option = syntax->options; option->name; option++)
+        if (option->letter == letter)
             return option;
     return NULL;
 }
 
-static const AflFlag *find_afl_flag(CommandSet command, char letter) {
-    for (size_t i = 0; command == COMMAND_FUZZ && i < afl_flag_count; i++)
-        if (strchr(afl_flag_table[i].letters, letter))
-            return &afl_flag_table[i];
+static const AflFlag *find_afl_flag(const Syntax *syntax, char letter) {
+    for (const AflFlag *flag = syntax->afl_flags; flag && flag->letters; flag++)
+        if (strchr(flag->letters, letter))
+            return flag;
     return NULL;
 }
 
@@ -147,16 +145,16 @@ static bool take_option(Parser *parser, const char *word, const Option *option, 
 
 static bool take_long(Parser *parser, const char *word) {
     size_t length = strcspn(word, "=");
-    return take_option(parser, word, find_name(parser->command, word + 2, length - 2),
+    return take_option(parser, word, find_name(parser->syntax, word + 2, length - 2),
                        word[length] ? word + length + 1 : NULL);
 }
 
 static bool take_afl_flag(Parser *parser, const char *word, const AflFlag *flag,
                           const char *value) {
-    if (flag->fate == AFL_SAME)
-        return take_option(parser, word, find_name(parser->command, flag->text, strlen(flag->text)),
+    if (flag->handling == AFL_SAME)
+        return take_option(parser, word, find_name(parser->syntax, flag->text, strlen(flag->text)),
                            value);
-    if (flag->fate == AFL_REFUSED)
+    if (flag->handling == AFL_REFUSED)
         return error_set(parser->error, "afl-fuzz's -%c is not supported: %s", word[1], flag->text);
     LIST_ADD(&parser->arguments->notices,
              memory_format("afl-fuzz's -%c is ignored: %s", word[1], flag->text));
@@ -177,22 +175,18 @@ static bool take_short(Parser *parser, const char *word) {
             "that is run by itself",
             word);
     const char *value = word[2] ? word + 2 : NULL;
-    const AflFlag *flag = find_afl_flag(parser->command, word[1]);
+    const AflFlag *flag = find_afl_flag(parser->syntax, word[1]);
     if (flag && (flag->value_name || !value))
         return take_afl_flag(parser, word, flag, value);
-    return take_option(parser, word, find_letter(parser->command, word[1]), value);
-}
-
-static bool takes_binary(CommandSet command) {
-    return command & (COMMAND_AUDIT | COMMAND_REPAIR);
+    return take_option(parser, word, find_letter(parser->syntax, word[1]), value);
 }
 
 static bool take_operand(Parser *parser, const char *word) {
     Arguments *arguments = parser->arguments;
-    if (parser->command == COMMAND_FUZZ)
+    if (parser->syntax->operands == OPERANDS_TARGET)
         return error_set(parser->error,
                          "unexpected argument '%s': the target's command goes after --", word);
-    if (!takes_binary(parser->command))
+    if (parser->syntax->operands == OPERANDS_PATHS)
         LIST_ADD(&arguments->operands, memory_format("%s", word));
     else if (arguments->binary)
         return error_set(parser->error, "unexpected argument '%s': name one binary", word);
@@ -214,24 +208,23 @@ static bool has_separator(char *const *words) {
     return *words;
 }
 
-/* As for afl-fuzz, "--" may be left out before the target of `mirage fuzz`. */
 static bool options_end(Parser *parser) {
     const char *word = *parser->words;
     if (word && strcmp(word, "--") == 0) {
         parser->words++;
         return true;
     }
-    return !word ||
-           (parser->command == COMMAND_FUZZ && word[0] != '-' && !has_separator(parser->words));
+    return !word || (parser->syntax->operands == OPERANDS_TARGET && word[0] != '-' &&
+                     !has_separator(parser->words));
 }
 
-bool options_parse(CommandSet command, char *const *words, Arguments *arguments, Error *error) {
-    Parser parser = {command, words, arguments, error};
+bool options_parse(const Syntax *syntax, char *const *words, Arguments *arguments, Error *error) {
+    Parser parser = {syntax, words, arguments, error};
     while (!options_end(&parser))
         if (!take_word(&parser))
             return false;
     for (; *parser.words; parser.words++) {
-        if (!takes_binary(command))
+        if (syntax->operands != OPERANDS_BINARY)
             target_add_word(&arguments->target, *parser.words);
         else if (!take_operand(&parser, *parser.words))
             return false;
@@ -249,4 +242,9 @@ void options_free(Arguments *arguments) {
     path_list_free(&arguments->mutators);
     path_list_free(&arguments->writable);
     path_list_free(&arguments->notices);
+}
+
+size_t options_limit(const Arguments *arguments, size_t otherwise) {
+    size_t limit = setting_or(arguments->limit, otherwise);
+    return limit ? limit : SIZE_MAX;
 }

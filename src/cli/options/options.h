@@ -1,24 +1,10 @@
-/* Reads a command's arguments, by the table of options. */
+/* Reads a command's arguments, by the options that it lists. */
 #ifndef MIRAGE_CLI_OPTIONS_OPTIONS_H
 #define MIRAGE_CLI_OPTIONS_OPTIONS_H
 
+#include "cli/options/afl_flags.h"
 #include "stages/techniques.h"
 #include "store/target.h"
-
-/* A bit for each command, so that an option can serve several. */
-typedef enum CommandSet {
-    COMMAND_FUZZ = 1,
-    COMMAND_AUDIT = 2,
-    COMMAND_REPAIR = 4,
-    COMMAND_STATUS = 8,
-    COMMAND_BUGS = 16,
-    COMMAND_STUCK = 32,
-    COMMAND_COV = 64,
-    COMMAND_REPORT = 128,
-    COMMAND_REPRO = 256,
-    COMMAND_TMIN = 512,
-    COMMAND_CMIN = 1024
-} CommandSet;
 
 /* Starts as `{0}`. */
 typedef struct Arguments {
@@ -38,8 +24,53 @@ typedef struct Arguments {
     PathList notices; /* for the user, about flags that have no effect */
 } Arguments;
 
+#define DAY_MS UINT64_C(86400000)
+
+/* With the type of the member that it sets. Of two values for one member, the last counts. */
+typedef enum OptionType {
+    OPTION_SWITCH,    /* bool */
+    OPTION_TEXT,      /* const char * */
+    OPTION_PATH,      /* the same, and shells offer files */
+    OPTION_TEXTS,     /* PathList */
+    OPTION_PATHS,     /* the same, and shells offer files */
+    OPTION_SEEDS,     /* the same, but "-" sets `resume` */
+    OPTION_COUNT,     /* Setting */
+    OPTION_MEGABYTES, /* Setting */
+    OPTION_SECONDS,   /* Setting, in milliseconds */
+    OPTION_TIMEOUT,   /* Setting, in milliseconds; a "+" after it sets `timeout_is_ceiling` */
+    OPTION_TECHNIQUES /* TechniqueSet */
+} OptionType;
+
+typedef struct Option {
+    char letter; /* or 0 */
+    const char *name, *value_name;
+    OptionType type;
+    size_t offset; /* ARGUMENT(member) */
+    uint64_t least, most;
+    const char *help;
+} Option;
+
+#define ARGUMENT(member) offsetof(Arguments, member)
+
+/* What the words that are no options mean. */
+typedef enum OperandStyle {
+    OPERANDS_PATHS,  /* `operands`, and after -- the target's command */
+    OPERANDS_BINARY, /* `binary`, before or after -- */
+    OPERANDS_TARGET  /* the target's command, before which -- may be left out, as for afl-fuzz */
+} OperandStyle;
+
+/* What one command accepts. The parser, --help, the manual and the shells' completion read it. */
+typedef struct Syntax {
+    const Option *options; /* ends with a row that has no name */
+    OperandStyle operands;
+    const AflFlag *afl_flags; /* NULL if it takes none */
+} Syntax;
+
 /* `words` ends with NULL, and must outlive `arguments`, which the caller frees either way. */
-bool options_parse(CommandSet command, char *const *words, Arguments *arguments, Error *error);
+bool options_parse(const Syntax *syntax, char *const *words, Arguments *arguments, Error *error);
 void options_free(Arguments *arguments);
+
+/* The -n, or else `otherwise`. SIZE_MAX for all. */
+size_t options_limit(const Arguments *arguments, size_t otherwise);
 
 #endif

@@ -1,6 +1,6 @@
 #include "cli/target/adapt.h"
 
-#include "cli/console.h"
+#include "cli/io/console.h"
 #include "search/custom_mutators.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "abi/version.h"
 #include "base/text.h"
-#include "cli/console.h"
+#include "cli/io/console.h"
 #include "cli/target/adapt.h"
 
 #include <string.h>

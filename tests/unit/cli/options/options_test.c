@@ -1,10 +1,14 @@
 #include "unit.h"
 
 #include "base/rng.h"
+#include "cli/commands/commands.h"
 #include "cli/options/quantity.h"
-#include "cli/options/table.h"
 
 #include <string.h>
+
+static const Syntax *fuzz_syntax(void) {
+    return &commands_find("fuzz")->syntax;
+}
 
 TEST(times_take_units) {
     static const struct {
@@ -30,7 +34,7 @@ TEST(values_may_be_joined_and_the_target_is_left_alone) {
                      "./t",       "-j",           "--",     NULL};
     Arguments arguments = {0};
     Error error = {0};
-    assert_true(options_parse(COMMAND_FUZZ, words, &arguments, &error));
+    assert_true(options_parse(fuzz_syntax(), words, &arguments, &error));
     assert_int_equal(arguments.workers.value, 4);
     assert_int_equal(arguments.seeds.count, 2);
     assert_int_equal(arguments.target.timeout_ms.value, 2000);
@@ -64,7 +68,7 @@ TEST(a_command_line_of_afl_fuzz_is_understood) {
                      "0",   "-pfast", "-L",   "-1", "-G",   "64", "./t",  "-d",  "@@", NULL};
     Arguments arguments = {0};
     Error error = {0};
-    assert_true(options_parse(COMMAND_FUZZ, words, &arguments, &error));
+    assert_true(options_parse(fuzz_syntax(), words, &arguments, &error));
     assert_true(arguments.resume && arguments.target.timeout_is_ceiling);
     assert_int_equal(arguments.seeds.count, 0);
     assert_string_equal(arguments.instance, "main");
@@ -88,25 +92,29 @@ TEST(what_another_fuzzer_means_is_not_misread) {
         Arguments arguments = {0};
         Error error = {0};
         assert_false(
-            options_parse(COMMAND_FUZZ, (char *[]){cases[i][0], NULL}, &arguments, &error));
+            options_parse(fuzz_syntax(), (char *[]){cases[i][0], NULL}, &arguments, &error));
         assert_non_null(strstr(error.message, cases[i][1]));
         options_free(&arguments);
     }
 }
 
 TEST(no_two_options_of_a_command_are_spelled_alike) {
-    for (const Option *a = option_table; a < option_table + option_count; a++) {
-        for (const Option *b = option_table; b < a; b++)
-            if (a->commands & b->commands)
+    for (size_t i = 0; commands[i]; i++) {
+        const Syntax *syntax = &commands[i]->syntax;
+        for (const Option *a = syntax->options; a->name; a++) {
+            for (const Option *b = syntax->options; b < a; b++)
                 assert_true(strcmp(a->name, b->name) != 0 &&
                             (!a->letter || a->letter != b->letter));
-        for (size_t i = 0; a->letter && a->commands & COMMAND_FUZZ && i < afl_flag_count; i++)
-            assert_null(strchr(afl_flag_table[i].letters, a->letter));
+            for (const AflFlag *flag = syntax->afl_flags; a->letter && flag && flag->letters;
+                 flag++)
+                assert_null(strchr(flag->letters, a->letter));
+        }
     }
 }
 
 TEST(noise_is_read_or_refused_with_a_reason) {
     static const char alphabet[] = "----=+,imtMwFdp1G";
+    static const char *const names[] = {"fuzz", "audit", "tmin"};
     Rng rng = {1};
     for (int round = 0; round < 20000; round++) {
         char letters[3][5] = {0};
@@ -115,7 +123,7 @@ TEST(noise_is_read_or_refused_with_a_reason) {
         Arguments arguments = {0};
         Error error = {0};
         bool ok =
-            options_parse(1U << rng_below(&rng, 3),
+            options_parse(&commands_find(names[rng_below(&rng, COUNT_OF(names))])->syntax,
                           (char *[]){letters[0], letters[1], letters[2], NULL}, &arguments, &error);
         assert_int_equal(ok, !error.message[0]);
         options_free(&arguments);

@@ -1,6 +1,6 @@
 /* Writes a result to the file that the user has named. */
-#ifndef MIRAGE_CLI_DESTINATION_H
-#define MIRAGE_CLI_DESTINATION_H
+#ifndef MIRAGE_CLI_IO_DESTINATION_H
+#define MIRAGE_CLI_IO_DESTINATION_H
 
 #include "base/buffer.h"
 #include "base/error.h"

@@ -1,4 +1,4 @@
-#include "cli/console.h"
+#include "cli/io/console.h"
 
 #include "base/memory.h"
 #include "base/text.h"

@@ -1,6 +1,6 @@
 /* All that the commands print. Messages may quote a target or a file name, and stay text. */
-#ifndef MIRAGE_CLI_CONSOLE_H
-#define MIRAGE_CLI_CONSOLE_H
+#ifndef MIRAGE_CLI_IO_CONSOLE_H
+#define MIRAGE_CLI_IO_CONSOLE_H
 
 #include "base/buffer.h"
 

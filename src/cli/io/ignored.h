@@ -1,6 +1,6 @@
 /* Tells the user of an --ignore-bug that has no effect. */
-#ifndef MIRAGE_CLI_IGNORED_H
-#define MIRAGE_CLI_IGNORED_H
+#ifndef MIRAGE_CLI_IO_IGNORED_H
+#define MIRAGE_CLI_IO_IGNORED_H
 
 #include "store/bug.h"
 

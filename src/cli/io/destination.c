@@ -1,4 +1,4 @@
-#include "cli/destination.h"
+#include "cli/io/destination.h"
 
 #include "base/file.h"
 

@@ -1,6 +1,6 @@
-#include "cli/ignored.h"
+#include "cli/io/ignored.h"
 
-#include "cli/console.h"
+#include "cli/io/console.h"
 
 void ignored_complain_of_unused(const PathList *names, const BugList *bugs) {
     for (size_t i = 0; i < names->count; i++) {

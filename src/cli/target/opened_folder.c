@@ -1,4 +1,4 @@
-#include "cli/target/open_folder.h"
+#include "cli/target/opened_folder.h"
 
 #include "base/text.h"
 #include "report/coverage/cov.h"
@@ -6,7 +6,7 @@
 #include "report/names.h"
 #include "store/entries.h"
 
-static bool open_mirror(OpenFolder *folder, const char *url, MirrorDepth depth, Error *error) {
+static bool open_mirror(OpenedFolder *folder, const char *url, MirrorDepth depth, Error *error) {
     folder->mirror = memory_new(1, sizeof *folder->mirror);
     if (!mirror_open(folder->mirror, url, depth, error))
         return false;
@@ -15,7 +15,8 @@ static bool open_mirror(OpenFolder *folder, const char *url, MirrorDepth depth, 
     return true;
 }
 
-bool folder_open(OpenFolder *folder, const Arguments *arguments, MirrorDepth depth, Error *error) {
+bool opened_folder_open(OpenedFolder *folder, const Arguments *arguments, MirrorDepth depth,
+                        Error *error) {
     const PathList *operands = &arguments->operands;
     if (operands->count > 1)
         return error_set(error, "give one output folder, and a target only after --");
@@ -29,7 +30,7 @@ bool folder_open(OpenFolder *folder, const Arguments *arguments, MirrorDepth dep
     return store_inspect(folder->store, error);
 }
 
-void folder_close(OpenFolder *folder) {
+void opened_folder_close(OpenedFolder *folder) {
     meter_clear(&folder->meter);
     survey_free(&folder->survey);
     path_list_free(&folder->notes);
@@ -47,7 +48,7 @@ static void show(void *meter, const char *task, size_t done, size_t total) {
     meter_show(meter, task, done, total);
 }
 
-bool folder_survey(OpenFolder *folder, Arguments *arguments, Error *error) {
+bool opened_folder_survey(OpenedFolder *folder, Arguments *arguments, Error *error) {
     if (folder->mirror && arguments->target.command.count == 0)
         return error_set(error, "a cluster remembers no target: put its command after --");
     folder->meter = meter_start();
@@ -66,7 +67,7 @@ bool folder_survey(OpenFolder *folder, Arguments *arguments, Error *error) {
     return true;
 }
 
-json_t *folder_find_stuck(OpenFolder *folder, size_t limit, Error *error) {
+json_t *opened_folder_find_stuck(OpenedFolder *folder, size_t limit, Error *error) {
     Frontier frontier = {0};
     EvidenceList evidence = {0};
     Passed *passed = passed_load(folder->store);
@@ -81,7 +82,7 @@ json_t *folder_find_stuck(OpenFolder *folder, size_t limit, Error *error) {
     return json;
 }
 
-json_t *folder_with_notes(const OpenFolder *folder, json_t *json) {
+json_t *opened_folder_with_notes(const OpenedFolder *folder, json_t *json) {
     json_t *notes = json_array();
     for (size_t i = 0; i < folder->notes.count; i++)
         json_array_append_new(notes, name_to_json(folder->notes.items[i]));
@@ -89,15 +90,10 @@ json_t *folder_with_notes(const OpenFolder *folder, json_t *json) {
     return json;
 }
 
-void folder_add_notes(const OpenFolder *folder, Buffer *text) {
+void opened_folder_add_notes(const OpenedFolder *folder, Buffer *text) {
     for (size_t i = 0; i < folder->notes.count; i++) {
         text_add(text, "%s", i ? "" : "\n");
         text_add_printable(text, text_bytes(folder->notes.items[i]));
         text_add(text, "\n");
     }
-}
-
-size_t limit_of(const Arguments *arguments, size_t otherwise) {
-    size_t limit = setting_or(arguments->limit, otherwise);
-    return limit ? limit : SIZE_MAX;
 }

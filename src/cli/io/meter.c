@@ -1,4 +1,4 @@
-#include "cli/meter.h"
+#include "cli/io/meter.h"
 
 #include "base/clock.h"
 #include "base/memory.h"

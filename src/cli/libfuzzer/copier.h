@@ -1,9 +1,10 @@
 /* Carries inputs between libFuzzer's folders and the temporary folder of a campaign. */
-#ifndef MIRAGE_CLI_LIBFUZZER_CORPUS_H
-#define MIRAGE_CLI_LIBFUZZER_CORPUS_H
+#ifndef MIRAGE_CLI_LIBFUZZER_COPIER_H
+#define MIRAGE_CLI_LIBFUZZER_COPIER_H
 
 #include "base/map.h"
 #include "cli/libfuzzer/job.h"
+#include "store/store.h"
 
 #include <time.h>
 

@@ -1,7 +1,8 @@
-#include "cli/libfuzzer/corpus.h"
+#include "cli/libfuzzer/copier.h"
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "cli/libfuzzer/unit.h"
 #include "replay/fresh.h"
 #include "store/entries.h"
 

@@ -1,6 +1,6 @@
 /* Hears the requests to stop: SIGINT, SIGTERM, SIGHUP, and a closed terminal or pipe. */
-#ifndef MIRAGE_CLI_STOP_H
-#define MIRAGE_CLI_STOP_H
+#ifndef MIRAGE_CLI_IO_STOP_H
+#define MIRAGE_CLI_IO_STOP_H
 
 #include <signal.h>
 #include <stdbool.h>

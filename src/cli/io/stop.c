@@ -1,7 +1,7 @@
-#include "cli/stop.h"
+#include "cli/io/stop.h"
 
 #include "base/clock.h"
-#include "cli/console.h"
+#include "cli/io/console.h"
 
 #include <pthread.h>
 #include <unistd.h>

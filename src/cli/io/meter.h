@@ -1,7 +1,7 @@
 /* Shows on standard error how far a long task has come: in one line that a terminal redraws, or
  * else in a line now and then. A task that ends soon shows nothing. */
-#ifndef MIRAGE_CLI_METER_H
-#define MIRAGE_CLI_METER_H
+#ifndef MIRAGE_CLI_IO_METER_H
+#define MIRAGE_CLI_IO_METER_H
 
 #include <stdbool.h>
 #include <stddef.h>
