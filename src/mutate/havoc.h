@@ -12,6 +12,8 @@ typedef struct Recipe {
     uint8_t style;
 } Recipe;
 
+_Static_assert(MUTATOR_COUNT <= 32, "a recipe needs more bits");
+
 Havoc *havoc_new(bool adaptive);
 void havoc_free(Havoc *havoc);
 

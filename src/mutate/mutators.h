@@ -2,26 +2,7 @@
 #ifndef MIRAGE_MUTATE_MUTATORS_H
 #define MIRAGE_MUTATE_MUTATORS_H
 
-#include "base/rng.h"
-#include "mutate/dictionary.h"
-
-/* An input that is being changed in place. It never outgrows its capacity. */
-typedef struct Mutant {
-    uint8_t *data;
-    size_t size, capacity;
-    size_t cursor; /* where the last change was made */
-} Mutant;
-
-#define DICTIONARY_SLOTS 2
-
-/* What mutators draw on. Any of it may be empty or NULL. */
-typedef struct Material {
-    Bytes partner;          /* another input, to splice from */
-    uint32_t partner_focus; /* 1 more than the offset of the change that made it an entry, or 0 */
-    const Dictionary *dictionaries[DICTIONARY_SLOTS];
-    const uint32_t *hot; /* offsets that are more likely to matter than the rest */
-    size_t hot_count;
-} Material;
+#include "mutate/mutant.h"
 
 enum {
     MUTATOR_RESIZES = 1, /* moves the bytes after it, which breaks formats with offsets */
@@ -36,16 +17,44 @@ typedef struct Mutator {
     unsigned traits;
 } Mutator;
 
-#define MUTATOR_COUNT 25
+/* Each row gives the name, weight and traits of a function mutator_NAME in mutators/. The order
+ * decides which one a random draw picks, and so what a campaign with --seed finds. */
+#define MUTATORS(ROW)                                                                              \
+    ROW(flip_bit, 8, 0)                                                                            \
+    ROW(random_byte, 10, 0)                                                                        \
+    ROW(small_byte, 6, 0)                                                                          \
+    ROW(set_letter, 5, 0)                                                                          \
+    ROW(set_boundary, 10, 0)                                                                       \
+    ROW(set_offset, 3, 0)                                                                          \
+    ROW(add_delta, 8, 0)                                                                           \
+    ROW(fill_chunk, 3, 0)                                                                          \
+    ROW(copy_chunk, 5, 0)                                                                          \
+    ROW(swap_chunks, 2, 0)                                                                         \
+    ROW(splice_over, 5, 0)                                                                         \
+    ROW(splice_in_place, 5, 0)                                                                     \
+    ROW(token_over, 4, MUTATOR_TOKEN)                                                              \
+    ROW(token_insert, 4, MUTATOR_TOKEN | MUTATOR_RESIZES)                                          \
+    ROW(token_for_word, 2, MUTATOR_TOKEN | MUTATOR_RESIZES)                                        \
+    ROW(change_decimal, 2, MUTATOR_RESIZES)                                                        \
+    ROW(insert_letters, 5, MUTATOR_RESIZES)                                                        \
+    ROW(insert_fill, 3, MUTATOR_RESIZES)                                                           \
+    ROW(clone_chunk, 5, MUTATOR_RESIZES)                                                           \
+    ROW(repeat_chunk, 2, MUTATOR_RESIZES)                                                          \
+    ROW(delete_chunk, 6, MUTATOR_RESIZES)                                                          \
+    ROW(splice_insert, 7, MUTATOR_RESIZES)                                                         \
+    ROW(splice_tail, 3, MUTATOR_RESIZES)                                                           \
+    ROW(cut_tail, 1, MUTATOR_RESIZES)                                                              \
+    ROW(add_tail, 2, 0)
+
+#define MUTATOR_DECLARE(name, weight, traits)                                                      \
+    bool mutator_##name(Mutant *mutant, const Material *material, Rng *rng);
+MUTATORS(MUTATOR_DECLARE)
+
+#define MUTATOR_INDEX(name, weight, traits) MUTATOR_INDEX_##name,
+enum {
+    MUTATORS(MUTATOR_INDEX) MUTATOR_COUNT
+};
+
 extern const Mutator mutators[MUTATOR_COUNT];
-
-/* Gives one to a few of the bytes at `offsets` new values. */
-void mutate_offsets(Mutant *mutant, const uint32_t *offsets, size_t count, Rng *rng);
-
-/* A length from 1 to `limit`, which is not 0. Short ones are the most likely. */
-size_t mutate_length(Rng *rng, size_t limit);
-
-/* Adds copies of a chunk behind it. Returns false if it has no such chunk, or no room. */
-bool mutate_repeat(Mutant *mutant, size_t offset, size_t size, Rng *rng);
 
 #endif

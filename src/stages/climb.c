@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "cluster/team.h"
 #include "corpus/slopes.h"
+#include "mutate/aimed.h"
 #include "search/checksum_repair.h"
 #include "search/mutation_engine.h"
 #include "search/pick.h"
@@ -98,7 +99,7 @@ static Recipe step_again(const MutationTurn *turn, const Havoc *havoc, Mutant *m
     const Slope *slope = turn->detail;
     uint64_t way = rng_below(rng, 4);
     if (way == 0 && slope->idle < REPEATING_MILLIS && slope->focus &&
-        mutate_repeat(mutant, slope->focus - 1, slope->growth, rng))
+        aimed_repeat(mutant, slope->focus - 1, slope->growth, rng))
         return (Recipe){0};
     Material material = turn->material;
     if (way < 2) {

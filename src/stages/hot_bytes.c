@@ -1,5 +1,6 @@
 /* MirageFuzz's taint variant: gives random values to the bytes that decide a site on the frontier.
  * Transplants and solvers both do the same job better, so it works only without them. */
+#include "mutate/aimed.h"
 #include "search/mutation_engine.h"
 #include "search/notes.h"
 #include "stages/stage.h"
@@ -18,7 +19,7 @@ typedef struct HotBytesStage {
 static Recipe randomise(const MutationTurn *turn, const Havoc *havoc, Mutant *mutant, Rng *rng) {
     (void)havoc;
     const HotCompare *compare = turn->detail;
-    mutate_offsets(mutant, compare->offsets, compare->offset_count, rng);
+    aimed_change_bytes(mutant, compare->offsets, compare->offset_count, rng);
     return (Recipe){0};
 }
 

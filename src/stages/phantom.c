@@ -1,6 +1,7 @@
 /* The phantom's half of MirageFuzz's Algorithm 2: fuzzes the inputs that came closest to outcomes
  * that the source lacks, until they take them. */
 #include "cluster/team.h"
+#include "mutate/aimed.h"
 #include "search/mutation_engine.h"
 #include "search/notes.h"
 #include "search/pick.h"
@@ -112,7 +113,7 @@ static Recipe approach(const MutationTurn *turn, const Havoc *havoc, Mutant *mut
     if (!turn->material.hot_count || rng_one_in(rng, HAVOC_ONE_IN))
         havoc_mutate(havoc, mutant, &turn->material, rng);
     else
-        mutate_offsets(mutant, turn->material.hot, turn->material.hot_count, rng);
+        aimed_change_bytes(mutant, turn->material.hot, turn->material.hot_count, rng);
     return (Recipe){0};
 }
 

@@ -233,7 +233,8 @@ static Recipe splice(const MutationTurn *turn, const Havoc *havoc, Mutant *mutan
     const Bytes *donor = turn->detail;
     size_t common = MIN(mutant->size, donor->size);
     if (common) {
-        size_t size = rng_one_in(rng, 2) ? mutate_length(rng, common) : 1 + rng_below(rng, common);
+        size_t size =
+            rng_one_in(rng, 2) ? mutant_draw_length(rng, common) : 1 + rng_below(rng, common);
         size_t from = rng_below(rng, donor->size - size + 1);
         bool aligned = from + size <= mutant->size && rng_one_in(rng, 2);
         memcpy(mutant->data + (aligned ? from : rng_below(rng, mutant->size - size + 1)),

@@ -248,13 +248,13 @@ void length_fields_mutate(LengthFields *frames, Mutant *mutant, Bytes partner, R
     uint64_t way = rng_below(rng, frame.start && record.first <= record.last ? 6 : 4);
     mutant->cursor = offset;
     if (way < 3 && mutant->capacity > mutant->size) {
-        size_t size = mutate_length(rng, mutant->capacity - mutant->size);
+        size_t size = mutant_draw_length(rng, mutant->capacity - mutant->size);
         length_fields_insert(frames, mutant, offset, size, true);
         if (way && size <= partner.size)
             memcpy(mutant->data + offset, partner.data + rng_below(rng, partner.size - size + 1),
                    size);
     } else if (way == 3 && end > start) {
-        size_t size = mutate_length(rng, end - start);
+        size_t size = mutant_draw_length(rng, end - start);
         length_fields_remove(frames, mutant, MIN(offset, end - size), size);
     } else if (way == 4) {
         copy_record(frames, mutant, record, rng);

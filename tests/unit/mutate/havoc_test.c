@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "base/memory.h"
+#include "mutate/aimed.h"
 #include "mutate/havoc.h"
 
 #include <string.h>
@@ -50,7 +51,7 @@ TEST(aimed_changes_stay_at_their_offsets) {
     bool seen[256] = {false};
     for (int round = 0; round < 20000; round++) {
         uint8_t data[] = "0123456";
-        mutate_offsets(&(Mutant){data, 7, 7, 0}, (uint32_t[]){2, 7, 9000}, 3, &rng);
+        aimed_change_bytes(&(Mutant){data, 7, 7, 0}, (uint32_t[]){2, 7, 9000}, 3, &rng);
         seen[data[2]] = true;
         data[2] = '2';
         assert_memory_equal(data, "0123456", 8);
