@@ -15,7 +15,7 @@ Diagnosis diagnosed_stack(const Diagnosed *diagnosed, const Symptom *symptom,
         stack_symbolise(stack, symboliser, leak->frames, leak->frame_count, detail);
     else
         stack_symbolise(stack, symboliser, run->frames, run->frame_count, detail);
-    FailureKind shown = kind_of(&diagnosed->run);
+    FailureKind shown = classify_run(&diagnosed->run);
     Diagnosis diagnosis =
         diagnose(run, diagnosed->has_cause ? &diagnosed->cause_kind : &shown, stack);
     memcpy(diagnosis.symptom, shown.name, sizeof diagnosis.symptom);
@@ -42,7 +42,7 @@ void diagnosed_complete(Diagnosed *diagnosed, Symboliser *symboliser) {
     if (diagnosed->run.status < RUN_CRASH)
         return;
     /* A leak is noticed at the exit, whose stack says nothing about it. */
-    if (kind_equals(kind_of(&diagnosed->run).name, KIND_LEAK)) {
+    if (kind_is(classify_run(&diagnosed->run).name, KIND_IS_LEAK)) {
         leaks_read(&diagnosed->leaks, buffer_bytes(&diagnosed->run.errors));
         if (!diagnosed->leaks.count)
             LIST_ADD(&diagnosed->leaks, (Leak){0});

@@ -49,7 +49,7 @@ static Call *recurring_call(const Stack *stack) {
 
 /* Whether the run died so deep in a recursion that the stack's top may be a matter of chance. */
 static bool is_recursion(const FreshRun *run, const FailureKind *kind, const Stack *stack) {
-    return kind_equals(kind->name, KIND_STACK_OVERFLOW) && run->frame_count == FRESH_MAX_FRAMES &&
+    return kind_is(kind->name, KIND_IS_RECURSION) && run->frame_count == FRESH_MAX_FRAMES &&
            recurring_call(stack);
 }
 
@@ -122,7 +122,7 @@ static void make_id(const FailureKind *kind, bool with_detail, const Calls *call
         else if (!kind_is(kind->name, KIND_IS_LIMIT))
             text_add(&key, "\n%" PRIx64, calls->items[i]->address);
     }
-    if (kind->detail[0] && (with_detail || kind_equals(kind->name, KIND_ASSERTION)))
+    if (kind->detail[0] && (with_detail || kind_is(kind->name, KIND_QUOTES_CONDITION)))
         text_add(&key, "\n%s", kind->detail);
     snprintf(id, 64, "%s-%.10s", kind->name, hash_name(buffer_bytes(&key)).text);
     buffer_free(&key);
@@ -171,10 +171,10 @@ uint32_t diagnosis_hash_stack(const Stack *stack) {
 static bool choose_function(const FreshRun *run, const FailureKind *kind, const Stack *stack,
                             Calls *calls) {
     Calls whole = own_calls(stack, false);
-    bool smashing = kind_equals(kind->name, KIND_STACK_SMASHING);
+    bool smashing = kind_is(kind->name, KIND_BREAKS_FRAME);
     if (is_recursion(run, kind, stack))
         *calls = (Calls){{recurring_call(stack)}, 1};
-    else if (kind_equals(kind->name, KIND_MEMORY_GROWTH))
+    else if (kind_is(kind->name, KIND_IS_CUMULATIVE))
         *calls = (Calls){0};
     else if (smashing && run->signal != SIGABRT && whole.count) /* it ran off the stack's top */
         *calls = (Calls){{whole.items[whole.count - 1]}, 1};
@@ -225,16 +225,15 @@ Diagnosis diagnose(const FreshRun *run, const FailureKind *kind, Stack *stack) {
 
 bool diagnosis_continues(const Diagnosis *diagnosis, const Bug *old) {
     const Bug *bug = &diagnosis->bug;
-    bool same_kind = kind_equals(old->kind, bug->kind);
+    bool same_kind = strcmp(old->kind, bug->kind) == 0;
     if (same_kind &&
         (kind_is(old->kind, KIND_IS_LIMIT) || diagnosis->nameless || strstr(old->place, "+0x")))
         return true;
     /* Its cause was not known then. */
-    if (!same_kind && kind_equals(old->kind, diagnosis->symptom))
+    if (!same_kind && strcmp(old->kind, diagnosis->symptom) == 0)
         return true;
     if (old->fingerprint.signature[0])
         return strcmp(old->fingerprint.signature, bug->fingerprint.signature) == 0;
     return bug_is_named(old, diagnosis->coarse_id) ||
-           (same_kind &&
-            (!strstr(old->place, " at ") || kind_equals(old->kind, KIND_STACK_SMASHING)));
+           (same_kind && (!strstr(old->place, " at ") || kind_is(old->kind, KIND_BREAKS_FRAME)));
 }

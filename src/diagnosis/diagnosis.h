@@ -2,7 +2,7 @@
 #ifndef MIRAGE_DIAGNOSIS_DIAGNOSIS_H
 #define MIRAGE_DIAGNOSIS_DIAGNOSIS_H
 
-#include "diagnosis/kinds.h"
+#include "diagnosis/classify.h"
 #include "store/bug.h"
 
 typedef struct Diagnosis {

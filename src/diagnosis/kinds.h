@@ -1,43 +1,80 @@
-/* Names the kind of a failure, from its signal and from what the target said. */
+/* The table of the kinds of bug: how each is recognised, and how it is treated.
+ *
+ * A bug holds its kind as a name, since a sanitizer or a peer may give one that has no row. */
 #ifndef MIRAGE_DIAGNOSIS_KINDS_H
 #define MIRAGE_DIAGNOSIS_KINDS_H
 
-#include "replay/fresh.h"
+#include <stdbool.h>
 
-#define KIND_TIMEOUT "timeout"
-#define KIND_OUT_OF_MEMORY "out-of-memory"
-#define KIND_MEMORY_GROWTH "memory-growth"
-#define KIND_DISK_FULL "disk-full"
-#define KIND_LEAK "memory-leak"
-#define KIND_ASSERTION "assertion"
-#define KIND_UNDEFINED "undefined-behavior"
-#define KIND_STACK_OVERFLOW "stack-overflow"
-#define KIND_STACK_SMASHING "stack-smashing"
-#define KIND_HEAP_OVERFLOW "heap-buffer-overflow"
-#define KIND_USE_AFTER_FREE "heap-use-after-free"
-#define KIND_DOUBLE_FREE "double-free"
+/* What Mirage itself can observe of a run, besides a signal. Each belongs to one kind. */
+typedef enum KindEvent {
+    EVENT_NONE,
+    EVENT_TIMEOUT,
+    EVENT_MEMORY_OF_ONE_RUN, /* broke the limit */
+    EVENT_MEMORY_OF_MANY_RUNS,
+    EVENT_STACK_EXHAUSTED,
+    EVENT_EXIT,
+    EVENT_UBSAN_REPORT,
+    /* The next four are found by root_cause.c. */
+    EVENT_FRAME_OVERWRITTEN,
+    EVENT_GUARD_PAGE_TOUCHED,
+    EVENT_FREED_PAGE_TOUCHED,
+    EVENT_FREED_TWICE,
+    EVENT_OTHER
+} KindEvent;
 
-/* All its text is printable. */
-typedef struct FailureKind {
-    char name[48];    /* fit for a path */
-    char detail[256]; /* what sets it apart from others of its name: a check, a type, an access */
-    unsigned line;    /* that its message names, or 0 */
-    bool by_sanitizer;
-} FailureKind;
+typedef enum KindTrait {
+    KIND_IS_LIMIT = 1 << 0,      /* a limit stops it, and so at any place and at a high cost */
+    KIND_IS_DELIBERATE = 1 << 1, /* the target chose to fail, often through helpers */
+    KIND_IS_DAMAGE = 1 << 2,     /* without a sanitizer it shows later, and in many ways */
+    KIND_IS_HANG = 1 << 3,       /* the limit is that of time */
+    KIND_IS_LEAK = 1 << 4,       /* it is noticed at the exit, and its stack is an allocation's */
+    KIND_IS_CUMULATIVE = 1 << 5, /* many runs cause it together, so it has no place or stack */
+    KIND_IS_RECURSION = 1 << 6,  /* its place is the function that recurs, if one does */
+    KIND_BREAKS_FRAME = 1 << 7,  /* its place is a whole function */
+    KIND_QUOTES_CONDITION = 1 << 8, /* its detail is source text, and always part of its ID */
+    KIND_MAY_BE_NULL_POINTER = 1 << 9,
+    KIND_NEEDS_NO_SANITIZED_HEAP = 1 << 10, /* a sanitizer without one can report it */
+    KIND_HIDES_SIGNAL = 1 << 11             /* a signal is only how Mirage stops it for a stack */
+} KindTrait;
 
-FailureKind kind_of(const FreshRun *run);
+/* libFuzzer starts an artifact's name with "crash", "leak", "timeout" or "oom". */
+typedef enum ArtifactKind {
+    ARTIFACT_CRASH,
+    ARTIFACT_LEAK,
+    ARTIFACT_TIMEOUT,
+    ARTIFACT_OOM
+} ArtifactKind;
 
-/* What a kind of bug is like. */
-enum {
-    KIND_IS_LIMIT = 1,      /* a limit stops it, and so at any place and at a high cost */
-    KIND_IS_DELIBERATE = 2, /* the target chose to fail, often through helpers */
-    KIND_IS_DAMAGE = 4      /* without a sanitizer it shows later, and in many ways */
-};
+/* Words on standard error that say more than an abort or an exit does. */
+typedef struct KindMessage {
+    const char *mark; /* one that starts with a colon follows a file and a line */
+    const char *end;  /* what follows the mark, up to this, is the detail; NULL for none */
+} KindMessage;
 
-bool kind_is(const char *name, unsigned trait);
+/* All but the name may be left out. */
+typedef struct BugKind {
+    const char *name; /* fit for a path */
 
-static inline bool kind_equals(const char *name, const char *other) {
-    return __builtin_strcmp(name, other) == 0;
-}
+    KindEvent event;
+    int signal;
+    KindMessage messages[2];
+    const char *summary; /* a shell pattern for what follows "Sanitizer: " in a SUMMARY line */
+
+    unsigned traits; /* KindTrait */
+    ArtifactKind artifact;
+    const char *advice; /* lines for the bug's report */
+} BugKind;
+
+/* Ends with a row that has no name. Of two rows whose messages both appear, the first counts. */
+extern const BugKind kinds[];
+
+const BugKind *kind_of_event(KindEvent event);
+
+/* The row of EVENT_OTHER for a name that has none. */
+const BugKind *kind_named(const char *name);
+
+/* Whether it has any of `traits`. */
+bool kind_is(const char *name, unsigned traits);
 
 #endif

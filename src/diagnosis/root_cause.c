@@ -56,8 +56,8 @@ static bool run_with_heap(const CauseFinder *finder, Fresh **fresh, const char *
     return run_on(finder, *fresh, MIRAGE_SOURCE, run);
 }
 
-static bool name_kind(FailureKind *kind, const char *name) {
-    snprintf(kind->name, sizeof kind->name, "%s", name);
+static bool name_kind(FailureKind *kind, KindEvent event) {
+    snprintf(kind->name, sizeof kind->name, "%s", kind_of_event(event)->name);
     return true;
 }
 
@@ -65,14 +65,14 @@ static bool find_smash(const CauseFinder *finder, const FreshRun *failure, Fresh
                        FailureKind *kind) {
     *kind = (FailureKind){0};
     if (finder->binary->has_phantom && run_on(finder, finder->usual, MIRAGE_PHANTOM, cause) &&
-        kind_equals(kind_of(cause).name, KIND_STACK_SMASHING))
-        return name_kind(kind, KIND_STACK_SMASHING);
+        kind_is(classify_run(cause).name, KIND_BREAKS_FRAME))
+        return name_kind(kind, EVENT_FRAME_OVERWRITTEN);
     unsigned off_the_top = MIRAGE_FAULT_WRITE | MIRAGE_FAULT_BROKEN;
     if ((failure->facts & off_the_top) != off_the_top || failure->address < STACKS_START)
         return false;
     fresh_free(cause);
     fresh_copy(cause, failure);
-    return name_kind(kind, KIND_STACK_SMASHING);
+    return name_kind(kind, EVENT_FRAME_OVERWRITTEN);
 }
 
 static bool is_same_failure(const FreshRun *a, const FreshRun *b) {
@@ -88,18 +88,18 @@ static bool find_heap_damage(CauseFinder *finder, const FreshRun *failure, Fresh
         !run_with_heap(finder, &finder->guarded, "guarded", cause) || cause->signal != SIGSEGV ||
         cause->address - MIRAGE_GUARD_HEAP_START >= MIRAGE_GUARD_HEAP_SIZE || !cause->frame_count)
         return false;
-    *kind = kind_of(cause);
+    *kind = classify_run(cause);
     if (strcmp(path_name(cause->frames[0].module), MIRAGE_GUARD_HEAP_LIBRARY) == 0) {
         *kind = (FailureKind){0};
-        return !(cause->facts & MIRAGE_FAULT_UNMAPPED) && name_kind(kind, KIND_DOUBLE_FREE);
+        return !(cause->facts & MIRAGE_FAULT_UNMAPPED) && name_kind(kind, EVENT_FREED_TWICE);
     }
-    return name_kind(kind, cause->facts & MIRAGE_FAULT_UNMAPPED ? KIND_HEAP_OVERFLOW
-                                                                : KIND_USE_AFTER_FREE);
+    return name_kind(kind, cause->facts & MIRAGE_FAULT_UNMAPPED ? EVENT_GUARD_PAGE_TOUCHED
+                                                                : EVENT_FREED_PAGE_TOUCHED);
 }
 
 bool cause_find(CauseFinder *finder, const Sequence *earlier, Bytes input, const FreshRun *failure,
                 FreshRun *cause, FailureKind *kind) {
-    FailureKind symptom = kind_of(failure);
+    FailureKind symptom = classify_run(failure);
     bool hang = failure->status == RUN_TIMEOUT;
     if (finder->binary->sanitizers & MIRAGE_HAS_SANITIZED_HEAP || symptom.by_sanitizer ||
         kind_is(symptom.name, KIND_IS_DAMAGE) || (kind_is(symptom.name, KIND_IS_LIMIT) && !hang))

@@ -5,7 +5,7 @@
 #define MIRAGE_DIAGNOSIS_ROOT_CAUSE_H
 
 #include "diagnosis/binary.h"
-#include "diagnosis/kinds.h"
+#include "diagnosis/classify.h"
 
 typedef struct CauseFinder CauseFinder;
 

@@ -62,16 +62,15 @@ static bool is_limited(const Minimiser *minimiser) {
 static bool open_diagnoser(Minimiser *minimiser, bool lowered, Error *error) {
     Binary binary = minimiser->binary;
     unsigned *memory_mb = &binary.executor.memory_mb;
-    bool hang = kind_equals(minimiser->bug.kind, KIND_TIMEOUT);
+    bool hang = kind_is(minimiser->bug.kind, KIND_IS_HANG);
     if (lowered && !hang)
         *memory_mb =
             MIN(*memory_mb, MAX(*memory_mb / HURRIED_MEMORY_DIVISOR, LEAST_HURRIED_MEMORY_MB));
     diagnoser_close(minimiser->diagnoser);
-    minimiser->diagnoser =
-        diagnoser_open(&binary, minimiser->symboliser,
-                       kind_equals(minimiser->bug.kind, KIND_LEAK) ? SANITIZE_FOR_GROUPING
-                                                                   : SANITIZE_WITHOUT_LEAKS,
-                       error);
+    minimiser->diagnoser = diagnoser_open(
+        &binary, minimiser->symboliser,
+        kind_is(minimiser->bug.kind, KIND_IS_LEAK) ? SANITIZE_FOR_GROUPING : SANITIZE_WITHOUT_LEAKS,
+        error);
     if (!minimiser->diagnoser)
         return false;
     diagnoser_seek_causes(minimiser->diagnoser, diagnoser_needs_cause(&minimiser->bug));
@@ -138,7 +137,7 @@ static bool start_filter(Minimiser *minimiser, Error *error) {
 /* Learns how long a crash takes, and whether an executor can show it. */
 static bool prepare_for_crash(Minimiser *minimiser, Error *error) {
     if (!bug_is_flaky(&minimiser->bug) && !sequence_length(&minimiser->earlier) &&
-        !kind_equals(minimiser->bug.kind, KIND_LEAK) && !start_filter(minimiser, error))
+        !kind_is(minimiser->bug.kind, KIND_IS_LEAK) && !start_filter(minimiser, error))
         return false;
     if (minimiser->filter)
         return true;

@@ -29,6 +29,7 @@ typedef struct Failures {
 
 struct AflStats {
     Store *store;
+    bool (*is_hang)(const Bug *bug);
     char banner[64];
     uint64_t start_time;
     bool begun;
@@ -36,9 +37,10 @@ struct AflStats {
     uint64_t runs;
 };
 
-AflStats *afl_stats_new(Store *store, const char *program) {
+AflStats *afl_stats_new(Store *store, const char *program, bool (*is_hang)(const Bug *bug)) {
     AflStats *stats = memory_new(1, sizeof *stats);
     stats->store = store;
+    stats->is_hang = is_hang;
     stats->start_time = (uint64_t)time(NULL);
     /* afl-whatsup hands each value to the shell, and afl-plot puts this one in a page. */
     const char *name = path_name(program);
@@ -51,12 +53,12 @@ void afl_stats_free(AflStats *stats) {
     free(stats);
 }
 
-static Failures count_failures(const Store *store, const BugList *bugs, bool hangs) {
+static Failures count_failures(const AflStats *stats, const BugList *bugs, bool hangs) {
     Failures failures = {0};
     for (const Bug *bug = bugs->items; bug < bugs->items + bugs->count; bug++) {
-        if (!bug_fails(bug) || (strcmp(bug->kind, "timeout") == 0) != hangs)
+        if (!bug_fails(bug) || stats->is_hang(bug) != hangs)
             continue;
-        char *path = bug_input_path(store, bug->id);
+        char *path = bug_input_path(stats->store, bug->id);
         struct stat input;
         if (stat(path, &input) == 0)
             failures.last = MAX(failures.last, (uint64_t)input.st_mtime);
@@ -152,8 +154,8 @@ bool afl_stats_update(AflStats *stats, const Status *status, const BugList *bugs
     if (status->running && stats->begun && status->seconds < stats->seconds + STATS_SECONDS)
         return true;
     measure_speed(stats, status);
-    Failures crashes = count_failures(stats->store, bugs, false);
-    Failures hangs = count_failures(stats->store, bugs, true);
+    Failures crashes = count_failures(stats, bugs, false);
+    Failures hangs = count_failures(stats, bugs, true);
     /* afl-plot wants two rows, so even the shortest campaign starts from the origin. */
     return write_once(stats->store, SETUP_FILE, SETUP_TEXT, error) &&
            write_once(stats->store, AFL_PLOT_FILE,

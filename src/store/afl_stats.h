@@ -7,8 +7,9 @@
 
 typedef struct AflStats AflStats;
 
-/* `store` has been claimed, and must outlive the result. `program` gives the banner. */
-AflStats *afl_stats_new(Store *store, const char *program);
+/* `store` has been claimed, and must outlive the result. `program` gives the banner. AFL++
+ * counts the bugs that `is_hang` accepts apart from crashes. */
+AflStats *afl_stats_new(Store *store, const char *program, bool (*is_hang)(const Bug *bug));
 void afl_stats_free(AflStats *stats);
 
 /* Writes the files if they are due, or if the campaign has ended. */

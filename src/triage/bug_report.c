@@ -19,15 +19,15 @@ static void add_kind(Buffer *report, const Diagnosis *diagnosis, const FreshRun 
                      const Binary *binary) {
     const FailureKind *kind = &diagnosis->kind;
     text_add(report, "Kind:   %s", kind->name);
-    if (kind->detail[0] && !kind_equals(kind->name, KIND_ASSERTION))
+    if (kind->detail[0] && !kind_is(kind->name, KIND_QUOTES_CONDITION))
         text_add(report, " (%s)", kind->detail);
-    if (!kind_equals(kind->name, diagnosis->symptom))
+    if (strcmp(kind->name, diagnosis->symptom) != 0)
         text_add(report, ", which shows later as: %s", diagnosis->symptom);
     if (run->status == RUN_TIMEOUT)
         text_add(report, " (still running after %u ms)", binary->executor.timeout_ms);
     else if (run->status == RUN_OUT_OF_MEMORY)
         text_add(report, " (over %u MB resident)", binary->executor.memory_mb);
-    else if (run->signal && sigabbrev_np(run->signal) && !kind_equals(kind->name, "exit"))
+    else if (run->signal && sigabbrev_np(run->signal) && !kind_is(kind->name, KIND_HIDES_SIGNAL))
         text_add(report, " (SIG%s)", sigabbrev_np(run->signal));
     text_add(report, "%s\n", run->facts & MIRAGE_FAULT_IN_CHILD ? ", in a child process" : "");
 }
@@ -71,11 +71,10 @@ static void add_rate(Buffer *report, const Bug *bug) {
         text_add(report,
                  "\nIt failed while fuzzing, and has not failed again. What follows is what "
                  "that run left.\n");
-    else if (kind_equals(bug->kind, KIND_LEAK) && bug->input_size == 0 && !bug->earlier_runs)
+    else if (kind_is(bug->kind, KIND_IS_LEAK) && bug->input_size == 0 && !bug->earlier_runs)
         text_add(report, "\nEven an empty input leaks this, so no input is to blame.\n");
-    else if (kind_equals(bug->kind, KIND_MEMORY_GROWTH))
-        text_add(report, "\nThe target keeps memory from each run. If it has lost that memory, a "
-                         "build with\n-fsanitize=address shows where it was allocated.\n");
+    else if (kind_named(bug->kind)->advice)
+        text_add(report, "\n%s", kind_named(bug->kind)->advice);
 }
 
 static void add_call(Buffer *report, size_t number, const Call *call) {
@@ -100,7 +99,7 @@ static void add_stack(Buffer *report, const Bug *bug, const FreshRun *run, const
         text_add(report, "\nNo stack could be recorded.\n");
     else
         text_add(report, "\nStack%s:\n",
-                 kind_equals(bug->kind, KIND_LEAK) ? " of the allocation" : "");
+                 kind_is(bug->kind, KIND_IS_LEAK) ? " of the allocation" : "");
     bool own = false, lines = false;
     for (size_t first = first_shown(stack), i = first; i < stack->count; i++) {
         add_call(report, i - first, &stack->items[i]);
@@ -140,7 +139,7 @@ void bug_report_fill(BugDetails *details, const Bug *bug, const Diagnosis *diagn
     add_input(report, buffer_bytes(&details->input), &details->earlier);
     add_rate(report, bug);
     text_add(report, "\nReproduce:\n    %s\n", details->command);
-    if (!kind_equals(bug->kind, KIND_MEMORY_GROWTH))
+    if (!kind_is(bug->kind, KIND_IS_CUMULATIVE))
         add_stack(report, bug, run, &details->stack);
     add_errors(report, buffer_bytes(&run->errors));
 }

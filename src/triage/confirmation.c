@@ -55,7 +55,7 @@ bool confirmation_seek(Confirmation *confirmation, unsigned tries, bool leaks, E
 
 bool confirmation_measure(Confirmation *confirmation, Bug *bug, Error *error) {
     /* The search for another kind of bug may have passed over a leak in every run. */
-    bug->tries = kind_equals(bug->kind, KIND_LEAK) ? 1 : confirmation->tries;
+    bug->tries = kind_is(bug->kind, KIND_IS_LEAK) ? 1 : confirmation->tries;
     bug->reproduced = 1;
     unsigned most = kind_is(bug->kind, KIND_IS_LIMIT) ? 0 : CONFIRMATION_TRIES;
     Diagnosed again = {0};

@@ -245,8 +245,7 @@ static Bug bug_of(const Confirmation *confirmation, const Symptom *symptom, Fili
     bug.earlier_runs = sequence_runs(confirmation->earlier);
     bug.found = (uint64_t)time(NULL);
     bug.tries = MAX(confirmation->tries, 1);
-    bug.minimised =
-        filing.occasion == OCCASION_MINIMISED || kind_equals(bug.kind, KIND_MEMORY_GROWTH);
+    bug.minimised = filing.occasion == OCCASION_MINIMISED || kind_is(bug.kind, KIND_IS_CUMULATIVE);
     bug.checked = filing.checked;
     return bug;
 }

@@ -14,8 +14,8 @@ typedef struct Recheck {
 /* Whether a run that does not fail proves anything. */
 static bool could_show(const Recheck *recheck) {
     const Bug *old = &recheck->old;
-    unsigned needed =
-        kind_equals(old->kind, KIND_UNDEFINED) ? MIRAGE_HAS_SANITIZER : MIRAGE_HAS_SANITIZED_HEAP;
+    unsigned needed = kind_is(old->kind, KIND_NEEDS_NO_SANITIZED_HEAP) ? MIRAGE_HAS_SANITIZER
+                                                                       : MIRAGE_HAS_SANITIZED_HEAP;
     return recheck->checked == old->checked && !old->lacks_input &&
            (!old->sanitized || recheck->binary->sanitizers & needed) &&
            (!bug_is_unconfirmed(old) || (old->build && old->build != recheck->binary->stamp));
@@ -36,7 +36,7 @@ static bool try_input(const Recheck *recheck, const Sequence *earlier, Bytes inp
                                  .symboliser = judge->symboliser,
                                  .earlier = earlier,
                                  .input = input};
-    bool ok = confirmation_seek(&confirmation, tries, kind_equals(old->kind, KIND_LEAK), error);
+    bool ok = confirmation_seek(&confirmation, tries, kind_is(old->kind, KIND_IS_LEAK), error);
     const Symptom *symptom = diagnosed_find_old(&confirmation.diagnosed, old);
     if (symptom && known_bugs_has_closer(judge->bugs, recheck->index, &symptom->diagnosis))
         symptom = NULL;

@@ -297,7 +297,7 @@ bool triage_wind_up(Triage *triage, bool time_is_up, Error *error) {
     unsigned wanted = WANT_FIRSTS;
     bool hangs_are_long =
         triage->judge.target->executor.timeout_ms * NANOS_PER_MILLI > OVERTIME_NANOS;
-    if (known_bugs_ignores(triage->judge.bugs, KIND_TIMEOUT) ||
+    if (known_bugs_ignores(triage->judge.bugs, kind_of_event(EVENT_TIMEOUT)->name) ||
         (time_is_up && hangs_are_long && known_bugs_any_fails(triage->judge.bugs)))
         wanted &= ~(unsigned)WANT_TIMEOUTS;
     if (!confirm_for(triage, time_is_up ? OVERTIME_NANOS : LAST_FINDINGS_NANOS,

@@ -21,7 +21,7 @@ static Confirmation confirmation_of(const Judge *judge, const Finding *finding, 
 static bool could_follow_denial(const Diagnosed *diagnosed) {
     const Bug *bug = &diagnosed->symptoms.items[0].diagnosis.bug;
     return kind_is(bug->kind, KIND_IS_DELIBERATE) ||
-           (kind_equals(bug->kind, "segmentation-fault") &&
+           (kind_is(bug->kind, KIND_MAY_BE_NULL_POINTER) &&
             diagnosed->run.address < NULL_PAGE_SIZE);
 }
 

@@ -1,14 +1,19 @@
 #include "cli/campaign/records.h"
 
 #include "base/clock.h"
+#include "diagnosis/kinds.h"
 #include "store/entries.h"
 
 /* What a loss of power can cost, against the number of waits for the disk. */
 #define FLUSH_NANOS (250 * NANOS_PER_MILLI)
 #define SAVE_NANOS NANOS_PER_SECOND
 
+static bool is_hang(const Bug *bug) {
+    return kind_is(bug->kind, KIND_IS_HANG);
+}
+
 Records records_open(Store *store, const char *program) {
-    return (Records){.store = store, .afl_stats = afl_stats_new(store, program)};
+    return (Records){.store = store, .afl_stats = afl_stats_new(store, program, is_hang)};
 }
 
 void records_close(Records *records) {

@@ -3,7 +3,6 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "cli/libfuzzer/unit.h"
-#include "diagnosis/kinds.h"
 #include "store/pending.h"
 
 #include <inttypes.h>
@@ -16,14 +15,19 @@
 /* A longer input is not printed. */
 #define MAX_PRINTED 256U
 
+static const char *const words[] = {[ARTIFACT_CRASH] = "crash",
+                                    [ARTIFACT_LEAK] = "leak",
+                                    [ARTIFACT_TIMEOUT] = "timeout",
+                                    [ARTIFACT_OOM] = "oom"};
+
 static const char *prefix_of(const LibFuzzerJob *job) {
     return job->flags.artifact_prefix ? job->flags.artifact_prefix : "./";
 }
 
-char *artifact_path(const LibFuzzerJob *job, const char *kind, Bytes input) {
+char *artifact_path(const LibFuzzerJob *job, const char *word, Bytes input) {
     if (job->flags.exact_artifact_path)
         return memory_format("%s", job->flags.exact_artifact_path);
-    return memory_format("%s%s-%s", prefix_of(job), kind, unit_name(input).text);
+    return memory_format("%s%s-%s", prefix_of(job), word, unit_name(input).text);
 }
 
 static void say_base64(Bytes input) {
@@ -49,8 +53,8 @@ static bool write_artifact(const char *path, Bytes input, Error *error) {
     return (file && fclose(file) == 0 && ok) || error_system(error, "cannot write %s", path);
 }
 
-bool artifact_save(const LibFuzzerJob *job, const char *kind, Bytes input, Error *error) {
-    char *path = artifact_path(job, kind, input);
+bool artifact_save(const LibFuzzerJob *job, ArtifactKind kind, Bytes input, Error *error) {
+    char *path = artifact_path(job, words[kind], input);
     bool ok = write_artifact(path, input, error);
     if (ok)
         job_say("artifact_prefix='%s'; Test unit written to %s\n", prefix_of(job), path);
@@ -58,18 +62,6 @@ bool artifact_save(const LibFuzzerJob *job, const char *kind, Bytes input, Error
         say_base64(input);
     free(path);
     return ok;
-}
-
-const char *artifact_kind(const Bug *bug) {
-    static const char *const kinds[][2] = {{"timeout", "timeout"},
-                                           {"out-of-memory", "oom"},
-                                           {"memory-growth", "oom"},
-                                           {"allocation-size-too-big", "oom"},
-                                           {"memory-leak", "leak"}};
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (strcmp(bug->kind, kinds[i][0]) == 0)
-            return kinds[i][1];
-    return "crash";
 }
 
 /* Has the harness report a failure itself, in its sanitizer's words and with its exit status. */
@@ -92,9 +84,9 @@ static int replay(const LibFuzzerJob *job, const char *path) {
 }
 
 /* For a failure that would take long to repeat, or that does not repeat. */
-static int describe(const LibFuzzerJob *job, const char *kind, const BugDetails *details) {
+static int describe(const LibFuzzerJob *job, ArtifactKind kind, const BugDetails *details) {
     const LibFuzzerFlags *flags = &job->flags;
-    bool hang = strcmp(kind, "timeout") == 0, oom = strcmp(kind, "oom") == 0;
+    bool hang = kind == ARTIFACT_TIMEOUT, oom = kind == ARTIFACT_OOM;
     job_say("==%d== ERROR: libFuzzer: ", getpid());
     if (hang)
         job_say("timeout after %lld seconds\n", flags->timeout);
@@ -111,7 +103,9 @@ static int describe(const LibFuzzerJob *job, const char *kind, const BugDetails 
         else
             job_say("(%s+0x%" PRIx64 ")\n", call->module, call->address);
     }
-    job_say("\nSUMMARY: libFuzzer: %s\n", hang ? kind : oom ? "out-of-memory" : "deadly signal");
+    job_say("\nSUMMARY: libFuzzer: %s\n", hang  ? "timeout"
+                                          : oom ? "out-of-memory"
+                                                : "deadly signal");
     return (int)(hang  ? flags->timeout_exitcode
                  : oom ? LIBFUZZER_EXIT_OUT_OF_MEMORY
                        : flags->error_exitcode);
@@ -127,12 +121,12 @@ static char *found_input_path(const Store *store, const Bug *bug) {
 }
 
 /* In a folder beside the artifact, under names that sort in the order of the runs. */
-static bool save_earlier(const LibFuzzerJob *job, const char *kind, const BugDetails *details,
+static bool save_earlier(const LibFuzzerJob *job, ArtifactKind kind, const BugDetails *details,
                          Error *error) {
     const Sequence *earlier = &details->earlier;
     if (!sequence_length(earlier))
         return true;
-    char *artifact = memory_format("%s%s-%s", prefix_of(job), kind,
+    char *artifact = memory_format("%s%s-%s", prefix_of(job), words[kind],
                                    unit_name(buffer_bytes(&details->input)).text);
     char *folder = memory_format("%.*searlier-%s", (int)(path_name(artifact) - artifact), artifact,
                                  path_name(artifact));
@@ -158,13 +152,13 @@ int artifact_report(const LibFuzzerJob *job, const Store *store, const Bug *bug,
     if (bug_load_details(store, bug->id, &details, error) &&
         unit_read(path, MIRAGE_MAX_INPUT, input, error)) {
         unit_convert(job, input);
-        const char *kind = artifact_kind(bug);
+        ArtifactKind kind = kind_named(bug->kind)->artifact;
         bool slow = kind_is(bug->kind, KIND_IS_LIMIT) || bug->earlier_runs;
         bool converted =
             !job->flags.only_ascii || unit_write(path, buffer_bytes(input), FILE_CACHED, error);
         status = slow || !converted ? 0 : replay(job, path);
         if (status == LIBFUZZER_EXIT_OUT_OF_MEMORY)
-            kind = "oom";
+            kind = ARTIFACT_OOM;
         if (status == 0 || status == LIBFUZZER_EXIT_INTERRUPT)
             status = describe(job, kind, &details);
         if (artifact_save(job, kind, buffer_bytes(input), error))
@@ -175,10 +169,10 @@ int artifact_report(const LibFuzzerJob *job, const Store *store, const Bug *bug,
     return status;
 }
 
-const char *artifact_kind_of_status(const LibFuzzerJob *job, int status) {
-    return status == job->flags.timeout_exitcode    ? "timeout"
-           : status == LIBFUZZER_EXIT_OUT_OF_MEMORY ? "oom"
-                                                    : "crash";
+ArtifactKind artifact_kind_of_status(const LibFuzzerJob *job, int status) {
+    return status == job->flags.timeout_exitcode    ? ARTIFACT_TIMEOUT
+           : status == LIBFUZZER_EXIT_OUT_OF_MEMORY ? ARTIFACT_OOM
+                                                    : ARTIFACT_CRASH;
 }
 
 int artifact_try_file(const LibFuzzerJob *job, const char *path, Error *error) {
@@ -192,8 +186,8 @@ int artifact_try_file(const LibFuzzerJob *job, const char *path, Error *error) {
 }
 
 /* Not in the words of `artifact_save`, which scripts expect once, nor over that artifact. */
-static bool save_another(const LibFuzzerJob *job, const char *kind, Bytes input, Error *error) {
-    char *path = memory_format("%s%s-%s", prefix_of(job), kind, unit_name(input).text);
+static bool save_another(const LibFuzzerJob *job, ArtifactKind kind, Bytes input, Error *error) {
+    char *path = memory_format("%s%s-%s", prefix_of(job), words[kind], unit_name(input).text);
     bool ok = write_artifact(path, input, error);
     if (ok)
         job_say("INFO: an input that failed is saved as %s\n", path);
@@ -207,12 +201,13 @@ typedef struct Unreported {
     size_t saved;
 } Unreported;
 
-/* Without a `kind`, it has been saved before, or is not known to fail. */
-static bool take_input(Unreported *rest, const char *path, const char *kind, Error *error) {
+/* One that is not `wanted` has been saved before, or is not known to fail. */
+static bool take_input(Unreported *rest, const char *path, ArtifactKind kind, bool wanted,
+                       Error *error) {
     Buffer input = {0};
     bool ok = unit_read(path, MIRAGE_MAX_INPUT, &input, error);
     unit_convert(rest->job, &input);
-    if (ok && (*map_at(&rest->seen, hash_bytes(buffer_bytes(&input))))++ == 0 && kind) {
+    if (ok && (*map_at(&rest->seen, hash_bytes(buffer_bytes(&input))))++ == 0 && wanted) {
         ok = save_another(rest->job, kind, buffer_bytes(&input), error);
         rest->saved++;
     }
@@ -230,12 +225,12 @@ bool artifact_save_rest(const LibFuzzerJob *job, const Store *store, const Map *
         const Bug *bug = &bugs.items[i];
         bool is_saved = map_get(reported, hash_bytes(text_bytes(bug->id)));
         char *path = found_input_path(store, bug);
-        ok = take_input(&rest, path, is_saved ? NULL : artifact_kind(bug), error);
+        ok = take_input(&rest, path, kind_named(bug->kind)->artifact, !is_saved, error);
         free(path);
     }
     for (size_t i = 0; ok && i < findings.count; i++)
-        ok = take_input(&rest, findings.items[i],
-                        pending_is_timeout(findings.items[i]) ? NULL : "crash", error);
+        ok = take_input(&rest, findings.items[i], ARTIFACT_CRASH,
+                        !pending_is_timeout(findings.items[i]), error);
     *count = rest.saved;
     map_free(&rest.seen);
     free(bugs.items);

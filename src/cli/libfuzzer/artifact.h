@@ -4,13 +4,14 @@
 
 #include "base/map.h"
 #include "cli/libfuzzer/job.h"
+#include "diagnosis/kinds.h"
 #include "store/bug.h"
 
-/* Where an artifact goes, whose name starts with `kind`. The caller frees it. */
-char *artifact_path(const LibFuzzerJob *job, const char *kind, Bytes input);
+/* Where an artifact goes, whose name starts with `word`. The caller frees it. */
+char *artifact_path(const LibFuzzerJob *job, const char *word, Bytes input);
 
 /* Saves a failing input, and says so in the words that scripts look for. */
-bool artifact_save(const LibFuzzerJob *job, const char *kind, Bytes input, Error *error);
+bool artifact_save(const LibFuzzerJob *job, ArtifactKind kind, Bytes input, Error *error);
 
 /* Reports a bug of the campaign in `store`, and saves its artifact. Returns the exit status. */
 int artifact_report(const LibFuzzerJob *job, const Store *store, const Bug *bug, Error *error);
@@ -24,8 +25,6 @@ int artifact_try_file(const LibFuzzerJob *job, const char *path, Error *error);
 bool artifact_save_rest(const LibFuzzerJob *job, const Store *store, const Map *reported,
                         size_t *count, Error *error);
 
-/* "crash", "leak", "timeout" or "oom". */
-const char *artifact_kind(const Bug *bug);
-const char *artifact_kind_of_status(const LibFuzzerJob *job, int status);
+ArtifactKind artifact_kind_of_status(const LibFuzzerJob *job, int status);
 
 #endif

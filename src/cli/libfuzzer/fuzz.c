@@ -134,10 +134,10 @@ static void say_progress(CampaignMonitor *monitor) {
                   monitor->copier.entry_bytes);
 }
 
-static bool is_passed_over(const LibFuzzerFlags *flags, const char *kind) {
-    return flags->fork > 0 && (strcmp(kind, "timeout") == 0 ? flags->ignore_timeouts
-                               : strcmp(kind, "oom") == 0   ? flags->ignore_ooms
-                                                            : flags->ignore_crashes);
+static bool is_passed_over(const LibFuzzerFlags *flags, ArtifactKind kind) {
+    return flags->fork > 0 && (kind == ARTIFACT_TIMEOUT ? flags->ignore_timeouts
+                               : kind == ARTIFACT_OOM   ? flags->ignore_ooms
+                                                        : flags->ignore_crashes);
 }
 
 static void stop_campaign(CampaignMonitor *monitor) {
@@ -156,14 +156,14 @@ static bool report_bugs(CampaignMonitor *monitor, Error *error) {
         const Bug *bug = &bugs.items[i];
         if ((*map_at(&monitor->reported, hash_bytes(text_bytes(bug->id))))++)
             continue;
-        monitor->halted = !is_passed_over(&job->flags, artifact_kind(bug));
+        monitor->halted = !is_passed_over(&job->flags, kind_named(bug->kind)->artifact);
         if (monitor->halted) {
             stop_campaign(monitor);
             copier_save(&monitor->copier, &(Error){0}); /* a failure here must not cost the bug */
             say_progress(monitor);
         }
         int status = artifact_report(job, monitor->copier.store, bug, error);
-        if (!is_passed_over(&job->asked, artifact_kind(bug)))
+        if (!is_passed_over(&job->asked, kind_named(bug->kind)->artifact))
             monitor->exit_status = status;
         ok = !error->message[0];
     }
@@ -178,7 +178,7 @@ static bool try_oversized(CampaignMonitor *monitor, Error *error) {
         job_say("INFO: %s has over %zu bytes, so it is run once and not mutated\n", files->items[i],
                 monitor->copier.max_len);
         int status = artifact_try_file(job, files->items[i], error);
-        const char *kind = artifact_kind_of_status(job, status);
+        ArtifactKind kind = artifact_kind_of_status(job, status);
         monitor->halted = status && !is_passed_over(&job->flags, kind);
         if (status && !is_passed_over(&job->asked, kind))
             monitor->exit_status = status;
@@ -193,7 +193,7 @@ static bool save_failures(CampaignMonitor *monitor, Error *error) {
     size_t rest = 0;
     bool ok = report_bugs(monitor, error) &&
               artifact_save_rest(job, monitor->copier.store, &monitor->reported, &rest, error);
-    if (rest && !monitor->exit_status && !is_passed_over(&job->asked, "crash"))
+    if (rest && !monitor->exit_status && !is_passed_over(&job->asked, ARTIFACT_CRASH))
         monitor->exit_status = (int)job->flags.error_exitcode;
     return ok;
 }

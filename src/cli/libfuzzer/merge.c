@@ -33,9 +33,9 @@ static bool judge(Merge *merge, const Run *run, Error *error) {
     if (run->status == RUN_REJECTED)
         return true;
     if (run->status != RUN_OK) {
-        const char *kind = run->status == RUN_CRASH     ? "crash"
-                           : run->status == RUN_TIMEOUT ? "timeout"
-                                                        : "oom";
+        ArtifactKind kind = run->status == RUN_CRASH     ? ARTIFACT_CRASH
+                            : run->status == RUN_TIMEOUT ? ARTIFACT_TIMEOUT
+                                                         : ARTIFACT_OOM;
         job_say("MERGE-INNER: an input of %zu bytes caused a failure, and is left out\n",
                 run->input.size);
         return artifact_save(merge->job, kind, run->input, error);

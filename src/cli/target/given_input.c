@@ -141,7 +141,7 @@ bool given_input_confirm(GivenInput *given, Confirmation *confirmation, const Sy
     *symptom = NULL;
     if (!confirmation_seek(confirmation,
                            bug_is_flaky(known) ? CONFIRMATION_FLAKY_TRIES : CONFIRMATION_TRIES,
-                           !known->id[0] || kind_equals(known->kind, KIND_LEAK), error))
+                           !known->id[0] || kind_is(known->kind, KIND_IS_LEAK), error))
         return false;
     if (!diagnosed->symptoms.count)
         return true;

@@ -19,7 +19,7 @@ static Bug diagnose_stack(const char *letters, unsigned line, int signal, const 
                                 .address = line,
                                 .own = *letter < 'a',
                                 .never_returns = *letter == 'N'});
-    FailureKind kind = kind_of(&run);
+    FailureKind kind = classify_run(&run);
     Bug bug = diagnose(&run, &kind, &stack).bug;
     stack_free(&stack);
     buffer_free(&run.errors);
