@@ -2,6 +2,8 @@
  * is its content. Writes in the working folder. */
 #include "report/bugs.h"
 #include "report/panel.h"
+#include "store/bug_folder.h"
+#include "store/bug_json.h"
 #include "store/cluster/identity.h"
 #include "store/history.h"
 #include "store/passed.h"
@@ -30,11 +32,11 @@ static void read_bugs(const Store *store, Buffer *text) {
     Error error;
     BugList bugs = {0};
     BugDetails details = {0};
-    if (!bug_load_all(store, &bugs, &error) || bugs.count != 1)
+    if (!bug_folder_load_all(store, &bugs, &error) || bugs.count != 1)
         abort();
     bugs_add_summary(text, &bugs, store, NULL, NULL);
-    bug_load_details(store, BUG, &details, &error);
-    json_decref(bug_to_json(&bugs.items[0], &details));
+    bug_folder_load_details(store, BUG, &details, &error);
+    json_decref(bug_json_encode(&bugs.items[0], &details));
     bug_details_free(&details);
     free(bugs.items);
 }

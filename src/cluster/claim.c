@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cluster/record.h"
+#include "store/bug_json.h"
 
 #include <string.h>
 
@@ -9,7 +10,7 @@
 #define ID_DIGITS 10U
 
 char *claim_encode(const Bug *bug, const BugDetails *details) {
-    json_t *json = bug_to_json(bug, details);
+    json_t *json = bug_json_encode(bug, details);
     json_object_set_new(json, "input", json_string(hash_name(buffer_bytes(&details->input)).text));
     json_object_set_new(json, "report",
                         json_stringn((const char *)details->report.data, details->report.size));
@@ -40,7 +41,7 @@ bool claim_decode(Bytes text, Bug *bug, BugDetails *details, HashName *input) {
     if (sound) {
         text_copy_line(bug->id, sizeof bug->id, id);
         bug->input_size = (size_t)json_integer_value(json_object_get(json, "input_size"));
-        bug_from_json(json, bug, details);
+        bug_json_decode(json, bug, details);
         text_add(&details->report,
                  "A host of the cluster wrote this report. Nothing in it has been checked.\n\n");
         text_add_printable(&details->report, text_bytes(text_at(json, "report")));

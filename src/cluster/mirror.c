@@ -4,6 +4,7 @@
 #include "cluster/claim.h"
 #include "cluster/journal.h"
 #include "cluster/total.h"
+#include "store/bug_folder.h"
 #include "store/cluster/cache.h"
 
 #include <string.h>
@@ -88,7 +89,7 @@ static void update_state(Bug *bug, const HostList *hosts) {
 
 /* What is offered for pasting into a shell must not come from the network. */
 static void replace_command(const Store *store, Witness *witness) {
-    char *input = bug_input_path(store, witness->bug.id);
+    char *input = bug_folder_input_path(store, witness->bug.id);
     Buffer command = {0};
     text_add(&command, "mirage repro ");
     text_add_shell_word(&command, input);
@@ -120,7 +121,7 @@ static bool copy_bugs(Streams *streams, const HostList *hosts, Store *store, Sta
         update_state(&witness->bug, hosts);
         replace_command(store, witness);
         status->bugs_gone += witness->bug.gone;
-        ok = ok && bug_save(store, &witness->bug, &witness->details, error);
+        ok = ok && bug_folder_save(store, &witness->bug, &witness->details, error);
         bug_details_free(&witness->details);
     }
     free(witnesses.items);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cluster/claim.h"
 #include "cluster/journal.h"
+#include "store/bug_folder.h"
 
 /* Looking through all entries again costs a hash of each, which forged messages must not be able to
  * demand all the time. */
@@ -155,7 +156,7 @@ static bool send_bugs(Traffic *traffic, Error *error) {
         *map_at(&traffic->bugs_seen, key) = true;
         BugDetails details = {0};
         Error unreadable;
-        if (bug_load_details(traffic->local.store, bug->id, &details, &unreadable))
+        if (bug_folder_load_details(traffic->local.store, bug->id, &details, &unreadable))
             ok = send_bug(traffic, bug, &details, error);
         bug_details_free(&details);
     }

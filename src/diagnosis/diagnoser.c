@@ -61,8 +61,8 @@ void diagnosed_free(Diagnosed *diagnosed) {
 
 const Symptom *diagnosed_find(const Diagnosed *diagnosed, const Bug *bug) {
     for (size_t i = 0; i < diagnosed->symptoms.count; i++)
-        if (fingerprints_match(&bug->fingerprint,
-                               &diagnosed->symptoms.items[i].diagnosis.bug.fingerprint))
+        if (bug_fingerprints_match(&bug->fingerprint,
+                                   &diagnosed->symptoms.items[i].diagnosis.bug.fingerprint))
             return &diagnosed->symptoms.items[i];
     return NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "report/figures.h"
+#include "store/bug_folder.h"
 
 #include <string.h>
 
@@ -33,7 +34,7 @@ static bool is_in_group(const Bug *bug, size_t group) {
 }
 
 static void add_bug(Buffer *text, const Bug *bug, const Store *store) {
-    char *path = bug_report_path(store, bug->id);
+    char *path = bug_folder_report_path(store, bug->id);
     text_add(text, "  ");
     bugs_add_line(text, bug);
     text_add(text, "      ");

@@ -4,6 +4,8 @@
 #include "report/figures.h"
 #include "report/names.h"
 #include "report/panel.h"
+#include "store/bug_folder.h"
+#include "store/bug_json.h"
 #include "store/entries.h"
 
 #include <limits.h>
@@ -24,7 +26,7 @@ static const char *const state_names[] = {[CAMPAIGN_UNSTARTED] = "unstarted",
 static bool count_files(Overview *overview, const Store *store, Error *error) {
     Status *status = &overview->status;
     PathList entries = {0};
-    bool ok = bug_load_all(store, &overview->bugs, error) &&
+    bool ok = bug_folder_load_all(store, &overview->bugs, error) &&
               (status->updated || entries_find(store, &entries, error));
     if (!status->updated)
         status->corpus = entries.count;
@@ -132,7 +134,7 @@ void overview_add_text(const Overview *overview, Buffer *text) {
 json_t *overview_to_json(const Overview *overview) {
     json_t *json = status_encode(&overview->status), *bugs = json_array();
     for (size_t i = 0; i < overview->bugs.count; i++)
-        json_array_append_new(bugs, bug_to_json(&overview->bugs.items[i], NULL));
+        json_array_append_new(bugs, bug_json_encode(&overview->bugs.items[i], NULL));
     Buffer text = {0};
     add_command(&overview->target, &text);
     char *command = text_take(&text);

@@ -1,6 +1,7 @@
 #include "store/afl_stats.h"
 
 #include "base/text.h"
+#include "store/bug_folder.h"
 #include "store/layout.h"
 
 #include <ctype.h>
@@ -58,7 +59,7 @@ static Failures count_failures(const AflStats *stats, const BugList *bugs, bool 
     for (const Bug *bug = bugs->items; bug < bugs->items + bugs->count; bug++) {
         if (!bug_fails(bug) || stats->is_hang(bug) != hangs)
             continue;
-        char *path = bug_input_path(stats->store, bug->id);
+        char *path = bug_folder_input_path(stats->store, bug->id);
         struct stat input;
         if (stat(path, &input) == 0)
             failures.last = MAX(failures.last, (uint64_t)input.st_mtime);

@@ -1,4 +1,4 @@
-/* The folders of a campaign's bugs. */
+/* What is known of a bug: its fingerprint, its state, and the names that it goes by. */
 #ifndef MIRAGE_STORE_BUG_H
 #define MIRAGE_STORE_BUG_H
 
@@ -15,7 +15,7 @@ typedef struct Fingerprint {
 } Fingerprint;
 
 /* Whether two that were taken from one build are of one fault. */
-bool fingerprints_match(const Fingerprint *a, const Fingerprint *b);
+bool bug_fingerprints_match(const Fingerprint *a, const Fingerprint *b);
 
 /* All its text is printable. */
 typedef struct Bug {
@@ -91,53 +91,5 @@ typedef struct BugDetails {
 } BugDetails;
 
 void bug_details_free(BugDetails *details);
-
-/* Both are absolute, and the caller frees them. */
-char *bug_input_path(const Store *store, const char *id);
-char *bug_report_path(const Store *store, const char *id);
-
-/* The absolute path of the input, if `folder` is a bug's. The caller frees it. */
-char *bug_input_in(const char *folder);
-
-/* The output folder that `path` is, or whose corpus or bug's file it is; or NULL. Sets `id`, unless
- * that is NULL, for a file of a bug. The caller frees both. */
-char *bug_find_output(const char *path, char **id);
-
-/* Makes the bug's folder, whole or not at all, or replaces the files in it. The first input that a
- * folder had stays there as `original`. All of it survives a loss of power. */
-bool bug_save(Store *store, const Bug *bug, const BugDetails *details, Error *error);
-
-/* Saves a change to `bug` alone, which has a folder. */
-bool bug_update(Store *store, const Bug *bug, Error *error);
-
-/* Gives a bug that has no target the one that its output folder remembers. */
-bool bug_adopt_target(Store *store, const Bug *bug, const Target *target, bool is_own,
-                      Error *error);
-
-/* Keeps an input that shows the bug by another stack, unless it has one for that stack or hundreds
- * in all. */
-bool bug_save_other(Store *store, const char *id, uint32_t stack, Bytes input, Error *error);
-
-/* Keeps the input and the report of a crash that did not recur, and that the bug may have caused.
- * There is one for each stack, at this path, which the caller frees. */
-bool bug_save_unconfirmed(Store *store, const char *id, uint32_t stack, const BugDetails *details,
-                          Error *error);
-char *bug_unconfirmed_path(const Store *store, const char *id, uint32_t stack);
-
-/* Adds the paths of the inputs of `bug_save_other`, after that of the original if there is one. */
-void bug_list_others(const Store *store, const char *id, PathList *paths);
-
-/* Adds a bug for each folder. */
-bool bug_load_all(const Store *store, BugList *bugs, Error *error);
-
-/* Fails only if the input cannot be read. The caller frees `details` either way. */
-bool bug_load_details(const Store *store, const char *id, BugDetails *details, Error *error);
-
-/* What bug.json holds, but for the target. `details` may be NULL. */
-json_t *bug_to_json(const Bug *bug, const BugDetails *details);
-
-/* The reverse, for untrusted `facts`. The caller sets `id` and `input_size` first, and the input
- * and report of `details`, which may be NULL. */
-void bug_from_json(const json_t *facts, Bug *bug, BugDetails *details);
 
 #endif

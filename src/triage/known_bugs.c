@@ -1,5 +1,7 @@
 #include "triage/known_bugs.h"
 
+#include "store/bug_folder.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -40,7 +42,7 @@ static bool update(KnownBugs *bugs, size_t index, const Bug *bug, Error *error) 
     pthread_mutex_lock(&bugs->lock);
     bugs->all.items[index] = *bug;
     pthread_mutex_unlock(&bugs->lock);
-    return bug_update(bugs->store, bug, error);
+    return bug_folder_update(bugs->store, bug, error);
 }
 
 KnownBugs *known_bugs_open(Store *store, const PathList *ignored, Error *error) {
@@ -49,7 +51,7 @@ KnownBugs *known_bugs_open(Store *store, const PathList *ignored, Error *error) 
     bugs->ignored = ignored;
     pthread_mutex_init(&bugs->lock, NULL);
     pthread_mutex_init(&bugs->filing, NULL);
-    bool ok = bug_load_all(store, &bugs->all, error);
+    bool ok = bug_folder_load_all(store, &bugs->all, error);
     for (size_t i = 0; ok && i < bugs->all.count; i++) {
         Bug bug = bugs->all.items[i];
         LIST_ADD(&bugs->recent, (Recent){0});
@@ -128,7 +130,7 @@ static int fit(const Diagnosis *diagnosis, const Bug *bug, bool seen) {
     if (strcmp(now->signature, then->signature) != 0)
         return 0;
     bool same_text = now->text == then->text || !now->text || !then->text;
-    if (fingerprints_match(now, then))
+    if (bug_fingerprints_match(now, then))
         return 3 + 2 * (now->lines == then->lines) + !bug->gone;
     return !seen && same_text ? 2 : 0;
 }
@@ -226,10 +228,10 @@ static void succeed(Bug *bug, const Bug *old, Occasion occasion) {
 
 static bool save(KnownBugs *bugs, const Bug *bug, Confirmation *confirmation,
                  const Symptom *symptom, Error *error) {
-    char *path = bug_input_path(bugs->store, bug->id);
+    char *path = bug_folder_input_path(bugs->store, bug->id);
     BugDetails details = {.target = *confirmation->binary->target, .target_is_own = true};
     bool ok = confirmation_describe(confirmation, symptom, bug, path, &details, error) &&
-              bug_save(bugs->store, bug, &details, error);
+              bug_folder_save(bugs->store, bug, &details, error);
     details.target = (Target){0};
     bug_details_free(&details);
     free(path);
@@ -264,11 +266,11 @@ static size_t find_damage(const KnownBugs *bugs) {
 
 static bool save_with_damage(KnownBugs *bugs, const char *id, const Bug *bug,
                              Confirmation *confirmation, const Symptom *symptom, Error *error) {
-    char *path = bug_unconfirmed_path(bugs->store, id, symptom->stack);
+    char *path = bug_folder_unconfirmed_path(bugs->store, id, symptom->stack);
     BugDetails details = {0};
     bool ok = file_exists(path) ||
               (confirmation_describe(confirmation, symptom, bug, path, &details, error) &&
-               bug_save_unconfirmed(bugs->store, id, symptom->stack, &details, error));
+               bug_folder_save_unconfirmed(bugs->store, id, symptom->stack, &details, error));
     bug_details_free(&details);
     free(path);
     return ok;
@@ -283,7 +285,7 @@ static bool file(KnownBugs *bugs, Confirmation *confirmation, const Symptom *sym
     const Bug *old = known.id[0] ? &known : NULL;
     if (old && !old->gone && !filing.id && symptom->stack != old->first_stack &&
         !bug.earlier_runs &&
-        !bug_save_other(bugs->store, old->id, symptom->stack, confirmation->input, error))
+        !bug_folder_save_other(bugs->store, old->id, symptom->stack, confirmation->input, error))
         return false;
     size_t damage = find_damage(bugs);
     if (!old && filing.occasion == OCCASION_UNCONFIRMED && damage < bugs->all.count &&

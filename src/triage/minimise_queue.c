@@ -3,6 +3,7 @@
 #include "base/budget.h"
 #include "base/clock.h"
 #include "minimise/minimiser.h"
+#include "store/bug_folder.h"
 
 #include <pthread.h>
 
@@ -64,7 +65,7 @@ static bool start_job(const MinimiseQueue *queue, MinimiseJob *job) {
                                        target_hash_arguments(queue->judge->target->target), bug)) {
         BugDetails details = {0};
         Error ignored;
-        if (bug_load_details(queue->judge->store, bug->id, &details, &ignored))
+        if (bug_folder_load_details(queue->judge->store, bug->id, &details, &ignored))
             job->minimiser =
                 minimiser_start(binary_of(queue, bug), queue->judge->symboliser, bug,
                                 &details.earlier, buffer_bytes(&details.input), &ignored);

@@ -1,5 +1,7 @@
 #include "triage/recheck.h"
 
+#include "store/bug_folder.h"
+
 #include <string.h>
 
 typedef struct Recheck {
@@ -55,7 +57,7 @@ static bool try_input(const Recheck *recheck, const Sequence *earlier, Bytes inp
 static bool try_others(const Recheck *recheck, bool *shown, Error *error) {
     PathList paths = {0};
     Buffer input = {0};
-    bug_list_others(recheck->judge->store, recheck->old.id, &paths);
+    bug_folder_list_others(recheck->judge->store, recheck->old.id, &paths);
     bool ok = true;
     for (size_t i = 0; ok && !*shown && i < paths.count; i++)
         if (file_read(paths.items[i], MIRAGE_MAX_INPUT, &input, &(Error){0}) &&
@@ -88,7 +90,8 @@ bool recheck_bug(const Judge *judge, size_t index, Error *error) {
     const Target *own = &recheck.details.target;
     recheck.checked = old->checked && binary_exists(judge->check);
     recheck.binary = recheck.checked ? judge->check : judge->target;
-    bool ok = bug_load_details(judge->store, old->id, &recheck.details, error) || old->lacks_input;
+    bool ok =
+        bug_folder_load_details(judge->store, old->id, &recheck.details, error) || old->lacks_input;
     const Target *given = judge->target->target;
     bool same = !old->arguments || old->arguments == target_hash_arguments(given);
     Binary as_found = {0};

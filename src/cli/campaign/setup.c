@@ -7,6 +7,7 @@
 #include "cli/io/console.h"
 #include "cli/target/adapt.h"
 #include "report/figures.h"
+#include "store/bug_folder.h"
 #include "sync/afl.h"
 
 #include <string.h>
@@ -210,10 +211,10 @@ static bool give_bugs_their_target(Store *store, Error *error) {
     Target own = {0}, any;
     bool is_own = target_recall(store, &own), is_known = target_load(store, &any);
     BugList bugs = {0};
-    bool ok = bug_load_all(store, &bugs, error);
+    bool ok = bug_folder_load_all(store, &bugs, error);
     for (size_t i = 0; ok && is_known && i < bugs.count; i++)
-        ok =
-            bugs.items[i].arguments || bug_adopt_target(store, &bugs.items[i], &any, is_own, error);
+        ok = bugs.items[i].arguments ||
+             bug_folder_adopt_target(store, &bugs.items[i], &any, is_own, error);
     free(bugs.items);
     target_free(&own);
     target_free(&any);

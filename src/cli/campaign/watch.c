@@ -9,6 +9,7 @@
 #include "cli/io/stop.h"
 #include "report/bugs.h"
 #include "report/progress.h"
+#include "store/bug_folder.h"
 
 #include <unistd.h>
 
@@ -229,7 +230,7 @@ ExitStatus watch_campaign(Setup *setup, Error *error) {
                            .records = records_open(setup->store, setup->chosen.executor.argv[0]),
                            .deadline = limit == NO_LIMIT ? NO_LIMIT : clock_nanos() + limit};
     ExitStatus status = EXIT_TROUBLE;
-    if (bug_load_all(setup->store, &watch.bugs, error)) {
+    if (bug_folder_load_all(setup->store, &watch.bugs, error)) {
         watch.progress = progress_new(STDOUT_FILENO, &watch.bugs);
         status = follow(&watch, error);
         progress_free(watch.progress);

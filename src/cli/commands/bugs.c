@@ -9,6 +9,8 @@
 #include "report/figures.h"
 #include "report/hosts.h"
 #include "report/names.h"
+#include "store/bug_folder.h"
+#include "store/bug_json.h"
 
 static void add_facts(Buffer *text, const Bug *bug, const void *mirror) {
     if (bug->lacks_input)
@@ -39,11 +41,11 @@ static json_t *to_json(const BugList *bugs, const Store *store, const Mirror *mi
     for (const Bug *bug = bugs->items; bug && bug < bugs->items + bugs->count; bug++) {
         BugDetails details = {0};
         Error unreadable; /* which costs only the input, and that is not listed */
-        bug_load_details(store, bug->id, &details, &unreadable);
-        json_t *json = bug_to_json(bug, &details);
+        bug_folder_load_details(store, bug->id, &details, &unreadable);
+        json_t *json = bug_json_encode(bug, &details);
         bug_details_free(&details);
-        json_object_set_new(json, "input", path_to_json(bug_input_path(store, bug->id)));
-        json_object_set_new(json, "report", path_to_json(bug_report_path(store, bug->id)));
+        json_object_set_new(json, "input", path_to_json(bug_folder_input_path(store, bug->id)));
+        json_object_set_new(json, "report", path_to_json(bug_folder_report_path(store, bug->id)));
         if (mirror)
             json_object_set_new(json, "hosts", hosts_json_bug_finders(mirror, bug->id));
         json_array_append_new(list, json);
@@ -55,7 +57,7 @@ static ExitStatus run(Arguments *arguments, Error *error) {
     OpenedFolder folder = {0};
     BugList bugs = {0};
     bool ok = opened_folder_open(&folder, arguments, MIRROR_BUGS, error) &&
-              bug_load_all(folder.store, &bugs, error);
+              bug_folder_load_all(folder.store, &bugs, error);
     const Mirror *mirror = folder.mirror;
     for (size_t i = 0; i < bugs.count; i++)
         bugs.items[i].ignored |= bug_is_listed(&bugs.items[i], &bugs, &arguments->ignored_bugs);

@@ -9,7 +9,7 @@
 #include "corpus/minimise_corpus.h"
 #include "report/figures.h"
 #include "report/names.h"
-#include "store/bug.h"
+#include "store/bug_folder.h"
 #include "store/inputs.h"
 
 #include <string.h>
@@ -40,7 +40,7 @@ static bool settle(ChosenTarget *chosen, Arguments *arguments, Error *error) {
         return error_set(error, "no inputs are given: name their folder, as in "
                                 "'mirage cmin corpus -o small -- ./program @@'");
     const char *first = arguments->operands.items[0];
-    char *output = bug_find_output(first, NULL);
+    char *output = bug_folder_find_output(first, NULL);
     bool ok = check_output(arguments->output, error) &&
               chosen_target_settle(chosen, arguments, output, error);
     chosen->executor.max_input = MIRAGE_MAX_INPUT;

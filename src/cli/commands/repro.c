@@ -7,6 +7,7 @@
 #include "cli/target/given_input.h"
 #include "report/figures.h"
 #include "report/names.h"
+#include "store/bug_json.h"
 
 static void add_no_bug(Buffer *text, const GivenInput *given, const Confirmation *confirmation) {
     const FreshRun *run = &confirmation->diagnosed.run;
@@ -33,7 +34,7 @@ static json_t *to_json(const GivenInput *given, const Confirmation *confirmation
     const Buffer *report = &details->report;
     return json_pack("{sosbsIsoso}", "input", name_to_json(given->path), "reproduced", shown,
                      "tries", (json_int_t)(shown ? bug->tries : confirmation->tries), "bug",
-                     shown ? bug_to_json(bug, details) : json_null(), "report",
+                     shown ? bug_json_encode(bug, details) : json_null(), "report",
                      shown ? json_stringn((const char *)report->data, report->size) : json_null());
 }
 

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "cli/libfuzzer/unit.h"
+#include "store/bug_folder.h"
 #include "store/pending.h"
 
 #include <inttypes.h>
@@ -15,10 +16,10 @@
 /* A longer input is not printed. */
 #define MAX_PRINTED 256U
 
-static const char *const words[] = {[ARTIFACT_CRASH] = "crash",
-                                    [ARTIFACT_LEAK] = "leak",
-                                    [ARTIFACT_TIMEOUT] = "timeout",
-                                    [ARTIFACT_OOM] = "oom"};
+static const char *const kind_words[] = {[ARTIFACT_CRASH] = "crash",
+                                         [ARTIFACT_LEAK] = "leak",
+                                         [ARTIFACT_TIMEOUT] = "timeout",
+                                         [ARTIFACT_OOM] = "oom"};
 
 static const char *prefix_of(const LibFuzzerJob *job) {
     return job->flags.artifact_prefix ? job->flags.artifact_prefix : "./";
@@ -54,7 +55,7 @@ static bool write_artifact(const char *path, Bytes input, Error *error) {
 }
 
 bool artifact_save(const LibFuzzerJob *job, ArtifactKind kind, Bytes input, Error *error) {
-    char *path = artifact_path(job, words[kind], input);
+    char *path = artifact_path(job, kind_words[kind], input);
     bool ok = write_artifact(path, input, error);
     if (ok)
         job_say("artifact_prefix='%s'; Test unit written to %s\n", prefix_of(job), path);
@@ -113,7 +114,7 @@ static int describe(const LibFuzzerJob *job, ArtifactKind kind, const BugDetails
 
 /* The input as it was found: a failing seed must keep its name. */
 static char *found_input_path(const Store *store, const Bug *bug) {
-    char *path = bug_input_path(store, bug->id);
+    char *path = bug_folder_input_path(store, bug->id);
     char *original = memory_format("%.*soriginal", (int)(path_name(path) - path), path);
     bool minimised = file_exists(original);
     free(minimised ? path : original);
@@ -126,7 +127,7 @@ static bool save_earlier(const LibFuzzerJob *job, ArtifactKind kind, const BugDe
     const Sequence *earlier = &details->earlier;
     if (!sequence_length(earlier))
         return true;
-    char *artifact = memory_format("%s%s-%s", prefix_of(job), words[kind],
+    char *artifact = memory_format("%s%s-%s", prefix_of(job), kind_words[kind],
                                    unit_name(buffer_bytes(&details->input)).text);
     char *folder = memory_format("%.*searlier-%s", (int)(path_name(artifact) - artifact), artifact,
                                  path_name(artifact));
@@ -149,7 +150,7 @@ int artifact_report(const LibFuzzerJob *job, const Store *store, const Bug *bug,
     Buffer *input = &details.input;
     char *path = found_input_path(store, bug);
     int status = (int)job->flags.error_exitcode;
-    if (bug_load_details(store, bug->id, &details, error) &&
+    if (bug_folder_load_details(store, bug->id, &details, error) &&
         unit_read(path, MIRAGE_MAX_INPUT, input, error)) {
         unit_convert(job, input);
         ArtifactKind kind = kind_named(bug->kind)->artifact;
@@ -187,7 +188,7 @@ int artifact_try_file(const LibFuzzerJob *job, const char *path, Error *error) {
 
 /* Not in the words of `artifact_save`, which scripts expect once, nor over that artifact. */
 static bool save_another(const LibFuzzerJob *job, ArtifactKind kind, Bytes input, Error *error) {
-    char *path = memory_format("%s%s-%s", prefix_of(job), words[kind], unit_name(input).text);
+    char *path = memory_format("%s%s-%s", prefix_of(job), kind_words[kind], unit_name(input).text);
     bool ok = write_artifact(path, input, error);
     if (ok)
         job_say("INFO: an input that failed is saved as %s\n", path);
@@ -220,7 +221,7 @@ bool artifact_save_rest(const LibFuzzerJob *job, const Store *store, const Map *
     Unreported rest = {.job = job};
     BugList bugs = {0};
     PathList findings = {0};
-    bool ok = bug_load_all(store, &bugs, error) && pending_list(store, &findings, error);
+    bool ok = bug_folder_load_all(store, &bugs, error) && pending_list(store, &findings, error);
     for (size_t i = 0; ok && i < bugs.count; i++) {
         const Bug *bug = &bugs.items[i];
         bool is_saved = map_get(reported, hash_bytes(text_bytes(bug->id)));

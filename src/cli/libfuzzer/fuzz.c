@@ -7,6 +7,7 @@
 #include "cli/libfuzzer/artifact.h"
 #include "cli/libfuzzer/copier.h"
 #include "runner/runner.h"
+#include "store/bug_folder.h"
 #include "store/status.h"
 
 #include <inttypes.h>
@@ -151,7 +152,7 @@ static void stop_campaign(CampaignMonitor *monitor) {
 static bool report_bugs(CampaignMonitor *monitor, Error *error) {
     const LibFuzzerJob *job = monitor->job;
     BugList bugs = {0};
-    bool ok = bug_load_all(monitor->copier.store, &bugs, error);
+    bool ok = bug_folder_load_all(monitor->copier.store, &bugs, error);
     for (size_t i = 0; ok && i < bugs.count && !monitor->halted; i++) {
         const Bug *bug = &bugs.items[i];
         if ((*map_at(&monitor->reported, hash_bytes(text_bytes(bug->id))))++)

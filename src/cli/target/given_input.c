@@ -1,5 +1,7 @@
 #include "cli/target/given_input.h"
 
+#include "store/bug_folder.h"
+
 #include <string.h>
 
 /* The input of the bug in `output` that has this ID, or NULL. The caller frees it. */
@@ -8,12 +10,12 @@ static char *find_bug(const char *output, const char *id, Bug *found) {
     BugList bugs = {0};
     Error unreadable;
     char *path = NULL;
-    bug_load_all(store, &bugs, &unreadable);
+    bug_folder_load_all(store, &bugs, &unreadable);
     for (size_t i = 0; i < bugs.count; i++) {
         if (strcmp(bugs.items[i].id, id) == 0 || (!path && bug_is_named(&bugs.items[i], id))) {
             free(path);
             *found = bugs.items[i];
-            path = bug_input_path(store, found->id);
+            path = bug_folder_input_path(store, found->id);
         }
     }
     free(bugs.items);
@@ -58,7 +60,7 @@ static bool find_input(GivenInput *given, const PathList *operands, Error *error
     const char *word = operands->items[0];
     if (!file_exists(word))
         return find_by_id(given, word, error);
-    given->path = file_is_folder(word) ? bug_input_in(word) : path_absolute(word);
+    given->path = file_is_folder(word) ? bug_folder_input_in(word) : path_absolute(word);
     return file_exists(given->path) ||
            error_set(error, "%s is a folder, but not a bug's: name one input", word);
 }
@@ -75,8 +77,9 @@ static bool load_bug(GivenInput *given, const char *output, const char *id, Erro
     if (!given->known.id[0])
         return true;
     Store *store = store_new(output);
-    char *own_input = bug_input_path(store, given->known.id), *real = realpath(given->path, NULL);
-    bool ok = bug_load_details(store, given->known.id, &given->details, error) ||
+    char *own_input = bug_folder_input_path(store, given->known.id),
+         *real = realpath(given->path, NULL);
+    bool ok = bug_folder_load_details(store, given->known.id, &given->details, error) ||
               given->known.lacks_input;
     if (real && strcmp(real, own_input) == 0)
         given->earlier = &given->details.earlier;
@@ -112,7 +115,7 @@ static bool start_binary(GivenInput *given, Arguments *arguments, const char *ou
 bool given_input_open(GivenInput *given, Arguments *arguments, Error *error) {
     if (!find_input(given, &arguments->operands, error) || !read_input(given, error))
         return false;
-    char *id = NULL, *output = bug_find_output(given->path, &id);
+    char *id = NULL, *output = bug_folder_find_output(given->path, &id);
     given->symboliser = symboliser_new();
     bool ok = (!id || load_bug(given, output, id, error)) &&
               start_binary(given, arguments, output, error);

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "report/hosts.h"
 #include "report/names.h"
+#include "store/bug_folder.h"
+#include "store/bug_json.h"
 #include "survey/source_code.h"
 
 #include <string.h>
@@ -41,8 +43,8 @@ static json_t *hex_to_json(Bytes bytes) {
 static json_t *bug_facts(const Bug *bug, const Store *store, const Mirror *mirror) {
     BugDetails details = {0};
     Error ignored;
-    bug_load_details(store, bug->id, &details, &ignored);
-    json_t *json = bug_to_json(bug, &details);
+    bug_folder_load_details(store, bug->id, &details, &ignored);
+    json_t *json = bug_json_encode(bug, &details);
     json_object_set_new(json, "hex", hex_to_json(buffer_bytes(&details.input)));
     json_object_set_new(
         json, "report",

@@ -72,7 +72,7 @@ TEST(assertions_differ_by_their_condition) {
 }
 
 static bool same_bug(Bug a, Bug b) {
-    return fingerprints_match(&a.fingerprint, &b.fingerprint);
+    return bug_fingerprints_match(&a.fingerprint, &b.fingerprint);
 }
 
 TEST(checks_accesses_and_exceptions_of_one_line_are_apart) {

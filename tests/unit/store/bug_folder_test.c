@@ -1,7 +1,8 @@
 #include "folder.h"
 
 #include "base/rng.h"
-#include "store/bug.h"
+#include "store/bug_folder.h"
+#include "store/bug_json.h"
 
 static Store *claim(void) {
     Error error = {0};
@@ -16,14 +17,14 @@ static void save(Store *store, const Bug *bug, Bytes input, Bytes report) {
     buffer_assign(&details.input, input);
     buffer_assign(&details.report, report);
     stack_add_copy(&details.stack, &(Call){.function = "parse", .line = 3, .own = true});
-    assert_true(bug_save(store, bug, &details, &error));
+    assert_true(bug_folder_save(store, bug, &details, &error));
     bug_details_free(&details);
 }
 
 static Bug load_only(const Store *store) {
     Error error = {0};
     BugList bugs = {0};
-    assert_true(bug_load_all(store, &bugs, &error));
+    assert_true(bug_folder_load_all(store, &bugs, &error));
     assert_int_equal(bugs.count, 1);
     Bug bug = bugs.items[0];
     free(bugs.items);
@@ -69,15 +70,15 @@ TEST(every_state_survives_an_update_and_so_do_the_details) {
         bug.checked = rng_one_in(&rng, 2);
         bug.gone = rng_one_in(&rng, 2);
         bug.ignored = rng_one_in(&rng, 2);
-        assert_true(bug_update(store, &bug, &error));
+        assert_true(bug_folder_update(store, &bug, &error));
         Bug loaded = load_only(store);
-        json_t *expected = bug_to_json(&bug, NULL), *actual = bug_to_json(&loaded, NULL);
+        json_t *expected = bug_json_encode(&bug, NULL), *actual = bug_json_encode(&loaded, NULL);
         assert_true(json_equal(expected, actual));
         json_decref(expected);
         json_decref(actual);
     }
     BugDetails details = {0};
-    assert_true(bug_load_details(store, bug.id, &details, &error));
+    assert_true(bug_folder_load_details(store, bug.id, &details, &error));
     assert_string_equal(details.command, "./target input");
     assert_int_equal(details.stack.count, 1);
     assert_string_equal(details.stack.items[0].function, "parse");
@@ -100,7 +101,7 @@ TEST(damaged_facts_leave_an_open_bug_and_text_stays_text) {
         assert_string_equal(bug.kind, "bus-error");
         Error error = {0};
         BugDetails details = {0};
-        assert_true(bug_load_details(store, bug.id, &details, &error));
+        assert_true(bug_folder_load_details(store, bug.id, &details, &error));
         assert_true(bytes_equal(buffer_bytes(&details.report), TEXT("\\x1b[2J")));
         if (details.command) {
             assert_string_equal(details.command, "\\x1b[2J");
