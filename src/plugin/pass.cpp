@@ -1,15 +1,13 @@
-/* The plugin's entry, and the order of its steps. */
-#include "plugin/compat.h"
-#include "plugin/engine.h"
-#include "plugin/failures.h"
+/* The plugin's entry, and the order of its passes. */
 #include "plugin/lines/lines.h"
+#include "plugin/module/compat.h"
+#include "plugin/module/engine.h"
+#include "plugin/module/failures.h"
+#include "plugin/module/registration.h"
+#include "plugin/module/selection.h"
 #include "plugin/probes/probes.h"
-#include "plugin/registration.h"
-#include "plugin/selection.h"
-#include "plugin/sites/split_conditions.h"
+#include "plugin/sites/sites.h"
 #include "plugin/sites/switches.h"
-#include "plugin/variants/canaries.h"
-#include "plugin/variants/clone.h"
 #include "plugin/variants/variants.h"
 
 #include <llvm/Passes/PassBuilder.h>
@@ -20,6 +18,11 @@ using namespace llvm;
 namespace mirage {
 namespace {
 
+#define VARIANT_PASS(variant, name, pass, ...) &(pass),
+constexpr VariantPasses variantPasses = {nullptr, MIRAGE_DERIVED_VARIANTS(VARIANT_PASS)};
+
+/* The pipeline, for functions that are linked or dropped together: sites, variants, probes, lines.
+ * Returns their part of the site table. */
 GlobalVariable *instrumentUnit(ArrayRef<Function *> functions, Constant *sink, Variants &variants,
                                const Outline &outline, FunctionAnalysisManager &analyses) {
     Unit unit;
@@ -28,19 +31,14 @@ GlobalVariable *instrumentUnit(ArrayRef<Function *> functions, Constant *sink, V
     for (Function *function : functions) {
         function->removeFnAttr(Attribute::Memory);
         reportFailures(*function);
-        restorePowersOfTwo(*function);
-        separateLegs(*function);
-        points.push_back(findPoints(*function));
+        points.push_back(findSites(*function));
         unit.number(*function, points.back());
     }
     unit.allocate(*functions.front()->getParent(), functions.front()->getComdat());
     for (auto [function, own] : zip(functions, points)) {
-        if (canClone(*function)) {
-            Derived derived = deriveVariants(*function, own, unit, analyses);
-            placeProbes(derived.phantomPoints, unit, sink);
-            protectStack(*derived.phantom);
-            variants[function] = {function, derived.phantom, derived.taint};
-        }
+        if (canClone(*function))
+            variants[function] =
+                deriveVariants(variantPasses, *function, own, {unit, sink, analyses});
         ProbedBlocks probed = placeProbes(own, unit, sink);
         unit.describe(*function, probed);
         lines.add(*function, own, probed);
@@ -48,6 +46,7 @@ GlobalVariable *instrumentUnit(ArrayRef<Function *> functions, Constant *sink, V
     return unit.finish(lines.encode());
 }
 
+/* Before optimisation: notes and protects what the optimiser would lose. */
 struct Prepare : PassInfoMixin<Prepare> {
     std::shared_ptr<Outline> outline;
 
@@ -62,6 +61,7 @@ struct Prepare : PassInfoMixin<Prepare> {
     }
 };
 
+/* After optimisation: takes each unit through the pipeline, and then joins the variants. */
 struct Instrument : PassInfoMixin<Instrument> {
     std::shared_ptr<Outline> outline;
 
@@ -95,7 +95,8 @@ struct Instrument : PassInfoMixin<Instrument> {
     }
 };
 
-template <bool (*change)(Function &)> struct Change : PassInfoMixin<Change<change>> {
+template <bool (*change)(Function &)>
+struct FunctionChange : PassInfoMixin<FunctionChange<change>> {
     static PreservedAnalyses run(Function &function, FunctionAnalysisManager & /*analyses*/) {
         return change(function) ? PreservedAnalyses::none() : PreservedAnalyses::all();
     }
@@ -103,10 +104,13 @@ template <bool (*change)(Function &)> struct Change : PassInfoMixin<Change<chang
 
 /* Switches are converted at the end of each function's simplification, and after vectorisation. */
 void addPins(PassBuilder &builder) {
-    auto pin = [](FunctionPassManager &passes, auto...) { passes.addPass(Change<pinSwitches>()); };
+    auto pin = [](FunctionPassManager &passes, auto...) {
+        passes.addPass(FunctionChange<pinSwitches>());
+    };
     builder.registerScalarOptimizerLateEPCallback(pin);
-    builder.registerPeepholeEPCallback(
-        [](FunctionPassManager &passes, auto...) { passes.addPass(Change<unpinSwitches>()); });
+    builder.registerPeepholeEPCallback([](FunctionPassManager &passes, auto...) {
+        passes.addPass(FunctionChange<unpinSwitches>());
+    });
     builder.registerVectorizerStartEPCallback(pin);
 }
 
@@ -115,8 +119,9 @@ void addPasses(PassBuilder &builder) {
     builder.registerPipelineStartEPCallback(
         [outline](ModulePassManager &passes, auto...) { passes.addPass(Prepare{{}, outline}); });
     /* By then it is known of more functions that they never return. */
-    builder.registerPeepholeEPCallback(
-        [](FunctionPassManager &passes, auto...) { passes.addPass(Change<keepFailuresApart>()); });
+    builder.registerPeepholeEPCallback([](FunctionPassManager &passes, auto...) {
+        passes.addPass(FunctionChange<keepFailuresApart>());
+    });
     if (makesArithmeticOfSwitches)
         addPins(builder);
     /* After optimisation, and before the sanitizers, which clang adds after its plugins. */

@@ -9,68 +9,68 @@ using namespace llvm;
 namespace mirage {
 namespace {
 
-/* Code with more witnesses than this is left out. Without a limit, a long chain of cleanups or of
+/* Code with more counters than this is left out. Without a limit, a long chain of cleanups or of
  * cases that fall through would cost the square of its length. */
-constexpr size_t maxWitnesses = 512;
+constexpr size_t maxCounters = 512;
 
-Witnesses bounded(Witnesses all) {
-    settle(all);
-    return all.size() > maxWitnesses ? Witnesses() : all;
+CounterSet bounded(CounterSet all) {
+    sortUnique(all);
+    return all.size() > maxCounters ? CounterSet() : all;
 }
 
 /* One copy of a source function: the function itself, or what became of one inlined call. */
 class InlinedCopy {
 public:
-    explicit InlinedCopy(const Sketch &source)
-        : sketch(&source), passages(source.passages.size()) {}
+    explicit InlinedCopy(const FunctionOutline &source)
+        : shape(&source), parts(source.parts.size()) {}
 
     void addInstruction(const DILocation &location, ArrayRef<uint32_t> counters) {
-        auto holder = sketch->holders.find(Sketch::spotOf(location));
-        if (holder == sketch->holders.end())
+        auto holder = shape->holders.find(FunctionOutline::positionOf(location));
+        if (holder == shape->holders.end())
             return;
-        Witnesses &known = passages[holder->second];
+        CounterSet &known = parts[holder->second];
         if (ArrayRef(known).take_back(counters.size()) != counters)
             append_range(known, counters);
     }
 
-    /* Ties the outcomes of a site to the ways out of the passage that it came from. A switch has no
+    /* Ties the outcomes of a site to the ways out of the part that it came from. A switch has no
      * condition. */
     void addSite(const IrSite &site, const DILocation &location, const Instruction *condition) {
-        auto found = sketch->deciders.find(Sketch::spotOf(location));
-        if (found == sketch->deciders.end() || found->second == Sketch::several)
+        auto found = shape->deciders.find(FunctionOutline::positionOf(location));
+        if (found == shape->deciders.end() || found->second == FunctionOutline::several)
             return;
         unsigned from = found->second;
         if (!condition) {
             addCases(site, from);
-        } else if (auto same = sketch->passages[from].test.agrees(Test::of(*condition))) {
+        } else if (auto same = shape->parts[from].test.agrees(BranchTest::of(*condition))) {
             bool straight = *same != site.inverted;
             ways[{from, 0}].push_back(site.record.counter + straight);
             ways[{from, 1}].push_back(site.record.counter + !straight);
         }
     }
 
-    void conclude(Testimony tell) {
-        for (Witnesses &known : passages)
-            settle(known);
-        for (unsigned index = 0; index < passages.size(); index++)
-            if (passages[index].empty())
-                passages[index] = deduce(sketch->passages[index]);
-        for (unsigned index = passages.size(); index-- > 0;)
+    void conclude(LineVisitor tell) {
+        for (CounterSet &known : parts)
+            sortUnique(known);
+        for (unsigned index = 0; index < parts.size(); index++)
+            if (parts[index].empty())
+                parts[index] = deduce(shape->parts[index]);
+        for (unsigned index = parts.size(); index-- > 0;)
             passBack(index);
-        for (auto [passage, known] : zip(sketch->passages, passages))
-            for (const DILocation *line : passage.lines)
+        for (auto [part, known] : zip(shape->parts, parts))
+            for (const DILocation *line : part.lines)
                 if (!known.empty())
                     tell(*line, known);
     }
 
 private:
-    const Sketch *sketch;
-    std::vector<Witnesses> passages;
-    DenseMap<std::pair<unsigned, unsigned>, Witnesses> ways; /* by passage and successor */
+    const FunctionOutline *shape;
+    std::vector<CounterSet> parts;
+    DenseMap<std::pair<unsigned, unsigned>, CounterSet> ways; /* by part and successor */
 
     void addCases(const IrSite &site, unsigned from) {
         DenseMap<uint32_t, unsigned> successors; /* by outcome */
-        for (auto [index, value] : enumerate(sketch->passages[from].cases)) {
+        for (auto [index, value] : enumerate(shape->parts[from].cases)) {
             uint64_t narrow = value & maskTrailingOnes<uint64_t>(site.record.size);
             const auto *place = lower_bound(site.constants, narrow);
             if (place != site.constants.end() && *place == narrow)
@@ -79,20 +79,20 @@ private:
         /* Otherwise the optimiser has shifted the cases, or merged other tests into them. */
         if (successors.size() != site.constants.size())
             return;
-        if (successors.size() == sketch->passages[from].cases.size())
+        if (successors.size() == shape->parts[from].cases.size())
             successors[0] = 0;
         for (auto [outcome, successor] : successors)
             ways[{from, successor}].push_back(site.record.counter + outcome);
     }
 
-    /* A passage of which nothing is left has run if any way into it was taken. */
-    Witnesses deduce(const Passage &passage) const {
-        if (passage.twin && !passages[*passage.twin].empty())
-            return passages[*passage.twin];
-        Witnesses all;
-        for (auto [from, successor] : passage.ways) {
-            bool only = sketch->passages[from].successors == 1 && successor == 0;
-            Witnesses own = only ? passages[from] : ways.lookup({from, successor});
+    /* A part of which nothing is left has run if any way into it was taken. */
+    CounterSet deduce(const BlockPart &part) const {
+        if (part.equivalent && !parts[*part.equivalent].empty())
+            return parts[*part.equivalent];
+        CounterSet all;
+        for (auto [from, successor] : part.ways) {
+            bool only = shape->parts[from].successors == 1 && successor == 0;
+            CounterSet own = only ? parts[from] : ways.lookup({from, successor});
             if (own.empty())
                 return {};
             append_range(all, own);
@@ -100,23 +100,23 @@ private:
         return bounded(all);
     }
 
-    /* What always leads to a passage, and only there, has run with it. */
+    /* What always leads to a part, and only there, has run with it. */
     void passBack(unsigned index) {
-        const Passage &passage = sketch->passages[index];
-        std::optional<unsigned> before = passage.twin;
-        if (passage.ways.size() == 1 && passage.ways[0].successor == 0 &&
-            sketch->passages[passage.ways[0].from].successors == 1)
-            before = passage.ways[0].from;
-        if (before && passages[*before].empty())
-            passages[*before] = passages[index];
+        const BlockPart &part = shape->parts[index];
+        std::optional<unsigned> before = part.equivalent;
+        if (part.ways.size() == 1 && part.ways[0].successor == 0 &&
+            shape->parts[part.ways[0].from].successors == 1)
+            before = part.ways[0].from;
+        if (before && parts[*before].empty())
+            parts[*before] = parts[index];
     }
 };
 
-class Inquiry {
+class LineCounterFinder {
 public:
-    Inquiry(const Points &points, const ProbedBlocks &probed, const Outline &source,
-            Testimony testimony)
-        : outline(source), tell(testimony) {
+    LineCounterFinder(const Points &points, const ProbedBlocks &probed, const Outline &source,
+                      LineVisitor visitor)
+        : outline(source), tell(visitor) {
         DenseSet<uint32_t> values;
         for (const IrSite &site : points.sites)
             if (!site.steers)
@@ -127,18 +127,18 @@ public:
     }
 
     void addBlock(const BasicBlock &block) {
-        Witnesses counters = entering(block);
+        CounterSet counters = entering(block);
         entered[&block] = counters;
         bool called = false;
         for (const Instruction &instruction : block) {
             /* A jump keeps the location of whatever block the optimiser made it from. */
             bool jumps = isa<BranchInst>(instruction) && instruction.getNumSuccessors() == 1;
-            if (speaksForLine(instruction) && !jumps && !counters.empty() &&
+            if (belongsToLine(instruction) && !jumps && !counters.empty() &&
                 !instruction.hasMetadata(LLVMContext::MD_nosanitize))
                 addInstruction(instruction.getDebugLoc(), counters);
             if (!called && mayNotReturn(instruction)) {
                 called = true;
-                if (Witnesses later = leaving(block); !later.empty())
+                if (CounterSet later = leaving(block); !later.empty())
                     entered[&block] = counters = later;
             }
         }
@@ -161,9 +161,9 @@ public:
 
 private:
     const Outline &outline;
-    Testimony tell;
-    DenseMap<const BasicBlock *, uint32_t> probes;   /* those at the start of a block */
-    DenseMap<const BasicBlock *, Witnesses> entered; /* as of the block's end */
+    LineVisitor tell;
+    DenseMap<const BasicBlock *, uint32_t> probes;    /* those at the start of a block */
+    DenseMap<const BasicBlock *, CounterSet> entered; /* as of the block's end */
     MapVector<std::pair<const DISubprogram *, const DILocation *>, InlinedCopy> copies;
 
     static bool mayNotReturn(const Instruction &instruction) {
@@ -173,10 +173,10 @@ private:
     }
 
     /* A jump back from a block that has not been seen yet adds nothing: the loop was entered. */
-    Witnesses entering(const BasicBlock &block) const {
+    CounterSet entering(const BasicBlock &block) const {
         if (auto own = probes.find(&block); own != probes.end())
             return {own->second};
-        Witnesses all;
+        CounterSet all;
         for (const BasicBlock *before : predecessors(&block)) {
             auto known = entered.find(before);
             if (known == entered.end())
@@ -190,7 +190,7 @@ private:
     }
 
     /* The probes that tell that a block was left in the ordinary way, if there are such. */
-    Witnesses leaving(const BasicBlock &block) const {
+    CounterSet leaving(const BasicBlock &block) const {
         constexpr unsigned maxSteps = 16;
         const Instruction *end = block.getTerminator();
         for (unsigned step = 0; isa<InvokeInst>(end) || end->getNumSuccessors() == 1; step++) {
@@ -198,7 +198,7 @@ private:
                 return {};
             end = end->getSuccessor(0)->getTerminator();
         }
-        Witnesses all;
+        CounterSet all;
         for (const BasicBlock *next : successors(end)) {
             auto own = probes.find(next);
             if (own == probes.end() || !next->getSinglePredecessor())
@@ -210,10 +210,10 @@ private:
 
     InlinedCopy *copyAt(const DILocation &location) {
         const DISubprogram *function = location.getScope()->getSubprogram();
-        const Sketch *sketch = outline.of(function);
-        if (!sketch)
+        const FunctionOutline *shape = outline.of(function);
+        if (!shape)
             return nullptr;
-        return &copies.try_emplace({function, location.getInlinedAt()}, *sketch).first->second;
+        return &copies.try_emplace({function, location.getInlinedAt()}, *shape).first->second;
     }
 
     /* An inlined instruction speaks for the calls that it came through as well. */
@@ -228,14 +228,14 @@ private:
 
 } // namespace
 
-void settle(Witnesses &witnesses) {
-    sort(witnesses);
-    witnesses.erase(std::unique(witnesses.begin(), witnesses.end()), witnesses.end());
+void sortUnique(CounterSet &counters) {
+    sort(counters);
+    counters.erase(std::unique(counters.begin(), counters.end()), counters.end());
 }
 
-void findWitnesses(const Function &function, const Points &points, const ProbedBlocks &probed,
-                   const Outline &outline, Testimony tell) {
-    Inquiry inquiry(points, probed, outline, tell);
+void findLineCounters(const Function &function, const Points &points, const ProbedBlocks &probed,
+                      const Outline &outline, LineVisitor tell) {
+    LineCounterFinder inquiry(points, probed, outline, tell);
     for (const BasicBlock *block : ReversePostOrderTraversal<const Function *>(&function))
         inquiry.addBlock(*block);
     for (const IrSite &site : points.sites)

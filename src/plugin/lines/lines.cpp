@@ -1,6 +1,7 @@
 #include "plugin/lines/lines.h"
 
 #include "abi/lines.h"
+#include "plugin/module/source_files.h"
 
 #include <llvm/Support/LEB128.h>
 
@@ -49,8 +50,8 @@ private:
 };
 
 StringRef nameOf(const DISubprogram &function, const Outline &outline) {
-    if (const Sketch *sketch = outline.of(&function))
-        return sketch->symbol;
+    if (const FunctionOutline *shape = outline.of(&function))
+        return shape->symbol;
     return function.getLinkageName().empty() ? function.getName() : function.getLinkageName();
 }
 
@@ -59,14 +60,14 @@ StringRef nameOf(const DISubprogram &function, const Outline &outline) {
 void LineTable::addLine(const DILocation &location, ArrayRef<uint32_t> counters) {
     if (!location.getLine())
         return;
-    Witnesses &known =
+    CounterSet &known =
         scopes[{location.getScope()->getSubprogram(), location.getFile()}][location.getLine()];
     if (ArrayRef(known).take_back(counters.size()) != counters)
         append_range(known, counters);
 }
 
 void LineTable::add(const Function &function, const Points &points, const ProbedBlocks &probed) {
-    uint32_t entry = points.arrivals.front().counter;
+    uint32_t entry = points.entries.front().counter;
     const DISubprogram *source = function.getSubprogram();
     if (!source) {
         /* Beside functions with debug information, it is one that the compiler made up. */
@@ -76,7 +77,7 @@ void LineTable::add(const Function &function, const Points &points, const Probed
     }
     if (source->getLine())
         scopes[{source, source->getFile()}][source->getLine()].push_back(entry);
-    findWitnesses(
+    findLineCounters(
         function, points, probed, outline,
         [&](const DILocation &line, ArrayRef<uint32_t> counters) { addLine(line, counters); });
 }
@@ -88,9 +89,9 @@ std::string LineTable::encode() {
         /* What the compiler made up, such as the initialiser of globals, has no place. */
         if (isSystemFile(file) || (function->isArtificial() && !function->getLine()))
             continue;
-        std::map<Witnesses, SmallVector<uint32_t>> stretches;
+        std::map<CounterSet, SmallVector<uint32_t>> stretches;
         for (auto &[line, counters] : lines) {
-            settle(counters);
+            sortUnique(counters);
             stretches[counters].push_back(line);
         }
         std::string path = pathOf(*file);

@@ -1,10 +1,11 @@
-/* Works out which counters vouch for each source line, and writes that as abi/lines.h says. */
+/* Works out which counters show that each source line has run, and writes that as abi/lines.h
+ * says. */
 #ifndef MIRAGE_PLUGIN_LINES_LINES_H
 #define MIRAGE_PLUGIN_LINES_LINES_H
 
 #include "plugin/lines/line_counters.h"
 #include "plugin/lines/outline.h"
-#include "plugin/unit.h"
+#include "plugin/sites/unit.h"
 
 #include <llvm/ADT/MapVector.h>
 
@@ -23,10 +24,10 @@ public:
     std::string encode();
 
 private:
-    using Scope = std::pair<const llvm::DISubprogram *, const llvm::DIFile *>;
+    using LineScope = std::pair<const llvm::DISubprogram *, const llvm::DIFile *>;
 
     const Outline &outline;
-    llvm::MapVector<Scope, std::map<unsigned, Witnesses>> scopes;
+    llvm::MapVector<LineScope, std::map<unsigned, CounterSet>> scopes;
     /* The functions without debug information, and their entries' counters. */
     std::vector<std::pair<const llvm::Function *, uint32_t>> bare;
 

@@ -1,21 +1,21 @@
 #include "plugin/lines/outline.h"
 
+#include "plugin/module/source_files.h"
+
 #include <llvm/ADT/PostOrderIterator.h>
-#include <llvm/ADT/SmallString.h>
 #include <llvm/Analysis/PostDominators.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/Support/Path.h>
 
 using namespace llvm;
 
 namespace mirage {
 namespace {
 
-class Sketcher {
+class OutlineBuilder {
 public:
-    explicit Sketcher(Function &function) : dominators(function), postDominators(function) {
-        sketch.symbol = GlobalValue::dropLLVMManglingEscape(function.getName());
+    explicit OutlineBuilder(Function &function) : dominators(function), postDominators(function) {
+        shape.symbol = GlobalValue::dropLLVMManglingEscape(function.getName());
         ReversePostOrderTraversal<Function *> order(&function);
         for (BasicBlock *block : order)
             addBlock(*block);
@@ -23,31 +23,32 @@ public:
             connect(*block);
     }
 
-    Sketch sketch;
+    FunctionOutline shape;
 
 private:
-    /* The passages of a block. */
-    struct Range {
+    /* The parts of a block. */
+    struct PartRange {
         unsigned first, last;
     };
 
     DominatorTree dominators;
     PostDominatorTree postDominators;
-    DenseMap<const BasicBlock *, Range> ranges;
-    std::vector<BasicBlock *> blocks; /* by passage */
+    DenseMap<const BasicBlock *, PartRange> ranges;
+    std::vector<BasicBlock *> blocks; /* by part */
 
-    unsigned current() const { return sketch.passages.size() - 1; }
+    unsigned current() const { return shape.parts.size() - 1; }
 
     void begin(BasicBlock &block) {
-        sketch.passages.emplace_back();
+        shape.parts.emplace_back();
         blocks.push_back(&block);
     }
 
     void addLocation(const DILocation &location) {
-        auto &lines = sketch.passages.back().lines;
+        auto &lines = shape.parts.back().lines;
         if (lines.empty() || lines.back()->getLine() != location.getLine())
             lines.push_back(&location);
-        auto [holder, added] = sketch.holders.try_emplace(Sketch::spotOf(location), current());
+        auto [holder, added] =
+            shape.holders.try_emplace(FunctionOutline::positionOf(location), current());
         BasicBlock *earlier = blocks[holder->second];
         if (!dominators.dominates(earlier, blocks.back()))
             holder->second =
@@ -58,59 +59,59 @@ private:
         begin(block);
         unsigned first = current();
         for (const Instruction &instruction : block) {
-            if (speaksForLine(instruction))
+            if (belongsToLine(instruction))
                 addLocation(*instruction.getDebugLoc());
             if (isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction)) {
-                sketch.passages.back().successors = 1;
+                shape.parts.back().successors = 1;
                 begin(block);
-                sketch.passages.back().ways.push_back({current() - 1, 0});
+                shape.parts.back().ways.push_back({current() - 1, 0});
             }
         }
         ranges[&block] = {first, current()};
         addDecision(*block.getTerminator());
         const DomTreeNode *above = dominators.getNode(&block)->getIDom();
         if (above && postDominators.dominates(&block, above->getBlock()))
-            sketch.passages[first].twin = ranges[above->getBlock()].last;
+            shape.parts[first].equivalent = ranges[above->getBlock()].last;
     }
 
     void addDecision(const Instruction &terminator) {
-        Passage &passage = sketch.passages.back();
+        BlockPart &part = shape.parts.back();
         const Instruction *decider = nullptr;
         /* What follows an invoke is taken to run if the call does, as after any other call. */
-        passage.successors = isa<InvokeInst>(terminator) ? 1 : terminator.getNumSuccessors();
+        part.successors = isa<InvokeInst>(terminator) ? 1 : terminator.getNumSuccessors();
         if (const auto *choice = dyn_cast<SwitchInst>(&terminator)) {
             decider = choice;
             for (const auto &option : choice->cases())
-                passage.cases.push_back(option.getCaseValue()->getLimitedValue());
-        } else if (isa<BranchInst>(terminator) && passage.successors == 2) {
+                part.cases.push_back(option.getCaseValue()->getLimitedValue());
+        } else if (isa<BranchInst>(terminator) && part.successors == 2) {
             decider = dyn_cast<Instruction>(cast<BranchInst>(terminator).getCondition());
-            passage.test = decider ? Test::of(*decider) : Test();
+            part.test = decider ? BranchTest::of(*decider) : BranchTest();
         }
-        if (!decider || !speaksForLine(*decider))
+        if (!decider || !belongsToLine(*decider))
             return;
-        auto [known, added] =
-            sketch.deciders.try_emplace(Sketch::spotOf(*decider->getDebugLoc()), current());
+        auto [known, added] = shape.deciders.try_emplace(
+            FunctionOutline::positionOf(*decider->getDebugLoc()), current());
         if (!added)
-            known->second = Sketch::several;
+            known->second = FunctionOutline::several;
     }
 
     void connect(const BasicBlock &block) {
         for (auto [index, successor] : enumerate(successors(&block)))
-            sketch.passages[ranges[successor].first].ways.push_back(
+            shape.parts[ranges[successor].first].ways.push_back(
                 {ranges[&block].last, static_cast<unsigned>(index)});
     }
 };
 
 /* The result of an integer compare with a constant, for a left operand of `value`. */
-bool evaluate(const Test &test, const APInt &constant, int64_t value) {
+bool evaluate(const BranchTest &test, const APInt &constant, int64_t value) {
     return ICmpInst::compare(APInt(64, value, true).sextOrTrunc(constant.getBitWidth()), constant,
                              test.predicate);
 }
 
 } // namespace
 
-Test Test::of(const Instruction &condition) {
-    Test test;
+BranchTest BranchTest::of(const Instruction &condition) {
+    BranchTest test;
     test.opcode = condition.getOpcode();
     const auto *compare = dyn_cast<CmpInst>(&condition);
     if (!compare)
@@ -125,7 +126,7 @@ Test Test::of(const Instruction &condition) {
     return test;
 }
 
-std::optional<bool> Test::agrees(const Test &later) const {
+std::optional<bool> BranchTest::agrees(const BranchTest &later) const {
     if (opcode != later.opcode || opcode == Instruction::PHI)
         return std::nullopt;
     if (predicate == CmpInst::BAD_ICMP_PREDICATE)
@@ -154,33 +155,15 @@ void Outline::record(Module &module) {
     for (Function &function : module)
         if (const DISubprogram *source = function.getSubprogram();
             source && !function.isDeclaration() && !isSystemFile(source->getFile()))
-            sketches[source] = std::move(Sketcher(function).sketch);
+            functions[source] = std::move(OutlineBuilder(function).shape);
 }
 
-const Sketch *Outline::of(const DISubprogram *function) const {
-    auto found = sketches.find(function);
-    return found == sketches.end() ? nullptr : &found->second;
+const FunctionOutline *Outline::of(const DISubprogram *function) const {
+    auto found = functions.find(function);
+    return found == functions.end() ? nullptr : &found->second;
 }
 
-std::string pathOf(const DIFile &file) {
-    SmallString<256> path;
-    if (!sys::path::is_absolute(file.getFilename()))
-        path = file.getDirectory();
-    sys::path::append(path, file.getFilename());
-    return path.str().str();
-}
-
-bool isSystemFile(const DIFile *file) {
-    if (!file)
-        return true;
-    std::string path = pathOf(*file);
-    StringRef text = path;
-    return text.starts_with("/usr/include/") || text.contains("/include/c++/") ||
-           text.contains("/lib/clang/") || text.contains("/lib/gcc/") ||
-           text.contains("/sysroot/usr/include/");
-}
-
-bool speaksForLine(const Instruction &instruction) {
+bool belongsToLine(const Instruction &instruction) {
     const DILocation *location = instruction.getDebugLoc();
     return location && location->getLine() && !instruction.isDebugOrPseudoInst() &&
            !instruction.isLifetimeStartOrEnd() && !isa<PHINode, UnreachableInst>(instruction);

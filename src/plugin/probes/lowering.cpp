@@ -1,6 +1,6 @@
 #include "plugin/probes/lowering.h"
 
-#include "plugin/compat.h"
+#include "plugin/module/compat.h"
 
 #include <llvm/ADT/BitVector.h>
 #include <llvm/IR/IRBuilder.h>

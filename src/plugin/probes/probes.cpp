@@ -109,11 +109,11 @@ ProbedBlocks placeProbes(const Points &points, const Unit &unit, Constant *sink)
         else
             prober.probeValue(site);
     }
-    for (const Arrival &arrival : points.arrivals)
-        prober.probeBlock(*arrival.block, arrival.counter);
+    for (const BlockEntry &entry : points.entries)
+        prober.probeBlock(*entry.block, entry.counter);
     for (const Lookup &lookup : points.lookups)
         prober.probeLookup(lookup);
-    preventBranches(*points.arrivals.front().block->getParent());
+    preventBranches(*points.entries.front().block->getParent());
     return std::move(prober.probed);
 }
 

@@ -2,11 +2,11 @@
 #ifndef MIRAGE_PLUGIN_PROBES_PROBES_H
 #define MIRAGE_PLUGIN_PROBES_PROBES_H
 
-#include "plugin/unit.h"
+#include "plugin/sites/unit.h"
 
 namespace mirage {
 
-/* `sink` is a byte that takes the counts of legs that were not reached. */
+/* `sink` is a byte that takes the counts of terms that were not reached. */
 ProbedBlocks placeProbes(const Points &points, const Unit &unit, llvm::Constant *sink);
 
 } // namespace mirage

@@ -1,7 +1,7 @@
 #include "plugin/sites/describe_condition.h"
 
 #include "abi/taint.h"
-#include "plugin/lines/outline.h"
+#include "plugin/module/source_files.h"
 #include "plugin/sites/scanf_formats.h"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -250,14 +250,14 @@ std::optional<IrSite> describeScan(Instruction &instruction) {
         !call->getArgOperand(0)->getType()->isPointerTy() ||
         !getConstantStringInfo(call->getArgOperand(index), format))
         return std::nullopt;
-    Specimen specimen = specimenOf(format);
-    if (!specimen.assignments || specimen.text.size() > MIRAGE_MAX_OPERAND)
+    ScanfSample sample = scanfSample(format);
+    if (!sample.assignments || sample.text.size() > MIRAGE_MAX_OPERAND)
         return std::nullopt;
 
     IrSite site;
     site.probe = call->getNextNode();
     IRBuilder<> builder(site.probe);
-    GlobalVariable *text = builder.CreateGlobalString(specimen.text, "mirage.specimen");
+    GlobalVariable *text = builder.CreateGlobalString(sample.text, "mirage.specimen");
     getConstantStringInfo(text, site.token);
     site.record.kind = MIRAGE_SITE_MEMORY;
     site.record.predicate = MIRAGE_STRINGS;
@@ -269,8 +269,8 @@ std::optional<IrSite> describeScan(Instruction &instruction) {
     site.leftLimit = site.rightLimit = builder.getInt64(site.token.size());
     site.evaluation = call;
     site.location = call->getDebugLoc();
-    site.condition = builder.CreateICmpEQ(call, builder.getInt32(specimen.assignments));
-    site.specimen = true;
+    site.condition = builder.CreateICmpEQ(call, builder.getInt32(sample.assignments));
+    site.sample = true;
     return site;
 }
 

@@ -2,7 +2,7 @@
 #ifndef MIRAGE_PLUGIN_SITES_DESCRIBE_CONDITION_H
 #define MIRAGE_PLUGIN_SITES_DESCRIBE_CONDITION_H
 
-#include "plugin/sites/sites.h"
+#include "plugin/sites/points.h"
 
 #include <llvm/IR/Instructions.h>
 
@@ -10,7 +10,7 @@
 
 namespace mirage {
 
-/* `condition` is a single leg, and is available before `probe`. */
+/* `condition` is a single term, and is available before `probe`. */
 IrSite describe(llvm::Value *condition, llvm::Instruction &probe);
 
 /* Its condition has at most 64 bits. */

@@ -18,7 +18,7 @@ constexpr unsigned unknownValues = 256;
 constexpr unsigned minEntries = 16;
 constexpr unsigned maxDepth = 8;
 
-struct Content {
+struct TableContent {
     BitVector values{maxValues};
     uint64_t entries = 0;
 
@@ -48,7 +48,7 @@ struct Content {
 /* The counters that a constant table needs, or 0 if it maps or mixes values and does not sort
  * them into classes. */
 unsigned classesOf(const GlobalVariable &table, const Type *element) {
-    Content content;
+    TableContent content;
     if (!content.add(table.getInitializer(), element) || content.entries < minEntries ||
         content.values.count() < 3 || content.values.count() > content.entries / 2)
         return 0;

@@ -2,7 +2,7 @@
 #ifndef MIRAGE_PLUGIN_SITES_LOOKUPS_H
 #define MIRAGE_PLUGIN_SITES_LOOKUPS_H
 
-#include "plugin/sites/sites.h"
+#include "plugin/sites/points.h"
 
 namespace mirage {
 

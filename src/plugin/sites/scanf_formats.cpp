@@ -22,7 +22,7 @@ char memberOf(StringRef &format) {
 }
 
 /* Consumes a conversion that follows "%". */
-void convert(StringRef &format, Specimen &specimen) {
+void convert(StringRef &format, ScanfSample &sample) {
     bool assigns = !format.consume_front("*");
     unsigned width = 1;
     format.consumeInteger(10, width);
@@ -32,29 +32,29 @@ void convert(StringRef &format, Specimen &specimen) {
     char conversion = format.front();
     format = format.drop_front();
     if (conversion == '%')
-        specimen.text += '%';
+        sample.text += '%';
     if (conversion == '%' || conversion == 'n')
         return;
     char letter = conversion == '['                        ? memberOf(format)
                   : conversion == 's' || conversion == 'c' ? 'a'
                                                            : '1';
-    specimen.text.append(width <= maxFilledWidth ? std::max(width, 1U) : 1, letter);
-    specimen.assignments += assigns;
+    sample.text.append(width <= maxFilledWidth ? std::max(width, 1U) : 1, letter);
+    sample.assignments += assigns;
 }
 
 } // namespace
 
-Specimen specimenOf(StringRef format) {
-    Specimen specimen;
+ScanfSample scanfSample(StringRef format) {
+    ScanfSample sample;
     while (!format.empty()) {
         char letter = format.front();
         format = format.drop_front();
         if (letter == '%')
-            convert(format, specimen);
+            convert(format, sample);
         else
-            specimen.text += letter;
+            sample.text += letter;
     }
-    return specimen;
+    return sample;
 }
 
 } // namespace mirage

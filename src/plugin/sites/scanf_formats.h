@@ -8,12 +8,12 @@
 
 namespace mirage {
 
-struct Specimen {
+struct ScanfSample {
     std::string text;
     unsigned assignments = 0; /* what the call returns for it */
 };
 
-Specimen specimenOf(llvm::StringRef format);
+ScanfSample scanfSample(llvm::StringRef format);
 
 } // namespace mirage
 

@@ -3,6 +3,7 @@
 #include "plugin/sites/describe_condition.h"
 #include "plugin/sites/lookups.h"
 #include "plugin/sites/split_conditions.h"
+#include "plugin/sites/switches.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/IRBuilder.h>
@@ -30,29 +31,29 @@ bool isUsedAsValue(Instruction &boolean) {
     return used && !boolean.isTerminator() && !boolean.hasMetadata(LLVMContext::MD_nosanitize);
 }
 
-class Finder {
+class SiteFinder {
 public:
     Points find(Function &function) {
-        arrivals.insert(&function.getEntryBlock());
+        entries.insert(&function.getEntryBlock());
         SmallVector<Instruction *> original(make_pointer_range(instructions(function)));
         for (Instruction *instruction : original)
             visit(*instruction);
-        for (BasicBlock *block : arrivals)
-            points.arrivals.push_back({block});
+        for (BasicBlock *block : entries)
+            points.entries.push_back({block});
         points.lookups = findLookups(function);
         return std::move(points);
     }
 
 private:
     Points points;
-    SmallSetVector<BasicBlock *, 8> arrivals;
-    unsigned legsLeft = 0;
+    SmallSetVector<BasicBlock *, 8> entries;
+    unsigned termsLeft = 0;
 
     void visit(Instruction &instruction) {
         if (instruction.isTerminator())
             visitTerminator(instruction);
         else if (isa<LandingPadInst>(instruction))
-            arrivals.insert(instruction.getParent());
+            entries.insert(instruction.getParent());
         else if (std::optional<IrSite> scan = describeScan(instruction))
             points.sites.push_back(*scan);
         else if (isUntestedCompare(instruction))
@@ -74,7 +75,7 @@ private:
         } else if (choice && choice->getCondition()->getType()->getIntegerBitWidth() <= 64) {
             points.sites.push_back(describeSwitch(*choice));
         } else {
-            arrivals.insert(succ_begin(&terminator), succ_end(&terminator));
+            entries.insert(succ_begin(&terminator), succ_end(&terminator));
         }
     }
 
@@ -85,65 +86,37 @@ private:
     }
 
     void visitValue(Instruction &boolean) {
-        legsLeft = maxLegs;
-        addLegs(&boolean, nullptr, after(boolean));
+        termsLeft = maxTerms;
+        addTerms(&boolean, nullptr, after(boolean));
     }
 
-    /* A leg counts only where short-circuit evaluation would have reached it, so that each further
-     * leg that an input passes is new coverage, as it is in a nest of branches. */
-    void addLegs(Value *boolean, Value *reached, Instruction &probe) {
-        if (isa<Constant>(boolean) || legsLeft == 0)
+    /* A term counts only where short-circuit evaluation would have reached it, so that each further
+     * term that an input passes is new coverage, as it is in a nest of branches. */
+    void addTerms(Value *boolean, Value *reached, Instruction &probe) {
+        if (isa<Constant>(boolean) || termsLeft == 0)
             return;
         Junction junction = asJunction(boolean);
         if (!junction.first) {
-            legsLeft--;
+            termsLeft--;
             points.sites.push_back(describe(boolean, probe));
             points.sites.back().reached = reached;
             return;
         }
-        addLegs(junction.first, reached, probe);
+        addTerms(junction.first, reached, probe);
         if (!junction.second)
             return;
         IRBuilder<> builder(&probe);
         Value *open = junction.conjunction ? junction.first : builder.CreateNot(junction.first);
-        addLegs(junction.second, reached ? builder.CreateLogicalAnd(reached, open) : open, probe);
+        addTerms(junction.second, reached ? builder.CreateLogicalAnd(reached, open) : open, probe);
     }
 };
 
-template <typename T> void remap(T *&value, ValueToValueMapTy &clone) {
-    value = cast<T>(clone.lookup(value));
-}
-
-void remap(WeakTrackingVH &value, ValueToValueMapTy &clone) {
-    if (value && !isa<Constant>(value))
-        value = clone.lookup(value);
-}
-
 } // namespace
 
-bool IrSite::solvable() const {
-    return record.kind == MIRAGE_SITE_MEMORY || !right || !right->getType()->isPointerTy() ||
-           !isa<Constant>(right);
-}
-
-Points Points::in(ValueToValueMapTy &clone) const {
-    Points points = *this;
-    for (Arrival &arrival : points.arrivals)
-        remap(arrival.block, clone);
-    for (Lookup &lookup : points.lookups)
-        remap(lookup.load, clone);
-    for (IrSite &site : points.sites) {
-        for (WeakTrackingVH *value : {&site.left, &site.right, &site.leftLimit, &site.rightLimit,
-                                      &site.condition, &site.reached})
-            remap(*value, clone);
-        remap(site.evaluation, clone);
-        remap(site.probe, clone);
-    }
-    return points;
-}
-
-Points findPoints(Function &function) {
-    return Finder().find(function);
+Points findSites(Function &function) {
+    restorePowersOfTwo(function);
+    splitConditions(function);
+    return SiteFinder().find(function);
 }
 
 } // namespace mirage

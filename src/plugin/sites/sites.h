@@ -2,67 +2,12 @@
 #ifndef MIRAGE_PLUGIN_SITES_SITES_H
 #define MIRAGE_PLUGIN_SITES_SITES_H
 
-#include "plugin/sites/observation.h"
-
-#include <llvm/IR/Function.h>
-#include <llvm/Transforms/Utils/ValueMapper.h>
-
-#include <vector>
+#include "plugin/sites/points.h"
 
 namespace mirage {
 
-/* One site, as it stands in one variant. The handles follow values that are replaced. */
-struct IrSite {
-    /* Its kind, predicate, size, flags and outcomes; the unit fills in the rest. */
-    MirageSite record{};
-    llvm::SmallVector<uint64_t, 1> constants;
-    llvm::StringRef token; /* the constant operand of a memory site */
-    llvm::DebugLoc location;
-
-    llvm::WeakTrackingVH left, right, leftLimit, rightLimit;
-    llvm::Instruction *evaluation = nullptr; /* the operands are as it sees them just before this */
-
-    llvm::WeakTrackingVH condition; /* the boolean that selects outcome 1; none for a switch */
-    bool inverted = false;          /* it selects outcome 0 instead */
-    /* The terminator that the site steers, or else where its branch-free probe belongs. */
-    llvm::Instruction *probe = nullptr;
-    bool steers = false;
-    llvm::WeakTrackingVH reached; /* for a later leg of a junction: the earlier ones left it open */
-
-    bool specimen = false; /* its right operand is just one of many texts that take outcome 1 */
-
-    Operands operands() const { return {left, right, leftLimit, rightLimit}; }
-    /* False where no input can be aimed at the operands, so that only the outcome matters. */
-    bool solvable() const;
-    /* Whether the phantom can tell its outcome from its operands. */
-    bool scorable() const { return solvable() && !specimen; }
-};
-
-/* A load whose value tells the state of a lexer or the class of a token. */
-struct Lookup {
-    llvm::Instruction *load;
-    llvm::Value *table;
-    unsigned values; /* a power of two */
-    uint32_t counter = 0;
-};
-
-/* A block that is entered by a call, an exception or a computed jump. */
-struct Arrival {
-    llvm::BasicBlock *block;
-    uint32_t counter = 0;
-};
-
-struct Points {
-    std::vector<Arrival> arrivals; /* the entry first */
-    std::vector<IrSite> sites;
-    std::vector<Lookup> lookups;
-
-    /* The same points in a clone. */
-    Points in(llvm::ValueToValueMapTy &clone) const;
-};
-
-/* May add instructions that tell whether a leg is reached. */
-Points findPoints(llvm::Function &function);
+/* Gives each condition that the optimiser has fused a form of its own, and then finds them all. */
+Points findSites(llvm::Function &function);
 
 } // namespace mirage
 

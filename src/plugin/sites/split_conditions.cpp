@@ -14,21 +14,22 @@ namespace mirage {
 namespace {
 
 /* A test of more bits than this is taken for a field's compare, not for fused tests of flags. */
-constexpr unsigned maxFlagLegs = 4;
-constexpr unsigned maxLaneLegs = 64;
+constexpr unsigned maxFlagTerms = 4;
+constexpr unsigned maxLaneTerms = 64;
 
 /* Rewrites one compare as a junction. Its functions return null where their pattern is absent. */
-class Speller {
+class CompareSplitter {
 public:
-    explicit Speller(Instruction *before) : builder(before) {}
+    explicit CompareSplitter(Instruction *before) : builder(before) {}
 
-    Value *spell(CmpInst::Predicate predicate, Value *left, Value *right) {
+    Value *split(CmpInst::Predicate predicate, Value *left, Value *right) {
         if (!left->getType()->isIntegerTy())
             return nullptr;
         const APInt *constant = nullptr;
         if (match(right, m_APInt(constant)))
-            for (auto pattern : {&Speller::lanes, &Speller::merged, &Speller::flags,
-                                 &Speller::range, &Speller::difference})
+            for (auto pattern :
+                 {&CompareSplitter::lanes, &CompareSplitter::merged, &CompareSplitter::flags,
+                  &CompareSplitter::range, &CompareSplitter::difference})
                 if (Value *junction = (this->*pattern)(predicate, left, *constant))
                     return junction;
         return halves(predicate, left, right);
@@ -61,7 +62,7 @@ private:
                    : builder.CreateLogicalOr(first, second);
     }
 
-    Value *leg(CmpInst::Predicate predicate, Value *left, const APInt &constant) {
+    Value *term(CmpInst::Predicate predicate, Value *left, const APInt &constant) {
         Value *right = builder.getInt(constant);
         if (ICmpInst::isEquality(predicate) && constant.isZero()) {
             Value *a = nullptr;
@@ -71,7 +72,7 @@ private:
                 right = b;
             }
         }
-        Value *junction = spell(predicate, left, right);
+        Value *junction = split(predicate, left, right);
         return junction ? junction : builder.CreateICmp(predicate, left, right);
     }
 
@@ -86,7 +87,7 @@ private:
                            match(left, m_Intrinsic<Intrinsic::vector_reduce_or>(m_Value(vector)))))
             return nullptr;
         auto *type = dyn_cast<FixedVectorType>(vector->getType());
-        if (!type || type->getNumElements() > maxLaneLegs)
+        if (!type || type->getNumElements() > maxLaneTerms)
             return nullptr;
         bool all = predicate == CmpInst::ICMP_EQ;
         Value *junction = nullptr;
@@ -121,8 +122,8 @@ private:
         }
         if (!all && !any)
             return nullptr;
-        Value *first = leg(predicate, merge->getOperand(0), constant);
-        return join(all, first, leg(predicate, merge->getOperand(1), constant));
+        Value *first = term(predicate, merge->getOperand(0), constant);
+        return join(all, first, term(predicate, merge->getOperand(1), constant));
     }
 
     /* Tests of several single bits of one value. */
@@ -130,8 +131,8 @@ private:
         Value *word = nullptr;
         const APInt *mask = nullptr;
         if (!ICmpInst::isEquality(predicate) || !match(left, m_And(m_Value(word), m_APInt(mask))) ||
-            mask->popcount() < 2 || mask->popcount() > maxFlagLegs || !constant.isSubsetOf(*mask) ||
-            (mask->isShiftedMask() && constant != *mask))
+            mask->popcount() < 2 || mask->popcount() > maxFlagTerms ||
+            !constant.isSubsetOf(*mask) || (mask->isShiftedMask() && constant != *mask))
             return nullptr;
         Value *junction = nullptr;
         for (APInt rest = *mask; !rest.isZero(); rest &= rest - 1) {
@@ -220,25 +221,25 @@ void spellConditions(Function &function) {
         if (!instruction.getType()->isIntegerTy(1) ||
             instruction.hasMetadata(LLVMContext::MD_nosanitize))
             continue;
-        Value *spelled = nullptr;
+        Value *parts = nullptr;
         Value *vector = nullptr;
         uint64_t index = 0;
         if (auto *compare = dyn_cast<ICmpInst>(&instruction))
-            spelled = Speller(compare).spell(compare->getPredicate(), compare->getOperand(0),
-                                             compare->getOperand(1));
+            parts = CompareSplitter(compare).split(compare->getPredicate(), compare->getOperand(0),
+                                                   compare->getOperand(1));
         else if (match(&instruction, m_ExtractElt(m_Value(vector), m_ConstantInt(index))) &&
                  isa<CmpInst>(vector))
-            spelled = Speller(&instruction).lane(vector, index);
-        if (spelled) {
-            instruction.replaceAllUsesWith(spelled);
+            parts = CompareSplitter(&instruction).lane(vector, index);
+        if (parts) {
+            instruction.replaceAllUsesWith(parts);
             replaced.emplace_back(&instruction);
         }
     }
     RecursivelyDeleteTriviallyDeadInstructionsPermissive(replaced);
 }
 
-/* Peels one junction off a branch's condition. Returns the branch of the second leg, if it has one.
- */
+/* Peels one junction off a branch's condition. Returns the branch of the second term, if it has
+ * one. */
 BranchInst *peel(BranchInst &branch, const Junction &junction) {
     BasicBlock *block = branch.getParent();
     branch.setCondition(junction.first);
@@ -260,27 +261,27 @@ BranchInst *peel(BranchInst &branch, const Junction &junction) {
     return second;
 }
 
-/* A leg that was frozen as part of a whole may be poison alone, and no branch may depend on that.
+/* A term that was frozen as part of a whole may be poison alone, and no branch may depend on that.
  */
-void freezeLeg(BranchInst &branch) {
+void freezeTerm(BranchInst &branch) {
     if (isa<Instruction>(branch.getCondition()))
         branch.setCondition(IRBuilder<>(&branch).CreateFreeze(branch.getCondition()));
 }
 
-void unfuse(BranchInst &branch, bool frozen, unsigned &legs,
+void unfuse(BranchInst &branch, bool frozen, unsigned &terms,
             SmallVectorImpl<WeakTrackingVH> &unused) {
     for (;;) {
         Value *condition = branch.getCondition();
         Junction junction = asJunction(condition);
-        if (!junction.first || (junction.second && ++legs > maxLegs))
+        if (!junction.first || (junction.second && ++terms > maxTerms))
             break;
         frozen |= isa<FreezeInst>(condition);
         unused.emplace_back(condition);
         if (BranchInst *second = peel(branch, junction))
-            unfuse(*second, frozen, legs, unused);
+            unfuse(*second, frozen, terms, unused);
     }
     if (frozen)
-        freezeLeg(branch);
+        freezeTerm(branch);
 }
 
 } // namespace
@@ -317,7 +318,7 @@ bool isSanitizerCheck(const Instruction &terminator) {
     });
 }
 
-void separateLegs(Function &function) {
+void splitConditions(Function &function) {
     removeUnreachableBlocks(function);
     /* MemorySanitizer excuses an undefined part of a fused test, but not a test of that part. */
     if (function.hasFnAttribute(Attribute::SanitizeMemory))
@@ -334,8 +335,8 @@ void separateLegs(Function &function) {
     }
     SmallVector<WeakTrackingVH> unused;
     for (BranchInst *branch : branches) {
-        unsigned legs = 1;
-        unfuse(*branch, false, legs, unused);
+        unsigned terms = 1;
+        unfuse(*branch, false, terms, unused);
     }
     RecursivelyDeleteTriviallyDeadInstructionsPermissive(unused);
 }

@@ -1,4 +1,4 @@
-/* Takes apart the conditions that the optimiser has fused, so that each leg can be a site. */
+/* Takes apart the conditions that the optimiser has fused, so that each term can be a site. */
 #ifndef MIRAGE_PLUGIN_SITES_SPLIT_CONDITIONS_H
 #define MIRAGE_PLUGIN_SITES_SPLIT_CONDITIONS_H
 
@@ -6,8 +6,8 @@
 
 namespace mirage {
 
-/* Junctions that share their parts can have exponentially many legs. */
-constexpr unsigned maxLegs = 128;
+/* Junctions that share their parts can have exponentially many terms. */
+constexpr unsigned maxTerms = 128;
 
 /* A boolean that is made of others. Without a second operand it just passes on the first. */
 struct Junction {
@@ -22,9 +22,9 @@ Junction asJunction(llvm::Value *value);
 /* True for a branch that a sanitizer has added. */
 bool isSanitizerCheck(const llvm::Instruction &terminator);
 
-/* Spells conditions that became bitwise, range or vector tests as junctions of plain compares, and
- * then gives every leg of a branch's condition a branch of its own. */
-void separateLegs(llvm::Function &function);
+/* Rewrites conditions that became bitwise, range or vector tests as junctions of plain compares,
+ * and then gives every term of a branch's condition a branch of its own. */
+void splitConditions(llvm::Function &function);
 
 } // namespace mirage
 

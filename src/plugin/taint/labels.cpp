@@ -42,7 +42,7 @@ Shape shapeOf(Type *type) {
         return Shape::Aggregate;
     auto *vector = dyn_cast<FixedVectorType>(type);
     bool fits = vector && isScalar(vector->getElementType()) &&
-                vector->getNumElements() <= MIRAGE_MAX_LANES;
+                vector->getNumElements() <= MIRAGE_MAX_VECTOR_LANES;
     return fits ? Shape::Vector : Shape::Wide;
 }
 
@@ -124,7 +124,7 @@ Value *Labels::sendLanes(size_t offset, Value *value, Value *label) {
         unsigned bits = std::max<unsigned>(8, PowerOf2Ceil(bitsOf(type)));
         value = emitter.CreateZExt(value, type->getWithNewBitWidth(bits));
     }
-    send(offset + offsetof(MirageLanes, values), value);
+    send(offset + offsetof(MirageVector, values), value);
     if (label)
         send(offset, label);
     return emitter.getInt64(bitsOf(value->getType()) / 8);

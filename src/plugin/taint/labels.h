@@ -3,7 +3,7 @@
 #define MIRAGE_PLUGIN_TAINT_LABELS_H
 
 #include "abi/taint_hooks.h"
-#include "plugin/hooks.h"
+#include "plugin/module/hooks.h"
 
 #include <vector>
 
@@ -83,15 +83,15 @@ private:
     unsigned place = 0;
 };
 
-/* taint_values.cpp: the label of an instruction that computes from its operands alone. */
+/* values.cpp: the label of an instruction that computes from its operands alone. */
 llvm::Value *labelComputation(Labels &labels, llvm::Instruction &instruction);
 
-/* taint_memory.cpp: the label of `value`, a load of `bits` bits that may be from a table. */
+/* memory.cpp: the label of `value`, a load of `bits` bits that may be from a table. */
 llvm::Value *labelLoad(Labels &labels, llvm::Value *address, llvm::Value *value, unsigned bits);
 /* Follows an instruction that reads or writes memory. Returns false if it is no such thing. */
 bool followMemory(Labels &labels, llvm::Instruction &instruction);
 
-/* taint_calls.cpp: labels that pass between functions. These choose their own insertion points. */
+/* calls.cpp: labels that pass between functions. These choose their own insertion points. */
 void followEntry(Labels &labels, llvm::Function &function);
 void followCall(Labels &labels, llvm::CallBase &call);
 void followReturn(Labels &labels, llvm::ReturnInst &exit);

@@ -1,6 +1,11 @@
-#include "plugin/taint/taint.h"
-
+/* The taint variant: it follows labels through values and memory, and logs its sites.
+ *
+ * No sanitizer instruments it. Loads that are marked `nosanitize` read Mirage's own control bytes
+ * or a sanitizer's data, and carry no label. Its calls still name the original callees, and are
+ * redirected afterwards. */
+#include "abi/module.h"
 #include "plugin/taint/labels.h"
+#include "plugin/variants/variants.h"
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/PostOrderIterator.h>
@@ -110,9 +115,25 @@ void observe(Labels &labels, const Observation &observation) {
                      labels.of(operands.right), labels.word(operands.right)});
 }
 
-} // namespace
+std::vector<Observation> listObservations(const Form &form, const Unit &unit) {
+    std::vector<Observation> observations;
+    observations.reserve(form.hoisted.size() + form.points.sites.size());
+    for (const GuardedObservation &copy : form.hoisted)
+        observations.push_back(copy.observation);
+    for (const IrSite &site : form.points.sites)
+        if (site.solvable())
+            observations.push_back({site.evaluation, unit.record(site),
+                                    static_cast<MirageSiteKind>(site.record.kind), site.operands(),
+                                    false});
+    return observations;
+}
 
-void addTaint(Function &variant, ArrayRef<Observation> observations) {
+void instrument(Form &form, const VariantContext &context) {
+    Function &variant = *form.function;
+    for (const GuardedObservation &copy : form.hoisted)
+        copy.test->setOperand(1, ConstantInt::get(copy.test->getType(), MIRAGE_LOG_HOISTED));
+    std::vector<Observation> observations = listObservations(form, context.unit);
+    makeForcible(form.points, context.unit);
     setAttributes(variant);
     splitInvokeEdges(variant);
     std::vector<Instruction *> program;
@@ -128,5 +149,10 @@ void addTaint(Function &variant, ArrayRef<Observation> observations) {
         observe(labels, observation);
     labels.sweep();
 }
+
+} // namespace
+
+/* It has the phantom's hoisted copies too: a donor need not reach the site that it passes. */
+const VariantPass taintPass = {MIRAGE_PHANTOM, nullptr, instrument};
 
 } // namespace mirage

@@ -13,13 +13,13 @@ namespace {
 /* It has no zero, so that a string's end changes it too. */
 constexpr uint64_t canary = 0xd7a1c93be58f96b5;
 
-struct Variable {
+struct StackVariable {
     AllocaInst *alloca;
     uint64_t size;
 };
 
-SmallVector<Variable> findAggregates(Function &function) {
-    SmallVector<Variable> variables;
+SmallVector<StackVariable> findAggregates(Function &function) {
+    SmallVector<StackVariable> variables;
     for (Instruction &instruction : function.getEntryBlock()) {
         auto *alloca = dyn_cast<AllocaInst>(&instruction);
         if (!alloca || !alloca->isStaticAlloca() || !alloca->getAllocatedType()->isAggregateType())
@@ -31,12 +31,12 @@ SmallVector<Variable> findAggregates(Function &function) {
     return variables;
 }
 
-Value *canaryOf(IRBuilder<> &builder, const Variable &variable) {
+Value *canaryOf(IRBuilder<> &builder, const StackVariable &variable) {
     return builder.CreateConstGEP1_64(builder.getInt8Ty(), variable.alloca, variable.size);
 }
 
 /* Without the marks of its lifetime, no other variable shares its place. */
-void addCanary(const Variable &variable) {
+void addCanary(const StackVariable &variable) {
     AllocaInst *alloca = variable.alloca;
     for (User *user : make_early_inc_range(alloca->users()))
         if (cast<Instruction>(user)->isLifetimeStartOrEnd())
@@ -49,12 +49,12 @@ void addCanary(const Variable &variable) {
 }
 
 /* A tail call stays one. */
-void checkCanaries(ReturnInst &exit, ArrayRef<Variable> variables) {
+void checkCanaries(ReturnInst &exit, ArrayRef<StackVariable> variables) {
     auto *last = dyn_cast_or_null<CallInst>(exit.getPrevNode());
     Instruction *before = last && last->isTailCall() ? cast<Instruction>(last) : &exit;
     IRBuilder<> builder(before);
     Value *changes = builder.getInt64(0);
-    for (const Variable &variable : variables) {
+    for (const StackVariable &variable : variables) {
         Value *found = builder.CreateAlignedLoad(builder.getInt64Ty(), canaryOf(builder, variable),
                                                  Align(1), true);
         changes = builder.CreateOr(builder.CreateXor(found, canary), changes);
@@ -76,7 +76,7 @@ void protectStack(Function &function) {
         return;
     if (!function.hasStackProtectorFnAttr())
         function.addFnAttr(Attribute::StackProtectStrong);
-    SmallVector<Variable> variables = findAggregates(function);
+    SmallVector<StackVariable> variables = findAggregates(function);
     if (variables.empty())
         return;
     for_each(variables, addCanary);

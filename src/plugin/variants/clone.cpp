@@ -1,6 +1,6 @@
 #include "plugin/variants/clone.h"
 
-#include "plugin/registration.h"
+#include "plugin/module/registration.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringExtras.h>
@@ -124,7 +124,7 @@ Constant *addressOfBody(Function &function) {
 
 /* The test is machine code in front of the function's own, so it touches no register or argument
  * of any calling convention, and the source variant falls through it. */
-void addDispatch(const std::array<Function *, MIRAGE_VARIANT_COUNT> &forms, GlobalVariable *mode) {
+void addDispatch(const VariantFunctions &forms, GlobalVariable *mode) {
     Function *source = forms[MIRAGE_SOURCE];
     Constant *start = addressOfBody(*source);
     SmallVector<Constant *> code;
@@ -140,13 +140,15 @@ void addDispatch(const std::array<Function *, MIRAGE_VARIANT_COUNT> &forms, Glob
     };
     if (source->getParent()->getModuleFlag("cf-protection-branch"))
         bytes({0xf3, 0x0f, 0x1e, 0xfa}); /* endbr64 */
-    bytes({0x80, 0x3d});                 /* cmpb $MIRAGE_PHANTOM, mode(%rip) */
-    displacement(mode, 1);
-    bytes({MIRAGE_PHANTOM});
-    bytes({0x0f, 0x84}); /* je */
-    displacement(forms[MIRAGE_PHANTOM], 0);
-    bytes({0x0f, 0x87}); /* ja */
-    displacement(forms[MIRAGE_TAINT], 0);
+    for (MirageVariant variant : drop_end(derivedVariants)) {
+        bytes({0x80, 0x3d}); /* cmpb $variant, mode(%rip) */
+        displacement(mode, 1);
+        bytes({static_cast<uint8_t>(variant)});
+        bytes({0x0f, 0x84}); /* je */
+        displacement(forms[variant], 0);
+    }
+    bytes({0x0f, 0x87}); /* ja, since the last variant alone is above the one before it */
+    displacement(forms.back(), 0);
     source->setPrologueData(ConstantStruct::getAnon(code, true));
     /* Link-time inlining would leave the test behind. */
     source->removeFnAttr(Attribute::AlwaysInline);
@@ -181,7 +183,7 @@ Function *cloneFunction(Function &original, const Twine &name, ValueToValueMapTy
 
 void routeCalls(const Variants &variants, GlobalVariable *mode) {
     for (const auto &[source, forms] : variants)
-        for (MirageVariant variant : {MIRAGE_PHANTOM, MIRAGE_TAINT})
+        for (MirageVariant variant : derivedVariants)
             redirectCalls(*forms[variant], variant, variants);
     for (const auto &[source, forms] : variants)
         if (isPublic(*source, variants))

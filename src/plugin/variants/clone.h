@@ -19,9 +19,12 @@ bool canClone(const llvm::Function &function);
 llvm::Function *cloneFunction(llvm::Function &original, const llvm::Twine &name,
                               llvm::ValueToValueMapTy &map);
 
-/* For each cloned function, its forms by MirageVariant. */
-using Variants =
-    llvm::MapVector<llvm::Function *, std::array<llvm::Function *, MIRAGE_VARIANT_COUNT>>;
+constexpr std::array derivedVariants = {MIRAGE_DERIVED_VARIANTS(MIRAGE_VARIANT_CONSTANT)};
+
+/* One function in each variant, by MirageVariant. */
+using VariantFunctions = std::array<llvm::Function *, MIRAGE_VARIANT_COUNT>;
+/* By the source's function. */
+using Variants = llvm::MapVector<llvm::Function *, VariantFunctions>;
 
 /* Direct calls stay in their variant where the callee is certain. Every other call lands on the
  * source variant, which keeps the public name and first tests `mode`. */

@@ -1,6 +1,6 @@
 #include "plugin/variants/hoist.h"
 
-#include "plugin/hooks.h"
+#include "plugin/module/hooks.h"
 
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/Loads.h>
@@ -69,9 +69,9 @@ bool canCopy(const Instruction &instruction) {
 
 /* Works in levels of the dominator tree: all that a site depends on lies on its path to the root,
  * so a level names a block. A value "is at" the least level at whose end it can be computed. */
-class Planner {
+class HoistPlanner {
 public:
-    Planner(Function &function, FunctionAnalysisManager &analyses)
+    HoistPlanner(Function &function, FunctionAnalysisManager &analyses)
         : dominators(analyses.getResult<DominatorTreeAnalysis>(function)),
           loops(analyses.getResult<LoopAnalysis>(function)),
           memory(analyses.getResult<MemorySSAAnalysis>(function).getMSSA()),
@@ -242,7 +242,7 @@ std::vector<Hoist> planHoists(Function &function, ArrayRef<IrSite> sites,
                               FunctionAnalysisManager &analyses) {
     std::vector<Hoist> hoists;
     {
-        Planner planner(function, analyses);
+        HoistPlanner planner(function, analyses);
         for (const IrSite &site : sites)
             hoists.push_back(planner.plan(site));
     }

@@ -2,7 +2,7 @@
 #ifndef MIRAGE_PLUGIN_VARIANTS_HOIST_H
 #define MIRAGE_PLUGIN_VARIANTS_HOIST_H
 
-#include "plugin/sites/sites.h"
+#include "plugin/sites/points.h"
 
 #include <llvm/IR/PassManager.h>
 

@@ -1,6 +1,6 @@
 /* Keeps failures apart, and lets the runtime see those that a program would hide. */
-#ifndef MIRAGE_PLUGIN_FAILURES_H
-#define MIRAGE_PLUGIN_FAILURES_H
+#ifndef MIRAGE_PLUGIN_MODULE_FAILURES_H
+#define MIRAGE_PLUGIN_MODULE_FAILURES_H
 
 #include <llvm/IR/Function.h>
 

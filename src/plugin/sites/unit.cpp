@@ -1,7 +1,7 @@
-#include "plugin/unit.h"
+#include "plugin/sites/unit.h"
 
 #include "abi/module.h"
-#include "plugin/registration.h"
+#include "plugin/module/registration.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/SmallString.h>
@@ -71,8 +71,8 @@ void Unit::number(const Function &function, Points &points) {
     functions.push_back({addString(function.getName()), addFile(source, module),
                          source ? source->getLine() : 0, nameHash(function),
                          static_cast<uint32_t>(counters.size())});
-    for (Arrival &arrival : points.arrivals)
-        arrival.counter = addCounters(1, MIRAGE_COUNTER_NEVER);
+    for (BlockEntry &entry : points.entries)
+        entry.counter = addCounters(1, MIRAGE_COUNTER_NEVER);
     bool sanitized = function.hasFnAttribute(Attribute::SanitizeAddress) ||
                      function.hasFnAttribute(Attribute::SanitizeMemory);
     for (IrSite &site : points.sites) {

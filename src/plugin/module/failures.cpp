@@ -1,6 +1,6 @@
-#include "plugin/failures.h"
+#include "plugin/module/failures.h"
 
-#include "plugin/hooks.h"
+#include "plugin/module/hooks.h"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>

@@ -1,13 +1,13 @@
 /* Declares the runtime's hooks in a module and prepares their arguments. */
-#ifndef MIRAGE_PLUGIN_HOOKS_H
-#define MIRAGE_PLUGIN_HOOKS_H
+#ifndef MIRAGE_PLUGIN_MODULE_HOOKS_H
+#define MIRAGE_PLUGIN_MODULE_HOOKS_H
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 
 namespace mirage {
 
-/* The hooks of runtime/phantom/safe_read.h. */
+/* The hooks of runtime/variants/safe_read.h. */
 constexpr llvm::StringLiteral peekLoadHook = "__mirage_peek_load";
 constexpr llvm::StringLiteral peekStrlenHook = "__mirage_peek_strlen";
 

@@ -1,6 +1,6 @@
 /* All that differs between the versions of LLVM that the plugin builds with. */
-#ifndef MIRAGE_PLUGIN_COMPAT_H
-#define MIRAGE_PLUGIN_COMPAT_H
+#ifndef MIRAGE_PLUGIN_MODULE_COMPAT_H
+#define MIRAGE_PLUGIN_MODULE_COMPAT_H
 
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/Instructions.h>

@@ -1,4 +1,4 @@
-#include "plugin/selection.h"
+#include "plugin/module/selection.h"
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/IR/InstrTypes.h>

@@ -1,9 +1,9 @@
 /* Numbers the counters and sites of functions that are linked or dropped together, and writes
  * their part of the site table. */
-#ifndef MIRAGE_PLUGIN_UNIT_H
-#define MIRAGE_PLUGIN_UNIT_H
+#ifndef MIRAGE_PLUGIN_SITES_UNIT_H
+#define MIRAGE_PLUGIN_SITES_UNIT_H
 
-#include "plugin/sites/sites.h"
+#include "plugin/sites/points.h"
 
 #include <llvm/ADT/StringMap.h>
 #include <llvm/IR/Module.h>

@@ -1,4 +1,4 @@
-#include "plugin/engine.h"
+#include "plugin/module/engine.h"
 
 #include <llvm/ADT/SmallString.h>
 #include <llvm/IR/Constants.h>

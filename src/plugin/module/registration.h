@@ -1,6 +1,6 @@
 /* The globals through which a module meets the linker and the runtime (abi/module.h). */
-#ifndef MIRAGE_PLUGIN_REGISTRATION_H
-#define MIRAGE_PLUGIN_REGISTRATION_H
+#ifndef MIRAGE_PLUGIN_MODULE_REGISTRATION_H
+#define MIRAGE_PLUGIN_MODULE_REGISTRATION_H
 
 #include <llvm/IR/Module.h>
 

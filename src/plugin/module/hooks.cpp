@@ -1,4 +1,4 @@
-#include "plugin/hooks.h"
+#include "plugin/module/hooks.h"
 
 using namespace llvm;
 

@@ -1,6 +1,6 @@
 /* Tells a harness where the `mirage` command is, which it runs when it is asked to fuzz. */
-#ifndef MIRAGE_PLUGIN_ENGINE_H
-#define MIRAGE_PLUGIN_ENGINE_H
+#ifndef MIRAGE_PLUGIN_MODULE_ENGINE_H
+#define MIRAGE_PLUGIN_MODULE_ENGINE_H
 
 #include <llvm/IR/Module.h>
 

@@ -1,7 +1,7 @@
 /* Decides which functions are instrumented: by their attributes, and by allow lists and ignore
  * lists in the format of clang's SanitizerCoverage. */
-#ifndef MIRAGE_PLUGIN_SELECTION_H
-#define MIRAGE_PLUGIN_SELECTION_H
+#ifndef MIRAGE_PLUGIN_MODULE_SELECTION_H
+#define MIRAGE_PLUGIN_MODULE_SELECTION_H
 
 #include <llvm/IR/Module.h>
 

@@ -1,8 +1,8 @@
-#include "plugin/registration.h"
+#include "plugin/module/registration.h"
 
 #include "abi/module.h"
 #include "abi/version.h"
-#include "plugin/hooks.h"
+#include "plugin/module/hooks.h"
 
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
