@@ -104,7 +104,7 @@ typedef struct MirageLane {
     _Atomic int32_t run_process;        /* its ID, or 0 */
     _Atomic uint32_t process_runs;      /* how many it has finished */
     uint64_t restorations, renewals;    /* snapshots that were due, and those that were spoilt */
-    char reason[MIRAGE_MAX_REASON];     /* why snapshot gave way to fork */
+    char reason[MIRAGE_MAX_REASON];     /* why snapshot fell back to fork */
     char last_words[MIRAGE_MAX_REASON]; /* of a runtime that gave up */
     uint32_t last_words_hash;           /* which tells them from a stray write */
     uint32_t is_in_harness;             /* a fresh run has called it, and it has not returned */

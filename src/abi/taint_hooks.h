@@ -28,7 +28,7 @@ static inline unsigned mirage_step_place(MirageStep step) {
     return step >> 20;
 }
 
-#define MIRAGE_MAX_LANES 64U
+#define MIRAGE_MAX_VECTOR_LANES 64U
 #define MIRAGE_CALL_LABELS 64U
 #define MIRAGE_CALL_COPIES 8U
 
@@ -37,10 +37,10 @@ static inline unsigned mirage_step_place(MirageStep step) {
 #define MIRAGE_FLOAT_REGISTERS 8U
 #define MIRAGE_STACK_WORDS 18U
 
-typedef struct MirageLanes {
-    MirageLabel labels[MIRAGE_MAX_LANES];
-    uint8_t values[MIRAGE_MAX_LANES * 8]; /* packed, each lane of 1, 2, 4 or 8 bytes */
-} MirageLanes;
+typedef struct MirageVector {
+    MirageLabel labels[MIRAGE_MAX_VECTOR_LANES];
+    uint8_t values[MIRAGE_MAX_VECTOR_LANES * 8]; /* packed, each lane of 1, 2, 4 or 8 bytes */
+} MirageVector;
 
 /* Labels on their way between functions, and to and from the hooks for vectors. Compiled code
  * reads and writes them directly. Whatever an uninstrumented function, an unwinding or another
@@ -52,7 +52,7 @@ typedef struct MirageTransit {
     MirageLabel float_varargs[MIRAGE_FLOAT_REGISTERS];
     MirageLabel stack_varargs[MIRAGE_STACK_WORDS];
     const void *originals[MIRAGE_CALL_COPIES]; /* of the arguments that are copied to the stack */
-    MirageLanes left, right, out;
+    MirageVector left, right, out;
 } MirageTransit;
 
 #define MIRAGE_TRANSIT_SYMBOL "__mirage_taint_transit"

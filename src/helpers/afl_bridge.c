@@ -2,12 +2,13 @@
  * the fuzzer it is a server. Its run processes are the children of the binary's own fork server. */
 #include "abi/afl.h"
 #include "helpers/afl_server.h"
+#include "runtime/base/die.h"
 #include "runtime/base/link.h"
 #include "runtime/base/system.h"
-#include "runtime/files/input.h"
+#include "runtime/coverage/trace.h"
+#include "runtime/files/input_file.h"
 #include "runtime/files/scratch_folder.h"
 #include "runtime/server/batch.h"
-#include "runtime/server/trace.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -152,11 +153,11 @@ static void deliver(const Bridge *bridge, Input input) {
         memcpy(bridge->input->data, input.data, input.size);
         return;
     }
-    mirage_input_write(input);
-    mirage_input_suspect();
+    mirage_input_file_write(input);
+    mirage_input_file_may_change();
 }
 
-static void settle(int ending, bool resumed) {
+static void judge_ending(int ending, bool resumed) {
     int signal = WIFSIGNALED(ending) ? WTERMSIG(ending) : 0;
     bool by_fuzzer = signal == SIGKILL || signal == MIRAGE_STOP_SIGNAL;
     MirageStatus verdict = by_fuzzer ? mirage_batch_verdict() : MIRAGE_OK;
@@ -190,7 +191,7 @@ static void run_next(Bridge *bridge) {
         lane->run_process = 0;
     else if (lane->kind == MIRAGE_FRESH && !mirage_link.channel->batch.goes_on)
         kill(child, SIGKILL);
-    settle(ending, resumed);
+    judge_ending(ending, resumed);
 }
 
 int main(int argc, char **argv) {
@@ -208,11 +209,11 @@ int main(int argc, char **argv) {
     read_marks(argv[0]);
     preload_stack_recorder();
     mirage_trace_start();
-    mirage_input_start();
-    mirage_input_write((Input){(const uint8_t *)"", 0});
+    mirage_input_file_start();
+    mirage_input_file_write((Input){(const uint8_t *)"", 0});
 
     start_server(&bridge, argv);
-    mirage_folder_adopt(true);
+    mirage_scratch_folder_adopt(true);
     publish_map(argv[0], bridge.server.map_size);
     if (mirage_link.lane->kind != MIRAGE_FRESH)
         mirage_link.lane->kind = MIRAGE_AFL;

@@ -1,15 +1,18 @@
 /* afl-mutators +SEED FOLDER LIBRARY...: a harness that hosts AFL++'s custom mutators, and does the
  * fuzzer's tasks with them. They run in FOLDER, to which their users' relative paths refer. */
+#include "runtime/base/die.h"
 #include "runtime/base/link.h"
+#include "runtime/base/reserve.h"
 #include "runtime/base/system.h"
 #include "runtime/compat/mutator_pieces.h"
-#include "runtime/server/start.h"
+#include "runtime/modes/start.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define MAX_LIBRARIES 32
@@ -259,8 +262,8 @@ int main(int argc, char **argv) {
     if (!mirage_link.channel || argc < 4)
         refuse(argv[0], "is for `mirage fuzz --mutator` to run");
     area = &mirage_link.channel->mutation;
-    work = mirage_scratch(MIRAGE_MAX_INPUT + 1);
-    partner_work = mirage_scratch(MIRAGE_MAX_INPUT + 1);
+    work = mirage_reserve(MIRAGE_MAX_INPUT + 1);
+    partner_work = mirage_reserve(MIRAGE_MAX_INPUT + 1);
     snprintf(queue, sizeof queue, "%s/queue", mirage_link.channel->file.folder);
     mkdir(queue, 0700);
     if (chdir(argv[2]) != 0)
@@ -271,6 +274,6 @@ int main(int argc, char **argv) {
         abilities |= abilities_of(&libraries[library_count - 1]);
     }
     area->abilities = abilities;
-    mirage_serve_harness(do_task);
+    mirage_start_harness(do_task);
     return 0;
 }

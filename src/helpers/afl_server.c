@@ -1,7 +1,7 @@
 #include "helpers/afl_server.h"
 
 #include "abi/afl.h"
-#include "runtime/base/system.h"
+#include "runtime/base/die.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -57,7 +57,7 @@ static void receive_dictionary(const AflServer *server, MirageTokens *tokens) {
     free(bytes);
 }
 
-static void shake_old(AflServer *server, uint32_t options, MirageTokens *tokens) {
+static void handshake_old(AflServer *server, uint32_t options, MirageTokens *tokens) {
     if ((options & AFL_OLD_OPTIONS) != AFL_OLD_OPTIONS)
         return;
     if ((options & AFL_OLD_ERROR) == AFL_OLD_ERROR)
@@ -76,7 +76,7 @@ static void shake_old(AflServer *server, uint32_t options, MirageTokens *tokens)
         receive_dictionary(server, tokens);
 }
 
-static void shake_new(AflServer *server, uint32_t greeting, MirageTokens *tokens) {
+static void handshake_new(AflServer *server, uint32_t greeting, MirageTokens *tokens) {
     if (greeting != AFL_NEW_GREETING + AFL_NEW_VERSION)
         refuse("has a newer protocol than Mirage knows", greeting);
     send_word(server, ~greeting);
@@ -93,14 +93,14 @@ static void shake_new(AflServer *server, uint32_t greeting, MirageTokens *tokens
         refuse("did not end its handshake with its greeting", last);
 }
 
-static void shake(AflServer *server, uint32_t greeting, MirageTokens *tokens) {
+static void handshake(AflServer *server, uint32_t greeting, MirageTokens *tokens) {
     server->map_size = AFL_DEFAULT_MAP_SIZE;
     if ((greeting & 0xffff0000U) == AFL_NEW_ERROR)
         refuse("cannot use the shared memory", greeting);
     if ((greeting & ~0xffU) == AFL_NEW_GREETING)
-        shake_new(server, greeting, tokens);
+        handshake_new(server, greeting, tokens);
     else
-        shake_old(server, greeting, tokens);
+        handshake_old(server, greeting, tokens);
     if (!server->map_size || server->map_size > MIRAGE_MAX_COUNTERS)
         refuse("wants a map that is empty, or over the limit of 16 MB", server->map_size);
 }
@@ -131,7 +131,7 @@ bool afl_server_start(AflServer *server, char *const *argv, bool silent, MirageT
 
     uint32_t greeting;
     if (receive(server, &greeting, sizeof greeting)) {
-        shake(server, greeting, tokens);
+        handshake(server, greeting, tokens);
         return true;
     }
     close(server->commands);

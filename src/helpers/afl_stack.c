@@ -2,8 +2,9 @@
  */
 #include "abi/afl.h"
 #include "runtime/base/link.h"
+#include "runtime/base/sanitizers.h"
+#include "runtime/base/system.h"
 #include "runtime/failure/failure.h"
-#include "runtime/failure/sanitizers.h"
 
 #include <pthread.h>
 #include <stdlib.h>

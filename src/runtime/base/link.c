@@ -1,5 +1,6 @@
 #include "runtime/base/link.h"
 
+#include "runtime/base/die.h"
 #include "runtime/base/system.h"
 
 #include <stdlib.h>
@@ -74,6 +75,7 @@ void mirage_link_open(void) {
     mirage_link.crash_channel = mirage_link.channel = map_channel();
     mirage_link.crash_lane = mirage_link.lane = &mirage_link.channel->lanes[mark - '0'];
     mirage_link.variant = mirage_link.lane->variant;
+    mirage_die_tell(mirage_link.lane);
     /* In place, since `setenv` would use the target's heap. */
     name[0] = (char)(mark - '0' + MIRAGE_CHILD_LANE);
 }

@@ -23,13 +23,13 @@ static int visit_image(struct dl_phdr_info *info, size_t size, void *context) {
     return 0;
 }
 
-LoadedImage mirage_image_at(uintptr_t address) {
+LoadedImage mirage_loaded_image_at(uintptr_t address) {
     ImageSearch search = {.address = address};
     dl_iterate_phdr(visit_image, &search);
     return search.image;
 }
 
-void mirage_image_path(const LoadedImage *image, char *path, size_t capacity) {
+void mirage_loaded_image_path(const LoadedImage *image, char *path, size_t capacity) {
     if (image->is_program) {
         long size = SYSCALL(SYS_readlink, "/proc/self/exe", path, capacity - 1);
         path[size < 0 ? 0 : size] = 0;

@@ -10,8 +10,8 @@ typedef struct LoadedImage {
     bool is_program;
 } LoadedImage;
 
-LoadedImage mirage_image_at(uintptr_t address);
+LoadedImage mirage_loaded_image_at(uintptr_t address);
 
-void mirage_image_path(const LoadedImage *image, char *path, size_t capacity);
+void mirage_loaded_image_path(const LoadedImage *image, char *path, size_t capacity);
 
 #endif

@@ -1,5 +1,7 @@
 #include "runtime/base/maps.h"
 
+#include "runtime/base/system.h"
+
 #include <fcntl.h>
 #include <string.h>
 

@@ -4,18 +4,9 @@
 
 #include "abi/channel.h"
 #include "runtime/base/runtime.h"
+#include "runtime/x86_64/syscall.h"
 
 #include <signal.h>
-#include <sys/syscall.h>
-
-/* Returns what the kernel does: minus the error's number on failure. Leaves `errno` alone. */
-long mirage_syscall(long number, long a, long b, long c, long d, long e, long f);
-/* The address that follows its `syscall` instruction. */
-extern const char mirage_syscall_return[];
-
-#define SYSCALL(...) SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
-#define SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                              \
-    mirage_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
 /* A set of signals as the kernel takes it. */
 typedef uint64_t SignalSet;
@@ -43,11 +34,6 @@ static inline uintptr_t page_floor(uintptr_t address) {
     return address & ~(uintptr_t)(MIRAGE_PAGE - 1);
 }
 
-/* Unlike `memcpy`, changes no vector register and cannot be intercepted. */
-static inline void mirage_copy(void *to, const void *from, size_t size) {
-    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
-}
-
 static inline void *address_pointer(uintptr_t address) {
     return (void *)address;
 }
@@ -62,17 +48,8 @@ static inline uint64_t mirage_mix(uint64_t hash, uint64_t value) {
 int mirage_sigaction(int signal, const struct sigaction *action,
                      struct sigaction *old) __asm__("__sigaction");
 
-/* Writes the message to standard error and exits. */
-_Noreturn void mirage_die(const char *message);
-
-/* Ends the process as the signal does when it has no handler. */
-_Noreturn void mirage_die_by(int signal);
-
 /* Copies as much as fits, and ends it with a NUL. */
 void mirage_copy_text(char *to, size_t capacity, const char *text);
-
-/* All that `mirage_scratch` has handed out. */
-const Range *mirage_scratch_ranges(size_t *count);
 
 /* Calls `visit` for each entry of an open folder but "." and "..". */
 void mirage_list_folder(int folder, void (*visit)(int folder, const char *name, void *context),

@@ -3,26 +3,26 @@
 #define MIRAGE_RUNTIME_COMPAT_AFL_MACRO_H
 
 #include "runtime/base/link.h"
-#include "runtime/files/input.h"
+#include "runtime/files/input_file.h"
 
 #include <stdbool.h>
 
 /* Whether the fuzzer is waiting for the program to get to its macros. */
-static inline bool mirage_macros_count(void) {
+static inline bool mirage_afl_macro_awaited(void) {
     return mirage_link.channel && !mirage_link.lane->plain_main;
 }
 
 /* For a constructor: the program may open its input on the way there. */
-static inline void mirage_macros_prepare(void) {
-    if (!mirage_macros_count())
+static inline void mirage_afl_macro_prepare(void) {
+    if (!mirage_afl_macro_awaited())
         return;
-    mirage_input_start();
-    mirage_input_write((Input){(const uint8_t *)"", 0});
+    mirage_input_file_start();
+    mirage_input_file_write((Input){(const uint8_t *)"", 0});
 }
 
 /* For the exit of a program that did not get there, as happens in all but one of its modes. */
-static inline void mirage_macros_missed(void) {
-    if (mirage_macros_count() && !mirage_link.lane->is_harness)
+static inline void mirage_afl_macro_missed(void) {
+    if (mirage_afl_macro_awaited() && !mirage_link.lane->is_harness)
         mirage_link.lane->plain_main = true;
 }
 

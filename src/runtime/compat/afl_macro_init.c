@@ -1,7 +1,7 @@
 /* __AFL_INIT: the snapshot, or the fork, is taken where the program says and not before main(). */
 #include "runtime/base/system.h"
 #include "runtime/compat/afl_macro.h"
-#include "runtime/server/start.h"
+#include "runtime/modes/start.h"
 
 #include <errno.h>
 
@@ -10,15 +10,15 @@ const bool mirage_is_deferred = true;
 static bool called;
 
 __attribute__((constructor)) static void prepare(void) {
-    if (&mirage_is_harness || !mirage_macros_count())
+    if (&mirage_is_harness || !mirage_afl_macro_awaited())
         return;
-    mirage_macros_prepare();
+    mirage_afl_macro_prepare();
     SYSCALL(SYS_close, MIRAGE_FD_INPUT); /* a snapshot would take it for the program's */
 }
 
 __attribute__((destructor)) static void note_exit(void) {
     if (!called && !&mirage_is_harness)
-        mirage_macros_missed();
+        mirage_afl_macro_missed();
 }
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): AFL++'s name, which some programs declare */
@@ -26,9 +26,9 @@ MIRAGE_EXPORT void __afl_manual_init(void) {
     bool first = !called;
     called = true;
     /* A program with __AFL_LOOP goes on to that, which is later still. */
-    if (!first || !mirage_macros_count() || &mirage_is_harness)
+    if (!first || !mirage_afl_macro_awaited() || &mirage_is_harness)
         return;
     int saved = errno;
-    mirage_serve_main();
+    mirage_start_main();
     errno = saved;
 }

@@ -2,8 +2,9 @@
 #include "runtime/base/system.h"
 #include "runtime/compat/afl_macro.h"
 #include "runtime/compat/afl_macro_testcase.h"
-#include "runtime/files/input.h"
-#include "runtime/server/start.h"
+#include "runtime/files/input_file.h"
+#include "runtime/modes/start.h"
+#include "runtime/server/batch.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -17,11 +18,11 @@ static unsigned passes;
 
 __attribute__((destructor)) static void note_exit(void) {
     if (!entered)
-        mirage_macros_missed();
+        mirage_afl_macro_missed();
 }
 
 __attribute__((constructor)) static void prepare(void) {
-    mirage_macros_prepare();
+    mirage_afl_macro_prepare();
 }
 
 /* What the last run left unread, stdio's idea of the offset, and its mark of the file's end. */
@@ -35,27 +36,26 @@ static void forget_standard_input(void) {
 
 static void begin_run(void) {
     Input input = mirage_batch_await();
-    if (mirage_testcase_fill) {
-        mirage_batch_begin(input, NULL, mirage_testcase_fill(input));
+    if (mirage_afl_macro_testcase_fill) {
+        mirage_batch_begin(input, NULL, mirage_afl_macro_testcase_fill(input));
         return;
     }
     if (mirage_link.channel->file.is_stdin)
         forget_standard_input();
     else
-        mirage_input_suspect();
-    mirage_batch_begin(input, mirage_input_write(input), NULL);
+        mirage_input_file_may_change();
+    mirage_batch_begin(input, mirage_input_file_write(input), NULL);
 }
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): AFL++'s name, which some programs declare */
 MIRAGE_EXPORT int __afl_persistent_loop(unsigned limit) {
     bool first = !entered;
     entered = true;
-    if (!mirage_macros_count() ||
-        (!first && mirage_link.lane->kind == MIRAGE_FRESH && !mirage_link.channel->batch.goes_on))
+    if (!mirage_afl_macro_awaited() || (!first && !mirage_start_loop_goes_on()))
         return first;
     int saved = errno;
     if (first) {
-        mirage_enter_runner();
+        mirage_start_run_process();
     } else {
         mirage_batch_finish(MIRAGE_OK, 0, 0);
         /* What follows the loop would tidy away what the next run process needs. */

@@ -1,8 +1,9 @@
 #include "runtime/compat/afl_macro_testcase.h"
 
+#include "runtime/base/die.h"
 #include "runtime/base/link.h"
-#include "runtime/base/system.h"
-#include "runtime/taint/taint.h"
+#include "runtime/server/batch.h"
+#include "runtime/variants/hooks.h"
 
 #include <errno.h>
 #include <string.h>
@@ -24,7 +25,7 @@ unsigned char *__mirage_testcase_buffer(void) {
     return buffer;
 }
 
-const uint8_t *mirage_testcase_fill(Input input) {
+const uint8_t *mirage_afl_macro_testcase_fill(Input input) {
     size = input.size;
     filled = true;
     return memcpy(__mirage_testcase_buffer(), input.data, size);
@@ -40,9 +41,10 @@ static void read_standard_input(void) {
 unsigned __mirage_testcase_size(void) {
     if (!filled && mirage_link.channel && mirage_link.channel->batch.running) {
         Input input = mirage_batch_await();
-        const uint8_t *copy = mirage_testcase_fill(input);
-        if (mirage_link.variant == MIRAGE_TAINT)
-            mirage_taint_begin(input.data, input.size, NULL, copy);
+        const uint8_t *copy = mirage_afl_macro_testcase_fill(input);
+        if (mirage_hooks_follow_input())
+            mirage_hooks()->begin(
+                &(VariantRun){mirage_link.channel->batch.next, input, NULL, copy});
     }
     if (!filled)
         read_standard_input();

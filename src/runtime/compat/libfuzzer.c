@@ -1,7 +1,8 @@
 #include "runtime/compat/libfuzzer.h"
 
+#include "runtime/base/die.h"
 #include "runtime/base/link.h"
-#include "runtime/base/system.h"
+#include "runtime/base/msan.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -34,13 +35,15 @@ static void warn_of(const char *word) {
     static bool told_of_dashes;
     if (word[1] == '-') {
         if (!told_of_dashes)
-            mirage_say("INFO: libFuzzer ignores flags that start with '--'\n");
+            mirage_libfuzzer_say("INFO: libFuzzer ignores flags that start with '--'\n");
         told_of_dashes = true;
     } else if (is_listed(LIBFUZZER_UNSUPPORTED, word)) {
         if (strcmp(strchr(word, '='), "=0") != 0)
-            mirage_say("WARNING: Mirage does not support the flag '%s', and ignores it\n", word);
+            mirage_libfuzzer_say("WARNING: Mirage does not support the flag '%s', and ignores it\n",
+                                 word);
     } else if (!is_listed(LIBFUZZER_TUNING, word)) {
-        mirage_say("WARNING: unrecognized flag '%s'; use -help=1 to list all flags\n", word);
+        mirage_libfuzzer_say("WARNING: unrecognized flag '%s'; use -help=1 to list all flags\n",
+                             word);
     }
 }
 
@@ -86,7 +89,7 @@ static bool are_all_there(void) {
     struct stat status;
     for (size_t i = 0; i < path_count; i++) {
         if (stat(paths[i], &status) != 0 && !(i == 0 && flags.create_missing_dirs)) {
-            mirage_say("ERROR: The required directory \"%s\" does not exist\n", paths[i]);
+            mirage_libfuzzer_say("ERROR: The required directory \"%s\" does not exist\n", paths[i]);
             return false;
         }
     }
@@ -103,18 +106,18 @@ static _Noreturn void work_alone(MirageHarness *harness, int argc, char **argv) 
     bool only_replays = !is_job && flags.runs == 0 && path_count;
     /* The fuzzer's processes end without writing a profile. */
     if ((!is_job && are_all_files()) || (only_replays && __llvm_profile_write_file))
-        mirage_run_files(harness, &flags, argv[0], paths, path_count);
-    mirage_exec_engine(argc - 1, argv + 1);
+        mirage_libfuzzer_run_files(harness, &flags, argv[0], paths, path_count);
+    mirage_libfuzzer_exec_engine(argc - 1, argv + 1);
     if (only_replays)
-        mirage_run_files(harness, &flags, argv[0], paths, path_count);
-    mirage_say_no_engine();
+        mirage_libfuzzer_run_files(harness, &flags, argv[0], paths, path_count);
+    mirage_libfuzzer_say_no_engine();
     exit(LIBFUZZER_EXIT_USAGE);
 }
 
 static void initialize(int *argc, char ***argv) {
-    mirage_vouch(argc, sizeof *argc);
-    mirage_vouch((const void *)argv, sizeof *argv);
-    mirage_vouch_arguments(2);
+    mirage_msan_unpoison(argc, sizeof *argc);
+    mirage_msan_unpoison((const void *)argv, sizeof *argv);
+    mirage_msan_unpoison_arguments(2);
     LLVMFuzzerInitialize(argc, argv);
 }
 
@@ -138,21 +141,22 @@ int LLVMFuzzerRunDriver(int *argc, char ***argv, MirageHarness *harness) {
         initialize(argc, argv);
     if (mirage_link.channel) {
         mirage_link.lane->is_harness = true;
-        mirage_vouch_calls(true);
+        mirage_msan_skip_checks(true);
         if (getenv(LIBFUZZER_STRICT_ENV)) {
             read_arguments(*argc, *argv, false);
         } else {
             flags = libfuzzer_defaults();
             flags.rss_limit_mb = mirage_link.lane->memory_mb;
         }
-        mirage_serve_harness(mirage_custom_offer(mirage_guard(harness, &flags)));
+        mirage_start_harness(
+            mirage_libfuzzer_offer_mutator(mirage_libfuzzer_guard(harness, &flags)));
     }
-    mirage_vouch_calls(true);
+    mirage_msan_skip_checks(true);
     const char *replayed = getenv(LIBFUZZER_REPLAY_ENV);
     if (replayed) {
         read_arguments(*argc, *argv, false);
         flags.print_final_stats = false;
-        mirage_replay_file(harness, &flags, replayed);
+        mirage_libfuzzer_replay_file(harness, &flags, replayed);
     }
     work_alone(harness, *argc, *argv);
 }

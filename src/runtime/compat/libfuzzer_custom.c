@@ -1,8 +1,9 @@
 /* Calls a harness's custom mutator and cross-over for the fuzzer. */
 #include "runtime/compat/libfuzzer.h"
 
+#include "runtime/base/die.h"
 #include "runtime/base/link.h"
-#include "runtime/base/system.h"
+#include "runtime/base/msan.h"
 #include "runtime/compat/libfuzzer_mutate.h"
 #include "runtime/compat/mutator_pieces.h"
 
@@ -21,16 +22,16 @@ static MirageHarness *tester;
 static uint8_t *mutant, *offspring;
 
 static unsigned any_seed(void) {
-    return (unsigned)mirage_mutate_random(UINT64_C(1) << 32);
+    return (unsigned)mirage_libfuzzer_mutate_random(UINT64_C(1) << 32);
 }
 
 /* Returns the new size, or 0 if the mutant is as it was. */
 static size_t cross_over(const MirageMutationArea *area, size_t size) {
-    Input partner = pieces_at(&area->given, mirage_mutate_random(area->given.count));
+    Input partner = pieces_at(&area->given, mirage_libfuzzer_mutate_random(area->given.count));
     if (!size || !partner.size)
         return 0;
     unsigned seed = any_seed();
-    mirage_vouch_arguments(7);
+    mirage_msan_unpoison_arguments(7);
     size = LLVMFuzzerCustomCrossOver(mutant, size, partner.data, partner.size, offspring,
                                      area->capacity, seed);
     if (size > area->capacity)
@@ -40,12 +41,12 @@ static size_t cross_over(const MirageMutationArea *area, size_t size) {
 }
 
 static size_t change(const MirageMutationArea *area, size_t size) {
-    if (LLVMFuzzerCustomCrossOver && mirage_mutate_random(CROSS_OVER_ONE_IN) == 0)
+    if (LLVMFuzzerCustomCrossOver && mirage_libfuzzer_mutate_random(CROSS_OVER_ONE_IN) == 0)
         return cross_over(area, size);
     if (!LLVMFuzzerCustomMutator)
-        return mirage_mutate(mutant, size, area->capacity);
+        return mirage_libfuzzer_mutate(mutant, size, area->capacity);
     unsigned seed = any_seed();
-    mirage_vouch_arguments(4);
+    mirage_msan_unpoison_arguments(4);
     size = LLVMFuzzerCustomMutator(mutant, size, area->capacity, seed);
     return size <= area->capacity ? size : 0;
 }
@@ -57,7 +58,7 @@ static void mutate(MirageMutationArea *area) {
     }
     if (!mutant || !offspring)
         mirage_die("no memory for the custom mutator's input");
-    mirage_mutate_seed(area->seed, &area->tokens);
+    mirage_libfuzzer_mutate_seed(area->seed, &area->tokens);
     Input input = pieces_at(&area->given, 0);
     size_t size = 0;
     for (uint32_t i = 0; i < area->wanted && pieces_have_room(&area->made); i++) {
@@ -80,7 +81,7 @@ static int test_or_mutate(const uint8_t *data, size_t size) {
     return 0;
 }
 
-MirageHarness *mirage_custom_offer(MirageHarness *harness) {
+MirageHarness *mirage_libfuzzer_offer_mutator(MirageHarness *harness) {
     if (!LLVMFuzzerCustomMutator && !LLVMFuzzerCustomCrossOver)
         return harness;
     mirage_link.channel->mutation.abilities = MIRAGE_MUTATES;

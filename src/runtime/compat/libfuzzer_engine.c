@@ -1,7 +1,7 @@
 /* Finds the `mirage` command, which a harness needs for everything but running files. */
 #include "runtime/compat/libfuzzer.h"
 
-#include "runtime/base/system.h"
+#include "runtime/base/die.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -41,7 +41,7 @@ static void try_places(char **command, const char *self) {
     execvp(ENGINE, command);
 }
 
-void mirage_exec_engine(int count, char *const *arguments) {
+void mirage_libfuzzer_exec_engine(int count, char *const *arguments) {
     char self[PATH_MAX] = "", number[16];
     char **command = (char **)calloc(first_count + (size_t)count + 4, sizeof *command);
     if (!command || !first_count || readlink("/proc/self/exe", self, sizeof self - 1) <= 0)
@@ -61,15 +61,16 @@ void mirage_exec_engine(int count, char *const *arguments) {
     free((void *)command);
 }
 
-void mirage_say_no_engine(void) {
+void mirage_libfuzzer_say_no_engine(void) {
     if (failure) {
-        mirage_say("ERROR: cannot run %s, which " ENGINE_ENV " names: %s\n", getenv(ENGINE_ENV),
-                   strerror(failure));
+        mirage_libfuzzer_say("ERROR: cannot run %s, which " ENGINE_ENV " names: %s\n",
+                             getenv(ENGINE_ENV), strerror(failure));
         return;
     }
-    mirage_say("ERROR: to fuzz, merge or minimise, this harness needs the `" ENGINE "` command.\n"
-               "It is not %s%s%sbeside the harness, or in PATH. Put it in PATH, or its path in "
-               "" ENGINE_ENV ".\nRunning files needs nothing but the harness.\n",
-               __mirage_engine ? "at " : "", __mirage_engine ? __mirage_engine : "",
-               __mirage_engine ? ", " : "");
+    mirage_libfuzzer_say(
+        "ERROR: to fuzz, merge or minimise, this harness needs the `" ENGINE "` command.\n"
+        "It is not %s%s%sbeside the harness, or in PATH. Put it in PATH, or its path in "
+        "" ENGINE_ENV ".\nRunning files needs nothing but the harness.\n",
+        __mirage_engine ? "at " : "", __mirage_engine ? __mirage_engine : "",
+        __mirage_engine ? ", " : "");
 }

@@ -1,8 +1,6 @@
 /* Runs the inputs that a harness is given by name. */
 #include "runtime/compat/libfuzzer.h"
 
-#include "runtime/base/system.h"
-
 #include <errno.h>
 #include <fts.h>
 #include <stdio.h>
@@ -14,7 +12,7 @@ typedef struct Replay {
 } Replay;
 
 static _Noreturn void give_up(const char *path) {
-    mirage_say("ERROR: cannot read %s: %s\n", path, strerror(errno));
+    mirage_libfuzzer_say("ERROR: cannot read %s: %s\n", path, strerror(errno));
     exit(LIBFUZZER_EXIT_USAGE);
 }
 
@@ -42,11 +40,11 @@ static void run_file(const Replay *replay, const char *path) {
     uint8_t *data = read_all(path, &size);
     if (replay->flags->max_len > 0 && size > (size_t)replay->flags->max_len)
         size = (size_t)replay->flags->max_len;
-    mirage_say("Running: %s\n", path);
-    long long start = mirage_now_ms();
+    mirage_libfuzzer_say("Running: %s\n", path);
+    long long start = mirage_libfuzzer_now_ms();
     for (long long i = 0; i < replay->times; i++)
-        mirage_run_harness(replay->harness, data, size);
-    mirage_say("Executed %s in %lld ms\n", path, mirage_now_ms() - start);
+        mirage_start_harness_alone(replay->harness, data, size);
+    mirage_libfuzzer_say("Executed %s in %lld ms\n", path, mirage_libfuzzer_now_ms() - start);
     free(data);
 }
 
@@ -67,23 +65,27 @@ static void run_path(const Replay *replay, char *path) {
     fts_close(tree);
 }
 
-void mirage_run_files(MirageHarness *harness, const LibFuzzerFlags *flags, const char *program,
-                      char *const *paths, size_t count) {
-    mirage_close_streams(flags->close_fd_mask);
-    Replay replay = {mirage_guard(harness, flags), flags, flags->runs > 1 ? flags->runs : 1};
-    mirage_say("%s: Running %zu inputs %lld time(s) each.\n", program, count, replay.times);
+void mirage_libfuzzer_run_files(MirageHarness *harness, const LibFuzzerFlags *flags,
+                                const char *program, char *const *paths, size_t count) {
+    mirage_libfuzzer_close_streams(flags->close_fd_mask);
+    Replay replay = {mirage_libfuzzer_guard(harness, flags), flags,
+                     flags->runs > 1 ? flags->runs : 1};
+    mirage_libfuzzer_say("%s: Running %zu inputs %lld time(s) each.\n", program, count,
+                         replay.times);
     for (size_t i = 0; i < count; i++)
         run_path(&replay, paths[i]);
-    mirage_say("***\n*** NOTE: fuzzing was not performed: only the given inputs were run.\n***\n");
-    mirage_guard_print_stats();
+    mirage_libfuzzer_say(
+        "***\n*** NOTE: fuzzing was not performed: only the given inputs were run.\n***\n");
+    mirage_libfuzzer_print_stats();
     exit(0);
 }
 
-void mirage_replay_file(MirageHarness *harness, const LibFuzzerFlags *flags, const char *path) {
+void mirage_libfuzzer_replay_file(MirageHarness *harness, const LibFuzzerFlags *flags,
+                                  const char *path) {
     size_t size;
     uint8_t *data = read_all(path, &size);
-    mirage_close_streams(flags->close_fd_mask);
-    mirage_run_harness(mirage_guard(harness, flags), data, size);
+    mirage_libfuzzer_close_streams(flags->close_fd_mask);
+    mirage_start_harness_alone(mirage_libfuzzer_guard(harness, flags), data, size);
     free(data);
     exit(0);
 }

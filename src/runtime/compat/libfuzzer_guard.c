@@ -2,7 +2,9 @@
  * crash analysers look for. */
 #include "runtime/compat/libfuzzer.h"
 
+#include "runtime/base/die.h"
 #include "runtime/base/link.h"
+#include "runtime/base/msan.h"
 #include "runtime/base/system.h"
 #include "runtime/failure/failure.h"
 #include "runtime/failure/threads.h"
@@ -56,20 +58,21 @@ static long long peak_mb(void) {
     return line ? strtoll(line + strlen("VmHWM:"), NULL, 10) >> 10 : 0;
 }
 
-void mirage_guard_print_stats(void) {
+void mirage_libfuzzer_print_stats(void) {
     if (!guard.flags->print_final_stats)
         return;
-    long long seconds = (mirage_now_ms() - guard.start) / 1000;
-    mirage_say("stat::number_of_executed_units: %lld\nstat::average_exec_per_sec:     %lld\n"
-               "stat::new_units_added:          0\nstat::slowest_unit_time_sec:    %lld\n"
-               "stat::peak_rss_mb:              %lld\n",
-               guard.runs, seconds ? guard.runs / seconds : 0, guard.slowest / 1000, peak_mb());
+    long long seconds = (mirage_libfuzzer_now_ms() - guard.start) / 1000;
+    mirage_libfuzzer_say(
+        "stat::number_of_executed_units: %lld\nstat::average_exec_per_sec:     %lld\n"
+        "stat::new_units_added:          0\nstat::slowest_unit_time_sec:    %lld\n"
+        "stat::peak_rss_mb:              %lld\n",
+        guard.runs, seconds ? guard.runs / seconds : 0, guard.slowest / 1000, peak_mb());
 }
 
 static _Noreturn void conclude(long long status) {
     if (mirage_link.channel)
         abort();
-    mirage_guard_print_stats();
+    mirage_libfuzzer_print_stats();
     _exit((int)status);
 }
 
@@ -79,22 +82,22 @@ static void begin_report(void) {
     if (speaking)
         _exit((int)guard.flags->error_exitcode);
     speaking = true;
-    mirage_vouch_calls(true);
+    mirage_msan_skip_checks(true);
     while (atomic_exchange(&guard.failed, true))
         pause();
-    mirage_say("==%d== ERROR: libFuzzer: ", getpid());
+    mirage_libfuzzer_say("==%d== ERROR: libFuzzer: ", getpid());
 }
 
 static _Noreturn void end_report(const char *summary, long long status) {
     if (!mirage_link.channel && pthread_equal(pthread_self(), guard.thread))
-        mirage_say_stack(guard.signal_frame);
-    mirage_say("SUMMARY: libFuzzer: %s\n", summary);
+        mirage_libfuzzer_say_stack(guard.signal_frame);
+    mirage_libfuzzer_say("SUMMARY: libFuzzer: %s\n", summary);
     conclude(status);
 }
 
 static _Noreturn void fail(const char *what, const char *summary) {
     begin_report();
-    mirage_say("%s\n", what);
+    mirage_libfuzzer_say("%s\n", what);
     guard.thread = pthread_self();
     end_report(summary, guard.flags->error_exitcode);
 }
@@ -114,7 +117,7 @@ static void on_malloc(const volatile void *block, size_t size) {
     atomic_fetch_add_explicit(&guard.blocks, 1, memory_order_relaxed);
     if (limit > 0 && size >> 20 >= (size_t)limit && guard.running && !guard.failed) {
         begin_report();
-        mirage_say("out-of-memory (malloc(%zu))\n", size);
+        mirage_libfuzzer_say("out-of-memory (malloc(%zu))\n", size);
         end_report("out-of-memory", LIBFUZZER_EXIT_OUT_OF_MEMORY);
     }
 }
@@ -131,10 +134,10 @@ static int call(const uint8_t *data, size_t size) {
     memcpy(tail, data + size - watched, watched);
     atomic_store_explicit(&guard.blocks, 0, memory_order_relaxed);
     atomic_store_explicit(&guard.running, true, memory_order_release);
-    mirage_vouch_calls(false);
-    mirage_vouch_arguments(2);
+    mirage_msan_skip_checks(false);
+    mirage_msan_unpoison_arguments(2);
     int answer = guard.harness(data, size);
-    mirage_vouch_calls(true);
+    mirage_msan_skip_checks(true);
     atomic_store_explicit(&guard.running, false, memory_order_release);
     if (memcmp(head, data, watched) != 0 || memcmp(tail, data + size - watched, watched) != 0)
         fail("fuzz target overwrites its const input", "overwrites-const-input");
@@ -152,10 +155,10 @@ static void look_for_leak(void) {
 }
 
 static int guarded_alone(const uint8_t *data, size_t size) {
-    long long start = guard.run_start = mirage_now_ms();
+    long long start = guard.run_start = mirage_libfuzzer_now_ms();
     guard.runs++;
     int answer = call(data, size);
-    long long spent = mirage_now_ms() - start;
+    long long spent = mirage_libfuzzer_now_ms() - start;
     guard.slowest = spent > guard.slowest ? spent : guard.slowest;
     if (*guard.child_failed)
         fail("a child process of the fuzz target crashed", "deadly signal");
@@ -175,7 +178,7 @@ static int guarded_under_fuzzer(const uint8_t *data, size_t size) {
 
 static void on_sanitizer_death(void) {
     if (getpid() == guard.process)
-        mirage_guard_print_stats();
+        mirage_libfuzzer_print_stats();
     *guard.child_failed = guard.failed = true;
 }
 
@@ -186,9 +189,9 @@ static void on_signal(int signal, siginfo_t *info, void *context) {
             *guard.child_failed = signal != SIGINT && signal != SIGTERM;
         mirage_die_by(signal);
     }
-    mirage_vouch_calls(true);
+    mirage_msan_skip_checks(true);
     if (signal == SIGINT || signal == SIGTERM) {
-        mirage_say("==%d== libFuzzer: run interrupted; exiting\n", getpid());
+        mirage_libfuzzer_say("==%d== libFuzzer: run interrupted; exiting\n", getpid());
         conclude(LIBFUZZER_EXIT_INTERRUPT);
     }
     guard.signal_frame = __builtin_return_address(0);
@@ -199,7 +202,8 @@ static void report_timeout(int signal) {
     (void)signal;
     begin_report();
     guard.signal_frame = __builtin_return_address(0);
-    mirage_say("timeout after %lld seconds\n", (mirage_now_ms() - guard.run_start) / 1000);
+    mirage_libfuzzer_say("timeout after %lld seconds\n",
+                         (mirage_libfuzzer_now_ms() - guard.run_start) / 1000);
     end_report("timeout", guard.flags->timeout_exitcode);
 }
 
@@ -216,17 +220,18 @@ static void end_hang(void) {
 
 static void *watch(void *unused) {
     const LibFuzzerFlags *flags = guard.flags;
-    mirage_vouch_calls(true);
+    mirage_msan_skip_checks(true);
     while (!guard.failed) {
         nanosleep(&(struct timespec){.tv_nsec = LOOK_NANOS}, NULL);
         long long used = peak_mb();
         if (flags->rss_limit_mb > 0 && used > flags->rss_limit_mb) {
             begin_report();
-            mirage_say("out-of-memory (used: %lldMb; limit: %lldMb)\n", used, flags->rss_limit_mb);
+            mirage_libfuzzer_say("out-of-memory (used: %lldMb; limit: %lldMb)\n", used,
+                                 flags->rss_limit_mb);
             end_report("out-of-memory", LIBFUZZER_EXIT_OUT_OF_MEMORY);
         }
         if (flags->timeout > 0 && guard.running &&
-            (mirage_now_ms() - guard.run_start) / 1000 >= flags->timeout)
+            (mirage_libfuzzer_now_ms() - guard.run_start) / 1000 >= flags->timeout)
             end_hang();
     }
     return unused;
@@ -261,7 +266,7 @@ static void start_alone(const LibFuzzerFlags *flags) {
     if (__sanitizer_set_death_callback)
         __sanitizer_set_death_callback(on_sanitizer_death);
 
-    guard.start = mirage_now_ms();
+    guard.start = mirage_libfuzzer_now_ms();
     sigset_t all, saved;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &saved);
@@ -271,7 +276,7 @@ static void start_alone(const LibFuzzerFlags *flags) {
     pthread_sigmask(SIG_SETMASK, &saved, NULL);
 }
 
-MirageHarness *mirage_guard(MirageHarness *harness, const LibFuzzerFlags *flags) {
+MirageHarness *mirage_libfuzzer_guard(MirageHarness *harness, const LibFuzzerFlags *flags) {
     guard.harness = harness;
     guard.flags = flags;
     guard.process = getpid();

@@ -1,5 +1,6 @@
 #include "runtime/compat/libfuzzer_mutate.h"
 
+#include "runtime/base/msan.h"
 #include "runtime/base/system.h"
 #include "runtime/compat/libfuzzer.h"
 
@@ -16,18 +17,18 @@ typedef struct MutatedField {
 static uint64_t state;
 static const MirageTokens *tokens;
 
-void mirage_mutate_seed(uint64_t seed, const MirageTokens *given) {
+void mirage_libfuzzer_mutate_seed(uint64_t seed, const MirageTokens *given) {
     state = seed;
     tokens = given;
 }
 
-uint64_t mirage_mutate_random(uint64_t limit) {
+uint64_t mirage_libfuzzer_mutate_random(uint64_t limit) {
     uint64_t bits = mirage_mix(mirage_mix(0, state += 0x2545f4914f6cdd1dU), 0);
     return (uint64_t)((__uint128_t)bits * limit >> 64);
 }
 
 static size_t below(size_t limit) {
-    return mirage_mutate_random(limit);
+    return mirage_libfuzzer_mutate_random(limit);
 }
 
 /* From 1 to `limit`, and mostly short. */
@@ -142,15 +143,15 @@ static bool (*const changes[])(MutatedField *field) = {
     flip_bit, set_byte, change_number, erase, insert, copy_part, place_token, become_token};
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): changed through the field */
-size_t mirage_mutate(uint8_t *data, size_t size, size_t capacity) {
+size_t mirage_libfuzzer_mutate(uint8_t *data, size_t size, size_t capacity) {
     MutatedField field = {data, size < capacity ? size : capacity, capacity};
     while (capacity && !changes[below(sizeof changes / sizeof *changes)](&field))
         continue;
-    mirage_vouch(data, field.size);
+    mirage_msan_unpoison(data, field.size);
     return field.size;
 }
 
 /* Not weak: it must displace the stand-in of libprotobuf-mutator, which changes nothing. */
 MIRAGE_EXPORT size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity) {
-    return mirage_mutate(data, size, capacity);
+    return mirage_libfuzzer_mutate(data, size, capacity);
 }

@@ -9,12 +9,12 @@
 #include "runtime/base/runtime.h"
 
 /* The tokens serve until the next call. */
-void mirage_mutate_seed(uint64_t seed, const MirageTokens *given);
+void mirage_libfuzzer_mutate_seed(uint64_t seed, const MirageTokens *given);
 
 /* Uniform below `limit`, which is not 0. */
-uint64_t mirage_mutate_random(uint64_t limit);
+uint64_t mirage_libfuzzer_mutate_random(uint64_t limit);
 
 /* Returns the new size, which is from 1 to `capacity` unless that is 0. */
-size_t mirage_mutate(uint8_t *data, size_t size, size_t capacity);
+size_t mirage_libfuzzer_mutate(uint8_t *data, size_t size, size_t capacity);
 
 #endif

@@ -21,7 +21,7 @@ void __sanitizer_set_report_fd(void *descriptor) __attribute__((weak));
 
 static int errors = STDERR_FILENO;
 
-void mirage_say(const char *format, ...) {
+void mirage_libfuzzer_say(const char *format, ...) {
     char text[2 * PATH_MAX];
     va_list arguments;
     va_start(arguments, format);
@@ -31,7 +31,7 @@ void mirage_say(const char *format, ...) {
         SYSCALL(SYS_write, errors, text, size < (int)sizeof text ? size : (int)sizeof text - 1);
 }
 
-void mirage_close_streams(long long mask) {
+void mirage_libfuzzer_close_streams(long long mask) {
     int null = mask & 3 ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
     if (null < 0)
         return;
@@ -72,10 +72,10 @@ static void look_up(const char *module, uintptr_t address, char *text, size_t ca
 
 /* In the sanitizers' format, which tools that read stacks know. Returns false at the last one. */
 static bool say_frame(int index, uintptr_t address) {
-    LoadedImage image = mirage_image_at(address);
+    LoadedImage image = mirage_loaded_image_at(address);
     char module[PATH_MAX] = "", text[1024] = "";
     if (image.name) {
-        mirage_image_path(&image, module, sizeof module);
+        mirage_loaded_image_path(&image, module, sizeof module);
         if (!strstr(module, "/libc.so")) /* whose debug information takes seconds to read */
             look_up(module, address - image.bias, text, sizeof text);
     }
@@ -84,16 +84,16 @@ static bool say_frame(int index, uintptr_t address) {
     bool named = function[0] && function[0] != '?';
     const char *variant = strstr(function, MIRAGE_VARIANT_MARK);
     int length = (int)(variant ? (size_t)(variant - function) : strlen(function));
-    mirage_say("    #%d %#lx%s%.*s ", index, (unsigned long)address, named ? " in " : "",
-               named ? length : 0, function);
+    mirage_libfuzzer_say("    #%d %#lx%s%.*s ", index, (unsigned long)address, named ? " in " : "",
+                         named ? length : 0, function);
     if (place[0] && place[0] != '?' && !strstr(place, ":?"))
-        mirage_say("%s\n", place);
+        mirage_libfuzzer_say("%s\n", place);
     else
-        mirage_say("(%s+%#lx)\n", module, (unsigned long)(address - image.bias));
+        mirage_libfuzzer_say("(%s+%#lx)\n", module, (unsigned long)(address - image.bias));
     return strncmp(function, "LLVMFuzzerTestOneInput", strlen("LLVMFuzzerTestOneInput")) != 0;
 }
 
-void mirage_say_stack(const void *after) {
+void mirage_libfuzzer_say_stack(const void *after) {
     if (__sanitizer_print_stack_trace) {
         __sanitizer_print_stack_trace();
         return;
@@ -105,5 +105,5 @@ void mirage_say_stack(const void *after) {
         first--;
     for (int i = first; i < count && say_frame(i - first, (uintptr_t)frames[i] - 1); i++)
         continue;
-    mirage_say("\n");
+    mirage_libfuzzer_say("\n");
 }

@@ -3,7 +3,7 @@
 #define MIRAGE_RUNTIME_COMPAT_MUTATOR_PIECES_H
 
 #include "abi/mutation.h"
-#include "runtime/server/batch.h"
+#include "runtime/base/runtime.h"
 
 #include <stdatomic.h>
 #include <string.h>

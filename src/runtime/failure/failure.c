@@ -1,13 +1,15 @@
 #include "runtime/failure/failure.h"
 
+#include "runtime/base/die.h"
 #include "runtime/base/link.h"
-#include "runtime/failure/sanitizers.h"
+#include "runtime/base/sanitizers.h"
+#include "runtime/base/system.h"
 #include "runtime/failure/stack.h"
 #include "runtime/failure/threads.h"
-#include "runtime/phantom/safe_read.h"
 #include "runtime/server/batch.h"
+#include "runtime/variants/safe_read.h"
+#include "runtime/x86_64/context.h"
 
-#include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
@@ -21,7 +23,7 @@
      SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGTRAP))
 #define LAST_FATAL_SIGNAL SIGSEGV
 
-typedef void Handler(int signal, siginfo_t *info, void *context);
+typedef void SignalHandler(int signal, siginfo_t *info, void *context);
 
 static void (*diversion)(MirageStatus status, int signal);
 static void (*exit_callback)(void);
@@ -33,7 +35,7 @@ static SignalAction next_actions[LAST_FATAL_SIGNAL + 1];
 static _Thread_local Interruption handled __attribute__((tls_model("initial-exec")));
 static const void *after_handler;
 
-static void install(int signal, Handler *handler) {
+static void install(int signal, SignalHandler *handler) {
     struct sigaction action = {.sa_sigaction = handler,
                                .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART};
     mirage_sigaction(signal, &action, NULL);
@@ -89,13 +91,13 @@ static bool is_in_handler(void) {
     return handled.info;
 }
 
-static __attribute__((noinline)) void call_handler(Handler *handler, Interruption fault) {
+static __attribute__((noinline)) void call_handler(SignalHandler *handler, Interruption fault) {
     after_handler = __builtin_return_address(0);
     handler(fault.info->si_signo, fault.info, fault.context);
 }
 
 static void pass_on(SignalAction *next, Interruption fault, bool is_first) {
-    Handler *handler = (Handler *)next->handler;
+    SignalHandler *handler = (SignalHandler *)next->handler;
     /* `abort` removes a handler that returns, out of the runtime's sight, and raises again. */
     if (is_first && fault.info->si_signo == SIGABRT && is_in_run() && is_run_process())
         mirage_stack_record_crash(fault, MIRAGE_FAULT_HANDLED);
@@ -109,7 +111,7 @@ static void pass_on(SignalAction *next, Interruption fault, bool is_first) {
 }
 
 static void on_fatal(int signal, siginfo_t *info, void *context) {
-    if (info->si_code > 0 && mirage_peek_recover(context))
+    if (info->si_code > 0 && mirage_safe_read_recover(context))
         return;
     mirage_stack_recover();
     Interruption fault = {info, context};
@@ -136,7 +138,7 @@ static bool look_again(const ucontext_t *context) {
                              ._sigev_un._tid = (pid_t)failing_thread};
     /* Uneven, so as not to keep step with the loop. */
     struct itimerspec delay = {.it_value.tv_nsec = LOOK_NANOS + (long)hang_looks * 1009};
-    if (context->uc_mcontext.gregs[REG_RAX] == -EINTR || hang_looks == HANG_LOOKS)
+    if (mirage_context_ended_wait(context) || hang_looks == HANG_LOOKS)
         return false;
     hang_looks++;
     return (hang_looks > 1 || SYSCALL(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer) == 0) &&
@@ -207,7 +209,7 @@ void mirage_failure_start(void) {
     mirage_threads_start();
     atexit(__mirage_before_exit_call);
     /* A sanitizer's account of a fault is slow, and only a fresh run's is read. */
-    if (mirage_has_sanitizer() && mirage_link.crash_lane->kind != MIRAGE_FRESH)
+    if (mirage_sanitizers_any() && mirage_link.crash_lane->kind != MIRAGE_FRESH)
         for (int signal = 1; signal <= LAST_FATAL_SIGNAL; signal++)
             next_actions[signal] = (SignalAction){0};
     if (mirage_link.channel)

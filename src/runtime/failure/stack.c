@@ -2,9 +2,10 @@
 
 #include "runtime/base/link.h"
 #include "runtime/base/loaded_image.h"
+#include "runtime/base/sanitizers.h"
 #include "runtime/base/system.h"
-#include "runtime/failure/sanitizers.h"
 #include "runtime/failure/stderr_tail.h"
+#include "runtime/x86_64/context.h"
 
 #include <errno.h>
 #include <unwind.h>
@@ -19,12 +20,8 @@
 /* A hang is caught anywhere in its loop, so only its outermost frames say where it is. */
 #define HANG_FRAMES 8U
 /* The red zone, and a stack probe's step. */
-#define BELOW_STACK_POINTER (MIRAGE_PAGE + 128U)
+#define BELOW_STACK_POINTER (MIRAGE_PAGE + CONTEXT_RED_ZONE)
 #define LARGEST_FRAME (UINT64_C(1) << 36)
-/* The processor's number for a page fault, and bits of its error code. */
-#define PAGE_FAULT 14
-#define BY_WRITE 2
-#define BY_FETCH 16
 
 /* The frames from the one at `first` outwards. */
 typedef struct StackWalk {
@@ -57,11 +54,9 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *frame, void *context) {
 
 /* After a call to nowhere, the unwinder needs the caller's state. */
 static void undo_wild_call(Interruption at) {
-    greg_t *registers = at.context->uc_mcontext.gregs;
-    if (at.info->si_signo == SIGSEGV && (greg_t)at.info->si_addr == registers[REG_RIP]) {
-        registers[REG_RIP] = *(greg_t *)address_pointer((uintptr_t)registers[REG_RSP]) - 1;
-        registers[REG_RSP] += sizeof(greg_t);
-    }
+    if (at.info->si_signo == SIGSEGV &&
+        (uintptr_t)at.info->si_addr == mirage_context_instruction(at.context))
+        mirage_context_undo_call(at.context);
 }
 
 /* With a context, starts at the frame that it interrupted. */
@@ -73,7 +68,7 @@ static __attribute__((noinline)) void unwind(StackWalk *walk, Interruption at) {
         recovery = jump;
         if (at.context) {
             undo_wild_call(at);
-            walk->first = (uintptr_t)at.context->uc_mcontext.gregs[REG_RIP];
+            walk->first = mirage_context_instruction(at.context);
         }
         _Unwind_Backtrace(visit, walk);
     }
@@ -87,7 +82,7 @@ static void walk_from(Interruption at, size_t wanted, StackWalk *walk) {
     walk->broken = false;
     unwind(walk, at);
     if (!walk->count)
-        walk->addresses[walk->count++] = (uintptr_t)at.context->uc_mcontext.gregs[REG_RIP];
+        walk->addresses[walk->count++] = mirage_context_instruction(at.context);
 }
 
 bool mirage_stack_returns_to(const void *address) {
@@ -99,7 +94,7 @@ bool mirage_stack_returns_to(const void *address) {
 static uint64_t sign(const uintptr_t *addresses, size_t count) {
     uint64_t signature = 0;
     for (size_t i = 0; i < count; i++) {
-        LoadedImage image = mirage_image_at(addresses[i]);
+        LoadedImage image = mirage_loaded_image_at(addresses[i]);
         signature = mirage_mix(signature, image.name ? addresses[i] - image.bias : 0);
     }
     return signature;
@@ -109,13 +104,13 @@ static void list_frames(MirageStack *stack, const StackWalk *walk) {
     bool broken = walk->broken;
     stack->frame_count = 0;
     for (size_t i = 0; i < walk->count; i++) {
-        LoadedImage image = mirage_image_at(walk->addresses[i]);
+        LoadedImage image = mirage_loaded_image_at(walk->addresses[i]);
         broken |= !image.name;
         if (!image.name)
             continue;
         MirageFrame *frame = &stack->frames[stack->frame_count++];
         frame->address = walk->addresses[i] - image.bias;
-        mirage_image_path(&image, frame->module, sizeof frame->module);
+        mirage_loaded_image_path(&image, frame->module, sizeof frame->module);
     }
     stack->facts = broken ? MIRAGE_FAULT_BROKEN : 0;
 }
@@ -124,10 +119,9 @@ static void list_frames(MirageStack *stack, const StackWalk *walk) {
  * of the stack, which tells it from an overrun that leaves the stack at its other end. */
 bool mirage_stack_has_overflowed(Interruption crash) {
     const siginfo_t *info = crash.info;
-    const greg_t *registers = crash.context->uc_mcontext.gregs;
-    uintptr_t pointer = (uintptr_t)registers[REG_RSP], address = (uintptr_t)info->si_addr;
+    uintptr_t pointer = mirage_context_stack(crash.context), address = (uintptr_t)info->si_addr;
     if (info->si_signo != SIGSEGV || info->si_code <= 0 || info->si_code == SI_KERNEL ||
-        (greg_t)address == registers[REG_RIP])
+        address == mirage_context_instruction(crash.context))
         return false;
     if (address < pointer)
         return pointer - address <= BELOW_STACK_POINTER;
@@ -138,18 +132,16 @@ bool mirage_stack_has_overflowed(Interruption crash) {
 
 static uint32_t access_of(Interruption crash) {
     const siginfo_t *info = crash.info;
-    const greg_t *registers = crash.context->uc_mcontext.gregs;
-    if ((info->si_signo != SIGSEGV && info->si_signo != SIGBUS) || info->si_code <= 0 ||
-        registers[REG_TRAPNO] != PAGE_FAULT || registers[REG_ERR] & BY_FETCH)
+    if ((info->si_signo != SIGSEGV && info->si_signo != SIGBUS) || info->si_code <= 0)
         return 0;
-    return (registers[REG_ERR] & BY_WRITE ? MIRAGE_FAULT_WRITE : MIRAGE_FAULT_READ) |
-           (info->si_code == SEGV_MAPERR ? MIRAGE_FAULT_UNMAPPED : 0);
+    uint32_t access = mirage_context_access(crash.context);
+    return access | (access && info->si_code == SEGV_MAPERR ? MIRAGE_FAULT_UNMAPPED : 0);
 }
 
 static size_t frames_in_signature(int signal) {
     if (signal != SIGABRT)
         return FAULT_FRAMES;
-    return mirage_has_sanitizer() ? REPORT_FRAMES : ABORT_FRAMES;
+    return mirage_sanitizers_any() ? REPORT_FRAMES : ABORT_FRAMES;
 }
 
 /* A recursion may end anywhere in its cycle. Its lowest call is the same every time. */
@@ -180,7 +172,7 @@ void mirage_stack_record_crash(Interruption crash, uint32_t facts) {
     list_frames(stack, &walk);
     stack->facts |= facts;
     stack->address = (uintptr_t)crash.info->si_addr;
-    stack->errors_size = fresh ? 0 : (uint32_t)mirage_errors_take(stack->errors);
+    stack->errors_size = fresh ? 0 : (uint32_t)mirage_stderr_tail_take(stack->errors);
     stack->signature = signature;
 }
 

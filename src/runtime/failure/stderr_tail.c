@@ -1,7 +1,9 @@
 #include "runtime/failure/stderr_tail.h"
 
 #include "runtime/base/link.h"
+#include "runtime/base/reserve.h"
 #include "runtime/base/system.h"
+#include "runtime/x86_64/cpu.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -15,21 +17,21 @@
 static char *stdio_buffer, *notes;
 static size_t noted; /* a snapshot puts it back */
 
-void mirage_errors_silence(void) {
+void mirage_stderr_tail_silence(void) {
     fflush(NULL);
     if (mirage_link.variant != MIRAGE_SOURCE || mirage_link.lane->kind == MIRAGE_SNAPSHOT)
         SYSCALL(SYS_dup2, STDOUT_FILENO, STDERR_FILENO);
-    notes = mirage_scratch(MIRAGE_MAX_ERRORS);
-    stdio_buffer = mirage_scratch(OUTPUT_BUFFER);
-    setvbuf(stdout, mirage_scratch(OUTPUT_BUFFER), _IOFBF, OUTPUT_BUFFER);
+    notes = mirage_reserve(MIRAGE_MAX_ERRORS);
+    stdio_buffer = mirage_reserve(OUTPUT_BUFFER);
+    setvbuf(stdout, mirage_reserve(OUTPUT_BUFFER), _IOFBF, OUTPUT_BUFFER);
     setvbuf(stderr, stdio_buffer, _IOFBF, OUTPUT_BUFFER);
 }
 
-void mirage_errors_note(const void *data, size_t size) {
+void mirage_stderr_tail_note(const void *data, size_t size) {
     size_t kept = size < LARGEST_NOTE ? size : LARGEST_NOTE;
     if (noted + kept > MIRAGE_MAX_ERRORS)
         noted = 0;
-    mirage_copy(notes + noted, (const char *)data + size - kept, kept);
+    mirage_cpu_copy(notes + noted, (const char *)data + size - kept, kept);
     noted += kept;
 }
 
@@ -45,13 +47,13 @@ static size_t take_written(char *to, size_t capacity) {
     return size < 0 ? 0 : (size_t)size;
 }
 
-size_t mirage_errors_take(char to[MIRAGE_MAX_ERRORS]) {
+size_t mirage_stderr_tail_take(char to[MIRAGE_MAX_ERRORS]) {
     size_t buffered = stdio_buffer ? (uintptr_t)stderr->_IO_write_ptr - (uintptr_t)stdio_buffer : 0;
     size_t pending = buffered > OUTPUT_BUFFER  ? 0
                      : buffered < LARGEST_NOTE ? buffered
                                                : LARGEST_NOTE;
     size_t room = MIRAGE_MAX_ERRORS - pending, size = noted < room ? noted : room;
-    mirage_copy(to, stdio_buffer + buffered - pending, pending);
-    mirage_copy(to + pending, notes + noted - size, size);
+    mirage_cpu_copy(to, stdio_buffer + buffered - pending, pending);
+    mirage_cpu_copy(to + pending, notes + noted - size, size);
     return pending + (size ? size : take_written(to + pending, room));
 }

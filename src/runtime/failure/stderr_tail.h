@@ -6,12 +6,12 @@
 #include "runtime/base/runtime.h"
 
 /* Up to here standard error was kept whole, to explain a target that does not start. */
-void mirage_errors_silence(void);
+void mirage_stderr_tail_silence(void);
 
 /* For a write to standard error that a snapshot does not pass on to the kernel. */
-void mirage_errors_note(const void *data, size_t size);
+void mirage_stderr_tail_note(const void *data, size_t size);
 
 /* Copies the end of what has been written since the last call, and returns its size. */
-size_t mirage_errors_take(char to[MIRAGE_MAX_ERRORS]);
+size_t mirage_stderr_tail_take(char to[MIRAGE_MAX_ERRORS]);
 
 #endif

@@ -1,5 +1,6 @@
 #include "runtime/failure/threads.h"
 
+#include "runtime/base/reserve.h"
 #include "runtime/base/system.h"
 
 #include <stdatomic.h>
@@ -22,7 +23,7 @@ static pthread_key_t own_stack;
 static SignalStack *_Atomic spares[SPARE_STACKS];
 
 void mirage_threads_start(void) {
-    stack_t stack = {.ss_sp = mirage_scratch(FIRST_STACK), .ss_size = FIRST_STACK};
+    stack_t stack = {.ss_sp = mirage_reserve(FIRST_STACK), .ss_size = FIRST_STACK};
     SYSCALL(SYS_sigaltstack, &stack, NULL);
     started = true;
 }

@@ -1,9 +1,12 @@
 #include "runtime/fast_io/memory_input.h"
 
 #include "runtime/base/link.h"
-#include "runtime/files/input.h"
+#include "runtime/base/reserve.h"
+#include "runtime/base/system.h"
+#include "runtime/files/input_file.h"
 #include "runtime/snapshot/descriptors.h"
 #include "runtime/snapshot/pages.h"
+#include "runtime/x86_64/cpu.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,11 +18,11 @@
 /* Every file system has offsets up to here. */
 #define SURE_OFFSET ((long)INT32_MAX)
 /* The kernel refuses a buffer that ends past this, however little it would fill. */
-#define ADDRESS_END (((uintptr_t)1 << 47) - MIRAGE_PAGE)
+#define ADDRESS_END (((uintptr_t)1 << CPU_ADDRESS_BITS) - MIRAGE_PAGE)
 #define BLOCK 512
-/* An answer that is none: the stand-in must step back, or the call is not its concern. */
-#define BEYOND ((long)INT64_MIN)
-#define UNRELATED (BEYOND + 1)
+/* These are no answers: the call needs the real file, or it has nothing to do with the input. */
+#define NEEDS_FILE ((long)INT64_MIN)
+#define UNRELATED (NEEDS_FILE + 1)
 
 /* The input, open for reading. */
 typedef struct View {
@@ -36,7 +39,7 @@ typedef struct MemoryInput {
     Input input;
     struct stat status;
     bool told_status;
-    struct timespec written; /* the file's time after stepping back, if the run was told another */
+    struct timespec written; /* the file's time once it is written, if the run was told another */
     size_t path_size;        /* with its NUL */
     const char *path;
 } MemoryInput;
@@ -44,14 +47,14 @@ typedef struct MemoryInput {
 static MemoryInput *memory_input __attribute__((section(".data")));
 
 void mirage_memory_input_start(void) {
-    memory_input = mirage_scratch(sizeof *memory_input);
+    memory_input = mirage_reserve(sizeof *memory_input);
 }
 
 const struct stat *mirage_memory_input_begin(Input input) {
-    memory_input->path = mirage_input_path();
+    memory_input->path = mirage_input_file_path();
     while (!memory_input->path_size || memory_input->path[memory_input->path_size - 1])
         memory_input->path_size++;
-    memory_input->status = *mirage_input_prepare();
+    memory_input->status = *mirage_input_file_prepare();
     memory_input->status.st_size = (off_t)input.size;
     memory_input->status.st_blocks = (blkcnt_t)(page_ceiling(input.size) / BLOCK);
     memory_input->input = input;
@@ -80,11 +83,11 @@ static void hold_numbers(void) {
         SYSCALL(SYS_dup2, MIRAGE_FD_INPUT, __builtin_ctz(missing));
 }
 
-void mirage_memory_input_step_back(void) {
+void mirage_memory_input_use_file(void) {
     if (!memory_input->active)
         return;
     memory_input->active = false;
-    mirage_input_fill(memory_input->input);
+    mirage_input_file_fill(memory_input->input);
     struct stat status = {0};
     if (memory_input->told_status && SYSCALL(SYS_fstat, MIRAGE_FD_INPUT, &status) == 0)
         memory_input->written = status.st_ctim;
@@ -92,7 +95,7 @@ void mirage_memory_input_step_back(void) {
         int number = __builtin_ctz(left);
         const View *view = &memory_input->views[number];
         if (number != STDIN_FILENO)
-            mirage_input_open_as(number, view->closes_on_exec ? O_CLOEXEC : 0);
+            mirage_input_file_open_as(number, view->closes_on_exec ? O_CLOEXEC : 0);
         if (view->offset)
             SYSCALL(SYS_lseek, number, view->offset, SEEK_SET);
     }
@@ -104,7 +107,7 @@ static View *view_of(long argument) {
                                                                   : NULL;
 }
 
-/* Where the kernel would return EFAULT, the stand-in must not crash. */
+/* Where the kernel would return EFAULT, the runtime must not crash. */
 static bool is_accessible(long address, size_t size, bool writing) {
     const Mapping *mapping =
         (uintptr_t)address < ADDRESS_END
@@ -135,20 +138,20 @@ static bool is_input(const struct stat *status) {
 static long read_at(long offset, long buffer, long count) {
     if (offset < 0 || offset > INT64_MAX / 2 || (size_t)count >= ADDRESS_END ||
         (uintptr_t)buffer >= ADDRESS_END - (size_t)count)
-        return BEYOND;
+        return NEEDS_FILE;
     long left = (long)memory_input->input.size - offset, size = count < left ? count : left;
     if (size <= 0)
         return 0;
     if (!is_accessible(buffer, (size_t)size, true))
-        return BEYOND;
-    mirage_copy(address_pointer((uintptr_t)buffer), memory_input->input.data + offset,
-                (size_t)size);
+        return NEEDS_FILE;
+    mirage_cpu_copy(address_pointer((uintptr_t)buffer), memory_input->input.data + offset,
+                    (size_t)size);
     return size;
 }
 
 static long seek(View *view, long distance, unsigned whence) {
     if (whence > SEEK_END)
-        return BEYOND;
+        return NEEDS_FILE;
     long bases[] = {[SEEK_CUR] = view->offset, [SEEK_END] = (long)memory_input->input.size};
     long offset = (long)((unsigned long)bases[whence] + (unsigned long)distance);
     if (offset < 0 || offset > SURE_OFFSET)
@@ -160,9 +163,9 @@ static long seek(View *view, long distance, unsigned whence) {
 
 static long tell_status(long buffer) {
     if (!is_accessible(buffer, sizeof(struct stat), true))
-        return BEYOND;
-    mirage_copy(address_pointer((uintptr_t)buffer), &memory_input->status,
-                sizeof memory_input->status);
+        return NEEDS_FILE;
+    mirage_cpu_copy(address_pointer((uintptr_t)buffer), &memory_input->status,
+                    sizeof memory_input->status);
     memory_input->told_status = true;
     return 0;
 }
@@ -171,7 +174,7 @@ static long control(View *view, int command, long argument) {
     if (command == F_GETFD)
         return view->closes_on_exec ? FD_CLOEXEC : 0;
     if (command != F_SETFD)
-        return BEYOND;
+        return NEEDS_FILE;
     view->closes_on_exec = argument & FD_CLOEXEC;
     return 0;
 }
@@ -197,23 +200,23 @@ static long serve_view(View *view, const SystemCall *call) {
     case SYS_fstat:
         return tell_status(a[1]);
     case SYS_newfstatat:
-        return (int)a[3] == AT_EMPTY_PATH && is_text(a[1], "", 1) ? tell_status(a[2]) : BEYOND;
+        return (int)a[3] == AT_EMPTY_PATH && is_text(a[1], "", 1) ? tell_status(a[2]) : NEEDS_FILE;
     case SYS_fadvise64:
-        return a[2] >= 0 && (unsigned)a[3] <= POSIX_FADV_NOREUSE ? 0 : BEYOND;
+        return a[2] >= 0 && (unsigned)a[3] <= POSIX_FADV_NOREUSE ? 0 : NEEDS_FILE;
     case SYS_ioctl:
-        return (unsigned)a[1] == TCGETS ? -ENOTTY : BEYOND;
+        return (unsigned)a[1] == TCGETS ? -ENOTTY : NEEDS_FILE;
     case SYS_fcntl:
-        return is_stdin ? BEYOND : control(view, (int)a[1], a[2]);
+        return is_stdin ? NEEDS_FILE : control(view, (int)a[1], a[2]);
     case SYS_close:
-        return is_stdin ? BEYOND : close_view((int)a[0]);
+        return is_stdin ? NEEDS_FILE : close_view((int)a[0]);
     default:
-        return BEYOND;
+        return NEEDS_FILE;
     }
 }
 
 static long open_view(int flags) {
     if (flags & ~(O_CLOEXEC | O_NOCTTY))
-        return BEYOND;
+        return NEEDS_FILE;
     long number = mirage_descriptors_first_free();
     if (memory_input->holds_numbers)
         number = SYSCALL(SYS_dup, MIRAGE_FD_INPUT);
@@ -222,7 +225,7 @@ static long open_view(int flags) {
     if (number <= STDIN_FILENO || number >= MAX_VIEWS) {
         if (memory_input->holds_numbers)
             SYSCALL(SYS_close, number);
-        return BEYOND;
+        return NEEDS_FILE;
     }
     memory_input->open |= 1U << number;
     memory_input->views[number] = (View){.closes_on_exec = flags & O_CLOEXEC};
@@ -237,11 +240,11 @@ static long serve_open(const SystemCall *call, long folder, long path, int flags
     struct stat status = {0};
     if (flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC))
         return SYSCALL(SYS_newfstatat, folder, path, &status, 0) == 0 && is_input(&status)
-                   ? BEYOND
+                   ? NEEDS_FILE
                    : UNRELATED;
-    long opened = call_forward(call);
+    long opened = mirage_syscall_forward(call);
     if (opened >= 0 && SYSCALL(SYS_fstat, opened, &status) == 0 && is_input(&status))
-        mirage_memory_input_step_back();
+        mirage_memory_input_use_file();
     return opened;
 }
 
@@ -249,8 +252,8 @@ static long serve_stat(const SystemCall *call, long path, long buffer, int flags
     if (!(flags & ~AT_SYMLINK_NOFOLLOW) && is_input_path(path))
         return tell_status(buffer);
     hold_numbers();
-    long result = call_forward(call);
-    return result == 0 && is_input(address_pointer((uintptr_t)buffer)) ? BEYOND : result;
+    long result = mirage_syscall_forward(call);
+    return result == 0 && is_input(address_pointer((uintptr_t)buffer)) ? NEEDS_FILE : result;
 }
 
 /* For calls whose first argument, if it is a descriptor, is no view. */
@@ -267,7 +270,7 @@ static long serve_other(const SystemCall *call) {
     case SYS_newfstatat:
         return serve_stat(call, a[1], a[2], (int)a[3]);
     case SYS_ioctl:
-        return (unsigned)a[1] == TCGETS || (unsigned)a[1] == TIOCGWINSZ ? UNRELATED : BEYOND;
+        return (unsigned)a[1] == TCGETS || (unsigned)a[1] == TIOCGWINSZ ? UNRELATED : NEEDS_FILE;
     case SYS_access:
     case SYS_close:
     case SYS_fcntl:
@@ -283,7 +286,7 @@ static long serve_other(const SystemCall *call) {
     case SYS_getdents64:
         return UNRELATED;
     default:
-        return BEYOND;
+        return NEEDS_FILE;
     }
 }
 
@@ -291,7 +294,7 @@ static long answer(const SystemCall *call) {
     switch (call->number) {
     case SYS_mmap:
         return call->arguments[3] & MAP_ANONYMOUS || !view_of(call->arguments[4]) ? UNRELATED
-                                                                                  : BEYOND;
+                                                                                  : NEEDS_FILE;
     case SYS_munmap:
     case SYS_mremap:
     case SYS_mprotect:
@@ -313,8 +316,8 @@ static long answer(const SystemCall *call) {
 
 /* A program that looks twice must not find that the file was written in between. */
 static long stat_as_before(const SystemCall *call) {
-    long result = call_forward(call);
-    struct stat *status = call_pointer(call, call->number == SYS_newfstatat ? 2 : 1);
+    long result = mirage_syscall_forward(call);
+    struct stat *status = mirage_syscall_pointer(call, call->number == SYS_newfstatat ? 2 : 1);
     if (result == 0 && is_input(status) && status->st_ctim.tv_sec == memory_input->written.tv_sec &&
         status->st_ctim.tv_nsec == memory_input->written.tv_nsec) {
         status->st_mtim = memory_input->status.st_mtim;
@@ -331,9 +334,9 @@ static bool asks_status(long number) {
 bool mirage_memory_input_serve(const SystemCall *call, long *result) {
     if (memory_input->active) {
         *result = answer(call);
-        if (*result != BEYOND)
+        if (*result != NEEDS_FILE)
             return *result != UNRELATED;
-        mirage_memory_input_step_back();
+        mirage_memory_input_use_file();
     }
     if (!memory_input->written.tv_sec || !asks_status(call->number))
         return false;

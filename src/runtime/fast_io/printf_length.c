@@ -169,7 +169,7 @@ static long measure(const char *at, va_list *arguments) {
     return total < MAX_LENGTH ? total : UNKNOWN;
 }
 
-int mirage_format_length(const char *format, va_list arguments) {
+int mirage_printf_length(const char *format, va_list arguments) {
     va_list copy;
     va_copy(copy, arguments);
     long length = format ? measure(format, &copy) : UNKNOWN;

@@ -6,6 +6,6 @@
 
 /* Reads of each string what `printf` reads, and so crashes where that does. Returns -1 for what it
  * leaves to libc: all that is rare, can fail, or does more than print. */
-int mirage_format_length(const char *format, va_list arguments);
+int mirage_printf_length(const char *format, va_list arguments);
 
 #endif

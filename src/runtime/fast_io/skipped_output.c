@@ -27,7 +27,7 @@ static FILE *output, *errors; /* libc's own */
 static int print(FILE *stream, int flag, const char *format, va_list arguments) {
     if (stream && (stream == output || stream == errors) && stream->_mode < 0 &&
         stream->_IO_write_ptr && mirage_descriptors_is_null(stream->_fileno)) {
-        int length = mirage_format_length(format, arguments);
+        int length = mirage_printf_length(format, arguments);
         if (length >= 0)
             return length;
     }
@@ -42,27 +42,27 @@ static int print(FILE *stream, int flag, const char *format, va_list arguments) 
     va_end(arguments);                                                                             \
     return length
 
-static int quiet_printf(const char *format, ...) {
+static int skipping_printf(const char *format, ...) {
     RETURN_PRINT(stdout, UNCHECKED, format);
 }
 
-static int quiet_fprintf(FILE *stream, const char *format, ...) {
+static int skipping_fprintf(FILE *stream, const char *format, ...) {
     RETURN_PRINT(stream, UNCHECKED, format);
 }
 
-static int quiet_printf_chk(int flag, const char *format, ...) {
+static int skipping_printf_chk(int flag, const char *format, ...) {
     RETURN_PRINT(stdout, flag, format);
 }
 
-static int quiet_fprintf_chk(FILE *stream, int flag, const char *format, ...) {
+static int skipping_fprintf_chk(FILE *stream, int flag, const char *format, ...) {
     RETURN_PRINT(stream, flag, format);
 }
 
-static int quiet_vprintf(const char *format, va_list arguments) {
+static int skipping_vprintf(const char *format, va_list arguments) {
     return print(stdout, UNCHECKED, format, arguments);
 }
 
-static int quiet_vfprintf(FILE *stream, const char *format, va_list arguments) {
+static int skipping_vfprintf(FILE *stream, const char *format, va_list arguments) {
     return print(stream, UNCHECKED, format, arguments);
 }
 
@@ -71,10 +71,10 @@ static struct {
     const char *name;
     void *replacement, *real;
 } functions[] = {
-    {"vfprintf", quiet_vfprintf, NULL},       {"__vfprintf_chk", print, NULL},
-    {"printf", quiet_printf, NULL},           {"__printf_chk", quiet_printf_chk, NULL},
-    {"fprintf", quiet_fprintf, NULL},         {"__fprintf_chk", quiet_fprintf_chk, NULL},
-    {"vprintf", quiet_vprintf, NULL},         {"register_printf_specifier", NULL, NULL},
+    {"vfprintf", skipping_vfprintf, NULL},    {"__vfprintf_chk", print, NULL},
+    {"printf", skipping_printf, NULL},        {"__printf_chk", skipping_printf_chk, NULL},
+    {"fprintf", skipping_fprintf, NULL},      {"__fprintf_chk", skipping_fprintf_chk, NULL},
+    {"vprintf", skipping_vprintf, NULL},      {"register_printf_specifier", NULL, NULL},
     {"register_printf_function", NULL, NULL},
 };
 
@@ -83,10 +83,11 @@ static struct {
 void mirage_skipped_output_start(void) {
     if (!dlsym || !getauxval(AT_BASE))
         return;
-    uintptr_t libc = mirage_image_at((uintptr_t)dlsym(RTLD_NEXT, "gnu_get_libc_version")).bias;
+    uintptr_t libc =
+        mirage_loaded_image_at((uintptr_t)dlsym(RTLD_NEXT, "gnu_get_libc_version")).bias;
     for (size_t i = 0; i < FUNCTION_COUNT; i++) {
         void *real = dlsym(RTLD_NEXT, functions[i].name);
-        if (!real || mirage_image_at((uintptr_t)real).bias != libc)
+        if (!real || mirage_loaded_image_at((uintptr_t)real).bias != libc)
             return;
         functions[i].real = real;
     }

@@ -3,9 +3,9 @@
 #include "abi/scratch.h"
 #include "runtime/base/link.h"
 #include "runtime/base/system.h"
+#include "runtime/coverage/trace.h"
 #include "runtime/files/private_copies.h"
 #include "runtime/files/scratch_folder.h"
-#include "runtime/server/trace.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -35,7 +35,7 @@ static void ask_for_notice(int folder) {
 
 static void ask_for_notices(void) {
     ask_for_notice(MIRAGE_FD_FOLDER);
-    for (unsigned number = 0; mirage_copies_layer(number); number++)
+    for (unsigned number = 0; mirage_private_copies_layer(number); number++)
         ask_for_notice(MIRAGE_FD_LAYERS + (int)number);
 }
 
@@ -49,12 +49,12 @@ void mirage_created_files_start(void) {
     SignalAction current = {0};
     SYSCALL(SYS_rt_sigaction, NOTICE, NULL, &current, sizeof current.mask);
     if (current.handler || sigaction(NOTICE, &action, NULL) != 0 ||
-        !open_folder(MIRAGE_FD_FOLDER, mirage_folder_path()))
+        !open_folder(MIRAGE_FD_FOLDER, mirage_scratch_folder_path()))
         return;
-    for (unsigned number = 0; mirage_copies_layer(number); number++)
-        open_folder(MIRAGE_FD_LAYERS + (int)number, mirage_copies_layer(number));
+    for (unsigned number = 0; mirage_private_copies_layer(number); number++)
+        open_folder(MIRAGE_FD_LAYERS + (int)number, mirage_private_copies_layer(number));
     ask_for_notices();
-    if (mirage_copies_have_folders())
+    if (mirage_private_copies_have_folders())
         mirage_created_files_looks = LOOKS;
 }
 
@@ -66,7 +66,7 @@ static void learn(size_t count, void (*repeat)(void *context), void *context) {
     shared->first_files = MIRAGE_FILES_STAY;
     repeat(context);
     mirage_trace_discard();
-    if (mirage_folder_sweep() < count)
+    if (mirage_scratch_folder_sweep() < count)
         SYSCALL(SYS_exit_group, 0);
     shared->first_files = MIRAGE_FILES_GO;
 }
@@ -75,12 +75,12 @@ void mirage_created_files_clear(void (*repeat)(void *context), void *context) {
     uint32_t fate = mirage_link.channel->file.first_files;
     bool may_learn = fate == MIRAGE_FILES_UNKNOWN && mirage_link.variant == MIRAGE_SOURCE;
     if (!has_left_files && !may_learn && fate != MIRAGE_FILES_GO)
-        has_left_files = mirage_folder_adopt(false);
-    size_t count = mirage_folder_sweep();
+        has_left_files = mirage_scratch_folder_adopt(false);
+    size_t count = mirage_scratch_folder_sweep();
     has_left_files |= count != 0;
     if (count && may_learn)
         learn(count, repeat, context);
-    if (count || mirage_copies_have_folders())
+    if (count || mirage_private_copies_have_folders())
         mirage_created_files_looks = LOOKS;
     else if (--mirage_created_files_looks == 0)
         ask_for_notices();

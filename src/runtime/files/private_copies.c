@@ -6,8 +6,9 @@
 
 #include "abi/channel.h"
 #include "abi/scratch.h"
+#include "runtime/base/reserve.h"
 #include "runtime/base/system.h"
-#include "runtime/files/scratch_folder.h"
+#include "runtime/files/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,7 +19,6 @@
 #define MAX_DEPTH 16U
 /* If a start leaves more, nothing is removed. */
 #define MAX_KEPT 4096U
-#define OPEN_FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 typedef struct PrivateCopy {
     char layer[MIRAGE_MAX_PATH], place[MIRAGE_MAX_PATH];
@@ -51,20 +51,20 @@ static uint64_t count_free_inodes(void) {
     return disk.f_ffree;
 }
 
-void mirage_copies_start(const char *root) {
-    copies = mirage_scratch(sizeof *copies);
+void mirage_private_copies_start(const char *root) {
+    copies = mirage_reserve(sizeof *copies);
     for (unsigned number = 0; number < MIRAGE_MAX_COPIES; number++) {
         PrivateCopy *copy = &copies->list[copies->count];
         char name[] = MIRAGE_COPIES_NAME "/0" MIRAGE_PLACE_SUFFIX;
         struct stat status = {0};
         name[sizeof MIRAGE_COPIES_NAME] = (char)('0' + number);
-        mirage_folder_join(copy->layer, root, name);
+        mirage_tree_join(copy->layer, root, name);
         long size = SYSCALL(SYS_readlink, copy->layer, copy->place, sizeof copy->place - 1);
         copy->place[size < 0 ? 0 : size] = 0;
         if (SYSCALL(SYS_stat, copy->place, &status) != 0)
             continue;
         name[sizeof MIRAGE_COPIES_NAME + 1] = 0;
-        mirage_folder_join(copy->layer, root, name);
+        mirage_tree_join(copy->layer, root, name);
         copy->device = status.st_dev;
         copies->count++;
     }
@@ -125,7 +125,7 @@ static void visit(int layer, const char *name, void *context) {
     if (is_folder && walk->depth < MAX_DEPTH)
         enter(inner, layer, name, name);
     else if (is_folder && !kept && !walk->adopts)
-        mirage_folder_empty(layer, name);
+        mirage_tree_empty(layer, name);
     bool undone = !kept && !walk->adopts && undo(walk, layer, name, status.st_mode);
     *walk->changes += undone || (walk->adopts && !kept);
     copies->have_folders |= is_folder && !undone;
@@ -144,27 +144,27 @@ static size_t walk_all(bool adopts) {
     return changes;
 }
 
-bool mirage_copies_adopt(bool for_server) {
+bool mirage_private_copies_adopt(bool for_server) {
     bool any = walk_all(true);
     if (for_server)
         copies->kept_for_server = copies->kept_count;
     return any;
 }
 
-void mirage_copies_renew(void) {
+void mirage_private_copies_renew(void) {
     if (copies->kept_count != copies->kept_for_server)
         copies->free_inodes = 0;
     copies->kept_count = copies->kept_for_server;
 }
 
-size_t mirage_copies_sweep(void) {
+size_t mirage_private_copies_sweep(void) {
     return walk_all(false);
 }
 
-const char *mirage_copies_layer(unsigned number) {
+const char *mirage_private_copies_layer(unsigned number) {
     return number < copies->count ? copies->list[number].layer : NULL;
 }
 
-bool mirage_copies_have_folders(void) {
+bool mirage_private_copies_have_folders(void) {
     return copies->have_folders;
 }

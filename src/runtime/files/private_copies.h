@@ -6,23 +6,23 @@
 #include "runtime/base/runtime.h"
 
 /* Once, before the others. */
-void mirage_copies_start(const char *root);
+void mirage_private_copies_start(const char *root);
 
 /* Keeps all that is there now: for as long as the server lives, or only this run process. Returns
  * whether any of it was not kept before. */
-bool mirage_copies_adopt(bool for_server);
+bool mirage_private_copies_adopt(bool for_server);
 
 /* Forgets what was kept for a run process. */
-void mirage_copies_renew(void);
+void mirage_private_copies_renew(void);
 
 /* Undoes all changes that are not kept, and returns their number. */
-size_t mirage_copies_sweep(void);
+size_t mirage_private_copies_sweep(void);
 
 /* The folder in which an entry appears when copy `number` is first changed, or NULL. */
-const char *mirage_copies_layer(unsigned number);
+const char *mirage_private_copies_layer(unsigned number);
 
 /* Whether the last sweep left folders in the layers, in which changes would not appear like that.
  */
-bool mirage_copies_have_folders(void);
+bool mirage_private_copies_have_folders(void);
 
 #endif

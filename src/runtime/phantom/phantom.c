@@ -1,9 +1,11 @@
-#include "runtime/phantom/phantom.h"
-
+/* Scores the hoisted conditions of the phantom variant. */
 #include "abi/module.h"
-#include "runtime/phantom/outcome.h"
-#include "runtime/phantom/safe_read.h"
-#include "runtime/server/trace.h"
+#include "runtime/base/reserve.h"
+#include "runtime/coverage/modules.h"
+#include "runtime/coverage/trace.h"
+#include "runtime/variants/hooks.h"
+#include "runtime/variants/outcome.h"
+#include "runtime/variants/safe_read.h"
 
 /* A signal costs microseconds, a whole run of a small target. */
 #define MAX_FAULTS 32
@@ -14,28 +16,28 @@
 /* Each step of closeness can cost the phantom's corpus an entry, so distance counts coarsely. */
 #define DISTANCE_BITS_PER_STEP 4
 
-static MiragePhantomArea *area; /* null in the other variants */
-static uint8_t *controls;       /* by site number; null in a program that is run by itself */
+static MiragePhantomArea *area;
+static uint8_t *controls; /* by site number; null in a program that is run by itself */
 static uint16_t current_run;
 static bool run_faulted;
 
-void mirage_phantom_start(MiragePhantomArea *shared, uint8_t *shared_controls) {
-    area = shared;
-    controls = shared_controls;
+static void start(MirageChannel *channel) {
+    area = channel ? &channel->phantom : mirage_reserve(sizeof *area);
+    controls = channel ? channel->controls : NULL;
 }
 
-void mirage_phantom_begin(unsigned run) {
+static void begin(const VariantRun *run) {
     for (uint32_t i = 0; controls && i < area->resting_count && i < MIRAGE_MAX_RESTING; i++)
         controls[area->resting[i] % MIRAGE_MAX_SITES] |= MIRAGE_WATCH;
     area->resting_count = 0;
     area->generation++;
-    current_run = (uint16_t)run;
+    current_run = (uint16_t)run->number;
     run_faulted = false;
     for (uint32_t i = 0; i < area->slope_count && i < MIRAGE_MAX_SLOPES; i++)
         area->slopes[i].current = UINT64_MAX;
 }
 
-void mirage_phantom_end(unsigned run) {
+static void end(unsigned run) {
     for (uint32_t i = 0; i < area->slope_count && i < MIRAGE_MAX_SLOPES; i++) {
         MirageSlope *slope = &area->slopes[i];
         if (slope->current < slope->nearest &&
@@ -47,14 +49,14 @@ void mirage_phantom_end(unsigned run) {
     }
 }
 
-void mirage_phantom_fault(const MirageSite *site) {
-    if (!area) {
-        *mirage_site_control(site) &= ~MIRAGE_LOG_HOISTED;
-        return;
-    }
+const VariantHooks mirage_phantom_hooks = {.start = start, .begin = begin, .end = end};
+
+/* Counts a signal that the site's slice raised, and switches off a slice that keeps raising
+ * them. */
+static void count_fault(const MirageSite *site) {
     area->faulted_runs += !run_faulted;
     run_faulted = true;
-    if (++area->sites[mirage_site_number(site)].faults >= MAX_FAULTS)
+    if (++area->sites[mirage_modules_site_number(site)].faults >= MAX_FAULTS)
         *mirage_site_control(site) = (*mirage_site_control(site) & ~MIRAGE_WATCH) | MIRAGE_FAULTY;
 }
 
@@ -73,8 +75,11 @@ static MirageSlope *slope_at(uint32_t site) {
 
 /* Returns false if this evaluation is not to be scored. */
 static bool visit_site(const MirageSite *site, SiteVisit *visit) {
-    bool survived = mirage_slice_survived(site);
-    visit->site = mirage_site_number(site);
+    unsigned failures = mirage_safe_read_end_slice();
+    if (failures & SAFE_READ_SIGNALLED)
+        count_fault(site);
+    bool survived = !failures;
+    visit->site = mirage_modules_site_number(site);
     if (area->sites[visit->site].generation != area->generation) {
         area->sites[visit->site].generation = area->generation;
         area->sites[visit->site].visits = area->sites[visit->site].occurrences = 0;
@@ -90,7 +95,7 @@ static bool visit_site(const MirageSite *site, SiteVisit *visit) {
         area->resting_count = resting + 1;
         *mirage_site_control(site) &= ~MIRAGE_WATCH;
     }
-    visit->counter = mirage_site_counter(site);
+    visit->counter = mirage_modules_site_counter(site);
     visit->group = mirage_occurrence_group(earlier);
     return survived;
 }
@@ -114,7 +119,7 @@ static unsigned matching_bytes(uint64_t left, uint64_t right, unsigned bits) {
 }
 
 static uint64_t distance(const MirageSite *site, uint64_t left, uint64_t right) {
-    uint64_t a = mirage_ordered(site, left), b = mirage_ordered(site, right);
+    uint64_t a = mirage_outcome_order(site, left), b = mirage_outcome_order(site, right);
     return a < b ? b - a : a - b;
 }
 
@@ -133,7 +138,8 @@ static unsigned closeness(const MirageSite *site, uint64_t left, uint64_t right)
     return 1 + (unsigned)__builtin_clzll(distance(site, left, right) | 1) / DISTANCE_BITS_PER_STEP;
 }
 
-void __mirage_phantom_value(const MirageSite *site, uint64_t left, uint64_t right) {
+/* The variant calls these two for a watched site. */
+MIRAGE_EXPORT void __mirage_phantom_value(const MirageSite *site, uint64_t left, uint64_t right) {
     SiteVisit visit;
     if (!visit_site(site, &visit))
         return;
@@ -154,12 +160,13 @@ void __mirage_phantom_value(const MirageSite *site, uint64_t left, uint64_t righ
     }
 }
 
-void __mirage_phantom_memory(const MirageSite *site, const void *left, size_t left_limit,
-                             const void *right, size_t right_limit) {
+MIRAGE_EXPORT void __mirage_phantom_memory(const MirageSite *site, const void *left,
+                                           size_t left_limit, const void *right,
+                                           size_t right_limit) {
     SiteVisit visit;
-    MirageOperands operands;
+    MemoryOperands operands;
     if (!visit_site(site, &visit) ||
-        !mirage_operands(site, left, left_limit, right, right_limit, &operands))
+        !mirage_outcome_of_memory(site, left, left_limit, right, right_limit, &operands))
         return;
     score(&visit, operands.match, MIRAGE_TAKEN);
     score(&visit, 1, 1 + (unsigned)operands.matched);

@@ -2,17 +2,16 @@
 
 #include "runtime/base/link.h"
 #include "runtime/base/system.h"
-#include "runtime/phantom/phantom.h"
-#include "runtime/server/trace.h"
-#include "runtime/taint/taint.h"
+#include "runtime/coverage/trace.h"
+#include "runtime/variants/hooks.h"
+#include "runtime/x86_64/cpu.h"
 
 #include <limits.h>
 #include <linux/futex.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <x86intrin.h>
 
-/* A plain store on x86, where assigning to an atomic is a far slower exchange. */
+/* Assigning to an atomic would also be a barrier, which is far slower. */
 #define PUBLISH(field, value) atomic_store_explicit(&(field), value, memory_order_release)
 
 static void hand_back(void) {
@@ -43,13 +42,11 @@ Input mirage_batch_await(void) {
 
 void mirage_batch_begin(Input input, const struct stat *file, const uint8_t *argument) {
     MirageBatch *batch = &mirage_link.channel->batch;
-    if (mirage_link.variant == MIRAGE_PHANTOM)
-        mirage_phantom_begin(batch->next);
-    else if (mirage_link.variant == MIRAGE_TAINT)
-        mirage_taint_begin(input.data, input.size, file, argument);
+    if (mirage_hooks())
+        mirage_hooks()->begin(&(VariantRun){batch->next, input, file, argument});
     mirage_link.channel->failure.signature = 0;
     PUBLISH(mirage_link.channel->failure.child_signal, 0);
-    batch->started = __rdtsc();
+    batch->started = mirage_cpu_ticks();
     PUBLISH(batch->running, true);
 }
 
@@ -63,7 +60,7 @@ void mirage_batch_finish(MirageStatus status, int signal, int exit_code) {
     MirageBatch *batch = &channel->batch;
     uint32_t run = batch->next;
     MirageResult *result = &channel->results[run % MIRAGE_MAX_BATCH];
-    *result = (MirageResult){.ticks = __rdtsc() - batch->started,
+    *result = (MirageResult){.ticks = mirage_cpu_ticks() - batch->started,
                              .earlier_runs = mirage_link.lane->process_runs,
                              .blocks_left = batch->blocks_left,
                              .status = (uint8_t)status,
@@ -75,8 +72,8 @@ void mirage_batch_finish(MirageStatus status, int signal, int exit_code) {
         result->signature = mirage_mix(channel->failure.signature, status << 8 | (unsigned)signal);
         batch->failed = mirage_link.lane->kind == MIRAGE_FRESH;
     }
-    if (mirage_link.variant == MIRAGE_PHANTOM && status == MIRAGE_OK)
-        mirage_phantom_end(run);
+    if (mirage_hooks() && mirage_hooks()->end && status == MIRAGE_OK)
+        mirage_hooks()->end(run);
     mirage_trace_collect(result, batch->reports | (run == batch->sample ? MIRAGE_REPORT_PATHS : 0));
     PUBLISH(mirage_link.lane->process_runs, mirage_link.lane->process_runs + 1);
     PUBLISH(batch->next, run + 1);

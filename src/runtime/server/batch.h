@@ -7,18 +7,13 @@
 
 #include <sys/stat.h>
 
-typedef struct Input {
-    const uint8_t *data;
-    size_t size;
-} Input;
-
 /* Tells the fuzzer that the server has started. */
 void mirage_batch_ready(void);
 
 /* Returns the next run's input. Until there is one, leaves the turn to the fuzzer and sleeps. */
 Input mirage_batch_await(void);
 
-/* Begins the awaited run. `file` and `argument` are as for `mirage_taint_begin`. */
+/* Begins the awaited run. `file` and `argument` are as in a VariantRun. */
 void mirage_batch_begin(Input input, const struct stat *file, const uint8_t *argument);
 
 /* Ends the run that was begun, perhaps by a process that has died since. */

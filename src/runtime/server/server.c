@@ -1,11 +1,12 @@
 #include "runtime/server/server.h"
 
+#include "runtime/base/die.h"
 #include "runtime/base/link.h"
+#include "runtime/base/sanitizers.h"
 #include "runtime/base/system.h"
-#include "runtime/failure/sanitizers.h"
+#include "runtime/coverage/trace.h"
 #include "runtime/server/batch.h"
 #include "runtime/server/children.h"
-#include "runtime/server/trace.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -16,7 +17,7 @@
 #include <unistd.h>
 
 /* After this many run processes in a row that died before their first run, the server gives up. */
-#define MAX_STILLBORN 5U
+#define MAX_FAILED_STARTS 5U
 /* A harness's runs are rescued after this many run processes in a row have had a short life. */
 #define SHORT_LIVES 8U
 #define SHORT_LIFE 2048U
@@ -27,10 +28,10 @@ extern pid_t _Fork(void) __attribute__((weak));
 /* NOLINTEND(bugprone-reserved-identifier,readability-redundant-declaration) */
 
 /* What the server changes in itself, and its run processes change back. */
-typedef struct Inheritance {
+typedef struct SavedSignals {
     SignalSet mask;
     SignalAction on_child, on_stop;
-} Inheritance;
+} SavedSignals;
 
 static volatile pid_t run_process;
 
@@ -50,7 +51,7 @@ static void on_stop(int signal) {
     mirage_die_by(SIGKILL);
 }
 
-static void become_server(Inheritance *saved) {
+static void become_server(SavedSignals *saved) {
     SignalSet blocked = ~SIGNAL_BIT(MIRAGE_STOP_SIGNAL);
     SignalAction standard = {0};
     static const struct sigaction stop = {.sa_handler = on_stop};
@@ -61,7 +62,7 @@ static void become_server(Inheritance *saved) {
     SYSCALL(SYS_prctl, PR_SET_PDEATHSIG, MIRAGE_STOP_SIGNAL);
 }
 
-static void become_run_process(const Inheritance *saved, long server) {
+static void become_run_process(const SavedSignals *saved, long server) {
     SYSCALL(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
     if (SYSCALL(SYS_getppid) != server)
         mirage_die_by(SIGKILL);
@@ -74,18 +75,18 @@ static void become_run_process(const Inheritance *saved, long server) {
 }
 
 /* Gives a result to the run in which the run process ended. */
-static void settle(int ending, const struct rusage *usage) {
+static void judge_ending(int ending, const struct rusage *usage) {
     MirageLane *lane = mirage_link.lane;
     int signal = WIFSIGNALED(ending) ? WTERMSIG(ending) : 0;
     MirageStatus verdict = signal == SIGKILL ? mirage_batch_verdict() : MIRAGE_OK;
-    bool bystander = signal == SIGKILL && !verdict && mirage_link.channel->batch.verdict;
+    bool stale_verdict = signal == SIGKILL && !verdict && mirage_link.channel->batch.verdict;
 
     if (signal == SIGSYS && (lane->kind == MIRAGE_SNAPSHOT || lane->rescue == MIRAGE_RESCUE_ON)) {
         if (lane->without_fast_io)
-            mirage_server_give_way("the target blocks or raises ", "SIGSYS");
+            mirage_server_fall_back("the target blocks or raises ", "SIGSYS");
         lane->without_fast_io = true;
         mirage_batch_retry();
-    } else if (verdict == MIRAGE_RETRY || bystander) {
+    } else if (verdict == MIRAGE_RETRY || stale_verdict) {
         mirage_batch_retry();
     } else if (verdict) {
         mirage_batch_finish(verdict, signal, 0);
@@ -114,7 +115,7 @@ static void await_run_process(void) {
     if (mirage_link.lane->turn != MIRAGE_TURN_TARGET)
         return;
     if (mirage_link.channel->batch.running)
-        settle(ending, &usage);
+        judge_ending(ending, &usage);
     else
         mirage_trace_discard();
 }
@@ -123,7 +124,7 @@ static void consider_rescue(MirageLane *lane) {
     static unsigned short_lives;
     short_lives = lane->process_runs < SHORT_LIFE ? short_lives + 1 : 0;
     if (short_lives >= SHORT_LIVES && lane->kind == MIRAGE_IN_PROCESS && !lane->fork_early &&
-        lane->rescue == MIRAGE_RESCUE_NOT_NEEDED && !mirage_has_heavy_sanitizer())
+        lane->rescue == MIRAGE_RESCUE_NOT_NEEDED && !mirage_sanitizers_any_heavy())
         lane->rescue = MIRAGE_RESCUE_ON;
 }
 
@@ -135,14 +136,14 @@ static pid_t fork_run_process(void) {
 
 void mirage_server_run(void) {
     MirageLane *lane = mirage_link.lane;
-    Inheritance saved = {0};
+    SavedSignals saved = {0};
     mirage_children_spare();
     become_server(&saved);
     long server = SYSCALL(SYS_getpid);
     mirage_trace_end_startup();
     mirage_batch_ready();
 
-    for (unsigned stillborn = 0; stillborn < MAX_STILLBORN && !lane->last_words[0];) {
+    for (unsigned failed_starts = 0; failed_starts < MAX_FAILED_STARTS && !lane->last_words[0];) {
         mirage_batch_await();
         lane->process_runs = 0;
         run_process = fork_run_process();
@@ -154,7 +155,7 @@ void mirage_server_run(void) {
             mirage_die("cannot start a process for the next run");
         await_run_process();
         consider_rescue(lane);
-        stillborn = lane->process_runs ? 0 : stillborn + 1;
+        failed_starts = lane->process_runs ? 0 : failed_starts + 1;
     }
     for (;;)
         SYSCALL(SYS_exit_group, 2);
@@ -166,7 +167,7 @@ bool mirage_server_has_threads(void) {
     return SYSCALL(SYS_stat, "/proc/self/task", &status) == 0 && status.st_nlink > 3;
 }
 
-void mirage_server_give_way(const char *what, const char *detail) {
+void mirage_server_fall_back(const char *what, const char *detail) {
     MirageLane *lane = mirage_link.lane;
     if (lane->kind == MIRAGE_IN_PROCESS) {
         lane->rescue = MIRAGE_RESCUE_REFUSED;

@@ -13,6 +13,6 @@ bool mirage_server_has_threads(void);
 
 /* From now on this lane forks for each run. A harness's only gives up its rescue. The reason is
  * `what` followed by `detail`. */
-void mirage_server_give_way(const char *what, const char *detail);
+void mirage_server_fall_back(const char *what, const char *detail);
 
 #endif

@@ -1,7 +1,8 @@
 #include "runtime/snapshot/descriptors.h"
 
+#include "runtime/base/reserve.h"
 #include "runtime/base/system.h"
-#include "runtime/files/input.h"
+#include "runtime/files/input_file.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -49,7 +50,7 @@ static void note_original(int folder, const char *name, void *context) {
 }
 
 void mirage_descriptors_start(void) {
-    table = mirage_scratch(sizeof *table);
+    table = mirage_reserve(sizeof *table);
     long folder = SYSCALL(SYS_open, "/proc/self/fd", O_RDONLY | O_DIRECTORY);
     mirage_list_folder((int)folder, note_original, NULL);
     SYSCALL(SYS_close, folder);
@@ -102,7 +103,7 @@ static void restore_original(int number) {
                 original->descriptor_flags & FD_CLOEXEC ? O_CLOEXEC : 0);
         SYSCALL(SYS_fcntl, number, F_SETFL, original->status_flags);
         if (number == STDIN_FILENO)
-            mirage_input_detach();
+            mirage_input_file_detach();
         original->touched = false;
     }
 }

@@ -1,5 +1,7 @@
 #include "runtime/snapshot/mappings.h"
 
+#include "runtime/base/reserve.h"
+#include "runtime/base/system.h"
 #include "runtime/snapshot/pages.h"
 
 #include <sys/mman.h>
@@ -15,7 +17,7 @@ typedef struct Mappings {
 static Mappings *added;
 
 void mirage_mappings_start(void) {
-    added = mirage_scratch(sizeof *added);
+    added = mirage_reserve(sizeof *added);
 }
 
 static Range range_of(long start, long size) {
@@ -36,22 +38,22 @@ static void forget(SystemCall *call, Range gone) {
             added->ranges[i] = added->ranges[--added->count];
 }
 
-long mirage_on_mmap(SystemCall *call) {
-    long address = call_forward(call);
+long mirage_mappings_on_mmap(SystemCall *call) {
+    long address = mirage_syscall_forward(call);
     if (address >= 0)
         remember(call, range_of(address, call->arguments[1]));
     return address;
 }
 
-long mirage_on_munmap(SystemCall *call) {
-    long result = call_forward(call);
+long mirage_mappings_on_munmap(SystemCall *call) {
+    long result = mirage_syscall_forward(call);
     if (result == 0)
         forget(call, range_of(call->arguments[0], call->arguments[1]));
     return result;
 }
 
-long mirage_on_mremap(SystemCall *call) {
-    long address = call_forward(call);
+long mirage_mappings_on_mremap(SystemCall *call) {
+    long address = mirage_syscall_forward(call);
     if (address < 0)
         return address;
     Range old = range_of(call->arguments[0], call->arguments[1]);
@@ -63,12 +65,12 @@ long mirage_on_mremap(SystemCall *call) {
     return address;
 }
 
-long mirage_on_range_change(SystemCall *call) {
+long mirage_mappings_on_change(SystemCall *call) {
     call->lasting = mirage_pages_existed(range_of(call->arguments[0], call->arguments[1]));
-    return call_forward(call);
+    return mirage_syscall_forward(call);
 }
 
-long mirage_on_brk(SystemCall *call) {
+long mirage_mappings_on_brk(SystemCall *call) {
     return (long)mirage_pages_move_break((uintptr_t)call->arguments[0]);
 }
 

@@ -1,5 +1,7 @@
 #include "runtime/snapshot/pagemap.h"
 
+#include "runtime/base/system.h"
+
 #include <fcntl.h>
 #include <sys/ioctl.h>
 

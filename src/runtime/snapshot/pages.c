@@ -1,6 +1,9 @@
 #include "runtime/snapshot/pages.h"
 
+#include "runtime/base/reserve.h"
+#include "runtime/base/system.h"
 #include "runtime/snapshot/pagemap.h"
+#include "runtime/x86_64/cpu.h"
 #include "runtime/x86_64/restore_page.h"
 
 #include <sys/mman.h>
@@ -38,14 +41,14 @@ typedef struct PageSlot {
     uint32_t inherited : 1; /* written before the snapshot, so that its copy must be kept */
 } PageSlot;
 
-typedef struct Dirty {
+typedef struct DirtyPage {
     Page *page;
     const Page *copy;
     uint32_t slot, idle_runs;
-} Dirty;
+} DirtyPage;
 
 typedef struct Pages {
-    Revert *revert;
+    RestorePage *restore;
     bool failed;
     uintptr_t first_break, current_break;
     uintptr_t heap_end; /* the heap's growth is protected from here on */
@@ -54,7 +57,7 @@ typedef struct Pages {
     Mapping grown;
     Region regions[MAX_REGIONS]; /* the last is the heap's growth */
     uint32_t spare[MAX_COPIES];
-    Dirty dirty[MAX_COPIES];
+    DirtyPage dirty[MAX_COPIES];
     PageSlot slots[MAX_PAGES];
     Page *copies;
 } Pages;
@@ -62,12 +65,12 @@ typedef struct Pages {
 static Pages *pages;
 
 void mirage_pages_start(void) {
-    pages = mirage_scratch(sizeof *pages);
-    pages->copies = mirage_scratch(MAX_COPIES * sizeof(Page));
+    pages = mirage_reserve(sizeof *pages);
+    pages->copies = mirage_reserve(MAX_COPIES * sizeof(Page));
     pages->copy_count = 1;
-    Revert *versions[MAX_REVERTS];
-    mirage_reverts(versions);
-    pages->revert = versions[0];
+    RestorePage *versions[RESTORE_PAGE_VERSIONS];
+    mirage_restore_page_versions(versions);
+    pages->restore = versions[0];
     SYSCALL(SYS_prctl, PR_SET_THP_DISABLE, 1);
 }
 
@@ -81,14 +84,14 @@ static void add_region(Range range) {
     pages->slot_count += count;
 }
 
-/* The kernel merges scratch memory with its neighbours. */
-static void add_region_less_scratch(Range range) {
+/* The kernel merges reserved memory with its neighbours. */
+static void add_region_less_reserved(Range range) {
     size_t count;
-    const Range *scratch = mirage_scratch_ranges(&count);
+    const Range *reserved = mirage_reserve_ranges(&count);
     for (size_t i = 0; i < count && range.start < range.end; i++) {
-        if (ranges_overlap(range, scratch[i])) {
-            add_region_less_scratch((Range){range.start, scratch[i].start});
-            range.start = scratch[i].end;
+        if (ranges_overlap(range, reserved[i])) {
+            add_region_less_reserved((Range){range.start, reserved[i].start});
+            range.start = reserved[i].end;
         }
     }
     if (range.start < range.end)
@@ -113,11 +116,11 @@ static void note_mapping(const Mapping *mapping) {
     else
         pages->mapped[pages->mapped_count++] = whole;
     if (mapping->writable && !mapping->shared)
-        add_region_less_scratch(whole.range);
+        add_region_less_reserved(whole.range);
 }
 
 static bool is_zero(const Page *page) {
-    Line any = {0};
+    CacheLine any = {0};
     for (size_t i = 0; i < LINES_PER_PAGE; i++)
         any |= page->lines[i];
     return __builtin_reduce_or(any) == 0;
@@ -168,7 +171,8 @@ static void note_if_written(uintptr_t address, bool owned, const void *region) {
     slot->dirty = true;
     pages->failed |= pages->dirty_count == MAX_COPIES;
     if (!pages->failed)
-        pages->dirty[pages->dirty_count++] = (Dirty){page, &pages->copies[slot->copy], index, 0};
+        pages->dirty[pages->dirty_count++] =
+            (DirtyPage){page, &pages->copies[slot->copy], index, 0};
 }
 
 static bool survey(PageVisitor *visit) {
@@ -232,7 +236,7 @@ static void zero(uintptr_t start, size_t size) {
     if (size > MAX_ZEROED)
         SYSCALL(SYS_madvise, start, size, MADV_DONTNEED);
     else
-        __asm__ volatile("rep stosb" : "+D"(start), "+c"(size) : "a"(0) : "memory");
+        mirage_cpu_zero(address_pointer(start), size);
 }
 
 /* The real heap never shrinks, which spares later runs the page faults. What lies past the target's
@@ -254,7 +258,7 @@ uintptr_t mirage_pages_move_break(uintptr_t end) {
     return pages->current_break = end;
 }
 
-static void evict(Dirty *dirty) {
+static void evict(DirtyPage *dirty) {
     PageSlot *slot = &pages->slots[dirty->slot];
     SYSCALL(SYS_madvise, dirty->page, MIRAGE_PAGE, MADV_DONTNEED);
     if (slot->copy)
@@ -271,8 +275,8 @@ bool mirage_pages_restore(bool faulted) {
     size_t stuck = 0;
     uint32_t idle_limit = pages->dirty_count <= SHORT_LIST ? IDLE_RUNS_IF_SHORT : IDLE_RUNS_IF_LONG;
     for (size_t i = pages->dirty_count; i-- > 0;) {
-        Dirty *dirty = &pages->dirty[i];
-        bool changed = !is_protected(dirty->page) && pages->revert(dirty->page, dirty->copy);
+        DirtyPage *dirty = &pages->dirty[i];
+        bool changed = !is_protected(dirty->page) && pages->restore(dirty->page, dirty->copy);
         dirty->idle_runs = changed ? 0 : dirty->idle_runs + 1;
         if (dirty->idle_runs < idle_limit)
             continue;

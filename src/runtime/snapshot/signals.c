@@ -1,5 +1,7 @@
 #include "runtime/snapshot/signals.h"
 
+#include "runtime/base/reserve.h"
+#include "runtime/base/system.h"
 #include "runtime/failure/failure.h"
 
 #include <errno.h>
@@ -27,7 +29,7 @@ typedef struct Signals {
 static Signals *signals;
 
 void mirage_signals_start(void) {
-    signals = mirage_scratch(sizeof *signals);
+    signals = mirage_reserve(sizeof *signals);
 }
 
 static long set_action(long number, const SignalAction *action, SignalAction *old) {
@@ -54,14 +56,15 @@ void mirage_signals_save(void) {
     signals->stack.ss_flags = SS_DISABLE;
 }
 
-long mirage_on_sigaction(SystemCall *call) {
+long mirage_signals_on_sigaction(SystemCall *call) {
     long number = call->arguments[0];
     if (number < 1 || number > SIGNAL_COUNT)
         return -EINVAL;
     if (SIGNAL_BIT(number) & RESERVED)
-        return set_action(number, NULL, call_pointer(call, 2));
-    SignalAction action = *(const SignalAction *)call_pointer(call, 1);
-    SignalAction *guarded = mirage_failure_next_action(number), *old = call_pointer(call, 2);
+        return set_action(number, NULL, mirage_syscall_pointer(call, 2));
+    SignalAction action = *(const SignalAction *)mirage_syscall_pointer(call, 1);
+    SignalAction *guarded = mirage_failure_next_action(number),
+                 *old = mirage_syscall_pointer(call, 2);
     if (guarded) {
         if (old)
             *old = *guarded;
@@ -74,9 +77,11 @@ long mirage_on_sigaction(SystemCall *call) {
 }
 
 /* The return from the trap's handler installs the mask in its context. */
-long mirage_on_sigprocmask(SystemCall *call) {
-    SignalSet *mask = (SignalSet *)&call->context->uc_sigmask, *old = call_pointer(call, 2);
-    SignalSet before = *mask, given = *(const SignalSet *)call_pointer(call, 1) & ~RESERVED;
+long mirage_signals_on_sigprocmask(SystemCall *call) {
+    SignalSet *mask = (SignalSet *)&call->context->uc_sigmask,
+              *old = mirage_syscall_pointer(call, 2);
+    SignalSet before = *mask,
+              given = *(const SignalSet *)mirage_syscall_pointer(call, 1) & ~RESERVED;
     switch ((int)call->arguments[0]) {
     case SIG_BLOCK:
         *mask |= given;
@@ -97,26 +102,26 @@ long mirage_on_sigprocmask(SystemCall *call) {
 }
 
 /* The target is told what it expects, and its handlers go on using the runtime's stack. */
-long mirage_on_sigaltstack(SystemCall *call) {
-    stack_t before = signals->stack, *old = call_pointer(call, 1);
+long mirage_signals_on_sigaltstack(SystemCall *call) {
+    stack_t before = signals->stack, *old = mirage_syscall_pointer(call, 1);
     if (call->arguments[0])
-        signals->stack = *(const stack_t *)call_pointer(call, 0);
+        signals->stack = *(const stack_t *)mirage_syscall_pointer(call, 0);
     if (old)
         *old = before;
     return 0;
 }
 
-long mirage_on_interval_timer(SystemCall *call) {
+long mirage_signals_on_interval_timer(SystemCall *call) {
     signals->set_interval_timer = true;
-    return call_forward(call);
+    return mirage_syscall_forward(call);
 }
 
-long mirage_on_timer_create(SystemCall *call) {
-    long result = call_forward(call);
+long mirage_signals_on_timer_create(SystemCall *call) {
+    long result = mirage_syscall_forward(call);
     if (result == 0 && signals->timer_count == MAX_TIMERS)
         call->lasting = true;
     else if (result == 0)
-        signals->timers[signals->timer_count++] = *(const int *)call_pointer(call, 2);
+        signals->timers[signals->timer_count++] = *(const int *)mirage_syscall_pointer(call, 2);
     return result;
 }
 

@@ -3,7 +3,6 @@
 #include "runtime/base/system.h"
 
 #include <fcntl.h>
-#include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
@@ -138,7 +137,7 @@ static void allow_the_runtime(FilterProgram *program) {
     decide(program, SECCOMP_RET_ALLOW);
 }
 
-bool mirage_filter_is_harmless(const SystemCall *call) {
+bool mirage_syscall_filter_is_harmless(const SystemCall *call) {
     if ((unsigned long)call->number < MAX_NUMBER && is_harmless_on_files[call->number])
         return true;
     for (size_t i = 0; i < COUNT_OF(harmless_without); i++)
@@ -148,15 +147,15 @@ bool mirage_filter_is_harmless(const SystemCall *call) {
     return false;
 }
 
-void mirage_filter_start(void) {
+void mirage_syscall_filter_start(void) {
     for (size_t i = 0; i < COUNT_OF(harmless_on_files); i++)
         is_harmless_on_files[harmless_on_files[i]] = true;
 }
 
-bool mirage_filter_install(int first_free, bool sees_files) {
+bool mirage_syscall_filter_install(int first_free, bool sees_files) {
     FilterProgram program = {0};
     load(&program, offsetof(struct seccomp_data, arch));
-    test(&program, BPF_JEQ, AUDIT_ARCH_X86_64, 1, 0);
+    test(&program, BPF_JEQ, SYSCALL_ARCHITECTURE, 1, 0);
     decide(&program, SECCOMP_RET_TRAP);
     allow_numbers(&program, harmless, COUNT_OF(harmless));
     if (!sees_files)

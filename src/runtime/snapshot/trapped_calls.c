@@ -1,6 +1,8 @@
 #include "runtime/snapshot/trapped_calls.h"
 
-#include "runtime/files/input.h"
+#include "runtime/base/reserve.h"
+#include "runtime/base/system.h"
+#include "runtime/files/input_file.h"
 #include "runtime/snapshot/descriptors.h"
 #include "runtime/snapshot/mappings.h"
 #include "runtime/snapshot/signals.h"
@@ -13,7 +15,7 @@
 
 #define MAX_NUMBER 512U
 
-typedef long Handler(SystemCall *call);
+typedef long CallHandler(SystemCall *call);
 
 /* The settings that the current run replaced. */
 typedef struct Settings {
@@ -25,13 +27,13 @@ typedef struct Settings {
 
 static Settings *settings;
 
-void mirage_traps_start(void) {
-    settings = mirage_scratch(sizeof *settings);
+void mirage_trapped_calls_start(void) {
+    settings = mirage_reserve(sizeof *settings);
 }
 
 static long on_file_change(SystemCall *call) {
-    mirage_input_suspect();
-    return call_forward(call);
+    mirage_input_file_may_change();
+    return mirage_syscall_forward(call);
 }
 
 static bool is_runtimes(unsigned descriptor) {
@@ -43,19 +45,19 @@ static long on_close(SystemCall *call) {
     if (is_runtimes(descriptor))
         return -EBADF;
     mirage_descriptors_touch(descriptor, descriptor);
-    return call_forward(call);
+    return mirage_syscall_forward(call);
 }
 
 static long on_fcntl(SystemCall *call) {
     int command = (int)call->arguments[1];
     bool only_asks = command == F_GETFD || command == F_GETFL;
-    return only_asks && !is_runtimes((unsigned)call->arguments[0]) ? call_forward(call)
+    return only_asks && !is_runtimes((unsigned)call->arguments[0]) ? mirage_syscall_forward(call)
                                                                    : on_close(call);
 }
 
 static long on_dup(SystemCall *call) {
     mirage_descriptors_touch((unsigned)call->arguments[1], (unsigned)call->arguments[1]);
-    return call_forward(call);
+    return mirage_syscall_forward(call);
 }
 
 static long on_close_range(SystemCall *call) {
@@ -78,11 +80,11 @@ static long on_chdir(SystemCall *call) {
             mirage_open_as(MIRAGE_FD_WORKING, AT_FDCWD, ".", O_PATH | O_CLOEXEC);
         call->lasting = !settings->left_folder;
     }
-    return call_forward(call);
+    return mirage_syscall_forward(call);
 }
 
 static long on_umask(SystemCall *call) {
-    long before = call_forward(call);
+    long before = mirage_syscall_forward(call);
     if (!settings->changed_umask)
         settings->umask = before;
     settings->changed_umask = true;
@@ -95,29 +97,33 @@ static long on_limit(SystemCall *call) {
         SYSCALL(SYS_getrlimit, resource, &settings->limits[resource]);
         settings->changed_limits |= 1U << resource;
     }
-    return call_forward(call);
+    return mirage_syscall_forward(call);
 }
 
 static long on_harmless(SystemCall *call) {
-    return call_forward(call);
+    return mirage_syscall_forward(call);
 }
 
-static Handler *const signal_handlers[MAX_NUMBER] = {
-    [SYS_rt_sigaction] = mirage_on_sigaction,   [SYS_rt_sigprocmask] = mirage_on_sigprocmask,
-    [SYS_sigaltstack] = mirage_on_sigaltstack,  [SYS_alarm] = mirage_on_interval_timer,
-    [SYS_setitimer] = mirage_on_interval_timer, [SYS_timer_create] = mirage_on_timer_create,
-    [SYS_timer_settime] = on_harmless,          [SYS_timer_delete] = on_harmless,
+static CallHandler *const signal_handlers[MAX_NUMBER] = {
+    [SYS_rt_sigaction] = mirage_signals_on_sigaction,
+    [SYS_rt_sigprocmask] = mirage_signals_on_sigprocmask,
+    [SYS_sigaltstack] = mirage_signals_on_sigaltstack,
+    [SYS_alarm] = mirage_signals_on_interval_timer,
+    [SYS_setitimer] = mirage_signals_on_interval_timer,
+    [SYS_timer_create] = mirage_signals_on_timer_create,
+    [SYS_timer_settime] = on_harmless,
+    [SYS_timer_delete] = on_harmless,
 };
 
-static Handler *const handlers[MAX_NUMBER] = {
-    [SYS_mmap] = mirage_on_mmap,
-    [SYS_munmap] = mirage_on_munmap,
-    [SYS_mremap] = mirage_on_mremap,
-    [SYS_mprotect] = mirage_on_range_change,
-    [SYS_madvise] = mirage_on_range_change,
-    [SYS_mlock] = mirage_on_range_change,
-    [SYS_munlock] = mirage_on_range_change,
-    [SYS_brk] = mirage_on_brk,
+static CallHandler *const handlers[MAX_NUMBER] = {
+    [SYS_mmap] = mirage_mappings_on_mmap,
+    [SYS_munmap] = mirage_mappings_on_munmap,
+    [SYS_mremap] = mirage_mappings_on_mremap,
+    [SYS_mprotect] = mirage_mappings_on_change,
+    [SYS_madvise] = mirage_mappings_on_change,
+    [SYS_mlock] = mirage_mappings_on_change,
+    [SYS_munlock] = mirage_mappings_on_change,
+    [SYS_brk] = mirage_mappings_on_brk,
 
     [SYS_close] = on_close,
     [SYS_fcntl] = on_fcntl,
@@ -163,13 +169,14 @@ static Handler *const handlers[MAX_NUMBER] = {
     [SYS_fsetxattr] = on_file_change,
 };
 
-const char *mirage_traps_obstacle(const SystemCall *call) {
+const char *mirage_trapped_calls_obstacle(const SystemCall *call) {
     switch (call->number) {
     case SYS_clone:
         return call->arguments[0] & CLONE_THREAD ? "starts a thread" : "starts a process";
     case SYS_clone3:
-        return *(const uint64_t *)call_pointer(call, 0) & CLONE_THREAD ? "starts a thread"
-                                                                       : "starts a process";
+        return *(const uint64_t *)mirage_syscall_pointer(call, 0) & CLONE_THREAD
+                   ? "starts a thread"
+                   : "starts a process";
     case SYS_fork:
     case SYS_vfork:
         return "starts a process";
@@ -193,12 +200,12 @@ const char *mirage_traps_obstacle(const SystemCall *call) {
     }
 }
 
-bool mirage_traps_allow_shortcut(long number) {
+bool mirage_trapped_calls_may_patch(long number) {
     return (unsigned long)number < MAX_NUMBER && handlers[number];
 }
 
-long mirage_traps_handle(SystemCall *call) {
-    if (mirage_traps_allow_shortcut(call->number))
+long mirage_trapped_calls_handle(SystemCall *call) {
+    if (mirage_trapped_calls_may_patch(call->number))
         return handlers[call->number](call);
     if ((unsigned long)call->number < MAX_NUMBER && signal_handlers[call->number])
         return signal_handlers[call->number](call);
@@ -208,7 +215,7 @@ long mirage_traps_handle(SystemCall *call) {
     return result;
 }
 
-bool mirage_traps_restore(void) {
+bool mirage_trapped_calls_restore(void) {
     bool ok = true;
     for (; settings->changed_limits; settings->changed_limits &= settings->changed_limits - 1) {
         int resource = __builtin_ctz(settings->changed_limits);

@@ -2,20 +2,20 @@
 #ifndef MIRAGE_RUNTIME_SNAPSHOT_TRAPPED_CALLS_H
 #define MIRAGE_RUNTIME_SNAPSHOT_TRAPPED_CALLS_H
 
-#include "runtime/snapshot/system_call.h"
+#include "runtime/x86_64/syscall.h"
 
-void mirage_traps_start(void);
+void mirage_trapped_calls_start(void);
 
 /* What the call does, if no run that makes it can be finished under a snapshot, or else NULL. */
-const char *mirage_traps_obstacle(const SystemCall *call);
+const char *mirage_trapped_calls_obstacle(const SystemCall *call);
 
 /* Whether the call's handler can do without a signal's context and mask. */
-bool mirage_traps_allow_shortcut(long number);
+bool mirage_trapped_calls_may_patch(long number);
 
 /* Returns the call's result. */
-long mirage_traps_handle(SystemCall *call);
+long mirage_trapped_calls_handle(SystemCall *call);
 
 /* Undoes changes to the working folder, the umask and limits. False if one cannot be undone. */
-bool mirage_traps_restore(void);
+bool mirage_trapped_calls_restore(void);
 
 #endif

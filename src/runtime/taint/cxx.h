@@ -12,6 +12,6 @@ typedef struct CxxString {
 } CxxString;
 
 /* Forgets where all C++ streams are. */
-void mirage_istream_forget(void);
+void mirage_cxx_forget_streams(void);
 
 #endif

@@ -50,7 +50,7 @@ static struct {
     int64_t end_offset;
 } known;
 
-void mirage_istream_forget(void) {
+void mirage_cxx_forget_streams(void) {
     known.next = known.end = NULL;
 }
 
@@ -84,7 +84,7 @@ static const char *next_text(const Streambuf *buffer, size_t consumed) {
         return mirage_text_at(file_offset(buffer, consumed));
     if (!is_class(buffer, synchronised_underflow))
         return buffer->get_next;
-    int64_t offset = mirage_stream_consumed(buffer->synchronised_file, consumed);
+    int64_t offset = mirage_input_stream_consumed(buffer->synchronised_file, consumed);
     return offset < 0 ? NULL : mirage_text_at(offset + (int64_t)consumed);
 }
 
@@ -124,7 +124,7 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_maybe_underflow(int (*callee)(void), in
     bool takes = callee == general_uflow || callee == synchronised_uflow;
     if (!takes && callee != file_underflow && callee != synchronised_underflow)
         return __mirage_taint_transit.result[0];
-    mirage_istream_forget();
+    mirage_cxx_forget_streams();
     return __mirage_taint_streambuf_get(character, buffer, takes);
 }
 
@@ -159,7 +159,7 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_istream_line(const char *text, const Is
 /* Skips the spaces at the start of what a formatted read has taken. Returns how much is left. */
 static size_t token(const Istream *stream, const char **text, size_t size) {
     size_t left = taken(ios_of(stream)->buffer, *text, size);
-    for (; left > size && mirage_is_space(**text); left--)
+    for (; left > size && mirage_text_is_space(**text); left--)
         ++*text;
     return left;
 }
@@ -204,7 +204,7 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_istream_real(const char *text, const Is
 
 /* For all that moves a stream without yielding its characters. */
 MIRAGE_EXPORT MirageLabel __mirage_taint_istream_seek(const Istream *stream) {
-    mirage_istream_forget();
+    mirage_cxx_forget_streams();
     next_text(ios_of(stream)->buffer, 0);
     return 0;
 }
@@ -227,7 +227,7 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_ostream_write(const Istream *stream, co
 
 MIRAGE_EXPORT MirageLabel __mirage_taint_ostream_drain(const char *text, const Istream *stream,
                                                        const Streambuf *source) {
-    mirage_istream_forget();
+    mirage_cxx_forget_streams();
     return __mirage_taint_ostream_write(stream, text, taken(source, text, 0));
 }
 

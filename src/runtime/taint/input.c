@@ -28,7 +28,7 @@ static unsigned oldest_stream;
 static const FILE *at_end, *in_memory;
 static int64_t memory_offset;
 
-void mirage_stream_forget(void) {
+void mirage_input_stream_forget(void) {
     memset(streams, 0, sizeof streams);
     at_end = in_memory = NULL;
 }
@@ -82,7 +82,7 @@ static bool is_input(const struct stat *status) {
 }
 
 /* The target may define or intercept libc's functions, and must not see these calls. */
-static long quiet_call(long number, int descriptor, uintptr_t second, long third) {
+static long unseen_call(long number, int descriptor, uintptr_t second, long third) {
     int saved = errno;
     long result = syscall(number, descriptor, second, third);
     errno = saved;
@@ -92,11 +92,11 @@ static long quiet_call(long number, int descriptor, uintptr_t second, long third
 static bool reads_input(int descriptor) {
     struct stat status = {0};
     return mirage_taint_run.labelling &&
-           quiet_call(SYS_fstat, descriptor, (uintptr_t)&status, 0) == 0 && is_input(&status);
+           unseen_call(SYS_fstat, descriptor, (uintptr_t)&status, 0) == 0 && is_input(&status);
 }
 
 int64_t mirage_input_offset(int descriptor) {
-    return reads_input(descriptor) ? quiet_call(SYS_lseek, descriptor, 0, SEEK_CUR) : NOT_INPUT;
+    return reads_input(descriptor) ? unseen_call(SYS_lseek, descriptor, 0, SEEK_CUR) : NOT_INPUT;
 }
 
 /* Where a read of `got` bytes began, given the offset that it asked for or -1. */
@@ -190,7 +190,7 @@ static InputStream *stream_of(const FILE *file) {
     return stream;
 }
 
-int64_t mirage_stream_consumed(FILE *file, size_t size) {
+int64_t mirage_input_stream_consumed(FILE *file, size_t size) {
     if (!mirage_taint_run.labelling)
         return NOT_INPUT;
     InputStream *stream = stream_of(file);
@@ -206,16 +206,17 @@ int64_t mirage_stream_consumed(FILE *file, size_t size) {
 /* For reads of unknown length, which may have left the pointers as they were. */
 static int64_t stream_position(FILE *file) {
     stream_of(file)->next = NULL;
-    return mirage_stream_consumed(file, 0);
+    return mirage_input_stream_consumed(file, 0);
 }
 
 MIRAGE_EXPORT int64_t __mirage_taint_position(FILE *file) {
-    return mirage_stream_consumed(file ? file : stdin, 0);
+    return mirage_input_stream_consumed(file ? file : stdin, 0);
 }
 
 MIRAGE_EXPORT MirageLabel __mirage_taint_getc(int character, FILE *file) {
     file = file ? file : stdin;
-    int64_t offset = character == EOF ? stream_position(file) : mirage_stream_consumed(file, 1);
+    int64_t offset =
+        character == EOF ? stream_position(file) : mirage_input_stream_consumed(file, 1);
     return mirage_input_character(offset, character);
 }
 
@@ -223,14 +224,14 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_ungetc(int character, FILE *file) {
     InputStream *stream = stream_of(file);
     if (character != EOF && (uintptr_t)file->_IO_read_ptr + 1 == (uintptr_t)stream->next)
         stream->next--;
-    return mirage_input_character(mirage_stream_consumed(file, 0), character);
+    return mirage_input_character(mirage_input_stream_consumed(file, 0), character);
 }
 
 MIRAGE_EXPORT MirageLabel __mirage_taint_fread(size_t items, int64_t offset, const void *buffer,
                                                size_t item_size, size_t wanted, FILE *file) {
     size_t got = items * item_size;
     if (items == wanted || !item_size) {
-        mirage_stream_consumed(file, got);
+        mirage_input_stream_consumed(file, got);
         mirage_input_label(buffer, offset, got);
         return 0;
     }
@@ -262,7 +263,7 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_fgets(const char *line, int64_t offset,
     while (offset >= 0 && size + 1 < (size_t)capacity && (size_t)offset + size < run->size)
         if (run->input[(size_t)offset + size++] == '\n')
             break;
-    mirage_stream_consumed(file, size);
+    mirage_input_stream_consumed(file, size);
     label_line(line, offset, size);
     return 0;
 }
@@ -270,7 +271,7 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_fgets(const char *line, int64_t offset,
 MIRAGE_EXPORT MirageLabel __mirage_taint_getline(ssize_t got, char *const *line, FILE *file) {
     if (got <= 0 || !mirage_taint_run.labelling)
         return 0;
-    int64_t offset = mirage_stream_consumed(file, (size_t)got);
+    int64_t offset = mirage_input_stream_consumed(file, (size_t)got);
     label_line(*line, offset, (size_t)got);
     return mirage_input_count(offset, (size_t)got, SIZE_MAX);
 }
@@ -299,7 +300,7 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_fmemopen(const FILE *file, const uint8_
     if (!file || !buffer || !size || !mirage_shadow_any(buffer, 1))
         return 0;
     MirageLabel first = mirage_shadow_load(buffer, 1, *buffer, 0);
-    if (mirage_is_input(first)) {
+    if (mirage_label_is_input(first)) {
         in_memory = file;
         memory_offset = first - 1;
     }

@@ -26,9 +26,9 @@ int64_t mirage_input_offset(int descriptor);
 
 /* The offset of the first of the `size` bytes that were just read from `file`. Also labels the
  * stream's buffer, from which the inline forms of `getc` read. */
-int64_t mirage_stream_consumed(FILE *file, size_t size);
+int64_t mirage_input_stream_consumed(FILE *file, size_t size);
 
 /* Forgets where all streams are. */
-void mirage_stream_forget(void);
+void mirage_input_stream_forget(void);
 
 #endif

@@ -1,5 +1,7 @@
 #include "runtime/taint/label.h"
 
+#include "runtime/base/reserve.h"
+
 #include <string.h>
 
 /* Heavier expressions become spans: a solver evaluates the others many times over. */
@@ -28,7 +30,7 @@ static const Bounds no_bounds = {UINT32_MAX, 0};
 static uint16_t *spent; /* by a hash of the step */
 
 void mirage_label_start(void) {
-    spent = mirage_scratch(sizeof *spent << RATION_BITS);
+    spent = mirage_reserve(sizeof *spent << RATION_BITS);
 }
 
 void mirage_label_begin(void) {
@@ -58,11 +60,11 @@ static inline Bounds span_bounds(MirageLabel span) {
 }
 
 static inline Bounds bounds_of(MirageLabel label) {
-    if (mirage_is_input(label))
+    if (mirage_label_is_input(label))
         return (Bounds){label - 1, label - 1};
-    if (mirage_is_span(label))
+    if (mirage_label_is_span(label))
         return span_bounds(label);
-    const MirageNode *node = mirage_node(label);
+    const MirageNode *node = mirage_label_node(label);
     return node ? (Bounds){node->first, node->last} : no_bounds;
 }
 
@@ -71,7 +73,7 @@ static inline Bounds join(Bounds a, Bounds b) {
 }
 
 MirageLabel mirage_label_blur(MirageLabel a, MirageLabel b) {
-    if (mirage_is_span(a | b) && (!a || !b || a == b))
+    if (mirage_label_is_span(a | b) && (!a || !b || a == b))
         return a | b;
     return span_label(join(bounds_of(a), bounds_of(b)));
 }
@@ -125,12 +127,12 @@ MirageLabel mirage_label_leaf(MirageStep step, uint32_t first, uint32_t last, ui
 }
 
 MirageLabel mirage_label_publish(LabelledValue operand, MirageLabel spare) {
-    if (!mirage_is_span(operand.label))
+    if (!mirage_label_is_span(operand.label))
         return operand.label;
     Bounds bounds = span_bounds(operand.label);
     if (bounds.first > bounds.last)
         return 0;
-    MirageLabel label = mirage_node(spare) ? spare : claim_node();
+    MirageLabel label = mirage_label_node(spare) ? spare : claim_node();
     if (label)
         write_leaf(label, mirage_step(MIRAGE_OP_RANGE, 64, 0, 0), bounds, operand.value);
     return label;
@@ -153,7 +155,7 @@ static MirageLabel add_node(MirageStep step, LabelledValue left, LabelledValue r
 
 static inline MirageLabel build(MirageStep step, LabelledValue left, LabelledValue right,
                                 uint64_t result) {
-    bool on_span = mirage_is_span(left.label | right.label);
+    bool on_span = mirage_label_is_span(left.label | right.label);
     *account_of(step) += on_span ? SPAN_PRICE : 1;
     if (on_span) {
         left.label = mirage_label_publish(left, 0);
@@ -166,7 +168,7 @@ static inline MirageLabel build(MirageStep step, LabelledValue left, LabelledVal
 static MirageLabel add_constant(MirageStep step, LabelledValue left, uint64_t addend,
                                 uint64_t result) {
     unsigned bits = mirage_step_bits(step);
-    const MirageNode *inner = mirage_node(left.label);
+    const MirageNode *inner = mirage_label_node(left.label);
     if (inner && inner->op == MIRAGE_OP_ADD && inner->bits == bits && !inner->right) {
         addend = (addend + inner->constant) & mirage_low_bits(bits);
         left.label = inner->left;
@@ -182,7 +184,7 @@ static MirageLabel and_constant(MirageStep step, LabelledValue left, uint64_t ma
         return 0;
     if ((mask & possible) == possible)
         return left.label;
-    const MirageNode *inner = mirage_node(left.label);
+    const MirageNode *inner = mirage_label_node(left.label);
     if (inner && inner->op == MIRAGE_OP_SEXT && mask == mirage_low_bits(inner->detail))
         return inner->left;
     return build(step, left, (LabelledValue){0, mask}, result);

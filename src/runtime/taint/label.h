@@ -25,16 +25,16 @@ static inline unsigned mirage_bit_length(uint64_t value) {
     return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
 }
 
-static inline bool mirage_is_span(MirageLabel label) {
+static inline bool mirage_label_is_span(MirageLabel label) {
     return label & MIRAGE_SPAN_BIT;
 }
 
-static inline bool mirage_is_input(MirageLabel label) {
+static inline bool mirage_label_is_input(MirageLabel label) {
     return label - 1 < mirage_taint_run.size;
 }
 
 /* NULL unless `label` is that of a node of this run. */
-static inline const MirageNode *mirage_node(MirageLabel label) {
+static inline const MirageNode *mirage_label_node(MirageLabel label) {
     const MirageTaintArea *area = mirage_taint_run.area;
     uint32_t index = label - MIRAGE_FIRST_NODE;
     return index < MIRAGE_MAX_NODES && area && index < area->node_count ? &area->nodes[index]
@@ -43,11 +43,11 @@ static inline const MirageNode *mirage_node(MirageLabel label) {
 
 /* Returns false for a span, and for whatever is no label in this run. */
 static inline bool mirage_label_value(MirageLabel label, uint64_t *value) {
-    if (mirage_is_input(label)) {
+    if (mirage_label_is_input(label)) {
         *value = mirage_taint_run.input[label - 1];
         return true;
     }
-    const MirageNode *node = mirage_node(label);
+    const MirageNode *node = mirage_label_node(label);
     *value = node ? node->value : mirage_taint_run.size;
     return node || label == MIRAGE_LABEL_LENGTH;
 }
@@ -55,16 +55,16 @@ static inline bool mirage_label_value(MirageLabel label, uint64_t *value) {
 /* `label`, or 0 if it is known to stand for another value and so is stale. */
 static inline MirageLabel mirage_label_checked(MirageLabel label, uint64_t value) {
     uint64_t known;
-    if (!label || mirage_is_span(label))
+    if (!label || mirage_label_is_span(label))
         return label;
     return mirage_label_value(label, &known) && known == value ? label : 0;
 }
 
 /* The bits of the value that can be other than zero, whatever the input. */
 static inline unsigned mirage_label_width(MirageLabel label) {
-    if (mirage_is_input(label))
+    if (mirage_label_is_input(label))
         return 8;
-    const MirageNode *node = mirage_node(label);
+    const MirageNode *node = mirage_label_node(label);
     if (!node)
         return label == MIRAGE_LABEL_LENGTH ? mirage_bit_length(MIRAGE_MAX_INPUT) : 64;
     if (node->op == MIRAGE_OP_AND && !node->right)
@@ -73,7 +73,7 @@ static inline unsigned mirage_label_width(MirageLabel label) {
 }
 
 static inline unsigned mirage_label_weight(MirageLabel label) {
-    const MirageNode *node = mirage_node(label);
+    const MirageNode *node = mirage_label_node(label);
     return node ? node->weight : label != 0;
 }
 

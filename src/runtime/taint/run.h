@@ -22,6 +22,6 @@ extern __attribute__((visibility("hidden"))) TaintRun mirage_taint_run;
 extern MIRAGE_EXPORT MirageTransit __mirage_taint_transit;
 
 /* Takes `size` bytes of the area's arena, provided that they end before `limit`. */
-bool mirage_arena_take(size_t size, size_t limit, uint32_t *offset);
+bool mirage_taint_run_take_arena(size_t size, size_t limit, uint32_t *offset);
 
 #endif

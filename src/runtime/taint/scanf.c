@@ -20,7 +20,7 @@ typedef struct Conversion {
 } Conversion;
 
 static void skip_spaces(Scan *scan) {
-    while (scan->text < scan->end && mirage_is_space(*scan->text))
+    while (scan->text < scan->end && mirage_text_is_space(*scan->text))
         scan->text++;
 }
 
@@ -48,7 +48,7 @@ static Conversion read_conversion(Scan *scan) {
 
 static bool accepts(const Conversion *conversion, char character) {
     if (!conversion->set)
-        return conversion->letter == 'c' || !mirage_is_space(character);
+        return conversion->letter == 'c' || !mirage_text_is_space(character);
     bool negated = *conversion->set == '^';
     for (const char *at = conversion->set + negated; at < conversion->set_end; at++) {
         uint8_t low = (uint8_t)*at;
@@ -112,9 +112,9 @@ static bool take_directive(Scan *scan) {
     char directive = *scan->format++;
     if (directive == '%' && *scan->format != '%')
         return convert(scan);
-    if (directive == '%' || mirage_is_space(directive))
+    if (directive == '%' || mirage_text_is_space(directive))
         skip_spaces(scan);
-    if (mirage_is_space(directive))
+    if (mirage_text_is_space(directive))
         return true;
     scan->format += directive == '%';
     if (scan->text == scan->end || *scan->text != directive)
@@ -153,6 +153,6 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_fscanf(int result, int64_t offset, FILE
         return 0;
     Scan scan = {format, text, mirage_text_at((int64_t)mirage_taint_run.size), targets, result};
     MirageLabel label = walk(&scan);
-    mirage_stream_consumed(file ? file : stdin, (size_t)(scan.text - text));
+    mirage_input_stream_consumed(file ? file : stdin, (size_t)(scan.text - text));
     return label;
 }

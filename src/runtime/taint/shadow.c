@@ -1,5 +1,7 @@
 #include "runtime/taint/shadow.h"
 
+#include "runtime/base/reserve.h"
+
 #include <string.h>
 
 #define POOL_PAGES (1U << SHADOW_POOL_BITS)
@@ -9,7 +11,7 @@
 Shadow *mirage_shadow;
 
 void mirage_shadow_start(void) {
-    mirage_shadow = mirage_scratch(sizeof *mirage_shadow);
+    mirage_shadow = mirage_reserve(sizeof *mirage_shadow);
 }
 
 void mirage_shadow_begin(void) {
@@ -24,7 +26,7 @@ static size_t smaller(size_t a, size_t b) {
 }
 
 static ShadowCell cell_of(MirageLabel label, unsigned byte) {
-    return mirage_is_span(label) ? label : label << 3 | byte;
+    return mirage_label_is_span(label) ? label : label << 3 | byte;
 }
 
 static __attribute__((noinline)) void add_page(Shadow *shadow, uint64_t page) {
@@ -72,7 +74,7 @@ void mirage_shadow_input(const void *address, size_t size, size_t offset) {
 void mirage_shadow_store(const void *address, size_t size, LabelledValue stored) {
     MirageLabel label = mirage_label_checked(stored.label, stored.value);
     size_t labelled = label ? smaller(size, (mirage_label_width(label) + 7) / 8) : 0;
-    ShadowCell first = cell_of(label, 0), stride = !mirage_is_span(label);
+    ShadowCell first = cell_of(label, 0), stride = !mirage_label_is_span(label);
     uintptr_t start = (uintptr_t)address;
     ShadowCell *cells = size <= mirage_shadow_room(start) ? mirage_shadow_cells(start) : NULL;
     if (!cells) {
@@ -138,8 +140,10 @@ static ShadowCell cell_at(uintptr_t address) {
 
 /* How many of the cells belong with the first: bytes of one value, or of the input, in order. */
 static size_t piece_size(const ShadowCell *cells, size_t count) {
-    MirageLabel label = mirage_cell_label(cells[0]);
-    uint32_t stride = !label || mirage_is_span(label) ? 0 : mirage_is_input(label) ? NEXT_INPUT : 1;
+    MirageLabel label = mirage_shadow_cell_label(cells[0]);
+    uint32_t stride = !label || mirage_label_is_span(label) ? 0
+                      : mirage_label_is_input(label)        ? NEXT_INPUT
+                                                            : 1;
     if (stride == 1)
         count = smaller(count, 8 - cells[0] % 8);
     size_t size = 1;
@@ -157,8 +161,8 @@ MirageLabel mirage_shadow_blur(const void *address, size_t size) {
         if (!cells)
             continue;
         count = piece_size(cells, count);
-        span = mirage_label_blur(span, mirage_cell_label(cells[0]));
-        span = mirage_label_blur(span, mirage_cell_label(cells[count - 1]));
+        span = mirage_label_blur(span, mirage_shadow_cell_label(cells[0]));
+        span = mirage_label_blur(span, mirage_shadow_cell_label(cells[count - 1]));
     }
     return span;
 }
@@ -177,10 +181,10 @@ static MirageLabel input_piece(size_t offset, size_t size, uint64_t value, unsig
 
 static inline MirageLabel piece_label(ShadowCell cell, size_t size, uint64_t value,
                                       unsigned place) {
-    LabelledValue whole = {mirage_cell_label(cell), 0};
-    if (!whole.label || mirage_is_span(whole.label))
+    LabelledValue whole = {mirage_shadow_cell_label(cell), 0};
+    if (!whole.label || mirage_label_is_span(whole.label))
         return whole.label;
-    if (mirage_is_input(whole.label))
+    if (mirage_label_is_input(whole.label))
         return input_piece(whole.label - 1, size, value, place);
     unsigned bits = 8 * (unsigned)size, shift = 8 * (cell % 8);
     if (!mirage_label_value(whole.label, &whole.value) ||
@@ -189,7 +193,7 @@ static inline MirageLabel piece_label(ShadowCell cell, size_t size, uint64_t val
     if (!shift && mirage_label_width(whole.label) <= bits)
         return whole.label;
     /* Text that was copied as a word is still the input's own, as the parsers' hooks need it. */
-    const MirageNode *node = mirage_node(whole.label);
+    const MirageNode *node = mirage_label_node(whole.label);
     if (node && node->op == MIRAGE_OP_INPUT && shift + bits <= node->bits)
         return input_piece(node->first + shift / 8, size, value, place);
     MirageStep step = mirage_step(MIRAGE_OP_EXTRACT, bits, shift, place);

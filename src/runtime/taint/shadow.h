@@ -15,8 +15,8 @@
 /* A span, or a label times 8 plus the index of one byte of its value. */
 typedef uint32_t ShadowCell;
 
-static inline MirageLabel mirage_cell_label(ShadowCell cell) {
-    return mirage_is_span(cell) ? cell : cell >> 3;
+static inline MirageLabel mirage_shadow_cell_label(ShadowCell cell) {
+    return mirage_label_is_span(cell) ? cell : cell >> 3;
 }
 
 /* A hash table of the pages that have had a label, so that it needs no fixed address and is

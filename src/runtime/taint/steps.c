@@ -1,6 +1,7 @@
 /* The hooks for single instructions. Each returns at once where it meets no label. */
 #include "runtime/taint/shadow.h"
 #include "runtime/taint/table.h"
+#include "runtime/x86_64/frame.h"
 
 #include <string.h>
 
@@ -32,7 +33,7 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_blur(MirageLabel a, MirageLabel b) {
 MIRAGE_EXPORT MirageLabel __mirage_taint_lighter(MirageLabel a, MirageLabel b) {
     if (!a || !b)
         return a | b;
-    return mirage_is_span(a) || mirage_label_weight(b) < mirage_label_weight(a) ? b : a;
+    return mirage_label_is_span(a) || mirage_label_weight(b) < mirage_label_weight(a) ? b : a;
 }
 
 /* For 1 to 8 cells, which overlapping reads cover without a loop. */
@@ -61,8 +62,8 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_load(MirageStep step, const void *addre
     const ShadowCell *cells = mirage_shadow_cells((uintptr_t)address);
     if (!any_label(cells, size))
         return 0;
-    MirageLabel label = mirage_cell_label(cells[0]);
-    if (size == 1 && mirage_is_input(label))
+    MirageLabel label = mirage_shadow_cell_label(cells[0]);
+    if (size == 1 && mirage_label_is_input(label))
         return mirage_label_checked(label, value);
     return mirage_shadow_decode(cells, size, value, mirage_step_place(step));
 }
@@ -111,7 +112,7 @@ MIRAGE_EXPORT void __mirage_taint_copy(const void *to, const void *from, size_t 
     mirage_shadow_copy(to, from, size);
 }
 
-static LabelledValue lane(const MirageLanes *lanes, size_t index, size_t size) {
+static LabelledValue lane(const MirageVector *lanes, size_t index, size_t size) {
     LabelledValue operand = {lanes->labels[index], 0};
     for (size_t i = 0; i < size; i++)
         operand.value |= (uint64_t)lanes->values[index * size + i] << 8 * i;
@@ -143,7 +144,7 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_blur_lanes(size_t count) {
 
 MIRAGE_EXPORT void __mirage_taint_load_lanes(MirageStep step, const uint8_t *address,
                                              size_t count) {
-    MirageLanes *lanes = &__mirage_taint_transit.out;
+    MirageVector *lanes = &__mirage_taint_transit.out;
     size_t size = step_size(step);
     memset(lanes->labels, 0, count * sizeof *lanes->labels);
     if (!mirage_shadow_any(address, count * size))
@@ -154,18 +155,12 @@ MIRAGE_EXPORT void __mirage_taint_load_lanes(MirageStep step, const uint8_t *add
 }
 
 MIRAGE_EXPORT void __mirage_taint_store_lanes(const uint8_t *address, size_t size, size_t count) {
-    const MirageLanes *lanes = &__mirage_taint_transit.left;
+    const MirageVector *lanes = &__mirage_taint_transit.left;
     mirage_shadow_fill(address, count * size, 0);
     for (size_t i = 0; i < count; i++)
         if (lanes->labels[i])
             mirage_shadow_store(address + i * size, size, lane(lanes, i, size));
 }
-
-/* `va_list`, as the x86-64 calling convention defines it. */
-typedef struct Varargs {
-    uint32_t integer_offset, float_offset;
-    const uint8_t *stack, *registers;
-} Varargs;
 
 static void label_word(const uint8_t *word, MirageLabel *passed) {
     LabelledValue argument = {*passed, 0};
@@ -177,13 +172,12 @@ static void label_word(const uint8_t *word, MirageLabel *passed) {
 /* On entry to a variadic function: labels the places that `va_arg` will load from. */
 MIRAGE_EXPORT void __mirage_taint_varargs(const Varargs *list) {
     MirageTransit *transit = &__mirage_taint_transit;
-    const size_t word = 8, vector = 16, floats = word * MIRAGE_INTEGER_REGISTERS;
-    for (size_t i = list->integer_offset / word; i < MIRAGE_INTEGER_REGISTERS; i++)
-        label_word(list->registers + i * word, &transit->integer_varargs[i]);
-    for (size_t i = (list->float_offset - floats) / vector; i < MIRAGE_FLOAT_REGISTERS; i++)
-        label_word(list->registers + floats + i * vector, &transit->float_varargs[i]);
+    for (size_t i = mirage_frame_first_integer(list); i < MIRAGE_INTEGER_REGISTERS; i++)
+        label_word(mirage_frame_integer(list, i), &transit->integer_varargs[i]);
+    for (size_t i = mirage_frame_first_float(list); i < MIRAGE_FLOAT_REGISTERS; i++)
+        label_word(mirage_frame_float(list, i), &transit->float_varargs[i]);
     /* Past the last argument lies the caller's frame, whose labels must stay. */
     for (size_t i = 0; i < MIRAGE_STACK_WORDS; i++)
         if (transit->stack_varargs[i])
-            label_word(list->stack + i * word, &transit->stack_varargs[i]);
+            label_word(mirage_frame_stack_word(list, i), &transit->stack_varargs[i]);
 }

@@ -1,6 +1,7 @@
 #include "runtime/taint/table.h"
 
-#include "runtime/phantom/safe_read.h"
+#include "runtime/base/reserve.h"
+#include "runtime/variants/safe_read.h"
 
 #include <string.h>
 
@@ -21,7 +22,7 @@ static struct {
 } *tables;
 
 void mirage_table_start(void) {
-    tables = mirage_scratch(sizeof *tables);
+    tables = mirage_reserve(sizeof *tables);
 }
 
 void mirage_table_begin(void) {
@@ -31,12 +32,12 @@ void mirage_table_begin(void) {
 
 void mirage_table_read(const Table *table, uint8_t *entries) {
     if (table->stride == table->size) {
-        mirage_peek(entries, table->base, MIRAGE_TABLE_ENTRIES * table->size, false);
+        mirage_safe_read(entries, table->base, MIRAGE_TABLE_ENTRIES * table->size, false);
         return;
     }
     for (size_t i = 0; i < MIRAGE_TABLE_ENTRIES; i++) {
         const uint8_t *entry = (const uint8_t *)table->base + i * table->stride;
-        if (mirage_peek(entries + i * table->size, entry, table->size, false) < table->size)
+        if (mirage_safe_read(entries + i * table->size, entry, table->size, false) < table->size)
             return;
     }
 }
@@ -44,7 +45,7 @@ void mirage_table_read(const Table *table, uint8_t *entries) {
 static const Captured *capture(const Table *table, Captured *slot, uint32_t shape) {
     size_t size = MIRAGE_TABLE_ENTRIES * table->size;
     uint32_t offset;
-    if (tables->count >= MAX_TABLES || !mirage_arena_take(size, ARENA_LIMIT, &offset))
+    if (tables->count >= MAX_TABLES || !mirage_taint_run_take_arena(size, ARENA_LIMIT, &offset))
         return NULL;
     uint8_t *entries = mirage_taint_run.area->arena + offset;
     memset(entries, 0, size);

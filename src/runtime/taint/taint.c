@@ -1,21 +1,19 @@
-#include "runtime/taint/taint.h"
-
+/* Follows the input through the taint variant. */
+#include "runtime/base/reserve.h"
 #include "runtime/taint/cxx.h"
 #include "runtime/taint/input.h"
 #include "runtime/taint/label.h"
 #include "runtime/taint/log.h"
 #include "runtime/taint/shadow.h"
 #include "runtime/taint/table.h"
+#include "runtime/variants/hooks.h"
 
 #include <string.h>
 
-TaintRun mirage_taint_run;
-MirageTransit __mirage_taint_transit;
-
 static MirageTaintArea *shared_area;
 
-void mirage_taint_start(MirageTaintArea *area) {
-    shared_area = area;
+static void start(MirageChannel *channel) {
+    shared_area = channel ? &channel->taint : mirage_reserve(sizeof *shared_area);
     mirage_label_start();
     mirage_shadow_start();
     mirage_table_start();
@@ -27,38 +25,28 @@ static void begin_harness(const uint8_t *argument, size_t size) {
     __mirage_taint_transit.arguments[1] = mirage_input_length(0);
 }
 
-void mirage_taint_begin(const uint8_t *input, size_t size, const struct stat *file,
-                        const uint8_t *argument) {
+static void begin(const VariantRun *run) {
     MirageTaintArea *area = shared_area;
     area->node_count = area->compare_count = area->arena_size = area->input_reads = 0;
     mirage_taint_run = (TaintRun){
         .area = area,
-        .input = input,
-        .size = size,
-        .offset_bits = mirage_bit_length(size),
+        .input = run->input.data,
+        .size = run->input.size,
+        .offset_bits = mirage_bit_length(run->input.size),
         .labelling = !area->operands_only,
-        .in_file = file != NULL,
-        .device = file ? file->st_dev : 0,
-        .inode = file ? file->st_ino : 0,
+        .in_file = run->file != NULL,
+        .device = run->file ? run->file->st_dev : 0,
+        .inode = run->file ? run->file->st_ino : 0,
     };
     memset(&__mirage_taint_transit, 0, offsetof(MirageTransit, left));
     mirage_label_begin();
     mirage_shadow_begin();
     mirage_table_begin();
     mirage_log_begin();
-    mirage_stream_forget();
-    mirage_istream_forget();
-    if (argument)
-        begin_harness(argument, size);
+    mirage_input_stream_forget();
+    mirage_cxx_forget_streams();
+    if (run->argument)
+        begin_harness(run->argument, run->input.size);
 }
 
-bool mirage_arena_take(size_t size, size_t limit, uint32_t *offset) {
-    uint32_t *used = &mirage_taint_run.area->arena_size;
-    size_t start = __atomic_load_n(used, __ATOMIC_RELAXED);
-    size_t end = start + (size + 3) / 4 * 4;
-    if (end > limit || start % 4)
-        return false;
-    *used = (uint32_t)end;
-    *offset = (uint32_t)start;
-    return true;
-}
+const VariantHooks mirage_taint_hooks = {.start = start, .begin = begin, .follows_input = true};

@@ -1,8 +1,8 @@
 #include "runtime/taint/text.h"
 
-#include "runtime/phantom/safe_read.h"
 #include "runtime/taint/input.h"
 #include "runtime/taint/shadow.h"
+#include "runtime/variants/safe_read.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -66,7 +66,7 @@ static size_t settle_base(const char *number, size_t length, unsigned *base) {
 
 static MirageLabel digits_label(const char *digits, size_t count, MirageStep step, uint64_t value) {
     MirageLabel first = mirage_text_label(digits), span = 0;
-    bool contiguous = mirage_is_input(first);
+    bool contiguous = mirage_label_is_input(first);
     for (size_t i = 0; i < count; i++) {
         MirageLabel label = mirage_text_label(digits + i);
         contiguous &= label == first + i;
@@ -81,7 +81,7 @@ MirageLabel mirage_text_number(const char *text, size_t limit, NumberFormat form
                                size_t *length) {
     char number[MAX_NUMBER + 1] = {0};
     size_t read =
-        mirage_peek((uint8_t *)number, text, limit < MAX_NUMBER ? limit : MAX_NUMBER, true);
+        mirage_safe_read((uint8_t *)number, text, limit < MAX_NUMBER ? limit : MAX_NUMBER, true);
     *length = parsed_length(number, format);
     if (!read)
         return 0;
@@ -103,7 +103,7 @@ size_t mirage_text_store_number(const void *address, const char *text, size_t li
 static MirageLabel parsed(uint64_t value, const char *text, NumberFormat format) {
     if (!mirage_taint_run.labelling || format.base == 1 || format.base > 36)
         return 0;
-    while (mirage_is_space(*text))
+    while (mirage_text_is_space(*text))
         text++;
     size_t length;
     if (!mirage_shadow_any(text, MAX_NUMBER))

@@ -32,7 +32,7 @@ MirageLabel mirage_text_number(const char *text, size_t limit, NumberFormat form
 size_t mirage_text_store_number(const void *address, const char *text, size_t limit,
                                 NumberFormat format);
 
-static inline bool mirage_is_space(char character) {
+static inline bool mirage_text_is_space(char character) {
     return character == ' ' || (character >= '\t' && character <= '\r');
 }
 

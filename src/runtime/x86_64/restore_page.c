@@ -3,7 +3,7 @@
 #include <immintrin.h>
 
 /* With mask registers it pays to find the changed lines first, and store only those. */
-__attribute__((target("avx512f"))) static bool revert_avx512(Page *page, const Page *copy) {
+__attribute__((target("avx512f"))) static bool restore_avx512(Page *page, const Page *copy) {
     uint64_t changed = 0;
 #pragma GCC unroll 64
     for (size_t i = 0; i < LINES_PER_PAGE; i++) {
@@ -15,8 +15,8 @@ __attribute__((target("avx512f"))) static bool revert_avx512(Page *page, const P
     return changed != 0;
 }
 
-static inline __attribute__((always_inline)) bool revert_portable(Page *page, const Page *copy) {
-    Line changes = {0};
+static inline __attribute__((always_inline)) bool restore_portable(Page *page, const Page *copy) {
+    CacheLine changes = {0};
     for (size_t i = 0; i < LINES_PER_PAGE; i++) {
         changes |= page->lines[i] ^ copy->lines[i];
         page->lines[i] = copy->lines[i];
@@ -24,17 +24,17 @@ static inline __attribute__((always_inline)) bool revert_portable(Page *page, co
     return __builtin_reduce_or(changes) != 0;
 }
 
-__attribute__((target("avx2"))) static bool revert_avx2(Page *page, const Page *copy) {
-    return revert_portable(page, copy);
+__attribute__((target("avx2"))) static bool restore_avx2(Page *page, const Page *copy) {
+    return restore_portable(page, copy);
 }
 
-size_t mirage_reverts(Revert *versions[MAX_REVERTS]) {
+size_t mirage_restore_page_versions(RestorePage *versions[RESTORE_PAGE_VERSIONS]) {
     size_t count = 0;
     __builtin_cpu_init();
     if (__builtin_cpu_supports("avx512f"))
-        versions[count++] = revert_avx512;
+        versions[count++] = restore_avx512;
     if (__builtin_cpu_supports("avx2"))
-        versions[count++] = revert_avx2;
-    versions[count++] = revert_portable;
+        versions[count++] = restore_avx2;
+    versions[count++] = restore_portable;
     return count;
 }

@@ -114,15 +114,15 @@ static bool judge_portable(const uint8_t *counters, const uint8_t *known, const 
     return unknown != 0;
 }
 
-const Scanner mirage_scanners[SCANNER_COUNT] = {
+const Scanner mirage_scan_counters_versions[SCANNER_COUNT] = {
     {"AVX-512", has_avx512, find_avx512, judge_avx512},
     {"AVX2", has_avx2, find_avx2, judge_avx2},
     {"portable", always, find_portable, judge_portable},
 };
 
-const Scanner *mirage_best_scanner(void) {
+const Scanner *mirage_scan_counters_best(void) {
     __builtin_cpu_init();
-    const Scanner *scanner = mirage_scanners;
+    const Scanner *scanner = mirage_scan_counters_versions;
     while (!scanner->available())
         scanner++;
     return scanner;

@@ -2,7 +2,10 @@
 #ifndef MIRAGE_RUNTIME_X86_64_SCAN_COUNTERS_H
 #define MIRAGE_RUNTIME_X86_64_SCAN_COUNTERS_H
 
-#include "runtime/base/runtime.h"
+#include <emmintrin.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #define SCAN_LINE 64U
 
@@ -20,8 +23,18 @@ typedef struct Scanner {
 
 /* Fastest first. The last is always available. */
 #define SCANNER_COUNT 3U
-extern const Scanner mirage_scanners[SCANNER_COUNT];
+extern const Scanner mirage_scan_counters_versions[SCANNER_COUNT];
 
-const Scanner *mirage_best_scanner(void);
+const Scanner *mirage_scan_counters_best(void);
+
+/* A bit for each of the line's counters that is not zero. */
+static inline uint64_t mirage_scan_counters_hit(const uint8_t *line) {
+    uint64_t zeros = 0;
+    for (size_t at = 0; at < SCAN_LINE; at += sizeof(__m128i)) {
+        __m128i part = _mm_cmpeq_epi8(*(const __m128i *)(line + at), _mm_setzero_si128());
+        zeros |= (uint64_t)(unsigned)_mm_movemask_epi8(part) << at;
+    }
+    return ~zeros;
+}
 
 #endif

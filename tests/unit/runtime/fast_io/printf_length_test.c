@@ -13,7 +13,7 @@
 static bool agrees(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    int length = mirage_format_length(format, arguments);
+    int length = mirage_printf_length(format, arguments);
     /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): only a copy was used */
     int expected = length < 0 ? length : vsnprintf(NULL, 0, format, arguments);
     va_end(arguments);

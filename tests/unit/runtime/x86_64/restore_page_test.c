@@ -10,8 +10,8 @@ TEST(every_version_undoes_a_change_to_any_byte) {
     for (size_t at = 0; at < sizeof copy; at++)
         ((uint8_t *)&copy)[at] = (uint8_t)rng_next(&rng);
 
-    Revert *versions[MAX_REVERTS];
-    for (size_t i = mirage_reverts(versions); i-- > 0;) {
+    RestorePage *versions[RESTORE_PAGE_VERSIONS];
+    for (size_t i = mirage_restore_page_versions(versions); i-- > 0;) {
         page = (Page){0};
         assert_true(versions[i](&page, &copy));
         for (size_t at = 0; at < sizeof page; at++) {

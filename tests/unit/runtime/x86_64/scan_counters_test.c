@@ -22,8 +22,8 @@ static void expect_agreement(size_t size) {
         expected_hits += counters[i];
         expected_new |= (mirage_bucket(counters[i]) & ~known[i]) != 0;
     }
-    for (const Scanner *scanner = mirage_scanners; scanner < mirage_scanners + SCANNER_COUNT;
-         scanner++) {
+    for (const Scanner *scanner = mirage_scan_counters_versions;
+         scanner < mirage_scan_counters_versions + SCANNER_COUNT; scanner++) {
         if (!scanner->available())
             continue;
         uint32_t lines[SIZE / SCAN_LINE + 1], hits = 0;
@@ -66,9 +66,9 @@ TEST(random_traces_of_any_size_and_density) {
 }
 
 TEST(the_best_scanner_is_the_first_that_is_available) {
-    const Scanner *best = mirage_best_scanner();
+    const Scanner *best = mirage_scan_counters_best();
     assert_true(best->available());
-    for (const Scanner *scanner = mirage_scanners; scanner < best; scanner++)
+    for (const Scanner *scanner = mirage_scan_counters_versions; scanner < best; scanner++)
         assert_false(scanner->available());
 }
 

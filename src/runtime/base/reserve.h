@@ -1,0 +1,14 @@
+/* The runtime's own memory, which no snapshot restores and which is private to one variant's
+ * processes. */
+#ifndef MIRAGE_RUNTIME_BASE_RESERVE_H
+#define MIRAGE_RUNTIME_BASE_RESERVE_H
+
+#include "runtime/base/system.h"
+
+/* Zeroed pages, which cost nothing until they are touched. Only while the variant starts. */
+void *mirage_reserve(size_t size);
+
+/* All that has been reserved. */
+const Range *mirage_reserve_ranges(size_t *count);
+
+#endif

@@ -1,0 +1,21 @@
+/* Turns the counters of all modules into a run's result. */
+#ifndef MIRAGE_RUNTIME_COVERAGE_TRACE_H
+#define MIRAGE_RUNTIME_COVERAGE_TRACE_H
+
+#include "abi/channel.h"
+
+void mirage_trace_start(void);
+
+/* Fills in the hits, and the path and trace where `reports` or an unknown bucket calls for them.
+ * Leaves the counters zero. */
+void mirage_trace_collect(MirageResult *result, unsigned reports);
+
+void mirage_trace_discard(void);
+
+/* Discards the hits so far, but keeps those of the source variant in the channel, for reports. */
+void mirage_trace_end_startup(void);
+
+/* Whether the run that has yet to be collected hit a counter. */
+bool mirage_trace_has(uint32_t counter);
+
+#endif

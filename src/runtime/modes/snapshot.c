@@ -1,0 +1,292 @@
+/* A run ends by leaving the target's stack for the snapshot's, and the next begins by jumping back
+ * to where `mirage_snapshot_serve` was called. Globals here are restored like the target's, so all
+ * that must last lies in reserved memory. */
+#include "runtime/modes/snapshot.h"
+
+#include "runtime/base/die.h"
+#include "runtime/base/link.h"
+#include "runtime/base/reserve.h"
+#include "runtime/base/sanitizers.h"
+#include "runtime/base/system.h"
+#include "runtime/failure/failure.h"
+#include "runtime/failure/stderr_tail.h"
+#include "runtime/fast_io/memory_input.h"
+#include "runtime/fast_io/skipped_output.h"
+#include "runtime/files/input_file.h"
+#include "runtime/server/batch.h"
+#include "runtime/server/server.h"
+#include "runtime/snapshot/descriptors.h"
+#include "runtime/snapshot/mappings.h"
+#include "runtime/snapshot/pages.h"
+#include "runtime/snapshot/patched_calls.h"
+#include "runtime/snapshot/signals.h"
+#include "runtime/snapshot/syscall_filter.h"
+#include "runtime/snapshot/trapped_calls.h"
+#include "runtime/variants/hooks.h"
+#include "runtime/x86_64/cpu.h"
+
+#include <stdio.h>
+#include <stdio_ext.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define STACK_SIZE (1U << 18)
+/* A new process costs more under a snapshot than without. So the lane falls back to forks if, after
+ * this many runs that needed one, they are more than one in FORK_ODDS. */
+#define TOLERATED_RENEWALS 16U
+#define FORK_ODDS 4U
+/* Fast I/O is given up when calls that cannot be patched have trapped this often, and this many
+ * times more for each run. */
+#define TOLERATED_TRAPS 256U
+#define TRAPS_PER_RUN 2U
+/* The kernel's `si_code` for a trapped call. */
+#define TRAPPED_BY_FILTER 1
+
+typedef struct Snapshot {
+    void *resume[5];
+    uint8_t *stack_top;
+    FloatState floats;
+    long faults;
+    FILE *output, *errors; /* libc's own, which outlast `fclose` */
+    bool has_fast_io;
+    uint64_t unpatched_traps;
+
+    /* How the current run ended. */
+    MirageStatus status;
+    int signal, exit_code;
+    bool in_handler;
+    long lasting_call; /* the number of one that cannot be undone, plus one */
+    /* Calls that are being handled outside a trap, where a signal can cut their records short. */
+    volatile unsigned unfinished_calls;
+} Snapshot;
+
+static Snapshot *snapshot __attribute__((section(".data")));
+static bool serving;
+
+/* The server forks another run process. If a run was begun, that one makes it again. */
+static _Noreturn void retire(void) {
+    mirage_link.channel->batch.running = false;
+    for (;;)
+        SYSCALL(SYS_exit_group, 0);
+}
+
+static _Noreturn void fall_back(const char *what, const char *detail) {
+    mirage_server_fall_back(what, detail);
+    retire();
+}
+
+static bool is_rescue(void) {
+    return mirage_link.lane->kind == MIRAGE_IN_PROCESS;
+}
+
+static _Noreturn void begin_run(void) {
+    if (is_rescue())
+        __builtin_longjmp(snapshot->resume, 1);
+    Input input = mirage_batch_await();
+    const struct stat *file =
+        snapshot->has_fast_io ? mirage_memory_input_begin(input) : mirage_input_file_write(input);
+    mirage_batch_begin(input, file, NULL);
+    __builtin_longjmp(snapshot->resume, 1);
+}
+
+static _Noreturn void renew(void) {
+    MirageLane *lane = mirage_link.lane;
+    lane->renewals++;
+    if (lane->renewals < TOLERATED_RENEWALS || lane->renewals * FORK_ODDS < lane->restorations)
+        retire();
+    char detail[64];
+    if (snapshot->lasting_call)
+        snprintf(detail, sizeof detail, "with system call %ld", snapshot->lasting_call - 1);
+    fall_back("the target keeps changing what snapshot cannot restore ",
+              snapshot->lasting_call ? detail : "in its limits or heap");
+}
+
+static _Noreturn void finish_run(void) {
+    if (!mirage_link.channel->batch.running)
+        retire();
+    mirage_link.lane->restorations++;
+    mirage_signals_restore(snapshot->in_handler);
+    struct rusage usage = {0};
+    SYSCALL(SYS_getrusage, RUSAGE_THREAD, &usage);
+    bool too_large = mirage_batch_over_memory(usage.ru_maxrss);
+    if (too_large && mirage_link.lane->process_runs)
+        retire();
+    if (too_large && snapshot->status == MIRAGE_OK)
+        snapshot->status = MIRAGE_OUT_OF_MEMORY;
+    mirage_batch_finish(snapshot->status, snapshot->signal, snapshot->exit_code);
+    if (too_large || snapshot->unfinished_calls)
+        retire();
+
+    long faults = usage.ru_minflt + usage.ru_majflt;
+    if (snapshot->lasting_call || !mirage_trapped_calls_restore())
+        renew();
+    mirage_mappings_restore();
+    mirage_descriptors_restore(!mirage_memory_input_was_alone());
+    if (!mirage_pages_restore(faults != snapshot->faults))
+        renew();
+    snapshot->faults = faults;
+    mirage_cpu_restore_floats(&snapshot->floats);
+    begin_run();
+}
+
+static _Noreturn void end_run(MirageStatus status, int signal, int exit_code, bool in_handler) {
+    snapshot->status = status;
+    snapshot->signal = signal;
+    snapshot->exit_code = exit_code;
+    snapshot->in_handler = in_handler;
+    mirage_cpu_call_on_stack(snapshot->stack_top, finish_run);
+}
+
+static void on_failure(MirageStatus status, int signal) {
+    end_run(status, signal, 0, true);
+}
+
+static long make_undoable(SystemCall *call) {
+    const char *obstacle = mirage_trapped_calls_obstacle(call);
+    if (obstacle)
+        fall_back("the target ", obstacle);
+    snapshot->unfinished_calls++;
+    long result = mirage_trapped_calls_handle(call);
+    snapshot->unfinished_calls--;
+    if (call->lasting) {
+        snapshot->lasting_call = call->number + 1;
+        mirage_memory_input_use_file();
+    }
+    return result;
+}
+
+static bool is_discarded(const SystemCall *call) {
+    return call->number == SYS_write && mirage_descriptors_is_null((int)call->arguments[0]) &&
+           (unsigned long)call->arguments[2] <= MIRAGE_MAX_INPUT;
+}
+
+static long discard(const SystemCall *call) {
+    Range text = {(uintptr_t)call->arguments[1],
+                  (uintptr_t)(call->arguments[1] + call->arguments[2])};
+    const Mapping *mapping =
+        call->arguments[0] == STDERR_FILENO ? mirage_pages_mapping(text) : NULL;
+    if (mapping && mapping->readable)
+        mirage_stderr_tail_note(address_pointer(text.start), text.end - text.start);
+    return call->arguments[2];
+}
+
+static long on_patched_call(SystemCall *call) {
+    bool harmless = mirage_syscall_filter_is_harmless(call);
+    long result;
+    if (!harmless && !mirage_trapped_calls_may_patch(call->number))
+        return mirage_syscall_filtered(call);
+    if (is_discarded(call))
+        return discard(call);
+    if (mirage_memory_input_serve(call, &result))
+        return result;
+    return harmless ? mirage_syscall_forward(call) : make_undoable(call);
+}
+
+static bool try_patch(const SystemCall *call) {
+    bool harmless = mirage_syscall_filter_is_harmless(call);
+    if (!snapshot->has_fast_io || !(harmless || mirage_trapped_calls_may_patch(call->number)))
+        return false;
+    MirageLane *lane = mirage_link.lane;
+    if (!mirage_patched_calls_take(call) && harmless &&
+        ++snapshot->unpatched_traps >
+            TOLERATED_TRAPS + (uint64_t)TRAPS_PER_RUN * lane->process_runs) {
+        lane->without_fast_io = true;
+        retire();
+    }
+    return true;
+}
+
+static void on_trap(int signal, siginfo_t *info, void *context) {
+    if (info->si_code != TRAPPED_BY_FILTER || info->si_arch != SYSCALL_ARCHITECTURE)
+        mirage_die_by(signal);
+    SystemCall call = mirage_syscall_trapped(info, context);
+    if (call.number == SYS_exit_group || call.number == SYS_exit)
+        end_run(mirage_batch_status_of_exit(), 0, (int)call.arguments[0], true);
+    if (try_patch(&call))
+        return;
+    long result;
+    if (!mirage_memory_input_serve(&call, &result))
+        result = make_undoable(&call);
+    mirage_syscall_set_result(&call, result);
+}
+
+static void drop_unread_output(FILE *stream) {
+    if (mirage_descriptors_is_null(fileno_unlocked(stream)))
+        __fpurge(stream);
+}
+
+/* The last of the handlers that `exit` calls. It does what `exit` has left to do, and so saves the
+ * trap, which costs more than all the rest of a short run. */
+static void on_exit_handlers_done(int exit_code, void *unused) {
+    (void)unused;
+    if (!serving)
+        return;
+    drop_unread_output(snapshot->output);
+    drop_unread_output(snapshot->errors);
+    fflush(NULL);
+    end_run(mirage_batch_status_of_exit(), 0, exit_code, false);
+}
+
+/* In a dynamic program this runs before any handler is registered, even that of the destructors. */
+static void before_libraries(int argc, char **argv, char **environment) {
+    (void)argc, (void)argv;
+    if (mirage_sanitizers_any() || !getauxval(AT_BASE))
+        return;
+    for (; *environment; environment++)
+        if (strncmp(*environment, MIRAGE_LANE_ENV "=", sizeof MIRAGE_LANE_ENV) == 0)
+            on_exit(on_exit_handlers_done, NULL);
+}
+
+static void (*const preinit)(int, char **, char **)
+    __attribute__((section(".preinit_array"), used)) = before_libraries;
+
+const char *mirage_snapshot_obstacle(void) {
+    if (mirage_sanitizers_any_heavy())
+        return "is built with a sanitizer";
+    return mirage_link.lane->fork_early ? "starts threads before main()" : NULL;
+}
+
+void mirage_snapshot_start(void) {
+    snapshot = mirage_reserve(sizeof *snapshot);
+    snapshot->stack_top = (uint8_t *)mirage_reserve(STACK_SIZE) + STACK_SIZE;
+    mirage_pages_start();
+    mirage_mappings_start();
+    mirage_signals_start();
+    mirage_trapped_calls_start();
+    mirage_syscall_filter_start();
+    mirage_patched_calls_start(on_patched_call);
+    mirage_memory_input_start();
+    mirage_skipped_output_start();
+}
+
+static _Noreturn void take_snapshot(void) {
+    struct sigaction trap = {.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    sigfillset(&trap.sa_mask);
+    mirage_sigaction(SIGSYS, &trap, NULL);
+    mirage_failure_divert(on_failure);
+    serving = true;
+    snapshot->output = stdout;
+    snapshot->errors = stderr;
+    mirage_cpu_save_floats(&snapshot->floats);
+
+    snapshot->has_fast_io = !mirage_link.lane->without_fast_io && !mirage_hooks_follow_input();
+    if (snapshot->has_fast_io)
+        mirage_skipped_output_apply();
+    mirage_signals_save();
+    mirage_descriptors_rewind();
+    if (!mirage_descriptors_save())
+        fall_back("the target opens too many descriptors ", "before main()");
+    if (!mirage_pages_save())
+        fall_back("the target's memory cannot be followed in ", "/proc/self/pagemap");
+    if (!mirage_syscall_filter_install(mirage_descriptors_first_free(), snapshot->has_fast_io))
+        fall_back("this system does not allow ", "seccomp filters");
+    begin_run();
+}
+
+__attribute__((noinline)) void mirage_snapshot_serve(void) {
+    if (!__builtin_setjmp(snapshot->resume))
+        mirage_cpu_call_on_stack(snapshot->stack_top, take_snapshot);
+}

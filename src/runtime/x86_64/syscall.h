@@ -1,0 +1,58 @@
+/* Makes system calls, and reads those that the target has made. */
+#ifndef MIRAGE_RUNTIME_X86_64_SYSCALL_H
+#define MIRAGE_RUNTIME_X86_64_SYSCALL_H
+
+#include <linux/audit.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/syscall.h>
+
+/* What seccomp calls this instruction set. */
+#define SYSCALL_ARCHITECTURE AUDIT_ARCH_X86_64
+
+/* Returns what the kernel does: minus the error's number on failure. Leaves `errno` alone. */
+long mirage_syscall(long number, long a, long b, long c, long d, long e, long f);
+/* The address that follows its `syscall` instruction. */
+extern const char mirage_syscall_return[];
+
+#define SYSCALL(...) SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                              \
+    mirage_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+/* A system call that the snapshot's filter trapped, and that its handler makes for the target. */
+typedef struct SystemCall {
+    long number, arguments[6];
+    ucontext_t *context; /* NULL if it came through patched code */
+    /* Set by a handler that cannot undo it: the process is then replaced after the run. */
+    bool lasting;
+} SystemCall;
+
+/* From the arguments of SIGSYS's handler. */
+static inline SystemCall mirage_syscall_trapped(const siginfo_t *info, ucontext_t *context) {
+    const greg_t *registers = context->uc_mcontext.gregs;
+    return (SystemCall){.number = info->si_syscall,
+                        .arguments = {registers[REG_RDI], registers[REG_RSI], registers[REG_RDX],
+                                      registers[REG_R10], registers[REG_R8], registers[REG_R9]},
+                        .context = context};
+}
+
+/* What a trapped call returns when the handler does. */
+static inline void mirage_syscall_set_result(const SystemCall *call, long result) {
+    call->context->uc_mcontext.gregs[REG_RAX] = result;
+}
+
+/* Makes the call as the target asked for it. */
+static inline long mirage_syscall_forward(const SystemCall *call) {
+    const long *a = call->arguments;
+    return mirage_syscall(call->number, a[0], a[1], a[2], a[3], a[4], a[5]);
+}
+
+/* The same, but subject to the filter, as it is from the target's own code. */
+long mirage_syscall_filtered(const SystemCall *call);
+
+static inline void *mirage_syscall_pointer(const SystemCall *call, size_t index) {
+    return (void *)call->arguments[index];
+}
+
+#endif
