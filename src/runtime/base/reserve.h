@@ -1,5 +1,4 @@
-/* The runtime's own memory, which no snapshot restores and which is private to one variant's
- * processes. */
+/* The runtime's own memory, which is private to a variant's processes and no snapshot restores. */
 #ifndef MIRAGE_RUNTIME_BASE_RESERVE_H
 #define MIRAGE_RUNTIME_BASE_RESERVE_H
 

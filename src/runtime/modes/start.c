@@ -52,8 +52,8 @@ static const RunMode modes[] = {
 /* A lane's kind changes when it falls back to forks, and the target can overwrite it. */
 static const RunMode *current_mode(void) {
     uint32_t kind = mirage_link.lane->kind;
-    return &modes[kind < sizeof modes / sizeof *modes && modes[kind].serve_main ? kind
-                                                                                : MIRAGE_FORK];
+    bool has_row = kind < sizeof modes / sizeof *modes && modes[kind].serve_main;
+    return &modes[has_row ? kind : MIRAGE_FORK];
 }
 
 /* The other variants' frames are larger, and a recursion that fits the source must fit them. */

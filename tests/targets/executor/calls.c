@@ -77,7 +77,7 @@ static void map(void) {
     }
 }
 
-/* By code that no shortcut fits, and by the form that glibc has from 2.41 on. */
+/* By code that cannot be patched, and by the form that glibc has from 2.41 on. */
 static void seek_by_hand(void) {
     long result = SYS_lseek;
     __asm__ volatile("nop; nop; nop; nop; nop; syscall; nop"

@@ -7,9 +7,9 @@ from executing import TARGETS, TRACES, statuses
 from executing import execute_fixture  # noqa: F401
 
 
-@pytest.fixture(name="shortcuts")
-def shortcuts_fixture(compile_target):
-    return compile_target(TARGETS + "shortcuts.c")
+@pytest.fixture(name="fast_io")
+def fast_io_fixture(compile_target):
+    return compile_target(TARGETS + "fast_io.c")
 
 
 def script(rng):
@@ -26,7 +26,7 @@ def test_random_calls_return_what_the_kernel_and_libc_would(execute, compile_tar
                                                             arguments):
     target = compile_target(TARGETS + "calls.c", "-w", *flags)
     rng = random.Random(len(flags) + len(arguments))
-    # A difference in the first run, which is sampled, would only cost the shortcuts.
+    # A difference in the first run, which is sampled, would only turn fast I/O off.
     inputs = [""] + [script(rng) for _ in range(300)]
     restored = execute(target, *arguments).run(inputs, reports=TRACES)
     forked = execute(target, *arguments, kind="fork").run(inputs, reports=TRACES)
@@ -35,21 +35,21 @@ def test_random_calls_return_what_the_kernel_and_libc_would(execute, compile_tar
         assert ours["trace"] == theirs["trace"], [ord(letter) for letter in text[:48]]
 
 
-def test_reads_of_the_input_do_not_reach_the_kernel(execute, shortcuts):
-    assert statuses(execute(shortcuts).run(["ok", "read_often"])) == ["ok", "ok"]
-    assert statuses(execute(shortcuts, kind="fork").run(["ok", "read_often"])) == ["ok", "crash"]
+def test_reads_of_the_input_do_not_reach_the_kernel(execute, fast_io):
+    assert statuses(execute(fast_io).run(["ok", "read_often"])) == ["ok", "ok"]
+    assert statuses(execute(fast_io, kind="fork").run(["ok", "read_often"])) == ["ok", "crash"]
 
 
 @pytest.mark.parametrize("word", ["seek_by_hand", "write_with_all_blocked"])
-def test_what_shortcuts_cannot_serve_costs_them_but_not_the_snapshot(execute, shortcuts, word):
-    reply = execute(shortcuts).run(["ok", word, word, "read_often"])
+def test_what_fast_io_cannot_serve_turns_it_off_but_not_the_snapshot(execute, fast_io, word):
+    reply = execute(fast_io).run(["ok", word, word, "read_often"])
     assert (reply["kind"], statuses(reply)) == ("snapshot", ["ok", "ok", "ok", "crash"])
 
 
-def test_a_bad_string_still_crashes_printf(execute, shortcuts):
-    assert statuses(execute(shortcuts).run(["ok", "print_bad_string"] * 2)) == ["ok", "crash"] * 2
+def test_a_bad_string_still_crashes_printf(execute, fast_io):
+    assert statuses(execute(fast_io).run(["ok", "print_bad_string"] * 2)) == ["ok", "crash"] * 2
 
 
-def test_a_call_that_waits_is_interrupted(execute, shortcuts):
-    reply = execute(shortcuts, timeout=300).run(["interrupt_read", "wait_for_pipe", "read_often"])
+def test_a_call_that_waits_is_interrupted(execute, fast_io):
+    reply = execute(fast_io, timeout=300).run(["interrupt_read", "wait_for_pipe", "read_often"])
     assert statuses(reply) == ["ok", "timeout", "ok"]

@@ -1,4 +1,4 @@
-/* Does what its input says to see, or to upset, the snapshot's shortcuts. */
+/* Does what its input says to see, or to upset, the snapshot's fast I/O. */
 #include "actions.h"
 
 #include <sys/syscall.h>
