@@ -2,8 +2,8 @@
  * is its content. Writes in the working folder. */
 #include "report/bugs.h"
 #include "report/panel.h"
-#include "store/bug_folder.h"
-#include "store/bug_json.h"
+#include "store/bugs/bug_folder.h"
+#include "store/bugs/bug_json.h"
 #include "store/cluster/identity.h"
 #include "store/history.h"
 #include "store/passed.h"

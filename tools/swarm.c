@@ -26,7 +26,7 @@
 
 typedef struct Simulated {
     Store *store;
-    Port *port;
+    PeerQueue *peer_queue;
     Triage *triage;
     Cluster *cluster;
 } Simulated;
@@ -63,8 +63,8 @@ static bool make_hosts(Swarm *swarm, size_t count, const char *url, Error *error
     while (ok && swarm->hosts.count < count) {
         for (size_t i = 0; swarm->hosts.count && i < variables.count; i++)
             putenv(memory_format("%s", variables.items[i]));
-        LIST_ADD(&swarm->hosts,
-                 (Simulated){.port = port_new(swarm->size), .cluster = cluster_new(url, error)});
+        LIST_ADD(&swarm->hosts, (Simulated){.peer_queue = peer_queue_new(swarm->size),
+                                            .cluster = cluster_new(url, error)});
         ok = swarm->hosts.items[swarm->hosts.count - 1].cluster != NULL;
     }
     path_list_free(&variables);
@@ -79,7 +79,7 @@ static bool start_host(Simulated *host, const char *folder, size_t number, Error
            (host->triage =
                 triage_start(&(TriageOptions){.workers = WORKERS}, host->store, error)) &&
            cluster_connect(host->cluster, host->store, error) &&
-           cluster_join(host->cluster, host->store, host->port, host->triage, WORKERS, error);
+           cluster_join(host->cluster, host->store, host->peer_queue, host->triage, WORKERS, error);
 }
 
 static void find(Swarm *swarm) {
@@ -88,19 +88,21 @@ static void find(Swarm *swarm) {
         input[i] = (uint8_t)rng_next(&swarm->rng);
     number_write(input, STAMP_BYTES, false, clock_nanos());
     LIST_ADD(&swarm->finds, input);
-    Port *port = swarm->hosts.items[rng_below(&swarm->rng, swarm->hosts.count)].port;
-    port_announce(port, (Saved){.input = {input, swarm->size}, .origin = ORIGIN_LOCAL});
+    PeerQueue *peer_queue =
+        swarm->hosts.items[rng_below(&swarm->rng, swarm->hosts.count)].peer_queue;
+    peer_queue_announce(peer_queue,
+                        (SavedEntry){.input = {input, swarm->size}, .origin = ORIGIN_LOCAL});
 }
 
 static void step(Swarm *swarm) {
     nanosleep(&(struct timespec){.tv_nsec = STEP_NANOS}, NULL);
     for (size_t i = 0; i < swarm->hosts.count; i++) {
         const Simulated *host = &swarm->hosts.items[i];
-        for (Bytes input; port_borrow(host->port, 0, &input); swarm->delivered++) {
+        for (Bytes input; peer_queue_borrow(host->peer_queue, 0, &input); swarm->delivered++) {
             uint64_t delay = clock_nanos() - number_read(input.data, STAMP_BYTES, false);
             swarm->delays[MIN(delay / NANOS_PER_MILLI, MAX_DELAY_MS)]++;
         }
-        port_judged(host->port, 0);
+        peer_queue_judged(host->peer_queue, 0);
         for (Error notice; cluster_notice(host->cluster, &notice); swarm->notices++)
             fprintf(stderr, "swarm: %s\n", notice.message);
     }

@@ -34,13 +34,13 @@ static bool points_to_array(const Image *image, uint64_t address) {
            is_blank_array(image, array);
 }
 
-typedef struct Election {
+typedef struct VoteCount {
     Map votes;  /* for each variable */
     Map voters; /* its last one, plus 1 */
     uint64_t winner;
-} Election;
+} VoteCount;
 
-static void vote(const Code *code, uint32_t voter, Election *election) {
+static void vote(const Code *code, uint32_t voter, VoteCount *tally) {
     const Image *image = code->image;
     const Function *function = &code->functions.items[voter];
     for (size_t i = 0; i < function->instructions.count; i++) {
@@ -48,12 +48,12 @@ static void vote(const Code *code, uint32_t voter, Election *election) {
         if (span_holds(image->got, address))
             image_pointer(image, address, &address);
         if (!address || !points_to_array(image, address) ||
-            map_get(&election->voters, address) == voter + 1)
+            map_get(&tally->voters, address) == voter + 1)
             continue;
-        *map_at(&election->voters, address) = voter + 1;
-        uint32_t votes = ++*map_at(&election->votes, address);
-        if (votes > map_get(&election->votes, election->winner))
-            election->winner = address;
+        *map_at(&tally->voters, address) = voter + 1;
+        uint32_t votes = ++*map_at(&tally->votes, address);
+        if (votes > map_get(&tally->votes, tally->winner))
+            tally->winner = address;
     }
 }
 
@@ -62,10 +62,10 @@ uint64_t area_by_use(const Code *code) {
     const Buffer *file = &code->image->file;
     if (!memmem(file->data, file->size, RUNTIME_MARK, strlen(RUNTIME_MARK)))
         return 0;
-    Election election = {0};
+    VoteCount tally = {0};
     for (uint32_t i = 0; i < code->functions.count; i++)
-        vote(code, i, &election);
-    map_free(&election.votes);
-    map_free(&election.voters);
-    return election.winner;
+        vote(code, i, &tally);
+    map_free(&tally.votes);
+    map_free(&tally.voters);
+    return tally.winner;
 }

@@ -120,7 +120,7 @@ static void find_focus(Scheme *scheme) {
 /* Of several hooks at one address, the kind that says most comes first. */
 static int by_address_and_kind(const void *left, const void *right) {
     const CoverageHook *a = left, *b = right;
-    return a->address != b->address ? search_order(a, b) : (int)a->kind - (int)b->kind;
+    return a->address != b->address ? address_search_order(a, b) : (int)a->kind - (int)b->kind;
 }
 
 bool scheme_find(const Code *code, const PathList *probe_calls, Scheme *scheme, Error *error) {

@@ -10,18 +10,18 @@
 /* Longer paths are cut, since a crafted file could repeat a huge one on every line. */
 #define MAX_TEXT 1024U
 
-typedef struct Lister {
+typedef struct SummaryBuilder {
     Summary *summary;
     Lines *lines;
     Map files; /* from libdw's string to its place in the summary's list, plus 1 */
     size_t rank;
     const Function *function;
     const FunctionAudit *audited;
-} Lister;
+} SummaryBuilder;
 
-static const char *file_of(Lister *lister, Line line) {
-    PathList *files = &lister->summary->files;
-    uint32_t *known = map_at(&lister->files, (uintptr_t)line.file);
+static const char *file_of(SummaryBuilder *builder, SourceLine line) {
+    PathList *files = &builder->summary->files;
+    uint32_t *known = map_at(&builder->files, (uintptr_t)line.file);
     if (!*known) {
         bool relative = line.file[0] != '/' && line.folder;
         char *path = memory_format("%.*s%s%.*s", MAX_TEXT, relative ? line.folder : "",
@@ -34,79 +34,81 @@ static const char *file_of(Lister *lister, Line line) {
 }
 
 /* Probes and spills often have no line: takes the nearest instruction of the block that has one. */
-static Place place_near(Lister *lister, uint32_t index, uint32_t instruction) {
+static Place place_near(SummaryBuilder *builder, uint32_t index, uint32_t instruction) {
     static const int offsets[] = {0, 1, -1, 2, -2, 3, -3, 4, -4, 6, -6, 8, -8, 12, -12};
-    const Block *block = &lister->function->blocks.items[index];
+    const Block *block = &builder->function->blocks.items[index];
     for (size_t i = 0; i < COUNT_OF(offsets); i++) {
         uint32_t at = instruction + (uint32_t)offsets[i];
         if (at - block->first >= block->count)
             continue;
-        Line line = lines_find(lister->lines, lister->function->instructions.items[at].address);
+        SourceLine line =
+            lines_find(builder->lines, builder->function->instructions.items[at].address);
         if (line.file)
-            return (Place){file_of(lister, line), line.number};
+            return (Place){file_of(builder, line), line.number};
     }
     return (Place){0};
 }
 
-static Place place_of_end(Lister *lister, uint32_t index) {
-    const Block *block = &lister->function->blocks.items[index];
-    return place_near(lister, index, block->first + block->count - 1);
+static Place place_of_end(SummaryBuilder *builder, uint32_t index) {
+    const Block *block = &builder->function->blocks.items[index];
+    return place_near(builder, index, block->first + block->count - 1);
 }
 
-static Place branch_before(Lister *lister, uint32_t index) {
-    const Function *function = lister->function;
+static Place branch_before(SummaryBuilder *builder, uint32_t index) {
+    const Function *function = builder->function;
     const Block *block = &function->blocks.items[index];
     for (uint32_t i = 0; i < block->entry_count; i++) {
         const Edge *edge = &function->edges.items[function->entries[block->first_entry + i]];
         Flow flow = function_block_end(function, edge->from)->flow;
         if (edge->kind != EDGE_UNWIND && (flow == FLOW_BRANCH || flow == FLOW_JUMP_INDIRECT))
-            return place_of_end(lister, edge->from);
+            return place_of_end(builder, edge->from);
     }
     return (Place){0};
 }
 
-static void add_fault(Lister *lister, FaultKind kind, uint32_t block, uint32_t instruction) {
-    Fault fault = {kind, lister->function->instructions.items[instruction].address, lister->rank,
-                   place_near(lister, block, instruction), .branch = {0}};
+static void add_fault(SummaryBuilder *builder, FaultKind kind, uint32_t block,
+                      uint32_t instruction) {
+    Fault fault = {kind, builder->function->instructions.items[instruction].address, builder->rank,
+                   place_near(builder, block, instruction), .branch = {0}};
     if (kind == FAULT_MIL)
-        fault.branch = branch_before(lister, block);
+        fault.branch = branch_before(builder, block);
     if (!fault.place.file)
         fault.place = fault.branch;
-    LIST_ADD(&lister->summary->faults, fault);
+    LIST_ADD(&builder->summary->faults, fault);
 }
 
 /* Of a block's probes, the last is the one that is not redundant. */
-static void list_function(Lister *lister) {
-    const FunctionAudit *audited = lister->audited;
-    uint32_t *listed = memory_new(lister->function->blocks.count, sizeof *listed);
-    for (uint32_t i = 0; i < lister->function->blocks.count; i++) {
-        const Block *block = &lister->function->blocks.items[i];
+static void list_function(SummaryBuilder *builder) {
+    const FunctionAudit *audited = builder->audited;
+    uint32_t *listed = memory_new(builder->function->blocks.count, sizeof *listed);
+    for (uint32_t i = 0; i < builder->function->blocks.count; i++) {
+        const Block *block = &builder->function->blocks.items[i];
         const BlockAudit *verdict = &audited->blocks[i];
         if (verdict->mil)
-            add_fault(lister, FAULT_MIL, i, block->first);
+            add_fault(builder, FAULT_MIL, i, block->first);
         for (uint32_t j = 0; j < verdict->probe_count; j++) {
             const Probe *probe = &audited->probes.items[verdict->first_probe + j];
             if (probe->choice != PROBE_BY_DATA &&
                 listed[verdict->head]++ < audited->blocks[verdict->head].ril)
-                add_fault(lister, FAULT_RIL, i, probe->instruction);
+                add_fault(builder, FAULT_RIL, i, probe->instruction);
         }
         if (verdict->blind)
-            add_fault(lister, FAULT_BLIND, i, block->first + block->count - 1);
+            add_fault(builder, FAULT_BLIND, i, block->first + block->count - 1);
     }
     free(listed);
 }
 
 static void list_faults(Summary *summary) {
     const Audit *audit = summary->audit;
-    Lister lister = {.summary = summary, .lines = lines_read(audit->code->image)};
-    for (; lister.rank < summary->functions.count; lister.rank++) {
-        uint32_t index = summary->functions.items[lister.rank].index;
-        lister.function = &audit->code->functions.items[index];
-        lister.audited = &audit->functions[index];
-        list_function(&lister);
+    SummaryBuilder builder = {.summary = summary, .lines = lines_read(audit->code->image)};
+    for (; builder.rank < summary->functions.count; builder.rank++) {
+        uint32_t index = summary->functions.items[builder.rank].index;
+        builder.function = &audit->code->functions.items[index];
+        builder.audited = &audit->functions[index];
+        list_function(&builder);
     }
-    map_free(&lister.files);
-    lines_free(lister.lines);
+    map_free(&builder.files);
+    lines_free(builder.lines);
 }
 
 static int worst_first(const void *left, const void *right) {

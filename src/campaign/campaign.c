@@ -70,7 +70,7 @@ static bool publish_stats(WorkerThread *thread, Worker *worker) {
 /* The first worker sees to it before it fuzzes. A bug that is left in doubt counts as present. */
 static bool recheck_bugs(WorkerThread *thread) {
     Campaign *campaign = thread->campaign;
-    while (thread->options.index == 0 && triage_has_doubts(campaign->triage) &&
+    while (thread->options.index == 0 && triage_needs_recheck(campaign->triage) &&
            !should_stop(campaign))
         if (!triage_recheck(campaign->triage, &thread->error))
             return false;
@@ -204,8 +204,8 @@ Campaign *campaign_start(const CampaignOptions *options, Store *store, Error *er
     return campaign;
 }
 
-Port *campaign_port(Campaign *campaign) {
-    return exchange_port(campaign->exchange);
+PeerQueue *campaign_peer_queue(Campaign *campaign) {
+    return exchange_peer_queue(campaign->exchange);
 }
 
 Triage *campaign_triage(Campaign *campaign) {

@@ -24,7 +24,7 @@ typedef struct CampaignOptions {
 Campaign *campaign_start(const CampaignOptions *options, Store *store, Error *error);
 
 /* For any thread, until `campaign_free`. */
-Port *campaign_port(Campaign *campaign);
+PeerQueue *campaign_peer_queue(Campaign *campaign);
 Triage *campaign_triage(Campaign *campaign);
 Passed *campaign_passed(Campaign *campaign);
 

@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "checker/leak_suspects.h"
-#include "minimise/sequences.h"
+#include "minimise/reproducer.h"
 
 /* What each kind of input has in hand, and its thousandths of the worker's time. */
 #define START_NANOS (30 * NANOS_PER_MILLI)
@@ -65,13 +65,13 @@ static bool is_check_build(const FreshChecker *checker) {
     return checker->binary == &triage_options(checker->triage)->check;
 }
 
-static uint64_t key_of(const Symptom *symptom) {
-    const Fingerprint *fingerprint = &symptom->diagnosis.bug.fingerprint;
+static uint64_t key_of(const ObservedBug *observed) {
+    const Fingerprint *fingerprint = &observed->diagnosis.bug.fingerprint;
     return hash_bytes(text_bytes(fingerprint->signature)) + fingerprint->lines;
 }
 
 static bool examine(FreshChecker *checker, const Sequence *earlier, Bytes input,
-                    Diagnosed *diagnosed, Error *error) {
+                    DiagnosedRun *diagnosed, Error *error) {
     if (!checker->diagnoser) {
         checker->diagnoser = diagnoser_open(checker->binary, triage_symboliser(checker->triage),
                                             SANITIZE_FOR_GROUPING, error);
@@ -85,7 +85,7 @@ static bool examine(FreshChecker *checker, const Sequence *earlier, Bytes input,
 }
 
 static bool submit(FreshChecker *checker, const Sequence *earlier, Bytes input,
-                   const Diagnosed *diagnosed, uint64_t key, Error *error) {
+                   const DiagnosedRun *diagnosed, uint64_t key, Error *error) {
     const FreshRun *fresh = &diagnosed->run;
     Run run = {.input = input, .status = fresh->status, .signature = key, .nanos = fresh->nanos};
     unsigned reporter = BY_FRESH | (is_check_build(checker) ? BY_CHECK : 0);
@@ -96,25 +96,26 @@ static bool submit(FreshChecker *checker, const Sequence *earlier, Bytes input,
 }
 
 static bool check_one(FreshChecker *checker, Bytes input, Error *error) {
-    Diagnosed diagnosed = {0};
+    DiagnosedRun diagnosed = {0};
     bool ok = examine(checker, NULL, input, &diagnosed, error);
-    for (size_t i = 0; ok && i < diagnosed.symptoms.count; i++)
-        ok = submit(checker, NULL, input, &diagnosed, key_of(&diagnosed.symptoms.items[i]), error);
+    for (size_t i = 0; ok && i < diagnosed.observed_bugs.count; i++)
+        ok = submit(checker, NULL, input, &diagnosed, key_of(&diagnosed.observed_bugs.items[i]),
+                    error);
     diagnosed_free(&diagnosed);
     return ok;
 }
 
-static bool submit_shortest(FreshChecker *checker, const Reproducer *all, const Diagnosed *shown,
-                            const Symptom *symptom, Error *error) {
+static bool submit_shortest(FreshChecker *checker, const Reproducer *all, const DiagnosedRun *shown,
+                            const ObservedBug *observed, Error *error) {
     Reproducer shortest = {0};
-    Diagnosed diagnosed = {0};
+    DiagnosedRun diagnosed = {0};
     sequence_assign(&shortest.earlier, &all->earlier);
     buffer_assign(&shortest.input, buffer_bytes(&all->input));
     fresh_copy(&diagnosed.run, &shown->run);
-    bool ok = sequence_shorten(checker->diagnoser, &shortest, &symptom->diagnosis.bug, &diagnosed,
-                               error) &&
+    bool ok = reproducer_shorten(checker->diagnoser, &shortest, &observed->diagnosis.bug,
+                                 &diagnosed, error) &&
               submit(checker, &shortest.earlier, buffer_bytes(&shortest.input), &diagnosed,
-                     key_of(symptom), error);
+                     key_of(observed), error);
     diagnosed_free(&diagnosed);
     reproducer_free(&shortest);
     return ok;
@@ -123,15 +124,17 @@ static bool submit_shortest(FreshChecker *checker, const Reproducer *all, const 
 /* One process looks for the leaks of all, which costs little more than those of one. */
 static bool check_together(FreshChecker *checker, Sequence *inputs, Error *error) {
     Reproducer all = {0};
-    Diagnosed diagnosed = {0};
+    DiagnosedRun diagnosed = {0};
     size_t last = sequence_length(inputs) - 1;
     sequence_add_range(&all.earlier, inputs, 0, last);
     buffer_assign(&all.input, sequence_input(inputs, last));
     sequence_free(inputs);
     bool ok = examine(checker, &all.earlier, buffer_bytes(&all.input), &diagnosed, error);
-    for (size_t i = 0; ok && diagnosed.run.status == RUN_CRASH && i < diagnosed.symptoms.count; i++)
-        if (!map_get(&checker->submitted, key_of(&diagnosed.symptoms.items[i])))
-            ok = submit_shortest(checker, &all, &diagnosed, &diagnosed.symptoms.items[i], error);
+    for (size_t i = 0; ok && diagnosed.run.status == RUN_CRASH && i < diagnosed.observed_bugs.count;
+         i++)
+        if (!map_get(&checker->submitted, key_of(&diagnosed.observed_bugs.items[i])))
+            ok = submit_shortest(checker, &all, &diagnosed, &diagnosed.observed_bugs.items[i],
+                                 error);
     diagnosed_free(&diagnosed);
     reproducer_free(&all);
     return ok;

@@ -20,14 +20,15 @@ struct Broker {
 };
 
 /* Neither the look-up of a name nor libnats's TLS handshake has a timeout. So a thread of its own
- * connects, and is left behind if it takes too long. The last of the two parties frees the dial. */
-typedef struct Dial {
+ * connects, and is left behind if it takes too long. The last of the two parties frees the attempt.
+ */
+typedef struct ConnectAttempt {
     natsOptions *options;
     natsConnection *connection;
     natsStatus status;
     Error cause;
     atomic_uint parties;
-} Dial;
+} ConnectAttempt;
 
 /* libnats puts the file and line of its own source in front of its texts. */
 static const char *explain(natsStatus status) {
@@ -73,37 +74,38 @@ static natsStatus configure(natsOptions **options, const Address *address) {
     return status == NATS_OK ? set_tls(*options, address) : status;
 }
 
-static void leave_dial(Dial *dial) {
-    if (--dial->parties)
+static void leave_dial(ConnectAttempt *attempt) {
+    if (--attempt->parties)
         return;
-    natsConnection_Destroy(dial->connection);
-    natsOptions_Destroy(dial->options);
-    free(dial);
+    natsConnection_Destroy(attempt->connection);
+    natsOptions_Destroy(attempt->options);
+    free(attempt);
 }
 
 static void *run_dial(void *argument) {
-    Dial *dial = argument;
-    dial->status = natsConnection_Connect(&dial->connection, dial->options);
-    error_set(&dial->cause, "%s", explain(dial->status));
-    leave_dial(dial);
+    ConnectAttempt *attempt = argument;
+    attempt->status = natsConnection_Connect(&attempt->connection, attempt->options);
+    error_set(&attempt->cause, "%s", explain(attempt->status));
+    leave_dial(attempt);
     nats_ReleaseThreadMemory();
     return NULL;
 }
 
 /* The threads that libnats starts inherit this one's name and mask, and must take none of the
  * campaign's signals. */
-static bool start_dial(Dial *dial, const Address *address, pthread_t *thread, Error *error) {
+static bool start_dial(ConnectAttempt *attempt, const Address *address, pthread_t *thread,
+                       Error *error) {
     sigset_t all, before;
     char name[16] = "";
     pthread_getname_np(pthread_self(), name, sizeof name);
     pthread_setname_np(pthread_self(), BROKER_THREAD_NAME);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    natsStatus status = configure(&dial->options, address);
+    natsStatus status = configure(&attempt->options, address);
     bool ok = status == NATS_OK ||
               error_set(error, "cannot use the files of NATS_CA, NATS_CERT and NATS_KEY: %s",
                         explain(status));
-    if (ok && (errno = pthread_create(thread, NULL, run_dial, dial)) != 0)
+    if (ok && (errno = pthread_create(thread, NULL, run_dial, attempt)) != 0)
         ok = error_system(error, "cannot start a thread");
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_setname_np(pthread_self(), name);
@@ -120,18 +122,19 @@ static bool await_dial(pthread_t thread, uint64_t end, const _Atomic uint64_t *d
     return false;
 }
 
-static bool judge_dial(const Dial *dial, const Address *address, bool *refused, Error *error) {
+static bool judge_dial(const ConnectAttempt *attempt, const Address *address, bool *refused,
+                       Error *error) {
     *refused = true;
     /* libnats reads the file only once the server has sent its challenge. */
     const char *file = address->creds ? address->creds : address->nkey;
-    if (dial->status != NATS_OK && file && strstr(dial->cause.message, file))
+    if (attempt->status != NATS_OK && file && strstr(attempt->cause.message, file))
         return error_set(error, "cannot use %s: %s", address->creds ? "NATS_CREDS" : "NATS_NKEY",
-                         dial->cause.message);
+                         attempt->cause.message);
     /* Under TLS 1.3, a server refuses a client's certificate after the handshake, by hanging up. */
-    if (address->tls && dial->status == NATS_PROTOCOL_ERROR)
+    if (address->tls && attempt->status == NATS_PROTOCOL_ERROR)
         return error_set(error, "the server hangs up after the TLS handshake: if it verifies its "
                                 "clients, check NATS_CERT and NATS_KEY");
-    switch (dial->status) {
+    switch (attempt->status) {
     case NATS_OK:
         *refused = false;
         return true;
@@ -139,7 +142,7 @@ static bool judge_dial(const Dial *dial, const Address *address, bool *refused, 
         return error_set(error,
                          "the server refuses the credentials (%s): check the URL's, or NATS_USER "
                          "and NATS_PASSWORD, NATS_TOKEN, NATS_NKEY or NATS_CREDS",
-                         dial->cause.message);
+                         attempt->cause.message);
     case NATS_SECURE_CONNECTION_WANTED:
         return error_set(error, "TLS is asked for, and the server does not require it: give the "
                                 "server a certificate, or use nats:// without NATS_CA");
@@ -147,32 +150,32 @@ static bool judge_dial(const Dial *dial, const Address *address, bool *refused, 
         return error_set(error,
                          "TLS fails (%s): check the host's name, NATS_CA, and NATS_CERT and "
                          "NATS_KEY if the server verifies its clients",
-                         dial->cause.message);
+                         attempt->cause.message);
     default:
         *refused = false;
         return error_set(error, "cannot connect (%s)",
-                         dial->status == NATS_NO_SERVER ? "no server answers"
-                                                        : dial->cause.message);
+                         attempt->status == NATS_NO_SERVER ? "no server answers"
+                                                           : attempt->cause.message);
     }
 }
 
-static natsConnection *dial_up(const Address *address, const _Atomic uint64_t *deadline,
-                               bool *refused, Error *error) {
-    Dial *dial = memory_new(1, sizeof *dial);
-    dial->parties = 2;
+static natsConnection *connect_in_time(const Address *address, const _Atomic uint64_t *deadline,
+                                       bool *refused, Error *error) {
+    ConnectAttempt *attempt = memory_new(1, sizeof *attempt);
+    attempt->parties = 2;
     uint64_t end = clock_nanos() + address->servers.count * BROKER_PATIENCE_MS * NANOS_PER_MILLI;
     natsConnection *connection = NULL;
     pthread_t thread;
-    *refused = !start_dial(dial, address, &thread, error);
+    *refused = !start_dial(attempt, address, &thread, error);
     if (*refused) {
-        dial->parties--;
+        attempt->parties--;
     } else if (!await_dial(thread, end, deadline)) {
         error_set(error, "cannot connect (no server answers in time)");
-    } else if (judge_dial(dial, address, refused, error)) {
-        connection = dial->connection;
-        dial->connection = NULL;
+    } else if (judge_dial(attempt, address, refused, error)) {
+        connection = attempt->connection;
+        attempt->connection = NULL;
     }
-    leave_dial(dial);
+    leave_dial(attempt);
     return connection;
 }
 
@@ -191,7 +194,7 @@ static bool check(Broker *broker, natsStatus status, Error *error) {
 
 Broker *broker_open(const Address *address, const _Atomic uint64_t *deadline, bool *refused,
                     Error *error) {
-    natsConnection *connection = dial_up(address, deadline, refused, error);
+    natsConnection *connection = connect_in_time(address, deadline, refused, error);
     if (!connection)
         return NULL;
     Broker *broker = memory_new(1, sizeof *broker);

@@ -40,14 +40,14 @@ typedef enum Warning {
 struct Cluster {
     Address address;
     Team *team;
-    Presence presence;
+    Heartbeat heartbeat;
     Identity identity;
     pthread_t thread;
     bool joined;
     _Atomic uint64_t deadline;
 
     /* The thread's, while it runs. */
-    Local local;
+    LocalCampaign local;
     Streams *streams;
     Traffic *traffic;
     uint64_t attached, beaten, surveyed; /* when, or 0 */
@@ -120,7 +120,7 @@ void cluster_identify(Cluster *cluster, const Executor *executor, uint64_t witho
         build = rng_mix(build) ^ hash_bytes(read ? buffer_bytes(&file) : module->table);
         buffer_free(&file);
     }
-    cluster->presence = (Presence){.build = build, .without = without};
+    cluster->heartbeat = (Heartbeat){.build = build, .without = without};
     renew_team(cluster);
 }
 
@@ -141,7 +141,7 @@ static void go_on_alone(Cluster *cluster, const Error *cause) {
     disconnect(cluster);
     if (!cluster->backoff) {
         team_set_catching_up(cluster->team, false);
-        team_divide(cluster->team, cluster->presence.member, NULL, 0, 0);
+        team_divide(cluster->team, cluster->heartbeat.member, NULL, 0, 0);
         notify(cluster, "%s. Fuzzing goes on, and all finds will be delivered later",
                cause->message);
     }
@@ -184,13 +184,13 @@ static bool attach(Cluster *cluster, Error *error) {
 }
 
 static bool divide(Cluster *cluster, Error *error) {
-    const Presence *self = &cluster->presence;
-    PresenceList present = {0};
+    const Heartbeat *self = &cluster->heartbeat;
+    HeartbeatList present = {0};
     LIST(TeamMember) others = {0};
     uint64_t round = (uint64_t)time(NULL) / ROUND_SECONDS, division = round;
-    bool ok = roster_call(cluster->streams, &present, error);
+    bool ok = membership_read_alive(cluster->streams, &present, error);
     for (size_t i = 0; i < present.count; i++) {
-        const Presence *other = &present.items[i];
+        const Heartbeat *other = &present.items[i];
         if (other->member.id == self->member.id)
             continue;
         cluster->other_build |= other->build != self->build;
@@ -210,14 +210,14 @@ static bool divide(Cluster *cluster, Error *error) {
 
 static bool report(Cluster *cluster, bool running, Error *error) {
     Host host = {.identity = cluster->identity,
-                 .build = cluster->presence.build,
+                 .build = cluster->heartbeat.build,
                  .share = team_share(cluster->team),
                  .traffic = traffic_counts(cluster->traffic)};
     status_load(cluster->local.store, &host.status);
     host.status.running = running;
-    host.status.workers = cluster->presence.member.workers;
+    host.status.workers = cluster->heartbeat.member.workers;
     triage_list(cluster->local.triage, &host.bugs);
-    bool ok = roster_report(cluster->streams, &host, error);
+    bool ok = membership_send_status(cluster->streams, &host, error);
     free(host.bugs.items);
     return ok && streams_settle(cluster->streams, error);
 }
@@ -226,7 +226,7 @@ static bool beat(Cluster *cluster, Error *error) {
     if (cluster->beaten && clock_nanos() - cluster->beaten < BEAT_NANOS)
         return true;
     cluster->beaten = clock_nanos();
-    if (!roster_beat(cluster->streams, &cluster->presence, error))
+    if (!membership_send_heartbeat(cluster->streams, &cluster->heartbeat, error))
         return false;
     uint64_t period = MIN(cluster->host_count * SURVEY_NANOS_PER_HOST, MAX_SURVEY_NANOS);
     if (cluster->surveyed && cluster->beaten - cluster->surveyed < period)
@@ -292,7 +292,7 @@ static bool sign_off(Cluster *cluster, Error *error) {
     return attach(cluster, error) &&
            traffic_send(cluster->traffic, NO_DEADLINE, error) == FLOW_DONE &&
            report(cluster, false, error) &&
-           roster_withdraw(cluster->streams, &cluster->presence, error);
+           membership_withdraw(cluster->streams, &cluster->heartbeat, error);
 }
 
 static void *run(void *argument) {
@@ -310,14 +310,15 @@ static void *run(void *argument) {
     return NULL;
 }
 
-bool cluster_join(Cluster *cluster, Store *store, Port *port, Triage *triage, unsigned workers,
-                  Error *error) {
+bool cluster_join(Cluster *cluster, Store *store, PeerQueue *peer_queue, Triage *triage,
+                  unsigned workers, Error *error) {
     if (!cluster)
         return true;
     if (!identity_join(store, cluster->address.shown, &cluster->identity, error))
         return false;
-    cluster->presence.member = (TeamMember){cluster->identity.id, workers};
-    cluster->local = (Local){store, port, triage, cluster->team, cluster->presence.build};
+    cluster->heartbeat.member = (TeamMember){cluster->identity.id, workers};
+    cluster->local =
+        (LocalCampaign){store, peer_queue, triage, cluster->team, cluster->heartbeat.build};
     traffic_free(cluster->traffic);
     cluster->traffic = traffic_new(cluster->local);
     cluster->deadline = NO_DEADLINE;

@@ -5,7 +5,7 @@
 #define MIRAGE_CLUSTER_CLUSTER_H
 
 #include "cluster/team.h"
-#include "sync/port.h"
+#include "sync/peer_queue.h"
 #include "triage/triage.h"
 
 typedef struct Cluster Cluster;
@@ -24,8 +24,8 @@ Team *cluster_team(Cluster *cluster);
 bool cluster_connect(Cluster *cluster, const Store *store, Error *error);
 
 /* Starts the thread. `store` has been claimed, and all three must last until `cluster_leave`. */
-bool cluster_join(Cluster *cluster, Store *store, Port *port, Triage *triage, unsigned workers,
-                  Error *error);
+bool cluster_join(Cluster *cluster, Store *store, PeerQueue *peer_queue, Triage *triage,
+                  unsigned workers, Error *error);
 
 /* Takes the oldest news for the user, such as the loss of the server. False, cheaply, if none. */
 bool cluster_notice(Cluster *cluster, Error *notice);

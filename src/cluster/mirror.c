@@ -1,37 +1,37 @@
 #include "cluster/mirror.h"
 
 #include "base/text.h"
-#include "cluster/claim.h"
-#include "cluster/journal.h"
+#include "cluster/bug_message.h"
+#include "cluster/shared_log.h"
 #include "cluster/total.h"
-#include "store/bug_folder.h"
+#include "store/bugs/bug_folder.h"
 #include "store/cluster/cache.h"
 
 #include <string.h>
 #include <unistd.h>
 
-typedef struct Witness {
+typedef struct HostBug {
     Bug bug;
     BugDetails details;
-} Witness;
+} HostBug;
 
-typedef LIST(Witness) WitnessList;
+typedef LIST(HostBug) HostBugList;
 
-/* Sets `sound` if the claim is where it belongs, and its input is there too. */
-static bool fetch_witness(Streams *streams, const char *key, Witness *witness, bool *sound,
-                          Error *error) {
+/* Sets `sound` if the bug's message is where it belongs, and its input is there too. */
+static bool fetch_host_bug(Streams *streams, const char *key, HostBug *report, bool *sound,
+                           Error *error) {
     Record record;
-    Buffer claim = {0};
+    Buffer message = {0};
     HashName input;
-    bool ok = journal_look_up(streams, key, &record, &claim, sound, error);
+    bool ok = shared_log_look_up(streams, key, &record, &message, sound, error);
     *sound = ok && *sound &&
-             claim_decode(buffer_bytes(&claim), &witness->bug, &witness->details, &input) &&
-             strcmp(key, record_bug_key(witness->bug.id, input).text) == 0;
-    buffer_free(&claim);
+             bug_message_decode(buffer_bytes(&message), &report->bug, &report->details, &input) &&
+             strcmp(key, record_bug_key(report->bug.id, input).text) == 0;
+    buffer_free(&message);
     if (*sound)
-        ok = journal_look_up(streams, record_input_key(input).text, &record,
-                             &witness->details.input, sound, error);
-    witness->bug.input_size = witness->details.input.size;
+        ok = shared_log_look_up(streams, record_input_key(input).text, &record,
+                                &report->details.input, sound, error);
+    report->bug.input_size = report->details.input.size;
     return ok;
 }
 
@@ -44,34 +44,34 @@ static bool one_host_has_both(const HostList *hosts, const Bug *a, const Bug *b)
 
 /* Hosts may give one input two names, if their builds differ or if it hangs. But one input may
  * also show two bugs of a kind, such as two leaks. */
-static bool is_same_bug(const Witness *a, const Witness *b, const HostList *hosts) {
+static bool is_same_bug(const HostBug *a, const HostBug *b, const HostList *hosts) {
     return bug_is_named(&a->bug, b->bug.id) || bug_is_named(&b->bug, a->bug.id) ||
            (strcmp(a->bug.kind, b->bug.kind) == 0 &&
             bytes_equal(buffer_bytes(&a->details.input), buffer_bytes(&b->details.input)) &&
             !one_host_has_both(hosts, &a->bug, &b->bug));
 }
 
-/* Takes over `witness`, and keeps the smallest input of each bug. */
-static void admit(WitnessList *witnesses, Witness witness, const HostList *hosts) {
-    for (size_t i = 0; i < witnesses->count; i++) {
-        Witness *known = &witnesses->items[i];
-        if (!is_same_bug(known, &witness, hosts))
+/* Takes over `report`, and keeps the smallest input of each bug. */
+static void admit(HostBugList *reports, HostBug report, const HostList *hosts) {
+    for (size_t i = 0; i < reports->count; i++) {
+        HostBug *known = &reports->items[i];
+        if (!is_same_bug(known, &report, hosts))
             continue;
-        uint64_t found = MIN(known->bug.found, witness.bug.found);
-        if (witness.bug.input_size < known->bug.input_size) {
-            Witness larger = *known;
-            *known = witness;
-            witness = larger;
+        uint64_t found = MIN(known->bug.found, report.bug.found);
+        if (report.bug.input_size < known->bug.input_size) {
+            HostBug larger = *known;
+            *known = report;
+            report = larger;
         }
         known->bug.found = found;
-        bug_details_free(&witness.details);
+        bug_details_free(&report.details);
         return;
     }
-    LIST_ADD(witnesses, witness);
+    LIST_ADD(reports, report);
 }
 
-/* A claim is old news. The hosts' last reports tell how the bug stands: it is gone once all that
- * run the campaign's present build, and know it, say so. */
+/* A bug's message is old news. The hosts' last reports tell how the bug stands: it is gone once all
+ * that run the campaign's present build, and know it, say so. */
 static void update_state(Bug *bug, const HostList *hosts) {
     uint64_t build = total_build(hosts);
     size_t knowing = 0, gone = 0, ignoring = 0;
@@ -88,14 +88,14 @@ static void update_state(Bug *bug, const HostList *hosts) {
 }
 
 /* What is offered for pasting into a shell must not come from the network. */
-static void replace_command(const Store *store, Witness *witness) {
-    char *input = bug_folder_input_path(store, witness->bug.id);
+static void replace_command(const Store *store, HostBug *report) {
+    char *input = bug_folder_input_path(store, report->bug.id);
     Buffer command = {0};
     text_add(&command, "mirage repro ");
     text_add_shell_word(&command, input);
     text_add(&command, " -- TARGET");
-    free(witness->details.command);
-    witness->details.command = memory_format("%.*s", (int)command.size, (const char *)command.data);
+    free(report->details.command);
+    report->details.command = memory_format("%.*s", (int)command.size, (const char *)command.data);
     buffer_free(&command);
     free(input);
 }
@@ -103,47 +103,47 @@ static void replace_command(const Store *store, Witness *witness) {
 static bool copy_bugs(Streams *streams, const HostList *hosts, Store *store, Status *status,
                       Error *error) {
     PathList keys = {0};
-    WitnessList witnesses = {0};
+    HostBugList reports = {0};
     bool ok = streams_list(streams, STREAM_LOG, BUG_KEYS, &keys, error);
     for (size_t i = 0; ok && i < keys.count; i++) {
-        Witness witness = {0};
+        HostBug report = {0};
         bool sound;
-        ok = fetch_witness(streams, keys.items[i], &witness, &sound, error);
+        ok = fetch_host_bug(streams, keys.items[i], &report, &sound, error);
         if (ok && sound)
-            admit(&witnesses, witness, hosts);
+            admit(&reports, report, hosts);
         else
-            bug_details_free(&witness.details);
+            bug_details_free(&report.details);
     }
-    status->bugs = witnesses.count;
+    status->bugs = reports.count;
     status->bugs_gone = 0;
-    for (size_t i = 0; i < witnesses.count; i++) {
-        Witness *witness = &witnesses.items[i];
-        update_state(&witness->bug, hosts);
-        replace_command(store, witness);
-        status->bugs_gone += witness->bug.gone;
-        ok = ok && bug_folder_save(store, &witness->bug, &witness->details, error);
-        bug_details_free(&witness->details);
+    for (size_t i = 0; i < reports.count; i++) {
+        HostBug *report = &reports.items[i];
+        update_state(&report->bug, hosts);
+        replace_command(store, report);
+        status->bugs_gone += report->bug.gone;
+        ok = ok && bug_folder_save(store, &report->bug, &report->details, error);
+        bug_details_free(&report->details);
     }
-    free(witnesses.items);
+    free(reports.items);
     path_list_free(&keys);
     return ok;
 }
 
 /* With the donors: an input is stored once, and one that was a donor first may be an entry now. */
 static bool copy_corpus(Streams *streams, Store *store, Error *error) {
-    Journal *journal = journal_new();
+    SharedLog *log = shared_log_new();
     const Record *record;
-    bool ok = journal_attach(journal, streams, error);
-    while (ok && (ok = journal_read(journal, NO_DEADLINE, &record, error)) && record)
+    bool ok = shared_log_attach(log, streams, error);
+    while (ok && (ok = shared_log_read(log, NO_DEADLINE, &record, error)) && record)
         if (record->kind == RECORD_ENTRY || record->kind == RECORD_DONOR)
             ok = cache_save_entry(store, record->content, error);
-    journal_free(journal);
+    shared_log_free(log);
     return ok;
 }
 
 static bool copy(Mirror *mirror, Streams *streams, MirrorDepth depth, Error *error) {
     mirror->folder = cache_enter(mirror->name, depth == MIRROR_ALL, &mirror->lock, error);
-    if (!mirror->folder || !roster_read(streams, &mirror->hosts, error))
+    if (!mirror->folder || !membership_read_hosts(streams, &mirror->hosts, error))
         return false;
     Store *store = store_new(mirror->folder);
     Status status = total_status(&mirror->hosts);

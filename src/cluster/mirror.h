@@ -5,7 +5,7 @@
 #ifndef MIRAGE_CLUSTER_MIRROR_H
 #define MIRAGE_CLUSTER_MIRROR_H
 
-#include "cluster/roster.h"
+#include "cluster/membership.h"
 
 typedef enum MirrorDepth {
     MIRROR_BUGS, /* status.json and bugs/ */

@@ -51,18 +51,18 @@ struct Streams {
     int code; /* of the last answer */
 };
 
-typedef struct Name {
+typedef struct StreamName {
     char text[256];
-} Name;
+} StreamName;
 
-static Name stream_name(const Streams *streams, Stream stream) {
-    Name name;
+static StreamName stream_name(const Streams *streams, Stream stream) {
+    StreamName name;
     snprintf(name.text, sizeof name.text, "mirage_%s_%s", layouts[stream].word, streams->campaign);
     return name;
 }
 
-static Name subject_of(const Streams *streams, Stream stream, const char *key) {
-    Name name;
+static StreamName subject_of(const Streams *streams, Stream stream, const char *key) {
+    StreamName name;
     snprintf(name.text, sizeof name.text, "mirage.%s.%s.%s", streams->campaign,
              layouts[stream].word, key);
     return name;
@@ -70,7 +70,7 @@ static Name subject_of(const Streams *streams, Stream stream, const char *key) {
 
 /* An empty key is one that nothing has. */
 static const char *key_of(const Streams *streams, Stream stream, const char *subject) {
-    Name prefix = subject_of(streams, stream, "");
+    StreamName prefix = subject_of(streams, stream, "");
     size_t length = strlen(prefix.text);
     return strncmp(subject, prefix.text, length) == 0 ? subject + length : "";
 }
@@ -245,7 +245,7 @@ void streams_release(Streams *streams, const Consumer *consumer) {
 /* The reader keeps its own place, so the consumer needs no acknowledgements, disk or replicas. */
 bool streams_seek(Streams *streams, Consumer *consumer, uint64_t sequence, Error *error) {
     streams_release(streams, consumer);
-    Name log = stream_name(streams, STREAM_LOG);
+    StreamName log = stream_name(streams, STREAM_LOG);
     json_t *request =
         json_pack("{ss s{ss sI ss sI sb si}}", "stream_name", log.text, "config", "deliver_policy",
                   "by_start_sequence", "opt_start_seq", (json_int_t)sequence, "ack_policy", "none",

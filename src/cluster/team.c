@@ -17,53 +17,53 @@ typedef struct Donor {
 } Donor;
 
 /* Donors are numbered from 0, and those from `first` to before `end` are kept. */
-typedef struct Shelf {
+typedef struct DonorRing {
     pthread_mutex_t lock;
     Donor donors[TEAM_MAX_DONORS];
     size_t first, bytes;
     atomic_size_t end;
-} Shelf;
+} DonorRing;
 
 struct Team {
     atomic_bool catching_up, ceded[LOTS];
-    Shelf given, received;
+    DonorRing given, received;
 };
 
-static void drop_oldest(Shelf *shelf) {
-    Buffer *input = &shelf->donors[shelf->first++ % TEAM_MAX_DONORS].input;
-    shelf->bytes -= input->size;
+static void drop_oldest(DonorRing *ring) {
+    Buffer *input = &ring->donors[ring->first++ % TEAM_MAX_DONORS].input;
+    ring->bytes -= input->size;
     buffer_free(input);
 }
 
-static void shelve(Shelf *shelf, uint32_t counter, Bytes input) {
-    pthread_mutex_lock(&shelf->lock);
-    while (shelf->end - shelf->first == TEAM_MAX_DONORS ||
-           (shelf->first < shelf->end && shelf->bytes + input.size > TEAM_MAX_DONOR_BYTES))
-        drop_oldest(shelf);
-    Donor *donor = &shelf->donors[shelf->end % TEAM_MAX_DONORS];
+static void ring_add(DonorRing *ring, uint32_t counter, Bytes input) {
+    pthread_mutex_lock(&ring->lock);
+    while (ring->end - ring->first == TEAM_MAX_DONORS ||
+           (ring->first < ring->end && ring->bytes + input.size > TEAM_MAX_DONOR_BYTES))
+        drop_oldest(ring);
+    Donor *donor = &ring->donors[ring->end % TEAM_MAX_DONORS];
     donor->counter = counter;
     buffer_assign(&donor->input, input);
-    shelf->bytes += input.size;
-    shelf->end++;
-    pthread_mutex_unlock(&shelf->lock);
+    ring->bytes += input.size;
+    ring->end++;
+    pthread_mutex_unlock(&ring->lock);
 }
 
-static bool copy_next(Shelf *shelf, size_t *cursor, uint32_t *counter, Buffer *input) {
-    if (*cursor >= shelf->end)
+static bool copy_next(DonorRing *ring, size_t *cursor, uint32_t *counter, Buffer *input) {
+    if (*cursor >= ring->end)
         return false;
-    pthread_mutex_lock(&shelf->lock);
-    *cursor = MAX(*cursor, shelf->first);
-    const Donor *donor = &shelf->donors[(*cursor)++ % TEAM_MAX_DONORS];
+    pthread_mutex_lock(&ring->lock);
+    *cursor = MAX(*cursor, ring->first);
+    const Donor *donor = &ring->donors[(*cursor)++ % TEAM_MAX_DONORS];
     *counter = donor->counter;
     buffer_assign(input, buffer_bytes(&donor->input));
-    pthread_mutex_unlock(&shelf->lock);
+    pthread_mutex_unlock(&ring->lock);
     return true;
 }
 
-static void free_shelf(Shelf *shelf) {
-    while (shelf->first < shelf->end)
-        drop_oldest(shelf);
-    pthread_mutex_destroy(&shelf->lock);
+static void ring_free(DonorRing *ring) {
+    while (ring->first < ring->end)
+        drop_oldest(ring);
+    pthread_mutex_destroy(&ring->lock);
 }
 
 Team *team_new(void) {
@@ -74,8 +74,8 @@ Team *team_new(void) {
 }
 
 void team_free(Team *team) {
-    free_shelf(&team->given);
-    free_shelf(&team->received);
+    ring_free(&team->given);
+    ring_free(&team->received);
     free(team);
 }
 
@@ -93,7 +93,7 @@ bool team_owns(const Team *team, uint32_t site) {
 
 void team_give_donor(Team *team, uint32_t counter, Bytes input) {
     if (team)
-        shelve(&team->given, counter, input);
+        ring_add(&team->given, counter, input);
 }
 
 bool team_take_donor(Team *team, size_t *cursor, Buffer *input) {
@@ -127,7 +127,7 @@ double team_share(const Team *team) {
 }
 
 void team_receive_donor(Team *team, Bytes input) {
-    shelve(&team->received, 0, input);
+    ring_add(&team->received, 0, input);
 }
 
 bool team_given_donor(Team *team, size_t *cursor, uint32_t *counter, Buffer *input) {

@@ -21,8 +21,8 @@ void team_free(Team *team);
 
 /* For the workers. Without a cluster `team` is NULL: all sites are theirs, and no donor travels. */
 
-/* Whether the inputs that the cluster had at the start are still arriving at the port. They are to
- * be run as seeds are. False as soon as the server fails to answer. */
+/* Whether the inputs that the cluster had at the start are still arriving at the peer queue. They
+ * are to be run as seeds are. False as soon as the server fails to answer. */
 bool team_catching_up(const Team *team);
 
 /* Whether expensive work on this site falls to this host. Cheap. */

@@ -2,7 +2,7 @@
 #ifndef MIRAGE_CLUSTER_TOTAL_H
 #define MIRAGE_CLUSTER_TOTAL_H
 
-#include "cluster/roster.h"
+#include "cluster/membership.h"
 
 /* The campaign's present build: that of most running workers, or else of the last host to report.
  */

@@ -3,18 +3,18 @@
 #include "base/clock.h"
 #include "base/map.h"
 #include "base/text.h"
-#include "cluster/claim.h"
-#include "cluster/journal.h"
-#include "store/bug_folder.h"
+#include "cluster/bug_message.h"
+#include "cluster/shared_log.h"
+#include "store/bugs/bug_folder.h"
 
 /* Looking through all entries again costs a hash of each, which forged messages must not be able to
  * demand all the time. */
 #define REVIEW_NANOS (2 * NANOS_PER_SECOND)
 
 struct Traffic {
-    Local local;
+    LocalCampaign local;
     Streams *streams;
-    Journal *journal;
+    SharedLog *log;
     TrafficCounts counts;
     bool saw_other_build;
     size_t largest_refused;
@@ -32,17 +32,17 @@ struct Traffic {
     Buffer donor;
 };
 
-Traffic *traffic_new(Local local) {
+Traffic *traffic_new(LocalCampaign local) {
     Traffic *traffic = memory_new(1, sizeof *traffic);
     traffic->local = local;
-    traffic->journal = journal_new();
+    traffic->log = shared_log_new();
     return traffic;
 }
 
 void traffic_free(Traffic *traffic) {
     if (!traffic)
         return;
-    journal_free(traffic->journal);
+    shared_log_free(traffic->log);
     buffer_free(&traffic->held_content);
     buffer_free(&traffic->donor);
     map_free(&traffic->bugs_seen);
@@ -54,26 +54,26 @@ static void review(Traffic *traffic) {
     traffic->entries_seen = traffic->donors_seen = 0;
     map_free(&traffic->bugs_seen);
     traffic->reviewed = clock_nanos();
-    traffic->refused_at_review = journal_refused(traffic->journal);
+    traffic->refused_at_review = shared_log_refused(traffic->log);
 }
 
 bool traffic_attach(Traffic *traffic, Streams *streams, Error *error) {
     traffic->streams = streams;
     review(traffic);
-    return journal_attach(traffic->journal, streams, error);
+    return shared_log_attach(traffic->log, streams, error);
 }
 
 void traffic_detach(Traffic *traffic) {
-    journal_detach(traffic->journal);
+    shared_log_detach(traffic->log);
     traffic->streams = NULL;
 }
 
 /* A sender's word on what an input is for only decides how it is run. Returns false if there is no
  * room for it now. */
 static bool deliver(Traffic *traffic, const Record *record) {
-    const Local *local = &traffic->local;
+    const LocalCampaign *local = &traffic->local;
     bool same_build = record->build == local->build;
-    if (record->size > port_max_input(local->port)) {
+    if (record->size > peer_queue_max_input(local->peer_queue)) {
         traffic->counts.refused++;
         traffic->largest_refused = MAX(traffic->largest_refused, record->size);
         return true;
@@ -83,7 +83,7 @@ static bool deliver(Traffic *traffic, const Record *record) {
      */
     bool triaged = record->kind == RECORD_FINDING && triage_propose(local->triage, record->content);
     if (!(triaged && same_build) &&
-        port_propose(local->port, record->content, ORIGIN_CLUSTER) == RECEIPT_FULL)
+        peer_queue_propose(local->peer_queue, record->content, ORIGIN_CLUSTER) == PROPOSAL_FULL)
         return false;
     if (record->kind == RECORD_DONOR && same_build) {
         team_receive_donor(local->team, record->content);
@@ -107,7 +107,7 @@ TrafficFlow traffic_receive(Traffic *traffic, uint64_t until, Error *error) {
     traffic->holding = false;
     while (clock_nanos() < until) {
         const Record *record;
-        if (!journal_read(traffic->journal, until, &record, error))
+        if (!shared_log_read(traffic->log, until, &record, error))
             return FLOW_FAILED;
         if (!record)
             return clock_nanos() < until ? FLOW_DONE : FLOW_MORE;
@@ -121,11 +121,11 @@ TrafficFlow traffic_receive(Traffic *traffic, uint64_t until, Error *error) {
 
 static bool send_input(Traffic *traffic, const Record *record, Error *error) {
     RecordKey key = record_input_key(record->hash);
-    if (!journal_lacks(traffic->journal, key))
+    if (!shared_log_lacks(traffic->log, key))
         return true;
     traffic->counts.inputs_sent++;
     traffic->counts.donors_sent += record->kind == RECORD_DONOR;
-    return journal_append(traffic->journal, key, record, error);
+    return shared_log_append(traffic->log, key, record, error);
 }
 
 static bool send_bug(Traffic *traffic, const Bug *bug, const BugDetails *details, Error *error) {
@@ -134,11 +134,11 @@ static bool send_bug(Traffic *traffic, const Bug *bug, const BugDetails *details
     RecordKey key = record_bug_key(bug->id, input.hash);
     if (!send_input(traffic, &input, error))
         return false;
-    if (!journal_lacks(traffic->journal, key))
+    if (!shared_log_lacks(traffic->log, key))
         return true;
-    char *text = claim_encode(bug, details);
-    Record claim = record_of(RECORD_BUG, build, text_bytes(text));
-    bool ok = journal_append(traffic->journal, key, &claim, error);
+    char *text = bug_message_encode(bug, details);
+    Record message = record_of(RECORD_BUG, build, text_bytes(text));
+    bool ok = shared_log_append(traffic->log, key, &message, error);
     free(text);
     return ok;
 }
@@ -165,15 +165,15 @@ static bool send_bugs(Traffic *traffic, Error *error) {
 
 /* Entries go first, since the phantom sees them anyway, and many a donor is one. */
 static TrafficFlow send_next(Traffic *traffic, Error *error) {
-    const Local *local = &traffic->local;
-    Saved entry;
+    const LocalCampaign *local = &traffic->local;
+    SavedEntry entry;
     uint32_t outcome;
     Record record;
-    if (port_entry(local->port, traffic->entries_seen, &entry)) {
+    if (peer_queue_entry(local->peer_queue, traffic->entries_seen, &entry)) {
         traffic->entries_seen++;
         record = record_of(RECORD_ENTRY, local->build, entry.input);
     } else if (team_given_donor(local->team, &traffic->donors_seen, &outcome, &traffic->donor)) {
-        if (journal_has_donor(traffic->journal, local->build, outcome))
+        if (shared_log_has_donor(traffic->log, local->build, outcome))
             return FLOW_MORE;
         record = record_of(RECORD_DONOR, local->build, buffer_bytes(&traffic->donor));
         record.outcome = outcome;
@@ -185,7 +185,7 @@ static TrafficFlow send_next(Traffic *traffic, Error *error) {
 
 TrafficFlow traffic_send(Traffic *traffic, uint64_t until, Error *error) {
     /* A damaged record may be squatting where one of ours belongs. */
-    if (journal_refused(traffic->journal) != traffic->refused_at_review &&
+    if (shared_log_refused(traffic->log) != traffic->refused_at_review &&
         clock_nanos() - traffic->reviewed >= REVIEW_NANOS)
         review(traffic);
     TrafficFlow flow = send_bugs(traffic, error) ? FLOW_MORE : FLOW_FAILED;
@@ -196,7 +196,7 @@ TrafficFlow traffic_send(Traffic *traffic, uint64_t until, Error *error) {
 }
 
 bool traffic_caught_up(const Traffic *traffic) {
-    return journal_caught_up(traffic->journal);
+    return shared_log_caught_up(traffic->log);
 }
 
 bool traffic_saw_other_build(const Traffic *traffic) {
@@ -204,7 +204,7 @@ bool traffic_saw_other_build(const Traffic *traffic) {
 }
 
 bool traffic_saw_damage(const Traffic *traffic) {
-    return journal_refused(traffic->journal);
+    return shared_log_refused(traffic->log);
 }
 
 size_t traffic_largest_refused(const Traffic *traffic) {
@@ -213,6 +213,6 @@ size_t traffic_largest_refused(const Traffic *traffic) {
 
 TrafficCounts traffic_counts(const Traffic *traffic) {
     TrafficCounts counts = traffic->counts;
-    counts.refused += journal_refused(traffic->journal);
+    counts.refused += shared_log_refused(traffic->log);
     return counts;
 }

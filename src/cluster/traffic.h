@@ -5,22 +5,22 @@
 #ifndef MIRAGE_CLUSTER_TRAFFIC_H
 #define MIRAGE_CLUSTER_TRAFFIC_H
 
-#include "cluster/roster.h"
-#include "sync/port.h"
+#include "cluster/membership.h"
+#include "sync/peer_queue.h"
 #include "triage/triage.h"
 
 typedef struct Traffic Traffic;
 
 /* What these point to must outlive the traffic. */
-typedef struct Local {
+typedef struct LocalCampaign {
     Store *store;
-    Port *port;
+    PeerQueue *peer_queue;
     Triage *triage;
     Team *team;
     uint64_t build;
-} Local;
+} LocalCampaign;
 
-Traffic *traffic_new(Local local);
+Traffic *traffic_new(LocalCampaign local);
 void traffic_free(Traffic *traffic);
 
 /* Receiving and sending take place between these two. */

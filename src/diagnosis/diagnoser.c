@@ -7,38 +7,38 @@
 /* A sanitizer may need seconds to write its report, or to look for leaks. */
 #define REPORT_MS 10000U
 
-Diagnosis diagnosed_stack(const Diagnosed *diagnosed, const Symptom *symptom,
+Diagnosis diagnosed_stack(const DiagnosedRun *diagnosed, const ObservedBug *observed,
                           Symboliser *symboliser, StackDetail detail, Stack *stack) {
-    const Leak *leak = diagnosed->leaks.count ? &diagnosed->leaks.items[symptom->leak] : NULL;
+    const Leak *leak = diagnosed->leaks.count ? &diagnosed->leaks.items[observed->leak] : NULL;
     const FreshRun *run = diagnosed->has_cause ? &diagnosed->cause : &diagnosed->run;
     if (leak)
-        stack_symbolise(stack, symboliser, leak->frames, leak->frame_count, detail);
+        symboliser_add_calls(stack, symboliser, leak->frames, leak->frame_count, detail);
     else
-        stack_symbolise(stack, symboliser, run->frames, run->frame_count, detail);
+        symboliser_add_calls(stack, symboliser, run->frames, run->frame_count, detail);
     FailureKind shown = classify_run(&diagnosed->run);
     Diagnosis diagnosis =
         diagnose(run, diagnosed->has_cause ? &diagnosed->cause_kind : &shown, stack);
-    memcpy(diagnosis.symptom, shown.name, sizeof diagnosis.symptom);
+    memcpy(diagnosis.shown_kind, shown.name, sizeof diagnosis.shown_kind);
     return diagnosis;
 }
 
-static void add_symptom(Diagnosed *diagnosed, Symboliser *symboliser, size_t leak) {
-    Symptom symptom = {.leak = leak};
+static void add_observed(DiagnosedRun *diagnosed, Symboliser *symboliser, size_t leak) {
+    ObservedBug observed = {.leak = leak};
     Stack stack = {0};
-    symptom.diagnosis =
-        diagnosed_stack(diagnosed, &symptom, symboliser, STACK_INSTRUMENTED_MODULES, &stack);
+    observed.diagnosis =
+        diagnosed_stack(diagnosed, &observed, symboliser, STACK_INSTRUMENTED_MODULES, &stack);
     if (diagnosed->has_cause) {
         stack_free(&stack);
-        stack_symbolise(&stack, symboliser, diagnosed->run.frames, diagnosed->run.frame_count,
-                        STACK_INSTRUMENTED_MODULES);
+        symboliser_add_calls(&stack, symboliser, diagnosed->run.frames, diagnosed->run.frame_count,
+                             STACK_INSTRUMENTED_MODULES);
     }
-    symptom.stack = diagnosis_hash_stack(&stack);
+    observed.stack = diagnosis_hash_stack(&stack);
     stack_free(&stack);
-    if (!diagnosed_find(diagnosed, &symptom.diagnosis.bug))
-        LIST_ADD(&diagnosed->symptoms, symptom);
+    if (!diagnosed_find(diagnosed, &observed.diagnosis.bug))
+        LIST_ADD(&diagnosed->observed_bugs, observed);
 }
 
-void diagnosed_complete(Diagnosed *diagnosed, Symboliser *symboliser) {
+void diagnosed_complete(DiagnosedRun *diagnosed, Symboliser *symboliser) {
     if (diagnosed->run.status < RUN_CRASH)
         return;
     /* A leak is noticed at the exit, whose stack says nothing about it. */
@@ -48,50 +48,50 @@ void diagnosed_complete(Diagnosed *diagnosed, Symboliser *symboliser) {
             LIST_ADD(&diagnosed->leaks, (Leak){0});
     }
     for (size_t i = 0; i < MAX(diagnosed->leaks.count, 1); i++)
-        add_symptom(diagnosed, symboliser, i);
+        add_observed(diagnosed, symboliser, i);
 }
 
-void diagnosed_free(Diagnosed *diagnosed) {
+void diagnosed_free(DiagnosedRun *diagnosed) {
     fresh_free(&diagnosed->run);
     fresh_free(&diagnosed->cause);
     leaks_free(&diagnosed->leaks);
-    free(diagnosed->symptoms.items);
-    *diagnosed = (Diagnosed){0};
+    free(diagnosed->observed_bugs.items);
+    *diagnosed = (DiagnosedRun){0};
 }
 
-const Symptom *diagnosed_find(const Diagnosed *diagnosed, const Bug *bug) {
-    for (size_t i = 0; i < diagnosed->symptoms.count; i++)
+const ObservedBug *diagnosed_find(const DiagnosedRun *diagnosed, const Bug *bug) {
+    for (size_t i = 0; i < diagnosed->observed_bugs.count; i++)
         if (bug_fingerprints_match(&bug->fingerprint,
-                                   &diagnosed->symptoms.items[i].diagnosis.bug.fingerprint))
-            return &diagnosed->symptoms.items[i];
+                                   &diagnosed->observed_bugs.items[i].diagnosis.bug.fingerprint))
+            return &diagnosed->observed_bugs.items[i];
     return NULL;
 }
 
-const Symptom *diagnosed_find_old(const Diagnosed *diagnosed, const Bug *old) {
-    const Symptom *found = NULL;
+const ObservedBug *diagnosed_find_old(const DiagnosedRun *diagnosed, const Bug *old) {
+    const ObservedBug *found = NULL;
     int best = 0;
-    for (size_t i = 0; i < diagnosed->symptoms.count; i++) {
-        const Symptom *symptom = &diagnosed->symptoms.items[i];
-        const Fingerprint *now = &symptom->diagnosis.bug.fingerprint;
+    for (size_t i = 0; i < diagnosed->observed_bugs.count; i++) {
+        const ObservedBug *observed = &diagnosed->observed_bugs.items[i];
+        const Fingerprint *now = &observed->diagnosis.bug.fingerprint;
         int fit =
             1 + 2 * (now->text == old->fingerprint.text) + (now->lines == old->fingerprint.lines);
-        if (fit > best && (diagnosis_continues(&symptom->diagnosis, old) ||
+        if (fit > best && (diagnosis_continues(&observed->diagnosis, old) ||
                            (bug_is_unconfirmed(old) && diagnosed_has_failure(diagnosed)))) {
             best = fit;
-            found = symptom;
+            found = observed;
         }
     }
     return found;
 }
 
-bool diagnosed_has_failure(const Diagnosed *diagnosed) {
-    return diagnosed->symptoms.count && !diagnosed->leaks.count;
+bool diagnosed_has_failure(const DiagnosedRun *diagnosed) {
+    return diagnosed->observed_bugs.count && !diagnosed->leaks.count;
 }
 
 struct Diagnoser {
     Binary binary; /* with the options of its runs */
     Fresh *fresh;
-    CauseFinder *causes;
+    RootCauseFinder *causes;
     Symboliser *symboliser;
     unsigned timeout_ms;
     bool seeks_causes;
@@ -106,7 +106,7 @@ Diagnoser *diagnoser_open(const Binary *binary, Symboliser *symboliser, Sanitize
     options->sanitizer_use = use;
     diagnoser->timeout_ms = options->timeout_ms + (use == SANITIZE_FOR_PEOPLE ? REPORT_MS : 0);
     diagnoser->fresh = fresh_open(options, error);
-    diagnoser->causes = cause_finder_new(&diagnoser->binary, options, diagnoser->fresh);
+    diagnoser->causes = root_cause_finder_new(&diagnoser->binary, options, diagnoser->fresh);
     if (diagnoser->fresh)
         return diagnoser;
     diagnoser_close(diagnoser);
@@ -116,7 +116,7 @@ Diagnoser *diagnoser_open(const Binary *binary, Symboliser *symboliser, Sanitize
 void diagnoser_close(Diagnoser *diagnoser) {
     if (!diagnoser)
         return;
-    cause_finder_free(diagnoser->causes);
+    root_cause_finder_free(diagnoser->causes);
     fresh_close(diagnoser->fresh);
     free(diagnoser);
 }
@@ -142,8 +142,8 @@ static bool is_sanitizer_at_work(const Diagnoser *diagnoser, const FreshRun *run
         sanitizers_any_reported(buffer_bytes(&run->errors)) || (seeks_leaks && !run->frame_count);
     Stack stack = {0};
     if (binary->sanitizers & MIRAGE_HAS_SANITIZER)
-        stack_symbolise(&stack, diagnoser->symboliser, run->frames, run->frame_count,
-                        STACK_INSTRUMENTED_MODULES);
+        symboliser_add_calls(&stack, diagnoser->symboliser, run->frames, run->frame_count,
+                             STACK_INSTRUMENTED_MODULES);
     for (size_t i = 0; i < stack.count; i++) {
         const char *name = stack.items[i].function;
         found |= name && (strstr(name, "__lsan::DoLeakCheck") || strstr(name, "Symbolizer::"));
@@ -159,17 +159,17 @@ static bool run_within(Diagnoser *diagnoser, unsigned timeout_ms, const Sequence
     return fresh_try(diagnoser->fresh, MIRAGE_SOURCE, earlier, input, run, error);
 }
 
-void diagnoser_explain(Diagnoser *diagnoser, Bytes input, Diagnosed *diagnosed) {
-    diagnosed->has_cause = cause_find(diagnoser->causes, NULL, input, &diagnosed->run,
-                                      &diagnosed->cause, &diagnosed->cause_kind);
+void diagnoser_explain(Diagnoser *diagnoser, Bytes input, DiagnosedRun *diagnosed) {
+    diagnosed->has_cause = root_cause_find(diagnoser->causes, NULL, input, &diagnosed->run,
+                                           &diagnosed->cause, &diagnosed->cause_kind);
     if (!diagnosed->has_cause)
         return;
-    diagnosed->symptoms.count = 0;
+    diagnosed->observed_bugs.count = 0;
     diagnosed_complete(diagnosed, diagnoser->symboliser);
 }
 
-bool diagnoser_run(Diagnoser *diagnoser, const Sequence *earlier, Bytes input, Diagnosed *diagnosed,
-                   Error *error) {
+bool diagnoser_run(Diagnoser *diagnoser, const Sequence *earlier, Bytes input,
+                   DiagnosedRun *diagnosed, Error *error) {
     diagnosed_free(diagnosed);
     FreshRun *run = &diagnosed->run;
     if (!run_within(diagnoser, diagnoser->timeout_ms, earlier, input, run, error))
@@ -178,8 +178,8 @@ bool diagnoser_run(Diagnoser *diagnoser, const Sequence *earlier, Bytes input, D
         !run_within(diagnoser, diagnoser->timeout_ms + REPORT_MS, earlier, input, run, error))
         return false;
     diagnosed->has_cause = diagnoser->seeks_causes && run->status >= RUN_CRASH &&
-                           cause_find(diagnoser->causes, earlier, input, run, &diagnosed->cause,
-                                      &diagnosed->cause_kind);
+                           root_cause_find(diagnoser->causes, earlier, input, run,
+                                           &diagnosed->cause, &diagnosed->cause_kind);
     const atomic_bool *stop = diagnoser->binary.executor.stop;
     if (stop && *stop)
         return error_set(error, "interrupted");

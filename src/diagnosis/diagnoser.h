@@ -5,39 +5,39 @@
 #include "diagnosis/binary.h"
 #include "diagnosis/diagnosis.h"
 #include "diagnosis/leaks.h"
-#include "diagnosis/stack.h"
+#include "diagnosis/symboliser.h"
 
-typedef struct Symptom {
+typedef struct ObservedBug {
     Diagnosis diagnosis;
     size_t leak;    /* its index, if the run has leaks */
     uint32_t stack; /* `diagnosis_hash_stack` of where the run failed */
-} Symptom;
+} ObservedBug;
 
 /* One run, and the bugs that it shows: none, one, or a leak for each place. Starts as `{0}`. */
-typedef struct Diagnosed {
+typedef struct DiagnosedRun {
     FreshRun run;
     LeakList leaks;
     bool has_cause;
     FreshRun cause; /* a run that faulted where the memory was damaged */
     FailureKind cause_kind;
-    LIST(Symptom) symptoms;
-} Diagnosed;
+    LIST(ObservedBug) observed_bugs;
+} DiagnosedRun;
 
-/* Finds the symptoms of `diagnosed->run`. */
-void diagnosed_complete(Diagnosed *diagnosed, Symboliser *symboliser);
-void diagnosed_free(Diagnosed *diagnosed);
+/* Finds the observed bugs of `diagnosed->run`. */
+void diagnosed_complete(DiagnosedRun *diagnosed, Symboliser *symboliser);
+void diagnosed_free(DiagnosedRun *diagnosed);
 
-/* The symptom that is this bug of the same build, or NULL. */
-const Symptom *diagnosed_find(const Diagnosed *diagnosed, const Bug *bug);
+/* The observed bug that is this bug of the same build, or NULL. */
+const ObservedBug *diagnosed_find(const DiagnosedRun *diagnosed, const Bug *bug);
 
-/* For the run of an old bug's own input: the symptom that is still that bug, or NULL. */
-const Symptom *diagnosed_find_old(const Diagnosed *diagnosed, const Bug *old);
+/* For the run of an old bug's own input: the observed bug that is still that bug, or NULL. */
+const ObservedBug *diagnosed_find_old(const DiagnosedRun *diagnosed, const Bug *old);
 
 /* Whether it shows a bug that is no leak. */
-bool diagnosed_has_failure(const Diagnosed *diagnosed);
+bool diagnosed_has_failure(const DiagnosedRun *diagnosed);
 
-/* Adds the calls of a symptom to `stack`, and returns their diagnosis. */
-Diagnosis diagnosed_stack(const Diagnosed *diagnosed, const Symptom *symptom,
+/* Adds the calls of an observed bug to `stack`, and returns their diagnosis. */
+Diagnosis diagnosed_stack(const DiagnosedRun *diagnosed, const ObservedBug *observed,
                           Symboliser *symboliser, StackDetail detail, Stack *stack);
 
 /* One thread uses it at a time. */
@@ -57,10 +57,10 @@ bool diagnoser_needs_cause(const Bug *bug);
 
 /* Replaces `diagnosed`. `earlier` may be NULL. Fails if the target cannot be run, or if its `stop`
  * is set. */
-bool diagnoser_run(Diagnoser *diagnoser, const Sequence *earlier, Bytes input, Diagnosed *diagnosed,
-                   Error *error);
+bool diagnoser_run(Diagnoser *diagnoser, const Sequence *earlier, Bytes input,
+                   DiagnosedRun *diagnosed, Error *error);
 
 /* Looks for the cause of a failure that some other process has shown. */
-void diagnoser_explain(Diagnoser *diagnoser, Bytes input, Diagnosed *diagnosed);
+void diagnoser_explain(Diagnoser *diagnoser, Bytes input, DiagnosedRun *diagnosed);
 
 #endif

@@ -197,7 +197,7 @@ Diagnosis diagnose(const FreshRun *run, const FailureKind *kind, Stack *stack) {
     Diagnosis diagnosis = {.kind = *kind, .place = stack->count};
     Bug *bug = &diagnosis.bug;
     memcpy(bug->kind, kind->name, sizeof bug->kind);
-    memcpy(diagnosis.symptom, kind->name, sizeof diagnosis.symptom);
+    memcpy(diagnosis.shown_kind, kind->name, sizeof diagnosis.shown_kind);
     bug->sanitized = kind->by_sanitizer;
 
     Calls calls = own_calls(stack, true);
@@ -230,7 +230,7 @@ bool diagnosis_continues(const Diagnosis *diagnosis, const Bug *old) {
         (kind_is(old->kind, KIND_IS_LIMIT) || diagnosis->nameless || strstr(old->place, "+0x")))
         return true;
     /* Its cause was not known then. */
-    if (!same_kind && strcmp(old->kind, diagnosis->symptom) == 0)
+    if (!same_kind && strcmp(old->kind, diagnosis->shown_kind) == 0)
         return true;
     if (old->fingerprint.signature[0])
         return strcmp(old->fingerprint.signature, bug->fingerprint.signature) == 0;

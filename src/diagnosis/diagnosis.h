@@ -3,15 +3,15 @@
 #define MIRAGE_DIAGNOSIS_DIAGNOSIS_H
 
 #include "diagnosis/classify.h"
-#include "store/bug.h"
+#include "store/bugs/bug.h"
 
 typedef struct Diagnosis {
     Bug bug; /* with its kind, place and fingerprint, and the ID that follows from those */
     FailureKind kind;
-    char coarse_id[64]; /* of its kind and three functions alone, as Mirage 0.1.0 gave it */
-    char symptom[48];   /* the kind that the run itself showed, which damage may have caused */
-    size_t place;       /* the index of the call at which it is, or that of none */
-    bool nameless;      /* that has no symbol */
+    char coarse_id[64];  /* of its kind and three functions alone, as Mirage 0.1.0 gave it */
+    char shown_kind[48]; /* the kind that the run itself showed, which damage may have caused */
+    size_t place;        /* the index of the call at which it is, or that of none */
+    bool nameless;       /* that has no symbol */
 } Diagnosis;
 
 /* The signature comes from the kind and from names of functions, never from lines or paths, so that

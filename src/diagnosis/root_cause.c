@@ -17,7 +17,7 @@
 /* Stacks lie in the last terabyte of the address space. */
 #define STACKS_START (UINT64_C(0x7f) << 40)
 
-struct CauseFinder {
+struct RootCauseFinder {
     const Binary *binary;
     const ExecutorOptions *options;
     Fresh *usual, *lenient, *guarded; /* the last two are opened when needed */
@@ -28,26 +28,28 @@ struct CauseFinder {
     unsigned timeout_ms;
 };
 
-CauseFinder *cause_finder_new(const Binary *binary, const ExecutorOptions *options, Fresh *fresh) {
-    CauseFinder finder = {.binary = binary, .options = options, .usual = fresh};
+RootCauseFinder *root_cause_finder_new(const Binary *binary, const ExecutorOptions *options,
+                                       Fresh *fresh) {
+    RootCauseFinder finder = {.binary = binary, .options = options, .usual = fresh};
     return memory_copy(&finder, sizeof finder);
 }
 
-void cause_finder_free(CauseFinder *finder) {
+void root_cause_finder_free(RootCauseFinder *finder) {
     fresh_close(finder->lenient);
     fresh_close(finder->guarded);
     free(finder);
 }
 
-/* A target that cannot be run in this way merely keeps its symptom. */
-static bool run_on(const CauseFinder *finder, Fresh *fresh, MirageVariant variant, FreshRun *run) {
+/* A target that cannot be run in this way merely keeps its own kind. */
+static bool run_on(const RootCauseFinder *finder, Fresh *fresh, MirageVariant variant,
+                   FreshRun *run) {
     fresh_free(run);
     if (fresh)
         fresh_set_timeout(fresh, finder->timeout_ms);
     return fresh && fresh_try(fresh, variant, finder->earlier, finder->input, run, &(Error){0});
 }
 
-static bool run_with_heap(const CauseFinder *finder, Fresh **fresh, const char *mode,
+static bool run_with_heap(const RootCauseFinder *finder, Fresh **fresh, const char *mode,
                           FreshRun *run) {
     ExecutorOptions options = *finder->options;
     options.guard_heap = mode;
@@ -61,7 +63,7 @@ static bool name_kind(FailureKind *kind, KindEvent event) {
     return true;
 }
 
-static bool find_smash(const CauseFinder *finder, const FreshRun *failure, FreshRun *cause,
+static bool find_smash(const RootCauseFinder *finder, const FreshRun *failure, FreshRun *cause,
                        FailureKind *kind) {
     *kind = (FailureKind){0};
     if (finder->binary->has_phantom && run_on(finder, finder->usual, MIRAGE_PHANTOM, cause) &&
@@ -81,7 +83,7 @@ static bool is_same_failure(const FreshRun *a, const FreshRun *b) {
 }
 
 /* Programs survive many small overruns. One is the cause only if room around it helps. */
-static bool find_heap_damage(CauseFinder *finder, const FreshRun *failure, FreshRun *cause,
+static bool find_heap_damage(RootCauseFinder *finder, const FreshRun *failure, FreshRun *cause,
                              FailureKind *kind) {
     if (!run_with_heap(finder, &finder->lenient, "lenient", cause) ||
         is_same_failure(cause, failure) ||
@@ -97,14 +99,14 @@ static bool find_heap_damage(CauseFinder *finder, const FreshRun *failure, Fresh
                                                                 : EVENT_FREED_PAGE_TOUCHED);
 }
 
-bool cause_find(CauseFinder *finder, const Sequence *earlier, Bytes input, const FreshRun *failure,
-                FreshRun *cause, FailureKind *kind) {
-    FailureKind symptom = classify_run(failure);
+bool root_cause_find(RootCauseFinder *finder, const Sequence *earlier, Bytes input,
+                     const FreshRun *failure, FreshRun *cause, FailureKind *kind) {
+    FailureKind shown = classify_run(failure);
     bool hang = failure->status == RUN_TIMEOUT;
-    if (finder->binary->sanitizers & MIRAGE_HAS_SANITIZED_HEAP || symptom.by_sanitizer ||
-        kind_is(symptom.name, KIND_IS_DAMAGE) || (kind_is(symptom.name, KIND_IS_LIMIT) && !hang))
+    if (finder->binary->sanitizers & MIRAGE_HAS_SANITIZED_HEAP || shown.by_sanitizer ||
+        kind_is(shown.name, KIND_IS_DAMAGE) || (kind_is(shown.name, KIND_IS_LIMIT) && !hang))
         return false;
-    if (kind_is(symptom.name, KIND_IS_DELIBERATE) && failure->nanos > SLOW_NANOS)
+    if (kind_is(shown.name, KIND_IS_DELIBERATE) && failure->nanos > SLOW_NANOS)
         return false;
     uint64_t timeout_ms = MAX(failure->nanos * TIMEOUT_FACTOR / NANOS_PER_MILLI, LEAST_TIMEOUT_MS);
     finder->earlier = earlier;

@@ -7,15 +7,16 @@
 #include "diagnosis/binary.h"
 #include "diagnosis/classify.h"
 
-typedef struct CauseFinder CauseFinder;
+typedef struct RootCauseFinder RootCauseFinder;
 
 /* `fresh` makes the runs of `options`. All three must outlive the finder. */
-CauseFinder *cause_finder_new(const Binary *binary, const ExecutorOptions *options, Fresh *fresh);
-void cause_finder_free(CauseFinder *finder);
+RootCauseFinder *root_cause_finder_new(const Binary *binary, const ExecutorOptions *options,
+                                       Fresh *fresh);
+void root_cause_finder_free(RootCauseFinder *finder);
 
 /* For `failure`, a fresh run of these inputs. Returns true if it has found a cause, and then the
  * caller frees `cause`, whose frames are where the damage is done. */
-bool cause_find(CauseFinder *finder, const Sequence *earlier, Bytes input, const FreshRun *failure,
-                FreshRun *cause, FailureKind *kind);
+bool root_cause_find(RootCauseFinder *finder, const Sequence *earlier, Bytes input,
+                     const FreshRun *failure, FreshRun *cause, FailureKind *kind);
 
 #endif

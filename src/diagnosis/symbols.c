@@ -204,23 +204,23 @@ static Dwarf_Die *find_unit(Dwfl_Module *module, uint64_t address, Dwarf_Addr *b
 }
 
 /* The functions around an address, outermost first. */
-typedef struct Nest {
+typedef struct InlineChain {
     Dwarf_Die functions[SYMBOLS_MAX_PLACES];
     size_t count;
-} Nest;
+} InlineChain;
 
-static bool find_nest(Dwarf_Die *parent, Dwarf_Addr address, Nest *nest) {
+static bool find_chain(Dwarf_Die *parent, Dwarf_Addr address, InlineChain *chain) {
     Dwarf_Die child;
     for (int end = dwarf_child(parent, &child); !end; end = dwarf_siblingof(&child, &child)) {
         int tag = dwarf_tag(&child);
-        if (tag == DW_TAG_namespace && find_nest(&child, address, nest))
+        if (tag == DW_TAG_namespace && find_chain(&child, address, chain))
             return true;
         if (dwarf_haspc(&child, address) != 1)
             continue;
         if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)
-            nest->functions[nest->count++] = child;
-        if (nest->count < SYMBOLS_MAX_PLACES)
-            find_nest(&child, address, nest);
+            chain->functions[chain->count++] = child;
+        if (chain->count < SYMBOLS_MAX_PLACES)
+            find_chain(&child, address, chain);
         return true;
     }
     return false;
@@ -254,23 +254,23 @@ size_t symbols_find(Symbols *symbols, uint64_t address, SourcePlace places[SYMBO
     memset(places, 0, SYMBOLS_MAX_PLACES * sizeof *places);
     if (!symbols->module)
         return 1;
-    Nest nest = {0};
+    InlineChain chain = {0};
     Dwarf_Addr bias = 0;
     Dwarf_Die *unit = find_unit(symbols->module, address, &bias);
     if (unit) {
         find_line(unit, address - bias, &places[0]);
-        find_nest(unit, address - bias, &nest);
+        find_chain(unit, address - bias, &chain);
     }
-    for (size_t i = 0; i < nest.count; i++) {
-        Dwarf_Die *function = &nest.functions[nest.count - 1 - i];
+    for (size_t i = 0; i < chain.count; i++) {
+        Dwarf_Die *function = &chain.functions[chain.count - 1 - i];
         const char *mangled = text_of(function, DW_AT_linkage_name);
         places[i].function = mangled ? mangled : text_of(function, DW_AT_name);
         places[i].never_returns = dwarf_hasattr_integrate(function, DW_AT_noreturn);
         places[i].folder = text_of(unit, DW_AT_comp_dir);
-        if (i + 1 < nest.count)
+        if (i + 1 < chain.count)
             find_call_line(unit, function, &places[i + 1]);
     }
-    size_t count = MAX(nest.count, 1);
+    size_t count = MAX(chain.count, 1);
     SourcePlace *outermost = &places[count - 1];
     GElf_Sym function;
     const char *name = symbol_at(symbols->module, address, &function);

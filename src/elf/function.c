@@ -9,8 +9,8 @@ uint32_t function_instruction_at(const Function *function, uint64_t address) {
         if (!part->count || !span_holds(part->code, address))
             continue;
         const Instruction *items = function->instructions.items + part->first;
-        size_t at =
-            search_from(items, part->count, sizeof *items, offsetof(Instruction, address), address);
+        size_t at = address_search_from(items, part->count, sizeof *items,
+                                        offsetof(Instruction, address), address);
         if (at < part->count && items[at].address == address)
             return part->first + (uint32_t)at;
     }

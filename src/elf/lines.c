@@ -8,7 +8,7 @@
 typedef struct LineRow {
     uint64_t address;
     size_t order; /* among rows of one address, the last counts */
-    Line line;
+    SourceLine line;
 } LineRow;
 
 struct Lines {
@@ -33,14 +33,14 @@ static void add_unit(Lines *lines, Dwarf_Die *unit) {
         dwarf_lineendsequence(entry, &ends);
         row.order = ends ? 0 : lines->rows.count + 1;
         if (!ends && number > 0)
-            row.line = (Line){dwarf_linesrc(entry, NULL, NULL), folder, (unsigned)number};
+            row.line = (SourceLine){dwarf_linesrc(entry, NULL, NULL), folder, (unsigned)number};
         LIST_ADD(&lines->rows, row);
     }
 }
 
 static int by_address_and_order(const void *left, const void *right) {
     const LineRow *a = left, *b = right;
-    return a->address != b->address ? search_order(a, b)
+    return a->address != b->address ? address_search_order(a, b)
                                     : (a->order > b->order) - (a->order < b->order);
 }
 
@@ -66,7 +66,7 @@ void lines_free(Lines *lines) {
     free(lines);
 }
 
-Line lines_find(const Lines *lines, uint64_t address) {
+SourceLine lines_find(const Lines *lines, uint64_t address) {
     size_t after = SEARCH(&lines->rows, address, address + 1);
-    return after ? lines->rows.items[after - 1].line : (Line){0};
+    return after ? lines->rows.items[after - 1].line : (SourceLine){0};
 }

@@ -6,16 +6,16 @@
 
 typedef struct Lines Lines;
 
-typedef struct Line {
+typedef struct SourceLine {
     const char *file;   /* NULL if the line is not known; lives as long as the Lines */
     const char *folder; /* the compiler's working folder, or NULL */
     unsigned number;
-} Line;
+} SourceLine;
 
 /* Empty if the image has no usable debug information. The image must outlive the result. */
 Lines *lines_read(const Image *image);
 void lines_free(Lines *lines);
 
-Line lines_find(const Lines *lines, uint64_t address);
+SourceLine lines_find(const Lines *lines, uint64_t address);
 
 #endif

@@ -16,7 +16,7 @@ struct Exchange {
     Seeds *seeds;
     Store *store;
     Triage *triage;
-    Port *port;
+    PeerQueue *peer_queue;
     Passed *passed;
     atomic_size_t offer_count, corpus_size;
     _Atomic uint64_t last_find;
@@ -32,7 +32,7 @@ Exchange *exchange_new(Seeds *seeds, Store *store, Triage *triage) {
     exchange->store = store;
     exchange->passed = passed_load(store);
     exchange->triage = triage;
-    exchange->port = port_new(seeds->limit);
+    exchange->peer_queue = peer_queue_new(seeds->limit);
     pthread_mutex_init(&exchange->lock, NULL);
     for (size_t i = 0; i < seeds->inputs.count; i++) {
         Bytes input = seeds->inputs.items[i];
@@ -40,7 +40,7 @@ Exchange *exchange_new(Seeds *seeds, Store *store, Triage *triage) {
         *map_at(&exchange->standings, hash_bytes(input)) =
             2 * (uint32_t)(i + 1) + (i < seeds->entry_count ? SAVED : 0);
         if (i < seeds->entry_count)
-            port_announce(exchange->port, (Saved){input, ORIGIN_RESUMED});
+            peer_queue_announce(exchange->peer_queue, (SavedEntry){input, ORIGIN_RESUMED});
     }
     exchange->offer_count = seeds->inputs.count;
     exchange->corpus_size = seeds->entry_count;
@@ -55,14 +55,14 @@ void exchange_free(Exchange *exchange) {
             free((void *)exchange->offers.items[i].input.data);
     free(exchange->offers.items);
     passed_free(exchange->passed);
-    port_free(exchange->port);
+    peer_queue_free(exchange->peer_queue);
     map_free(&exchange->standings);
     pthread_mutex_destroy(&exchange->lock);
     free(exchange);
 }
 
-Port *exchange_port(Exchange *exchange) {
-    return exchange->port;
+PeerQueue *exchange_peer_queue(Exchange *exchange) {
+    return exchange->peer_queue;
 }
 
 Triage *exchange_triage(Exchange *exchange) {
@@ -128,7 +128,7 @@ bool exchange_publish(Exchange *exchange, unsigned finder, Bytes *input, Error *
         return true;
     if (!entries_save(exchange->store, *input, error))
         return false;
-    port_announce(exchange->port, (Saved){*input, ORIGIN_LOCAL});
+    peer_queue_announce(exchange->peer_queue, (SavedEntry){*input, ORIGIN_LOCAL});
     exchange->corpus_size++;
     return true;
 }

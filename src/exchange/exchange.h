@@ -6,7 +6,7 @@
 #include "exchange/seeds.h"
 #include "executor/executor.h"
 #include "store/passed.h"
-#include "sync/port.h"
+#include "sync/peer_queue.h"
 #include "triage/triage.h"
 
 typedef struct Exchange Exchange;
@@ -16,7 +16,7 @@ Exchange *exchange_new(Seeds *seeds, Store *store, Triage *triage);
 void exchange_free(Exchange *exchange);
 
 /* Where peers' proposals wait. The exchange announces every entry there. */
-Port *exchange_port(Exchange *exchange);
+PeerQueue *exchange_peer_queue(Exchange *exchange);
 
 Triage *exchange_triage(Exchange *exchange);
 

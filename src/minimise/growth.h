@@ -2,7 +2,7 @@
 #ifndef MIRAGE_MINIMISE_GROWTH_H
 #define MIRAGE_MINIMISE_GROWTH_H
 
-#include "minimise/sequences.h"
+#include "minimise/reproducer.h"
 
 typedef enum Growth {
     GROWTH_EXPLAINED, /* by leaks, which are bugs of their own, or by a sanitizer's own memory */
@@ -12,6 +12,6 @@ typedef enum Growth {
 
 /* `reproducer` has what is remembered of `earlier_runs` runs, after which the limit was broken. */
 bool growth_seek(Diagnoser *diagnoser, const Binary *binary, Reproducer *reproducer,
-                 uint64_t earlier_runs, Diagnosed *diagnosed, Growth *growth, Error *error);
+                 uint64_t earlier_runs, DiagnosedRun *diagnosed, Growth *growth, Error *error);
 
 #endif

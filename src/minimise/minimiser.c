@@ -27,11 +27,11 @@
 #define PASSES_PER_CANDIDATE 4U
 #define BATCH_BYTES (1U << 18)
 
-typedef enum Familiarity {
+typedef enum PlaceMatch {
     PLACE_UNKNOWN,
     PLACE_OF_THE_BUG,
     PLACE_OF_ANOTHER
-} Familiarity;
+} PlaceMatch;
 
 struct Minimiser {
     Binary binary;
@@ -40,7 +40,7 @@ struct Minimiser {
     unsigned attempts;
     Sequence earlier;
     Buffer proven;
-    Diagnosed proof; /* of `proven`, once that is not the first input */
+    DiagnosedRun proof; /* of `proven`, once that is not the first input */
     Shrinker *shrinker;
     bool hurried, done;
     uint64_t runs;
@@ -50,7 +50,7 @@ struct Minimiser {
     uint64_t quick_passes; /* in a row */
 
     Diagnoser *diagnoser;
-    Diagnosed diagnosed;
+    DiagnosedRun diagnosed;
     Executor *filter; /* NULL unless it shows the bug */
     Map places;       /* by the filter's signature */
 };
@@ -199,7 +199,7 @@ static void prove(Minimiser *minimiser, Bytes input) {
     buffer_assign(&minimiser->proven, input);
     diagnosed_free(&minimiser->proof);
     minimiser->proof = minimiser->diagnosed;
-    minimiser->diagnosed = (Diagnosed){0};
+    minimiser->diagnosed = (DiagnosedRun){0};
 }
 
 /* `run` is the filter's, if there is one. */
@@ -289,9 +289,9 @@ const Sequence *minimiser_earlier(const Minimiser *minimiser) {
     return &minimiser->earlier;
 }
 
-Diagnosed minimiser_take_proof(Minimiser *minimiser) {
-    Diagnosed proof = minimiser->proof;
-    minimiser->proof = (Diagnosed){0};
+DiagnosedRun minimiser_take_proof(Minimiser *minimiser) {
+    DiagnosedRun proof = minimiser->proof;
+    minimiser->proof = (DiagnosedRun){0};
     return proof;
 }
 

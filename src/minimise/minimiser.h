@@ -28,9 +28,10 @@ Bytes minimiser_result(const Minimiser *minimiser);
 
 const Sequence *minimiser_earlier(const Minimiser *minimiser);
 
-/* That process's run, for the caller to free. It has no symptom if the result is the first input.
+/* That process's run, for the caller to free. It has no observed bug if the result is the first
+ * input.
  */
-Diagnosed minimiser_take_proof(Minimiser *minimiser);
+DiagnosedRun minimiser_take_proof(Minimiser *minimiser);
 
 /* For a display: the size that it has come down to, proven or not, and the inputs tried. */
 size_t minimiser_size(const Minimiser *minimiser);

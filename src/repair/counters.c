@@ -5,10 +5,10 @@
 #define SPREADING_STEP 40503U
 
 /* What the calls of the binary's commonest hook are given. */
-typedef struct Census {
+typedef struct HookArguments {
     size_t calls, numbered, pointers;
     size_t with_first, with_second; /* arguments */
-} Census;
+} HookArguments;
 
 static RegisterSet set_up_for(const Function *function, const Probe *probe) {
     RegisterSet written = 0;
@@ -22,20 +22,20 @@ static RegisterSet set_up_for(const Function *function, const Probe *probe) {
 }
 
 static void count_call(const Audit *audit, const Function *function, const Probe *probe,
-                       Census *census) {
+                       HookArguments *counts) {
     RegisterSet written = set_up_for(function, probe);
-    census->calls++;
-    census->numbered += probe->numbered;
-    census->pointers += probe->numbered && image_maps(audit->code->image, probe->counter, PF_W);
-    census->with_first += (written & SET_OF_REGISTER(REGISTER_RDI)) != 0;
-    census->with_second += (written & SET_OF_REGISTER(REGISTER_RSI)) != 0;
+    counts->calls++;
+    counts->numbered += probe->numbered;
+    counts->pointers += probe->numbered && image_maps(audit->code->image, probe->counter, PF_W);
+    counts->with_first += (written & SET_OF_REGISTER(REGISTER_RDI)) != 0;
+    counts->with_second += (written & SET_OF_REGISTER(REGISTER_RSI)) != 0;
 }
 
 typedef struct CounterSurvey {
     Counters *counters;
     Map calls; /* for each hook */
     uint64_t hook;
-    Census census;
+    HookArguments counts;
 } CounterSurvey;
 
 typedef void Visit(const Audit *audit, const Function *function, const Probe *probe,
@@ -65,13 +65,13 @@ static void study_call(const Audit *audit, const Function *function, const Probe
     if (probe->numbered)
         *map_at(&survey->counters->taken, probe->counter) = 1;
     if (code_callee(audit->code, &function->instructions.items[probe->instruction]) == survey->hook)
-        count_call(audit, function, probe, &survey->census);
+        count_call(audit, function, probe, &survey->counts);
 }
 
 /* Program code sets these registers before some calls by chance; an argument is set before all,
  * but for the few calls whose tails the compiler has merged. */
-static bool nearly_all(size_t count, const Census *census) {
-    return count * 10 >= census->calls * 8;
+static bool nearly_all(size_t count, const HookArguments *counts) {
+    return count * 10 >= counts->calls * 8;
 }
 
 static bool choose_calls(const Audit *audit, Counters *counters, Error *error) {
@@ -79,14 +79,14 @@ static bool choose_calls(const Audit *audit, Counters *counters, Error *error) {
     visit_probes(audit, elect_hook, &survey);
     visit_probes(audit, study_call, &survey);
     map_free(&survey.calls);
-    const Census *census = &survey.census;
+    const HookArguments *counts = &survey.counts;
     if (!counters->hook)
         return error_set(error, "it calls its hook only through registers");
-    bool numbered = nearly_all(census->numbered, census) && census->pointers < census->numbered;
+    bool numbered = nearly_all(counts->numbered, counts) && counts->pointers < counts->numbered;
     if (audit->kind == PROBE_AFL_GCC)
         counters->counting = COUNTING_AFL_GCC;
-    else if (nearly_all(census->with_second, census) ||
-             (!numbered && nearly_all(census->with_first, census)))
+    else if (nearly_all(counts->with_second, counts) ||
+             (!numbered && nearly_all(counts->with_first, counts)))
         return error_set(error, "its hook takes arguments other than a block number, so that no "
                                 "call of it can be made up");
     else

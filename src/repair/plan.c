@@ -76,47 +76,47 @@ static void plan_repeats(RepairPlanner *planner) {
 
 /* What a probe for an outcome is worth: most where it needs no new block and runs on no other
  * path, and 0 where it cannot be or is already. */
-typedef enum Merit {
-    MERIT_NONE,
-    MERIT_SECOND_PROBE,
-    MERIT_SHARED_BLOCK,
-    MERIT_FALLING_EDGE,
-    MERIT_OWN_BLOCK
-} Merit;
+typedef enum ProbeValue {
+    VALUE_NONE,
+    VALUE_OF_SECOND_PROBE,
+    VALUE_OF_SHARED_BLOCK,
+    VALUE_OF_FALLING_EDGE,
+    VALUE_OF_OWN_BLOCK
+} ProbeValue;
 
-static Merit merit_of(const RepairPlanner *planner, const Edge *edge) {
+static ProbeValue value_of(const RepairPlanner *planner, const Edge *edge) {
     if (edge->to == NO_INDEX)
-        return MERIT_NONE;
+        return VALUE_NONE;
     const uint8_t *additions = planner->plan->additions;
     bool open = !(additions[edge->to] & PROBE_INSIDE);
     bool bare = open && planner->audit->blocks[edge->to].probe_count == 0;
     const Block *block = &planner->function->blocks.items[edge->to];
     bool own = block->entry_count == 1 && edge->to != 0 && !(block->flags & BLOCK_PADDING);
     if (bare && own)
-        return MERIT_OWN_BLOCK;
+        return VALUE_OF_OWN_BLOCK;
     if (edge->kind == EDGE_NEXT && (open || !own))
-        return additions[edge->from] & PROBE_FALLING ? MERIT_NONE : MERIT_FALLING_EDGE;
+        return additions[edge->from] & PROBE_FALLING ? VALUE_NONE : VALUE_OF_FALLING_EDGE;
     if (bare)
-        return MERIT_SHARED_BLOCK;
-    return open ? MERIT_SECOND_PROBE : MERIT_NONE;
+        return VALUE_OF_SHARED_BLOCK;
+    return open ? VALUE_OF_SECOND_PROBE : VALUE_NONE;
 }
 
 /* Probes the better of two outcomes that cannot be told apart. No outcome needs a trampoline: a
  * branch has one edge that falls, and a table's edges lead to different blocks. */
 static bool separate(RepairPlanner *planner, const uint32_t outcomes[2]) {
     const Edge *edges = planner->function->edges.items;
-    Merit merits[2] = {merit_of(planner, &edges[outcomes[0]]),
-                       merit_of(planner, &edges[outcomes[1]])};
-    size_t best = merits[1] > merits[0];
+    ProbeValue values[2] = {value_of(planner, &edges[outcomes[0]]),
+                            value_of(planner, &edges[outcomes[1]])};
+    size_t best = values[1] > values[0];
     const Edge *edge = &edges[outcomes[best]];
-    if (merits[best] == MERIT_FALLING_EDGE) {
+    if (values[best] == VALUE_OF_FALLING_EDGE) {
         add_probe(planner, edge->from, PROBE_FALLING);
         blind_branches_probe_edge(planner->branches, outcomes[best]);
-    } else if (merits[best] != MERIT_NONE) {
+    } else if (values[best] != VALUE_NONE) {
         add_probe(planner, edge->to, PROBE_INSIDE);
         blind_branches_probe_block(planner->branches, edge->to);
     }
-    return merits[best] != MERIT_NONE;
+    return values[best] != VALUE_NONE;
 }
 
 /* Goes backwards, since a probe for a later branch often serves the earlier ones too. */

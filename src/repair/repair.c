@@ -53,7 +53,7 @@ static void move_functions(RepairJob *job, Repair *repair) {
 
 static void link_functions(RepairJob *job) {
     const Code *code = job->audit->code;
-    Map identities = identity_changes(code, job->placements);
+    Map identities = function_pointers_changes(code, job->placements);
     link_all(code, job->placements, &identities, &job->assembly, &job->output);
     symbols_follow(code, job->placements, &identities, &job->output);
     map_free(&identities);

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "report/figures.h"
-#include "store/bug_folder.h"
+#include "store/bugs/bug_folder.h"
 
 #include <string.h>
 

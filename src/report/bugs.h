@@ -2,7 +2,7 @@
 #ifndef MIRAGE_REPORT_BUGS_H
 #define MIRAGE_REPORT_BUGS_H
 
-#include "store/bug.h"
+#include "store/bugs/bug.h"
 
 /* One line: its ID, its place, and whether it is flaky. */
 void bugs_add_line(Buffer *text, const Bug *bug);

@@ -4,8 +4,8 @@
 #include "report/figures.h"
 #include "report/names.h"
 #include "report/panel.h"
-#include "store/bug_folder.h"
-#include "store/bug_json.h"
+#include "store/bugs/bug_folder.h"
+#include "store/bugs/bug_json.h"
 #include "store/entries.h"
 
 #include <limits.h>

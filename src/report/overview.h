@@ -2,7 +2,7 @@
 #ifndef MIRAGE_REPORT_OVERVIEW_H
 #define MIRAGE_REPORT_OVERVIEW_H
 
-#include "store/bug.h"
+#include "store/bugs/bug.h"
 #include "store/history.h"
 #include "store/target.h"
 

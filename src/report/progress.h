@@ -4,7 +4,7 @@
 #ifndef MIRAGE_REPORT_PROGRESS_H
 #define MIRAGE_REPORT_PROGRESS_H
 
-#include "store/bug.h"
+#include "store/bugs/bug.h"
 #include "store/status.h"
 
 typedef struct Progress Progress;

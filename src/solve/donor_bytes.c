@@ -5,18 +5,18 @@ static bool is_contiguous(const Origins *origins) {
 }
 
 bool donor_bytes_take(TaintLog *donor, const MirageCompare *compare, MirageSiteKind kind,
-                      DonorBytes *graft) {
-    *graft = (DonorBytes){.length = (uint32_t)donor->input.size};
+                      DonorBytes *taken) {
+    *taken = (DonorBytes){.length = (uint32_t)donor->input.size};
     for (unsigned side = 0; side < 2; side++) {
         Origins origins;
         log_origins(donor, compare, kind, 1U << side, &origins);
-        graft->has_length |= origins.length;
-        graft->sides[side].contiguous = is_contiguous(&origins);
+        taken->has_length |= origins.length;
+        taken->sides[side].contiguous = is_contiguous(&origins);
         for (uint32_t i = 0; i < origins.count && origins.offsets[i] < donor->input.size; i++)
-            graft->sides[side].bytes[graft->sides[side].count++] =
+            taken->sides[side].bytes[taken->sides[side].count++] =
                 donor->input.data[origins.offsets[i]];
     }
-    return graft->has_length || graft->sides[0].count || graft->sides[1].count;
+    return taken->has_length || taken->sides[0].count || taken->sides[1].count;
 }
 
 /* Byte for byte, and a field that is longer than the entry's runs on past it. A byte that the
@@ -31,7 +31,7 @@ static void overwrite(Patch *patch, Bytes bytes, bool contiguous, const Origins 
     }
 }
 
-size_t donor_bytes_place(const DonorBytes *graft, TaintLog *entry, const MirageCompare *compare,
+size_t donor_bytes_place(const DonorBytes *taken, TaintLog *entry, const MirageCompare *compare,
                          MirageSiteKind kind, Patch *patches) {
     Patch *in_place = &patches[0];
     Patch *resized = &patches[1];
@@ -41,8 +41,8 @@ size_t donor_bytes_place(const DonorBytes *graft, TaintLog *entry, const MirageC
     for (unsigned side = 0; side < 2; side++) {
         Origins origins;
         log_origins(entry, compare, kind, 1U << side, &origins);
-        Bytes bytes = {graft->sides[side].bytes, graft->sides[side].count};
-        bool contiguous = graft->sides[side].contiguous;
+        Bytes bytes = {taken->sides[side].bytes, taken->sides[side].count};
+        bool contiguous = taken->sides[side].contiguous;
         overwrite(in_place, bytes, contiguous, &origins);
         if (contiguous && is_contiguous(&origins) && origins.count != bytes.size)
             differs |= patch_add(resized, origins.first, origins.count, bytes);
@@ -50,12 +50,12 @@ size_t donor_bytes_place(const DonorBytes *graft, TaintLog *entry, const MirageC
             overwrite(resized, bytes, contiguous, &origins);
     }
     size_t count = 1 + differs;
-    if (graft->has_length && graft->length != entry->input.size) {
+    if (taken->has_length && taken->length != entry->input.size) {
         /* A length alone moves no byte either. */
         Patch *cut = in_place->edit_count ? &patches[count++] : in_place;
         *cut = *in_place;
         cut->resizes = true;
-        cut->length = graft->length;
+        cut->length = taken->length;
     }
     return in_place->edit_count || in_place->resizes ? count : 0;
 }

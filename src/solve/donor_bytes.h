@@ -18,13 +18,13 @@ typedef struct DonorBytes {
 
 /* Returns false if nothing of the donor decides the compare. */
 bool donor_bytes_take(TaintLog *donor, const MirageCompare *compare, MirageSiteKind kind,
-                      DonorBytes *graft);
+                      DonorBytes *taken);
 
 #define GRAFT_MAX_PATCHES 3U
 
 /* Writes the patches of the entry that are worth a run, and returns their number. The first one
  * moves no byte, so it can be merged with those of other conditions. */
-size_t donor_bytes_place(const DonorBytes *graft, TaintLog *entry, const MirageCompare *compare,
+size_t donor_bytes_place(const DonorBytes *taken, TaintLog *entry, const MirageCompare *compare,
                          MirageSiteKind kind, Patch *patches);
 
 #endif

@@ -1,7 +1,7 @@
 #include "store/afl_stats.h"
 
 #include "base/text.h"
-#include "store/bug_folder.h"
+#include "store/bugs/bug_folder.h"
 #include "store/layout.h"
 
 #include <ctype.h>

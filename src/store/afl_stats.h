@@ -2,7 +2,7 @@
 #ifndef MIRAGE_STORE_AFL_STATS_H
 #define MIRAGE_STORE_AFL_STATS_H
 
-#include "store/bug.h"
+#include "store/bugs/bug.h"
 #include "store/status.h"
 
 typedef struct AflStats AflStats;

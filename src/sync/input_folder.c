@@ -18,14 +18,14 @@
 struct InputFolder {
     char *folder;
     const char *prefix;
-    Origin origin;
+    EntryOrigin origin;
     Map done;         /* by the hash of the name */
     PathList waiting; /* names, from the last look */
     size_t next;
     uint64_t look_due;
 };
 
-InputFolder *input_folder_new(const char *folder, const char *prefix, Origin origin) {
+InputFolder *input_folder_new(const char *folder, const char *prefix, EntryOrigin origin) {
     InputFolder *tray = memory_new(1, sizeof *tray);
     *tray =
         (InputFolder){.folder = memory_format("%s", folder), .prefix = prefix, .origin = origin};
@@ -82,29 +82,32 @@ static bool has_settled(const struct stat *status) {
     return age < 0 || age >= SETTLE_SECONDS;
 }
 
-/* Returns false if the port is full. A file that cannot be read yet recurs at the next look. */
-static bool propose(InputFolder *tray, const char *path, Port *port, PathList *notices) {
+/* Returns false if the peer queue is full. A file that cannot be read yet recurs at the next look.
+ */
+static bool propose(InputFolder *tray, const char *path, PeerQueue *peer_queue, PathList *notices) {
     struct stat status;
     Buffer content = {0};
     bool read = stat(path, &status) == 0 && S_ISREG(status.st_mode) && has_settled(&status) &&
-                file_read(path, port_max_input(port), &content, &(Error){0});
-    Receipt receipt =
-        read ? port_propose(port, buffer_bytes(&content), tray->origin) : RECEIPT_TAKEN;
+                file_read(path, peer_queue_max_input(peer_queue), &content, &(Error){0});
+    ProposalResult result =
+        read ? peer_queue_propose(peer_queue, buffer_bytes(&content), tray->origin)
+             : PROPOSAL_TAKEN;
     buffer_free(&content);
-    if (receipt == RECEIPT_TOO_LARGE)
+    if (result == PROPOSAL_TOO_LARGE)
         LIST_ADD(notices, memory_format("%s is left out: it has over %zu bytes, the --max-len",
-                                        path, port_max_input(port)));
-    if (read && receipt != RECEIPT_FULL)
+                                        path, peer_queue_max_input(peer_queue)));
+    if (read && result != PROPOSAL_FULL)
         input_folder_skip(tray, path_name(path));
-    return receipt != RECEIPT_FULL;
+    return result != PROPOSAL_FULL;
 }
 
-void input_folder_tend(InputFolder *tray, Port *port, uint64_t deadline, PathList *notices) {
+void input_folder_poll(InputFolder *tray, PeerQueue *peer_queue, uint64_t deadline,
+                       PathList *notices) {
     if (tray->next == tray->waiting.count && clock_nanos() >= tray->look_due)
         look(tray);
     for (bool room = true; room && tray->next < tray->waiting.count;) {
         char *path = memory_format("%s/%s", tray->folder, tray->waiting.items[tray->next]);
-        room = propose(tray, path, port, notices);
+        room = propose(tray, path, peer_queue, notices);
         free(path);
         tray->next += room;
         room &= clock_nanos() < deadline;

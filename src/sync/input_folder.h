@@ -1,14 +1,14 @@
-/* A folder in which others put inputs. Proposes each new file to a port, once. */
+/* A folder in which others put inputs. Proposes each new file to a peer queue, once. */
 #ifndef MIRAGE_SYNC_INPUT_FOLDER_H
 #define MIRAGE_SYNC_INPUT_FOLDER_H
 
 #include "base/file.h"
-#include "sync/port.h"
+#include "sync/peer_queue.h"
 
 typedef struct InputFolder InputFolder;
 
 /* The folder need not exist. Only names that start with `prefix`, a constant, are inputs. */
-InputFolder *input_folder_new(const char *folder, const char *prefix, Origin origin);
+InputFolder *input_folder_new(const char *folder, const char *prefix, EntryOrigin origin);
 void input_folder_free(InputFolder *tray);
 
 /* Passes over the files that are there now, or over one name. */
@@ -17,6 +17,7 @@ void input_folder_skip(InputFolder *tray, const char *name);
 
 /* Works until about `deadline`, by `clock_nanos`, and looks at a large folder less often than at a
  * small one. Adds a message to `notices` for each file that is too large. */
-void input_folder_tend(InputFolder *tray, Port *port, uint64_t deadline, PathList *notices);
+void input_folder_poll(InputFolder *tray, PeerQueue *peer_queue, uint64_t deadline,
+                       PathList *notices);
 
 #endif

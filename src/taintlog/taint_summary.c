@@ -15,10 +15,10 @@ uint32_t origins_sample(const Origins *origins, uint32_t *offsets, uint32_t limi
     return count;
 }
 
-void taint_summary_add_target(TaintSummary *insight, const HotCompare *target, Rng *rng) {
-    size_t slot = insight->target_count < INSIGHT_TARGETS ? insight->target_count++
+void taint_summary_add_target(TaintSummary *summary, const HotCompare *target, Rng *rng) {
+    size_t slot = summary->target_count < INSIGHT_TARGETS ? summary->target_count++
                                                           : rng_below(rng, INSIGHT_TARGETS);
-    insight->targets[slot] = *target;
+    summary->targets[slot] = *target;
 }
 
 /* The span of one side, if it is narrow enough to be worth marking. */
@@ -31,29 +31,30 @@ static bool hot_span(const TaintLog *log, const MirageCompare *compare, const Si
 }
 
 /* A compare and the sum of the weights up to and including its own. */
-typedef struct Weighed {
+typedef struct WeightedCompare {
     const MirageCompare *compare;
     Span span;
     double sum;
-} Weighed;
+} WeightedCompare;
 
-typedef LIST(Weighed) WeighedList;
+typedef LIST(WeightedCompare) WeightedCompareList;
 
 /* Draws at even steps of weight, which needs one pass and leaves out no heavy item. */
-static const Weighed *draw(const WeighedList *list, size_t *at, double part) {
+static const WeightedCompare *draw(const WeightedCompareList *list, size_t *at, double part) {
     double drawn = part * list->items[list->count - 1].sum;
     while (*at + 1 < list->count && list->items[*at].sum <= drawn)
         ++*at;
     return &list->items[*at];
 }
 
-static void add_weighed(WeighedList *list, const MirageCompare *compare, Span span, double weight) {
+static void add_weighed(WeightedCompareList *list, const MirageCompare *compare, Span span,
+                        double weight) {
     double before = list->count ? list->items[list->count - 1].sum : 0;
-    LIST_ADD(list, (Weighed){compare, span, before + weight});
+    LIST_ADD(list, (WeightedCompare){compare, span, before + weight});
 }
 
-static void draw_targets(TaintSummary *insight, TaintLog *log, const Program *program,
-                         const WeighedList *frontier, Rng *rng) {
+static void draw_targets(TaintSummary *summary, TaintLog *log, const Program *program,
+                         const WeightedCompareList *frontier, Rng *rng) {
     const MirageCompare *previous = NULL;
     size_t at = 0;
     for (unsigned i = 0; i < INSIGHT_TARGETS && frontier->count; i++) {
@@ -67,15 +68,15 @@ static void draw_targets(TaintSummary *insight, TaintLog *log, const Program *pr
         HotCompare target = {.site = compare->site};
         target.offset_count = origins_sample(&origins, target.offsets, TARGET_OFFSETS, rng);
         if (target.offset_count)
-            taint_summary_add_target(insight, &target, rng);
+            taint_summary_add_target(summary, &target, rng);
     }
 }
 
-void taint_summary_gather(TaintSummary *insight, TaintLog *log, const Program *program,
+void taint_summary_gather(TaintSummary *summary, TaintLog *log, const Program *program,
                           const Coverage *coverage, Holders *holders, const void *context,
                           Rng *rng) {
-    WeighedList hot = {0};
-    WeighedList frontier = {0};
+    WeightedCompareList hot = {0};
+    WeightedCompareList frontier = {0};
     for (size_t i = 0; i < log->compares.count; i++) {
         const MirageCompare *compare = &log->compares.items[i];
         const Site *site = &program->sites.items[compare->site];
@@ -90,17 +91,17 @@ void taint_summary_gather(TaintSummary *insight, TaintLog *log, const Program *p
             add_weighed(&frontier, compare, span, weight);
     }
 
-    insight->hot_count = insight->target_count = 0;
+    summary->hot_count = summary->target_count = 0;
     size_t at = 0;
     for (unsigned i = 0; i < INSIGHT_HOT && hot.count; i++) {
         Span span = draw(&hot, &at, (i + rng_fraction(rng)) / INSIGHT_HOT)->span;
         /* A field's ends hold its lowest byte, in one order or the other. */
         uint32_t inside = span.first + (uint32_t)rng_below(rng, span.last - span.first + 1);
-        insight->hot[insight->hot_count++] = i % 4 < 2    ? span.first
+        summary->hot[summary->hot_count++] = i % 4 < 2    ? span.first
                                              : i % 4 == 2 ? span.last
                                                           : inside;
     }
-    draw_targets(insight, log, program, &frontier, rng);
+    draw_targets(summary, log, program, &frontier, rng);
     free(hot.items);
     free(frontier.items);
 }

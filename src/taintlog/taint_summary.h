@@ -28,12 +28,12 @@ typedef struct TaintSummary {
 typedef uint32_t Holders(const void *context, uint32_t counter);
 
 /* Fills in the hot offsets and the targets. */
-void taint_summary_gather(TaintSummary *insight, TaintLog *log, const Program *program,
+void taint_summary_gather(TaintSummary *summary, TaintLog *log, const Program *program,
                           const Coverage *coverage, Holders *holders, const void *context,
                           Rng *rng);
 
 /* Adds a target, in place of a random one if there is no room. */
-void taint_summary_add_target(TaintSummary *insight, const HotCompare *target, Rng *rng);
+void taint_summary_add_target(TaintSummary *summary, const HotCompare *target, Rng *rng);
 
 /* At most `limit` of the origins, of which the last ones are kept for certain: in a parser, the
  * byte that was read last is the one that did not fit. */

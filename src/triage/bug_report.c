@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "diagnosis/leaks.h"
 #include "diagnosis/source_text.h"
-#include "diagnosis/stack.h"
+#include "diagnosis/symboliser.h"
 #include "triage/repro_command.h"
 
 #include <inttypes.h>
@@ -21,8 +21,8 @@ static void add_kind(Buffer *report, const Diagnosis *diagnosis, const FreshRun 
     text_add(report, "Kind:   %s", kind->name);
     if (kind->detail[0] && !kind_is(kind->name, KIND_QUOTES_CONDITION))
         text_add(report, " (%s)", kind->detail);
-    if (strcmp(kind->name, diagnosis->symptom) != 0)
-        text_add(report, ", which shows later as: %s", diagnosis->symptom);
+    if (strcmp(kind->name, diagnosis->shown_kind) != 0)
+        text_add(report, ", which shows later as: %s", diagnosis->shown_kind);
     if (run->status == RUN_TIMEOUT)
         text_add(report, " (still running after %u ms)", binary->executor.timeout_ms);
     else if (run->status == RUN_OUT_OF_MEMORY)
@@ -117,7 +117,7 @@ static void add_errors(Buffer *report, Bytes errors) {
         return;
     Buffer tidy = {0}, plain = {0};
     leaks_tidy_report(&tidy, errors);
-    stack_hide_variants(&plain, buffer_bytes(&tidy));
+    symboliser_hide_variants(&plain, buffer_bytes(&tidy));
     size_t start = plain.size - MIN(plain.size, SHOWN_ERRORS);
     while (start < plain.size && !plain.data[start]) /* where the file has been freed */
         start++;
@@ -131,7 +131,7 @@ static void add_errors(Buffer *report, Bytes errors) {
 void bug_report_fill(BugDetails *details, const Bug *bug, const Diagnosis *diagnosis,
                      const FreshRun *run, const Binary *binary, const char *input_path) {
     Buffer *report = &details->report;
-    details->command = command_reproducing(run, binary, &details->earlier, input_path);
+    details->command = repro_command_make(run, binary, &details->earlier, input_path);
     text_add(report, "Bug:    %s\n", bug->id);
     add_kind(report, diagnosis, run, binary);
     if (diagnosis->place < details->stack.count)

@@ -36,7 +36,7 @@ bool confirmation_open(Confirmation *confirmation, Error *error) {
 }
 
 bool confirmation_seek(Confirmation *confirmation, unsigned tries, bool leaks, Error *error) {
-    Diagnosed *last = &confirmation->diagnosed;
+    DiagnosedRun *last = &confirmation->diagnosed;
     if (!confirmation_open(confirmation, error))
         return false;
     for (uint64_t started = clock_nanos();
@@ -47,7 +47,7 @@ bool confirmation_seek(Confirmation *confirmation, unsigned tries, bool leaks, E
         confirmation->tries++;
         if (confirmation->brief && last->run.status == RUN_TIMEOUT)
             diagnosed_free(last);
-        if (leaks ? last->symptoms.count != 0 : diagnosed_has_failure(last))
+        if (leaks ? last->observed_bugs.count != 0 : diagnosed_has_failure(last))
             break;
     }
     return true;
@@ -58,7 +58,7 @@ bool confirmation_measure(Confirmation *confirmation, Bug *bug, Error *error) {
     bug->tries = kind_is(bug->kind, KIND_IS_LEAK) ? 1 : confirmation->tries;
     bug->reproduced = 1;
     unsigned most = kind_is(bug->kind, KIND_IS_LIMIT) ? 0 : CONFIRMATION_TRIES;
-    Diagnosed again = {0};
+    DiagnosedRun again = {0};
     bool ok = true;
     for (uint64_t started = clock_nanos(); has_time(confirmation, bug->tries, most, started);) {
         ok = confirmation_open(confirmation, error);
@@ -77,28 +77,28 @@ bool confirmation_measure(Confirmation *confirmation, Bug *bug, Error *error) {
     return ok;
 }
 
-static void describe(const Confirmation *confirmation, const Diagnosed *diagnosed,
-                     const Symptom *symptom, const Bug *bug, const char *input_path,
+static void describe(const Confirmation *confirmation, const DiagnosedRun *diagnosed,
+                     const ObservedBug *observed, const Bug *bug, const char *input_path,
                      BugDetails *details) {
     buffer_assign(&details->input, confirmation->input);
     sequence_assign(&details->earlier, confirmation->earlier);
-    Diagnosis diagnosis = diagnosed_stack(diagnosed, symptom, confirmation->symboliser,
+    Diagnosis diagnosis = diagnosed_stack(diagnosed, observed, confirmation->symboliser,
                                           STACK_ALL_MODULES, &details->stack);
     bug_report_fill(details, bug, &diagnosis, &diagnosed->run, confirmation->binary, input_path);
 }
 
-bool confirmation_describe(Confirmation *confirmation, const Symptom *symptom, const Bug *bug,
+bool confirmation_describe(Confirmation *confirmation, const ObservedBug *observed, const Bug *bug,
                            const char *input_path, BugDetails *details, Error *error) {
-    const Diagnosed *last = &confirmation->diagnosed;
+    const DiagnosedRun *last = &confirmation->diagnosed;
     if (confirmation->brief || bug_is_unconfirmed(bug) || kind_is(bug->kind, KIND_IS_LIMIT) ||
         !sanitizers_any_reported(buffer_bytes(&last->run.errors))) {
-        describe(confirmation, last, symptom, bug, input_path, details);
+        describe(confirmation, last, observed, bug, input_path, details);
         return true;
     }
     Diagnoser *diagnoser =
         diagnoser_open(confirmation->binary, confirmation->symboliser, SANITIZE_FOR_PEOPLE, error);
-    Diagnosed full = {0};
-    const Symptom *found = NULL;
+    DiagnosedRun full = {0};
+    const ObservedBug *found = NULL;
     bool ok = diagnoser != NULL;
     for (unsigned i = 0; ok && !found && i < LEAST_TRIES; i++) {
         ok = diagnoser_run(diagnoser, confirmation->earlier, confirmation->input, &full, error);
@@ -107,7 +107,7 @@ bool confirmation_describe(Confirmation *confirmation, const Symptom *symptom, c
     if (found)
         describe(confirmation, &full, found, bug, input_path, details);
     else if (ok)
-        describe(confirmation, last, symptom, bug, input_path, details);
+        describe(confirmation, last, observed, bug, input_path, details);
     diagnosed_free(&full);
     diagnoser_close(diagnoser);
     return ok;

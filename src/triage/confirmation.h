@@ -15,7 +15,7 @@ typedef struct Confirmation {
     /* The rest starts as zero, or with a try that was made elsewhere. */
     Diagnoser *diagnoser;
     unsigned tries;
-    Diagnosed diagnosed; /* the last try */
+    DiagnosedRun diagnosed; /* the last try */
 } Confirmation;
 
 /* Starts its diagnoser, unless it has one. */
@@ -30,12 +30,12 @@ void confirmation_close(Confirmation *confirmation);
  * does not end the search, unless `leaks` says so. */
 bool confirmation_seek(Confirmation *confirmation, unsigned tries, bool leaks, Error *error);
 
-/* For a symptom of its last try: runs the input some more, and sets the bug's `tries` and
+/* For an observed bug of its last try: runs the input some more, and sets the bug's `tries` and
  * `reproduced`. */
 bool confirmation_measure(Confirmation *confirmation, Bug *bug, Error *error);
 
 /* Fills in `details`, for a command that names `input_path`. */
-bool confirmation_describe(Confirmation *confirmation, const Symptom *symptom, const Bug *bug,
+bool confirmation_describe(Confirmation *confirmation, const ObservedBug *observed, const Bug *bug,
                            const char *input_path, BugDetails *details, Error *error);
 
 #endif

@@ -1,6 +1,6 @@
 #include "triage/known_bugs.h"
 
-#include "store/bug_folder.h"
+#include "store/bugs/bug_folder.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -12,22 +12,22 @@
 #define MAX_UNCONFIRMED 32U
 
 /* What is known of a bug in this start alone. */
-typedef struct Recent {
+typedef struct BugSession {
     bool seen;       /* so that its lines are those of this build */
     bool handed_out; /* to be minimised */
-} Recent;
+} BugSession;
 
 struct KnownBugs {
     Store *store;
     const PathList *ignored;
     atomic_bool confirmed;
     pthread_mutex_t lock;   /* held briefly, for the two lists */
-    pthread_mutex_t filing; /* held for any change to a bug, which may take a second */
+    pthread_mutex_t saving; /* held for any change to a bug, which may take a second */
     BugList all;
-    LIST(Recent) recent;
+    LIST(BugSession) recent;
 };
 
-static void set(KnownBugs *bugs, size_t index, const Bug *bug, Recent recent) {
+static void set(KnownBugs *bugs, size_t index, const Bug *bug, BugSession recent) {
     pthread_mutex_lock(&bugs->lock);
     if (index == bugs->all.count) {
         LIST_ADD(&bugs->all, *bug);
@@ -50,11 +50,11 @@ KnownBugs *known_bugs_open(Store *store, const PathList *ignored, Error *error) 
     bugs->store = store;
     bugs->ignored = ignored;
     pthread_mutex_init(&bugs->lock, NULL);
-    pthread_mutex_init(&bugs->filing, NULL);
+    pthread_mutex_init(&bugs->saving, NULL);
     bool ok = bug_folder_load_all(store, &bugs->all, error);
     for (size_t i = 0; ok && i < bugs->all.count; i++) {
         Bug bug = bugs->all.items[i];
-        LIST_ADD(&bugs->recent, (Recent){0});
+        LIST_ADD(&bugs->recent, (BugSession){0});
         bug.ignored = bug_is_listed(&bug, &bugs->all, ignored);
         ok = bug.ignored == bugs->all.items[i].ignored || update(bugs, i, &bug, error);
     }
@@ -68,7 +68,7 @@ void known_bugs_close(KnownBugs *bugs) {
     if (!bugs)
         return;
     pthread_mutex_destroy(&bugs->lock);
-    pthread_mutex_destroy(&bugs->filing);
+    pthread_mutex_destroy(&bugs->saving);
     free(bugs->all.items);
     free(bugs->recent.items);
     free(bugs);
@@ -185,15 +185,15 @@ static bool is_shorter(const Bug *bug, const Bug *old) {
                                                   : bug->input_size < old->input_size;
 }
 
-static bool is_wanted(const KnownBugs *bugs, const Bug *bug, const Bug *old, Occasion occasion) {
+static bool is_wanted(const KnownBugs *bugs, const Bug *bug, const Bug *old, SaveReason reason) {
     bool vacant = !old || old->gone || old->lacks_input;
-    switch (occasion) {
-    case OCCASION_FINDING:
+    switch (reason) {
+    case SAVE_FOR_FINDING:
         return vacant || bug_is_unconfirmed(old) ||
                (is_shorter(bug, old) && bug->arguments == old->arguments && !bug->earlier_runs);
-    case OCCASION_UNCONFIRMED:
+    case SAVE_FOR_UNCONFIRMED:
         return vacant && has_room_for_unconfirmed(bugs);
-    case OCCASION_RECHECK:
+    case SAVE_FOR_RECHECK:
         return true;
     default:
         return old && !is_shorter(old, bug);
@@ -218,19 +218,19 @@ static void choose_id(const KnownBugs *bugs, const Diagnosis *diagnosis, Bug *bu
     }
 }
 
-static void succeed(Bug *bug, const Bug *old, Occasion occasion) {
+static void inherit(Bug *bug, const Bug *old, SaveReason reason) {
     bug_inherit_id(bug, old);
     bug->found = old->found;
-    bug->minimised |= occasion == OCCASION_RECHECK && old->minimised;
-    if (occasion != OCCASION_RECHECK && !old->gone)
+    bug->minimised |= reason == SAVE_FOR_RECHECK && old->minimised;
+    if (reason != SAVE_FOR_RECHECK && !old->gone)
         bug->first_stack = old->first_stack;
 }
 
 static bool save(KnownBugs *bugs, const Bug *bug, Confirmation *confirmation,
-                 const Symptom *symptom, Error *error) {
+                 const ObservedBug *observed, Error *error) {
     char *path = bug_folder_input_path(bugs->store, bug->id);
     BugDetails details = {.target = *confirmation->binary->target, .target_is_own = true};
-    bool ok = confirmation_describe(confirmation, symptom, bug, path, &details, error) &&
+    bool ok = confirmation_describe(confirmation, observed, bug, path, &details, error) &&
               bug_folder_save(bugs->store, bug, &details, error);
     details.target = (Target){0};
     bug_details_free(&details);
@@ -238,17 +238,18 @@ static bool save(KnownBugs *bugs, const Bug *bug, Confirmation *confirmation,
     return ok;
 }
 
-static Bug bug_of(const Confirmation *confirmation, const Symptom *symptom, Filing filing) {
-    Bug bug = symptom->diagnosis.bug;
-    bug.first_stack = symptom->stack;
+static Bug bug_of(const Confirmation *confirmation, const ObservedBug *observed,
+                  SaveRequest request) {
+    Bug bug = observed->diagnosis.bug;
+    bug.first_stack = observed->stack;
     bug.arguments = target_hash_arguments(confirmation->binary->target);
     bug.build = confirmation->binary->stamp;
     bug.input_size = confirmation->input.size;
     bug.earlier_runs = sequence_runs(confirmation->earlier);
     bug.found = (uint64_t)time(NULL);
     bug.tries = MAX(confirmation->tries, 1);
-    bug.minimised = filing.occasion == OCCASION_MINIMISED || kind_is(bug.kind, KIND_IS_CUMULATIVE);
-    bug.checked = filing.checked;
+    bug.minimised = request.reason == SAVE_FOR_MINIMISED || kind_is(bug.kind, KIND_IS_CUMULATIVE);
+    bug.checked = request.checked;
     return bug;
 }
 
@@ -265,41 +266,43 @@ static size_t find_damage(const KnownBugs *bugs) {
 }
 
 static bool save_with_damage(KnownBugs *bugs, const char *id, const Bug *bug,
-                             Confirmation *confirmation, const Symptom *symptom, Error *error) {
-    char *path = bug_folder_unconfirmed_path(bugs->store, id, symptom->stack);
+                             Confirmation *confirmation, const ObservedBug *observed,
+                             Error *error) {
+    char *path = bug_folder_unconfirmed_path(bugs->store, id, observed->stack);
     BugDetails details = {0};
     bool ok = file_exists(path) ||
-              (confirmation_describe(confirmation, symptom, bug, path, &details, error) &&
-               bug_folder_save_unconfirmed(bugs->store, id, symptom->stack, &details, error));
+              (confirmation_describe(confirmation, observed, bug, path, &details, error) &&
+               bug_folder_save_unconfirmed(bugs->store, id, observed->stack, &details, error));
     bug_details_free(&details);
     free(path);
     return ok;
 }
 
 /* Sets `index` to the bug's, or to the number of bugs if it has none. */
-static bool file(KnownBugs *bugs, Confirmation *confirmation, const Symptom *symptom, Filing filing,
-                 size_t *index, Error *error) {
-    Bug bug = bug_of(confirmation, symptom, filing);
-    *index = filing.id ? find_by_id(bugs, filing.id) : find_by_diagnosis(bugs, &symptom->diagnosis);
+static bool save_if_wanted(KnownBugs *bugs, Confirmation *confirmation, const ObservedBug *observed,
+                           SaveRequest request, size_t *index, Error *error) {
+    Bug bug = bug_of(confirmation, observed, request);
+    *index =
+        request.id ? find_by_id(bugs, request.id) : find_by_diagnosis(bugs, &observed->diagnosis);
     Bug known = *index < bugs->all.count ? bugs->all.items[*index] : (Bug){0};
     const Bug *old = known.id[0] ? &known : NULL;
-    if (old && !old->gone && !filing.id && symptom->stack != old->first_stack &&
+    if (old && !old->gone && !request.id && observed->stack != old->first_stack &&
         !bug.earlier_runs &&
-        !bug_folder_save_other(bugs->store, old->id, symptom->stack, confirmation->input, error))
+        !bug_folder_save_other(bugs->store, old->id, observed->stack, confirmation->input, error))
         return false;
     size_t damage = find_damage(bugs);
-    if (!old && filing.occasion == OCCASION_UNCONFIRMED && damage < bugs->all.count &&
+    if (!old && request.reason == SAVE_FOR_UNCONFIRMED && damage < bugs->all.count &&
         !bug.sanitized && !kind_is(bug.kind, KIND_IS_LIMIT))
-        return save_with_damage(bugs, bugs->all.items[damage].id, &bug, confirmation, symptom,
+        return save_with_damage(bugs, bugs->all.items[damage].id, &bug, confirmation, observed,
                                 error);
-    if (!is_wanted(bugs, &bug, old, filing.occasion))
+    if (!is_wanted(bugs, &bug, old, request.reason))
         return true;
     if (old)
-        succeed(&bug, old, filing.occasion);
+        inherit(&bug, old, request.reason);
     else
-        choose_id(bugs, &symptom->diagnosis, &bug);
+        choose_id(bugs, &observed->diagnosis, &bug);
     bug.ignored = bug_is_listed(&bug, &bugs->all, bugs->ignored);
-    if (filing.occasion != OCCASION_UNCONFIRMED && !confirmation_measure(confirmation, &bug, error))
+    if (request.reason != SAVE_FOR_UNCONFIRMED && !confirmation_measure(confirmation, &bug, error))
         return false;
     const FreshRun *run = &confirmation->diagnosed.run;
     if (bug.reproduced == 1 && bug_is_flaky(&bug) && run->status == RUN_CRASH &&
@@ -307,32 +310,32 @@ static bool file(KnownBugs *bugs, Confirmation *confirmation, const Symptom *sym
         return true;
     /* An input that always works is worth more than a smaller one. */
     if (old && !old->gone && !old->lacks_input && !bug_is_flaky(old) && bug_is_flaky(&bug) &&
-        filing.occasion != OCCASION_RECHECK)
+        request.reason != SAVE_FOR_RECHECK)
         return true;
-    if (!save(bugs, &bug, confirmation, symptom, error))
+    if (!save(bugs, &bug, confirmation, observed, error))
         return false;
-    set(bugs, *index, &bug, (Recent){true, filing.occasion == OCCASION_PROGRESS});
+    set(bugs, *index, &bug, (BugSession){true, request.reason == SAVE_FOR_PROGRESS});
     return true;
 }
 
-bool known_bugs_file(KnownBugs *bugs, Confirmation *confirmation, const Symptom *symptom,
-                     Filing filing, Verdict *verdict, Error *error) {
-    pthread_mutex_lock(&bugs->filing);
+bool known_bugs_save(KnownBugs *bugs, Confirmation *confirmation, const ObservedBug *observed,
+                     SaveRequest request, Verdict *verdict, Error *error) {
+    pthread_mutex_lock(&bugs->saving);
     size_t known = bugs->all.count, index = 0;
-    bool ok = file(bugs, confirmation, symptom, filing, &index, error);
+    bool ok = save_if_wanted(bugs, confirmation, observed, request, &index, error);
     bool listed = ok && index < bugs->all.count;
     if (listed && bug_fails(&bugs->all.items[index]))
         bugs->confirmed = true;
-    if (ok && filing.occasion != OCCASION_UNCONFIRMED && *verdict != VERDICT_NEW_BUG)
+    if (ok && request.reason != SAVE_FOR_UNCONFIRMED && *verdict != VERDICT_NEW_BUG)
         *verdict = listed && index == known ? VERDICT_NEW_BUG : VERDICT_KNOWN_BUG;
-    pthread_mutex_unlock(&bugs->filing);
+    pthread_mutex_unlock(&bugs->saving);
     return ok;
 }
 
 bool known_bugs_update(KnownBugs *bugs, size_t index, const Bug *bug, Error *error) {
-    pthread_mutex_lock(&bugs->filing);
+    pthread_mutex_lock(&bugs->saving);
     bool ok = update(bugs, index, bug, error);
-    pthread_mutex_unlock(&bugs->filing);
+    pthread_mutex_unlock(&bugs->saving);
     return ok;
 }
 
@@ -340,7 +343,7 @@ bool known_bugs_next_to_minimise(KnownBugs *bugs, bool slow, uint32_t arguments,
     pthread_mutex_lock(&bugs->lock);
     bool found = false;
     for (size_t i = 0; i < bugs->all.count && !found; i++) {
-        Recent *recent = &bugs->recent.items[i];
+        BugSession *recent = &bugs->recent.items[i];
         const Bug *next = &bugs->all.items[i];
         found = recent->seen && !recent->handed_out && !next->minimised && next->reproduced &&
                 next->arguments == arguments && kind_is(next->kind, KIND_IS_LIMIT) == slow;
@@ -354,12 +357,12 @@ bool known_bugs_next_to_minimise(KnownBugs *bugs, bool slow, uint32_t arguments,
 }
 
 bool known_bugs_mark_minimised(KnownBugs *bugs, const Bug *bug, Error *error) {
-    pthread_mutex_lock(&bugs->filing);
+    pthread_mutex_lock(&bugs->saving);
     size_t index = find_by_id(bugs, bug->id);
     Bug now = bugs->all.items[index];
     bool ok = now.minimised || now.input_size != bug->input_size;
     now.minimised = true;
     ok = ok || update(bugs, index, &now, error);
-    pthread_mutex_unlock(&bugs->filing);
+    pthread_mutex_unlock(&bugs->saving);
     return ok;
 }

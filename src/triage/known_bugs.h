@@ -32,25 +32,25 @@ bool known_bugs_can_reproduce(KnownBugs *bugs, const Diagnosis *diagnosis);
  */
 bool known_bugs_has_closer(KnownBugs *bugs, size_t index, const Diagnosis *diagnosis);
 
-/* Why a symptom is filed. */
-typedef enum Occasion {
-    OCCASION_FINDING,
-    OCCASION_UNCONFIRMED, /* it is that of the fuzzing run, since no fresh one failed */
-    OCCASION_RECHECK,     /* the bug's own input was run */
-    OCCASION_PROGRESS,    /* the minimiser was stopped early */
-    OCCASION_MINIMISED
-} Occasion;
+/* Why an observed bug is saved. */
+typedef enum SaveReason {
+    SAVE_FOR_FINDING,
+    SAVE_FOR_UNCONFIRMED, /* it is that of the fuzzing run, since no fresh one failed */
+    SAVE_FOR_RECHECK,     /* the bug's own input was run */
+    SAVE_FOR_PROGRESS,    /* the minimiser was stopped early */
+    SAVE_FOR_MINIMISED
+} SaveReason;
 
-typedef struct Filing {
-    Occasion occasion;
+typedef struct SaveRequest {
+    SaveReason reason;
     bool checked;   /* it shows in the build of --check */
-    const char *id; /* of the bug that it is known to be, or NULL to go by the symptom's */
-} Filing;
+    const char *id; /* of the bug that it is known to be, or NULL to go by the observed bug's */
+} SaveRequest;
 
-/* Saves a symptom of the confirmation if its bug is new, is back, or gains by it. Raises `verdict`
- * to what it found. */
-bool known_bugs_file(KnownBugs *bugs, Confirmation *confirmation, const Symptom *symptom,
-                     Filing filing, Verdict *verdict, Error *error);
+/* Saves an observed bug of the confirmation if its bug is new, is back, or gains by it. Raises
+ * `verdict` to what it found. */
+bool known_bugs_save(KnownBugs *bugs, Confirmation *confirmation, const ObservedBug *observed,
+                     SaveRequest request, Verdict *verdict, Error *error);
 
 /* Saves a change to a bug's state. */
 bool known_bugs_update(KnownBugs *bugs, size_t index, const Bug *bug, Error *error);

@@ -3,7 +3,7 @@
 #include "base/budget.h"
 #include "base/clock.h"
 #include "minimise/minimiser.h"
-#include "store/bug_folder.h"
+#include "store/bugs/bug_folder.h"
 
 #include <pthread.h>
 
@@ -24,14 +24,14 @@ typedef struct MinimiseJob {
 } MinimiseJob;
 
 struct MinimiseQueue {
-    const Judge *judge;
+    const TriageContext *context;
     pthread_mutex_t lock; /* for the two jobs */
     MinimiseJob quick, slow;
 };
 
-MinimiseQueue *minimise_queue_new(const Judge *judge) {
+MinimiseQueue *minimise_queue_new(const TriageContext *context) {
     MinimiseQueue *queue = memory_new(1, sizeof *queue);
-    *queue = (MinimiseQueue){.judge = judge,
+    *queue = (MinimiseQueue){.context = context,
                              .quick.budget = {START_NANOS, QUICK_SHARE},
                              .slow = {.slow = true, .budget = {0, SLOW_SHARE}}};
     pthread_mutex_init(&queue->lock, NULL);
@@ -53,21 +53,21 @@ void minimise_queue_free(MinimiseQueue *queue) {
 }
 
 static const Binary *binary_of(const MinimiseQueue *queue, const Bug *bug) {
-    return bug->checked ? queue->judge->check : queue->judge->target;
+    return bug->checked ? queue->context->check : queue->context->target;
 }
 
 /* Passes over a bug that cannot be started on: its input was removed, or the target is being
  * rebuilt. The next campaign tries again. */
 static bool start_job(const MinimiseQueue *queue, MinimiseJob *job) {
     Bug *bug = &job->bug;
-    while (!job->minimiser &&
-           known_bugs_next_to_minimise(queue->judge->bugs, job->slow,
-                                       target_hash_arguments(queue->judge->target->target), bug)) {
+    while (!job->minimiser && known_bugs_next_to_minimise(
+                                  queue->context->bugs, job->slow,
+                                  target_hash_arguments(queue->context->target->target), bug)) {
         BugDetails details = {0};
         Error ignored;
-        if (bug_folder_load_details(queue->judge->store, bug->id, &details, &ignored))
+        if (bug_folder_load_details(queue->context->store, bug->id, &details, &ignored))
             job->minimiser =
-                minimiser_start(binary_of(queue, bug), queue->judge->symboliser, bug,
+                minimiser_start(binary_of(queue, bug), queue->context->symboliser, bug,
                                 &details.earlier, buffer_bytes(&details.input), &ignored);
         bug_details_free(&details);
     }
@@ -79,17 +79,17 @@ static bool save_result(const MinimiseQueue *queue, MinimiseJob *job, Error *err
     const Bug *bug = &job->bug;
     bool done = minimiser_is_done(minimiser);
     Confirmation confirmation = {.binary = binary_of(queue, bug),
-                                 .symboliser = queue->judge->symboliser,
+                                 .symboliser = queue->context->symboliser,
                                  .earlier = minimiser_earlier(minimiser),
                                  .input = minimiser_result(minimiser),
                                  .tries = 1,
                                  .diagnosed = minimiser_take_proof(minimiser)};
-    const Symptom *symptom = diagnosed_find(&confirmation.diagnosed, bug);
-    Filing filing = {done ? OCCASION_MINIMISED : OCCASION_PROGRESS, bug->checked, bug->id};
+    const ObservedBug *observed = diagnosed_find(&confirmation.diagnosed, bug);
+    SaveRequest request = {done ? SAVE_FOR_MINIMISED : SAVE_FOR_PROGRESS, bug->checked, bug->id};
     Verdict verdict = VERDICT_UNCONFIRMED;
-    bool ok = (!symptom || known_bugs_file(queue->judge->bugs, &confirmation, symptom, filing,
-                                           &verdict, error)) &&
-              (!done || known_bugs_mark_minimised(queue->judge->bugs, bug, error));
+    bool ok = (!observed || known_bugs_save(queue->context->bugs, &confirmation, observed, request,
+                                            &verdict, error)) &&
+              (!done || known_bugs_mark_minimised(queue->context->bugs, bug, error));
     confirmation_close(&confirmation);
     stop_job(job);
     return ok;
@@ -107,7 +107,7 @@ static bool work(const MinimiseQueue *queue, MinimiseJob *job, uint64_t deadline
 }
 
 static uint64_t hang_nanos(const MinimiseQueue *queue) {
-    return queue->judge->target->executor.timeout_ms * NANOS_PER_MILLI;
+    return queue->context->target->executor.timeout_ms * NANOS_PER_MILLI;
 }
 
 static bool work_within(const MinimiseQueue *queue, MinimiseJob *job, uint64_t worked,

@@ -7,8 +7,8 @@
 
 typedef struct MinimiseQueue MinimiseQueue;
 
-/* `judge` must outlive it. */
-MinimiseQueue *minimise_queue_new(const Judge *judge);
+/* `context` must outlive it. */
+MinimiseQueue *minimise_queue_new(const TriageContext *context);
 void minimise_queue_free(MinimiseQueue *queue);
 
 /* Works for a moment, if `worked`, the nanoseconds of all workers, leaves room for it.

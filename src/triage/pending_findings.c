@@ -11,7 +11,7 @@
 
 /* A smashed stack can give every finding a signature of its own. These bound the memory that this
  * takes: signatures are forgotten, and findings that cannot wait are dropped until they recur.
- * Each account has its own room. */
+ * Each class has its own room. */
 #define MAX_SIGNATURES 65536U
 #define MAX_WAITING 256U
 #define MAX_WAITING_BYTES (32U << 20)
@@ -20,26 +20,26 @@
 #define FIRST_PATIENCE_MS 250U
 #define PATIENCE_FACTOR 8U
 
-typedef enum Account {
-    ACCOUNT_NEW_CRASHES,
-    ACCOUNT_OLD_CRASHES,
-    ACCOUNT_SLOW_RUNS, /* timeouts that get less than the time of a hang */
-    ACCOUNT_HANGS,
-    ACCOUNT_MEMORY,
-    ACCOUNT_PEERS,
-    ACCOUNT_COUNT
-} Account;
+typedef enum FindingClass {
+    CLASS_NEW_CRASHES,
+    CLASS_OLD_CRASHES,
+    CLASS_SLOW_RUNS, /* timeouts that get less than the time of a hang */
+    CLASS_HANGS,
+    CLASS_MEMORY,
+    CLASS_PEERS,
+    CLASS_COUNT
+} FindingClass;
 
 /* What confirming may cost: a sum to start with, and thousandths of all the work done. Apart, so
  * that hangs, repeats and peers never keep a new crash waiting. Larger figures find a second hang
  * sooner. */
-static const Budget first_budgets[ACCOUNT_COUNT] = {
-    [ACCOUNT_NEW_CRASHES] = {2000 * NANOS_PER_MILLI, 10},
-    [ACCOUNT_OLD_CRASHES] = {20 * NANOS_PER_MILLI, 10},
-    [ACCOUNT_SLOW_RUNS] = {600 * NANOS_PER_MILLI, 10},
-    [ACCOUNT_HANGS] = {500 * NANOS_PER_MILLI, 15},
-    [ACCOUNT_MEMORY] = {200 * NANOS_PER_MILLI, 10},
-    [ACCOUNT_PEERS] = {2000 * NANOS_PER_MILLI, 10},
+static const Budget first_budgets[CLASS_COUNT] = {
+    [CLASS_NEW_CRASHES] = {2000 * NANOS_PER_MILLI, 10},
+    [CLASS_OLD_CRASHES] = {20 * NANOS_PER_MILLI, 10},
+    [CLASS_SLOW_RUNS] = {600 * NANOS_PER_MILLI, 10},
+    [CLASS_HANGS] = {500 * NANOS_PER_MILLI, 15},
+    [CLASS_MEMORY] = {200 * NANOS_PER_MILLI, 10},
+    [CLASS_PEERS] = {2000 * NANOS_PER_MILLI, 10},
 };
 
 /* What a slow finding is taken to cost while it is out, so that workers do not all start one. */
@@ -58,8 +58,8 @@ struct PendingFindings {
     LIST(Signature) signatures;
     LIST(Finding) waiting; /* oldest first */
     size_t open_count, earlier_bytes;
-    size_t waiting_count[ACCOUNT_COUNT], waiting_bytes[ACCOUNT_COUNT];
-    Budget budgets[ACCOUNT_COUNT];
+    size_t waiting_count[CLASS_COUNT], waiting_bytes[CLASS_COUNT];
+    Budget budgets[CLASS_COUNT];
 };
 
 PendingFindings *pending_findings_new(unsigned hang_ms) {
@@ -76,15 +76,15 @@ unsigned pending_findings_patience(const PendingFindings *pending, const Finding
     return 2 * next > pending->hang_ms ? pending->hang_ms : (unsigned)next;
 }
 
-static Account account_of(const PendingFindings *pending, const Finding *finding) {
+static FindingClass class_of(const PendingFindings *pending, const Finding *finding) {
     if (finding->reporter & BY_PEER)
-        return ACCOUNT_PEERS;
+        return CLASS_PEERS;
     if (finding->status == RUN_CRASH)
-        return finding->first ? ACCOUNT_NEW_CRASHES : ACCOUNT_OLD_CRASHES;
+        return finding->first ? CLASS_NEW_CRASHES : CLASS_OLD_CRASHES;
     if (finding->status != RUN_TIMEOUT)
-        return ACCOUNT_MEMORY;
-    return pending_findings_patience(pending, finding) < pending->hang_ms ? ACCOUNT_SLOW_RUNS
-                                                                          : ACCOUNT_HANGS;
+        return CLASS_MEMORY;
+    return pending_findings_patience(pending, finding) < pending->hang_ms ? CLASS_SLOW_RUNS
+                                                                          : CLASS_HANGS;
 }
 
 static void free_finding(Finding *finding) {
@@ -100,8 +100,8 @@ static Finding *enqueue(PendingFindings *pending, Finding finding) {
     Signature *signature = &pending->signatures.items[finding.signature_index];
     signature->waiting = true;
     signature->waiting_size = finding.first || finding.earlier_runs ? 0 : finding.input.size;
-    pending->waiting_count[account_of(pending, &finding)]++;
-    pending->waiting_bytes[account_of(pending, &finding)] += finding.input.size;
+    pending->waiting_count[class_of(pending, &finding)]++;
+    pending->waiting_bytes[class_of(pending, &finding)] += finding.input.size;
     pending->earlier_bytes += finding.earlier.bytes.size;
     LIST_ADD(&pending->waiting, finding);
     return &pending->waiting.items[pending->waiting.count - 1];
@@ -111,8 +111,8 @@ static Finding dequeue(PendingFindings *pending, size_t index) {
     Finding *items = pending->waiting.items, finding = items[index];
     memmove(&items[index], &items[index + 1], (--pending->waiting.count - index) * sizeof *items);
     pending->signatures.items[finding.signature_index].waiting = false;
-    pending->waiting_count[account_of(pending, &finding)]--;
-    pending->waiting_bytes[account_of(pending, &finding)] -= finding.input.size;
+    pending->waiting_count[class_of(pending, &finding)]--;
+    pending->waiting_bytes[class_of(pending, &finding)] -= finding.input.size;
     pending->earlier_bytes -= finding.earlier.bytes.size;
     return finding;
 }
@@ -149,13 +149,13 @@ static size_t index_of(PendingFindings *pending, FailedRun failed_run) {
     return *index - 1;
 }
 
-static bool has_room(const PendingFindings *pending, Account account) {
-    return pending->waiting_count[account] < MAX_WAITING &&
-           pending->waiting_bytes[account] < MAX_WAITING_BYTES;
+static bool has_room(const PendingFindings *pending, FindingClass class) {
+    return pending->waiting_count[class] < MAX_WAITING &&
+           pending->waiting_bytes[class] < MAX_WAITING_BYTES;
 }
 
 bool pending_findings_has_room(const PendingFindings *pending) {
-    return has_room(pending, ACCOUNT_PEERS);
+    return has_room(pending, CLASS_PEERS);
 }
 
 size_t pending_findings_count(const PendingFindings *pending) {
@@ -170,8 +170,7 @@ static void replace_input(PendingFindings *pending, size_t signature_index, Byte
         Finding *finding = &pending->waiting.items[i];
         if (finding->signature_index == signature_index && !finding->first &&
             input.size < finding->input.size) {
-            pending->waiting_bytes[account_of(pending, finding)] -=
-                finding->input.size - input.size;
+            pending->waiting_bytes[class_of(pending, finding)] -= finding->input.size - input.size;
             buffer_assign(&finding->input, input);
         }
     }
@@ -211,7 +210,7 @@ Finding *pending_findings_add(PendingFindings *pending, FailedRun failed_run) {
                        .first = !signature->tried,
                        .signature_index = index};
     if ((!sampled && run->input.size >= signature->confirmed_size) ||
-        !has_room(pending, account_of(pending, &finding)))
+        !has_room(pending, class_of(pending, &finding)))
         return NULL;
     buffer_assign(&finding.input, run->input);
     sequence_assign(&finding.earlier, failed_run.earlier);
@@ -227,7 +226,7 @@ static bool take(PendingFindings *pending, size_t index, Finding *next) {
     pending->signatures.items[next->signature_index].tried = true;
     pending->open_count++;
     if (next->status != RUN_CRASH)
-        budget_spend(&pending->budgets[account_of(pending, next)], SLOW_DEPOSIT);
+        budget_spend(&pending->budgets[class_of(pending, next)], SLOW_DEPOSIT);
     return true;
 }
 
@@ -246,8 +245,8 @@ static size_t prefer(const PendingFindings *pending, size_t best, size_t later) 
 bool pending_findings_next(PendingFindings *pending, uint64_t worked, Finding *next) {
     size_t best = pending->waiting.count;
     for (size_t i = 0; i < pending->waiting.count; i++) {
-        Account account = account_of(pending, &pending->waiting.items[i]);
-        if (budget_left(pending->budgets[account], worked) > 0)
+        FindingClass class = class_of(pending, &pending->waiting.items[i]);
+        if (budget_left(pending->budgets[class], worked) > 0)
             best = prefer(pending, best, i);
     }
     return take(pending, best, next);
@@ -273,7 +272,7 @@ bool pending_findings_next_last(PendingFindings *pending, unsigned wanted, Findi
 }
 
 static void settle(PendingFindings *pending, const Finding *finding, uint64_t nanos) {
-    Budget *budget = &pending->budgets[account_of(pending, finding)];
+    Budget *budget = &pending->budgets[class_of(pending, finding)];
     budget_spend(budget, nanos);
     if (finding->status != RUN_CRASH)
         budget_refund(budget, SLOW_DEPOSIT);

@@ -66,13 +66,13 @@ size_t pending_findings_count(const PendingFindings *pending);
 bool pending_findings_next(PendingFindings *pending, uint64_t worked, Finding *next);
 
 /* What `pending_findings_next_last` may hand out. */
-typedef enum Wanted {
+typedef enum WantedFindings {
     WANT_CRASHES = 1,         /* that are the first of their signatures */
     WANT_SMALLER_CRASHES = 2, /* than any that was confirmed */
     WANT_TIMEOUTS = 4,        /* that are the first, */
     WANT_MEMORY = 8,          /* and likewise */
     WANT_HANGS = 16           /* those timeouts that have lasted the time of a hang */
-} Wanted;
+} WantedFindings;
 
 /* Hands one out whatever the time. */
 bool pending_findings_next_last(PendingFindings *pending, unsigned wanted, Finding *next);

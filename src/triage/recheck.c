@@ -1,11 +1,11 @@
 #include "triage/recheck.h"
 
-#include "store/bug_folder.h"
+#include "store/bugs/bug_folder.h"
 
 #include <string.h>
 
 typedef struct Recheck {
-    const Judge *judge;
+    const TriageContext *context;
     size_t index;
     Bug old;
     BugDetails details;
@@ -29,26 +29,26 @@ static unsigned tries_for(const Bug *old) {
     return bug_is_flaky(old) ? CONFIRMATION_FLAKY_TRIES : CONFIRMATION_TRIES;
 }
 
-/* Sets `shown` if the input shows the old bug, and files whatever else it shows. */
+/* Sets `shown` if the input shows the old bug, and saves whatever else it shows. */
 static bool try_input(const Recheck *recheck, const Sequence *earlier, Bytes input, unsigned tries,
                       bool *shown, Error *error) {
-    const Judge *judge = recheck->judge;
+    const TriageContext *context = recheck->context;
     const Bug *old = &recheck->old;
     Confirmation confirmation = {.binary = recheck->binary,
-                                 .symboliser = judge->symboliser,
+                                 .symboliser = context->symboliser,
                                  .earlier = earlier,
                                  .input = input};
     bool ok = confirmation_seek(&confirmation, tries, kind_is(old->kind, KIND_IS_LEAK), error);
-    const Symptom *symptom = diagnosed_find_old(&confirmation.diagnosed, old);
-    if (symptom && known_bugs_has_closer(judge->bugs, recheck->index, &symptom->diagnosis))
-        symptom = NULL;
-    *shown = symptom != NULL;
+    const ObservedBug *observed = diagnosed_find_old(&confirmation.diagnosed, old);
+    if (observed && known_bugs_has_closer(context->bugs, recheck->index, &observed->diagnosis))
+        observed = NULL;
+    *shown = observed != NULL;
     Verdict verdict = VERDICT_UNCONFIRMED;
-    Filing filing = {OCCASION_RECHECK, recheck->checked, old->id};
+    SaveRequest request = {SAVE_FOR_RECHECK, recheck->checked, old->id};
     ok = ok &&
-         (!symptom ||
-          known_bugs_file(judge->bugs, &confirmation, symptom, filing, &verdict, error)) &&
-         verdict_file_all(judge, &confirmation, recheck->checked, symptom, &verdict, error);
+         (!observed ||
+          known_bugs_save(context->bugs, &confirmation, observed, request, &verdict, error)) &&
+         verdict_save_all(context, &confirmation, recheck->checked, observed, &verdict, error);
     confirmation_close(&confirmation);
     return ok;
 }
@@ -57,7 +57,7 @@ static bool try_input(const Recheck *recheck, const Sequence *earlier, Bytes inp
 static bool try_others(const Recheck *recheck, bool *shown, Error *error) {
     PathList paths = {0};
     Buffer input = {0};
-    bug_folder_list_others(recheck->judge->store, recheck->old.id, &paths);
+    bug_folder_list_others(recheck->context->store, recheck->old.id, &paths);
     bool ok = true;
     for (size_t i = 0; ok && !*shown && i < paths.count; i++)
         if (file_read(paths.items[i], MIRAGE_MAX_INPUT, &input, &(Error){0}) &&
@@ -81,18 +81,19 @@ static bool run_inputs(const Recheck *recheck, Error *error) {
         return true;
     bug.gone = could_show(recheck);
     bug.build = bug.build ? bug.build : recheck->binary->stamp;
-    return known_bugs_update(recheck->judge->bugs, recheck->index, &bug, error);
+    return known_bugs_update(recheck->context->bugs, recheck->index, &bug, error);
 }
 
-bool recheck_bug(const Judge *judge, size_t index, Error *error) {
-    Recheck recheck = {.judge = judge, .index = index, .old = known_bugs_at(judge->bugs, index)};
+bool recheck_bug(const TriageContext *context, size_t index, Error *error) {
+    Recheck recheck = {
+        .context = context, .index = index, .old = known_bugs_at(context->bugs, index)};
     const Bug *old = &recheck.old;
     const Target *own = &recheck.details.target;
-    recheck.checked = old->checked && binary_exists(judge->check);
-    recheck.binary = recheck.checked ? judge->check : judge->target;
-    bool ok =
-        bug_folder_load_details(judge->store, old->id, &recheck.details, error) || old->lacks_input;
-    const Target *given = judge->target->target;
+    recheck.checked = old->checked && binary_exists(context->check);
+    recheck.binary = recheck.checked ? context->check : context->target;
+    bool ok = bug_folder_load_details(context->store, old->id, &recheck.details, error) ||
+              old->lacks_input;
+    const Target *given = context->target->target;
     bool same = !old->arguments || old->arguments == target_hash_arguments(given);
     Binary as_found = {0};
     if (recheck.details.target_is_own && (same || strcmp(own->folder, given->folder) == 0)) {

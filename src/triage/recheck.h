@@ -4,8 +4,8 @@
 
 #include "triage/verdict.h"
 
-/* Brings its report up to date, or marks it as gone, and files what else its inputs show. A bug
+/* Brings its report up to date, or marks it as gone, and saves what else its inputs show. A bug
  * that this campaign cannot run as it was found keeps its state. */
-bool recheck_bug(const Judge *judge, size_t index, Error *error);
+bool recheck_bug(const TriageContext *context, size_t index, Error *error);
 
 #endif

@@ -110,8 +110,8 @@ static bool needs_mirage(const FreshRun *run, const Binary *binary, const Sequen
                      names_input(binary->executor.argv)));
 }
 
-char *command_reproducing(const FreshRun *run, const Binary *binary, const Sequence *earlier,
-                          const char *input_path) {
+char *repro_command_make(const FreshRun *run, const Binary *binary, const Sequence *earlier,
+                         const char *input_path) {
     bool by_mirage = needs_mirage(run, binary, earlier);
     Buffer command = {0};
     text_add(&command, "cd");

@@ -23,15 +23,15 @@ typedef struct SlowInput {
     uint64_t nanos;
 } SlowInput;
 
-typedef enum Patience {
-    EFFORT_BRIEF, /* a user is waiting */
-    EFFORT_USUAL,
-    EFFORT_FULL /* a timeout gets the time of a hang at once */
-} Patience;
+typedef enum ConfirmEffort {
+    CONFIRM_BRIEF, /* a user is waiting */
+    CONFIRM_USUAL,
+    CONFIRM_FULL /* a timeout gets the time of a hang at once */
+} ConfirmEffort;
 
 struct Triage {
     TriageOptions options;
-    Judge judge;
+    TriageContext context;
     DeniedInput denied, undecided;
     MinimiseQueue *minimiser;
     uint64_t started;
@@ -50,7 +50,7 @@ struct Triage {
 static bool load_pending(Triage *triage, Error *error) {
     PathList paths = {0};
     Buffer input = {0};
-    bool ok = pending_list(triage->judge.store, &paths, error);
+    bool ok = pending_list(triage->context.store, &paths, error);
     for (size_t i = 0; i < paths.count; i++) {
         const char *path = paths.items[i];
         if (!file_read(path, MIRAGE_MAX_INPUT, &input, &(Error){0}) ||
@@ -77,9 +77,9 @@ Triage *triage_start(const TriageOptions *options, Store *store, Error *error) {
     triage->options = *options;
     Binary *target = &triage->options.target, *check = &triage->options.check;
     target->executor.stop = check->executor.stop = &triage->interrupted;
-    triage->judge =
-        (Judge){bugs, store, symboliser_new(), target, check, &triage->denied, &triage->undecided};
-    triage->minimiser = minimise_queue_new(&triage->judge);
+    triage->context = (TriageContext){bugs,  store,           symboliser_new(),  target,
+                                      check, &triage->denied, &triage->undecided};
+    triage->minimiser = minimise_queue_new(&triage->context);
     triage->started = clock_nanos();
     triage->old_count = known_bugs_count(bugs);
     triage->pending = pending_findings_new(target->executor.timeout_ms);
@@ -100,8 +100,8 @@ void triage_free(Triage *triage) {
     pthread_mutex_destroy(&triage->lock);
     pending_findings_free(triage->pending);
     minimise_queue_free(triage->minimiser);
-    known_bugs_close(triage->judge.bugs);
-    symboliser_free(triage->judge.symboliser);
+    known_bugs_close(triage->context.bugs);
+    symboliser_free(triage->context.symboliser);
     free(triage);
 }
 
@@ -146,57 +146,56 @@ bool triage_wants_history(const Triage *triage) {
 
 /* A finding that cannot be run now waits. Only its last chance, the brief one, makes that an error.
  */
-static bool confirm(Triage *triage, Finding *finding, Patience effort, Error *error) {
-    bool brief = effort == EFFORT_BRIEF;
+static bool confirm(Triage *triage, Finding *finding, ConfirmEffort effort, Error *error) {
+    bool brief = effort == CONFIRM_BRIEF;
     uint64_t started = clock_nanos();
-    unsigned patience_ms = effort == EFFORT_FULL
-                               ? triage->judge.target->executor.timeout_ms
+    unsigned patience_ms = effort == CONFIRM_FULL
+                               ? triage->context.target->executor.timeout_ms
                                : pending_findings_patience(triage->pending, finding);
     Error trouble = {0};
-    Confirmed confirmed = verdict_reach(&triage->judge, finding, patience_ms, brief, &trouble);
+    VerdictResult result = verdict_reach(&triage->context, finding, patience_ms, brief, &trouble);
     uint64_t nanos = clock_nanos() - started;
-    bool failed = confirmed.state >= CONFIRMED_NOT_RUN;
+    bool failed = result.state >= VERDICT_STATUS_NOT_RUN;
     bool later =
-        failed && (triage->interrupted || (confirmed.state == CONFIRMED_NOT_RUN && !brief));
+        failed && (triage->interrupted || (result.state == VERDICT_STATUS_NOT_RUN && !brief));
     pthread_mutex_lock(&triage->lock);
     if (failed) {
         pending_findings_postpone(triage->pending, finding, 0, finding->lasted_ms);
         triage->retry_time = clock_nanos() + RETRY_NANOS;
-    } else if (confirmed.state == CONFIRMED_STILL_RUNNING) {
+    } else if (result.state == VERDICT_STATUS_STILL_RUNNING) {
         pending_findings_postpone(triage->pending, finding, nanos, patience_ms);
     } else {
-        bool unconfirmed = confirmed.verdict == VERDICT_UNCONFIRMED &&
-                           finding->status == RUN_CRASH &&
+        bool unconfirmed = result.verdict == VERDICT_UNCONFIRMED && finding->status == RUN_CRASH &&
                            !(finding->reporter & (BY_PEER | BY_EARLIER_START));
         triage->counts.unconfirmed += unconfirmed;
         if (unconfirmed)
             triage->wants_history = true;
-        nanos += hand_back(triage, finding, confirmed.slow_nanos);
-        pending_findings_close(triage->pending, finding, confirmed.verdict, nanos);
+        nanos += hand_back(triage, finding, result.slow_nanos);
+        pending_findings_close(triage->pending, finding, result.verdict, nanos);
     }
     pthread_mutex_unlock(&triage->lock);
     return !failed || later || error_set(error, "%s", trouble.message);
 }
 
-bool triage_has_doubts(const Triage *triage) {
+bool triage_needs_recheck(const Triage *triage) {
     return triage->rechecked < triage->old_count;
 }
 
 /* What an interruption cuts short is left for the next campaign. */
-static bool excuse(const Triage *triage, bool ok, const Error *trouble, Error *error) {
+static bool unless_interrupted(const Triage *triage, bool ok, const Error *trouble, Error *error) {
     return ok || triage->interrupted || error_set(error, "%s", trouble->message);
 }
 
 bool triage_recheck(Triage *triage, Error *error) {
     Error trouble = {0};
-    bool ok = recheck_bug(&triage->judge, triage->rechecked, &trouble);
+    bool ok = recheck_bug(&triage->context, triage->rechecked, &trouble);
     triage->rechecked++;
-    return excuse(triage, ok, &trouble, error);
+    return unless_interrupted(triage, ok, &trouble, error);
 }
 
 /* A finding must not be taken for a repeat of a bug that then proves to be gone. */
 static bool is_ready(const Triage *triage) {
-    return !triage_has_doubts(triage) && !triage->interrupted &&
+    return !triage_needs_recheck(triage) && !triage->interrupted &&
            clock_nanos() >= triage->retry_time;
 }
 
@@ -210,7 +209,7 @@ static bool confirm_next(Triage *triage, Error *error) {
     bool due =
         is_ready(triage) && pending_findings_next(triage->pending, time_worked(triage), &finding);
     pthread_mutex_unlock(&triage->lock);
-    return !due || confirm(triage, &finding, EFFORT_USUAL, error);
+    return !due || confirm(triage, &finding, CONFIRM_USUAL, error);
 }
 
 bool triage_catch_up(Triage *triage, Error *error) {
@@ -218,8 +217,9 @@ bool triage_catch_up(Triage *triage, Error *error) {
         return false;
     Error trouble;
     return !is_ready(triage) ||
-           excuse(triage, minimise_queue_work(triage->minimiser, time_worked(triage), &trouble),
-                  &trouble, error);
+           unless_interrupted(triage,
+                              minimise_queue_work(triage->minimiser, time_worked(triage), &trouble),
+                              &trouble, error);
 }
 
 /* Confirming takes a while, in which a kill would lose the first finding in a place. */
@@ -229,7 +229,7 @@ bool triage_submit(Triage *triage, FailedRun failed_run, Error *error) {
     Finding *finding = pending_findings_add(triage->pending, failed_run);
     bool ok = true;
     if (finding && finding->first) {
-        finding->path = pending_save(triage->judge.store, finding->status == RUN_TIMEOUT,
+        finding->path = pending_save(triage->context.store, finding->status == RUN_TIMEOUT,
                                      buffer_bytes(&finding->input), error);
         ok = finding->path != NULL;
     }
@@ -266,7 +266,7 @@ static bool confirm_for(Triage *triage, uint64_t nanos, unsigned wanted, Error *
     Finding finding;
     for (uint64_t started = clock_nanos(); clock_nanos() - started < nanos && is_ready(triage) &&
                                            take_last(triage, wanted, &finding);)
-        if (!confirm(triage, &finding, EFFORT_USUAL, error))
+        if (!confirm(triage, &finding, CONFIRM_USUAL, error))
             return false;
     return true;
 }
@@ -280,14 +280,15 @@ bool triage_confirm_seeds_within(Triage *triage, uint64_t nanos, Error *error) {
 
 /* A campaign is no success while a finding that could be its first bug waits. */
 static bool confirm_until_one_fails(Triage *triage, unsigned wanted, Error *error) {
-    const Judge *judge = &triage->judge;
+    const TriageContext *context = &triage->context;
     Finding finding;
-    while (!known_bugs_any_fails(judge->bugs) && triage_has_doubts(triage) && !triage->interrupted)
+    while (!known_bugs_any_fails(context->bugs) && triage_needs_recheck(triage) &&
+           !triage->interrupted)
         if (!triage_recheck(triage, error))
             return false;
-    while (!known_bugs_any_fails(judge->bugs) && is_ready(triage) &&
+    while (!known_bugs_any_fails(context->bugs) && is_ready(triage) &&
            take_last(triage, wanted, &finding))
-        if (!confirm(triage, &finding, EFFORT_FULL, error))
+        if (!confirm(triage, &finding, CONFIRM_FULL, error))
             return false;
     return true;
 }
@@ -296,9 +297,9 @@ bool triage_wind_up(Triage *triage, bool time_is_up, Error *error) {
     uint64_t started = clock_nanos();
     unsigned wanted = WANT_FIRSTS;
     bool hangs_are_long =
-        triage->judge.target->executor.timeout_ms * NANOS_PER_MILLI > OVERTIME_NANOS;
-    if (known_bugs_ignores(triage->judge.bugs, kind_of_event(EVENT_TIMEOUT)->name) ||
-        (time_is_up && hangs_are_long && known_bugs_any_fails(triage->judge.bugs)))
+        triage->context.target->executor.timeout_ms * NANOS_PER_MILLI > OVERTIME_NANOS;
+    if (known_bugs_ignores(triage->context.bugs, kind_of_event(EVENT_TIMEOUT)->name) ||
+        (time_is_up && hangs_are_long && known_bugs_any_fails(triage->context.bugs)))
         wanted &= ~(unsigned)WANT_TIMEOUTS;
     if (!confirm_for(triage, time_is_up ? OVERTIME_NANOS : LAST_FINDINGS_NANOS,
                      wanted | WANT_SMALLER_CRASHES, error) ||
@@ -308,8 +309,8 @@ bool triage_wind_up(Triage *triage, bool time_is_up, Error *error) {
         time_is_up ? started + OVERTIME_NANOS : clock_nanos() + LAST_MINIMISING_NANOS;
     Error trouble;
     return !is_ready(triage) ||
-           excuse(triage, minimise_queue_finish(triage->minimiser, deadline, &trouble), &trouble,
-                  error);
+           unless_interrupted(triage, minimise_queue_finish(triage->minimiser, deadline, &trouble),
+                              &trouble, error);
 }
 
 void triage_interrupt(Triage *triage) {
@@ -318,26 +319,26 @@ void triage_interrupt(Triage *triage) {
 
 /* The next start tries it, and may have been given what it needs. */
 static bool keep_denied(Triage *triage, const DeniedInput *denied, Error *error) {
-    char *path = denied->ready
-                     ? pending_save(triage->judge.store, false, buffer_bytes(&denied->input), error)
-                     : NULL;
+    char *path = denied->ready ? pending_save(triage->context.store, false,
+                                              buffer_bytes(&denied->input), error)
+                               : NULL;
     bool ok = path || !denied->ready;
     free(path);
     return ok;
 }
 
-/* What there is no time to run again is filed as it was seen, unless the campaign fails anyway. */
+/* What there is no time to run again is saved as it was seen, unless the campaign fails anyway. */
 bool triage_finish(Triage *triage, Error *error) {
     triage->interrupted = false;
     Finding finding;
     for (uint64_t started = clock_nanos();
          clock_nanos() - started < FINISH_NANOS && take_last(triage, WANT_CRASHES, &finding);)
-        if (!confirm(triage, &finding, EFFORT_BRIEF, error))
+        if (!confirm(triage, &finding, CONFIRM_BRIEF, error))
             return false;
     bool ok = true;
-    while (ok && !known_bugs_any_fails(triage->judge.bugs) &&
+    while (ok && !known_bugs_any_fails(triage->context.bugs) &&
            take_last(triage, WANT_CRASHES | WANT_HANGS, &finding)) {
-        ok = verdict_file_unconfirmed(&triage->judge, &finding, error);
+        ok = verdict_save_unconfirmed(&triage->context, &finding, error);
         free(finding.path); /* the file stays, for the next start */
         finding.path = NULL;
         pthread_mutex_lock(&triage->lock);
@@ -349,7 +350,7 @@ bool triage_finish(Triage *triage, Error *error) {
 }
 
 bool triage_has_confirmed(const Triage *triage) {
-    return known_bugs_has_confirmed(triage->judge.bugs);
+    return known_bugs_has_confirmed(triage->context.bugs);
 }
 
 TriageCounts triage_counts(Triage *triage) {
@@ -361,7 +362,7 @@ TriageCounts triage_counts(Triage *triage) {
 }
 
 void triage_list(Triage *triage, BugList *bugs) {
-    known_bugs_list(triage->judge.bugs, bugs);
+    known_bugs_list(triage->context.bugs, bugs);
 }
 
 const TriageOptions *triage_options(const Triage *triage) {
@@ -369,7 +370,7 @@ const TriageOptions *triage_options(const Triage *triage) {
 }
 
 Symboliser *triage_symboliser(const Triage *triage) {
-    return triage->judge.symboliser;
+    return triage->context.symboliser;
 }
 
 void triage_count_checks(Triage *triage, size_t runs) {

@@ -6,7 +6,7 @@
 
 #include "diagnosis/binary.h"
 #include "replay/early_failures.h"
-#include "store/bug.h"
+#include "store/bugs/bug.h"
 #include "triage/pending_findings.h"
 
 typedef struct Triage Triage;
@@ -31,7 +31,7 @@ Triage *triage_start(const TriageOptions *options, Store *store, Error *error);
 void triage_free(Triage *triage);
 
 /* Whether any of those bugs has yet to be rechecked. Until none has, findings wait. */
-bool triage_has_doubts(const Triage *triage);
+bool triage_needs_recheck(const Triage *triage);
 
 /* Runs the next such bug's input, and marks the bug as gone if it no longer shows. For one thread.
  */

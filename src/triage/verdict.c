@@ -10,33 +10,34 @@
 #define QUICKER_FACTOR 4U
 #define NULL_PAGE_SIZE 4096U
 
-static Confirmation confirmation_of(const Judge *judge, const Finding *finding, bool checked) {
-    return (Confirmation){.binary = checked ? judge->check : judge->target,
-                          .symboliser = judge->symboliser,
+static Confirmation confirmation_of(const TriageContext *context, const Finding *finding,
+                                    bool checked) {
+    return (Confirmation){.binary = checked ? context->check : context->target,
+                          .symboliser = context->symboliser,
                           .earlier = finding->reporter & BY_FRESH ? &finding->earlier : NULL,
                           .input = buffer_bytes(&finding->input)};
 }
 
 /* A call that fails unexpectedly makes a program give up, or use a null pointer. */
-static bool could_follow_denial(const Diagnosed *diagnosed) {
-    const Bug *bug = &diagnosed->symptoms.items[0].diagnosis.bug;
+static bool could_follow_denial(const DiagnosedRun *diagnosed) {
+    const Bug *bug = &diagnosed->observed_bugs.items[0].diagnosis.bug;
     return kind_is(bug->kind, KIND_IS_DELIBERATE) ||
            (kind_is(bug->kind, KIND_MAY_BE_NULL_POINTER) &&
             diagnosed->run.address < NULL_PAGE_SIZE);
 }
 
-static bool is_by_containment(const Judge *judge, const Confirmation *confirmation) {
-    const Diagnosed *last = &confirmation->diagnosed;
+static bool is_by_containment(const TriageContext *context, const Confirmation *confirmation) {
+    const DiagnosedRun *last = &confirmation->diagnosed;
     if (last->run.status != RUN_CRASH || confirmation->brief ||
         sequence_runs(confirmation->earlier) || !diagnosed_has_failure(last) ||
-        known_bugs_can_reproduce(judge->bugs, &last->symptoms.items[0].diagnosis))
+        known_bugs_can_reproduce(context->bugs, &last->observed_bugs.items[0].diagnosis))
         return false;
     Error advice = {0};
     CrashCause cause = containment_check_explain_crash(&confirmation->binary->executor,
                                                        confirmation->input, &advice);
     if (cause == CRASH_BY_TARGET || (cause == CRASH_AFTER_DENIAL && !could_follow_denial(last)))
         return false;
-    DeniedInput *denied = cause == CRASH_BY_CONTAINMENT ? judge->denied : judge->undecided;
+    DeniedInput *denied = cause == CRASH_BY_CONTAINMENT ? context->denied : context->undecided;
     if (!atomic_exchange(&denied->claimed, true)) {
         buffer_assign(&denied->input, confirmation->input);
         denied->advice = advice;
@@ -46,74 +47,76 @@ static bool is_by_containment(const Judge *judge, const Confirmation *confirmati
 }
 
 /* A sanitizer costs time and memory, so the build of --check has no say about the limits. */
-bool verdict_file_all(const Judge *judge, Confirmation *confirmation, bool checked,
-                      const Symptom *passed, Verdict *verdict, Error *error) {
-    Filing filing = {OCCASION_FINDING, checked, NULL};
-    if (is_by_containment(judge, confirmation)) {
+bool verdict_save_all(const TriageContext *context, Confirmation *confirmation, bool checked,
+                      const ObservedBug *passed, Verdict *verdict, Error *error) {
+    SaveRequest request = {SAVE_FOR_FINDING, checked, NULL};
+    if (is_by_containment(context, confirmation)) {
         *verdict = VERDICT_KNOWN_BUG;
         return true;
     }
-    for (size_t i = 0; i < confirmation->diagnosed.symptoms.count; i++) {
-        const Symptom *symptom = &confirmation->diagnosed.symptoms.items[i];
-        if (symptom != passed &&
-            !(checked && kind_is(symptom->diagnosis.bug.kind, KIND_IS_LIMIT)) &&
-            !known_bugs_file(judge->bugs, confirmation, symptom, filing, verdict, error))
+    for (size_t i = 0; i < confirmation->diagnosed.observed_bugs.count; i++) {
+        const ObservedBug *observed = &confirmation->diagnosed.observed_bugs.items[i];
+        if (observed != passed &&
+            !(checked && kind_is(observed->diagnosis.bug.kind, KIND_IS_LIMIT)) &&
+            !known_bugs_save(context->bugs, confirmation, observed, request, verdict, error))
             return false;
     }
     return true;
 }
 
-static void diagnose_seen(const Judge *judge, const FreshRun *seen, Diagnosed *diagnosed) {
+static void diagnose_seen(const TriageContext *context, const FreshRun *seen,
+                          DiagnosedRun *diagnosed) {
     diagnosed_free(diagnosed);
     fresh_copy(&diagnosed->run, seen);
-    diagnosed_complete(diagnosed, judge->symboliser);
+    diagnosed_complete(diagnosed, context->symboliser);
 }
 
-static bool file_seen(const Judge *judge, Confirmation *confirmation, const FreshRun *seen,
-                      Error *error) {
-    Filing filing = {OCCASION_UNCONFIRMED, confirmation->binary == judge->check, NULL};
+static bool save_seen(const TriageContext *context, Confirmation *confirmation,
+                      const FreshRun *seen, Error *error) {
+    SaveRequest request = {SAVE_FOR_UNCONFIRMED, confirmation->binary == context->check, NULL};
     Verdict verdict = VERDICT_UNCONFIRMED;
-    diagnose_seen(judge, seen, &confirmation->diagnosed);
+    diagnose_seen(context, seen, &confirmation->diagnosed);
     if (confirmation->diagnoser && !confirmation->brief && seen->status == RUN_CRASH)
         diagnoser_explain(confirmation->diagnoser, confirmation->input, &confirmation->diagnosed);
-    return known_bugs_file(judge->bugs, confirmation, &confirmation->diagnosed.symptoms.items[0],
-                           filing, &verdict, error);
+    return known_bugs_save(context->bugs, confirmation,
+                           &confirmation->diagnosed.observed_bugs.items[0], request, &verdict,
+                           error);
 }
 
 static bool has_own_crash(const Finding *finding) {
     return finding->seen && finding->seen->status == RUN_CRASH && fresh_is_own_doing(finding->seen);
 }
 
-bool verdict_file_unconfirmed(const Judge *judge, const Finding *finding, Error *error) {
-    Confirmation confirmation = confirmation_of(judge, finding, finding->reporter & BY_CHECK);
+bool verdict_save_unconfirmed(const TriageContext *context, const Finding *finding, Error *error) {
+    Confirmation confirmation = confirmation_of(context, finding, finding->reporter & BY_CHECK);
     const FreshRun hang = {.status = RUN_TIMEOUT};
     const FreshRun *seen = finding->status == RUN_TIMEOUT ? &hang
                            : has_own_crash(finding)       ? finding->seen
                                                           : NULL;
-    bool ok = !seen || file_seen(judge, &confirmation, seen, error);
+    bool ok = !seen || save_seen(context, &confirmation, seen, error);
     confirmation_close(&confirmation);
     return ok;
 }
 
 /* A sanitizer stops at the cause of a crash, which may have many places in the fast build. */
-static Confirmed ask_check(const Judge *judge, const Finding *finding, Error *error) {
-    Confirmation confirmation = confirmation_of(judge, finding, true);
-    Confirmed confirmed = {.state = CONFIRMED_NOT_RUN};
+static VerdictResult ask_check(const TriageContext *context, const Finding *finding, Error *error) {
+    Confirmation confirmation = confirmation_of(context, finding, true);
+    VerdictResult result = {.state = VERDICT_STATUS_NOT_RUN};
     Verdict found = VERDICT_UNCONFIRMED;
     if (confirmation_seek(&confirmation, 1, finding->reporter & BY_PEER, error))
-        confirmed.state = verdict_file_all(judge, &confirmation, true, NULL, &found, error)
-                              ? CONFIRMED_SETTLED
-                              : CONFIRMED_NOT_SAVED;
+        result.state = verdict_save_all(context, &confirmation, true, NULL, &found, error)
+                           ? VERDICT_STATUS_SETTLED
+                           : VERDICT_STATUS_NOT_SAVED;
     if (diagnosed_has_failure(&confirmation.diagnosed))
-        confirmed.verdict = found;
+        result.verdict = found;
     confirmation_close(&confirmation);
-    return confirmed;
+    return result;
 }
 
 /* One try, or two for a short limit. A run that outlasts less than the limit shows nothing yet. */
-static bool try_timeout(Confirmation *confirmation, unsigned patience_ms, Confirmed *confirmed,
+static bool try_timeout(Confirmation *confirmation, unsigned patience_ms, VerdictResult *result,
                         Error *error) {
-    const Diagnosed *last = &confirmation->diagnosed;
+    const DiagnosedRun *last = &confirmation->diagnosed;
     unsigned limit = confirmation->binary->executor.timeout_ms;
     if (!confirmation_open(confirmation, error))
         return false;
@@ -127,50 +130,52 @@ static bool try_timeout(Confirmation *confirmation, unsigned patience_ms, Confir
     }
     diagnoser_set_timeout(confirmation->diagnoser, limit);
     if (last->run.status == RUN_TIMEOUT && patience_ms < limit && !last->has_cause)
-        confirmed->state = CONFIRMED_STILL_RUNNING;
+        result->state = VERDICT_STATUS_STILL_RUNNING;
     else if (!diagnosed_has_failure(last))
-        confirmed->slow_nanos = last->run.nanos;
+        result->slow_nanos = last->run.nanos;
     return true;
 }
 
-static bool is_reproducible_already(const Judge *judge, const FreshRun *seen) {
-    Diagnosed diagnosed = {0};
-    diagnose_seen(judge, seen, &diagnosed);
-    bool known = known_bugs_can_reproduce(judge->bugs, &diagnosed.symptoms.items[0].diagnosis);
+static bool is_reproducible_already(const TriageContext *context, const FreshRun *seen) {
+    DiagnosedRun diagnosed = {0};
+    diagnose_seen(context, seen, &diagnosed);
+    bool known =
+        known_bugs_can_reproduce(context->bugs, &diagnosed.observed_bugs.items[0].diagnosis);
     diagnosed_free(&diagnosed);
     return known;
 }
 
 /* For an input that does not fail by itself. */
-static bool may_need_earlier(const Judge *judge, const Finding *finding,
-                             const Confirmed *confirmed) {
+static bool may_need_earlier(const TriageContext *context, const Finding *finding,
+                             const VerdictResult *result) {
     if (!finding->earlier_runs)
         return false;
     if (finding->status == RUN_TIMEOUT)
-        return confirmed->slow_nanos * QUICKER_FACTOR < finding->lasted_ms * NANOS_PER_MILLI;
+        return result->slow_nanos * QUICKER_FACTOR < finding->lasted_ms * NANOS_PER_MILLI;
     const FreshRun growth = {.status = RUN_OUT_OF_MEMORY, .passed = 1};
-    return !is_reproducible_already(judge, finding->seen ? finding->seen : &growth);
+    return !is_reproducible_already(context, finding->seen ? finding->seen : &growth);
 }
 
 static bool shorten(Confirmation *confirmation, Reproducer *reproducer, Error *error) {
-    Diagnosed *last = &confirmation->diagnosed;
+    DiagnosedRun *last = &confirmation->diagnosed;
     if (!diagnosed_has_failure(last))
         return true;
-    Bug bug = last->symptoms.items[0].diagnosis.bug;
+    Bug bug = last->observed_bugs.items[0].diagnosis.bug;
     diagnoser_seek_causes(confirmation->diagnoser, diagnoser_needs_cause(&bug));
-    return sequence_shorten(confirmation->diagnoser, reproducer, &bug, last, error);
+    return reproducer_shorten(confirmation->diagnoser, reproducer, &bug, last, error);
 }
 
 /* Hangs are looked for with a short limit, and the real one proves the result. */
 static bool seek_sequence(Confirmation *confirmation, const Finding *finding, unsigned patience_ms,
                           Reproducer *reproducer, Error *error) {
     Diagnoser *diagnoser = confirmation->diagnoser;
-    Diagnosed *last = &confirmation->diagnosed;
+    DiagnosedRun *last = &confirmation->diagnosed;
     unsigned limit = confirmation->binary->executor.timeout_ms;
     bool hang = finding->status == RUN_TIMEOUT;
     diagnoser_set_timeout(diagnoser, hang ? MIN(patience_ms, 2 * finding->lasted_ms + 1) : limit);
-    bool ok = sequence_seek(diagnoser, reproducer, hang ? 0 : finding->earlier_runs, last, error) &&
-              shorten(confirmation, reproducer, error);
+    bool ok =
+        reproducer_seek(diagnoser, reproducer, hang ? 0 : finding->earlier_runs, last, error) &&
+        shorten(confirmation, reproducer, error);
     diagnoser_set_timeout(diagnoser, limit);
     return ok && (!hang || !diagnosed_has_failure(last) ||
                   diagnoser_run(diagnoser, &reproducer->earlier, buffer_bytes(&reproducer->input),
@@ -181,7 +186,7 @@ static bool seek_sequence(Confirmation *confirmation, const Finding *finding, un
 static bool seek_with_earlier(Confirmation *confirmation, const Finding *finding,
                               unsigned patience_ms, Reproducer *reproducer, bool *is_unshown,
                               Error *error) {
-    Diagnosed *last = &confirmation->diagnosed;
+    DiagnosedRun *last = &confirmation->diagnosed;
     sequence_assign(&reproducer->earlier, &finding->earlier);
     buffer_assign(&reproducer->input, buffer_bytes(&finding->input));
     Growth growth = GROWTH_SHOWN;
@@ -205,51 +210,52 @@ static bool seek_with_earlier(Confirmation *confirmation, const Finding *finding
     return true;
 }
 
-static Confirmed rule(const Judge *judge, Confirmation *confirmation, const Finding *finding,
-                      unsigned patience_ms, Reproducer *reproducer, Error *error) {
-    const Diagnosed *last = &confirmation->diagnosed;
-    bool checked = confirmation->binary == judge->check, is_unshown = false;
+static VerdictResult settle(const TriageContext *context, Confirmation *confirmation,
+                            const Finding *finding, unsigned patience_ms, Reproducer *reproducer,
+                            Error *error) {
+    const DiagnosedRun *last = &confirmation->diagnosed;
+    bool checked = confirmation->binary == context->check, is_unshown = false;
     bool leaks = finding->reporter & (BY_FRESH | BY_PEER | BY_EARLIER_START);
     unsigned tries = finding->status == RUN_CRASH ? CONFIRMATION_TRIES : 1;
-    Confirmed confirmed = {.state = CONFIRMED_SETTLED};
-    if (finding->status == RUN_TIMEOUT ? !try_timeout(confirmation, patience_ms, &confirmed, error)
+    VerdictResult result = {.state = VERDICT_STATUS_SETTLED};
+    if (finding->status == RUN_TIMEOUT ? !try_timeout(confirmation, patience_ms, &result, error)
                                        : !confirmation_seek(confirmation, tries, leaks, error))
-        return (Confirmed){.state = CONFIRMED_NOT_RUN};
-    if (confirmed.state == CONFIRMED_STILL_RUNNING)
-        return confirmed;
+        return (VerdictResult){.state = VERDICT_STATUS_NOT_RUN};
+    if (result.state == VERDICT_STATUS_STILL_RUNNING)
+        return result;
     Verdict found = VERDICT_UNCONFIRMED;
-    if (!verdict_file_all(judge, confirmation, checked, NULL, &found, error))
-        return (Confirmed){.state = CONFIRMED_NOT_SAVED};
-    if (leaks ? last->symptoms.count != 0 : diagnosed_has_failure(last))
-        return (Confirmed){CONFIRMED_SETTLED, found, 0};
+    if (!verdict_save_all(context, confirmation, checked, NULL, &found, error))
+        return (VerdictResult){.state = VERDICT_STATUS_NOT_SAVED};
+    if (leaks ? last->observed_bugs.count != 0 : diagnosed_has_failure(last))
+        return (VerdictResult){VERDICT_STATUS_SETTLED, found, 0};
 
-    if (!confirmation->brief && may_need_earlier(judge, finding, &confirmed) &&
+    if (!confirmation->brief && may_need_earlier(context, finding, &result) &&
         !seek_with_earlier(confirmation, finding, patience_ms, reproducer, &is_unshown, error))
-        return (Confirmed){.state = CONFIRMED_NOT_RUN};
+        return (VerdictResult){.state = VERDICT_STATUS_NOT_RUN};
     const FreshRun growth = {.status = RUN_OUT_OF_MEMORY, .passed = 1};
     bool ok = true;
     if (is_unshown)
-        ok = file_seen(judge, confirmation, &growth, error);
+        ok = save_seen(context, confirmation, &growth, error);
     else if (diagnosed_has_failure(last))
-        ok = verdict_file_all(judge, confirmation, checked, NULL, &confirmed.verdict, error);
+        ok = verdict_save_all(context, confirmation, checked, NULL, &result.verdict, error);
     else if (has_own_crash(finding))
-        ok = file_seen(judge, confirmation, finding->seen, error);
-    return ok ? confirmed : (Confirmed){.state = CONFIRMED_NOT_SAVED};
+        ok = save_seen(context, confirmation, finding->seen, error);
+    return ok ? result : (VerdictResult){.state = VERDICT_STATUS_NOT_SAVED};
 }
 
-Confirmed verdict_reach(const Judge *judge, const Finding *finding, unsigned patience_ms,
-                        bool brief, Error *error) {
+VerdictResult verdict_reach(const TriageContext *context, const Finding *finding,
+                            unsigned patience_ms, bool brief, Error *error) {
     bool checked = finding->reporter & BY_CHECK;
-    if (finding->status == RUN_CRASH && !checked && !brief && binary_exists(judge->check)) {
-        Confirmed confirmed = ask_check(judge, finding, error);
-        if (confirmed.state != CONFIRMED_SETTLED || confirmed.verdict != VERDICT_UNCONFIRMED)
-            return confirmed;
+    if (finding->status == RUN_CRASH && !checked && !brief && binary_exists(context->check)) {
+        VerdictResult result = ask_check(context, finding, error);
+        if (result.state != VERDICT_STATUS_SETTLED || result.verdict != VERDICT_UNCONFIRMED)
+            return result;
     }
-    Confirmation confirmation = confirmation_of(judge, finding, checked);
+    Confirmation confirmation = confirmation_of(context, finding, checked);
     confirmation.brief = brief;
     Reproducer reproducer = {0};
-    Confirmed confirmed = rule(judge, &confirmation, finding, patience_ms, &reproducer, error);
+    VerdictResult result = settle(context, &confirmation, finding, patience_ms, &reproducer, error);
     confirmation_close(&confirmation);
     reproducer_free(&reproducer);
-    return confirmed;
+    return result;
 }

@@ -1,4 +1,4 @@
-/* Settles one finding: runs it in fresh processes, and files the bugs that it shows. */
+/* Settles one finding: runs it in fresh processes, and saves the bugs that it shows. */
 #ifndef MIRAGE_TRIAGE_VERDICT_H
 #define MIRAGE_TRIAGE_VERDICT_H
 
@@ -11,37 +11,37 @@ typedef struct DeniedInput {
     Error advice;
 } DeniedInput;
 
-/* What judging needs. `check` may be a build that does not exist. */
-typedef struct Judge {
+/* What confirming a finding needs. `check` may be a build that does not exist. */
+typedef struct TriageContext {
     KnownBugs *bugs;
     Store *store;
     Symboliser *symboliser;
     const Binary *target, *check;
     DeniedInput *denied, *undecided; /* by CRASH_BY_CONTAINMENT, and by CRASH_AFTER_DENIAL */
-} Judge;
+} TriageContext;
 
-typedef enum ConfirmedState {
-    CONFIRMED_SETTLED,
-    CONFIRMED_STILL_RUNNING, /* a timeout has outlasted its patience, but is no hang yet */
-    CONFIRMED_NOT_RUN,       /* these two have an error */
-    CONFIRMED_NOT_SAVED
-} ConfirmedState;
+typedef enum VerdictStatus {
+    VERDICT_STATUS_SETTLED,
+    VERDICT_STATUS_STILL_RUNNING, /* a timeout has outlasted its patience, but is no hang yet */
+    VERDICT_STATUS_NOT_RUN,       /* these two have an error */
+    VERDICT_STATUS_NOT_SAVED
+} VerdictStatus;
 
-typedef struct Confirmed {
-    ConfirmedState state;
+typedef struct VerdictResult {
+    VerdictStatus state;
     Verdict verdict;
     uint64_t slow_nanos; /* what a timeout took that has proved to be merely slow, or 0 */
-} Confirmed;
+} VerdictResult;
 
 /* A timeout gets `patience_ms`. With `brief`, a user is waiting. */
-Confirmed verdict_reach(const Judge *judge, const Finding *finding, unsigned patience_ms,
-                        bool brief, Error *error);
+VerdictResult verdict_reach(const TriageContext *context, const Finding *finding,
+                            unsigned patience_ms, bool brief, Error *error);
 
-/* Files a crash or a hang as its own run showed it, without running anything. */
-bool verdict_file_unconfirmed(const Judge *judge, const Finding *finding, Error *error);
+/* Saves a crash or a hang as its own run showed it, without running anything. */
+bool verdict_save_unconfirmed(const TriageContext *context, const Finding *finding, Error *error);
 
-/* Files every symptom of the confirmation's last try but `passed`, which may be NULL. */
-bool verdict_file_all(const Judge *judge, Confirmation *confirmation, bool checked,
-                      const Symptom *passed, Verdict *verdict, Error *error);
+/* Saves every observed bug of the confirmation's last try but `passed`, which may be NULL. */
+bool verdict_save_all(const TriageContext *context, Confirmation *confirmation, bool checked,
+                      const ObservedBug *passed, Verdict *verdict, Error *error);
 
 #endif

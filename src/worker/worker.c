@@ -183,20 +183,20 @@ static void run_offers(Worker *worker, unsigned count) {
  * whether there was any. */
 static bool take_proposals(Worker *worker) {
     Runner *runner = worker->runner;
-    Port *port = exchange_port(worker->exchange);
+    PeerQueue *peer_queue = exchange_peer_queue(worker->exchange);
     /* In a cluster, an entry's finder studies it. */
     EntryFinder finder = worker->options.team ? FINDER_OTHER : FINDER_SELF;
     unsigned taken = 0;
     begin_offers(worker);
     for (Bytes input; taken < worker->offers_per_step && runner_can_run(runner) &&
-                      port_borrow(port, worker->options.index, &input);
+                      peer_queue_borrow(peer_queue, worker->options.index, &input);
          taken++)
         runner_add_from(runner, input, finder);
     run_offers(worker, taken);
     if (!taken)
         return false;
     if (!runner_is_interrupted(runner) && !runner_error(runner)->message[0])
-        port_judged(port, worker->options.index);
+        peer_queue_judged(peer_queue, worker->options.index);
     return true;
 }
 
@@ -245,7 +245,7 @@ static void take_slow_input(Worker *worker) {
 
 /* To a host that joins late, what the cluster has found already are seeds. */
 static bool is_catching_up(Worker *worker) {
-    /* Asked before the port is, so that nothing arrives in between. */
+    /* Asked before the peer queue is, so that nothing arrives in between. */
     bool more = team_catching_up(worker->options.team);
     if (worker->options.team && take_proposals(worker))
         return true;

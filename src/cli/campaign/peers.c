@@ -7,23 +7,23 @@
 
 #include <unistd.h>
 
-#define TEND_NANOS (10 * NANOS_PER_MILLI)
+#define POLL_NANOS (10 * NANOS_PER_MILLI)
 #define HURRIED_NANOS (100 * NANOS_PER_MILLI)
 
 bool peers_join(Peers *peers, const Setup *setup, Campaign *campaign, Error *error) {
-    peers->port = campaign_port(campaign);
+    peers->peer_queue = campaign_peer_queue(campaign);
     char *corpus = entries_folder(setup->store);
     peers->corpus = input_folder_new(corpus, "", ORIGIN_LOCAL);
     input_folder_skip_present(peers->corpus);
     free(corpus);
     const PathList *folders = &setup->arguments->sync_folders;
     for (size_t i = 0; i < folders->count; i++) {
-        AflSync *sync = afl_sync_open(folders->items[i], setup->store, peers->port, error);
+        AflSync *sync = afl_sync_open(folders->items[i], setup->store, peers->peer_queue, error);
         if (!sync)
             return false;
         LIST_ADD(&peers->syncs, sync);
     }
-    if (!cluster_join(setup->cluster, setup->store, peers->port, campaign_triage(campaign),
+    if (!cluster_join(setup->cluster, setup->store, peers->peer_queue, campaign_triage(campaign),
                       setup->options.worker.count, error))
         return false;
     peers->cluster = setup->cluster;
@@ -40,15 +40,16 @@ static void tell_notices(Peers *peers) {
     path_list_free(&peers->notices);
 }
 
-void peers_tend(Peers *peers) {
-    uint64_t deadline = clock_nanos() + TEND_NANOS;
+void peers_poll(Peers *peers) {
+    uint64_t deadline = clock_nanos() + POLL_NANOS;
     for (size_t i = 0; i < peers->syncs.count; i++)
-        afl_sync_tend(peers->syncs.items[i], deadline, &peers->notices);
+        afl_sync_poll(peers->syncs.items[i], deadline, &peers->notices);
     /* The campaign's own files need not be read back. */
-    for (Saved entry; port_entry(peers->port, peers->entries_seen, &entry); peers->entries_seen++)
+    for (SavedEntry entry; peer_queue_entry(peers->peer_queue, peers->entries_seen, &entry);
+         peers->entries_seen++)
         if (entry.origin != ORIGIN_RESUMED)
             input_folder_skip(peers->corpus, hash_name(entry.input).text);
-    input_folder_tend(peers->corpus, peers->port, deadline, &peers->notices);
+    input_folder_poll(peers->corpus, peers->peer_queue, deadline, &peers->notices);
     tell_notices(peers);
 }
 

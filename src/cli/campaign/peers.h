@@ -4,12 +4,12 @@
 #define MIRAGE_CLI_CAMPAIGN_PEERS_H
 
 #include "cli/campaign/setup.h"
-#include "sync/afl.h"
+#include "sync/afl_sync.h"
 #include "sync/input_folder.h"
 
 /* Starts as `{0}`. */
 typedef struct Peers {
-    Port *port;
+    PeerQueue *peer_queue;
     Cluster *cluster; /* once it is joined */
     InputFolder *corpus;
     size_t entries_seen;
@@ -21,7 +21,7 @@ typedef struct Peers {
 bool peers_join(Peers *peers, const Setup *setup, Campaign *campaign, Error *error);
 
 /* Takes some milliseconds at most. Tells the user of trouble, which ends nothing. */
-void peers_tend(Peers *peers);
+void peers_poll(Peers *peers);
 
 /* Hands over what is left, or if `hurried`, as much as a moment allows. */
 void peers_leave(Peers *peers, bool hurried);

@@ -7,8 +7,8 @@
 #include "cli/io/console.h"
 #include "cli/target/adapt.h"
 #include "report/figures.h"
-#include "store/bug_folder.h"
-#include "sync/afl.h"
+#include "store/bugs/bug_folder.h"
+#include "sync/afl_sync.h"
 
 #include <string.h>
 #include <sys/resource.h>

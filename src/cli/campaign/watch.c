@@ -9,7 +9,7 @@
 #include "cli/io/stop.h"
 #include "report/bugs.h"
 #include "report/progress.h"
-#include "store/bug_folder.h"
+#include "store/bugs/bug_folder.h"
 
 #include <unistd.h>
 
@@ -60,7 +60,7 @@ static const Buffer *denied_input(const CampaignWatch *watch, Campaign *campaign
     return watch->grants < MAX_GRANTS ? triage_denied_input(campaign_triage(campaign)) : NULL;
 }
 
-static bool attend(CampaignWatch *watch, Campaign *campaign, Peers *peers, Error *error) {
+static bool watch_until_end(CampaignWatch *watch, Campaign *campaign, Peers *peers, Error *error) {
     while (campaign_tend(campaign)) {
         watch->abandoned = has_waited(watch, OBEY_NANOS);
         if (watch->abandoned)
@@ -69,7 +69,7 @@ static bool attend(CampaignWatch *watch, Campaign *campaign, Peers *peers, Error
         if (!watch->stop.requested &&
             !records_keep(&watch->records, campaign, &watch->status, &watch->bugs, error))
             return false;
-        peers_tend(peers);
+        peers_poll(peers);
         if (watch->unsent.size == 0)
             progress_update(watch->progress, &watch->status, &watch->bugs, &watch->unsent);
         console_offer(STDOUT_FILENO, &watch->unsent);
@@ -117,7 +117,8 @@ static bool fuzz_one_build(CampaignWatch *watch, Error *error) {
     if (!campaign)
         return false;
     Peers peers = {0};
-    bool ok = peers_join(&peers, setup, campaign, error) && attend(watch, campaign, &peers, error);
+    bool ok = peers_join(&peers, setup, campaign, error) &&
+              watch_until_end(watch, campaign, &peers, error);
     ok = conclude(watch, campaign, ok, error);
     peers_leave(&peers, watch->stop.requested);
     if (setup->options.max_runs != NO_LIMIT)

@@ -1,4 +1,4 @@
-/* Attends a campaign: shows its progress, keeps its records, serves its peers, starts it again when
+/* Watches a campaign: shows its progress, keeps its records, serves its peers, starts it again when
  * its target has been rebuilt, and ends it on request. */
 #ifndef MIRAGE_CLI_CAMPAIGN_WATCH_H
 #define MIRAGE_CLI_CAMPAIGN_WATCH_H

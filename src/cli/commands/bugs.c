@@ -9,8 +9,8 @@
 #include "report/figures.h"
 #include "report/hosts.h"
 #include "report/names.h"
-#include "store/bug_folder.h"
-#include "store/bug_json.h"
+#include "store/bugs/bug_folder.h"
+#include "store/bugs/bug_json.h"
 
 static void add_facts(Buffer *text, const Bug *bug, const void *mirror) {
     if (bug->lacks_input)

@@ -9,7 +9,7 @@
 #include "corpus/minimise_corpus.h"
 #include "report/figures.h"
 #include "report/names.h"
-#include "store/bug_folder.h"
+#include "store/bugs/bug_folder.h"
 #include "store/inputs.h"
 
 #include <string.h>

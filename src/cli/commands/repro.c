@@ -7,7 +7,7 @@
 #include "cli/target/given_input.h"
 #include "report/figures.h"
 #include "report/names.h"
-#include "store/bug_json.h"
+#include "store/bugs/bug_json.h"
 
 static void add_no_bug(Buffer *text, const GivenInput *given, const Confirmation *confirmation) {
     const FreshRun *run = &confirmation->diagnosed.run;
@@ -40,13 +40,13 @@ static json_t *to_json(const GivenInput *given, const Confirmation *confirmation
 
 static ExitStatus reproduce(GivenInput *given, bool json, Error *error) {
     Confirmation confirmation;
-    const Symptom *symptom;
+    const ObservedBug *observed;
     Bug bug = {0};
     BugDetails details = {0};
-    bool ok = given_input_confirm(given, &confirmation, &symptom, &bug, error) &&
-              (!symptom ||
-               (confirmation_measure(&confirmation, &bug, error) &&
-                confirmation_describe(&confirmation, symptom, &bug, given->path, &details, error)));
+    bool ok = given_input_confirm(given, &confirmation, &observed, &bug, error) &&
+              (!observed || (confirmation_measure(&confirmation, &bug, error) &&
+                             confirmation_describe(&confirmation, observed, &bug, given->path,
+                                                   &details, error)));
     bool shown = details.report.size;
     Buffer text = {0};
     if (ok && json)

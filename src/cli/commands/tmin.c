@@ -32,13 +32,13 @@ static bool write_output(const char *path, Bytes content, Error *error) {
 
 static bool find_bug(GivenInput *given, Bug *bug, Error *error) {
     Confirmation confirmation;
-    const Symptom *symptom;
+    const ObservedBug *observed;
     bool ok =
-        given_input_confirm(given, &confirmation, &symptom, bug, error) &&
-        (symptom || error_set(error,
-                              "%s shows no bug in %s, so there is nothing to keep: 'mirage "
-                              "repro' shows what the target says",
-                              given->path, figure_of(confirmation.tries, "run", "runs").text));
+        given_input_confirm(given, &confirmation, &observed, bug, error) &&
+        (observed || error_set(error,
+                               "%s shows no bug in %s, so there is nothing to keep: 'mirage "
+                               "repro' shows what the target says",
+                               given->path, figure_of(confirmation.tries, "run", "runs").text));
     if (ok && bug_is_flaky(&given->known))
         ok = confirmation_measure(&confirmation, bug, error);
     confirmation_close(&confirmation);

@@ -2,7 +2,7 @@
 #ifndef MIRAGE_CLI_IO_IGNORED_H
 #define MIRAGE_CLI_IO_IGNORED_H
 
-#include "store/bug.h"
+#include "store/bugs/bug.h"
 
 void ignored_complain_of_unused(const PathList *names, const BugList *bugs);
 

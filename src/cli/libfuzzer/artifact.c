@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "cli/libfuzzer/unit.h"
-#include "store/bug_folder.h"
+#include "store/bugs/bug_folder.h"
 #include "store/pending.h"
 
 #include <inttypes.h>

@@ -5,7 +5,7 @@
 #include "base/map.h"
 #include "cli/libfuzzer/job.h"
 #include "diagnosis/kinds.h"
-#include "store/bug.h"
+#include "store/bugs/bug.h"
 
 /* Where an artifact goes, whose name starts with `word`. The caller frees it. */
 char *artifact_path(const LibFuzzerJob *job, const char *word, Bytes input);

@@ -7,7 +7,7 @@
 #include "cli/libfuzzer/artifact.h"
 #include "cli/libfuzzer/copier.h"
 #include "runner/runner.h"
-#include "store/bug_folder.h"
+#include "store/bugs/bug_folder.h"
 #include "store/status.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "cli/target/given_input.h"
 
-#include "store/bug_folder.h"
+#include "store/bugs/bug_folder.h"
 
 #include <string.h>
 
@@ -133,24 +133,24 @@ void given_input_close(GivenInput *given) {
     free(given->path);
 }
 
-bool given_input_confirm(GivenInput *given, Confirmation *confirmation, const Symptom **symptom,
-                         Bug *bug, Error *error) {
+bool given_input_confirm(GivenInput *given, Confirmation *confirmation,
+                         const ObservedBug **observed, Bug *bug, Error *error) {
     const Bug *known = &given->known;
-    const Diagnosed *diagnosed = &confirmation->diagnosed;
+    const DiagnosedRun *diagnosed = &confirmation->diagnosed;
     *confirmation = (Confirmation){.binary = &given->binary,
                                    .symboliser = given->symboliser,
                                    .earlier = given->binary.keeps_state ? given->earlier : NULL,
                                    .input = buffer_bytes(&given->input)};
-    *symptom = NULL;
+    *observed = NULL;
     if (!confirmation_seek(confirmation,
                            bug_is_flaky(known) ? CONFIRMATION_FLAKY_TRIES : CONFIRMATION_TRIES,
                            !known->id[0] || kind_is(known->kind, KIND_IS_LEAK), error))
         return false;
-    if (!diagnosed->symptoms.count)
+    if (!diagnosed->observed_bugs.count)
         return true;
-    const Symptom *same = known->id[0] ? diagnosed_find_old(diagnosed, known) : NULL;
-    *symptom = same ? same : &diagnosed->symptoms.items[0];
-    *bug = (*symptom)->diagnosis.bug;
+    const ObservedBug *same = known->id[0] ? diagnosed_find_old(diagnosed, known) : NULL;
+    *observed = same ? same : &diagnosed->observed_bugs.items[0];
+    *bug = (*observed)->diagnosis.bug;
     bug->input_size = given->input.size;
     bug->earlier_runs = sequence_runs(confirmation->earlier);
     if (same)

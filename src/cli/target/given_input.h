@@ -23,9 +23,9 @@ typedef struct GivenInput {
 bool given_input_open(GivenInput *given, Arguments *arguments, Error *error);
 void given_input_close(GivenInput *given);
 
-/* Runs it until it fails. `symptom` is NULL if it never did, and the known bug's if that is among
+/* Runs it until it fails. `observed` is NULL if it never did, and the known bug's if that is among
  * them. The caller closes `confirmation` either way. */
-bool given_input_confirm(GivenInput *given, Confirmation *confirmation, const Symptom **symptom,
-                         Bug *bug, Error *error);
+bool given_input_confirm(GivenInput *given, Confirmation *confirmation,
+                         const ObservedBug **observed, Bug *bug, Error *error);
 
 #endif

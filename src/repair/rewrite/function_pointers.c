@@ -21,7 +21,8 @@ static bool is_known_lea(const Code *code, uint64_t opcode_address) {
     uint32_t owner = code_function_at(code, start);
     const Function *function = owner == NO_INDEX ? NULL : &code->functions.items[owner];
     uint32_t index = function ? function_instruction_at(function, start) : NO_INDEX;
-    return index != NO_INDEX && identity_is_named_by(&function->instructions.items[index]);
+    return index != NO_INDEX &&
+           function_pointers_is_known_place(&function->instructions.items[index]);
 }
 
 /* Finds what looks like a lea in code that was not decoded. */
@@ -75,7 +76,7 @@ static void pin_by_segment(const Code *code, const Elf64_Phdr *segment, Map *cha
         pin_by_pointers(image, segment->p_vaddr, bytes, changes);
 }
 
-Map identity_changes(const Code *code, const Placement *placements) {
+Map function_pointers_changes(const Code *code, const Placement *placements) {
     const Image *image = code->image;
     Map changes = {0};
     /* Without its section, the dynamic symbols cannot follow. */

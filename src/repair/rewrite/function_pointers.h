@@ -10,10 +10,10 @@
 #include "repair/rewrite/placement.h"
 
 /* From old addresses to new ones. The caller frees it. */
-Map identity_changes(const Code *code, const Placement *placements);
+Map function_pointers_changes(const Code *code, const Placement *placements);
 
 /* Whether an instruction is one of the known places: a RIP-relative lea. */
-static inline bool identity_is_named_by(const Instruction *instruction) {
+static inline bool function_pointers_is_known_place(const Instruction *instruction) {
     return instruction->mnemonic == ZYDIS_MNEMONIC_LEA &&
            (instruction->traits & TRAIT_RIP_RELATIVE);
 }

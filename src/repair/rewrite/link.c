@@ -63,7 +63,7 @@ static uint64_t new_target(const Linker *linker, uint32_t from, const Instructio
     uint64_t moved = 0;
     if (instruction->flow == FLOW_CALL)
         moved = placement_find(linker->code, linker->placements, instruction->target);
-    else if (identity_is_named_by(instruction))
+    else if (function_pointers_is_known_place(instruction))
         moved = map_get(linker->identities, instruction->target);
     return moved ? moved : instruction->target;
 }

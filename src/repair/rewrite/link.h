@@ -9,8 +9,8 @@
 /* Why a function could not be linked once it had moved, or NULL. */
 const char *link_obstacle(const Image *image, const Function *function);
 
-/* Patches code, jump tables and pointers. `identities` is from `identity_changes`. Sets the
- * assembly's `failed` if a target is out of reach. */
+/* Patches code, jump tables and pointers. `identities` is from `function_pointers_changes`. Sets
+ * the assembly's `failed` if a target is out of reach. */
 void link_all(const Code *code, const Placement *placements, const Map *identities,
               Assembly *assembly, Output *output);
 

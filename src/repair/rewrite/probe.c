@@ -22,45 +22,45 @@ static const Register scratch_registers[] = {REGISTER_RAX, REGISTER_RCX, REGISTE
                                              REGISTER_R9,  REGISTER_R11};
 
 /* The registers that a probe works in. */
-typedef struct Loan {
+typedef struct ScratchRegisters {
     Register registers[COUNT_OF(scratch_registers) + 1];
     size_t count;
     RegisterSet saved; /* those that are live, and the flags if they are to be saved */
     bool lowers_stack;
     uint32_t depth;
-} Loan;
+} ScratchRegisters;
 
-static void lend(Loan *loan, Register number, RegisterSet live) {
-    loan->registers[loan->count++] = number;
-    loan->saved |= live & SET_OF_REGISTER(number) ? SET_OF_REGISTER(number) : 0;
-    loan->lowers_stack |= loan->saved != 0;
+static void lend(ScratchRegisters *scratch, Register number, RegisterSet live) {
+    scratch->registers[scratch->count++] = number;
+    scratch->saved |= live & SET_OF_REGISTER(number) ? SET_OF_REGISTER(number) : 0;
+    scratch->lowers_stack |= scratch->saved != 0;
 }
 
 /* Takes dead registers before live ones. */
-static Loan borrow(size_t count, RegisterSet live) {
-    Loan loan = {0};
+static ScratchRegisters borrow(size_t count, RegisterSet live) {
+    ScratchRegisters scratch = {0};
     for (int spill = 0; spill <= 1; spill++)
-        for (size_t i = 0; i < COUNT_OF(scratch_registers) && loan.count < count; i++)
+        for (size_t i = 0; i < COUNT_OF(scratch_registers) && scratch.count < count; i++)
             if (((live & SET_OF_REGISTER(scratch_registers[i])) != 0) == spill)
-                lend(&loan, scratch_registers[i], live);
-    return loan;
+                lend(&scratch, scratch_registers[i], live);
+    return scratch;
 }
 
-static Loan loan_for(const Counters *counters, RegisterSet live) {
-    Loan loan = {.lowers_stack = true};
+static ScratchRegisters choose_scratch(const Counters *counters, RegisterSet live) {
+    ScratchRegisters scratch = {.lowers_stack = true};
     switch (counters->counting) {
     case COUNTING_AFL_GCC:
         /* __afl_maybe_log keeps the flags and all other registers. */
         for (Register number = REGISTER_RAX; number <= REGISTER_RDX; number++)
-            lend(&loan, number, live);
-        return loan;
+            lend(&scratch, number, live);
+        return scratch;
     case COUNTING_HOOK:
     case COUNTING_NUMBERED_HOOK:
         /* Hooks that keep other conventions may hide registers from the liveness analysis. */
-        loan = borrow(COUNT_OF(scratch_registers), ~(RegisterSet)0);
-        lend(&loan, REGISTER_R10, ~(RegisterSet)0);
-        loan.saved |= live & SET_OF_FLAGS;
-        return loan;
+        scratch = borrow(COUNT_OF(scratch_registers), ~(RegisterSet)0);
+        lend(&scratch, REGISTER_R10, ~(RegisterSet)0);
+        scratch.saved |= live & SET_OF_FLAGS;
+        return scratch;
     default:
         /* One register holds the counter's address. Adding to it, or to the counter, without a
          * second one changes the flags, and a library needs that to reach its guard as well. */
@@ -72,56 +72,56 @@ static Loan loan_for(const Counters *counters, RegisterSet live) {
 }
 
 unsigned probe_cost(const ProbeStyle *style, RegisterSet live) {
-    Loan loan = loan_for(style->counters, live);
-    return (unsigned)__builtin_popcount((uint32_t)loan.saved) + ((live & SET_OF_FLAGS) != 0);
+    ScratchRegisters scratch = choose_scratch(style->counters, live);
+    return (unsigned)__builtin_popcount((uint32_t)scratch.saved) + ((live & SET_OF_FLAGS) != 0);
 }
 
-static void note_depth(Assembly *assembly, Loan *loan, int change) {
-    loan->depth += change;
-    assembly_note(assembly, HELD_IN_RSP, loan->depth);
+static void note_depth(Assembly *assembly, ScratchRegisters *scratch, int change) {
+    scratch->depth += change;
+    assembly_note(assembly, HELD_IN_RSP, scratch->depth);
 }
 
-static void move_stack(Assembly *assembly, Loan *loan, int change) {
+static void move_stack(Assembly *assembly, ScratchRegisters *scratch, int change) {
     ASSEMBLE(assembly, LEA, QWORD(REGISTER_RSP), STACK(-change, 8));
-    note_depth(assembly, loan, change);
+    note_depth(assembly, scratch, change);
 }
 
-static void save(Assembly *assembly, Loan *loan) {
-    if (loan->lowers_stack)
-        move_stack(assembly, loan, RED_ZONE);
-    if (loan->saved & SET_OF_FLAGS) {
+static void save(Assembly *assembly, ScratchRegisters *scratch) {
+    if (scratch->lowers_stack)
+        move_stack(assembly, scratch, RED_ZONE);
+    if (scratch->saved & SET_OF_FLAGS) {
         ASSEMBLE(assembly, PUSHFQ, {0});
-        note_depth(assembly, loan, 8);
+        note_depth(assembly, scratch, 8);
     }
-    for (size_t i = 0; i < loan->count; i++)
-        if (loan->saved & SET_OF_REGISTER(loan->registers[i])) {
-            ASSEMBLE(assembly, PUSH, QWORD(loan->registers[i]));
-            note_depth(assembly, loan, 8);
+    for (size_t i = 0; i < scratch->count; i++)
+        if (scratch->saved & SET_OF_REGISTER(scratch->registers[i])) {
+            ASSEMBLE(assembly, PUSH, QWORD(scratch->registers[i]));
+            note_depth(assembly, scratch, 8);
         }
 }
 
-static void restore(Assembly *assembly, Loan *loan) {
-    for (size_t i = loan->count; i-- > 0;)
-        if (loan->saved & SET_OF_REGISTER(loan->registers[i])) {
-            ASSEMBLE(assembly, POP, QWORD(loan->registers[i]));
-            note_depth(assembly, loan, -8);
+static void restore(Assembly *assembly, ScratchRegisters *scratch) {
+    for (size_t i = scratch->count; i-- > 0;)
+        if (scratch->saved & SET_OF_REGISTER(scratch->registers[i])) {
+            ASSEMBLE(assembly, POP, QWORD(scratch->registers[i]));
+            note_depth(assembly, scratch, -8);
         }
-    if (loan->saved & SET_OF_FLAGS) {
+    if (scratch->saved & SET_OF_FLAGS) {
         ASSEMBLE(assembly, POPFQ, {0});
-        note_depth(assembly, loan, -8);
+        note_depth(assembly, scratch, -8);
     }
-    if (loan->lowers_stack)
-        move_stack(assembly, loan, -RED_ZONE);
+    if (scratch->lowers_stack)
+        move_stack(assembly, scratch, -RED_ZONE);
 }
 
-/* Leaves the loan's second register free, and returns the counter. */
+/* Leaves the second scratch register free, and returns the counter. */
 static ZydisEncoderOperand reach_counter(Assembly *assembly, const Counters *counters,
-                                         uint64_t counter, const Loan *loan) {
-    Register base = loan->registers[0];
-    Register index = loan->registers[1];
+                                         uint64_t counter, const ScratchRegisters *scratch) {
+    Register base = scratch->registers[0];
+    Register index = scratch->registers[1];
     ZydisEncoderOperand area = operand_at(counters->runtime.area, 8);
     bool guarded = counters->counting == COUNTING_GUARD;
-    if (guarded && loan->count == 1) {
+    if (guarded && scratch->count == 1) {
         ASSEMBLE(assembly, MOVSXD, QWORD(base), operand_at(counter, 4));
         ASSEMBLE(assembly, ADD, QWORD(base), area);
         return operand_memory(base, REGISTER_NONE, 0, 1);
@@ -139,10 +139,10 @@ static ZydisEncoderOperand reach_counter(Assembly *assembly, const Counters *cou
 /* Stops at 255, so that a hit never reads as none; unless the flags are live: then it wraps as
  * AFL's probes did, which is far cheaper than saving them. Both forms read before they write, since
  * in a forked child a read maps 16 pages of the map at once, and a write only one. */
-static void increment(Assembly *assembly, ZydisEncoderOperand counter, const Loan *loan,
-                      RegisterSet live) {
+static void increment(Assembly *assembly, ZydisEncoderOperand counter,
+                      const ScratchRegisters *scratch, RegisterSet live) {
     if (live & SET_OF_FLAGS) {
-        Register value = loan->registers[1];
+        Register value = scratch->registers[1];
         ASSEMBLE(assembly, MOVZX, DWORD(value), counter);
         ASSEMBLE(assembly, LEA, DWORD(value), operand_memory(value, REGISTER_NONE, 1, 8));
         ASSEMBLE(assembly, MOV, counter, BYTE(value));
@@ -182,36 +182,37 @@ static void move_vectors(Assembly *assembly, Vectors vectors, bool saving) {
 
 /* A hook is an ordinary function, and needs an aligned stack. */
 static void call_in_frame(Assembly *assembly, const ProbeStyle *style, uint64_t number,
-                          const Loan *loan) {
+                          const ScratchRegisters *scratch) {
     static const int areas[] = {[VECTORS_SSE] = LEGACY_AREA, [VECTORS_AVX] = XSAVE_AREA};
     ASSEMBLE(assembly, MOV, QWORD(REGISTER_RAX), QWORD(REGISTER_RSP));
-    assembly_note(assembly, HELD_IN_RAX, loan->depth);
+    assembly_note(assembly, HELD_IN_RAX, scratch->depth);
     ASSEMBLE(assembly, SUB, QWORD(REGISTER_RSP),
              operand_immediate(FRAME_ALIGNMENT + areas[style->vectors]));
     ASSEMBLE(assembly, AND, QWORD(REGISTER_RSP), operand_immediate(-FRAME_ALIGNMENT));
     ASSEMBLE(assembly, MOV, STACK(0, 8), QWORD(REGISTER_RAX));
-    assembly_note(assembly, HELD_ON_STACK, loan->depth);
+    assembly_note(assembly, HELD_ON_STACK, scratch->depth);
     move_vectors(assembly, style->vectors, true);
     if (style->counters->counting == COUNTING_NUMBERED_HOOK)
         ASSEMBLE(assembly, MOV, DWORD(REGISTER_RDI), operand_immediate((int64_t)number));
     call_hook(assembly, style->hook);
     move_vectors(assembly, style->vectors, false);
     ASSEMBLE(assembly, MOV, QWORD(REGISTER_RSP), STACK(0, 8));
-    assembly_note(assembly, HELD_IN_RSP, loan->depth);
+    assembly_note(assembly, HELD_IN_RSP, scratch->depth);
 }
 
 void probe_write(const ProbeStyle *style, uint64_t counter, RegisterSet live, Assembly *assembly) {
-    Loan loan = loan_for(style->counters, live);
-    save(assembly, &loan);
+    ScratchRegisters scratch = choose_scratch(style->counters, live);
+    save(assembly, &scratch);
     if (style->counters->counting == COUNTING_AFL_GCC) {
         ASSEMBLE(assembly, MOV, DWORD(REGISTER_RCX), operand_immediate((int64_t)counter));
         call_hook(assembly, style->hook);
     } else if (style->hook) {
-        call_in_frame(assembly, style, counter, &loan);
+        call_in_frame(assembly, style, counter, &scratch);
     } else {
-        increment(assembly, reach_counter(assembly, style->counters, counter, &loan), &loan, live);
+        increment(assembly, reach_counter(assembly, style->counters, counter, &scratch), &scratch,
+                  live);
     }
-    restore(assembly, &loan);
+    restore(assembly, &scratch);
 }
 
 static Vectors vectors_of(const Code *code, const Instruction *instruction) {

@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "report/hosts.h"
 #include "report/names.h"
-#include "store/bug_folder.h"
-#include "store/bug_json.h"
+#include "store/bugs/bug_folder.h"
+#include "store/bugs/bug_json.h"
 #include "survey/source_code.h"
 
 #include <string.h>

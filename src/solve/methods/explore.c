@@ -50,9 +50,9 @@ bool explore_field(Problem *problem, const Field *field) {
     ValueSearch search = search_along(&axis);
     bool modular = condition_is_equality(&problem->wanted) && problem->wanted.order != ORDER_REAL;
     if (field->bits <= 8)
-        search_sweep(&search, UINT64_MAX);
-    else if (!search_slope(&search) && modular && !search_lift(&search))
-        search_linear(&search);
+        value_search_sweep(&search, UINT64_MAX);
+    else if (!value_search_slope(&search) && modular && !value_search_lift(&search))
+        value_search_linear(&search);
     return conclude(&axis, &search);
 }
 
@@ -60,7 +60,7 @@ bool explore_exhaustively(Problem *problem, const Field *field) {
     Axis axis = {problem, field, 1, problem->trial->depth};
     ValueSearch search = search_along(&axis);
     search.start = rng_next(problem->rng) & bits_mask(field->bits);
-    search_sweep(&search, UINT64_MAX);
+    value_search_sweep(&search, UINT64_MAX);
     return conclude(&axis, &search);
 }
 
@@ -75,7 +75,7 @@ bool explore_jointly(Problem *problem, const Fields *fields) {
         search.bits += field->bits;
     }
     if (axis.count > 1 && condition_is_equality(&problem->wanted))
-        search_linear(&search);
+        value_search_linear(&search);
     return conclude(&axis, &search);
 }
 
@@ -101,7 +101,7 @@ static uint64_t retreat(const Axis *axis, const ValueSearch *search) {
 static bool improve(Problem *problem, const Field *field, bool guarded, Gap *gap) {
     Axis axis = {problem, field, 1, problem->trial->depth};
     ValueSearch search = search_along(&axis);
-    search_slope(&search);
+    value_search_slope(&search);
     Gap next = {0};
     if (search.best_gap.known && search.best != search.start)
         next = measure_goal(&axis, guarded ? retreat(&axis, &search) : search.best);

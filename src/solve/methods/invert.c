@@ -377,8 +377,8 @@ __attribute__((noinline)) static bool require_root(Inverter *inverter, TermId id
     if (inverter->choices.rng)
         search.start = rng_next(inverter->choices.rng) & bits_mask(search.bits);
     if (search.bits <= 8)
-        return search_sweep(&search, UINT64_MAX);
-    return search_lift(&search) || search_linear(&search);
+        return value_search_sweep(&search, UINT64_MAX);
+    return value_search_lift(&search) || value_search_linear(&search);
 }
 
 static bool require_operation(Inverter *inverter, TermId id, Demand demand) {

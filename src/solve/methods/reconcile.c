@@ -76,9 +76,10 @@ static bool follow(Curve *curve) {
     ValueSearch search = field_search(curve->problem->trial, curve->field);
     search.measure = measure_guard;
     search.context = curve;
-    bool found = search.bits <= 8 ? search_sweep(&search, UINT64_MAX)
-                                  : (condition_is_equality(curve->guard) && search_lift(&search)) ||
-                                        search_slope(&search) || search_sweep(&search, NEIGHBOURS);
+    bool found = search.bits <= 8
+                     ? value_search_sweep(&search, UINT64_MAX)
+                     : (condition_is_equality(curve->guard) && value_search_lift(&search)) ||
+                           value_search_slope(&search) || value_search_sweep(&search, NEIGHBOURS);
     bool clean = found && measure_guard(curve, search.best).met &&
                  problem_offer(curve->problem, (Flaws){0}, NULL);
     trial_undo(curve->problem->trial, curve->mark);

@@ -8,13 +8,13 @@
 /* Bounds the time spent on a byte that very many compares read. */
 #define MAX_HOPS 512U
 
-static void add_reading(Readers *readers, uint32_t offset) {
+static void add_reader(Readers *readers, uint32_t offset) {
     uint32_t *bucket = &readers->buckets[offset % READERS_BUCKETS];
-    if (readers->readings.count == readers->readings.capacity)
-        LIST_RESERVE(&readers->readings, readers->readings.count + 1);
-    readers->readings.items[readers->readings.count++] =
+    if (readers->entries.count == readers->entries.capacity)
+        LIST_RESERVE(&readers->entries, readers->entries.count + 1);
+    readers->entries.items[readers->entries.count++] =
         (ByteReader){offset, (uint32_t)readers->indexed, *bucket};
-    *bucket = (uint32_t)readers->readings.count;
+    *bucket = (uint32_t)readers->entries.count;
 }
 
 /* The bounds of a node say nothing of the length, which is seldom deep in one. */
@@ -30,16 +30,16 @@ static void add_label(Readers *readers, const TaintLog *log, MirageLabel label) 
         label = pending[--count];
         const MirageNode *node = log_node(log, label);
         if (label && label <= log->input.size)
-            add_reading(readers, label - 1);
+            add_reader(readers, label - 1);
         if (label == MIRAGE_LABEL_LENGTH || (node && reads_length(node)))
-            add_reading(readers, READERS_LENGTH);
+            add_reader(readers, READERS_LENGTH);
         if (!node || node->first > node->last || node->last >= log->input.size)
             continue;
         if (node->last - node->first < NARROW_SPAN) {
             for (uint32_t offset = node->first; offset <= node->last; offset++)
-                add_reading(readers, offset);
+                add_reader(readers, offset);
         } else if (node->op == MIRAGE_OP_NUMBER) {
-            add_reading(readers, node->first);
+            add_reader(readers, node->first);
         } else if (node->op < MIRAGE_OP_INPUT) {
             pending[count++] = node->left;
             pending[count++] = node->op <= MIRAGE_OP_OPAQUE ? node->right : 0;
@@ -82,7 +82,7 @@ static void add_compare(Readers *readers, const TaintLog *log, const Goal *goal)
             MemoryOperand operand = log_operand(log, compare, side);
             for (size_t i = 0; i < operand.bytes.size; i++)
                 if (operand.labels[i] && operand.labels[i] <= log->input.size)
-                    add_reading(readers, operand.labels[i] - 1);
+                    add_reader(readers, operand.labels[i] - 1);
         }
     }
 }
@@ -94,7 +94,7 @@ size_t readers_find(Readers *readers, const TaintLog *log, const Goal *goal, uin
     if (!goal->describe || before == 0 || before >= log->compares.count)
         return 0;
     if (readers->indexed == 0) {
-        readers->readings.count = 0;
+        readers->entries.count = 0;
         memset(readers->buckets, 0, sizeof readers->buckets);
         memset(readers->recent, 0, sizeof readers->recent);
     }
@@ -103,14 +103,14 @@ size_t readers_find(Readers *readers, const TaintLog *log, const Goal *goal, uin
     size_t count = 0;
     uint32_t link = readers->buckets[offset % READERS_BUCKETS];
     for (size_t hops = 0; link && count < limit && hops < MAX_HOPS; hops++) {
-        const ByteReader *reading = &readers->readings.items[link - 1];
-        if (reading->offset == offset && reading->compare < before)
-            compares[count++] = reading->compare;
-        link = reading->next;
+        const ByteReader *reader = &readers->entries.items[link - 1];
+        if (reader->offset == offset && reader->compare < before)
+            compares[count++] = reader->compare;
+        link = reader->next;
     }
     return count;
 }
 
 void readers_free(Readers *readers) {
-    free(readers->readings.items);
+    free(readers->entries.items);
 }

@@ -12,13 +12,13 @@
 
 typedef struct ByteReader {
     uint32_t offset, compare;
-    uint32_t next; /* one more than the index of the bucket's previous reading */
+    uint32_t next; /* one more than the index of the bucket's previous reader */
 } ByteReader;
 
 /* Starts as zeros, and takes in compares only as far as goals ask about them. */
 typedef struct Readers {
     size_t indexed; /* compares taken in: cleared when another log is loaded */
-    LIST(ByteReader) readings;
+    LIST(ByteReader) entries;
     uint32_t buckets[READERS_BUCKETS];
     uint32_t recent[READERS_RECENT]; /* hashes of tests, to tell a loop's repeats */
 } Readers;

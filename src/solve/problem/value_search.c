@@ -25,7 +25,7 @@ static Gap measure(ValueSearch *search, uint64_t value) {
     return gap;
 }
 
-bool search_sweep(ValueSearch *search, uint64_t limit) {
+bool value_search_sweep(ValueSearch *search, uint64_t limit) {
     uint64_t all = bits_mask(search->bits);
     for (uint64_t i = 0; i < limit && i <= all && *search->fuel > 0; i++) {
         uint64_t step = i & 1 ? i / 2 + 1 : -(i / 2);
@@ -48,7 +48,7 @@ static bool lift(ValueSearch *search, uint64_t value, Gap gap, unsigned bit, int
 
 /* Zero is the second start because small roots are the likeliest, and the easiest to get stuck on
  * from afar: each of their leading zeros is a choice that shows late. */
-bool search_lift(ValueSearch *search) {
+bool value_search_lift(ValueSearch *search) {
     int tries = LIFTS_PER_BIT * (int)search->bits / 2;
     if (lift(search, search->start, measure(search, search->start), 0, &tries))
         return true;
@@ -82,7 +82,7 @@ static Flip reduce(const Flip *basis, Flip flip) {
     return flip;
 }
 
-bool search_linear(ValueSearch *search) {
+bool value_search_linear(ValueSearch *search) {
     Gap origin = measure(search, search->start);
     if (!looks_linear(search, origin))
         return search->best_gap.met;
@@ -175,7 +175,7 @@ static bool slope_from(ValueSearch *search, uint64_t value) {
 }
 
 /* From a meaningless start the function has often overflowed; near zero it has not. */
-bool search_slope(ValueSearch *search) {
+bool value_search_slope(ValueSearch *search) {
     uint64_t small = search->order == ORDER_REAL ? bits_from_real(1, search->bits) : 0;
     return slope_from(search, search->start) ||
            (search->start != small && slope_from(search, small));

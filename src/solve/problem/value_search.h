@@ -27,18 +27,18 @@ typedef struct ValueSearch {
 /* Each returns whether the condition was met. */
 
 /* Tries up to `limit` values, those nearest to the start first. */
-bool search_sweep(ValueSearch *search, uint64_t limit);
+bool value_search_sweep(ValueSearch *search, uint64_t limit);
 
 /* For an equality of polynomials modulo a power of two: settles one bit after another, from the
  * lowest, since no higher bit can undo a lower one. */
-bool search_lift(ValueSearch *search);
+bool value_search_lift(ValueSearch *search);
 
 /* For an equality that is linear in the bits, as shifts, XORs and CRCs are: Gaussian elimination.
  */
-bool search_linear(ValueSearch *search);
+bool value_search_linear(ValueSearch *search);
 
 /* For a function that is smooth in places: brackets a crossing with Newton steps of bounded growth,
  * and narrows it by secants and bisection. An inequality is met at its boundary. */
-bool search_slope(ValueSearch *search);
+bool value_search_slope(ValueSearch *search);
 
 #endif

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "store/layout.h"
-#include "store/trust/origin.h"
+#include "store/trust/seal.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -53,7 +53,7 @@ static char *sealed_text(const Store *store, const json_t *target) {
 }
 
 void provenance_seal(const Store *store, json_t *target) {
-    char *text = sealed_text(store, target), *seal = origin_seal(text_bytes(text));
+    char *text = sealed_text(store, target), *seal = seal_make(text_bytes(text));
     if (seal)
         json_object_set_new(target, SEAL_KEY, json_string(seal));
     free(seal);
@@ -107,7 +107,7 @@ bool provenance_is_own(const Store *store, const json_t *target) {
     if (!seal)
         return was_written_in_place(store);
     char *text = sealed_text(store, target);
-    bool own = origin_is_sealed(text_bytes(text), json_string_value(seal));
+    bool own = seal_matches(text_bytes(text), json_string_value(seal));
     free(text);
     return own;
 }

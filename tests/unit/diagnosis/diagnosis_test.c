@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "diagnosis/diagnosis.h"
-#include "diagnosis/stack.h"
+#include "diagnosis/symboliser.h"
 
 #include <signal.h>
 
@@ -116,7 +116,8 @@ TEST(a_recursion_is_one_bug_wherever_it_ends) {
 
 TEST(variants_are_hidden_in_a_sanitizers_text) {
     Buffer text = {0};
-    stack_hide_variants(&text, TEXT("in f.mirage.phantom a.c\nin g(int) (.mirage.taint) b.cc\n"));
+    symboliser_hide_variants(&text,
+                             TEXT("in f.mirage.phantom a.c\nin g(int) (.mirage.taint) b.cc\n"));
     assert_true(bytes_equal(buffer_bytes(&text), TEXT("in f a.c\nin g(int) b.cc\n")));
     buffer_free(&text);
 }

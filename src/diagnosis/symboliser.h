@@ -1,9 +1,9 @@
 /* Turns the addresses of a failed run into functions, files and lines. */
-#ifndef MIRAGE_DIAGNOSIS_STACK_H
-#define MIRAGE_DIAGNOSIS_STACK_H
+#ifndef MIRAGE_DIAGNOSIS_SYMBOLISER_H
+#define MIRAGE_DIAGNOSIS_SYMBOLISER_H
 
 #include "replay/fresh.h"
-#include "store/calls.h"
+#include "store/bugs/stack.h"
 
 /* Remembers what it has looked up, until a file changes. Safe to use from many threads at once. */
 typedef struct Symboliser Symboliser;
@@ -19,10 +19,10 @@ typedef enum StackDetail {
 } StackDetail;
 
 /* Ends at `main`, or at a harness's entry point. */
-void stack_symbolise(Stack *stack, Symboliser *symboliser, const StackFrame *frames, size_t count,
-                     StackDetail detail);
+void symboliser_add_calls(Stack *stack, Symboliser *symboliser, const StackFrame *frames,
+                          size_t count, StackDetail detail);
 
 /* Adds `text` without the suffixes that tell a function's variants apart. */
-void stack_hide_variants(Buffer *out, Bytes text);
+void symboliser_hide_variants(Buffer *out, Bytes text);
 
 #endif

@@ -1,4 +1,4 @@
-#include "minimise/sequences.h"
+#include "minimise/reproducer.h"
 
 #include "base/clock.h"
 
@@ -11,7 +11,7 @@
 typedef struct Shortening {
     Diagnoser *diagnoser;
     Reproducer *best;
-    Diagnosed *diagnosed;
+    DiagnosedRun *diagnosed;
     Bug bug;
     uint64_t deadline;
     Error *error;
@@ -23,7 +23,7 @@ void reproducer_free(Reproducer *reproducer) {
     buffer_free(&reproducer->input);
 }
 
-static bool run(Diagnoser *diagnoser, const Reproducer *reproducer, Diagnosed *diagnosed,
+static bool run(Diagnoser *diagnoser, const Reproducer *reproducer, DiagnosedRun *diagnosed,
                 Error *error) {
     return diagnoser_run(diagnoser, &reproducer->earlier, buffer_bytes(&reproducer->input),
                          diagnosed, error);
@@ -52,7 +52,7 @@ static Reproducer repeating(Bytes repeated, uint64_t times, Bytes input) {
 
 /* Doubles the rounds until it fails, has made `runs` runs, or has taken too long. */
 static bool repeat(Diagnoser *diagnoser, Reproducer *reproducer, uint64_t runs,
-                   Diagnosed *diagnosed, Error *error) {
+                   DiagnosedRun *diagnosed, Error *error) {
     Sequence *earlier = &reproducer->earlier;
     for (uint64_t deadline = clock_nanos() + REPEAT_NANOS; sequence_runs(earlier) < runs &&
                                                            !diagnosed_has_failure(diagnosed) &&
@@ -64,8 +64,8 @@ static bool repeat(Diagnoser *diagnoser, Reproducer *reproducer, uint64_t runs,
     return true;
 }
 
-bool sequence_seek(Diagnoser *diagnoser, Reproducer *reproducer, uint64_t earlier_runs,
-                   Diagnosed *diagnosed, Error *error) {
+bool reproducer_seek(Diagnoser *diagnoser, Reproducer *reproducer, uint64_t earlier_runs,
+                     DiagnosedRun *diagnosed, Error *error) {
     Bytes input = buffer_bytes(&reproducer->input);
     size_t length = sequence_length(&reproducer->earlier);
     bool ok = run(diagnoser, reproducer, diagnosed, error) &&
@@ -87,7 +87,7 @@ static bool may_go_on(const Shortening *work) {
 
 /* Takes over `candidate`. */
 static bool try_candidate(Shortening *work, Reproducer candidate) {
-    Diagnosed now = {0};
+    DiagnosedRun now = {0};
     work->failed = !run(work->diagnoser, &candidate, &now, work->error);
     bool is_memory = work->diagnosed->run.status == RUN_OUT_OF_MEMORY;
     bool shown = !work->failed && (is_memory ? now.run.status == RUN_OUT_OF_MEMORY
@@ -162,8 +162,8 @@ static void cut_rounds(Shortening *work) {
     }
 }
 
-bool sequence_shorten(Diagnoser *diagnoser, Reproducer *reproducer, const Bug *bug,
-                      Diagnosed *diagnosed, Error *error) {
+bool reproducer_shorten(Diagnoser *diagnoser, Reproducer *reproducer, const Bug *bug,
+                        DiagnosedRun *diagnosed, Error *error) {
     Shortening work = {diagnoser, reproducer, diagnosed, *bug, clock_nanos() + SHORTEN_NANOS,
                        error,     false};
     cut_after(reproducer, diagnosed->run.passed);

@@ -1,8 +1,8 @@
 #include "folder.h"
 
 #include "base/rng.h"
-#include "store/bug_folder.h"
-#include "store/bug_json.h"
+#include "store/bugs/bug_folder.h"
+#include "store/bugs/bug_json.h"
 
 static Store *claim(void) {
     Error error = {0};

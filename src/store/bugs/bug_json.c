@@ -1,8 +1,8 @@
-#include "store/bug_json.h"
+#include "store/bugs/bug_json.h"
 
 #include "base/text.h"
 #include "store/layout.h"
-#include "store/trust/origin.h"
+#include "store/trust/seal.h"
 
 static char *dump_target(const json_t *target) {
     return json_dumps(target, JSON_COMPACT | JSON_SORT_KEYS);
@@ -11,7 +11,7 @@ static char *dump_target(const json_t *target) {
 void bug_json_set_target(json_t *facts, const Target *target, bool is_own) {
     json_t *json = target_to_json(target);
     char *text = is_own ? dump_target(json) : NULL;
-    char *seal = text ? origin_seal(text_bytes(text)) : NULL;
+    char *seal = text ? seal_make(text_bytes(text)) : NULL;
     json_object_set_new(facts, "target", json);
     json_object_set_new(facts, "target_seal", seal ? json_string(seal) : json_null());
     free(seal);
@@ -20,9 +20,8 @@ void bug_json_set_target(json_t *facts, const Target *target, bool is_own) {
 
 static bool has_own_target(const json_t *facts) {
     char *text = dump_target(json_object_get(facts, "target"));
-    bool sealed =
-        text && origin_is_sealed(text_bytes(text),
-                                 json_string_value(json_object_get(facts, "target_seal")));
+    bool sealed = text && seal_matches(text_bytes(text),
+                                       json_string_value(json_object_get(facts, "target_seal")));
     free(text);
     return sealed;
 }

@@ -1,8 +1,8 @@
 /* Writes and reads what bug.json holds. */
-#ifndef MIRAGE_STORE_BUG_JSON_H
-#define MIRAGE_STORE_BUG_JSON_H
+#ifndef MIRAGE_STORE_BUGS_BUG_JSON_H
+#define MIRAGE_STORE_BUGS_BUG_JSON_H
 
-#include "store/bug.h"
+#include "store/bugs/bug.h"
 
 /* All but the target. `details` may be NULL. */
 json_t *bug_json_encode(const Bug *bug, const BugDetails *details);

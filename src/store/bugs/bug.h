@@ -1,9 +1,9 @@
 /* What is known of a bug: its fingerprint, its state, and the names that it goes by. */
-#ifndef MIRAGE_STORE_BUG_H
-#define MIRAGE_STORE_BUG_H
+#ifndef MIRAGE_STORE_BUGS_BUG_H
+#define MIRAGE_STORE_BUGS_BUG_H
 
 #include "base/sequence.h"
-#include "store/calls.h"
+#include "store/bugs/stack.h"
 #include "store/store.h"
 #include "store/target.h"
 

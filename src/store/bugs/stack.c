@@ -1,4 +1,4 @@
-#include "store/calls.h"
+#include "store/bugs/stack.h"
 
 #include "base/text.h"
 

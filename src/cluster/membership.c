@@ -1,4 +1,4 @@
-#include "cluster/roster.h"
+#include "cluster/membership.h"
 
 #include "base/text.h"
 
@@ -18,21 +18,21 @@ static const struct {
 } counters[] = {COUNTER(inputs_sent), COUNTER(inputs_received), COUNTER(donors_sent),
                 COUNTER(donors_received), COUNTER(refused)};
 
-typedef struct Key {
+typedef struct HostKey {
     char text[80];
-} Key;
+} HostKey;
 
-static Key hex(uint64_t number) {
-    Key key;
+static HostKey hex(uint64_t number) {
+    HostKey key;
     snprintf(key.text, sizeof key.text, "%016" PRIx64, number);
     return key;
 }
 
 /* All of a heartbeat is in its key, so that one request lists them all. */
-static Key presence_key(const Presence *presence) {
-    Key key;
+static HostKey presence_key(const Heartbeat *heartbeat) {
+    HostKey key;
     snprintf(key.text, sizeof key.text, "%016" PRIx64 ".%016" PRIx64 ".%" PRIx64 ".%x",
-             presence->member.id, presence->build, presence->without, presence->member.workers);
+             heartbeat->member.id, heartbeat->build, heartbeat->without, heartbeat->member.workers);
     return key;
 }
 
@@ -42,34 +42,34 @@ static uint64_t next_number(char **text) {
     return number;
 }
 
-static bool read_presence(char *key, Presence *presence) {
+static bool read_presence(char *key, Heartbeat *heartbeat) {
     char *rest = key;
-    presence->member.id = next_number(&rest);
-    presence->build = next_number(&rest);
-    presence->without = next_number(&rest);
-    presence->member.workers = (unsigned)next_number(&rest);
-    bool sound = strcmp(key, presence_key(presence).text) == 0;
-    presence->member.workers = MIN(presence->member.workers, MAX_WORKERS);
+    heartbeat->member.id = next_number(&rest);
+    heartbeat->build = next_number(&rest);
+    heartbeat->without = next_number(&rest);
+    heartbeat->member.workers = (unsigned)next_number(&rest);
+    bool sound = strcmp(key, presence_key(heartbeat).text) == 0;
+    heartbeat->member.workers = MIN(heartbeat->member.workers, MAX_WORKERS);
     return sound;
 }
 
-bool roster_beat(Streams *streams, const Presence *presence, Error *error) {
-    return streams_put(streams, STREAM_LIVE, presence_key(presence).text, ANY_SEQUENCE, (Bytes){0},
+bool membership_send_heartbeat(Streams *streams, const Heartbeat *heartbeat, Error *error) {
+    return streams_put(streams, STREAM_LIVE, presence_key(heartbeat).text, ANY_SEQUENCE, (Bytes){0},
                        error);
 }
 
-bool roster_withdraw(Streams *streams, const Presence *presence, Error *error) {
-    return streams_remove(streams, STREAM_LIVE, presence_key(presence).text, error);
+bool membership_withdraw(Streams *streams, const Heartbeat *heartbeat, Error *error) {
+    return streams_remove(streams, STREAM_LIVE, presence_key(heartbeat).text, error);
 }
 
-bool roster_call(Streams *streams, PresenceList *present, Error *error) {
+bool membership_read_alive(Streams *streams, HeartbeatList *present, Error *error) {
     PathList keys = {0};
     bool ok = streams_list(streams, STREAM_LIVE, ">", &keys, error);
     present->count = 0;
     for (size_t i = 0; i < keys.count; i++) {
-        Presence presence;
-        if (read_presence(keys.items[i], &presence))
-            LIST_ADD(present, presence);
+        Heartbeat heartbeat;
+        if (read_presence(keys.items[i], &heartbeat))
+            LIST_ADD(present, heartbeat);
     }
     path_list_free(&keys);
     return ok;
@@ -95,7 +95,7 @@ static json_t *encode(const Host *host) {
 }
 
 /* On a server with a very small max_payload, the details give way. */
-bool roster_report(Streams *streams, const Host *host, Error *error) {
+bool membership_send_status(Streams *streams, const Host *host, Error *error) {
     const size_t flags = JSON_COMPACT | JSON_REAL_PRECISION(9);
     size_t room = streams_room(streams, STREAM_HOSTS);
     json_t *json = encode(host);
@@ -158,7 +158,7 @@ static int by_name(const void *left, const void *right) {
     return order ? order : (a->id > b->id) - (a->id < b->id);
 }
 
-static void mark_if_lost(Host *host, const PresenceList *present) {
+static void mark_if_lost(Host *host, const HeartbeatList *present) {
     bool alive = false;
     for (size_t i = 0; i < present->count; i++)
         alive |= present->items[i].member.id == host->identity.id;
@@ -168,11 +168,11 @@ static void mark_if_lost(Host *host, const PresenceList *present) {
         host->share = 0;
 }
 
-bool roster_read(Streams *streams, HostList *hosts, Error *error) {
+bool membership_read_hosts(Streams *streams, HostList *hosts, Error *error) {
     PathList keys = {0};
-    PresenceList present = {0};
+    HeartbeatList present = {0};
     bool ok = streams_list(streams, STREAM_HOSTS, "*", &keys, error) &&
-              roster_call(streams, &present, error);
+              membership_read_alive(streams, &present, error);
     for (size_t i = 0; ok && i < keys.count; i++)
         ok = read_host(streams, keys.items[i], hosts, error);
     for (size_t i = 0; i < hosts->count; i++)

@@ -1,4 +1,4 @@
-#include "store/trust/origin.h"
+#include "store/trust/seal.h"
 
 #include "base/file.h"
 #include "base/text.h"
@@ -168,7 +168,7 @@ static char *seal_by(const char *place, bool may_make, Bytes content) {
     return text_take(&hex);
 }
 
-char *origin_seal(Bytes content) {
+char *seal_make(Bytes content) {
     PathList places = list_places();
     char *seal = NULL;
     for (size_t i = 0; !seal && i < places.count; i++)
@@ -178,7 +178,7 @@ char *origin_seal(Bytes content) {
 }
 
 /* Every place counts, since the home may have been read-only when the seal was made. */
-bool origin_is_sealed(Bytes content, const char *seal) {
+bool seal_matches(Bytes content, const char *seal) {
     if (!seal)
         return false;
     PathList places = list_places();

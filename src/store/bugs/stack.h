@@ -1,6 +1,6 @@
 /* A bug's stack, and its form in JSON. */
-#ifndef MIRAGE_STORE_CALLS_H
-#define MIRAGE_STORE_CALLS_H
+#ifndef MIRAGE_STORE_BUGS_STACK_H
+#define MIRAGE_STORE_BUGS_STACK_H
 
 #include "base/memory.h"
 

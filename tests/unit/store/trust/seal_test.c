@@ -1,6 +1,6 @@
 #include "folder.h"
 
-#include "store/trust/origin.h"
+#include "store/trust/seal.h"
 
 #include <pthread.h>
 #include <sys/stat.h>
@@ -16,29 +16,29 @@ static void move_to(const char *name) {
 
 TEST(a_seal_fits_one_content_and_one_secret) {
     move_to("mine");
-    assert_false(origin_is_sealed(TEXT("command"), "00"));
+    assert_false(seal_matches(TEXT("command"), "00"));
     assert_false(file_exists("mine"));
-    char *seal = origin_seal(TEXT("command"));
+    char *seal = seal_make(TEXT("command"));
     assert_int_equal(strspn(seal, "0123456789abcdef"), 64);
-    assert_true(origin_is_sealed(TEXT("command"), seal));
-    assert_false(origin_is_sealed(TEXT("commanD"), seal));
-    assert_false(origin_is_sealed(TEXT("command"), NULL));
-    assert_false(origin_is_sealed(TEXT("command"), ""));
+    assert_true(seal_matches(TEXT("command"), seal));
+    assert_false(seal_matches(TEXT("commanD"), seal));
+    assert_false(seal_matches(TEXT("command"), NULL));
+    assert_false(seal_matches(TEXT("command"), ""));
     move_to("theirs");
-    free(origin_seal((Bytes){0}));
-    assert_false(origin_is_sealed(TEXT("command"), seal));
+    free(seal_make((Bytes){0}));
+    assert_false(seal_matches(TEXT("command"), seal));
     free(seal);
 }
 
 TEST(a_secret_that_others_can_read_or_replace_counts_for_nothing) {
     move_to("mine");
-    char *seal = origin_seal(TEXT("command"));
+    char *seal = seal_make(TEXT("command"));
     assert_int_equal(chmod("mine/.local/state/mirage", 0777), 0);
-    assert_false(origin_is_sealed(TEXT("command"), seal));
+    assert_false(seal_matches(TEXT("command"), seal));
     assert_int_equal(chmod("mine/.local/state/mirage", 0700), 0);
-    assert_true(origin_is_sealed(TEXT("command"), seal));
+    assert_true(seal_matches(TEXT("command"), seal));
     assert_int_equal(chmod("mine/.local/state/mirage/secret", 0644), 0);
-    assert_false(origin_is_sealed(TEXT("command"), seal));
+    assert_false(seal_matches(TEXT("command"), seal));
     free(seal);
 }
 
@@ -47,12 +47,12 @@ TEST(a_place_that_cannot_be_written_gives_way_to_the_next) {
     put_file("state", TEXT("no folder"));
     char *blocked = path_absolute("state");
     setenv("XDG_STATE_HOME", blocked, 1);
-    char *seal = origin_seal(TEXT("command"));
+    char *seal = seal_make(TEXT("command"));
     assert_int_equal(unlink("state"), 0);
-    char *later = origin_seal(TEXT("command"));
+    char *later = seal_make(TEXT("command"));
     assert_string_not_equal(seal, later);
-    assert_true(origin_is_sealed(TEXT("command"), seal));
-    assert_true(origin_is_sealed(TEXT("command"), later));
+    assert_true(seal_matches(TEXT("command"), seal));
+    assert_true(seal_matches(TEXT("command"), later));
     free(later);
     free(seal);
     free(blocked);
@@ -60,7 +60,7 @@ TEST(a_place_that_cannot_be_written_gives_way_to_the_next) {
 
 static void *race(void *start) {
     pthread_barrier_wait(start);
-    return origin_seal(TEXT("command"));
+    return seal_make(TEXT("command"));
 }
 
 TEST(all_that_make_the_secret_at_once_get_the_same) {
@@ -73,7 +73,7 @@ TEST(all_that_make_the_secret_at_once_get_the_same) {
         pthread_create(&threads[i], NULL, race, &start);
     for (size_t i = 0; i < RACERS; i++)
         pthread_join(threads[i], &seals[i]);
-    char *seal = origin_seal(TEXT("command"));
+    char *seal = seal_make(TEXT("command"));
     for (size_t i = 0; i < RACERS; i++) {
         assert_string_equal(seals[i], seal);
         free(seals[i]);

@@ -1,15 +1,15 @@
-#include "cluster/claim.h"
+#include "cluster/bug_message.h"
 
 #include "base/text.h"
 #include "cluster/record.h"
-#include "store/bug_json.h"
+#include "store/bugs/bug_json.h"
 
 #include <string.h>
 
 #define ID_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 #define ID_DIGITS 10U
 
-char *claim_encode(const Bug *bug, const BugDetails *details) {
+char *bug_message_encode(const Bug *bug, const BugDetails *details) {
     json_t *json = bug_json_encode(bug, details);
     json_object_set_new(json, "input", json_string(hash_name(buffer_bytes(&details->input)).text));
     json_object_set_new(json, "report",
@@ -31,7 +31,7 @@ static bool is_id(const char *id, size_t limit) {
            strlen(digits + 1) == ID_DIGITS && strspn(digits + 1, "0123456789abcdef") == ID_DIGITS;
 }
 
-bool claim_decode(Bytes text, Bug *bug, BugDetails *details, HashName *input) {
+bool bug_message_decode(Bytes text, Bug *bug, BugDetails *details, HashName *input) {
     *bug = (Bug){0};
     *details = (BugDetails){0};
     json_t *json = json_loadb((const char *)text.data, text.size, 0, NULL);

@@ -1,22 +1,22 @@
 /* The hosts of a cluster: which are alive, and what each last said of itself. All that is read here
  * is untrusted, and its text has been made printable. */
-#ifndef MIRAGE_CLUSTER_ROSTER_H
-#define MIRAGE_CLUSTER_ROSTER_H
+#ifndef MIRAGE_CLUSTER_MEMBERSHIP_H
+#define MIRAGE_CLUSTER_MEMBERSHIP_H
 
 #include "cluster/streams.h"
 #include "cluster/team.h"
-#include "store/bug.h"
+#include "store/bugs/bug.h"
 #include "store/cluster/identity.h"
 #include "store/status.h"
 
 /* A heartbeat. Hosts divide the sites with those of the same `build` and `without`. */
-typedef struct Presence {
+typedef struct Heartbeat {
     TeamMember member;
     uint64_t build;
     uint64_t without; /* the features that are turned off */
-} Presence;
+} Heartbeat;
 
-typedef LIST(Presence) PresenceList;
+typedef LIST(Heartbeat) HeartbeatList;
 
 /* Since the host's last start. Inputs include donors. */
 typedef struct TrafficCounts {
@@ -46,16 +46,16 @@ void host_list_free(HostList *hosts);
 const Bug *host_bug(const Host *host, const char *id);
 
 /* Neither waits for the server's answer. */
-bool roster_beat(Streams *streams, const Presence *presence, Error *error);
-bool roster_report(Streams *streams, const Host *host, Error *error);
+bool membership_send_heartbeat(Streams *streams, const Heartbeat *heartbeat, Error *error);
+bool membership_send_status(Streams *streams, const Host *host, Error *error);
 
 /* Ends the heartbeat at once, so that others need not wait for it to expire. */
-bool roster_withdraw(Streams *streams, const Presence *presence, Error *error);
+bool membership_withdraw(Streams *streams, const Heartbeat *heartbeat, Error *error);
 
 /* Replaces `present`. */
-bool roster_call(Streams *streams, PresenceList *present, Error *error);
+bool membership_read_alive(Streams *streams, HeartbeatList *present, Error *error);
 
 /* Adds every host that ever reported, in the order of their names. */
-bool roster_read(Streams *streams, HostList *hosts, Error *error);
+bool membership_read_hosts(Streams *streams, HostList *hosts, Error *error);
 
 #endif

@@ -1,8 +1,8 @@
 /* Saves and loads the folders of a campaign's bugs. */
-#ifndef MIRAGE_STORE_BUG_FOLDER_H
-#define MIRAGE_STORE_BUG_FOLDER_H
+#ifndef MIRAGE_STORE_BUGS_BUG_FOLDER_H
+#define MIRAGE_STORE_BUGS_BUG_FOLDER_H
 
-#include "store/bug.h"
+#include "store/bugs/bug.h"
 
 /* Both are absolute, and the caller frees them. */
 char *bug_folder_input_path(const Store *store, const char *id);

@@ -1,4 +1,4 @@
-#include "sync/afl.h"
+#include "sync/afl_sync.h"
 
 #include "base/clock.h"
 #include "base/hash.h"
@@ -24,7 +24,7 @@
 
 struct AflSync {
     const Store *store;
-    Port *port;
+    PeerQueue *peer_queue;
     char *folder, *instance;
     int lock; /* -1 if the instance is the output folder */
     uint64_t round_due;
@@ -141,9 +141,11 @@ static void release(AflSync *sync) {
     free(sync);
 }
 
-AflSync *afl_sync_open(const char *folder, const Store *store, Port *port, Error *error) {
+AflSync *afl_sync_open(const char *folder, const Store *store, PeerQueue *peer_queue,
+                       Error *error) {
     AflSync *sync = memory_new(1, sizeof *sync);
-    *sync = (AflSync){.store = store, .port = port, .folder = path_absolute(folder), .lock = -1};
+    *sync = (AflSync){
+        .store = store, .peer_queue = peer_queue, .folder = path_absolute(folder), .lock = -1};
     if (file_make_folder(folder, error) && choose_instance(sync, error) &&
         read_queue(sync, error)) {
         /* The own queue is read too, since another campaign may have had its name before. */
@@ -174,7 +176,8 @@ static bool publish(AflSync *sync, Bytes input, Error *error) {
 
 static void publish_entries(AflSync *sync, uint64_t deadline, PathList *notices) {
     Error error;
-    for (Saved entry; clock_nanos() < deadline && port_entry(sync->port, sync->next_entry, &entry);
+    for (SavedEntry entry;
+         clock_nanos() < deadline && peer_queue_entry(sync->peer_queue, sync->next_entry, &entry);
          sync->next_entry++) {
         bool was_failing = sync->failing;
         if (entry.origin == ORIGIN_AFL || entry.input.size == 0)
@@ -205,7 +208,7 @@ static void show_stats(const AflSync *sync) {
         afl_stats_copy(sync->store, sync->instance);
 }
 
-void afl_sync_tend(AflSync *sync, uint64_t deadline, PathList *notices) {
+void afl_sync_poll(AflSync *sync, uint64_t deadline, PathList *notices) {
     bool new_round = clock_nanos() >= sync->round_due;
     if (new_round) {
         sync->round_due = clock_nanos() + ROUND_NANOS;
@@ -215,7 +218,7 @@ void afl_sync_tend(AflSync *sync, uint64_t deadline, PathList *notices) {
     if (new_round || !sync->failing)
         publish_entries(sync, MAX(deadline, clock_nanos() + NANOS_PER_MILLI), notices);
     for (size_t i = 0; i < sync->trays.count; i++)
-        input_folder_tend(sync->trays.items[i], sync->port, deadline, notices);
+        input_folder_poll(sync->trays.items[i], sync->peer_queue, deadline, notices);
 }
 
 void afl_sync_close(AflSync *sync, uint64_t deadline, PathList *notices) {

@@ -1,4 +1,4 @@
-#include "diagnosis/stack.h"
+#include "diagnosis/symboliser.h"
 
 #include "abi/variants.h"
 #include "base/demangle.h"
@@ -164,8 +164,8 @@ static bool is_full(const Symboliser *symboliser) {
     return calls > MAX_CALLS || symboliser->modules.count > MAX_MODULES;
 }
 
-void stack_symbolise(Stack *stack, Symboliser *symboliser, const StackFrame *frames, size_t count,
-                     StackDetail detail) {
+void symboliser_add_calls(Stack *stack, Symboliser *symboliser, const StackFrame *frames,
+                          size_t count, StackDetail detail) {
     pthread_mutex_lock(&symboliser->lock);
     if (is_full(symboliser))
         forget(symboliser);
@@ -177,7 +177,7 @@ void stack_symbolise(Stack *stack, Symboliser *symboliser, const StackFrame *fra
     pthread_mutex_unlock(&symboliser->lock);
 }
 
-void stack_hide_variants(Buffer *out, Bytes text) {
+void symboliser_hide_variants(Buffer *out, Bytes text) {
     size_t done = 0;
     while (done < text.size) {
         const uint8_t *mark = memmem(text.data + done, text.size - done, MIRAGE_VARIANT_MARK,

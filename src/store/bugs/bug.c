@@ -1,4 +1,4 @@
-#include "store/bug.h"
+#include "store/bugs/bug.h"
 
 #include "base/hash.h"
 #include "base/text.h"

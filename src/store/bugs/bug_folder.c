@@ -1,8 +1,8 @@
-#include "store/bug_folder.h"
+#include "store/bugs/bug_folder.h"
 
 #include "abi/version.h"
 #include "base/text.h"
-#include "store/bug_json.h"
+#include "store/bugs/bug_json.h"
 #include "store/layout.h"
 
 #include <stdio.h>
