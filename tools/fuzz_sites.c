@@ -13,7 +13,7 @@ static void walk(const Program *program) {
     coverage_grow(coverage);
     for (uint32_t counter = 0; counter < COUNTERS; counter++)
         if (coverage_is_open(coverage, counter))
-            coverage_behind(coverage, counter);
+            coverage_worth(coverage, counter);
     for (uint32_t site = 0; site < SITES; site++) {
         coverage_on_frontier(coverage, site);
         program_outcome_key(program, site, 1);

@@ -9,14 +9,14 @@
 #define BASE_HITS 256
 #define BASE_BYTES 16
 
-/* The titles of one counter, each as its index plus 1. */
+/* The features of one counter, each as its index plus 1. */
 typedef struct Slots {
     uint32_t any, buckets[BUCKETS];
 } Slots;
 
 struct Corpus {
     LIST(Entry *) entries;
-    LIST(Title) titles;
+    LIST(Feature) features;
     BufferList copies; /* the inputs that nobody else owns */
     HitList unpacked;
     LIST(Slots) slots;
@@ -42,7 +42,7 @@ void corpus_free(Corpus *corpus) {
         free(entry);
     }
     free((void *)corpus->entries.items);
-    free(corpus->titles.items);
+    free(corpus->features.items);
     buffer_list_free(&corpus->copies);
     free(corpus->unpacked.items);
     free(corpus->slots.items);
@@ -59,20 +59,20 @@ static Slots *slots_of(const Corpus *corpus, uint32_t counter) {
     return &corpus->slots.items[corpus->slots_of.items[counter] - 1];
 }
 
-static void contest(Corpus *corpus, uint32_t *slot, Title fresh) {
-    Entry *entry = fresh.champion;
+static void compete(Corpus *corpus, uint32_t *slot, Feature fresh) {
+    Entry *entry = fresh.best;
     if (!*slot) {
-        LIST_ADD(&corpus->titles, fresh);
-        *slot = (uint32_t)corpus->titles.count;
-        entry->titles++;
+        LIST_ADD(&corpus->features, fresh);
+        *slot = (uint32_t)corpus->features.count;
+        entry->favoured_for++;
     }
-    Title *title = &corpus->titles.items[*slot - 1];
-    title->holders++;
-    if (entry->bulk < title->champion->bulk) {
-        if (--title->champion->titles == 0)
-            drop_trace(title->champion);
-        title->champion = entry;
-        entry->titles++;
+    Feature *feature = &corpus->features.items[*slot - 1];
+    feature->holders++;
+    if (entry->bulk < feature->best->bulk) {
+        if (--feature->best->favoured_for == 0)
+            drop_trace(feature->best);
+        feature->best = entry;
+        entry->favoured_for++;
     }
 }
 
@@ -96,10 +96,10 @@ Entry *corpus_add(Corpus *corpus, Bytes input, Trace trace, uint64_t nanos) {
             corpus->slots_of.items[counter] = (uint32_t)corpus->slots.count;
         }
         Slots *slots = slots_of(corpus, counter);
-        contest(corpus, &slots->any,
-                (Title){.counter = counter, .any_bucket = true, .champion = entry});
-        contest(corpus, &slots->buckets[bucket_of(trace.hits[i])],
-                (Title){.counter = counter, .champion = entry});
+        compete(corpus, &slots->any,
+                (Feature){.counter = counter, .any_bucket = true, .best = entry});
+        compete(corpus, &slots->buckets[bucket_of(trace.hits[i])],
+                (Feature){.counter = counter, .best = entry});
     }
     return entry;
 }
@@ -122,15 +122,15 @@ Trace corpus_trace(Corpus *corpus, const Entry *entry) {
     return trace_unpack(entry->packed_trace, &corpus->unpacked);
 }
 
-const Title *corpus_titles(const Corpus *corpus, size_t *count) {
-    *count = corpus->titles.count;
-    return corpus->titles.items;
+const Feature *corpus_features(const Corpus *corpus, size_t *count) {
+    *count = corpus->features.count;
+    return corpus->features.items;
 }
 
-const Title *corpus_title(const Corpus *corpus, uint32_t counter) {
+const Feature *corpus_feature(const Corpus *corpus, uint32_t counter) {
     if (counter >= corpus->slots_of.capacity || !corpus->slots_of.items[counter])
         return NULL;
-    return &corpus->titles.items[slots_of(corpus, counter)->any - 1];
+    return &corpus->features.items[slots_of(corpus, counter)->any - 1];
 }
 
 void corpus_charge(Corpus *corpus, const Entry *entry, float effort) {
@@ -138,8 +138,8 @@ void corpus_charge(Corpus *corpus, const Entry *entry, float effort) {
     for (size_t i = 0; i < own.size; i++) {
         Hit hit = own.hits[i];
         const Slots *slots = slots_of(corpus, hit_counter(hit));
-        corpus->titles.items[slots->any - 1].effort += effort;
-        corpus->titles.items[slots->buckets[bucket_of(hit)] - 1].effort += effort;
+        corpus->features.items[slots->any - 1].effort += effort;
+        corpus->features.items[slots->buckets[bucket_of(hit)] - 1].effort += effort;
     }
 }
 
@@ -151,14 +151,14 @@ bool corpus_hits(Corpus *corpus, const Entry *entry, uint32_t first, uint32_t en
     return false;
 }
 
-bool corpus_keeps_titles(Corpus *corpus, const Entry *entry, Trace trace) {
+bool corpus_can_replace(Corpus *corpus, const Entry *entry, Trace trace) {
     Trace own = corpus_trace(corpus, entry);
     size_t at = 0;
     for (size_t i = 0; i < own.size; i++) {
         Hit hit = own.hits[i];
         const Slots *slots = slots_of(corpus, hit_counter(hit));
-        bool edge = corpus->titles.items[slots->any - 1].champion == entry;
-        bool bucket = corpus->titles.items[slots->buckets[bucket_of(hit)] - 1].champion == entry;
+        bool edge = corpus->features.items[slots->any - 1].best == entry;
+        bool bucket = corpus->features.items[slots->buckets[bucket_of(hit)] - 1].best == entry;
         if (!edge && !bucket)
             continue;
         while (at < trace.size && hit_counter(trace.hits[at]) < hit_counter(hit))

@@ -11,9 +11,9 @@ typedef struct Corpus Corpus;
 typedef struct Entry {
     uint32_t index;
     Bytes input;
-    Bytes packed_trace; /* emptied when it loses its last title */
-    uint64_t bulk;      /* grows with its size and its hits; the lower, the better a champion */
-    uint32_t titles;    /* features of which it is the champion; with any, it is favoured */
+    Bytes packed_trace;    /* emptied when it is no longer favoured */
+    uint64_t bulk;         /* grows with its size and its hits; the lower, the better */
+    uint32_t favoured_for; /* the number of features whose best entry it is */
 
     /* For the schedule to keep. */
     uint64_t nanos;   /* what a run of one of its mutants costs */
@@ -25,13 +25,13 @@ typedef struct Entry {
 } Entry;
 
 /* A counter in one bucket, or in any. */
-typedef struct Title {
+typedef struct Feature {
     uint32_t counter;
     bool any_bucket;
     uint32_t holders; /* entries that have had it */
     float effort;     /* spent on entries that have it */
-    Entry *champion;
-} Title;
+    Entry *best;      /* the one with the least bulk */
+} Feature;
 
 Corpus *corpus_new(void);
 void corpus_free(Corpus *corpus);
@@ -45,13 +45,13 @@ Entry *corpus_add_copy(Corpus *corpus, Bytes input, Trace trace, uint64_t nanos)
 size_t corpus_size(const Corpus *corpus);
 Entry *corpus_entry(const Corpus *corpus, size_t index);
 
-/* Empty for an entry without titles. Valid until the next call that takes an entry. */
+/* Empty for an entry that is not favoured. Valid until the next call that takes an entry. */
 Trace corpus_trace(Corpus *corpus, const Entry *entry);
 
 /* Valid until the next addition. */
-const Title *corpus_titles(const Corpus *corpus, size_t *count);
+const Feature *corpus_features(const Corpus *corpus, size_t *count);
 /* That of a counter in any bucket, or NULL if no entry hits it. */
-const Title *corpus_title(const Corpus *corpus, uint32_t counter);
+const Feature *corpus_feature(const Corpus *corpus, uint32_t counter);
 
 /* Adds to the effort of every feature of `entry`. */
 void corpus_charge(Corpus *corpus, const Entry *entry, float effort);
@@ -59,7 +59,7 @@ void corpus_charge(Corpus *corpus, const Entry *entry, float effort);
 /* Whether an entry's trace hits a counter from `first` up to, but not including, `end`. */
 bool corpus_hits(Corpus *corpus, const Entry *entry, uint32_t first, uint32_t end);
 
-/* Whether `trace` has every feature of which `entry` is the champion. */
-bool corpus_keeps_titles(Corpus *corpus, const Entry *entry, Trace trace);
+/* Whether `trace` has every feature whose best entry is `entry`. */
+bool corpus_can_replace(Corpus *corpus, const Entry *entry, Trace trace);
 
 #endif

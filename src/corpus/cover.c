@@ -13,9 +13,9 @@ typedef struct CoverMember {
 } CoverMember;
 
 /* A member, and what it would add: exact when it was last counted, and never more since. */
-typedef struct Bid {
+typedef struct CoverCandidate {
     size_t gain, weight, member;
-} Bid;
+} CoverCandidate;
 
 struct Cover {
     LIST(CoverMember) members;
@@ -75,30 +75,31 @@ static void set_chosen(Cover *cover, size_t member, bool *chosen, bool value) {
     chosen[member] = value;
 }
 
-static bool outbids(Bid a, Bid b) {
+static bool is_better(CoverCandidate a, CoverCandidate b) {
     if (a.gain != b.gain)
         return a.gain > b.gain;
     return a.weight != b.weight ? a.weight < b.weight : a.member < b.member;
 }
 
-static void sift_down(Bid *heap, size_t count, size_t at) {
+static void sift_down(CoverCandidate *heap, size_t count, size_t at) {
     for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && outbids(heap[child + 1], heap[child]);
-        if (!outbids(heap[child], heap[at]))
+        child += child + 1 < count && is_better(heap[child + 1], heap[child]);
+        if (!is_better(heap[child], heap[at]))
             return;
-        Bid lower = heap[at];
+        CoverCandidate lower = heap[at];
         heap[at] = heap[child];
         heap[child] = lower;
     }
 }
 
-/* Gains only fall, so a bid that is still the best once it has been recounted is the best. */
+/* Gains only fall, so a candidate that is still the best once it has been recounted is the best. */
 static void choose_greedily(Cover *cover, bool *chosen) {
-    Bid *heap = memory_new(cover->members.count, sizeof *heap);
+    CoverCandidate *heap = memory_new(cover->members.count, sizeof *heap);
     size_t count = 0;
     for (size_t i = 0; i < cover->members.count; i++)
         if (!chosen[i])
-            heap[count++] = (Bid){count_held(cover, i, 0), cover->members.items[i].weight, i};
+            heap[count++] =
+                (CoverCandidate){count_held(cover, i, 0), cover->members.items[i].weight, i};
     for (size_t i = count / 2; i > 0; i--)
         sift_down(heap, count, i - 1);
     while (count && heap[0].gain) {

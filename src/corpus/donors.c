@@ -8,10 +8,10 @@
 #define MAX_DISMISSALS 2
 
 /* An input and the number of places that hold it. */
-typedef struct Held {
+typedef struct HeldInput {
     size_t places;
     uint8_t data[];
-} Held;
+} HeldInput;
 
 typedef struct Need {
     uint32_t donor; /* its place's index, plus 1 */
@@ -25,15 +25,15 @@ struct Donors {
     uint8_t *controls;
     size_t site_count, donor_count;
     TransplantCounts transplants;
-    LIST(Approach) places;
+    LIST(ClosestInput) places;
     LIST(Need) needs;      /* by counter */
     LIST(uint32_t) wanted; /* by site: its outcomes that are looked for */
     Map index;             /* from a counter and a group to a place, plus 1 */
     Bytes latest;          /* held: the notes of one run come together, and share one copy */
 };
 
-static Held *held(Bytes input) {
-    return (Held *)(input.data - offsetof(Held, data));
+static HeldInput *held(Bytes input) {
+    return (HeldInput *)(input.data - offsetof(HeldInput, data));
 }
 
 static void release(Bytes *input) {
@@ -45,7 +45,7 @@ static void release(Bytes *input) {
 static Bytes hold(Donors *donors, Bytes input) {
     if (!donors->latest.data || !bytes_equal(donors->latest, input)) {
         release(&donors->latest);
-        Held *copy = memory_new(1, sizeof *copy + input.size);
+        HeldInput *copy = memory_new(1, sizeof *copy + input.size);
         copy->places = 1;
         if (input.size)
             memcpy(copy->data, input.data, input.size);
@@ -139,10 +139,10 @@ bool donors_note(Donors *donors, MirageNote note, Bytes input) {
         return false;
     uint32_t *index = map_at(&donors->index, key(counter, note.group));
     if (!*index) {
-        LIST_ADD(&donors->places, (Approach){0});
+        LIST_ADD(&donors->places, (ClosestInput){0});
         *index = (uint32_t)donors->places.count;
     }
-    Approach *place = &donors->places.items[*index - 1];
+    ClosestInput *place = &donors->places.items[*index - 1];
     if (note.score <= place->score)
         return false;
     uint8_t rises = place->score ? place->rises + 1 : 0;
@@ -153,11 +153,11 @@ bool donors_note(Donors *donors, MirageNote note, Bytes input) {
         publish(donors, counter);
     }
     release(&place->input);
-    *place = (Approach){.counter = counter,
-                        .group = note.group,
-                        .score = note.score,
-                        .rises = rises,
-                        .input = hold(donors, input)};
+    *place = (ClosestInput){.counter = counter,
+                            .group = note.group,
+                            .score = note.score,
+                            .rises = rises,
+                            .input = hold(donors, input)};
     return note.score == MIRAGE_TAKEN;
 }
 
@@ -171,7 +171,7 @@ void donors_retire(Donors *donors, uint32_t counter) {
         publish(donors, counter);
 }
 
-void donors_dismiss(Donors *donors, Approach *donor, bool replace) {
+void donors_dismiss(Donors *donors, ClosestInput *donor, bool replace) {
     Need *need = &donors->needs.items[donor->counter];
     vacate(donors, donor->counter);
     need->retired = !replace || need->dismissals++ == MAX_DISMISSALS;
@@ -183,11 +183,11 @@ size_t donors_place_count(const Donors *donors) {
     return donors->places.count;
 }
 
-Approach *donors_place(const Donors *donors, size_t index) {
+ClosestInput *donors_place(const Donors *donors, size_t index) {
     return &donors->places.items[index];
 }
 
-Approach *donors_find(const Donors *donors, uint32_t counter) {
+ClosestInput *donors_find(const Donors *donors, uint32_t counter) {
     uint32_t index = donors->needs.items[counter].donor;
     return index ? &donors->places.items[index - 1] : NULL;
 }

@@ -11,7 +11,7 @@ typedef struct Donors Donors;
 #define AIM_OFFSETS 16U
 
 /* The best input so far for one outcome in one group of occurrences. */
-typedef struct Approach {
+typedef struct ClosestInput {
     uint32_t counter;
     uint8_t group;
     uint8_t score; /* MIRAGE_TAKEN makes it a donor, and 0 an empty place */
@@ -23,7 +23,7 @@ typedef struct Approach {
     bool aimed; /* `offsets` has been looked for */
     uint8_t offset_count;
     uint32_t offsets[AIM_OFFSETS];
-} Approach;
+} ClosestInput;
 
 /* All three pointers must outlive the donors. */
 Donors *donors_new(const Program *program, MiragePhantomArea *area, uint8_t *controls);
@@ -43,13 +43,13 @@ bool donors_note(Donors *donors, MirageNote note, Bytes input);
 void donors_retire(Donors *donors, uint32_t counter);
 
 /* Gives up a donor whose transplants fail. With `replace`, another is looked for, a few times. */
-void donors_dismiss(Donors *donors, Approach *donor, bool replace);
+void donors_dismiss(Donors *donors, ClosestInput *donor, bool replace);
 
 /* Places keep their index. The pointers are valid until the next note. */
 size_t donors_place_count(const Donors *donors);
-Approach *donors_place(const Donors *donors, size_t index);
+ClosestInput *donors_place(const Donors *donors, size_t index);
 /* The donor of an outcome, or NULL. */
-Approach *donors_find(const Donors *donors, uint32_t counter);
+ClosestInput *donors_find(const Donors *donors, uint32_t counter);
 
 size_t donors_count(const Donors *donors);
 

@@ -7,23 +7,23 @@
 /* Small enough for a steady display when runs are slow. */
 #define BATCH_FILES 64U
 
-typedef struct Still {
+typedef struct CorpusMinimiser {
     HitList hits;
     Cover *cover;
     Fate *fates;
     LIST(size_t) files, sizes; /* of the cover's traces */
-} Still;
+} CorpusMinimiser;
 
 /* Hit counts in four classes: 1, 2-3, 4-15 and more. A campaign's eight would keep far more files.
  */
-static Trace coarsen(Still *still, const Run *run) {
-    LIST_RESERVE(&still->hits, run->trace_size);
+static Trace coarsen(CorpusMinimiser *minimiser, const Run *run) {
+    LIST_RESERVE(&minimiser->hits, run->trace_size);
     for (size_t i = 0; i < run->trace_size; i++) {
         uint32_t count = hit_count(run->trace[i]);
         uint32_t class = count < 4 ? MIN(count, 2) : count < 16 ? 4 : 16;
-        still->hits.items[i] = hit_counter(run->trace[i]) << 8 | class;
+        minimiser->hits.items[i] = hit_counter(run->trace[i]) << 8 | class;
     }
-    return (Trace){still->hits.items, run->trace_size};
+    return (Trace){minimiser->hits.items, run->trace_size};
 }
 
 static bool add_results(void *context, const Run *runs, const size_t *files, size_t count,
@@ -34,39 +34,39 @@ static bool add_results(void *context, const Run *runs, const size_t *files, siz
                                  [RUN_TIMEOUT] = FATE_TIMEOUT,
                                  [RUN_OUT_OF_MEMORY] = FATE_OUT_OF_MEMORY};
     (void)error;
-    Still *still = context;
+    CorpusMinimiser *minimiser = context;
     for (size_t i = 0; i < count; i++) {
-        still->fates[files[i]] = fates[runs[i].status];
+        minimiser->fates[files[i]] = fates[runs[i].status];
         if (runs[i].status != RUN_OK)
             continue;
-        cover_add(still->cover, coarsen(still, &runs[i]), runs[i].input.size);
-        LIST_ADD(&still->files, files[i]);
-        LIST_ADD(&still->sizes, runs[i].input.size);
+        cover_add(minimiser->cover, coarsen(minimiser, &runs[i]), runs[i].input.size);
+        LIST_ADD(&minimiser->files, files[i]);
+        LIST_ADD(&minimiser->sizes, runs[i].input.size);
     }
     return true;
 }
 
-static void choose(const Still *still, CorpusResult *result) {
-    bool *chosen = memory_new(still->files.count, sizeof *chosen);
-    result->kept = cover_choose(still->cover, chosen);
-    result->counters = cover_counter_count(still->cover);
-    result->features = cover_feature_count(still->cover);
-    for (size_t i = 0; i < still->files.count; i++) {
+static void choose(const CorpusMinimiser *minimiser, CorpusResult *result) {
+    bool *chosen = memory_new(minimiser->files.count, sizeof *chosen);
+    result->kept = cover_choose(minimiser->cover, chosen);
+    result->counters = cover_counter_count(minimiser->cover);
+    result->features = cover_feature_count(minimiser->cover);
+    for (size_t i = 0; i < minimiser->files.count; i++) {
         if (chosen[i]) {
-            result->fates[still->files.items[i]] = FATE_KEPT;
-            result->bytes_kept += still->sizes.items[i];
+            result->fates[minimiser->files.items[i]] = FATE_KEPT;
+            result->bytes_kept += minimiser->sizes.items[i];
         }
     }
     free(chosen);
 }
 
 bool minimise_corpus(const ExecutorOptions *options, const PathList *files,
-                     DistilProgress *progress, void *context, CorpusResult *result, Error *error) {
+                     CorpusProgress *progress, void *context, CorpusResult *result, Error *error) {
     result->fates = memory_new(files->count, sizeof(Fate));
-    Still still = {.cover = cover_new(), .fates = result->fates};
+    CorpusMinimiser minimiser = {.cover = cover_new(), .fates = result->fates};
     Executor *executor = executor_start(options, error);
     Batcher batcher = {executor,    MIRAGE_SOURCE, REPORT_TRACES,
-                       BATCH_FILES, add_results,   .context = &still};
+                       BATCH_FILES, add_results,   .context = &minimiser};
     Buffer input = {0};
     bool ok = executor != NULL;
     for (size_t i = 0; ok && i < files->count; i++) {
@@ -82,12 +82,12 @@ bool minimise_corpus(const ExecutorOptions *options, const PathList *files,
     ok = ok && batcher_flush(&batcher, error);
     executor_stop(executor);
     if (ok)
-        choose(&still, result);
+        choose(&minimiser, result);
     progress(context, files->count, files->count);
     buffer_free(&input);
-    free(still.hits.items);
-    free(still.files.items);
-    free(still.sizes.items);
-    cover_free(still.cover);
+    free(minimiser.hits.items);
+    free(minimiser.files.items);
+    free(minimiser.sizes.items);
+    cover_free(minimiser.cover);
     return ok;
 }

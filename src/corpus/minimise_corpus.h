@@ -22,10 +22,10 @@ typedef struct CorpusResult {
     uint64_t bytes, bytes_kept;
 } CorpusResult;
 
-typedef void DistilProgress(void *context, size_t done, size_t total);
+typedef void CorpusProgress(void *context, size_t done, size_t total);
 
 /* The coverage of a run that fails counts for nothing, as in a campaign. */
 bool minimise_corpus(const ExecutorOptions *options, const PathList *files,
-                     DistilProgress *progress, void *context, CorpusResult *result, Error *error);
+                     CorpusProgress *progress, void *context, CorpusResult *result, Error *error);
 
 #endif

@@ -37,7 +37,7 @@ uint64_t slopes_nearest(const Slopes *slopes, uint32_t counter) {
 }
 
 static float promise(const Slope *slope) {
-    return slope->stake * (slope->progress + PRIOR_PROGRESS) /
+    return slope->worth * (slope->progress + PRIOR_PROGRESS) /
            ((1 + slope->spent) * (1 + slope->idle / PATIENCE));
 }
 
@@ -88,7 +88,7 @@ void slopes_note(Slopes *slopes, const Step *step) {
     buffer_assign(&slope->input, step->input);
     slope->focus = change < step->input.size ? (uint32_t)change + 1 : 0;
     slope->growth = (uint32_t)(step->input.size - MIN(step->input.size, step->parent.size));
-    slope->stake = step->stake;
+    slope->worth = step->worth;
     slope->nanos = step->nanos;
     slope->idle = 0;
 }

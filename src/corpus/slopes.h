@@ -10,7 +10,7 @@ typedef struct Slopes Slopes;
 /* An outcome that has been approached at least once. */
 typedef struct Slope {
     uint32_t counter;
-    float stake; /* what reaching it would be worth */
+    float worth; /* what reaching it would be worth */
     Buffer input;
     uint32_t focus, growth; /* of its last step: 1 more than its offset, and the bytes it added */
 
@@ -22,7 +22,7 @@ typedef struct Slope {
 /* A run that came as near as any before. */
 typedef struct Step {
     uint32_t counter;
-    float stake;
+    float worth;
     uint64_t distance, nanos;
     Bytes input, parent;
     bool varies; /* other mutants of the parent were farther */

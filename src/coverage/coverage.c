@@ -193,7 +193,7 @@ static unsigned count_behind(Coverage *coverage, uint32_t start) {
     return count;
 }
 
-unsigned coverage_behind(Coverage *coverage, uint32_t counter) {
+unsigned coverage_worth(Coverage *coverage, uint32_t counter) {
     Reach *reach = &coverage->reach.items[counter];
     if (reach->epoch != coverage->epoch) {
         reach->behind = (uint16_t)count_behind(coverage, counter);
@@ -202,6 +202,6 @@ unsigned coverage_behind(Coverage *coverage, uint32_t counter) {
     return reach->behind;
 }
 
-float coverage_stake(Coverage *coverage, uint32_t counter) {
-    return log2f(2 + (float)coverage_behind(coverage, counter));
+float coverage_log_worth(Coverage *coverage, uint32_t counter) {
+    return log2f(2 + (float)coverage_worth(coverage, counter));
 }

@@ -42,10 +42,10 @@ bool coverage_reaches(const Coverage *coverage, uint32_t site);
 /* Whether a site is reached and has an open outcome. */
 bool coverage_on_frontier(const Coverage *coverage, uint32_t site);
 
-/* The open counters that lie behind an open one, itself included, up to some hundreds. The answer
- * may be a little out of date. */
-unsigned coverage_behind(Coverage *coverage, uint32_t counter);
-/* What covering it is worth: the logarithm of that. */
-float coverage_stake(Coverage *coverage, uint32_t counter);
+/* What covering an open counter is worth: the open counters behind it, itself included, up to some
+ * hundreds. Whatever ranks outcomes asks this, and nothing else. It may be a little out of date. */
+unsigned coverage_worth(Coverage *coverage, uint32_t counter);
+/* The same on a logarithmic scale, from 1 up. */
+float coverage_log_worth(Coverage *coverage, uint32_t counter);
 
 #endif

@@ -9,7 +9,7 @@
 /* The effort that a new feature starts with. The lower, the more sharply it is preferred. */
 #define FIRST_EFFORT 2.0F
 /* Weighing costs time for each feature, so a large corpus is weighed less often. */
-#define NANOS_PER_TITLE 800
+#define NANOS_PER_FEATURE 800
 /* A site that this many logs have had is no reason for another. */
 #define ENOUGH_STUDIES 4U
 
@@ -50,7 +50,7 @@ static float prospect(Picker *picker, const Site *site) {
     unsigned covered = 0;
     for (uint32_t counter = site->counter; counter < site->counter + site->outcomes; counter++) {
         if (coverage_is_open(picker->coverage, counter))
-            behind += coverage_behind(picker->coverage, counter);
+            behind += coverage_worth(picker->coverage, counter);
         else
             covered++;
     }
@@ -70,10 +70,10 @@ static void survey_frontier(Picker *picker) {
                                             : 0;
 }
 
-static float worth(const Picker *picker, const Title *title) {
-    if (!title->any_bucket)
+static float worth(const Picker *picker, const Feature *feature) {
+    if (!feature->any_bucket)
         return BUCKET_WORTH;
-    const Counter *counter = &picker->program->counters.items[title->counter];
+    const Counter *counter = &picker->program->counters.items[feature->counter];
     if (counter->kind == MIRAGE_COUNTER_TABLE)
         return TABLE_WORTH;
     return counter->site == NO_SITE ? 1 : 1 + picker->prospects.items[counter->site];
@@ -89,11 +89,11 @@ static void weigh(Picker *picker, uint64_t now) {
         sums[i] = 0;
 
     size_t count = 0;
-    const Title *titles = corpus_titles(picker->corpus, &count);
+    const Feature *features = corpus_features(picker->corpus, &count);
 
     for (size_t i = 0; i < count; i++) {
-        float effort = titles[i].effort + FIRST_EFFORT;
-        sums[titles[i].champion->index] += worth(picker, &titles[i]) / (effort * effort);
+        float effort = features[i].effort + FIRST_EFFORT;
+        sums[features[i].best->index] += worth(picker, &features[i]) / (effort * effort);
     }
     /* A turn is a span of time, in which a slow entry has fewer chances. */
     double total = 0;
@@ -103,7 +103,7 @@ static void weigh(Picker *picker, uint64_t now) {
             total += sums[i] / sqrt((double)corpus_entry(picker->corpus, i)->nanos + 1);
         sums[i] = total;
     }
-    picker->weights_expire = now + count * NANOS_PER_TITLE;
+    picker->weights_expire = now + count * NANOS_PER_FEATURE;
 }
 
 Entry *picker_next(Picker *picker, uint64_t now, Rng *rng) {
@@ -129,16 +129,16 @@ static void gather_promises(Picker *picker) {
     LIST_RESERVE(&picker->promises, entries);
     for (size_t i = 0; i < entries; i++)
         picker->promises.items[i] = 0;
-    const Title *titles = corpus_titles(picker->corpus, &count);
-    for (const Title *title = titles; title < titles + count; title++) {
+    const Feature *features = corpus_features(picker->corpus, &count);
+    for (const Feature *feature = features; feature < features + count; feature++) {
         uint32_t site =
-            title->any_bucket ? picker->program->counters.items[title->counter].site : NO_SITE;
+            feature->any_bucket ? picker->program->counters.items[feature->counter].site : NO_SITE;
         if (site == NO_SITE || picker->studies.items[site] == ENOUGH_STUDIES ||
-            title->champion->studied)
+            feature->best->studied)
             continue;
         float times = 1 + (float)picker->studies.items[site],
               prospect = picker->prospects.items[site];
-        picker->promises.items[title->champion->index] +=
+        picker->promises.items[feature->best->index] +=
             prospect * prospect / (times * times * times);
     }
 }

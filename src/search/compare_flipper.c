@@ -267,10 +267,11 @@ static void try_patch(CompareFlipper *flipper, const Patch *patch) {
 static void try_stretched(CompareFlip *flip, const FlipGoal *aim) {
     CompareFlipper *flipper = flip->flipper;
     Goal goal = goal_of_compare(flipper->program, aim->compare, aim->outcome);
-    Extent stretches[MAX_STRETCHES];
+    FieldStretch stretches[MAX_STRETCHES];
     size_t count = length_fields_stretches(flipper->log, &goal, stretches);
     for (size_t i = 0; i < count; i++)
-        if (frame_stretch(&stretches[i], buffer_bytes(&flipper->log->input), &flipper->candidate))
+        if (length_field_stretch(&stretches[i], buffer_bytes(&flipper->log->input),
+                                 &flipper->candidate))
             try_candidate(flip);
 }
 

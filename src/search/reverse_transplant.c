@@ -88,13 +88,13 @@ static void pass_guard(ReverseTransplant *reverse) {
     reverse->solved[reverse->logs] = name;
 
     LengthFields totals = {0};
-    Extent stretches[MAX_STRETCHES];
+    FieldStretch stretches[MAX_STRETCHES];
     size_t count = 0;
     if (reverse->lengths) {
         length_fields_of_whole(reverse->log, reverse->program, &totals);
         count = length_fields_stretches(reverse->log, &goal, stretches);
     }
-    if (count && frame_stretch(&stretches[0], input, &reverse->candidate))
+    if (count && length_field_stretch(&stretches[0], input, &reverse->candidate))
         try_candidate(reverse, &totals);
     Patch patches[GOAL_MAX_PATCHES];
     goal.max_length = MIN(runner_max_input(reverse->runner), 2 * input.size + MAX_STRETCH);

@@ -26,8 +26,8 @@ void study_free(Study *study) {
 }
 
 static uint32_t holders(const void *corpus, uint32_t counter) {
-    const Title *title = corpus_title(corpus, counter);
-    return title ? title->holders : 0;
+    const Feature *feature = corpus_feature(corpus, counter);
+    return feature ? feature->holders : 0;
 }
 
 /* Where the input ends, and where the last compares stopped reading. Returns how many. */

@@ -28,7 +28,7 @@ static bool try_shorter(void *context, Bytes shorter) {
     if (!run)
         return false;
     Trace trace = runner_trace(runner, run);
-    if (!trace.size || !corpus_keeps_titles(runner_corpus(runner), trimming->entry, trace))
+    if (!trace.size || !corpus_can_replace(runner_corpus(runner), trimming->entry, trace))
         return false;
     buffer_assign(&trimming->input, shorter);
     trimming->hits.count = 0;
@@ -52,7 +52,7 @@ static void trim(Trimming *trimming) {
          size /= 2)
         for (size_t end = trimming->input.size; end >= size && size < trimming->input.size;
              end -= size) {
-            if (runs++ == MAX_RUNS || failures == MAX_FAILURES || !trimming->entry->titles)
+            if (runs++ == MAX_RUNS || failures == MAX_FAILURES || !trimming->entry->favoured_for)
                 return;
             failures = try_without(trimming, end - size, size) ? 0 : failures + 1;
         }

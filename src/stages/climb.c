@@ -73,9 +73,9 @@ static void measure(ClimbStage *stage, MutationTurn *turn, const SlopeSurvey *su
         if (!seen.steps || seen.run >= batch.count)
             continue;
         const Run *run = &batch.runs[seen.run];
-        float stake = coverage_stake(runner_coverage(stage->runner), survey->counters[i]);
+        float worth = coverage_log_worth(runner_coverage(stage->runner), survey->counters[i]);
         slopes_note(stage->slopes,
-                    &(Step){survey->counters[i], stake, seen.nearest, runner_cost(runner, run),
+                    &(Step){survey->counters[i], worth, seen.nearest, runner_cost(runner, run),
                             run->input, turn->input, seen.steps > 1});
     }
 }

@@ -51,13 +51,13 @@ static Mutant copy_of(LengthsStage *stage, const Entry *entry) {
  * wins most of that back. */
 static bool confirm(LengthsStage *stage, const Entry *entry, const LengthFields *known,
                     LengthField *field) {
-    uint64_t value = frame_value(field, entry->input.data);
+    uint64_t value = length_field_value(field, entry->input.data);
     Mutant mutant = copy_of(stage, entry);
     number_write(mutant.data + field->field, field->width, field->big_endian, value + PROBE_BYTES);
     size_t lost = loss_of(stage, entry, &mutant);
     size_t least = (lost + 1) / 2;
-    uint32_t starts[MAX_FRAME_STARTS];
-    size_t count = lost ? frame_starts(field, known, entry->input, starts) : 0;
+    uint32_t starts[MAX_RECORD_STARTS];
+    size_t count = lost ? length_field_starts(field, known, entry->input, starts) : 0;
     bool found = false;
     for (size_t i = 0; i < count && least; i++) {
         LengthFields fields = *known;

@@ -43,7 +43,7 @@ static bool run_new_entries(PhantomStage *stage) {
     for (; stage->entries_run < corpus_size(corpus) && added < SEEDS_PER_TURN;
          stage->entries_run++) {
         const Entry *entry = corpus_entry(corpus, stage->entries_run);
-        if (entry->titles) {
+        if (entry->favoured_for) {
             runner_add(stage->runner, entry->input);
             added++;
         }
@@ -56,13 +56,13 @@ static bool run_new_entries(PhantomStage *stage) {
     return added;
 }
 
-static double worth(PhantomStage *stage, const Approach *place) {
+static double worth(PhantomStage *stage, const ClosestInput *place) {
     if (!place->score || place->score == MIRAGE_TAKEN)
         return 0;
     uint32_t site = stage->program->counters.items[place->counter].site;
     if (!team_owns(stage->team, site))
         return 0;
-    double value = coverage_stake(runner_coverage(stage->runner), place->counter);
+    double value = coverage_log_worth(runner_coverage(stage->runner), place->counter);
     value *= coverage_reaches(runner_coverage(stage->runner), site) ? 1 : UNREACHED_WORTH;
     value *= place->aimed && !place->offset_count ? UNAIMED_WORTH : 1;
     /* Having come closer before is the best sign that it can come closer again. */
@@ -70,14 +70,14 @@ static double worth(PhantomStage *stage, const Approach *place) {
            ((1.0 + place->attempts) * (1 + place->group));
 }
 
-static Approach *choose_place(PhantomStage *stage) {
+static ClosestInput *choose_place(PhantomStage *stage) {
     const Donors *donors = runner_donors(stage->runner);
     size_t count = donors_place_count(donors);
-    Approach *best = NULL;
+    ClosestInput *best = NULL;
     double most = 0;
     for (unsigned draw = 0; count && (draw < DRAWS || (!best && draw < DRAWS * DRAWS)); draw++) {
-        Approach *place = donors_place(donors, draw ? rng_below(stage->rng, count)
-                                                    : MIN(stage->last_place, count - 1));
+        ClosestInput *place = donors_place(donors, draw ? rng_below(stage->rng, count)
+                                                        : MIN(stage->last_place, count - 1));
         double value = worth(stage, place);
         if (value > most) {
             most = value;
@@ -88,7 +88,7 @@ static Approach *choose_place(PhantomStage *stage) {
 }
 
 /* Finds the bytes behind the site's occurrences in the place's group. */
-static void aim(PhantomStage *stage, Approach *place) {
+static void aim(PhantomStage *stage, ClosestInput *place) {
     uint32_t number = stage->program->counters.items[place->counter].site;
     place->aimed = true;
     place->offset_count = 0;
@@ -141,7 +141,7 @@ static bool take_turn(void *self) {
     if (!stage->entries_run || rng_one_in(stage->rng, 2))
         if (run_new_entries(stage))
             return true;
-    Approach *place = rng_one_in(stage->rng, ENTRY_ONE_IN) ? NULL : choose_place(stage);
+    ClosestInput *place = rng_one_in(stage->rng, ENTRY_ONE_IN) ? NULL : choose_place(stage);
     if (!place) {
         fuzz_entry(stage);
         return true;
@@ -157,7 +157,7 @@ static bool take_turn(void *self) {
     }
 
     /* The turn's own notes may move the place, and free its input. */
-    Approach copy = *place;
+    ClosestInput copy = *place;
     buffer_assign(&stage->candidate, place->input);
     MutationTurn turn = {.input = buffer_bytes(&stage->candidate),
                          .nanos = stage->run_nanos[wide]

@@ -52,13 +52,13 @@ static uint32_t site_number(const TransplantStage *stage, uint32_t counter) {
 }
 
 /* The donor at a reached site that has had the fewest attempts. */
-static Approach *choose_donor(TransplantStage *stage) {
+static ClosestInput *choose_donor(TransplantStage *stage) {
     const Donors *donors = runner_donors(stage->runner);
     size_t count = donors_place_count(donors);
     size_t start = rng_below(stage->rng, count);
-    Approach *best = NULL;
+    ClosestInput *best = NULL;
     for (size_t i = 0; i < count && !(best && best->attempts == 0); i++) {
-        Approach *place = donors_place(donors, (start + i) % count);
+        ClosestInput *place = donors_place(donors, (start + i) % count);
         if (place->score == MIRAGE_TAKEN && (!best || place->attempts < best->attempts) &&
             coverage_reaches(runner_coverage(stage->runner), site_number(stage, place->counter)) &&
             team_owns(stage->team, site_number(stage, place->counter)))
@@ -67,8 +67,8 @@ static Approach *choose_donor(TransplantStage *stage) {
     return best;
 }
 
-/* The champion of one of the site's outcomes first, and later any entry that gets there. */
-static const Entry *choose_entry(TransplantStage *stage, const Approach *donor) {
+/* The best entry of one of the site's outcomes first, and later any entry that gets there. */
+static const Entry *choose_entry(TransplantStage *stage, const ClosestInput *donor) {
     Corpus *corpus = runner_corpus(stage->runner);
     const Site *site = program_site_of(stage->program, donor->counter);
     for (unsigned draw = 0; donor->attempts && draw < MAX_HOLDER_DRAWS; draw++) {
@@ -78,9 +78,10 @@ static const Entry *choose_entry(TransplantStage *stage, const Approach *donor) 
     }
     size_t start = rng_below(stage->rng, site->outcomes);
     for (uint32_t i = 0; i < site->outcomes; i++) {
-        const Title *title = corpus_title(corpus, site->counter + (start + i) % site->outcomes);
-        if (title)
-            return title->champion;
+        const Feature *feature =
+            corpus_feature(corpus, site->counter + (start + i) % site->outcomes);
+        if (feature)
+            return feature->best;
     }
     return NULL;
 }
@@ -99,7 +100,7 @@ static bool deeper(TransplantStage *stage, uint32_t *counter) {
         /* Between outcomes with as much behind them, the one that chance does not take. */
         const Site *site = program_site_of(program, next);
         bool rare = site_is_equality(site) && next - site->counter == site_equal_outcome(site);
-        unsigned behind = 2 * coverage_behind(runner_coverage(stage->runner), next) + rare;
+        unsigned behind = 2 * coverage_worth(runner_coverage(stage->runner), next) + rare;
         if (behind > most) {
             most = behind;
             *counter = next;
@@ -132,7 +133,7 @@ static void gather_requests(TransplantStage *stage, Transplant *transplant, uint
         previous = site;
         for (uint32_t counter = site->counter; counter < site->counter + site->outcomes;
              counter++) {
-            const Approach *donor = donors_find(runner_donors(stage->runner), counter);
+            const ClosestInput *donor = donors_find(runner_donors(stage->runner), counter);
             if (donor && counter != first && donor->attempts < MAX_ATTEMPTS / 2 &&
                 transplant->request_count < MAX_REQUESTS)
                 add_request(stage, transplant, counter);
@@ -140,7 +141,7 @@ static void gather_requests(TransplantStage *stage, Transplant *transplant, uint
     }
 }
 
-static DonorBytes *donor_bytes_of(TransplantStage *stage, const Approach *donor) {
+static DonorBytes *donor_bytes_of(TransplantStage *stage, const ClosestInput *donor) {
     size_t index = (size_t)(donor - donors_place(runner_donors(stage->runner), 0));
     LIST_RESERVE(&stage->donor_bytes, index + 1);
     return &stage->donor_bytes.items[index];
@@ -148,7 +149,7 @@ static DonorBytes *donor_bytes_of(TransplantStage *stage, const Approach *donor)
 
 /* Taints a donor, once, for the bytes with which it took its outcome. */
 static void take_donor_bytes(TransplantStage *stage, uint32_t counter) {
-    Approach *donor = donors_find(runner_donors(stage->runner), counter);
+    ClosestInput *donor = donors_find(runner_donors(stage->runner), counter);
     if (!donor || donor->aimed)
         return;
     donor->aimed = true;
@@ -176,7 +177,7 @@ static void take_donor_bytes(TransplantStage *stage, uint32_t counter) {
 /* The patches that put the donor of `counter` into one compare of the entry's log. */
 static size_t place(TransplantStage *stage, uint32_t counter, const MirageCompare *compare,
                     Patch *patches) {
-    const Approach *donor = donors_find(runner_donors(stage->runner), counter);
+    const ClosestInput *donor = donors_find(runner_donors(stage->runner), counter);
     const Site *site = &stage->program->sites.items[compare->site];
     if (!donor || !donor->aimed || site->counter + compare->outcome == counter)
         return 0;
@@ -244,7 +245,7 @@ static Recipe splice(const MutationTurn *turn, const Havoc *havoc, Mutant *mutan
 }
 
 static void count_attempt(TransplantStage *stage, uint32_t counter) {
-    Approach *donor = donors_find(runner_donors(stage->runner), counter);
+    ClosestInput *donor = donors_find(runner_donors(stage->runner), counter);
     if (donor && ++donor->attempts == MAX_ATTEMPTS)
         donors_dismiss(runner_donors(stage->runner), donor, true);
 }
@@ -252,7 +253,7 @@ static void count_attempt(TransplantStage *stage, uint32_t counter) {
 static bool take_turn(void *self) {
     TransplantStage *stage = self;
     Runner *runner = stage->runner;
-    const Approach *donor = choose_donor(stage);
+    const ClosestInput *donor = choose_donor(stage);
     Transplant transplant = {.entry = donor ? choose_entry(stage, donor) : NULL};
     if (!transplant.entry)
         return false;

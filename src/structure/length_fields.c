@@ -7,12 +7,12 @@
 /* How far before a length field its record may begin, for a tag. */
 #define MAX_TAG 4U
 
-uint64_t frame_value(const LengthField *frame, const uint8_t *input) {
-    return number_read(input + frame->field, frame->width, frame->big_endian);
+uint64_t length_field_value(const LengthField *length, const uint8_t *input) {
+    return number_read(input + length->field, length->width, length->big_endian);
 }
 
-static uint64_t frame_end(const LengthField *frame, const uint8_t *input) {
-    return frame->start + frame_value(frame, input);
+static uint64_t record_end(const LengthField *length, const uint8_t *input) {
+    return length->start + length_field_value(length, input);
 }
 
 /* A wider field takes the place of its own bytes. `seen` counts the fields, to draw fairly. */
@@ -27,18 +27,19 @@ static void consider(LengthFields *candidates, const TaintLog *log, MirageLabel 
     if (!value || value > log->input.size ||
         !span_holds(buffer_bytes(&log->input), span, value, &big_endian))
         return;
-    LengthField frame = {span.first, 0, (uint8_t)(span.last - span.first + 1), big_endian};
+    LengthField length = {span.first, 0, (uint8_t)(span.last - span.first + 1), big_endian};
     for (uint32_t i = 0; i < candidates->count; i++) {
         LengthField *other = &candidates->items[i];
         if (other->field <= span.last && span.first < other->field + other->width) {
-            if (frame.width > other->width)
-                *other = frame;
+            if (length.width > other->width)
+                *other = length;
             return;
         }
     }
-    size_t slot = candidates->count < MAX_FRAMES ? candidates->count++ : rng_below(rng, *seen + 1);
-    if (slot < MAX_FRAMES)
-        candidates->items[slot] = frame;
+    size_t slot =
+        candidates->count < MAX_LENGTH_FIELDS ? candidates->count++ : rng_below(rng, *seen + 1);
+    if (slot < MAX_LENGTH_FIELDS)
+        candidates->items[slot] = length;
     ++*seen;
 }
 
@@ -58,19 +59,19 @@ void length_fields_candidates(const TaintLog *log, LengthFields *candidates, Rng
             consider(candidates, log, log->compares.items[i].label[side], &seen, rng);
 
     for (uint32_t i = 1; i < candidates->count; i++) {
-        LengthField frame = candidates->items[i];
+        LengthField length = candidates->items[i];
         uint32_t at = i;
-        for (; at && frame_value(&candidates->items[at - 1], log->input.data) <
-                         frame_value(&frame, log->input.data);
+        for (; at && length_field_value(&candidates->items[at - 1], log->input.data) <
+                         length_field_value(&length, log->input.data);
              at--)
             candidates->items[at] = candidates->items[at - 1];
-        candidates->items[at] = frame;
+        candidates->items[at] = length;
     }
 }
 
 void length_fields_of_whole(TaintLog *log, const Program *program, LengthFields *totals) {
     totals->count = 0;
-    for (size_t i = 0; i < log->compares.count && totals->count < MAX_FRAMES; i++) {
+    for (size_t i = 0; i < log->compares.count && totals->count < MAX_LENGTH_FIELDS; i++) {
         const MirageCompare *compare = &log->compares.items[i];
         const Site *site = &program->sites.items[compare->site];
         if (site->kind != MIRAGE_SITE_INTEGER || compare->occurrence || !site_is_equality(site) ||
@@ -81,42 +82,43 @@ void length_fields_of_whole(TaintLog *log, const Program *program, LengthFields 
         if (!origins.length || origins.text || !origins.count || origins.count > sizeof(uint64_t) ||
             origins.last - origins.first + 1 != origins.count)
             continue;
-        LengthField frame = {origins.first, 0, (uint8_t)origins.count, false};
-        frame.big_endian = frame_value(&frame, log->input.data) > log->input.size;
-        totals->items[totals->count++] = frame;
+        LengthField length = {origins.first, 0, (uint8_t)origins.count, false};
+        length.big_endian = length_field_value(&length, log->input.data) > log->input.size;
+        totals->items[totals->count++] = length;
     }
 }
 
-static void set_value(const LengthField *frame, uint8_t *input, uint64_t value) {
-    number_write(input + frame->field, frame->width, frame->big_endian, value);
+static void set_value(const LengthField *length, uint8_t *input, uint64_t value) {
+    number_write(input + length->field, length->width, length->big_endian, value);
 }
 
 void length_fields_follow(const LengthFields *totals, Bytes original, Buffer *copy) {
     for (uint32_t i = 0; i < totals->count && copy->size != original.size; i++) {
-        const LengthField *frame = &totals->items[i];
-        uint64_t value = frame_value(frame, original.data);
-        if (frame->field + frame->width <= copy->size && frame_value(frame, copy->data) == value) {
-            set_value(frame, copy->data, value + copy->size - original.size);
+        const LengthField *length = &totals->items[i];
+        uint64_t value = length_field_value(length, original.data);
+        if (length->field + length->width <= copy->size &&
+            length_field_value(length, copy->data) == value) {
+            set_value(length, copy->data, value + copy->size - original.size);
         }
     }
 }
 
-size_t frame_starts(const LengthField *frame, const LengthFields *known, Bytes input,
-                    uint32_t *starts) {
-    uint64_t value = frame_value(frame, input.data);
-    uint32_t after = frame->field + frame->width;
+size_t length_field_starts(const LengthField *length, const LengthFields *known, Bytes input,
+                           uint32_t *starts) {
+    uint64_t value = length_field_value(length, input.data);
+    uint32_t after = length->field + length->width;
     /* After the field, at it, at the input's start, after a tag, so as to end with the input, and
-     * at the start of the last frame that is known. */
-    uint64_t guesses[MAX_FRAME_STARTS] = {after,
-                                          frame->field,
-                                          0,
-                                          after + MAX_TAG,
-                                          input.size - value,
-                                          known->count ? known->items[known->count - 1].start : 0};
+     * at the start of the last record that is known. */
+    uint64_t guesses[MAX_RECORD_STARTS] = {after,
+                                           length->field,
+                                           0,
+                                           after + MAX_TAG,
+                                           input.size - value,
+                                           known->count ? known->items[known->count - 1].start : 0};
     size_t count = 0;
-    for (size_t i = 0; i < MAX_FRAME_STARTS; i++) {
+    for (size_t i = 0; i < MAX_RECORD_STARTS; i++) {
         bool usable = value <= input.size && guesses[i] + value <= input.size &&
-                      (guesses[i] + value >= after || guesses[i] + value <= frame->field);
+                      (guesses[i] + value >= after || guesses[i] + value <= length->field);
         for (size_t earlier = 0; earlier < i; earlier++)
             usable &= guesses[earlier] != guesses[i];
         if (usable)
@@ -125,7 +127,7 @@ size_t frame_starts(const LengthField *frame, const LengthFields *known, Bytes i
     return count;
 }
 
-size_t length_fields_stretches(const TaintLog *log, const Goal *goal, Extent *stretches) {
+size_t length_fields_stretches(const TaintLog *log, const Goal *goal, FieldStretch *stretches) {
     unsigned side = !goal->compare->label[0];
     uint64_t old = goal->compare->value[side];
     bool choice = goal->kind == MIRAGE_SITE_SWITCH;
@@ -145,38 +147,39 @@ size_t length_fields_stretches(const TaintLog *log, const Goal *goal, Extent *st
         for (uint32_t gap = 0; gap <= MAX_TAG && values[i] <= MAX_STRETCH && values[i] != old;
              gap += MAX_TAG)
             for (unsigned order = 0; order < 1U + (!old && width > 1); order++)
-                stretches[count++] = (Extent){
+                stretches[count++] = (FieldStretch){
                     {span.first, span.last + 1 + gap, width, big_endian || order}, values[i]};
     return count;
 }
 
-bool frame_stretch(const Extent *stretch, Bytes input, Buffer *result) {
-    const LengthField *frame = &stretch->frame;
+bool length_field_stretch(const FieldStretch *stretch, Bytes input, Buffer *result) {
+    const LengthField *length = &stretch->length;
     uint64_t value = stretch->value;
-    uint64_t end = frame_end(frame, input.data);
-    if (end > input.size || frame->start < frame->field + frame->width)
+    uint64_t end = record_end(length, input.data);
+    if (end > input.size || length->start < length->field + length->width)
         return false;
-    buffer_assign(result, (Bytes){input.data, MIN(end, frame->start + value)});
-    buffer_resize(result, frame->start + value);
+    buffer_assign(result, (Bytes){input.data, MIN(end, length->start + value)});
+    buffer_resize(result, length->start + value);
     buffer_append(result, (Bytes){input.data + end, input.size - end});
-    set_value(frame, result->data, value);
+    set_value(length, result->data, value);
     return true;
 }
 
-bool length_fields_insert(LengthFields *frames, Mutant *mutant, size_t offset, size_t size,
+bool length_fields_insert(LengthFields *fields, Mutant *mutant, size_t offset, size_t size,
                           bool into_ending) {
     if (offset > mutant->size || size > mutant->capacity - mutant->size)
         return false;
-    for (uint32_t i = 0; i < frames->count; i++) {
-        LengthField *frame = &frames->items[i];
-        uint64_t end = frame_end(frame, mutant->data);
+    for (uint32_t i = 0; i < fields->count; i++) {
+        LengthField *length = &fields->items[i];
+        uint64_t end = record_end(length, mutant->data);
         /* What an offset points to moves on whenever something is put before it. */
-        bool grows = frame->start <= offset &&
-                     (offset < end || (offset == end && (into_ending || frame->start == 0)));
+        bool grows = length->start <= offset &&
+                     (offset < end || (offset == end && (into_ending || length->start == 0)));
         if (grows)
-            set_value(frame, mutant->data, frame_value(frame, mutant->data) + size);
-        frame->start += !grows && frame->start && frame->start >= offset && end > offset ? size : 0;
-        frame->field += frame->field >= offset ? size : 0;
+            set_value(length, mutant->data, length_field_value(length, mutant->data) + size);
+        length->start +=
+            !grows && length->start && length->start >= offset && end > offset ? size : 0;
+        length->field += length->field >= offset ? size : 0;
     }
     memmove(mutant->data + offset + size, mutant->data + offset, mutant->size - offset);
     memset(mutant->data + offset, 0, size);
@@ -189,76 +192,77 @@ static uint64_t after_removal(uint64_t place, size_t offset, size_t size) {
     return place <= offset ? place : place - MIN(place - offset, size);
 }
 
-bool length_fields_remove(LengthFields *frames, Mutant *mutant, size_t offset, size_t size) {
+bool length_fields_remove(LengthFields *fields, Mutant *mutant, size_t offset, size_t size) {
     if (offset > mutant->size || size > mutant->size - offset)
         return false;
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < frames->count; i++) {
-        LengthField frame = frames->items[i];
-        if (frame.field < offset + size && offset < frame.field + frame.width)
+    for (uint32_t i = 0; i < fields->count; i++) {
+        LengthField length = fields->items[i];
+        if (length.field < offset + size && offset < length.field + length.width)
             continue;
-        uint64_t end = after_removal(frame_end(&frame, mutant->data), offset, size);
-        frame.start = (uint32_t)after_removal(frame.start, offset, size);
-        set_value(&frame, mutant->data, end - frame.start);
-        frame.field = (uint32_t)after_removal(frame.field, offset, size);
-        frames->items[kept++] = frame;
+        uint64_t end = after_removal(record_end(&length, mutant->data), offset, size);
+        length.start = (uint32_t)after_removal(length.start, offset, size);
+        set_value(&length, mutant->data, end - length.start);
+        length.field = (uint32_t)after_removal(length.field, offset, size);
+        fields->items[kept++] = length;
     }
-    frames->count = kept;
+    fields->count = kept;
     mutant->size -= size;
     memmove(mutant->data + offset, mutant->data + offset + size, mutant->size - offset);
     return true;
 }
 
-/* The bytes from a frame's tag to its trailer. Neither is known, but their sum is the gap to the
+/* The bytes from a record's tag to its trailer. Neither is known, but their sum is the gap to the
  * next field where records follow one another. */
-static Span record_of(const LengthFields *frames, const LengthField *frame, const Mutant *mutant,
+static Span record_of(const LengthFields *fields, const LengthField *length, const Mutant *mutant,
                       Rng *rng) {
-    uint64_t end = frame_end(frame, mutant->data);
+    uint64_t end = record_end(length, mutant->data);
     uint64_t gap = rng_below(rng, MAX_TAG + 1);
-    for (uint32_t i = 0; i < frames->count; i++)
-        if (frames->items[i].field >= end && frames->items[i].field - end <= MAX_TAG + MAX_TAG)
-            gap = frames->items[i].field - end;
-    uint64_t tag = rng_one_in(rng, 2) ? MIN(gap, frame->field) : 0;
-    return (Span){(uint32_t)(frame->field - tag), (uint32_t)MIN(end + gap - tag, mutant->size) - 1};
+    for (uint32_t i = 0; i < fields->count; i++)
+        if (fields->items[i].field >= end && fields->items[i].field - end <= MAX_TAG + MAX_TAG)
+            gap = fields->items[i].field - end;
+    uint64_t tag = rng_one_in(rng, 2) ? MIN(gap, length->field) : 0;
+    return (Span){(uint32_t)(length->field - tag),
+                  (uint32_t)MIN(end + gap - tag, mutant->size) - 1};
 }
 
-static void copy_record(LengthFields *frames, Mutant *mutant, Span record, Rng *rng) {
+static void copy_record(LengthFields *fields, Mutant *mutant, Span record, Rng *rng) {
     size_t size = record.last - record.first + 1;
-    const LengthField *other = &frames->items[rng_below(rng, frames->count)];
-    Span beside = record_of(frames, other, mutant, rng);
+    const LengthField *other = &fields->items[rng_below(rng, fields->count)];
+    Span beside = record_of(fields, other, mutant, rng);
     size_t to = rng_one_in(rng, 2) || beside.first > beside.last ? record.first : beside.first;
     if ((to > record.first && to <= record.last) ||
-        !length_fields_insert(frames, mutant, to, size, false))
+        !length_fields_insert(fields, mutant, to, size, false))
         return;
     memmove(mutant->data + to, mutant->data + record.first + (to <= record.first ? size : 0), size);
     mutant->cursor = to;
 }
 
-void length_fields_mutate(LengthFields *frames, Mutant *mutant, Bytes partner, Rng *rng) {
-    if (!frames->count)
+void length_fields_mutate(LengthFields *fields, Mutant *mutant, Bytes partner, Rng *rng) {
+    if (!fields->count)
         return;
-    LengthField frame = frames->items[rng_below(rng, frames->count)];
-    uint64_t end = frame_end(&frame, mutant->data);
+    LengthField length = fields->items[rng_below(rng, fields->count)];
+    uint64_t end = record_end(&length, mutant->data);
     uint64_t start =
-        frame.start && frame.start <= frame.field ? frame.field + frame.width : frame.start;
+        length.start && length.start <= length.field ? length.field + length.width : length.start;
     if (end > mutant->size || start > end)
         return;
     size_t offset = rng_one_in(rng, 3) ? end : start + rng_below(rng, end - start + 1);
-    Span record = record_of(frames, &frame, mutant, rng);
-    uint64_t way = rng_below(rng, frame.start && record.first <= record.last ? 6 : 4);
+    Span record = record_of(fields, &length, mutant, rng);
+    uint64_t way = rng_below(rng, length.start && record.first <= record.last ? 6 : 4);
     mutant->cursor = offset;
     if (way < 3 && mutant->capacity > mutant->size) {
         size_t size = mutant_draw_length(rng, mutant->capacity - mutant->size);
-        length_fields_insert(frames, mutant, offset, size, true);
+        length_fields_insert(fields, mutant, offset, size, true);
         if (way && size <= partner.size)
             memcpy(mutant->data + offset, partner.data + rng_below(rng, partner.size - size + 1),
                    size);
     } else if (way == 3 && end > start) {
         size_t size = mutant_draw_length(rng, end - start);
-        length_fields_remove(frames, mutant, MIN(offset, end - size), size);
+        length_fields_remove(fields, mutant, MIN(offset, end - size), size);
     } else if (way == 4) {
-        copy_record(frames, mutant, record, rng);
+        copy_record(fields, mutant, record, rng);
     } else if (way == 5) {
-        length_fields_remove(frames, mutant, record.first, record.last - record.first + 1);
+        length_fields_remove(fields, mutant, record.first, record.last - record.first + 1);
     }
 }

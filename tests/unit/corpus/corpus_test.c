@@ -11,18 +11,18 @@ TEST(the_cheapest_entry_is_the_champion) {
     Corpus *corpus = corpus_new();
     Entry *large = corpus_add(corpus, TEXT("a rather long input"), TRACE(HIT(0, 1), HIT(5, 9)), 1);
     Entry *small = corpus_add(corpus, TEXT("short"), TRACE(HIT(0, 1), HIT(5, 1)), 1);
-    assert_ptr_equal(corpus_title(corpus, 5)->champion, small);
-    assert_int_equal(corpus_title(corpus, 5)->holders, 2);
-    assert_null(corpus_title(corpus, 4));
-    assert_null(corpus_title(corpus, 100000));
-    assert_int_equal(large->titles, 1);
-    assert_true(corpus_keeps_titles(corpus, large, TRACE(HIT(5, 15))));
-    assert_false(corpus_keeps_titles(corpus, large, TRACE(HIT(0, 1), HIT(5, 16))));
-    assert_false(corpus_keeps_titles(corpus, small, TRACE(HIT(5, 1))));
+    assert_ptr_equal(corpus_feature(corpus, 5)->best, small);
+    assert_int_equal(corpus_feature(corpus, 5)->holders, 2);
+    assert_null(corpus_feature(corpus, 4));
+    assert_null(corpus_feature(corpus, 100000));
+    assert_int_equal(large->favoured_for, 1);
+    assert_true(corpus_can_replace(corpus, large, TRACE(HIT(5, 15))));
+    assert_false(corpus_can_replace(corpus, large, TRACE(HIT(0, 1), HIT(5, 16))));
+    assert_false(corpus_can_replace(corpus, small, TRACE(HIT(5, 1))));
     assert_true(corpus_hits(corpus, small, 3, 6));
     assert_false(corpus_hits(corpus, small, 1, 5));
     corpus_add(corpus, TEXT("!"), TRACE(HIT(5, 9)), 1);
-    assert_int_equal(large->titles + corpus_trace(corpus, large).size, 0);
+    assert_int_equal(large->favoured_for + corpus_trace(corpus, large).size, 0);
     corpus_free(corpus);
 }
 

@@ -30,7 +30,7 @@ TEST(a_damaged_table_is_refused_or_harmless) {
             uint8_t published[TABLE_COUNTERS];
             Coverage *coverage = coverage_new(&program, published, true);
             for (uint32_t counter = 0; counter < TABLE_COUNTERS; counter++)
-                assert_in_range(coverage_behind(coverage, counter), 1, TABLE_COUNTERS);
+                assert_in_range(coverage_worth(coverage, counter), 1, TABLE_COUNTERS);
             coverage_free(coverage);
         } else {
             refused++;
@@ -77,12 +77,12 @@ TEST(the_frontier_moves_and_counts_what_lies_behind) {
     coverage_merge(coverage, TRACE(HIT(0, 1), HIT(1, 1)));
     assert_true(coverage_on_frontier(coverage, 0));
     assert_false(coverage_on_frontier(coverage, 1));
-    assert_int_equal(coverage_behind(coverage, 2), 6);
+    assert_int_equal(coverage_worth(coverage, 2), 6);
 
     coverage_merge(coverage, TRACE(HIT(2, 1), HIT(3, 1), HIT(8, 1)));
     assert_false(coverage_on_frontier(coverage, 0));
     assert_true(coverage_on_frontier(coverage, 1));
-    assert_int_equal(coverage_behind(coverage, 4), 3);
+    assert_int_equal(coverage_worth(coverage, 4), 3);
 
     coverage_merge(coverage, TRACE(HIT(4, 1), HIT(6, 1), HIT(7, 1)));
     assert_false(coverage_on_frontier(coverage, 2));
