@@ -7,7 +7,7 @@
 #include "corpus/donors.h"
 #include "corpus/packing.h"
 
-TEST(the_cheapest_entry_is_the_champion) {
+TEST(the_cheapest_entry_is_the_best) {
     Corpus *corpus = corpus_new();
     Entry *large = corpus_add(corpus, TEXT("a rather long input"), TRACE(HIT(0, 1), HIT(5, 9)), 1);
     Entry *small = corpus_add(corpus, TEXT("short"), TRACE(HIT(0, 1), HIT(5, 1)), 1);
@@ -96,7 +96,7 @@ TEST(donors_are_kept_until_the_source_covers_their_outcome) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_cheapest_entry_is_the_champion),
+        cmocka_unit_test(the_cheapest_entry_is_the_best),
         cmocka_unit_test(a_packed_trace_keeps_its_counters_and_buckets),
         cmocka_unit_test(donors_are_kept_until_the_source_covers_their_outcome),
     };

@@ -34,7 +34,7 @@ TEST(an_insertion_updates_the_records_around_it_and_offsets_past_it) {
     assert_false(length_fields_insert(&fields, &mutant, 0, sizeof room, true));
 }
 
-TEST(removing_a_record_drops_its_record) {
+TEST(removing_a_record_drops_its_field) {
     uint8_t room[32];
     Mutant mutant = sample_in(room, sizeof room);
     LengthFields fields = sample_records;
@@ -78,7 +78,7 @@ TEST(any_series_of_edits_stays_inside_the_input) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_insertion_updates_the_records_around_it_and_offsets_past_it),
-        cmocka_unit_test(removing_a_record_drops_its_record),
+        cmocka_unit_test(removing_a_record_drops_its_field),
         cmocka_unit_test(a_record_is_stretched_at_its_end),
         cmocka_unit_test(any_series_of_edits_stays_inside_the_input),
     };
