@@ -75,7 +75,7 @@ test:
 	MIRAGE_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PARALLEL)
 
 unit-tests: all
-	cmake --build $(BUILD) --target unit-tests
+	cmake --build $(BUILD) --target unit-tests mirage-tsan
 	$(CTEST) --test-dir $(BUILD)
 	$(CMAKE) -B $(BUILD)/sanitized -DMIRAGE_SANITIZE=ON
 	cmake --build $(BUILD)/sanitized --target unit-tests

@@ -28,3 +28,13 @@ if(NOT MIRAGE_SANITIZE)
         set_target_properties(${driver} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tools)
     endforeach()
 endif()
+
+# The fuzzer under ThreadSanitizer, for tests/e2e/test_threads.py. It uses this build's helpers.
+if(NOT MIRAGE_SANITIZE)
+    add_executable(mirage-tsan EXCLUDE_FROM_ALL src/cli/main.c ${core_sources})
+    target_compile_options(mirage-tsan PRIVATE -fsanitize=thread -O1 -g1)
+    target_link_options(mirage-tsan PRIVATE -fsanitize=thread)
+    target_link_libraries(mirage-tsan PRIVATE $<TARGET_PROPERTY:core,LINK_LIBRARIES>)
+    set_target_properties(mirage-tsan PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tools
+                                                 EXPORT_COMPILE_COMMANDS OFF)
+endif()
