@@ -19,7 +19,7 @@ typedef struct SummaryBuilder {
     const FunctionAudit *audited;
 } SummaryBuilder;
 
-static const char *file_of(SummaryBuilder *builder, SourceLine line) {
+static const char *file_of(SummaryBuilder *builder, CodeLine line) {
     PathList *files = &builder->summary->files;
     uint32_t *known = map_at(&builder->files, (uintptr_t)line.file);
     if (!*known) {
@@ -41,7 +41,7 @@ static Place place_near(SummaryBuilder *builder, uint32_t index, uint32_t instru
         uint32_t at = instruction + (uint32_t)offsets[i];
         if (at - block->first >= block->count)
             continue;
-        SourceLine line =
+        CodeLine line =
             lines_find(builder->lines, builder->function->instructions.items[at].address);
         if (line.file)
             return (Place){file_of(builder, line), line.number};

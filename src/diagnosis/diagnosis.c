@@ -234,6 +234,8 @@ bool diagnosis_continues(const Diagnosis *diagnosis, const Bug *old) {
         return true;
     if (old->fingerprint.signature[0])
         return strcmp(old->fingerprint.signature, bug->fingerprint.signature) == 0;
+    /* It is of release 0.1.0, or has lost its bug.json. Without a known line, and for a smashed
+     * stack, its functions may be other than today's. */
     return bug_is_named(old, diagnosis->coarse_id) ||
            (same_kind && (!strstr(old->place, " at ") || kind_is(old->kind, KIND_BREAKS_FRAME)));
 }

@@ -8,7 +8,7 @@
 typedef struct Diagnosis {
     Bug bug; /* with its kind, place and fingerprint, and the ID that follows from those */
     FailureKind kind;
-    char coarse_id[64];  /* of its kind and three functions alone, as Mirage 0.1.0 gave it */
+    char coarse_id[64];  /* of its kind and three functions alone, as release 0.1.0 gave it */
     char shown_kind[48]; /* the kind that the run itself showed, which damage may have caused */
     size_t place;        /* the index of the call at which it is, or that of none */
     bool nameless;       /* that has no symbol */

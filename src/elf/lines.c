@@ -8,7 +8,7 @@
 typedef struct LineRow {
     uint64_t address;
     size_t order; /* among rows of one address, the last counts */
-    SourceLine line;
+    CodeLine line;
 } LineRow;
 
 struct Lines {
@@ -33,7 +33,7 @@ static void add_unit(Lines *lines, Dwarf_Die *unit) {
         dwarf_lineendsequence(entry, &ends);
         row.order = ends ? 0 : lines->rows.count + 1;
         if (!ends && number > 0)
-            row.line = (SourceLine){dwarf_linesrc(entry, NULL, NULL), folder, (unsigned)number};
+            row.line = (CodeLine){dwarf_linesrc(entry, NULL, NULL), folder, (unsigned)number};
         LIST_ADD(&lines->rows, row);
     }
 }
@@ -66,7 +66,7 @@ void lines_free(Lines *lines) {
     free(lines);
 }
 
-SourceLine lines_find(const Lines *lines, uint64_t address) {
+CodeLine lines_find(const Lines *lines, uint64_t address) {
     size_t after = SEARCH(&lines->rows, address, address + 1);
-    return after ? lines->rows.items[after - 1].line : (SourceLine){0};
+    return after ? lines->rows.items[after - 1].line : (CodeLine){0};
 }

@@ -6,16 +6,16 @@
 
 typedef struct Lines Lines;
 
-typedef struct SourceLine {
+typedef struct CodeLine {
     const char *file;   /* NULL if the line is not known; lives as long as the Lines */
     const char *folder; /* the compiler's working folder, or NULL */
     unsigned number;
-} SourceLine;
+} CodeLine;
 
 /* Empty if the image has no usable debug information. The image must outlive the result. */
 Lines *lines_read(const Image *image);
 void lines_free(Lines *lines);
 
-SourceLine lines_find(const Lines *lines, uint64_t address);
+CodeLine lines_find(const Lines *lines, uint64_t address);
 
 #endif

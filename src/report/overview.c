@@ -31,12 +31,10 @@ static bool count_files(Overview *overview, const Store *store, Error *error) {
     if (!status->updated)
         status->corpus = entries.count;
     path_list_free(&entries);
-    uint64_t gone = 0;
+    status->bugs_gone = 0;
     for (size_t i = 0; i < overview->bugs.count; i++)
-        gone += overview->bugs.items[i].gone;
+        status->bugs_gone += overview->bugs.items[i].gone;
     status->bugs = overview->bugs.count;
-    /* An older Mirage counted them, but did not mark them. */
-    status->bugs_gone = gone ? gone : MIN(status->bugs_gone, status->bugs);
     return ok;
 }
 

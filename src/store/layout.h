@@ -18,7 +18,7 @@
 #define AFL_PLOT_FILE "plot_data"
 /* Marks the output folder as Mirage's, and holds the lock and the files being written. */
 #define PRIVATE_FOLDER ".mirage"
-/* Where 0.1.0 kept what is now in PENDING_FOLDER. */
+/* Where release 0.1.0 kept what is now in PENDING_FOLDER. */
 #define FORMER_PENDING_FOLDER PRIVATE_FOLDER "/findings"
 #define LOCK_FILE PRIVATE_FOLDER "/lock"
 #define INCOMING_FOLDER PRIVATE_FOLDER "/incoming"

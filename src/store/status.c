@@ -140,8 +140,6 @@ json_t *status_encode(const Status *status) {
 void status_decode(const json_t *json, Status *status) {
     *status = (Status){0};
     decode_record(status_fields, json, status);
-    if (!json_object_get(json, "bugs_open")) /* the first release had no such key */
-        status->bugs_open = status->bugs - MIN(status->bugs_gone, status->bugs);
     json_t *stages = json_object_get(json, "stages");
     for (void *at = json_object_iter(stages); at; at = json_object_iter_next(stages, at)) {
         StageStatus *stage = status_stage(status, json_object_iter_key(at));

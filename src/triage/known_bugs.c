@@ -200,7 +200,7 @@ static bool is_wanted(const KnownBugs *bugs, const Bug *bug, const Bug *old, Sav
     }
 }
 
-/* An ignore list may have an ID that fits this bug and others like it: that of Mirage 0.1.0, or
+/* An ignore list may have an ID that fits this bug and others like it: that of release 0.1.0, or
  * one from a machine without the sources. The first of them takes that ID, so that the list covers
  * no second one. */
 static void choose_id(const KnownBugs *bugs, const Diagnosis *diagnosis, Bug *bug) {

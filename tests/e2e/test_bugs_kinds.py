@@ -190,14 +190,15 @@ def test_a_regression_test_fails_until_each_bug_is_ignored(fuzz, compile_target)
 
 @pytest.mark.parametrize("source, flags, name, place, seed", [
     ("tests/targets/failures.c", (), "segmentation-fault-0fdddee48f", "read_null", b"r"),
-    (SOURCE, (ASAN,), "memory-leak-b4ecc5b83f", "", b"l"),
-], ids=["unchanged", "leak"])
-def test_bugs_of_the_last_release_keep_their_folders(fuzz, compile_target, tmp_path, source, flags,
+    (SOURCE, (ASAN,), "memory-leak-0123456789", None, b"l"),
+], ids=["release 0.1.0", "bug.json is lost"])
+def test_bugs_without_a_signature_keep_their_folders(fuzz, compile_target, tmp_path, source, flags,
                                                      name, place, seed):
     folder = tmp_path / "out" / "bugs" / name
     folder.mkdir(parents=True)
     (folder / "input").write_bytes(seed + b" and more")
-    (folder / "bug.json").write_text(json.dumps({"kind": name[:-11], "place": place}))
+    if place:
+        (folder / "bug.json").write_text(json.dumps({"kind": name[:-11], "place": place}))
     for _ in range(2):
         campaign = fuzz("--runs", 0, "--", compile_target(source, *flags), seeds=[b".", seed * 2])
         assert (campaign.code, campaign.bugs) == (1, [folder]), campaign.output

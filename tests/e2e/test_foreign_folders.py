@@ -110,7 +110,7 @@ def test_another_secret_or_machine_does_not_fit(made, is_trusted, tmp_path):
 
 
 def write_without_seal(out):
-    """Does to the folder what a resume by Mirage 0.1.0 does."""
+    """Does to the folder what a resume by release 0.1.0 does."""
     (out / ".mirage/findings").mkdir(exist_ok=True)
     for name, change in (("target.json", lambda keys: keys.pop("seal")),
                          ("status.json", lambda keys: keys.update(updated=int(time.time() - 0.1)))):

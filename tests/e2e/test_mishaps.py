@@ -205,9 +205,11 @@ def test_a_read_only_disk(on_small_disk, before):
 
 
 def test_a_folder_of_format_1_opens_whole(fuzz, compile_target, mirage, tmp_path):
-    """Commit 3c827c5 wrote it, fuzzing the example with a dictionary until the bug showed."""
+    """Release 0.1.0 (commit bf67315) wrote it, fuzzing the example with a dictionary."""
     out = Path(shutil.copytree(ROOT / "tests/fixtures/format-1", tmp_path / "out"))
     old, corpus, (bug,) = status_of(out), contents(out / "corpus"), out.glob("bugs/*")
+    saved, original = json.loads((bug / "bug.json").read_text()), (bug / "original").read_bytes()
+    history = (out / "history.csv").read_text()
     shutil.copy(compile_target("examples/bundle/bundle.c"), tmp_path / "bundle")
     (tmp_path / "bundle.dict").write_text('"LINK"\n')
 
@@ -228,3 +230,7 @@ def test_a_folder_of_format_1_opens_whole(fuzz, compile_target, mirage, tmp_path
     assert new["runs"] > old["runs"] and new["seconds"] > old["seconds"]
     assert new["stages"]["havoc"]["runs"] == old["stages"]["havoc"]["runs"]
     assert old.keys() <= new.keys()
+    facts = json.loads((bug / "bug.json").read_text())
+    assert (facts["id"], facts["state"], facts["found"]) == (bug.name, "open", saved["found"])
+    assert facts["fingerprint"]["signature"] and (bug / "original").read_bytes() == original
+    assert (out / "history.csv").read_text().startswith(history)

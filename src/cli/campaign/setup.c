@@ -206,7 +206,7 @@ static bool try_target(Setup *setup, Error *error) {
     return ok;
 }
 
-/* A bug of Mirage 0.1.0 does not know its arguments, and target.json is about to forget them. */
+/* A bug of release 0.1.0 does not know its arguments, and target.json is about to forget them. */
 static bool give_bugs_their_target(Store *store, Error *error) {
     Target own = {0}, any;
     bool is_own = target_recall(store, &own), is_known = target_load(store, &any);

@@ -23,7 +23,7 @@ typedef struct Bug {
     char alias[64]; /* the ID that its input would get today, if that is another */
     char kind[48];
     char place[256];         /* function, file and line, as far as they are known */
-    Fingerprint fingerprint; /* has no signature until a bug of 0.1.0 has been run again */
+    Fingerprint fingerprint; /* has no signature until a bug of release 0.1.0 has been run again */
     uint32_t first_stack;    /* a hash of the stack with which it was found */
     uint32_t arguments;      /* `target_hash_arguments` of its own target, or 0 if unknown */
     uint32_t build;          /* a stamp of the target's files when it was last seen */
