@@ -57,11 +57,6 @@ static bool look(DescentState *state) {
     if (sight != SIGHT_READ)
         return false;
     state->solved = state->reading.outcome == descent->outcome;
-    if (descent->site->kind == MIRAGE_SITE_SWITCH && descent->outcome) {
-        state->reading.size[1] = state->reading.size[0];
-        number_write(state->reading.bytes[1], state->reading.size[1], false,
-                     descent->site->constants[descent->outcome - 1]);
-    }
     return !state->solved;
 }
 

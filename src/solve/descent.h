@@ -27,7 +27,7 @@ typedef enum Sight {
 } Sight;
 
 typedef struct Descent {
-    const Site *site;
+    const Site *site;        /* not a switch */
     uint32_t outcome;        /* that is wanted */
     const uint32_t *offsets; /* rising */
     size_t offset_count;

@@ -3,8 +3,8 @@
 #include "stages/stage.h"
 
 extern const Stage havoc_stage, study_stage, phantom_stage, transplant_stage, climb_stage,
-    scout_stage, hot_bytes_stage, sweep_stage, infer_stage, tokens_stage, lengths_stage,
-    checksums_stage, custom_stage;
+    scout_stage, hot_bytes_stage, sweep_stage, tokens_stage, lengths_stage, checksums_stage,
+    custom_stage;
 
 /* The least shares leave most of the time to be earned. Between stages that are owed the same time,
  * the earlier row goes first. */
@@ -24,8 +24,6 @@ static const Technique table[] = {
     {"taint", .stage = &hot_bytes_stage, .least_share = 0.01},
     {"sweep", "tries every value of a deciding byte", "solver taint", &sweep_stage,
      .least_share = 0.01},
-    {"infer", "finds deciding bytes whose labels were lost", "solver taint", &infer_stage,
-     .least_share = 0.005},
     {"tokens", "inserts the constants of an entry's own frontier", "solver", &tokens_stage,
      .least_share = 0.01},
     {"lengths", "resizes data and keeps its length fields true", "solver taint", &lengths_stage,
@@ -35,7 +33,7 @@ static const Technique table[] = {
     {"custom", "calls the harness's custom mutator, and --mutator's", .stage = &custom_stage,
      .least_share = 0.25},
     {"snapshot", "runs main() again in one process, in place of a fork", .no_account = true},
-    {"solver", "climb, sweep to checksums, and all that follows here", .no_account = true},
+    {"solver", "climb, sweep, tokens, lengths, checksums, and all below", .no_account = true},
     {"tables", "counts the values of constant tables as coverage", "solver", .no_account = true},
     {"frontier", "prefers entries with much uncovered code in reach", "solver", .no_account = true},
     {"adaptive", "lets havoc learn which mutations pay", "solver", .no_account = true},

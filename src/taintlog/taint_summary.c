@@ -15,7 +15,8 @@ uint32_t origins_sample(const Origins *origins, uint32_t *offsets, uint32_t limi
     return count;
 }
 
-void taint_summary_add_target(TaintSummary *summary, const HotCompare *target, Rng *rng) {
+/* In place of a random one, if there is no room. */
+static void add_target(TaintSummary *summary, const HotCompare *target, Rng *rng) {
     size_t slot = summary->target_count < INSIGHT_TARGETS ? summary->target_count++
                                                           : rng_below(rng, INSIGHT_TARGETS);
     summary->targets[slot] = *target;
@@ -68,7 +69,7 @@ static void draw_targets(TaintSummary *summary, TaintLog *log, const Program *pr
         HotCompare target = {.site = compare->site};
         target.offset_count = origins_sample(&origins, target.offsets, TARGET_OFFSETS, rng);
         if (target.offset_count)
-            taint_summary_add_target(summary, &target, rng);
+            add_target(summary, &target, rng);
     }
 }
 

@@ -32,9 +32,6 @@ void taint_summary_gather(TaintSummary *summary, TaintLog *log, const Program *p
                           const Coverage *coverage, Holders *holders, const void *context,
                           Rng *rng);
 
-/* Adds a target, in place of a random one if there is no room. */
-void taint_summary_add_target(TaintSummary *summary, const HotCompare *target, Rng *rng);
-
 /* At most `limit` of the origins, of which the last ones are kept for certain: in a parser, the
  * byte that was read last is the one that did not fit. */
 uint32_t origins_sample(const Origins *origins, uint32_t *offsets, uint32_t limit, Rng *rng);

@@ -4,7 +4,7 @@ import pytest
 LETTERS = b"a" * 64
 LARGE = b"a" * 4096
 NESTED_FRAMES = b"\x10\0\x0a\0\x04\0bodyEND!END!END!"
-SOLVERS = ["operands", "arithmetic", "sweep", "infer", "tokens", "lengths", "checksums", "tables"]
+SOLVERS = ["operands", "arithmetic", "sweep", "tokens", "lengths", "checksums", "tables"]
 
 
 @pytest.fixture(name="solve")
@@ -37,7 +37,6 @@ def test_transplants_solve_nests(solve, name, seed, runs, level):
     ("operands", [], "nest_words", LETTERS, 100_000),
     ("arithmetic", [], "arithmetic_linear", LETTERS, 100_000),
     ("sweep", [], "stage_sweep", LARGE, 200_000),
-    ("infer", [], "stage_infer", LETTERS, 200_000),
     ("tokens", [], "stage_tokens", LETTERS, 200_000),
     ("lengths", [], "stage_lengths", NESTED_FRAMES, 100_000),
     ("checksums", ["operands", "arithmetic"], "sum_crc", LETTERS, 200_000),
@@ -86,7 +85,7 @@ def test_a_campaign_with_nothing_left_to_run_ends(compile_target, fuzz):
 
 @pytest.mark.parametrize("without, idle, busy", [
     ("phantom", {"phantom", "transplant", "climb"}, {"havoc", "taint", "operands"}),
-    ("taint", {"taint", "operands", "arithmetic", "sweep", "infer"}, {"phantom", "tokens"}),
+    ("taint", {"taint", "operands", "arithmetic", "sweep"}, {"phantom", "tokens"}),
     ("solver", {"operands", "arithmetic", "sweep", "tokens"}, {"phantom", "transplant", "taint"}),
     ("solver,taint", {"taint", "operands"}, {"phantom", "transplant"}),
     ("havoc", {"havoc"}, {"taint", "phantom"}),
@@ -101,7 +100,7 @@ def test_without_turns_off_what_it_names(solve, without, idle, busy):
 
 def test_the_phantoms_share_can_be_fixed(solve):
     def share(percent):
-        status = solve("stage_infer", 300_000, "--without", "solver", "--phantom-share", percent,
+        status = solve("sum_library", 300_000, "--without", "solver", "--phantom-share", percent,
                        out=f"out{percent}").status
         return status["stages"]["phantom"]["runs"] / status["runs"]
 
