@@ -197,7 +197,7 @@ static bool sum_and_product(void) {
 
 static const struct {
     const char *name;
-    Program *program;
+    Subject *program;
     unsigned turns;
 } problems[] = {
 #define PROBLEM(program, turns) {#program, program, turns}

@@ -38,7 +38,7 @@ typedef struct Text {
 } Text;
 
 /* Returns whether the input passed all its conditions. */
-typedef bool Program(void);
+typedef bool Subject(void);
 
 static struct {
     MirageTaintArea area;
@@ -326,7 +326,7 @@ static inline bool describe_site(const void *sites, uint32_t site, Goal *goal) {
     return true;
 }
 
-static inline bool run(Program *program, Bytes input) {
+static inline bool run(Subject *program, Bytes input) {
     buffer_assign(&machine.input, input);
     machine.area.node_count = machine.area.compare_count = machine.area.arena_size = 0;
     machine.trapped = false;
@@ -365,7 +365,7 @@ static inline size_t turn_last_compare(void) {
 }
 
 /* Runs the program on the loaded log's input with one of the patches applied. */
-static inline bool run_patch(Program *program, size_t index) {
+static inline bool run_patch(Subject *program, size_t index) {
     Buffer patched = {0};
     assert_true(index < machine.patch_count);
     patch_apply(&machine.patches[index], buffer_bytes(&machine.log.input), &patched);
@@ -375,7 +375,7 @@ static inline bool run_patch(Program *program, size_t index) {
 }
 
 /* Turns the compare at which the program stopped by the first patch, up to `turns` times. */
-static inline bool passes(Program *program, Bytes seed, unsigned turns) {
+static inline bool passes(Subject *program, Bytes seed, unsigned turns) {
     bool passed = run(program, seed);
     assert_false(passed);
     for (; turns > 0 && !passed && turn_last_compare() > 0; turns--)
@@ -389,7 +389,7 @@ static inline void assert_input(Bytes expected) {
 }
 
 /* That the patches for the last compare make exactly these inputs, in this order. */
-static inline void assert_answers(Program *program, Bytes seed, const Bytes *inputs, size_t count) {
+static inline void assert_answers(Subject *program, Bytes seed, const Bytes *inputs, size_t count) {
     run(program, seed);
     size_t found = turn_last_compare();
     for (size_t i = 0; i < MIN(found, count); i++) {
