@@ -19,6 +19,9 @@ endif()
 file(GLOB_RECURSE plugin_sources CONFIGURE_DEPENDS src/plugin/*.cpp)
 list(FILTER plugin_sources EXCLUDE REGEX "/loader\\.cpp$")
 add_library(passes MODULE ${plugin_sources})
+# LLVM's headers are most of each file, so compiling all as one takes a fraction of the time. Names
+# that are private to a file must therefore differ from those of the other files.
+set_target_properties(passes PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 add_library(plugin MODULE src/plugin/loader.cpp)
 add_dependencies(plugin passes)
 foreach(module passes plugin)
@@ -27,14 +30,6 @@ foreach(module passes plugin)
     set_target_properties(${module} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${MIRAGE_LIB_DIR}
                           CXX_VISIBILITY_PRESET hidden)
 endforeach()
-
-option(MIRAGE_QUICK_PLUGIN "Build the plugin in the least time, to test it with another LLVM" OFF)
-if(MIRAGE_QUICK_PLUGIN)
-    target_compile_options(passes PRIVATE -O0 -g0)
-    target_precompile_headers(passes PRIVATE <llvm/Analysis/MemorySSA.h> <llvm/Analysis/ValueTracking.h>
-                              <llvm/IR/DebugInfoMetadata.h> <llvm/IR/IRBuilder.h> <llvm/IR/IntrinsicInst.h>
-                              <llvm/IR/PatternMatch.h> <llvm/Transforms/Utils/BasicBlockUtils.h>)
-endif()
 
 # What programs export for their libraries. Gold takes a pattern only from such a file, and warns if
 # it matches one of the plugin's hidden names.

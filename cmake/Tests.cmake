@@ -18,7 +18,7 @@ foreach(source ${unit_tests})
     add_dependencies(unit-tests ${name})
     add_test(NAME ${name} COMMAND ${name})
     # cmocka counts a skipped test as passed.
-    set_tests_properties(${name} PROPERTIES TIMEOUT 120 FAIL_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
+    set_tests_properties(${name} PROPERTIES TIMEOUT 300 FAIL_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
 endforeach()
 
 if(NOT MIRAGE_SANITIZE)

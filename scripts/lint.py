@@ -2,6 +2,7 @@
 import argparse
 import json
 import os
+import shlex
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -10,6 +11,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 FOLDERS = [".ci", "bench", "examples", "scripts", "src", "tests", "tools"]
+PLUGIN = Path("src/plugin")
+LOADER = PLUGIN / "loader.cpp"
 
 
 def expand(paths: list[Path]) -> list[Path]:
@@ -25,11 +28,25 @@ def is_shell(path: Path) -> bool:
     return path.suffix == ".sh" or (first.startswith(b"#!") and first.endswith(b"sh"))
 
 
+def tidy_plugin(sources: list[Path], loader_command: str) -> list[str]:
+    """Checks the plugin's files as one, as they are compiled, so LLVM's headers are walked once.
+
+    The build has no command for any one of them, but compiles the loader with the same flags.
+    """
+    *earlier, last = sources
+    words = shlex.split(loader_command)
+    return ["clang-tidy-19", "--quiet", str(last), "--checks=-bugprone-suspicious-include", "--",
+            *words[1:words.index("-o")], *(f"-include{ROOT / source}" for source in earlier)]
+
+
 def tidy_commands(sources: list[Path], build: Path) -> Iterator[list[str]]:
     database = json.loads((build / "compile_commands.json").read_text())
-    built = {Path(entry["file"]).resolve() for entry in database}
+    built = {Path(entry["file"]).resolve(): entry["command"] for entry in database}
     # C++ takes longest, so it starts first.
-    for source in sorted(sources, key=lambda path: path.suffix == ".c"):
+    plugin = [source for source in sources if PLUGIN in source.parents and source != LOADER]
+    if plugin:
+        yield tidy_plugin(plugin, built[ROOT / LOADER])
+    for source in sorted(set(sources) - set(plugin), key=lambda path: (path.suffix == ".c", path)):
         command = ["clang-tidy-19", "--quiet", str(source)]
         if ROOT / source in built:
             yield [*command, "-p", str(build)]

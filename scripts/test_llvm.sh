@@ -10,7 +10,7 @@ other=$build/llvm$version
 cd "$(dirname "$0")/.."
 
 CC=clang-19 CXX=clang++-19 cmake -G Ninja --log-level=WARNING -B "$other" -DMIRAGE_WERROR=ON \
-    -DMIRAGE_QUICK_PLUGIN=ON -DMIRAGE_LLVM_CONFIG="llvm-config-$version"
+    -DMIRAGE_LLVM_CONFIG="llvm-config-$version"
 cmake --build "$other" --target plugin
 
 rm -rf "$other/stage"

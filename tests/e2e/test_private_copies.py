@@ -181,7 +181,8 @@ def test_a_crash_is_told_from_a_denial(execute, compile_target, tmp_path, when, 
 def test_a_file_that_only_some_inputs_need_is_granted_and_is_no_bug(fuzz, compile_target, tmp_path):
     (tmp_path / "table").write_text("table")
     (tmp_path / "late.c").write_text(
-        '#include <stdio.h>\n#include <stdlib.h>\nint main(void) {\n if (getchar() != 77) return 0;\n'
+        '#include <stdio.h>\n#include <stdlib.h>\nint main(void) {\n'
+        ' if (getchar() != 77) return 0;\n'
         ' if (!fopen("table", "r")) abort();\n if (getchar() == 78) __builtin_trap();\n}\n')
     campaign = fuzz("--runs", 200000, "--stop-on-bug", "--", compile_target(tmp_path / "late.c"),
                     seeds=[b".."])

@@ -13,7 +13,7 @@ namespace {
 constexpr StringLiteral handlerSetters[] = {"signal",     "__sysv_signal", "sysv_signal",
                                             "bsd_signal", "sigset",        "sigaction"};
 constexpr StringLiteral maskSetters[] = {"sigprocmask", "pthread_sigmask"};
-constexpr StringLiteral exits[] = {"exit", "_exit", "_Exit", "quick_exit"};
+constexpr StringLiteral exitFunctions[] = {"exit", "_exit", "_Exit", "quick_exit"};
 
 /* Stands in for a hook, which a library lacks in a program without the runtime. The test is in a
  * function of its own, and so is not a condition of the target's. */
@@ -69,7 +69,7 @@ void reportCall(CallInst &call, StringRef name) {
         Value *signal = setsHandler ? call.getArgOperand(0) : ConstantInt::get(integer, 0);
         callOptional(&call, call, "__mirage_before_signal_call", signal);
         callOptional(call.getNextNode(), call, "__mirage_after_signal_call", signal);
-    } else if (is_contained(exits, name)) {
+    } else if (is_contained(exitFunctions, name)) {
         callOptional(&call, call, "__mirage_before_exit_call", {});
     } else if (name.starts_with("__ubsan_handle_") && !name.ends_with("_abort")) {
         if (name.contains("_minimal"))

@@ -128,7 +128,7 @@ std::vector<Observation> listObservations(const Form &form, const Unit &unit) {
     return observations;
 }
 
-void instrument(Form &form, const VariantContext &context) {
+void instrumentTaint(Form &form, const VariantContext &context) {
     Function &variant = *form.function;
     for (const GuardedObservation &copy : form.hoisted)
         copy.test->setOperand(1, ConstantInt::get(copy.test->getType(), MIRAGE_LOG_HOISTED));
@@ -153,6 +153,6 @@ void instrument(Form &form, const VariantContext &context) {
 } // namespace
 
 /* It has the phantom's hoisted copies too: a donor need not reach the site that it passes. */
-const VariantPass taintPass = {MIRAGE_PHANTOM, nullptr, instrument};
+const VariantPass taintPass = {MIRAGE_PHANTOM, nullptr, instrumentTaint};
 
 } // namespace mirage

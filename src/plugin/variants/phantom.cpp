@@ -66,7 +66,7 @@ void callPhantom(const Observation &observation) {
             {observation.record, asWord(builder, operands.left), asWord(builder, operands.right)});
 }
 
-void instrument(Form &form, const VariantContext &context) {
+void instrumentPhantom(Form &form, const VariantContext &context) {
     for (const GuardedObservation &copy : form.hoisted)
         callPhantom(copy.observation);
     for (const IrSite &site : form.points.sites)
@@ -79,6 +79,6 @@ void instrument(Form &form, const VariantContext &context) {
 
 } // namespace
 
-const VariantPass phantomPass = {MIRAGE_SOURCE, hoistSites, instrument};
+const VariantPass phantomPass = {MIRAGE_SOURCE, hoistSites, instrumentPhantom};
 
 } // namespace mirage
