@@ -285,6 +285,7 @@ void executor_stop(Executor *executor) {
 }
 
 /* What the fake has no need to model. */
+/* NOLINTBEGIN(misc-unused-parameters): the signatures are given */
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Wunused-parameter"
 
@@ -316,5 +317,6 @@ Executor *executor_start(const ExecutorOptions *options, Error *error) {
 }
 
 #pragma clang diagnostic pop
+/* NOLINTEND(misc-unused-parameters) */
 
 #endif

@@ -17,6 +17,7 @@ static struct {
     uint64_t last_passed;
 } worker;
 
+/* NOLINTBEGIN(misc-unused-parameters): the signatures are given */
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Wunused-parameter"
 
@@ -47,6 +48,7 @@ static inline void fake_donated(void *context, uint32_t counter, Bytes input) {
 }
 
 #pragma clang diagnostic pop
+/* NOLINTEND(misc-unused-parameters) */
 
 static inline void fake_worker_stop(void) {
     runner_stop(worker.runner);
