@@ -95,6 +95,7 @@ EXPORT void free(void *block) {
         __libc_free(block);
     } else if (!is_lenient()) {
         uintptr_t start = ((uintptr_t)block - sizeof(Header)) / MIRAGE_PAGE * MIRAGE_PAGE;
+        /* NOLINTNEXTLINE(bugprone-unused-return-value): on failure the block just stays usable */
         (void)mmap((void *)start, (uintptr_t)block + size_of(block) - start, PROT_NONE,
                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
     }
