@@ -6,7 +6,7 @@
 #include "store/bugs/bug_json.h"
 #include "store/cluster/identity.h"
 #include "store/history.h"
-#include "store/passed.h"
+#include "store/phantom_outcomes.h"
 #include "store/target.h"
 
 #include <stdio.h>
@@ -46,7 +46,7 @@ static void read_rest(const Store *store, Buffer *text) {
     History history = {0};
     history_load(store, &history);
     free(history.items);
-    passed_free(passed_load(store));
+    phantom_outcomes_free(phantom_outcomes_load(store));
     identity_has_joined(store, "nats://host/name");
 }
 

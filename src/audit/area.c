@@ -40,7 +40,7 @@ typedef struct VoteCount {
     uint64_t winner;
 } VoteCount;
 
-static void vote(const Code *code, uint32_t voter, VoteCount *tally) {
+static void vote(const Code *code, uint32_t voter, VoteCount *count) {
     const Image *image = code->image;
     const Function *function = &code->functions.items[voter];
     for (size_t i = 0; i < function->instructions.count; i++) {
@@ -48,12 +48,12 @@ static void vote(const Code *code, uint32_t voter, VoteCount *tally) {
         if (span_holds(image->got, address))
             image_pointer(image, address, &address);
         if (!address || !points_to_array(image, address) ||
-            map_get(&tally->voters, address) == voter + 1)
+            map_get(&count->voters, address) == voter + 1)
             continue;
-        *map_at(&tally->voters, address) = voter + 1;
-        uint32_t votes = ++*map_at(&tally->votes, address);
-        if (votes > map_get(&tally->votes, tally->winner))
-            tally->winner = address;
+        *map_at(&count->voters, address) = voter + 1;
+        uint32_t votes = ++*map_at(&count->votes, address);
+        if (votes > map_get(&count->votes, count->winner))
+            count->winner = address;
     }
 }
 
@@ -62,10 +62,10 @@ uint64_t area_by_use(const Code *code) {
     const Buffer *file = &code->image->file;
     if (!memmem(file->data, file->size, RUNTIME_MARK, strlen(RUNTIME_MARK)))
         return 0;
-    VoteCount tally = {0};
+    VoteCount count = {0};
     for (uint32_t i = 0; i < code->functions.count; i++)
-        vote(code, i, &tally);
-    map_free(&tally.votes);
-    map_free(&tally.voters);
-    return tally.winner;
+        vote(code, i, &count);
+    map_free(&count.votes);
+    map_free(&count.voters);
+    return count.winner;
 }

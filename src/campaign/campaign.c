@@ -212,7 +212,7 @@ Triage *campaign_triage(Campaign *campaign) {
     return campaign->triage;
 }
 
-Passed *campaign_passed(Campaign *campaign) {
+PhantomOutcomes *campaign_passed(Campaign *campaign) {
     return exchange_passed(campaign->exchange);
 }
 

@@ -26,7 +26,7 @@ Campaign *campaign_start(const CampaignOptions *options, Store *store, Error *er
 /* For any thread, until `campaign_free`. */
 PeerQueue *campaign_peer_queue(Campaign *campaign);
 Triage *campaign_triage(Campaign *campaign);
-Passed *campaign_passed(Campaign *campaign);
+PhantomOutcomes *campaign_passed(Campaign *campaign);
 
 /* To be called often: interrupts workers that are in a long step when they should stop. Returns
  * false once every worker has ended: at a limit, on request, or after a failure. */

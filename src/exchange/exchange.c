@@ -17,7 +17,7 @@ struct Exchange {
     Store *store;
     Triage *triage;
     PeerQueue *peer_queue;
-    Passed *passed;
+    PhantomOutcomes *passed;
     atomic_size_t offer_count, corpus_size;
     _Atomic uint64_t last_find;
 
@@ -30,7 +30,7 @@ Exchange *exchange_new(Seeds *seeds, Store *store, Triage *triage) {
     Exchange *exchange = memory_new(1, sizeof *exchange);
     exchange->seeds = seeds;
     exchange->store = store;
-    exchange->passed = passed_load(store);
+    exchange->passed = phantom_outcomes_load(store);
     exchange->triage = triage;
     exchange->peer_queue = peer_queue_new(seeds->limit);
     pthread_mutex_init(&exchange->lock, NULL);
@@ -54,7 +54,7 @@ void exchange_free(Exchange *exchange) {
         if (exchange->offers.items[i].finder != FROM_SEEDS)
             free((void *)exchange->offers.items[i].input.data);
     free(exchange->offers.items);
-    passed_free(exchange->passed);
+    phantom_outcomes_free(exchange->passed);
     peer_queue_free(exchange->peer_queue);
     map_free(&exchange->standings);
     pthread_mutex_destroy(&exchange->lock);
@@ -69,12 +69,12 @@ Triage *exchange_triage(Exchange *exchange) {
     return exchange->triage;
 }
 
-Passed *exchange_passed(Exchange *exchange) {
+PhantomOutcomes *exchange_passed(Exchange *exchange) {
     return exchange->passed;
 }
 
 void exchange_note_passed(Exchange *exchange, uint64_t key) {
-    passed_add(exchange->passed, key);
+    phantom_outcomes_add(exchange->passed, key);
 }
 
 void exchange_drop_seeds(Exchange *exchange) {

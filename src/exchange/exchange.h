@@ -5,7 +5,7 @@
 
 #include "exchange/seeds.h"
 #include "executor/executor.h"
-#include "store/passed.h"
+#include "store/phantom_outcomes.h"
 #include "sync/peer_queue.h"
 #include "triage/triage.h"
 
@@ -21,7 +21,7 @@ PeerQueue *exchange_peer_queue(Exchange *exchange);
 Triage *exchange_triage(Exchange *exchange);
 
 /* What the phantom has taken, for whoever saves it. */
-Passed *exchange_passed(Exchange *exchange);
+PhantomOutcomes *exchange_passed(Exchange *exchange);
 
 /* The phantom has taken the outcome of this `program_outcome_key`. */
 void exchange_note_passed(Exchange *exchange, uint64_t key);

@@ -203,8 +203,8 @@ static void prove(Minimiser *minimiser, Bytes input) {
 }
 
 /* `run` is the filter's, if there is one. */
-static bool judge(Minimiser *minimiser, Bytes candidate, const Run *run, bool *shown,
-                  Error *error) {
+static bool test_candidate(Minimiser *minimiser, Bytes candidate, const Run *run, bool *shown,
+                           Error *error) {
     uint32_t *place = NULL;
     if (run) {
         minimiser->last_nanos = run->nanos + TURN_NANOS;
@@ -263,7 +263,7 @@ bool minimiser_step(Minimiser *minimiser, uint64_t most, Error *error) {
         return false;
     bool shown = false;
     for (size_t i = 0; i < count && !shown; i++) {
-        if (!judge(minimiser, candidates[i], runs ? &runs[i] : NULL, &shown, error))
+        if (!test_candidate(minimiser, candidates[i], runs ? &runs[i] : NULL, &shown, error))
             return false;
         minimiser->runs++;
         /* A run that took longer than the bug's own most likely had to wait for the processor. */

@@ -63,22 +63,3 @@ char *name_of_file(const char *path, const char *root) {
     size_t size = strlen(root);
     return text_printable_line(text_bytes(strncmp(path, root, size) == 0 ? path + size : path));
 }
-
-json_t *name_to_json(const char *text) {
-    if (!text)
-        return json_null();
-    char *printable = text_printable_line(text_bytes(text));
-    json_t *json = json_string(printable);
-    free(printable);
-    return json;
-}
-
-void text_add_json(Buffer *text, json_t *json) {
-    char *dump = json_dumps(json, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
-    if (!dump)
-        abort(); /* as for any other refusal of memory */
-    buffer_append(text, text_bytes(dump));
-    text_add(text, "\n");
-    free(dump);
-    json_decref(json);
-}

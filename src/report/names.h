@@ -1,10 +1,8 @@
-/* Turns what a target calls its functions and files into text for people and for JSON. */
+/* Turns what a target calls its functions and files into text for people. */
 #ifndef MIRAGE_REPORT_NAMES_H
 #define MIRAGE_REPORT_NAMES_H
 
 #include "survey/sources.h"
-
-#include <jansson.h>
 
 /* Demangled, without parameters, and printable. The caller frees it. */
 char *name_of_function(const char *symbol);
@@ -15,11 +13,5 @@ char *name_of_root(const Sources *sources);
 
 /* A path, from that folder if it is in there, and printable. The caller frees it. */
 char *name_of_file(const char *path, const char *root);
-
-/* A JSON string with the printable form of `text`, on one line. Null for NULL. */
-json_t *name_to_json(const char *text);
-
-/* Adds `json` and a newline, and takes over the reference. */
-void text_add_json(Buffer *text, json_t *json);
 
 #endif

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "report/figures.h"
-#include "report/names.h"
 #include "report/panel.h"
+#include "report/printable_json.h"
 #include "store/bugs/bug_folder.h"
 #include "store/bugs/bug_json.h"
 #include "store/entries.h"
@@ -136,11 +136,11 @@ json_t *overview_to_json(const Overview *overview) {
     Buffer text = {0};
     add_command(&overview->target, &text);
     char *command = text_take(&text);
-    json_object_update_new(json,
-                           json_pack("{sosssfsoso}", "folder", name_to_json(overview->name),
-                                     "state", state_names[overview->state],
-                                     "present_runs_per_second", present_speed(overview), "target",
-                                     name_to_json(command[0] ? command : NULL), "bug_list", bugs));
+    json_object_update_new(
+        json,
+        json_pack("{sosssfsoso}", "folder", printable_json_string(overview->name), "state",
+                  state_names[overview->state], "present_runs_per_second", present_speed(overview),
+                  "target", printable_json_string(command[0] ? command : NULL), "bug_list", bugs));
     free(command);
     return json;
 }

@@ -76,21 +76,21 @@ bool checksum_repair_taint(ChecksumRepair *repair, Bytes input) {
 /* Each change must give another sum: a count of bytes that were read, say, just falls to 0. The
  * runner's log is that of `input`, and is overwritten. */
 static bool is_checksum(ChecksumRepair *repair, Bytes input, const SumProbe *probe) {
-    Reading readings[1 + PROBES_AS_PROOF];
-    size_t count =
-        reading_find(repair->log, repair->program, probe->site, probe->occurrence, &readings[0]);
-    for (size_t i = 0; count && i < probe->offset_count && count < COUNT_OF(readings); i++) {
+    OperandValues samples[1 + PROBES_AS_PROOF];
+    size_t count = operand_values_find(repair->log, repair->program, probe->site, probe->occurrence,
+                                       &samples[0]);
+    for (size_t i = 0; count && i < probe->offset_count && count < COUNT_OF(samples); i++) {
         buffer_assign(&repair->candidate, input);
         repair->candidate.data[probe->offsets[i]] ^= 1U << i % 4;
         bool proves = checksum_repair_taint(repair, buffer_bytes(&repair->candidate)) &&
-                      reading_find(repair->log, repair->program, probe->site, probe->occurrence,
-                                   &readings[count]);
+                      operand_values_find(repair->log, repair->program, probe->site,
+                                          probe->occurrence, &samples[count]);
         for (size_t earlier = 0; proves && earlier < count; earlier++)
-            proves = reading_sides_changed(&readings[earlier], &readings[count]) ==
+            proves = operand_values_sides_changed(&samples[earlier], &samples[count]) ==
                      1U << probe->computed;
         count += proves;
     }
-    return count == COUNT_OF(readings);
+    return count == COUNT_OF(samples);
 }
 
 static bool can_afford_probe(const ChecksumRepair *repair, uint64_t nanos) {
@@ -121,14 +121,14 @@ typedef struct Balancing {
     unsigned runs;
 } Balancing;
 
-static Sight observe(void *context, Bytes input, Reading *reading) {
+static DescentRun observe(void *context, Bytes input, OperandValues *values) {
     Balancing *balancing = context;
     if (balancing->runs++ >= MAX_BALANCING_RUNS || !checksum_repair_taint(balancing->repair, input))
-        return SIGHT_SPENT;
-    return reading_find(balancing->repair->log, balancing->repair->program, balancing->site,
-                        balancing->occurrence, reading)
-               ? SIGHT_READ
-               : SIGHT_MISSED;
+        return DESCENT_OUT_OF_RUNS;
+    return operand_values_find(balancing->repair->log, balancing->repair->program, balancing->site,
+                               balancing->occurrence, values)
+               ? DESCENT_REACHED
+               : DESCENT_MISSED;
 }
 
 /* Makes a sum come out as its constant, through bytes that nothing else reads. */

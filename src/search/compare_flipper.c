@@ -109,13 +109,13 @@ static bool breaks_word(const CompareFlipper *flipper, const MirageCompare *comp
     const Site *site = site_of(flipper, compare);
     if (site->kind != MIRAGE_SITE_INTEGER || !site_is_equality(site) ||
         site->flags & MIRAGE_SITE_CONSTANT || compare->outcome == site_equal_outcome(site) ||
-        !label_span(flipper->log, compare->label[sides == SIDE_RIGHT], span))
+        !compare_label_span(flipper->log, compare->label[sides == SIDE_RIGHT], span))
         return false;
     Span other;
     if (sides != SIDE_BOTH)
         return true;
     if (!(site->flags & MIRAGE_SITE_IN_LOOP) ||
-        !label_span(flipper->log, compare->label[1], &other))
+        !compare_label_span(flipper->log, compare->label[1], &other))
         return false;
     Span earlier = other.last < span->last ? other : *span;
     *span = other.last < span->last ? *span : other;

@@ -7,56 +7,23 @@
 
 #define NEWTON_STEPS 6
 
-void reading_take(Reading *reading, const TaintLog *log, const MirageCompare *compare,
-                  const Site *site) {
-    *reading = (Reading){.outcome = compare->outcome};
-    for (unsigned side = 0; side < 2; side++) {
-        Bytes bytes = site->kind == MIRAGE_SITE_MEMORY
-                          ? log_operand(log, compare, side).bytes
-                          : (Bytes){(const uint8_t *)&compare->value[side], (site->bits + 7U) / 8};
-        reading->size[side] = (uint8_t)MIN(bytes.size, MIRAGE_MAX_OPERAND);
-        if (bytes.size)
-            memcpy(reading->bytes[side], bytes.data, reading->size[side]);
-    }
-}
-
-bool reading_find(const TaintLog *log, const Program *program, uint32_t site, uint32_t occurrence,
-                  Reading *reading) {
-    for (size_t i = 0; i < log->compares.count; i++) {
-        const MirageCompare *compare = &log->compares.items[i];
-        if (compare->site == site && compare->occurrence == occurrence && !compare->hoisted) {
-            reading_take(reading, log, compare, &program->sites.items[site]);
-            return true;
-        }
-    }
-    return false;
-}
-
-unsigned reading_sides_changed(const Reading *a, const Reading *b) {
-    unsigned sides = 0;
-    for (unsigned side = 0; side < 2; side++)
-        sides |= (unsigned)(memcmp(a->bytes[side], b->bytes[side], sizeof a->bytes[side]) != 0)
-                 << side;
-    return sides;
-}
-
 typedef struct DescentState {
     const Descent *descent;
     Buffer *input;
-    Reading reading; /* of the last run that got there */
+    OperandValues values; /* of the last run that got there */
     bool solved, spent;
 } DescentState;
 
-/* Returns false if there is no new reading, or no need for one. */
+/* Returns false if there is no new set of values, or no need for one. */
 static bool look(DescentState *state) {
     if (state->solved || state->spent)
         return false;
     const Descent *descent = state->descent;
-    Sight sight = descent->observe(descent->context, buffer_bytes(state->input), &state->reading);
-    state->spent = sight == SIGHT_SPENT;
-    if (sight != SIGHT_READ)
+    DescentRun run = descent->observe(descent->context, buffer_bytes(state->input), &state->values);
+    state->spent = run == DESCENT_OUT_OF_RUNS;
+    if (run != DESCENT_REACHED)
         return false;
-    state->solved = state->reading.outcome == descent->outcome;
+    state->solved = state->values.outcome == descent->outcome;
     return !state->solved;
 }
 
@@ -64,8 +31,8 @@ static bool look(DescentState *state) {
 static __int128 gap(const DescentState *state) {
     const Site *site = state->descent->site;
     uint64_t sign = site->predicate & MIRAGE_SIGNED ? UINT64_C(1) << (site->bits - 1) : 0;
-    return (__int128)(number_read(state->reading.bytes[0], 8, false) ^ sign) -
-           (number_read(state->reading.bytes[1], 8, false) ^ sign);
+    return (__int128)(number_read(state->values.bytes[0], 8, false) ^ sign) -
+           (number_read(state->values.bytes[1], 8, false) ^ sign);
 }
 
 /* The deciding bytes, read as one number. */
@@ -122,11 +89,11 @@ static void bisect(DescentState *state, DescentField field) {
 
 /* Counts the bytes of the operands that differ. A longer common start counts for more than any of
  * them: a string, or a sum with carries, is settled from its first byte on. */
-static unsigned mismatches(const Reading *reading) {
+static unsigned mismatches(const OperandValues *values) {
     unsigned count = 0;
     bool leading = true;
     for (size_t i = 0; i < MIRAGE_MAX_OPERAND; i++) {
-        bool differs = reading->bytes[0][i] != reading->bytes[1][i];
+        bool differs = values->bytes[0][i] != values->bytes[1][i];
         leading &= !differs;
         count += differs + (leading ? 0 : MIRAGE_MAX_OPERAND);
     }
@@ -137,15 +104,15 @@ static unsigned mismatches(const Reading *reading) {
 static void settle_byte(DescentState *state, uint8_t *byte) {
     if (!look(state))
         return;
-    Reading before = state->reading;
+    OperandValues before = state->values;
     uint8_t original = *byte;
     uint8_t best = original;
     unsigned least = mismatches(&before);
     *byte ^= 1;
     bool moved = look(state);
     size_t at = 0;
-    while (moved && at < MIRAGE_MAX_OPERAND && before.bytes[0][at] == state->reading.bytes[0][at] &&
-           before.bytes[1][at] == state->reading.bytes[1][at])
+    while (moved && at < MIRAGE_MAX_OPERAND && before.bytes[0][at] == state->values.bytes[0][at] &&
+           before.bytes[1][at] == state->values.bytes[1][at])
         at++;
     at %= MIRAGE_MAX_OPERAND;
     uint8_t left = before.bytes[0][at];
@@ -155,11 +122,11 @@ static void settle_byte(DescentState *state, uint8_t *byte) {
     for (unsigned i = 0;
          left != right && i < COUNT_OF(guesses) + 256 && !state->solved && !state->spent; i++) {
         *byte = i < COUNT_OF(guesses) ? guesses[i] : (uint8_t)(i - COUNT_OF(guesses));
-        if (!look(state) || mismatches(&state->reading) >= least)
+        if (!look(state) || mismatches(&state->values) >= least)
             continue;
-        least = mismatches(&state->reading);
+        least = mismatches(&state->values);
         best = *byte;
-        if (state->reading.bytes[0][at] == state->reading.bytes[1][at])
+        if (state->values.bytes[0][at] == state->values.bytes[1][at])
             break;
     }
     if (!state->solved)

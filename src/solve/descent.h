@@ -3,35 +3,20 @@
 #ifndef MIRAGE_SOLVE_DESCENT_H
 #define MIRAGE_SOLVE_DESCENT_H
 
-#include "taintlog/compares.h"
+#include "taintlog/operand_values.h"
 
-/* The operands of one compare in one run. Those of a memory site are their first bytes. */
-typedef struct Reading {
-    uint8_t bytes[2][MIRAGE_MAX_OPERAND];
-    uint8_t size[2];
-    uint32_t outcome;
-} Reading;
-
-void reading_take(Reading *reading, const TaintLog *log, const MirageCompare *compare,
-                  const Site *site);
-/* Takes one evaluation of a site from a checked log. Returns false if it is not there. */
-bool reading_find(const TaintLog *log, const Program *program, uint32_t site, uint32_t occurrence,
-                  Reading *reading);
-/* The sides (SIDE_LEFT, SIDE_RIGHT) in which two readings differ. */
-unsigned reading_sides_changed(const Reading *a, const Reading *b);
-
-typedef enum Sight {
-    SIGHT_READ,
-    SIGHT_MISSED, /* the run did not get there */
-    SIGHT_SPENT   /* no more runs are to be had */
-} Sight;
+typedef enum DescentRun {
+    DESCENT_REACHED,
+    DESCENT_MISSED,     /* the run did not get there */
+    DESCENT_OUT_OF_RUNS /* no more runs are to be had */
+} DescentRun;
 
 typedef struct Descent {
     const Site *site;        /* not a switch */
     uint32_t outcome;        /* that is wanted */
     const uint32_t *offsets; /* rising */
     size_t offset_count;
-    Sight (*observe)(void *context, Bytes input, Reading *reading);
+    DescentRun (*observe)(void *context, Bytes input, OperandValues *values);
     void *context;
 } Descent;
 

@@ -9,7 +9,7 @@ bool donor_bytes_take(TaintLog *donor, const MirageCompare *compare, MirageSiteK
     *taken = (DonorBytes){.length = (uint32_t)donor->input.size};
     for (unsigned side = 0; side < 2; side++) {
         Origins origins;
-        log_origins(donor, compare, kind, 1U << side, &origins);
+        origins_find(donor, compare, kind, 1U << side, &origins);
         taken->has_length |= origins.length;
         taken->sides[side].contiguous = is_contiguous(&origins);
         for (uint32_t i = 0; i < origins.count && origins.offsets[i] < donor->input.size; i++)
@@ -40,7 +40,7 @@ size_t donor_bytes_place(const DonorBytes *taken, TaintLog *entry, const MirageC
     bool differs = false;
     for (unsigned side = 0; side < 2; side++) {
         Origins origins;
-        log_origins(entry, compare, kind, 1U << side, &origins);
+        origins_find(entry, compare, kind, 1U << side, &origins);
         Bytes bytes = {taken->sides[side].bytes, taken->sides[side].count};
         bool contiguous = taken->sides[side].contiguous;
         overwrite(in_place, bytes, contiguous, &origins);

@@ -20,7 +20,7 @@ typedef struct DonorBytes {
 bool donor_bytes_take(TaintLog *donor, const MirageCompare *compare, MirageSiteKind kind,
                       DonorBytes *taken);
 
-#define GRAFT_MAX_PATCHES 3U
+#define DONOR_BYTES_MAX_PATCHES 3U
 
 /* Writes the patches of the entry that are worth a run, and returns their number. The first one
  * moves no byte, so it can be merged with those of other conditions. */

@@ -103,7 +103,7 @@ static void aim(PhantomStage *stage, ClosestInput *place) {
             !rng_one_in(stage->rng, ++seen))
             continue;
         Origins origins;
-        log_origins(stage->log, compare, site->kind, SIDE_BOTH, &origins);
+        origins_find(stage->log, compare, site->kind, SIDE_BOTH, &origins);
         place->offset_count =
             (uint8_t)origins_sample(&origins, place->offsets, AIM_OFFSETS, stage->rng);
     }

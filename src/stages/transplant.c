@@ -200,7 +200,7 @@ static void try_nest(TransplantStage *stage, const DonorRequest *request, size_t
         size_t at = outer;
         while (at && compares[at - 1].site != site)
             at--;
-        Patch patches[GRAFT_MAX_PATCHES];
+        Patch patches[DONOR_BYTES_MAX_PATCHES];
         if (at && place(stage, request->counters[depth], &compares[at - 1], patches) &&
             patch_merge(nest, &patches[0]))
             try_patch(stage, nest);
@@ -218,7 +218,7 @@ static void try_request(TransplantStage *stage, const DonorRequest *request) {
         if (compares[i].site != site || compares[i].hoisted ||
             (tried >= MAX_OCCURRENCES && i != last))
             continue;
-        Patch patches[GRAFT_MAX_PATCHES];
+        Patch patches[DONOR_BYTES_MAX_PATCHES];
         size_t count = place(stage, request->counters[0], &compares[i], patches);
         for (size_t n = 0; n < count; n++)
             try_patch(stage, &patches[n]);

@@ -204,7 +204,7 @@ bool checksums_patch(const Checksums *checksums, TaintLog *log, const Program *p
 bool checksums_spare_bytes(const TaintLog *log, const Program *program, const MirageCompare *sum,
                            size_t width, uint32_t *first) {
     Span covered;
-    if (!label_span(log, sum->label[0], &covered))
+    if (!compare_label_span(log, sum->label[0], &covered))
         return false;
     bool *read = memory_new(log->input.size, sizeof *read);
     for (size_t i = 0; i < log->compares.count; i++)

@@ -20,12 +20,12 @@ static void consider(LengthFields *candidates, const TaintLog *log, MirageLabel 
                      Rng *rng) {
     Span span;
     bool big_endian = false;
-    if (!label_span(log, label, &span))
+    if (!compare_label_span(log, label, &span))
         return;
     uint64_t value = label < MIRAGE_FIRST_NODE ? log->input.data[span.first]
                                                : log->nodes.items[label - MIRAGE_FIRST_NODE].value;
     if (!value || value > log->input.size ||
-        !span_holds(buffer_bytes(&log->input), span, value, &big_endian))
+        !compare_span_holds(buffer_bytes(&log->input), span, value, &big_endian))
         return;
     LengthField length = {span.first, 0, (uint8_t)(span.last - span.first + 1), big_endian};
     for (uint32_t i = 0; i < candidates->count; i++) {
@@ -78,7 +78,7 @@ void length_fields_of_whole(TaintLog *log, const Program *program, LengthFields 
             compare->outcome != site_equal_outcome(site))
             continue;
         Origins origins;
-        log_origins(log, compare, site->kind, SIDE_BOTH, &origins);
+        origins_find(log, compare, site->kind, SIDE_BOTH, &origins);
         if (!origins.length || origins.text || !origins.count || origins.count > sizeof(uint64_t) ||
             origins.last - origins.first + 1 != origins.count)
             continue;
@@ -134,8 +134,8 @@ size_t length_fields_stretches(const TaintLog *log, const Goal *goal, FieldStret
     Span span;
     bool big_endian = false;
     if ((choice ? !goal->outcome : goal->kind != MIRAGE_SITE_INTEGER) || old > log->input.size ||
-        !label_span(log, goal->compare->label[side], &span) ||
-        !span_holds(buffer_bytes(&log->input), span, old, &big_endian))
+        !compare_label_span(log, goal->compare->label[side], &span) ||
+        !compare_span_holds(buffer_bytes(&log->input), span, old, &big_endian))
         return 0;
     uint64_t wanted = choice ? goal->cases[goal->outcome - 1] : goal->compare->value[!side];
     bool equality = !(goal->predicate & MIRAGE_LESS) == !(goal->predicate & MIRAGE_GREATER);

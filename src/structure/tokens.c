@@ -59,9 +59,10 @@ void tokens_from_log(Dictionary *tokens, const Program *program, const TaintLog 
             if (token.size > 1 && token.size <= MAX_TOKEN)
                 dictionary_add(tokens, token);
         } else if (site->constants && compare->value[fixed] > UINT8_MAX &&
-                   label_span(log, compare->label[!fixed], &span) && span.last > span.first &&
-                   span_holds(buffer_bytes(&log->input), span, compare->value[!fixed],
-                              &big_endian)) {
+                   compare_label_span(log, compare->label[!fixed], &span) &&
+                   span.last > span.first &&
+                   compare_span_holds(buffer_bytes(&log->input), span, compare->value[!fixed],
+                                      &big_endian)) {
             uint8_t bytes[8];
             number_write(bytes, span.last - span.first + 1, big_endian, compare->value[fixed]);
             dictionary_add(tokens, (Bytes){bytes, span.last - span.first + 1});

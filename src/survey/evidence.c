@@ -115,7 +115,7 @@ static Run run_entry(Analysis *analysis, Bytes input, bool operands_only) {
 
 /* Operands that depend on the input say more than any that do not. */
 static void keep_if_closest(Analysis *analysis, size_t index, const MirageCompare *compare,
-                            const Reading *reading, uint32_t input_number) {
+                            const OperandValues *values, uint32_t input_number) {
     Evidence *evidence = &analysis->evidence[index];
     SiteState *state = &analysis->states[index];
     const Site *site = site_at(analysis, index);
@@ -124,7 +124,7 @@ static void keep_if_closest(Analysis *analysis, size_t index, const MirageCompar
     for (uint32_t outcome = 0; outcome < site->outcomes && labelled >= state->labelled; outcome++) {
         if (!survey_is_open(analysis->survey, site->counter + outcome))
             continue;
-        OperandGap gap = operand_gap_measure(site, reading, outcome);
+        OperandGap gap = operand_gap_measure(site, values, outcome);
         if (evidence->has_operands && labelled == state->labelled &&
             !operand_gap_is_less(gap, state->gap))
             continue;
@@ -135,13 +135,13 @@ static void keep_if_closest(Analysis *analysis, size_t index, const MirageCompar
     }
     if (!improved)
         return;
-    evidence->closest = *reading;
+    evidence->closest = *values;
     evidence->input_number = input_number;
-    log_origins(&analysis->log, compare, site->kind, SIDE_BOTH, &evidence->origins);
+    origins_find(&analysis->log, compare, site->kind, SIDE_BOTH, &evidence->origins);
 }
 
-static void add_to_digest(OperandDigest *digest, const Reading *reading) {
-    uint64_t hash = hash_bytes((Bytes){reading->bytes[0], sizeof reading->bytes}) | 1;
+static void add_to_digest(OperandDigest *digest, const OperandValues *values) {
+    uint64_t hash = hash_bytes((Bytes){values->bytes[0], sizeof values->bytes}) | 1;
     digest->least = digest->least ? MIN(digest->least, hash) : hash;
     digest->greatest = MAX(digest->greatest, hash);
 }
@@ -162,10 +162,10 @@ static void examine(Analysis *analysis, uint32_t input_number) {
             state->current = (OperandDigest){0};
             LIST_ADD(&seen, index);
         }
-        Reading reading;
-        reading_take(&reading, &analysis->log, compare, site_at(analysis, index));
-        add_to_digest(&state->current, &reading);
-        keep_if_closest(analysis, index, compare, &reading, input_number);
+        OperandValues values;
+        operand_values_take(&values, &analysis->log, compare, site_at(analysis, index));
+        add_to_digest(&state->current, &values);
+        keep_if_closest(analysis, index, compare, &values, input_number);
     }
     for (size_t i = 0; i < seen.count; i++) {
         SiteState *state = &analysis->states[seen.items[i]];
@@ -206,9 +206,9 @@ static OperandDigest digest_log(const ByteSearch *search) {
         const MirageCompare *compare = &analysis->log.compares.items[i];
         if (compare->site != analysis->evidence[search->index].blocker.site)
             continue;
-        Reading reading;
-        reading_take(&reading, &analysis->log, compare, site_at(analysis, search->index));
-        add_to_digest(&digest, &reading);
+        OperandValues values;
+        operand_values_take(&values, &analysis->log, compare, site_at(analysis, search->index));
+        add_to_digest(&digest, &values);
     }
     return digest;
 }
@@ -316,7 +316,7 @@ static bool phantom_has_taken(const Analysis *analysis, uint32_t counter) {
 }
 
 /* The campaign's record may be missing or of another build, so the corpus gets a try as well. */
-static bool ask_phantom(Analysis *analysis, Passed *passed) {
+static bool ask_phantom(Analysis *analysis, PhantomOutcomes *passed) {
     Survey *survey = analysis->survey;
     set_controls(analysis, MIRAGE_WATCH);
     if (!survey_pass(survey,
@@ -330,13 +330,14 @@ static bool ask_phantom(Analysis *analysis, Passed *passed) {
             evidence->phantom_passed |=
                 survey_is_open(survey, site->counter + outcome) &&
                 (phantom_has_taken(analysis, site->counter + outcome) ||
-                 passed_has(passed, program_outcome_key(&survey->program, evidence->blocker.site,
-                                                        outcome)));
+                 phantom_outcomes_has(
+                     passed,
+                     program_outcome_key(&survey->program, evidence->blocker.site, outcome)));
     }
     return true;
 }
 
-static bool analyse(Analysis *analysis, Passed *passed) {
+static bool analyse(Analysis *analysis, PhantomOutcomes *passed) {
     SurveyPass choice = {"choosing inputs", MIRAGE_SOURCE, choose_input, analysis};
     if (!survey_pass(analysis->survey, &choice, analysis->error))
         return false;
@@ -351,7 +352,7 @@ static bool analyse(Analysis *analysis, Passed *passed) {
     return !analysis->failed && ask_phantom(analysis, passed);
 }
 
-bool evidence_gather(Survey *survey, const Blocker *blockers, size_t count, Passed *passed,
+bool evidence_gather(Survey *survey, const Blocker *blockers, size_t count, PhantomOutcomes *passed,
                      EvidenceList *list, Error *error) {
     if (count == 0)
         return true;

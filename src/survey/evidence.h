@@ -3,7 +3,7 @@
 #ifndef MIRAGE_SURVEY_EVIDENCE_H
 #define MIRAGE_SURVEY_EVIDENCE_H
 
-#include "store/passed.h"
+#include "store/phantom_outcomes.h"
 #include "survey/frontier.h"
 #include "survey/operand_gap.h"
 
@@ -22,7 +22,7 @@ typedef struct Evidence {
     BlockerCause cause;
     bool phantom_passed;
     bool has_operands; /* the rest is valid */
-    Reading closest;
+    OperandValues closest;
     uint32_t outcome; /* the missing one that they are closest to */
     uint32_t input_number;
     Origins origins;   /* in that input */
@@ -33,7 +33,7 @@ typedef struct Evidence {
 typedef LIST(Evidence) EvidenceList;
 
 /* Adds the evidence on the first `count` blockers. */
-bool evidence_gather(Survey *survey, const Blocker *blockers, size_t count, Passed *passed,
+bool evidence_gather(Survey *survey, const Blocker *blockers, size_t count, PhantomOutcomes *passed,
                      EvidenceList *list, Error *error);
 
 #endif

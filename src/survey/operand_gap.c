@@ -12,8 +12,8 @@ unsigned operand_gap_relations(const Site *site, uint32_t outcome) {
     return all & (outcome ? site->predicate : ~(unsigned)site->predicate);
 }
 
-uint64_t operand_gap_bits(const Reading *reading, unsigned side) {
-    return number_read(reading->bytes[side], sizeof(uint64_t), false);
+uint64_t operand_gap_bits(const OperandValues *values, unsigned side) {
+    return number_read(values->bytes[side], sizeof(uint64_t), false);
 }
 
 long double operand_gap_number(const Site *site, uint64_t bits) {
@@ -40,11 +40,11 @@ static OperandGap number_gap(const Site *site, uint64_t left, uint64_t right, bo
 }
 
 /* How the right operand fits the left from `start` on. Of two as close, the longer prefix wins. */
-static OperandGap memory_gap(const Site *site, const Reading *reading, size_t start) {
+static OperandGap memory_gap(const Site *site, const OperandValues *values, size_t start) {
     OperandGap gap = {.bytes = MIRAGE_MAX_OPERAND};
     bool unbroken = true;
-    for (size_t i = 0; start + i < reading->size[0] && i < reading->size[1]; i++) {
-        int left = reading->bytes[0][start + i], right = reading->bytes[1][i];
+    for (size_t i = 0; start + i < values->size[0] && i < values->size[1]; i++) {
+        int left = values->bytes[0][start + i], right = values->bytes[1][i];
         bool same =
             site->predicate & MIRAGE_FOLD_CASE ? tolower(left) == tolower(right) : left == right;
         unbroken &= same;
@@ -54,19 +54,19 @@ static OperandGap memory_gap(const Site *site, const Reading *reading, size_t st
     return gap;
 }
 
-OperandGap operand_gap_measure(const Site *site, const Reading *reading, uint32_t outcome) {
+OperandGap operand_gap_measure(const Site *site, const OperandValues *values, uint32_t outcome) {
     if (site->kind == MIRAGE_SITE_MEMORY) {
-        OperandGap best = memory_gap(site, reading, 0);
-        for (size_t start = 1; site->predicate & MIRAGE_SEARCH && start < reading->size[0]; start++)
-            if (operand_gap_is_less(memory_gap(site, reading, start), best))
-                best = memory_gap(site, reading, start);
+        OperandGap best = memory_gap(site, values, 0);
+        for (size_t start = 1; site->predicate & MIRAGE_SEARCH && start < values->size[0]; start++)
+            if (operand_gap_is_less(memory_gap(site, values, start), best))
+                best = memory_gap(site, values, start);
         return best;
     }
-    uint64_t left = operand_gap_bits(reading, 0);
+    uint64_t left = operand_gap_bits(values, 0);
     if (site->kind == MIRAGE_SITE_SWITCH)
         return outcome ? number_gap(site, left, site->constants[outcome - 1], true)
                        : (OperandGap){UINT8_MAX, 0};
-    return number_gap(site, left, operand_gap_bits(reading, 1),
+    return number_gap(site, left, operand_gap_bits(values, 1),
                       site->kind == MIRAGE_SITE_INTEGER &&
                           operand_gap_relations(site, outcome) == MIRAGE_EQUAL);
 }

@@ -2,7 +2,7 @@
 #ifndef MIRAGE_SURVEY_OPERAND_GAP_H
 #define MIRAGE_SURVEY_OPERAND_GAP_H
 
-#include "solve/descent.h"
+#include "taintlog/operand_values.h"
 
 /* Only those of one site can be compared. */
 typedef struct OperandGap {
@@ -14,13 +14,13 @@ static inline bool operand_gap_is_less(OperandGap a, OperandGap b) {
     return a.bytes != b.bytes ? a.bytes < b.bytes : a.distance < b.distance;
 }
 
-OperandGap operand_gap_measure(const Site *site, const Reading *reading, uint32_t outcome);
+OperandGap operand_gap_measure(const Site *site, const OperandValues *values, uint32_t outcome);
 
 /* The relations (MIRAGE_EQUAL and so on) that take an outcome of an integer or float site. */
 unsigned operand_gap_relations(const Site *site, uint32_t outcome);
 
 /* One operand of a site that compares no memory: its bits, and the number that they stand for. */
-uint64_t operand_gap_bits(const Reading *reading, unsigned side);
+uint64_t operand_gap_bits(const OperandValues *values, unsigned side);
 long double operand_gap_number(const Site *site, uint64_t bits);
 
 #endif

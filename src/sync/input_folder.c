@@ -26,17 +26,17 @@ struct InputFolder {
 };
 
 InputFolder *input_folder_new(const char *folder, const char *prefix, EntryOrigin origin) {
-    InputFolder *tray = memory_new(1, sizeof *tray);
-    *tray =
+    InputFolder *inputs = memory_new(1, sizeof *inputs);
+    *inputs =
         (InputFolder){.folder = memory_format("%s", folder), .prefix = prefix, .origin = origin};
-    return tray;
+    return inputs;
 }
 
-void input_folder_free(InputFolder *tray) {
-    path_list_free(&tray->waiting);
-    map_free(&tray->done);
-    free(tray->folder);
-    free(tray);
+void input_folder_free(InputFolder *inputs) {
+    path_list_free(&inputs->waiting);
+    map_free(&inputs->done);
+    free(inputs->folder);
+    free(inputs);
 }
 
 static uint64_t cpu_nanos(void) {
@@ -45,32 +45,32 @@ static uint64_t cpu_nanos(void) {
     return (uint64_t)used.tv_sec * NANOS_PER_SECOND + (uint64_t)used.tv_nsec;
 }
 
-static bool is_new(const InputFolder *tray, const char *name) {
-    return name[0] != '.' && strncmp(name, tray->prefix, strlen(tray->prefix)) == 0 &&
-           !map_get(&tray->done, hash_bytes(text_bytes(name)));
+static bool is_new(const InputFolder *inputs, const char *name) {
+    return name[0] != '.' && strncmp(name, inputs->prefix, strlen(inputs->prefix)) == 0 &&
+           !map_get(&inputs->done, hash_bytes(text_bytes(name)));
 }
 
-void input_folder_skip(InputFolder *tray, const char *name) {
-    *map_at(&tray->done, hash_bytes(text_bytes(name))) = 1;
+void input_folder_skip(InputFolder *inputs, const char *name) {
+    *map_at(&inputs->done, hash_bytes(text_bytes(name))) = 1;
 }
 
-static void look(InputFolder *tray) {
+static void look(InputFolder *inputs) {
     uint64_t before = cpu_nanos();
-    path_list_free(&tray->waiting);
-    tray->next = 0;
-    DIR *stream = opendir(tray->folder);
+    path_list_free(&inputs->waiting);
+    inputs->next = 0;
+    DIR *stream = opendir(inputs->folder);
     for (const struct dirent *item; stream && (item = readdir(stream));)
-        if (is_new(tray, item->d_name))
-            LIST_ADD(&tray->waiting, memory_format("%s", item->d_name));
+        if (is_new(inputs, item->d_name))
+            LIST_ADD(&inputs->waiting, memory_format("%s", item->d_name));
     if (stream)
         closedir(stream);
-    tray->look_due = clock_nanos() + MAX(LOOK_NANOS, (cpu_nanos() - before) * LOOK_FACTOR);
+    inputs->look_due = clock_nanos() + MAX(LOOK_NANOS, (cpu_nanos() - before) * LOOK_FACTOR);
 }
 
-void input_folder_skip_present(InputFolder *tray) {
-    look(tray);
-    for (; tray->next < tray->waiting.count; tray->next++)
-        input_folder_skip(tray, tray->waiting.items[tray->next]);
+void input_folder_skip_present(InputFolder *inputs) {
+    look(inputs);
+    for (; inputs->next < inputs->waiting.count; inputs->next++)
+        input_folder_skip(inputs, inputs->waiting.items[inputs->next]);
 }
 
 /* A time in the future comes from another host's clock, and says nothing. */
@@ -84,32 +84,33 @@ static bool has_settled(const struct stat *status) {
 
 /* Returns false if the peer queue is full. A file that cannot be read yet recurs at the next look.
  */
-static bool propose(InputFolder *tray, const char *path, PeerQueue *peer_queue, PathList *notices) {
+static bool propose(InputFolder *inputs, const char *path, PeerQueue *peer_queue,
+                    PathList *notices) {
     struct stat status;
     Buffer content = {0};
     bool read = stat(path, &status) == 0 && S_ISREG(status.st_mode) && has_settled(&status) &&
                 file_read(path, peer_queue_max_input(peer_queue), &content, &(Error){0});
     ProposalResult result =
-        read ? peer_queue_propose(peer_queue, buffer_bytes(&content), tray->origin)
+        read ? peer_queue_propose(peer_queue, buffer_bytes(&content), inputs->origin)
              : PROPOSAL_TAKEN;
     buffer_free(&content);
     if (result == PROPOSAL_TOO_LARGE)
         LIST_ADD(notices, memory_format("%s is left out: it has over %zu bytes, the --max-len",
                                         path, peer_queue_max_input(peer_queue)));
     if (read && result != PROPOSAL_FULL)
-        input_folder_skip(tray, path_name(path));
+        input_folder_skip(inputs, path_name(path));
     return result != PROPOSAL_FULL;
 }
 
-void input_folder_poll(InputFolder *tray, PeerQueue *peer_queue, uint64_t deadline,
+void input_folder_poll(InputFolder *inputs, PeerQueue *peer_queue, uint64_t deadline,
                        PathList *notices) {
-    if (tray->next == tray->waiting.count && clock_nanos() >= tray->look_due)
-        look(tray);
-    for (bool room = true; room && tray->next < tray->waiting.count;) {
-        char *path = memory_format("%s/%s", tray->folder, tray->waiting.items[tray->next]);
-        room = propose(tray, path, peer_queue, notices);
+    if (inputs->next == inputs->waiting.count && clock_nanos() >= inputs->look_due)
+        look(inputs);
+    for (bool room = true; room && inputs->next < inputs->waiting.count;) {
+        char *path = memory_format("%s/%s", inputs->folder, inputs->waiting.items[inputs->next]);
+        room = propose(inputs, path, peer_queue, notices);
         free(path);
-        tray->next += room;
+        inputs->next += room;
         room &= clock_nanos() < deadline;
     }
 }

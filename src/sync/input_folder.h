@@ -9,15 +9,15 @@ typedef struct InputFolder InputFolder;
 
 /* The folder need not exist. Only names that start with `prefix`, a constant, are inputs. */
 InputFolder *input_folder_new(const char *folder, const char *prefix, EntryOrigin origin);
-void input_folder_free(InputFolder *tray);
+void input_folder_free(InputFolder *inputs);
 
 /* Passes over the files that are there now, or over one name. */
-void input_folder_skip_present(InputFolder *tray);
-void input_folder_skip(InputFolder *tray, const char *name);
+void input_folder_skip_present(InputFolder *inputs);
+void input_folder_skip(InputFolder *inputs, const char *name);
 
 /* Works until about `deadline`, by `clock_nanos`, and looks at a large folder less often than at a
  * small one. Adds a message to `notices` for each file that is too large. */
-void input_folder_poll(InputFolder *tray, PeerQueue *peer_queue, uint64_t deadline,
+void input_folder_poll(InputFolder *inputs, PeerQueue *peer_queue, uint64_t deadline,
                        PathList *notices);
 
 #endif

@@ -31,7 +31,7 @@ uint64_t compare_hash(const TaintLog *log, const MirageCompare *compare, const S
                                             : compare->value[side];
 }
 
-bool label_span(const TaintLog *log, MirageLabel label, Span *span) {
+bool compare_label_span(const TaintLog *log, MirageLabel label, Span *span) {
     const MirageNode *node = label >= MIRAGE_FIRST_NODE ? log_node(log, label) : NULL;
     *span = node ? (Span){node->first, node->last} : (Span){label - 1, label - 1};
     return span->first <= span->last && span->last < log->input.size;
@@ -40,18 +40,18 @@ bool label_span(const TaintLog *log, MirageLabel label, Span *span) {
 bool compare_span(const TaintLog *log, const MirageCompare *compare, const Site *site,
                   unsigned side, Span *span) {
     if (site->kind != MIRAGE_SITE_MEMORY)
-        return label_span(log, compare->label[side], span);
+        return compare_label_span(log, compare->label[side], span);
     MemoryOperand operand = log_operand(log, compare, side);
     *span = (Span){UINT32_MAX, 0};
     for (size_t i = 0; i < operand.bytes.size; i++) {
         Span own;
-        if (label_span(log, operand.labels[i], &own))
+        if (compare_label_span(log, operand.labels[i], &own))
             *span = (Span){MIN(span->first, own.first), MAX(span->last, own.last)};
     }
     return span->first <= span->last;
 }
 
-bool span_holds(Bytes input, Span span, uint64_t value, bool *big_endian) {
+bool compare_span_holds(Bytes input, Span span, uint64_t value, bool *big_endian) {
     size_t width = (size_t)span.last - span.first + 1;
     if (width > sizeof value || span.last >= input.size)
         return false;

@@ -21,12 +21,12 @@ typedef struct Span {
 } Span;
 
 /* Cheap bounds on the offsets behind a label. Returns false if there are none. */
-bool label_span(const TaintLog *log, MirageLabel label, Span *span);
+bool compare_label_span(const TaintLog *log, MirageLabel label, Span *span);
 /* The same for one operand of a compare. */
 bool compare_span(const TaintLog *log, const MirageCompare *compare, const Site *site,
                   unsigned side, Span *span);
 
 /* Whether `value` is the bytes of `span`, 8 at most, read as a number; and in which order. */
-bool span_holds(Bytes input, Span span, uint64_t value, bool *big_endian);
+bool compare_span_holds(Bytes input, Span span, uint64_t value, bool *big_endian);
 
 #endif

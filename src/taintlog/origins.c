@@ -102,8 +102,8 @@ static size_t add_side(Formula *formula, const MirageCompare *compare, MirageSit
     return count;
 }
 
-void log_origins(TaintLog *log, const MirageCompare *compare, MirageSiteKind kind, unsigned sides,
-                 Origins *origins) {
+void origins_find(TaintLog *log, const MirageCompare *compare, MirageSiteKind kind, unsigned sides,
+                  Origins *origins) {
     if (!log->formula)
         log->formula = memory_new(1, sizeof *log->formula);
     Formula *formula = log->formula;
@@ -121,4 +121,14 @@ void log_origins(TaintLog *log, const MirageCompare *compare, MirageSiteKind kin
     origins->length = origins->text = false;
     follow(formula, roots, count, &spans, origins);
     sample(&spans, origins);
+}
+
+uint32_t origins_sample(const Origins *origins, uint32_t *offsets, uint32_t limit, Rng *rng) {
+    uint32_t count = MIN(origins->count, limit);
+    for (uint32_t i = 0; i < count; i++) {
+        bool certain = origins->count <= limit || i >= limit / 2;
+        offsets[i] = origins->offsets[certain ? origins->count - count + i
+                                              : rng_below(rng, origins->count - limit / 2)];
+    }
+    return count;
 }

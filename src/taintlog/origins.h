@@ -2,6 +2,7 @@
 #ifndef MIRAGE_TAINTLOG_ORIGINS_H
 #define MIRAGE_TAINTLOG_ORIGINS_H
 
+#include "base/rng.h"
 #include "taintlog/log.h"
 
 #define MAX_ORIGINS 64U
@@ -22,7 +23,11 @@ enum {
 };
 
 /* Exact at the byte: a byte that shifts and masks have discarded is not an origin. */
-void log_origins(TaintLog *log, const MirageCompare *compare, MirageSiteKind kind, unsigned sides,
-                 Origins *origins);
+void origins_find(TaintLog *log, const MirageCompare *compare, MirageSiteKind kind, unsigned sides,
+                  Origins *origins);
+
+/* At most `limit` of the origins, of which the last ones are kept for certain: in a parser, the
+ * byte that was read last is the one that did not fit. */
+uint32_t origins_sample(const Origins *origins, uint32_t *offsets, uint32_t limit, Rng *rng);
 
 #endif

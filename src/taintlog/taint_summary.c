@@ -5,20 +5,10 @@
 /* So that one loop does not outweigh all other code. */
 #define COUNTED_OCCURRENCES 4.0
 
-uint32_t origins_sample(const Origins *origins, uint32_t *offsets, uint32_t limit, Rng *rng) {
-    uint32_t count = MIN(origins->count, limit);
-    for (uint32_t i = 0; i < count; i++) {
-        bool certain = origins->count <= limit || i >= limit / 2;
-        offsets[i] = origins->offsets[certain ? origins->count - count + i
-                                              : rng_below(rng, origins->count - limit / 2)];
-    }
-    return count;
-}
-
 /* In place of a random one, if there is no room. */
 static void add_target(TaintSummary *summary, const HotCompare *target, Rng *rng) {
-    size_t slot = summary->target_count < INSIGHT_TARGETS ? summary->target_count++
-                                                          : rng_below(rng, INSIGHT_TARGETS);
+    size_t slot = summary->target_count < SUMMARY_TARGETS ? summary->target_count++
+                                                          : rng_below(rng, SUMMARY_TARGETS);
     summary->targets[slot] = *target;
 }
 
@@ -58,14 +48,14 @@ static void draw_targets(TaintSummary *summary, TaintLog *log, const Program *pr
                          const WeightedCompareList *frontier, Rng *rng) {
     const MirageCompare *previous = NULL;
     size_t at = 0;
-    for (unsigned i = 0; i < INSIGHT_TARGETS && frontier->count; i++) {
+    for (unsigned i = 0; i < SUMMARY_TARGETS && frontier->count; i++) {
         const MirageCompare *compare =
-            draw(frontier, &at, (i + rng_fraction(rng)) / INSIGHT_TARGETS)->compare;
+            draw(frontier, &at, (i + rng_fraction(rng)) / SUMMARY_TARGETS)->compare;
         if (compare == previous)
             continue;
         previous = compare;
         Origins origins;
-        log_origins(log, compare, program->sites.items[compare->site].kind, SIDE_BOTH, &origins);
+        origins_find(log, compare, program->sites.items[compare->site].kind, SIDE_BOTH, &origins);
         HotCompare target = {.site = compare->site};
         target.offset_count = origins_sample(&origins, target.offsets, TARGET_OFFSETS, rng);
         if (target.offset_count)
@@ -94,8 +84,8 @@ void taint_summary_gather(TaintSummary *summary, TaintLog *log, const Program *p
 
     summary->hot_count = summary->target_count = 0;
     size_t at = 0;
-    for (unsigned i = 0; i < INSIGHT_HOT && hot.count; i++) {
-        Span span = draw(&hot, &at, (i + rng_fraction(rng)) / INSIGHT_HOT)->span;
+    for (unsigned i = 0; i < SUMMARY_HOT_OFFSETS && hot.count; i++) {
+        Span span = draw(&hot, &at, (i + rng_fraction(rng)) / SUMMARY_HOT_OFFSETS)->span;
         /* A field's ends hold its lowest byte, in one order or the other. */
         uint32_t inside = span.first + (uint32_t)rng_below(rng, span.last - span.first + 1);
         summary->hot[summary->hot_count++] = i % 4 < 2    ? span.first

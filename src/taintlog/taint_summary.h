@@ -6,8 +6,8 @@
 #include "coverage/coverage.h"
 #include "taintlog/compares.h"
 
-#define INSIGHT_HOT 128U
-#define INSIGHT_TARGETS 8U
+#define SUMMARY_HOT_OFFSETS 128U
+#define SUMMARY_TARGETS 8U
 #define TARGET_OFFSETS 8U
 
 /* The bytes that decide a site on the frontier. */
@@ -18,8 +18,9 @@ typedef struct HotCompare {
 } HotCompare;
 
 typedef struct TaintSummary {
-    uint32_t hot[INSIGHT_HOT]; /* offsets that compares read, drawn in favour of rare outcomes */
-    HotCompare targets[INSIGHT_TARGETS];
+    uint32_t
+        hot[SUMMARY_HOT_OFFSETS]; /* offsets that compares read, drawn in favour of rare outcomes */
+    HotCompare targets[SUMMARY_TARGETS];
     uint32_t hot_count, target_count;
     bool sealed; /* it passes a checksum, which most changes will break */
 } TaintSummary;
@@ -31,9 +32,5 @@ typedef uint32_t Holders(const void *context, uint32_t counter);
 void taint_summary_gather(TaintSummary *summary, TaintLog *log, const Program *program,
                           const Coverage *coverage, Holders *holders, const void *context,
                           Rng *rng);
-
-/* At most `limit` of the origins, of which the last ones are kept for certain: in a parser, the
- * byte that was read last is the one that did not fit. */
-uint32_t origins_sample(const Origins *origins, uint32_t *offsets, uint32_t limit, Rng *rng);
 
 #endif

@@ -44,7 +44,7 @@ static void load_program(Program *program, const Executor *executor) {
 
 static void print_origins(TaintLog *log, const MirageCompare *compare, MirageSiteKind kind) {
     Origins origins;
-    log_origins(log, compare, kind, SIDE_BOTH, &origins);
+    origins_find(log, compare, kind, SIDE_BOTH, &origins);
     printf("\"length\":%d,\"text\":%d,\"first\":%u,\"last\":%u,\"origins\":[", origins.length,
            origins.text, origins.first, origins.last);
     for (uint32_t i = 0; i < origins.count; i++)

@@ -37,5 +37,5 @@ bool records_keep(Records *records, Campaign *campaign, const Status *status, co
            (!save || (afl_stats_update(records->afl_stats, status, bugs, error) &&
                       status_save(records->store, status, error))) &&
            history_record(records->store, &records->history, status, error) &&
-           passed_save(records->store, campaign_passed(campaign), last, error);
+           phantom_outcomes_save(records->store, campaign_passed(campaign), last, error);
 }

@@ -8,7 +8,7 @@
 #include "cli/target/opened_folder.h"
 #include "report/figures.h"
 #include "report/hosts.h"
-#include "report/names.h"
+#include "report/printable_json.h"
 #include "store/bugs/bug_folder.h"
 #include "store/bugs/bug_json.h"
 
@@ -31,7 +31,7 @@ static void add_facts(Buffer *text, const Bug *bug, const void *mirror) {
 }
 
 static json_t *path_to_json(char *path) {
-    json_t *json = name_to_json(path);
+    json_t *json = printable_json_string(path);
     free(path);
     return json;
 }
@@ -63,7 +63,7 @@ static ExitStatus run(Arguments *arguments, Error *error) {
         bugs.items[i].ignored |= bug_is_listed(&bugs.items[i], &bugs, &arguments->ignored_bugs);
     Buffer text = {0};
     if (ok && arguments->json)
-        text_add_json(&text, to_json(&bugs, folder.store, mirror));
+        printable_json_add(&text, to_json(&bugs, folder.store, mirror));
     else if (ok)
         bugs_add_summary(&text, &bugs, folder.store, add_facts, mirror);
     console_flush(&text);

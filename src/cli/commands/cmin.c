@@ -8,7 +8,7 @@
 #include "cli/target/chosen_target.h"
 #include "corpus/minimise_corpus.h"
 #include "report/figures.h"
-#include "report/names.h"
+#include "report/printable_json.h"
 #include "store/bugs/bug_folder.h"
 #include "store/inputs.h"
 
@@ -90,10 +90,10 @@ static json_t *to_json(const PathList *files, const CorpusResult *result, const 
     json_t *left_out = json_array();
     for (size_t i = 0; i < files->count; i++)
         if (reasons[result->fates[i]])
-            json_array_append_new(left_out,
-                                  json_pack("{soss}", "path", name_to_json(files->items[i]),
-                                            "reason", reasons[result->fates[i]]));
-    return json_pack("{sosIsIsIsIsIsIso}", "output", name_to_json(folder), "files",
+            json_array_append_new(left_out, json_pack("{soss}", "path",
+                                                      printable_json_string(files->items[i]),
+                                                      "reason", reasons[result->fates[i]]));
+    return json_pack("{sosIsIsIsIsIsIso}", "output", printable_json_string(folder), "files",
                      (json_int_t)files->count, "bytes", (json_int_t)result->bytes, "files_kept",
                      (json_int_t)result->kept, "bytes_kept", (json_int_t)result->bytes_kept,
                      "counters", (json_int_t)result->counters, "features",
@@ -138,7 +138,7 @@ static ExitStatus run(Arguments *arguments, Error *error) {
               copy_kept(&files, &result, arguments->output, error);
     Buffer text = {0};
     if (ok && arguments->json)
-        text_add_json(&text, to_json(&files, &result, arguments->output));
+        printable_json_add(&text, to_json(&files, &result, arguments->output));
     else if (ok)
         add_summary(&text, &files, &result, arguments->output);
     console_flush(&text);

@@ -5,7 +5,7 @@
 #include "cli/io/destination.h"
 #include "cli/options/shared.h"
 #include "cli/target/opened_folder.h"
-#include "report/names.h"
+#include "report/printable_json.h"
 
 #define DEFAULT_ROWS 25U
 
@@ -26,7 +26,8 @@ static ExitStatus run(Arguments *arguments, Error *error) {
     if (ok) {
         Buffer text = {0};
         if (arguments->json) {
-            text_add_json(&text, opened_folder_with_notes(&folder, cov_to_json(&folder.survey)));
+            printable_json_add(&text,
+                               opened_folder_with_notes(&folder, cov_to_json(&folder.survey)));
         } else {
             cov_add_text(&folder.survey, options_limit(arguments, DEFAULT_ROWS), &text);
             opened_folder_add_notes(&folder, &text);

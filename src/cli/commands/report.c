@@ -7,8 +7,8 @@
 #include "cli/target/opened_folder.h"
 #include "report/coverage/cov.h"
 #include "report/figures.h"
-#include "report/names.h"
 #include "report/page/page.h"
+#include "report/printable_json.h"
 
 #define PAGE_SITES 50U
 #define CLUSTER_PAGE "mirage-report.html"
@@ -66,9 +66,9 @@ static bool write_page(OpenedFolder *folder, const Overview *overview, Arguments
         page_add(opened_folder_with_notes(folder, facts), &folder->survey.sources, &page);
         ok = destination_write(path, buffer_bytes(&page), error);
     }
-    json_object_set_new(facts, "path", name_to_json(path));
+    json_object_set_new(facts, "path", printable_json_string(path));
     if (ok && arguments->json)
-        text_add_json(&text, json_incref(facts));
+        printable_json_add(&text, json_incref(facts));
     else if (ok)
         announce(folder, overview, path, &text);
     console_flush(&text);

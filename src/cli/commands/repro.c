@@ -6,7 +6,7 @@
 #include "cli/target/debugger.h"
 #include "cli/target/given_input.h"
 #include "report/figures.h"
-#include "report/names.h"
+#include "report/printable_json.h"
 #include "store/bugs/bug_json.h"
 
 static void add_no_bug(Buffer *text, const GivenInput *given, const Confirmation *confirmation) {
@@ -32,8 +32,8 @@ static json_t *to_json(const GivenInput *given, const Confirmation *confirmation
                        const BugDetails *details) {
     bool shown = details->report.size;
     const Buffer *report = &details->report;
-    return json_pack("{sosbsIsoso}", "input", name_to_json(given->path), "reproduced", shown,
-                     "tries", (json_int_t)(shown ? bug->tries : confirmation->tries), "bug",
+    return json_pack("{sosbsIsoso}", "input", printable_json_string(given->path), "reproduced",
+                     shown, "tries", (json_int_t)(shown ? bug->tries : confirmation->tries), "bug",
                      shown ? bug_json_encode(bug, details) : json_null(), "report",
                      shown ? json_stringn((const char *)report->data, report->size) : json_null());
 }
@@ -50,7 +50,7 @@ static ExitStatus reproduce(GivenInput *given, bool json, Error *error) {
     bool shown = details.report.size;
     Buffer text = {0};
     if (ok && json)
-        text_add_json(&text, to_json(given, &confirmation, &bug, &details));
+        printable_json_add(&text, to_json(given, &confirmation, &bug, &details));
     else if (ok && shown)
         add_report(&text, given, &bug, &details);
     else if (ok)

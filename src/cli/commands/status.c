@@ -5,8 +5,8 @@
 #include "cli/options/shared.h"
 #include "cli/target/opened_folder.h"
 #include "report/hosts.h"
-#include "report/names.h"
 #include "report/overview.h"
+#include "report/printable_json.h"
 
 static void show(const Overview *overview, const Mirror *mirror, bool as_json) {
     Buffer text = {0};
@@ -14,7 +14,7 @@ static void show(const Overview *overview, const Mirror *mirror, bool as_json) {
         json_t *json = overview_to_json(overview);
         if (mirror)
             json_object_set_new(json, "hosts", hosts_json(mirror));
-        text_add_json(&text, json);
+        printable_json_add(&text, json);
     } else {
         overview_add_text(overview, &text);
         if (mirror) {

@@ -4,7 +4,7 @@
 #include "cli/io/console.h"
 #include "cli/options/shared.h"
 #include "cli/target/opened_folder.h"
-#include "report/names.h"
+#include "report/printable_json.h"
 
 #define DEFAULT_SITES 20U
 
@@ -17,7 +17,7 @@ static ExitStatus run(Arguments *arguments, Error *error) {
     ExitStatus status = stuck ? EXIT_NO_BUG : EXIT_TROUBLE;
     Buffer text = {0};
     if (stuck && arguments->json) {
-        text_add_json(&text, opened_folder_with_notes(&folder, stuck));
+        printable_json_add(&text, opened_folder_with_notes(&folder, stuck));
     } else if (stuck) {
         stuck_add_text(stuck, &text);
         opened_folder_add_notes(&folder, &text);

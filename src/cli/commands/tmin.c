@@ -10,7 +10,7 @@
 #include "minimise/minimiser.h"
 #include "report/bugs.h"
 #include "report/figures.h"
-#include "report/names.h"
+#include "report/printable_json.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -73,12 +73,13 @@ static void tell(const GivenInput *given, const Bug *bug, const Minimiser *minim
     size_t size = minimiser_result(minimiser).size;
     Buffer text = {0};
     if (arguments->json) {
-        text_add_json(&text, json_pack("{sososssssssIsIsIsb}", "input", name_to_json(given->path),
-                                       "output", name_to_json(arguments->output), "id", bug->id,
-                                       "kind", bug->kind, "place", bug->place, "original_size",
-                                       (json_int_t)given->input.size, "size", (json_int_t)size,
-                                       "runs", (json_int_t)minimiser_runs(minimiser), "finished",
-                                       minimiser_is_done(minimiser)));
+        printable_json_add(&text, json_pack("{sososssssssIsIsIsb}", "input",
+                                            printable_json_string(given->path), "output",
+                                            printable_json_string(arguments->output), "id", bug->id,
+                                            "kind", bug->kind, "place", bug->place, "original_size",
+                                            (json_int_t)given->input.size, "size", (json_int_t)size,
+                                            "runs", (json_int_t)minimiser_runs(minimiser),
+                                            "finished", minimiser_is_done(minimiser)));
     } else {
         bugs_add_line(&text, bug);
         text_add(&text, "%s from %s to %s in %s: ",

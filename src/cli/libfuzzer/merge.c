@@ -29,7 +29,7 @@ static int by_size(const void *left, const void *right) {
     return a->size != b->size ? (a->size < b->size ? -1 : 1) : strcmp(a->path, b->path);
 }
 
-static bool judge(Merge *merge, const Run *run, Error *error) {
+static bool merge_run(Merge *merge, const Run *run, Error *error) {
     if (run->status == RUN_REJECTED)
         return true;
     if (run->status != RUN_OK) {
@@ -66,7 +66,7 @@ static bool judge_batch(void *context, const Run *runs, const size_t *tags, size
     Merge *merge = context;
     bool ok = add_modules(merge, error);
     for (size_t i = 0; ok && i < count; i++)
-        ok = judge(merge, &runs[i], error);
+        ok = merge_run(merge, &runs[i], error);
     return ok;
 }
 

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "report/coverage/cov.h"
 #include "report/coverage/stuck.h"
-#include "report/names.h"
+#include "report/printable_json.h"
 #include "store/entries.h"
 
 static bool open_mirror(OpenedFolder *folder, const char *url, MirrorDepth depth, Error *error) {
@@ -70,13 +70,13 @@ bool opened_folder_survey(OpenedFolder *folder, Arguments *arguments, Error *err
 json_t *opened_folder_find_stuck(OpenedFolder *folder, size_t limit, Error *error) {
     Frontier frontier = {0};
     EvidenceList evidence = {0};
-    Passed *passed = passed_load(folder->store);
+    PhantomOutcomes *passed = phantom_outcomes_load(folder->store);
     frontier_rank(&folder->survey, &frontier);
     json_t *json = NULL;
     if (evidence_gather(&folder->survey, frontier.items, MIN(frontier.count, limit), passed,
                         &evidence, error))
         json = stuck_to_json(&folder->survey, &evidence, frontier.count);
-    passed_free(passed);
+    phantom_outcomes_free(passed);
     free(evidence.items);
     free(frontier.items);
     return json;
@@ -85,7 +85,7 @@ json_t *opened_folder_find_stuck(OpenedFolder *folder, size_t limit, Error *erro
 json_t *opened_folder_with_notes(const OpenedFolder *folder, json_t *json) {
     json_t *notes = json_array();
     for (size_t i = 0; i < folder->notes.count; i++)
-        json_array_append_new(notes, name_to_json(folder->notes.items[i]));
+        json_array_append_new(notes, printable_json_string(folder->notes.items[i]));
     json_object_set_new(json, "notes", notes);
     return json;
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "report/figures.h"
 #include "report/names.h"
+#include "report/printable_json.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -113,8 +114,8 @@ static json_t *portion_to_json(Portion portion) {
 static json_t *function_to_json(const SourceFunction *function) {
     char *name = name_of_function(function->symbol);
     json_t *json =
-        json_pack("{sssosIsIsoso}", "name", name, "symbol", name_to_json(function->symbol), "line",
-                  (json_int_t)function->line, "inputs", (json_int_t)function->visits.inputs,
+        json_pack("{sssosIsIsoso}", "name", name, "symbol", printable_json_string(function->symbol),
+                  "line", (json_int_t)function->line, "inputs", (json_int_t)function->visits.inputs,
                   "lines", portion_to_json(function->portions.lines), "edges",
                   portion_to_json(function->portions.edges));
     free(name);
@@ -133,8 +134,8 @@ static json_t *file_to_json(const Sources *sources, const SourceFile *file) {
     for (size_t i = 0; i < file->functions.count; i++)
         json_array_append_new(
             functions, function_to_json(&sources->functions.items[file->functions.items[i]]));
-    json_t *json =
-        with_portions(json_pack("{so}", "path", name_to_json(file->path)), &file->portions);
+    json_t *json = with_portions(json_pack("{so}", "path", printable_json_string(file->path)),
+                                 &file->portions);
     json_object_set_new(json, "by_function", functions);
     return json;
 }
@@ -148,7 +149,7 @@ json_t *cov_to_json(const Survey *survey) {
     char *root = name_of_root(sources);
     json_t *json = json_pack("{sIsIso}", "inputs", (json_int_t)survey->counted, "inputs_left_out",
                              (json_int_t)(survey->inputs->count - survey->counted), "root",
-                             name_to_json(root));
+                             printable_json_string(root));
     json_object_set_new(with_portions(json, &sources->portions), "files", files);
     free(root);
     return json;

@@ -40,16 +40,16 @@ void operand_add_number(const Site *site, uint64_t bits, Buffer *text) {
     }
 }
 
-void operand_add(const Site *site, const Reading *reading, unsigned side, Buffer *text) {
+void operand_add(const Site *site, const OperandValues *values, unsigned side, Buffer *text) {
     if (site->kind != MIRAGE_SITE_MEMORY) {
-        operand_add_number(site, operand_gap_bits(reading, side), text);
+        operand_add_number(site, operand_gap_bits(values, side), text);
         return;
     }
-    size_t size = reading->size[side];
-    size -= site->predicate & MIRAGE_STRINGS && size && !reading->bytes[side][size - 1];
+    size_t size = values->size[side];
+    size -= site->predicate & MIRAGE_STRINGS && size && !values->bytes[side][size - 1];
     text_add(text, "\"");
     for (size_t i = 0; i < size; i++)
-        add_character(reading->bytes[side][i], '"', text);
+        add_character(values->bytes[side][i], '"', text);
     text_add(text, size == MIRAGE_MAX_OPERAND ? "\"..." : "\"");
 }
 
@@ -86,7 +86,7 @@ static void add_offsets(const Origins *origins, Buffer *text) {
     }
 }
 
-void origins_add(const Origins *origins, Buffer *text) {
+void operand_add_origins(const Origins *origins, Buffer *text) {
     if (origins->count)
         add_offsets(origins, text);
     if (origins->length)

@@ -5,13 +5,13 @@
 #include "survey/operand_gap.h"
 
 /* A number as its type and size suggest, or bytes as a C string. */
-void operand_add(const Site *site, const Reading *reading, unsigned side, Buffer *text);
+void operand_add(const Site *site, const OperandValues *values, unsigned side, Buffer *text);
 void operand_add_number(const Site *site, uint64_t bits, Buffer *text);
 
 /* How the left operand must stand to the right for an outcome: "==", "<=", "contains", ... */
 const char *operand_relation(const Site *site, uint32_t outcome);
 
 /* "bytes 4-7, 12 and the length". */
-void origins_add(const Origins *origins, Buffer *text);
+void operand_add_origins(const Origins *origins, Buffer *text);
 
 #endif

@@ -4,6 +4,7 @@
 #include "report/coverage/operands.h"
 #include "report/figures.h"
 #include "report/names.h"
+#include "report/printable_json.h"
 #include "survey/source_code.h"
 
 #define MAX_LISTED_CASES 8U
@@ -33,7 +34,7 @@ static json_t *say(ExplainSite *phrase, const StuckSubject *subject) {
     Buffer text = {0};
     phrase(subject, &text);
     char *string = text_take(&text);
-    json_t *json = name_to_json(string[0] ? string : NULL);
+    json_t *json = printable_json_string(string[0] ? string : NULL);
     free(string);
     return json;
 }
@@ -128,7 +129,7 @@ static void say_cause(const StuckSubject *subject, Buffer *text) {
         text_add(text, "%s", sentences[evidence->cause]);
         return;
     }
-    origins_add(&evidence->origins, text);
+    operand_add_origins(&evidence->origins, text);
     text_add(text, " of corpus/%s",
              path_name(subject->survey->inputs->items[evidence->input_number]));
     text_add(text, "%s", evidence->origins.text ? ", read as a numeral" : "");
@@ -174,7 +175,7 @@ static json_t *closest_to_json(const StuckSubject *subject) {
     return json_pack("{sosssoso}", "left", say(say_left, subject), "needs",
                      operand_relation(subject->site, evidence->outcome), "right",
                      say(say_right, subject), "input",
-                     name_to_json(subject->survey->inputs->items[evidence->input_number]));
+                     printable_json_string(subject->survey->inputs->items[evidence->input_number]));
 }
 
 static json_t *place_to_json(const StuckSubject *subject) {
@@ -185,10 +186,10 @@ static json_t *place_to_json(const StuckSubject *subject) {
                          : name_of_function(sources->functions.items[spot.function].symbol);
     /* A site that the compiler made up has no line, and the table may name another file for it. */
     bool placed = spot.line != NO_INDEX;
-    json_t *json =
-        json_pack("{sosIss?so}", "file", name_to_json(sources->files.items[spot.file].path), "line",
-                  (json_int_t)(placed ? subject->site->line : 0), "function", function, "source",
-                  placed ? say(say_source, subject) : json_null());
+    json_t *json = json_pack("{sosIss?so}", "file",
+                             printable_json_string(sources->files.items[spot.file].path), "line",
+                             (json_int_t)(placed ? subject->site->line : 0), "function", function,
+                             "source", placed ? say(say_source, subject) : json_null());
     free(function);
     return json;
 }
@@ -228,8 +229,9 @@ json_t *stuck_to_json(Survey *survey, const EvidenceList *evidence, size_t front
         json_array_append_new(sites, site_to_json(&subject));
     }
     char *root = name_of_root(&survey->sources);
-    json_t *json = json_pack("{sIsIsoso}", "inputs", (json_int_t)survey->counted, "frontier",
-                             (json_int_t)frontier_size, "root", name_to_json(root), "sites", sites);
+    json_t *json =
+        json_pack("{sIsIsoso}", "inputs", (json_int_t)survey->counted, "frontier",
+                  (json_int_t)frontier_size, "root", printable_json_string(root), "sites", sites);
     free(root);
     return json;
 }

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "report/hosts.h"
-#include "report/names.h"
+#include "report/printable_json.h"
 #include "store/bugs/bug_folder.h"
 #include "store/bugs/bug_json.h"
 #include "survey/source_code.h"
@@ -75,8 +75,9 @@ static json_t *host_table(const Mirror *mirror) {
         json_t *cells = json_array();
         for (size_t column = 0; column < HOST_COLUMNS; column++)
             json_array_append_new(
-                cells, row ? name_to_json(host_cell(&mirror->hosts.items[row - 1], column).text)
-                           : name_to_json(host_heading(column)));
+                cells,
+                row ? printable_json_string(host_cell(&mirror->hosts.items[row - 1], column).text)
+                    : printable_json_string(host_heading(column)));
         json_array_append_new(rows, cells);
     }
     return rows;

@@ -28,14 +28,14 @@ static void load(TaintLog *log, Bytes input, const uint32_t *offsets, size_t cou
 static void check(Bytes donor, const uint32_t *from, size_t from_count, Bytes entry,
                   const uint32_t *to, size_t to_count, const Bytes *expected, size_t count) {
     TaintLog log = {0};
-    DonorBytes graft;
-    Patch patches[GRAFT_MAX_PATCHES];
+    DonorBytes taken;
+    Patch patches[DONOR_BYTES_MAX_PATCHES];
     Buffer result = {0};
     load(&log, donor, from, from_count);
-    assert_true(donor_bytes_take(&log, log.compares.items, MIRAGE_SITE_INTEGER, &graft));
+    assert_true(donor_bytes_take(&log, log.compares.items, MIRAGE_SITE_INTEGER, &taken));
     load(&log, entry, to, to_count);
     assert_int_equal(
-        donor_bytes_place(&graft, &log, log.compares.items, MIRAGE_SITE_INTEGER, patches), count);
+        donor_bytes_place(&taken, &log, log.compares.items, MIRAGE_SITE_INTEGER, patches), count);
     for (size_t i = 0; i < count; i++) {
         patch_apply(&patches[i], entry, &result);
         assert_true(bytes_equal(buffer_bytes(&result), expected[i]));

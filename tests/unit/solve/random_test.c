@@ -109,7 +109,7 @@ TEST(origins_hold_every_byte_that_matters_and_for_wiring_no_other) {
         pose_problem(&rng, 1 + i % 4);
         uint64_t result = expression.result.bits;
         Origins origins;
-        log_origins(&machine.log, last_compare(), MIRAGE_SITE_INTEGER, SIDE_BOTH, &origins);
+        origins_find(&machine.log, last_compare(), MIRAGE_SITE_INTEGER, SIDE_BOTH, &origins);
         for (size_t offset = 0, next = 0; offset < INPUT_SIZE; offset++) {
             bool listed = next < origins.count && origins.offsets[next] == offset;
             bool matters = byte_matters(buffer_bytes(&machine.log.input), offset, result);
@@ -129,13 +129,13 @@ TEST(many_origins_are_sampled_evenly) {
     static const uint8_t input[1000] = "  123";
     Origins origins;
     run(wide_origins, (Bytes){input, sizeof input});
-    log_origins(&machine.log, last_compare(), MIRAGE_SITE_INTEGER, SIDE_LEFT, &origins);
+    origins_find(&machine.log, last_compare(), MIRAGE_SITE_INTEGER, SIDE_LEFT, &origins);
     assert_true(origins.length && !origins.text);
     assert_int_equal(origins.count, MAX_ORIGINS);
     assert_true(origins.first == 10 && origins.last == 999);
     for (size_t i = 1; i < MAX_ORIGINS; i++)
         assert_in_range(origins.offsets[i] - origins.offsets[i - 1], 15, 16);
-    log_origins(&machine.log, last_compare(), MIRAGE_SITE_INTEGER, SIDE_RIGHT, &origins);
+    origins_find(&machine.log, last_compare(), MIRAGE_SITE_INTEGER, SIDE_RIGHT, &origins);
     assert_true(origins.text && !origins.length);
     assert_true(origins.count == 3 && origins.first == 2 && origins.last == 4);
 }
@@ -168,7 +168,7 @@ static void use_compare(Rng *rng, const MirageCompare *compare, Buffer *patched)
     if (rng_one_in(rng, 8))
         goal.kind = (MirageSiteKind)rng_below(rng, MIRAGE_SITE_MEMORY + 1);
     Origins origins;
-    log_origins(&machine.log, compare, goal.kind, SIDE_BOTH, &origins);
+    origins_find(&machine.log, compare, goal.kind, SIDE_BOTH, &origins);
     for (size_t i = 0; i < origins.count; i++)
         assert_in_range(origins.offsets[i], i ? origins.offsets[i - 1] + 1 : 0, INPUT_SIZE - 1);
     assert_in_range(solve(&goal), 0, GOAL_MAX_PATCHES);

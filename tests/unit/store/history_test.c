@@ -1,7 +1,7 @@
 #include "folder.h"
 
 #include "store/history.h"
-#include "store/passed.h"
+#include "store/phantom_outcomes.h"
 
 static Store *claim(void) {
     Store *store = store_new("out");
@@ -65,16 +65,17 @@ TEST(damaged_rows_are_left_out) {
 
 TEST(the_newest_passed_outcomes_are_kept) {
     Store *store = claim();
-    Passed *passed = passed_load(store);
-    for (uint64_t key = 0; key <= PASSED_MAX_KEYS + 1; key++)
-        passed_add(passed, key);
-    assert_true(passed_save(store, passed, true, &(Error){0}));
-    passed_free(passed);
-    passed = passed_load(store);
-    assert_false(passed_has(passed, 0) || passed_has(passed, PASSED_MAX_KEYS / 2));
-    assert_true(passed_has(passed, PASSED_MAX_KEYS / 2 + 1) &&
-                passed_has(passed, PASSED_MAX_KEYS + 1));
-    passed_free(passed);
+    PhantomOutcomes *passed = phantom_outcomes_load(store);
+    for (uint64_t key = 0; key <= PHANTOM_OUTCOMES_MAX_KEYS + 1; key++)
+        phantom_outcomes_add(passed, key);
+    assert_true(phantom_outcomes_save(store, passed, true, &(Error){0}));
+    phantom_outcomes_free(passed);
+    passed = phantom_outcomes_load(store);
+    assert_false(phantom_outcomes_has(passed, 0) ||
+                 phantom_outcomes_has(passed, PHANTOM_OUTCOMES_MAX_KEYS / 2));
+    assert_true(phantom_outcomes_has(passed, PHANTOM_OUTCOMES_MAX_KEYS / 2 + 1) &&
+                phantom_outcomes_has(passed, PHANTOM_OUTCOMES_MAX_KEYS + 1));
+    phantom_outcomes_free(passed);
     store_free(store);
 }
 

@@ -74,10 +74,10 @@ TEST(damaged_lines_do_no_harm) {
 }
 
 static OperandGap gap_between(const Site *site, uint32_t left, uint32_t right) {
-    Reading reading = {.size = {sizeof left, sizeof right}};
-    memcpy(reading.bytes[0], &left, sizeof left);
-    memcpy(reading.bytes[1], &right, sizeof right);
-    return operand_gap_measure(site, &reading, 1);
+    OperandValues values = {.size = {sizeof left, sizeof right}};
+    memcpy(values.bytes[0], &left, sizeof left);
+    memcpy(values.bytes[1], &right, sizeof right);
+    return operand_gap_measure(site, &values, 1);
 }
 
 TEST(equalities_are_close_by_bytes_and_orders_by_distance) {

@@ -1,4 +1,4 @@
-#include "machine.h"
+#include "solve/machine.h"
 
 #define STRING(literal) text_of(literal, sizeof(literal))
 #define BLOCK(literal) text_of(literal, sizeof(literal) - 1)
