@@ -91,7 +91,9 @@ static const BugKind *find_by_summary(const char *words) {
  * the sanitizer merely caught would show without it too. */
 static void read_summary(Bytes errors, FailureKind *kind) {
     char *line = after_last(errors, "SUMMARY: ");
-    const char *word = line ? strstr(line, "Sanitizer: ") : NULL;
+    if (!line)
+        return;
+    const char *word = strstr(line, "Sanitizer: ");
     word = word ? word + strlen("Sanitizer: ") : "";
     const BugKind *row = find_by_summary(word);
     if (row && row->signal)

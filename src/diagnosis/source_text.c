@@ -29,7 +29,7 @@ char *source_text(const char *path, unsigned line) {
         start += start < text.size && text.data[start - 1] == '\r' && text.data[start] == '\n';
     }
     size_t end = end_of_line(text, start);
-    while (start < end && isspace(text.data[start]))
+    while (start < MIN(end, text.size) && isspace(text.data[start]))
         start++;
     char *found = start < end
                       ? text_printable_line((Bytes){text.data + start, MIN(end - start, MAX_LINE)})

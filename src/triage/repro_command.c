@@ -29,9 +29,10 @@ static void add_argument(Buffer *command, const char *word) {
 }
 
 static bool names_input(char *const *argv) {
-    while (*++argv && !strstr(*argv, "@@"))
-        continue;
-    return *argv;
+    for (size_t i = 1; argv[i]; i++)
+        if (strstr(argv[i], "@@"))
+            return true;
+    return false;
 }
 
 /* The options under which the sanitizers saw it: without them, UBSan would not even stop. */
