@@ -24,7 +24,8 @@ PYTHON := /usr/bin/python3
 CTEST := ctest --output-on-failure --no-tests=error -j $(shell nproc)
 # More than the cores, since many tests wait. A file's tests share their compiled targets.
 PARALLEL ?= -n $(shell echo $$(($$(nproc) + 2))) --dist loadfile
-TESTS ?= tests/e2e/test_plugin.py tests/e2e/test_taint.py tests/e2e/test_puzzles.py
+TESTS ?= tests/e2e/compiler/test_plugin.py tests/e2e/compiler/test_taint.py \
+         tests/e2e/search/test_puzzles.py
 
 # LLVM 19 if there is a choice. A target that installs packages leaves the compiling to a second
 # make, which sees them.
@@ -88,7 +89,7 @@ test-llvm22:
 
 test-install:
 	@scripts/packages.sh install build test package
-	$(PYTHON) -m pytest tests/e2e/install_from_clone.py
+	$(PYTHON) -m pytest tests/e2e/install/install_from_clone.py
 
 lint:
 	@scripts/packages.sh install build test lint

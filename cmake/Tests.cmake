@@ -29,7 +29,8 @@ if(NOT MIRAGE_SANITIZE)
     endforeach()
 endif()
 
-# The fuzzer under ThreadSanitizer, for tests/e2e/test_threads.py. It uses this build's helpers.
+# The fuzzer under ThreadSanitizer, for tests/e2e/campaign/test_threads.py. It uses this build's
+# helpers.
 if(NOT MIRAGE_SANITIZE)
     add_executable(mirage-tsan EXCLUDE_FROM_ALL src/cli/main.c ${core_sources})
     target_compile_options(mirage-tsan PRIVATE -fsanitize=thread -O1 -g1)

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from e2e.attending import GENTLE, HARNESS, MAZE, status_of, wait_for
-
-ROOT = Path(__file__).resolve().parent.parent
+from e2e.support.live_campaigns import GENTLE, HARNESS, MAZE, status_of, wait_for
+from e2e.support.paths import ROOT
 
 
 def pytest_addoption(parser):
