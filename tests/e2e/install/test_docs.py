@@ -155,3 +155,14 @@ def test_the_code_names_only_pages_that_exist():
     named = {name.decode() for file in files
              for name in re.findall(rb"\bdocs/[\w-]+\.md", file.read_bytes())}
     assert named and [name for name in named if not (ROOT / name).exists()] == []
+
+
+def test_the_rows_that_the_architecture_shows_are_in_the_files_that_it_names():
+    page = (ROOT / "docs/architecture.md").read_text()
+    examples = page.split("## Adding to Mirage")[1].split("\n## ")[0].split("\n**")[1:]
+    assert len(examples) == 7
+    for example in examples:
+        sources = "".join((ROOT / path).read_text()
+                          for path in re.findall(r"`((?:src|cmake)/[^`]*\.\w+)`", example))
+        rows = re.findall(r"^    +(.*)", example, re.MULTILINE)
+        assert rows and all(row in sources for row in rows), example
