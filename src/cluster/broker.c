@@ -10,6 +10,8 @@
 
 /* How long a moved deadline may go unnoticed. */
 #define SLICE_MS 50U
+/* A server refuses about one in 200 of libnats's logins with a valid .creds file. */
+#define LOGIN_TRIES 3U
 
 struct Broker {
     natsConnection *connection;
@@ -74,7 +76,7 @@ static natsStatus configure(natsOptions **options, const Address *address) {
     return status == NATS_OK ? set_tls(*options, address) : status;
 }
 
-static void leave_dial(ConnectAttempt *attempt) {
+static void leave_attempt(ConnectAttempt *attempt) {
     if (--attempt->parties)
         return;
     natsConnection_Destroy(attempt->connection);
@@ -82,19 +84,22 @@ static void leave_dial(ConnectAttempt *attempt) {
     free(attempt);
 }
 
-static void *run_dial(void *argument) {
+static void *run_attempt(void *argument) {
     ConnectAttempt *attempt = argument;
-    attempt->status = natsConnection_Connect(&attempt->connection, attempt->options);
+    unsigned tries = 0;
+    do
+        attempt->status = natsConnection_Connect(&attempt->connection, attempt->options);
+    while (attempt->status == NATS_CONNECTION_AUTH_FAILED && ++tries < LOGIN_TRIES);
     error_set(&attempt->cause, "%s", explain(attempt->status));
-    leave_dial(attempt);
+    leave_attempt(attempt);
     nats_ReleaseThreadMemory();
     return NULL;
 }
 
 /* The threads that libnats starts inherit this one's name and mask, and must take none of the
  * campaign's signals. */
-static bool start_dial(ConnectAttempt *attempt, const Address *address, pthread_t *thread,
-                       Error *error) {
+static bool start_attempt(ConnectAttempt *attempt, const Address *address, pthread_t *thread,
+                          Error *error) {
     sigset_t all, before;
     char name[16] = "";
     pthread_getname_np(pthread_self(), name, sizeof name);
@@ -105,14 +110,14 @@ static bool start_dial(ConnectAttempt *attempt, const Address *address, pthread_
     bool ok = status == NATS_OK ||
               error_set(error, "cannot use the files of NATS_CA, NATS_CERT and NATS_KEY: %s",
                         explain(status));
-    if (ok && (errno = pthread_create(thread, NULL, run_dial, attempt)) != 0)
+    if (ok && (errno = pthread_create(thread, NULL, run_attempt, attempt)) != 0)
         ok = error_system(error, "cannot start a thread");
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_setname_np(pthread_self(), name);
     return ok;
 }
 
-static bool await_dial(pthread_t thread, uint64_t end, const _Atomic uint64_t *deadline) {
+static bool await_attempt(pthread_t thread, uint64_t end, const _Atomic uint64_t *deadline) {
     for (uint64_t now; (now = clock_nanos()) < MIN(end, *deadline);) {
         struct timespec time = clock_timespec(now + SLICE_MS * NANOS_PER_MILLI);
         if (pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &time) == 0)
@@ -122,8 +127,8 @@ static bool await_dial(pthread_t thread, uint64_t end, const _Atomic uint64_t *d
     return false;
 }
 
-static bool judge_dial(const ConnectAttempt *attempt, const Address *address, bool *refused,
-                       Error *error) {
+static bool judge_attempt(const ConnectAttempt *attempt, const Address *address, bool *refused,
+                          Error *error) {
     *refused = true;
     /* libnats reads the file only once the server has sent its challenge. */
     const char *file = address->creds ? address->creds : address->nkey;
@@ -166,16 +171,16 @@ static natsConnection *connect_in_time(const Address *address, const _Atomic uin
     uint64_t end = clock_nanos() + address->servers.count * BROKER_PATIENCE_MS * NANOS_PER_MILLI;
     natsConnection *connection = NULL;
     pthread_t thread;
-    *refused = !start_dial(attempt, address, &thread, error);
+    *refused = !start_attempt(attempt, address, &thread, error);
     if (*refused) {
         attempt->parties--;
-    } else if (!await_dial(thread, end, deadline)) {
+    } else if (!await_attempt(thread, end, deadline)) {
         error_set(error, "cannot connect (no server answers in time)");
-    } else if (judge_dial(attempt, address, refused, error)) {
+    } else if (judge_attempt(attempt, address, refused, error)) {
         connection = attempt->connection;
         attempt->connection = NULL;
     }
-    leave_dial(attempt);
+    leave_attempt(attempt);
     return connection;
 }
 

@@ -1,5 +1,6 @@
 """Reaching a cluster: wrong set-ups, TLS and credentials, and where secrets must not appear."""
 import re
+import socket
 import subprocess
 import textwrap
 from pathlib import Path
@@ -174,3 +175,17 @@ def test_a_creds_file_works(lab):
     assert_works(lab, url, {"NATS_CREDS": "creds"})
     assert not [path for path in lab.folder.rglob("*") if path.is_file() and path.name != "creds"
                 and user.seed.encode() in path.read_bytes()]
+
+
+def test_a_refused_login_is_tried_again(lab):
+    """Valid credentials are refused now and then."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(60)
+        client = lab.spawn([lab.mirage, "status", f"nats://127.0.0.1:{server.getsockname()[1]}/c"],
+                           env=lab.env, stderr=subprocess.PIPE, text=True)
+        for _ in range(3):
+            with server.accept()[0] as connection, connection.makefile("rb") as lines:
+                connection.sendall(b'INFO {"auth_required":true,"max_payload":1048576}\r\n')
+                assert lines.readline().startswith(b"CONNECT") and lines.readline()
+                connection.sendall(b"-ERR 'Authorization Violation'\r\n")
+        assert "refuses the credentials" in client.communicate(timeout=60)[1]
