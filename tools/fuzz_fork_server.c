@@ -6,7 +6,7 @@
 int main(void) {
     static MirageTokens tokens;
     AflServer server = {.commands = STDOUT_FILENO, .replies = STDIN_FILENO};
-    shake(&server, expect_word(&server), &tokens);
+    handshake(&server, expect_word(&server), &tokens);
     if (tokens.count > MIRAGE_MAX_TOKENS || server.map_size > MIRAGE_MAX_COUNTERS)
         abort();
     pid_t child;

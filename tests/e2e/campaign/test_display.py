@@ -24,7 +24,7 @@ def on_terminal(mirage, target, tmp_path):
         ours, theirs = pty.openpty()
         modes = termios.tcgetattr(ours)
         environment = {**os.environ, "TERM": "xterm", "NO_COLOR": "", **variables}
-        command = [mirage, "fuzz", "-j", "1", "--seed", "1", "--runs", "50000", "--", target]
+        command = [mirage, "fuzz", "-j", "1", "--seed", "1", "--runs", "400000", "--", target]
         process = subprocess.Popen(command, cwd=tmp_path, env=environment, stdin=theirs,
                                    stdout=theirs, stderr=theirs)
         os.close(theirs)
