@@ -84,7 +84,10 @@ enum {
     MIRAGE_HAS_SANITIZER = 1,
     MIRAGE_HAS_SANITIZED_HEAP = 2,
     MIRAGE_HAS_LEAK_SANITIZER = 4,
-    MIRAGE_HAS_SUPPRESSIONS = 8 /* compiled into the program */
+    MIRAGE_HAS_SUPPRESSIONS = 8, /* compiled into the program */
+    MIRAGE_HAS_ADDRESS_SANITIZER = 16,
+    MIRAGE_HAS_MEMORY_SANITIZER = 32,
+    MIRAGE_HAS_THREAD_SANITIZER = 64
 };
 
 typedef struct MirageLane {
@@ -151,11 +154,11 @@ static inline uint32_t mirage_verdict(uint32_t run, MirageStatus status) {
 }
 
 /* What becomes of the files that a harness's run process first leaves. */
-typedef enum MirageFate {
+typedef enum MirageFirstFiles {
     MIRAGE_FILES_UNKNOWN,
     MIRAGE_FILES_STAY,
     MIRAGE_FILES_GO
-} MirageFate;
+} MirageFirstFiles;
 
 #define MIRAGE_UNREAD_TIME 1
 
@@ -165,7 +168,7 @@ typedef struct MirageFile {
     uint32_t marks_unread; /* from the fuzzer: its time of access is set to MIRAGE_UNREAD_TIME */
     uint32_t has_created_files; /* a run may have changed the file or the folder */
     uint32_t generation;        /* rises when the file is made anew */
-    uint32_t first_files;       /* a MirageFate */
+    uint32_t first_files;       /* a MirageFirstFiles */
     uint64_t identity, size;
     char folder[MIRAGE_MAX_PATH], input[MIRAGE_MAX_PATH]; /* absolute, from the fuzzer */
 } MirageFile;

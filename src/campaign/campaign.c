@@ -243,7 +243,7 @@ static void stop_workers(Campaign *campaign) {
     }
 }
 
-bool campaign_tend(Campaign *campaign) {
+bool campaign_poll(Campaign *campaign) {
     if (!campaign->dropped_seeds && !campaign->using_seeds) {
         campaign->dropped_seeds = true;
         exchange_drop_seeds(campaign->exchange);

@@ -30,7 +30,7 @@ PhantomOutcomes *campaign_passed(Campaign *campaign);
 
 /* To be called often: interrupts workers that are in a long step when they should stop. Returns
  * false once every worker has ended: at a limit, on request, or after a failure. */
-bool campaign_tend(Campaign *campaign);
+bool campaign_poll(Campaign *campaign);
 
 /* Asks the workers to end without checking or minimising what is left, and does not wait. */
 void campaign_interrupt(Campaign *campaign);

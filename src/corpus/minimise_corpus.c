@@ -10,7 +10,7 @@
 typedef struct CorpusMinimiser {
     HitList hits;
     Cover *cover;
-    Fate *fates;
+    FileResult *file_results;
     LIST(size_t) files, sizes; /* of the cover's traces */
 } CorpusMinimiser;
 
@@ -28,15 +28,15 @@ static Trace coarsen(CorpusMinimiser *minimiser, const Run *run) {
 
 static bool add_results(void *context, const Run *runs, const size_t *files, size_t count,
                         Error *error) {
-    static const Fate fates[] = {[RUN_OK] = FATE_SPARE,
-                                 [RUN_REJECTED] = FATE_REJECTED,
-                                 [RUN_CRASH] = FATE_CRASH,
-                                 [RUN_TIMEOUT] = FATE_TIMEOUT,
-                                 [RUN_OUT_OF_MEMORY] = FATE_OUT_OF_MEMORY};
+    static const FileResult file_results[] = {[RUN_OK] = FILE_RESULT_SPARE,
+                                              [RUN_REJECTED] = FILE_RESULT_REJECTED,
+                                              [RUN_CRASH] = FILE_RESULT_CRASH,
+                                              [RUN_TIMEOUT] = FILE_RESULT_TIMEOUT,
+                                              [RUN_OUT_OF_MEMORY] = FILE_RESULT_OUT_OF_MEMORY};
     (void)error;
     CorpusMinimiser *minimiser = context;
     for (size_t i = 0; i < count; i++) {
-        minimiser->fates[files[i]] = fates[runs[i].status];
+        minimiser->file_results[files[i]] = file_results[runs[i].status];
         if (runs[i].status != RUN_OK)
             continue;
         cover_add(minimiser->cover, coarsen(minimiser, &runs[i]), runs[i].input.size);
@@ -53,7 +53,7 @@ static void choose(const CorpusMinimiser *minimiser, CorpusResult *result) {
     result->features = cover_feature_count(minimiser->cover);
     for (size_t i = 0; i < minimiser->files.count; i++) {
         if (chosen[i]) {
-            result->fates[minimiser->files.items[i]] = FATE_KEPT;
+            result->file_results[minimiser->files.items[i]] = FILE_RESULT_KEPT;
             result->bytes_kept += minimiser->sizes.items[i];
         }
     }
@@ -62,8 +62,8 @@ static void choose(const CorpusMinimiser *minimiser, CorpusResult *result) {
 
 bool minimise_corpus(const ExecutorOptions *options, const PathList *files,
                      CorpusProgress *progress, void *context, CorpusResult *result, Error *error) {
-    result->fates = memory_new(files->count, sizeof(Fate));
-    CorpusMinimiser minimiser = {.cover = cover_new(), .fates = result->fates};
+    result->file_results = memory_new(files->count, sizeof(FileResult));
+    CorpusMinimiser minimiser = {.cover = cover_new(), .file_results = result->file_results};
     Executor *executor = executor_start(options, error);
     Batcher batcher = {executor,    MIRAGE_SOURCE, REPORT_TRACES,
                        BATCH_FILES, add_results,   .context = &minimiser};
@@ -73,7 +73,7 @@ bool minimise_corpus(const ExecutorOptions *options, const PathList *files,
         progress(context, i, files->count);
         ok = file_read(files->items[i], options->max_input, &input, error);
         if (input.size > options->max_input) {
-            result->fates[i] = FATE_TOO_LARGE;
+            result->file_results[i] = FILE_RESULT_TOO_LARGE;
         } else if (ok) {
             result->bytes += input.size;
             ok = batcher_add(&batcher, buffer_bytes(&input), i, error);

@@ -5,19 +5,19 @@
 #include "base/file.h"
 #include "executor/executor.h"
 
-typedef enum Fate {
-    FATE_SPARE,
-    FATE_KEPT,
-    FATE_REJECTED, /* by the harness */
-    FATE_CRASH,
-    FATE_TIMEOUT,
-    FATE_OUT_OF_MEMORY,
-    FATE_TOO_LARGE
-} Fate;
+typedef enum FileResult {
+    FILE_RESULT_SPARE,
+    FILE_RESULT_KEPT,
+    FILE_RESULT_REJECTED, /* by the harness */
+    FILE_RESULT_CRASH,
+    FILE_RESULT_TIMEOUT,
+    FILE_RESULT_OUT_OF_MEMORY,
+    FILE_RESULT_TOO_LARGE
+} FileResult;
 
 /* Starts as `{0}`. */
 typedef struct CorpusResult {
-    Fate *fates; /* one for each file; its owner frees them */
+    FileResult *file_results; /* one for each file; its owner frees them */
     size_t kept, counters, features;
     uint64_t bytes, bytes_kept;
 } CorpusResult;

@@ -113,7 +113,11 @@ bool root_cause_find(RootCauseFinder *finder, const Sequence *earlier, Bytes inp
     finder->input = input;
     finder->timeout_ms =
         hang ? HANG_TIMEOUT_MS : (unsigned)MIN(timeout_ms, 4 * finder->options->timeout_ms);
-    bool found = find_smash(finder, failure, cause, kind) ||
+    /* Programs survive many small overruns of the stack too, and then may fail a check of their
+     * own. */
+    bool is_own_check = kind_is(shown.name, KIND_IS_DELIBERATE) &&
+                        !kind_named(shown.name)->signal && !(failure->facts & MIRAGE_FAULT_BROKEN);
+    bool found = (!is_own_check && find_smash(finder, failure, cause, kind)) ||
                  (!hang && find_heap_damage(finder, failure, cause, kind));
     if (!found)
         fresh_free(cause);

@@ -1,5 +1,7 @@
 #include "executor/sanitizers.h"
 
+#include "abi/channel.h"
+#include "base/memory.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -34,6 +36,16 @@ bool sanitizers_any_reported(Bytes errors) {
         if (sanitizers_reported(i, errors))
             return true;
     return false;
+}
+
+unsigned sanitizers_needed_for(Bytes report) {
+    /* In the order of the table. */
+    static const unsigned flags[] = {MIRAGE_HAS_ADDRESS_SANITIZER, MIRAGE_HAS_MEMORY_SANITIZER,
+                                     MIRAGE_HAS_THREAD_SANITIZER};
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        if (sanitizers_reported(i, report))
+            return flags[i];
+    return 0;
 }
 
 /* The value that the user last gives `name` in a variable, up to the variable's end, or NULL. */

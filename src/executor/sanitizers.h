@@ -34,4 +34,7 @@ void sanitizers_add_overrides(Buffer *text, size_t index, SanitizerUse use);
 /* Whether the user's options switch the search for leaks off. */
 bool sanitizers_leaks_are_unwanted(void);
 
+/* The MIRAGE_HAS_ flag of ASan, MSan or TSan if one of them wrote the report, or else 0. */
+unsigned sanitizers_needed_for(Bytes report);
+
 #endif

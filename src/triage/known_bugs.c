@@ -12,10 +12,10 @@
 #define MAX_UNCONFIRMED 32U
 
 /* What is known of a bug in this start alone. */
-typedef struct BugSession {
+typedef struct BugActivity {
     bool seen;       /* so that its lines are those of this build */
     bool handed_out; /* to be minimised */
-} BugSession;
+} BugActivity;
 
 struct KnownBugs {
     Store *store;
@@ -24,10 +24,10 @@ struct KnownBugs {
     pthread_mutex_t lock;   /* held briefly, for the two lists */
     pthread_mutex_t saving; /* held for any change to a bug, which may take a second */
     BugList all;
-    LIST(BugSession) recent;
+    LIST(BugActivity) recent;
 };
 
-static void set(KnownBugs *bugs, size_t index, const Bug *bug, BugSession recent) {
+static void set(KnownBugs *bugs, size_t index, const Bug *bug, BugActivity recent) {
     pthread_mutex_lock(&bugs->lock);
     if (index == bugs->all.count) {
         LIST_ADD(&bugs->all, *bug);
@@ -54,7 +54,7 @@ KnownBugs *known_bugs_open(Store *store, const PathList *ignored, Error *error) 
     bool ok = bug_folder_load_all(store, &bugs->all, error);
     for (size_t i = 0; ok && i < bugs->all.count; i++) {
         Bug bug = bugs->all.items[i];
-        LIST_ADD(&bugs->recent, (BugSession){0});
+        LIST_ADD(&bugs->recent, (BugActivity){0});
         bug.ignored = bug_is_listed(&bug, &bugs->all, ignored);
         ok = bug.ignored == bugs->all.items[i].ignored || update(bugs, i, &bug, error);
     }
@@ -153,6 +153,23 @@ bool known_bugs_can_reproduce(KnownBugs *bugs, const Diagnosis *diagnosis) {
                bugs->all.items[index].reproduced;
     pthread_mutex_unlock(&bugs->lock);
     return can;
+}
+
+bool known_bugs_is_ignored(KnownBugs *bugs, const Diagnosis *diagnosis) {
+    pthread_mutex_lock(&bugs->lock);
+    size_t index = find_by_diagnosis(bugs, diagnosis);
+    bool ignored = index < bugs->all.count && bugs->all.items[index].ignored;
+    pthread_mutex_unlock(&bugs->lock);
+    return ignored;
+}
+
+bool known_bugs_has_hang(KnownBugs *bugs) {
+    pthread_mutex_lock(&bugs->lock);
+    bool found = false;
+    for (size_t i = 0; i < bugs->all.count; i++)
+        found |= kind_is(bugs->all.items[i].kind, KIND_IS_HANG) && !bugs->all.items[i].gone;
+    pthread_mutex_unlock(&bugs->lock);
+    return found;
 }
 
 static int closeness(const Fingerprint *now, const Fingerprint *then) {
@@ -286,7 +303,9 @@ static bool save_if_wanted(KnownBugs *bugs, Confirmation *confirmation, const Ob
         request.id ? find_by_id(bugs, request.id) : find_by_diagnosis(bugs, &observed->diagnosis);
     Bug known = *index < bugs->all.count ? bugs->all.items[*index] : (Bug){0};
     const Bug *old = known.id[0] ? &known : NULL;
-    if (old && !old->gone && !request.id && observed->stack != old->first_stack &&
+    /* The input of a bug that has yet to be rechecked may have been fixed. */
+    if (old && !old->gone && !request.id &&
+        (observed->stack != old->first_stack || !bugs->recent.items[*index].seen) &&
         !bug.earlier_runs &&
         !bug_folder_save_other(bugs->store, old->id, observed->stack, confirmation->input, error))
         return false;
@@ -314,7 +333,7 @@ static bool save_if_wanted(KnownBugs *bugs, Confirmation *confirmation, const Ob
         return true;
     if (!save(bugs, &bug, confirmation, observed, error))
         return false;
-    set(bugs, *index, &bug, (BugSession){true, request.reason == SAVE_FOR_PROGRESS});
+    set(bugs, *index, &bug, (BugActivity){true, request.reason == SAVE_FOR_PROGRESS});
     return true;
 }
 
@@ -343,7 +362,7 @@ bool known_bugs_next_to_minimise(KnownBugs *bugs, bool slow, uint32_t arguments,
     pthread_mutex_lock(&bugs->lock);
     bool found = false;
     for (size_t i = 0; i < bugs->all.count && !found; i++) {
-        BugSession *recent = &bugs->recent.items[i];
+        BugActivity *recent = &bugs->recent.items[i];
         const Bug *next = &bugs->all.items[i];
         found = recent->seen && !recent->handed_out && !next->minimised && next->reproduced &&
                 next->arguments == arguments && kind_is(next->kind, KIND_IS_LIMIT) == slow;

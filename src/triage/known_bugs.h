@@ -62,4 +62,9 @@ bool known_bugs_next_to_minimise(KnownBugs *bugs, bool slow, uint32_t arguments,
 /* Notes that `bug`'s input could not be made smaller, unless it has been replaced since. */
 bool known_bugs_mark_minimised(KnownBugs *bugs, const Bug *bug, Error *error);
 
+/* Whether the diagnosis is of a bug that --ignore-bug names. */
+bool known_bugs_is_ignored(KnownBugs *bugs, const Diagnosis *diagnosis);
+
+bool known_bugs_has_hang(KnownBugs *bugs);
+
 #endif

@@ -139,9 +139,13 @@ static void forget_signatures(PendingFindings *pending) {
 static size_t index_of(PendingFindings *pending, FailedRun failed_run) {
     if (pending->signatures.count >= MAX_SIGNATURES && pending->open_count == 0)
         forget_signatures(pending);
+    /* One loop may be slow for one input and endless for another. */
+    const Run *run = failed_run.run;
+    unsigned is_hang =
+        run->status == RUN_TIMEOUT && run->nanos / NANOS_PER_MILLI >= pending->hang_ms;
     uint32_t *index =
-        map_at(&pending->indices, rng_mix(failed_run.run->signature ^ failed_run.novelty) +
-                                      (failed_run.reporter << 8 | failed_run.run->status));
+        map_at(&pending->indices, rng_mix(run->signature ^ failed_run.novelty) +
+                                      (is_hang << 16 | failed_run.reporter << 8 | run->status));
     if (*index == 0) {
         LIST_ADD(&pending->signatures, (Signature){.confirmed_size = SIZE_MAX});
         *index = (uint32_t)pending->signatures.count;
@@ -258,8 +262,10 @@ static unsigned wanted_as(const PendingFindings *pending, const Finding *finding
         return finding->input.size < confirmed_size ? WANT_SMALLER_CRASHES : 0;
     if (finding->status == RUN_CRASH)
         return WANT_CRASHES;
-    if (!finding->first || finding->status != RUN_TIMEOUT)
+    if (finding->status != RUN_TIMEOUT)
         return finding->first ? WANT_MEMORY : 0;
+    if (!finding->first)
+        return confirmed_size == SIZE_MAX ? WANT_LATER_TIMEOUTS : 0;
     return WANT_TIMEOUTS | (finding->lasted_ms >= pending->hang_ms ? WANT_HANGS : 0);
 }
 
@@ -294,7 +300,7 @@ void pending_findings_close(PendingFindings *pending, Finding *finding, Verdict 
     /* A new crash is what the time is for. Hangs always pay: one hang can have many stacks. */
     settle(pending, finding,
            finding->status == RUN_CRASH && verdict == VERDICT_NEW_BUG ? 0 : nanos);
-    if (finding->path)
+    if (finding->path && verdict != VERDICT_DENIED)
         unlink(finding->path);
     free_finding(finding);
 }

@@ -42,6 +42,7 @@ typedef struct Finding {
 
 typedef enum Verdict {
     VERDICT_UNCONFIRMED,
+    VERDICT_DENIED, /* containment may be the cause, so its file stays for the next start */
     VERDICT_KNOWN_BUG,
     VERDICT_NEW_BUG
 } Verdict;
@@ -71,7 +72,8 @@ typedef enum WantedFindings {
     WANT_SMALLER_CRASHES = 2, /* than any that was confirmed */
     WANT_TIMEOUTS = 4,        /* that are the first, */
     WANT_MEMORY = 8,          /* and likewise */
-    WANT_HANGS = 16           /* those timeouts that have lasted the time of a hang */
+    WANT_HANGS = 16,          /* those timeouts that have lasted the time of a hang */
+    WANT_LATER_TIMEOUTS = 32  /* of signatures that have so far been merely slow */
 } WantedFindings;
 
 /* Hands one out whatever the time. */

@@ -13,13 +13,29 @@ typedef struct Recheck {
     bool checked;
 } Recheck;
 
+/* Release 0.1.0 did not record it, and there only the report tells. */
+static bool needs_sanitizer(const Bug *old, Bytes report) {
+    return old->sanitized ||
+           (!old->fingerprint.signature[0] && sanitizers_any_reported(report) &&
+            !kind_named(old->kind)->signal &&
+            !kind_is(old->kind, KIND_IS_LIMIT | KIND_IS_RECURSION | KIND_IS_DELIBERATE));
+}
+
+static bool has_its_sanitizer(const Recheck *recheck) {
+    const Bug *old = &recheck->old;
+    Bytes report = buffer_bytes(&recheck->details.report);
+    if (kind_is(old->kind, KIND_IS_LEAK))
+        return recheck->binary->finds_leaks;
+    unsigned needed = kind_is(old->kind, KIND_NEEDS_NO_SANITIZED_HEAP)
+                          ? MIRAGE_HAS_SANITIZER
+                          : MIRAGE_HAS_SANITIZED_HEAP | sanitizers_needed_for(report);
+    return !needs_sanitizer(old, report) || (recheck->binary->sanitizers & needed) == needed;
+}
+
 /* Whether a run that does not fail proves anything. */
 static bool could_show(const Recheck *recheck) {
     const Bug *old = &recheck->old;
-    unsigned needed = kind_is(old->kind, KIND_NEEDS_NO_SANITIZED_HEAP) ? MIRAGE_HAS_SANITIZER
-                                                                       : MIRAGE_HAS_SANITIZED_HEAP;
-    return recheck->checked == old->checked && !old->lacks_input &&
-           (!old->sanitized || recheck->binary->sanitizers & needed) &&
+    return recheck->checked == old->checked && !old->lacks_input && has_its_sanitizer(recheck) &&
            (!bug_is_unconfirmed(old) || (old->build && old->build != recheck->binary->stamp));
 }
 

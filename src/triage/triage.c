@@ -170,6 +170,10 @@ static bool confirm(Triage *triage, Finding *finding, ConfirmEffort effort, Erro
         triage->counts.unconfirmed += unconfirmed;
         if (unconfirmed)
             triage->wants_history = true;
+        if (brief && result.verdict == VERDICT_UNCONFIRMED) {
+            free(finding->path); /* the file stays, for a proper try */
+            finding->path = NULL;
+        }
         nanos += hand_back(triage, finding, result.slow_nanos);
         pending_findings_close(triage->pending, finding, result.verdict, nanos);
     }
@@ -303,7 +307,8 @@ bool triage_wind_up(Triage *triage, bool time_is_up, Error *error) {
         wanted &= ~(unsigned)WANT_TIMEOUTS;
     if (!confirm_for(triage, time_is_up ? OVERTIME_NANOS : LAST_FINDINGS_NANOS,
                      wanted | WANT_SMALLER_CRASHES, error) ||
-        !confirm_until_one_fails(triage, wanted, error))
+        !confirm_until_one_fails(
+            triage, wanted & WANT_TIMEOUTS ? wanted | WANT_LATER_TIMEOUTS : wanted, error))
         return false;
     uint64_t deadline =
         time_is_up ? started + OVERTIME_NANOS : clock_nanos() + LAST_MINIMISING_NANOS;
@@ -330,6 +335,12 @@ static bool keep_denied(Triage *triage, const DeniedInput *denied, Error *error)
 /* What there is no time to run again is saved as it was seen, unless the campaign fails anyway. */
 bool triage_finish(Triage *triage, Error *error) {
     triage->interrupted = false;
+    /* There is no time to tell the other crashes from those that containment causes. */
+    if (triage->denied.ready || triage->undecided.ready)
+        return keep_denied(triage, &triage->denied, error) &&
+               keep_denied(triage, &triage->undecided, error);
+    /* A hang that is saved without a stack could not be told from a known one. */
+    unsigned wanted = WANT_CRASHES | (known_bugs_has_hang(triage->context.bugs) ? 0 : WANT_HANGS);
     Finding finding;
     for (uint64_t started = clock_nanos();
          clock_nanos() - started < FINISH_NANOS && take_last(triage, WANT_CRASHES, &finding);)
@@ -337,7 +348,7 @@ bool triage_finish(Triage *triage, Error *error) {
             return false;
     bool ok = true;
     while (ok && !known_bugs_any_fails(triage->context.bugs) &&
-           take_last(triage, WANT_CRASHES | WANT_HANGS, &finding)) {
+           take_last(triage, wanted, &finding)) {
         ok = verdict_save_unconfirmed(&triage->context, &finding, error);
         free(finding.path); /* the file stays, for the next start */
         finding.path = NULL;
@@ -345,8 +356,7 @@ bool triage_finish(Triage *triage, Error *error) {
         pending_findings_close(triage->pending, &finding, VERDICT_UNCONFIRMED, 0);
         pthread_mutex_unlock(&triage->lock);
     }
-    return ok && keep_denied(triage, &triage->denied, error) &&
-           keep_denied(triage, &triage->undecided, error);
+    return ok;
 }
 
 bool triage_has_confirmed(const Triage *triage) {

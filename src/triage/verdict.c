@@ -4,6 +4,8 @@
 #include "minimise/growth.h"
 #include "replay/containment_check.h"
 
+#include <string.h>
+
 /* A hang by a shorter limit than this must show twice, since a busy machine can feign one. */
 #define SURE_HANG_MS 1000U
 /* A timeout that is this much quicker by itself may have depended on earlier runs. */
@@ -51,7 +53,7 @@ bool verdict_save_all(const TriageContext *context, Confirmation *confirmation, 
                       const ObservedBug *passed, Verdict *verdict, Error *error) {
     SaveRequest request = {SAVE_FOR_FINDING, checked, NULL};
     if (is_by_containment(context, confirmation)) {
-        *verdict = VERDICT_KNOWN_BUG;
+        *verdict = VERDICT_DENIED;
         return true;
     }
     for (size_t i = 0; i < confirmation->diagnosed.observed_bugs.count; i++) {
@@ -98,6 +100,21 @@ bool verdict_save_unconfirmed(const TriageContext *context, const Finding *findi
     return ok;
 }
 
+/* UBSan stops at what may be harmless. If that is ignored, it must not hide a crash further on. */
+static bool hides_later_crash(const TriageContext *context, const Finding *finding,
+                              const Diagnosis *checked) {
+    if (!kind_is(checked->bug.kind, KIND_NEEDS_NO_SANITIZED_HEAP) ||
+        !known_bugs_is_ignored(context->bugs, checked))
+        return false;
+    Confirmation plain = confirmation_of(context, finding, false);
+    bool hides =
+        confirmation_seek(&plain, 1, false, &(Error){0}) &&
+        diagnosed_has_failure(&plain.diagnosed) &&
+        strcmp(plain.diagnosed.observed_bugs.items[0].diagnosis.bug.place, checked->bug.place) != 0;
+    confirmation_close(&plain);
+    return hides;
+}
+
 /* A sanitizer stops at the cause of a crash, which may have many places in the fast build. */
 static VerdictResult ask_check(const TriageContext *context, const Finding *finding, Error *error) {
     Confirmation confirmation = confirmation_of(context, finding, true);
@@ -107,7 +124,9 @@ static VerdictResult ask_check(const TriageContext *context, const Finding *find
         result.state = verdict_save_all(context, &confirmation, true, NULL, &found, error)
                            ? VERDICT_STATUS_SETTLED
                            : VERDICT_STATUS_NOT_SAVED;
-    if (diagnosed_has_failure(&confirmation.diagnosed))
+    if (diagnosed_has_failure(&confirmation.diagnosed) &&
+        !hides_later_crash(context, finding,
+                           &confirmation.diagnosed.observed_bugs.items[0].diagnosis))
         result.verdict = found;
     confirmation_close(&confirmation);
     return result;
@@ -210,6 +229,15 @@ static bool seek_with_earlier(Confirmation *confirmation, const Finding *finding
     return true;
 }
 
+/* Such as a deadlock. Without a stack, it could not be told from a hang that is known. */
+static bool is_rare_hang(const TriageContext *context, const Finding *finding,
+                         const VerdictResult *result) {
+    unsigned limit = context->target->executor.timeout_ms;
+    return finding->status == RUN_TIMEOUT && limit >= SURE_HANG_MS && finding->lasted_ms >= limit &&
+           result->slow_nanos * QUICKER_FACTOR < limit * NANOS_PER_MILLI &&
+           !known_bugs_has_hang(context->bugs);
+}
+
 static VerdictResult settle(const TriageContext *context, Confirmation *confirmation,
                             const Finding *finding, unsigned patience_ms, Reproducer *reproducer,
                             Error *error) {
@@ -240,6 +268,8 @@ static VerdictResult settle(const TriageContext *context, Confirmation *confirma
         ok = verdict_save_all(context, confirmation, checked, NULL, &result.verdict, error);
     else if (has_own_crash(finding))
         ok = save_seen(context, confirmation, finding->seen, error);
+    else if (is_rare_hang(context, finding, &result))
+        ok = save_seen(context, confirmation, &(FreshRun){.status = RUN_TIMEOUT}, error);
     return ok ? result : (VerdictResult){.state = VERDICT_STATUS_NOT_SAVED};
 }
 

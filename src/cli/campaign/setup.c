@@ -143,7 +143,7 @@ static void plan(Setup *setup) {
         (TriageOptions){.ignored = &arguments->ignored_bugs, .workers = options->worker.count};
 }
 
-static bool vet_within(Setup *setup, unsigned timeout_ms, size_t seed_count, Error *error) {
+static bool check_input_within(Setup *setup, unsigned timeout_ms, size_t seed_count, Error *error) {
     ExecutorOptions options = setup->options.worker.executor;
     bool limited = setup->arguments->time_ms.given || setup->arguments->runs.given;
     options.timeout_ms = timeout_ms;
@@ -163,16 +163,16 @@ static void allow_slow_start(Setup *setup) {
 }
 
 /* A seed that hangs is not worth a long --timeout here. Only a refusal is. */
-static bool vet(Setup *setup, Error *error) {
+static bool check_input(Setup *setup, Error *error) {
     unsigned timeout_ms = setup->options.worker.executor.timeout_ms;
     size_t seeds = setup->seeds.inputs.count;
-    bool ok = vet_within(setup, MIN(timeout_ms, BRIEF_TIMEOUT_MS), seeds, error);
+    bool ok = check_input_within(setup, MIN(timeout_ms, BRIEF_TIMEOUT_MS), seeds, error);
     if (setup->input_check.all_timed_out && !setup->arguments->target.timeout_ms.given) {
-        ok = vet_within(setup, SLOW_START_MS, 0, error);
+        ok = check_input_within(setup, SLOW_START_MS, 0, error);
         if (ok && !setup->input_check.all_timed_out)
             allow_slow_start(setup);
     } else if (!ok && BRIEF_TIMEOUT_MS < timeout_ms) {
-        ok = vet_within(setup, timeout_ms, seeds, error);
+        ok = check_input_within(setup, timeout_ms, seeds, error);
     }
     if (setup->input_check.doubt.message[0])
         console_complain("warning: %s", setup->input_check.doubt.message);
@@ -238,7 +238,7 @@ bool setup_prepare(Setup *setup, Arguments *arguments, Error *error) {
     return load_seeds(setup, &arguments->seeds, error) &&
            chosen_target_try(&setup->chosen.executor, setup->seeds.inputs.items,
                              setup->seeds.inputs.count, &setup->early_failures, error) &&
-           vet(setup, error) && try_target(setup, error) &&
+           check_input(setup, error) && try_target(setup, error) &&
            cluster_connect(setup->cluster, setup->store, error) &&
            store_claim(setup->store, error) && give_bugs_their_target(setup->store, error) &&
            target_save(setup->store, &arguments->target, error);

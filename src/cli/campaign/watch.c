@@ -61,7 +61,7 @@ static const Buffer *denied_input(const CampaignWatch *watch, Campaign *campaign
 }
 
 static bool watch_until_end(CampaignWatch *watch, Campaign *campaign, Peers *peers, Error *error) {
-    while (campaign_tend(campaign)) {
+    while (campaign_poll(campaign)) {
         watch->abandoned = has_waited(watch, OBEY_NANOS);
         if (watch->abandoned)
             break;

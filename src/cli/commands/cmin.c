@@ -17,11 +17,11 @@
 /* Of the files that are left out. JSON has all. */
 #define MOST_NAMED 10U
 
-static const char *const reasons[] = {[FATE_REJECTED] = "rejected",
-                                      [FATE_CRASH] = "crash",
-                                      [FATE_TIMEOUT] = "timeout",
-                                      [FATE_OUT_OF_MEMORY] = "out-of-memory",
-                                      [FATE_TOO_LARGE] = "too-large"};
+static const char *const reasons[] = {[FILE_RESULT_REJECTED] = "rejected",
+                                      [FILE_RESULT_CRASH] = "crash",
+                                      [FILE_RESULT_TIMEOUT] = "timeout",
+                                      [FILE_RESULT_OUT_OF_MEMORY] = "out-of-memory",
+                                      [FILE_RESULT_TOO_LARGE] = "too-large"};
 
 static bool check_output(const char *folder, Error *error) {
     if (!folder)
@@ -82,17 +82,18 @@ static bool copy_kept(const PathList *files, const CorpusResult *result, const c
                          "no input ran to its end with any coverage: try one with 'mirage repro'");
     bool ok = file_make_folder(folder, error);
     for (size_t i = 0; ok && i < files->count; i++)
-        ok = result->fates[i] != FATE_KEPT || copy_file(files->items[i], folder, error);
+        ok = result->file_results[i] != FILE_RESULT_KEPT ||
+             copy_file(files->items[i], folder, error);
     return ok;
 }
 
 static json_t *to_json(const PathList *files, const CorpusResult *result, const char *folder) {
     json_t *left_out = json_array();
     for (size_t i = 0; i < files->count; i++)
-        if (reasons[result->fates[i]])
+        if (reasons[result->file_results[i]])
             json_array_append_new(left_out, json_pack("{soss}", "path",
                                                       printable_json_string(files->items[i]),
-                                                      "reason", reasons[result->fates[i]]));
+                                                      "reason", reasons[result->file_results[i]]));
     return json_pack("{sosIsIsIsIsIsIso}", "output", printable_json_string(folder), "files",
                      (json_int_t)files->count, "bytes", (json_int_t)result->bytes, "files_kept",
                      (json_int_t)result->kept, "bytes_kept", (json_int_t)result->bytes_kept,
@@ -104,9 +105,9 @@ static void add_summary(Buffer *text, const PathList *files, const CorpusResult 
                         const char *folder) {
     size_t left_out = 0;
     for (size_t i = 0; i < files->count; i++) {
-        if (!reasons[result->fates[i]] || left_out++ >= MOST_NAMED)
+        if (!reasons[result->file_results[i]] || left_out++ >= MOST_NAMED)
             continue;
-        text_add(text, "Left out (%s): ", reasons[result->fates[i]]);
+        text_add(text, "Left out (%s): ", reasons[result->file_results[i]]);
         text_add_shell_word(text, files->items[i]);
         text_add(text, "\n");
     }
@@ -142,7 +143,7 @@ static ExitStatus run(Arguments *arguments, Error *error) {
     else if (ok)
         add_summary(&text, &files, &result, arguments->output);
     console_flush(&text);
-    free(result.fates);
+    free(result.file_results);
     path_list_free(&files);
     chosen_target_free(&chosen);
     return ok ? EXIT_NO_BUG : EXIT_TROUBLE;

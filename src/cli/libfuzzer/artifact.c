@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -112,11 +113,12 @@ static int describe(const LibFuzzerJob *job, ArtifactKind kind, const BugDetails
                        : flags->error_exitcode);
 }
 
-/* The input as it was found: a failing seed must keep its name. */
+/* The input as it was found, since a failing seed must keep its name. The earlier runs belong to
+ * the last. */
 static char *found_input_path(const Store *store, const Bug *bug) {
     char *path = bug_folder_input_path(store, bug->id);
     char *original = memory_format("%.*soriginal", (int)(path_name(path) - path), path);
-    bool minimised = file_exists(original);
+    bool minimised = file_exists(original) && !bug->earlier_runs;
     free(minimised ? path : original);
     return minimised ? original : path;
 }
@@ -145,6 +147,18 @@ static bool save_earlier(const LibFuzzerJob *job, ArtifactKind kind, const BugDe
     return ok;
 }
 
+/* The first input of a bug may have been one that does not fail by itself. */
+static int replay_found(const LibFuzzerJob *job, const Store *store, const Bug *bug,
+                        const char *path, Buffer *input) {
+    int status = replay(job, path);
+    char *last = bug_folder_input_path(store, bug->id);
+    if (!status && !job->flags.only_ascii && strcmp(last, path) != 0 &&
+        unit_read(last, MIRAGE_MAX_INPUT, input, &(Error){0}))
+        status = replay(job, last);
+    free(last);
+    return status;
+}
+
 int artifact_report(const LibFuzzerJob *job, const Store *store, const Bug *bug, Error *error) {
     BugDetails details = {0};
     Buffer *input = &details.input;
@@ -157,7 +171,7 @@ int artifact_report(const LibFuzzerJob *job, const Store *store, const Bug *bug,
         bool slow = kind_is(bug->kind, KIND_IS_LIMIT) || bug->earlier_runs;
         bool converted =
             !job->flags.only_ascii || unit_write(path, buffer_bytes(input), FILE_CACHED, error);
-        status = slow || !converted ? 0 : replay(job, path);
+        status = slow || !converted ? 0 : replay_found(job, store, bug, path, input);
         if (status == LIBFUZZER_EXIT_OUT_OF_MEMORY)
             kind = ARTIFACT_OOM;
         if (status == 0 || status == LIBFUZZER_EXIT_INTERRUPT)

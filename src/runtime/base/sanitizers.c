@@ -66,7 +66,10 @@ void mirage_sanitizers_start(void) {
     mirage_link.lane->sanitizers = (mirage_sanitizers_any() ? MIRAGE_HAS_SANITIZER : 0) |
                                    (mirage_sanitizers_any_heavy() ? MIRAGE_HAS_SANITIZED_HEAP : 0) |
                                    (__lsan_do_leak_check ? MIRAGE_HAS_LEAK_SANITIZER : 0) |
-                                   (has_suppressions() ? MIRAGE_HAS_SUPPRESSIONS : 0);
+                                   (has_suppressions() ? MIRAGE_HAS_SUPPRESSIONS : 0) |
+                                   (__asan_init ? MIRAGE_HAS_ADDRESS_SANITIZER : 0) |
+                                   (__msan_init ? MIRAGE_HAS_MEMORY_SANITIZER : 0) |
+                                   (__tsan_init ? MIRAGE_HAS_THREAD_SANITIZER : 0);
     if (__lsan_do_leak_check && __sanitizer_install_malloc_and_free_hooks &&
         mirage_link.variant == MIRAGE_SOURCE)
         __sanitizer_install_malloc_and_free_hooks(on_malloc, on_free);

@@ -72,9 +72,9 @@ static void learn(size_t count, void (*repeat)(void *context), void *context) {
 }
 
 void mirage_created_files_clear(void (*repeat)(void *context), void *context) {
-    uint32_t fate = mirage_link.channel->file.first_files;
-    bool may_learn = fate == MIRAGE_FILES_UNKNOWN && mirage_link.variant == MIRAGE_SOURCE;
-    if (!has_left_files && !may_learn && fate != MIRAGE_FILES_GO)
+    uint32_t first_files = mirage_link.channel->file.first_files;
+    bool may_learn = first_files == MIRAGE_FILES_UNKNOWN && mirage_link.variant == MIRAGE_SOURCE;
+    if (!has_left_files && !may_learn && first_files != MIRAGE_FILES_GO)
         has_left_files = mirage_scratch_folder_adopt(false);
     size_t count = mirage_scratch_folder_sweep();
     has_left_files |= count != 0;

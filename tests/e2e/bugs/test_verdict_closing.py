@@ -75,3 +75,34 @@ def test_a_bug_that_has_lost_its_input_is_still_listed(run, mirage):
                                  text=True) for more in ([], ["--json"]))
     assert bug.name in text.stdout and text.returncode != 0
     assert [listed["id"] for listed in json.loads(data.stdout)["bugs"]] == [bug.name]
+
+
+@pytest.mark.parametrize("flags", [(), ("-fsanitize=memory",)], ids=["plain", "memory"])
+@pytest.mark.parametrize("format_1", [False, True], ids=["new", "format 1"])
+def test_a_build_without_its_sanitizer_closes_no_bug(run, flags, format_1):
+    bug = only_bug(run(fixes=["-fsanitize=address"], seeds=[b"fine", b"G"]))
+    if format_1:
+        known = {key: facts(bug)[key] for key in ("kind", "place", "tries", "reproduced")}
+        (bug / "bug.json").write_text(json.dumps(known))
+    assert states(run(fixes=flags))[bug.name] == "open"
+
+
+def test_ignored_undefined_behaviour_hides_no_later_crash(fuzz, compile_target, tmp_path):
+    source = tmp_path / "both.c"
+    source.write_text("#include <stdio.h>\n#include <stdlib.h>\nvolatile int big = 2147483647;\n"
+                      "int main(void) {\n if (getchar() != '!') return 0;\n big += 1;\n"
+                      " abort();\n}\n")
+    campaign = fuzz("--runs", 0, "--check", compile_target(source, "-fsanitize=undefined"),
+                    "--ignore-bug", "undefined-behavior", "--", compile_target(source),
+                    seeds=[b".", b"!"])
+    assert (campaign.code, open_inputs(campaign)) == (1, [b"!"]), campaign.output
+
+
+def test_an_assertion_after_a_harmless_overrun_is_its_own_bug(fuzz, compile_target, tmp_path):
+    source = tmp_path / "overrun.c"
+    source.write_text("#include <assert.h>\n#include <stdio.h>\n"
+                      "static int first(void) {\n char text[17]; volatile size_t size = 18;\n"
+                      " return fread(text, 1, size, stdin) ? text[0] : 0;\n}\n"
+                      "int main(void) { assert(first() != '!'); }\n")
+    campaign = fuzz("--runs", 0, "--", compile_target(source, "-O0"), seeds=[b".", b"!" * 18])
+    assert facts(only_bug(campaign))["kind"] == "assertion"

@@ -51,3 +51,15 @@ def test_a_crash_that_cannot_be_repeated_keeps_its_input_and_report(fuzz, compil
     assert (bug / "input").read_bytes().startswith(b"O")
     report = (bug / "report.txt").read_text()
     assert "AddressSanitizer: heap-buffer-overflow" in report and "WRITE of size 1" in report
+
+
+def test_a_hang_that_cannot_be_repeated_keeps_its_input(fuzz, compile_target, tmp_path):
+    (tmp_path / "once").mkdir()
+    (tmp_path / "once/file").touch()
+    source = tmp_path / "once.c"
+    source.write_text("#include <stdio.h>\n#include <unistd.h>\nint main(int count, char **words) {\n"
+                      " if (getchar() == '!' && remove(words[1]) == 0) pause();\n}\n")
+    seeds = [b"%d" % number for number in range(30)] + [b"! no trial run takes this"]
+    bug = only_bug(fuzz("--runs", 0, "--timeout", 1000, "--allow-write", "once", "--",
+                        compile_target(source), tmp_path / "once/file", seeds=seeds))
+    assert bug.name.startswith("timeout-") and (bug / "input").read_bytes() == seeds[-1]

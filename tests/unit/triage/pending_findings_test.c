@@ -94,6 +94,21 @@ TEST(a_timeout_gets_ever_more_time_up_to_that_of_a_hang) {
     pending_findings_free(pending);
 }
 
+TEST(a_hang_is_not_lost_behind_a_slow_run_of_its_signature) {
+    PendingFindings *pending = pending_findings_new(HANG_MS);
+    Finding item;
+    add(pending, RUN_TIMEOUT, 1, 1);
+    assert_true(pending_findings_next_last(pending, WANT_TIMEOUTS, &item));
+    pending_findings_close(pending, &item, VERDICT_UNCONFIRMED, 0);
+    add(pending, RUN_TIMEOUT, 1, 2);
+    Run hang = {.status = RUN_TIMEOUT, .signature = 1, .nanos = HANG_MS * NANOS_PER_MILLI};
+    assert_true(pending_findings_add(pending, (FailedRun){.run = &hang})->first);
+    assert_true(pending_findings_next_last(pending, WANT_LATER_TIMEOUTS, &item));
+    assert_int_equal(item.input.size, 2);
+    pending_findings_close(pending, &item, VERDICT_UNCONFIRMED, 0);
+    pending_findings_free(pending);
+}
+
 TEST(the_smallest_input_waits_for_the_end) {
     PendingFindings *pending = pending_findings_new(HANG_MS);
     Finding item;
@@ -154,6 +169,7 @@ int main(void) {
         cmocka_unit_test(a_new_crash_never_waits_for_hangs_or_repeats),
         cmocka_unit_test(workers_do_not_all_wait_for_hangs_at_once),
         cmocka_unit_test(a_timeout_gets_ever_more_time_up_to_that_of_a_hang),
+        cmocka_unit_test(a_hang_is_not_lost_behind_a_slow_run_of_its_signature),
         cmocka_unit_test(the_smallest_input_waits_for_the_end),
         cmocka_unit_test(every_new_hang_gets_a_last_turn_and_a_postponed_one_comes_back),
         cmocka_unit_test(peers_cannot_crowd_out_a_hosts_own_crash),
