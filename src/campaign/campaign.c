@@ -102,7 +102,7 @@ static bool fuzz(WorkerThread *thread, Worker *worker, Checker *checker) {
     while (publish_stats(thread, worker) && ok && !should_stop(campaign)) {
         bool seeding = !thread->stats.seeded;
         ok = worker_step(worker, thread->max_runs, error) &&
-             triage_catch_up(campaign->triage, error);
+             (should_stop(campaign) || triage_catch_up(campaign->triage, error));
         if (!ok || !worker_stats(worker)->seeded)
             continue;
         ok =

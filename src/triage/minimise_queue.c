@@ -14,6 +14,9 @@
 #define STEP_NANOS (20 * NANOS_PER_MILLI)
 /* What the slow bugs get at a campaign's end, in hangs. Some would take minutes, at every end. */
 #define LAST_HANGS 3U
+/* A target whose runs overshoot the end by this much would need seconds to prove what was gained.
+ */
+#define LATE_NANOS (500 * NANOS_PER_MILLI)
 
 /* Bugs that a limit stops have a job of their own, since one may occupy it for minutes. */
 typedef struct MinimiseJob {
@@ -132,10 +135,13 @@ bool minimise_queue_work(MinimiseQueue *queue, uint64_t worked, Error *error) {
 
 static bool finish_job(const MinimiseQueue *queue, MinimiseJob *job, uint64_t until,
                        uint64_t deadline, Error *error) {
+    uint64_t late = MAX(clock_nanos(), deadline) + LATE_NANOS;
     bool ok = work(queue, job, MIN(until, deadline), error);
     bool has_time = !job->slow || clock_nanos() + hang_nanos(queue) < deadline;
     Error ignored;
-    if (ok && job->minimiser && (!has_time || minimiser_settle(job->minimiser, &ignored)))
+    bool is_late = !job->slow && clock_nanos() > late;
+    if (ok && job->minimiser && !is_late &&
+        (!has_time || minimiser_settle(job->minimiser, &ignored)))
         ok = save_result(queue, job, error);
     stop_job(job);
     return ok;

@@ -100,6 +100,13 @@ bool verdict_save_unconfirmed(const TriageContext *context, const Finding *findi
     return ok;
 }
 
+static bool has_place(const DiagnosedRun *diagnosed, const char *place) {
+    for (size_t i = 0; i < diagnosed->observed_bugs.count; i++)
+        if (strcmp(diagnosed->observed_bugs.items[i].diagnosis.bug.place, place) == 0)
+            return true;
+    return false;
+}
+
 /* UBSan stops at what may be harmless. If that is ignored, it must not hide a crash further on. */
 static bool hides_later_crash(const TriageContext *context, const Finding *finding,
                               const Diagnosis *checked) {
@@ -107,10 +114,9 @@ static bool hides_later_crash(const TriageContext *context, const Finding *findi
         !known_bugs_is_ignored(context->bugs, checked))
         return false;
     Confirmation plain = confirmation_of(context, finding, false);
-    bool hides =
-        confirmation_seek(&plain, 1, false, &(Error){0}) &&
-        diagnosed_has_failure(&plain.diagnosed) &&
-        strcmp(plain.diagnosed.observed_bugs.items[0].diagnosis.bug.place, checked->bug.place) != 0;
+    const DiagnosedRun *last = &plain.diagnosed;
+    bool hides = confirmation_seek(&plain, 1, false, &(Error){0}) && diagnosed_has_failure(last) &&
+                 !has_place(last, checked->bug.place);
     confirmation_close(&plain);
     return hides;
 }
@@ -124,7 +130,8 @@ static VerdictResult ask_check(const TriageContext *context, const Finding *find
         result.state = verdict_save_all(context, &confirmation, true, NULL, &found, error)
                            ? VERDICT_STATUS_SETTLED
                            : VERDICT_STATUS_NOT_SAVED;
-    if (diagnosed_has_failure(&confirmation.diagnosed) &&
+    if (confirmation.diagnosed.observed_bugs.items &&
+        diagnosed_has_failure(&confirmation.diagnosed) &&
         !hides_later_crash(context, finding,
                            &confirmation.diagnosed.observed_bugs.items[0].diagnosis))
         result.verdict = found;

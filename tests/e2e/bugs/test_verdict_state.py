@@ -57,7 +57,8 @@ def test_a_hang_that_cannot_be_repeated_keeps_its_input(fuzz, compile_target, tm
     (tmp_path / "once").mkdir()
     (tmp_path / "once/file").touch()
     source = tmp_path / "once.c"
-    source.write_text("#include <stdio.h>\n#include <unistd.h>\nint main(int count, char **words) {\n"
+    source.write_text("#include <stdio.h>\n#include <unistd.h>\n"
+                      "int main(int count, char **words) {\n"
                       " if (getchar() == '!' && remove(words[1]) == 0) pause();\n}\n")
     seeds = [b"%d" % number for number in range(30)] + [b"! no trial run takes this"]
     bug = only_bug(fuzz("--runs", 0, "--timeout", 1000, "--allow-write", "once", "--",
