@@ -193,43 +193,44 @@ bool bug_folder_adopt_target(Store *store, const Bug *bug, const Target *target,
     return layout_write_json(store, name.text, facts, FILE_SYNCED, error);
 }
 
+static BugFileName name_for_stack(const char *id, const char *folder, uint32_t stack,
+                                  const char *extension) {
+    char file[32];
+    snprintf(file, sizeof file, "%s/%08x%s", folder, stack, extension);
+    return name_of(BUGS_FOLDER, id, file);
+}
+
+static bool is_full(const Store *store, const char *id, const char *folder) {
+    PathList files = {0};
+    list_folder(store, BUGS_FOLDER, id, folder, &files);
+    bool full = files.count >= MAX_OTHERS;
+    path_list_free(&files);
+    return full;
+}
+
 bool bug_folder_save_other(Store *store, const char *id, uint32_t stack, Bytes input,
                            Error *error) {
-    char file[32];
-    snprintf(file, sizeof file, OTHERS_FOLDER "/%08x", stack);
-    char *path = layout_path(store, name_of(BUGS_FOLDER, id, file).text);
-    PathList others = {0};
-    list_folder(store, BUGS_FOLDER, id, OTHERS_FOLDER, &others);
-    bool ok = others.count >= MAX_OTHERS || file_exists(path) ||
+    BugFileName name = name_for_stack(id, OTHERS_FOLDER, stack, "");
+    char *path = layout_path(store, name.text);
+    bool ok = file_exists(path) || is_full(store, id, OTHERS_FOLDER) ||
               (layout_make_folder(store, name_of(BUGS_FOLDER, id, OTHERS_FOLDER).text, error) &&
-               layout_write(store, name_of(BUGS_FOLDER, id, file).text, input, FILE_CACHED, error));
-    path_list_free(&others);
+               layout_write(store, name.text, input, FILE_CACHED, error));
     free(path);
     return ok;
 }
 
 bool bug_folder_save_unconfirmed(Store *store, const char *id, uint32_t stack,
                                  const BugDetails *details, Error *error) {
-    char input[32], report[32];
-    snprintf(input, sizeof input, UNCONFIRMED_FOLDER "/%08x", stack);
-    snprintf(report, sizeof report, UNCONFIRMED_FOLDER "/%08x.txt", stack);
-    PathList files = {0};
-    list_folder(store, BUGS_FOLDER, id, UNCONFIRMED_FOLDER, &files);
-    bool ok =
-        files.count >= MAX_OTHERS ||
-        (layout_make_folder(store, name_of(BUGS_FOLDER, id, UNCONFIRMED_FOLDER).text, error) &&
-         layout_write(store, name_of(BUGS_FOLDER, id, input).text, buffer_bytes(&details->input),
-                      FILE_CACHED, error) &&
-         layout_write(store, name_of(BUGS_FOLDER, id, report).text, buffer_bytes(&details->report),
-                      FILE_CACHED, error));
-    path_list_free(&files);
-    return ok;
+    BugFileName input = name_for_stack(id, UNCONFIRMED_FOLDER, stack, "");
+    BugFileName report = name_for_stack(id, UNCONFIRMED_FOLDER, stack, ".txt");
+    return is_full(store, id, UNCONFIRMED_FOLDER) ||
+           (layout_make_folder(store, name_of(BUGS_FOLDER, id, UNCONFIRMED_FOLDER).text, error) &&
+            layout_write(store, input.text, buffer_bytes(&details->input), FILE_CACHED, error) &&
+            layout_write(store, report.text, buffer_bytes(&details->report), FILE_CACHED, error));
 }
 
 char *bug_folder_unconfirmed_path(const Store *store, const char *id, uint32_t stack) {
-    char input[32];
-    snprintf(input, sizeof input, UNCONFIRMED_FOLDER "/%08x", stack);
-    return layout_path(store, name_of(BUGS_FOLDER, id, input).text);
+    return layout_path(store, name_for_stack(id, UNCONFIRMED_FOLDER, stack, "").text);
 }
 
 void bug_folder_list_others(const Store *store, const char *id, PathList *paths) {
