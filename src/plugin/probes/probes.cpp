@@ -12,7 +12,7 @@ namespace {
 
 /* Counts up to 255 and stays there, in two instructions and no register. As assembly, it also
  * keeps the back end from merging the blocks that it tells apart. */
-void increment(IRBuilderBase &builder, Value *counter) {
+void incrementInAssembly(IRBuilderBase &builder, Value *counter) {
     Type *pointer = counter->getType();
     InlineAsm *probe =
         InlineAsm::get(FunctionType::get(builder.getVoidTy(), {pointer, pointer}, false),
@@ -23,6 +23,13 @@ void increment(IRBuilderBase &builder, Value *counter) {
                                                     builder.getInt8Ty()));
     call->setDoesNotThrow();
     call->setNoSanitizeMetadata();
+}
+
+void incrementPlainly(IRBuilderBase &builder, Value *counter) {
+    Value *count = builder.CreateLoad(builder.getInt8Ty(), counter);
+    Value *step = builder.CreateICmpNE(count, builder.getInt8(UINT8_MAX));
+    builder.CreateStore(builder.CreateAdd(count, builder.CreateZExt(step, count->getType())),
+                        counter);
 }
 
 /* A block that is entered by this one edge and by no other. */
@@ -43,6 +50,7 @@ BasicBlock *blockOfEdge(Instruction &terminator, unsigned successor) {
 struct Prober {
     const Unit &unit;
     Constant *sink;
+    void (*increment)(IRBuilderBase &builder, Value *counter);
     ProbedBlocks probed;
 
     void probeBlock(BasicBlock &block, uint32_t counter) {
@@ -101,8 +109,9 @@ struct Prober {
 
 } // namespace
 
-ProbedBlocks placeProbes(const Points &points, const Unit &unit, Constant *sink) {
-    Prober prober{unit, sink, ProbedBlocks()};
+ProbedBlocks placeProbes(const Points &points, const Unit &unit, Constant *sink, ProbeCode code) {
+    Prober prober{unit, sink, code == ProbeCode::Plain ? incrementPlainly : incrementInAssembly,
+                  ProbedBlocks()};
     for (const IrSite &site : points.sites) {
         if (site.steers)
             prober.probeTerminator(site);

@@ -6,8 +6,14 @@
 
 namespace mirage {
 
+enum class ProbeCode : uint8_t {
+    Assembly, /* the quickest to run */
+    Plain     /* the quickest to compile, for a function that is not optimised */
+};
+
 /* `sink` is a byte that takes the counts of terms that were not reached. */
-ProbedBlocks placeProbes(const Points &points, const Unit &unit, llvm::Constant *sink);
+ProbedBlocks placeProbes(const Points &points, const Unit &unit, llvm::Constant *sink,
+                         ProbeCode code = ProbeCode::Assembly);
 
 } // namespace mirage
 

@@ -5,6 +5,7 @@
  * redirected afterwards. */
 #include "abi/module.h"
 #include "plugin/taint/labels.h"
+#include "plugin/variants/quick_compile.h"
 #include "plugin/variants/variants.h"
 
 #include <llvm/ADT/DenseSet.h>
@@ -16,19 +17,6 @@ using namespace llvm;
 
 namespace mirage {
 namespace {
-
-/* The variant is mostly calls, which optimisation cannot improve, and compiles much faster
- * without it. The runtime finds the callers of a site through the frame pointers. */
-void setAttributes(Function &variant) {
-    for (Attribute::AttrKind kind :
-         {Attribute::AlwaysInline, Attribute::InlineHint, Attribute::OptimizeForSize,
-          Attribute::MinSize, Attribute::OptimizeForDebugging, Attribute::Memory,
-          Attribute::Speculatable})
-        variant.removeFnAttr(kind);
-    variant.addFnAttr(Attribute::NoInline);
-    variant.addFnAttr(Attribute::OptimizeNone);
-    variant.addFnAttr("frame-pointer", "all");
-}
 
 /* Gives each `invoke` a block of its own in which to take up its result. */
 void splitInvokeEdges(Function &variant) {
@@ -134,7 +122,6 @@ void instrumentTaint(Form &form, const VariantContext &context) {
         copy.test->setOperand(1, ConstantInt::get(copy.test->getType(), MIRAGE_LOG_HOISTED));
     std::vector<Observation> observations = listObservations(form, context.unit);
     makeForcible(form.points, context.unit);
-    setAttributes(variant);
     splitInvokeEdges(variant);
     std::vector<Instruction *> program;
     for (BasicBlock *block : ReversePostOrderTraversal<Function *>(&variant))
@@ -148,6 +135,9 @@ void instrumentTaint(Form &form, const VariantContext &context) {
     for (const Observation &observation : observations)
         observe(labels, observation);
     labels.sweep();
+    /* The runtime finds the callers of a site through the frame pointers. */
+    variant.addFnAttr("frame-pointer", "all");
+    makeQuickToCompile(variant);
 }
 
 } // namespace

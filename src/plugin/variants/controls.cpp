@@ -26,6 +26,8 @@ GuardedObservation addGuard(const IrSite &site, const Unit &unit, Instruction *b
     Instruction *end =
         SplitBlockAndInsertIfThen(builder.CreateIsNotNull(test), before->getIterator(), false,
                                   MDBuilder(before->getContext()).createUnlikelyBranchWeights());
+    /* Most guards are not passed, and should cost no jump then. */
+    end->getParent()->moveAfter(&end->getFunction()->back());
     return {test,
             {end, unit.record(site), static_cast<MirageSiteKind>(site.record.kind), site.operands(),
              false}};

@@ -4,6 +4,7 @@
 #include "plugin/probes/probes.h"
 #include "plugin/variants/canaries.h"
 #include "plugin/variants/hoist.h"
+#include "plugin/variants/quick_compile.h"
 #include "plugin/variants/variants.h"
 
 #include <llvm/IR/Dominators.h>
@@ -73,8 +74,9 @@ void instrumentPhantom(Form &form, const VariantContext &context) {
         if (site.scorable() && !(site.record.flags & MIRAGE_SITE_HOISTED))
             callPhantom(addGuard(site, context.unit, site.evaluation).observation);
     makeForcible(form.points, context.unit);
-    placeProbes(form.points, context.unit, context.sink);
+    placeProbes(form.points, context.unit, context.sink, ProbeCode::Plain);
     protectStack(*form.function);
+    makeQuickToCompile(*form.function);
 }
 
 } // namespace
