@@ -33,6 +33,7 @@
 
 #define MIRAGE_MAX_BATCH 1024U
 #define MIRAGE_MAX_KEPT 64U
+#define MIRAGE_LEAK_SLOTS (1U << 18)
 #define MIRAGE_MAX_REASON 128U
 #define MIRAGE_TABLE_BYTES (1U << 30)
 /* Inputs and traces are added while less than this is used, so that a batch stays in the cache. */
@@ -103,6 +104,7 @@ typedef struct MirageLane {
     uint32_t plain_main;
     /* A snapshot leaves files and output to the kernel and to libc. Either side may set it. */
     uint32_t without_fast_io;
+    uint32_t seeks_leaks;
     uint32_t rescue;                    /* a MirageRescue */
     _Atomic int32_t run_process;        /* its ID, or 0 */
     _Atomic uint32_t process_runs;      /* how many it has finished */
@@ -123,13 +125,18 @@ typedef struct MirageInput {
     uint32_t offset, size;
 } MirageInput;
 
+/* The `leak_mark` of a run whose globals lead to all its blocks. */
+#define MIRAGE_NOTHING_LOST 1U
+
 typedef struct MirageResult {
     uint64_t ticks; /* of the time-stamp counter */
     uint64_t signature;
     uint32_t hits, path;
     uint32_t trace_size;   /* the traces of one turn follow one another */
     uint32_t earlier_runs; /* that its run process has made */
-    int32_t blocks_left;   /* allocated less freed, under LeakSanitizer */
+    /* Under LeakSanitizer: allocated less freed, or those that a snapshot finds to be lost. */
+    int32_t blocks_left;
+    uint32_t leak_mark; /* 0 unless a snapshot has searched: a hash of how a block was lost */
     uint8_t status, signal, exit_code;
     uint8_t traced;
 } MirageResult;
@@ -142,6 +149,7 @@ typedef struct MirageBatch {
     uint32_t goes_on; /* a fresh run process that can take more inputs waits for them */
     uint32_t failed;  /* a fresh run has, and so no more are made */
     _Atomic int32_t blocks_left;
+    uint32_t leak_mark;
     _Atomic uint32_t next;
     _Atomic uint32_t running; /* run `next` has begun */
     _Atomic uint32_t verdict; /* from the fuzzer: see mirage_verdict. 0 for none. */
@@ -199,6 +207,7 @@ typedef struct MirageChannel {
     uint8_t controls[MIRAGE_MAX_SITES];
     uint8_t startup[MIRAGE_MAX_COUNTERS]; /* the counters when the source variant was ready */
     uint8_t tables[MIRAGE_TABLE_BYTES];
+    uint8_t leak_reports[MIRAGE_LEAK_SLOTS]; /* how often each `leak_mark` was given */
     MirageFailure failure;
     MiragePhantomArea phantom;
     MirageTaintArea taint;

@@ -14,6 +14,7 @@
 #define LIKELY_START_NANOS (500 * NANOS_PER_MILLI)
 #define LIKELY_SHARE 100U
 #define SAMPLE_SHARE 40U
+#define SAMPLE_SHARE_IF_SEARCHED 10U
 /* At the end, so many more entries are certain of a run, if leaks are no reason to run all. */
 #define LAST_ENTRIES 32U
 #define STEP_NANOS (50 * NANOS_PER_MILLI)
@@ -35,8 +36,7 @@ FreshChecker *fresh_checker_new(Triage *triage, const Binary *binary, Backlog ba
     checker->binary = binary;
     checker->backlog = backlog;
     checker->started = clock_nanos();
-    checker->on_entries =
-        (Budget){START_NANOS, binary->finds_leaks ? ENTRIES_SHARE_WITH_LEAKS : ENTRIES_SHARE};
+    checker->on_entries = (Budget){START_NANOS, ENTRIES_SHARE};
     checker->on_likely = (Budget){LIKELY_START_NANOS, LIKELY_SHARE};
     checker->on_sample = (Budget){0, SAMPLE_SHARE};
     return checker;
@@ -163,9 +163,16 @@ static bool check_within(FreshChecker *checker, Sequence *inputs, Budget *budget
     return ok;
 }
 
+static bool may_miss_leaks(const FreshChecker *checker) {
+    return checker->binary->finds_leaks && !leak_suspects_are_complete(&checker->suspects);
+}
+
 bool fresh_checker_step(FreshChecker *checker, Error *error) {
     if (!checker)
         return true;
+    bool leaks = may_miss_leaks(checker);
+    checker->on_entries.thousandths = leaks ? ENTRIES_SHARE_WITH_LEAKS : ENTRIES_SHARE;
+    checker->on_sample.thousandths = leaks ? SAMPLE_SHARE : SAMPLE_SHARE_IF_SEARCHED;
     bool ok = true;
     Bytes input;
     for (uint64_t started = clock_nanos(), last = started;
@@ -184,13 +191,12 @@ bool fresh_checker_finish(FreshChecker *checker, uint64_t deadline, Error *error
     bool ok = true;
     Bytes input;
     for (unsigned done = 0;
-         checker && ok && clock_nanos() < deadline && !*checker->binary->executor.stop; done++) {
-        if (done >= LAST_ENTRIES && !checker->binary->finds_leaks &&
-            !backlog_has_seeds(&checker->backlog))
-            break;
+         checker && ok && clock_nanos() < deadline && !*checker->binary->executor.stop;) {
         if (sequence_length(&checker->suspects.likely))
             ok = check_some(checker, &checker->suspects.likely, error);
-        else if (backlog_take(&checker->backlog, &input))
+        else if ((done++ < LAST_ENTRIES || may_miss_leaks(checker) ||
+                  backlog_has_seeds(&checker->backlog)) &&
+                 backlog_take(&checker->backlog, &input))
             ok = check_one(checker, input, error);
         else
             break;

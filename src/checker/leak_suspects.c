@@ -7,6 +7,7 @@
 #define MAX_BYTES (4U << 20)
 #define SAMPLE_NANOS (20 * NANOS_PER_MILLI)
 #define EXACT_COUNTS 128U
+#define MAX_MARKS (1U << 20)
 
 static bool has_room(const Sequence *list) {
     return sequence_length(list) < MAX_INPUTS && list->bytes.size < MAX_BYTES;
@@ -26,6 +27,9 @@ static bool is_likely(LeakSuspects *suspects, const Run *run) {
     bool likely = left && (!suspects->counts_seen[left] || (*most && left >= *most));
     suspects->counts_seen[left] = true;
     *most = (uint8_t)MAX(*most, left + 1);
+    if (run->leak_mark && suspects->marks_seen.count < MAX_MARKS &&
+        !map_get(&suspects->marks_seen, run->leak_mark))
+        likely = *map_at(&suspects->marks_seen, run->leak_mark) = true;
     return likely;
 }
 
@@ -35,6 +39,8 @@ void leak_suspects_note(LeakSuspects *suspects, const Run *runs, size_t count) {
     for (const Run *run = runs; run < runs + count; run++) {
         if (run->status >= RUN_CRASH || !run->nanos)
             continue;
+        suspects->has_searched |= run->leaks_searched;
+        suspects->has_unsearched |= !run->leaks_searched;
         /* A harness's first call often sets up what it keeps, and would hide a leak of as much. */
         bool is_first_call = run->history && !run->earlier_runs;
         if (has_room(&suspects->likely) &&
@@ -49,7 +55,12 @@ void leak_suspects_note(LeakSuspects *suspects, const Run *runs, size_t count) {
     }
 }
 
+bool leak_suspects_are_complete(const LeakSuspects *suspects) {
+    return suspects->has_searched && !suspects->has_unsearched;
+}
+
 void leak_suspects_free(LeakSuspects *suspects) {
     sequence_free(&suspects->likely);
     sequence_free(&suspects->sample);
+    map_free(&suspects->marks_seen);
 }

@@ -26,7 +26,11 @@ typedef struct Run {
     uint32_t path;    /* with REPORT_PATHS: a hash of its counters' buckets */
     const Hit *trace; /* NULL unless it has a bucket that is not known, or with REPORT_TRACES */
     size_t trace_size;
-    int32_t blocks_left;   /* allocated and not freed; counted only under LeakSanitizer */
+    /* Under LeakSanitizer: the blocks that it did not free. Snapshot counts only those that look
+     * lost, and adds a mark that is equal for runs that lost one in the same way. */
+    int32_t blocks_left;
+    uint32_t leak_mark;
+    bool leaks_searched;   /* so that it has no leak unless it has a mark */
     uint32_t earlier_runs; /* that its process had made, if that keeps its state between runs */
     const struct RunHistory *history; /* for `run_recall_earlier`, like `number` */
     uint64_t number;

@@ -57,6 +57,8 @@ static void collect(RunQueue *queue, uint32_t first, uint32_t end) {
             .hits = result.hits,
             .path = result.path,
             .blocks_left = result.blocks_left,
+            .leak_mark = result.leak_mark == MIRAGE_NOTHING_LOST ? 0 : result.leak_mark,
+            .leaks_searched = result.leak_mark != 0,
             .earlier_runs = queue->counts_earlier_runs ? result.earlier_runs : 0,
         };
         if (run->status == RUN_CRASH)

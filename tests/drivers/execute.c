@@ -37,9 +37,10 @@ static json_t *describe_run(const Run *run, bool learn) {
         if (learn)
             executor_known(executor)[hit_counter(*hit)] |= mirage_bucket(hit_count(*hit));
     }
-    return json_pack("{ss sI sI sI sI so}", "status", statuses[run->status], "signature",
+    return json_pack("{ss sI sI sI sI sI so}", "status", statuses[run->status], "signature",
                      (json_int_t)run->signature, "nanos", (json_int_t)run->nanos, "hits",
-                     (json_int_t)run->hits, "path", (json_int_t)run->path, "trace", trace);
+                     (json_int_t)run->hits, "path", (json_int_t)run->path, "leak_mark",
+                     (json_int_t)run->leak_mark, "trace", trace);
 }
 
 static json_t *describe_modules(void) {

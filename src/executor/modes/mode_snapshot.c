@@ -27,6 +27,10 @@ bool mode_snapshot_run(void *state, RunQueue *queue, MirageVariant variant, RunR
         request.sample = snapshot_check_choose(&mode->check, request.count);
     if (!run_queue_execute(queue, variant, request, error))
         return false;
+    /* A sanitizer's heap that was prepared for snapshots makes each fork slower. */
+    if (runtime_gave_up(mode) &&
+        mode->servers->channel->lanes[MIRAGE_SOURCE].sanitizers & MIRAGE_HAS_SANITIZED_HEAP)
+        servers_restart(mode->servers, MIRAGE_FORK);
     if (request.sample >= queue->count || runtime_gave_up(mode) ||
         !snapshot_check_differs(mode->servers, request.sample))
         return true;

@@ -96,6 +96,7 @@ static bool launch(Servers *servers, unsigned number, Error *error) {
         .fork_early = servers->by_lane[number].fork_early,
         .plain_main = servers->by_lane[number].plain_main,
         .without_fast_io = servers->without_fast_io,
+        .seeks_leaks = number == MIRAGE_SOURCE && !sanitizers_leaks_are_unwanted(),
     };
     servers_clear_scratch(servers);
     registry_publish(&servers->registry, channel);

@@ -22,6 +22,7 @@ static Mapping parse(const char *line) {
     mapping.range.end = read_hex(&line);
     mapping.readable = line[0] == 'r';
     mapping.writable = line[1] == 'w';
+    mapping.executable = line[2] == 'x';
     mapping.shared = line[3] == 's';
     mapping.is_stack = !strchr(line, '/') && strstr(line, "[stack]");
     return mapping;

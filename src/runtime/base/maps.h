@@ -6,7 +6,7 @@
 
 typedef struct Mapping {
     Range range;
-    bool readable, writable, shared;
+    bool readable, writable, executable, shared;
     bool is_stack; /* the main thread's */
 } Mapping;
 

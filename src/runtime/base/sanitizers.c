@@ -10,12 +10,13 @@ typedef const char *Text(void);
 /* NOLINTBEGIN(bugprone-reserved-identifier): the sanitizers' names */
 extern void __asan_init(void) __attribute__((weak));
 extern void __msan_init(void) __attribute__((weak));
+extern int __asan_report_present(void) __attribute__((weak));
+extern void __hwasan_init(void) __attribute__((weak));
 extern void __tsan_init(void) __attribute__((weak));
 extern void __lsan_do_leak_check(void) __attribute__((weak));
 extern void __sanitizer_set_report_path(const char *) __attribute__((weak));
 extern size_t __sanitizer_get_current_allocated_bytes(void) __attribute__((weak));
-extern int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, size_t),
-                                                     void (*)(const volatile void *))
+extern int __sanitizer_install_malloc_and_free_hooks(MallocHook *, FreeHook *)
     __attribute__((weak));
 extern __attribute__((weak)) Text __asan_default_suppressions, __lsan_default_suppressions,
     __tsan_default_suppressions, __asan_default_options, __lsan_default_options,
@@ -28,6 +29,19 @@ bool mirage_sanitizers_any_heavy(void) {
 
 bool mirage_sanitizers_any(void) {
     return __sanitizer_set_report_path != NULL;
+}
+
+bool mirage_sanitizers_allow_snapshot(void) {
+    return !__msan_init && !__tsan_init && !__hwasan_init;
+}
+
+bool mirage_sanitizers_are_reporting(void) {
+    return __asan_report_present && __asan_report_present();
+}
+
+void mirage_sanitizers_watch_heap(MallocHook *after_malloc, FreeHook *before_free) {
+    if (__sanitizer_install_malloc_and_free_hooks)
+        __sanitizer_install_malloc_and_free_hooks(after_malloc, before_free);
 }
 
 static bool mentions(Text *source, const char *part) {
@@ -70,9 +84,8 @@ void mirage_sanitizers_start(void) {
                                    (__asan_init ? MIRAGE_HAS_ADDRESS_SANITIZER : 0) |
                                    (__msan_init ? MIRAGE_HAS_MEMORY_SANITIZER : 0) |
                                    (__tsan_init ? MIRAGE_HAS_THREAD_SANITIZER : 0);
-    if (__lsan_do_leak_check && __sanitizer_install_malloc_and_free_hooks &&
-        mirage_link.variant == MIRAGE_SOURCE)
-        __sanitizer_install_malloc_and_free_hooks(on_malloc, on_free);
+    if (__lsan_do_leak_check && mirage_link.lane->seeks_leaks)
+        mirage_sanitizers_watch_heap(on_malloc, on_free);
 }
 
 uint32_t mirage_sanitizers_heap_kb(void) {

@@ -8,6 +8,18 @@ bool mirage_sanitizers_any(void);
 /* Whether it has shadow memory or an allocator of its own. */
 bool mirage_sanitizers_any_heavy(void);
 
+/* Whether a snapshot can put back all that they keep. */
+bool mirage_sanitizers_allow_snapshot(void);
+
+/* Whether ASan has found an error. */
+bool mirage_sanitizers_are_reporting(void);
+
+typedef void MallocHook(const volatile void *block, size_t size);
+typedef void FreeHook(const volatile void *block);
+
+/* Adds a pair of functions that a sanitizer's allocator calls. */
+void mirage_sanitizers_watch_heap(MallocHook *after_malloc, FreeHook *before_free);
+
 /* After the constructors: tells the fuzzer, and starts to count. */
 void mirage_sanitizers_start(void);
 

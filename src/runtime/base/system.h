@@ -26,6 +26,10 @@ static inline bool ranges_overlap(Range a, Range b) {
     return a.start < b.end && b.start < a.end;
 }
 
+static inline bool range_holds(Range outer, Range inner) {
+    return outer.start <= inner.start && inner.start <= inner.end && inner.end <= outer.end;
+}
+
 static inline uintptr_t page_ceiling(uintptr_t size) {
     return (size + MIRAGE_PAGE - 1) & ~(uintptr_t)(MIRAGE_PAGE - 1);
 }

@@ -1,15 +1,14 @@
 #include "runtime/fast_io/skipped_output.h"
 
+#include "runtime/base/linkage.h"
 #include "runtime/base/loaded_image.h"
 #include "runtime/base/system.h"
 #include "runtime/fast_io/printf_length.h"
 #include "runtime/snapshot/descriptors.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <stdio.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
 
 /* Stands for the flag of a call that is not fortified. */
 #define UNCHECKED (-1)
@@ -18,6 +17,12 @@
 
 typedef int Print(FILE *stream, const char *format, va_list arguments);
 typedef int CheckedPrint(FILE *stream, int flag, const char *format, va_list arguments);
+
+/* Where a static ASan's versions go on, once they have checked the format and the strings. */
+extern void *after_vprintf_checks __asm__("_ZN14__interception12real_vprintfE")
+    __attribute__((weak, visibility("hidden")));
+extern void *after_vfprintf_checks __asm__("_ZN14__interception13real_vfprintfE")
+    __attribute__((weak, visibility("hidden")));
 
 static Print *real_print;
 static CheckedPrint *real_checked_print;
@@ -91,66 +96,24 @@ void mirage_skipped_output_start(void) {
             return;
         functions[i].real = real;
     }
+    mirage_printf_readers.strlen = dlsym(RTLD_NEXT, "strlen");
+    mirage_printf_readers.strnlen = dlsym(RTLD_NEXT, "strnlen");
+    mirage_printf_readers.strchrnul = dlsym(RTLD_NEXT, "strchrnul");
     real_print = (Print *)functions[0].real;
     real_checked_print = (CheckedPrint *)functions[1].real;
     output = dlsym(RTLD_NEXT, "_IO_2_1_stdout_");
     errors = dlsym(RTLD_NEXT, "_IO_2_1_stderr_");
 }
 
-typedef struct Linkage {
-    const Elf64_Rela *relocations;
-    size_t count;
-    Range sealed; /* the pages that the loader made read-only */
-} Linkage;
-
-static Linkage find_linkage(const struct dl_phdr_info *image) {
-    Linkage linkage = {0};
-    for (size_t i = 0; i < image->dlpi_phnum; i++) {
-        const Elf64_Phdr *segment = &image->dlpi_phdr[i];
-        uintptr_t start = image->dlpi_addr + segment->p_vaddr;
-        if (segment->p_type == PT_GNU_RELRO)
-            linkage.sealed = (Range){page_floor(start), page_floor(start + segment->p_memsz)};
-        /* The loader has made the addresses absolute if it could write them. */
-        if (segment->p_type != PT_DYNAMIC || !(segment->p_flags & PF_W))
-            continue;
-        for (const Elf64_Dyn *entry = address_pointer(start); entry->d_tag != DT_NULL; entry++) {
-            if (entry->d_tag == DT_JMPREL)
-                linkage.relocations = address_pointer(entry->d_un.d_ptr);
-            if (entry->d_tag == DT_PLTRELSZ)
-                linkage.count = entry->d_un.d_val / sizeof(Elf64_Rela);
-        }
-    }
-    return linkage;
-}
-
-static void write_slot(void **slot, void *function, Range sealed) {
-    uintptr_t page = page_floor((uintptr_t)slot);
-    bool is_sealed = sealed.start <= page && page < sealed.end;
-    if (is_sealed && SYSCALL(SYS_mprotect, page, MIRAGE_PAGE, PROT_READ | PROT_WRITE) != 0)
-        return;
-    *slot = function;
-    if (is_sealed)
-        SYSCALL(SYS_mprotect, page, MIRAGE_PAGE, PROT_READ);
-}
-
-static int redirect(struct dl_phdr_info *image, size_t size, void *context) {
-    (void)size, (void)context;
-    Linkage linkage = find_linkage(image);
-    for (size_t i = 0; linkage.relocations && i < linkage.count; i++) {
-        void **slot = address_pointer(image->dlpi_addr + linkage.relocations[i].r_offset);
-        for (size_t j = 0; j < FUNCTION_COUNT; j++) {
-            if (*slot != functions[j].real)
-                continue;
-            if (functions[j].replacement)
-                write_slot(slot, functions[j].replacement, linkage.sealed);
-            else
-                output = errors = NULL;
-        }
-    }
-    return 0;
-}
-
 void mirage_skipped_output_apply(void) {
-    if (real_print)
-        dl_iterate_phdr(redirect, NULL);
+    if (!real_print)
+        return;
+    for (size_t i = 0; i < FUNCTION_COUNT; i++)
+        if (mirage_linkage_redirect(functions[i].real, functions[i].replacement) &&
+            !functions[i].replacement)
+            output = errors = NULL;
+    if (&after_vprintf_checks && &after_vfprintf_checks) {
+        after_vprintf_checks = skipping_vprintf;
+        after_vfprintf_checks = skipping_vfprintf;
+    }
 }

@@ -1,5 +1,7 @@
 #include "runtime/modes/libc_warmup.h"
 
+#include "runtime/base/link.h"
+#include "runtime/base/sanitizers.h"
 #include "runtime/base/system.h"
 
 #include <link.h>
@@ -11,6 +13,7 @@
 
 /* libc keeps no freed block of this size aside, so it goes back to where it came from. */
 #define TRACELESS_BLOCK 2048
+#define PAST_SIZE_CLASSES (160U << 10)
 
 static bool has_name(const struct dl_phdr_info *image, const Elf64_Dyn *entry, const char *name) {
     uintptr_t names = 0, size = 0;
@@ -53,7 +56,22 @@ static void load_locale(void) {
     uselocale(before);
 }
 
+/* A sanitizer's allocator maps, poisons and lists a region for each class of sizes when that is
+ * first used. This makes a fork slower, and so is only for a snapshot and the lane that checks it.
+ */
+static void prepare_size_classes(void) {
+    const MirageLane *lane = mirage_link.lane;
+    if (lane->kind != MIRAGE_SNAPSHOT && lane != &mirage_link.channel->lanes[MIRAGE_CHECK_LANE])
+        return;
+    for (size_t size = 1; size <= PAST_SIZE_CLASSES; size += size / 8 + 8) {
+        void *volatile block = malloc(size);
+        free(block);
+    }
+}
+
 void mirage_libc_warmup(void) {
+    if (mirage_sanitizers_any_heavy())
+        prepare_size_classes();
     if (imports("setlocale"))
         load_locale();
     if (imports("localtime") || imports("gmtime") || imports("mktime") || imports("ctime"))

@@ -15,8 +15,12 @@
 #include "runtime/files/input_file.h"
 #include "runtime/server/batch.h"
 #include "runtime/server/server.h"
+#include "runtime/snapshot/asan_globals.h"
+#include "runtime/snapshot/asan_shadow.h"
 #include "runtime/snapshot/descriptors.h"
+#include "runtime/snapshot/lost_blocks.h"
 #include "runtime/snapshot/mappings.h"
+#include "runtime/snapshot/pagemap.h"
 #include "runtime/snapshot/pages.h"
 #include "runtime/snapshot/patched_calls.h"
 #include "runtime/snapshot/signals.h"
@@ -53,12 +57,14 @@ typedef struct Snapshot {
     FILE *output, *errors; /* libc's own, which outlast `fclose` */
     bool has_fast_io;
     uint64_t unpatched_traps;
+    struct sigaction after_fault; /* the action that `on_fault` has replaced */
 
     /* How the current run ended. */
     MirageStatus status;
     int signal, exit_code;
     bool in_handler;
-    long lasting_call; /* the number of one that cannot be undone, plus one */
+    uintptr_t exit_stack; /* the stack pointer after the exit handlers, or 0 */
+    long lasting_call;    /* the number of one that cannot be undone, plus one */
     /* Calls that are being handled outside a trap, where a signal can cut their records short. */
     volatile unsigned unfinished_calls;
 } Snapshot;
@@ -116,17 +122,21 @@ static _Noreturn void finish_run(void) {
         retire();
     if (too_large && snapshot->status == MIRAGE_OK)
         snapshot->status = MIRAGE_OUT_OF_MEMORY;
+    long faults = usage.ru_minflt + usage.ru_majflt;
+    if (snapshot->exit_stack && snapshot->status == MIRAGE_OK)
+        mirage_lost_blocks_find(snapshot->exit_stack, faults != snapshot->faults);
+    snapshot->exit_stack = 0;
     mirage_batch_finish(snapshot->status, snapshot->signal, snapshot->exit_code);
     if (too_large || snapshot->unfinished_calls)
         retire();
 
-    long faults = usage.ru_minflt + usage.ru_majflt;
     if (snapshot->lasting_call || !mirage_trapped_calls_restore())
         renew();
     mirage_mappings_restore();
     mirage_descriptors_restore(!mirage_memory_input_was_alone());
-    if (!mirage_pages_restore(faults != snapshot->faults))
+    if (!mirage_pages_restore(faults != snapshot->faults) || !mirage_asan_shadow_restore())
         renew();
+    mirage_lost_blocks_restore();
     snapshot->faults = faults;
     mirage_cpu_restore_floats(&snapshot->floats);
     begin_run();
@@ -140,8 +150,25 @@ static _Noreturn void end_run(MirageStatus status, int signal, int exit_code, bo
     mirage_cpu_call_on_stack(snapshot->stack_top, finish_run);
 }
 
+static _Noreturn void retry_without_fast_io(void) {
+    mirage_link.lane->without_fast_io = true;
+    retire();
+}
+
 static void on_failure(MirageStatus status, int signal) {
+    if (signal == SIGABRT && mirage_asan_globals_were_kept())
+        retry_without_fast_io();
     end_run(status, signal, 0, true);
+}
+
+/* Some faults under a sanitizer are the snapshot's own doing. */
+static void on_fault(int signal, siginfo_t *info, void *context) {
+    if (info->si_code == SEGV_ACCERR && mirage_asan_shadow_on_fault((uintptr_t)info->si_addr))
+        return;
+    SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &((ucontext_t *)context)->uc_sigmask, NULL,
+            sizeof(SignalSet));
+    mirage_lost_blocks_recover();
+    snapshot->after_fault.sa_sigaction(signal, info, context);
 }
 
 static long make_undoable(SystemCall *call) {
@@ -151,10 +178,10 @@ static long make_undoable(SystemCall *call) {
     snapshot->unfinished_calls++;
     long result = mirage_trapped_calls_handle(call);
     snapshot->unfinished_calls--;
-    if (call->lasting) {
+    if (call->lasting)
         snapshot->lasting_call = call->number + 1;
+    if (call->lasting || mirage_mappings_are_hidden())
         mirage_memory_input_use_file();
-    }
     return result;
 }
 
@@ -190,12 +217,10 @@ static bool try_patch(const SystemCall *call) {
     if (!snapshot->has_fast_io || !(harmless || mirage_trapped_calls_may_patch(call->number)))
         return false;
     MirageLane *lane = mirage_link.lane;
-    if (!mirage_patched_calls_take(call) && harmless &&
+    if (!mirage_patched_calls_take(call) && harmless && !mirage_sanitizers_are_reporting() &&
         ++snapshot->unpatched_traps >
-            TOLERATED_TRAPS + (uint64_t)TRAPS_PER_RUN * lane->process_runs) {
-        lane->without_fast_io = true;
-        retire();
-    }
+            TOLERATED_TRAPS + (uint64_t)TRAPS_PER_RUN * lane->process_runs)
+        retry_without_fast_io();
     return true;
 }
 
@@ -227,13 +252,15 @@ static void on_exit_handlers_done(int exit_code, void *unused) {
     drop_unread_output(snapshot->output);
     drop_unread_output(snapshot->errors);
     fflush(NULL);
+    __builtin_unwind_init(); /* puts the callers' registers on the stack */
+    snapshot->exit_stack = (uintptr_t)__builtin_alloca(sizeof(uintptr_t));
     end_run(mirage_batch_status_of_exit(), 0, exit_code, false);
 }
 
 /* In a dynamic program this runs before any handler is registered, even that of the destructors. */
 static void before_libraries(int argc, char **argv, char **environment) {
     (void)argc, (void)argv;
-    if (mirage_sanitizers_any() || !getauxval(AT_BASE))
+    if (!mirage_sanitizers_allow_snapshot() || !getauxval(AT_BASE))
         return;
     for (; *environment; environment++)
         if (strncmp(*environment, MIRAGE_LANE_ENV "=", sizeof MIRAGE_LANE_ENV) == 0)
@@ -244,8 +271,8 @@ static void (*const preinit)(int, char **, char **)
     __attribute__((section(".preinit_array"), used)) = before_libraries;
 
 const char *mirage_snapshot_obstacle(void) {
-    if (mirage_sanitizers_any_heavy())
-        return "is built with a sanitizer";
+    if (!mirage_sanitizers_allow_snapshot())
+        return "is built with a sanitizer whose state snapshot cannot restore";
     return mirage_link.lane->fork_early ? "starts threads before main()" : NULL;
 }
 
@@ -253,6 +280,8 @@ void mirage_snapshot_start(void) {
     snapshot = mirage_reserve(sizeof *snapshot);
     snapshot->stack_top = (uint8_t *)mirage_reserve(STACK_SIZE) + STACK_SIZE;
     mirage_pages_start();
+    mirage_asan_shadow_start();
+    mirage_lost_blocks_start();
     mirage_mappings_start();
     mirage_signals_start();
     mirage_trapped_calls_start();
@@ -260,6 +289,19 @@ void mirage_snapshot_start(void) {
     mirage_patched_calls_start(on_patched_call);
     mirage_memory_input_start();
     mirage_skipped_output_start();
+}
+
+static bool save_memory(void) {
+    if (mirage_sanitizers_any_heavy()) {
+        struct sigaction fault = {.sa_sigaction = on_fault,
+                                  .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+        sigfillset(&fault.sa_mask);
+        mirage_sigaction(SIGSEGV, &fault, &snapshot->after_fault);
+    }
+    if (!mirage_pagemap_open())
+        return false;
+    mirage_lost_blocks_save();
+    return mirage_asan_shadow_save() && mirage_pages_save();
 }
 
 static _Noreturn void take_snapshot(void) {
@@ -273,13 +315,15 @@ static _Noreturn void take_snapshot(void) {
     mirage_cpu_save_floats(&snapshot->floats);
 
     snapshot->has_fast_io = !mirage_link.lane->without_fast_io && !mirage_hooks_follow_input();
-    if (snapshot->has_fast_io)
+    if (snapshot->has_fast_io) {
         mirage_skipped_output_apply();
+        mirage_asan_globals_keep();
+    }
     mirage_signals_save();
     mirage_descriptors_rewind();
     if (!mirage_descriptors_save())
         fall_back("the target opens too many descriptors ", "before main()");
-    if (!mirage_pages_save())
+    if (!save_memory())
         fall_back("the target's memory cannot be followed in ", "/proc/self/pagemap");
     if (!mirage_syscall_filter_install(mirage_descriptors_first_free(), snapshot->has_fast_io))
         fall_back("this system does not allow ", "seccomp filters");

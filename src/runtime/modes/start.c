@@ -141,7 +141,7 @@ void mirage_start_run_process(void) {
 void mirage_start_main(void) {
     mirage_descriptors_start();
     mirage_input_file_start();
-    if (current_mode()->is_tuned && !mirage_sanitizers_any_heavy()) {
+    if (current_mode()->is_tuned && mirage_sanitizers_allow_snapshot()) {
         mirage_libc_warmup();
         mirage_snapshot_start();
     }

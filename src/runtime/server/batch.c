@@ -63,11 +63,13 @@ void mirage_batch_finish(MirageStatus status, int signal, int exit_code) {
     *result = (MirageResult){.ticks = mirage_cpu_ticks() - batch->started,
                              .earlier_runs = mirage_link.lane->process_runs,
                              .blocks_left = batch->blocks_left,
+                             .leak_mark = batch->leak_mark,
                              .status = (uint8_t)status,
                              .signal = (uint8_t)signal,
                              .exit_code = (uint8_t)exit_code};
     PUBLISH(batch->running, false);
     PUBLISH(batch->blocks_left, 0);
+    batch->leak_mark = 0;
     if (status >= MIRAGE_CRASH) {
         result->signature = mirage_mix(channel->failure.signature, status << 8 | (unsigned)signal);
         batch->failed = mirage_link.lane->kind == MIRAGE_FRESH;

@@ -86,6 +86,10 @@ static void judge_ending(int ending, const struct rusage *usage) {
             mirage_server_fall_back("the target blocks or raises ", "SIGSYS");
         lane->without_fast_io = true;
         mirage_batch_retry();
+    } else if (signal == SIGSEGV && lane->kind == MIRAGE_SNAPSHOT && __asan_init) {
+        /* Any real fault would have been handled, so this one was a write to the shadow. */
+        mirage_server_fall_back("the target blocks ", "SIGSEGV");
+        mirage_batch_retry();
     } else if (verdict == MIRAGE_RETRY || stale_verdict) {
         mirage_batch_retry();
     } else if (verdict) {

@@ -11,7 +11,11 @@ long mirage_mappings_on_munmap(SystemCall *call);
 long mirage_mappings_on_mremap(SystemCall *call);
 /* For calls that change a range, given by their first two arguments, where it is. */
 long mirage_mappings_on_change(SystemCall *call);
+long mirage_mappings_on_madvise(SystemCall *call);
 long mirage_mappings_on_brk(SystemCall *call);
+
+/* Whether the run has unmapped memory that `mirage_pages_mapping` still tells of. */
+bool mirage_mappings_are_hidden(void);
 
 void mirage_mappings_restore(void);
 

@@ -119,23 +119,16 @@ static void note_mapping(const Mapping *mapping) {
         add_region_less_reserved(whole.range);
 }
 
-static bool is_zero(const Page *page) {
-    CacheLine any = {0};
-    for (size_t i = 0; i < LINES_PER_PAGE; i++)
-        any |= page->lines[i];
-    return __builtin_reduce_or(any) == 0;
-}
-
 /* Pages of zeros share the first copy, which thus stays in the cache. */
 static uint32_t copy_page(const Page *page) {
-    if (is_zero(page))
+    if (page_is_zero(page))
         return 0;
     if (!pages->spare_count && pages->copy_count == MAX_COPIES) {
         pages->failed = true;
         return 0;
     }
     size_t copy = pages->spare_count ? pages->spare[--pages->spare_count] : pages->copy_count++;
-    pages->copies[copy] = *page;
+    mirage_cpu_copy(&pages->copies[copy], page, sizeof *page);
     return (uint32_t)copy;
 }
 
@@ -183,7 +176,7 @@ static bool survey(PageVisitor *visit) {
 }
 
 bool mirage_pages_save(void) {
-    if (!mirage_pagemap_open() || !mirage_maps_list(note_mapping))
+    if (!mirage_maps_list(note_mapping))
         return false;
     pages->first_break = pages->current_break = (uintptr_t)SYSCALL(SYS_brk, 0);
     pages->heap_end = page_ceiling(pages->first_break);
@@ -199,19 +192,15 @@ bool mirage_pages_existed(Range range) {
     return ranges_overlap(range, *heap_growth());
 }
 
-static bool holds(const Mapping *mapping, Range range) {
-    return mapping->range.start <= range.start && range.end <= mapping->range.end;
-}
-
 const Mapping *mirage_pages_mapping(Range range) {
     const Mapping *mapping = pages->mapped;
     for (size_t count = pages->mapped_count; count > 1; count -= count / 2)
         mapping += mapping[count / 2].range.start <= range.start ? count / 2 : 0;
-    if (holds(mapping, range))
+    if (range_holds(mapping->range, range))
         return mapping;
     pages->grown =
         (Mapping){{heap_growth()->start, pages->heap_end}, .readable = true, .writable = true};
-    return holds(&pages->grown, range) ? &pages->grown : NULL;
+    return range_holds(pages->grown.range, range) ? &pages->grown : NULL;
 }
 
 bool mirage_pages_adopt(Range range) {
@@ -222,6 +211,11 @@ bool mirage_pages_adopt(Range range) {
         pages->mapped[place] = pages->mapped[place - 1];
     pages->mapped[place] = (Mapping){range, .readable = true};
     return true;
+}
+
+void mirage_pages_visit_dirty(void (*visit)(uintptr_t page)) {
+    for (size_t i = 0; i < pages->dirty_count; i++)
+        visit((uintptr_t)pages->dirty[i].page);
 }
 
 static void move_heap_end(uintptr_t end) {

@@ -9,8 +9,8 @@
 
 void mirage_pages_start(void);
 
-/* Takes the snapshot, in a new fork that is not on its main stack. False if /proc does not serve.
- */
+/* Takes the snapshot, in a new fork that has opened its page map and is not on its main stack.
+ * False if /proc does not serve. */
 bool mirage_pages_save(void);
 
 /* Whether anything was mapped in the range when the snapshot was taken. */
@@ -21,6 +21,9 @@ const Mapping *mirage_pages_mapping(Range range);
 
 /* Counts code that the runtime has just mapped among the snapshot's mappings. */
 bool mirage_pages_adopt(Range range);
+
+/* Lists the pages that recent runs wrote. A run without page faults has written no others. */
+void mirage_pages_visit_dirty(void (*visit)(uintptr_t page));
 
 /* Moves the end of the heap, and returns where it is, as the system call `brk` does. */
 uintptr_t mirage_pages_move_break(uintptr_t end);

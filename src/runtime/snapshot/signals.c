@@ -1,8 +1,10 @@
 #include "runtime/snapshot/signals.h"
 
 #include "runtime/base/reserve.h"
+#include "runtime/base/sanitizers.h"
 #include "runtime/base/system.h"
 #include "runtime/failure/failure.h"
+#include "runtime/x86_64/context.h"
 
 #include <errno.h>
 #include <sys/time.h>
@@ -15,7 +17,8 @@
 
 typedef struct Signals {
     SignalAction actions[SIGNAL_COUNT + 1];
-    SignalSet mask;
+    SignalSet mask, unblocked; /* the latter stay so, whatever the target asks */
+    stack_t real_stack;
     bool has_blocking_handlers; /* a run may end inside one, with its mask in force */
 
     /* What the current run did. */
@@ -41,17 +44,20 @@ static void set_mask(SignalSet mask) {
 }
 
 void mirage_signals_save(void) {
+    /* Writes to ASan's shadow are found by their faults. */
+    signals->unblocked = RESERVED | (mirage_sanitizers_any_heavy() ? SIGNAL_BIT(SIGSEGV) : 0);
+    SYSCALL(SYS_sigaltstack, NULL, &signals->real_stack);
     for (int number = 1; number <= SIGNAL_COUNT; number++) {
         SignalAction *action = &signals->actions[number];
         set_action(number, NULL, action);
         if (action->handler <= (uintptr_t)SIG_IGN || SIGNAL_BIT(number) & RESERVED)
             continue;
         signals->has_blocking_handlers |= action->mask || !(action->flags & SA_NODEFER);
-        action->mask &= ~RESERVED;
+        action->mask &= ~signals->unblocked;
         set_action(number, action, NULL);
     }
     SYSCALL(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &signals->mask, sizeof signals->mask);
-    signals->mask &= ~RESERVED;
+    signals->mask &= ~signals->unblocked;
     set_mask(signals->mask);
     signals->stack.ss_flags = SS_DISABLE;
 }
@@ -71,7 +77,7 @@ long mirage_signals_on_sigaction(SystemCall *call) {
         *guarded = action;
         return 0;
     }
-    action.mask &= ~RESERVED;
+    action.mask &= ~signals->unblocked;
     signals->changed_actions |= SIGNAL_BIT(number);
     return set_action(number, &action, old);
 }
@@ -81,7 +87,7 @@ long mirage_signals_on_sigprocmask(SystemCall *call) {
     SignalSet *mask = (SignalSet *)&call->context->uc_sigmask,
               *old = mirage_syscall_pointer(call, 2);
     SignalSet before = *mask,
-              given = *(const SignalSet *)mirage_syscall_pointer(call, 1) & ~RESERVED;
+              given = *(const SignalSet *)mirage_syscall_pointer(call, 1) & ~signals->unblocked;
     switch ((int)call->arguments[0]) {
     case SIG_BLOCK:
         *mask |= given;
@@ -101,9 +107,15 @@ long mirage_signals_on_sigprocmask(SystemCall *call) {
     return 0;
 }
 
-/* The target is told what it expects, and its handlers go on using the runtime's stack. */
+/* The target is told what it expects, and its handlers go on using the runtime's stack. Only
+ * there is the truth told, since ASan must know which stack a `longjmp` is about to leave. */
 long mirage_signals_on_sigaltstack(SystemCall *call) {
     stack_t before = signals->stack, *old = mirage_syscall_pointer(call, 1);
+    if (mirage_context_stack(call->context) - (uintptr_t)signals->real_stack.ss_sp <
+        signals->real_stack.ss_size) {
+        before = signals->real_stack;
+        before.ss_flags = SS_ONSTACK;
+    }
     if (call->arguments[0])
         signals->stack = *(const stack_t *)mirage_syscall_pointer(call, 0);
     if (old)

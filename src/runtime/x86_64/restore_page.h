@@ -14,6 +14,13 @@ typedef struct Page {
     CacheLine lines[LINES_PER_PAGE];
 } Page;
 
+static inline bool page_is_zero(const Page *page) {
+    CacheLine any = {0};
+    for (size_t i = 0; i < LINES_PER_PAGE; i++)
+        any |= page->lines[i];
+    return __builtin_reduce_or(any) == 0;
+}
+
 /* Returns whether the page had changed. */
 typedef bool RestorePage(Page *page, const Page *copy);
 

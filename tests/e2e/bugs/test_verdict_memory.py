@@ -26,6 +26,14 @@ def test_a_leak_without_an_edge_of_its_own_is_found(fuzz, compile_target, tmp_pa
     assert "detected memory leaks" in replay(plain, bug / "input").errors
 
 
+def test_a_main_that_always_leaks_hides_no_rare_leak(fuzz, compile_target):
+    target = compile_target(TARGETS / "branchless_leak_main.c", "-O1", ASAN)
+    campaign = fuzz("--runs", 20000, "--", target, seeds=[b"hello"])
+    assert campaign.status["executor"] == "snapshot"
+    assert sorted(facts(bug)["place"].split()[0] for bug in campaign.bugs) == [
+        "make_rare", "make_usual"]
+
+
 def test_check_sees_new_finds_while_thousands_of_seeds_wait(fuzz, compile_target, tmp_path):
     """Bound by time, because a campaign that --runs ends may work off the backlog afterwards."""
     (tmp_path / "seeds").mkdir()

@@ -256,7 +256,7 @@ def test_reports_from_different_places_differ(execute, compile_target):
 
 
 @pytest.mark.parametrize("sanitizer, word, kind", [
-    ("address", "overflow", "fork"), ("memory", "uninitialised", "fork"),
+    ("address", "overflow", "snapshot"), ("memory", "uninitialised", "fork"),
     ("undefined", "signed_overflow", "snapshot")])
 def test_a_sanitized_main(execute, compile_target, sanitizer, word, kind):
     target = compile_target(TARGETS + "plain.c", f"-fsanitize={sanitizer}")
