@@ -219,6 +219,10 @@ void keepDivisions(Function &function) {
 
 } // namespace
 
+bool allowsAssembly(const Function &function) {
+    return !function.hasFnAttribute(Attribute::SanitizeAddress);
+}
+
 void preventBranches(Function &function) {
     /* MemorySanitizer would blame the new instructions for an undefined condition. */
     if (function.hasFnAttribute(Attribute::SanitizeMemory))
@@ -231,7 +235,7 @@ void preventBranches(Function &function) {
             keepSelect(*select);
         else if (auto *choice = dyn_cast<SwitchInst>(instruction))
             keepSwitch(*choice);
-        else if (branch && branch->isConditional())
+        else if (branch && branch->isConditional() && allowsAssembly(function))
             keepBranch(*branch);
     }
 }

@@ -10,6 +10,9 @@ namespace mirage {
 /* For a function whose probes are in place. Adds no condition, and changes no outcome. */
 void preventBranches(llvm::Function &function);
 
+/* AddressSanitizer finds no use after return of the variables of a function with any assembly. */
+bool allowsAssembly(const llvm::Function &function);
+
 } // namespace mirage
 
 #endif

@@ -26,10 +26,11 @@ void incrementInAssembly(IRBuilderBase &builder, Value *counter) {
 }
 
 void incrementPlainly(IRBuilderBase &builder, Value *counter) {
-    Value *count = builder.CreateLoad(builder.getInt8Ty(), counter);
+    LoadInst *count = builder.CreateLoad(builder.getInt8Ty(), counter);
+    count->setNoSanitizeMetadata();
     Value *step = builder.CreateICmpNE(count, builder.getInt8(UINT8_MAX));
-    builder.CreateStore(builder.CreateAdd(count, builder.CreateZExt(step, count->getType())),
-                        counter);
+    Value *sum = builder.CreateAdd(count, builder.CreateZExt(step, count->getType()));
+    builder.CreateStore(sum, counter)->setNoSanitizeMetadata();
 }
 
 /* A block that is entered by this one edge and by no other. */
@@ -110,8 +111,9 @@ struct Prober {
 } // namespace
 
 ProbedBlocks placeProbes(const Points &points, const Unit &unit, Constant *sink, ProbeCode code) {
-    Prober prober{unit, sink, code == ProbeCode::Plain ? incrementPlainly : incrementInAssembly,
-                  ProbedBlocks()};
+    Function &function = *points.entries.front().block->getParent();
+    bool isPlain = code == ProbeCode::Plain || !allowsAssembly(function);
+    Prober prober{unit, sink, isPlain ? incrementPlainly : incrementInAssembly, ProbedBlocks()};
     for (const IrSite &site : points.sites) {
         if (site.steers)
             prober.probeTerminator(site);
@@ -122,7 +124,7 @@ ProbedBlocks placeProbes(const Points &points, const Unit &unit, Constant *sink,
         prober.probeBlock(*entry.block, entry.counter);
     for (const Lookup &lookup : points.lookups)
         prober.probeLookup(lookup);
-    preventBranches(*points.entries.front().block->getParent());
+    preventBranches(function);
     return std::move(prober.probed);
 }
 
