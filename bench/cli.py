@@ -18,6 +18,8 @@ from bench.studies import (cmin, compile_time, frequent_bug, full_report, gaps, 
                            line_agreement, memory, overhead, replay, resume, sanitizer_check,
                            snapshot_agreement, soak, tmin)
 from bench.studies.audit import audit
+from bench.studies.bugs import agreement, contestants, study
+from bench.studies.bugs import programs as buggy
 from bench.studies.cluster import cluster
 from bench.studies.repair import repair, repaired
 
@@ -88,6 +90,10 @@ COMMON = (
 CORES = option("--cores", "comma-separated cores, or all; each runs one trial at a time",
                default="last")
 
+BUGGY_PROGRAMS = listed("-p --programs", "all", list(buggy.GROUPS), list(buggy.PROGRAMS))
+DEFINE = option("--define", "also run Mirage with these flags", action="append", default=[],
+                metavar="mirage-NAME=FLAGS")
+
 COMMANDS = (
     Command("all", "the whole benchmark, with a report and plots in the work folder",
             full_report.run, [
@@ -100,8 +106,23 @@ COMMANDS = (
         listed("-t --toolchains", "mirage,afl,libfuzzer,cov", list(TOOLCHAINS)), JOBS, REBUILD]),
     Command("run", "run the trials that are not finished yet, and report", commands.run_trials, [
         programs_option("all"), fuzzers_option("mirage,peers"), SECONDS, trials_option(5),
-        CORES, option("--define", "also run Mirage with these flags", action="append", default=[],
-                      metavar="mirage-NAME=FLAGS"), JOBS]),
+        CORES, DEFINE, JOBS]),
+    Command("bugs", "real bugs that each fuzzer finds: run the missing trials, and report",
+            study.run, [
+                BUGGY_PROGRAMS,
+                listed("-f --fuzzers", "all", list(contestants.GROUPS), contestants.NAMES), DEFINE,
+                seconds_option(300), trials_option(3), CORES, JOBS,
+                option("--baseline", "folder of the baseline's mirage and mirage-cc, if not "
+                       "baseline/bin in the work folder", type=Path, metavar="DIR"),
+                option("--only", "only build, or only report", choices=("build", "report")),
+                option("--any-build", "where this build of Mirage has no trials, report those of "
+                       "the latest build that has", action="store_true")]),
+    Command("agreement", "the default build's verdicts against ASan's, on what `bugs` has kept",
+            agreement.run, [
+                BUGGY_PROGRAMS, JOBS,
+                option("--per-fault", "at most so many failing inputs of each fault",
+                       type=positive),
+                option("--clean", "at most so many other inputs of each program", type=positive)]),
     Command("report", "print the finished trials as Markdown", commands.print_report, [
         programs_option("all"), fuzzers_option(""), SECONDS,
         option("--plot", "also draw coverage over time, as SVG", type=Path, metavar="FILE")]),

@@ -10,8 +10,7 @@ from bench.core.base.layout import Layout
 from bench.core.base.process import Argv, Shell
 from bench.core.building import build
 from bench.core.building.programs import Program
-from bench.core.building.toolchains import TOOLCHAINS, mirage_command
-from bench.studies.sanitizer_check import sanitized
+from bench.core.building.toolchains import TOOLCHAINS, mirage_command, sanitized
 
 ENV = {"AFL_QUIET": "1", "AFL_ALLOW_TMP": "1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES": "1",
        "ASAN_OPTIONS": "detect_leaks=0:abort_on_error=1:symbolize=0:allocator_may_return_null=1"}

@@ -4,7 +4,7 @@ import json
 import os
 from argparse import Namespace
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
@@ -14,18 +14,8 @@ from bench.core.base.layout import Layout
 from bench.core.base.process import Argv, Shell, fresh_log
 from bench.core.building import build
 from bench.core.building.programs import Program
-from bench.core.building.toolchains import TOOLCHAINS, Toolchain, mirage_command
+from bench.core.building.toolchains import NO_LEAKS, TOOLCHAINS, mirage_command, sanitized
 from bench.core.running import selection
-
-# Configure's tests leak, and so do many command-line programs, at every exit and by design.
-NO_LEAKS = {"ASAN_OPTIONS": "detect_leaks=0"}
-
-
-def sanitized(toolchain: Toolchain) -> Toolchain:
-    return replace(toolchain, name=f"{toolchain.name}-asan",
-                   flags=f"{toolchain.flags} -fsanitize=address",
-                   env={**toolchain.env, "LDFLAGS": "-fsanitize=address", **NO_LEAKS})
-
 
 FAST = TOOLCHAINS["mirage"]
 SANITIZED = sanitized(FAST)

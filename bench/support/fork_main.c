@@ -1,9 +1,10 @@
 /*
- * Preloaded into a coverage build, runs its main function once for each input, each in a child.
+ * Preloaded into a coverage or sanitized build, runs its main function in a child for each input.
  *
  * The file BENCH_LIST holds the inputs' paths, one a line. Each is copied to the file BENCH_INPUT,
  * which the program's arguments name. The children share the counters, which are mapped from the
- * profile before main, so an input that crashes or hangs loses nothing. Prints how many did.
+ * profile before main, so an input that crashes or hangs loses nothing. Prints a line for each
+ * input: the child's process ID, which names a sanitizer's log, and the signal that ended it or 0.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -22,7 +23,8 @@
 enum {
     CPU_SECONDS = 2,
     WALL_SECONDS = 20,
-    MEMORY_MB = 4096
+    MEMORY_MB = 4096,
+    FILE_MB = 256
 };
 
 typedef int Main(int argc, char **argv, char **envp);
@@ -65,7 +67,7 @@ static void limit(int resource, rlim_t value) {
         die("setrlimit");
 }
 
-static void confine_child(void) {
+static void confine_child(bool sanitized) {
     int null = open("/dev/null", O_RDWR);
     if (null < 0)
         die("/dev/null");
@@ -74,22 +76,26 @@ static void confine_child(void) {
     close(null);
     limit(RLIMIT_CORE, 0);
     limit(RLIMIT_CPU, CPU_SECONDS);
-    limit(RLIMIT_AS, (rlim_t)MEMORY_MB << 20);
+    limit(RLIMIT_FSIZE, (rlim_t)FILE_MB << 20);
+    /* AddressSanitizer reserves terabytes, and has limits of its own. */
+    if (!sanitized)
+        limit(RLIMIT_AS, (rlim_t)MEMORY_MB << 20);
     alarm(WALL_SECONDS);
 }
 
-static bool exits_by_itself(int argc, char **argv, char **envp) {
+static void run_child(int argc, char **argv, char **envp, bool sanitized) {
     pid_t child = fork();
     if (child < 0)
         die("fork");
     if (child == 0) {
-        confine_child();
+        confine_child(sanitized);
         exit(program_main(argc, argv, envp));
     }
     int status;
     if (waitpid(child, &status, 0) < 0)
         die("waitpid");
-    return WIFEXITED(status);
+    /* A stream's buffer would be copied into the next child. */
+    dprintf(STDOUT_FILENO, "%d %d\n", child, WIFSIGNALED(status) ? WTERMSIG(status) : 0);
 }
 
 static int run_inputs(int argc, char **argv, char **envp) {
@@ -102,12 +108,11 @@ static int run_inputs(int argc, char **argv, char **envp) {
     bool any = getdelim(&paths, &capacity, '\0', list) > 0;
     fclose(list);
 
-    unsigned failed = 0;
+    bool sanitized = dlsym(RTLD_DEFAULT, "__asan_init") != NULL;
     for (char *rest = any ? paths : NULL; rest && *rest;) {
         copy_file(strsep(&rest, "\n"), setting("BENCH_INPUT"));
-        failed += !exits_by_itself(argc, argv, envp);
+        run_child(argc, argv, envp, sanitized);
     }
-    printf("%u\n", failed);
     free(paths);
     return EXIT_SUCCESS;
 }

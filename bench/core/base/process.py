@@ -24,12 +24,14 @@ class Shell:
     log: Path
     env: Mapping[str, str] = field(default_factory=dict)
     core: int | None = None
+    # The start of every command line, for commands that need another system's files.
+    wrapper: Sequence[str] = ()
 
     @contextmanager
     def start(self, argv: Argv, capture: bool = False) -> Iterator["subprocess.Popen[bytes]"]:
         """Yields the running command, and ends it when the block is left."""
         pin = [] if self.core is None else ["taskset", "--cpu-list", str(self.core)]
-        words = [*pin, *map(str, argv)]
+        words = [*pin, *self.wrapper, *map(str, argv)]
         self.log.parent.mkdir(parents=True, exist_ok=True)
         with self.log.open("ab", buffering=0) as log:
             log.write(f"$ {shlex.join(words)}\n".encode())

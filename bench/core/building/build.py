@@ -32,10 +32,10 @@ def ensure(layout: Layout, toolchain: Toolchain, recipe: Recipe, jobs: int = 1,
     """Brings the build up to date. After a change of compiler, configure's answers are kept."""
     folder = layout.build(toolchain.name, recipe.name)
     env = toolchains.environment(layout, toolchain)
-    configured = _hash(env, recipe.configure.split())
-    compiled = _hash(recipe.make.split(), recipe.harness.split(),
-                     toolchains.digest(HARNESSES / name for name in recipe.own_files),
-                     toolchains.compiler_digest(layout, toolchain))
+    configured = hash_of(env, recipe.configure.split())
+    compiled = hash_of(recipe.make.split(), recipe.harness.split(),
+                       toolchains.digest(HARNESSES / name for name in recipe.own_files),
+                       toolchains.compiler_digest(layout, toolchain))
     with locked(folder):
         old = None if rebuild else _read_stamp(folder)
         if old and (old.configured, old.compiled) == (configured, compiled):
@@ -45,7 +45,8 @@ def ensure(layout: Layout, toolchain: Toolchain, recipe: Recipe, jobs: int = 1,
         env |= {"HARNESSES": str(HARNESSES), "MAKEFLAGS": f"-j{jobs}"}
         if recipe.package:
             env["SRC"] = str(sources.fetch(layout, recipe.package))
-        shell = Shell(folder, fresh_log(layout.log(f"build-{toolchain.name}-{recipe.name}")), env)
+        shell = Shell(folder, fresh_log(layout.log(f"build-{toolchain.name}-{recipe.name}")), env,
+                      wrapper=toolchain.wrapper)
         if old and old.configured == configured:
             _remove_compiled(folder)
         else:
@@ -59,7 +60,7 @@ def ensure(layout: Layout, toolchain: Toolchain, recipe: Recipe, jobs: int = 1,
         return stamp
 
 
-def _hash(*parts: object) -> str:
+def hash_of(*parts: object) -> str:
     return sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 

@@ -130,7 +130,7 @@ TIFF = Recipe(
 
 MP3GAIN = Recipe(
     "mp3gain", "mp3gain",
-    make="""make -f "$SRC/Makefile" VPATH="$SRC" mp3gain""")
+    make="""make -f "$SRC/Makefile" VPATH="$SRC" LDFLAGS="$CFLAGS" mp3gain""")
 
 MPG321 = Recipe(
     "mpg321", "mpg321",

@@ -3,7 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bench.core.base.errors import BenchError
@@ -18,6 +18,8 @@ COMMON_FLAGS = "-O2 -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION"
 COVERAGE_FLAGS = "-fprofile-instr-generate -fcoverage-mapping -mllvm -runtime-counter-relocation"
 # For toolchains with no fuzzing engine. It is compiled apart so that its branches are not counted.
 BUILD_FILE_RUNNER = f'clang-19 -O2 -c -o run_file.o "{SUPPORT / "run_file.c"}"'
+# Configure's tests leak, and so do many command-line programs, at every exit and by design.
+NO_LEAKS = {"ASAN_OPTIONS": "detect_leaks=0"}
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Toolchain:
     harnesses_only: bool = False
     # Whether the compilers are the project's own, which change between builds.
     own: bool = False
+    # The start of every command line that runs the compilers, or what they have built.
+    wrapper: tuple[str, ...] = ()
 
 
 def _afl_clang(name: str, mode: str, flags: str = "") -> Toolchain:
@@ -76,6 +80,12 @@ TOOLCHAINS = {toolchain.name: toolchain for toolchain in (
 )}
 
 
+def sanitized(toolchain: Toolchain) -> Toolchain:
+    return replace(toolchain, name=f"{toolchain.name}-asan",
+                   flags=f"{toolchain.flags} -fsanitize=address",
+                   env={**toolchain.env, "LDFLAGS": "-fsanitize=address", **NO_LEAKS})
+
+
 def environment(layout: Layout, toolchain: Toolchain) -> dict[str, str]:
     flags = f"{COMMON_FLAGS} {toolchain.flags}"
     return {"CC": _locate(layout, toolchain, toolchain.cc),
@@ -89,6 +99,12 @@ def compiler_digest(layout: Layout, toolchain: Toolchain) -> str:
         return ""
     parts = filter(Path.is_file, (layout.mirage_bin.parent / "lib" / "mirage").rglob("*"))
     return digest([layout.mirage_bin / toolchain.cc, *sorted(parts)])
+
+
+def mirage_digest(layout: Layout) -> str:
+    """Changes whenever the fuzzer or its compiler does."""
+    return (digest([mirage_command(layout, "mirage")])
+            + compiler_digest(layout, TOOLCHAINS["mirage"]))
 
 
 def digest(paths: Iterable[Path]) -> str:
@@ -105,6 +121,6 @@ def mirage_command(layout: Layout, name: str) -> Path:
 def _locate(layout: Layout, toolchain: Toolchain, compiler: str) -> str:
     if toolchain.own:
         return str(mirage_command(layout, compiler))
-    if not shutil.which(compiler):
+    if not toolchain.wrapper and not shutil.which(compiler):
         raise BenchError(f"{compiler} is missing: install the packages in bench/packages.txt")
     return compiler

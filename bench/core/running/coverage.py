@@ -4,15 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.core.base.files import locked, scratch_folder, staged
-from bench.core.base.layout import BENCH, SUPPORT, Layout
-from bench.core.base.process import Shell, fresh_log
+from bench.core.base.files import scratch_folder
+from bench.core.base.layout import BENCH, Layout
+from bench.core.base.process import Shell
 from bench.core.building.programs import Program
-from bench.core.building.toolchains import digest
-from bench.core.running import lcov
+from bench.core.running import forked, lcov
 from bench.core.running.lcov import Branch
-
-FORK_MAIN = SUPPORT / "fork_main.c"
 
 
 @dataclass(frozen=True)
@@ -27,21 +24,17 @@ class Coverage:
 
 def measure(layout: Layout, program: Program, inputs: Sequence[Path], log: Path,
             core: int | None = None) -> Coverage:
-    argv = program.argv(layout, "cov") + (["@@"] if program.is_harness else [])
+    binary = program.argv(layout, "cov")[0]
     with scratch_folder(layout.scratch) as folder:
-        (folder / "list").write_text("".join(f"{path}\n" for path in inputs))
-        (folder / "cwd").mkdir()
-        shell = Shell(folder / "cwd", log, core=core)
-        failed = shell.output([
-            "env", f"LD_PRELOAD={_fork_main_library(layout)}", f"BENCH_LIST={folder}/list",
-            f"BENCH_INPUT={folder}/input", f"LLVM_PROFILE_FILE={folder}/%craw",
-            *(word.replace("@@", f"{folder}/input") for word in argv)])
+        shell = Shell(folder, log, {"LLVM_PROFILE_FILE": f"{folder}/%craw"}, core)
+        ends = forked.run_each(layout, shell, program, "cov", inputs)
         shell.run(["llvm-profdata-19", "merge", "--sparse", "--num-threads=1", folder / "raw",
                    "-o", folder / "profile"])
         export = shell.output(["llvm-cov-19", "export", "--format=lcov", "--num-threads=1",
-                               f"--instr-profile={folder}/profile", argv[0]])
+                               f"--instr-profile={folder}/profile", binary])
         branches = _demangled(shell, lcov.covered_branches(export, _roots(layout, program)))
-    return Coverage(branches, int(failed), lcov.covered_lines(export), export)
+    return Coverage(branches, sum(end.signal != 0 for end in ends),
+                    lcov.covered_lines(export), export)
 
 
 def _demangled(shell: Shell, branches: set[Branch]) -> set[Branch]:
@@ -58,13 +51,3 @@ def _roots(layout: Layout, program: Program) -> list[str]:
     package = program.recipe.package
     source = [layout.source(package)] if package else []
     return [str(root) for root in (*source, layout.build("cov", program.recipe.name), BENCH)]
-
-
-def _fork_main_library(layout: Layout) -> Path:
-    folder = layout.build("cov", f"fork-main-{digest([FORK_MAIN])}")
-    with locked(folder):
-        if not folder.exists():
-            with staged(folder) as staging:
-                Shell(staging, fresh_log(layout.log("build-fork-main"))).run(
-                    ["clang-19", "-O2", "-shared", "-fPIC", FORK_MAIN, "-o", "fork_main.so"])
-    return folder / "fork_main.so"

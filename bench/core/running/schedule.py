@@ -4,8 +4,9 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from bench.core.base.errors import BenchError
 from bench.core.base.layout import Layout
@@ -14,7 +15,6 @@ from bench.core.building.programs import Program
 from bench.core.building.toolchains import TOOLCHAINS
 from bench.core.running import trial
 from bench.core.running.fuzzers import Fuzzer
-from bench.core.running.results import Result
 from bench.core.running.trial import Trial
 
 
@@ -36,11 +36,14 @@ def complete(layout: Layout, trials: Sequence[Trial], cores: Sequence[int], jobs
     for each in pending:
         for toolchain in (*each.fuzzer.toolchains, TOOLCHAINS["cov"]):
             build.ensure(layout, toolchain, each.program.recipe, jobs)
-    return _run_all(layout, pending, cores)
+    return run_all([(str(each), partial(_run, layout, each)) for each in pending], cores)
 
 
-def _run_all(layout: Layout, trials: Sequence[Trial], cores: Sequence[int]) -> int:
-    """Runs one trial at a time on each core. Returns how many failed."""
+def run_all(trials: Sequence[tuple[str, Callable[[int], str]]], cores: Sequence[int]) -> int:
+    """Runs one trial at a time on each core. Returns how many failed.
+
+    A trial is a name, and a function that takes the core and returns a summary.
+    """
     queue = deque(enumerate(trials, 1))
     interrupted = threading.Event()
 
@@ -48,15 +51,15 @@ def _run_all(layout: Layout, trials: Sequence[Trial], cores: Sequence[int]) -> i
         failures = 0
         while not interrupted.is_set():
             try:
-                position, next_trial = queue.popleft()
+                position, (name, run) = queue.popleft()
             except IndexError:
                 break
             try:
-                news = _summary(trial.run(layout, next_trial, core))
+                news = run(core)
             except BenchError as error:
                 news = f"failed: {error}"
                 failures += 1
-            print(f"[{position}/{len(trials)}] {next_trial}: {news}", file=sys.stderr, flush=True)
+            print(f"[{position}/{len(trials)}] {name}: {news}", file=sys.stderr, flush=True)
         return failures
 
     # Ctrl-C reaches the fuzzers too. Each thread is left to clean up after its own.
@@ -74,7 +77,8 @@ def _run_all(layout: Layout, trials: Sequence[Trial], cores: Sequence[int]) -> i
     return failures
 
 
-def _summary(result: Result | None) -> str:
+def _run(layout: Layout, each: Trial, core: int) -> str:
+    result = trial.run(layout, each, core)
     if result is None:
         return "finished by another process"
     return f"{result.branches:,} branches, {result.runs_per_second:,.0f} runs/s"

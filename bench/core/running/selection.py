@@ -26,17 +26,24 @@ def chosen_programs(text: str) -> list[Program]:
     return [programs.PROGRAMS[name] for name in names(text, programs.PROGRAMS, programs.GROUPS)]
 
 
-def chosen_fuzzers(text: str, definitions: Sequence[str] = ()) -> list[Fuzzer]:
+def chosen_fuzzers(text: str, defined: Sequence[str] = ()) -> list[Fuzzer]:
     """Each definition, mirage-NAME=FLAGS, adds a configuration of Mirage."""
     chosen = [fuzzers.FUZZERS[name]
               for name in (names(text, fuzzers.FUZZERS, fuzzers.GROUPS) if text else [])]
-    for definition in definitions:
-        match = re.fullmatch(r"(mirage-[\w.-]+)=(.*)", definition)
-        if not match or match[1] in fuzzers.FUZZERS:
-            raise BenchError(f"cannot define '{definition}': write mirage-NAME=FLAGS, "
+    return chosen + [fuzzers.mirage(name, flags)
+                     for name, flags in definitions(defined, fuzzers.FUZZERS).items()]
+
+
+def definitions(texts: Sequence[str], taken: Collection[str]) -> dict[str, str]:
+    """The flags of each name."""
+    flags = {}
+    for text in texts:
+        match = re.fullmatch(r"(mirage-[\w.-]+)=(.*)", text)
+        if not match or match[1] in taken:
+            raise BenchError(f"cannot define '{text}': write mirage-NAME=FLAGS, "
                              "with a name that is not taken")
-        chosen.append(fuzzers.mirage(match[1], match[2]))
-    return chosen
+        flags[match[1]] = match[2]
+    return flags
 
 
 def chosen_cores(text: str) -> list[int]:

@@ -81,7 +81,7 @@ def keep(inputs: Sequence[Path], folder: Path) -> None:
 
 
 def _run_into(folder: Path, layout: Layout, trial: Trial, core: int) -> Result:
-    version = _version(layout, trial.fuzzer)
+    version = toolchains.mirage_digest(layout) if trial.fuzzer.toolchain.own else ""
     with prepared(layout, trial, core) as campaign:
         with timeline.recorded(campaign.out / trial.fuzzer.corpus, campaign.out.with_name("steps"),
                                trial.seconds) as saved:
@@ -103,10 +103,3 @@ def _run_into(folder: Path, layout: Layout, trial: Trial, core: int) -> Result:
                     failed, curve, version, outcome.status)
     results.save(folder, result, branches)
     return result
-
-
-def _version(layout: Layout, fuzzer: Fuzzer) -> str:
-    if not fuzzer.toolchain.own:
-        return ""
-    return (toolchains.digest([toolchains.mirage_command(layout, "mirage")])
-            + toolchains.compiler_digest(layout, fuzzer.toolchain))

@@ -1,0 +1,143 @@
+"""The programs that hold known bugs, with their recipes and seeds.
+
+Peers run uncontained, so no command here lets its input name a file to write or a program to start.
+None writes to /dev/null either, because some remove their output after an error.
+"""
+
+import io
+import struct
+import zipfile
+
+from bench.core.base.layout import Layout
+from bench.core.building import programs, recipes, seeds
+from bench.core.building.programs import Program
+from bench.core.building.recipes import CONFIGURE, LINK_C, STATIC, Recipe
+from bench.core.running import selection
+
+GIFLIB = Recipe(
+    "giflib", "giflib",
+    make="""for name in gif2rgb dgif_lib egif_lib gifalloc gif_err gif_hash getarg qprintf \
+            quantize openbsd-reallocarray; do $CC $CFLAGS -c "$SRC/$name.c"; done
+        $CC $CFLAGS -o gif2rgb *.o""")
+
+YASM = Recipe(
+    "yasm", "yasm",
+    # The programs that generate its tables need no instrumentation.
+    configure=f"{CONFIGURE} --disable-nls --disable-python CC_FOR_BUILD=gcc CCLD_FOR_BUILD=gcc",
+    make="""printf 'generated: $(BUILT_SOURCES)' | make -f Makefile -f - generated
+        make yasm""")
+
+FIG2DEV = Recipe(
+    "fig2dev", "fig2dev",
+    configure=f"{CONFIGURE} --without-png --disable-transfig",
+    make="make -C fig2dev")
+
+UNRTF = Recipe(
+    "unrtf", "unrtf",
+    # The tarball lacks the helper scripts of its configure. It reads outputs/ at run time.
+    make="""$CC $CFLAGS -o unrtf "$SRC"/src/*.c -DPKGDATADIR="\\"$SRC/outputs\\"" \
+        -DPACKAGE_VERSION='"0"' -DHAVE_CTYPE_H -DHAVE_STDIO_H -DHAVE_STDLIB_H -DHAVE_STRING_H \
+        -DHAVE_UNISTD_H -include stdio.h -include stdlib.h""")
+
+FAAD = Recipe(
+    "faad", "faad2",
+    # The tarball has no configure.
+    make="""$CC $CFLAGS -o faad -I"$SRC/include" -I"$SRC/libfaad" -DPACKAGE_VERSION='"0"' \
+        -DSTDC_HEADERS -DHAVE_STDINT_H -DHAVE_STRING_H -DHAVE_MEMCPY -DHAVE_STRCHR \
+        -DHAVE_SYS_STAT_H -DHAVE_SYS_TYPES_H "$SRC"/libfaad/*.c "$SRC/frontend/main.c" \
+        "$SRC/frontend/audio.c" "$SRC/frontend/mp4read.c" "$SRC/frontend/unicode_support.c" -lm""")
+
+UNZIP = Recipe(
+    "unzip", "unzip",
+    # Its own handler would turn every crash into an exit, which most fuzzers overlook.
+    make="""for name in unzip crc32 crypt envargs explode extract fileio globals inflate list \
+            match process ttyio ubz2err unreduce unshrink zipinfo unix/unix; do
+            $CC $CFLAGS -std=gnu89 -I"$SRC" -DUNIX -DNO_LCHMOD -DLARGE_FILE_SUPPORT \
+                -DUNICODE_SUPPORT -DUNICODE_WCHAR -DNO_EXCEPT_SIGNALS -c "$SRC/$name.c"
+        done
+        $CC $CFLAGS -o unzip *.o""")
+
+AUDIOFILE = Recipe(
+    "audiofile", "audiofile",
+    configure=f"""CXXFLAGS="$CXXFLAGS -std=gnu++98" {STATIC} --disable-flac --disable-docs \
+        --disable-examples""",
+    make="""make -C libaudiofile
+        make -C sfcommands sfconvert.o printinfo.o
+        $CXX $CXXFLAGS -o sfconvert sfcommands/*.o libaudiofile/.libs/libaudiofile.a""")
+
+STB = Recipe("stb", "libstb", harness=f'{LINK_C} "$SRC/tests/stbi_read_fuzzer.c" -lm')
+
+LIBMAD = Recipe(
+    "libmad", "libmad",
+    # Its configure replaces the flags with those of an old gcc.
+    make="""for name in bit fixed frame huffman layer12 layer3 stream synth timer; do
+            $CC $CFLAGS -DFPM_64BIT -DSIZEOF_INT=4 -DHAVE_ASSERT_H -DHAVE_LIMITS_H -c "$SRC/$name.c"
+        done
+        ar rc libmad.a bit.o fixed.o frame.o huffman.o layer*.o stream.o synth.o timer.o""",
+    harness=f'{LINK_C} -I"$SRC" "$HARNESSES/libmad.c" libmad.a',
+    own_files=("libmad.c",))
+
+CJSON = Recipe("cjson", "cjson",
+               harness=f'{LINK_C} -I"$SRC" "$HARNESSES/cjson.c" "$SRC/cJSON.c" -lm',
+               own_files=("cjson.c",))
+
+
+def _zip_archive() -> bytes:
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as writer:
+        writer.writestr(zipfile.ZipInfo("one.txt"), "one two " * 8, zipfile.ZIP_DEFLATED)
+    return archive.getvalue()
+
+
+def _tagged_mp3(layout: Layout) -> bytes:
+    """Ends with an APE tag, as a file does that mp3gain has seen before."""
+    item = struct.pack("<II", 7, 0) + b"MP3GAIN_MINMAX\0" + b"000,210"
+    return seeds.MP3(layout) + item + struct.pack("<8sIII12x", b"APETAGEX", 2000, len(item) + 32, 1)
+
+
+ASSEMBLY = b"""%define COUNT 4
+%macro clear 1
+    xor %1, %1
+%endmacro
+section .data
+text: db "one", 10, 0
+section .text
+global start
+start: clear eax
+    mov ecx, [text + COUNT * 2]
+    jnz start
+"""
+# Silent frames of AAC with ADTS headers: mono, 44.1 kHz.
+AAC = bytes.fromhex("fff15040017ffc01182007") * 4
+# Sixteen samples of 16 bits: mono, 8 kHz.
+WAVE = struct.pack("<4sI8sIHHIIHH4sI", b"RIFF", 68, b"WAVEfmt ", 16, 1, 1, 8000, 16000, 2, 16,
+                   b"data", 32) + bytes(range(32))
+
+PROGRAMS = {program.name: program for program in (
+    programs.PROGRAMS["catdoc"],
+    programs.PROGRAMS["jhead"],
+    Program("mp3gain-ape", recipes.MP3GAIN, _tagged_mp3, "mp3gain @@"),
+    Program("gif2rgb", GIFLIB, seeds.packaged("giflib", "pic/treescap.gif"), "gif2rgb @@"),
+    # The default format, bin, has a directive that writes to any path.
+    Program("yasm", YASM, seeds.literal(ASSEMBLY), "yasm -f elf32 -o tmp @@"),
+    # Several other languages pass the names of embedded pictures to a shell.
+    Program("fig2dev", FIG2DEV, seeds.packaged("fig2dev", "fig2dev/tests/data/patterns.fig"),
+            "fig2dev/fig2dev -L pict2e @@"),
+    Program("unrtf", UNRTF, seeds.RTF, "unrtf --nopict @@"),
+    Program("faad", FAAD, seeds.literal(AAC), "faad -o tmp @@"),
+    Program("unzip", UNZIP, seeds.literal(_zip_archive()), "unzip -P secret -t @@"),
+    Program("sfconvert", AUDIOFILE, seeds.literal(WAVE), "sfconvert @@ tmp format aiff"),
+    Program("stb_image", STB, seeds.packaged("libstb", "tests/pngsuite/primary/basn3p04.png")),
+    Program("libmad", LIBMAD, seeds.MP3),
+    Program("cjson", CJSON, seeds.literal(b'{"name": "one", "list": [1, 2.5, true, null]}')),
+)}
+
+GROUPS = {
+    "all": list(PROGRAMS),
+    "commands": [name for name, program in PROGRAMS.items() if not program.is_harness],
+    "harnesses": [name for name, program in PROGRAMS.items() if program.is_harness],
+}
+
+
+def chosen(text: str) -> list[Program]:
+    return [PROGRAMS[name] for name in selection.names(text, PROGRAMS, GROUPS)]
