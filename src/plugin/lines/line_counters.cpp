@@ -209,7 +209,7 @@ private:
     }
 
     InlinedCopy *copyAt(const DILocation &location) {
-        const DISubprogram *function = location.getScope()->getSubprogram();
+        const DISubprogram *function = outline.functionAt(location);
         const FunctionOutline *shape = outline.of(function);
         if (!shape)
             return nullptr;

@@ -61,7 +61,7 @@ void LineTable::addLine(const DILocation &location, ArrayRef<uint32_t> counters)
     if (!location.getLine())
         return;
     CounterSet &known =
-        scopes[{location.getScope()->getSubprogram(), location.getFile()}][location.getLine()];
+        scopes[{outline.functionAt(location), location.getFile()}][location.getLine()];
     if (ArrayRef(known).take_back(counters.size()) != counters)
         append_range(known, counters);
 }

@@ -163,6 +163,21 @@ const FunctionOutline *Outline::of(const DISubprogram *function) const {
     return found == functions.end() ? nullptr : &found->second;
 }
 
+const DISubprogram *Outline::functionAt(const DILocation &location) const {
+    SmallVector<const DILocalScope *> unknown;
+    const DILocalScope *scope = location.getScope();
+    for (; !isa<DISubprogram>(scope); scope = cast<DILexicalBlockBase>(scope)->getScope()) {
+        if (const DISubprogram *known = owners.lookup(scope)) {
+            scope = known;
+            break;
+        }
+        unknown.push_back(scope);
+    }
+    for (const DILocalScope *inner : unknown)
+        owners[inner] = cast<DISubprogram>(scope);
+    return cast<DISubprogram>(scope);
+}
+
 bool belongsToLine(const Instruction &instruction) {
     const DILocation *location = instruction.getDebugLoc();
     return location && location->getLine() && !instruction.isDebugOrPseudoInst() &&

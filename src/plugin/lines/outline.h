@@ -62,9 +62,12 @@ public:
     void record(llvm::Module &module);
     /* Null for a function that was not recorded. */
     const FunctionOutline *of(const llvm::DISubprogram *function) const;
+    /* As `getSubprogram` of its scope, but without walking a long chain of else-ifs each time. */
+    const llvm::DISubprogram *functionAt(const llvm::DILocation &location) const;
 
 private:
     llvm::DenseMap<const llvm::DISubprogram *, FunctionOutline> functions;
+    mutable llvm::DenseMap<const llvm::DILocalScope *, const llvm::DISubprogram *> owners;
 };
 
 /* Whether an instruction stands for something that the line of its location does. */

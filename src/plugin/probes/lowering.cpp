@@ -23,6 +23,9 @@ constexpr uint64_t maxEntriesPerCase = 10;
 /* Up to this size a table costs less than a hash, however few its cases. */
 constexpr uint64_t smallTable = 256;
 constexpr unsigned hashAttempts = 4096;
+/* The back end searches all of a function's tables for each of its blocks. Past this many entries
+ * for defaults, further switches are left to it. Their outcomes have probes all the same. */
+constexpr size_t maxDefaultEntries = 1U << 16;
 
 void markUnpredictable(Value *value) {
     if (auto *select = dyn_cast<SelectInst>(value))
@@ -80,7 +83,8 @@ void keepBranch(BranchInst &branch) {
 /* Makes a switch choose by an index that is always one of its cases. */
 class Indexer {
 public:
-    explicit Indexer(SwitchInst &original) : choice(original), builder(&original) {
+    Indexer(SwitchInst &original, size_t &total)
+        : choice(original), defaultEntries(total), builder(&original) {
         for (const auto &option : choice.cases())
             keys.push_back(option.getCaseValue()->getSExtValue());
     }
@@ -105,6 +109,7 @@ private:
     };
 
     SwitchInst &choice;
+    size_t &defaultEntries; /* of the function */
     IRBuilder<> builder;
     SmallVector<int64_t> keys;
 
@@ -194,19 +199,21 @@ private:
         for (unsigned entry : defaults.set_bits())
             table->addCase(builder.getInt64(entry), fallback);
         weigh(*table, defaults.count());
+        defaultEntries += defaults.count();
         for (PHINode &phi : fallback->phis())
-            for (size_t edges = 1; edges < defaults.count(); edges++)
+            for (size_t edges = defaults.count(); edges > 1; edges--)
                 phi.addIncoming(phi.getIncomingValueForBlock(from), from);
         choice.eraseFromParent();
     }
 };
 
 /* A search tree, or a test of range before a table with holes, reaches the default many ways. */
-void keepSwitch(SwitchInst &choice) {
-    if (choice.getNumCases() >= minTableCases && !hasUnreachableDefault(choice) &&
+void keepSwitch(SwitchInst &choice, size_t &defaultEntries) {
+    if (defaultEntries < maxDefaultEntries && choice.getNumCases() >= minTableCases &&
+        !hasUnreachableDefault(choice) &&
         choice.getCondition()->getType()->getIntegerBitWidth() <= 64 &&
         !choice.getFunction()->getFnAttribute("no-jump-tables").getValueAsBool())
-        Indexer(choice).run();
+        Indexer(choice, defaultEntries).run();
 }
 
 /* Otherwise a division of 64 bits first tests whether one of 32 would do, which pays only on
@@ -228,13 +235,14 @@ void preventBranches(Function &function) {
     if (function.hasFnAttribute(Attribute::SanitizeMemory))
         return;
     keepDivisions(function);
+    size_t defaultEntries = 0;
     SmallVector<Instruction *> original(make_pointer_range(instructions(function)));
     for (Instruction *instruction : original) {
         auto *branch = dyn_cast<BranchInst>(instruction);
         if (auto *select = dyn_cast<SelectInst>(instruction))
             keepSelect(*select);
         else if (auto *choice = dyn_cast<SwitchInst>(instruction))
-            keepSwitch(*choice);
+            keepSwitch(*choice, defaultEntries);
         else if (branch && branch->isConditional() && allowsAssembly(function))
             keepBranch(*branch);
     }

@@ -126,32 +126,49 @@ unsigned bitsOf(const Type *type) {
     return scalar && type->getScalarSizeInBits() <= 64 ? type->getScalarSizeInBits() : 0;
 }
 
+/* What one search for a total has spent. The limits keep its cost from growing with the code. */
+struct TotalSearch {
+    unsigned steps = 0; /* from a value to its operands */
+    unsigned looks = 0; /* at a variable's users and a callee's blocks */
+
+    template <typename Range, typename Test> bool findsAny(Range &&range, Test test) {
+        constexpr unsigned maxLooks = 1024;
+        for (const auto &item : range) {
+            if (++looks > maxLooks)
+                break;
+            if (test(item))
+                return true;
+        }
+        return false;
+    }
+};
+
 /* Whether a value may be a running total. A checksum that includes its own field is compared with a
  * constant, but making every compare with a constant forcible would bloat two variants. */
-bool isTotal(const Value *value, unsigned &steps, unsigned depth = 0, bool joined = false) {
+bool isTotal(const Value *value, TotalSearch &search, unsigned depth = 0, bool joined = false) {
     constexpr unsigned maxSteps = 128;
     constexpr unsigned maxDepth = 6;
     const auto *instruction = dyn_cast<Instruction>(value);
-    if (!instruction || depth > maxDepth || ++steps > maxSteps)
+    if (!instruction || depth > maxDepth || ++search.steps > maxSteps)
         return false;
     if (const auto *intrinsic = dyn_cast<IntrinsicInst>(instruction))
         return intrinsic->getIntrinsicID() == Intrinsic::vector_reduce_add ||
                intrinsic->getIntrinsicID() == Intrinsic::vector_reduce_xor;
     if (const auto *call = dyn_cast<CallBase>(instruction))
         return depth < 2 && call->getCalledFunction() &&
-               any_of(
-                   *call->getCalledFunction(),
+               search.findsAny(
+                   reverse(*call->getCalledFunction()),
                    [&](const BasicBlock &block) {
                        const auto *exit = dyn_cast<ReturnInst>(block.getTerminator());
                        return exit && exit->getReturnValue() &&
-                              isTotal(exit->getReturnValue(), steps, 2);
+                              isTotal(exit->getReturnValue(), search, 2);
                    });
     /* Unoptimised code keeps the total in a variable. */
     if (const auto *load = dyn_cast<LoadInst>(instruction))
         return isa<AllocaInst>(load->getPointerOperand()) &&
-               any_of(load->getPointerOperand()->users(), [&](const User *user) {
+               search.findsAny(load->getPointerOperand()->users(), [&](const User *user) {
                    return isa<StoreInst>(user) &&
-                          isTotal(user->getOperand(0), steps, depth + 1, true);
+                          isTotal(user->getOperand(0), search, depth + 1, true);
                });
     bool adds = instruction->getOpcode() == Instruction::Add ||
                 instruction->getOpcode() == Instruction::Xor;
@@ -159,8 +176,9 @@ bool isTotal(const Value *value, unsigned &steps, unsigned depth = 0, bool joine
         return true;
     joined |= isa<PHINode>(instruction);
     return isa<PHINode, CastInst, BinaryOperator>(instruction) &&
-           any_of(instruction->operands(),
-                  [&](const Value *operand) { return isTotal(operand, steps, depth + 1, joined); });
+           any_of(instruction->operands(), [&](const Value *operand) {
+               return isTotal(operand, search, depth + 1, joined);
+           });
 }
 
 void describeCompare(IrSite &site, CmpInst::Predicate predicate, Value *left, Value *right) {
@@ -177,9 +195,9 @@ void describeCompare(IrSite &site, CmpInst::Predicate predicate, Value *left, Va
         site.constants.push_back(integer->getZExtValue());
     else if (auto *real = dyn_cast<ConstantFP>(right))
         site.constants.push_back(real->getValueAPF().bitcastToAPInt().getZExtValue());
-    unsigned steps = 0;
+    TotalSearch search;
     if (ICmpInst::isEquality(predicate) && left->getType()->isIntegerTy() &&
-        site.record.size >= 8 && (site.constants.empty() || isTotal(left, steps)))
+        site.record.size >= 8 && (site.constants.empty() || isTotal(left, search)))
         site.record.flags |= MIRAGE_SITE_FORCIBLE;
     if (!site.constants.empty())
         site.record.flags |= MIRAGE_SITE_CONSTANT;

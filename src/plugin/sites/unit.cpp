@@ -16,6 +16,12 @@ using namespace llvm;
 namespace mirage {
 namespace {
 
+/* Many counters can lead to the same long way, such as a chain of cleanups or an interpreter's
+ * switch, and their links would grow with its square. So only the first walks through a block are
+ * free, and later ones have a limit on the instructions and successors that they look at. */
+constexpr unsigned freeWalks = 128;
+constexpr unsigned maxPaidSteps = 256;
+
 /* Static functions of one name in different files are different functions. */
 uint32_t nameHash(const Function &function) {
     uint32_t hash = djbHash(function.getName());
@@ -117,21 +123,33 @@ void Unit::link(uint32_t counter, const BasicBlock &start, const ProbedBlocks &p
     SmallSetVector<uint32_t, 8> next;
     SmallSetVector<uint32_t, 8> calls;
     blocks.insert(&start);
+    unsigned paid = 0;
     for (size_t i = 0; i < blocks.size(); i++) {
-        for (uint32_t inside : probed.lookup(blocks[i]))
-            if (counters[inside].kind == MIRAGE_COUNTER_VALUE)
-                next.insert(inside);
-        for (const Instruction &instruction : *blocks[i])
-            if (const auto *call = dyn_cast<CallBase>(&instruction))
-                if (const Function *callee = call->getCalledFunction();
-                    callee && !callee->isIntrinsic())
-                    calls.insert(nameHash(*callee));
+        bool free = ++walks[blocks[i]] <= freeWalks;
+        auto step = [&] { return free || ++paid <= maxPaidSteps; };
+        if (auto own = probed.find(blocks[i]); own != probed.end())
+            for (uint32_t inside : own->second) {
+                if (!step())
+                    break;
+                if (counters[inside].kind == MIRAGE_COUNTER_VALUE)
+                    next.insert(inside);
+            }
         for (const BasicBlock *successor : successors(blocks[i])) {
+            if (!step())
+                break;
             auto own = probed.find(successor);
             if (own != probed.end() && counters[own->second.front()].kind != MIRAGE_COUNTER_VALUE)
                 next.insert(own->second.front());
             else
                 blocks.insert(successor);
+        }
+        for (const Instruction &instruction : *blocks[i]) {
+            if (!step())
+                break;
+            if (const auto *call = dyn_cast<CallBase>(&instruction))
+                if (const Function *callee = call->getCalledFunction();
+                    callee && !callee->isIntrinsic())
+                    calls.insert(nameHash(*callee));
         }
     }
     MirageCounter &record = counters[counter];

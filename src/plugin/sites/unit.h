@@ -39,6 +39,7 @@ private:
     std::string strings{'\0'};
     llvm::StringMap<uint32_t> stringOffsets;
     llvm::DenseMap<std::pair<const llvm::Value *, unsigned>, uint32_t> tableCounters;
+    llvm::DenseMap<const llvm::BasicBlock *, unsigned> walks; /* of `link`, through each block */
     llvm::GlobalVariable *counterArray = nullptr, *controlArray = nullptr, *table = nullptr;
 
     uint32_t addString(llvm::StringRef text);

@@ -14,7 +14,8 @@ using namespace llvm;
 namespace mirage {
 namespace {
 
-/* These three trade the reach of a hoist for compile time and code size. */
+/* These four trade the reach of a hoist for compile time and code size. */
+constexpr unsigned maxLevels = 512;
 constexpr unsigned maxSlice = 24;
 constexpr unsigned maxSliceDepth = 16;
 constexpr unsigned maxMemorySteps = 64;
@@ -89,7 +90,7 @@ public:
         SmallVector<Value *, 4> roots{operands.left, operands.right, operands.leftLimit,
                                       operands.rightLimit};
         erase(roots, nullptr);
-        unsigned least = 0;
+        unsigned least = std::max(dominators[home]->getLevel(), maxLevels) - maxLevels;
         for (Value *root : roots) {
             least = std::max(least, levelOf(root, 0));
             if (site.record.kind == MIRAGE_SITE_MEMORY && root->getType()->isPointerTy())

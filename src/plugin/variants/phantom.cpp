@@ -70,7 +70,8 @@ void callPhantom(const Observation &observation) {
 void instrumentPhantom(Form &form, const VariantContext &context) {
     for (const GuardedObservation &copy : form.hoisted)
         callPhantom(copy.observation);
-    for (const IrSite &site : form.points.sites)
+    /* From the end, so that splitting a long block moves no instruction twice. */
+    for (const IrSite &site : reverse(form.points.sites))
         if (site.scorable() && !(site.record.flags & MIRAGE_SITE_HOISTED))
             callPhantom(addGuard(site, context.unit, site.evaluation).observation);
     makeForcible(form.points, context.unit);
