@@ -50,7 +50,18 @@ public:
 private:
     IRBuilder<> builder;
 
+    /* The back end goes through a whole vector for each lane that is taken from it. So that of a
+     * very wide one comes from the piece that it was joined from. */
     Value *element(Value *vector, unsigned index) {
+        while (auto *joined = dyn_cast<ShuffleVectorInst>(vector)) {
+            ArrayRef<int> mask = joined->getShuffleMask();
+            if (mask.size() <= maxLaneTerms || index >= mask.size() || mask[index] < 0)
+                break;
+            unsigned lanes =
+                cast<FixedVectorType>(joined->getOperand(0)->getType())->getNumElements();
+            vector = joined->getOperand(mask[index] / lanes);
+            index = mask[index] % lanes;
+        }
         Value *scalar = builder.CreateExtractElement(vector, index);
         return isa<Constant>(scalar) ? scalar : builder.CreateFreeze(scalar);
     }
