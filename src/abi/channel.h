@@ -40,9 +40,11 @@
 #define MIRAGE_BATCH_BYTES (1U << 20)
 #define MIRAGE_BATCH_HITS (1U << 17)
 
-/* The lanes of the variants come first. The last runs the source variant, to check snapshots. */
+/* The lanes of the variants come first. Two more run the source variant: one in forks, to check
+ * snapshots, and one that never has memory checks. */
 #define MIRAGE_CHECK_LANE MIRAGE_VARIANT_COUNT
-#define MIRAGE_LANES (MIRAGE_CHECK_LANE + 1)
+#define MIRAGE_PLAIN_LANE (MIRAGE_CHECK_LANE + 1)
+#define MIRAGE_LANES (MIRAGE_PLAIN_LANE + 1)
 
 typedef enum MirageTurn {
     MIRAGE_TURN_STARTING,
@@ -115,8 +117,10 @@ typedef struct MirageLane {
     uint32_t is_in_harness;             /* a fresh run has called it, and it has not returned */
     uint32_t harness_exited;            /* in that call */
     uint32_t sanitizers;                /* MIRAGE_HAS_ */
-    uint32_t heap_kb; /* what a sanitizer's heap held after a harness's last call */
-    uint32_t peak_kb; /* the resident memory of the last run process that ended */
+    uint32_t checks_memory;
+    uint32_t notes_origins; /* from the fuzzer: of each heap block, which is slow */
+    uint32_t heap_kb;       /* what a sanitizer's heap held after a harness's last call */
+    uint32_t peak_kb;       /* the resident memory of the last run process that ended */
     /* Hashes of the names in the scratch folder that belong to the target, and not to a run. */
     uint32_t kept_count, kept[MIRAGE_MAX_KEPT];
 } MirageLane;
@@ -138,7 +142,7 @@ typedef struct MirageResult {
     int32_t blocks_left;
     uint32_t leak_mark; /* 0 unless a snapshot has searched: a hash of how a block was lost */
     uint8_t status, signal, exit_code;
-    uint8_t traced;
+    uint8_t traced, overflowed;
 } MirageResult;
 
 /* The target makes the runs from `next` on. It may hand the turn back before it reaches `count`. */

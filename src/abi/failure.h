@@ -2,6 +2,8 @@
 #ifndef MIRAGE_ABI_FAILURE_H
 #define MIRAGE_ABI_FAILURE_H
 
+#include "abi/memory_error.h"
+
 #include <stdint.h>
 
 #define MIRAGE_MAX_FRAMES 64U
@@ -30,12 +32,16 @@ typedef struct MirageStack {
     uint64_t address;   /* that was read or written */
     uint32_t facts;     /* MIRAGE_FAULT_ */
     uint32_t frame_count, errors_size;
+    uint32_t origin_counts[MIRAGE_ORIGINS];
+    MirageMemoryError memory;
     MirageFrame frames[MIRAGE_MAX_FRAMES];
+    MirageFrame origins[MIRAGE_ORIGINS][MIRAGE_ORIGIN_FRAMES];
     char errors[MIRAGE_MAX_ERRORS]; /* the end of standard error, unless the run is a fresh one */
 } MirageStack;
 
 typedef struct MirageFailure {
     uint64_t signature;            /* of the current run's place */
+    uint32_t overflowed;           /* it ran out of stack */
     _Atomic uint32_t child_signal; /* that a child of the current run has crashed with, or 0 */
     /* A fresh run fills in the first. Otherwise the source variant's crashes are kept by signature,
      * since one that does not recur leaves no other evidence. */

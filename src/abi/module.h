@@ -17,7 +17,7 @@
 
 typedef struct MirageModule {
     uint64_t abi_version;
-    uint8_t *mode; /* a MirageVariant, tested on entry to every public function */
+    uint8_t *mode; /* the number of a form, tested on entry to every public function */
     uint8_t *counters, *counters_end;
     uint8_t *controls, *controls_end;
     const uint8_t *fence;

@@ -22,29 +22,35 @@
 #define MIRAGE_VARIANT_CONSTANT(constant, ...) constant,
 #define MIRAGE_VARIANT_NAME(constant, name, ...) name,
 
-/* The values of a module's mode byte. */
 typedef enum MirageVariant {
     MIRAGE_VARIANTS(MIRAGE_VARIANT_CONSTANT) MIRAGE_VARIANT_COUNT
 } MirageVariant;
 
-/* The symbol of a derived function is the source's, then this, and then the variant's name. */
+/* A function has a *form* for each variant, and one more: the source variant with memory checks.
+ * A module's mode byte holds the number of the form that runs. */
+#define MIRAGE_CHECKED_FORM ((unsigned)MIRAGE_VARIANT_COUNT)
+#define MIRAGE_FORMS (MIRAGE_CHECKED_FORM + 1)
+
+/* The symbol of a derived form is the source's, then this, and then the form's name. */
 #define MIRAGE_VARIANT_MARK ".mirage."
 
-/* Set to a variant's name, makes a program that is run by itself execute that variant. */
+/* Set to a form's name, makes a program execute that form. The fuzzer chooses among the variants
+ * through the channel, and uses this only for the checks, which must begin before all else. */
 #define MIRAGE_VARIANT_ENV "MIRAGE_VARIANT"
+#define MIRAGE_CHECKED_NAME "checked"
 
-static inline const char *mirage_variant_name(MirageVariant variant) {
-    static const char *const names[] = {MIRAGE_VARIANTS(MIRAGE_VARIANT_NAME)};
-    return names[variant];
+static inline const char *mirage_variant_name(unsigned form) {
+    static const char *const names[] = {MIRAGE_VARIANTS(MIRAGE_VARIANT_NAME) MIRAGE_CHECKED_NAME};
+    return names[form];
 }
 
-/* The variant that a function belongs to, also if the linker has added to its symbol. */
-static inline MirageVariant mirage_variant_of_symbol(const char *symbol) {
+/* The form that a function is, also if the linker has added to its symbol. */
+static inline unsigned mirage_form_of_symbol(const char *symbol) {
     const char *mark = strstr(symbol, MIRAGE_VARIANT_MARK);
-    for (unsigned variant = MIRAGE_SOURCE + 1; mark && variant < MIRAGE_VARIANT_COUNT; variant++) {
-        const char *name = mirage_variant_name((MirageVariant)variant);
+    for (unsigned form = MIRAGE_SOURCE + 1; mark && form < MIRAGE_FORMS; form++) {
+        const char *name = mirage_variant_name(form);
         if (strncmp(mark + strlen(MIRAGE_VARIANT_MARK), name, strlen(name)) == 0)
-            return (MirageVariant)variant;
+            return form;
     }
     return MIRAGE_SOURCE;
 }

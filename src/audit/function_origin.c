@@ -8,20 +8,24 @@
 typedef LIST(uint32_t) FunctionIndices;
 
 bool function_origin_names_variant(const char *name) {
-    return mirage_variant_of_symbol(name) != MIRAGE_SOURCE;
+    return mirage_form_of_symbol(name) != MIRAGE_SOURCE;
 }
 
-/* `cmpb $VARIANT, mode(%rip); je` for each derived variant but the last, and `ja` for that. */
-bool function_origin_dispatches(const Scheme *scheme, const Function *function) {
-    if (!scheme->mirage || function->blocks.count <= DISPATCH_BLOCKS ||
-        function->blocks.items[0].count < 2 ||
-        function->blocks.items[DISPATCH_BLOCKS - 1].count != 1)
-        return false;
+/* `cmpb $VARIANT, mode(%rip); je` for each derived variant, from the last one down. The first `je`
+ * may follow a `ja` to the checked form. */
+uint32_t function_origin_dispatches(const Scheme *scheme, const Function *function) {
+    if (!scheme->mirage || function->blocks.count < MIRAGE_VARIANT_COUNT ||
+        function->blocks.items[0].count < 2)
+        return 0;
     const Instruction *jump = function_block_end(function, 0), *compare = jump - 1;
-    return compare->mnemonic == ZYDIS_MNEMONIC_CMP && compare->target &&
-           compare->immediate == MIRAGE_SOURCE + 1 && jump->mnemonic == ZYDIS_MNEMONIC_JZ &&
-           function_block_end(function, DISPATCH_BLOCKS - 1)->mnemonic == ZYDIS_MNEMONIC_JNBE &&
-           !function_holds(function, jump->target);
+    uint32_t blocks = MIRAGE_VARIANT_COUNT - 1 + (jump->mnemonic == ZYDIS_MNEMONIC_JNBE);
+    const Instruction *last = function_block_end(function, blocks - 1);
+    bool dispatches = blocks < function->blocks.count && compare->mnemonic == ZYDIS_MNEMONIC_CMP &&
+                      compare->target && compare->immediate == MIRAGE_VARIANT_COUNT - 1 &&
+                      last->mnemonic == ZYDIS_MNEMONIC_JZ && last[-1].target == compare->target &&
+                      !function_holds(function, jump->target) &&
+                      !function_holds(function, last->target);
+    return dispatches ? blocks : 0;
 }
 
 static bool is_runtime(const Audit *audit, const Function *function) {
@@ -39,8 +43,9 @@ static void spread(Audit *audit, FunctionIndices *pending, FunctionOrigin origin
     while (pending->count) {
         const Function *function = &code->functions.items[pending->items[--pending->count]];
         size_t first = 0, end = function->instructions.count;
-        if (function_origin_dispatches(&audit->scheme, function)) {
-            size_t body = function->blocks.items[DISPATCH_BLOCKS].first;
+        uint32_t dispatch = function_origin_dispatches(&audit->scheme, function);
+        if (dispatch) {
+            size_t body = function->blocks.items[dispatch].first;
             first = origin == FUNCTION_VARIANT ? 0 : body;
             end = origin == FUNCTION_VARIANT ? body : end;
         }

@@ -78,7 +78,7 @@ static bool follows_only(const Function *function, const BlockAudit *blocks, uin
 /* `next` gets, for each block, its continuation or 0. */
 static void find_continuations(const Audit *audit, const Function *function, BlockAudit *blocks,
                                uint32_t *next) {
-    uint32_t dispatch = function_origin_dispatches(&audit->scheme, function) ? DISPATCH_BLOCKS : 0;
+    uint32_t dispatch = function_origin_dispatches(&audit->scheme, function);
     for (uint32_t i = 0; i < function->blocks.count; i++) {
         uint32_t passed = i < dispatch ? i + 1 : passing_side(function, blocks, i);
         blocks[i].checks = passed != NO_INDEX;

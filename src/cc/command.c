@@ -42,6 +42,11 @@ static void add_for(CompilerArguments *command, const char *tool, const char *pr
     LIST_ADD(command, memory_format("%s%s", prefix, text));
 }
 
+static void add_plugin_option(CompilerArguments *command, const char *option) {
+    add_for(command, "clang", "", "-mllvm");
+    add_for(command, "clang", "", option);
+}
+
 /* Scripts for AFL++ ask for sanitizers in the environment. Returns whether one tracks the heap. */
 static bool add_afl_sanitizers(CompilerArguments *command) {
     static const struct {
@@ -70,8 +75,9 @@ static void add_compile_flags(CompilerArguments *command, const char *library,
     if (request->foreign)
         return;
     LIST_ADD(command, memory_format("-fpass-plugin=%s/plugin.so", library));
+    bool sanitized = add_afl_sanitizers(command) || request->tracks_heap;
     /* Those stacks tell one leak from another, and are walked by frame pointers. */
-    if (add_afl_sanitizers(command) || request->tracks_heap)
+    if (sanitized)
         add(command, "-fno-omit-frame-pointer");
     add(command, "-mllvm");
     add(command, KEEP_CONDITIONAL_MOVES);
@@ -79,12 +85,12 @@ static void add_compile_flags(CompilerArguments *command, const char *library,
      * one adds no code unless a kind of coverage is named too. */
     add_for(command, "clang", "", "-fsanitize-coverage-indirect-calls");
     /* -fpass-plugin alone loads it after its options were looked up. */
-    if (request->plugin_options.count)
+    if (request->plugin_options.count || sanitized)
         LIST_ADD(command, memory_format("-fplugin=%s/plugin.so", library));
-    for (size_t i = 0; i < request->plugin_options.count; i++) {
-        add_for(command, "clang", "", "-mllvm");
-        add_for(command, "clang", "", request->plugin_options.items[i]);
-    }
+    if (sanitized)
+        add_plugin_option(command, "-mirage-sanitized");
+    for (size_t i = 0; i < request->plugin_options.count; i++)
+        add_plugin_option(command, request->plugin_options.items[i]);
 }
 
 /* Last of all, so that the runtime's constructor runs after the program's. */

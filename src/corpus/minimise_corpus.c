@@ -64,7 +64,8 @@ bool minimise_corpus(const ExecutorOptions *options, const PathList *files,
                      CorpusProgress *progress, void *context, CorpusResult *result, Error *error) {
     result->file_results = memory_new(files->count, sizeof(FileResult));
     CorpusMinimiser minimiser = {.cover = cover_new(), .file_results = result->file_results};
-    Executor *executor = executor_start(options, error);
+    ExecutorOptions plain = options_without_checks(*options);
+    Executor *executor = executor_start(&plain, error);
     Batcher batcher = {executor,    MIRAGE_SOURCE, REPORT_TRACES,
                        BATCH_FILES, add_results,   .context = &minimiser};
     Buffer input = {0};

@@ -41,7 +41,7 @@ void binary_describe(Binary *binary, const ExecutorOptions *options, const Execu
                        .stamp = stamp_modules(executor),
                        .harness = executor_is_harness(executor),
                        .keeps_state = executor_keeps_state(executor),
-                       .has_phantom = executor_has_variants(executor),
+                       .has_checks = executor_checks_memory(executor),
                        .finds_leaks = sanitizers & MIRAGE_HAS_LEAK_SANITIZER &&
                                       !sanitizers_leaks_are_unwanted()};
     binary->executor.argv = copy_command(options->argv, NULL);

@@ -16,7 +16,7 @@ typedef struct Binary {
     uint32_t stamp;      /* changes when it is built anew */
     bool harness;        /* it takes an input's path as its argument */
     bool keeps_state;    /* one process can run many inputs */
-    bool has_phantom, finds_leaks;
+    bool has_checks, finds_leaks;
 } Binary;
 
 /* Replaces `binary` with what an executor shows, which these options started. What

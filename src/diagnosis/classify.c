@@ -128,7 +128,17 @@ static const BugKind *find_by_ending(const FreshRun *run) {
     return kind_of_event(EVENT_OTHER);
 }
 
+static FailureKind classify_memory_error(const MirageMemoryError *error) {
+    FailureKind kind = {.by_checks = true};
+    snprintf(kind.name, sizeof kind.name, "%s", mirage_memory_kind_name(error));
+    if (!mirage_memory_error_is_free(error) && error->kind != MIRAGE_OVERLAP)
+        snprintf(kind.detail, sizeof kind.detail, error->writes ? "write" : "read");
+    return kind;
+}
+
 FailureKind classify_run(const FreshRun *run) {
+    if (run->memory.kind)
+        return classify_memory_error(&run->memory);
     FailureKind kind = {0};
     Bytes errors = buffer_bytes(&run->errors);
     set_name(&kind, find_by_ending(run));

@@ -10,7 +10,7 @@ typedef struct FailureKind {
     char name[48];    /* fit for a path */
     char detail[256]; /* what sets it apart from others of its name: a check, a type, an access */
     unsigned line;    /* that its message names, or 0 */
-    bool by_sanitizer;
+    bool by_sanitizer, by_checks;
 } FailureKind;
 
 FailureKind classify_run(const FreshRun *run);

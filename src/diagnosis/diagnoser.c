@@ -1,11 +1,22 @@
 #include "diagnosis/diagnoser.h"
 
+#include "base/clock.h"
 #include "diagnosis/root_cause.h"
 
 #include <string.h>
 
 /* A sanitizer may need seconds to write its report, or to look for leaks. */
 #define REPORT_MS 10000U
+/* The checked form first gets only a part of the time, since a hang is for the plain form to judge.
+ * Either form may then take a multiple of what the other took. */
+#define FIRST_LOOK_DIVISOR 8U
+#define LEAST_LOOK_MS 50U
+#define OTHER_FORM_FACTOR 10U
+
+/* The run that shows how the failure would end without Mirage's help. */
+static const FreshRun *symptom(const DiagnosedRun *diagnosed) {
+    return diagnosed->plain.status >= RUN_CRASH ? &diagnosed->plain : &diagnosed->run;
+}
 
 Diagnosis diagnosed_stack(const DiagnosedRun *diagnosed, const ObservedBug *observed,
                           Symboliser *symboliser, StackDetail detail, Stack *stack) {
@@ -18,7 +29,8 @@ Diagnosis diagnosed_stack(const DiagnosedRun *diagnosed, const ObservedBug *obse
     FailureKind shown = classify_run(&diagnosed->run);
     Diagnosis diagnosis =
         diagnose(run, diagnosed->has_cause ? &diagnosed->cause_kind : &shown, stack);
-    memcpy(diagnosis.shown_kind, shown.name, sizeof diagnosis.shown_kind);
+    memcpy(diagnosis.shown_kind, classify_run(symptom(diagnosed)).name,
+           sizeof diagnosis.shown_kind);
     return diagnosis;
 }
 
@@ -27,9 +39,10 @@ static void add_observed(DiagnosedRun *diagnosed, Symboliser *symboliser, size_t
     Stack stack = {0};
     observed.diagnosis =
         diagnosed_stack(diagnosed, &observed, symboliser, STACK_INSTRUMENTED_MODULES, &stack);
-    if (diagnosed->has_cause) {
+    if (diagnosed->has_cause || diagnosed->plain.status == RUN_CRASH) {
+        const FreshRun *run = symptom(diagnosed);
         stack_free(&stack);
-        symboliser_add_calls(&stack, symboliser, diagnosed->run.frames, diagnosed->run.frame_count,
+        symboliser_add_calls(&stack, symboliser, run->frames, run->frame_count,
                              STACK_INSTRUMENTED_MODULES);
     }
     observed.stack = diagnosis_hash_stack(&stack);
@@ -54,6 +67,7 @@ void diagnosed_complete(DiagnosedRun *diagnosed, Symboliser *symboliser) {
 void diagnosed_free(DiagnosedRun *diagnosed) {
     fresh_free(&diagnosed->run);
     fresh_free(&diagnosed->cause);
+    fresh_free(&diagnosed->plain);
     leaks_free(&diagnosed->leaks);
     free(diagnosed->observed_bugs.items);
     *diagnosed = (DiagnosedRun){0};
@@ -106,7 +120,7 @@ Diagnoser *diagnoser_open(const Binary *binary, Symboliser *symboliser, Sanitize
     options->sanitizer_use = use;
     diagnoser->timeout_ms = options->timeout_ms + (use == SANITIZE_FOR_PEOPLE ? REPORT_MS : 0);
     diagnoser->fresh = fresh_open(options, error);
-    diagnoser->causes = root_cause_finder_new(&diagnoser->binary, options, diagnoser->fresh);
+    diagnoser->causes = root_cause_finder_new(&diagnoser->binary, options);
     if (diagnoser->fresh)
         return diagnoser;
     diagnoser_close(diagnoser);
@@ -130,7 +144,7 @@ void diagnoser_seek_causes(Diagnoser *diagnoser, bool wanted) {
 }
 
 bool diagnoser_needs_cause(const Bug *bug) {
-    return kind_is(bug->kind, KIND_IS_DAMAGE) && !bug->sanitized;
+    return kind_is(bug->kind, KIND_IS_DAMAGE) && !bug->sanitized && !bug->by_checks;
 }
 
 /* While LeakSanitizer looks, signals are blocked and no stack can be had. */
@@ -152,11 +166,62 @@ static bool is_sanitizer_at_work(const Diagnoser *diagnoser, const FreshRun *run
     return found;
 }
 
-static bool run_within(Diagnoser *diagnoser, unsigned timeout_ms, const Sequence *earlier,
-                       Bytes input, FreshRun *run, Error *error) {
+/* The inputs in question. */
+typedef struct DiagnoserTry {
+    Diagnoser *diagnoser;
+    const Sequence *earlier;
+    Bytes input;
+    Error *error;
+} DiagnoserTry;
+
+static bool run_within(const DiagnoserTry *trial, unsigned lane, unsigned timeout_ms,
+                       FreshRun *run) {
+    Fresh *fresh = trial->diagnoser->fresh;
     fresh_free(run);
-    fresh_set_timeout(diagnoser->fresh, timeout_ms);
-    return fresh_try(diagnoser->fresh, MIRAGE_SOURCE, earlier, input, run, error);
+    fresh_set_timeout(fresh, timeout_ms);
+    return fresh_try(fresh, lane, trial->earlier, trial->input, run, trial->error);
+}
+
+static bool run_one_form(const DiagnoserTry *trial, FreshRun *run) {
+    const Diagnoser *diagnoser = trial->diagnoser;
+    return run_within(trial, MIRAGE_SOURCE, diagnoser->timeout_ms, run) &&
+           (run->status != RUN_TIMEOUT || !is_sanitizer_at_work(diagnoser, run) ||
+            run_within(trial, MIRAGE_SOURCE, diagnoser->timeout_ms + REPORT_MS, run));
+}
+
+static unsigned time_after(const FreshRun *other) {
+    return (unsigned)(other->nanos * OTHER_FORM_FACTOR / NANOS_PER_MILLI) + 4 * LEAST_LOOK_MS;
+}
+
+/* The checks need more time, memory and stack, and so have no say about those. They also fill new
+ * blocks, which can make a use of uninitialised memory crash. */
+static bool is_due_to_checks(const FreshRun *checked, const FreshRun *plain) {
+    return checked->memory.kind ||
+           (checked->status == RUN_CRASH && plain->status < RUN_CRASH &&
+            !kind_is(classify_run(checked).name, KIND_IS_LIMIT | KIND_IS_RECURSION));
+}
+
+static bool run_both_forms(const DiagnoserTry *trial, DiagnosedRun *diagnosed) {
+    const Diagnoser *diagnoser = trial->diagnoser;
+    FreshRun *checked = &diagnosed->run, *plain = &diagnosed->plain;
+    unsigned limit = diagnoser->timeout_ms;
+    if (!run_within(trial, MIRAGE_SOURCE,
+                    MAX(limit / FIRST_LOOK_DIVISOR, MIN(limit, LEAST_LOOK_MS)), checked))
+        return false;
+    if (checked->memory.kind)
+        return !diagnoser->seeks_causes ||
+               run_within(trial, MIRAGE_PLAIN_LANE, MIN(limit, time_after(checked)), plain);
+    if (!run_within(trial, MIRAGE_PLAIN_LANE, limit, plain) ||
+        (checked->status == RUN_TIMEOUT && plain->status <= RUN_CRASH &&
+         !run_within(trial, MIRAGE_SOURCE, limit + time_after(plain), checked)))
+        return false;
+    checked->by_checks = is_due_to_checks(checked, plain);
+    if (!checked->by_checks) {
+        fresh_free(checked);
+        diagnosed->run = *plain;
+        *plain = (FreshRun){0};
+    }
+    return true;
 }
 
 void diagnoser_explain(Diagnoser *diagnoser, Bytes input, DiagnosedRun *diagnosed) {
@@ -172,10 +237,9 @@ bool diagnoser_run(Diagnoser *diagnoser, const Sequence *earlier, Bytes input,
                    DiagnosedRun *diagnosed, Error *error) {
     diagnosed_free(diagnosed);
     FreshRun *run = &diagnosed->run;
-    if (!run_within(diagnoser, diagnoser->timeout_ms, earlier, input, run, error))
-        return false;
-    if (run->status == RUN_TIMEOUT && is_sanitizer_at_work(diagnoser, run) &&
-        !run_within(diagnoser, diagnoser->timeout_ms + REPORT_MS, earlier, input, run, error))
+    DiagnoserTry trial = {diagnoser, earlier, input, error};
+    if (diagnoser->binary.has_checks ? !run_both_forms(&trial, diagnosed)
+                                     : !run_one_form(&trial, run))
         return false;
     diagnosed->has_cause = diagnoser->seeks_causes && run->status >= RUN_CRASH &&
                            root_cause_find(diagnoser->causes, earlier, input, run,

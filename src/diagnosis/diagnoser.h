@@ -20,6 +20,8 @@ typedef struct DiagnosedRun {
     bool has_cause;
     FreshRun cause; /* a run that faulted where the memory was damaged */
     FailureKind cause_kind;
+    FreshRun
+        plain; /* if `run` shows a memory error: the same without checks, where that is known */
     LIST(ObservedBug) observed_bugs;
 } DiagnosedRun;
 
@@ -49,7 +51,8 @@ Diagnoser *diagnoser_open(const Binary *binary, Symboliser *symboliser, Sanitize
 void diagnoser_close(Diagnoser *diagnoser);
 void diagnoser_set_timeout(Diagnoser *diagnoser, unsigned timeout_ms);
 
-/* Whether it looks for the damage behind a crash, which takes some more runs. At first it does. */
+/* Whether it looks for the damage behind a crash, and for the crash that a memory error leads to.
+ * That takes some more runs. At first it does. */
 void diagnoser_seek_causes(Diagnoser *diagnoser, bool wanted);
 
 /* Whether runs that are to show this bug need that. */

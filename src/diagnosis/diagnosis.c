@@ -199,6 +199,8 @@ Diagnosis diagnose(const FreshRun *run, const FailureKind *kind, Stack *stack) {
     memcpy(bug->kind, kind->name, sizeof bug->kind);
     memcpy(diagnosis.shown_kind, kind->name, sizeof diagnosis.shown_kind);
     bug->sanitized = kind->by_sanitizer;
+    bug->by_checks = run->by_checks;
+    bug->access = bug_access_named(kind->detail);
 
     Calls calls = own_calls(stack, true);
     if (calls.count && calls.items[0]->file && !calls.items[0]->line)
@@ -216,7 +218,8 @@ Diagnosis diagnose(const FreshRun *run, const FailureKind *kind, Stack *stack) {
     make_id(kind, !is_function, &calls, MAX(frames, count_helpers(&calls, true) + 1), bug->id);
     make_id(kind, false, &calls, ID_FRAMES, diagnosis.coarse_id);
     memcpy(bug->fingerprint.signature, bug->id, sizeof bug->id);
-    if (!is_function && (kind->by_sanitizer || !kind_is(kind->name, KIND_IS_DAMAGE)))
+    if (!is_function &&
+        (kind->by_sanitizer || kind->by_checks || !kind_is(kind->name, KIND_IS_DAMAGE)))
         mark_lines(&calls, MIN(helpers + 1, calls.count), &bug->fingerprint);
     if (bug->fingerprint.text)
         bug_derive_id(bug, bug->fingerprint.signature, bug->fingerprint.text);
@@ -231,6 +234,10 @@ bool diagnosis_continues(const Diagnosis *diagnosis, const Bug *old) {
         return true;
     /* Its cause was not known then. */
     if (!same_kind && strcmp(old->kind, diagnosis->shown_kind) == 0)
+        return true;
+    /* Its place was only where the damage showed. */
+    if (diagnosis->kind.by_checks && kind_is(old->kind, KIND_IS_DAMAGE) && !old->by_checks &&
+        !old->sanitized)
         return true;
     if (old->fingerprint.signature[0])
         return strcmp(old->fingerprint.signature, bug->fingerprint.signature) == 0;

@@ -29,6 +29,10 @@ const BugKind kinds[] = {
     {"heap-buffer-overflow", .event = EVENT_GUARD_PAGE_TOUCHED, .traits = KIND_IS_DAMAGE},
     {"heap-use-after-free", .event = EVENT_FREED_PAGE_TOUCHED, .traits = KIND_IS_DAMAGE},
     {"double-free", .event = EVENT_FREED_TWICE, .traits = KIND_IS_DAMAGE},
+    {"stack-buffer-overflow", .traits = KIND_IS_DAMAGE},
+    {"global-buffer-overflow", .traits = KIND_IS_DAMAGE},
+    {"bad-free", .traits = KIND_IS_DAMAGE},
+    {"memcpy-param-overlap", .traits = KIND_IS_DAMAGE},
 
     {"segmentation-fault", .signal = SIGSEGV, .summary = "SEGV*",
      .traits = KIND_MAY_BE_NULL_POINTER},

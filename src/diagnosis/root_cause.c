@@ -7,11 +7,9 @@
 #include <stdio.h>
 #include <string.h>
 
-/* A run that looks for the cause gets this much more time than the failure took. The damage that
- * leads to a hang is done early. */
+/* A run that looks for the cause gets this much more time than the failure took. */
 #define TIMEOUT_FACTOR 20U
 #define LEAST_TIMEOUT_MS 200U
-#define HANG_TIMEOUT_MS 15U
 /* Damage is seldom why a program gives up, so a slow one is not run three times more for that. */
 #define SLOW_NANOS (500 * NANOS_PER_MILLI)
 /* Stacks lie in the last terabyte of the address space. */
@@ -20,7 +18,7 @@
 struct RootCauseFinder {
     const Binary *binary;
     const ExecutorOptions *options;
-    Fresh *usual, *lenient, *guarded; /* the last two are opened when needed */
+    Fresh *lenient, *guarded; /* opened when needed */
 
     /* The failure in question. */
     const Sequence *earlier;
@@ -28,9 +26,8 @@ struct RootCauseFinder {
     unsigned timeout_ms;
 };
 
-RootCauseFinder *root_cause_finder_new(const Binary *binary, const ExecutorOptions *options,
-                                       Fresh *fresh) {
-    RootCauseFinder finder = {.binary = binary, .options = options, .usual = fresh};
+RootCauseFinder *root_cause_finder_new(const Binary *binary, const ExecutorOptions *options) {
+    RootCauseFinder finder = {.binary = binary, .options = options};
     return memory_copy(&finder, sizeof finder);
 }
 
@@ -41,21 +38,15 @@ void root_cause_finder_free(RootCauseFinder *finder) {
 }
 
 /* A target that cannot be run in this way merely keeps its own kind. */
-static bool run_on(const RootCauseFinder *finder, Fresh *fresh, MirageVariant variant,
-                   FreshRun *run) {
-    fresh_free(run);
-    if (fresh)
-        fresh_set_timeout(fresh, finder->timeout_ms);
-    return fresh && fresh_try(fresh, variant, finder->earlier, finder->input, run, &(Error){0});
-}
-
 static bool run_with_heap(const RootCauseFinder *finder, Fresh **fresh, const char *mode,
                           FreshRun *run) {
-    ExecutorOptions options = *finder->options;
+    ExecutorOptions options = options_without_checks(*finder->options);
     options.guard_heap = mode;
-    if (!*fresh)
-        *fresh = fresh_open(&options, &(Error){0});
-    return run_on(finder, *fresh, MIRAGE_SOURCE, run);
+    fresh_free(run);
+    if (!*fresh && !(*fresh = fresh_open(&options, &(Error){0})))
+        return false;
+    fresh_set_timeout(*fresh, finder->timeout_ms);
+    return fresh_try(*fresh, MIRAGE_SOURCE, finder->earlier, finder->input, run, &(Error){0});
 }
 
 static bool name_kind(FailureKind *kind, KindEvent event) {
@@ -63,12 +54,8 @@ static bool name_kind(FailureKind *kind, KindEvent event) {
     return true;
 }
 
-static bool find_smash(const RootCauseFinder *finder, const FreshRun *failure, FreshRun *cause,
-                       FailureKind *kind) {
+static bool find_smash(const FreshRun *failure, FreshRun *cause, FailureKind *kind) {
     *kind = (FailureKind){0};
-    if (finder->binary->has_phantom && run_on(finder, finder->usual, MIRAGE_PHANTOM, cause) &&
-        kind_is(classify_run(cause).name, KIND_BREAKS_FRAME))
-        return name_kind(kind, EVENT_FRAME_OVERWRITTEN);
     unsigned off_the_top = MIRAGE_FAULT_WRITE | MIRAGE_FAULT_BROKEN;
     if ((failure->facts & off_the_top) != off_the_top || failure->address < STACKS_START)
         return false;
@@ -102,23 +89,16 @@ static bool find_heap_damage(RootCauseFinder *finder, const FreshRun *failure, F
 bool root_cause_find(RootCauseFinder *finder, const Sequence *earlier, Bytes input,
                      const FreshRun *failure, FreshRun *cause, FailureKind *kind) {
     FailureKind shown = classify_run(failure);
-    bool hang = failure->status == RUN_TIMEOUT;
     if (finder->binary->sanitizers & MIRAGE_HAS_SANITIZED_HEAP || shown.by_sanitizer ||
-        kind_is(shown.name, KIND_IS_DAMAGE) || (kind_is(shown.name, KIND_IS_LIMIT) && !hang))
+        failure->by_checks || kind_is(shown.name, KIND_IS_DAMAGE | KIND_IS_LIMIT))
         return false;
     if (kind_is(shown.name, KIND_IS_DELIBERATE) && failure->nanos > SLOW_NANOS)
         return false;
     uint64_t timeout_ms = MAX(failure->nanos * TIMEOUT_FACTOR / NANOS_PER_MILLI, LEAST_TIMEOUT_MS);
     finder->earlier = earlier;
     finder->input = input;
-    finder->timeout_ms =
-        hang ? HANG_TIMEOUT_MS : (unsigned)MIN(timeout_ms, 4 * finder->options->timeout_ms);
-    /* Programs survive many small overruns of the stack too, and then may fail a check of their
-     * own. */
-    bool is_own_check = kind_is(shown.name, KIND_IS_DELIBERATE) &&
-                        !kind_named(shown.name)->signal && !(failure->facts & MIRAGE_FAULT_BROKEN);
-    bool found = (!is_own_check && find_smash(finder, failure, cause, kind)) ||
-                 (!hang && find_heap_damage(finder, failure, cause, kind));
+    finder->timeout_ms = (unsigned)MIN(timeout_ms, 4 * finder->options->timeout_ms);
+    bool found = find_smash(failure, cause, kind) || find_heap_damage(finder, failure, cause, kind);
     if (!found)
         fresh_free(cause);
     return found;

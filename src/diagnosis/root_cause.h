@@ -1,6 +1,6 @@
-/* Finds the damage to memory behind a crash that no sanitizer explains. One overflow may end in any
- * number of ways, so the input is run again where the damage itself faults: on the phantom, whose
- * frames have canaries, and on a heap with guard pages. One thread uses it at a time. */
+/* Finds the damage to memory behind a crash that no check or sanitizer explains, as in code that
+ * mirage-cc did not build. One overflow may end in any number of ways, so the input is run again on
+ * a heap with guard pages, where the damage itself faults. One thread uses it at a time. */
 #ifndef MIRAGE_DIAGNOSIS_ROOT_CAUSE_H
 #define MIRAGE_DIAGNOSIS_ROOT_CAUSE_H
 
@@ -9,9 +9,8 @@
 
 typedef struct RootCauseFinder RootCauseFinder;
 
-/* `fresh` makes the runs of `options`. All three must outlive the finder. */
-RootCauseFinder *root_cause_finder_new(const Binary *binary, const ExecutorOptions *options,
-                                       Fresh *fresh);
+/* Both must outlive the finder. */
+RootCauseFinder *root_cause_finder_new(const Binary *binary, const ExecutorOptions *options);
 void root_cause_finder_free(RootCauseFinder *finder);
 
 /* For `failure`, a fresh run of these inputs. Returns true if it has found a cause, and then the

@@ -142,7 +142,6 @@ static void add_frame(Stack *stack, Module *module, uint64_t address, StackDetai
         stack_add_copy(stack, &(Call){.module = module->path, .address = address});
         return;
     }
-    address = symbols_source_address(module->symbols, address);
     CodeOwner owner = symbols_owner(module->symbols, address);
     if (owner == OWNER_SANITIZER || owner == OWNER_MIRAGE)
         disown_helpers(stack, owner);
@@ -175,6 +174,15 @@ void symboliser_add_calls(Stack *stack, Symboliser *symboliser, const StackFrame
             break;
     }
     pthread_mutex_unlock(&symboliser->lock);
+}
+
+char *symboliser_name_global(Symboliser *symboliser, const StackFrame *place) {
+    pthread_mutex_lock(&symboliser->lock);
+    const char *symbol =
+        symbols_name(find_module(symboliser, place->module)->symbols, place->address);
+    char *name = demangle(symbol ? symbol : "", DEMANGLE_ROOM);
+    pthread_mutex_unlock(&symboliser->lock);
+    return name;
 }
 
 void symboliser_hide_variants(Buffer *out, Bytes text) {

@@ -22,6 +22,9 @@ typedef enum StackDetail {
 void symboliser_add_calls(Stack *stack, Symboliser *symboliser, const StackFrame *frames,
                           size_t count, StackDetail detail);
 
+/* Printable, and empty for one without a symbol, such as a string literal. The caller frees it. */
+char *symboliser_name_global(Symboliser *symboliser, const StackFrame *place);
+
 /* Adds `text` without the suffixes that tell a function's variants apart. */
 void symboliser_hide_variants(Buffer *out, Bytes text);
 

@@ -92,7 +92,7 @@ static void sort_functions(Symbols *symbols) {
         tool.owner = owner_by_name(name);
         if (tool.owner != OWNER_UNKNOWN)
             LIST_ADD(&symbols->tools, tool);
-        if (mirage_variant_of_symbol(name) == MIRAGE_PHANTOM)
+        if (mirage_form_of_symbol(name) == MIRAGE_PHANTOM)
             *map_at(&symbols->with_variants, hash_function_name(name)) = true;
         symbols->has_system_code |=
             strcmp(name, "__libc_start_main") == 0 || strcmp(name, "_ZSt9terminatev") == 0;
@@ -150,26 +150,8 @@ bool symbols_has_system_code(const Symbols *symbols) {
     return symbols->has_system_code && symbols->with_variants.count;
 }
 
-static uint64_t distance(uint64_t a, uint64_t b) {
-    return a < b ? b - a : a - b;
-}
-
-/* Several files may have a static function of its name. Its own is the nearest. */
-uint64_t symbols_source_address(const Symbols *symbols, uint64_t address) {
-    GElf_Sym function;
-    const char *phantom =
-        symbols->with_variants.count ? symbol_at(symbols->module, address, &function) : NULL;
-    if (!phantom || mirage_variant_of_symbol(phantom) != MIRAGE_PHANTOM)
-        return address;
-    uint64_t nearest = address, wanted = hash_function_name(phantom), start = 0, size = 0;
-    for (int i = dwfl_module_getsymtab(symbols->module) - 1; i >= 0; i--) {
-        const char *name = function_at_index(symbols, i, &start, &size);
-        if (name && hash_function_name(name) == wanted &&
-            mirage_variant_of_symbol(name) == MIRAGE_SOURCE &&
-            (nearest == address || distance(start, address) < distance(nearest, address)))
-            nearest = start;
-    }
-    return nearest;
+const char *symbols_name(const Symbols *symbols, uint64_t address) {
+    return symbols->module ? symbol_at(symbols->module, address, &(GElf_Sym){0}) : NULL;
 }
 
 static Bytes code_of(Dwfl_Module *module, const GElf_Sym *function) {

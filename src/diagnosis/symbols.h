@@ -39,8 +39,8 @@ CodeOwner symbols_owner(const Symbols *symbols, uint64_t address);
 /* Whether libc or the C++ runtime is linked into it, beside functions that have variants. */
 bool symbols_has_system_code(const Symbols *symbols);
 
-/* For an address in a function's phantom, the start of its source variant; otherwise `address`. */
-uint64_t symbols_source_address(const Symbols *symbols, uint64_t address);
+/* The symbol that holds the address, or NULL. It lives as long as the Symbols. */
+const char *symbols_name(const Symbols *symbols, uint64_t address);
 
 /* The functions inlined at `address`, innermost first, then the one that holds them. At least 1. */
 size_t symbols_find(Symbols *symbols, uint64_t address, SourcePlace places[SYMBOLS_MAX_PLACES]);

@@ -90,6 +90,10 @@ unsigned executor_sanitizers(const Executor *executor) {
     return executor->channel->lanes[MIRAGE_SOURCE].sanitizers;
 }
 
+bool executor_checks_memory(const Executor *executor) {
+    return executor->channel->lanes[MIRAGE_SOURCE].checks_memory;
+}
+
 bool executor_has_variants(const Executor *executor) {
     return executor->mode->has_variants;
 }

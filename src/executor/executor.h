@@ -33,6 +33,8 @@ const char *executor_fallback_reason(const Executor *executor);
 bool executor_is_harness(const Executor *executor);
 /* MIRAGE_HAS_ of abi/channel.h. */
 unsigned executor_sanitizers(const Executor *executor);
+/* Whether the source variant runs with memory checks. */
+bool executor_checks_memory(const Executor *executor);
 /* Whether mirage-cc built the target, which then has every variant and a table of its sites. */
 bool executor_has_variants(const Executor *executor);
 /* Whether a crash costs a fork that a good run does without. */

@@ -14,11 +14,18 @@ typedef struct ExecutorOptions {
     unsigned timeout_ms; /* for a run of the source variant; the others get a multiple */
     unsigned memory_mb;  /* resident; 0 for no limit */
     bool without_snapshot;
+    bool without_checks; /* of memory, which the source variant otherwise has */
     Surroundings surroundings;
     SanitizerUse sanitizer_use; /* of fresh runs */
     bool keeps_output;          /* of fresh runs: standard output goes where standard error does */
     const char *guard_heap;     /* of fresh runs: a mode of guard-heap.so, or NULL */
     const atomic_bool *stop;    /* may be NULL; once true, works like `executor_interrupt` */
 } ExecutorOptions;
+
+/* For runs that only measure coverage, and that a memory error need not cut short. */
+static inline ExecutorOptions options_without_checks(ExecutorOptions options) {
+    options.without_checks = true;
+    return options;
+}
 
 #endif

@@ -64,6 +64,7 @@ static void collect(RunQueue *queue, uint32_t first, uint32_t end) {
         if (run->status == RUN_CRASH)
             run->stack = &channel->failure.stacks[result.signature % MIRAGE_MAX_STACKS];
         if (result.traced && result.trace_size <= COUNT_OF(channel->traces) - offset) {
+            queue->trace_starts[i] = queue->hits.count;
             run->trace_size = copy_trace(queue, channel->traces + offset, result.trace_size);
             run->trace = queue->hits.items;
             offset += result.trace_size;
@@ -72,12 +73,24 @@ static void collect(RunQueue *queue, uint32_t first, uint32_t end) {
 }
 
 static void link_traces(RunQueue *queue) {
-    const Hit *next = queue->hits.items;
-    for (Run *run = queue->runs; run < queue->runs + queue->count; run++) {
-        if (run->trace)
-            run->trace = next;
-        next += run->trace_size;
+    for (size_t i = 0; i < queue->count; i++)
+        if (queue->runs[i].trace)
+            queue->runs[i].trace = queue->hits.items + queue->trace_starts[i];
+}
+
+/* Checked frames are larger, so the program's own frames decide whether a stack is too small. */
+static bool repeat_overflows(RunQueue *queue, RunRequest request, uint32_t first, Error *error) {
+    const MirageChannel *channel = queue->servers->channel;
+    for (uint32_t i = first; i < request.next; i++) {
+        if (queue->runs[i].status != RUN_CRASH || !channel->results[i].overflowed)
+            continue;
+        RunRequest again = {
+            .next = i, .count = i + 1, .reports = request.reports, .sample = request.sample};
+        if (!dispatch_runs(queue->servers, MIRAGE_PLAIN_LANE, &again, error))
+            return false;
+        collect(queue, i, again.next);
     }
+    return true;
 }
 
 bool run_queue_execute(RunQueue *queue, MirageVariant variant, RunRequest request, Error *error) {
@@ -88,6 +101,9 @@ bool run_queue_execute(RunQueue *queue, MirageVariant variant, RunRequest reques
         if (!dispatch_runs(queue->servers, variant, &request, error))
             return false;
         collect(queue, first, request.next);
+        if (queue->servers->channel->lanes[variant].checks_memory &&
+            !repeat_overflows(queue, request, first, error))
+            return false;
     }
     queue->count = watchdog_ends_batch(request.stops) ? request.next : request.count;
     for (Run *run = queue->runs + request.next; run < queue->runs + queue->count; run++)

@@ -13,7 +13,8 @@ typedef struct RunQueue {
     uint32_t count, bytes_used; /* of the inputs in the channel */
     Run runs[MIRAGE_MAX_BATCH]; /* the owner sets only `input` */
 
-    LIST(Hit) hits;                    /* the traces, one after another */
+    LIST(Hit) hits; /* the traces, one after another */
+    size_t trace_starts[MIRAGE_MAX_BATCH];
     uint64_t start_nanos, start_ticks; /* for converting ticks; the earlier, the more exact */
 } RunQueue;
 

@@ -1,5 +1,7 @@
 /* The plugin's entry, and the order of its passes. */
 #include "plugin/lines/lines.h"
+#include "plugin/memory/checked.h"
+#include "plugin/memory/globals.h"
 #include "plugin/module/compat.h"
 #include "plugin/module/engine.h"
 #include "plugin/module/failures.h"
@@ -8,6 +10,7 @@
 #include "plugin/probes/probes.h"
 #include "plugin/sites/sites.h"
 #include "plugin/sites/switches.h"
+#include "plugin/variants/computed_goto.h"
 #include "plugin/variants/variants.h"
 
 #include <llvm/Passes/PassBuilder.h>
@@ -24,12 +27,14 @@ constexpr VariantPasses variantPasses = {nullptr, MIRAGE_DERIVED_VARIANTS(VARIAN
 /* The pipeline, for functions that are linked or dropped together: sites, variants, probes, lines.
  * Returns their part of the site table. */
 GlobalVariable *instrumentUnit(ArrayRef<Function *> functions, Constant *sink, Variants &variants,
-                               const Outline &outline, FunctionAnalysisManager &analyses) {
+                               const Outline &outline, FunctionAnalysisManager &analyses,
+                               bool checksMemory) {
     Unit unit;
     LineTable lines(outline);
     std::vector<Points> points;
     for (Function *function : functions) {
         function->removeFnAttr(Attribute::Memory);
+        numberLabels(*function);
         reportFailures(*function);
         points.push_back(findSites(*function));
         unit.number(*function, points.back());
@@ -38,7 +43,7 @@ GlobalVariable *instrumentUnit(ArrayRef<Function *> functions, Constant *sink, V
     for (auto [function, own] : zip(functions, points)) {
         if (canClone(*function))
             variants[function] =
-                deriveVariants(variantPasses, *function, own, {unit, sink, analyses});
+                deriveVariants(variantPasses, *function, own, {unit, sink, analyses, checksMemory});
         ProbedBlocks probed = placeProbes(own, unit, sink);
         unit.describe(*function, probed);
         lines.add(*function, own, probed);
@@ -54,6 +59,7 @@ struct Prepare : PassInfoMixin<Prepare> {
 
     PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) const {
         selectFunctions(module);
+        prepareChecks(module);
         outline->record(module);
         for_each(module, forbidLookups);
         for_each(module, keepFailuresApart);
@@ -68,7 +74,8 @@ struct Instrument : PassInfoMixin<Instrument> {
     static bool isRequired() { return true; }
 
     PreservedAnalyses run(Module &module, ModuleAnalysisManager &analyses) const {
-        bool changed = recordEngine(module);
+        bool checksMemory = takeCheckRequest(module);
+        bool changed = recordEngine(module) || checksMemory;
         MapVector<Comdat *, SmallVector<Function *>> units;
         for (Function &function : module) {
             allowLookups(function);
@@ -77,21 +84,29 @@ struct Instrument : PassInfoMixin<Instrument> {
                 units[function.getComdat()].push_back(&function);
         }
         Triple target(module.getTargetTriple());
-        if (units.empty() || isRegistered(module) || target.getArch() != Triple::x86_64 ||
-            target.isX32() || !target.isOSBinFormatELF())
+        if (isRegistered(module) || target.getArch() != Triple::x86_64 || target.isX32() ||
+            !target.isOSBinFormatELF())
             return changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+        if (!units.empty())
+            instrumentUnits(module, units, analyses, checksMemory);
+        if (checksMemory)
+            addRedZones(module);
+        return PreservedAnalyses::none();
+    }
 
+    void instrumentUnits(Module &module, const MapVector<Comdat *, SmallVector<Function *>> &units,
+                         ModuleAnalysisManager &analyses, bool checksMemory) const {
         auto &perFunction =
             analyses.getResult<FunctionAnalysisManagerModuleProxy>(module).getManager();
         GlobalVariable *mode = addRegistration(module);
         GlobalVariable *sink = addArray(module, "mirage.sink", "", 1, nullptr);
         Variants variants;
         SmallVector<GlobalValue *> tables;
-        for (auto &[comdat, functions] : units)
-            tables.push_back(instrumentUnit(functions, sink, variants, *outline, perFunction));
+        for (const auto &[comdat, functions] : units)
+            tables.push_back(
+                instrumentUnit(functions, sink, variants, *outline, perFunction, checksMemory));
         appendToUsed(module, tables);
         routeCalls(variants, mode);
-        return PreservedAnalyses::none();
     }
 };
 

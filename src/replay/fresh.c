@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "executor/modes/modes.h"
 #include "executor/server/channel.h"
 #include "executor/server/dispatch.h"
@@ -53,16 +54,36 @@ Servers *fresh_servers(const Fresh *fresh) {
     return fresh->servers;
 }
 
+static size_t copy_frames(StackFrame *to, const MirageFrame *from, uint32_t count,
+                          size_t capacity) {
+    for (size_t i = 0; i < MIN(count, capacity); i++)
+        to[i] = (StackFrame){memory_format("%.*s", (int)sizeof from[i].module, from[i].module),
+                             from[i].address};
+    return MIN(count, capacity);
+}
+
+static void make_printable(char *text, size_t capacity) {
+    char *copy = memory_format("%.*s", (int)capacity, text);
+    text_copy_line(text, capacity, copy);
+    free(copy);
+}
+
 static void copy_stack(const MirageStack *stack, FreshRun *run) {
-    uint32_t count = stack->frame_count;
-    run->frame_count = MIN(count, FRESH_MAX_FRAMES);
+    run->frame_count =
+        copy_frames(run->frames, stack->frames, stack->frame_count, FRESH_MAX_FRAMES);
     run->facts = stack->facts;
     run->address = stack->address;
-    for (size_t i = 0; i < run->frame_count; i++) {
-        const MirageFrame *frame = &stack->frames[i];
-        run->frames[i] = (StackFrame){
-            memory_format("%.*s", (int)sizeof frame->module, frame->module), frame->address};
-    }
+    MirageMemoryError memory = stack->memory;
+    if (!memory.kind || memory.kind >= MIRAGE_MEMORY_KIND_COUNT ||
+        memory.object >= MIRAGE_OBJECT_KIND_COUNT || run->status != RUN_CRASH)
+        return;
+    make_printable(memory.name, sizeof memory.name);
+    make_printable(memory.function, sizeof memory.function);
+    run->memory = memory;
+    run->by_checks = true;
+    for (unsigned event = 0; event < MIRAGE_ORIGINS; event++)
+        run->origin_counts[event] = copy_frames(run->origins[event], stack->origins[event],
+                                                stack->origin_counts[event], MIRAGE_ORIGIN_FRAMES);
 }
 
 /* Makes the runs of one batch, up to the first that fails. Returns the last one's result. */
@@ -100,16 +121,17 @@ static bool run_earlier(Fresh *fresh, unsigned lane, const Sequence *earlier, ui
     return true;
 }
 
-static void forget_last_run(Servers *servers, MirageVariant variant) {
+static void forget_last_run(Servers *servers, unsigned number) {
     MirageChannel *channel = servers->channel;
     MirageStack *stack = &channel->failure.stacks[0];
-    stack->frame_count = stack->facts = channel->lanes[variant].heap_kb = 0;
-    process_clear_errors(&servers->by_lane[variant].process);
+    stack->frame_count = stack->facts = channel->lanes[number].heap_kb = 0;
+    stack->memory.kind = MIRAGE_NO_MEMORY_ERROR;
+    process_clear_errors(&servers->by_lane[number].process);
 }
 
-static void collect(Servers *servers, MirageVariant variant, MirageResult result, FreshRun *run) {
+static void collect(Servers *servers, unsigned number, MirageResult result, FreshRun *run) {
     const MirageChannel *channel = servers->channel;
-    const MirageLane *lane = &channel->lanes[variant];
+    const MirageLane *lane = &channel->lanes[number];
     *run = (FreshRun){
         .status = result.status <= MIRAGE_OUT_OF_MEMORY ? (RunStatus)result.status : RUN_CRASH,
         .signal = result.signal,
@@ -117,31 +139,31 @@ static void collect(Servers *servers, MirageVariant variant, MirageResult result
         .path = result.path,
         .memory_kb = lane->heap_kb ? lane->heap_kb : lane->peak_kb,
     };
-    if (servers->by_lane[variant].process.id)
-        process_read_errors(&servers->by_lane[variant].process, &run->errors);
+    if (servers->by_lane[number].process.id)
+        process_read_errors(&servers->by_lane[number].process, &run->errors);
     if (run->status >= RUN_CRASH)
         copy_stack(&channel->failure.stacks[0], run);
 }
 
-bool fresh_try(Fresh *fresh, MirageVariant variant, const Sequence *earlier, Bytes input,
-               FreshRun *run, Error *error) {
+bool fresh_try(Fresh *fresh, unsigned lane, const Sequence *earlier, Bytes input, FreshRun *run,
+               Error *error) {
     if (input.size > MIRAGE_MAX_INPUT)
         return error_set(error, "an input of %zu bytes is over the limit of %u", input.size,
                          MIRAGE_MAX_INPUT);
     MirageChannel *channel = fresh->servers->channel;
-    forget_last_run(fresh->servers, variant);
+    forget_last_run(fresh->servers, lane);
     MirageResult result = {0};
     uint64_t passed = 0;
-    if (!run_earlier(fresh, variant, earlier, &passed, &result, error))
+    if (!run_earlier(fresh, lane, earlier, &passed, &result, error))
         return false;
     uint64_t started = clock_nanos();
     if (result.status < MIRAGE_CRASH) {
         channel_place_input(channel, 0, 0, input);
         RunRequest request = {.count = 1, .sample = fresh->reports_paths ? 0 : 1};
-        if (!run_batch(fresh, variant, &request, &result, error))
+        if (!run_batch(fresh, lane, &request, &result, error))
             return false;
     }
-    collect(fresh->servers, variant, result, run);
+    collect(fresh->servers, lane, result, run);
     run->nanos = clock_nanos() - started;
     run->passed = passed;
     return true;
@@ -173,17 +195,29 @@ bool fresh_is_own_doing(const FreshRun *run) {
     return run->signal == SIGXFSZ || (run->status == RUN_CRASH && !run->signal);
 }
 
+static void copy_modules(StackFrame *frames, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        frames[i].module = memory_format("%s", frames[i].module);
+}
+
 void fresh_copy(FreshRun *copy, const FreshRun *run) {
     *copy = *run;
     copy->errors = (Buffer){0};
     buffer_assign(&copy->errors, buffer_bytes(&run->errors));
-    for (size_t i = 0; i < run->frame_count; i++)
-        copy->frames[i].module = memory_format("%s", run->frames[i].module);
+    copy_modules(copy->frames, run->frame_count);
+    for (unsigned event = 0; event < MIRAGE_ORIGINS; event++)
+        copy_modules(copy->origins[event], run->origin_counts[event]);
+}
+
+static void free_modules(StackFrame *frames, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        free(frames[i].module);
 }
 
 void fresh_free(FreshRun *run) {
     buffer_free(&run->errors);
-    for (size_t i = 0; i < run->frame_count; i++)
-        free(run->frames[i].module);
+    free_modules(run->frames, run->frame_count);
+    for (unsigned event = 0; event < MIRAGE_ORIGINS; event++)
+        free_modules(run->origins[event], run->origin_counts[event]);
     *run = (FreshRun){0};
 }

@@ -25,6 +25,10 @@ typedef struct FreshRun {
     uint64_t passed;  /* the earlier inputs that it got through */
     /* What it held at its end: in a sanitizer's heap if it has one, or else resident at most. */
     uint64_t memory_kb;
+    bool by_checks; /* it is a failure of the checked form, and perhaps of no other */
+    MirageMemoryError memory;
+    StackFrame origins[MIRAGE_ORIGINS][MIRAGE_ORIGIN_FRAMES];
+    size_t origin_counts[MIRAGE_ORIGINS];
 } FreshRun;
 
 /* Safe to call from any thread. On success the caller frees `run`. */
@@ -53,10 +57,11 @@ bool fresh_start(Fresh *fresh, Error *error);
 /* For the checks in this folder, which look at the target's workspace and channel. */
 struct Servers *fresh_servers(const Fresh *fresh);
 
-/* As `fresh_run`. The process first runs `earlier`, which may be NULL, and ends at the first input
- * that fails. A run that the options' `stop` cuts short is RUN_REJECTED. */
-bool fresh_try(Fresh *fresh, MirageVariant variant, const Sequence *earlier, Bytes input,
-               FreshRun *run, Error *error);
+/* As `fresh_run`, in a variant's lane or in MIRAGE_PLAIN_LANE. The process first runs `earlier`,
+ * which may be NULL, and ends at the first input that fails. A run that the options' `stop` cuts
+ * short is RUN_REJECTED. */
+bool fresh_try(Fresh *fresh, unsigned lane, const Sequence *earlier, Bytes input, FreshRun *run,
+               Error *error);
 
 /* What is known of an executor's crash without running it again: its signal, and usually its stack
  * and the end of its standard error. The caller frees `run`. */

@@ -22,6 +22,8 @@ static const struct {
 
 void bugs_add_line(Buffer *text, const Bug *bug) {
     text_add(text, "%s%s%s", bug->id, bug->place[0] ? " in " : "", bug->place);
+    if (bug->access)
+        text_add(text, " (%s)", bug_access_name(bug->access));
     if (bug_is_unconfirmed(bug) && !bug->gone)
         text_add(text, " (did not recur in a fresh process)");
     else if (bug_is_flaky(bug) && !bug->gone)

@@ -31,6 +31,7 @@ static bool count_files(Overview *overview, const Store *store, Error *error) {
     if (!status->updated)
         status->corpus = entries.count;
     path_list_free(&entries);
+    bug_rank(&overview->bugs);
     status->bugs_gone = 0;
     for (size_t i = 0; i < overview->bugs.count; i++)
         status->bugs_gone += overview->bugs.items[i].gone;

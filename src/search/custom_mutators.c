@@ -77,6 +77,7 @@ static bool start_host(CustomMutators *custom, const ExecutorOptions *target,
     ExecutorOptions options = {
         .argv = command->items,
         .timeout_ms = TASK_TIMEOUT_MS,
+        .without_checks = true,
         .memory_mb = target->memory_mb ? MAX(target->memory_mb, LEAST_HOST_MEMORY_MB) : 0,
         .surroundings = {.writable = target->surroundings.writable,
                          .writable_count = target->surroundings.writable_count,

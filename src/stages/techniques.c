@@ -33,6 +33,7 @@ static const Technique table[] = {
     {"custom", "calls the harness's custom mutator, and --mutator's", .stage = &custom_stage,
      .least_share = 0.25},
     {"snapshot", "runs main() again in one process, in place of a fork", .no_account = true},
+    {"checks", "finds memory errors that do not crash the target", .no_account = true},
     {"solver", "climb, sweep, tokens, lengths, checksums, and all below", .no_account = true},
     {"tables", "counts the values of constant tables as coverage", "solver", .no_account = true},
     {"frontier", "prefers entries with much uncovered code in reach", "solver", .no_account = true},

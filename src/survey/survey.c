@@ -111,7 +111,8 @@ static void count_trace(void *context, uint32_t input_number, Trace trace) {
 
 bool survey_run(Survey *survey, const ExecutorOptions *options, const PathList *inputs,
                 SurveyProgress progress, Error *error) {
-    *survey = (Survey){.executor = executor_start(options, error),
+    ExecutorOptions plain = options_without_checks(*options);
+    *survey = (Survey){.executor = executor_start(&plain, error),
                        .max_input = options->max_input,
                        .timeout_ms = options->timeout_ms,
                        .failed = memory_new(inputs->count, sizeof(bool)),

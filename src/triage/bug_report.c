@@ -27,7 +27,8 @@ static void add_kind(Buffer *report, const Diagnosis *diagnosis, const FreshRun 
         text_add(report, " (still running after %u ms)", binary->executor.timeout_ms);
     else if (run->status == RUN_OUT_OF_MEMORY)
         text_add(report, " (over %u MB resident)", binary->executor.memory_mb);
-    else if (run->signal && sigabbrev_np(run->signal) && !kind_is(kind->name, KIND_HIDES_SIGNAL))
+    else if (run->signal && !kind->by_checks && sigabbrev_np(run->signal) &&
+             !kind_is(kind->name, KIND_HIDES_SIGNAL))
         text_add(report, " (SIG%s)", sigabbrev_np(run->signal));
     text_add(report, "%s\n", run->facts & MIRAGE_FAULT_IN_CHILD ? ", in a child process" : "");
 }
@@ -73,6 +74,11 @@ static void add_rate(Buffer *report, const Bug *bug) {
                  "that run left.\n");
     else if (kind_is(bug->kind, KIND_IS_LEAK) && bug->input_size == 0 && !bug->earlier_runs)
         text_add(report, "\nEven an empty input leaks this, so no input is to blame.\n");
+    else if (bug->by_checks && !kind_is(bug->kind, KIND_IS_DAMAGE))
+        text_add(
+            report,
+            "\nIt shows only with the memory checks, which fill each new heap block with 0xbe.\n"
+            "The likely cause is a use of uninitialised memory.\n");
     else if (kind_named(bug->kind)->advice)
         text_add(report, "\n%s", kind_named(bug->kind)->advice);
 }
@@ -112,6 +118,13 @@ static void add_stack(Buffer *report, const Bug *bug, const FreshRun *run, const
         text_add(report, "\nFor files and lines, build the target with -g and do not strip it.\n");
 }
 
+static void add_origin(Buffer *report, const char *heading, const Stack *stack) {
+    if (stack->count)
+        text_add(report, "\n%s:\n", heading);
+    for (size_t first = first_shown(stack), i = first; i < stack->count; i++)
+        add_call(report, i - first, &stack->items[i]);
+}
+
 static void add_errors(Buffer *report, Bytes errors) {
     if (errors.size == 0)
         return;
@@ -134,6 +147,8 @@ void bug_report_fill(BugDetails *details, const Bug *bug, const Diagnosis *diagn
     details->command = repro_command_make(run, binary, &details->earlier, input_path);
     text_add(report, "Bug:    %s\n", bug->id);
     add_kind(report, diagnosis, run, binary);
+    if (details->memory_error)
+        text_add(report, "Error:  %s\n", details->memory_error);
     if (diagnosis->place < details->stack.count)
         add_place(report, bug, &details->stack.items[diagnosis->place]);
     add_input(report, buffer_bytes(&details->input), &details->earlier);
@@ -141,5 +156,8 @@ void bug_report_fill(BugDetails *details, const Bug *bug, const Diagnosis *diagn
     text_add(report, "\nReproduce:\n    %s\n", details->command);
     if (!kind_is(bug->kind, KIND_IS_CUMULATIVE))
         add_stack(report, bug, run, &details->stack);
+    add_origin(report, "Freed", &details->freed);
+    add_origin(report, run->memory.object == MIRAGE_STACK_VARIABLE ? "Declared" : "Allocated",
+               &details->allocated);
     add_errors(report, buffer_bytes(&run->errors));
 }

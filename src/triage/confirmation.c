@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "triage/bug_report.h"
+#include "triage/memory_report.h"
 
 /* Slow targets get fewer runs: as many as fit this time for each CONFIRMATION_TRIES, but at least a
  * few, unless those take seconds. */
@@ -84,6 +85,7 @@ static void describe(const Confirmation *confirmation, const DiagnosedRun *diagn
     sequence_assign(&details->earlier, confirmation->earlier);
     Diagnosis diagnosis = diagnosed_stack(diagnosed, observed, confirmation->symboliser,
                                           STACK_ALL_MODULES, &details->stack);
+    memory_report_fill(details, &diagnosed->run, confirmation->symboliser);
     bug_report_fill(details, bug, &diagnosis, &diagnosed->run, confirmation->binary, input_path);
 }
 
@@ -91,7 +93,7 @@ bool confirmation_describe(Confirmation *confirmation, const ObservedBug *observ
                            const char *input_path, BugDetails *details, Error *error) {
     const DiagnosedRun *last = &confirmation->diagnosed;
     if (confirmation->brief || bug_is_unconfirmed(bug) || kind_is(bug->kind, KIND_IS_LIMIT) ||
-        !sanitizers_any_reported(buffer_bytes(&last->run.errors))) {
+        !(last->run.memory.kind || sanitizers_any_reported(buffer_bytes(&last->run.errors)))) {
         describe(confirmation, last, observed, bug, input_path, details);
         return true;
     }

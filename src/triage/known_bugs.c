@@ -311,7 +311,7 @@ static bool save_if_wanted(KnownBugs *bugs, Confirmation *confirmation, const Ob
         return false;
     size_t damage = find_damage(bugs);
     if (!old && request.reason == SAVE_FOR_UNCONFIRMED && damage < bugs->all.count &&
-        !bug.sanitized && !kind_is(bug.kind, KIND_IS_LIMIT))
+        !bug.sanitized && !bug.by_checks && !kind_is(bug.kind, KIND_IS_LIMIT))
         return save_with_damage(bugs, bugs->all.items[damage].id, &bug, confirmation, observed,
                                 error);
     if (!is_wanted(bugs, &bug, old, request.reason))

@@ -26,6 +26,9 @@ static bool has_its_sanitizer(const Recheck *recheck) {
     Bytes report = buffer_bytes(&recheck->details.report);
     if (kind_is(old->kind, KIND_IS_LEAK))
         return recheck->binary->finds_leaks;
+    if (old->by_checks)
+        return recheck->binary->has_checks ||
+               recheck->binary->sanitizers & MIRAGE_HAS_ADDRESS_SANITIZER;
     unsigned needed = kind_is(old->kind, KIND_NEEDS_NO_SANITIZED_HEAP)
                           ? MIRAGE_HAS_SANITIZER
                           : MIRAGE_HAS_SANITIZED_HEAP | sanitizers_needed_for(report);

@@ -124,6 +124,8 @@ char *repro_command_make(const FreshRun *run, const Binary *binary, const Sequen
         text_add(&command, " " COPY " &&");
     }
     add_environment(&command, buffer_bytes(&run->errors), !by_mirage);
+    if (run->by_checks && !by_mirage)
+        text_add(&command, " " MIRAGE_VARIANT_ENV "=" MIRAGE_CHECKED_NAME);
     if (by_mirage)
         add_repro_command(&command, binary, input_path);
     else

@@ -182,6 +182,7 @@ static void summarise(CampaignWatch *watch, bool ok) {
     const Setup *setup = watch->setup;
     if (watch->status.executor[0]) {
         progress_finish(watch->progress, &watch->status, &watch->bugs, &watch->unsent);
+        bug_rank(&watch->bugs);
         if (ok || bug_count_failing(&watch->bugs))
             bugs_add_summary(&watch->unsent, &watch->bugs, setup->store, NULL, NULL);
         if (ok)

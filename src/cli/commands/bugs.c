@@ -59,6 +59,7 @@ static ExitStatus run(Arguments *arguments, Error *error) {
     bool ok = opened_folder_open(&folder, arguments, MIRROR_BUGS, error) &&
               bug_folder_load_all(folder.store, &bugs, error);
     const Mirror *mirror = folder.mirror;
+    bug_rank(&bugs);
     for (size_t i = 0; i < bugs.count; i++)
         bugs.items[i].ignored |= bug_is_listed(&bugs.items[i], &bugs, &arguments->ignored_bugs);
     Buffer text = {0};

@@ -63,6 +63,18 @@ static ExitStatus reproduce(GivenInput *given, bool json, Error *error) {
     return shown ? EXIT_BUGS : EXIT_NO_BUG;
 }
 
+/* The plain form is the better one to debug, since its variables are all described. */
+static bool needs_checks(const GivenInput *given) {
+    FreshRun run = {0};
+    bool needs = given->binary.has_checks &&
+                 (given->known.id[0] ? given->known.by_checks
+                                     : fresh_run(&given->binary.executor,
+                                                 buffer_bytes(&given->input), &run, &(Error){0}) &&
+                                           run.by_checks);
+    fresh_free(&run);
+    return needs;
+}
+
 static ExitStatus run(Arguments *arguments, Error *error) {
     if (arguments->gdb && arguments->json) {
         error_set(error, "--gdb contradicts --json: drop one of them");
@@ -73,7 +85,8 @@ static ExitStatus run(Arguments *arguments, Error *error) {
     if (given_input_open(&given, arguments, error)) {
         if (!arguments->gdb)
             status = reproduce(&given, arguments->json, error);
-        else if (debugger_run(&given.binary, buffer_bytes(&given.input), error))
+        else if (debugger_run(&given.binary, buffer_bytes(&given.input), needs_checks(&given),
+                              error))
             status = EXIT_NO_BUG;
     }
     given_input_close(&given);

@@ -109,7 +109,8 @@ static bool merge_files(const LibFuzzerJob *job, const ExecutorOptions *options,
                         const PathList *old, const PathList *others, Error *error) {
     job_say("MERGE-OUTER: %zu files, %zu in the initial corpus, 0 processed earlier\n",
             old->count + others->count, old->count);
-    Merge merge = {job, executor_start(options, error), .max_len = options->max_input};
+    ExecutorOptions plain = options_without_checks(*options);
+    Merge merge = {job, executor_start(&plain, error), .max_len = options->max_input};
     if (!merge.executor)
         return false;
     merge.batcher =

@@ -145,6 +145,7 @@ static ExecutorOptions executor_options(const Arguments *arguments) {
         .timeout_ms = (unsigned)setting_or(target->timeout_ms, DEFAULT_TIMEOUT_MS),
         .memory_mb = (unsigned)setting_or(target->memory_mb, DEFAULT_MEMORY_MB),
         .without_snapshot = technique_closure(arguments->without) & technique_set("snapshot"),
+        .without_checks = technique_closure(arguments->without) & technique_set("checks"),
         .surroundings = {.work_folder = target->work_folder,
                          .extension = target->extension,
                          .input_file = target->input_file,

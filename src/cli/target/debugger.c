@@ -82,7 +82,7 @@ static bool place_input(const char *path, Bytes input, Error *error) {
     return ok;
 }
 
-bool debugger_run(const Binary *binary, Bytes input, Error *error) {
+bool debugger_run(const Binary *binary, Bytes input, bool checks, Error *error) {
     const ExecutorOptions *options = &binary->executor;
     Workspace workspace;
     char *program = NULL;
@@ -95,6 +95,7 @@ bool debugger_run(const Binary *binary, Bytes input, Error *error) {
         InvocationPaths paths = {workspace.input, options->surroundings.input_file,
                                  workspace.folder, workspace.scratch.path};
         invocation_build(&invocation, program, options->argv, &paths, SANITIZE_FOR_PEOPLE);
+        invocation_set_checks(&invocation, checks);
         make_command(&words, &invocation, binary->harness, workspace.input);
         make_environment(&environment, &invocation, workspace.input);
     }

@@ -6,6 +6,6 @@
 
 /* Runs the target under gdb with the folder, arguments and environment of a fresh run, but without
  * its limits and containment. Returns when gdb ends. */
-bool debugger_run(const Binary *binary, Bytes input, Error *error);
+bool debugger_run(const Binary *binary, Bytes input, bool checks, Error *error);
 
 #endif

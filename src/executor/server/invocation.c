@@ -109,10 +109,15 @@ static char *inherit(const char *definition) {
     return text_take(&text);
 }
 
+static char *name_form(bool checks) {
+    return memory_format(MIRAGE_VARIANT_ENV "=%s", checks ? MIRAGE_CHECKED_NAME : "");
+}
+
 static void build_environment(PathList *environment, const InvocationPaths *paths,
                               SanitizerUse use) {
     bool fresh = use != SANITIZE_FOR_FUZZING;
     LIST_ADD(environment, memory_format(MIRAGE_LANE_ENV "=0"));
+    LIST_ADD(environment, name_form(false));
     LIST_ADD(environment, memory_format("PWD=%s", paths->folder));
     LIST_ADD(environment, memory_format("TMPDIR=%s", paths->temporary));
     /* Otherwise every run would look its functions up again. */
@@ -141,6 +146,11 @@ void invocation_build(Invocation *invocation, const char *program, char *const *
 
 void invocation_set_lane(Invocation *invocation, unsigned lane) {
     invocation->environment.items[0][strlen(MIRAGE_LANE_ENV "=")] = (char)('0' + lane);
+}
+
+void invocation_set_checks(Invocation *invocation, bool checks) {
+    free(invocation->environment.items[1]);
+    invocation->environment.items[1] = name_form(checks);
 }
 
 void invocation_preload(Invocation *invocation, const char *library) {

@@ -26,6 +26,9 @@ void invocation_build(Invocation *invocation, const char *program, char *const *
 /* Chooses the lane that the next process to be started serves. */
 void invocation_set_lane(Invocation *invocation, unsigned lane);
 
+/* Chooses whether it checks memory. At first it does not. */
+void invocation_set_checks(Invocation *invocation, bool checks);
+
 /* Adds a library to the end of LD_PRELOAD. */
 void invocation_preload(Invocation *invocation, const char *library);
 

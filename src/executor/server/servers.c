@@ -27,6 +27,7 @@ static const struct {
     MirageVariant variant;
     unsigned time, memory;
 } lane_kinds[MIRAGE_LANES] = {[MIRAGE_CHECK_LANE] = {MIRAGE_SOURCE, 2, 1},
+                              [MIRAGE_PLAIN_LANE] = {MIRAGE_SOURCE, 1, 1},
                               MIRAGE_VARIANTS(VARIANT_LANE)};
 
 const char *servers_name(const Servers *servers) {
@@ -97,10 +98,14 @@ static bool launch(Servers *servers, unsigned number, Error *error) {
         .plain_main = servers->by_lane[number].plain_main,
         .without_fast_io = servers->without_fast_io,
         .seeks_leaks = number == MIRAGE_SOURCE && !sanitizers_leaks_are_unwanted(),
+        .notes_origins = servers->notes_origins,
     };
     servers_clear_scratch(servers);
     registry_publish(&servers->registry, channel);
     invocation_set_lane(&servers->invocation, number);
+    invocation_set_checks(&servers->invocation,
+                          !servers->without_checks &&
+                              (number == MIRAGE_SOURCE || number == MIRAGE_CHECK_LANE));
     bool started = process_start(&servers->by_lane[number].process, &servers->invocation,
                                  &servers->workspace, servers->channel_file, error);
     update_cleanup(servers);
@@ -221,6 +226,8 @@ Servers *servers_new(const ExecutorOptions *options, MirageKind kind, ProgramChe
     servers->stop = options->stop;
     servers->timeout_ms = options->timeout_ms;
     servers->memory_mb = options->memory_mb;
+    servers->without_checks = options->without_checks;
+    servers->notes_origins = kind == MIRAGE_FRESH && options->sanitizer_use == SANITIZE_FOR_PEOPLE;
     if (workspace_open(&servers->workspace, &options->surroundings, options->argv, error) &&
         prepare_command(servers, options, check, error) &&
         (servers->channel = channel_open(&servers->channel_file, error)))

@@ -24,7 +24,7 @@ typedef struct Servers {
     MirageKind kind; /* what the servers are asked for */
     unsigned timeout_ms, memory_mb;
     uint64_t disk_limit;
-    bool without_fast_io, symbolises;
+    bool without_fast_io, without_checks, notes_origins, symbolises;
     atomic_bool interrupted;
     const atomic_bool *stop;
     Server by_lane[MIRAGE_LANES];

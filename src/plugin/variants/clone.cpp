@@ -2,9 +2,7 @@
 
 #include "plugin/module/registration.h"
 
-#include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -32,40 +30,14 @@ bool definesName(StringRef assembly) {
     return false;
 }
 
-/* Label values live in data, which all variants share. So a clone keeps the original's values, and
- * translates one to its own block when it jumps. */
-void translateJump(IndirectBrInst &jump, const DenseMap<BasicBlock *, BlockAddress *> &labels) {
-    BasicBlock *from = jump.getParent();
-    Value *address = jump.getAddress();
-    SmallSetVector<BasicBlock *, 16> targets(succ_begin(&jump), succ_end(&jump));
-    jump.eraseFromParent();
-    IRBuilder<> builder(from);
-    for (BasicBlock *target : targets) {
-        BasicBlock *test = builder.GetInsertBlock();
-        BlockAddress *label = labels.lookup(target);
-        for (PHINode &phi : target->phis()) {
-            Value *incoming = phi.getIncomingValueForBlock(from);
-            phi.removeIncomingValueIf([&](unsigned i) { return phi.getIncomingBlock(i) == from; },
-                                      false);
-            phi.addIncoming(incoming, test);
-        }
-        BasicBlock *next = BasicBlock::Create(from->getContext(), "", from->getParent());
-        builder.CreateCondBr(label ? builder.CreateICmpEQ(address, label) : builder.getFalse(),
-                             target, next);
-        builder.SetInsertPoint(next);
-    }
-    builder.CreateUnreachable();
-}
-
 void copyBody(Function &original, Function &clone, ValueToValueMapTy &map) {
     for (auto [argument, copy] : zip(original.args(), clone.args()))
         map[&argument] = &copy;
-    DenseMap<BasicBlock *, BlockAddress *> labels;
     for (BasicBlock &block : original) {
         BasicBlock *blockCopy = BasicBlock::Create(clone.getContext(), "", &clone);
         map[&block] = blockCopy;
         if (BlockAddress *label = BlockAddress::lookup(&block))
-            map[label] = labels[blockCopy] = label;
+            map[label] = label;
         for (Instruction &instruction : block) {
             if (isa<DbgInfoIntrinsic>(instruction))
                 continue;
@@ -77,15 +49,9 @@ void copyBody(Function &original, Function &clone, ValueToValueMapTy &map) {
             map[&instruction] = copy;
         }
     }
-    SmallVector<IndirectBrInst *> jumps;
     ValueMapper mapper(map, RF_NoModuleLevelChanges);
-    for (Instruction &instruction : instructions(clone)) {
+    for (Instruction &instruction : instructions(clone))
         mapper.remapInstruction(instruction);
-        if (auto *jump = dyn_cast<IndirectBrInst>(&instruction))
-            jumps.push_back(jump);
-    }
-    for (IndirectBrInst *jump : jumps)
-        translateJump(*jump, labels);
 }
 
 /* Whether the linker and the loader are certain to leave this call with this body. */
@@ -95,12 +61,12 @@ bool bindsHere(const Function &caller, const Function &callee) {
     return callee.isDSOLocal() && callee.isStrongDefinitionForLinker();
 }
 
-void redirectCalls(Function &caller, MirageVariant variant, const Variants &variants) {
+void redirectCalls(Function &caller, unsigned form, const Variants &variants) {
     for (Instruction &instruction : instructions(caller))
         if (auto *call = dyn_cast<CallBase>(&instruction)) {
             const auto *callee = variants.find(call->getCalledFunction());
             if (callee != variants.end() && bindsHere(caller, *callee->first))
-                call->setCalledFunction(callee->second[variant]);
+                call->setCalledFunction(callee->second[form]);
         }
 }
 
@@ -140,15 +106,19 @@ void addDispatch(const VariantFunctions &forms, GlobalVariable *mode) {
     };
     if (source->getParent()->getModuleFlag("cf-protection-branch"))
         bytes({0xf3, 0x0f, 0x1e, 0xfa}); /* endbr64 */
-    for (MirageVariant variant : drop_end(derivedVariants)) {
+    auto jump = [&](uint8_t condition, Function *form) {
+        bytes({0x0f, condition});
+        displacement(form, 0);
+    };
+    for (MirageVariant variant : reverse(derivedVariants)) {
         bytes({0x80, 0x3d}); /* cmpb $variant, mode(%rip) */
         displacement(mode, 1);
         bytes({static_cast<uint8_t>(variant)});
-        bytes({0x0f, 0x84}); /* je */
-        displacement(forms[variant], 0);
+        /* The checked form makes most runs, so it comes first. It alone is above every variant. */
+        if (variant == derivedVariants.back() && forms[MIRAGE_CHECKED_FORM])
+            jump(0x87, forms[MIRAGE_CHECKED_FORM]); /* ja */
+        jump(0x84, forms[variant]);                 /* je */
     }
-    bytes({0x0f, 0x87}); /* ja, since the last variant alone is above the one before it */
-    displacement(forms.back(), 0);
     source->setPrologueData(ConstantStruct::getAnon(code, true));
     /* Link-time inlining would leave the test behind. */
     source->removeFnAttr(Attribute::AlwaysInline);
@@ -183,8 +153,9 @@ Function *cloneFunction(Function &original, const Twine &name, ValueToValueMapTy
 
 void routeCalls(const Variants &variants, GlobalVariable *mode) {
     for (const auto &[source, forms] : variants)
-        for (MirageVariant variant : derivedVariants)
-            redirectCalls(*forms[variant], variant, variants);
+        for (unsigned form = MIRAGE_SOURCE + 1; form < MIRAGE_FORMS; form++)
+            if (forms[form])
+                redirectCalls(*forms[form], form, variants);
     for (const auto &[source, forms] : variants)
         if (isPublic(*source, variants))
             addDispatch(forms, mode);

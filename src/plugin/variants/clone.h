@@ -21,8 +21,8 @@ llvm::Function *cloneFunction(llvm::Function &original, const llvm::Twine &name,
 
 constexpr std::array derivedVariants = {MIRAGE_DERIVED_VARIANTS(MIRAGE_VARIANT_CONSTANT)};
 
-/* One function in each variant, by MirageVariant. */
-using VariantFunctions = std::array<llvm::Function *, MIRAGE_VARIANT_COUNT>;
+/* One function in each form, by the form's number. A sanitized module has no checked form. */
+using VariantFunctions = std::array<llvm::Function *, MIRAGE_FORMS>;
 /* By the source's function. */
 using Variants = llvm::MapVector<llvm::Function *, VariantFunctions>;
 

@@ -2,7 +2,6 @@
  * them. */
 #include "plugin/module/hooks.h"
 #include "plugin/probes/probes.h"
-#include "plugin/variants/canaries.h"
 #include "plugin/variants/hoist.h"
 #include "plugin/variants/quick_compile.h"
 #include "plugin/variants/variants.h"
@@ -76,7 +75,6 @@ void instrumentPhantom(Form &form, const VariantContext &context) {
             callPhantom(addGuard(site, context.unit, site.evaluation).observation);
     makeForcible(form.points, context.unit);
     placeProbes(form.points, context.unit, context.sink, ProbeCode::Plain);
-    protectStack(*form.function);
     makeQuickToCompile(*form.function);
 }
 

@@ -1,5 +1,9 @@
 #include "plugin/variants/variants.h"
 
+#include "plugin/memory/checked.h"
+#include "plugin/probes/probes.h"
+#include "plugin/variants/debug_info.h"
+
 using namespace llvm;
 
 namespace mirage {
@@ -24,6 +28,16 @@ Form cloneForm(const Form &base, const Twine &name) {
     return form;
 }
 
+Function *deriveChecked(Function &source, const Points &points, const Twine &name,
+                        const VariantContext &context) {
+    ValueToValueMapTy map;
+    Function *checked = cloneFunction(source, name, map);
+    copyDebugInfo(source, *checked, map);
+    placeProbes(points.in(map), context.unit, context.sink);
+    addChecks(*checked);
+    return checked;
+}
+
 } // namespace
 
 VariantFunctions deriveVariants(const VariantPasses &passes, Function &source, const Points &points,
@@ -42,6 +56,9 @@ VariantFunctions deriveVariants(const VariantPasses &passes, Function &source, c
         passes[variant]->instrument(forms[variant], context);
         functions[variant] = forms[variant].function;
     }
+    if (context.checksMemory)
+        functions[MIRAGE_CHECKED_FORM] =
+            deriveChecked(source, points, name + MIRAGE_VARIANT_MARK MIRAGE_CHECKED_NAME, context);
     return functions;
 }
 

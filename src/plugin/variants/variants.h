@@ -21,6 +21,7 @@ struct VariantContext {
     Unit &unit;
     llvm::Constant *sink; /* as `placeProbes` takes it */
     llvm::FunctionAnalysisManager &analyses;
+    bool checksMemory;
 };
 
 struct VariantPass {

@@ -8,6 +8,7 @@ typedef struct Link {
     MirageChannel *channel; /* NULL in a program that is run by itself */
     MirageLane *lane;
     MirageVariant variant;
+    bool checks_memory; /* it runs the checked form of the source variant */
     /* Where a crash is reported: the same two, or those of the target that started this program. */
     MirageChannel *crash_channel;
     MirageLane *crash_lane;

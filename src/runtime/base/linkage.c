@@ -5,17 +5,24 @@
 #include <link.h>
 #include <sys/mman.h>
 
-typedef struct Redirection {
-    const void *function;
-    void *replacement;
-    bool found;
-} Redirection;
-
 typedef struct Linkage {
     const Elf64_Rela *relocations;
     size_t count;
+    const Elf64_Sym *symbols;
+    const char *names;
     Range sealed; /* the pages that the loader made read-only */
 } Linkage;
+
+static void read_entry(Linkage *linkage, const Elf64_Dyn *entry) {
+    if (entry->d_tag == DT_JMPREL)
+        linkage->relocations = address_pointer(entry->d_un.d_ptr);
+    if (entry->d_tag == DT_PLTRELSZ)
+        linkage->count = entry->d_un.d_val / sizeof(Elf64_Rela);
+    if (entry->d_tag == DT_SYMTAB)
+        linkage->symbols = address_pointer(entry->d_un.d_ptr);
+    if (entry->d_tag == DT_STRTAB)
+        linkage->names = address_pointer(entry->d_un.d_ptr);
+}
 
 static Linkage find_linkage(const struct dl_phdr_info *image) {
     Linkage linkage = {0};
@@ -27,12 +34,8 @@ static Linkage find_linkage(const struct dl_phdr_info *image) {
         /* The loader has made the addresses absolute if it could write them. */
         if (segment->p_type != PT_DYNAMIC || !(segment->p_flags & PF_W))
             continue;
-        for (const Elf64_Dyn *entry = address_pointer(start); entry->d_tag != DT_NULL; entry++) {
-            if (entry->d_tag == DT_JMPREL)
-                linkage.relocations = address_pointer(entry->d_un.d_ptr);
-            if (entry->d_tag == DT_PLTRELSZ)
-                linkage.count = entry->d_un.d_val / sizeof(Elf64_Rela);
-        }
+        for (const Elf64_Dyn *entry = address_pointer(start); entry->d_tag != DT_NULL; entry++)
+            read_entry(&linkage, entry);
     }
     return linkage;
 }
@@ -47,21 +50,49 @@ static void write_slot(void **slot, void *function, Range sealed) {
         SYSCALL(SYS_mprotect, page, MIRAGE_PAGE, PROT_READ);
 }
 
-static int redirect(struct dl_phdr_info *image, size_t size, void *context) {
+typedef struct LinkageVisit {
+    ImportChooser *choose;
+    void *context;
+} LinkageVisit;
+
+static int visit_slots(struct dl_phdr_info *image, size_t size, void *context) {
     (void)size;
-    Redirection *wanted = context;
+    const LinkageVisit *visit = context;
     Linkage linkage = find_linkage(image);
-    for (size_t i = 0; linkage.relocations && i < linkage.count; i++) {
-        void **slot = address_pointer(image->dlpi_addr + linkage.relocations[i].r_offset);
-        wanted->found |= *slot == wanted->function;
-        if (*slot == wanted->function && wanted->replacement)
-            write_slot(slot, wanted->replacement, linkage.sealed);
+    for (size_t i = 0; linkage.relocations && linkage.symbols && linkage.names && i < linkage.count;
+         i++) {
+        const Elf64_Rela *relocation = &linkage.relocations[i];
+        const Elf64_Sym *symbol = &linkage.symbols[ELF64_R_SYM(relocation->r_info)];
+        if (ELF64_R_TYPE(relocation->r_info) != R_X86_64_JUMP_SLOT)
+            continue;
+        void **slot = address_pointer(image->dlpi_addr + relocation->r_offset);
+        Import import = {linkage.names + symbol->st_name, *slot,
+                         image->dlpi_name[0] && symbol->st_shndx == SHN_UNDEF};
+        void *function = visit->choose(&import, visit->context);
+        if (function)
+            write_slot(slot, function, linkage.sealed);
     }
     return 0;
 }
 
+void mirage_linkage_visit(ImportChooser *choose, void *context) {
+    dl_iterate_phdr(visit_slots, &(LinkageVisit){choose, context});
+}
+
+typedef struct Redirection {
+    const void *function;
+    void *replacement;
+    bool found;
+} Redirection;
+
+static void *replace_if_bound(const Import *import, void *context) {
+    Redirection *wanted = context;
+    wanted->found |= import->function == wanted->function;
+    return import->function == wanted->function ? wanted->replacement : NULL;
+}
+
 bool mirage_linkage_redirect(const void *function, void *replacement) {
     Redirection wanted = {function, replacement, false};
-    dl_iterate_phdr(redirect, &wanted);
+    mirage_linkage_visit(replace_if_bound, &wanted);
     return wanted.found;
 }

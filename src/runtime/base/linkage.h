@@ -4,6 +4,17 @@
 
 #include "runtime/base/runtime.h"
 
+typedef struct Import {
+    const char *name;
+    const void *function;        /* unless the loader has yet to look it up */
+    bool is_imported_by_library; /* and not one that the library has itself */
+} Import;
+
+/* Returns the function to be called instead, or NULL. */
+typedef void *ImportChooser(const Import *import, void *context);
+
+void mirage_linkage_visit(ImportChooser *choose, void *context);
+
 /* Returns whether any table is bound to `function`. With NULL for a replacement it only looks. */
 bool mirage_linkage_redirect(const void *function, void *replacement);
 

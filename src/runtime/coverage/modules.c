@@ -121,7 +121,7 @@ static Loaded *slot_for(const MirageModule *module) {
 }
 
 void mirage_modules_add(const MirageModule *module) {
-    if (!mirage_link.channel && mirage_link.variant == MIRAGE_SOURCE)
+    if (!mirage_link.channel && mirage_link.variant == MIRAGE_SOURCE && !mirage_link.checks_memory)
         return;
     if (module->abi_version != MIRAGE_ABI_VERSION)
         mirage_die("a part of the target was built by another version of mirage-cc: rebuild it");
@@ -135,7 +135,8 @@ void mirage_modules_add(const MirageModule *module) {
         number_privately(module, &entry);
     *slot_for(module) = (Loaded){module->table,    module->table_end,   module->counters,
                                  module->controls, entry.first_counter, entry.first_site};
-    *module->mode = (uint8_t)mirage_link.variant;
+    *module->mode =
+        (uint8_t)(mirage_link.checks_memory ? MIRAGE_CHECKED_FORM : mirage_link.variant);
 }
 
 uint8_t *mirage_modules_counters(const MirageModuleEntry *entry) {

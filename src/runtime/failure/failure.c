@@ -27,6 +27,7 @@ typedef void SignalHandler(int signal, siginfo_t *info, void *context);
 
 static void (*diversion)(MirageStatus status, int signal);
 static void (*exit_callback)(void);
+static bool (*fault_filter)(siginfo_t *info, void *context);
 static _Atomic long failing_thread;
 static unsigned hang_looks;
 static SignalAction next_actions[LAST_FATAL_SIGNAL + 1];
@@ -65,28 +66,46 @@ static bool is_from_outside(const siginfo_t *info) {
     return info->si_code <= 0 && info->si_pid != SYSCALL(SYS_getpid);
 }
 
-/* A child's crash stands, whatever its parent makes of it. */
-static _Noreturn void fail(Interruption crash, uint32_t facts) {
-    int signal = crash.info->si_signo;
-    if (!is_in_run())
+static void record(Interruption at, const MemoryFinding *finding, uint32_t facts) {
+    if (finding)
+        mirage_stack_record_finding(at, finding, facts);
+    else
+        mirage_stack_record_crash(at, facts);
+}
+
+/* A child's crash stands, whatever its parent makes of it. `finding` is NULL for a signal. */
+static _Noreturn void end_run(Interruption at, const MemoryFinding *finding, uint32_t facts) {
+    int signal = finding ? SIGABRT : at.info->si_signo;
+    if (!is_in_run()) {
+        if (finding)
+            mirage_finding_print(finding, at);
         mirage_die_by(signal);
+    }
     _Atomic uint32_t *child_signal = &mirage_link.crash_channel->failure.child_signal;
     uint32_t none = 0;
     if (!is_run_process()) {
-        if (!is_from_outside(crash.info) &&
+        if ((finding || !is_from_outside(at.info)) &&
             atomic_compare_exchange_strong(child_signal, &none, (uint32_t)signal))
-            mirage_stack_record_crash(crash, facts | MIRAGE_FAULT_IN_CHILD);
+            record(at, finding, facts | MIRAGE_FAULT_IN_CHILD);
     } else if (claim_failure()) {
         if (!*child_signal)
-            mirage_stack_record_crash(crash, facts);
+            record(at, finding, facts);
         if (diversion)
             diversion(MIRAGE_CRASH, signal);
     }
     mirage_die_by(signal);
 }
 
+static _Noreturn void fail(Interruption crash, uint32_t facts) {
+    end_run(crash, NULL, facts);
+}
+
+void mirage_failure_by_check(const MemoryFinding *finding, Interruption at) {
+    end_run(at, finding, 0);
+}
+
 static bool is_in_handler(void) {
-    if (handled.info && !mirage_stack_returns_to(after_handler))
+    if (handled.info && !mirage_unwind_returns_to(after_handler))
         handled.info = NULL;
     return handled.info;
 }
@@ -113,8 +132,10 @@ static void pass_on(SignalAction *next, Interruption fault, bool is_first) {
 static void on_fatal(int signal, siginfo_t *info, void *context) {
     if (info->si_code > 0 && mirage_safe_read_recover(context))
         return;
-    mirage_stack_recover();
-    Interruption fault = {info, context};
+    mirage_unwind_recover();
+    if (signal == SIGSEGV && info->si_code > 0 && fault_filter && fault_filter(info, context))
+        return;
+    Interruption fault = {.info = info, .context = context};
     SignalAction *next = &next_actions[signal];
     if (next->handler == (uintptr_t)SIG_IGN && info->si_code <= 0)
         return;
@@ -154,9 +175,9 @@ static void on_stop(int signal, siginfo_t *info, void *context) {
     if (mirage_link.channel->failure.child_signal)
         mirage_die_by(SIGKILL);
     if (hang_looks)
-        mirage_stack_narrow((Interruption){info, context});
+        mirage_stack_narrow((Interruption){.info = info, .context = context});
     else
-        mirage_stack_record_stop((Interruption){info, context});
+        mirage_stack_record_stop((Interruption){.info = info, .context = context});
     if (verdict == MIRAGE_TIMEOUT && mirage_link.lane->kind == MIRAGE_FRESH) {
         /* Until the handler returns, which puts the mask back. */
         SignalSet stop = SIGNAL_BIT(MIRAGE_STOP_SIGNAL);
@@ -171,10 +192,14 @@ static void on_stop(int signal, siginfo_t *info, void *context) {
     mirage_die_by(SIGKILL);
 }
 
-/* In a program that is run by itself, only hoisted code needs the handler. */
+/* Hoisted code and memory checks need the handler even in a program that is run by itself. */
+static bool expects_faults(void) {
+    return mirage_link.variant != MIRAGE_SOURCE || mirage_link.checks_memory;
+}
+
 SignalAction *mirage_failure_next_action(long signal) {
-    bool is_wanted = mirage_link.crash_channel || (mirage_link.variant != MIRAGE_SOURCE &&
-                                                   (signal == SIGSEGV || signal == SIGBUS));
+    bool is_wanted =
+        mirage_link.crash_channel || (expects_faults() && (signal == SIGSEGV || signal == SIGBUS));
     return is_wanted && signal > 0 && signal <= LAST_FATAL_SIGNAL &&
                    FATAL_SIGNALS & SIGNAL_BIT(signal)
                ? &next_actions[signal]
@@ -220,6 +245,10 @@ void mirage_failure_divert(void (*escape)(MirageStatus status, int signal)) {
     diversion = escape;
 }
 
+void mirage_failure_on_fault(bool (*filter)(siginfo_t *info, void *context)) {
+    fault_filter = filter;
+}
+
 void mirage_failure_on_exit(void (*callback)(void)) {
     exit_callback = callback;
 }
@@ -233,7 +262,7 @@ void __mirage_before_signal_call(int signal) {
 void __mirage_after_signal_call(int signal) {
     SignalSet faults = SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS);
     watch(signal);
-    if (!signal && mirage_link.variant != MIRAGE_SOURCE && !diversion)
+    if (!signal && expects_faults() && !diversion)
         SYSCALL(SYS_rt_sigprocmask, SIG_UNBLOCK, &faults, NULL, sizeof faults);
 }
 

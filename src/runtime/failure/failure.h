@@ -8,6 +8,7 @@
 #include "abi/channel.h"
 #include "runtime/base/runtime.h"
 #include "runtime/base/system.h"
+#include "runtime/failure/finding.h"
 
 /* Before the target's constructors. */
 void mirage_failure_start(void);
@@ -21,6 +22,12 @@ void mirage_failure_watch(void);
 
 /* The action that the runtime passes `signal` on to, or NULL if it does not watch that signal. */
 SignalAction *mirage_failure_next_action(long signal);
+
+/* Has `filter` asked first about each fault on memory. If it returns true, the code goes on. */
+void mirage_failure_on_fault(bool (*filter)(siginfo_t *info, void *context));
+
+/* Ends the run as an abort would, but past any handler of the target's. */
+_Noreturn void mirage_failure_by_check(const MemoryFinding *finding, Interruption at);
 
 /* Has `callback` called before the process exits in any way that the runtime sees. */
 void mirage_failure_on_exit(void (*callback)(void));

@@ -8,10 +8,7 @@
 #include "runtime/x86_64/context.h"
 
 #include <errno.h>
-#include <unwind.h>
 
-/* At most this many frames belong to handlers. */
-#define HANDLER_FRAMES 256U
 /* More frames in a signature tell more bugs apart, and make more signatures of one bug. An abort
  * lies under frames of libc and of the C++ runtime, and a report under those of the sanitizer. */
 #define FAULT_FRAMES 6U
@@ -23,73 +20,8 @@
 #define BELOW_STACK_POINTER (MIRAGE_PAGE + CONTEXT_RED_ZONE)
 #define LARGEST_FRAME (UINT64_C(1) << 36)
 
-/* The frames from the one at `first` outwards. */
-typedef struct StackWalk {
-    uintptr_t first;
-    size_t wanted, passed, count;
-    bool broken;
-    uintptr_t addresses[MIRAGE_MAX_FRAMES];
-} StackWalk;
-
-static _Thread_local void **volatile recovery __attribute__((tls_model("initial-exec")));
 /* Where a verdict found the run. */
 static StackWalk stopped;
-
-void mirage_stack_recover(void) {
-    if (recovery)
-        __builtin_longjmp(recovery, 1);
-}
-
-static _Unwind_Reason_Code visit(struct _Unwind_Context *frame, void *context) {
-    StackWalk *walk = context;
-    int is_exact = 0;
-    uintptr_t address = _Unwind_GetIPInfo(frame, &is_exact);
-    if (!walk->count && address != walk->first)
-        return ++walk->passed < HANDLER_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
-    if (!address)
-        return _URC_END_OF_STACK;
-    walk->addresses[walk->count++] = address - !is_exact;
-    return walk->count < walk->wanted ? _URC_NO_REASON : _URC_END_OF_STACK;
-}
-
-/* After a call to nowhere, the unwinder needs the caller's state. */
-static void undo_wild_call(Interruption at) {
-    if (at.info->si_signo == SIGSEGV &&
-        (uintptr_t)at.info->si_addr == mirage_context_instruction(at.context))
-        mirage_context_undo_call(at.context);
-}
-
-/* With a context, starts at the frame that it interrupted. */
-static __attribute__((noinline)) void unwind(StackWalk *walk, Interruption at) {
-    void *jump[5];
-    if (__builtin_setjmp(jump)) {
-        walk->broken = true;
-    } else {
-        recovery = jump;
-        if (at.context) {
-            undo_wild_call(at);
-            walk->first = mirage_context_instruction(at.context);
-        }
-        _Unwind_Backtrace(visit, walk);
-    }
-    recovery = NULL;
-}
-
-/* Finds at least one frame. */
-static void walk_from(Interruption at, size_t wanted, StackWalk *walk) {
-    walk->wanted = wanted;
-    walk->passed = walk->count = 0;
-    walk->broken = false;
-    unwind(walk, at);
-    if (!walk->count)
-        walk->addresses[walk->count++] = mirage_context_instruction(at.context);
-}
-
-bool mirage_stack_returns_to(const void *address) {
-    StackWalk walk = {.first = (uintptr_t)address, .wanted = 1};
-    unwind(&walk, (Interruption){0});
-    return walk.count;
-}
 
 static uint64_t sign(const uintptr_t *addresses, size_t count) {
     uint64_t signature = 0;
@@ -100,19 +32,24 @@ static uint64_t sign(const uintptr_t *addresses, size_t count) {
     return signature;
 }
 
-static void list_frames(MirageStack *stack, const StackWalk *walk) {
-    bool broken = walk->broken;
-    stack->frame_count = 0;
-    for (size_t i = 0; i < walk->count; i++) {
-        LoadedImage image = mirage_loaded_image_at(walk->addresses[i]);
-        broken |= !image.name;
+/* Leaves out the addresses that belong to no file. */
+static uint32_t name_frames(MirageFrame *frames, const uintptr_t *addresses, size_t count) {
+    uint32_t named = 0;
+    for (size_t i = 0; i < count; i++) {
+        LoadedImage image = mirage_loaded_image_at(addresses[i]);
         if (!image.name)
             continue;
-        MirageFrame *frame = &stack->frames[stack->frame_count++];
-        frame->address = walk->addresses[i] - image.bias;
+        MirageFrame *frame = &frames[named++];
+        frame->address = addresses[i] - image.bias;
         mirage_loaded_image_path(&image, frame->module, sizeof frame->module);
     }
-    stack->facts = broken ? MIRAGE_FAULT_BROKEN : 0;
+    return named;
+}
+
+static void list_frames(MirageStack *stack, const StackWalk *walk) {
+    stack->frame_count = name_frames(stack->frames, walk->addresses, walk->count);
+    stack->facts = walk->broken || stack->frame_count < walk->count ? MIRAGE_FAULT_BROKEN : 0;
+    stack->memory.kind = MIRAGE_NO_MEMORY_ERROR;
 }
 
 /* A push or a call faults just below the stack pointer. A large frame takes the pointer itself out
@@ -152,33 +89,62 @@ static uint64_t sign_recursion(const StackWalk *walk) {
     return ~sign(walk->addresses + lowest, 1);
 }
 
+static bool is_fresh(void) {
+    return mirage_link.crash_lane->kind == MIRAGE_FRESH;
+}
+
+/* For the failure whose signature has been set. Returns NULL if its stack is not wanted. */
+static MirageStack *keep_stack(Interruption at, int signal, StackWalk *walk) {
+    MirageFailure *failure = &mirage_link.crash_channel->failure;
+    uint64_t signature = mirage_mix(failure->signature, MIRAGE_CRASH << 8 | signal);
+    MirageStack *stack = &failure->stacks[is_fresh() ? 0 : signature % MIRAGE_MAX_STACKS];
+    if (!is_fresh() &&
+        (stack->signature == signature || mirage_link.crash_lane->variant != MIRAGE_SOURCE))
+        return NULL;
+    if (walk->count == walk->wanted && walk->wanted < MIRAGE_MAX_FRAMES)
+        mirage_unwind(at, MIRAGE_MAX_FRAMES, walk);
+    list_frames(stack, walk);
+    stack->errors_size = is_fresh() ? 0 : (uint32_t)mirage_stderr_tail_take(stack->errors);
+    stack->signature = signature;
+    return stack;
+}
+
 void mirage_stack_record_crash(Interruption crash, uint32_t facts) {
     MirageFailure *failure = &mirage_link.crash_channel->failure;
     int signal = crash.info->si_signo;
-    bool fresh = mirage_link.crash_lane->kind == MIRAGE_FRESH;
-    bool overflowed = mirage_stack_has_overflowed(crash);
+    bool overflowed = failure->overflowed = mirage_stack_has_overflowed(crash);
     facts |= overflowed ? MIRAGE_FAULT_OVERFLOWED : access_of(crash);
     StackWalk walk;
-    walk_from(crash, fresh || overflowed ? MIRAGE_MAX_FRAMES : frames_in_signature(signal), &walk);
+    mirage_unwind(crash, is_fresh() || overflowed ? MIRAGE_MAX_FRAMES : frames_in_signature(signal),
+                  &walk);
     failure->signature = overflowed ? sign_recursion(&walk) : sign(walk.addresses, walk.count);
+    MirageStack *stack = keep_stack(crash, signal, &walk);
+    if (stack) {
+        stack->facts |= facts;
+        stack->address = (uintptr_t)crash.info->si_addr;
+    }
+}
 
-    uint64_t signature = mirage_mix(failure->signature, MIRAGE_CRASH << 8 | signal);
-    MirageStack *stack = &failure->stacks[fresh ? 0 : signature % MIRAGE_MAX_STACKS];
-    if (!fresh &&
-        (stack->signature == signature || mirage_link.crash_lane->variant != MIRAGE_SOURCE))
+void mirage_stack_record_finding(Interruption at, const MemoryFinding *finding, uint32_t facts) {
+    StackWalk walk;
+    mirage_unwind(at, is_fresh() ? MIRAGE_MAX_FRAMES : FAULT_FRAMES, &walk);
+    mirage_link.crash_channel->failure.signature =
+        mirage_mix(sign(walk.addresses, walk.count),
+                   (uint64_t)finding->error.kind << 1 | finding->error.writes);
+    MirageStack *stack = keep_stack(at, SIGABRT, &walk);
+    if (!stack)
         return;
-    if (walk.count == walk.wanted && walk.wanted < MIRAGE_MAX_FRAMES)
-        walk_from(crash, MIRAGE_MAX_FRAMES, &walk);
-    list_frames(stack, &walk);
     stack->facts |= facts;
-    stack->address = (uintptr_t)crash.info->si_addr;
-    stack->errors_size = fresh ? 0 : (uint32_t)mirage_stderr_tail_take(stack->errors);
-    stack->signature = signature;
+    stack->memory = finding->error;
+    for (unsigned event = 0; event < MIRAGE_ORIGINS; event++)
+        stack->origin_counts[event] =
+            name_frames(stack->origins[event], finding->origins[event].addresses,
+                        finding->origins[event].count);
 }
 
 void mirage_stack_record_stop(Interruption stop) {
     MirageFailure *failure = &mirage_link.channel->failure;
-    walk_from(stop, MIRAGE_MAX_FRAMES, &stopped);
+    mirage_unwind(stop, MIRAGE_MAX_FRAMES, &stopped);
     size_t first = stopped.count > HANG_FRAMES ? stopped.count - HANG_FRAMES : 1;
     failure->signature = sign(stopped.addresses + first, stopped.count - first);
     if (mirage_link.lane->kind == MIRAGE_FRESH)
@@ -187,7 +153,7 @@ void mirage_stack_record_stop(Interruption stop) {
 
 void mirage_stack_narrow(Interruption stop) {
     StackWalk now;
-    walk_from(stop, MIRAGE_MAX_FRAMES, &now);
+    mirage_unwind(stop, MIRAGE_MAX_FRAMES, &now);
     /* Stacks are compared from their outer ends, which a deep one lacks. */
     if (now.count == MIRAGE_MAX_FRAMES || stopped.count == MIRAGE_MAX_FRAMES)
         return;

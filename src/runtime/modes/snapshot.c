@@ -13,6 +13,7 @@
 #include "runtime/fast_io/memory_input.h"
 #include "runtime/fast_io/skipped_output.h"
 #include "runtime/files/input_file.h"
+#include "runtime/memory/memory.h"
 #include "runtime/server/batch.h"
 #include "runtime/server/server.h"
 #include "runtime/snapshot/asan_globals.h"
@@ -132,6 +133,7 @@ static _Noreturn void finish_run(void) {
 
     if (snapshot->lasting_call || !mirage_trapped_calls_restore())
         renew();
+    mirage_memory_restore();
     mirage_mappings_restore();
     mirage_descriptors_restore(!mirage_memory_input_was_alone());
     if (!mirage_pages_restore(faults != snapshot->faults) || !mirage_asan_shadow_restore())

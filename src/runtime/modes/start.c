@@ -9,6 +9,7 @@
 #include "runtime/failure/stderr_tail.h"
 #include "runtime/files/input_file.h"
 #include "runtime/files/scratch_folder.h"
+#include "runtime/memory/memory.h"
 #include "runtime/modes/fork.h"
 #include "runtime/modes/fresh.h"
 #include "runtime/modes/in_process.h"
@@ -96,6 +97,7 @@ static void start(void) {
         return;
     started = true;
     mirage_link_open();
+    mirage_memory_start();
     if (mirage_link.channel) {
         choose_mode();
         mirage_children_start();
@@ -117,6 +119,7 @@ static void start(void) {
 void __mirage_register(const MirageModule *module) {
     int saved = errno;
     start();
+    mirage_memory_add_module(module);
     mirage_modules_add(module);
     errno = saved;
 }
@@ -159,6 +162,7 @@ __attribute__((constructor)) static void last_constructor(void) {
     int saved = errno;
     start();
     mirage_failure_watch();
+    mirage_memory_check_libraries();
     if (mirage_link.channel &&
         (mirage_link.lane->plain_main || (!&mirage_is_harness && !&mirage_is_deferred)))
         mirage_start_main();

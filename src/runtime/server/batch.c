@@ -3,6 +3,7 @@
 #include "runtime/base/link.h"
 #include "runtime/base/system.h"
 #include "runtime/coverage/trace.h"
+#include "runtime/memory/arena.h"
 #include "runtime/variants/hooks.h"
 #include "runtime/x86_64/cpu.h"
 
@@ -44,7 +45,9 @@ void mirage_batch_begin(Input input, const struct stat *file, const uint8_t *arg
     MirageBatch *batch = &mirage_link.channel->batch;
     if (mirage_hooks())
         mirage_hooks()->begin(&(VariantRun){batch->next, input, file, argument});
-    mirage_link.channel->failure.signature = 0;
+    if (mirage_link.checks_memory)
+        mirage_arena_begin_run();
+    mirage_link.channel->failure.signature = mirage_link.channel->failure.overflowed = 0;
     PUBLISH(mirage_link.channel->failure.child_signal, 0);
     batch->started = mirage_cpu_ticks();
     PUBLISH(batch->running, true);
@@ -72,6 +75,7 @@ void mirage_batch_finish(MirageStatus status, int signal, int exit_code) {
     batch->leak_mark = 0;
     if (status >= MIRAGE_CRASH) {
         result->signature = mirage_mix(channel->failure.signature, status << 8 | (unsigned)signal);
+        result->overflowed = channel->failure.overflowed;
         batch->failed = mirage_link.lane->kind == MIRAGE_FRESH;
     }
     if (mirage_hooks() && mirage_hooks()->end && status == MIRAGE_OK)

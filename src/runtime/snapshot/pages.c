@@ -2,6 +2,7 @@
 
 #include "runtime/base/reserve.h"
 #include "runtime/base/system.h"
+#include "runtime/memory/memory.h"
 #include "runtime/snapshot/pagemap.h"
 #include "runtime/x86_64/cpu.h"
 #include "runtime/x86_64/restore_page.h"
@@ -109,8 +110,10 @@ static uintptr_t stack_floor(Range stack) {
 
 static void note_mapping(const Mapping *mapping) {
     Mapping whole = *mapping;
-    if (mapping->is_stack)
+    if (mapping->is_stack) {
         whole.range.start = stack_floor(mapping->range);
+        mirage_memory_save(whole.range, add_region);
+    }
     if (pages->mapped_count == MAX_REGIONS)
         pages->failed = true;
     else
@@ -193,6 +196,9 @@ bool mirage_pages_existed(Range range) {
 }
 
 const Mapping *mirage_pages_mapping(Range range) {
+    static const Mapping heap = {.readable = true, .writable = true};
+    if (mirage_memory_is_heap(range))
+        return &heap;
     const Mapping *mapping = pages->mapped;
     for (size_t count = pages->mapped_count; count > 1; count -= count / 2)
         mapping += mapping[count / 2].range.start <= range.start ? count / 2 : 0;

@@ -23,8 +23,12 @@ static inline void mirage_cpu_copy(void *to, const void *from, size_t size) {
     __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
 }
 
+static inline void mirage_cpu_fill(void *start, uint8_t value, size_t size) {
+    __asm__ volatile("rep stosb" : "+D"(start), "+c"(size) : "a"(value) : "memory");
+}
+
 static inline void mirage_cpu_zero(void *start, size_t size) {
-    __asm__ volatile("rep stosb" : "+D"(start), "+c"(size) : "a"(0) : "memory");
+    mirage_cpu_fill(start, 0, size);
 }
 
 /* Leaves the current stack for good. `function` must not return. */

@@ -9,6 +9,27 @@
 
 #define SPACE " \t\r\n"
 
+const char *bug_access_name(BugAccess access) {
+    return access == ACCESS_WRITE ? "write" : access == ACCESS_READ ? "read" : NULL;
+}
+
+BugAccess bug_access_named(const char *name) {
+    BugAccess access = name ? ACCESS_WRITE : ACCESS_UNKNOWN;
+    while (access && strcmp(name, bug_access_name(access)) != 0)
+        access--;
+    return access;
+}
+
+void bug_rank(BugList *bugs) {
+    BugList ranked = {0};
+    for (int access = ACCESS_WRITE; access >= ACCESS_UNKNOWN; access--)
+        for (size_t i = 0; i < bugs->count; i++)
+            if ((int)bugs->items[i].access == access)
+                LIST_ADD(&ranked, bugs->items[i]);
+    free(bugs->items);
+    *bugs = ranked;
+}
+
 size_t bug_count_failing(const BugList *bugs) {
     size_t count = 0;
     for (size_t i = 0; i < bugs->count; i++)
@@ -89,5 +110,8 @@ void bug_details_free(BugDetails *details) {
     buffer_free(&details->report);
     free(details->command);
     stack_free(&details->stack);
+    free(details->memory_error);
+    stack_free(&details->allocated);
+    stack_free(&details->freed);
     *details = (BugDetails){0};
 }

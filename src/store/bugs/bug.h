@@ -17,6 +17,17 @@ typedef struct Fingerprint {
 /* Whether two that were taken from one build are of one fault. */
 bool bug_fingerprints_match(const Fingerprint *a, const Fingerprint *b);
 
+/* What a bug does to memory that it must not touch. The worse, the higher. */
+typedef enum BugAccess {
+    ACCESS_UNKNOWN,
+    ACCESS_READ,
+    ACCESS_WRITE
+} BugAccess;
+
+/* "read", "write" or NULL; and the reverse, which takes NULL too. */
+const char *bug_access_name(BugAccess access);
+BugAccess bug_access_named(const char *name);
+
 /* All its text is printable. */
 typedef struct Bug {
     char id[64];    /* the name of its folder */
@@ -31,7 +42,9 @@ typedef struct Bug {
     uint64_t earlier_runs;      /* that a process must make before that input */
     uint64_t found;             /* Unix time, or 0 if unknown */
     unsigned tries, reproduced; /* fresh processes, and those that showed it; 0 if unknown */
+    BugAccess access;
     bool minimised;
+    bool by_checks; /* the memory checks show it, and a plain run may not */
     bool checked;   /* it shows in the build that --check names */
     bool sanitized; /* a sanitizer reports it */
     bool gone;      /* its input no longer fails in this way */
@@ -55,6 +68,9 @@ static inline bool bug_is_unconfirmed(const Bug *bug) {
 static inline bool bug_fails(const Bug *bug) {
     return !bug->gone && !bug->ignored;
 }
+
+/* Puts writes before reads before the rest, and otherwise keeps their order. */
+void bug_rank(BugList *bugs);
 
 size_t bug_count_failing(const BugList *bugs);
 
@@ -82,12 +98,14 @@ void bug_inherit_id(Bug *bug, const Bug *old);
 /* What is known of a bug beyond that. Owns all of it. Starts as `{0}`. */
 typedef struct BugDetails {
     Buffer input;
-    Sequence earlier;   /* what the process must run before it */
-    Buffer report;      /* printable */
-    char *command;      /* for a shell, printable; NULL if unknown */
-    Stack stack;        /* empty if bug.json has none */
-    Target target;      /* with which it showed; has no command if that is unknown */
-    bool target_is_own; /* this user saved it on this machine, so that it may be run */
+    Sequence earlier;       /* what the process must run before it */
+    Buffer report;          /* printable */
+    char *command;          /* for a shell, printable; NULL if unknown */
+    Stack stack;            /* empty if bug.json has none */
+    char *memory_error;     /* what the memory checks say of it, printable; or NULL */
+    Stack allocated, freed; /* the block that they name */
+    Target target;          /* with which it showed; has no command if that is unknown */
+    bool target_is_own;     /* this user saved it on this machine, so that it may be run */
 } BugDetails;
 
 void bug_details_free(BugDetails *details);

@@ -44,8 +44,15 @@ json_t *bug_json_encode(const Bug *bug, const BugDetails *details) {
                   "flaky", bug_is_flaky(bug), "minimised", bug->minimised, "checked", bug->checked,
                   "sanitized", bug->sanitized, "gone", bug->gone, "ignored", bug->ignored,
                   "lacks_input", bug->lacks_input, "fingerprint", fingerprint_to_json(bug));
+    json_object_set_new(json, "access", json_pack("s?", bug_access_name(bug->access)));
+    json_object_set_new(json, "by_checks", json_boolean(bug->by_checks));
     if (!details)
         return json;
+    json_object_set_new(json, "memory_error",
+                        details->memory_error ? layout_json_text(details->memory_error)
+                                              : json_null());
+    json_object_set_new(json, "allocated", stack_to_json(&details->allocated));
+    json_object_set_new(json, "freed", stack_to_json(&details->freed));
     json_object_set_new(json, "command",
                         details->command ? layout_json_text(details->command) : json_null());
     json_object_set_new(json, "stack", stack_to_json(&details->stack));
@@ -55,6 +62,11 @@ json_t *bug_json_encode(const Bug *bug, const BugDetails *details) {
 static uint64_t count_at(const json_t *facts, const char *key, uint64_t most) {
     json_int_t value = json_integer_value(json_object_get(facts, key));
     return value < 0 ? 0 : MIN((uint64_t)value, most);
+}
+
+static char *line_at(const json_t *facts, const char *key) {
+    const char *text = json_string_value(json_object_get(facts, key));
+    return text ? text_printable_line(text_bytes(text)) : NULL;
 }
 
 static void fingerprint_from_json(const json_t *json, Bug *bug) {
@@ -71,6 +83,8 @@ void bug_json_decode(const json_t *facts, Bug *bug, BugDetails *details) {
     fingerprint_from_json(json_object_get(facts, "fingerprint"), bug);
     bug->earlier_runs = count_at(facts, "earlier_runs", UINT32_MAX);
     bug->sanitized = json_is_true(json_object_get(facts, "sanitized"));
+    bug->by_checks = json_is_true(json_object_get(facts, "by_checks"));
+    bug->access = bug_access_named(json_string_value(json_object_get(facts, "access")));
     Target target = {0};
     if (target_from_json(json_object_get(facts, "target"), &target))
         bug->arguments = target_hash_arguments(&target);
@@ -93,8 +107,10 @@ void bug_json_decode(const json_t *facts, Bug *bug, BugDetails *details) {
     bug->gone = json_is_true(json_object_get(facts, "gone"));
     bug->ignored = json_is_true(json_object_get(facts, "ignored"));
     if (details) {
-        const char *command = json_string_value(json_object_get(facts, "command"));
-        details->command = command ? text_printable_line(text_bytes(command)) : NULL;
+        details->command = line_at(facts, "command");
+        details->memory_error = line_at(facts, "memory_error");
+        stack_from_json(&details->allocated, json_object_get(facts, "allocated"));
+        stack_from_json(&details->freed, json_object_get(facts, "freed"));
         stack_from_json(&details->stack, json_object_get(facts, "stack"));
     }
 }

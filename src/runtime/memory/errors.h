@@ -1,0 +1,36 @@
+/* Works out which object a bad access or a bad free concerns, and ends the run with that. */
+#ifndef MIRAGE_RUNTIME_MEMORY_ERRORS_H
+#define MIRAGE_RUNTIME_MEMORY_ERRORS_H
+
+#include "runtime/memory/object.h"
+
+#include <signal.h>
+
+/* Who makes an access. */
+typedef struct Culprit {
+    const char *function; /* of libc, or NULL for checked code */
+    uintptr_t place;      /* a return address in the target */
+} Culprit;
+
+typedef struct BadAccess {
+    uintptr_t start;
+    size_t size; /* 0 if it is not known */
+    bool writes;
+} BadAccess;
+
+/* The heap block that is nearest to the address, if that belongs to the heap. */
+MemoryObject mirage_errors_find_block(uintptr_t address);
+
+/* For a poisoned byte. Returns false if no object's record bears the poison out. */
+bool mirage_errors_find_missed(uintptr_t address, MemoryObject *missed);
+
+_Noreturn void mirage_errors_fail_access(BadAccess access, const MemoryObject *missed,
+                                         Culprit culprit);
+_Noreturn void mirage_errors_fail_free(uintptr_t address, Culprit culprit);
+_Noreturn void mirage_errors_fail_overlap(BadAccess write, uintptr_t source, Culprit culprit);
+
+/* To be asked by the handler of SIGSEGV. Ends the run if the fault was in a part of the heap that
+ * is no block. Returns true if it was a check's own, and the handler must just return. */
+bool mirage_errors_on_fault(siginfo_t *info, void *context);
+
+#endif

@@ -1,0 +1,138 @@
+/* The wrappers of functions on arrays of bytes and of wide characters. */
+#include "runtime/memory/libc/wrapper.h"
+
+#include <stdlib.h>
+#include <wchar.h>
+
+static inline void *move(void *to, const void *from, size_t size, size_t known, Culprit culprit) {
+    check_read(from, size, culprit);
+    check_write(to, size, culprit);
+    check_fortified(size, known);
+    return memmove(to, from, size);
+}
+
+/* Compilers copy a structure onto itself with `memcpy`. */
+static inline void *copy(void *to, const void *from, size_t size, size_t known, Culprit culprit) {
+    uintptr_t distance =
+        to < from ? (uintptr_t)from - (uintptr_t)to : (uintptr_t)to - (uintptr_t)from;
+    if (distance && distance < size && mirage_checks_room(from, size) == size &&
+        mirage_checks_room(to, size) == size && size < (size_t)1 << 32)
+        mirage_errors_fail_overlap((BadAccess){(uintptr_t)to, size, true}, (uintptr_t)from,
+                                   culprit);
+    return move(to, from, size, known, culprit);
+}
+
+static inline void *fill(void *to, int byte, size_t size, size_t known, Culprit culprit) {
+    check_write(to, size, culprit);
+    check_fortified(size, known);
+    return memset(to, byte, size);
+}
+
+WRAPPER(void *, memcpy, void *to, const void *from, size_t size) {
+    return copy(to, from, size, SIZE_MAX, CALL_OF(memcpy));
+}
+
+WRAPPER(void *, memcpy_chk, void *to, const void *from, size_t size, size_t known) {
+    return copy(to, from, size, known, CALL_OF(memcpy));
+}
+
+WRAPPER(void *, mempcpy, void *to, const void *from, size_t size) {
+    return (char *)copy(to, from, size, SIZE_MAX, CALL_OF(mempcpy)) + size;
+}
+
+WRAPPER(void *, memmove, void *to, const void *from, size_t size) {
+    return move(to, from, size, SIZE_MAX, CALL_OF(memmove));
+}
+
+WRAPPER(void *, memmove_chk, void *to, const void *from, size_t size, size_t known) {
+    return move(to, from, size, known, CALL_OF(memmove));
+}
+
+WRAPPER(void, bcopy, const void *from, void *to, size_t size) {
+    move(to, from, size, SIZE_MAX, CALL_OF(bcopy));
+}
+
+WRAPPER(void *, memccpy, void *to, const void *from, int byte, size_t size) {
+    const char *found = memchr(from, byte, size);
+    size = found ? (size_t)(found - (const char *)from) + 1 : size;
+    move(to, from, size, SIZE_MAX, CALL_OF(memccpy));
+    return found ? (char *)to + size : NULL;
+}
+
+WRAPPER(void *, memset, void *to, int byte, size_t size) {
+    return fill(to, byte, size, SIZE_MAX, CALL_OF(memset));
+}
+
+WRAPPER(void *, memset_chk, void *to, int byte, size_t size, size_t known) {
+    return fill(to, byte, size, known, CALL_OF(memset));
+}
+
+WRAPPER(void, bzero, void *to, size_t size) {
+    fill(to, 0, size, SIZE_MAX, CALL_OF(bzero));
+}
+
+WRAPPER(int, memcmp, const void *left, const void *right, size_t size) {
+    check_read(left, size, CALL_OF(memcmp));
+    check_read(right, size, CALL_OF(memcmp));
+    return memcmp(left, right, size);
+}
+
+WRAPPER(void *, memchr, const void *bytes, int byte, size_t size) {
+    char *found = memchr(bytes, byte, size);
+    check_read(bytes, found ? (size_t)(found - (const char *)bytes) + 1 : size, CALL_OF(memchr));
+    return found;
+}
+
+WRAPPER(void *, memrchr, const void *bytes, int byte, size_t size) {
+    check_read(bytes, size, CALL_OF(memrchr));
+    return memrchr(bytes, byte, size);
+}
+
+WRAPPER(void *, memmem, const void *bytes, size_t size, const void *part, size_t part_size) {
+    check_read(bytes, size, CALL_OF(memmem));
+    check_read(part, part_size, CALL_OF(memmem));
+    return memmem(bytes, size, part, part_size);
+}
+
+WRAPPER(void, qsort, void *items, size_t count, size_t size,
+        int (*compare)(const void *, const void *)) {
+    check_write(items, count > 1 ? size_of_array(count, size) : 0, CALL_OF(qsort));
+    qsort(items, count, size, compare);
+}
+
+static size_t wide(size_t count) {
+    return size_of_array(count, sizeof(wchar_t));
+}
+
+WRAPPER(size_t, wcslen, const wchar_t *text) {
+    size_t length = wcslen(text);
+    check_read(text, wide(length + 1), CALL_OF(wcslen));
+    return length;
+}
+
+WRAPPER(wchar_t *, wcscpy, wchar_t *to, const wchar_t *from) {
+    return move(to, from, wide(wcslen(from) + 1), SIZE_MAX, CALL_OF(wcscpy));
+}
+
+WRAPPER(wchar_t *, wcsncpy, wchar_t *to, const wchar_t *from, size_t count) {
+    size_t length = wcsnlen(from, count);
+    check_read(from, wide(length + (length < count)), CALL_OF(wcsncpy));
+    check_write(to, wide(count), CALL_OF(wcsncpy));
+    return wcsncpy(to, from, count);
+}
+
+WRAPPER(wchar_t *, wcscat, wchar_t *to, const wchar_t *from) {
+    size_t length = wcslen(to);
+    check_read(to, wide(length), CALL_OF(wcscat));
+    move(to + length, from, wide(wcslen(from) + 1), SIZE_MAX, CALL_OF(wcscat));
+    return to;
+}
+
+WRAPPER(wchar_t *, wmemmove, wchar_t *to, const wchar_t *from, size_t count) {
+    return move(to, from, wide(count), SIZE_MAX, CALL_OF(wmemmove));
+}
+
+WRAPPER(wchar_t *, wmemset, wchar_t *to, wchar_t character, size_t count) {
+    check_write(to, wide(count), CALL_OF(wmemset));
+    return wmemset(to, character, count);
+}

@@ -1,0 +1,149 @@
+/* The wrappers of functions that read and write files.
+ *
+ * A buffer that is too small for a request is an error only if the data comes. So such a request is
+ * cut down to one byte more than fits, which shows that and damages nothing but a red zone. */
+#include "runtime/memory/libc/wrapper.h"
+
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+typedef struct ReadRequest {
+    void *buffer;
+    size_t asked, room;
+    size_t size; /* to ask libc for */
+    Culprit culprit;
+} ReadRequest;
+
+static ReadRequest cut_request(void *buffer, size_t size, Culprit culprit) {
+    size_t room = mirage_checks_room(buffer, size);
+    return (ReadRequest){buffer, size, room, room + (room < size), culprit};
+}
+
+/* A freed block that is large is inaccessible, and then the call fails. */
+static ssize_t check_result(const ReadRequest *request, ssize_t got) {
+    if (got < 0 ? !request->room : (size_t)got > request->room)
+        check_write(request->buffer, request->asked, request->culprit);
+    return got;
+}
+
+WRAPPER(ssize_t, read, int file, void *buffer, size_t size) {
+    ReadRequest request = cut_request(buffer, size, CALL_OF(read));
+    return check_result(&request, read(file, buffer, request.size));
+}
+
+WRAPPER(ssize_t, read_chk, int file, void *buffer, size_t size, size_t known) {
+    ReadRequest request = cut_request(buffer, size, CALL_OF(read));
+    ssize_t got = check_result(&request, read(file, buffer, request.size));
+    check_fortified(size, known);
+    return got;
+}
+
+WRAPPER(ssize_t, pread, int file, void *buffer, size_t size, off_t offset) {
+    ReadRequest request = cut_request(buffer, size, CALL_OF(pread));
+    return check_result(&request, pread(file, buffer, request.size, offset));
+}
+
+WRAPPER(ssize_t, recv, int socket, void *buffer, size_t size, int flags) {
+    ReadRequest request = cut_request(buffer, size, CALL_OF(recv));
+    return check_result(&request, recv(socket, buffer, request.size, flags));
+}
+
+WRAPPER(ssize_t, recvfrom, int socket, void *buffer, size_t size, int flags, struct sockaddr *peer,
+        socklen_t *peer_size) {
+    ReadRequest request = cut_request(buffer, size, CALL_OF(recvfrom));
+    return check_result(&request, recvfrom(socket, buffer, request.size, flags, peer, peer_size));
+}
+
+WRAPPER(ssize_t, readv, int file, const struct iovec *parts, int count) {
+    ssize_t got = readv(file, parts, count);
+    for (size_t left = got < 0 ? 0 : (size_t)got; left; parts++) {
+        size_t size = parts->iov_len < left ? parts->iov_len : left;
+        check_write(parts->iov_base, size, CALL_OF(readv));
+        left -= size;
+    }
+    return got;
+}
+
+static size_t read_items(void *buffer, size_t size, size_t count, FILE *stream, Culprit culprit) {
+    ReadRequest request = cut_request(buffer, size * count, culprit);
+    if (request.room == request.asked)
+        return fread(buffer, size, count, stream);
+    return (size_t)check_result(&request, (ssize_t)fread(buffer, 1, request.size, stream)) / size;
+}
+
+WRAPPER(size_t, fread, void *buffer, size_t size, size_t count, FILE *stream) {
+    return read_items(buffer, size, count, stream, CALL_OF(fread));
+}
+
+WRAPPER(size_t, fread_chk, void *buffer, size_t known, size_t size, size_t count, FILE *stream) {
+    size_t got = read_items(buffer, size, count, stream, CALL_OF(fread));
+    check_fortified(size_of_array(count, size), known);
+    return got;
+}
+
+/* A line may hold NULs, so its end is known only by the byte that it overwrites. */
+static char *read_line(char *buffer, int size, FILE *stream, Culprit culprit) {
+    ReadRequest request = cut_request(buffer, size > 0 ? (size_t)size : 0, culprit);
+    if (request.room == request.asked)
+        return fgets(buffer, size, stream);
+    if (!request.room && ungetc(getc(stream), stream) == EOF)
+        return NULL;
+    check_result(&request, !request.room);
+    char kept = buffer[request.room];
+    buffer[request.room] = 1;
+    char *line = fgets(buffer, (int)request.size, stream);
+    bool overran = !buffer[request.room];
+    buffer[request.room] = kept;
+    check_result(&request, overran ? (ssize_t)request.size : 0);
+    return line;
+}
+
+WRAPPER(char *, fgets, char *buffer, int size, FILE *stream) {
+    return read_line(buffer, size, stream, CALL_OF(fgets));
+}
+
+WRAPPER(char *, fgets_chk, char *buffer, size_t known, int size, FILE *stream) {
+    char *line = read_line(buffer, size, stream, CALL_OF(fgets));
+    check_fortified(line ? strlen(line) + 1 : 0, known);
+    return line;
+}
+
+WRAPPER(char *, gets, char *buffer) {
+    for (size_t length = 0;; length++) {
+        int letter = getchar();
+        if (letter == EOF && !length)
+            return NULL;
+        check_write(buffer + length, 1, CALL_OF(gets));
+        buffer[length] = (char)(letter == EOF || letter == '\n' ? 0 : letter);
+        if (letter == EOF || letter == '\n')
+            return buffer;
+    }
+}
+
+WRAPPER(FILE *, fopen, const char *path, const char *mode) {
+    if (path)
+        check_string(path, CALL_OF(fopen));
+    __attribute__((musttail)) return fopen(path, mode);
+}
+
+WRAPPER(ssize_t, write, int file, const void *bytes, size_t size) {
+    check_read(bytes, size, CALL_OF(write));
+    return write(file, bytes, size);
+}
+
+WRAPPER(size_t, fwrite, const void *bytes, size_t size, size_t count, FILE *stream) {
+    check_read(bytes, size * count, CALL_OF(fwrite));
+    return fwrite(bytes, size, count, stream);
+}
+
+WRAPPER(int, puts, const char *text) {
+    check_string(text, CALL_OF(puts));
+    return puts(text);
+}
+
+WRAPPER(int, fputs, const char *text, FILE *stream) {
+    check_string(text, CALL_OF(fputs));
+    return fputs(text, stream);
+}

@@ -1,0 +1,51 @@
+/* What the wrappers of abi/checked_calls.h are written with.
+ *
+ * A wrapper checks the bytes that its function must touch by the standard, and none that libc only
+ * reads for speed. It checks before the call, so that no damage hides the place of the error. */
+#ifndef MIRAGE_RUNTIME_MEMORY_LIBC_WRAPPER_H
+#define MIRAGE_RUNTIME_MEMORY_LIBC_WRAPPER_H
+
+#include "runtime/memory/checks.h"
+
+#include <string.h>
+
+#define WRAPPER(type, name, ...) MIRAGE_EXPORT type __mirage_checked_##name(__VA_ARGS__)
+
+/* The current wrapper's caller, using the function of this name. */
+#define CALL_OF(name) ((Culprit){#name, (uintptr_t)__builtin_return_address(0)})
+
+static inline void check_read(const void *start, size_t size, Culprit culprit) {
+    mirage_checks_range(start, size, false, culprit);
+}
+
+static inline void check_write(const void *start, size_t size, Culprit culprit) {
+    mirage_checks_range(start, size, true, culprit);
+}
+
+/* These return the string's length. */
+static inline size_t check_string(const char *text, Culprit culprit) {
+    size_t length = strlen(text);
+    check_read(text, length + 1, culprit);
+    return length;
+}
+
+static inline size_t check_string_within(const char *text, size_t limit, Culprit culprit) {
+    size_t length = strnlen(text, limit);
+    check_read(text, length + (length < limit), culprit);
+    return length;
+}
+
+static inline size_t size_of_array(size_t count, size_t size) {
+    size_t total;
+    return __builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total;
+}
+
+/* A fortified call also knows a size, which may be that of a member inside its object. */
+_Noreturn void __chk_fail(void); /* NOLINT(bugprone-reserved-identifier): glibc's name */
+
+static inline void check_fortified(size_t size, size_t known) {
+    if (size > known)
+        __chk_fail();
+}
+
+#endif

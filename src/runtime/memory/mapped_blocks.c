@@ -1,0 +1,107 @@
+#include "runtime/memory/mapped_blocks.h"
+
+#include "runtime/base/die.h"
+#include "runtime/memory/poison.h"
+
+#include <sys/mman.h>
+
+#define MAX_BLOCKS 65536U
+#define MAX_FREED 64U
+#define RED_ZONE 2048U
+
+typedef struct MappedBlock {
+    Range mapping, block;
+    uint32_t freed; /* its number among those that were, or 0 */
+    bool is_saved;
+} MappedBlock;
+
+static struct {
+    MappedBlock *items; /* in memory that a snapshot restores */
+    size_t count;
+    uint32_t freed;
+} mapped __attribute__((section(".data")));
+
+/* Through libc, so that a snapshot sees it. */
+static void *map_pages(uintptr_t place, size_t size, int access) {
+    return mmap(address_pointer(place), size, access,
+                MAP_PRIVATE | MAP_ANONYMOUS | (place ? MAP_FIXED : 0), -1, 0);
+}
+
+void mirage_mapped_blocks_start(void) {
+    mapped.items = map_pages(0, MAX_BLOCKS * sizeof(MappedBlock), PROT_READ | PROT_WRITE);
+    if (mapped.items == MAP_FAILED)
+        mirage_die("no memory for the list of large blocks");
+}
+
+static void set_red_zones(const MappedBlock *item, uint8_t value) {
+    uintptr_t last = item->block.end / MIRAGE_GRANULE * MIRAGE_GRANULE;
+    mirage_poison_set(item->block.start - MIRAGE_PAGE, MIRAGE_PAGE, value);
+    mirage_poison_after(value ? item->block.end : last, item->mapping.end, value);
+}
+
+uintptr_t mirage_mapped_blocks_allocate(size_t size, size_t alignment) {
+    alignment = alignment < MIRAGE_PAGE ? MIRAGE_PAGE : alignment;
+    if ((size | alignment) >> CPU_ADDRESS_BITS || mapped.count == MAX_BLOCKS)
+        return 0;
+    size_t rest = page_ceiling(size + RED_ZONE);
+    void *pages = map_pages(0, alignment + rest, PROT_READ | PROT_WRITE);
+    if (pages == MAP_FAILED)
+        return 0;
+    uintptr_t start = (uintptr_t)pages, block = (start + alignment) & -alignment;
+    if (block < start + alignment)
+        munmap(address_pointer(block + rest), start + alignment - block);
+    MappedBlock *item = &mapped.items[mapped.count];
+    *item = (MappedBlock){.mapping = {start, block + rest}, .block = {block, block + size}};
+    mapped.count++;
+    set_red_zones(item, MIRAGE_POISON_OTHER);
+    return block;
+}
+
+static MappedBlock *item_at(uintptr_t address) {
+    for (MappedBlock *item = mapped.items + mapped.count; item-- > mapped.items;)
+        if (item->mapping.start <= address && address < item->mapping.end)
+            return item;
+    return NULL;
+}
+
+static void release_oldest(void) {
+    for (MappedBlock *item = mapped.items; item < mapped.items + mapped.count; item++) {
+        if (item->freed && mapped.freed - item->freed >= MAX_FREED) {
+            set_red_zones(item, 0);
+            munmap(address_pointer(item->mapping.start), item->mapping.end - item->mapping.start);
+            *item = mapped.items[--mapped.count];
+            return;
+        }
+    }
+}
+
+size_t mirage_mapped_blocks_free(uintptr_t block) {
+    MappedBlock *item = item_at(block);
+    if (!item || item->freed || item->block.start != block)
+        return 0;
+    size_t size = item->block.end - block;
+    item->freed = ++mapped.freed;
+    map_pages(item->mapping.start, item->mapping.end - item->mapping.start, PROT_NONE);
+    release_oldest();
+    return size;
+}
+
+MemoryObject mirage_mapped_blocks_find(uintptr_t address) {
+    const MappedBlock *item = item_at(address);
+    if (!item)
+        return (MemoryObject){0};
+    return (MemoryObject){.kind = item->freed ? MIRAGE_FREED_BLOCK : MIRAGE_HEAP_BLOCK,
+                          .start = item->block.start,
+                          .size = item->block.end - item->block.start};
+}
+
+void mirage_mapped_blocks_save(void) {
+    for (size_t i = 0; i < mapped.count; i++)
+        mapped.items[i].is_saved = true;
+}
+
+void mirage_mapped_blocks_restore(void) {
+    for (size_t i = 0; i < mapped.count; i++)
+        if (!mapped.items[i].is_saved)
+            set_red_zones(&mapped.items[i], 0);
+}

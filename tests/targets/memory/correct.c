@@ -1,0 +1,321 @@
+/* Each case uses memory correctly, in a way that a checker could mistake. It aborts if it gets a
+ * wrong result. */
+#include "cases.h"
+#include "library.h"
+
+#include <alloca.h>
+#include <assert.h>
+#include <errno.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+static void touch(char *bytes, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        ((volatile char *)bytes)[i] = 1;
+    memset(hidden(bytes), 2, size);
+}
+
+static __attribute__((noinline)) void use_stack(void) {
+    char bytes[20000];
+    touch(hidden(bytes), sizeof bytes);
+}
+
+/* Leaves frames with red zones behind, by `leave`. */
+static __attribute__((noinline)) long descend(long depth, void (*leave)(void)) {
+    char name[13], varying[depth + 1];
+    hidden(name);
+    hidden(varying);
+    if (depth)
+        return descend(depth - 1, leave) + number(1);
+    leave();
+    return 0;
+}
+
+static FILE *file_of(const char *content) {
+    int ends[2];
+    number(pipe(ends) + write(ends[1], content, strlen(content)) + close(ends[1]));
+    return fdopen(ends[0], "r");
+}
+
+CASE(every_size) {
+    for (size_t size = 1; size < 6000000; size += 1 + size / 8) {
+        char *bytes = hidden(malloc(size));
+        assert((uintptr_t)bytes % 16 == 0 && malloc_usable_size(bytes) >= size);
+        bytes[0] = bytes[size - 1] = 1;
+        free(bytes);
+        bytes = hidden(calloc(1, size));
+        assert(!bytes[0] && !bytes[size / 2] && !bytes[size - 1]);
+        memset(bytes, 3, size);
+        bytes = hidden(realloc(bytes, size + 1));
+        assert(bytes[0] == 3 && bytes[size - 1] == 3);
+        free(bytes);
+    }
+}
+
+CASE(every_alignment) {
+    for (size_t alignment = 8; alignment <= 1 << 21; alignment *= 2) {
+        void *bytes = NULL;
+        assert(posix_memalign(&bytes, alignment, 100) == 0 &&
+               (uintptr_t)hidden(bytes) % alignment == 0);
+        touch(bytes, 100);
+        free(bytes);
+    }
+    free(hidden(valloc(10)));
+}
+
+CASE(blocks_used_again) {
+    for (int i = 0; i < 1500; i++) {
+        char *bytes = hidden(calloc(1, 60000 - i));
+        assert(!bytes[0] && !bytes[50000]);
+        memset(bytes, 1, 60000 - i);
+        free(hidden(bytes));
+    }
+    for (int i = 0; i < 100; i++)
+        free(hidden(malloc(5000000 + i * 1000)));
+}
+
+CASE(no_memory) {
+    assert(!hidden(malloc(number(-1))) && errno == ENOMEM &&
+           !hidden(calloc(number(1L << 40), 1L << 40)));
+    char *bytes = block(4);
+    assert(!hidden(realloc(hidden(bytes), number(1L << 60))) && bytes[3] == 'a');
+    free(bytes);
+}
+
+static jmp_buf back;
+
+static void jump_back(void) {
+    longjmp(back, 1);
+}
+
+CASE(after_a_jump) {
+    if (!setjmp(back))
+        descend(30, jump_back);
+    use_stack();
+}
+
+static void use_stack_and_exit(void) {
+    atexit(use_stack);
+#ifndef HARNESS
+    exit(0);
+#endif
+}
+
+CASE(exit_from_deep_inside) {
+    descend(50, use_stack_and_exit);
+}
+
+CASE(arrays_of_varying_size) {
+    for (long size = 1; size < 300; size += 7) {
+        char bytes[300 - size];
+        touch(hidden(bytes), sizeof bytes);
+        use_stack();
+    }
+    touch(hidden(alloca(number(33))), 33);
+}
+
+static void leave_thread(void) {
+    pthread_exit(NULL);
+}
+
+static void *work(void *unused) {
+    use_stack();
+    for (size_t i = 0; i < 20000; i++)
+        free(block(i % 300 + 1));
+    descend(20, leave_thread);
+    return unused;
+}
+
+CASE(threads) {
+    for (int round = 0; round < 2; round++) {
+        pthread_t workers[3];
+        for (int i = 0; i < 3; i++)
+            pthread_create(&workers[i], NULL, work, NULL);
+        for (int i = 0; i < 3; i++)
+            pthread_join(workers[i], NULL);
+    }
+}
+
+CASE(child) {
+    char *bytes = block(10);
+    int status = 1;
+    if (fork() == 0)
+        _exit(hidden(realloc(bytes, 20))[9] != 'a');
+    assert(wait(&status) > 0 && status == 0);
+    free(bytes);
+}
+
+static ucontext_t outer, inner;
+
+static void yield(void) {
+    swapcontext(&inner, &outer);
+}
+
+static void coroutine(void) {
+    use_stack();
+    descend(5, yield);
+}
+
+CASE(abandoned_coroutines) {
+    char *stack = block(100000);
+    for (int round = 0; round < 2; round++) {
+        getcontext(&inner);
+        inner.uc_stack = (stack_t){.ss_sp = stack, .ss_size = 100000};
+        makecontext(&inner, coroutine, 0);
+        swapcontext(&outer, &inner);
+    }
+    touch(stack, 100000);
+    free(stack);
+}
+
+static sigjmp_buf probing;
+
+static void on_fault(int signal) {
+    siglongjmp(probing, signal);
+}
+
+CASE(probing_addresses) {
+    static const uintptr_t addresses[] = {0, 0x41414141, 0x414141414141, 0x4141414141414141,
+                                          UINTPTR_MAX - 9};
+    void (*before)(int) = signal(SIGSEGV, on_fault);
+    for (volatile size_t i = 0; i < sizeof addresses / sizeof *addresses; i++) {
+        if (!sigsetjmp(probing, 1)) {
+            number(*hidden((void *)addresses[i]));
+            abort();
+        }
+    }
+    signal(SIGSEGV, before);
+}
+
+CASE(own_mappings) {
+    for (uintptr_t place = 1UL << 31; place < 1UL << 42; place <<= 2) {
+        char *bytes = mmap((void *)place, 8192, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+        assert(bytes == (char *)place);
+        touch(bytes, 8192);
+        munmap(bytes, 8192);
+    }
+}
+
+CASE(requests_larger_than_their_data) {
+    char small[8];
+    FILE *file = file_of("1234567");
+    assert(fread(hidden(small), 1, number(100), file) == 7 &&
+           !fgets(hidden(small), (int)number(100), file));
+    fclose(file);
+    file = file_of("123456\n12345678");
+    assert(strcmp(fgets(hidden(small), (int)number(100), file), "123456\n") == 0);
+    assert(fread(hidden(small), 4, number(100), file) == 2);
+    fclose(file);
+    assert(snprintf(hidden(small), number(100), "%ld", number(1234567)) == 7);
+    int value = 0;
+    assert(sscanf(text("1234567 ]x 5"), "%s %[]x] %d", small, small, &value) == 3 && value == 5);
+    assert(sscanf(text("7 1%"), "%*d %1c%%", small) == 1 && small[0] == '1');
+}
+
+CASE(strings_without_an_end) {
+    char *bytes = block(5), copy[8] = "";
+    assert(strncmp(bytes, text("aaaaa"), number(5)) == 0 && strcmp(bytes, text("ab")) < 0);
+    assert(strchr(bytes, 'a') == bytes && memchr(bytes, 'a', number(100)) == bytes);
+    assert(strnlen(bytes, number(5)) == 5 && strncat(hidden(copy), bytes, number(5)));
+    assert(snprintf(copy, number(8), "%.5s%.*s", bytes, 2, bytes) == 7);
+    free(bytes);
+}
+
+CASE(printing) {
+    char line[2000] = "start";
+    assert(sprintf(hidden(line), "%s %Lg %c%%", hidden(line), 1.5L, 'x') == 12 &&
+           strcmp(line, "start 1.5 x%") == 0);
+    assert(sprintf(hidden(line), "%2$s %1$1000d", 1, text("b")) == 1002 && line[1001] == '1');
+    assert(sprintf(hidden(line), "%s.", text(NULL)) == sizeof "(null)");
+}
+
+static __attribute__((noinline, no_sanitize("address"))) size_t length_by_words(const char *start) {
+    const uint64_t *word = (const uint64_t *)start;
+    while (!((*word - 0x0101010101010101U) & ~*word & 0x8080808080808080U))
+        word++;
+    return (size_t)((const char *)word - start) + strlen((const char *)word);
+}
+
+CASE(scanning_by_words) {
+#ifdef __OPTIMIZE__
+    char *copy = hidden(strdup(text("eleven long")));
+    assert(length_by_words(copy) == 11);
+    free(copy);
+#endif
+}
+
+static _Thread_local int per_thread[8];
+static const int entry_a
+    __attribute__((section("entries"), used, retain)) = 1,
+                                             entry_b
+                                             __attribute__((section("entries"), used, retain)) = 2;
+extern const int first_entry[] __asm__("__start_entries"), end_of_entries[] __asm__(
+                                                               "__stop_entries");
+static struct {
+    int count;
+    int items[];
+} flexible = {2, {10, 20}};
+
+CASE(unusual_globals) {
+    int sum = ++per_thread[number(7)] > 0;
+    for (const int *entry = first_entry; entry < end_of_entries; entry++)
+        sum += *entry;
+    assert(sum == 4 && flexible.items[number(1)] == 20);
+}
+
+CASE(computed_jumps) {
+    static const void *const labels[] = {&&add, &&twice, &&end};
+    static const int offsets[] = {&&add - &&add, &&end - &&add};
+    const char *code = text("\0\1\0\1\2");
+    int value = 0;
+    goto *labels[(int)*code++];
+add:
+    value++;
+    goto *labels[(int)*code++];
+twice:
+    value *= 2;
+    goto *(&&add + offsets[*code++ / 2]);
+end:
+    assert(value == 6);
+}
+
+#ifdef WITH_LIBRARIES
+static void leave_through_library(void) {
+    descend(30, library_jump);
+}
+
+CASE(jump_caught_by_a_library) {
+    library_catch_and_lend(leave_through_library, touch);
+    use_stack();
+}
+
+CASE(blocks_shared_with_a_library) {
+    free(library_allocate(10));
+    library_free(block(10));
+}
+
+CASE(memory_of_a_closed_library) {
+    void *library = open_library(0);
+    char *table = dlsym(library, "library_table");
+    assert(reader_in(library)(NULL, 0) == 'i' && dlclose(library) == 0);
+    char *page = table - (uintptr_t)table % 4096;
+    assert(mmap(page, 4096, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) == page);
+    touch(page, 4096);
+    munmap(page, 4096);
+}
+
+CASE(library_that_binds_to_libc_itself) {
+    void *library = open_library(RTLD_DEEPBIND);
+    ((void (*)(char *))dlsym(library, "library_free"))(block(10));
+    dlclose(library);
+}
+#endif
