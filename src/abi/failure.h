@@ -9,6 +9,7 @@
 #define MIRAGE_MAX_FRAMES 64U
 #define MIRAGE_MAX_PATH 1024U
 #define MIRAGE_MAX_STACKS 64U
+#define MIRAGE_MAX_TOLERATED 256U
 #define MIRAGE_MAX_ERRORS (1U << 14)
 
 typedef struct MirageFrame {
@@ -43,6 +44,10 @@ typedef struct MirageFailure {
     uint64_t signature;            /* of the current run's place */
     uint32_t overflowed;           /* it ran out of stack */
     _Atomic uint32_t child_signal; /* that a child of the current run has crashed with, or 0 */
+    /* From the fuzzer. Memory errors at these places, as addresses in their files, do not end a run
+     * if it can survive them. Nor then do further errors on the same object. */
+    uint32_t tolerated_count;
+    uint64_t tolerated[MIRAGE_MAX_TOLERATED];
     /* A fresh run fills in the first. Otherwise the source variant's crashes are kept by signature,
      * since one that does not recur leaves no other evidence. */
     MirageStack stacks[MIRAGE_MAX_STACKS];

@@ -2,6 +2,7 @@
 
 #include "abi/module.h"
 #include "elf/references.h"
+#include "base/map.h"
 
 #include <string.h>
 
@@ -72,16 +73,30 @@ static bool reads_controls(const Image *image, AddressSpan controls, const Funct
     return false;
 }
 
+/* Whether the first counter that it names is one that an earlier function starts with. */
+static bool repeats_counter(const Image *image, AddressSpan counters, const Function *function, Map *seen) {
+    for (size_t i = 0; i < function->instructions.count; i++) {
+        uint64_t address = references_operand(image, &function->instructions.items[i]);
+        if (span_holds(counters, address))
+            return (*map_at(seen, address))++;
+    }
+    return false;
+}
+
 /* Without names: the variants are what the dispatches lead to and the source variant does not.
- * Those of a function that nothing calls give themselves away by testing their sites' controls. */
+ * Those of a function that nothing calls give themselves away by testing their sites' controls, or
+ * by using the counters of the source variant, which comes before them. */
 static void find_variants(Audit *audit) {
     const Code *code = audit->code;
     FunctionIndices pending = {0};
     AddressSpan controls = image_section_span(code->image, MIRAGE_CONTROLS_SECTION);
+    AddressSpan counters = image_section_span(code->image, MIRAGE_COUNTERS_SECTION);
+    Map seen = {0};
     for (uint32_t i = 0; i < code->functions.count; i++) {
         const Function *function = &code->functions.items[i];
         bool dispatches = function_origin_dispatches(&audit->scheme, function);
-        if (!dispatches && reads_controls(code->image, controls, function))
+        bool repeats = repeats_counter(code->image, counters, function, &seen);
+        if (!dispatches && (repeats || reads_controls(code->image, controls, function)))
             audit->functions[i].origin = FUNCTION_VARIANT;
         if (dispatches || audit->functions[i].origin == FUNCTION_VARIANT)
             LIST_ADD(&pending, i);
@@ -92,6 +107,7 @@ static void find_variants(Audit *audit) {
             LIST_ADD(&pending, i);
     spread(audit, &pending, FUNCTION_AUDITED);
     free(pending.items);
+    map_free(&seen);
 }
 
 void function_origin_find(Audit *audit) {

@@ -1,52 +1,57 @@
 #include "diagnosis/diagnoser.h"
 
-#include "base/clock.h"
 #include "diagnosis/root_cause.h"
+#include "diagnosis/forms.h"
 
 #include <string.h>
 
 /* A sanitizer may need seconds to write its report, or to look for leaks. */
 #define REPORT_MS 10000U
-/* The checked form first gets only a part of the time, since a hang is for the plain form to judge.
- * Either form may then take a multiple of what the other took. */
-#define FIRST_LOOK_DIVISOR 8U
-#define LEAST_LOOK_MS 50U
-#define OTHER_FORM_FACTOR 10U
+/* How many memory errors of one input are passed, in search of the next bug. */
+#define MAX_PASSED_ERRORS 4U
 
-/* The run that shows how the failure would end without Mirage's help. */
-static const FreshRun *symptom(const DiagnosedRun *diagnosed) {
-    return diagnosed->plain.status >= RUN_CRASH ? &diagnosed->plain : &diagnosed->run;
+const FreshRun *diagnosed_run_of(const DiagnosedRun *diagnosed, const ObservedBug *observed) {
+    return observed->later ? &diagnosed->later.items[observed->later - 1] : &diagnosed->run;
+}
+
+/* The run that shows how a bug ends without Mirage's help. */
+static const FreshRun *symptom_of(const DiagnosedRun *diagnosed, const ObservedBug *observed) {
+    return !observed->later && diagnosed->symptom.status >= RUN_CRASH ? &diagnosed->symptom : diagnosed_run_of(diagnosed, observed);
 }
 
 Diagnosis diagnosed_stack(const DiagnosedRun *diagnosed, const ObservedBug *observed,
                           Symboliser *symboliser, StackDetail detail, Stack *stack) {
     const Leak *leak = diagnosed->leaks.count ? &diagnosed->leaks.items[observed->leak] : NULL;
-    const FreshRun *run = diagnosed->has_cause ? &diagnosed->cause : &diagnosed->run;
+    const FreshRun *run = diagnosed->has_cause ? &diagnosed->cause : diagnosed_run_of(diagnosed, observed);
     if (leak)
         symboliser_add_calls(stack, symboliser, leak->frames, leak->frame_count, detail);
     else
         symboliser_add_calls(stack, symboliser, run->frames, run->frame_count, detail);
-    FailureKind shown = classify_run(&diagnosed->run);
-    Diagnosis diagnosis =
-        diagnose(run, diagnosed->has_cause ? &diagnosed->cause_kind : &shown, stack);
-    memcpy(diagnosis.shown_kind, classify_run(symptom(diagnosed)).name,
-           sizeof diagnosis.shown_kind);
+    FailureKind kind = diagnosed->has_cause ? diagnosed->cause_kind : classify_run(run);
+    Diagnosis diagnosis = diagnose(run, &kind, stack);
+    const FreshRun *symptom = symptom_of(diagnosed, observed);
+    memcpy(diagnosis.shown_kind, classify_run(symptom).name, sizeof diagnosis.shown_kind);
+    diagnosis.bug.has_symptom = symptom == &diagnosed->symptom && symptom->status == RUN_CRASH;
+    diagnosis.bug.is_masked = observed->later;
     return diagnosis;
 }
 
-static void add_observed(DiagnosedRun *diagnosed, Symboliser *symboliser, size_t leak) {
-    ObservedBug observed = {.leak = leak};
+static ObservedBug observe(const DiagnosedRun *diagnosed, Symboliser *symboliser, ObservedBug observed) {
     Stack stack = {0};
     observed.diagnosis =
         diagnosed_stack(diagnosed, &observed, symboliser, STACK_INSTRUMENTED_MODULES, &stack);
-    if (diagnosed->has_cause || diagnosed->plain.status == RUN_CRASH) {
-        const FreshRun *run = symptom(diagnosed);
+    if (diagnosed->has_cause || observed.diagnosis.bug.has_symptom) {
+        const FreshRun *run = symptom_of(diagnosed, &observed);
         stack_free(&stack);
-        symboliser_add_calls(&stack, symboliser, run->frames, run->frame_count,
-                             STACK_INSTRUMENTED_MODULES);
+        symboliser_add_calls(&stack, symboliser, run->frames, run->frame_count, STACK_INSTRUMENTED_MODULES);
     }
     observed.stack = diagnosis_hash_stack(&stack);
     stack_free(&stack);
+    return observed;
+}
+
+static void add_observed(DiagnosedRun *diagnosed, Symboliser *symboliser, ObservedBug which) {
+    ObservedBug observed = observe(diagnosed, symboliser, which);
     if (!diagnosed_find(diagnosed, &observed.diagnosis.bug))
         LIST_ADD(&diagnosed->observed_bugs, observed);
 }
@@ -61,13 +66,18 @@ void diagnosed_complete(DiagnosedRun *diagnosed, Symboliser *symboliser) {
             LIST_ADD(&diagnosed->leaks, (Leak){0});
     }
     for (size_t i = 0; i < MAX(diagnosed->leaks.count, 1); i++)
-        add_observed(diagnosed, symboliser, i);
+        add_observed(diagnosed, symboliser, (ObservedBug){.leak = i});
+    for (size_t i = 0; i < diagnosed->later.count; i++)
+        add_observed(diagnosed, symboliser, (ObservedBug){.later = i + 1});
 }
 
 void diagnosed_free(DiagnosedRun *diagnosed) {
     fresh_free(&diagnosed->run);
     fresh_free(&diagnosed->cause);
-    fresh_free(&diagnosed->plain);
+    fresh_free(&diagnosed->symptom);
+    for (size_t i = 0; i < diagnosed->later.count; i++)
+        fresh_free(&diagnosed->later.items[i]);
+    free(diagnosed->later.items);
     leaks_free(&diagnosed->leaks);
     free(diagnosed->observed_bugs.items);
     *diagnosed = (DiagnosedRun){0};
@@ -108,13 +118,13 @@ struct Diagnoser {
     RootCauseFinder *causes;
     Symboliser *symboliser;
     unsigned timeout_ms;
-    bool seeks_causes;
+    bool seeks_all, is_plain_enough;
 };
 
 Diagnoser *diagnoser_open(const Binary *binary, Symboliser *symboliser, SanitizerUse use,
                           Error *error) {
     Diagnoser *diagnoser = memory_new(1, sizeof *diagnoser);
-    *diagnoser = (Diagnoser){.binary = *binary, .symboliser = symboliser, .seeks_causes = true};
+    *diagnoser = (Diagnoser){.binary = *binary, .symboliser = symboliser, .seeks_all = true};
     ExecutorOptions *options = &diagnoser->binary.executor;
     options->max_input = MIRAGE_MAX_INPUT;
     options->sanitizer_use = use;
@@ -139,12 +149,17 @@ void diagnoser_set_timeout(Diagnoser *diagnoser, unsigned timeout_ms) {
     diagnoser->timeout_ms = timeout_ms;
 }
 
-void diagnoser_seek_causes(Diagnoser *diagnoser, bool wanted) {
-    diagnoser->seeks_causes = wanted;
+bool diagnoser_is_unseen_damage(const Bug *bug) {
+    return kind_is(bug->kind, KIND_IS_DAMAGE) && !bug->sanitized && !bug->by_checks;
 }
 
-bool diagnoser_needs_cause(const Bug *bug) {
-    return kind_is(bug->kind, KIND_IS_DAMAGE) && !bug->sanitized && !bug->by_checks;
+void diagnoser_seek(Diagnoser *diagnoser, const Bug *bug) {
+    diagnoser->seeks_all = !bug || diagnoser_is_unseen_damage(bug) || bug->has_symptom || bug->is_masked;
+    diagnoser->is_plain_enough = !diagnoser->seeks_all && !bug->by_checks;
+}
+
+void diagnoser_seek_first(Diagnoser *diagnoser) {
+    diagnoser->seeks_all = diagnoser->is_plain_enough = false;
 }
 
 /* While LeakSanitizer looks, signals are blocked and no stack can be had. */
@@ -166,62 +181,42 @@ static bool is_sanitizer_at_work(const Diagnoser *diagnoser, const FreshRun *run
     return found;
 }
 
-/* The inputs in question. */
-typedef struct DiagnoserTry {
-    Diagnoser *diagnoser;
-    const Sequence *earlier;
-    Bytes input;
-    Error *error;
-} DiagnoserTry;
-
-static bool run_within(const DiagnoserTry *trial, unsigned lane, unsigned timeout_ms,
-                       FreshRun *run) {
-    Fresh *fresh = trial->diagnoser->fresh;
-    fresh_free(run);
-    fresh_set_timeout(fresh, timeout_ms);
-    return fresh_try(fresh, lane, trial->earlier, trial->input, run, trial->error);
-}
-
-static bool run_one_form(const DiagnoserTry *trial, FreshRun *run) {
-    const Diagnoser *diagnoser = trial->diagnoser;
-    return run_within(trial, MIRAGE_SOURCE, diagnoser->timeout_ms, run) &&
+static bool run_one_form(const Diagnoser *diagnoser, const FreshRequest *request, FreshRun *run) {
+    unsigned lane = diagnoser->binary.has_checks ? MIRAGE_PLAIN_LANE : MIRAGE_SOURCE;
+    return forms_run_one(request, lane, diagnoser->timeout_ms, run) &&
            (run->status != RUN_TIMEOUT || !is_sanitizer_at_work(diagnoser, run) ||
-            run_within(trial, MIRAGE_SOURCE, diagnoser->timeout_ms + REPORT_MS, run));
+            forms_run_one(request, lane, diagnoser->timeout_ms + REPORT_MS, run));
 }
 
-static unsigned time_after(const FreshRun *other) {
-    return (unsigned)(other->nanos * OTHER_FORM_FACTOR / NANOS_PER_MILLI) + 4 * LEAST_LOOK_MS;
+static bool fail_alike(const FreshRun *one, const FreshRun *other, Symboliser *symboliser) {
+    ObservedBug a = observe(&(DiagnosedRun){.run = *one}, symboliser, (ObservedBug){0});
+    ObservedBug b = observe(&(DiagnosedRun){.run = *other}, symboliser, (ObservedBug){0});
+    return one->status == RUN_CRASH && other->status == RUN_CRASH && !((one->facts | other->facts) & MIRAGE_FAULT_BROKEN) &&
+           bug_fingerprints_match(&a.diagnosis.bug.fingerprint, &b.diagnosis.bug.fingerprint);
 }
 
-/* The checks need more time, memory and stack, and so have no say about those. They also fill new
- * blocks, which can make a use of uninitialised memory crash. */
-static bool is_due_to_checks(const FreshRun *checked, const FreshRun *plain) {
-    return checked->memory.kind ||
-           (checked->status == RUN_CRASH && plain->status < RUN_CRASH &&
-            !kind_is(classify_run(checked).name, KIND_IS_LIMIT | KIND_IS_RECURSION));
-}
-
-static bool run_both_forms(const DiagnoserTry *trial, DiagnosedRun *diagnosed) {
-    const Diagnoser *diagnoser = trial->diagnoser;
-    FreshRun *checked = &diagnosed->run, *plain = &diagnosed->plain;
-    unsigned limit = diagnoser->timeout_ms;
-    if (!run_within(trial, MIRAGE_SOURCE,
-                    MAX(limit / FIRST_LOOK_DIVISOR, MIN(limit, LEAST_LOOK_MS)), checked))
-        return false;
-    if (checked->memory.kind)
-        return !diagnoser->seeks_causes ||
-               run_within(trial, MIRAGE_PLAIN_LANE, MIN(limit, time_after(checked)), plain);
-    if (!run_within(trial, MIRAGE_PLAIN_LANE, limit, plain) ||
-        (checked->status == RUN_TIMEOUT && plain->status <= RUN_CRASH &&
-         !run_within(trial, MIRAGE_SOURCE, limit + time_after(plain), checked)))
-        return false;
-    checked->by_checks = is_due_to_checks(checked, plain);
-    if (!checked->by_checks) {
-        fresh_free(checked);
-        diagnosed->run = *plain;
-        *plain = (FreshRun){0};
+/* A crash of the plain form is a bug of its own if it also comes where red zones absorb the error. */
+static bool look_behind(const Diagnoser *diagnoser, const FreshRequest *request, DiagnosedRun *diagnosed) {
+    unsigned timeout_ms = MIN(diagnoser->timeout_ms, forms_time_after(&diagnosed->run));
+    bool ok = forms_run_one(request, MIRAGE_PLAIN_LANE, timeout_ms, &diagnosed->symptom);
+    Tolerated passed = {0};
+    FreshRun next = {0};
+    for (const FreshRun *last = &diagnosed->run; ok && passed.count < MAX_PASSED_ERRORS && tolerated_add(&passed, last->frames[0].address);) {
+        fresh_tolerate(request->fresh, &passed);
+        ok = forms_run_one(request, MIRAGE_SOURCE, timeout_ms, &next);
+        if (!next.memory.kind)
+            break;
+        LIST_ADD(&diagnosed->later, next);
+        next = (FreshRun){0};
+        last = &diagnosed->later.items[diagnosed->later.count - 1];
     }
-    return true;
+    fresh_tolerate(request->fresh, &(Tolerated){0});
+    if (fail_alike(&next, &diagnosed->symptom, diagnoser->symboliser)) {
+        LIST_ADD(&diagnosed->later, diagnosed->symptom);
+        diagnosed->symptom = (FreshRun){0};
+    }
+    fresh_free(&next);
+    return ok;
 }
 
 void diagnoser_explain(Diagnoser *diagnoser, Bytes input, DiagnosedRun *diagnosed) {
@@ -237,11 +232,12 @@ bool diagnoser_run(Diagnoser *diagnoser, const Sequence *earlier, Bytes input,
                    DiagnosedRun *diagnosed, Error *error) {
     diagnosed_free(diagnosed);
     FreshRun *run = &diagnosed->run;
-    DiagnoserTry trial = {diagnoser, earlier, input, error};
-    if (diagnoser->binary.has_checks ? !run_both_forms(&trial, diagnosed)
-                                     : !run_one_form(&trial, run))
+    FreshRequest request = {diagnoser->fresh, earlier, input, error};
+    bool checks = diagnoser->binary.has_checks && !diagnoser->is_plain_enough;
+    if (!(checks ? forms_run_both(&request, diagnoser->timeout_ms, run) : run_one_form(diagnoser, &request, run)) ||
+        (run->memory.kind && diagnoser->seeks_all && !look_behind(diagnoser, &request, diagnosed)))
         return false;
-    diagnosed->has_cause = diagnoser->seeks_causes && run->status >= RUN_CRASH &&
+    diagnosed->has_cause = diagnoser->seeks_all && run->status >= RUN_CRASH &&
                            root_cause_find(diagnoser->causes, earlier, input, run,
                                            &diagnosed->cause, &diagnosed->cause_kind);
     const atomic_bool *stop = diagnoser->binary.executor.stop;

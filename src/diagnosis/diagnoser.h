@@ -10,18 +10,22 @@
 typedef struct ObservedBug {
     Diagnosis diagnosis;
     size_t leak;    /* its index, if the run has leaks */
+    size_t later;   /* its index among the later runs plus 1, or 0 */
     uint32_t stack; /* `diagnosis_hash_stack` of where the run failed */
 } ObservedBug;
 
-/* One run, and the bugs that it shows: none, one, or a leak for each place. Starts as `{0}`. */
+/* One run, and the bugs that it shows: none, one, a leak for each place, or a memory error and what
+ * lies behind it. Starts as `{0}`. */
 typedef struct DiagnosedRun {
     FreshRun run;
     LeakList leaks;
     bool has_cause;
     FreshRun cause; /* a run that faulted where the memory was damaged */
     FailureKind cause_kind;
-    FreshRun
-        plain; /* if `run` shows a memory error: the same without checks, where that is known */
+    /* If `run` shows a memory error: how a run without checks fails because of it, if it does; and
+     * the runs that fail for other reasons once they get past it. */
+    FreshRun symptom;
+    LIST(FreshRun) later;
     LIST(ObservedBug) observed_bugs;
 } DiagnosedRun;
 
@@ -38,6 +42,9 @@ const ObservedBug *diagnosed_find_old(const DiagnosedRun *diagnosed, const Bug *
 /* Whether it shows a bug that is no leak. */
 bool diagnosed_has_failure(const DiagnosedRun *diagnosed);
 
+/* The run that shows an observed bug. */
+const FreshRun *diagnosed_run_of(const DiagnosedRun *diagnosed, const ObservedBug *observed);
+
 /* Adds the calls of an observed bug to `stack`, and returns their diagnosis. */
 Diagnosis diagnosed_stack(const DiagnosedRun *diagnosed, const ObservedBug *observed,
                           Symboliser *symboliser, StackDetail detail, Stack *stack);
@@ -51,12 +58,16 @@ Diagnoser *diagnoser_open(const Binary *binary, Symboliser *symboliser, Sanitize
 void diagnoser_close(Diagnoser *diagnoser);
 void diagnoser_set_timeout(Diagnoser *diagnoser, unsigned timeout_ms);
 
-/* Whether it looks for the damage behind a crash, and for the crash that a memory error leads to.
- * That takes some more runs. At first it does. */
-void diagnoser_seek_causes(Diagnoser *diagnoser, bool wanted);
+/* At first a diagnoser looks for the damage behind a crash, and for all that follows a memory
+ * error. That takes more runs, and this leaves out those that `bug` does not need to show itself.
+ * With NULL it looks for all again. */
+void diagnoser_seek(Diagnoser *diagnoser, const Bug *bug);
 
-/* Whether runs that are to show this bug need that. */
-bool diagnoser_needs_cause(const Bug *bug);
+/* Has it look for none of that. */
+void diagnoser_seek_first(Diagnoser *diagnoser);
+
+/* Whether it is damage to memory that nothing stops where it is done. */
+bool diagnoser_is_unseen_damage(const Bug *bug);
 
 /* Replaces `diagnosed`. `earlier` may be NULL. Fails if the target cannot be run, or if its `stop`
  * is set. */

@@ -133,6 +133,10 @@ void executor_set_timeout(Executor *executor, unsigned timeout_ms) {
     executor->servers->timeout_ms = timeout_ms;
 }
 
+void executor_tolerate(Executor *executor, const Tolerated *tolerated) {
+    tolerated_publish(tolerated, &executor->channel->failure);
+}
+
 void executor_limit_stops(Executor *executor, unsigned most) {
     executor->most_stops = most;
 }

@@ -14,6 +14,7 @@
 #include "executor/options.h"
 #include "executor/run.h"
 #include "executor/target_module.h"
+#include "executor/tolerated.h"
 
 typedef struct Executor Executor;
 
@@ -56,6 +57,8 @@ size_t executor_module_count(const Executor *executor);
 const TargetModule *executor_module(const Executor *executor, size_t index);
 
 void executor_set_timeout(Executor *executor, unsigned timeout_ms);
+
+void executor_tolerate(Executor *executor, const Tolerated *tolerated);
 
 /* Has the next batch end once `most` of its runs had to be stopped. It then has fewer results than
  * inputs. */

@@ -22,7 +22,7 @@ typedef struct ExecutorOptions {
     const atomic_bool *stop;    /* may be NULL; once true, works like `executor_interrupt` */
 } ExecutorOptions;
 
-/* For runs that only measure coverage, and that a memory error need not cut short. */
+/* For runs that only observe the target, and that a memory error need not cut short. */
 static inline ExecutorOptions options_without_checks(ExecutorOptions options) {
     options.without_checks = true;
     return options;

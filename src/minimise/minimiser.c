@@ -73,7 +73,7 @@ static bool open_diagnoser(Minimiser *minimiser, bool lowered, Error *error) {
         error);
     if (!minimiser->diagnoser)
         return false;
-    diagnoser_seek_causes(minimiser->diagnoser, diagnoser_needs_cause(&minimiser->bug));
+    diagnoser_seek(minimiser->diagnoser, &minimiser->bug);
     unsigned limit = binary.executor.timeout_ms;
     if (lowered && hang)
         diagnoser_set_timeout(minimiser->diagnoser, MIN(limit, MAX(limit / HURRIED_TIME_DIVISOR,
@@ -90,7 +90,9 @@ static bool examine(Minimiser *minimiser, Bytes input, bool *shown, Error *error
             return false;
         minimiser->last_nanos = clock_nanos() - started;
         minimiser->timed_out = minimiser->diagnosed.run.status == RUN_TIMEOUT;
-        *shown = diagnosed_find(&minimiser->diagnosed, &minimiser->bug) != NULL;
+        /* An input that crashes the program by itself is the more convincing one. */
+        const ObservedBug *observed = diagnosed_find(&minimiser->diagnosed, &minimiser->bug);
+        *shown = observed && observed->diagnosis.bug.has_symptom >= minimiser->bug.has_symptom;
     }
     return true;
 }
@@ -219,7 +221,7 @@ static bool test_candidate(Minimiser *minimiser, Bytes candidate, const Run *run
     if (!examine(minimiser, candidate, shown, error))
         return false;
     if (place && *place == PLACE_UNKNOWN)
-        *place = *shown ? PLACE_OF_THE_BUG : PLACE_OF_ANOTHER;
+        *place = diagnosed_find(&minimiser->diagnosed, &minimiser->bug) ? PLACE_OF_THE_BUG : PLACE_OF_ANOTHER;
     if (*shown && !(minimiser->hurried && is_limited(minimiser)))
         prove(minimiser, candidate);
     return true;

@@ -46,6 +46,10 @@ void fresh_set_timeout(Fresh *fresh, unsigned timeout_ms) {
     fresh->servers->timeout_ms = timeout_ms;
 }
 
+void fresh_tolerate(Fresh *fresh, const Tolerated *tolerated) {
+    tolerated_publish(tolerated, &fresh->servers->channel->failure);
+}
+
 void fresh_report_paths(Fresh *fresh) {
     fresh->reports_paths = true;
 }

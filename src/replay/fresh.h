@@ -48,6 +48,7 @@ typedef struct Fresh Fresh;
 Fresh *fresh_open(const ExecutorOptions *options, Error *error);
 void fresh_close(Fresh *fresh);
 void fresh_set_timeout(Fresh *fresh, unsigned timeout_ms);
+void fresh_tolerate(Fresh *fresh, const Tolerated *tolerated);
 void fresh_report_paths(Fresh *fresh);
 
 /* The two halves of `fresh_open`. The target ends with the thread that starts it. */

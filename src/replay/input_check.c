@@ -138,7 +138,7 @@ bool input_check_run(const ExecutorOptions *options, const Bytes *seeds, size_t 
                         .lenient = lenient,
                         .input_check = input_check};
     trial.options.sanitizer_use = SANITIZE_WITHOUT_LEAKS;
-    trial.options.keeps_output = true;
+    trial.options.keeps_output = trial.options.without_checks = true;
     trial.fresh = fresh_open(&trial.options, error);
     if (!trial.fresh)
         return false;

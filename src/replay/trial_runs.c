@@ -91,9 +91,10 @@ static void run_all(void *context) {
 void trial_runs_make(TrialRuns *trial, const ExecutorOptions *options, const Bytes *inputs,
                      size_t count, EarlyFailures *failures) {
     trial_runs_free(trial);
+    ExecutorOptions plain = options_without_checks(*options);
     /* Not on the watched thread: its cleanup process could remove nothing once the watcher was
      * killed. */
-    TrialJob job = {trial, fresh_new(options, &(Error){0}), inputs,
+    TrialJob job = {trial, fresh_new(&plain, &(Error){0}), inputs,
                     .count = MIN(count, TRIAL_MAX_RUNS), .failures = failures};
     if (!job.fresh)
         return;

@@ -144,7 +144,7 @@ static void add_errors(Buffer *report, Bytes errors) {
 void bug_report_fill(BugDetails *details, const Bug *bug, const Diagnosis *diagnosis,
                      const FreshRun *run, const Binary *binary, const char *input_path) {
     Buffer *report = &details->report;
-    details->command = repro_command_make(run, binary, &details->earlier, input_path);
+    details->command = repro_command_make(bug, run, binary, &details->earlier, input_path);
     text_add(report, "Bug:    %s\n", bug->id);
     add_kind(report, diagnosis, run, binary);
     if (details->memory_error)

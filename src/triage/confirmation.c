@@ -65,10 +65,10 @@ bool confirmation_measure(Confirmation *confirmation, Bug *bug, Error *error) {
         ok = confirmation_open(confirmation, error);
         if (!ok)
             break;
-        diagnoser_seek_causes(confirmation->diagnoser, diagnoser_needs_cause(bug));
+        diagnoser_seek(confirmation->diagnoser, bug);
         ok = diagnoser_run(confirmation->diagnoser, confirmation->earlier, confirmation->input,
                            &again, error);
-        diagnoser_seek_causes(confirmation->diagnoser, true);
+        diagnoser_seek(confirmation->diagnoser, NULL);
         if (!ok)
             break;
         bug->tries++;
@@ -85,15 +85,16 @@ static void describe(const Confirmation *confirmation, const DiagnosedRun *diagn
     sequence_assign(&details->earlier, confirmation->earlier);
     Diagnosis diagnosis = diagnosed_stack(diagnosed, observed, confirmation->symboliser,
                                           STACK_ALL_MODULES, &details->stack);
-    memory_report_fill(details, &diagnosed->run, confirmation->symboliser);
-    bug_report_fill(details, bug, &diagnosis, &diagnosed->run, confirmation->binary, input_path);
+    const FreshRun *run = diagnosed_run_of(diagnosed, observed);
+    memory_report_fill(details, run, confirmation->symboliser);
+    bug_report_fill(details, bug, &diagnosis, run, confirmation->binary, input_path);
 }
 
 bool confirmation_describe(Confirmation *confirmation, const ObservedBug *observed, const Bug *bug,
                            const char *input_path, BugDetails *details, Error *error) {
     const DiagnosedRun *last = &confirmation->diagnosed;
     if (confirmation->brief || bug_is_unconfirmed(bug) || kind_is(bug->kind, KIND_IS_LIMIT) ||
-        !(last->run.memory.kind || sanitizers_any_reported(buffer_bytes(&last->run.errors)))) {
+        !(diagnosed_run_of(last, observed)->memory.kind || sanitizers_any_reported(buffer_bytes(&last->run.errors)))) {
         describe(confirmation, last, observed, bug, input_path, details);
         return true;
     }

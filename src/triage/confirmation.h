@@ -16,6 +16,7 @@ typedef struct Confirmation {
     Diagnoser *diagnoser;
     unsigned tries;
     DiagnosedRun diagnosed; /* the last try */
+    bool is_newly_tolerated; /* the input has a memory error that runs go past from now on */
 } Confirmation;
 
 /* Starts its diagnoser, unless it has one. */

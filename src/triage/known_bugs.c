@@ -21,10 +21,11 @@ struct KnownBugs {
     Store *store;
     const PathList *ignored;
     atomic_bool confirmed;
-    pthread_mutex_t lock;   /* held briefly, for the two lists */
+    pthread_mutex_t lock;   /* held briefly, for the three lists */
     pthread_mutex_t saving; /* held for any change to a bug, which may take a second */
     BugList all;
     LIST(BugActivity) recent;
+    Tolerated tolerated;
 };
 
 static void set(KnownBugs *bugs, size_t index, const Bug *bug, BugActivity recent) {
@@ -163,6 +164,13 @@ bool known_bugs_is_ignored(KnownBugs *bugs, const Diagnosis *diagnosis) {
     return ignored;
 }
 
+Tolerated known_bugs_tolerated(KnownBugs *bugs) {
+    pthread_mutex_lock(&bugs->lock);
+    Tolerated tolerated = bugs->tolerated;
+    pthread_mutex_unlock(&bugs->lock);
+    return tolerated;
+}
+
 bool known_bugs_has_hang(KnownBugs *bugs) {
     pthread_mutex_lock(&bugs->lock);
     bool found = false;
@@ -197,7 +205,9 @@ static bool has_room_for_unconfirmed(const KnownBugs *bugs) {
     return count < MAX_UNCONFIRMED;
 }
 
-static bool is_shorter(const Bug *bug, const Bug *old) {
+static bool is_better(const Bug *bug, const Bug *old) {
+    if (bug->has_symptom != old->has_symptom && bug->earlier_runs == old->earlier_runs)
+        return bug->has_symptom;
     return bug->earlier_runs != old->earlier_runs ? bug->earlier_runs < old->earlier_runs
                                                   : bug->input_size < old->input_size;
 }
@@ -207,13 +217,13 @@ static bool is_wanted(const KnownBugs *bugs, const Bug *bug, const Bug *old, Sav
     switch (reason) {
     case SAVE_FOR_FINDING:
         return vacant || bug_is_unconfirmed(old) ||
-               (is_shorter(bug, old) && bug->arguments == old->arguments && !bug->earlier_runs);
+               (is_better(bug, old) && bug->arguments == old->arguments && !bug->earlier_runs);
     case SAVE_FOR_UNCONFIRMED:
         return vacant && has_room_for_unconfirmed(bugs);
     case SAVE_FOR_RECHECK:
         return true;
     default:
-        return old && !is_shorter(old, bug);
+        return old && !is_better(old, bug);
     }
 }
 
@@ -275,7 +285,7 @@ static size_t find_damage(const KnownBugs *bugs) {
     size_t index = 0;
     for (; index < bugs->all.count; index++) {
         const Bug *bug = &bugs->all.items[index];
-        if (diagnoser_needs_cause(bug) && bug_fails(bug) && bug->reproduced &&
+        if (diagnoser_is_unseen_damage(bug) && bug_fails(bug) && bug->reproduced &&
             bugs->recent.items[index].seen)
             break;
     }
@@ -323,7 +333,7 @@ static bool save_if_wanted(KnownBugs *bugs, Confirmation *confirmation, const Ob
     bug.ignored = bug_is_listed(&bug, &bugs->all, bugs->ignored);
     if (request.reason != SAVE_FOR_UNCONFIRMED && !confirmation_measure(confirmation, &bug, error))
         return false;
-    const FreshRun *run = &confirmation->diagnosed.run;
+    const FreshRun *run = diagnosed_run_of(&confirmation->diagnosed, observed);
     if (bug.reproduced == 1 && bug_is_flaky(&bug) && run->status == RUN_CRASH &&
         !fresh_is_own_doing(run))
         return true;
@@ -345,6 +355,11 @@ bool known_bugs_save(KnownBugs *bugs, Confirmation *confirmation, const Observed
     bool listed = ok && index < bugs->all.count;
     if (listed && bug_fails(&bugs->all.items[index]))
         bugs->confirmed = true;
+    const FreshRun *run = diagnosed_run_of(&confirmation->diagnosed, observed);
+    pthread_mutex_lock(&bugs->lock);
+    if (listed && bugs->all.items[index].ignored && run->memory.kind)
+        confirmation->is_newly_tolerated |= tolerated_add(&bugs->tolerated, run->frames[0].address);
+    pthread_mutex_unlock(&bugs->lock);
     if (ok && request.reason != SAVE_FOR_UNCONFIRMED && *verdict != VERDICT_NEW_BUG)
         *verdict = listed && index == known ? VERDICT_NEW_BUG : VERDICT_KNOWN_BUG;
     pthread_mutex_unlock(&bugs->saving);

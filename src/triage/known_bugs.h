@@ -25,6 +25,9 @@ bool known_bugs_any_fails(KnownBugs *bugs);
 /* Whether every bug of this kind is ignored. */
 bool known_bugs_ignores(const KnownBugs *bugs, const char *kind);
 
+/* The places of the ignored memory errors that have shown since the start. */
+Tolerated known_bugs_tolerated(KnownBugs *bugs);
+
 /* Whether a diagnosis is of a bug that has a reproducer. */
 bool known_bugs_can_reproduce(KnownBugs *bugs, const Diagnosis *diagnosis);
 

@@ -111,9 +111,9 @@ static bool needs_mirage(const FreshRun *run, const Binary *binary, const Sequen
                      names_input(binary->executor.argv)));
 }
 
-char *repro_command_make(const FreshRun *run, const Binary *binary, const Sequence *earlier,
-                         const char *input_path) {
-    bool by_mirage = needs_mirage(run, binary, earlier);
+char *repro_command_make(const Bug *bug, const FreshRun *run, const Binary *binary,
+                         const Sequence *earlier, const char *input_path) {
+    bool by_mirage = needs_mirage(run, binary, earlier) || (bug->is_masked && bug->by_checks);
     Buffer command = {0};
     text_add(&command, "cd");
     add_word(&command, binary->folder);

@@ -4,10 +4,11 @@
 
 #include "diagnosis/binary.h"
 #include "replay/fresh.h"
+#include "store/bugs/bug.h"
 
 /* The target never gets the file at `input_path` itself, which it might change. The inputs of
  * `earlier` lie beside that file, as in a bug's folder. The caller frees the command. */
-char *repro_command_make(const FreshRun *run, const Binary *binary, const Sequence *earlier,
-                         const char *input_path);
+char *repro_command_make(const Bug *bug, const FreshRun *run, const Binary *binary,
+                         const Sequence *earlier, const char *input_path);
 
 #endif

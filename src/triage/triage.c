@@ -131,6 +131,10 @@ bool triage_take_slow(Triage *triage, Buffer *input, uint64_t *nanos) {
     return any;
 }
 
+Tolerated triage_tolerated(Triage *triage) {
+    return known_bugs_tolerated(triage->context.bugs);
+}
+
 const Buffer *triage_denied_input(const Triage *triage) {
     return triage->denied.ready ? &triage->denied.input : NULL;
 }

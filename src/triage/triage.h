@@ -50,6 +50,9 @@ void triage_advise(const Triage *triage, Error *advice);
  * Returns false, cheaply, if there is none. */
 bool triage_take_slow(Triage *triage, Buffer *input, uint64_t *nanos);
 
+/* The places of ignored memory errors, which should not keep runs from what lies behind them. */
+Tolerated triage_tolerated(Triage *triage);
+
 /* An input that crashed only because containment denied the target something, or NULL. */
 const Buffer *triage_denied_input(const Triage *triage);
 

@@ -56,12 +56,16 @@ bool verdict_save_all(const TriageContext *context, Confirmation *confirmation, 
         *verdict = VERDICT_DENIED;
         return true;
     }
+    /* A second memory error of one input often has the first one's cause. */
+    bool are_all_ignored = true;
     for (size_t i = 0; i < confirmation->diagnosed.observed_bugs.count; i++) {
         const ObservedBug *observed = &confirmation->diagnosed.observed_bugs.items[i];
-        if (observed != passed &&
-            !(checked && kind_is(observed->diagnosis.bug.kind, KIND_IS_LIMIT)) &&
+        const Bug *bug = &observed->diagnosis.bug;
+        if (observed != passed && !(checked && kind_is(bug->kind, KIND_IS_LIMIT)) &&
+            (are_all_ignored || !bug->is_masked || !bug->by_checks) &&
             !known_bugs_save(context->bugs, confirmation, observed, request, verdict, error))
             return false;
+        are_all_ignored &= known_bugs_is_ignored(context->bugs, &observed->diagnosis);
     }
     return true;
 }
@@ -187,7 +191,7 @@ static bool shorten(Confirmation *confirmation, Reproducer *reproducer, Error *e
     if (!diagnosed_has_failure(last))
         return true;
     Bug bug = last->observed_bugs.items[0].diagnosis.bug;
-    diagnoser_seek_causes(confirmation->diagnoser, diagnoser_needs_cause(&bug));
+    diagnoser_seek(confirmation->diagnoser, &bug);
     return reproducer_shorten(confirmation->diagnoser, reproducer, &bug, last, error);
 }
 
@@ -262,7 +266,7 @@ static VerdictResult settle(const TriageContext *context, Confirmation *confirma
     if (!verdict_save_all(context, confirmation, checked, NULL, &found, error))
         return (VerdictResult){.state = VERDICT_STATUS_NOT_SAVED};
     if (leaks ? last->observed_bugs.count != 0 : diagnosed_has_failure(last))
-        return (VerdictResult){VERDICT_STATUS_SETTLED, found, 0};
+        return (VerdictResult){VERDICT_STATUS_SETTLED, found, confirmation->is_newly_tolerated ? last->run.nanos : 0};
 
     if (!confirmation->brief && may_need_earlier(context, finding, &result) &&
         !seek_with_earlier(confirmation, finding, patience_ms, reproducer, &is_unshown, error))

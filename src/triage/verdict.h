@@ -30,7 +30,9 @@ typedef enum VerdictStatus {
 typedef struct VerdictResult {
     VerdictStatus state;
     Verdict verdict;
-    uint64_t slow_nanos; /* what a timeout took that has proved to be merely slow, or 0 */
+    /* What an input took that deserves another run, or 0: a timeout that has proved to be merely
+     * slow, or one whose memory error is ignored from now on. */
+    uint64_t slow_nanos;
 } VerdictResult;
 
 /* A timeout gets `patience_ms`. With `brief`, a user is waiting. */

@@ -230,6 +230,11 @@ static bool take_offers(Worker *worker) {
     return exchange_offer(worker->exchange, worker->offers_seen, &offer) && is_due(worker, offer);
 }
 
+static void tolerate_ignored(Worker *worker) {
+    Tolerated tolerated = triage_tolerated(exchange_triage(worker->exchange));
+    executor_tolerate(worker->executor, &tolerated);
+}
+
 /* What the timeout stopped, and triage has seen to its end, may have new code behind it. */
 static void take_slow_input(Worker *worker) {
     Runner *runner = worker->runner;
@@ -257,6 +262,7 @@ static bool is_catching_up(Worker *worker) {
 bool worker_step(Worker *worker, uint64_t run_limit, Error *error) {
     Runner *runner = worker->runner;
     runner_limit_runs(runner, worker->stats.seeded ? run_limit : UINT64_MAX);
+    tolerate_ignored(worker);
     bool waiting = take_offers(worker);
     if (!worker->stats.seeded && !waiting && runner_can_run(runner)) {
         if (!is_catching_up(worker))

@@ -181,13 +181,13 @@ public:
         }
         if (!offset.isSignedIntN(32) || !isUInt<31>(access.size))
             return true;
-        Span span{block, offset.getSExtValue(),
+        CheckedSpan span{block, offset.getSExtValue(),
                   offset.getSExtValue() + static_cast<int64_t>(access.size)};
         auto &spans = known[{base, lastEpochs[block]}];
         while (!spans.empty() && !dominators.dominates(spans.back().block, block))
             spans.pop_back();
         if (!spans.empty()) {
-            Span both{block, std::min(span.start, spans.back().start),
+            CheckedSpan both{block, std::min(span.start, spans.back().start),
                       std::max(span.end, spans.back().end)};
             if (both.start == spans.back().start && both.end == spans.back().end)
                 return false;
@@ -198,7 +198,7 @@ public:
     }
 
 private:
-    struct Span {
+    struct CheckedSpan {
         BasicBlock *block;
         int64_t start, end;
     };
@@ -206,7 +206,7 @@ private:
     DominatorTree dominators;
     SmallPtrSet<BasicBlock *, 32> afterFree;
     DenseMap<BasicBlock *, unsigned> lastEpochs;
-    DenseMap<std::pair<Value *, unsigned>, SmallVector<Span, 1>> known;
+    DenseMap<std::pair<Value *, unsigned>, SmallVector<CheckedSpan, 1>> known;
     BasicBlock *block = nullptr;
     unsigned epochCount = 0;
 };

@@ -1,5 +1,6 @@
 #include "runtime/failure/finding.h"
 
+#include "runtime/base/link.h"
 #include "runtime/base/loaded_image.h"
 #include "runtime/base/system.h"
 
@@ -29,5 +30,8 @@ void mirage_finding_print(const MemoryFinding *finding, Interruption at) {
     print_frames("Freed", origins[MIRAGE_FREED].addresses, origins[MIRAGE_FREED].count);
     print_frames(error->object < MIRAGE_STACK_VARIABLE ? "Allocated" : "Declared",
                  origins[MIRAGE_ALLOCATED].addresses, origins[MIRAGE_ALLOCATED].count);
-    dprintf(STDERR_FILENO, "For functions and lines, run this input with `mirage repro`.\n");
+    dprintf(STDERR_FILENO, "%s\n",
+            mirage_link.crash_channel
+                ? "To fuzz it all the same, add --without checks."
+                : "For functions and lines, run this input with `mirage repro`.");
 }

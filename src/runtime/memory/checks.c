@@ -56,7 +56,7 @@ size_t mirage_checks_room(const void *start, size_t size) {
 void mirage_checks_whole(const void *start, size_t size, bool writes, Culprit culprit) {
     MemoryObject missed;
     if (find_room((uintptr_t)start, size, &missed) < size)
-        mirage_errors_fail_access((BadAccess){(uintptr_t)start, size, writes}, &missed, culprit);
+        mirage_errors_report_access((BadAccess){(uintptr_t)start, size, writes}, &missed, culprit);
 }
 
 void mirage_checks_on_poisoned(uintptr_t address, int64_t offset, uint64_t access,
@@ -75,7 +75,7 @@ void mirage_checks_on_outside(uintptr_t variable, int64_t offset, uint64_t acces
     if (object.kind && object.start == variable &&
         !(mirage_object_holds(&object, bad.start) &&
           mirage_object_holds(&object, bad.start + bad.size - 1)))
-        mirage_errors_fail_access(bad, &object, (Culprit){NULL, place});
+        mirage_errors_report_access(bad, &object, (Culprit){NULL, place});
 }
 
 void __mirage_checked_range(const void *start, size_t size, int writes) {

@@ -9,6 +9,13 @@
 #include "runtime/memory/poison.h"
 #include "runtime/x86_64/check_entry.h"
 #include "runtime/x86_64/context.h"
+#include "runtime/base/link.h"
+#include "runtime/base/loaded_image.h"
+
+/* So many bytes beside an object are certain to be a red zone; and so many after it, to hold nothing
+ * that the runtime needs. */
+#define SURE_RED_ZONE 16U
+#define SPARE_BYTES 8U
 
 MemoryObject mirage_errors_find_block(uintptr_t address) {
     return mirage_arena_owns(address) ? mirage_arena_find(address)
@@ -66,29 +73,56 @@ static MirageMemoryKind kind_of_access(BadAccess access, const MemoryObject *mis
                                                     : MIRAGE_HEAP_OVERFLOW;
 }
 
-static _Noreturn void fail(MirageMemoryKind kind, BadAccess access, const MemoryObject *object,
-                           Culprit culprit) {
+/* Whether what follows is the program's own doing. A word from a red zone may be used as a pointer. */
+static bool is_survivable(MirageMemoryKind kind, BadAccess access, const MemoryObject *object, Culprit culprit) {
+    if (kind == MIRAGE_OVERLAP || kind == MIRAGE_DOUBLE_FREE || kind == MIRAGE_BAD_FREE)
+        return true;
+    size_t before = access.writes ? 0 : SURE_RED_ZONE, after = access.writes ? SPARE_BYTES : SURE_RED_ZONE;
+    size_t offset = access.start - (object->start - before), room = before + object->size + after;
+    return offset < room && access.size <= room - offset &&
+           (kind == MIRAGE_USE_AFTER_FREE ? mirage_arena_owns(access.start)
+                                          : access.writes || culprit.function || access.size < sizeof(void *));
+}
+
+static bool is_tolerated(const MemoryObject *object, uintptr_t place) {
+    static uintptr_t last_object;
+    static uint32_t last_run;
+    const MirageFailure *failure = mirage_link.crash_channel ? &mirage_link.crash_channel->failure : NULL;
+    if (!failure || !failure->tolerated_count)
+        return false;
+    uintptr_t address = place - 1 - mirage_loaded_image_at(place).bias;
+    bool tolerated = object->start && object->start == last_object && last_run == mirage_link.crash_lane->process_runs;
+    for (uint32_t i = 0; i < failure->tolerated_count && i < MIRAGE_MAX_TOLERATED; i++)
+        tolerated |= failure->tolerated[i] == address;
+    last_object = tolerated ? object->start : 0;
+    last_run = mirage_link.crash_lane->process_runs;
+    return tolerated;
+}
+
+static void report(MirageMemoryKind kind, BadAccess access, const MemoryObject *object, Culprit culprit) {
+    if (is_survivable(kind, access, object, culprit) && is_tolerated(object, culprit.place))
+        return;
     MemoryFinding finding = describe(kind, access, object, culprit.function);
     mirage_failure_by_check(&finding, (Interruption){.place = culprit.place});
 }
 
-void mirage_errors_fail_access(BadAccess access, const MemoryObject *missed, Culprit culprit) {
-    fail(kind_of_access(access, missed), access, missed, culprit);
+void mirage_errors_report_access(BadAccess access, const MemoryObject *missed, Culprit culprit) {
+    report(kind_of_access(access, missed), access, missed, culprit);
 }
 
-void mirage_errors_fail_free(uintptr_t address, Culprit culprit) {
+void mirage_errors_report_free(uintptr_t address, Culprit culprit) {
     MemoryObject object = mirage_errors_find_block(address);
     bool twice = object.kind == MIRAGE_FREED_BLOCK && object.start == address;
     if (!object.kind)
         object = mirage_globals_find(address);
     if (!object.kind && !(address >> CPU_ADDRESS_BITS) && !mirage_poison_is_shadow(address))
         object = mirage_frames_find(address);
-    fail(twice ? MIRAGE_DOUBLE_FREE : MIRAGE_BAD_FREE, (BadAccess){.start = address}, &object,
+    report(twice ? MIRAGE_DOUBLE_FREE : MIRAGE_BAD_FREE, (BadAccess){.start = address}, &object,
          culprit);
 }
 
-void mirage_errors_fail_overlap(BadAccess write, uintptr_t source, Culprit culprit) {
-    fail(MIRAGE_OVERLAP, write, &(MemoryObject){.start = source}, culprit);
+void mirage_errors_report_overlap(BadAccess write, uintptr_t source, Culprit culprit) {
+    report(MIRAGE_OVERLAP, write, &(MemoryObject){.start = source}, culprit);
 }
 
 bool mirage_errors_on_fault(siginfo_t *info, void *context) {

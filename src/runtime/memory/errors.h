@@ -24,10 +24,11 @@ MemoryObject mirage_errors_find_block(uintptr_t address);
 /* For a poisoned byte. Returns false if no object's record bears the poison out. */
 bool mirage_errors_find_missed(uintptr_t address, MemoryObject *missed);
 
-_Noreturn void mirage_errors_fail_access(BadAccess access, const MemoryObject *missed,
+/* These return only if the fuzzer tolerates the error. */
+void mirage_errors_report_access(BadAccess access, const MemoryObject *missed,
                                          Culprit culprit);
-_Noreturn void mirage_errors_fail_free(uintptr_t address, Culprit culprit);
-_Noreturn void mirage_errors_fail_overlap(BadAccess write, uintptr_t source, Culprit culprit);
+void mirage_errors_report_free(uintptr_t address, Culprit culprit);
+void mirage_errors_report_overlap(BadAccess write, uintptr_t source, Culprit culprit);
 
 /* To be asked by the handler of SIGSEGV. Ends the run if the fault was in a part of the heap that
  * is no block. Returns true if it was a check's own, and the handler must just return. */

@@ -78,7 +78,7 @@ static inline void release(uintptr_t block, Culprit culprit) {
     bool freed = mirage_arena_owns(block) ? mirage_arena_free(block) : free_mapped(block);
     unlock();
     if (!freed && !is_early(block))
-        mirage_errors_fail_free(block, culprit);
+        mirage_errors_report_free(block, culprit);
     if (mirage_origins_are_noted)
         mirage_origins_note(block, MIRAGE_FREED, culprit.place);
 }

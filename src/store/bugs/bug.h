@@ -50,6 +50,9 @@ typedef struct Bug {
     bool gone;      /* its input no longer fails in this way */
     bool ignored;   /* by the last campaign's --ignore-bug */
     bool lacks_input;
+    /* These two are not saved, and are known once its input has run. */
+    bool has_symptom; /* it is a memory error that makes a plain run crash */
+    bool is_masked;   /* another memory error comes first */
 } Bug;
 
 /* Starts as `{0}`. Its owner frees `items`. */

@@ -113,7 +113,8 @@ def test_cmin_keeps_all_coverage_in_the_fewest_and_smallest_files(run, fuzz, com
     assert sorted(path.read_bytes() for path in (tmp_path / "few").iterdir()) == [b"R", b"n", b"p"]
     assert (facts["files"], facts["files_kept"], facts["bytes_kept"]) == (6, 3, 3)
     assert facts["left_out"] == [{"path": r"b/crash\x1b", "reason": "crash"}]
-    edges = [fuzz("--runs", 0, *inputs, "--", target, out=out).status["edges"]
+    edges = [fuzz("--runs", 0, "--without", "checks", *inputs, "--", target,
+                  out=out).status["edges"]
              for out, inputs in (("all", ["-i", "a", "-i", "b"]), ("kept", ["-i", "few"]))]
     assert edges[0] == edges[1]
     remembered = run("cmin", "all/corpus", "-o", "again")

@@ -7,6 +7,7 @@ import pytest
 
 SOURCE = "tests/targets/triage.c"
 HARNESS = ("-DHARNESS", "-fsanitize=fuzzer")
+UNCHECKED = ("--without", "checks")
 ASAN = "-fsanitize=address"
 SHAPES = pytest.mark.parametrize("shape", [(), HARNESS], ids=["main", "harness"])
 
@@ -82,7 +83,8 @@ def test_a_sanitizers_bug_fails_the_pasted_command_too(fuzz, compile_target, sha
 
 
 def test_an_overflow_of_the_stack_is_told_from_an_overrun(fuzz, compile_target):
-    campaign = fuzz("--runs", 0, "--", compile_target(SOURCE), seeds=[b".", b"F", b"T"])
+    campaign = fuzz("--runs", 0, *UNCHECKED, "--", compile_target(SOURCE),
+                    seeds=[b".", b"F", b"T"])
     assert kinds(campaign) == {"take_huge_frame": "stack-overflow",
                                "run_off_the_stack": "segmentation-fault"}
 
@@ -121,9 +123,9 @@ def test_a_signal_from_outside_leaves_no_bug(fuzz, compile_target, tmp_path):
 def test_check_finds_what_the_fast_build_survives(fuzz, compile_target, mirage, shape):
     fast, sanitized = compile_target(SOURCE, *shape), compile_target(SOURCE, ASAN, *shape)
     seeds = [b".", b"past the end", b"nneedle"]
-    plain = fuzz("--runs", 0, "--", fast, seeds=seeds, out="plain")
+    plain = fuzz("--runs", 0, *UNCHECKED, "--", fast, seeds=seeds, out="plain")
     assert set(kinds(plain)) == {"crash_on_needle"}
-    campaign = fuzz("--runs", 0, "--check", sanitized, "--", fast, seeds=seeds)
+    campaign = fuzz("--runs", 0, *UNCHECKED, "--check", sanitized, "--", fast, seeds=seeds)
     assert kinds(campaign) == {"read_past": "heap-buffer-overflow",
                                "crash_on_needle": "segmentation-fault"}
     bug = facts(campaign)["read_past"]
@@ -132,7 +134,7 @@ def test_check_finds_what_the_fast_build_survives(fuzz, compile_target, mirage, 
                            capture_output=True)
     assert again.returncode == 1
     # The fast build alone cannot say that it is gone.
-    assert facts(fuzz("--runs", 0, "--", fast))["read_past"]["state"] == "open"
+    assert facts(fuzz("--runs", 0, *UNCHECKED, "--", fast))["read_past"]["state"] == "open"
 
 
 def test_check_sees_runs_that_cover_nothing_new(fuzz, compile_target):

@@ -105,4 +105,5 @@ def test_an_assertion_after_a_harmless_overrun_is_its_own_bug(fuzz, compile_targ
                       " return fread(text, 1, size, stdin) ? text[0] : 0;\n}\n"
                       "int main(void) { assert(first() != '!'); }\n")
     campaign = fuzz("--runs", 0, "--", compile_target(source, "-O0"), seeds=[b".", b"!" * 18])
-    assert facts(only_bug(campaign))["kind"] == "assertion"
+    assert sorted(facts(bug)["kind"] for bug in campaign.bugs) == [
+        "assertion", "stack-buffer-overflow"]

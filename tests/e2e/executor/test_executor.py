@@ -33,7 +33,7 @@ def words(*names):
 
 def function_at(frame):
     command = ["llvm-symbolizer-19", "--no-inlines", "--obj", frame[0], hex(frame[1])]
-    return subprocess.check_output(command, text=True).split()[0]
+    return subprocess.check_output(command, text=True).split()[0].split(".")[0]
 
 
 def test_only_unknown_traces_are_reported(start):

@@ -74,3 +74,23 @@ def test_only_the_programs_own_frames_decide_about_the_stack(fuzz, compile_targe
     assert (fits.code, fits.status["corpus"]) == (0, 2)
     bug = only_bug(fuzz("--runs", 0, "--", target, seeds=[b"\x01", b"\x02"], out="deep"))
     assert facts(bug)["kind"] == "stack-overflow"
+
+
+def states(campaign):
+    return {facts(bug)["place"].split()[0]: facts(bug)["state"] for bug in campaign.bugs}
+
+
+def test_a_harmless_error_hides_no_crash_behind_it(fuzz, compile_target):
+    campaign = fuzz("--runs", 0, "--", compile_target(TARGETS / "masked.c"), seeds=[b"\x01\x03"])
+    assert states(campaign) == {"read_always": "open", "crash_seldom": "open"}
+
+
+def test_the_search_goes_past_an_ignored_error(fuzz, compile_target, mirage):
+    target = compile_target(TARGETS / "masked.c")
+    first = only_bug(fuzz("--runs", 0, "--", target, seeds=[b"seed"]))
+    campaign = fuzz("--runs", 20000, "--ignore-bug", first.name, "--", target, seeds=[b"seed"])
+    assert states(campaign) == {
+        "read_always": "ignored", "write_seldom": "open", "crash_seldom": "open"}
+    for bug in campaign.bugs:
+        again = subprocess.run([mirage, "repro", "--json", bug], capture_output=True).stdout
+        assert json.loads(again)["bug"]["id"] == bug.name

@@ -17,7 +17,7 @@ static inline void *copy(void *to, const void *from, size_t size, size_t known, 
         to < from ? (uintptr_t)from - (uintptr_t)to : (uintptr_t)to - (uintptr_t)from;
     if (distance && distance < size && mirage_checks_room(from, size) == size &&
         mirage_checks_room(to, size) == size && size < (size_t)1 << 32)
-        mirage_errors_fail_overlap((BadAccess){(uintptr_t)to, size, true}, (uintptr_t)from,
+        mirage_errors_report_overlap((BadAccess){(uintptr_t)to, size, true}, (uintptr_t)from,
                                    culprit);
     return move(to, from, size, known, culprit);
 }

@@ -13,10 +13,10 @@
 #define LARGE_BUFFER ((size_t)1 << 16)
 
 /* By their symbols, since the headers choose between the standards. */
-typedef int Scan(const void *source, const char *format, va_list arguments);
-Scan gnu_vfscanf __asm__("vfscanf"), gnu_vsscanf __asm__("vsscanf");
-Scan c99_vfscanf __asm__("__isoc99_vfscanf"), c99_vsscanf __asm__("__isoc99_vsscanf");
-__attribute__((weak)) Scan c23_vfscanf __asm__("__isoc23_vfscanf"), c23_vsscanf
+typedef int ScanFunction(const void *source, const char *format, va_list arguments);
+ScanFunction gnu_vfscanf __asm__("vfscanf"), gnu_vsscanf __asm__("vsscanf");
+ScanFunction c99_vfscanf __asm__("__isoc99_vfscanf"), c99_vsscanf __asm__("__isoc99_vsscanf");
+__attribute__((weak)) ScanFunction c23_vfscanf __asm__("__isoc23_vfscanf"), c23_vsscanf
     __asm__("__isoc23_vsscanf");
 
 typedef struct ScanPlan {
@@ -79,7 +79,7 @@ static const char *plan_conversion(ScanPlan *plan, const char *at, va_list argum
     return end + 1;
 }
 
-static int scan(Scan *function, const void *source, const char *format, va_list arguments,
+static int scan(ScanFunction *function, const void *source, const char *format, va_list arguments,
                 Culprit culprit) {
     size_t length = check_string(format, culprit);
     if (length >= MAX_FORMAT)

@@ -19,7 +19,7 @@ static char *put(char *to, size_t start, const char *from, size_t length, size_t
     check_fortified(start + length + 1, known);
     uintptr_t place = (uintptr_t)to + start, source = (uintptr_t)from;
     if (place != source && place < source + length && source < place + length)
-        mirage_errors_fail_overlap((BadAccess){place, length + 1, true}, source, culprit);
+        mirage_errors_report_overlap((BadAccess){place, length + 1, true}, source, culprit);
     memmove(to + start, from, length);
     to[start + length] = '\0';
     return to + start + length;
