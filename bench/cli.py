@@ -15,8 +15,8 @@ from bench.core.building import programs
 from bench.core.building.toolchains import TOOLCHAINS
 from bench.core.running import fuzzers, optional_peers
 from bench.studies import (cmin, compile_time, frequent_bug, full_report, gaps, library_suites,
-                           line_agreement, memory, overhead, replay, resume, sanitizer_check,
-                           snapshot_agreement, soak, tmin)
+                           line_agreement, memory, overhead, replay, resume, sanitized_speed,
+                           sanitizer_check, snapshot_agreement, soak, tmin)
 from bench.studies.audit import audit
 from bench.studies.bugs import agreement, contestants, study
 from bench.studies.bugs import programs as buggy
@@ -158,6 +158,9 @@ COMMANDS = (
         seconds_option(30), trials_option(3), CORE]),
     Command("check", "--check against fuzzing the sanitized build", sanitizer_check.run, [
         programs_option("jhead,catdoc,libpng"), SECONDS, trials_option(3), CORE, JOBS]),
+    Command("asan", "speed of a main() with ASan, against AFL++", sanitized_speed.run, [
+        programs_option("jhead,pngfix,nm,readelf"), seconds_option(30), trials_option(3), CORE,
+        JOBS]),
     Command("cluster", "two hosts against two workers, many simulated hosts, and Slurm",
             cluster.run, [
                 listed("--studies", "hosts,swarm", cluster.STUDIES),

@@ -134,12 +134,15 @@ static _Noreturn void finish_run(void) {
     if (snapshot->lasting_call || !mirage_trapped_calls_restore())
         renew();
     mirage_memory_restore();
-    mirage_mappings_restore();
+    bool faulted = faults != snapshot->faults + mirage_mappings_restore();
     mirage_descriptors_restore(!mirage_memory_input_was_alone());
-    if (!mirage_pages_restore(faults != snapshot->faults) || !mirage_asan_shadow_restore())
+    if (!mirage_pages_restore(faulted) || !mirage_asan_shadow_restore())
         renew();
     mirage_lost_blocks_restore();
-    snapshot->faults = faults;
+    /* A survey has faults of its own, which must not bring on another. */
+    if (faulted)
+        SYSCALL(SYS_getrusage, RUSAGE_THREAD, &usage);
+    snapshot->faults = usage.ru_minflt + usage.ru_majflt;
     mirage_cpu_restore_floats(&snapshot->floats);
     begin_run();
 }

@@ -45,11 +45,11 @@ typedef struct HeapBlock {
 } HeapBlock;
 
 /* The word that led to an old block at the snapshot. */
-typedef struct Reference {
+typedef struct FirstPointer {
     const uintptr_t *word;
     uintptr_t value;
     const HeapBlock *holder; /* NULL for a global */
-} Reference;
+} FirstPointer;
 
 typedef struct LostBlocks {
     void *recovery[5];
@@ -67,7 +67,7 @@ typedef struct LostBlocks {
     uint32_t buckets[BUCKETS];
     uint32_t small[MAX_BLOCKS], large[MAX_BLOCKS]; /* reached, and not yet searched */
     uint32_t suspects[MAX_BLOCKS];                 /* those that no global leads to */
-    Reference references[MAX_BLOCKS];
+    FirstPointer first_pointers[MAX_BLOCKS];
     HeapBlock blocks[MAX_BLOCKS];
 } LostBlocks;
 
@@ -105,7 +105,7 @@ static HeapBlock *add(uintptr_t start, size_t size, uint32_t site) {
 }
 
 static bool is_missing(const HeapBlock *block) {
-    return block && block->freed_in != heap->run && block->reached_in != heap->run;
+    return block->freed_in != heap->run && block->reached_in != heap->run;
 }
 
 static void count_off(const HeapBlock *block) {
@@ -128,7 +128,7 @@ static uint32_t site_of(const uintptr_t *here) {
     const uintptr_t *frame = find_allocating_frame(here);
     uint64_t site = frame ? 0 : (uintptr_t)here;
     Range above = {(uintptr_t)here, heap->stack.end};
-    for (unsigned i = 0; i < SITE_FRAMES && range_holds(heap->stack, above) &&
+    for (unsigned i = 0; frame && i < SITE_FRAMES && range_holds(heap->stack, above) &&
                          range_holds(above, (Range){(uintptr_t)frame, (uintptr_t)(frame + 2)});
          i++) {
         site = mirage_mix(site, frame[1]);
@@ -144,7 +144,7 @@ static void on_malloc(const volatile void *start, size_t size) {
 
 static void on_free(const volatile void *start) {
     HeapBlock *block = find((uintptr_t)start);
-    if (is_missing(block)) {
+    if (block && is_missing(block)) {
         block->freed_in = heap->run;
         count_off(block);
     }
@@ -183,18 +183,18 @@ static bool search(Range range, const HeapBlock *holder) {
     Range bounds = heap->is_discovering ? (Range){MIRAGE_PAGE, (uintptr_t)1 << CPU_ADDRESS_BITS}
                                         : heap->bounds;
     const uintptr_t *word = address_pointer((range.start + sizeof *word - 1) & -sizeof *word);
-    bool any = false;
     const uintptr_t *end = address_pointer(range.end & -sizeof *word);
+    bool any = false;
     for (; (word = next_within(word, end, bounds)) < end; word++) {
         HeapBlock *block = block_around(*word);
         any |= block != NULL;
-        if (!is_missing(block) || is_poisoned(word))
+        if (!block || !is_missing(block) || is_poisoned(word))
             continue;
         block->reached_in = heap->run;
         count_off(block);
         uint32_t index = (uint32_t)(block - heap->blocks);
         if (heap->is_discovering)
-            heap->references[index] = (Reference){word, *word, holder};
+            heap->first_pointers[index] = (FirstPointer){word, *word, holder};
         if (block->size <= SMALL_BLOCK)
             heap->small[heap->small_count++] = index;
         else
@@ -311,8 +311,7 @@ static void search_globals(bool faulted) {
 }
 
 /* A stale address on the stack may hold a block here and not in a fresh process, and so such a
- * block has a mark too. Of a run's marks it reports the rarest, so that old ones hide no new one.
- */
+ * block has a mark too. A run reports its rarest mark, so that known ones hide no new one. */
 static void report(const uint32_t *indices, size_t count, uintptr_t stack_pointer) {
     MirageChannel *channel = mirage_link.channel;
     uint8_t *fewest = NULL;
@@ -333,7 +332,7 @@ static void report(const uint32_t *indices, size_t count, uintptr_t stack_pointe
 
 static bool may_have_lost_old_block(void) {
     for (size_t i = 0; i < heap->old_count; i++) {
-        const Reference *first = &heap->references[i];
+        const FirstPointer *first = &heap->first_pointers[i];
         if (heap->blocks[i].freed_in != heap->run &&
             (!first->word || (first->holder && first->holder->freed_in == heap->run) ||
              *first->word != first->value || is_poisoned(first->word)))

@@ -10,6 +10,10 @@
 #include <sys/mman.h>
 
 #define MAX_RANGES 4096U
+/* The step by which a sanitizer's heap grows. */
+#define MAX_TOUCHED (256U << 10)
+/* MADV_POPULATE_WRITE, from Linux 5.14. Older kernels refuse it, which only costs time. */
+#define POPULATE_FOR_WRITING 23
 
 /* Cover all that the run has mapped, and nothing that is older. They may overlap, or have holes. */
 typedef struct Mappings {
@@ -21,6 +25,7 @@ typedef struct Mappings {
     /* Older memory that the run has unmapped, and that is only protected. */
     size_t hidden_count;
     Range hidden[MAX_RANGES];
+    long unmapped_pages;
 } Mappings;
 
 static Mappings *added;
@@ -47,16 +52,32 @@ static void forget(SystemCall *call, Range gone) {
             added->ranges[i] = added->ranges[--added->count];
 }
 
-static void note_page(uintptr_t page, bool owned, const void *any) {
+static void count_page(uintptr_t page, bool owned, const void *count) {
     (void)page, (void)owned;
-    *(bool *)any = true;
+    ++*(long *)count;
+}
+
+/* This pays only under a sanitizer, whose many mappings make a survey of them all slow. */
+static long count_pages(Range range) {
+    long count = 0;
+    if (mirage_sanitizers_any_heavy())
+        mirage_pagemap_survey(range, count_page, &count);
+    return count;
 }
 
 static bool is_empty_reserve(Range range) {
     const Mapping *mapping = mirage_pages_mapping(range);
-    bool has_pages = false;
+    long count = 0;
     return mapping && !mapping->readable && !mapping->writable && !mapping->shared &&
-           mirage_pagemap_survey(range, note_page, &has_pages) && !has_pages;
+           mirage_pagemap_survey(range, count_page, &count) && !count;
+}
+
+/* ASan reads a block's header before it writes it, which takes two faults. The second would not be
+ * accounted for, and would bring on a survey. A large block's header is in its second page. */
+static void touch_headers(const SystemCall *call, Range range, bool fills) {
+    size_t size = range.end - range.start, wanted = fills ? MAX_TOUCHED : 2 * MIRAGE_PAGE;
+    if (mirage_sanitizers_any_heavy() && call->arguments[3] & MAP_ANONYMOUS)
+        SYSCALL(SYS_madvise, range.start, size < wanted ? size : wanted, POPULATE_FOR_WRITING);
 }
 
 long mirage_mappings_on_mmap(SystemCall *call) {
@@ -75,8 +96,10 @@ long mirage_mappings_on_mmap(SystemCall *call) {
         added->filled[added->filled_count++] = range;
     else
         remember(call, range);
-    if (call->arguments[2] & PROT_WRITE && !(call->arguments[3] & MAP_NORESERVE))
+    if (call->arguments[2] & PROT_WRITE && !(call->arguments[3] & MAP_NORESERVE)) {
         mirage_asan_shadow_expect(range);
+        touch_headers(call, range, fills);
+    }
     return address;
 }
 
@@ -96,11 +119,14 @@ bool mirage_mappings_are_hidden(void) {
 }
 
 long mirage_mappings_on_munmap(SystemCall *call) {
-    if (hide(range_of(call->arguments[0], call->arguments[1])))
+    Range range = range_of(call->arguments[0], call->arguments[1]);
+    if (hide(range))
         return 0;
-    long result = mirage_syscall_forward(call);
-    if (result == 0)
-        forget(call, range_of(call->arguments[0], call->arguments[1]));
+    long count = count_pages(range), result = mirage_syscall_forward(call);
+    if (result == 0) {
+        added->unmapped_pages += count;
+        forget(call, range);
+    }
     return result;
 }
 
@@ -135,9 +161,12 @@ long mirage_mappings_on_brk(SystemCall *call) {
     return (long)mirage_pages_move_break((uintptr_t)call->arguments[0]);
 }
 
-void mirage_mappings_restore(void) {
+long mirage_mappings_restore(void) {
+    long count = added->unmapped_pages;
+    added->unmapped_pages = 0;
     while (added->count) {
         Range range = added->ranges[--added->count];
+        count += count_pages(range);
         SYSCALL(SYS_munmap, range.start, range.end - range.start);
     }
     while (added->hidden_count) {
@@ -146,7 +175,9 @@ void mirage_mappings_restore(void) {
     }
     while (added->filled_count) {
         Range range = added->filled[--added->filled_count];
+        count += count_pages(range);
         SYSCALL(SYS_mmap, range.start, range.end - range.start, PROT_NONE,
                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
     }
+    return count;
 }

@@ -17,6 +17,7 @@ long mirage_mappings_on_brk(SystemCall *call);
 /* Whether the run has unmapped memory that `mirage_pages_mapping` still tells of. */
 bool mirage_mappings_are_hidden(void);
 
-void mirage_mappings_restore(void);
+/* Returns a number of page faults that the run has surely had in mappings of its own. */
+long mirage_mappings_restore(void);
 
 #endif

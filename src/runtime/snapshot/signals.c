@@ -111,8 +111,8 @@ long mirage_signals_on_sigprocmask(SystemCall *call) {
  * there is the truth told, since ASan must know which stack a `longjmp` is about to leave. */
 long mirage_signals_on_sigaltstack(SystemCall *call) {
     stack_t before = signals->stack, *old = mirage_syscall_pointer(call, 1);
-    if (mirage_context_stack(call->context) - (uintptr_t)signals->real_stack.ss_sp <
-        signals->real_stack.ss_size) {
+    uintptr_t caller = call->context ? mirage_context_stack(call->context) : (uintptr_t)&before;
+    if (caller - (uintptr_t)signals->real_stack.ss_sp < signals->real_stack.ss_size) {
         before = signals->real_stack;
         before.ss_flags = SS_ONSTACK;
     }

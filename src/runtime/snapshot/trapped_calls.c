@@ -107,7 +107,6 @@ static long on_harmless(SystemCall *call) {
 static CallHandler *const signal_handlers[MAX_NUMBER] = {
     [SYS_rt_sigaction] = mirage_signals_on_sigaction,
     [SYS_rt_sigprocmask] = mirage_signals_on_sigprocmask,
-    [SYS_sigaltstack] = mirage_signals_on_sigaltstack,
     [SYS_alarm] = mirage_signals_on_interval_timer,
     [SYS_setitimer] = mirage_signals_on_interval_timer,
     [SYS_timer_create] = mirage_signals_on_timer_create,
@@ -134,6 +133,7 @@ static CallHandler *const handlers[MAX_NUMBER] = {
     [SYS_chdir] = on_chdir,
     [SYS_fchdir] = on_chdir,
     [SYS_umask] = on_umask,
+    [SYS_sigaltstack] = mirage_signals_on_sigaltstack, /* ASan asks before each `longjmp` */
     [SYS_setrlimit] = on_limit,
     [SYS_prlimit64] = on_limit,
 

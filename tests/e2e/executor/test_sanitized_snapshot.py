@@ -10,7 +10,7 @@ from e2e.support.paths import ROOT
 ASAN = "-fsanitize=address"
 POISON = TARGETS + "poison.cpp"
 WORDS = [word for word in re.findall(r'^    \{"(\w+)"', (ROOT / POISON).read_text(), re.M)
-         if word != "late"]
+         if word not in ("late", "suspend")]
 KEPT, LOST = "fgiloprt", "ABCFLOPS"
 
 
@@ -21,7 +21,8 @@ def poison_fixture(execute, compile_target):
 
     def start(*flags):
         target = compile_target(POISON, ASAN, "-w", "-Wl,--no-as-needed", linked, *flags)
-        return execute(target, opened, env={"ASAN_OPTIONS": "detect_leaks=0:detect_odr_violation=0"})
+        options = "detect_leaks=0:detect_odr_violation=0"
+        return execute(target, opened, env={"ASAN_OPTIONS": options})
     return start
 
 
@@ -41,7 +42,7 @@ def test_no_poison_is_left_or_lost(poison, flags):
     for word in rng.sample(WORDS * 3, len(WORDS) * 3):
         words += [word, "use"]
     # Pages that lie idle for this long are closed again.
-    words += ["print"] * 200 + WORDS
+    words += ["print"] * 200 + WORDS + ["scatter"] * 20 + ["use"]
     reply = poison(*flags).run(words)
     assert (reply["kind"], reply["reason"]) == ("snapshot", None)
     assert list(zip(words, statuses(reply))) == list(zip(words, verdicts(words)))
@@ -52,6 +53,11 @@ def test_a_librarys_destructor_finds_the_programs_globals_unpoisoned(poison):
     reply = driver.run(["print", "late", "late", "bad_global"])
     assert (reply["kind"], statuses(reply)) == ("snapshot", ["ok", "ok", "ok", "crash"])
     assert driver.fresh("late")["status"] == "ok"
+
+
+def test_a_write_to_the_shadow_that_cannot_fault_is_no_crash(poison):
+    reply = poison().run(["print", "suspend", "use"])
+    assert statuses(reply) == ["ok"] * 3 and "blocks SIGSEGV" in reply["reason"]
 
 
 @pytest.mark.parametrize("sanitizer", ["address", "leak"])

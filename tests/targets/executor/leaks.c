@@ -42,8 +42,8 @@ static NOINLINE void act(char letter) {
     switch (letter) {
     case 'f': free(node(NULL)); break;
     case 'g': list = node(list); break;
-    case 'i': inside = (char *)malloc(100) + 50; break;
-    case 'l': inside = (char *)malloc(1 << 20) + 5000; break;
+    case 'i': inside = malloc(100); inside += 50; break;
+    case 'l': inside = malloc(1 << 20); inside += 5000; break;
     case 'o': old->next->next = node(NULL); break;
     case 'p': far_away[1 << 19] = node(NULL); break;
     case 'r': free(old->next); free(old); break;

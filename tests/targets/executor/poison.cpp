@@ -8,12 +8,16 @@
 #include <initializer_list>
 #include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+// NOLINTBEGIN(clang-analyzer-core.StackAddressEscape,cert-err58-cpp)
 
 #define NOINLINE __attribute__((noinline))
 
-char global[40];
+static char global[40];
 static char arena[1 << 16];
+static volatile char pages[256][4096];
 static char *volatile kept;
 static char *const old_block = (char *)malloc(40);
 static char *const old_large_block = (char *)malloc(16 << 20);
@@ -60,6 +64,9 @@ static char *map(size_t size) {
 }
 
 static void use_everything() {
+    for (const auto &page : pages)
+        if (page[0])
+            abort();
     use_bare_stack();
     fill(arena, sizeof arena);
     fill(old_block, 40);
@@ -101,6 +108,17 @@ static void block_signals() {
     go_deep([] {});
 }
 
+// No system call tells that the handler runs with faults blocked.
+static void wait_with_signals_blocked() {
+    sigset_t set;
+    sigfillset(&set);
+    sigprocmask(SIG_BLOCK, &set, nullptr);
+    signal(SIGUSR1, [](int) { ASAN_POISON_MEMORY_REGION(arena, sizeof arena); });
+    raise(SIGUSR1);
+    sigdelset(&set, SIGUSR1);
+    sigsuspend(&set);
+}
+
 static void fill_a_size_class() {
     for (int i = 0; i < 3000; i++)
         fill(allocate(1000), 1000);
@@ -126,8 +144,8 @@ static char *unterminated() {
 }
 
 static void read_again(size_t size, bool buffered) {
-    rewind(stdin);
     lseek(0, 0, SEEK_SET);
+    clearerr(stdin);
     if (buffered ? fread(allocate(4), 1, size * one, stdin) : read(0, allocate(4), size * one))
         fill(arena, 1);
 }
@@ -138,7 +156,7 @@ static const struct {
 } actions[] = {
     {"use", use_everything},
     {"exit", [] { go_deep([] { exit(0); }); }},
-    {"bare_exit", [] { go_deep([] { syscall(231, 0); }); }},
+    {"bare_exit", [] { go_deep([] { syscall(SYS_exit_group, 0); }); }},
     {"longjmp",
      [] {
          if (!sigsetjmp(escape, 0))
@@ -160,6 +178,7 @@ static const struct {
     {"unpoison", [] { ASAN_UNPOISON_MEMORY_REGION(global, 64); }},
     {"free_old", [] { free(old_block), free(old_large_block); }},
     {"large", [] { free(allocate(1 << 20)); }},
+    {"scatter", [] { free(allocate(1 << 20)), pages[__builtin_ia32_rdtsc() / 64 % 256][0] = 1; }},
     {"huge", [] { free(allocate(20 << 20)); }},
     {"many", fill_a_size_class},
     {"recycle", overrun_the_quarantine},
@@ -187,6 +206,7 @@ static const struct {
     {"bad_fprintf", [] { free(allocate(8)), fprintf(stderr, "%s.", kept); }},
     {"bad_format", [] { printf(unterminated(), 1); }},
     {"bad_at_exit", [] { atexit([] { fill(global, 41); }); }},
+    {"suspend", wait_with_signals_blocked},
     {"late", [] { *(char **)dlsym(RTLD_DEFAULT, "read_at_exit") = global + 40; }},
 };
 
@@ -203,3 +223,5 @@ int main(int, char **argv) {
             return action.act(), 0;
     abort();
 }
+
+// NOLINTEND(clang-analyzer-core.StackAddressEscape,cert-err58-cpp)
