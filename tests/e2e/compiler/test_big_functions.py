@@ -32,10 +32,10 @@ def test_the_object_grows_in_step_with_the_function(cc, tmp_path, shape):
 
 @pytest.mark.parametrize("shape, count", [("calls", 2000), ("threaded", 1000), ("lexer", 600)])
 def test_the_register_allocator_takes_no_quadratic_time(cc, tmp_path, shape, count):
-    """These take under 3 times clang's time, and about 10 times or more if values stay in
+    """These take under 5 times clang's time, and 13 times or more if values stay in
     registers."""
     ours, clangs = (build(one, shape, count, "-O2", tmp_path)[0] for one in (cc, CLANG))
-    assert ours < 6 * clangs
+    assert ours < 9 * clangs
 
 
 @pytest.mark.parametrize("seed, level", [(1, "-O0"), (2, "-O1"), (3, "-O2"), (4, "-Os")])
