@@ -5,6 +5,7 @@
 #ifndef MIRAGE_ABI_TAINT_H
 #define MIRAGE_ABI_TAINT_H
 
+#include "abi/hazards.h"
 #include "abi/version.h"
 
 #include <stdint.h>
@@ -97,10 +98,12 @@ typedef struct MirageCompare {
 typedef struct MirageTaintArea {
     /* Written by the fuzzer: label nothing, and so log only MIRAGE_LOG_ALWAYS sites. */
     uint32_t operands_only;
+    uint32_t hazard_mode; /* likewise: a MirageHazardMode */
     /* Reset by the runtime at the start of a run. */
-    uint32_t node_count, compare_count, arena_size;
+    uint32_t node_count, compare_count, hazard_count, arena_size;
     uint32_t input_reads; /* times that input bytes or the input's length were labelled */
     MirageCompare compares[MIRAGE_MAX_COMPARES];
+    MirageHazard hazards[MIRAGE_MAX_HAZARDS];
     MirageNode nodes[MIRAGE_MAX_NODES];
     uint8_t arena[MIRAGE_TAINT_ARENA];
 } MirageTaintArea;

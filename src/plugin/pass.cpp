@@ -1,4 +1,5 @@
 /* The plugin's entry, and the order of its passes. */
+#include "plugin/hazards/hazards.h"
 #include "plugin/lines/lines.h"
 #include "plugin/memory/checked.h"
 #include "plugin/memory/globals.h"
@@ -37,6 +38,7 @@ GlobalVariable *instrumentUnit(ArrayRef<Function *> functions, Constant *sink, V
         numberLabels(*function);
         reportFailures(*function);
         points.push_back(findSites(*function));
+        points.back().hazards = findHazards(*function);
         unit.number(*function, points.back());
     }
     unit.allocate(*functions.front()->getParent(), functions.front()->getComdat());

@@ -20,3 +20,10 @@ void printable_json_add(Buffer *text, json_t *json) {
     free(dump);
     json_decref(json);
 }
+
+json_t *printable_json_take(Buffer *text) {
+    char *string = text_take(text);
+    json_t *json = printable_json_string(string[0] ? string : NULL);
+    free(string);
+    return json;
+}

@@ -8,6 +8,8 @@
 
 /* A JSON string with the printable form of `text`, on one line. Null for NULL. */
 json_t *printable_json_string(const char *text);
+/* The same for a text, which it frees. Null if that is empty. */
+json_t *printable_json_take(Buffer *text);
 
 /* Adds `json` and a newline, and takes over the reference. */
 void printable_json_add(Buffer *text, json_t *json);

@@ -29,6 +29,7 @@ typedef struct RunPlan {
 
     /* For the taint variant: label nothing, and log only sites with MIRAGE_LOG_ALWAYS. */
     bool operands_only;
+    uint32_t hazard_mode; /* for the same: a MirageHazardMode */
 } RunPlan;
 
 /* For a taint run that logs these sites and their hoisted copies, with labels or without. */

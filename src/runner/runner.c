@@ -55,6 +55,7 @@ struct Runner {
 
     /* The current batch. */
     size_t queued;
+    bool edges_only; /* new hit counts make no entry */
     bool runs_whole; /* it has an input that may not be dropped */
     EntryFinder finders[EXECUTOR_MAX_BATCH];
     Find finds[EXECUTOR_MAX_BATCH];
@@ -279,7 +280,8 @@ static Find keep_if_new(Runner *runner, const Run *run, EntryFinder finder) {
     Trace trace = runner_trace(runner, run);
     /* A slow entry is dear, and hit counts alone are not worth one. */
     bool slow = run_timer_was_slow(&runner->timer, run);
-    if (slow && runner->timer.slow_ms && !coverage_judge(runner->coverage, trace).edges)
+    if ((runner->edges_only || (slow && runner->timer.slow_ms)) &&
+        !coverage_judge(runner->coverage, trace).edges)
         return (Find){0};
     Novelty novelty = coverage_merge(runner->coverage, trace);
     if (!novelty.features)
@@ -352,7 +354,8 @@ static BatchResult run_taint(Runner *runner, const RunPlan *plan, unsigned repor
     MirageTaintArea *area = executor_taint(runner->executor);
     TaintLog *log = &runner->log;
     area->operands_only = plan->operands_only;
-    area->node_count = area->compare_count = area->arena_size = 0;
+    area->hazard_mode = plan->hazard_mode;
+    area->node_count = area->compare_count = area->hazard_count = area->arena_size = 0;
     BatchResult batch = execute(runner, plan, reports);
     if (!batch.count)
         return batch;
@@ -436,9 +439,11 @@ void runner_run_slow(Runner *runner, Bytes input, unsigned ms) {
     runner_run(runner, 0);
     RunTimer before = runner->timer;
     run_timer_allow(&runner->timer, ms);
+    runner->edges_only = true;
     runner_add(runner, input);
     runner_run(runner, 0);
-    runner->timer.slow_budget = before.slow_budget; /* triage has paid */
+    runner->edges_only = false;
+    runner->timer.slow_budget = before.slow_budget; /* the caller has paid */
     runner->timer.slow_ms = before.slow_ms;
     runner->timer.fixed_ms = before.fixed_ms;
 }

@@ -115,6 +115,15 @@ bool checksum_repair_detect(ChecksumRepair *repair, Bytes input, uint64_t nanos)
     return checksums_passed(repair->checksums, repair->log, repair->program);
 }
 
+bool checksum_repair_is_needed(const ChecksumRepair *repair) {
+    return checksums_passed(repair->checksums, repair->log, repair->program) ||
+           checksums_broken(repair->checksums, repair->log, repair->program);
+}
+
+void checksum_repair_add(ChecksumRepair *repair, Bytes input) {
+    buffer_list_add(&repair->unrepaired, input);
+}
+
 typedef struct Balancing {
     ChecksumRepair *repair;
     uint32_t site, occurrence;

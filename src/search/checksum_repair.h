@@ -26,6 +26,12 @@ RunPlan checksum_repair_plan(ChecksumRepair *repair, const char *account, bool c
 /* As `runner_taint`, with the checksums passed by force. */
 bool checksum_repair_taint(ChecksumRepair *repair, Bytes input);
 
+/* Whether the run of the runner's log tests a known checksum. */
+bool checksum_repair_is_needed(const ChecksumRepair *repair);
+
+/* Has the next repair take in an input that the phantom could not tell to be of interest. */
+void checksum_repair_add(ChecksumRepair *repair, Bytes input);
+
 /* Puts true sums into what looked new in forced runs, and lets the source judge it. */
 void checksum_repair_run(ChecksumRepair *repair);
 

@@ -9,6 +9,28 @@ static size_t clamped(const volatile uint32_t *count, size_t limit) {
     return MIN(value, limit);
 }
 
+static void check_part(const TaintLog *log, MirageInputPart *part) {
+    if (part->start >= part->end || part->end > log->input.size)
+        *part = (MirageInputPart){0};
+}
+
+/* Sums and differences of the offsets and sizes that remain cannot overflow. */
+static void load_hazards(TaintLog *log, const MirageTaintArea *area) {
+    const int64_t most = INT64_C(1) << 48;
+    size_t count = clamped(&area->hazard_count, MIRAGE_MAX_HAZARDS);
+    log->hazards.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        MirageHazard hazard = area->hazards[i];
+        check_part(log, &hazard.consumed);
+        check_part(log, &hazard.rest);
+        hazard.gain = hazard.consumed.end ? hazard.gain : 0;
+        if (hazard.kind < MIRAGE_HAZARD_KINDS && hazard.stride && hazard.amount_bits &&
+            hazard.amount_bits <= 64 && hazard.start > -most && hazard.start <= hazard.end &&
+            hazard.end < most && hazard.value[MIRAGE_HAZARD_SIZE] < (uint64_t)most)
+            LIST_ADD(&log->hazards, hazard);
+    }
+}
+
 void log_load(TaintLog *log, const MirageTaintArea *area, Bytes input) {
     log->solver_is_current = false;
     buffer_assign(&log->input, (Bytes){input.data, MIN(input.size, MIRAGE_MAX_INPUT)});
@@ -25,12 +47,14 @@ void log_load(TaintLog *log, const MirageTaintArea *area, Bytes input) {
     log->nodes.count = clamped(&area->node_count, MIRAGE_MAX_NODES);
     LIST_RESERVE(&log->nodes, log->nodes.count);
     memcpy(log->nodes.items, area->nodes, log->nodes.count * sizeof(MirageNode));
+    load_hazards(log, area);
 }
 
 void log_free(TaintLog *log) {
     buffer_free(&log->input);
     buffer_free(&log->arena);
     free(log->compares.items);
+    free(log->hazards.items);
     free(log->nodes.items);
     free(log->formula);
     if (log->solver)

@@ -11,6 +11,7 @@
 typedef struct TaintLog {
     Buffer input;
     LIST(MirageCompare) compares; /* in the order of the run; `site` and `outcome` are unchecked */
+    LIST(MirageHazard) hazards;   /* of known kinds, with their parts inside the input */
     LIST(MirageNode) nodes;
     Buffer arena;
 

@@ -40,7 +40,8 @@ const Command stuck_command = {
                "and ranks the conditions that are reached but not passed by the uncovered code\n"
                "behind them. For each of the first 20 it shows the closest operands, the input\n"
                "bytes that decide it, and whether the phantom has passed it. Where no byte does,\n"
-               "an option or the harness is the likely cause.\n"
+               "an option or the harness is the likely cause. Then come the nearest misses:\n"
+               "indices, lengths, divisors and other hazards that the input controls.\n"
                "OUT defaults to mirage-out, and its campaign may be running.\n"
                "Exit status: 0, or 2 for wrong usage or set-up.\n",
     .syntax = {options, OPERANDS_PATHS, NULL},

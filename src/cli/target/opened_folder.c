@@ -72,10 +72,15 @@ json_t *opened_folder_find_stuck(OpenedFolder *folder, size_t limit, Error *erro
     EvidenceList evidence = {0};
     PhantomOutcomes *passed = phantom_outcomes_load(folder->store);
     frontier_rank(&folder->survey, &frontier);
+    NearMisses misses = {0};
     json_t *json = NULL;
     if (evidence_gather(&folder->survey, frontier.items, MIN(frontier.count, limit), passed,
-                        &evidence, error))
+                        &evidence, error) &&
+        near_misses_gather(&folder->survey, &misses, error)) {
         json = stuck_to_json(&folder->survey, &evidence, frontier.count);
+        stuck_add_misses(json, &folder->survey, &misses, MIN(misses.count, limit));
+    }
+    near_misses_free(&misses);
     phantom_outcomes_free(passed);
     free(evidence.items);
     free(frontier.items);

@@ -29,6 +29,9 @@ Points Points::in(ValueToValueMapTy &clone) const {
         remap(entry.block, clone);
     for (Lookup &lookup : points.lookups)
         remap(lookup.load, clone);
+    for (Located &hazard : points.hazards)
+        if (hazard.instruction)
+            hazard.instruction = clone.lookup(hazard.instruction);
     for (IrSite &site : points.sites) {
         for (WeakTrackingVH *value : {&site.left, &site.right, &site.leftLimit, &site.rightLimit,
                                       &site.condition, &site.reached})

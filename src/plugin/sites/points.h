@@ -53,10 +53,17 @@ struct BlockEntry {
     uint32_t counter = 0;
 };
 
+/* An instruction, which a variant may have deleted, and its place in the source or null. */
+struct Located {
+    llvm::WeakVH instruction;
+    const llvm::DILocation *location;
+};
+
 struct Points {
     std::vector<BlockEntry> entries; /* the entry first */
     std::vector<IrSite> sites;
     std::vector<Lookup> lookups;
+    std::vector<Located> hazards; /* candidates, which get no probe */
 
     /* The same points in a clone. */
     Points in(llvm::ValueToValueMapTy &clone) const;

@@ -4,6 +4,7 @@
  * or a sanitizer's data, and carry no label. Its calls still name the original callees, and are
  * redirected afterwards. */
 #include "abi/module.h"
+#include "plugin/hazards/hazards.h"
 #include "plugin/taint/labels.h"
 #include "plugin/variants/quick_compile.h"
 #include "plugin/variants/variants.h"
@@ -128,10 +129,12 @@ void instrumentTaint(Form &form, const VariantContext &context) {
         for (Instruction &instruction : *block)
             program.push_back(&instruction);
     DenseSet<Value *> carriers = findCarriers(variant, program);
+    std::vector<HazardPlace> hazards = placeHazards(form.points.hazards);
 
     Labels labels(variant);
     followEntry(labels, variant);
     followAll(labels, program, carriers);
+    watchHazards(labels, variant, hazards);
     for (const Observation &observation : observations)
         observe(labels, observation);
     labels.sweep();

@@ -1,6 +1,7 @@
 #include "report/coverage/stuck.h"
 
 #include "base/text.h"
+#include "report/coverage/near_misses.h"
 #include "report/coverage/operands.h"
 #include "report/figures.h"
 #include "report/names.h"
@@ -29,14 +30,10 @@ typedef struct StuckSubject {
 
 typedef void ExplainSite(const StuckSubject *subject, Buffer *text);
 
-/* Null if there is nothing to say. */
 static json_t *say(ExplainSite *phrase, const StuckSubject *subject) {
     Buffer text = {0};
     phrase(subject, &text);
-    char *string = text_take(&text);
-    json_t *json = printable_json_string(string[0] ? string : NULL);
-    free(string);
-    return json;
+    return printable_json_take(&text);
 }
 
 static void add_outcome(const Site *site, uint32_t outcome, Buffer *text) {
@@ -145,14 +142,15 @@ static void say_phantom(const StuckSubject *subject, Buffer *text) {
         text_add(text, "has not passed it, and cannot evaluate it any earlier");
 }
 
-static void say_source(const StuckSubject *subject, Buffer *text) {
-    Buffer content = {0};
-    if (subject->site->line && source_code_read(subject->site->file, &content)) {
-        Bytes line = source_code_line(buffer_bytes(&content), subject->site->line);
+static json_t *source_to_json(const char *file, uint32_t number) {
+    Buffer content = {0}, text = {0};
+    if (number && source_code_read(file, &content)) {
+        Bytes line = source_code_line(buffer_bytes(&content), number);
         for (size_t i = 0; i < MIN(line.size, MAX_SOURCE_BYTES); i++)
-            text_add(text, "%c", line.data[i] == '\t' || !line.data[i] ? ' ' : line.data[i]);
+            text_add(&text, "%c", line.data[i] == '\t' || !line.data[i] ? ' ' : line.data[i]);
     }
     buffer_free(&content);
+    return printable_json_take(&text);
 }
 
 static json_t *missing_to_json(const StuckSubject *subject) {
@@ -186,10 +184,10 @@ static json_t *place_to_json(const StuckSubject *subject) {
                          : name_of_function(sources->functions.items[spot.function].symbol);
     /* A site that the compiler made up has no line, and the table may name another file for it. */
     bool placed = spot.line != NO_INDEX;
-    json_t *json = json_pack("{sosIss?so}", "file",
-                             printable_json_string(sources->files.items[spot.file].path), "line",
-                             (json_int_t)(placed ? subject->site->line : 0), "function", function,
-                             "source", placed ? say(say_source, subject) : json_null());
+    json_t *json = json_pack(
+        "{sosIss?so}", "file", printable_json_string(sources->files.items[spot.file].path), "line",
+        (json_int_t)(placed ? subject->site->line : 0), "function", function, "source",
+        source_to_json(subject->site->file, placed ? subject->site->line : 0));
     free(function);
     return json;
 }
@@ -236,6 +234,17 @@ json_t *stuck_to_json(Survey *survey, const EvidenceList *evidence, size_t front
     return json;
 }
 
+void stuck_add_misses(json_t *stuck, const Survey *survey, const NearMisses *misses, size_t count) {
+    json_t *list = json_array();
+    for (const NearMiss *miss = misses->items; json_array_size(list) < count; miss++) {
+        json_t *json = near_miss_to_json(survey, miss);
+        json_object_set_new(json, "source", source_to_json(miss->file, miss->hazard.line));
+        json_array_append_new(list, json);
+    }
+    json_object_set_new(stuck, "hazards", json_integer((json_int_t)misses->count));
+    json_object_set_new(stuck, "misses", list);
+}
+
 static const char *string_at(const json_t *object, const char *key) {
     const char *string = json_string_value(json_object_get(object, key));
     return string ? string : "";
@@ -259,6 +268,18 @@ static void add_site(const json_t *site, const char *root, Buffer *text) {
                      json_string_value(json_object_iter_value(at)));
 }
 
+static void add_misses(const json_t *stuck, Buffer *text) {
+    const json_t *misses = json_object_get(stuck, "misses");
+    size_t total = (size_t)json_integer_value(json_object_get(stuck, "hazards"));
+    if (total)
+        text_add(text, "\nThe input controls %s. These are the nearest misses of each kind.\n",
+                 figure_of(total, "hazard", "hazards").text);
+    for (size_t i = 0; i < json_array_size(misses); i++) {
+        text_add(text, "\nH%zu. ", i + 1);
+        add_site(json_array_get(misses, i), string_at(stuck, "root"), text);
+    }
+}
+
 void stuck_add_text(const json_t *stuck, Buffer *text) {
     const json_t *sites = json_object_get(stuck, "sites");
     size_t total = (size_t)json_integer_value(json_object_get(stuck, "frontier"));
@@ -274,4 +295,5 @@ void stuck_add_text(const json_t *stuck, Buffer *text) {
     if (total > json_array_size(sites))
         text_add(text, "\n%s more have less behind them: -n N shows N sites, and -n 0 all.\n",
                  figure_count(total - json_array_size(sites)).text);
+    add_misses(stuck, text);
 }

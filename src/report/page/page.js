@@ -295,6 +295,22 @@ function siteCard(site, index) {
     el("dl", Object.entries(words).map(([label, text]) => text && [el("dt", label), el("dd", text)]))]);
 }
 
+function missCard(miss, index) {
+  const {hazard, ...words} = miss.words;
+  return el("div.card.miss",
+    el("div.heading", el("b", `H${index + 1}.`), el("span.mono", place(miss.file, miss.line)),
+      miss.function && el("span.faint", "in " + miss.function), el("b.end", hazard)),
+    miss.source && el("pre.wrapped", miss.source),
+    el("dl", Object.entries(words).map(([label, text]) => [el("dt", label), el("dd", text)])));
+}
+
+function misses() {
+  if (!facts.stuck?.hazards) return null;
+  const list = el("div.stack"), more = addSome(list, facts.stuck.misses, FIRST_SITES, missCard);
+  return section("misses", el("h2", "Nearest misses"),
+    el("p.faint", `The input controls ${plural(facts.stuck.hazards, "hazard")}. These are the nearest misses of each kind.`), list, more);
+}
+
 function stuck() {
   if (!facts.stuck) return null;
   const list = el("div.stack"), total = facts.stuck.frontier;
@@ -378,7 +394,7 @@ function viewer(number) {
 
 // Navigation
 
-const home = el("main", header(), bugs(), campaign(), stuck(), coverage());
+const home = el("main", header(), bugs(), campaign(), stuck(), misses(), coverage());
 let opened = {};
 
 function showFile(number, line) {

@@ -3,6 +3,7 @@
 #include "abi/module.h"
 #include "runtime/base/reserve.h"
 #include "runtime/coverage/modules.h"
+#include "runtime/hazards/records.h"
 #include "runtime/taint/shadow.h"
 #include "runtime/variants/outcome.h"
 #include "runtime/variants/safe_read.h"
@@ -37,6 +38,7 @@ typedef struct SiteLog {
     uint32_t occurrences;
     uint32_t candidates; /* occurrences that had a label or were asked for */
     uint32_t number;
+    uint32_t position; /* in the input, of its latest operands */
     /* One more than the index of the record that follows the site's latest occurrence, and the
      * nodes that its operands have to themselves. */
     uint32_t latest;
@@ -195,6 +197,16 @@ static inline void set_operand(MirageCompare *compare, unsigned side, LabelledVa
     compare->label[side] = operand.label;
 }
 
+/* A loop that tests its count on every pass does not go back to the field that held it. */
+static inline void note_position(SiteLog *log, MirageLabel left, MirageLabel right) {
+    if (!mirage_taint_run.hazards || log->key % 2)
+        return;
+    uint32_t a = mirage_hazard_position(left), b = mirage_hazard_position(right);
+    uint32_t position = a > b ? a : b;
+    if (position && position != log->position)
+        mirage_taint_run.position = log->position = position;
+}
+
 static __attribute__((noinline)) void log_values(SiteLog *log, LabelledValue left,
                                                  LabelledValue right, const MirageSite *site,
                                                  const FrameRecord *frame) {
@@ -202,6 +214,7 @@ static __attribute__((noinline)) void log_values(SiteLog *log, LabelledValue lef
     right.label = mirage_label_checked(right.label, right.value);
     if (!left.label && !right.label && !log->always)
         return;
+    note_position(log, left.label, right.label);
     SiteEvent event = {log, mirage_outcome(site, left.value, right.value), context_of(frame)};
     uint64_t constant = !right.label ? right.value : !left.label ? left.value : 0;
     MirageCompare *compare = record(event, admit(event, constant));
@@ -276,6 +289,10 @@ static void log_memory(SiteLog *log, const MirageSite *site, OperandExtent left,
     bool right_labelled = mirage_shadow_any(right.address, operands.size[1]);
     if (!log->always && !right_labelled && !mirage_shadow_any(left.address, operands.size[0]))
         return;
+    if (operands.match && operands.matched) {
+        uintptr_t last = (uintptr_t)(right_labelled ? right : left).address + operands.matched - 1;
+        note_position(log, mirage_shadow_label_at(last), mirage_shadow_label_at(last - 1));
+    }
     SiteEvent event = {log, operands.match, context_of(frame)};
     unsigned fixed = right_labelled ? 0 : 1;
     size_t left_bytes = arena_bytes(operands.size[0]);

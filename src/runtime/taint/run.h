@@ -13,6 +13,8 @@ typedef struct TaintRun {
     size_t size;
     unsigned offset_bits; /* enough for any offset in the input */
     bool labelling;       /* the input gets labels */
+    uint32_t hazards;     /* a MirageHazardMode */
+    uint32_t position;    /* with hazards: the offset after the field that was compared last */
     bool in_file;
     dev_t device;
     ino_t inode;

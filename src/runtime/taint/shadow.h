@@ -49,6 +49,12 @@ static inline ShadowCell *mirage_shadow_cells(uintptr_t address) {
     }
 }
 
+/* That of the value which one byte is part of. It may be stale. */
+static inline MirageLabel mirage_shadow_label_at(uintptr_t address) {
+    const ShadowCell *cell = mirage_shadow_cells(address);
+    return cell ? mirage_shadow_cell_label(*cell) : 0;
+}
+
 static inline size_t mirage_shadow_room(uintptr_t address) {
     return SHADOW_PAGE_SIZE - address % SHADOW_PAGE_SIZE;
 }

@@ -1,4 +1,5 @@
 /* The hooks for single instructions. Each returns at once where it meets no label. */
+#include "runtime/hazards/hazards.h"
 #include "runtime/taint/shadow.h"
 #include "runtime/taint/table.h"
 #include "runtime/x86_64/frame.h"
@@ -87,14 +88,21 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_lookup(MirageStep step, const void *add
     return look_up(step, address, value, (LabelledValue){index_label, index}, stride);
 }
 
+static inline void note_store(const void *address, size_t size) {
+    if (mirage_taint_run.hazards && size == sizeof address)
+        mirage_hazards_note_store(address);
+}
+
 MIRAGE_EXPORT void __mirage_taint_store(const void *address, size_t size, MirageLabel label,
                                         uint64_t value) {
+    note_store(address, size);
     if (label || may_have_label(address, size))
         mirage_shadow_store(address, size, (LabelledValue){label, value});
 }
 
 /* A store of 1 to 8 bytes that never has a label. */
 MIRAGE_EXPORT void __mirage_taint_clear(const void *address, size_t size) {
+    note_store(address, size);
     if (may_have_label(address, size))
         mirage_shadow_store(address, size, MIRAGE_NO_OPERAND);
 }

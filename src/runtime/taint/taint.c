@@ -1,5 +1,6 @@
 /* Follows the input through the taint variant. */
 #include "runtime/base/reserve.h"
+#include "runtime/hazards/hazards.h"
 #include "runtime/taint/cxx.h"
 #include "runtime/taint/input.h"
 #include "runtime/taint/label.h"
@@ -18,6 +19,7 @@ static void start(MirageChannel *channel) {
     mirage_shadow_start();
     mirage_table_start();
     mirage_log_start();
+    mirage_hazards_start();
 }
 
 static void begin_harness(const uint8_t *argument, size_t size) {
@@ -28,12 +30,14 @@ static void begin_harness(const uint8_t *argument, size_t size) {
 static void begin(const VariantRun *run) {
     MirageTaintArea *area = shared_area;
     area->node_count = area->compare_count = area->arena_size = area->input_reads = 0;
+    area->hazard_count = 0;
     mirage_taint_run = (TaintRun){
         .area = area,
         .input = run->input.data,
         .size = run->input.size,
         .offset_bits = mirage_bit_length(run->input.size),
         .labelling = !area->operands_only,
+        .hazards = area->hazard_mode,
         .in_file = run->file != NULL,
         .device = run->file ? run->file->st_dev : 0,
         .inode = run->file ? run->file->st_ino : 0,
@@ -43,6 +47,7 @@ static void begin(const VariantRun *run) {
     mirage_shadow_begin();
     mirage_table_begin();
     mirage_log_begin();
+    mirage_hazards_begin(run->argument);
     mirage_input_stream_forget();
     mirage_cxx_forget_streams();
     if (run->argument)

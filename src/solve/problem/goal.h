@@ -21,7 +21,8 @@ typedef enum Effort {
 
 /* An outcome that a logged compare should take. */
 struct Goal {
-    const MirageCompare *compare; /* one of the log's own */
+    const MirageCompare *compare; /* one of the log's own, unless `after` is given */
+    size_t after;                 /* so many of the log's compares come before it */
     MirageSiteKind kind;
     uint8_t predicate, bits;
     uint32_t outcome;

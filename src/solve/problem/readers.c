@@ -91,7 +91,9 @@ size_t readers_find(Readers *readers, const TaintLog *log, const Goal *goal, uin
                     uint32_t *compares, size_t limit) {
     size_t before =
         ((uintptr_t)goal->compare - (uintptr_t)log->compares.items) / sizeof(MirageCompare);
-    if (!goal->describe || before == 0 || before >= log->compares.count)
+    if (before >= log->compares.count)
+        before = MIN(goal->after, log->compares.count);
+    if (!goal->describe || before == 0)
         return 0;
     if (readers->indexed == 0) {
         readers->entries.count = 0;

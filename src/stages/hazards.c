@@ -1,0 +1,219 @@
+/* Reaching a faulty line seldom makes it fail. This stage logs the hazards of each entry that
+ * reaches new code, has them pushed over, and goes on from the inputs that only come nearer. */
+#include "taintlog/hazards.h"
+#include "base/clock.h"
+#include "base/hash.h"
+#include "search/attempts.h"
+#include "search/checksum_repair.h"
+#include "search/hazard_pusher.h"
+#include "search/pick.h"
+#include "stages/stage.h"
+#include "taintlog/bits.h"
+
+/* How often a hazard is pushed for certain, in all inputs together, before attempts grow rare. */
+#define CERTAIN_PUSHES 2U
+/* A turn may take this long, or this many times as long as its log did. */
+#define TURN_NANOS UINT64_C(20000000)
+#define TURN_LOGS 8U
+/* Each costs several taint runs to repair. */
+#define MAX_SEALED_INPUTS 48U
+/* Hits of a counter that suffice to show what one pass of its loop consumes. */
+#define TELLING_PASSES 3U
+#define MAX_WAITING 256U
+/* A taint run of an input that has grown by more is too slow, and even a plain run needs time. */
+#define MAX_LOGGED_GROWTH (1U << 14)
+#define BYTES_PER_MILLI 8192U
+/* How often entries with new code give way to waiting inputs, and those to any entry. */
+#define GIVE_WAY_ONE_IN 4U
+
+typedef struct HazardsStage {
+    Runner *runner;
+    TaintLog *log;
+    Rng *rng;
+    Picker *picker;
+    ChecksumRepair *checksums;
+    bool detects_checksums;
+    HazardPusher *pusher;
+    Attempts attempts;      /* to push a hazard */
+    Map nearest;            /* by hazard: the best grade so far */
+    LIST(uint8_t) passes;   /* by counter: the most hits of an entry that has been logged */
+    size_t next_feature[2]; /* to look at for new code, and for repeats */
+    BufferList waiting;     /* for a log: they come nearer, or their turn was too short */
+    Buffer input;
+
+    /* The current turn. */
+    Map offered; /* by hash */
+    bool sealed;
+    bool is_nearest; /* of the hazard that is being pushed */
+} HazardsStage;
+
+static void add_waiting(HazardsStage *stage, Bytes input) {
+    BufferList *waiting = &stage->waiting;
+    if (waiting->count < MAX_WAITING)
+        buffer_list_add(waiting, input);
+    else
+        buffer_assign(&waiting->items[rng_below(stage->rng, waiting->count)], input);
+}
+
+static void take_push(void *self, Bytes input, PushResult result) {
+    HazardsStage *stage = self;
+    Bytes original = buffer_bytes(&stage->log->input);
+    if (bytes_equal(input, original))
+        return;
+    uint32_t *offered = map_at(&stage->offered, hash_bytes(input));
+    bool is_large = input.size > original.size + MAX_LOGGED_GROWTH;
+    bool waits = result == PUSH_NEARER && stage->is_nearest && !is_large, is_new = !*offered;
+    if (waits && *offered < 2)
+        add_waiting(stage, input);
+    *offered = MAX(*offered, 1U + waits);
+    if (is_new && stage->sealed)
+        checksum_repair_add(stage->checksums, input);
+    else if (is_new && is_large)
+        runner_run_slow(stage->runner, input, (unsigned)(input.size / BYTES_PER_MILLI));
+    else if (is_new)
+        runner_propose_risky(stage->runner, input);
+}
+
+/* Rises by one whenever the distance is halved, or the depth of a recursion doubled. */
+static uint32_t grade_of(const MirageHazard *hazard) {
+    return hazard->kind == MIRAGE_HAZARD_RECURSION ? 1 + bits_width((uint64_t)hazard->end)
+                                                   : 65 - bits_width(hazard_distance(hazard));
+}
+
+/* What decides a hazard differs between its occurrences, and each way gets its own attempts. */
+static uint64_t key_of(const MirageHazard *hazard) {
+    uint64_t ways = (hazard->gain != 0) | (hazard->pace != 0) << 1 | (hazard->rest.end != 0) << 2;
+    for (unsigned operand = 0; operand < MIRAGE_HAZARD_OPERANDS; operand++)
+        ways = ways << 1 | (hazard->label[operand] != 0);
+    return attempts_key(hazard->key, ways);
+}
+
+/* Returns false if the time ran out while some hazard had never been pushed. */
+static bool push_hazards(HazardsStage *stage, uint64_t deadline) {
+    size_t count = stage->log->hazards.count, start = rng_below(stage->rng, count);
+    for (size_t i = 0; i < count && runner_can_run(stage->runner); i++) {
+        const MirageHazard *hazard = &stage->log->hazards.items[(start + i) % count];
+        if (!hazard_is_controlled(hazard))
+            continue;
+        uint32_t *best = map_at(&stage->nearest, key_of(hazard));
+        if (runner_now(stage->runner) > deadline ||
+            (stage->sealed && stage->offered.count > MAX_SEALED_INPUTS)) {
+            if (!*best)
+                return false;
+            continue;
+        }
+        stage->is_nearest = grade_of(hazard) > *best;
+        *best = MAX(*best, grade_of(hazard));
+        if (attempts_allow(&stage->attempts, key_of(hazard), CERTAIN_PUSHES, stage->rng) ||
+            stage->is_nearest)
+            hazard_pusher_push(stage->pusher, hazard);
+    }
+    return true;
+}
+
+static bool log_hazards(HazardsStage *stage, Bytes input, uint32_t mode) {
+    runner_use(stage->runner, (RunPlan){.account = "hazards"});
+    RunPlan plan = checksum_repair_plan(stage->checksums, "hazards", true);
+    plan.hazard_mode = mode;
+    return runner_taint(stage->runner, input, plan);
+}
+
+static void examine(HazardsStage *stage, Bytes input, uint32_t mode) {
+    Runner *runner = stage->runner;
+    uint64_t start = runner_now(runner);
+    if (!log_hazards(stage, input, mode))
+        return;
+    uint64_t nanos = runner_now(runner) - start, runs = runner_stats(runner)->runs;
+    /* A checksum that is not known yet would waste the first pushes. Probing takes the log away. */
+    if (stage->detects_checksums)
+        checksum_repair_detect(stage->checksums, input, nanos);
+    if (runs != runner_stats(runner)->runs && !log_hazards(stage, input, mode))
+        return;
+    stage->sealed = checksum_repair_is_needed(stage->checksums);
+    if (!push_hazards(stage, runner_now(runner) + MAX(TURN_NANOS, TURN_LOGS * nanos)))
+        add_waiting(stage, input);
+    map_free(&stage->offered);
+}
+
+static uint8_t passes_of(Hit hit) {
+    return (uint8_t)MIN(hit_count(hit), TELLING_PASSES);
+}
+
+/* Notes the entry as logged, provided that it makes more passes at `counter` than any that is. */
+static bool claim(HazardsStage *stage, const Entry *entry, uint32_t counter) {
+    uint8_t *passes = stage->passes.items;
+    if (passes[counter] == TELLING_PASSES)
+        return false;
+    Trace trace = corpus_trace(runner_corpus(stage->runner), entry);
+    bool more = false;
+    for (size_t i = 0; i < trace.size; i++)
+        more |= hit_counter(trace.hits[i]) == counter && passes_of(trace.hits[i]) > passes[counter];
+    if (!more || !runner_expect(stage->runner, entry))
+        return false;
+    for (const Hit *hit = trace.hits; hit < trace.hits + trace.size; hit++)
+        passes[hit_counter(*hit)] = MAX(passes[hit_counter(*hit)], passes_of(*hit));
+    return true;
+}
+
+/* An entry that reaches code which no logged one does, or else one that repeats it. May be NULL. */
+static const Entry *entry_with_news(HazardsStage *stage) {
+    size_t count;
+    const Feature *features = corpus_features(runner_corpus(stage->runner), &count);
+    LIST_RESERVE(&stage->passes, runner_program(stage->runner)->counters.count);
+    for (unsigned repeats = 0; repeats < COUNT_OF(stage->next_feature); repeats++)
+        while (stage->next_feature[repeats] < count) {
+            const Feature *feature = &features[stage->next_feature[repeats]++];
+            if (feature->any_bucket != repeats && claim(stage, feature->best, feature->counter))
+                return feature->best;
+        }
+    return NULL;
+}
+
+static bool take_turn(void *self) {
+    HazardsStage *stage = self;
+    BufferList *waiting = &stage->waiting;
+    const Entry *entry =
+        waiting->count && rng_one_in(stage->rng, GIVE_WAY_ONE_IN) ? NULL : entry_with_news(stage);
+    uint32_t mode = MIRAGE_HAZARDS_NEAREST;
+    if (!entry && (!waiting->count || rng_one_in(stage->rng, GIVE_WAY_ONE_IN))) {
+        entry = pick_entry(stage->picker, stage->runner, stage->rng);
+        if (!attempts_allow(&stage->attempts, attempts_key(0, entry->index), 1, stage->rng))
+            return false;
+        if (rng_one_in(stage->rng, 2))
+            mode = MIRAGE_HAZARDS_SAMPLED + (uint32_t)rng_below(stage->rng, INT32_MAX);
+    }
+    if (entry) {
+        buffer_assign(&stage->input, entry->input);
+    } else {
+        buffer_free(&stage->input);
+        stage->input = waiting->items[--waiting->count];
+    }
+    examine(stage, buffer_bytes(&stage->input), mode);
+    return true;
+}
+
+static void *create(Runner *runner, const StageOptions *options) {
+    HazardsStage *stage = memory_new(1, sizeof *stage);
+    *stage = (HazardsStage){
+        .runner = runner,
+        .log = runner_log(runner),
+        .rng = options->rng,
+        .picker = options->picker,
+        .checksums = options->checksums,
+        .detects_checksums = stage_is_on(options, "checksums"),
+        .pusher = hazard_pusher_new(runner, options->solvers, options->rng, take_push, stage)};
+    return stage;
+}
+
+static void destroy(void *self) {
+    HazardsStage *stage = self;
+    hazard_pusher_free(stage->pusher);
+    attempts_free(&stage->attempts);
+    map_free(&stage->nearest);
+    free(stage->passes.items);
+    buffer_list_free(&stage->waiting);
+    buffer_free(&stage->input);
+    free(stage);
+}
+
+const Stage hazards_stage = {.create = create, .turn = take_turn, .destroy = destroy};

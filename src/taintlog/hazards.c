@@ -1,0 +1,31 @@
+#include "taintlog/hazards.h"
+
+/* A recursion's distance is what it lacks of this many calls. */
+#define DEEP_CALLS (INT64_C(1) << 20)
+
+bool hazard_is_controlled(const MirageHazard *hazard) {
+    return hazard->label[MIRAGE_HAZARD_POINTER] || hazard->label[MIRAGE_HAZARD_AMOUNT] ||
+           hazard->label[MIRAGE_HAZARD_SIZE] || hazard->pace || hazard->consumed.end ||
+           hazard->rest.end;
+}
+
+uint64_t hazard_distance(const MirageHazard *hazard) {
+    uint64_t size = hazard->value[MIRAGE_HAZARD_SIZE];
+    if (hazard_is_access(hazard))
+        return size ? (uint64_t)MAX(hazard_room(hazard), 0) : UINT64_MAX;
+    switch (hazard->kind) {
+    case MIRAGE_HAZARD_ALLOCATION:
+        return UINT32_MAX - MIN(size, UINT32_MAX);
+    case MIRAGE_HAZARD_DIVISOR:
+        return hazard->value[MIRAGE_HAZARD_AMOUNT];
+    case MIRAGE_HAZARD_RECURSION:
+        return (uint64_t)(DEEP_CALLS - MIN(hazard->end, DEEP_CALLS));
+    default:
+        return 1;
+    }
+}
+
+void hazard_origins(TaintLog *log, const MirageHazard *hazard, unsigned operand, Origins *origins) {
+    MirageCompare compare = {.value = {hazard->value[operand]}, .label = {hazard->label[operand]}};
+    origins_find(log, &compare, MIRAGE_SITE_INTEGER, SIDE_LEFT, origins);
+}
