@@ -18,7 +18,8 @@ packages_of() {
     llvm22) echo clang-22 llvm-22-dev libclang-rt-22-dev lld-22 ;;
     package) echo dpkg-dev file ;;
     bench) cat "$(dirname "$0")/../bench/packages.txt" ;;
-    lint) echo clang-format-19 clang-tidy-19 flake8 mypy shellcheck liblcms2-dev libmagic-dev ;;
+    lint) echo clang-format-19 clang-tidy-19 flake8 mypy shellcheck libcjson-dev liblcms2-dev \
+        libmad0-dev libmagic-dev ;;
     *)
         echo "packages.sh: no group is called $1" >&2
         exit 2

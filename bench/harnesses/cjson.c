@@ -1,5 +1,5 @@
 /* Parses JSON that has a length and no terminator, and prints it again. */
-#include <cJSON.h>
+#include <cjson/cJSON.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -76,6 +76,14 @@ def test_afl_gives_the_time_in_an_inputs_name() -> None:
     assert contestants.afl_seconds("id:000003,sig:06,src:000001,time:4250,execs:9,op:havoc") == 4.25
 
 
+def test_afl_logs_compares_with_the_binary_that_it_fuzzes(tmp_path: Path) -> None:
+    everyone = contestants.everyone(Layout(tmp_path, tmp_path, tmp_path), None, [])
+    for name in ("afl", "afl-asan", "afl-sand"):
+        assert "AFL_LLVM_CMPLOG" in everyone[name].toolchains[0].env
+    assert [name for name in contestants.PEERS if not everyone[name].can_fuzz(PROGRAMS["cjson"])
+            ] == ["afl-sand"]
+
+
 def test_a_new_build_of_mirage_keeps_only_the_peers_trials(tmp_path: Path) -> None:
     layout = Layout(tmp_path, tmp_path / "bin", tmp_path)
     layout.mirage_bin.mkdir()

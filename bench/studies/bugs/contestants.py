@@ -11,6 +11,7 @@ from bench.core.base.errors import BenchError
 from bench.core.base.files import inputs_in
 from bench.core.base.layout import Layout
 from bench.core.building import build, toolchains
+from bench.core.building.programs import Program
 from bench.core.building.toolchains import NO_LEAKS, TOOLCHAINS, Toolchain, sanitized
 from bench.core.running import campaigns, optional_peers, selection
 from bench.core.running.campaigns import Campaign, Outcome
@@ -45,6 +46,11 @@ class Contestant:
     # Also takes the binaries of the other builds. Returns its runs, and what it kept.
     run: Callable[[Campaign, Sequence[str], float], tuple[int, list[Kept]]]
     flags: str = ""
+    commands_only: bool = False
+
+    def can_fuzz(self, program: Program) -> bool:
+        return (program.builds_with(self.toolchains[0])
+                and not (self.commands_only and program.is_harness))
 
     @property
     def is_peer(self) -> bool:
@@ -53,7 +59,8 @@ class Contestant:
     def version(self) -> str:
         """Trials of another version are not this fuzzer's."""
         own = "" if self.is_peer else toolchains.mirage_digest(self.layout)
-        return build.hash_of(own, self.flags, [each.flags for each in self.toolchains])
+        return build.hash_of(own, self.flags,
+                             [(each.cc, each.flags, each.env) for each in self.toolchains])
 
 
 def default_build(layout: Layout) -> Toolchain:
@@ -102,9 +109,8 @@ def afl_seconds(name: str) -> float:
     return int(match[1]) / 1000 if match else 0
 
 
-def _run_afl(campaign: Campaign, others: Sequence[str], _: float) -> tuple[int, list[Kept]]:
-    logger, *checkers = others
-    outcome = campaigns.run_afl("afl-fuzz", replace(campaign, logger=logger),
+def _run_afl(campaign: Campaign, checkers: Sequence[str], _: float) -> tuple[int, list[Kept]]:
+    outcome = campaigns.run_afl("afl-fuzz", campaign,
                                 [word for checker in checkers for word in ("-w", checker)])
     return outcome.runs, [Kept(path, afl_seconds(path.name), path.parent.name == "crashes")
                           for path in (*outcome.corpus, *outcome.findings)]
@@ -119,12 +125,14 @@ def _afl(layout: Layout) -> Iterator[Contestant]:
             "AR": "llvm-ar", "RANLIB": "llvm-ranlib", "NM": "llvm-nm", **NO_LEAKS,
             **{f"AFL_{switch}": "1" for switch in ("QUIET", *switches)}})
 
-    plain, logger = toolchain("afl"), toolchain("afl-cmplog", "LLVM_CMPLOG")
+    # Given a second binary for logging compares, 5.02c runs every input there, and so without ASan.
+    plain = toolchain("afl-cmplog", "LLVM_CMPLOG")
     checker = replace(toolchain("afl-sand", "USE_ASAN", "USE_UBSAN", "LLVM_ONLY_FSRV"),
                       cc="afl-clang-fast", cxx="afl-clang-fast++")
-    yield Contestant("afl", layout, [plain, logger], _run_afl)
-    yield Contestant(AFL_ASAN, layout, [toolchain("afl-asan", "USE_ASAN"), logger], _run_afl)
-    yield Contestant("afl-sand", layout, [plain, logger, checker], _run_afl)
+    yield Contestant("afl", layout, [plain], _run_afl)
+    yield Contestant(AFL_ASAN, layout, [toolchain("afl-asan", "LLVM_CMPLOG", "USE_ASAN")], _run_afl)
+    # 5.02c itself crashes when it has both -w and a persistent harness.
+    yield Contestant("afl-sand", layout, [plain, checker], _run_afl, commands_only=True)
 
 
 def _run_libfuzzer(campaign: Campaign, _: Sequence[str], start: float) -> tuple[int, list[Kept]]:

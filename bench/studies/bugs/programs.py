@@ -39,14 +39,6 @@ UNRTF = Recipe(
         -DPACKAGE_VERSION='"0"' -DHAVE_CTYPE_H -DHAVE_STDIO_H -DHAVE_STDLIB_H -DHAVE_STRING_H \
         -DHAVE_UNISTD_H -include stdio.h -include stdlib.h""")
 
-FAAD = Recipe(
-    "faad", "faad2",
-    # The tarball has no configure.
-    make="""$CC $CFLAGS -o faad -I"$SRC/include" -I"$SRC/libfaad" -DPACKAGE_VERSION='"0"' \
-        -DSTDC_HEADERS -DHAVE_STDINT_H -DHAVE_STRING_H -DHAVE_MEMCPY -DHAVE_STRCHR \
-        -DHAVE_SYS_STAT_H -DHAVE_SYS_TYPES_H "$SRC"/libfaad/*.c "$SRC/frontend/main.c" \
-        "$SRC/frontend/audio.c" "$SRC/frontend/mp4read.c" "$SRC/frontend/unicode_support.c" -lm""")
-
 UNZIP = Recipe(
     "unzip", "unzip",
     # Its own handler would turn every crash into an exit, which most fuzzers overlook.
@@ -65,6 +57,18 @@ AUDIOFILE = Recipe(
         make -C sfcommands sfconvert.o printinfo.o
         $CXX $CXXFLAGS -o sfconvert sfcommands/*.o libaudiofile/.libs/libaudiofile.a""")
 
+INDENT = Recipe(
+    "indent", "indent",
+    # Its Makefile makes errors of warnings, and would rewrite the source tree's tables.
+    configure="""printf '#define %s 1\\n' HAVE_DIRENT_H HAVE_MEMCPY HAVE_MEMMOVE HAVE_STRCHR \
+        HAVE_UNISTD_H STDC_HEADERS > config.h""",
+    make="""for name in indent args backup comments lexi parse globs code_io output utils \
+            handletoken; do
+            $CC $CFLAGS -I. -I"$SRC/src" -DHAVE_CONFIG_H -DVERSION='"0"' -DPACKAGE='"indent"' \
+                -DLOCALEDIR='"."' -c "$SRC/src/$name.c"
+        done
+        $CC $CFLAGS -o indent *.o""")
+
 STB = Recipe("stb", "libstb", harness=f'{LINK_C} "$SRC/tests/stbi_read_fuzzer.c" -lm')
 
 LIBMAD = Recipe(
@@ -78,7 +82,7 @@ LIBMAD = Recipe(
     own_files=("libmad.c",))
 
 CJSON = Recipe("cjson", "cjson",
-               harness=f'{LINK_C} -I"$SRC" "$HARNESSES/cjson.c" "$SRC/cJSON.c" -lm',
+               harness=f'{LINK_C} -I"$SRC/.." "$HARNESSES/cjson.c" "$SRC/cJSON.c" -lm',
                own_files=("cjson.c",))
 
 
@@ -107,8 +111,15 @@ start: clear eax
     mov ecx, [text + COUNT * 2]
     jnz start
 """
-# Silent frames of AAC with ADTS headers: mono, 44.1 kHz.
-AAC = bytes.fromhex("fff15040017ffc01182007") * 4
+C_SOURCE = b"""#include <stdio.h>
+typedef struct { int size; char *name; } Item;
+/* Counts down. */
+static int count(Item *item, int left)
+{
+    if (left > 0) return count(item, left - 1); else puts("none"); // The end.
+    return item->size;
+}
+"""
 # Sixteen samples of 16 bits: mono, 8 kHz.
 WAVE = struct.pack("<4sI8sIHHIIHH4sI", b"RIFF", 68, b"WAVEfmt ", 16, 1, 1, 8000, 16000, 2, 16,
                    b"data", 32) + bytes(range(32))
@@ -124,9 +135,9 @@ PROGRAMS = {program.name: program for program in (
     Program("fig2dev", FIG2DEV, seeds.packaged("fig2dev", "fig2dev/tests/data/patterns.fig"),
             "fig2dev/fig2dev -L pict2e @@"),
     Program("unrtf", UNRTF, seeds.RTF, "unrtf --nopict @@"),
-    Program("faad", FAAD, seeds.literal(AAC), "faad -o tmp @@"),
     Program("unzip", UNZIP, seeds.literal(_zip_archive()), "unzip -P secret -t @@"),
     Program("sfconvert", AUDIOFILE, seeds.literal(WAVE), "sfconvert @@ tmp format aiff"),
+    Program("indent", INDENT, seeds.literal(C_SOURCE), "indent -st @@"),
     Program("stb_image", STB, seeds.packaged("libstb", "tests/pngsuite/primary/basn3p04.png")),
     Program("libmad", LIBMAD, seeds.MP3),
     Program("cjson", CJSON, seeds.literal(b'{"name": "one", "list": [1, 2.5, true, null]}')),

@@ -54,7 +54,7 @@ def run(layout: Layout, options: Namespace) -> int:
     all_series = [
         trials.series(program, contestant, options.seconds, options.any_build)
         for program in programs.chosen(options.programs) for contestant in everyone.values()
-        if program.builds_with(contestant.toolchains[0])]
+        if contestant.can_fuzz(program)]
     chosen = [each for each in all_series if each.contestant.name in names]
 
     if options.only == "build":
