@@ -25,8 +25,10 @@ show mirage fuzz -i seeds --stop-on-bug --time 2m -- ./bundle @@ || status=$?
 if [ "$status" = 1 ]; then
     for report in mirage-out/bugs/*/report.txt; do
         if grep -q '^Place: *list_link ' "$report"; then
+            show ./bundle "${report%report.txt}input" || true
             show cat "$report"
-            printf '\nMirage found the planted bug. Its files are in %s.\n' "$PWD"
+            printf '\nMirage found the planted overflow, which the program by itself survives.\n'
+            printf 'Its files are in %s.\n' "$PWD"
             exit 0
         fi
     done

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #define TIMEOUT_MS 1000U
 #define MEMORY_MB 2048U
@@ -57,16 +58,20 @@ static bool measure(Executor *executor, const Inputs *inputs, uint64_t rounds, E
 }
 
 int main(int argc, char **argv) {
+    bool without_checks = argc > 1 && strcmp(argv[1], "--without-checks") == 0;
+    argc -= without_checks;
+    argv += without_checks;
     char *end = NULL;
     uint64_t rounds = argc < 4 ? 0 : strtoull(argv[1], &end, 10);
     if (rounds == 0 || *end) {
-        fprintf(stderr, "usage: replay ROUNDS CORPUS_DIR TARGET [ARG...]\n");
+        fprintf(stderr, "usage: replay [--without-checks] ROUNDS CORPUS_DIR TARGET [ARG...]\n");
         return 2;
     }
     ExecutorOptions options = {.argv = argv + 3,
                                .max_input = MIRAGE_MAX_INPUT,
                                .timeout_ms = TIMEOUT_MS,
-                               .memory_mb = MEMORY_MB};
+                               .memory_mb = MEMORY_MB,
+                               .without_checks = without_checks};
     Error error = {0};
     Inputs inputs = {0};
     Executor *executor = load(argv[2], &inputs, &error) ? executor_start(&options, &error) : NULL;

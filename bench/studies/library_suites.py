@@ -16,7 +16,7 @@ from bench.core.building.recipes import CONFIGURE, Recipe
 from bench.core.building.toolchains import TOOLCHAINS, Toolchain
 from bench.core.running import selection
 
-VARIANTS = ("source", "phantom", "taint")
+VARIANTS = ("source", "checked", "phantom", "taint")
 
 LIBRARIES = (
     # pcre2grep flushes its output only after forking a callout, so that test fails at random.

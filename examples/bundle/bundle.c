@@ -1,4 +1,5 @@
-/* Lists the contents of a bundle, a small archive format. One function has a planted bug.
+/* Lists the contents of a bundle, a small archive format. One function has a planted bug, which
+ * crashes nothing.
  *
  * Numbers are little-endian.
  *
@@ -10,10 +11,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define TAG(a, b, c, d) ((a) | (b) << 8 | (c) << 16 | (uint32_t)(d) << 24)
 #define MAX_FILES 16
+#define MAX_LINK_NAME 20
 #define VERSION_WITH_LINKS 0x0203
 #define LINK_HARD 0x4c48
 
@@ -30,8 +33,7 @@ typedef struct File {
 
 typedef struct Bundle {
     unsigned version;
-    File storage[MAX_FILES];
-    File *files[MAX_FILES];
+    File files[MAX_FILES];
     size_t file_count;
 } Bundle;
 
@@ -59,9 +61,8 @@ static bool list_file(Bundle *bundle, Reader *record) {
     Reader name = read_part(record, read_number(record, 1));
     if (record->failed || bundle->file_count == MAX_FILES)
         return false;
-    File *file = &bundle->storage[bundle->file_count];
+    File *file = &bundle->files[bundle->file_count++];
     memcpy(file->name, name.at, name.left);
-    bundle->files[bundle->file_count++] = file;
     printf("%04o %6zu %s\n", mode, record->left, file->name);
     return true;
 }
@@ -75,12 +76,16 @@ static bool list_link(Bundle *bundle, Reader *record) {
         printf("soft link %.*s\n", (int)record->left, record->at);
         return true;
     }
-    /* The bug: the limit should be `file_count`. A link may name a file that has not come. */
-    if (index >= MAX_FILES)
+    if (index >= MAX_FILES || record->left > MAX_LINK_NAME)
         return false;
-    File *file = bundle->files[index];
-    file->links++;
-    printf("hard link %.*s to %s\n", (int)record->left, record->at, file->name);
+    char *name = malloc(MAX_LINK_NAME); /* The bug: the longest name leaves no room for its end. */
+    if (!name)
+        return false;
+    memcpy(name, record->at, record->left);
+    name[record->left] = '\0';
+    bundle->files[index].links++;
+    printf("hard link %s to %s\n", name, bundle->files[index].name);
+    free(name);
     return true;
 }
 

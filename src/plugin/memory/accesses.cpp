@@ -18,8 +18,7 @@ namespace {
 /* Two good accesses through one pointer vouch for the bytes between them, up to this many. More
  * would save checks, but the two could then lie in different objects. */
 constexpr int64_t maxVouchedBytes = 128;
-/* Bounds the work on a chain of pointers that are each computed from the last. */
-constexpr unsigned maxPointerSteps = 16;
+constexpr unsigned maxConstantSteps = 16;
 
 /* The largest value of an index, as far as its own instruction shows. LLVM's analyses would also
  * assume that the program is correct. */
@@ -127,11 +126,10 @@ AccessList accessesOf(Instruction &instruction) {
     return accesses;
 }
 
-/* The addresses of these are relative to a segment. */
-bool isInSegment(const Value *base) {
+/* Thread-local variables have no red zones, and other address spaces no shadow. */
+bool cannotBePoisoned(const Value *base) {
     const auto *call = dyn_cast<IntrinsicInst>(base);
-    const auto *global = dyn_cast<GlobalValue>(base);
-    return base->getType()->getPointerAddressSpace() || (global && global->isThreadLocal()) ||
+    return base->getType()->getPointerAddressSpace() ||
            (call && call->getIntrinsicID() == Intrinsic::threadlocal_address);
 }
 
@@ -170,25 +168,26 @@ public:
 
     /* Returns false if the access needs no check. */
     bool add(const CheckedAccess &access) {
-        APInt offset(64, 0);
         Value *base = access.pointer;
-        while (auto *step = dyn_cast<GEPOperator>(base)) {
+        APInt offset(64, 0);
+        for (unsigned steps = 0; steps < maxConstantSteps && isa<GEPOperator>(base); steps++) {
             APInt more(64, 0);
-            if (!step->accumulateConstantOffset(access.at->getDataLayout(), more))
+            if (!cast<GEPOperator>(base)->accumulateConstantOffset(access.at->getDataLayout(),
+                                                                   more))
                 break;
             offset += more;
-            base = step->getPointerOperand();
+            base = cast<GEPOperator>(base)->getPointerOperand();
         }
         if (!offset.isSignedIntN(32) || !isUInt<31>(access.size))
             return true;
         CheckedSpan span{block, offset.getSExtValue(),
-                  offset.getSExtValue() + static_cast<int64_t>(access.size)};
+                         offset.getSExtValue() + static_cast<int64_t>(access.size)};
         auto &spans = known[{base, lastEpochs[block]}];
         while (!spans.empty() && !dominators.dominates(spans.back().block, block))
             spans.pop_back();
         if (!spans.empty()) {
             CheckedSpan both{block, std::min(span.start, spans.back().start),
-                      std::max(span.end, spans.back().end)};
+                             std::max(span.end, spans.back().end)};
             if (both.start == spans.back().start && both.end == spans.back().end)
                 return false;
             span = both.end - both.start <= maxVouchedBytes ? both : span;
@@ -213,10 +212,10 @@ private:
 
 } // namespace
 
-PointerParts takeApart(Value *pointer, const DataLayout &layout) {
+PointerParts takeApart(Value *pointer, const DataLayout &layout, unsigned maxSteps) {
     PointerParts parts{pointer, 0, {}};
     uint64_t constant = 0;
-    for (unsigned i = 0; i < maxPointerSteps && isa<GEPOperator>(parts.base); i++) {
+    for (unsigned i = 0; i < maxSteps && isa<GEPOperator>(parts.base); i++) {
         auto *step = cast<GEPOperator>(parts.base);
         for (auto index = gep_type_begin(step); index != gep_type_end(step); ++index) {
             auto *fixed = dyn_cast<ConstantInt>(index.getOperand());
@@ -273,7 +272,7 @@ std::vector<CheckedAccess> findDoubtfulAccesses(Function &function) {
         for (Instruction &instruction : *node->getBlock()) {
             for (const CheckedAccess &access : accessesOf(instruction)) {
                 PointerParts parts = takeApart(access.pointer, layout);
-                if (access.size && !isInSegment(parts.base) &&
+                if (access.size && !cannotBePoisoned(parts.base) &&
                     !isWithinVariable(parts, access.size, layout) && checked.add(access))
                     doubtful.push_back(access);
             }

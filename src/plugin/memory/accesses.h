@@ -23,7 +23,9 @@ struct PointerParts {
     llvm::SmallVector<std::pair<llvm::Value *, uint64_t>, 2> terms;
 };
 
-PointerParts takeApart(llvm::Value *pointer, const llvm::DataLayout &layout);
+/* The limit bounds the work on a chain of pointers that are each computed from the last. */
+PointerParts takeApart(llvm::Value *pointer, const llvm::DataLayout &layout,
+                       unsigned maxSteps = 16);
 
 /* The size of a variable that has a record at run time, or 0 for anything else. */
 uint64_t variableSize(const llvm::Value *base, const llvm::DataLayout &layout);

@@ -21,6 +21,7 @@ cl::opt<bool> isSanitized("mirage-sanitized", cl::desc("A sanitizer checks this 
 
 constexpr StringLiteral requestName = "mirage.checks";
 constexpr unsigned maxInlineGranules = 4;
+constexpr unsigned maxFoldedSteps = 4;
 
 bool hasSanitizer(const Function &function) {
     return any_of(
@@ -42,17 +43,46 @@ std::string littleEndian(uint32_t value) {
             static_cast<char>(value >> 24)};
 }
 
-/* What follows the opcode of a check's jump: its displacement, and out of the way the call that
- * abi/memory.h describes. As assembly, a check splits no block and takes only one register. */
-std::string slowPath(const CheckedAccess &access, StringRef pushOffset, unsigned slot) {
-    std::string call = "\x68" + littleEndian(MIRAGE_ACCESS(access.size, access.writes)) +
-                       "\x65\xff\x14\x25" + littleEndian(-slot * 8) + "\xe9";
-    return ".long 2f-1f\n1:\n.subsection 1\n2: leaq $0, %r11\n" + pushOffset.str() +
-           bytesDirective(call) + ".long 1b-3f\n3:\n.subsection 0";
+/* An address as an instruction takes it, with its operands. They are not given as memory, since
+ * the back end's search for ways to fold such an operand is very slow. */
+struct AddressOperands {
+    std::string text;
+    SmallVector<Value *, 2> values;
+};
+
+AddressOperands addressOf(Value *pointer, const Instruction &user) {
+    const DataLayout &layout = user.getDataLayout();
+    int64_t displacement = 0;
+    for (unsigned steps = 0; steps < maxFoldedSteps && isa<GetElementPtrInst>(pointer); steps++) {
+        auto *step = cast<GetElementPtrInst>(pointer);
+        PointerParts parts = takeApart(step, layout, 1);
+        if (!isInt<31>(parts.constant) || !isInt<31>(displacement + parts.constant))
+            break;
+        if (!parts.terms.empty()) {
+            auto [index, stride] = parts.terms.front();
+            if (parts.terms.size() > 1 || step->getParent() != user.getParent() ||
+                !index->getType()->isIntegerTy(64) || !isPowerOf2_64(stride) || stride > 8)
+                break;
+            return {itostr(displacement + parts.constant) + "($0,$1," + utostr(stride) + ")",
+                    {parts.base, index}};
+        }
+        displacement += parts.constant;
+        pointer = parts.base;
+    }
+    return {itostr(displacement) + "($0)", {pointer}};
 }
 
-void addAssembly(IRBuilderBase &builder, const std::string &text, StringRef constraints,
-                 ArrayRef<Value *> operands) {
+/* What follows the opcode of a check's jump: its displacement, and out of the way the call that
+ * abi/memory.h describes. As assembly, a check splits no block and takes only one register. */
+std::string slowPath(const CheckedAccess &access, const std::string &arguments, unsigned slot) {
+    std::string call = "\x68" + littleEndian(MIRAGE_ACCESS(access.size, access.writes)) +
+                       "\x65\xff\x14\x25" + littleEndian(-slot * 8) + "\xe9";
+    return ".long 2f-1f\n1:\n.subsection 1\n2:" + arguments + bytesDirective(call) +
+           ".long 1b-3f\n3:\n.subsection 0";
+}
+
+CallInst *addAssembly(IRBuilderBase &builder, const std::string &text, StringRef constraints,
+                      ArrayRef<Value *> operands) {
     SmallVector<Type *, 2> types;
     for (Value *operand : operands)
         types.push_back(operand->getType());
@@ -60,9 +90,8 @@ void addAssembly(IRBuilderBase &builder, const std::string &text, StringRef cons
         builder.CreateCall(InlineAsm::get(FunctionType::get(builder.getVoidTy(), types, false),
                                           text, (constraints + ",~{r11},~{flags}").str(), true),
                            operands);
-    call->addParamAttr(
-        0, Attribute::get(builder.getContext(), Attribute::ElementType, builder.getInt8Ty()));
     call->setDoesNotThrow();
+    return call;
 }
 
 /* Where the variable is known, an index is caught however far off it is. */
@@ -77,10 +106,11 @@ void checkBounds(const CheckedAccess &access, const PointerParts &parts, uint64_
     Value *constant = builder.getInt64(parts.constant);
     offset = !offset ? constant : parts.constant ? builder.CreateAdd(offset, constant) : offset;
     uint64_t limit = room < access.size ? 0 : room - access.size + 1;
-    addAssembly(builder,
-                "cmpq $$" + utostr(limit) + ", $1\n" + bytesDirective("\x0f\x83") /* jae */ +
-                    slowPath(access, "pushq $1\n", MIRAGE_SLOT_OUTSIDE),
-                "*m,r", {parts.base, offset});
+    std::string text = "cmpq $$" + utostr(limit) + ", $1\n" + bytesDirective("\x0f\x83") /* jae */ +
+                       slowPath(access, "leaq $0, %r11\npushq $1\n", MIRAGE_SLOT_OUTSIDE);
+    addAssembly(builder, text, "*m,r", {parts.base, offset})
+        ->addParamAttr(
+            0, Attribute::get(builder.getContext(), Attribute::ElementType, builder.getInt8Ty()));
 }
 
 void checkShadow(const CheckedAccess &access, uint64_t granules) {
@@ -91,10 +121,12 @@ void checkShadow(const CheckedAccess &access, uint64_t granules) {
     else if (granules > 2)
         test = MIRAGE_TEST_MASK + littleEndian(maxUIntN(granules * 8));
     std::string code = "\x49\xc1\xeb\x03" /* shr $3, %r11 */ + test + "\x0f\x85"; /* jne */
+    AddressOperands address = addressOf(access.pointer, *access.at);
+    std::string load = "leaq " + address.text + ", %r11\n";
     addAssembly(builder,
-                "leaq $0, %r11\n" + bytesDirective(code) +
-                    slowPath(access, ".short 0x6a\n" /* push $0 */, MIRAGE_SLOT_POISONED),
-                "*m", access.pointer);
+                load + bytesDirective(code) +
+                    slowPath(access, load + ".short 0x6a\n" /* push $0 */, MIRAGE_SLOT_POISONED),
+                address.values.size() > 1 ? "r,r" : "r", address.values);
 }
 
 void checkAccess(const CheckedAccess &access) {

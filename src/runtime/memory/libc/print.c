@@ -82,8 +82,8 @@ static void check_format(const char *format, va_list given, Culprit culprit) {
     va_list arguments;
     va_copy(arguments, given);
     const char *at = format;
-    while (at && *at)
-        at = *at == '%' ? check_conversion(at + 1, arguments, culprit) : at + 1;
+    while (at && *(at = strchrnul(at, '%')))
+        at = check_conversion(at + 1, arguments, culprit);
     va_end(arguments);
     check_read(format, at ? (size_t)(at - format) + 1 : 1, culprit);
 }
