@@ -77,7 +77,7 @@ static bool examine(FreshChecker *checker, const Sequence *earlier, Bytes input,
                                             SANITIZE_FOR_GROUPING, error);
         if (!checker->diagnoser)
             return false;
-        diagnoser_seek_first(checker->diagnoser);
+        diagnoser_seek_plainly(checker->diagnoser);
     }
     if (checker->binary->finds_leaks)
         triage_count_checks(checker->triage, 1 + sequence_runs(earlier));

@@ -1,7 +1,7 @@
 #include "diagnosis/diagnoser.h"
 
-#include "diagnosis/root_cause.h"
 #include "diagnosis/forms.h"
+#include "diagnosis/root_cause.h"
 
 #include <string.h>
 
@@ -16,13 +16,16 @@ const FreshRun *diagnosed_run_of(const DiagnosedRun *diagnosed, const ObservedBu
 
 /* The run that shows how a bug ends without Mirage's help. */
 static const FreshRun *symptom_of(const DiagnosedRun *diagnosed, const ObservedBug *observed) {
-    return !observed->later && diagnosed->symptom.status >= RUN_CRASH ? &diagnosed->symptom : diagnosed_run_of(diagnosed, observed);
+    return !observed->later && diagnosed->symptom.status >= RUN_CRASH
+               ? &diagnosed->symptom
+               : diagnosed_run_of(diagnosed, observed);
 }
 
 Diagnosis diagnosed_stack(const DiagnosedRun *diagnosed, const ObservedBug *observed,
                           Symboliser *symboliser, StackDetail detail, Stack *stack) {
     const Leak *leak = diagnosed->leaks.count ? &diagnosed->leaks.items[observed->leak] : NULL;
-    const FreshRun *run = diagnosed->has_cause ? &diagnosed->cause : diagnosed_run_of(diagnosed, observed);
+    const FreshRun *run =
+        diagnosed->has_cause ? &diagnosed->cause : diagnosed_run_of(diagnosed, observed);
     if (leak)
         symboliser_add_calls(stack, symboliser, leak->frames, leak->frame_count, detail);
     else
@@ -36,14 +39,16 @@ Diagnosis diagnosed_stack(const DiagnosedRun *diagnosed, const ObservedBug *obse
     return diagnosis;
 }
 
-static ObservedBug observe(const DiagnosedRun *diagnosed, Symboliser *symboliser, ObservedBug observed) {
+static ObservedBug observe(const DiagnosedRun *diagnosed, Symboliser *symboliser,
+                           ObservedBug observed) {
     Stack stack = {0};
     observed.diagnosis =
         diagnosed_stack(diagnosed, &observed, symboliser, STACK_INSTRUMENTED_MODULES, &stack);
     if (diagnosed->has_cause || observed.diagnosis.bug.has_symptom) {
         const FreshRun *run = symptom_of(diagnosed, &observed);
         stack_free(&stack);
-        symboliser_add_calls(&stack, symboliser, run->frames, run->frame_count, STACK_INSTRUMENTED_MODULES);
+        symboliser_add_calls(&stack, symboliser, run->frames, run->frame_count,
+                             STACK_INSTRUMENTED_MODULES);
     }
     observed.stack = diagnosis_hash_stack(&stack);
     stack_free(&stack);
@@ -154,12 +159,14 @@ bool diagnoser_is_unseen_damage(const Bug *bug) {
 }
 
 void diagnoser_seek(Diagnoser *diagnoser, const Bug *bug) {
-    diagnoser->seeks_all = !bug || diagnoser_is_unseen_damage(bug) || bug->has_symptom || bug->is_masked;
+    diagnoser->seeks_all =
+        !bug || diagnoser_is_unseen_damage(bug) || bug->has_symptom || bug->is_masked;
     diagnoser->is_plain_enough = !diagnoser->seeks_all && !bug->by_checks;
 }
 
-void diagnoser_seek_first(Diagnoser *diagnoser) {
-    diagnoser->seeks_all = diagnoser->is_plain_enough = false;
+void diagnoser_seek_plainly(Diagnoser *diagnoser) {
+    diagnoser->seeks_all = false;
+    diagnoser->is_plain_enough = true;
 }
 
 /* While LeakSanitizer looks, signals are blocked and no stack can be had. */
@@ -191,17 +198,21 @@ static bool run_one_form(const Diagnoser *diagnoser, const FreshRequest *request
 static bool fail_alike(const FreshRun *one, const FreshRun *other, Symboliser *symboliser) {
     ObservedBug a = observe(&(DiagnosedRun){.run = *one}, symboliser, (ObservedBug){0});
     ObservedBug b = observe(&(DiagnosedRun){.run = *other}, symboliser, (ObservedBug){0});
-    return one->status == RUN_CRASH && other->status == RUN_CRASH && !((one->facts | other->facts) & MIRAGE_FAULT_BROKEN) &&
+    return one->status == RUN_CRASH && other->status == RUN_CRASH &&
+           !((one->facts | other->facts) & MIRAGE_FAULT_BROKEN) &&
            bug_fingerprints_match(&a.diagnosis.bug.fingerprint, &b.diagnosis.bug.fingerprint);
 }
 
-/* A crash of the plain form is a bug of its own if it also comes where red zones absorb the error. */
-static bool look_behind(const Diagnoser *diagnoser, const FreshRequest *request, DiagnosedRun *diagnosed) {
+/* A crash of the plain form is a bug of its own if it also comes where red zones absorb the error.
+ */
+static bool look_behind(const Diagnoser *diagnoser, const FreshRequest *request,
+                        DiagnosedRun *diagnosed) {
     unsigned timeout_ms = MIN(diagnoser->timeout_ms, forms_time_after(&diagnosed->run));
     bool ok = forms_run_one(request, MIRAGE_PLAIN_LANE, timeout_ms, &diagnosed->symptom);
     Tolerated passed = {0};
     FreshRun next = {0};
-    for (const FreshRun *last = &diagnosed->run; ok && passed.count < MAX_PASSED_ERRORS && tolerated_add(&passed, last->frames[0].address);) {
+    for (const FreshRun *last = &diagnosed->run; ok && passed.count < MAX_PASSED_ERRORS &&
+                                                 tolerated_add(&passed, last->frames[0].address);) {
         fresh_tolerate(request->fresh, &passed);
         ok = forms_run_one(request, MIRAGE_SOURCE, timeout_ms, &next);
         if (!next.memory.kind)
@@ -234,7 +245,8 @@ bool diagnoser_run(Diagnoser *diagnoser, const Sequence *earlier, Bytes input,
     FreshRun *run = &diagnosed->run;
     FreshRequest request = {diagnoser->fresh, earlier, input, error};
     bool checks = diagnoser->binary.has_checks && !diagnoser->is_plain_enough;
-    if (!(checks ? forms_run_both(&request, diagnoser->timeout_ms, run) : run_one_form(diagnoser, &request, run)) ||
+    if (!(checks ? forms_run_both(&request, diagnoser->timeout_ms, run)
+                 : run_one_form(diagnoser, &request, run)) ||
         (run->memory.kind && diagnoser->seeks_all && !look_behind(diagnoser, &request, diagnosed)))
         return false;
     diagnosed->has_cause = diagnoser->seeks_all && run->status >= RUN_CRASH &&

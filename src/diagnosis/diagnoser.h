@@ -63,8 +63,8 @@ void diagnoser_set_timeout(Diagnoser *diagnoser, unsigned timeout_ms);
  * With NULL it looks for all again. */
 void diagnoser_seek(Diagnoser *diagnoser, const Bug *bug);
 
-/* Has it look for none of that. */
-void diagnoser_seek_first(Diagnoser *diagnoser);
+/* Has it make one run, without memory checks: for an input that an executor has checked. */
+void diagnoser_seek_plainly(Diagnoser *diagnoser);
 
 /* Whether it is damage to memory that nothing stops where it is done. */
 bool diagnoser_is_unseen_damage(const Bug *bug);

@@ -151,6 +151,7 @@ static bool try_timeout(Confirmation *confirmation, unsigned patience_ms, Verdic
     if (!confirmation_open(confirmation, error))
         return false;
     diagnoser_set_timeout(confirmation->diagnoser, patience_ms);
+    diagnoser_seek_plainly(confirmation->diagnoser);
     for (unsigned tries = limit < SURE_HANG_MS && patience_ms >= limit ? 2 : 1; tries; tries--) {
         confirmation->tries = 0;
         if (!confirmation_seek(confirmation, 1, false, error))
@@ -159,7 +160,12 @@ static bool try_timeout(Confirmation *confirmation, unsigned patience_ms, Verdic
             break;
     }
     diagnoser_set_timeout(confirmation->diagnoser, limit);
-    if (last->run.status == RUN_TIMEOUT && patience_ms < limit && !last->has_cause)
+    diagnoser_seek(confirmation->diagnoser, NULL);
+    if (last->run.status == RUN_CRASH) {
+        confirmation->tries = 0;
+        return confirmation_seek(confirmation, 1, false, error);
+    }
+    if (last->run.status == RUN_TIMEOUT && patience_ms < limit)
         result->state = VERDICT_STATUS_STILL_RUNNING;
     else if (!diagnosed_has_failure(last))
         result->slow_nanos = last->run.nanos;
@@ -266,7 +272,8 @@ static VerdictResult settle(const TriageContext *context, Confirmation *confirma
     if (!verdict_save_all(context, confirmation, checked, NULL, &found, error))
         return (VerdictResult){.state = VERDICT_STATUS_NOT_SAVED};
     if (leaks ? last->observed_bugs.count != 0 : diagnosed_has_failure(last))
-        return (VerdictResult){VERDICT_STATUS_SETTLED, found, confirmation->is_newly_tolerated ? last->run.nanos : 0};
+        return (VerdictResult){VERDICT_STATUS_SETTLED, found,
+                               confirmation->is_newly_tolerated ? last->run.nanos : 0};
 
     if (!confirmation->brief && may_need_earlier(context, finding, &result) &&
         !seek_with_earlier(confirmation, finding, patience_ms, reproducer, &is_unshown, error))
