@@ -425,6 +425,8 @@ void hazard_pusher_push(HazardPusher *pusher, const MirageHazard *hazard) {
     switch (hazard->kind) {
     case MIRAGE_HAZARD_ALLOCATION:
         wrap_size(pusher, hazard);
+        /* This also fails the accesses that have no hazard, such as those to a header's fields. */
+        push(pusher, shove_to(shove_of(hazard, MIRAGE_HAZARD_SIZE), MIRAGE_LESS, 2), 2);
         break;
     case MIRAGE_HAZARD_DIVISOR:
         push(pusher, shove_to(shove_of(hazard, MIRAGE_HAZARD_AMOUNT), MIRAGE_EQUAL, 0),

@@ -10,8 +10,10 @@
 #include "stages/stage.h"
 #include "taintlog/bits.h"
 
-/* How often a hazard is pushed for certain, in all inputs together, before attempts grow rare. */
-#define CERTAIN_PUSHES 2U
+/* How often a hazard is pushed for certain, in all inputs together, before attempts grow rare. It
+ * is less while other inputs wait for their first turn. */
+#define CERTAIN_PUSHES 3U
+#define CERTAIN_IN_HASTE 1U
 /* A turn may take this long, or this many times as long as its log did. */
 #define TURN_NANOS UINT64_C(20000000)
 #define TURN_LOGS 8U
@@ -42,7 +44,8 @@ typedef struct HazardsStage {
     Buffer input;
 
     /* The current turn. */
-    Map offered; /* by hash */
+    Map offered;      /* by hash */
+    uint32_t certain; /* pushes */
     bool sealed;
     bool is_nearest; /* of the hazard that is being pushed */
 } HazardsStage;
@@ -104,7 +107,7 @@ static bool push_hazards(HazardsStage *stage, uint64_t deadline) {
         }
         stage->is_nearest = grade_of(hazard) > *best;
         *best = MAX(*best, grade_of(hazard));
-        if (attempts_allow(&stage->attempts, key_of(hazard), CERTAIN_PUSHES, stage->rng) ||
+        if (attempts_allow(&stage->attempts, key_of(hazard), stage->certain, stage->rng) ||
             stage->is_nearest)
             hazard_pusher_push(stage->pusher, hazard);
     }
@@ -169,26 +172,34 @@ static const Entry *entry_with_news(HazardsStage *stage) {
     return NULL;
 }
 
+/* Any entry, though ever more rarely the same one. May be NULL. */
+static const Entry *draw_entry(HazardsStage *stage) {
+    const Entry *entry = pick_entry(stage->picker, stage->runner, stage->rng);
+    return attempts_allow(&stage->attempts, attempts_key(0, entry->index), 1, stage->rng) ? entry
+                                                                                          : NULL;
+}
+
 static bool take_turn(void *self) {
     HazardsStage *stage = self;
+    Rng *rng = stage->rng;
     BufferList *waiting = &stage->waiting;
     const Entry *entry =
-        waiting->count && rng_one_in(stage->rng, GIVE_WAY_ONE_IN) ? NULL : entry_with_news(stage);
-    uint32_t mode = MIRAGE_HAZARDS_NEAREST;
-    if (!entry && (!waiting->count || rng_one_in(stage->rng, GIVE_WAY_ONE_IN))) {
-        entry = pick_entry(stage->picker, stage->runner, stage->rng);
-        if (!attempts_allow(&stage->attempts, attempts_key(0, entry->index), 1, stage->rng))
-            return false;
-        if (rng_one_in(stage->rng, 2))
-            mode = MIRAGE_HAZARDS_SAMPLED + (uint32_t)rng_below(stage->rng, INT32_MAX);
-    }
+        waiting->count && rng_one_in(rng, GIVE_WAY_ONE_IN) ? NULL : entry_with_news(stage);
+    bool drawn = !entry && (!waiting->count || rng_one_in(rng, GIVE_WAY_ONE_IN));
+    entry = drawn ? draw_entry(stage) : entry;
     if (entry) {
         buffer_assign(&stage->input, entry->input);
-    } else {
+    } else if (waiting->count) {
         buffer_free(&stage->input);
         stage->input = waiting->items[--waiting->count];
+    } else {
+        return false;
     }
-    examine(stage, buffer_bytes(&stage->input), mode);
+    stage->certain = drawn ? CERTAIN_PUSHES : CERTAIN_IN_HASTE;
+    examine(stage, buffer_bytes(&stage->input),
+            drawn && entry && rng_one_in(rng, 2)
+                ? MIRAGE_HAZARDS_SAMPLED + (uint32_t)rng_below(rng, INT32_MAX)
+                : MIRAGE_HAZARDS_NEAREST);
     return true;
 }
 

@@ -31,7 +31,7 @@ static const Technique table[] = {
     {"checksums", "mutates behind checksums and repairs them", "solver taint", &checksums_stage,
      .least_share = 0.02},
     {"hazards", "pushes indices, lengths and depths over their limits", "solver taint",
-     &hazards_stage, .least_share = 0.08},
+     &hazards_stage, .least_share = 0.1},
     {"custom", "calls the harness's custom mutator, and --mutator's", .stage = &custom_stage,
      .least_share = 0.25},
     {"snapshot", "runs main() again in one process, in place of a fork", .no_account = true},

@@ -131,8 +131,8 @@ private:
     SmallSetVector<Value *, 8> buffers; /* variables whose address gets out of sight */
     /* What has a hook already: pointers, and places that a pointer is loaded from. */
     DenseSet<std::pair<Value *, int64_t>> used;
-    /* By block and pointer: the hook of the farthest access at a fixed offset, and its end. */
-    DenseMap<std::pair<BasicBlock *, Value *>, std::pair<size_t, int64_t>> farthest;
+    /* By block, base and pointer: the hook of the farthest access from there, and its end. */
+    DenseMap<std::tuple<BasicBlock *, Value *, Value *>, std::pair<size_t, int64_t>> farthest;
     std::optional<const DILocation *> ownCall; /* one that may lead back here */
 };
 
@@ -234,8 +234,15 @@ void HazardWatcher::visitAccess(Instruction &access, Value *address) {
     int64_t end = 0;
     Value *near = GetPointerBaseWithConstantOffset(address, end, labels.layout());
     end += static_cast<int64_t>(width);
-    auto [known, first] = farthest.try_emplace({access.getParent(), near}, hooks.size(), end);
-    if (!first && end + site.writes <= known->second.second)
+    /* The members of an element lie inside the object or outside it together. */
+    if (parts.index && (parts.namesField || accessesField(access))) {
+        near = parts.index;
+        end = 0;
+    }
+    end = 2 * end + site.writes; /* and of two that end alike, the write */
+    auto [known, first] =
+        farthest.try_emplace({access.getParent(), parts.base, near}, hooks.size(), end);
+    if (!first && end <= known->second.second)
         return;
     if (!first)
         hooks[known->second.first].before = nullptr;
@@ -284,8 +291,10 @@ void HazardWatcher::visitLibraryCall(CallBase &call, std::string_view roles) {
             visitString(argument, argument);
         else if (role == '<' && !(isa<Constant>(argument) && !isBuffer(argument)))
             visitString(call.getArgOperand(0), argument);
-        else if (role == 'p')
+        else if (role == 'p' || role == 'd')
             visitUse(splitAddress(labels, argument).base);
+        if (role == 'd' && isPlainPointer(&call))
+            labels.tell("duplicate", {&call});
     }
 }
 

@@ -33,8 +33,8 @@ std::string_view rolesByName(StringRef name) {
         .Cases("sscanf", "fscanf", "-->")
         .Case("scanf", "->")
         .Cases("strcmp", "strncmp", "strcasecmp", "strncasecmp", "strstr", "pp")
-        .Cases("strlen", "strchr", "strrchr", "strdup", "atoi", "atof", "strtol", "strtoul",
-               "strtod", "p")
+        .Cases("strlen", "strchr", "strrchr", "atoi", "atof", "strtol", "strtoul", "strtod", "p")
+        .Cases("strdup", "__strdup", "strndup", "d")
         .Default({});
 }
 

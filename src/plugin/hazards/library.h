@@ -13,7 +13,7 @@ namespace mirage {
  *   w, r  is written or read for a length    n  the length, or one of its two factors
  *   s     gets a string                      p  is read as a string
  *   <     the rest are printed               >  the rest are scanned into
- *   -     anything else */
+ *   d     is a string that is duplicated     -  anything else */
 std::string_view rolesOfArguments(const llvm::CallBase &call);
 
 } // namespace mirage

@@ -140,7 +140,7 @@ static __attribute__((noinline)) void log_access(HazardState *state, uintptr_t b
     mirage_hazard_set_operand(record, MIRAGE_HAZARD_SIZE, object.size);
     record->start = start;
     record->end = end;
-    record->pace = state->pace;
+    record->pace = record->compares ? state->pace : 0; /* else the input has had no say yet */
     record->consumed = state->consumed;
     record->gain = state->gain;
     if (by_length && !record->gain && site->writes)
@@ -188,6 +188,11 @@ MIRAGE_EXPORT void __mirage_taint_string(const MirageHazardSite *site, const cha
 MIRAGE_EXPORT void __mirage_taint_global(uintptr_t start, size_t size) {
     if (mirage_taint_run.hazards)
         mirage_objects_add((KnownObject){.start = start, .size = {0, size}});
+}
+
+MIRAGE_EXPORT void __mirage_taint_duplicate(const char *string) {
+    if (mirage_taint_run.hazards && string)
+        __mirage_taint_global((uintptr_t)string, strlen(string) + 1);
 }
 
 MIRAGE_EXPORT void __mirage_taint_local(uintptr_t start, size_t size) {
