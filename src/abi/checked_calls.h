@@ -4,9 +4,10 @@
 
 /* Each row is X(function, wrapper, type). The wrapper's symbol starts with MIRAGE_CHECKED_PREFIX.
  * The type has a letter for the result and for each parameter: `v` for void, `p` for a pointer, `i`
- * and `l` for 32 and 64 bits, `d` for a double, and a dot for any more arguments. */
+ * and `l` for 32 and 64 bits, `d` for a double, and a dot for any more arguments. Where rows
+ * share a wrapper, the first is the one that it calls. */
 /* clang-format off */
-#define MIRAGE_CHECKED_CALLS(X)                                                                    \
+#define MIRAGE_LINKABLE_CALLS(X)                                                                   \
     X(memcpy, memcpy, "pppl") X(memmove, memmove, "pppl") X(mempcpy, mempcpy, "pppl")              \
     X(memset, memset, "ppil") X(bcopy, bcopy, "vppl") X(bzero, bzero, "vpl")                       \
     X(explicit_bzero, bzero, "vpl") X(memcmp, memcmp, "ippl") X(bcmp, memcmp, "ippl")              \
@@ -24,32 +25,41 @@
     X(__strcpy_chk, strcpy_chk, "pppl") X(__stpcpy_chk, stpcpy_chk, "pppl")                        \
     X(__strncpy_chk, strncpy_chk, "pppll") X(__strcat_chk, strcat_chk, "pppl")                     \
     X(__strncat_chk, strncat_chk, "pppll") X(wcslen, wcslen, "lp") X(wcscpy, wcscpy, "ppp")        \
-    X(wcsncpy, wcsncpy, "pppl") X(wcscat, wcscat, "ppp") X(wmemcpy, wmemmove, "pppl")              \
-    X(wmemmove, wmemmove, "pppl") X(wmemset, wmemset, "ppil") X(atoi, atoi, "ip")                  \
-    X(atol, atol, "lp") X(atoll, atol, "lp") X(atof, atof, "dp") X(strtod, strtod, "dpp")          \
-    X(strtol, strtol, "lppi") X(strtoll, strtol, "lppi") X(strtoul, strtoul, "lppi")               \
-    X(strtoull, strtoul, "lppi") X(__isoc23_strtol, c23_strtol, "lppi")                            \
-    X(__isoc23_strtoll, c23_strtol, "lppi") X(__isoc23_strtoul, c23_strtoul, "lppi")               \
-    X(__isoc23_strtoull, c23_strtoul, "lppi") X(read, read, "lipl") X(pread, pread, "lipll")       \
-    X(pread64, pread, "lipll") X(readv, readv, "lipi") X(recv, recv, "lipli")                      \
-    X(recvfrom, recvfrom, "liplipp") X(fread, fread, "lpllp") X(fread_unlocked, fread, "lpllp")    \
-    X(fgets, fgets, "ppip") X(fgets_unlocked, fgets, "ppip") X(gets, gets, "pp")                   \
-    X(__read_chk, read_chk, "lipll") X(__fread_chk, fread_chk, "lplllp")                           \
-    X(__fgets_chk, fgets_chk, "pplip") X(fopen, fopen, "ppp") X(fopen64, fopen, "ppp")             \
-    X(write, write, "lipl") X(fwrite, fwrite, "lpllp") X(fwrite_unlocked, fwrite, "lpllp")         \
-    X(puts, puts, "ip") X(fputs, fputs, "ipp") X(fputs_unlocked, fputs, "ipp")                     \
-    X(printf, printf, "ip.") X(fprintf, fprintf, "ipp.") X(sprintf, sprintf, "ipp.")               \
-    X(snprintf, snprintf, "iplp.") X(asprintf, asprintf, "ipp.") X(vprintf, vprintf, "ipp")        \
-    X(vfprintf, vfprintf, "ippp") X(vsprintf, vsprintf, "ippp") X(vsnprintf, vsnprintf, "iplpp")   \
-    X(vasprintf, vasprintf, "ippp") X(__printf_chk, printf_chk, "iip.")                            \
-    X(__fprintf_chk, fprintf_chk, "ipip.") X(__sprintf_chk, sprintf_chk, "ipilp.")                 \
-    X(__snprintf_chk, snprintf_chk, "iplilp.") X(__vfprintf_chk, vfprintf_chk, "ipipp")            \
-    X(__vsprintf_chk, vsprintf_chk, "ipilpp") X(__vsnprintf_chk, vsnprintf_chk, "iplilpp")         \
-    X(scanf, gnu_scanf, "ip.") X(fscanf, gnu_fscanf, "ipp.") X(sscanf, gnu_sscanf, "ipp.")         \
-    X(__isoc99_scanf, scanf, "ip.") X(__isoc99_fscanf, fscanf, "ipp.")                             \
-    X(__isoc99_sscanf, sscanf, "ipp.") X(__isoc99_vfscanf, vfscanf, "ippp")                        \
-    X(__isoc99_vsscanf, vsscanf, "ippp") X(__isoc23_scanf, c23_scanf, "ip.")                       \
-    X(__isoc23_fscanf, c23_fscanf, "ipp.") X(__isoc23_sscanf, c23_sscanf, "ipp.")
+    X(wcsncpy, wcsncpy, "pppl") X(wcscat, wcscat, "ppp") X(wmemmove, wmemmove, "pppl")             \
+    X(wmemset, wmemset, "ppil") X(atoi, atoi, "ip") X(atol, atol, "lp") X(atoll, atol, "lp")       \
+    X(atof, atof, "dp") X(strtod, strtod, "dpp") X(strtol, strtol, "lppi")                         \
+    X(strtoll, strtol, "lppi") X(strtoul, strtoul, "lppi") X(strtoull, strtoul, "lppi")            \
+    X(__isoc23_strtol, c23_strtol, "lppi") X(__isoc23_strtoll, c23_strtol, "lppi")                 \
+    X(__isoc23_strtoul, c23_strtoul, "lppi") X(__isoc23_strtoull, c23_strtoul, "lppi")             \
+    X(read, read, "lipl") X(pread, pread, "lipll") X(pread64, pread, "lipll")                      \
+    X(readv, readv, "lipi") X(recv, recv, "lipli") X(recvfrom, recvfrom, "liplipp")                \
+    X(fread, fread, "lpllp") X(fread_unlocked, fread, "lpllp") X(fgets, fgets, "ppip")             \
+    X(fgets_unlocked, fgets, "ppip") X(__read_chk, read_chk, "lipll")                              \
+    X(__fread_chk, fread_chk, "lplllp") X(__fgets_chk, fgets_chk, "pplip") X(fopen, fopen, "ppp")  \
+    X(fopen64, fopen, "ppp") X(write, write, "lipl") X(fwrite, fwrite, "lpllp")                    \
+    X(fwrite_unlocked, fwrite, "lpllp") X(puts, puts, "ip") X(fputs, fputs, "ipp")                 \
+    X(fputs_unlocked, fputs, "ipp") X(printf, printf, "ip.") X(fprintf, fprintf, "ipp.")           \
+    X(sprintf, sprintf, "ipp.") X(snprintf, snprintf, "iplp.") X(asprintf, asprintf, "ipp.")       \
+    X(vprintf, vprintf, "ipp") X(vfprintf, vfprintf, "ippp") X(vsprintf, vsprintf, "ippp")         \
+    X(vsnprintf, vsnprintf, "iplpp") X(vasprintf, vasprintf, "ippp")                               \
+    X(__printf_chk, printf_chk, "iip.") X(__fprintf_chk, fprintf_chk, "ipip.")                     \
+    X(__sprintf_chk, sprintf_chk, "ipilp.") X(__snprintf_chk, snprintf_chk, "iplilp.")             \
+    X(__vfprintf_chk, vfprintf_chk, "ipipp") X(__vsprintf_chk, vsprintf_chk, "ipilpp")             \
+    X(__vsnprintf_chk, vsnprintf_chk, "iplilpp") X(scanf, gnu_scanf, "ip.")                        \
+    X(fscanf, gnu_fscanf, "ipp.") X(sscanf, gnu_sscanf, "ipp.") X(__isoc99_scanf, scanf, "ip.")    \
+    X(__isoc99_fscanf, fscanf, "ipp.") X(__isoc99_sscanf, sscanf, "ipp.")                          \
+    X(__isoc99_vfscanf, vfscanf, "ippp") X(__isoc99_vsscanf, vsscanf, "ippp")                      \
+    X(__isoc23_scanf, c23_scanf, "ip.") X(__isoc23_fscanf, c23_fscanf, "ipp.")                     \
+    X(__isoc23_sscanf, c23_sscanf, "ipp.") X(wmemcpy, wmemmove, "pppl")                            \
+    X(wcsnlen, wcsnlen, "lpl") X(wcsdup, wcsdup, "pp") X(wcsncat, wcsncat, "pppl")                 \
+    X(mbstowcs, mbstowcs, "lppl") X(wcstombs, wcstombs, "lppl") X(strtoimax, strtol, "lppi")       \
+    X(strtoumax, strtoul, "lppi") X(readlink, readlink, "lppl") X(getcwd, getcwd, "ppl")           \
+    X(realpath, realpath, "ppp") X(pwrite, pwrite, "lipll") X(pwrite64, pwrite, "lipll")           \
+    X(writev, writev, "lipi") X(send, send, "lipli") X(setrlimit, setrlimit, "iip")                \
+    X(setrlimit64, setrlimit, "iip")
 /* clang-format on */
+
+/* The linker warns of any mention of `gets`. */
+#define MIRAGE_CHECKED_CALLS(X) MIRAGE_LINKABLE_CALLS(X) X(gets, gets, "pp")
 
 #endif

@@ -45,7 +45,7 @@ typedef struct MirageFailure {
     uint32_t overflowed;           /* it ran out of stack */
     _Atomic uint32_t child_signal; /* that a child of the current run has crashed with, or 0 */
     /* From the fuzzer. Memory errors at these places, as addresses in their files, do not end a run
-     * if it can survive them. Nor then do further errors on the same object. */
+     * if it can survive them. Nor then do further errors of that kind on that object. */
     uint32_t tolerated_count;
     uint64_t tolerated[MIRAGE_MAX_TOLERATED];
     /* A fresh run fills in the first. Otherwise the source variant's crashes are kept by signature,

@@ -34,9 +34,8 @@ enum {
 /* An access is its size times two, plus one if it writes. */
 #define MIRAGE_ACCESS(size, writes) ((size) << 1 | (writes))
 
-/* The stack variables that need checks lie together, behind a header of poisoned bytes. Its first
- * word points to their layout. A variable whose size is not constant has a header of its own, and
- * that size as the second word. */
+/* The stack variables that need checks lie together, behind a poisoned MirageFrameHeader. A
+ * variable whose size is not constant has a header of its own. */
 #define MIRAGE_FRAME_HEADER 32U
 #define MIRAGE_VARYING_RED_ZONE 64U
 #define MIRAGE_LAYOUT_MAGIC 0x4d4c4159U
@@ -54,6 +53,12 @@ typedef struct MirageFrameLayout {
     uint32_t size;    /* of all with their red zones, or 0 if that is not constant */
     uint32_t count;
 } MirageFrameLayout;
+
+typedef struct MirageFrameHeader {
+    const MirageFrameLayout *layout;
+    uintptr_t return_slot; /* where its call's return address lies */
+    uint64_t varying_size;
+} MirageFrameHeader;
 
 /* Says where a global is. The runtime finds these by searching a module's data, since a table would
  * keep unused globals from being dropped by the linker, and with them all that they point to. Each

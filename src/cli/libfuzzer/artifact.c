@@ -1,5 +1,6 @@
 #include "cli/libfuzzer/artifact.h"
 
+#include "abi/variants.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "cli/libfuzzer/unit.h"
@@ -85,19 +86,10 @@ static int replay(const LibFuzzerJob *job, const char *path) {
     return WIFEXITED(ending) ? WEXITSTATUS(ending) : (int)job->flags.error_exitcode;
 }
 
-/* For a failure that would take long to repeat, or that does not repeat. */
-static int describe(const LibFuzzerJob *job, ArtifactKind kind, const BugDetails *details) {
-    const LibFuzzerFlags *flags = &job->flags;
-    bool hang = kind == ARTIFACT_TIMEOUT, oom = kind == ARTIFACT_OOM;
-    job_say("==%d== ERROR: libFuzzer: ", getpid());
-    if (hang)
-        job_say("timeout after %lld seconds\n", flags->timeout);
-    else if (oom)
-        job_say("out-of-memory (limit: %lldMb)\n", flags->rss_limit_mb);
-    else
-        job_say("deadly signal, which the input does not always cause by itself\n");
-    for (size_t i = 0; i < details->stack.count; i++) {
-        const Call *call = &details->stack.items[i];
+static void say_stack(const char *heading, const Stack *stack) {
+    job_say("%s", stack->count ? heading : "");
+    for (size_t i = 0; i < stack->count; i++) {
+        const Call *call = &stack->items[i];
         job_say("    #%zu 0x%" PRIx64 " in %s ", i, call->address,
                 call->function ? call->function : "??");
         if (call->file)
@@ -105,9 +97,33 @@ static int describe(const LibFuzzerJob *job, ArtifactKind kind, const BugDetails
         else
             job_say("(%s+0x%" PRIx64 ")\n", call->module, call->address);
     }
-    job_say("\nSUMMARY: libFuzzer: %s\n", hang  ? "timeout"
-                                          : oom ? "out-of-memory"
-                                                : "deadly signal");
+}
+
+/* For a failure that would take long to repeat, or that the harness by itself does not. */
+static int describe(const LibFuzzerJob *job, ArtifactKind kind, const Bug *bug,
+                    const BugDetails *details) {
+    const LibFuzzerFlags *flags = &job->flags;
+    bool hang = kind == ARTIFACT_TIMEOUT, oom = kind == ARTIFACT_OOM;
+    job_say("==%d== ERROR: libFuzzer: ", getpid());
+    if (hang)
+        job_say("timeout after %lld seconds\n", flags->timeout);
+    else if (oom)
+        job_say("out-of-memory (limit: %lldMb)\n", flags->rss_limit_mb);
+    else if (bug->by_checks)
+        job_say("%s%s%s\n", bug->kind, details->memory_error ? ": " : "",
+                details->memory_error ? details->memory_error : "");
+    else
+        job_say("deadly signal, which the input does not always cause by itself\n");
+    say_stack("", &details->stack);
+    say_stack("\nfreed here:\n", &details->freed);
+    say_stack("\nallocated here:\n", &details->allocated);
+    if (bug->by_checks)
+        job_say("\nINFO: by itself the harness shows this with " MIRAGE_VARIANT_ENV
+                "=" MIRAGE_CHECKED_NAME "\n");
+    job_say("\nSUMMARY: libFuzzer: %s\n", hang             ? "timeout"
+                                          : oom            ? "out-of-memory"
+                                          : bug->by_checks ? bug->kind
+                                                           : "deadly signal");
     return (int)(hang  ? flags->timeout_exitcode
                  : oom ? LIBFUZZER_EXIT_OUT_OF_MEMORY
                        : flags->error_exitcode);
@@ -171,11 +187,12 @@ int artifact_report(const LibFuzzerJob *job, const Store *store, const Bug *bug,
         bool slow = kind_is(bug->kind, KIND_IS_LIMIT) || bug->earlier_runs;
         bool converted =
             !job->flags.only_ascii || unit_write(path, buffer_bytes(input), FILE_CACHED, error);
-        status = slow || !converted ? 0 : replay_found(job, store, bug, path, input);
+        status =
+            slow || bug->by_checks || !converted ? 0 : replay_found(job, store, bug, path, input);
         if (status == LIBFUZZER_EXIT_OUT_OF_MEMORY)
             kind = ARTIFACT_OOM;
         if (status == 0 || status == LIBFUZZER_EXIT_INTERRUPT)
-            status = describe(job, kind, &details);
+            status = describe(job, kind, bug, &details);
         if (artifact_save(job, kind, buffer_bytes(input), error))
             save_earlier(job, kind, &details, error);
     }

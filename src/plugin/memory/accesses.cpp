@@ -15,9 +15,10 @@ using namespace llvm;
 namespace mirage {
 namespace {
 
-/* Two good accesses through one pointer vouch for the bytes between them, up to this many. More
- * would save checks, but the two could then lie in different objects. */
-constexpr int64_t maxVouchedBytes = 128;
+/* Two good accesses through one pointer vouch for the bytes between them, if no red zone fits
+ * there. */
+constexpr int64_t leastRedZone = 12;
+constexpr size_t maxComparedSpans = 16;
 constexpr unsigned maxConstantSteps = 16;
 
 /* The largest value of an index, as far as its own instruction shows. LLVM's analyses would also
@@ -185,12 +186,14 @@ public:
         auto &spans = known[{base, lastEpochs[block]}];
         while (!spans.empty() && !dominators.dominates(spans.back().block, block))
             spans.pop_back();
-        if (!spans.empty()) {
-            CheckedSpan both{block, std::min(span.start, spans.back().start),
-                             std::max(span.end, spans.back().end)};
-            if (both.start == spans.back().start && both.end == spans.back().end)
+        size_t first = spans.size() - std::min(spans.size(), maxComparedSpans);
+        for (const CheckedSpan &old : reverse(drop_begin(spans, first))) {
+            if (old.start <= span.start && span.end <= old.end)
                 return false;
-            span = both.end - both.start <= maxVouchedBytes ? both : span;
+            if (std::max(span.start, old.start) - std::min(span.end, old.end) < leastRedZone) {
+                span.start = std::min(span.start, old.start);
+                span.end = std::max(span.end, old.end);
+            }
         }
         spans.push_back(span);
         return true;

@@ -76,6 +76,16 @@ Constant *addLayout(Function &function, uint64_t size, ArrayRef<MirageVariable> 
     return layout;
 }
 
+void writeHeader(IRBuilderBase &builder, Value *frame, Constant *layout) {
+    Value *slot =
+        builder.CreateIntrinsic(Intrinsic::addressofreturnaddress, builder.getPtrTy(), {});
+    builder.CreateStore(layout, frame, true);
+    builder.CreateStore(slot,
+                        builder.CreateConstGEP1_64(builder.getInt8Ty(), frame,
+                                                   offsetof(MirageFrameHeader, return_slot)),
+                        true);
+}
+
 void moveVariable(IRBuilderBase &builder, AllocaInst &old, AllocaInst &frame, uint64_t offset) {
     DIBuilder debug(*old.getModule(), false);
     replaceDbgDeclare(&old, &frame, debug, DIExpression::ApplyOffset, static_cast<int>(offset));
@@ -124,7 +134,7 @@ void protectFixed(Function &function, ArrayRef<AllocaInst *> allocas) {
         moveVariable(builder, *place.AI, *frame, place.Offset);
     }
     auto shadow = GetShadowBytes(places, layout);
-    builder.CreateStore(addLayout(function, layout.FrameSize, variables), frame, true);
+    writeHeader(builder, frame, addLayout(function, layout.FrameSize, variables));
     writeShadow(builder, frame, shadow, true);
     for (Instruction *exit : findExits(function)) {
         builder.SetInsertPoint(exit);
@@ -144,8 +154,8 @@ void protectVarying(AllocaInst &alloca) {
         builder.getInt8Ty(),
         builder.CreateAdd(size, builder.getInt64(variable.offset + MIRAGE_VARYING_RED_ZONE)));
     frame->setAlignment(std::max(alloca.getAlign(), Align(16)));
-    callHook(builder, MIRAGE_CHECKED_PREFIX "alloca", builder.getVoidTy(),
-             {frame, addLayout(function, 0, variable), size});
+    writeHeader(builder, frame, addLayout(function, 0, variable));
+    callHook(builder, MIRAGE_CHECKED_PREFIX "alloca", builder.getVoidTy(), {frame, size});
     moveVariable(builder, alloca, *frame, variable.offset);
 }
 
@@ -192,9 +202,26 @@ void removeLifetimes(Function &function, ArrayRef<AllocaInst *> exposed) {
     }
 }
 
+/* Such an argument lies in the caller's frame, where it can have no red zone. */
+void copyArgumentsByValue(Function &function) {
+    for (Argument &argument : function.args()) {
+        if (!argument.hasByValAttr() || argument.use_empty())
+            continue;
+        IRBuilder<> builder(&function.getEntryBlock().front());
+        AllocaInst *copy = builder.CreateAlloca(argument.getParamByValType());
+        copy->setAlignment(std::max(copy->getAlign(), argument.getParamAlign().valueOrOne()));
+        argument.replaceAllUsesWith(copy);
+        builder
+            .CreateMemCpy(copy, copy->getAlign(), &argument, argument.getParamAlign(),
+                          *copy->getAllocationSize(function.getDataLayout()))
+            ->setNoSanitizeMetadata();
+    }
+}
+
 } // namespace
 
 SmallVector<AllocaInst *> findExposedVariables(Function &function) {
+    copyArgumentsByValue(function);
     SmallVector<AllocaInst *> exposed;
     for (Instruction &instruction : instructions(function)) {
         auto *alloca = dyn_cast<AllocaInst>(&instruction);

@@ -6,7 +6,8 @@
 
 namespace mirage {
 
-/* Those that some access could miss. A check counts as such a use, so this comes first. */
+/* Those that some access could miss, among them new copies of the arguments passed by value. A
+ * check counts as such a use, so this comes first. */
 llvm::SmallVector<llvm::AllocaInst *> findExposedVariables(llvm::Function &function);
 
 /* Also has the function remove the red zones of callees that a jump or an exception has left. */

@@ -70,6 +70,11 @@ void wrapCall(CallBase &call) {
     const Wrapper *wrapper = findWrapper(callee->getName());
     if (usesHeap(callee->getName()))
         keepCaller(call);
+    if (auto *plain = dyn_cast<CallInst>(&call);
+        plain && !plain->isMustTailCall() && callee->getName() == "dlopen") {
+        IRBuilder<> builder(call.getNextNode());
+        callHook(builder, MIRAGE_CHECKED_PREFIX "libraries", builder.getVoidTy(), {});
+    }
     if (!wrapper || wrapper->type != spellType(*call.getFunctionType()) ||
         printsOnlyLiterals(call, callee->getName()))
         return;

@@ -28,7 +28,8 @@ public:
         if (!assigns && !record.isDbgDeclare())
             return;
         Value *address = assigns ? record.getAddress() : record.getVariableLocationOp(0);
-        if (!isa_and_nonnull<AllocaInst>(address) ||
+        if (!(isa_and_nonnull<AllocaInst>(address) ||
+              (!assigns && isa_and_nonnull<Argument>(address))) ||
             (assigns && cast<Instruction>(address)->getMetadata(LLVMContext::MD_DIAssignID) !=
                             record.getAssignID()))
             return;

@@ -52,6 +52,13 @@ static inline uint64_t mirage_mix(uint64_t hash, uint64_t value) {
 int mirage_sigaction(int signal, const struct sigaction *action,
                      struct sigaction *old) __asm__("__sigaction");
 
+/* Unlike `strcmp`, this is never the target's own. */
+static inline bool mirage_is_same_text(const char *a, const char *b) {
+    while (*a && *a == *b)
+        a++, b++;
+    return *a == *b;
+}
+
 /* Copies as much as fits, and ends it with a NUL. */
 void mirage_copy_text(char *to, size_t capacity, const char *text);
 

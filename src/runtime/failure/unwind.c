@@ -85,9 +85,10 @@ static _Unwind_Reason_Code compare_frame(struct _Unwind_Context *frame, void *co
     if (search->last.function && !is_interrupted && search->last.start <= search->address &&
         search->address < start) {
         search->found = search->last;
+        search->found.end = start;
         return _URC_END_OF_STACK;
     }
-    search->last = (CallFrame){_Unwind_GetRegionStart(frame), start};
+    search->last = (CallFrame){_Unwind_GetRegionStart(frame), start, 0};
     return _URC_NO_REASON;
 }
 

@@ -30,8 +30,8 @@ void mirage_unwind(Interruption at, size_t wanted, StackWalk *walk);
 bool mirage_unwind_returns_to(const void *address);
 
 typedef struct CallFrame {
-    uintptr_t function; /* 0 for none */
-    uintptr_t start;    /* its lowest address */
+    uintptr_t function;   /* 0 for none */
+    uintptr_t start, end; /* with its return address in the last word */
 } CallFrame;
 
 /* The frame on this thread's stack that holds the address. */

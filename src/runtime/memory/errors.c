@@ -1,5 +1,7 @@
 #include "runtime/memory/errors.h"
 
+#include "runtime/base/link.h"
+#include "runtime/base/loaded_image.h"
 #include "runtime/failure/failure.h"
 #include "runtime/memory/arena.h"
 #include "runtime/memory/frames.h"
@@ -9,11 +11,9 @@
 #include "runtime/memory/poison.h"
 #include "runtime/x86_64/check_entry.h"
 #include "runtime/x86_64/context.h"
-#include "runtime/base/link.h"
-#include "runtime/base/loaded_image.h"
 
-/* So many bytes beside an object are certain to be a red zone; and so many after it, to hold nothing
- * that the runtime needs. */
+/* So many bytes beside an object are certain to be a red zone; and so many after it, to hold
+ * nothing that the runtime needs. */
 #define SURE_RED_ZONE 16U
 #define SPARE_BYTES 8U
 
@@ -73,34 +73,43 @@ static MirageMemoryKind kind_of_access(BadAccess access, const MemoryObject *mis
                                                     : MIRAGE_HEAP_OVERFLOW;
 }
 
-/* Whether what follows is the program's own doing. A word from a red zone may be used as a pointer. */
-static bool is_survivable(MirageMemoryKind kind, BadAccess access, const MemoryObject *object, Culprit culprit) {
+/* Whether what follows is the program's own doing. A word from a red zone may be used as a pointer.
+ */
+static bool is_survivable(MirageMemoryKind kind, BadAccess access, const MemoryObject *object,
+                          Culprit culprit) {
     if (kind == MIRAGE_OVERLAP || kind == MIRAGE_DOUBLE_FREE || kind == MIRAGE_BAD_FREE)
         return true;
-    size_t before = access.writes ? 0 : SURE_RED_ZONE, after = access.writes ? SPARE_BYTES : SURE_RED_ZONE;
+    size_t before = access.writes ? 0 : SURE_RED_ZONE,
+           after = access.writes ? SPARE_BYTES : SURE_RED_ZONE;
     size_t offset = access.start - (object->start - before), room = before + object->size + after;
     return offset < room && access.size <= room - offset &&
-           (kind == MIRAGE_USE_AFTER_FREE ? mirage_arena_owns(access.start)
-                                          : access.writes || culprit.function || access.size < sizeof(void *));
+           (kind == MIRAGE_USE_AFTER_FREE
+                ? mirage_arena_owns(access.start)
+                : access.writes || culprit.function || access.size < sizeof(void *));
 }
 
-static bool is_tolerated(const MemoryObject *object, uintptr_t place) {
+static bool is_tolerated(MirageMemoryKind kind, const MemoryObject *object, uintptr_t place) {
     static uintptr_t last_object;
     static uint32_t last_run;
-    const MirageFailure *failure = mirage_link.crash_channel ? &mirage_link.crash_channel->failure : NULL;
+    static MirageMemoryKind last_kind;
+    const MirageFailure *failure =
+        mirage_link.crash_channel ? &mirage_link.crash_channel->failure : NULL;
     if (!failure || !failure->tolerated_count)
         return false;
     uintptr_t address = place - 1 - mirage_loaded_image_at(place).bias;
-    bool tolerated = object->start && object->start == last_object && last_run == mirage_link.crash_lane->process_runs;
+    bool tolerated = object->start && object->start == last_object && kind == last_kind &&
+                     last_run == mirage_link.crash_lane->process_runs;
     for (uint32_t i = 0; i < failure->tolerated_count && i < MIRAGE_MAX_TOLERATED; i++)
         tolerated |= failure->tolerated[i] == address;
     last_object = tolerated ? object->start : 0;
+    last_kind = kind;
     last_run = mirage_link.crash_lane->process_runs;
     return tolerated;
 }
 
-static void report(MirageMemoryKind kind, BadAccess access, const MemoryObject *object, Culprit culprit) {
-    if (is_survivable(kind, access, object, culprit) && is_tolerated(object, culprit.place))
+static void report(MirageMemoryKind kind, BadAccess access, const MemoryObject *object,
+                   Culprit culprit) {
+    if (is_survivable(kind, access, object, culprit) && is_tolerated(kind, object, culprit.place))
         return;
     MemoryFinding finding = describe(kind, access, object, culprit.function);
     mirage_failure_by_check(&finding, (Interruption){.place = culprit.place});
@@ -118,7 +127,7 @@ void mirage_errors_report_free(uintptr_t address, Culprit culprit) {
     if (!object.kind && !(address >> CPU_ADDRESS_BITS) && !mirage_poison_is_shadow(address))
         object = mirage_frames_find(address);
     report(twice ? MIRAGE_DOUBLE_FREE : MIRAGE_BAD_FREE, (BadAccess){.start = address}, &object,
-         culprit);
+           culprit);
 }
 
 void mirage_errors_report_overlap(BadAccess write, uintptr_t source, Culprit culprit) {

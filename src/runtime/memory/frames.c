@@ -2,14 +2,11 @@
 
 #include "runtime/base/loaded_image.h"
 #include "runtime/failure/unwind.h"
-#include "runtime/memory/arena.h"
-#include "runtime/memory/mapped_blocks.h"
 #include "runtime/memory/poison.h"
-#include "runtime/variants/safe_read.h"
 
-#include <sys/single_threaded.h>
-
-/* How far below an address its header is sought, on another thread's stack. */
+/* The kernel maps nothing else this near to the main stack. */
+#define MAIN_STACK ((uintptr_t)128 << 20)
+/* How far below an address its header is sought, where the stack cannot be unwound. */
 #define MAX_FOREIGN_FRAME ((uintptr_t)1 << 20)
 /* After a jump, poison is removed down to the first stretch of this many bytes that has none. What
  * lies lower costs a search whenever it is touched. */
@@ -21,62 +18,60 @@ static size_t varying_frame_size(const MirageFrameLayout *layout, size_t size) {
     return (variable->offset + size + MIRAGE_VARYING_RED_ZONE) / MIRAGE_GRANULE * MIRAGE_GRANULE;
 }
 
-/* `function` is that of the call whose frame holds the header, or 0 if that is not known. */
-static MemoryObject find_behind(uintptr_t header, uintptr_t function, uintptr_t address) {
-    const uintptr_t *words = address_pointer(header);
-    const MirageFrameLayout *layout = address_pointer(words[0]);
-    if (words[0] % _Alignof(MirageFrameLayout) || !mirage_loaded_image_at(words[0]).name ||
-        layout->magic != MIRAGE_LAYOUT_MAGIC)
-        return (MemoryObject){0};
-    uintptr_t owner = words[0] + (uintptr_t)layout->function;
-    size_t size = layout->size ? layout->size : varying_frame_size(layout, words[1]);
+static uintptr_t main_stack_top;
+
+void mirage_frames_start(const void *main_stack) {
+    main_stack_top = (uintptr_t)main_stack;
+}
+
+static MemoryObject find_behind(const MirageFrameHeader *header, CallFrame call,
+                                uintptr_t address) {
+    const MirageFrameLayout *layout = header->layout;
     MemoryObject nearest = {0};
-    if ((function && function != owner) || address - header >= size)
+    if ((call.function && header->return_slot != call.end - sizeof(void *)) ||
+        (uintptr_t)layout % _Alignof(MirageFrameLayout) ||
+        !mirage_loaded_image_at((uintptr_t)layout).name || layout->magic != MIRAGE_LAYOUT_MAGIC)
+        return nearest;
+    uintptr_t owner = (uintptr_t)layout + (uintptr_t)layout->function, start = (uintptr_t)header;
+    size_t size = layout->size ? layout->size : varying_frame_size(layout, header->varying_size);
+    if ((call.function && call.function != owner) || address - start >= size)
         return nearest;
     const MirageVariable *variables = (const MirageVariable *)(layout + 1);
     for (const MirageVariable *one = variables; one < variables + layout->count; one++) {
-        MemoryObject object = {MIRAGE_STACK_VARIABLE, header + one->offset,
-                               layout->size ? one->size : words[1], one, owner};
+        MemoryObject object = {MIRAGE_STACK_VARIABLE, start + one->offset,
+                               layout->size ? one->size : header->varying_size, one, owner};
         nearest = mirage_object_nearer(nearest, object, address);
     }
     return nearest;
 }
 
-/* Such a stack cannot be unwound from here. A coroutine's might have been given up long ago. */
-static bool may_be_other_threads(uintptr_t address) {
-    return !__libc_single_threaded && !mirage_arena_owns(address) &&
-           !mirage_mapped_blocks_find(address).kind;
-}
-
+/* From a thread or a coroutine, a header on the main stack is taken on trust. Any other stack may
+ * have been given up long ago. */
 MemoryObject mirage_frames_find(uintptr_t address) {
-    CallFrame frame = mirage_unwind_find_frame(address);
-    if (!frame.function && !may_be_other_threads(address))
+    CallFrame call = mirage_unwind_find_frame(address);
+    if (!call.function && main_stack_top - address >= MAIN_STACK)
         return (MemoryObject){0};
-    uintptr_t lowest = frame.function                ? frame.start
-                       : address > MAX_FOREIGN_FRAME ? address - MAX_FOREIGN_FRAME
-                                                     : 0;
-    for (uintptr_t header = address & -(uintptr_t)HEADER_ALIGNMENT; header >= lowest && header;
-         header -= HEADER_ALIGNMENT) {
-        if (*mirage_poison_at(header) != MIRAGE_POISON_FRAME_START ||
-            !mirage_safe_read(&(uint8_t){0}, address_pointer(header), 1, false))
+    uintptr_t lowest = call.function ? call.start : address - MAX_FOREIGN_FRAME;
+    for (uintptr_t at = address & -(uintptr_t)HEADER_ALIGNMENT; at >= lowest;
+         at -= HEADER_ALIGNMENT) {
+        if (*mirage_poison_at(at) != MIRAGE_POISON_FRAME_START)
             continue;
-        MemoryObject object = find_behind(header, frame.function, address);
+        MemoryObject object = find_behind(address_pointer(at), call, address);
         if (object.kind)
             return object;
     }
     return (MemoryObject){0};
 }
 
-void __mirage_checked_alloca(uintptr_t *header, const MirageFrameLayout *layout, size_t size) {
-    const MirageVariable *variable = (const MirageVariable *)(layout + 1);
+void __mirage_checked_alloca(MirageFrameHeader *header, size_t size) {
+    const MirageVariable *variable = (const MirageVariable *)(header->layout + 1);
     uintptr_t start = (uintptr_t)header;
     /* A negative size leaves no room at all. */
-    size = size >> CPU_ADDRESS_BITS ? 0 : size;
-    header[0] = (uintptr_t)layout;
-    header[1] = size;
+    size = header->varying_size = size >> CPU_ADDRESS_BITS ? 0 : size;
     mirage_poison_set(start, variable->offset, MIRAGE_POISON_FRAME_START);
-    mirage_poison_after(start + variable->offset + size, start + varying_frame_size(layout, size),
-                        MIRAGE_POISON_FRAME_END);
+    mirage_poison_set(start + variable->offset, size, 0);
+    mirage_poison_after(start + variable->offset + size,
+                        start + varying_frame_size(header->layout, size), MIRAGE_POISON_FRAME_END);
 }
 
 void __mirage_checked_release(uintptr_t start, uintptr_t end) {

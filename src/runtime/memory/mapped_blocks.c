@@ -3,11 +3,15 @@
 #include "runtime/base/die.h"
 #include "runtime/memory/poison.h"
 
+#include <stdatomic.h>
 #include <sys/mman.h>
 
 #define MAX_BLOCKS 65536U
 #define MAX_FREED 64U
 #define RED_ZONE 2048U
+/* The start of a freed block is poisoned too, since the kernel does not fault where it is passed.
+ */
+#define POISONED_WHEN_FREED ((size_t)32 << 10)
 
 typedef struct MappedBlock {
     Range mapping, block;
@@ -17,8 +21,9 @@ typedef struct MappedBlock {
 
 static struct {
     MappedBlock *items; /* in memory that a snapshot restores */
-    size_t count;
+    _Atomic size_t count;
     uint32_t freed;
+    _Atomic uint32_t moves; /* odd while an item is being moved, which searches do not wait for */
 } mapped __attribute__((section(".data")));
 
 /* Through libc, so that a snapshot sees it. */
@@ -35,7 +40,9 @@ void mirage_mapped_blocks_start(void) {
 
 static void set_red_zones(const MappedBlock *item, uint8_t value) {
     uintptr_t last = item->block.end / MIRAGE_GRANULE * MIRAGE_GRANULE;
-    mirage_poison_set(item->block.start - MIRAGE_PAGE, MIRAGE_PAGE, value);
+    size_t size = last - item->block.start;
+    size_t within = !item->freed ? 0 : size < POISONED_WHEN_FREED ? size : POISONED_WHEN_FREED;
+    mirage_poison_set(item->block.start - MIRAGE_PAGE, MIRAGE_PAGE + within, value);
     mirage_poison_after(value ? item->block.end : last, item->mapping.end, value);
 }
 
@@ -67,9 +74,13 @@ static MappedBlock *item_at(uintptr_t address) {
 static void release_oldest(void) {
     for (MappedBlock *item = mapped.items; item < mapped.items + mapped.count; item++) {
         if (item->freed && mapped.freed - item->freed >= MAX_FREED) {
-            set_red_zones(item, 0);
-            munmap(address_pointer(item->mapping.start), item->mapping.end - item->mapping.start);
+            MappedBlock oldest = *item;
+            mapped.moves++;
             *item = mapped.items[--mapped.count];
+            mapped.moves++;
+            set_red_zones(&oldest, 0);
+            munmap(address_pointer(oldest.mapping.start),
+                   oldest.mapping.end - oldest.mapping.start);
             return;
         }
     }
@@ -81,18 +92,25 @@ size_t mirage_mapped_blocks_free(uintptr_t block) {
         return 0;
     size_t size = item->block.end - block;
     item->freed = ++mapped.freed;
+    set_red_zones(item, MIRAGE_POISON_OTHER);
     map_pages(item->mapping.start, item->mapping.end - item->mapping.start, PROT_NONE);
     release_oldest();
     return size;
 }
 
 MemoryObject mirage_mapped_blocks_find(uintptr_t address) {
-    const MappedBlock *item = item_at(address);
-    if (!item)
-        return (MemoryObject){0};
-    return (MemoryObject){.kind = item->freed ? MIRAGE_FREED_BLOCK : MIRAGE_HEAP_BLOCK,
-                          .start = item->block.start,
-                          .size = item->block.end - item->block.start};
+    for (;;) {
+        uint32_t moves = mapped.moves;
+        const MappedBlock *item = item_at(address);
+        MemoryObject found = {0};
+        if (item)
+            found = (MemoryObject){.kind = item->freed ? MIRAGE_FREED_BLOCK : MIRAGE_HEAP_BLOCK,
+                                   .start = item->block.start,
+                                   .size = item->block.end - item->block.start};
+        atomic_thread_fence(memory_order_acquire);
+        if (moves % 2 == 0 && moves == mapped.moves)
+            return found;
+    }
 }
 
 void mirage_mapped_blocks_save(void) {

@@ -1,5 +1,5 @@
 /* Holds the heap's large blocks, each in a mapping of its own. A freed one is made inaccessible, at
- * a cost that does not grow with its size. The callers take turns. */
+ * a cost that does not grow with its size. Those who allocate and free take turns. */
 #ifndef MIRAGE_RUNTIME_MEMORY_MAPPED_BLOCKS_H
 #define MIRAGE_RUNTIME_MEMORY_MAPPED_BLOCKS_H
 

@@ -6,23 +6,19 @@
 #include "runtime/failure/failure.h"
 #include "runtime/memory/arena.h"
 #include "runtime/memory/checks.h"
+#include "runtime/memory/frames.h"
 #include "runtime/memory/globals.h"
 #include "runtime/memory/heap.h"
-#include "runtime/memory/libc/libraries.h"
+#include "runtime/memory/libc/routing.h"
 #include "runtime/memory/mapped_blocks.h"
 #include "runtime/memory/origins.h"
 #include "runtime/x86_64/check_entry.h"
 
-static bool is_same_text(const char *a, const char *b) {
-    while (*a && *a == *b)
-        a++, b++;
-    return *a == *b;
-}
-
 /* This runs before libc has the environment, and before any library's constructor allocates. */
 static void before_constructors(int argc, char **argv, char **environment) {
     (void)argc, (void)argv;
-    while (*environment && !is_same_text(*environment, MIRAGE_VARIANT_ENV "=" MIRAGE_CHECKED_NAME))
+    while (*environment &&
+           !mirage_is_same_text(*environment, MIRAGE_VARIANT_ENV "=" MIRAGE_CHECKED_NAME))
         environment++;
     if (!*environment || mirage_sanitizers_any_heavy())
         return;
@@ -31,7 +27,9 @@ static void before_constructors(int argc, char **argv, char **environment) {
                                   mirage_checks_on_outside))
         mirage_die("this system does not let the memory checks use %gs: fuzz --without checks");
     mirage_globals_start();
+    mirage_frames_start(environment);
     mirage_heap_start();
+    mirage_routing_skip_wrappers();
     mirage_failure_on_fault(mirage_errors_on_fault);
     mirage_link.checks_memory = true;
 }
@@ -54,7 +52,7 @@ void mirage_memory_add_module(const MirageModule *module) {
 
 void mirage_memory_check_libraries(void) {
     if (mirage_link.checks_memory)
-        mirage_libraries_wrap_calls();
+        __mirage_checked_libraries();
 }
 
 void mirage_memory_save(Range stack, void (*follow)(Range range)) {

@@ -1,6 +1,7 @@
 #include "runtime/x86_64/check_entry.h"
 
 #include "abi/memory.h"
+#include "abi/variants.h"
 #include "runtime/x86_64/cpu.h"
 #include "runtime/x86_64/syscall.h"
 
@@ -149,7 +150,15 @@ void mirage_check_entry_pass(ucontext_t *context) {
 }
 
 void mirage_check_entry_write_jump(uint8_t *function, const void *target) {
-    mirage_cpu_copy(function, "\x48\xb8", 2); /* movabs $target, %rax */
+    mirage_cpu_copy(function, "\x49\xbb", 2); /* movabs $target, %r11 */
     mirage_cpu_copy(function + 2, (const void *)&target, sizeof target);
-    mirage_cpu_copy(function + 2 + sizeof target, "\xff\xe0", 2); /* jmp *%rax */
+    mirage_cpu_copy(function + 2 + sizeof target, "\x41\xff\xe3", 3); /* jmp *%r11 */
+}
+
+bool mirage_check_entry_has_forms(const void *function) {
+    const char *code = function;
+    code += code_starts_with(code, "\xf3\x0f\x1e\xfa", 4) ? 4 : 0; /* endbr64 */
+    /* cmpb $variant, mode(%rip); ja */
+    return code_starts_with(code, "\x80\x3d", 2) && code[6] == MIRAGE_VARIANT_COUNT - 1 &&
+           code_starts_with(code + 7, "\x0f\x87", 2);
 }

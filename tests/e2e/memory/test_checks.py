@@ -2,6 +2,7 @@
 import os
 import random
 import re
+import shutil
 import subprocess
 from fnmatch import fnmatchcase
 
@@ -34,6 +35,7 @@ def build_fixture(compile_target, tmp_path_factory):
     opened = compile_target(TARGETS / "library.c", "-shared", "-fPIC", "-Wl,-Bsymbolic,-z,defs")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LIBRARY", str(opened))
+        patch.setenv("PLAIN_LIBRARY", str(shutil.copy(plain, plain.with_name("libopened.so"))))
         yield lambda name, *flags: compile_target(
             TARGETS / name, *STRICT, *flags, *([plain] if LIBRARIES in flags else []))
 
@@ -99,6 +101,13 @@ def test_an_allocator_of_its_own_leaves_the_other_checks(build):
     assert wrong_results(target, cases) == {}
 
 
+def test_the_programs_own_versions_of_libcs_functions_still_run(build):
+    own = build("own_functions.c", "-O0", "-fno-builtin", "-c")
+    target = build("own_functions.c", "-O0", "-fno-builtin", "-DCALLER", "-Wl,--wrap=printf",
+                   "-x", "none", own)
+    assert [run(target, "", **env).returncode for env in ({}, CHECKED)] == [0, 0]
+
+
 @pytest.mark.parametrize("harness", [False, True], ids=["snapshot", "in-process"])
 def test_no_run_changes_the_verdict_of_a_later_one(build, execute, tmp_path, harness):
     """The correct cases stand between the errors, in one program."""
@@ -107,8 +116,7 @@ def test_no_run_changes_the_verdict_of_a_later_one(build, execute, tmp_path, har
     flags = ("-DHARNESS", "-fsanitize=fuzzer") if harness else ()
     driver = execute(build(source, LIBRARIES, f"-I{TARGETS}", *flags))
     cases = {**cases_of("errors.c"), **cases_of("correct.c")}
-    for forks in ("threads", "child", "stack_of_other_thread"):
-        del cases[forks]
+    cases = {name: case for name, case in cases.items() if not re.search("thread|child", name)}
     words = random.Random(1).sample(list(cases) * 2, 2 * len(cases))
     reply = driver.run(words)
     assert dict(zip(enumerate(words), statuses(reply))) == {

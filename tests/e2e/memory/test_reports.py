@@ -94,3 +94,15 @@ def test_the_search_goes_past_an_ignored_error(fuzz, compile_target, mirage):
     for bug in campaign.bugs:
         again = subprocess.run([mirage, "repro", "--json", bug], capture_output=True).stdout
         assert json.loads(again)["bug"]["id"] == bug.name
+
+
+def test_a_harness_run_as_libfuzzer_describes_the_error(compile_target, tmp_path):
+    harness = compile_target(TARGETS / "errors.c", "-w", "-DHARNESS", "-fsanitize=fuzzer")
+    (tmp_path / "corpus").mkdir()
+    (tmp_path / "corpus/seed").write_text("after_free")
+    result = subprocess.run([harness, "-runs=1", "corpus"], cwd=tmp_path, capture_output=True,
+                            text=True)
+    assert result.returncode != 0 and list(tmp_path.glob("crash-*"))
+    for part in ("heap-use-after-free: read of 1 byte, at offset 3", "freed here:",
+                 "MIRAGE_VARIANT=checked", "SUMMARY: libFuzzer: heap-use-after-free"):
+        assert part in result.stderr

@@ -12,6 +12,7 @@
 #include <signal.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -101,6 +102,25 @@ CASE(after_a_jump) {
     use_stack();
 }
 
+static __attribute__((noinline)) void fill_large_frame(long leaves) {
+    char bytes[65536];
+    if (leaves)
+        jump_back();
+    touch(hidden(bytes), sizeof bytes);
+}
+
+static __attribute__((noinline)) void fill_from_lower_down(void) {
+    char bytes[200];
+    fill_large_frame(number(0));
+    hidden(bytes);
+}
+
+CASE(same_function_lower_down_after_a_jump) {
+    if (!setjmp(back))
+        fill_large_frame(number(1));
+    fill_from_lower_down();
+}
+
 static void use_stack_and_exit(void) {
     atexit(use_stack);
 #ifndef HARNESS
@@ -141,6 +161,26 @@ CASE(threads) {
         for (int i = 0; i < 3; i++)
             pthread_join(workers[i], NULL);
     }
+}
+
+CASE(threads_on_given_stacks) {
+    static _Alignas(4096) char stack[1 << 18];
+    pthread_attr_t attributes;
+    pthread_t worker;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstack(&attributes, stack, sizeof stack);
+    pthread_create(&worker, &attributes, work, NULL);
+    pthread_join(worker, NULL);
+    touch(stack, sizeof stack);
+}
+
+CASE(child_with_a_limit) {
+    int status = 1;
+    if (fork() == 0) {
+        setrlimit(RLIMIT_AS, &(struct rlimit){1L << 36, 1L << 36});
+        _exit(!hidden(malloc(10000000)));
+    }
+    assert(wait(&status) > 0 && status == 0);
 }
 
 CASE(child) {

@@ -128,8 +128,8 @@ CASE(after_free_and_more_blocks, "heap-use-after-free",
 }
 
 CASE(after_free_large, "heap-use-after-free",
-     "write, at offset 5000 of the 10000000-byte freed heap block") {
-    freed(10000000)[5000] = 1;
+     "write, at offset 50000 of the 10000000-byte freed heap block") {
+    freed(10000000)[50000] = 1;
 }
 
 CASE(after_realloc, "heap-use-after-free",
@@ -389,6 +389,43 @@ CASE(overlap, "memcpy-param-overlap",
     hidden(memcpy(hidden(bytes + 2), bytes, number(8)));
 }
 
+typedef struct Named {
+    char name[40];
+} Named;
+
+__attribute__((noinline)) void write_in_argument(Named named) {
+    hidden(named.name)[40] = 1;
+}
+
+CASE(stack_argument, "stack-buffer-overflow",
+     "write of 1 byte, at offset 40 of the 40-byte stack variable*") {
+    write_in_argument(*(Named *)block(40));
+}
+
+CASE(between_two_blocks, "heap-buffer-overflow",
+     "read of 1 byte, at offset 20 of the 16-byte heap block") {
+    volatile char *first = block(16);
+    block(16);
+    number(first[0]);
+    number(first[32]);
+    number(first[20]);
+}
+
+CASE(by_printf_with_zeros, "heap-use-after-free",
+     "read of * by printf, at offset 0 of the 9-byte freed heap block") {
+    printf("%0*d %s.\n", 3, 1, freed(9));
+}
+
+CASE(by_write_of_a_large_block, "heap-use-after-free",
+     "read of 8 bytes by write, at offset 0 of the 1000000-byte freed heap block") {
+    number(write(STDOUT_FILENO, freed(1000000), number(8)));
+}
+
+CASE(by_readlink, "heap-buffer-overflow",
+     "write of 99 bytes by readlink, at offset 0 of the 2-byte heap block") {
+    number(readlink("/proc/self/exe", block(2), number(99)));
+}
+
 #ifdef WITH_LIBRARIES
 CASE(in_plain_library, "heap-buffer-overflow",
      "write of 17 bytes by memcpy, at offset 0 of the 16-byte heap block") {
@@ -400,6 +437,12 @@ CASE(freed_by_plain_library, "heap-use-after-free",
     char *bytes = library_allocate(30);
     library_free(bytes);
     number(bytes[0]);
+}
+
+CASE(in_opened_plain_library, "heap-buffer-overflow",
+     "write of 17 bytes by memcpy, at offset 0 of the 16-byte heap block") {
+    void *library = dlopen(getenv("PLAIN_LIBRARY"), RTLD_LAZY);
+    ((void (*)(char *, char *, size_t))dlsym(library, "library_copy"))(block(16), block(32), 17);
 }
 
 CASE(in_opened_library, "heap-buffer-overflow",

@@ -1,25 +1,24 @@
-/* The wrappers of functions on arrays of bytes and of wide characters. */
+/* The wrappers of functions on arrays of bytes. */
 #include "runtime/memory/libc/wrapper.h"
 
 #include <stdlib.h>
-#include <wchar.h>
 
-static inline void *move(void *to, const void *from, size_t size, size_t known, Culprit culprit) {
+static inline void check_move(void *to, const void *from, size_t size, size_t known,
+                              Culprit culprit) {
     check_read(from, size, culprit);
     check_write(to, size, culprit);
     check_fortified(size, known);
+}
+
+static inline void *move(void *to, const void *from, size_t size, size_t known, Culprit culprit) {
+    check_move(to, from, size, known, culprit);
     return memmove(to, from, size);
 }
 
-/* Compilers copy a structure onto itself with `memcpy`. */
 static inline void *copy(void *to, const void *from, size_t size, size_t known, Culprit culprit) {
-    uintptr_t distance =
-        to < from ? (uintptr_t)from - (uintptr_t)to : (uintptr_t)to - (uintptr_t)from;
-    if (distance && distance < size && mirage_checks_room(from, size) == size &&
-        mirage_checks_room(to, size) == size && size < (size_t)1 << 32)
-        mirage_errors_report_overlap((BadAccess){(uintptr_t)to, size, true}, (uintptr_t)from,
-                                   culprit);
-    return move(to, from, size, known, culprit);
+    check_move(to, from, size, known, culprit);
+    check_apart(to, from, size, culprit);
+    return memcpy(to, from, size);
 }
 
 static inline void *fill(void *to, int byte, size_t size, size_t known, Culprit culprit) {
@@ -98,41 +97,4 @@ WRAPPER(void, qsort, void *items, size_t count, size_t size,
         int (*compare)(const void *, const void *)) {
     check_write(items, count > 1 ? size_of_array(count, size) : 0, CALL_OF(qsort));
     qsort(items, count, size, compare);
-}
-
-static size_t wide(size_t count) {
-    return size_of_array(count, sizeof(wchar_t));
-}
-
-WRAPPER(size_t, wcslen, const wchar_t *text) {
-    size_t length = wcslen(text);
-    check_read(text, wide(length + 1), CALL_OF(wcslen));
-    return length;
-}
-
-WRAPPER(wchar_t *, wcscpy, wchar_t *to, const wchar_t *from) {
-    return move(to, from, wide(wcslen(from) + 1), SIZE_MAX, CALL_OF(wcscpy));
-}
-
-WRAPPER(wchar_t *, wcsncpy, wchar_t *to, const wchar_t *from, size_t count) {
-    size_t length = wcsnlen(from, count);
-    check_read(from, wide(length + (length < count)), CALL_OF(wcsncpy));
-    check_write(to, wide(count), CALL_OF(wcsncpy));
-    return wcsncpy(to, from, count);
-}
-
-WRAPPER(wchar_t *, wcscat, wchar_t *to, const wchar_t *from) {
-    size_t length = wcslen(to);
-    check_read(to, wide(length), CALL_OF(wcscat));
-    move(to + length, from, wide(wcslen(from) + 1), SIZE_MAX, CALL_OF(wcscat));
-    return to;
-}
-
-WRAPPER(wchar_t *, wmemmove, wchar_t *to, const wchar_t *from, size_t count) {
-    return move(to, from, wide(count), SIZE_MAX, CALL_OF(wmemmove));
-}
-
-WRAPPER(wchar_t *, wmemset, wchar_t *to, wchar_t character, size_t count) {
-    check_write(to, wide(count), CALL_OF(wmemset));
-    return wmemset(to, character, count);
 }

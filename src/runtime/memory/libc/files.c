@@ -5,6 +5,7 @@
 #include "runtime/memory/libc/wrapper.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -56,14 +57,40 @@ WRAPPER(ssize_t, recvfrom, int socket, void *buffer, size_t size, int flags, str
     return check_result(&request, recvfrom(socket, buffer, request.size, flags, peer, peer_size));
 }
 
-WRAPPER(ssize_t, readv, int file, const struct iovec *parts, int count) {
-    ssize_t got = readv(file, parts, count);
+static ssize_t check_parts(const struct iovec *parts, ssize_t got, bool writes, Culprit culprit) {
     for (size_t left = got < 0 ? 0 : (size_t)got; left; parts++) {
         size_t size = parts->iov_len < left ? parts->iov_len : left;
-        check_write(parts->iov_base, size, CALL_OF(readv));
+        mirage_checks_range(parts->iov_base, size, writes, culprit);
         left -= size;
     }
     return got;
+}
+
+WRAPPER(ssize_t, readv, int file, const struct iovec *parts, int count) {
+    return check_parts(parts, readv(file, parts, count), true, CALL_OF(readv));
+}
+
+WRAPPER(ssize_t, writev, int file, const struct iovec *parts, int count) {
+    return check_parts(parts, writev(file, parts, count), false, CALL_OF(writev));
+}
+
+WRAPPER(ssize_t, readlink, const char *path, char *buffer, size_t size) {
+    ReadRequest request = cut_request(buffer, size, CALL_OF(readlink));
+    return check_result(&request, readlink(path, buffer, request.size));
+}
+
+static char *check_path(char *path, Culprit culprit) {
+    if (path)
+        check_write(path, strlen(path) + 1, culprit);
+    return path;
+}
+
+WRAPPER(char *, getcwd, char *buffer, size_t size) {
+    return check_path(getcwd(buffer, size), CALL_OF(getcwd));
+}
+
+WRAPPER(char *, realpath, const char *path, char *buffer) {
+    return check_path(realpath(path, buffer), CALL_OF(realpath));
 }
 
 static size_t read_items(void *buffer, size_t size, size_t count, FILE *stream, Culprit culprit) {
@@ -131,6 +158,16 @@ WRAPPER(FILE *, fopen, const char *path, const char *mode) {
 WRAPPER(ssize_t, write, int file, const void *bytes, size_t size) {
     check_read(bytes, size, CALL_OF(write));
     return write(file, bytes, size);
+}
+
+WRAPPER(ssize_t, pwrite, int file, const void *bytes, size_t size, off_t offset) {
+    check_read(bytes, size, CALL_OF(pwrite));
+    return pwrite(file, bytes, size, offset);
+}
+
+WRAPPER(ssize_t, send, int socket, const void *bytes, size_t size, int flags) {
+    check_read(bytes, size, CALL_OF(send));
+    return send(socket, bytes, size, flags);
 }
 
 WRAPPER(size_t, fwrite, const void *bytes, size_t size, size_t count, FILE *stream) {

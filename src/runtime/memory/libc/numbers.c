@@ -13,6 +13,8 @@ double strtod(const char *text, char **end);
 static void check_numeral(const char *text, char *stop, char **end, Culprit culprit) {
     check_read(text, (size_t)(stop - text) + 1, culprit);
     if (end)
+        check_write((void *)end, sizeof *end, culprit);
+    if (end)
         *end = stop;
 }
 

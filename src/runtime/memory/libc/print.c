@@ -30,7 +30,8 @@ static const char *read_count(const char *at, va_list arguments, long *count) {
 /* Takes the argument of the conversion after a `%`. Returns where the format goes on, or NULL if it
  * numbers its arguments or has a conversion of the program's own. */
 static const char *check_conversion(const char *at, va_list arguments, Culprit culprit) {
-    while (*at == '-' || *at == '+' || *at == ' ' || *at == '#' || *at == '\'' || *at == 'I')
+    while (*at == '0' || *at == '-' || *at == '+' || *at == ' ' || *at == '#' || *at == '\'' ||
+           *at == 'I')
         at++;
     long precision = -1;
     at = read_count(at, arguments, &(long){0});

@@ -17,9 +17,7 @@ static char *put(char *to, size_t start, const char *from, size_t length, size_t
                  Culprit culprit) {
     check_write(to + start, length + 1, culprit);
     check_fortified(start + length + 1, known);
-    uintptr_t place = (uintptr_t)to + start, source = (uintptr_t)from;
-    if (place != source && place < source + length && source < place + length)
-        mirage_errors_report_overlap((BadAccess){place, length + 1, true}, source, culprit);
+    check_apart(to + start, from, length, culprit);
     memmove(to + start, from, length);
     to[start + length] = '\0';
     return to + start + length;
@@ -36,8 +34,9 @@ static char *append(char *to, const char *from, size_t limit, size_t known, Culp
 }
 
 static char *copy_padded(char *to, const char *from, size_t size, size_t known, Culprit culprit) {
-    check_string_within(from, size, culprit);
+    size_t length = check_string_within(from, size, culprit);
     check_write(to, size, culprit);
+    check_apart(to, from, length, culprit);
     check_fortified(size, known);
     return strncpy(to, from, size);
 }

@@ -35,6 +35,15 @@ static inline size_t check_string_within(const char *text, size_t limit, Culprit
     return length;
 }
 
+/* Compilers copy a structure onto itself. A size of gigabytes is an error of another kind. */
+static inline void check_apart(const void *to, const void *from, size_t size, Culprit culprit) {
+    uintptr_t distance =
+        to < from ? (uintptr_t)from - (uintptr_t)to : (uintptr_t)to - (uintptr_t)from;
+    if (distance && distance < size && size <= INT32_MAX)
+        mirage_errors_report_overlap((BadAccess){(uintptr_t)to, size, true}, (uintptr_t)from,
+                                     culprit);
+}
+
 static inline size_t size_of_array(size_t count, size_t size) {
     size_t total;
     return __builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total;

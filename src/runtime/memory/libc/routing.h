@@ -1,0 +1,15 @@
+/* Decides which calls the wrappers get, beside those that checked code makes of them. */
+#ifndef MIRAGE_RUNTIME_MEMORY_LIBC_ROUTING_H
+#define MIRAGE_RUNTIME_MEMORY_LIBC_ROUTING_H
+
+#include "runtime/base/runtime.h"
+
+/* A wrapper whose function the target defines or wraps itself becomes a jump to that. */
+void mirage_routing_skip_wrappers(void);
+
+/* Sends the calls of the libraries that are loaded by now to the wrappers too. A size that the
+ * target gives to a library without instrumentation is then checked where it reaches `memcpy` or
+ * `read`. Checked code calls this after `dlopen`. */
+MIRAGE_EXPORT void __mirage_checked_libraries(void);
+
+#endif
