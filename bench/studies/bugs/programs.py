@@ -22,10 +22,11 @@ GIFLIB = Recipe(
 
 YASM = Recipe(
     "yasm", "yasm",
-    # The programs that generate its tables need no instrumentation.
-    configure=f"{CONFIGURE} --disable-nls --disable-python CC_FOR_BUILD=gcc CCLD_FOR_BUILD=gcc",
-    make="""printf 'generated: $(BUILT_SOURCES)' | make -f Makefile -f - generated
-        make yasm""")
+    configure=f"{CONFIGURE} --disable-nls --disable-python",
+    # The programs that generate its tables would not survive UBSan.
+    make="""make="make CC_FOR_BUILD=gcc CCLD_FOR_BUILD=gcc"
+        printf 'generated: $(BUILT_SOURCES)' | $make -f Makefile -f - generated
+        $make yasm""")
 
 FIG2DEV = Recipe(
     "fig2dev", "fig2dev",
