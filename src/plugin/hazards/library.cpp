@@ -1,6 +1,7 @@
 #include "plugin/hazards/library.h"
 
-#include <llvm/ADT/StringSwitch.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringMap.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 using namespace llvm;
@@ -8,34 +9,42 @@ using namespace llvm;
 namespace mirage {
 namespace {
 
+/* The names are separated by spaces. */
+constexpr std::pair<StringLiteral, std::string_view> functionsByRoles[] = {
+    {"memcpy memmove mempcpy __memcpy_chk __memmove_chk", "wrn"},
+    {"memset __memset_chk", "w-n"},
+    {"strncpy stpncpy __strncpy_chk", "wpn"},
+    {"memcmp bcmp", "rrn"},
+    {"memchr", "r-n"},
+    {"bcopy", "rwn"},
+    {"bzero", "wn"},
+    {"read pread pread64 recv gzread __read_chk", "-wn"},
+    {"write crc32 adler32", "-rn"},
+    {"fread fread_unlocked", "wnn"},
+    {"__fread_chk", "w-nn"},
+    {"fwrite fwrite_unlocked", "rnn"},
+    {"strcpy stpcpy strcat strncat __strcpy_chk __stpcpy_chk __strcat_chk __strncat_chk", "sp"},
+    {"gets fgets fgets_unlocked __fgets_chk vsprintf __vsprintf_chk", "s"},
+    {"sprintf", "s-<"},
+    {"__sprintf_chk", "s---<"},
+    {"sscanf fscanf", "-->"},
+    {"scanf", "->"},
+    {"strcmp strncmp strcasecmp strncasecmp strstr", "pp"},
+    {"strlen strchr strrchr atoi atof strtol strtoul strtod", "p"},
+    {"strdup __strdup strndup", "d"},
+};
+
 std::string_view rolesByName(StringRef name) {
-    name.consume_front("__isoc99_") || name.consume_front("__isoc23_");
-    name.consume_back("_unlocked");
-    return StringSwitch<std::string_view>(name)
-        .Cases("memcpy", "memmove", "mempcpy", "__memcpy_chk", "__memmove_chk", "wrn")
-        .Cases("memset", "__memset_chk", "w-n")
-        .Cases("strncpy", "stpncpy", "__strncpy_chk", "wpn")
-        .Cases("memcmp", "bcmp", "rrn")
-        .Case("memchr", "r-n")
-        .Case("bcopy", "rwn")
-        .Case("bzero", "wn")
-        .Cases("read", "pread", "pread64", "recv", "gzread", "__read_chk", "-wn")
-        .Case("write", "-rn")
-        .Case("fread", "wnn")
-        .Case("__fread_chk", "w-nn")
-        .Case("fwrite", "rnn")
-        .Cases("crc32", "adler32", "-rn")
-        .Cases("strcpy", "stpcpy", "strcat", "strncat", "__strcpy_chk", "__stpcpy_chk",
-               "__strcat_chk", "__strncat_chk", "sp")
-        .Cases("gets", "fgets", "__fgets_chk", "vsprintf", "__vsprintf_chk", "s")
-        .Case("sprintf", "s-<")
-        .Case("__sprintf_chk", "s---<")
-        .Cases("sscanf", "fscanf", "-->")
-        .Case("scanf", "->")
-        .Cases("strcmp", "strncmp", "strcasecmp", "strncasecmp", "strstr", "pp")
-        .Cases("strlen", "strchr", "strrchr", "atoi", "atof", "strtol", "strtoul", "strtod", "p")
-        .Cases("strdup", "__strdup", "strndup", "d")
-        .Default({});
+    static const StringMap<std::string_view> index = [] {
+        StringMap<std::string_view> all;
+        for (const auto &[names, roles] : functionsByRoles)
+            for (StringRef one : split(names, ' '))
+                all[one] = roles;
+        return all;
+    }();
+    if (!name.consume_front("__isoc99_"))
+        name.consume_front("__isoc23_");
+    return index.lookup(name);
 }
 
 } // namespace

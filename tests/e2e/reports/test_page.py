@@ -94,3 +94,12 @@ def test_a_page_is_written_without_the_target(mirage, tmp_path):
     page = Page(tmp_path / "page.html")
     assert "an older report" in page.text and "41 42" in page.text and "no history" in page.text
     assert "gone" in run(mirage, tmp_path, "report", "--", "./gone", code=2)
+
+
+def test_the_page_shows_the_nearest_misses(mirage, compile_target, tmp_path):
+    target = compile_target(TARGETS / "misses.c", "-fsanitize=fuzzer")
+    out = fill(tmp_path, [bytes([2, 97, 3, 4, 1, 0, 0, 0])], target)
+    run(mirage, tmp_path, "report")
+    page = Page(out / "report.html")
+    assert page.count("card miss") >= 3
+    assert "writes 2 bytes at offset 194 of 200, with 4 to spare" in page.text

@@ -239,6 +239,34 @@ TEST(custom_runs_what_the_harness_makes) {
     assert_true(solves("custom", 0));
 }
 
+/* Mostly small numbers, so that many records get past the first checks. */
+static void scribbled_hazards(void) {
+    static Rng rng = {1};
+    first_word();
+    if (fake->variant != MIRAGE_TAINT)
+        return;
+    fake->taint.hazard_count = MIRAGE_MAX_HAZARDS;
+    for (MirageHazard *hazard = fake->taint.hazards;
+         hazard < fake->taint.hazards + MIRAGE_MAX_HAZARDS; hazard++) {
+        uint32_t words[sizeof *hazard / sizeof(uint32_t)];
+        for (size_t i = 0; i < COUNT_OF(words); i++)
+            words[i] = (uint32_t)(rng_one_in(&rng, 8) ? rng_next(&rng)
+                                                      : rng_below(&rng, 2) * rng_below(&rng, 24));
+        memcpy(hazard, words, sizeof words);
+        hazard->kind = (uint8_t)rng_below(&rng, MIRAGE_HAZARD_KINDS + 1);
+        hazard->amount_bits = (uint8_t)rng_below(&rng, 70);
+        if (rng_one_in(&rng, 2))
+            hazard->label[rng_below(&rng, MIRAGE_HAZARD_OPERANDS)] = MIRAGE_FIRST_NODE;
+    }
+}
+
+TEST(hazards_survives_records_that_the_target_has_scribbled_over) {
+    seed((FakeTarget){scribbled_hazards, .sites = {{32, CONSTANT, MAGIC}}},
+         TEXT("sixteen letters\n"));
+    fuzz_rows(technique_set("hazards operands arithmetic"));
+    assert_true(fake_account("hazards").runs > 1000);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(havoc_meets_a_byte_but_not_a_word),
@@ -255,6 +283,7 @@ int main(void) {
         cmocka_unit_test(a_transplant_joins_a_donor_and_an_entry),
         cmocka_unit_test(a_climb_raises_a_count_that_coverage_does_not_show),
         cmocka_unit_test(custom_runs_what_the_harness_makes),
+        cmocka_unit_test(hazards_survives_records_that_the_target_has_scribbled_over),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     fake_worker_stop();
