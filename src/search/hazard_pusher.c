@@ -234,12 +234,30 @@ static void push_operands(HazardPusher *pusher, const MirageHazard *hazard, int6
     }
 }
 
+/* The candidate has a smaller size for an object that holds a part of the input. That part must
+ * shrink too, or what follows it is misread before the access is reached. The new size is taken to
+ * be the greatest that fails, or the next that halving leads to. */
+static void shrink_contents(HazardPusher *pusher, const MirageHazard *hazard) {
+    uint64_t size = hazard->value[MIRAGE_HAZARD_SIZE], halved = size;
+    while (halved >= (uint64_t)hazard->end)
+        halved /= 2;
+    const uint64_t losses[] = {size - (uint64_t)hazard->end + 1, size - halved};
+    size_t end = hazard->rest.end;
+    for (size_t i = 0, removed = 0; i < COUNT_OF(losses) && losses[i] <= end; i++) {
+        buffer_replace(&pusher->candidate, end - losses[i], losses[i] - removed, (Bytes){0});
+        removed = losses[i];
+        offer(pusher, PUSH_OVER);
+    }
+}
+
 /* A smaller object leaves the access where it is. So does an input that ends too early. */
 static void shrink_object(HazardPusher *pusher, const MirageHazard *hazard, Patch *nearer) {
     Shove shove = shove_of(hazard, MIRAGE_HAZARD_SIZE);
     if (shove.label && hazard->end > 0) {
         shove = shove_to(shove, MIRAGE_LESS, (uint64_t)hazard->end);
-        push(pusher, shove, GOAL_MAX_PATCHES);
+        if (push(pusher, shove, GOAL_MAX_PATCHES) &&
+            pusher->candidate.size == input_of(pusher).size)
+            shrink_contents(pusher, hazard);
         approach(pusher, shove, nearer);
     }
     offer_without(pusher, hazard->rest.start, hazard->rest.end);

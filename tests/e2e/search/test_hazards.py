@@ -9,6 +9,7 @@ RUNS = 5_000
 PUZZLES = {
     "index": ("global-buffer-overflow", LETTERS),
     "shrink": ("heap-buffer-overflow", LETTERS),
+    "palette": ("heap-buffer-overflow", b"\xe8\x03" + b"c" * 1000 + b"\xa7..." + b"t" * 900),
     "count": ("global-buffer-overflow", LETTERS),
     "records": ("global-buffer-overflow", b"colour1colour2"),
     "length": ("global-buffer-overflow", LETTERS),
