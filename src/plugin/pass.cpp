@@ -8,10 +8,12 @@
 #include "plugin/module/failures.h"
 #include "plugin/module/registration.h"
 #include "plugin/module/selection.h"
+#include "plugin/probes/lowering.h"
 #include "plugin/probes/probes.h"
 #include "plugin/sites/sites.h"
 #include "plugin/sites/switches.h"
 #include "plugin/variants/computed_goto.h"
+#include "plugin/variants/quick_compile.h"
 #include "plugin/variants/variants.h"
 
 #include <llvm/Passes/PassBuilder.h>
@@ -43,12 +45,17 @@ GlobalVariable *instrumentUnit(ArrayRef<Function *> functions, Constant *sink, V
     }
     unit.allocate(*functions.front()->getParent(), functions.front()->getComdat());
     for (auto [function, own] : zip(functions, points)) {
+        bool isDeep = isTooDeepToOptimise(*function);
         if (canClone(*function))
-            variants[function] =
-                deriveVariants(variantPasses, *function, own, {unit, sink, analyses, checksMemory});
-        ProbedBlocks probed = placeProbes(own, unit, sink);
+            variants[function] = deriveVariants(variantPasses, *function, own,
+                                                {unit, sink, analyses, checksMemory, isDeep});
+        ProbedBlocks probed =
+            placeProbes(own, unit, sink, isDeep ? ProbeCode::Plain : ProbeCode::Assembly);
+        preventBranches(*function);
         unit.describe(*function, probed);
         lines.add(*function, own, probed);
+        if (isDeep)
+            makeQuickToCompile(*function);
     }
     return unit.finish(lines.encode());
 }
@@ -109,6 +116,7 @@ struct Instrument : PassInfoMixin<Instrument> {
                 instrumentUnit(functions, sink, variants, *outline, perFunction, checksMemory));
         appendToUsed(module, tables);
         routeCalls(variants, mode);
+        chooseRegisterAllocator(module);
     }
 };
 

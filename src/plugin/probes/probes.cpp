@@ -124,7 +124,6 @@ ProbedBlocks placeProbes(const Points &points, const Unit &unit, Constant *sink,
         prober.probeBlock(*entry.block, entry.counter);
     for (const Lookup &lookup : points.lookups)
         prober.probeLookup(lookup);
-    preventBranches(function);
     return std::move(prober.probed);
 }
 

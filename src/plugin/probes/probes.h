@@ -13,7 +13,7 @@ enum class ProbeCode : uint8_t {
 
 /* `sink` is a byte that takes the counts of terms that were not reached. */
 ProbedBlocks placeProbes(const Points &points, const Unit &unit, llvm::Constant *sink,
-                         ProbeCode code = ProbeCode::Assembly);
+                         ProbeCode code);
 
 } // namespace mirage
 

@@ -123,7 +123,9 @@ Value *Translator::opaque() {
 Value *Translator::resize() {
     Labelled source = operand(0);
     unsigned from = bitsOf(source.value->getType()), to = bitsOf(type);
-    if (to >= from)
+    /* A peek's word has nothing above the bytes that it read. */
+    auto *call = dyn_cast<CallInst>(source.value);
+    if (to >= from || (call && call->getCalledOperand()->getName() == peekLoadHook))
         return source.label;
     Type *integer = source.value->getType()->getWithNewType(builder.getIntNTy(from));
     return labels.apply(MIRAGE_OP_AND, source, constant(integer, maxUIntN(to)), &self);

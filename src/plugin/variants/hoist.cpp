@@ -6,6 +6,7 @@
 #include <llvm/Analysis/Loads.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/MemorySSA.h>
+#include <llvm/Analysis/PostDominators.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -72,8 +73,9 @@ bool canCopy(const Instruction &instruction) {
  * so a level names a block. A value "is at" the least level at whose end it can be computed. */
 class HoistPlanner {
 public:
-    HoistPlanner(Function &function, FunctionAnalysisManager &analyses)
+    HoistPlanner(Function &function, FunctionAnalysisManager &analyses, bool isDeep)
         : dominators(analyses.getResult<DominatorTreeAnalysis>(function)),
+          followers(isDeep ? &analyses.getResult<PostDominatorTreeAnalysis>(function) : nullptr),
           loops(analyses.getResult<LoopAnalysis>(function)),
           memory(analyses.getResult<MemorySSAAnalysis>(function).getMSSA()),
           aliases(analyses.getResult<AAManager>(function)) {}
@@ -104,6 +106,9 @@ public:
              node = node->getIDom())
             if (loops.getLoopFor(node->getBlock()) == loop && crowd[node] < maxHoistsPerBlock)
                 farthest = node;
+        /* Such a copy pays only if a call on the way never returns. */
+        if (farthest && followers && followers->dominates(home, farthest->getBlock()))
+            return hoist;
         if (!farthest || !all_of(roots, [&](Value *root) {
                 return collect(root, farthest->getLevel(), hoist.slice);
             }))
@@ -115,6 +120,7 @@ public:
 
 private:
     DominatorTree &dominators;
+    PostDominatorTree *followers; /* only of a deep function */
     LoopInfo &loops;
     MemorySSA &memory;
     BatchAAResults aliases;
@@ -240,10 +246,10 @@ Value *safeDivisor(IRBuilderBase &builder, Value *divisor) {
 } // namespace
 
 std::vector<Hoist> planHoists(Function &function, ArrayRef<IrSite> sites,
-                              FunctionAnalysisManager &analyses) {
+                              FunctionAnalysisManager &analyses, bool isDeep) {
     std::vector<Hoist> hoists;
     {
-        HoistPlanner planner(function, analyses);
+        HoistPlanner planner(function, analyses, isDeep);
         for (const IrSite &site : sites)
             hoists.push_back(planner.plan(site));
     }

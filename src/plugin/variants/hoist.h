@@ -17,7 +17,7 @@ struct Hoist {
 
 /* One for each site. Changes nothing. */
 std::vector<Hoist> planHoists(llvm::Function &function, llvm::ArrayRef<IrSite> sites,
-                              llvm::FunctionAnalysisManager &analyses);
+                              llvm::FunctionAnalysisManager &analyses, bool isDeep);
 
 /* Copies the slice to a place where its guards may not hold, in a form that is harmless there.
  * Returns the site's operands as the copy computes them. */

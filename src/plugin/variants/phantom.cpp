@@ -39,7 +39,8 @@ void promoteVariables(Function &function, Points &points) {
 
 void hoistSites(Form &form, const VariantContext &context) {
     promoteVariables(*form.function, form.points);
-    std::vector<Hoist> hoists = planHoists(*form.function, form.points.sites, context.analyses);
+    std::vector<Hoist> hoists =
+        planHoists(*form.function, form.points.sites, context.analyses, context.isDeep);
     for (auto [site, hoist] : zip(form.points.sites, hoists)) {
         site.record.flags |= (hoist.destination ? MIRAGE_SITE_HOISTED : 0) |
                              (hoist.inLoop ? MIRAGE_SITE_IN_LOOP : 0);

@@ -3,6 +3,7 @@
 #include "plugin/memory/checked.h"
 #include "plugin/probes/probes.h"
 #include "plugin/variants/debug_info.h"
+#include "plugin/variants/quick_compile.h"
 
 using namespace llvm;
 
@@ -33,8 +34,11 @@ Function *deriveChecked(Function &source, const Points &points, const Twine &nam
     ValueToValueMapTy map;
     Function *checked = cloneFunction(source, name, map);
     copyDebugInfo(source, *checked, map);
-    placeProbes(points.in(map), context.unit, context.sink);
+    placeProbes(points.in(map), context.unit, context.sink,
+                context.isDeep ? ProbeCode::Plain : ProbeCode::Assembly);
     addChecks(*checked);
+    if (context.isDeep)
+        makeQuickToCompile(*checked);
     return checked;
 }
 

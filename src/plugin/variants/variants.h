@@ -22,6 +22,7 @@ struct VariantContext {
     llvm::Constant *sink; /* as `placeProbes` takes it */
     llvm::FunctionAnalysisManager &analyses;
     bool checksMemory;
+    bool isDeep; /* the function is too deep to optimise */
 };
 
 struct VariantPass {

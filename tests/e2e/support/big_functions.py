@@ -22,6 +22,8 @@ def function(body: str) -> str:
 
 SHAPES: dict[str, Callable[[int], str]] = {
     "ifs": lambda n: function(repeat(n, "if (in[$] == @) note($);")),
+    "length-tests": lambda n: function(
+        repeat(n, "if (size > $ % 97 && in[$ % 97] == @) note($);")),
     "sums": lambda n: function(repeat(n, "if (in[$] == @) sum += $;")),
     "stores": lambda n: function(repeat(n, "if (in[@] > $ % 200) out[$] = sum++;")),
     "exits": lambda n: function(repeat(n, "if (next($) == @) return $;")),
