@@ -32,7 +32,8 @@ bool mode_snapshot_run(void *state, RunQueue *queue, MirageVariant variant, RunR
         mode->servers->channel->lanes[MIRAGE_SOURCE].sanitizers & MIRAGE_HAS_SANITIZED_HEAP)
         servers_restart(mode->servers, MIRAGE_FORK);
     if (request.sample >= queue->count || runtime_gave_up(mode) ||
-        !snapshot_check_differs(mode->servers, request.sample))
+        !snapshot_check_differs(mode->servers, request.sample) ||
+        !snapshot_check_is_to_blame(&mode->check, mode->servers, request.sample))
         return true;
     /* Fast I/O goes first, and the snapshot itself only if that does not help. */
     if (servers_drop_fast_io(mode->servers)) {

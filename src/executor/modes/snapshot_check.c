@@ -10,12 +10,15 @@
 /* A target that tosses a coin passes for a broken snapshot once in 4 to the power of this many
  * differences. Rounds are made only after a difference. */
 #define ROUNDS 8U
+/* Differences in one of this many samples are more than the accidents of some inputs. */
+#define FREQUENT_ODDS 3U
 
 uint32_t snapshot_check_choose(SnapshotCheck *check, uint32_t count) {
     uint64_t first = check->runs;
     check->runs += count;
     if (check->next >= check->runs)
         return count;
+    check->samples++;
     uint64_t chosen = MAX(check->next, first);
     check->next = check->runs + MIN(check->runs / GAP_DIVISOR, MAX_GAP);
     return (uint32_t)(chosen - first);
@@ -49,4 +52,14 @@ bool snapshot_check_differs(Servers *servers, uint32_t run) {
             !repeat(servers, MIRAGE_CHECK_LANE, run, &again) || !agree(&first, &again))
             return false;
     return !agree(&restored, &first);
+}
+
+bool snapshot_check_is_to_blame(SnapshotCheck *check, Servers *servers, uint32_t run) {
+    if (++check->differences * FREQUENT_ODDS > check->samples && check->differences > 1)
+        return true;
+    MirageResult after_others, first;
+    if (!repeat(servers, MIRAGE_SOURCE, run, &after_others))
+        return false;
+    servers_stop_lane(servers, MIRAGE_SOURCE);
+    return repeat(servers, MIRAGE_SOURCE, run, &first) && !agree(&after_others, &first);
 }

@@ -7,6 +7,7 @@
 /* Starts as `{0}`. */
 typedef struct SnapshotCheck {
     uint64_t runs, next;
+    uint64_t samples, differences;
 } SnapshotCheck;
 
 /* Counts a batch of `count` runs. Returns the one to compare, or `count` if none is due. */
@@ -15,5 +16,9 @@ uint32_t snapshot_check_choose(SnapshotCheck *check, uint32_t count);
 /* Takes a run of the batch that was just made with its path reported. Returns true if the snapshot
  * keeps differing from new processes that agree with one another. */
 bool snapshot_check_differs(Servers *servers, uint32_t run);
+
+/* After such a difference: whether it is the snapshot's fault. A program that reads uninitialised
+ * memory differs now and then with whatever lies there, and should keep its snapshot. */
+bool snapshot_check_is_to_blame(SnapshotCheck *check, Servers *servers, uint32_t run);
 
 #endif

@@ -3,6 +3,8 @@
 #include "runtime/memory/frames.h"
 #include "runtime/memory/globals.h"
 
+/* Up to this many bytes, reading the shadow is quicker than looking a block up. */
+#define SHORT_RANGE 1024U
 /* Outside the heap, no more than this is looked at. No variable with a red zone is larger. */
 #define LONGEST_SEARCH ((size_t)1 << 28)
 /* It is searched in parts, since a size that is far too large usually meets a fault much sooner. */
@@ -30,7 +32,9 @@ static bool is_mapped(uintptr_t address) {
 
 /* What lies outside the address space is left to fault by itself. */
 static size_t find_room(uintptr_t start, size_t size, MemoryObject *missed) {
-    *missed = size > CHECKS_SHORT_RANGE ? mirage_errors_find_block(start) : (MemoryObject){0};
+    if (size <= SHORT_RANGE && start < ((uintptr_t)1 << CPU_ADDRESS_BITS) - SHORT_RANGE)
+        return search(start, size, missed);
+    *missed = size > SHORT_RANGE ? mirage_errors_find_block(start) : (MemoryObject){0};
     if (mirage_object_holds(missed, start)) {
         size_t room = missed->kind == MIRAGE_FREED_BLOCK ? 0 : missed->start + missed->size - start;
         return room < size ? room : size;
@@ -50,7 +54,8 @@ static size_t find_room(uintptr_t start, size_t size, MemoryObject *missed) {
 }
 
 size_t mirage_checks_room(const void *start, size_t size) {
-    return find_room((uintptr_t)start, size, &(MemoryObject){0});
+    MemoryObject missed;
+    return find_room((uintptr_t)start, size, &missed);
 }
 
 void mirage_checks_whole(const void *start, size_t size, bool writes, Culprit culprit) {

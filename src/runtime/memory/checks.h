@@ -5,9 +5,6 @@
 #include "runtime/memory/errors.h"
 #include "runtime/memory/poison.h"
 
-/* Up to this many bytes, reading the shadow is quicker than looking a block up. */
-#define CHECKS_SHORT_RANGE 1024U
-
 /* The two handlers of x86_64/check_entry.h. */
 void mirage_checks_on_poisoned(uintptr_t address, int64_t offset, uint64_t access, uintptr_t place);
 void mirage_checks_on_outside(uintptr_t variable, int64_t offset, uint64_t access, uintptr_t place);
@@ -21,8 +18,8 @@ void mirage_checks_whole(const void *start, size_t size, bool writes, Culprit cu
 /* The same, and quick for the usual range. */
 static inline void mirage_checks_range(const void *start, size_t size, bool writes,
                                        Culprit culprit) {
-    if (size > CHECKS_SHORT_RANGE || ((uintptr_t)start + CHECKS_SHORT_RANGE) >> CPU_ADDRESS_BITS ||
-        (intptr_t)start < 0 || mirage_poison_room((uintptr_t)start, size) < size)
+    if (size - 1 >= POISON_FEW_BYTES || (uintptr_t)start >> CPU_ADDRESS_BITS ||
+        !mirage_poison_is_clear((uintptr_t)start, size))
         mirage_checks_whole(start, size, writes, culprit);
 }
 

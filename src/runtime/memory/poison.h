@@ -58,6 +58,11 @@ static inline void mirage_poison_after(uintptr_t end, uintptr_t limit, uint8_t v
 /* The first shadow byte in [from, to) that is not 0, or `to`. */
 static inline const uint8_t *mirage_poison_next(const uint8_t *from, const uint8_t *to) {
     typedef uint64_t Word __attribute__((aligned(1), may_alias));
+    for (const Word *words; to - from >= 4 * (ptrdiff_t)sizeof(Word); from += 4 * sizeof(Word)) {
+        words = (const Word *)from;
+        if (words[0] | words[1] | words[2] | words[3])
+            break;
+    }
     for (; from < to; from += sizeof(Word)) {
         uint64_t word = *(const Word *)from;
         if (word) {
@@ -66,6 +71,18 @@ static inline const uint8_t *mirage_poison_next(const uint8_t *from, const uint8
         }
     }
     return from < to ? from : to;
+}
+
+/* Whether a range of 1 to POISON_FEW_BYTES may be used, by one read of the shadow and no branch. */
+#define POISON_FEW_BYTES 56U
+static inline bool mirage_poison_is_clear(uintptr_t start, size_t size) {
+    typedef uint64_t Word __attribute__((aligned(1), may_alias));
+    size_t last = start % MIRAGE_GRANULE + size - 1;
+    uint64_t word = *(const Word *)mirage_poison_at(start);
+    unsigned bits = (unsigned)(last / MIRAGE_GRANULE * 8);
+    int8_t usable = (int8_t)(word >> bits);
+    return !(word & ((UINT64_C(1) << bits) - 1)) &
+           (!usable | ((int)(last % MIRAGE_GRANULE) < usable));
 }
 
 /* How many of these bytes come before the first that is poisoned. They lie in the address space. */

@@ -79,6 +79,14 @@ def test_a_difference_from_new_processes_is_noticed(execute, state):
     assert len({run["path"] for run in replies[-1]["runs"]}) == 1
 
 
+def test_a_difference_that_no_earlier_run_causes_counts_only_if_it_is_frequent(execute, state):
+    driver = execute(state)
+    for _ in range(20):
+        driver.run([sealed("ok")], reports=PATHS)
+    replies = [driver.run([sealed("look_for_filter")] * 50, reports=PATHS) for _ in range(150)]
+    assert (replies[2]["kind"], replies[-1]["kind"]) == ("snapshot", "fork")
+
+
 def test_chance_is_not_blamed_on_the_snapshot(execute, state):
     driver = execute(state)
     replies = [driver.run([sealed("toss")] * 5, reports=PATHS) for _ in range(40)]

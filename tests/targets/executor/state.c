@@ -258,6 +258,15 @@ static void count_switches(void) {
     usleep(1);
 }
 
+/* Stands for a read of uninitialised memory, which holds other things under a snapshot. */
+static void look_for_filter(void) {
+    char status[4096] = "";
+    if (read(open("/proc/self/status", O_RDONLY), status, sizeof status - 1) < 0)
+        exit(2);
+    const char *filters = strstr(status, "Seccomp_filters:");
+    exit(filters ? atoi(filters + strlen("Seccomp_filters:")) : 0);
+}
+
 static void toss(void) {
     unsigned char coin;
     getentropy(&coin, 1);
@@ -310,6 +319,7 @@ static const Action actions[] = {
     {"orphan", orphan},
     {"shell", shell},
     {"count_switches", count_switches},
+    {"look_for_filter", look_for_filter},
     {"toss", toss},
     {"scatter", scatter},
     {"scribble", scribble},

@@ -6,9 +6,14 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/single_threaded.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>
+
+/* Locking a stream takes longer than a short read or write. */
+#define STREAM_CALL(name, ...)                                                                     \
+    (__libc_single_threaded ? name##_unlocked(__VA_ARGS__) : name(__VA_ARGS__))
 
 typedef struct ReadRequest {
     void *buffer;
@@ -96,7 +101,7 @@ WRAPPER(char *, realpath, const char *path, char *buffer) {
 static size_t read_items(void *buffer, size_t size, size_t count, FILE *stream, Culprit culprit) {
     ReadRequest request = cut_request(buffer, size * count, culprit);
     if (request.room == request.asked)
-        return fread(buffer, size, count, stream);
+        return STREAM_CALL(fread, buffer, size, count, stream);
     return (size_t)check_result(&request, (ssize_t)fread(buffer, 1, request.size, stream)) / size;
 }
 
@@ -114,7 +119,7 @@ WRAPPER(size_t, fread_chk, void *buffer, size_t known, size_t size, size_t count
 static char *read_line(char *buffer, int size, FILE *stream, Culprit culprit) {
     ReadRequest request = cut_request(buffer, size > 0 ? (size_t)size : 0, culprit);
     if (request.room == request.asked)
-        return fgets(buffer, size, stream);
+        return STREAM_CALL(fgets, buffer, size, stream);
     if (!request.room && ungetc(getc(stream), stream) == EOF)
         return NULL;
     check_result(&request, !request.room);
@@ -172,7 +177,7 @@ WRAPPER(ssize_t, send, int socket, const void *bytes, size_t size, int flags) {
 
 WRAPPER(size_t, fwrite, const void *bytes, size_t size, size_t count, FILE *stream) {
     check_read(bytes, size * count, CALL_OF(fwrite));
-    return fwrite(bytes, size, count, stream);
+    return STREAM_CALL(fwrite, bytes, size, count, stream);
 }
 
 WRAPPER(int, puts, const char *text) {
@@ -182,5 +187,5 @@ WRAPPER(int, puts, const char *text) {
 
 WRAPPER(int, fputs, const char *text, FILE *stream) {
     check_string(text, CALL_OF(fputs));
-    return fputs(text, stream);
+    return STREAM_CALL(fputs, text, stream);
 }

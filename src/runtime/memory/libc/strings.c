@@ -93,35 +93,36 @@ WRAPPER(char *, strndup, const char *text, size_t limit) {
     __attribute__((musttail)) return strndup(text, limit);
 }
 
-static inline void check_compared(const char *left, const char *right, size_t limit, bool folds,
-                                  Culprit culprit) {
+/* The place where the strings differ is needed anyway, so libc is not asked. */
+static inline __attribute__((always_inline)) int
+compare(const char *left, const char *right, size_t limit, bool folds, Culprit culprit) {
     const unsigned char *a = (const unsigned char *)left, *b = (const unsigned char *)right;
-    size_t same = 0;
-    while (same < limit && a[same] &&
-           (a[same] == b[same] || (folds && tolower(a[same]) == tolower(b[same]))))
-        same++;
-    check_read(left, same + (same < limit), culprit);
-    check_read(right, same + (same < limit), culprit);
+    size_t size = 0;
+    int difference = 0;
+    for (bool ended = false; size < limit && !difference && !ended; size++) {
+        difference =
+            folds && a[size] != b[size] ? tolower(a[size]) - tolower(b[size]) : a[size] - b[size];
+        ended = !a[size];
+    }
+    check_read(left, size, culprit);
+    check_read(right, size, culprit);
+    return difference;
 }
 
 WRAPPER(int, strcmp, const char *left, const char *right) {
-    check_compared(left, right, SIZE_MAX, false, CALL_OF(strcmp));
-    return strcmp(left, right);
+    return compare(left, right, SIZE_MAX, false, CALL_OF(strcmp));
 }
 
 WRAPPER(int, strncmp, const char *left, const char *right, size_t limit) {
-    check_compared(left, right, limit, false, CALL_OF(strncmp));
-    return strncmp(left, right, limit);
+    return compare(left, right, limit, false, CALL_OF(strncmp));
 }
 
 WRAPPER(int, strcasecmp, const char *left, const char *right) {
-    check_compared(left, right, SIZE_MAX, true, CALL_OF(strcasecmp));
-    return strcasecmp(left, right);
+    return compare(left, right, SIZE_MAX, true, CALL_OF(strcasecmp));
 }
 
 WRAPPER(int, strncasecmp, const char *left, const char *right, size_t limit) {
-    check_compared(left, right, limit, true, CALL_OF(strncasecmp));
-    return strncasecmp(left, right, limit);
+    return compare(left, right, limit, true, CALL_OF(strncasecmp));
 }
 
 /* A search has read up to the end of what it found, or else all of the text. */
