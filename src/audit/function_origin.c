@@ -1,8 +1,8 @@
 #include "audit/function_origin.h"
 
 #include "abi/module.h"
-#include "elf/references.h"
 #include "base/map.h"
+#include "elf/references.h"
 
 #include <string.h>
 
@@ -74,7 +74,8 @@ static bool reads_controls(const Image *image, AddressSpan controls, const Funct
 }
 
 /* Whether the first counter that it names is one that an earlier function starts with. */
-static bool repeats_counter(const Image *image, AddressSpan counters, const Function *function, Map *seen) {
+static bool repeats_counter(const Image *image, AddressSpan counters, const Function *function,
+                            Map *seen) {
     for (size_t i = 0; i < function->instructions.count; i++) {
         uint64_t address = references_operand(image, &function->instructions.items[i]);
         if (span_holds(counters, address))

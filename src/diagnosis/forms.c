@@ -22,11 +22,12 @@ unsigned forms_time_after(const FreshRun *run) {
 }
 
 static bool crashes_within_limits(const FreshRun *run) {
-    return run->status == RUN_CRASH && !kind_is(classify_run(run).name, KIND_IS_LIMIT | KIND_IS_RECURSION);
+    return run->status == RUN_CRASH &&
+           !kind_is(classify_run(run).name, KIND_IS_LIMIT | KIND_IS_RECURSION);
 }
 
-/* The checks fill new blocks, which can make a use of uninitialised memory crash. A crash that comes
- * and goes is no sign of that. */
+/* The checks fill new blocks, which can make a use of uninitialised memory crash. A crash that
+ * comes and goes is no sign of that. */
 static bool ask_again(const FreshRequest *request, unsigned timeout_ms, FreshRun *checked) {
     FreshRun again = {0};
     bool ok = forms_run_one(request, MIRAGE_PLAIN_LANE, timeout_ms, &again);
@@ -39,7 +40,8 @@ static bool ask_again(const FreshRequest *request, unsigned timeout_ms, FreshRun
 }
 
 bool forms_run_both(const FreshRequest *request, unsigned timeout_ms, FreshRun *run) {
-    if (!forms_run_one(request, MIRAGE_SOURCE, MAX(timeout_ms / FIRST_LOOK_DIVISOR, MIN(timeout_ms, LEAST_LOOK_MS)), run))
+    if (!forms_run_one(request, MIRAGE_SOURCE,
+                       MAX(timeout_ms / FIRST_LOOK_DIVISOR, MIN(timeout_ms, LEAST_LOOK_MS)), run))
         return false;
     if (run->memory.kind)
         return true;

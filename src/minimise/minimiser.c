@@ -221,7 +221,8 @@ static bool test_candidate(Minimiser *minimiser, Bytes candidate, const Run *run
     if (!examine(minimiser, candidate, shown, error))
         return false;
     if (place && *place == PLACE_UNKNOWN)
-        *place = diagnosed_find(&minimiser->diagnosed, &minimiser->bug) ? PLACE_OF_THE_BUG : PLACE_OF_ANOTHER;
+        *place = diagnosed_find(&minimiser->diagnosed, &minimiser->bug) ? PLACE_OF_THE_BUG
+                                                                        : PLACE_OF_ANOTHER;
     if (*shown && !(minimiser->hurried && is_limited(minimiser)))
         prove(minimiser, candidate);
     return true;

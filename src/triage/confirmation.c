@@ -94,7 +94,8 @@ bool confirmation_describe(Confirmation *confirmation, const ObservedBug *observ
                            const char *input_path, BugDetails *details, Error *error) {
     const DiagnosedRun *last = &confirmation->diagnosed;
     if (confirmation->brief || bug_is_unconfirmed(bug) || kind_is(bug->kind, KIND_IS_LIMIT) ||
-        !(diagnosed_run_of(last, observed)->memory.kind || sanitizers_any_reported(buffer_bytes(&last->run.errors)))) {
+        !(diagnosed_run_of(last, observed)->memory.kind ||
+          sanitizers_any_reported(buffer_bytes(&last->run.errors)))) {
         describe(confirmation, last, observed, bug, input_path, details);
         return true;
     }

@@ -15,7 +15,7 @@ typedef struct Confirmation {
     /* The rest starts as zero, or with a try that was made elsewhere. */
     Diagnoser *diagnoser;
     unsigned tries;
-    DiagnosedRun diagnosed; /* the last try */
+    DiagnosedRun diagnosed;  /* the last try */
     bool is_newly_tolerated; /* the input has a memory error that runs go past from now on */
 } Confirmation;
 

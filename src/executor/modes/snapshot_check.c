@@ -55,7 +55,8 @@ bool snapshot_check_differs(Servers *servers, uint32_t run) {
 }
 
 bool snapshot_check_is_to_blame(SnapshotCheck *check, Servers *servers, uint32_t run) {
-    if (++check->differences * FREQUENT_ODDS > check->samples && check->differences > 1)
+    check->differences++;
+    if (check->differences * FREQUENT_ODDS > check->samples && check->differences > 1)
         return true;
     MirageResult after_others, first;
     if (!repeat(servers, MIRAGE_SOURCE, run, &after_others))

@@ -240,7 +240,7 @@ PointerParts takeApart(Value *pointer, const DataLayout &layout, unsigned maxSte
 uint64_t variableSize(const Value *base, const DataLayout &layout) {
     uint64_t size = 0;
     if (const auto *local = dyn_cast<AllocaInst>(base); local && local->isStaticAlloca()) {
-        size = local->getAllocationSize(layout)->getFixedValue();
+        size = local->getAllocationSize(layout).value_or(TypeSize::getZero());
     } else if (const auto *global = dyn_cast<GlobalVariable>(base)) {
         /* `extern char start[1]` is a way to name an address. */
         auto *array = dyn_cast<ArrayType>(global->getValueType());

@@ -212,8 +212,9 @@ void copyArgumentsByValue(Function &function) {
         copy->setAlignment(std::max(copy->getAlign(), argument.getParamAlign().valueOrOne()));
         argument.replaceAllUsesWith(copy);
         builder
-            .CreateMemCpy(copy, copy->getAlign(), &argument, argument.getParamAlign(),
-                          *copy->getAllocationSize(function.getDataLayout()))
+            .CreateMemCpy(
+                copy, copy->getAlign(), &argument, argument.getParamAlign(),
+                function.getDataLayout().getTypeAllocSize(copy->getAllocatedType()).getFixedValue())
             ->setNoSanitizeMetadata();
     }
 }

@@ -25,8 +25,7 @@ MemoryObject mirage_errors_find_block(uintptr_t address);
 bool mirage_errors_find_missed(uintptr_t address, MemoryObject *missed);
 
 /* These return only if the fuzzer tolerates the error. */
-void mirage_errors_report_access(BadAccess access, const MemoryObject *missed,
-                                         Culprit culprit);
+void mirage_errors_report_access(BadAccess access, const MemoryObject *missed, Culprit culprit);
 void mirage_errors_report_free(uintptr_t address, Culprit culprit);
 void mirage_errors_report_overlap(BadAccess write, uintptr_t source, Culprit culprit);
 

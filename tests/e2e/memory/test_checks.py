@@ -19,7 +19,7 @@ STRICT = ("-w", "-D_GNU_SOURCE")
 
 
 def cases_of(name, libraries=True):
-    """For each case, its kind and the pattern of its description; both are empty if it is correct."""
+    """For each case, its kind and a pattern for its description; both empty if it is correct."""
     source = (TARGETS / name).read_text()
     source = source if libraries else source.split("#ifdef WITH_LIBRARIES")[0]
     found = re.findall(r'^CASE\((\w+)(?:,\s+"([^"]*)",\s+"([^"]*)")?\)', source, re.M)
@@ -31,7 +31,8 @@ def cases_of(name, libraries=True):
 def build_fixture(compile_target, tmp_path_factory):
     """Links with the library as clang builds it, and opens it as mirage-cc does."""
     plain = tmp_path_factory.mktemp("library") / "libplain.so"
-    subprocess.run([CLANG, "-O2", "-shared", "-fPIC", TARGETS / "library.c", "-o", plain], check=True)
+    subprocess.run([CLANG, "-O2", "-shared", "-fPIC", TARGETS / "library.c", "-o", plain],
+                   check=True)
     opened = compile_target(TARGETS / "library.c", "-shared", "-fPIC", "-Wl,-Bsymbolic,-z,defs")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LIBRARY", str(opened))

@@ -58,7 +58,8 @@ def test_without_checks_a_silent_error_is_neither_found_nor_closed(fuzz, errors)
     seeds = [b"fine", b"heap_read"]
     assert fuzz("--runs", 0, "--without", "checks", "--", errors, seeds=seeds, out="off").code == 0
     fuzz("--runs", 0, "--", errors, seeds=seeds)
-    assert facts(only_bug(fuzz("--runs", 0, "--without", "checks", "--", errors)))["state"] == "open"
+    unchecked = fuzz("--runs", 0, "--without", "checks", "--", errors)
+    assert facts(only_bug(unchecked))["state"] == "open"
 
 
 def test_a_crash_keeps_its_id_when_the_checks_explain_it(fuzz, errors):

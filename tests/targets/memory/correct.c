@@ -313,7 +313,7 @@ CASE(unusual_globals) {
 
 CASE(computed_jumps) {
     static const void *const labels[] = {&&add, &&twice, &&end};
-    static const int offsets[] = {&&add - &&add, &&end - &&add};
+    static const long offsets[] = {&&add - &&add, &&end - &&add};
     const char *code = text("\0\1\0\1\2");
     int value = 0;
     goto *labels[(int)*code++];

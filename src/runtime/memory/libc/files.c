@@ -157,6 +157,7 @@ WRAPPER(char *, gets, char *buffer) {
 WRAPPER(FILE *, fopen, const char *path, const char *mode) {
     if (path)
         check_string(path, CALL_OF(fopen));
+    /* NOLINTNEXTLINE(clang-analyzer-unix.StdCLibraryFunctions): libc then fails with EFAULT */
     __attribute__((musttail)) return fopen(path, mode);
 }
 

@@ -14,7 +14,7 @@ static rlim_t add_reserved(rlim_t limit) {
 }
 
 WRAPPER(int, setrlimit, int resource, const struct rlimit *limit) {
-    if (!limit || (resource != RLIMIT_AS && resource != RLIMIT_DATA))
+    if (resource != RLIMIT_AS && resource != RLIMIT_DATA)
         return setrlimit(resource, limit);
     struct rlimit raised = {add_reserved(limit->rlim_cur), add_reserved(limit->rlim_max)},
                   now = {0};

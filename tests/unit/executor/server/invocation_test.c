@@ -66,7 +66,9 @@ TEST(the_users_environment_is_kept_and_anchored) {
     invocation_set_lane(&invocation, 2);
 
     assert_string_equal(value_of(&invocation, "MIRAGE_LANE="), "2");
-    assert_null(value_of(&invocation, "MIRAGE_VARIANT="));
+    assert_string_equal(value_of(&invocation, "MIRAGE_VARIANT="), "");
+    invocation_set_checks(&invocation, true);
+    assert_string_equal(value_of(&invocation, "MIRAGE_VARIANT="), "checked");
     assert_anchored(value_of(&invocation, "LD_LIBRARY_PATH="), "/usr/lib:", "lib");
     const char *options = value_of(&invocation, "ASAN_OPTIONS=");
     assert_non_null(strstr(strstr(options, "context_size=0"), "context_size=5"));
