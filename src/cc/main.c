@@ -62,6 +62,9 @@ int main(int argc, char **argv) {
     bool is_chosen = chosen && *chosen;
     CompilerArguments command = command_build(
         is_chosen ? chosen : MIRAGE_LLVM_BIN "/" MIRAGE_DRIVER, library, argc - 1, argv + 1);
+    /* For each probe, clang makes and frees an assembler of hundreds of small blocks. By default
+     * malloc keeps only seven of each size at hand. */
+    setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=65535", false);
     if (is_chosen)
         run_chosen_clang(argv[0], &command);
     else
