@@ -37,7 +37,7 @@ void cutLongBlocks(Function &function) {
         unsigned length = 0;
         for (Instruction &instruction :
              make_range(block.getFirstNonPHIOrDbgOrAlloca(), block.end()))
-            if (++length > maxBlockLength && isa<CallInst>(instruction)) {
+            if (++length > maxBlockLength && isa<CallInst, StoreInst>(instruction)) {
                 cuts.push_back(&instruction);
                 length = 0;
             }
