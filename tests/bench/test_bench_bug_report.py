@@ -108,3 +108,10 @@ def test_agreement_tells_a_memory_error_from_another_failure_and_from_silence() 
         "p", {fault("A"): {Path(kind): kind for kind in kinds}}, 9, [])])
     assert "| all | 4 | 2 (50.0%) | 3 (75.0%) | 1 | 0 | 9 | 0 |" in " ".join(text.split())
     assert "2 of 4" in text
+
+
+def test_a_bad_index_that_ubsan_sees_at_the_same_line_is_no_false_report():
+    verdict = Verdict(frozenset({Fault("out-of-bounds-index", "a.c:17", False),
+                                 Fault("invalid-shift-base", "a.c:30", False)}))
+    assert [agreement.is_confirmed(place, verdict)
+            for place in ("f at a.c:17", "f at a.c:30", "f at ba.c:17")] == [True, False, False]

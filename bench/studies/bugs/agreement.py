@@ -51,6 +51,12 @@ def split(verdicts: Mapping[str, Verdict]) -> tuple[dict[Fault, list[str]], list
     return failing, clean
 
 
+def is_confirmed(place: str, verdict: Verdict) -> bool:
+    """ASan misses an index that jumps its red zones. UBSan sees one into an array of known size."""
+    return any(fault.kind == "out-of-bounds-index" and place.endswith(f" at {fault.place}")
+               for fault in verdict.faults)
+
+
 def _kind(mirage: Path, shell: Shell, target: Sequence[str], path: Path) -> str:
     bug = json.loads(shell.output([mirage, "repro", "--json", path, "--", *target],
                                   MIRAGE_FINISHED))["bug"]
@@ -71,8 +77,10 @@ def _false_reports(layout: Layout, program: Program, shell: Shell, target: Seque
         bug = json.loads((folder / "bug.json").read_text())
         if is_memory_error(bug["kind"]):
             first = next(filter(Path.exists, (folder / "original", folder / "input")))
-            rows.append([bug["kind"], bug["place"], str(
-                judge.inputs_folder(layout, program) / judge.store(layout, program, first))])
+            name = judge.store(layout, program, first)
+            if not is_confirmed(bug["place"], judge.verdicts(layout, program, [name])[name]):
+                rows.append([bug["kind"], bug["place"],
+                             str(judge.inputs_folder(layout, program) / name)])
     return rows
 
 

@@ -98,11 +98,11 @@ static size_t red_zone_for(size_t size) {
                            : 2048;
 }
 
-/* A part beyond the last chunk is accessible too, for reads of strings that overrun it. */
+/* Each part costs a forked run a page fault, and each call a system call. */
 static bool grow(size_t class, uintptr_t needed) {
     ClassPages *pages = &arena.pages[class];
     uintptr_t start = pages->end ? pages->end : region_start(class) / PART * PART;
-    uintptr_t end = (needed + (needed - region_start(class)) / 8) / PART * PART + 2 * PART;
+    uintptr_t end = (needed + (needed - region_start(class)) / 8) / PART * PART + PART;
     if (SYSCALL(SYS_mprotect, start, end - start, PROT_READ | PROT_WRITE) != 0)
         return false;
     mirage_poison_set(start, end - start, MIRAGE_POISON_OTHER);
