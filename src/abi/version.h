@@ -3,7 +3,7 @@
 #define MIRAGE_ABI_VERSION_H
 
 /* Raised by every change to a layout or a hook that a released binary depends on. */
-#define MIRAGE_ABI_VERSION 4
+#define MIRAGE_ABI_VERSION 5
 
 /* Limits of one target, all its modules together. */
 #define MIRAGE_MAX_INPUT (1U << 24)

@@ -68,6 +68,7 @@ static void tidy(MirageFile *shared) {
     }
     shared->size = (uint64_t)status.st_size;
     shared->has_created_files = false;
+    mirage_link.lane->has_changed_copies = false;
 }
 
 void mirage_input_file_open_as(int number, int flags) {
@@ -86,7 +87,7 @@ static void attach(const MirageFile *shared) {
 
 const struct stat *mirage_input_file_prepare(void) {
     MirageFile *shared = &mirage_link.channel->file;
-    if (shared->has_created_files)
+    if (shared->has_created_files || mirage_link.lane->has_changed_copies)
         tidy(shared);
     if (!file->attached || file->generation != shared->generation)
         attach(shared);
@@ -130,6 +131,7 @@ const struct stat *mirage_input_file_write(Input input) {
 
 void mirage_input_file_may_change(void) {
     mirage_link.channel->file.has_created_files = true;
+    mirage_link.lane->has_changed_copies = true;
 }
 
 void mirage_input_file_detach(void) {

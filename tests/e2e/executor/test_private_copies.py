@@ -95,6 +95,17 @@ def test_each_run_finds_the_real_files_whatever_the_last_did(spooling, tmp_path)
 
 
 @needs_mounts
+@pytest.mark.parametrize("word", ["append", "remove", "replace"])
+def test_a_run_of_another_variant_does_not_keep_a_change_alive(spooling, tmp_path, word):
+    table = tmp_path / "table"
+    table.write_text("table")
+    driver = spooling(TABLE=table)
+    for text, variant in [("ok", "taint"), (word, "source"), ("ok", "taint"), ("ok", "source"),
+                          (word, "taint"), ("ok", "source"), ("ok", "taint")]:
+        assert statuses(driver.run([text], do=variant)) == ["ok"], (text, variant)
+
+
+@needs_mounts
 def test_filling_tmp_fails_that_run(execute, compile_target, name_in):
     env = {"SPOOL": str(name_in("/tmp")), "WHEN": "fill", "MEGABYTES": "100", "PAUSE": "5000000"}
     driver = execute(compile_target(SOURCE), memory=512, env=env)
