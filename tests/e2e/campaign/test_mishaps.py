@@ -204,12 +204,12 @@ def test_a_read_only_disk(on_small_disk, before):
 
 
 def test_a_folder_of_format_1_opens_whole(fuzz, compile_target, mirage, tmp_path):
-    """Release 0.1.0 (commit bf67315) wrote it, fuzzing the example with a dictionary."""
+    """Release 0.1.0 (commit bf67315) wrote it, fuzzing its example with a dictionary."""
     out = Path(shutil.copytree(ROOT / "tests/fixtures/format-1", tmp_path / "out"))
     old, corpus, (bug,) = status_of(out), contents(out / "corpus"), out.glob("bugs/*")
     saved, original = json.loads((bug / "bug.json").read_text()), (bug / "original").read_bytes()
     history = (out / "history.csv").read_text()
-    shutil.copy(compile_target("examples/bundle/bundle.c"), tmp_path / "bundle")
+    shutil.copy(compile_target("tests/targets/bundle.c"), tmp_path / "bundle")
     (tmp_path / "bundle.dict").write_text('"LINK"\n')
 
     def read(command):

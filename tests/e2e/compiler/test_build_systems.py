@@ -34,8 +34,8 @@ def shell_fixture(build_dir, tmp_path):
 def found_fixture(fuzz, tmp_path):
     """The words that a short campaign finds. No blind mutation would hit one."""
 
-    def find(program="main", module="extra.so", flags=()):
-        campaign = fuzz("--runs", 1500, *flags, "--", tmp_path / program, tmp_path / module,
+    def find(program="main", module="extra.so", flags=(), runs=1500):
+        campaign = fuzz("--runs", runs, *flags, "--", tmp_path / program, tmp_path / module,
                         seeds=[b"." * 16])
         assert campaign.code in (0, 1) or "anything left to do" in campaign.output, campaign.output
         return {(bug / "input").read_bytes()[:7] for bug in campaign.bugs}
@@ -112,7 +112,8 @@ def test_some_parts_built_by_another_compiler(shell, found, plain, words):
 def test_objects_of_another_compiler_call_instrumented_ones(shell, found):
     shell("$CC -O2 -c gate.c && $CC -r gate.o -o part.o && ar rc libgate.a part.o\n"
           "gcc -O2 -c main.c && $CC main.o libgate.a -o main")
-    assert found() >= {b"library"}
+    # Taint does not see gcc's fread, so havoc has to put the word in its place.
+    assert found(runs=150000) >= {b"library"}
 
 
 def test_ccache_returns_instrumented_objects(shell, found):
