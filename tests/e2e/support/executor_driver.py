@@ -1,5 +1,6 @@
 """Drives an executor through build/tools/execute."""
 import json
+import os
 import subprocess
 import time
 from pathlib import Path
@@ -21,10 +22,10 @@ def statuses(reply):
 
 def processes_of(binary):
     found = []
-    for link in Path("/proc").glob("[0-9]*/exe"):
+    for name in filter(str.isdigit, os.listdir("/proc")):
         try:
-            if link.readlink() == binary:
-                found.append(int(link.parent.name))
+            if Path("/proc", name, "exe").readlink() == binary:
+                found.append(int(name))
         except OSError:
             pass
     return found
