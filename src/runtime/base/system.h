@@ -18,6 +18,9 @@ typedef struct SignalAction {
     SignalSet mask;
 } SignalAction;
 
+/* The kernel maps nothing else this near to the main stack. */
+#define MAIN_STACK_GAP ((uintptr_t)128 << 20)
+
 typedef struct Range {
     uintptr_t start, end;
 } Range;
@@ -36,6 +39,12 @@ static inline uintptr_t page_ceiling(uintptr_t size) {
 
 static inline uintptr_t page_floor(uintptr_t address) {
     return address & ~(uintptr_t)(MIRAGE_PAGE - 1);
+}
+
+/* Or SIZE_MAX if that does not fit. */
+static inline size_t size_of_array(size_t count, size_t size) {
+    size_t total;
+    return __builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total;
 }
 
 static inline void *address_pointer(uintptr_t address) {

@@ -205,8 +205,9 @@ MemoryObject mirage_arena_find(uintptr_t address) {
 }
 
 bool mirage_arena_is_accessible(Range range) {
-    return mirage_arena_owns(range.start) && range.start >= region_start(class_at(range.start)) &&
-           range.start <= range.end && range.end <= arena.pages[class_at(range.start)].end;
+    size_t class = class_at(range.start);
+    return mirage_arena_owns(range.start) &&
+           range_holds((Range){region_start(class), arena.pages[class].end}, range);
 }
 
 void mirage_arena_save(void (*follow)(Range range)) {

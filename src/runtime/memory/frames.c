@@ -4,8 +4,6 @@
 #include "runtime/failure/unwind.h"
 #include "runtime/memory/poison.h"
 
-/* The kernel maps nothing else this near to the main stack. */
-#define MAIN_STACK ((uintptr_t)128 << 20)
 /* How far below an address its header is sought, where the stack cannot be unwound. */
 #define MAX_FOREIGN_FRAME ((uintptr_t)1 << 20)
 /* After a jump, poison is removed down to the first stretch of this many bytes that has none. What
@@ -49,7 +47,7 @@ static MemoryObject find_behind(const MirageFrameHeader *header, CallFrame call,
  * have been given up long ago. */
 MemoryObject mirage_frames_find(uintptr_t address) {
     CallFrame call = mirage_unwind_find_frame(address);
-    if (!call.function && main_stack_top - address >= MAIN_STACK)
+    if (!call.function && main_stack_top - address >= MAIN_STACK_GAP)
         return (MemoryObject){0};
     uintptr_t lowest = call.function ? call.start : address - MAX_FOREIGN_FRAME;
     for (uintptr_t at = address & -(uintptr_t)HEADER_ALIGNMENT; at >= lowest;

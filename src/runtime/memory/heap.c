@@ -104,9 +104,7 @@ static void mirage_free(void *block) {
 }
 
 static void *mirage_calloc(size_t count, size_t size) {
-    size_t total;
-    return allocate(__builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total, LEAST_ALIGNMENT,
-                    true, CALLER);
+    return allocate(size_of_array(count, size), LEAST_ALIGNMENT, true, CALLER);
 }
 
 /* The block always moves, which shows the pointers that a program forgets to update. */

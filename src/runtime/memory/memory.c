@@ -74,6 +74,6 @@ bool mirage_memory_is_heap(Range range) {
     if (!mirage_link.checks_memory || mirage_arena_owns(range.start))
         return mirage_arena_is_accessible(range);
     MemoryObject block = mirage_mapped_blocks_find(range.start);
-    return block.kind == MIRAGE_HEAP_BLOCK && range.start >= block.start &&
-           range.start <= range.end && range.end <= block.start + block.size;
+    return block.kind == MIRAGE_HEAP_BLOCK &&
+           range_holds((Range){block.start, block.start + block.size}, range);
 }

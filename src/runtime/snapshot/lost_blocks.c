@@ -21,8 +21,6 @@
 #define OLD_BLOCKS_PER_RUN 2048U
 #define SITE_FRAMES 6U
 #define WORDS_PER_LINE (sizeof(CacheLine) / sizeof(uintptr_t))
-/* The kernel maps nothing else within this distance of the main stack. */
-#define MAX_STACK ((uintptr_t)128 << 20)
 /* The sanitizers' BufferedStackTrace: its size, and the most that lies below and above it. */
 #define TRACE_WORDS 258U
 #define WORDS_BELOW_TRACE 128U
@@ -283,7 +281,8 @@ void mirage_lost_blocks_save(void) {
         return;
     /* Above this lie only the arguments and the environment. */
     extern void *__libc_stack_end; /* NOLINT(bugprone-reserved-identifier) */
-    heap->stack = (Range){(uintptr_t)__libc_stack_end - MAX_STACK, (uintptr_t)__libc_stack_end};
+    heap->stack =
+        (Range){(uintptr_t)__libc_stack_end - MAIN_STACK_GAP, (uintptr_t)__libc_stack_end};
     heap->bounds.start = UINTPTR_MAX;
     mirage_sanitizers_watch_heap(on_malloc, on_free);
     heap->run = 1;

@@ -44,11 +44,6 @@ static inline void check_apart(const void *to, const void *from, size_t size, Cu
                                      culprit);
 }
 
-static inline size_t size_of_array(size_t count, size_t size) {
-    size_t total;
-    return __builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total;
-}
-
 /* A fortified call also knows a size, which may be that of a member inside its object. */
 _Noreturn void __chk_fail(void); /* NOLINT(bugprone-reserved-identifier): glibc's name */
 
