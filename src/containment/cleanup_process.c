@@ -6,13 +6,16 @@
 #include <errno.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 /* A shell, since a fork would keep the fuzzer's memory, and die with it under `killall`. Its input
  * ends when the fuzzer does. The pause lets servers end what has left their groups. */
-static const char script[] = "while read -r line; do groups=$line; done; sleep 0.3; "
+static const char script[] = "while read -r line; do case $line in "
+                             "+*) groups=\"$groups ${line#+}\" ;; *) groups=$line ;; "
+                             "esac; done; sleep 0.3; "
                              "for group in $groups; do kill -s KILL -- \"-$group\"; done; "
                              "chmod -R u+rwx -- \"$FOLDER\"; rm -rf -- \"$FOLDER\"";
 
@@ -60,6 +63,13 @@ void cleanup_process_set_groups(const CleanupProcess *cleanup, const pid_t *grou
     text_add(&text, "\n");
     send(cleanup->socket, text.data, text.size, MSG_NOSIGNAL);
     buffer_free(&text);
+}
+
+void cleanup_process_add_own_group(const CleanupProcess *cleanup) {
+    char line[16];
+    int size = snprintf(line, sizeof line, "+%d\n", getpgrp());
+    if (cleanup->id)
+        send(cleanup->socket, line, (size_t)size, MSG_NOSIGNAL);
 }
 
 void cleanup_process_cancel(CleanupProcess *cleanup) {

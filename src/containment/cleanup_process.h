@@ -18,6 +18,9 @@ void cleanup_process_start(CleanupProcess *cleanup, const char *folder);
 /* Names all the process groups that there are now. Zeros are passed over. */
 void cleanup_process_set_groups(const CleanupProcess *cleanup, const pid_t *groups, size_t count);
 
+/* For a child of `vfork`, whose parent may be killed before it can name the new group. */
+void cleanup_process_add_own_group(const CleanupProcess *cleanup);
+
 /* Ends it before it has done anything. */
 void cleanup_process_cancel(CleanupProcess *cleanup);
 

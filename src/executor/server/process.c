@@ -50,9 +50,10 @@ static void reset_signals(void) {
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-/* Shares the fuzzer's memory until it execs, so it makes system calls and nothing else. */
+/* Shares the fuzzer's memory until it execs, so it takes no lock and allocates nothing. */
 static _Noreturn void become_target(Launch *launch) {
     setsid();
+    cleanup_process_add_own_group(&launch->workspace->cleanup);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     /* Fixed addresses make runs repeat. Containers may refuse, which does no other harm. */

@@ -106,10 +106,8 @@ static bool launch(Servers *servers, unsigned number, Error *error) {
     invocation_set_checks(&servers->invocation,
                           !servers->without_checks &&
                               (number == MIRAGE_SOURCE || number == MIRAGE_CHECK_LANE));
-    bool started = process_start(&servers->by_lane[number].process, &servers->invocation,
-                                 &servers->workspace, servers->channel_file, error);
-    update_cleanup(servers);
-    return started;
+    return process_start(&servers->by_lane[number].process, &servers->invocation,
+                         &servers->workspace, servers->channel_file, error);
 }
 
 static bool await_ready(Servers *servers, unsigned number, Error *error) {
