@@ -39,10 +39,11 @@ enum {
 #define MIRAGE_FRAME_HEADER 32U
 #define MIRAGE_VARYING_RED_ZONE 64U
 #define MIRAGE_LAYOUT_MAGIC 0x4d4c4159U
-#define MIRAGE_MAX_VARIABLE_NAME 28U
+#define MIRAGE_MAX_VARIABLE_NAME 27U
 
 typedef struct MirageVariable {
     uint32_t offset, size, line;
+    uint8_t marks_stack;                 /* a scan of the whole stack may start from it */
     char name[MIRAGE_MAX_VARIABLE_NAME]; /* empty without debug information */
 } MirageVariable;
 

@@ -43,8 +43,31 @@ bool isSafeUse(Use &use) {
     return user->isLifetimeStartOrEnd() || isa<ICmpInst>(user);
 }
 
+/* A garbage collector finds the end of the stack by the address of a variable that holds nothing,
+ * or of the registers that it has saved. */
+bool marksStack(const AllocaInst &alloca) {
+    auto savesRegisters = [](const User *user) {
+        const auto *call = dyn_cast<CallBase>(user);
+        return call && call->hasFnAttr(Attribute::ReturnsTwice);
+    };
+    auto usesValue = [&](const User *user) {
+        const auto *store = dyn_cast<StoreInst>(user);
+        return isa<LoadInst, MemIntrinsic>(user) ||
+               (store && store->getPointerOperand() == &alloca &&
+                !isa<Constant, AllocaInst>(store->getValueOperand()));
+    };
+    return any_of(alloca.users(),
+                  [&](const User *user) {
+                      return savesRegisters(user) || (isa<GetElementPtrInst>(user) &&
+                                                      any_of(user->users(), savesRegisters));
+                  }) ||
+           (alloca.getAllocatedType()->isIntOrPtrTy() && !alloca.isArrayAllocation() &&
+            none_of(alloca.users(), usesValue));
+}
+
 MirageVariable describeVariable(AllocaInst &alloca) {
     MirageVariable variable{};
+    variable.marks_stack = marksStack(alloca);
     for (const DbgVariableRecord *record : findDVRDeclares(&alloca)) {
         variable.line = record->getVariable()->getLine();
         copy(record->getVariable()->getName().take_front(sizeof variable.name - 1), variable.name);

@@ -45,6 +45,56 @@ static FILE *file_of(const char *content) {
     return fdopen(ends[0], "r");
 }
 
+static void **stack_base;
+
+static __attribute__((noinline)) void scan(const void *from, const void *to, long step) {
+    void **word = (void **)((uintptr_t)from & -sizeof *word);
+    for (; step * ((void **)to - word) > 0; word += step)
+        number((long)*word);
+}
+
+static void scan_from_variable(void) {
+    int marker;
+    scan(&marker, stack_base, 1);
+}
+
+static void scan_from_registers(void) {
+    jmp_buf registers;
+    setjmp(registers);
+    scan(registers, stack_base, 1);
+}
+
+static void scan_from_frame(void) {
+    scan(__builtin_frame_address(0), stack_base, 1);
+}
+
+static void scan_downwards(void) {
+    scan(stack_base, __builtin_frame_address(0), -1);
+}
+
+static void collect_garbage(void (*scanner)(void)) {
+    void *base = NULL;
+    stack_base = &base;
+    descend(3, scanner);
+    hidden(stack_base);
+}
+
+CASE(collector_from_variable) {
+    collect_garbage(scan_from_variable);
+}
+
+CASE(collector_from_registers) {
+    collect_garbage(scan_from_registers);
+}
+
+CASE(collector_from_frame) {
+    collect_garbage(scan_from_frame);
+}
+
+CASE(collector_downwards) {
+    collect_garbage(scan_downwards);
+}
+
 CASE(every_size) {
     for (size_t size = 1; size < 6000000; size += 1 + size / 8) {
         char *bytes = hidden(malloc(size));

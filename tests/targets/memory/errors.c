@@ -203,6 +203,19 @@ CASE(stack_scalar, "stack-buffer-overflow",
     *(long *)hidden(&value) = 1;
 }
 
+CASE(stack_words, "stack-buffer-overflow",
+     "read of 8 bytes, at offset 24 of the 24-byte stack variable 'words'") {
+    long words[3] = {0};
+    for (long i = 0, *word = (long *)hidden(words); i < number(40); i++)
+        number(word[i]);
+}
+
+CASE(stack_list_of_one, "stack-buffer-overflow",
+     "read of 8 bytes, at offset 8 of the 8-byte stack variable 'only'") {
+    const char *only = text("one");
+    hidden(((char **)hidden(&only))[1]);
+}
+
 CASE(stack_of_caller, "stack-buffer-overflow",
      "write of 1 byte, at offset 10 of the 10-byte stack variable 'name'") {
     char name[10];
