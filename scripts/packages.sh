@@ -7,13 +7,14 @@ packages_of() {
     case $1 in
     build)
         echo clang-19 llvm-19-dev lld-19 libclang-rt-19-dev cmake ninja-build pkgconf \
+            libarchive-dev \
             libcmocka-dev libdw-dev libjansson-dev libmd-dev libnats-dev libxxhash-dev libzydis-dev zlib1g-dev
         ;;
     test)
         echo afl++ autoconf automake bash-completion binutils ccache chromium dpkg-dev e2fsprogs \
             file fish g++ gdb git gnuplot-nox iproute2 lcov libtool mandoc meson nats-server \
             openssl procps python3 python3-matplotlib python3-pytest python3-pytest-timeout \
-            python3-pytest-xdist python3-scipy util-linux zsh
+            python3-pytest-xdist python3-scipy util-linux zip zsh
         ;;
     llvm22) echo clang-22 llvm-22-dev libclang-rt-22-dev lld-22 ;;
     package) echo dpkg-dev file ;;

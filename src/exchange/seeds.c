@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/map.h"
+#include "store/archive.h"
 #include "store/entries.h"
 #include "store/inputs.h"
 
@@ -17,6 +18,9 @@ typedef struct Loading {
     Buffer content;
     size_t read, files;
     uint64_t told; /* when */
+    uint64_t room; /* for more inputs, in bytes */
+    bool cuts;
+    const char *archive; /* that is being read */
 } Loading;
 
 /* By content alone, so that the names of the files make no difference to a campaign. */
@@ -27,23 +31,67 @@ static int compare_inputs(const void *left, const void *right) {
     return memcmp(a->data, b->data, a->size);
 }
 
-static bool load_file(Loading *loading, const char *path, Error *error) {
-    Seeds *seeds = loading->seeds;
-    if (seeds->tell && clock_nanos() - loading->told >= NANOS_PER_SECOND) {
-        seeds->tell(loading->read, loading->files);
+static void tell_progress(Loading *loading) {
+    if (loading->seeds->tell && clock_nanos() - loading->told >= NANOS_PER_SECOND) {
+        loading->seeds->tell(loading->read, MAX(loading->files, loading->read));
         loading->told = clock_nanos();
     }
     loading->read++;
-    if (!file_read(path, seeds->limit, &loading->content, error))
-        return false;
-    Bytes input = buffer_bytes(&loading->content);
+}
+
+/* Returns false if it is too large. */
+static bool add_input(Loading *loading, Bytes input) {
+    Seeds *seeds = loading->seeds;
     if (input.size > seeds->limit) {
-        LIST_ADD(&seeds->too_large, memory_format("%s", path));
-    } else if ((*map_at(&loading->seen, hash_bytes(input)))++ == 0) {
+        if (!loading->cuts)
+            return false;
+        input.size = seeds->limit;
+        seeds->cut_count++;
+    }
+    if ((*map_at(&loading->seen, hash_bytes(input)))++ == 0) {
         LIST_ADD(&seeds->inputs, (Bytes){memory_copy(input.data, input.size), input.size});
         seeds->largest = MAX(seeds->largest, input.size);
+        loading->room -= MIN(loading->room, input.size);
     }
     return true;
+}
+
+static bool load_file(Loading *loading, const char *path, Error *error) {
+    tell_progress(loading);
+    if (!file_read(path, loading->seeds->limit, &loading->content, error))
+        return false;
+    if (!add_input(loading, buffer_bytes(&loading->content)))
+        LIST_ADD(&loading->seeds->too_large, memory_format("%s", path));
+    return true;
+}
+
+static void load_member(void *context, const char *name, Bytes content) {
+    Loading *loading = context;
+    tell_progress(loading);
+    if (!add_input(loading, content))
+        LIST_ADD(&loading->seeds->too_large, memory_format("%.256s in %s", name, loading->archive));
+}
+
+static bool may_be_seed(const char *archive, size_t limit) {
+    struct stat file;
+    return !strstr(path_name(archive), SEED_CORPUS_SUFFIX ".") && stat(archive, &file) == 0 &&
+           (uint64_t)file.st_size <= MIN(limit, SEEDS_MAX_WHOLE_ARCHIVE);
+}
+
+static bool load_archive(Loading *loading, const char *path, Error *error) {
+    Seeds *seeds = loading->seeds;
+    ArchiveReading reading = {.limit = seeds->limit,
+                              .most_bytes = MIN(ARCHIVE_MAX_BYTES, loading->room),
+                              .most_members = ARCHIVE_MAX_MEMBERS,
+                              .take = load_member,
+                              .context = loading};
+    loading->archive = path;
+    if (!archive_read_files(path, &reading, error))
+        return false;
+    bool is_seed = may_be_seed(path, seeds->limit);
+    LIST_ADD(&seeds->archives,
+             (SeedArchive){memory_format("%s", path), reading.files, reading.others, is_seed});
+    return !is_seed || load_file(loading, path, error);
 }
 
 /* Returns the number of inputs that were added. */
@@ -64,22 +112,27 @@ static size_t load_own(Loading *loading, const PathList *files) {
     return sort_from(loading->seeds, first);
 }
 
-static bool load_given(Loading *loading, const PathList *files, Error *error) {
+static bool load_given(Loading *loading, const PathList *files, const PathList *archives,
+                       Error *error) {
     size_t first = loading->seeds->inputs.count;
-    for (size_t i = 0; i < files->count; i++)
-        if (!load_file(loading, files->items[i], error))
-            return false;
+    bool ok = true;
+    loading->cuts = loading->seeds->cuts;
+    for (size_t i = 0; ok && i < files->count; i++)
+        ok = load_file(loading, files->items[i], error);
+    for (size_t i = 0; ok && i < archives->count; i++)
+        ok = load_archive(loading, archives->items[i], error);
     sort_from(loading->seeds, first);
-    return true;
+    return ok;
 }
 
-static bool check_total(const PathList *files, size_t limit, Error *error) {
-    uint64_t total = 0, room = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize() / 2;
+static bool check_total(const Loading *loading, const PathList *files, Error *error) {
+    uint64_t total = 0, limit = loading->seeds->limit;
     struct stat file;
     for (size_t i = 0; i < files->count; i++)
-        if (stat(files->items[i], &file) == 0 && (uint64_t)file.st_size <= limit)
-            total += (uint64_t)file.st_size;
-    return total <= room ||
+        if (stat(files->items[i], &file) == 0 &&
+            (loading->seeds->cuts || (uint64_t)file.st_size <= limit))
+            total += MIN((uint64_t)file.st_size, limit);
+    return total <= loading->room ||
            error_set(error,
                      "the seeds have %" PRIu64 " MB, over half of the memory: give fewer, or a "
                      "lower --max-len",
@@ -88,20 +141,27 @@ static bool check_total(const PathList *files, size_t limit, Error *error) {
 
 bool seeds_load(Seeds *seeds, const Store *store, const PathList *paths, size_t limit,
                 Error *error) {
-    Loading loading = {.seeds = seeds, .told = clock_nanos()};
-    PathList entries = {0}, given = {0};
+    Loading loading = {.seeds = seeds,
+                       .told = clock_nanos(),
+                       .room = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize() / 2};
+    PathList entries = {0}, given = {0}, archives = {0};
     seeds->limit = limit;
     bool ok = entries_find(store, &entries, error);
-    for (size_t i = 0; ok && i < paths->count; i++)
-        ok = inputs_find(paths->items[i], &given, error);
-    ok = ok && check_total(&given, limit, error);
+    for (size_t i = 0; ok && i < paths->count; i++) {
+        if (archive_is_named(paths->items[i]) && !file_is_folder(paths->items[i]))
+            path_list_add_once(&archives, paths->items[i]);
+        else
+            ok = inputs_find(paths->items[i], &given, error);
+    }
+    ok = ok && check_total(&loading, &given, error);
     if (ok) {
         loading.files = entries.count + given.count;
         seeds->entry_count = load_own(&loading, &entries);
-        ok = load_given(&loading, &given, error);
+        ok = load_given(&loading, &given, &archives, error);
     }
     path_list_free(&entries);
     path_list_free(&given);
+    path_list_free(&archives);
     buffer_free(&loading.content);
     map_free(&loading.seen);
     return ok;
@@ -111,6 +171,9 @@ void seeds_free(Seeds *seeds) {
     for (size_t i = 0; i < seeds->inputs.count; i++)
         free((void *)seeds->inputs.items[i].data);
     free(seeds->inputs.items);
+    for (size_t i = 0; i < seeds->archives.count; i++)
+        free(seeds->archives.items[i].path);
+    free(seeds->archives.items);
     path_list_free(&seeds->too_large);
     path_list_free(&seeds->unreadable);
     *seeds = (Seeds){0};

@@ -27,7 +27,7 @@ typedef struct Store {
     char *name; /* as the user spelled it */
     char *root;
     int lock;
-    bool claimed;
+    bool claimed, only_ascii;
     atomic_uint drafts;
 } Store;
 

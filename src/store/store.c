@@ -27,6 +27,10 @@ void store_free(Store *store) {
     free(store);
 }
 
+void store_keep_ascii(Store *store) {
+    store->only_ascii = true;
+}
+
 const char *store_name(const Store *store) {
     return store->name;
 }

@@ -28,6 +28,10 @@ bool store_claim(Store *store, Error *error);
 /* Whether a live campaign has claimed the folder. Touches nothing. */
 bool store_is_claimed(const Store *store);
 
+/* For a harness that makes its input ASCII only while it is fuzzed: bugs' inputs are saved as it
+ * saw them, so that they fail by hand too. */
+void store_keep_ascii(Store *store);
+
 /* As the user spelled it. */
 const char *store_name(const Store *store);
 

@@ -30,11 +30,21 @@ static const TargetKey members[] = {
     MEMBER(extension, MEMBER_WORD, 0),     MEMBER(input_file, MEMBER_WORD, 0),
     MEMBER(work_folder, MEMBER_WORD, 0),   MEMBER(writable, MEMBER_WORDS, 0),
     MEMBER(allow_network, MEMBER_FLAG, 0), MEMBER(timeout_is_ceiling, MEMBER_FLAG, 0),
+    MEMBER(no_companions, MEMBER_FLAG, 0), MEMBER(added_words, MEMBER_SETTING, 1),
 };
 
 void target_add_word(Target *target, const char *word) {
     LIST_ADD(&target->command, memory_format("%s", word));
     LIST_RESERVE(&target->command, target->command.count + 1);
+}
+
+void target_drop_added_words(Target *target) {
+    PathList *command = &target->command;
+    for (uint64_t i = 0; i < target->added_words.value && command->count > 1; i++) {
+        free(command->items[--command->count]);
+        command->items[command->count] = NULL;
+    }
+    target->added_words = (Setting){0};
 }
 
 void target_free(Target *target) {

@@ -23,12 +23,14 @@ typedef struct Target {
     PathList dictionaries, mutators, writable; /* absolute */
     char *check, *work_folder;                 /* absolute, or NULL */
     char *extension, *input_file;              /* as given, or NULL */
-    bool allow_network;
+    bool allow_network, no_companions;
     bool timeout_is_ceiling; /* -t MS+: calibration may lower `timeout_ms` */
     Setting timeout_ms, memory_mb, max_len;
+    Setting added_words; /* those at the end of the command that came from NAME.options */
 } Target;
 
 void target_add_word(Target *target, const char *word);
+void target_drop_added_words(Target *target);
 void target_free(Target *target);
 
 /* The caller owns the object. One that is read may be anything, and is false if it has no command.

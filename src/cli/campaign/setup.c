@@ -4,6 +4,7 @@
 #include "base/rng.h"
 #include "base/text.h"
 #include "campaign/cores.h"
+#include "cli/campaign/material.h"
 #include "cli/io/console.h"
 #include "cli/target/adapt.h"
 #include "report/figures.h"
@@ -60,37 +61,19 @@ static bool open_output(Setup *setup, Error *error) {
 }
 
 static bool load_dictionaries(Setup *setup, Error *error) {
-    PathList *paths = &setup->arguments->target.dictionaries;
     setup->dictionary = dictionary_new();
-    for (size_t i = 0; i < paths->count; i++)
-        if (!dictionary_load(setup->dictionary, paths->items[i], error))
-            return false;
-    path_list_anchor(paths);
-    return true;
-}
-
-static void tell_reading(size_t read, size_t files) {
-    Buffer text = {0};
-    text_add(&text, "Reading the seeds: %s of %s\n", figure_count(read).text,
-             figure_of(files, "file", "files").text);
-    console_flush(&text);
+    return material_load_tokens(setup->dictionary, &setup->arguments->target.dictionaries,
+                                &setup->chosen.companions, error);
 }
 
 static bool load_seeds(Setup *setup, const PathList *paths, Error *error) {
     Seeds *seeds = &setup->seeds;
-    size_t limit = setup->chosen.executor.max_input;
-    seeds_free(seeds);
-    seeds->tell = tell_reading;
-    if (!seeds_load(seeds, setup->store, paths, limit, error))
+    const Companions *companions = &setup->chosen.companions;
+    if (!material_load_seeds(seeds, setup->store, paths, companions,
+                             setup->chosen.executor.max_input, error))
         return false;
-    for (size_t i = 0; i < seeds->too_large.count; i++)
-        console_complain("%s is left out: it has over %zu bytes, %s", seeds->too_large.items[i],
-                         limit,
-                         limit < MIRAGE_MAX_INPUT ? "the --max-len" : "the most for any input");
-    for (size_t i = 0; i < seeds->unreadable.count; i++)
-        console_complain("%s. It is left out", seeds->unreadable.items[i]);
     /* Another host of a cluster may have larger seeds. */
-    if (!setup->arguments->target.max_len.given && !setup->cluster)
+    if (!setup->arguments->target.max_len.given && !companions->max_len.given && !setup->cluster)
         seeds->limit = MAX(DEFAULT_MAX_LEN, seeds->largest);
     setup->options.worker.executor.max_input = seeds->limit;
     return true;
@@ -167,7 +150,8 @@ static bool check_input(Setup *setup, Error *error) {
     unsigned timeout_ms = setup->options.worker.executor.timeout_ms;
     size_t seeds = setup->seeds.inputs.count;
     bool ok = check_input_within(setup, MIN(timeout_ms, BRIEF_TIMEOUT_MS), seeds, error);
-    if (setup->input_check.all_timed_out && !setup->arguments->target.timeout_ms.given) {
+    if (setup->input_check.all_timed_out && !setup->arguments->target.timeout_ms.given &&
+        !setup->chosen.companions.timeout_ms.given) {
         ok = check_input_within(setup, SLOW_START_MS, 0, error);
         if (ok && !setup->input_check.all_timed_out)
             allow_slow_start(setup);
@@ -233,6 +217,8 @@ bool setup_prepare(Setup *setup, Arguments *arguments, Error *error) {
         !chosen_target_settle(&setup->chosen, arguments, setup->output, error) ||
         !load_dictionaries(setup, error))
         return false;
+    if (setup->chosen.companions.only_ascii)
+        store_keep_ascii(setup->store);
     plan(setup);
     allow_descriptors(setup->options.worker.count);
     return load_seeds(setup, &arguments->seeds, error) &&
@@ -277,7 +263,7 @@ void setup_describe(const Setup *setup, Buffer *text) {
              figure_of(given, "seed", "seeds").text);
     if (seeds->entry_count)
         text_add(text, ", %s resumed", figure_of(seeds->entry_count, "entry", "entries").text);
-    if (target->dictionaries.count)
+    if (target->dictionaries.count || setup->chosen.companions.dictionary)
         text_add(text, ", %s",
                  figure_of(dictionary_count(setup->dictionary), "token", "tokens").text);
     text_add(text, "\n");

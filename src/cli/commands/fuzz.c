@@ -20,7 +20,7 @@ static ExitStatus run(Arguments *arguments, Error *error) {
 
 static const Option options[] = {
     {'i', "input", "SEEDS", OPTION_SEEDS, ARGUMENT(seeds), 0, 0,
-     "a seed, or a folder of them; may be repeated"},
+     "a seed, a folder or an archive; may be repeated"},
     {'o', "output", "OUT", OPTION_PATH, ARGUMENT(output), 0, 0,
      "the output folder (default: mirage-out)"},
     {'x', "dict", "DICT", OPTION_PATHS, ARGUMENT(target.dictionaries), 0, 0,

@@ -64,6 +64,7 @@ pid_t job_spawn(const LibFuzzerJob *job, const char *command, PathList *words, E
     LIST_ADD(words, memory_format("--timeout=%u%s", options.timeout_ms,
                                   strcmp(command, "fuzz") == 0 ? "+" : ""));
     LIST_ADD(words, memory_format("--memory=%u", options.memory_mb));
+    LIST_ADD(words, memory_format("--no-companions")); /* as for libFuzzer itself */
     LIST_ADD(words, memory_format("--work-folder=%s", options.surroundings.work_folder));
     for (size_t i = 0; i < job->writable.count; i++)
         LIST_ADD(words, memory_format("--allow-write=%s", job->writable.items[i]));

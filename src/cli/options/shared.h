@@ -14,7 +14,9 @@
     {'t', "timeout", "MS", OPTION_TIMEOUT, ARGUMENT(target.timeout_ms), 1, DAY_MS, \
      "a run this long is a hang (default: 2000)"}, \
     {'m', "memory", "MB", OPTION_MEGABYTES, ARGUMENT(target.memory_mb), 0, INT32_MAX, \
-     "resident memory for one run (default: 2048; 0: any)"}
+     "resident memory for one run (default: 2048; 0: any)"}, \
+    {0, "no-companions", NULL, OPTION_SWITCH, ARGUMENT(target.no_companions), 0, 0, \
+     "ignore the .options, .dict and seeds beside a harness"}
 
 #define SHARED_IGNORE_BUG \
     {0, "ignore-bug", "ID", OPTION_TEXTS, ARGUMENT(ignored_bugs), 0, 0, \

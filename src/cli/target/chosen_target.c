@@ -137,13 +137,16 @@ static bool enter_folder(ChosenTarget *chosen, Arguments *arguments, Error *erro
     return here || error_system(error, "cannot find the working folder");
 }
 
-static ExecutorOptions executor_options(const Arguments *arguments) {
+static ExecutorOptions executor_options(const Arguments *arguments, const Companions *companions) {
     const Target *target = &arguments->target;
+    uint64_t max_len = setting_or(companions->max_len, MIRAGE_MAX_INPUT);
+    uint64_t timeout_ms = setting_or(companions->timeout_ms, DEFAULT_TIMEOUT_MS);
+    uint64_t memory_mb = setting_or(companions->memory_mb, DEFAULT_MEMORY_MB);
     return (ExecutorOptions){
         .argv = target->command.items,
-        .max_input = MIN(setting_or(target->max_len, MIRAGE_MAX_INPUT), MIRAGE_MAX_INPUT),
-        .timeout_ms = (unsigned)setting_or(target->timeout_ms, DEFAULT_TIMEOUT_MS),
-        .memory_mb = (unsigned)setting_or(target->memory_mb, DEFAULT_MEMORY_MB),
+        .max_input = MIN(setting_or(target->max_len, max_len), MIRAGE_MAX_INPUT),
+        .timeout_ms = (unsigned)setting_or(target->timeout_ms, timeout_ms),
+        .memory_mb = (unsigned)setting_or(target->memory_mb, memory_mb),
         .without_snapshot = technique_closure(arguments->without) & technique_set("snapshot"),
         .without_checks = technique_closure(arguments->without) & technique_set("checks"),
         .surroundings = {.work_folder = target->work_folder,
@@ -159,9 +162,10 @@ bool chosen_target_settle(ChosenTarget *chosen, Arguments *arguments, const char
                           Error *error) {
     take_settings(arguments);
     if (!(arguments->target.command.count || recall(&arguments->target, output, error)) ||
-        !enter_folder(chosen, arguments, error))
+        !enter_folder(chosen, arguments, error) ||
+        !companions_apply(&chosen->companions, &arguments->target, DEFAULT_MEMORY_MB, error))
         return false;
-    chosen->executor = executor_options(arguments);
+    chosen->executor = executor_options(arguments, &chosen->companions);
     chosen->executor.surroundings.path_rules = &chosen->path_rules;
     return true;
 }
@@ -191,6 +195,7 @@ bool chosen_target_try_files(ChosenTarget *chosen, const PathList *files, Error 
 }
 
 void chosen_target_free(ChosenTarget *chosen) {
+    companions_free(&chosen->companions);
     path_rules_free(&chosen->path_rules);
     path_list_free(&chosen->strings);
 }

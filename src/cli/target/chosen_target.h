@@ -2,6 +2,7 @@
 #ifndef MIRAGE_CLI_TARGET_CHOSEN_TARGET_H
 #define MIRAGE_CLI_TARGET_CHOSEN_TARGET_H
 
+#include "cli/harness/companions.h"
 #include "cli/options/options.h"
 #include "replay/containment_check.h"
 
@@ -11,6 +12,7 @@
 /* Starts as `{0}`. */
 typedef struct ChosenTarget {
     ExecutorOptions executor; /* `max_input` is the --max-len, or else the most for any input */
+    Companions companions;
     PathRules path_rules;
     PathList strings; /* private */
 } ChosenTarget;

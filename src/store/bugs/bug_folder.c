@@ -1,5 +1,6 @@
 #include "store/bugs/bug_folder.h"
 
+#include "abi/libfuzzer.h"
 #include "abi/version.h"
 #include "base/text.h"
 #include "store/bugs/bug_json.h"
@@ -104,6 +105,17 @@ static void list_folder(const Store *store, const char *parent, const char *id, 
     free(folder);
 }
 
+static bool write_input(Store *store, const char *name, Bytes input, Durability durability,
+                        Error *error) {
+    Buffer seen = {0};
+    buffer_assign(&seen, input);
+    for (size_t i = 0; store->only_ascii && i < seen.size; i++)
+        seen.data[i] = libfuzzer_ascii(seen.data[i]);
+    bool ok = layout_write(store, name, buffer_bytes(&seen), durability, error);
+    buffer_free(&seen);
+    return ok;
+}
+
 static bool write_sequence(Store *store, const char *parent, const char *id,
                            const Sequence *earlier, Error *error) {
     size_t length = sequence_length(earlier);
@@ -112,8 +124,8 @@ static bool write_sequence(Store *store, const char *parent, const char *id,
     for (size_t i = 0; ok && i < length; i++) {
         char file[48];
         snprintf(file, sizeof file, SEQUENCE_FOLDER "/%07zu", i + 1);
-        ok = layout_write(store, name_of(parent, id, file).text, sequence_input(earlier, i),
-                          length > MAX_SYNCED_SEQUENCE ? FILE_CACHED : FILE_SYNCED, error);
+        ok = write_input(store, name_of(parent, id, file).text, sequence_input(earlier, i),
+                         length > MAX_SYNCED_SEQUENCE ? FILE_CACHED : FILE_SYNCED, error);
     }
     return ok;
 }
@@ -129,8 +141,8 @@ static void cut_sequence(Store *store, const char *parent, const char *id, size_
 static bool write_files(Store *store, const char *parent, const Bug *bug, const BugDetails *details,
                         Error *error) {
     bool ok = write_sequence(store, parent, bug->id, &details->earlier, error) &&
-              layout_write(store, name_of(parent, bug->id, INPUT_FILE).text,
-                           buffer_bytes(&details->input), FILE_SYNCED, error) &&
+              write_input(store, name_of(parent, bug->id, INPUT_FILE).text,
+                          buffer_bytes(&details->input), FILE_SYNCED, error) &&
               layout_write(store, name_of(parent, bug->id, REPORT_FILE).text,
                            buffer_bytes(&details->report), FILE_SYNCED, error) &&
               layout_write_json(store, name_of(parent, bug->id, FACTS_FILE).text,
