@@ -24,6 +24,11 @@ add_executable(blocks tools/blocks.c)
 target_link_libraries(blocks PRIVATE core)
 set_target_properties(blocks PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tools)
 
+# Prints the tables of docs/afl.md.
+add_executable(afl_table tools/afl_table.c)
+target_link_libraries(afl_table PRIVATE core)
+set_target_properties(afl_table PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tools)
+
 # Simulates the hosts of a cluster, for the benchmark and the tests.
 add_executable(swarm tools/swarm.c)
 target_link_libraries(swarm PRIVATE core)

@@ -11,6 +11,7 @@ from pathlib import Path
 FLOORS = [
     ["abi"],
     ["base", "plugin", "runtime"],
+    ["afl"],
     ["helpers", "cc", "elf", "containment", "coverage", "mutate", "store"],
     ["executor", "taintlog"],
     ["replay", "corpus", "solve", "audit"],

@@ -12,6 +12,11 @@
 #define AFL_INPUT_ENV "__AFL_SHM_FUZZ_ID"
 #define AFL_DEFAULT_MAP_SIZE 65536U
 
+/* The libraries for whatever starts the target to add to its LD_PRELOAD. */
+#define AFL_PRELOAD_ENV "AFL_PRELOAD"
+/* With this status __AFL_LEAK_CHECK exits, after LeakSanitizer's report. */
+#define AFL_LEAK_EXIT_CODE 23
+
 /* A binary that holds one of these marks must be started with the variable beside it. */
 #define AFL_PERSISTENT_MARK "##SIG_AFL_PERSISTENT##"
 #define AFL_PERSISTENT_ENV "__AFL_PERSISTENT"
@@ -37,6 +42,15 @@
 #define AFL_NEW_MAP_SIZE 0x1U
 #define AFL_NEW_SHARED_INPUT 0x2U
 #define AFL_NEW_DICTIONARY 0x800U
+/* Those of version 5 have no values. */
+#define AFL_NEW_LOGS_SIZES 0x8U /* in the map of CmpLog */
+#define AFL_NEW_BUG_MAP 0x10U
+#define AFL_NEW_IJON 0x4000000U
+#define AFL_NEW_C11 0x20000000U
 #define AFL_NEW_ERROR 0xeffe0000U /* the lower half holds its number */
+
+/* Those two options end the map with tables of maxima, which are no counters: first IJON's. */
+#define AFL_IJON_MAXIMA_SIZE 4096U
+#define AFL_BUG_MAP_SIZE 65536U
 
 #endif

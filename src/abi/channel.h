@@ -118,9 +118,10 @@ typedef struct MirageLane {
     uint32_t harness_exited;            /* in that call */
     uint32_t sanitizers;                /* MIRAGE_HAS_ */
     uint32_t checks_memory;
-    uint32_t notes_origins; /* from the fuzzer: of each heap block, which is slow */
-    uint32_t heap_kb;       /* what a sanitizer's heap held after a harness's last call */
-    uint32_t peak_kb;       /* the resident memory of the last run process that ended */
+    uint32_t has_crash_exit, crash_exit; /* from the fuzzer: to exit with it is a crash */
+    uint32_t notes_origins;              /* from the fuzzer: of each heap block, which is slow */
+    uint32_t heap_kb; /* what a sanitizer's heap held after a harness's last call */
+    uint32_t peak_kb; /* the resident memory of the last run process that ended */
     /* A run may have changed the private copies, which no other lane can see or undo. */
     uint32_t has_changed_copies;
     /* Hashes of the names in the scratch folder that belong to the target, and not to a run. */

@@ -10,6 +10,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <string.h>
 
 /* A worker's thread. */
 typedef struct WorkerThread {
@@ -32,10 +33,10 @@ struct Campaign {
     Status earlier; /* what the output folder had counted before this start */
     uint64_t started;
     _Atomic uint64_t ended; /* when the last worker stopped fuzzing */
-    atomic_bool stopping, hurried, failed;
+    uint64_t seeded;        /* when the seeds were dropped, or 0 */
+    atomic_bool stopping, hurried, failed, idle;
     atomic_uint using_seeds;      /* workers that, or whose checkers, have yet to see them all */
     atomic_uint fuzzing, working; /* workers that have yet to stop, and threads to end */
-    bool dropped_seeds;
     Core *cores;
     WorkerThread *threads;
     unsigned thread_count; /* that have a thread */
@@ -43,7 +44,7 @@ struct Campaign {
 
 static uint64_t nanos_left(const Campaign *campaign) {
     uint64_t limit = campaign->options.max_nanos;
-    return limit - MIN(clock_nanos() - campaign->started, limit);
+    return campaign->idle ? 0 : limit - MIN(clock_nanos() - campaign->started, limit);
 }
 
 static bool is_time_up(const Campaign *campaign) {
@@ -89,6 +90,11 @@ static bool end_seeding(WorkerThread *thread, const WorkerStats *stats) {
         return error_set(&thread->error,
                          "%s has no instrumented code: compile its sources with mirage-cc, check "
                          "any allow list, or give a seed that makes it load such code",
+                         thread->options.executor.argv[0]);
+    if (!stats->edges && stats->runner.passed && strcmp(stats->executor, "afl") == 0)
+        return error_set(&thread->error,
+                         "%s records no coverage: if it was built with AFL_LLVM_ONLY_FSRV, give it "
+                         "to --check, and otherwise check its allow list",
                          thread->options.executor.argv[0]);
     return triage_confirm_seeds_within(thread->campaign->triage, nanos_left(thread->campaign),
                                        &thread->error);
@@ -243,11 +249,19 @@ static void stop_workers(Campaign *campaign) {
     }
 }
 
+static bool has_idled(const Campaign *campaign) {
+    uint64_t limit = campaign->options.max_idle_nanos;
+    uint64_t last_find = exchange_last_find(campaign->exchange);
+    return limit && campaign->seeded && clock_nanos() - MAX(campaign->seeded, last_find) >= limit;
+}
+
 bool campaign_poll(Campaign *campaign) {
-    if (!campaign->dropped_seeds && !campaign->using_seeds) {
-        campaign->dropped_seeds = true;
+    if (!campaign->seeded && !campaign->using_seeds) {
+        campaign->seeded = clock_nanos();
         exchange_drop_seeds(campaign->exchange);
     }
+    if (has_idled(campaign))
+        campaign->idle = true;
     if (campaign->failed)
         campaign_interrupt(campaign);
     else if (should_stop(campaign))

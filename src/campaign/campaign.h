@@ -17,6 +17,7 @@ typedef struct CampaignOptions {
     Seeds *seeds;                        /* those that add nothing are freed once they have run */
     const EarlyFailures *early_failures; /* may be NULL */
     uint64_t max_runs, max_nanos;
+    uint64_t max_idle_nanos; /* without a new entry, once the seeds have run; 0 for no limit */
     bool stop_on_bug;
 } CampaignOptions;
 

@@ -12,6 +12,12 @@
     "__extension__({ extern " type " " name "(" parameter ") __asm__(\"" symbol "\"); " name       \
     "(" argument "); })"
 
+/* Clang folds the test, so a build without LeakSanitizer does not need its functions. */
+#define WITH_LSAN(statement)                                                                       \
+    "{ if (__has_feature(leak_sanitizer) || __has_feature(address_sanitizer)) " statement "; }"
+#define FIND_LEAKS CALL("int", "__mirage_leaks", "void", "__lsan_do_recoverable_leak_check", "")
+#define EXIT_FOR_LEAKS CALL("void", "__mirage_exit", "int", "_exit", "23")
+
 static const char *const macros[] = {
     "FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION=1",
     "__AFL_COMPILER=1",
@@ -23,6 +29,10 @@ static const char *const macros[] = {
                                      "__mirage_testcase_buffer", "")),
     ("__AFL_FUZZ_TESTCASE_LEN=" CALL("unsigned", "__mirage_size", "void", "__mirage_testcase_size",
                                      "")),
+    ("__AFL_LEAK_CHECK()=" WITH_LSAN("if (" FIND_LEAKS ") " EXIT_FOR_LEAKS)),
+    ("__AFL_LSAN_OFF()=" WITH_LSAN(
+        CALL("void", "__mirage_lsan_off", "void", "__lsan_disable", ""))),
+    ("__AFL_LSAN_ON()=" WITH_LSAN(CALL("void", "__mirage_lsan_on", "void", "__lsan_enable", ""))),
     "__AFL_COVERAGE()=",
     "__AFL_COVERAGE_START_OFF()=",
     "__AFL_COVERAGE_ON()=((void)0)",
@@ -47,27 +57,6 @@ static void add_plugin_option(CompilerArguments *command, const char *option) {
     add_for(command, "clang", "", option);
 }
 
-/* Scripts for AFL++ ask for sanitizers in the environment. Returns whether one tracks the heap. */
-static bool add_afl_sanitizers(CompilerArguments *command) {
-    static const struct {
-        const char *variable, *name;
-        bool tracks_heap;
-    } sanitizers[] = {
-        {"AFL_USE_ASAN", "address", true},     {"AFL_USE_LSAN", "leak", true},
-        {"AFL_USE_MSAN", "memory", true},      {"AFL_USE_TSAN", "thread", false},
-        {"AFL_USE_UBSAN", "undefined", false},
-    };
-    bool tracks_heap = false;
-    for (size_t i = 0; i < COUNT_OF(sanitizers); i++) {
-        const char *value = getenv(sanitizers[i].variable);
-        if (!value || !*value || strcmp(value, "0") == 0)
-            continue;
-        LIST_ADD(command, memory_format("-fsanitize=%s", sanitizers[i].name));
-        tracks_heap |= sanitizers[i].tracks_heap;
-    }
-    return tracks_heap;
-}
-
 static void add_compile_flags(CompilerArguments *command, const char *library,
                               const CompilerRequest *request) {
     for (size_t i = 0; i < COUNT_OF(macros); i++)
@@ -75,7 +64,7 @@ static void add_compile_flags(CompilerArguments *command, const char *library,
     if (request->foreign)
         return;
     LIST_ADD(command, memory_format("-fpass-plugin=%s/plugin.so", library));
-    bool sanitized = add_afl_sanitizers(command) || request->tracks_heap;
+    bool sanitized = request->tracks_heap;
     /* Those stacks tell one leak from another, and are walked by frame pointers. */
     if (sanitized)
         add(command, "-fno-omit-frame-pointer");

@@ -1,5 +1,6 @@
 /* mirage-cc and mirage-c++: become clang, with the plugin loaded and the runtime linked. The build
  * defines MIRAGE_DRIVER as "clang" or "clang++", and names that clang's folder and version. */
+#include "cc/afl_build.h"
 #include "cc/command.h"
 
 #include <errno.h>
@@ -58,10 +59,24 @@ int main(int argc, char **argv) {
     char *library = find_library(argv[0]);
     if (!library)
         return EXIT_SETUP;
+    char *afl_clang = afl_build_take_compiler(strcmp(MIRAGE_DRIVER, "clang++") == 0);
+    if (afl_clang)
+        setenv(CLANG_ENV, afl_clang, false);
+    free(afl_clang);
     const char *chosen = getenv(CLANG_ENV);
     bool is_chosen = chosen && *chosen;
-    CompilerArguments command = command_build(
-        is_chosen ? chosen : MIRAGE_LLVM_BIN "/" MIRAGE_DRIVER, library, argc - 1, argv + 1);
+    const char *clang = is_chosen ? chosen : MIRAGE_LLVM_BIN "/" MIRAGE_DRIVER;
+    CompilerArguments words = {0};
+    Error error;
+    if (!afl_build_amend(argc - 1, argv + 1, &words, &error)) {
+        fprintf(stderr, "%s: %s\n", argv[0], error.message);
+        free(library);
+        return EXIT_SETUP;
+    }
+    CompilerArguments command = afl_build_is_plain()
+                                    ? afl_build_plain_command(clang, argc - 1, argv + 1)
+                                    : command_build(clang, library, (int)words.count, words.items);
+    arguments_free(&words);
     /* For each probe, clang makes and frees an assembler of hundreds of small blocks. By default
      * malloc keeps only seven of each size at hand. */
     setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=65535", false);

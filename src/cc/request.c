@@ -80,7 +80,7 @@ static char *read_sanitizers(ArgumentReader *reader, const char *word) {
 /* SanitizerCoverage's own probes would only slow all three variants down. */
 static char *read_coverage(ArgumentReader *reader, const char *word) {
     const char *rest = after(word, "-fsanitize-coverage");
-    if (after(rest, "-allowlist=") || after(rest, "-ignorelist="))
+    if (after(rest, "-allowlist=") || after(rest, "-ignorelist=") || after(rest, "-afl-"))
         LIST_ADD(&reader->request.plugin_options, memory_format("-mirage%s", rest));
     else if (rest[0] != '=')
         return copy(word);

@@ -77,6 +77,7 @@ void binary_with_target(Binary *binary, const Binary *from, const Target *target
     binary->folder = memory_format("%s", from->folder);
     ExecutorOptions *options = &binary->executor;
     options->argv = copy_command(target->command.items, from->executor.argv[0]);
+    options->variables = &target->variables;
     options->surroundings.extension = target->extension;
     options->surroundings.input_file = target->input_file;
     if (!from->target->timeout_ms.given)

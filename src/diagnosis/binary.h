@@ -33,8 +33,8 @@ static inline bool binary_exists(const Binary *binary) {
     return binary->executor.argv != NULL;
 }
 
-/* Makes `binary` a copy of `from` with the arguments of `target`, and with its limits where the
- * user has given none now. Both must outlive it. */
+/* Makes `binary` a copy of `from` with the arguments and variables of `target`, and with its
+ * limits where the user has given none now. Both must outlive it. */
 void binary_with_target(Binary *binary, const Binary *from, const Target *target);
 
 #endif

@@ -3,6 +3,7 @@
 #include "diagnosis/forms.h"
 #include "diagnosis/root_cause.h"
 
+#include <signal.h>
 #include <string.h>
 
 /* A sanitizer may need seconds to write its report, or to look for leaks. */
@@ -203,6 +204,15 @@ static bool fail_alike(const FreshRun *one, const FreshRun *other, Symboliser *s
            bug_fingerprints_match(&a.diagnosis.bug.fingerprint, &b.diagnosis.bug.fingerprint);
 }
 
+/* A fortified function of libc aborts over the very error that the checks have let pass. */
+static bool aborts_in_passed_call(const FreshRun *run, const Tolerated *passed) {
+    for (size_t i = 1; run->signal == SIGABRT && i < run->frame_count; i++)
+        for (size_t j = 0; j < passed->count; j++)
+            if (run->frames[i].address == passed->places[j])
+                return true;
+    return false;
+}
+
 /* A crash of the plain form is a bug of its own if it also comes where red zones absorb the error.
  */
 static bool look_behind(const Diagnoser *diagnoser, const FreshRequest *request,
@@ -222,7 +232,8 @@ static bool look_behind(const Diagnoser *diagnoser, const FreshRequest *request,
         last = &diagnosed->later.items[diagnosed->later.count - 1];
     }
     fresh_tolerate(request->fresh, &(Tolerated){0});
-    if (fail_alike(&next, &diagnosed->symptom, diagnoser->symboliser)) {
+    if (!aborts_in_passed_call(&next, &passed) &&
+        fail_alike(&next, &diagnosed->symptom, diagnoser->symboliser)) {
         LIST_ADD(&diagnosed->later, diagnosed->symptom);
         diagnosed->symptom = (FreshRun){0};
     }

@@ -4,6 +4,7 @@
 
 #include "containment/surroundings.h"
 #include "executor/sanitizers.h"
+#include "store/target.h"
 
 #include <stdatomic.h>
 
@@ -16,10 +17,11 @@ typedef struct ExecutorOptions {
     bool without_snapshot;
     bool without_checks; /* of memory, which the source variant otherwise has */
     Surroundings surroundings;
-    SanitizerUse sanitizer_use; /* of fresh runs */
-    bool keeps_output;          /* of fresh runs: standard output goes where standard error does */
-    const char *guard_heap;     /* of fresh runs: a mode of guard-heap.so, or NULL */
-    const atomic_bool *stop;    /* may be NULL; once true, works like `executor_interrupt` */
+    const TargetVariables *variables; /* may be NULL */
+    SanitizerUse sanitizer_use;       /* of fresh runs */
+    bool keeps_output;       /* of fresh runs: standard output goes where standard error does */
+    const char *guard_heap;  /* of fresh runs: a mode of guard-heap.so, or NULL */
+    const atomic_bool *stop; /* may be NULL; once true, works like `executor_interrupt` */
 } ExecutorOptions;
 
 /* For runs that only observe the target, and that a memory error need not cut short. */

@@ -54,6 +54,12 @@ static void *share_segment(const char *variable, size_t size, void *address) {
     return memory;
 }
 
+static bool is_set(const char *variable) {
+    const char *value = getenv(variable);
+    return value && value[0] && strcmp(value, "0") != 0;
+}
+
+/* The user's variables stand for marks that are in a library. */
 static void read_marks(const char *program) {
     struct stat status;
     int file = open(program, O_RDONLY | O_CLOEXEC);
@@ -65,9 +71,11 @@ static void read_marks(const char *program) {
         mirage_die("cannot map the program");
     unsetenv(AFL_PERSISTENT_ENV);
     unsetenv(AFL_DEFERRED_ENV);
-    if (memmem(content, size, AFL_PERSISTENT_MARK, strlen(AFL_PERSISTENT_MARK)))
+    if (is_set("AFL_PERSISTENT") ||
+        memmem(content, size, AFL_PERSISTENT_MARK, strlen(AFL_PERSISTENT_MARK)))
         setenv(AFL_PERSISTENT_ENV, "1", true);
-    if (memmem(content, size, AFL_DEFERRED_MARK, strlen(AFL_DEFERRED_MARK)))
+    if (is_set("AFL_DEFER_FORKSRV") ||
+        memmem(content, size, AFL_DEFERRED_MARK, strlen(AFL_DEFERRED_MARK)))
         setenv(AFL_DEFERRED_ENV, "1", true);
     mirage_link.lane->is_harness =
         memmem(content, size, AFL_DRIVER_MARK, strlen(AFL_DRIVER_MARK)) != NULL;
@@ -93,7 +101,7 @@ static void preload_stack_recorder(void) {
     if (!mirage_open_as(AFL_RECORDER_FD, AT_FDCWD, path, O_RDONLY))
         mirage_die("Mirage's installation is incomplete: it lacks afl-stack.so");
     snprintf(path, sizeof path, "/proc/self/fd/%d", AFL_RECORDER_FD);
-    append_to("LD_PRELOAD", getenv("AFL_PRELOAD"));
+    append_to("LD_PRELOAD", getenv(AFL_PRELOAD_ENV));
     append_to("LD_PRELOAD", path);
     append_to("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
@@ -166,9 +174,12 @@ static void judge_ending(int ending, bool resumed) {
         mirage_batch_retry();
     else if (verdict)
         mirage_batch_finish(verdict, signal, 0);
+    else if (WIFEXITED(ending))
+        mirage_batch_finish(mirage_batch_is_crash_exit(WEXITSTATUS(ending)) ? MIRAGE_CRASH
+                                                                            : MIRAGE_OK,
+                            0, WEXITSTATUS(ending));
     else
-        mirage_batch_finish(signal ? MIRAGE_CRASH : MIRAGE_OK, signal,
-                            WIFEXITED(ending) ? WEXITSTATUS(ending) : 0);
+        mirage_batch_finish(signal ? MIRAGE_CRASH : MIRAGE_OK, signal, 0);
 }
 
 static void run_next(Bridge *bridge) {
@@ -191,6 +202,9 @@ static void run_next(Bridge *bridge) {
         lane->run_process = 0;
     else if (lane->kind == MIRAGE_FRESH && !mirage_link.channel->batch.goes_on)
         kill(child, SIGKILL);
+    /* What follows the counters in their last step may be a table of another kind. */
+    uint32_t size = bridge->server.map_size;
+    memset(mirage_link.channel->counters + size, 0, -size % MAP_STEP);
     judge_ending(ending, resumed);
 }
 

@@ -14,6 +14,9 @@
 #include <unistd.h>
 
 #define MAX_DICTIONARY_BYTES (1U << 24)
+#define KNOWN_OPTIONS                                                                              \
+    (AFL_NEW_MAP_SIZE | AFL_NEW_SHARED_INPUT | AFL_NEW_DICTIONARY | AFL_NEW_LOGS_SIZES |           \
+     AFL_NEW_BUG_MAP | AFL_NEW_IJON | AFL_NEW_C11)
 
 static bool receive(const AflServer *server, void *data, size_t size) {
     for (size_t done = 0; done < size;) {
@@ -81,10 +84,14 @@ static void handshake_new(AflServer *server, uint32_t greeting, MirageTokens *to
         refuse("has a newer protocol than Mirage knows", greeting);
     send_word(server, ~greeting);
     uint32_t options = expect_word(server);
-    if (options & ~(AFL_NEW_MAP_SIZE | AFL_NEW_SHARED_INPUT | AFL_NEW_DICTIONARY))
+    if (options & ~KNOWN_OPTIONS)
         refuse("has options that Mirage does not know", options);
     if (options & AFL_NEW_MAP_SIZE)
         server->map_size = expect_word(server);
+    uint32_t maxima = (options & AFL_NEW_IJON ? AFL_IJON_MAXIMA_SIZE : 0) +
+                      (options & AFL_NEW_BUG_MAP ? AFL_BUG_MAP_SIZE : 0);
+    if (server->map_size <= MIRAGE_MAX_COUNTERS)
+        server->map_size = server->map_size > maxima ? server->map_size - maxima : 0;
     server->shares_input = options & AFL_NEW_SHARED_INPUT;
     if (options & AFL_NEW_DICTIONARY)
         receive_dictionary(server, tokens);

@@ -10,7 +10,7 @@
 typedef struct AflServer {
     pid_t process;
     int commands, replies;
-    uint32_t map_size;
+    uint32_t map_size; /* of its counters alone */
     bool shares_input; /* it reads its input from memory, and no file */
 } AflServer;
 

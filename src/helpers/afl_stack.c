@@ -29,6 +29,13 @@ static void leave_preloads(void) {
     close(AFL_RECORDER_FD);
 }
 
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): libc's, which runs no handler that could see it */
+MIRAGE_EXPORT void _exit(int status) {
+    mirage_failure_note_exit(status, __builtin_return_address(0));
+    for (;;)
+        SYSCALL(SYS_exit_group, status);
+}
+
 __attribute__((constructor)) static void start_recording(void) {
     mirage_link_open();
     if (!mirage_link.channel)

@@ -1,5 +1,6 @@
 #include "replay/fresh.h"
 
+#include "abi/afl.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -8,6 +9,7 @@
 #include "executor/server/dispatch.h"
 
 #include <signal.h>
+#include <string.h>
 
 _Static_assert(FRESH_MAX_FRAMES == MIRAGE_MAX_FRAMES, "a stack fits a run");
 
@@ -133,6 +135,13 @@ static void forget_last_run(Servers *servers, unsigned number) {
     process_clear_errors(&servers->by_lane[number].process);
 }
 
+/* __AFL_LEAK_CHECK ends the process, whichever compiler defined it. */
+static bool has_failed_leak_check(const FreshRun *run) {
+    static const char mark[] = "LeakSanitizer: detected memory leaks";
+    return run->status == RUN_OK && run->exit_code == AFL_LEAK_EXIT_CODE && run->errors.size &&
+           memmem(run->errors.data, run->errors.size, mark, strlen(mark));
+}
+
 static void collect(Servers *servers, unsigned number, MirageResult result, FreshRun *run) {
     const MirageChannel *channel = servers->channel;
     const MirageLane *lane = &channel->lanes[number];
@@ -145,6 +154,8 @@ static void collect(Servers *servers, unsigned number, MirageResult result, Fres
     };
     if (servers->by_lane[number].process.id)
         process_read_errors(&servers->by_lane[number].process, &run->errors);
+    if (has_failed_leak_check(run))
+        run->status = RUN_CRASH;
     if (run->status >= RUN_CRASH)
         copy_stack(&channel->failure.stacks[0], run);
 }

@@ -21,16 +21,29 @@ typedef struct TargetKey {
 
 /* A key is the name of its member, so renaming a member changes the format. */
 #define MEMBER(name, type, least) {#name, offsetof(Target, name), type, least}
+#define VARIABLE(name, type, least) {#name, offsetof(Target, variables.name), type, least}
 
 static const TargetKey members[] = {
-    MEMBER(command, MEMBER_WORDS, 0),      MEMBER(folder, MEMBER_WORD, 0),
-    MEMBER(dictionaries, MEMBER_WORDS, 0), MEMBER(timeout_ms, MEMBER_SETTING, 1),
-    MEMBER(memory_mb, MEMBER_SETTING, 0),  MEMBER(max_len, MEMBER_SETTING, 1),
-    MEMBER(check, MEMBER_WORD, 0),         MEMBER(mutators, MEMBER_WORDS, 0),
-    MEMBER(extension, MEMBER_WORD, 0),     MEMBER(input_file, MEMBER_WORD, 0),
-    MEMBER(work_folder, MEMBER_WORD, 0),   MEMBER(writable, MEMBER_WORDS, 0),
-    MEMBER(allow_network, MEMBER_FLAG, 0), MEMBER(timeout_is_ceiling, MEMBER_FLAG, 0),
-    MEMBER(no_companions, MEMBER_FLAG, 0), MEMBER(added_words, MEMBER_SETTING, 1),
+    MEMBER(command, MEMBER_WORDS, 0),
+    MEMBER(folder, MEMBER_WORD, 0),
+    MEMBER(dictionaries, MEMBER_WORDS, 0),
+    MEMBER(timeout_ms, MEMBER_SETTING, 1),
+    MEMBER(memory_mb, MEMBER_SETTING, 0),
+    MEMBER(max_len, MEMBER_SETTING, 1),
+    MEMBER(check, MEMBER_WORD, 0),
+    MEMBER(mutators, MEMBER_WORDS, 0),
+    MEMBER(extension, MEMBER_WORD, 0),
+    MEMBER(input_file, MEMBER_WORD, 0),
+    MEMBER(work_folder, MEMBER_WORD, 0),
+    MEMBER(writable, MEMBER_WORDS, 0),
+    MEMBER(allow_network, MEMBER_FLAG, 0),
+    MEMBER(timeout_is_ceiling, MEMBER_FLAG, 0),
+    MEMBER(no_companions, MEMBER_FLAG, 0),
+    MEMBER(added_words, MEMBER_SETTING, 1),
+    VARIABLE(preloads, MEMBER_WORDS, 0),
+    VARIABLE(environment, MEMBER_WORDS, 0),
+    VARIABLE(crash_exit_code, MEMBER_SETTING, 0),
+    VARIABLE(start_ms, MEMBER_SETTING, 1),
 };
 
 void target_add_word(Target *target, const char *word) {
@@ -144,6 +157,13 @@ uint32_t target_hash_arguments(const Target *target) {
              target->input_file ? target->input_file : "");
     for (size_t i = 1; i < target->command.count; i++)
         text_add(&text, "%c%s", 0, target->command.items[i]);
+    const TargetVariables *variables = &target->variables;
+    for (size_t i = 0; i < variables->preloads.count; i++)
+        text_add(&text, "%c\1%s", 0, variables->preloads.items[i]);
+    for (size_t i = 0; i < variables->environment.count; i++)
+        text_add(&text, "%c\2%s", 0, variables->environment.items[i]);
+    if (variables->crash_exit_code.given)
+        text_add(&text, "%c\3%u", 0, (unsigned)variables->crash_exit_code.value);
     uint32_t hash = (uint32_t)hash_bytes(buffer_bytes(&text));
     buffer_free(&text);
     return hash | 1;

@@ -16,6 +16,13 @@ static inline uint64_t setting_or(Setting setting, uint64_t otherwise) {
     return setting.given ? setting.value : otherwise;
 }
 
+/* What AFL++'s variables ask for each run. */
+typedef struct TargetVariables {
+    PathList preloads;    /* absolute, or names for the loader to find */
+    PathList environment; /* NAME=VALUE */
+    Setting crash_exit_code, start_ms;
+} TargetVariables;
+
 /* Owns its strings. Starts as `{0}`. */
 typedef struct Target {
     PathList command; /* a NULL follows the last word */
@@ -23,6 +30,7 @@ typedef struct Target {
     PathList dictionaries, mutators, writable; /* absolute */
     char *check, *work_folder;                 /* absolute, or NULL */
     char *extension, *input_file;              /* as given, or NULL */
+    TargetVariables variables;
     bool allow_network, no_companions;
     bool timeout_is_ceiling; /* -t MS+: calibration may lower `timeout_ms` */
     Setting timeout_ms, memory_mb, max_len;
@@ -38,7 +46,7 @@ void target_free(Target *target);
 struct json_t *target_to_json(const Target *target);
 bool target_from_json(const struct json_t *json, Target *target);
 
-/* Equal for two that hand an input over in the same way, whichever the program is. Never 0. */
+/* Equal for two that run and judge an input in the same way, whichever the program is. Never 0. */
 uint32_t target_hash_arguments(const Target *target);
 
 bool target_save(Store *store, const Target *target, Error *error);

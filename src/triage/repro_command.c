@@ -1,5 +1,7 @@
 #include "triage/repro_command.h"
 
+#include "abi/afl.h"
+#include "afl/definitions.h"
 #include "base/text.h"
 
 #include <signal.h>
@@ -53,6 +55,32 @@ static void add_environment(Buffer *command, Bytes errors, bool with_defaults) {
         }
         free(value);
     }
+}
+
+/* Frees `value`. */
+static void add_definition(Buffer *command, const char *name, char *value) {
+    text_add(command, " %.*s=", (int)strcspn(name, "="), name);
+    text_add_shell_word(command, value);
+    free(value);
+}
+
+/* For the target itself, or for Mirage to hand on. */
+static void add_variables(Buffer *command, const TargetVariables *variables, bool by_mirage) {
+    const PathList *environment = &variables->environment;
+    if (by_mirage && environment->count)
+        add_definition(command, "AFL_TARGET_ENV", definitions_spell(environment));
+    for (size_t i = 0; !by_mirage && i < environment->count; i++)
+        add_definition(command, environment->items[i],
+                       memory_format("%s", definitions_find(environment, environment->items[i])));
+    Buffer list = {0};
+    for (size_t i = 0; i < variables->preloads.count; i++)
+        text_add(&list, "%s%s", i ? ":" : "", variables->preloads.items[i]);
+    if (list.size)
+        add_definition(command, by_mirage ? AFL_PRELOAD_ENV : "LD_PRELOAD", text_take(&list));
+    if (by_mirage && variables->crash_exit_code.given)
+        text_add(command, " AFL_CRASH_EXITCODE=%u", (unsigned)variables->crash_exit_code.value);
+    if (by_mirage && variables->start_ms.given)
+        text_add(command, " AFL_FORKSRV_INIT_TMOUT=%u", (unsigned)variables->start_ms.value);
 }
 
 static void add_direct_command(Buffer *command, const Binary *binary, const Sequence *earlier,
@@ -123,6 +151,8 @@ char *repro_command_make(const Bug *bug, const FreshRun *run, const Binary *bina
         add_word(&command, input_path);
         text_add(&command, " " COPY " &&");
     }
+    if (binary->executor.variables)
+        add_variables(&command, binary->executor.variables, by_mirage);
     add_environment(&command, buffer_bytes(&run->errors), !by_mirage);
     if (run->by_checks && !by_mirage)
         text_add(&command, " " MIRAGE_VARIANT_ENV "=" MIRAGE_CHECKED_NAME);

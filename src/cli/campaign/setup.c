@@ -7,6 +7,7 @@
 #include "cli/campaign/material.h"
 #include "cli/io/console.h"
 #include "cli/target/adapt.h"
+#include "cli/target/afl_settings.h"
 #include "report/figures.h"
 #include "store/bugs/bug_folder.h"
 #include "sync/afl_sync.h"
@@ -111,6 +112,7 @@ static void plan(Setup *setup) {
     options->max_runs = setting_or(arguments->runs, NO_LIMIT);
     options->max_nanos =
         arguments->time_ms.given ? arguments->time_ms.value * NANOS_PER_MILLI : NO_LIMIT;
+    options->max_idle_nanos = arguments->idle_seconds.value * NANOS_PER_SECOND;
     options->stop_on_bug = arguments->stop_on_bug;
     options->worker = (WorkerOptions){
         .executor = setup->chosen.executor,
@@ -213,7 +215,8 @@ bool setup_prepare(Setup *setup, Arguments *arguments, Error *error) {
         if (!setup->cluster)
             return false;
     }
-    if (!check_flags(arguments, error) || !open_output(setup, error) ||
+    if (!afl_settings_for_campaign(arguments, error) || !check_flags(arguments, error) ||
+        !open_output(setup, error) ||
         !chosen_target_settle(&setup->chosen, arguments, setup->output, error) ||
         !load_dictionaries(setup, error))
         return false;

@@ -1,4 +1,5 @@
 /* mirage cmin: copies the few inputs that have the coverage of all. */
+#include "afl/variables.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "cli/commands/command.h"
@@ -41,7 +42,7 @@ static bool settle(ChosenTarget *chosen, Arguments *arguments, Error *error) {
                                 "'mirage cmin corpus -o small -- ./program @@'");
     const char *first = arguments->operands.items[0];
     char *output = bug_folder_find_output(first, NULL);
-    bool ok = check_output(arguments->output, error) &&
+    bool ok = afl_variables_check(SCOPE_CMIN, error) && check_output(arguments->output, error) &&
               chosen_target_settle(chosen, arguments, output, error);
     chosen->executor.max_input = MIRAGE_MAX_INPUT;
     if (ok && arguments->target.mutators.count)

@@ -1,10 +1,14 @@
 #include "cli/io/ignored.h"
 
+#include "afl/variables.h"
 #include "cli/io/console.h"
+
+#include <string.h>
 
 void ignored_complain_of_unused(const PathList *names, const BugList *bugs) {
     for (size_t i = 0; i < names->count; i++) {
-        bool used = false;
+        bool used =
+            strcmp(names->items[i], "timeout") == 0 && afl_variables_value("AFL_IGNORE_TIMEOUTS");
         for (size_t j = 0; j < bugs->count; j++)
             used |= bug_answers_to(&bugs->items[j], bugs, names->items[i]);
         if (!used)

@@ -1,5 +1,6 @@
 #include "cli/libfuzzer/libfuzzer.h"
 
+#include "afl/variables.h"
 #include "base/map.h"
 #include "campaign/cores.h"
 #include "cli/libfuzzer/artifact.h"
@@ -73,8 +74,9 @@ static void prepare_surroundings(const LibFuzzerJob *job) {
     if (!job->flags.detect_leaks)
         prepend_options("LSAN_OPTIONS", "detect_leaks=0");
     prepend_options("UBSAN_OPTIONS", "halt_on_error=1");
-    unsetenv("AFL_CUSTOM_MUTATOR_LIBRARY");
-    unsetenv("AFL_CUSTOM_MUTATOR_ONLY");
+    for (const AflVariable *row = afl_variables; row->names; row++)
+        if (row->treatment == VARIABLE_HONOURED)
+            afl_variables_unset(row);
 }
 
 static int do_job(const LibFuzzerJob *job) {

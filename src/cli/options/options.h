@@ -19,7 +19,8 @@ typedef struct Arguments {
     const char *check, *cluster, *lcov, *work_folder, *extension, *input_file;
     const char *instance; /* afl-fuzz's -M or -S */
     Setting limit;
-    bool resume; /* -i - */
+    Setting idle_seconds; /* AFL_EXIT_ON_TIME */
+    bool resume;          /* -i - */
     bool stop_on_bug, list, minimal, json, gdb, allow_network, help;
     PathList notices; /* for the user, about flags that have no effect */
 } Arguments;

@@ -1,12 +1,13 @@
 #include "cli/target/adapt.h"
 
+#include "afl/variables.h"
 #include "cli/io/console.h"
 #include "search/custom_mutators.h"
 
 #include <string.h>
 
 static void add_from_environment(PathList *libraries) {
-    const char *list = getenv("AFL_CUSTOM_MUTATOR_LIBRARY");
+    const char *list = afl_variables_value("AFL_CUSTOM_MUTATOR_LIBRARY");
     while (list && *list) {
         size_t length = strcspn(list, ";:,");
         if (length)
@@ -36,11 +37,6 @@ static void adopt_tokens(const MirageTokens *tokens, Dictionary *dictionary) {
     }
 }
 
-static bool is_set(const char *variable) {
-    const char *value = getenv(variable);
-    return value && *value && strcmp(value, "0") != 0;
-}
-
 static TechniqueSet other_stages(void) {
     TechniqueSet all = 0;
     for (size_t i = 0; i < technique_count(); i++)
@@ -57,9 +53,7 @@ static bool adapt_to_mutators(Executor *target, WorkerOptions *options, Error *e
     custom_mutators_stop(custom);
     if (!mutates)
         options->without |= technique_set("custom");
-    if (is_set("AFL_PYTHON_MODULE"))
-        console_complain("AFL_PYTHON_MODULE is ignored: custom mutators must be libraries");
-    if (!is_set("AFL_CUSTOM_MUTATOR_ONLY"))
+    if (!afl_variables_value("AFL_CUSTOM_MUTATOR_ONLY"))
         return true;
     options->without |= other_stages();
     return mutates ||

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/io/console.h"
 #include "cli/target/adapt.h"
+#include "cli/target/afl_settings.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -11,8 +12,8 @@
 #define DEFAULT_MEMORY_MB 2048U
 /* A run that lasts this long is a hang. A campaign's workers put runs off far sooner. */
 #define DEFAULT_TIMEOUT_MS 2000U
-/* Three of these fit in an Error. */
-#define SHOWN_LINE 220U
+/* Four of these fit in an Error. */
+#define SHOWN_LINE 180U
 #define WAY_OUT "put its command after --, as in '-- ./program @@'"
 
 static void anchor(ChosenTarget *chosen, const char **path) {
@@ -74,6 +75,9 @@ static char *describe(const Target *target) {
     Buffer text = {0}, words = {0};
     add_options(&words, " ", &target->command);
     add_line(&text, "command:", &words);
+    add_options(&words, " AFL_PRELOAD=", &target->variables.preloads);
+    add_options(&words, " ", &target->variables.environment);
+    add_line(&text, "variables:", &words);
     add_option(&words, " --check ", target->check);
     add_options(&words, " --mutator ", &target->mutators);
     add_options(&words, " --allow-write ", &target->writable);
@@ -149,6 +153,7 @@ static ExecutorOptions executor_options(const Arguments *arguments, const Compan
         .memory_mb = (unsigned)setting_or(target->memory_mb, memory_mb),
         .without_snapshot = technique_closure(arguments->without) & technique_set("snapshot"),
         .without_checks = technique_closure(arguments->without) & technique_set("checks"),
+        .variables = &target->variables,
         .surroundings = {.work_folder = target->work_folder,
                          .extension = target->extension,
                          .input_file = target->input_file,
@@ -161,9 +166,13 @@ static ExecutorOptions executor_options(const Arguments *arguments, const Compan
 bool chosen_target_settle(ChosenTarget *chosen, Arguments *arguments, const char *output,
                           Error *error) {
     take_settings(arguments);
-    if (!(arguments->target.command.count || recall(&arguments->target, output, error)) ||
+    Target *target = &arguments->target;
+    if (!afl_settings_for_command(arguments, error) ||
+        !(target->command.count || recall(target, output, error)) ||
+        !afl_settings_override(&target->variables, error) ||
         !enter_folder(chosen, arguments, error) ||
-        !companions_apply(&chosen->companions, &arguments->target, DEFAULT_MEMORY_MB, error))
+        !afl_settings_adopt(&target->variables, target->command.items[0], error) ||
+        !companions_apply(&chosen->companions, target, DEFAULT_MEMORY_MB, error))
         return false;
     chosen->executor = executor_options(arguments, &chosen->companions);
     chosen->executor.surroundings.path_rules = &chosen->path_rules;

@@ -1,5 +1,6 @@
 #include "cli/target/debugger.h"
 
+#include "abi/afl.h"
 #include "abi/channel.h"
 #include "containment/workspace.h"
 #include "executor/program_file.h"
@@ -11,22 +12,26 @@
 #include <string.h>
 #include <sys/wait.h>
 
-/* The path reaches the shell as a variable, and so needs no quoting for gdb or for the shell. */
+/* Paths reach the shell as variables, and so need no quoting for gdb or for the shell. */
 #define INPUT_VARIABLE "MIRAGE_INPUT"
-#define REDIRECTION "set exec-wrapper sh -c 'exec \"$@\" < \"$" INPUT_VARIABLE "\"' sh"
+#define PRELOADING "export LD_PRELOAD=\"$LD_PRELOAD:$" AFL_PRELOAD_ENV "\"; "
+#define REDIRECTION " < \"$" INPUT_VARIABLE "\""
 
 static void add(PathList *words, const char *word) {
     LIST_ADD(words, memory_format("%s", word));
 }
 
-static void make_command(PathList *words, const Invocation *invocation, bool harness,
+static void make_command(PathList *words, const Invocation *invocation, bool harness, bool preloads,
                          const char *input) {
+    bool redirects = !invocation->names_input && !harness;
     static const char *const start[] = {"gdb", "-quiet", "-ex", "run", "--args"};
     for (size_t i = 0; i < COUNT_OF(start); i++) {
         add(words, start[i]);
-        if (i == 0 && !invocation->names_input && !harness) {
+        if (i == 0 && (redirects || preloads)) {
             add(words, "-ex");
-            add(words, REDIRECTION);
+            LIST_ADD(words,
+                     memory_format("set exec-wrapper sh -c '%sexec \"$@\"%s' sh",
+                                   preloads ? PRELOADING : "", redirects ? REDIRECTION : ""));
         }
     }
     for (char *const *word = invocation->arguments.items; *word; word++)
@@ -95,8 +100,10 @@ bool debugger_run(const Binary *binary, Bytes input, bool checks, Error *error) 
         InvocationPaths paths = {workspace.input, options->surroundings.input_file,
                                  workspace.folder, workspace.scratch.path};
         invocation_build(&invocation, program, options->argv, &paths, SANITIZE_FOR_PEOPLE);
+        invocation_add_variables(&invocation, options->variables, SANITIZE_FOR_PEOPLE);
         invocation_set_checks(&invocation, checks);
-        make_command(&words, &invocation, binary->harness, workspace.input);
+        make_command(&words, &invocation, binary->harness,
+                     options->variables && options->variables->preloads.count, workspace.input);
         make_environment(&environment, &invocation, workspace.input);
     }
     bool ok = program && run_gdb(&words, &environment, workspace.folder, error);

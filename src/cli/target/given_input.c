@@ -1,5 +1,6 @@
 #include "cli/target/given_input.h"
 
+#include "cli/target/afl_settings.h"
 #include "store/bugs/bug_folder.h"
 
 #include <string.h>
@@ -95,7 +96,8 @@ static bool start_binary(GivenInput *given, Arguments *arguments, const char *ou
     bool is_named = arguments->target.command.count;
     const Target *target = &arguments->target, *own = &given->details.target;
     Target limits = {.timeout_ms = target->timeout_ms, .memory_mb = target->memory_mb};
-    if (!chosen_target_settle(&given->chosen, arguments, output, error))
+    if (!afl_settings_override(&given->details.target.variables, error) ||
+        !chosen_target_settle(&given->chosen, arguments, output, error))
         return false;
     Binary as_run = {
         .executor = given->chosen.executor, .folder = target->folder, .target = &limits};
@@ -106,6 +108,8 @@ static bool start_binary(GivenInput *given, Arguments *arguments, const char *ou
         binary_exists(&as_found) ? &as_found.executor : &as_run.executor;
     Bytes input = buffer_bytes(&given->input);
     bool ok =
+        (!binary_exists(&as_found) ||
+         afl_settings_adopt(executor->variables, executor->argv[0], error)) &&
         chosen_target_try(executor, &input, 1, NULL, error) &&
         binary_probe(&given->binary, executor, given->known.checked ? target->check : NULL, error);
     binary_free(&as_found);

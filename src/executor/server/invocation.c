@@ -1,6 +1,8 @@
 #include "executor/server/invocation.h"
 
+#include "abi/afl.h"
 #include "abi/channel.h"
+#include "afl/definitions.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -71,9 +73,8 @@ static void add_anchored_list(Buffer *text, const char *list) {
     free(copy);
 }
 
-static char *build_options(size_t sanitizer, SanitizerUse use) {
+static char *build_options(size_t sanitizer, const char *users, SanitizerUse use) {
     Buffer text = {0};
-    const char *users = getenv(sanitizers_variable(sanitizer));
     text_add(&text, "%s=", sanitizers_variable(sanitizer));
     sanitizers_add_defaults(&text, sanitizer, use);
     add_anchored_list(&text, users ? users : "");
@@ -96,7 +97,7 @@ static bool holds_sanitizer_options(const char *definition) {
 static bool is_replaced(const char *definition) {
     return holds_sanitizer_options(definition) || defines(definition, MIRAGE_LANE_ENV) ||
            defines(definition, MIRAGE_VARIANT_ENV) || defines(definition, "PWD") ||
-           defines(definition, "TMPDIR");
+           defines(definition, "TMPDIR") || defines(definition, AFL_PRELOAD_ENV);
 }
 
 static char *inherit(const char *definition) {
@@ -127,7 +128,7 @@ static void build_environment(PathList *environment, const InvocationPaths *path
     if (!fresh && !getenv("TZ") && file_exists("/etc/localtime"))
         LIST_ADD(environment, memory_format("TZ=:/etc/localtime"));
     for (size_t i = 0; i < SANITIZER_COUNT; i++)
-        LIST_ADD(environment, build_options(i, use));
+        LIST_ADD(environment, build_options(i, getenv(sanitizers_variable(i)), use));
     for (char **definition = environ; *definition; definition++)
         if (!is_replaced(*definition))
             LIST_ADD(environment, inherit(*definition));
@@ -142,6 +143,41 @@ void invocation_build(Invocation *invocation, const char *program, char *const *
         LIST_ADD(&invocation->arguments, build_argument(invocation, *word, paths));
     LIST_ADD(&invocation->arguments, NULL);
     build_environment(&invocation->environment, paths, use);
+}
+
+/* Takes `definition`, which replaces any of the same name. */
+static void define(PathList *environment, char *definition) {
+    size_t length = strcspn(definition, "=") + 1;
+    char **place = environment->items;
+    while (*place && strncmp(*place, definition, length) != 0)
+        place++;
+    char *old = *place;
+    *place = definition;
+    if (!old)
+        LIST_ADD(environment, NULL);
+    free(old);
+}
+
+void invocation_add_variables(Invocation *invocation, const TargetVariables *variables,
+                              SanitizerUse use) {
+    if (!variables)
+        return;
+    PathList *environment = &invocation->environment;
+    for (size_t i = 0; i < variables->environment.count; i++)
+        if (!is_replaced(variables->environment.items[i]))
+            define(environment, inherit(variables->environment.items[i]));
+    /* Mirage's own environment has the campaign's options, but an older bug may have others. */
+    for (size_t i = 0; i < SANITIZER_COUNT; i++) {
+        const char *own = definitions_find(&variables->environment, sanitizers_variable(i));
+        const char *present = getenv(sanitizers_variable(i));
+        if (own && !(present && strstr(present, own)))
+            define(environment, build_options(i, own, use));
+    }
+    Buffer list = {0};
+    for (size_t i = 0; i < variables->preloads.count; i++)
+        text_add(&list, "%s%s", i ? ":" : AFL_PRELOAD_ENV "=", variables->preloads.items[i]);
+    if (list.size)
+        define(environment, text_take(&list));
 }
 
 void invocation_set_lane(Invocation *invocation, unsigned lane) {

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "executor/sanitizers.h"
+#include "store/target.h"
 
 /* Absolute paths, but for `input_word`: what the user called the input's file, or NULL. */
 typedef struct InvocationPaths {
@@ -22,6 +23,11 @@ typedef struct Invocation {
 /* `program` takes the place of `argv[0]`. Only a start for fuzzing is tuned for speed. */
 void invocation_build(Invocation *invocation, const char *program, char *const *argv,
                       const InvocationPaths *paths, SanitizerUse use);
+
+/* Adds the user's definitions, and names the libraries to preload in AFL_PRELOAD. A launcher or a
+ * debugger must not load them itself. `variables` may be NULL. */
+void invocation_add_variables(Invocation *invocation, const TargetVariables *variables,
+                              SanitizerUse use);
 
 /* Chooses the lane that the next process to be started serves. */
 void invocation_set_lane(Invocation *invocation, unsigned lane);

@@ -99,6 +99,8 @@ static bool launch(Servers *servers, unsigned number, Error *error) {
         .without_fast_io = servers->without_fast_io,
         .seeks_leaks = number == MIRAGE_SOURCE && !sanitizers_leaks_are_unwanted(),
         .notes_origins = servers->notes_origins,
+        .has_crash_exit = servers->variables.crash_exit_code.given,
+        .crash_exit = (uint8_t)servers->variables.crash_exit_code.value,
     };
     servers_clear_scratch(servers);
     registry_publish(&servers->registry, channel);
@@ -120,10 +122,11 @@ static bool await_ready(Servers *servers, unsigned number, Error *error) {
             return explain_early_end(servers, process, ending, error);
         if (servers_is_interrupted(servers))
             return error_set(error, "interrupted while %s was starting", servers_name(servers));
-        if (!servers->channel->runtime_version && seconds >= ATTACH_SECONDS)
+        bool is_late = clock_nanos() - start >= servers->variables.start_ms.value * NANOS_PER_MILLI;
+        if (is_late && !servers->channel->runtime_version && seconds >= ATTACH_SECONDS)
             return blame(servers, process, "does not reach code that mirage-cc instrumented",
                          error);
-        if (seconds >= START_SECONDS)
+        if (is_late && seconds >= START_SECONDS)
             return blame(servers, process, "hangs before it is ready for an input", error);
         process_trim_errors(process);
     }
@@ -178,11 +181,14 @@ static bool prepare_command(Servers *servers, const ExecutorOptions *options, Pr
         bool fresh = servers->kind == MIRAGE_FRESH;
         InvocationPaths paths = {workspace->input, options->surroundings.input_file,
                                  workspace->folder, workspace->scratch.path};
-        invocation_build(invocation, program, options->argv, &paths,
-                         fresh ? options->sanitizer_use : SANITIZE_FOR_FUZZING);
+        SanitizerUse use = fresh ? options->sanitizer_use : SANITIZE_FOR_FUZZING;
+        invocation_build(invocation, program, options->argv, &paths, use);
+        invocation_add_variables(invocation, options->variables, use);
         invocation->keeps_output = fresh && options->keeps_output;
         ok = !fresh || !options->guard_heap ||
              preload_guard_heap(invocation, options->guard_heap, error);
+        for (size_t i = 0; !invocation->launcher && i < servers->variables.preloads.count; i++)
+            invocation_preload(invocation, servers->variables.preloads.items[i]);
     }
     free(program);
     return ok;
@@ -222,6 +228,7 @@ Servers *servers_new(const ExecutorOptions *options, MirageKind kind, ProgramChe
     servers->channel_file = -1;
     servers->kind = kind;
     servers->stop = options->stop;
+    servers->variables = options->variables ? *options->variables : (TargetVariables){0};
     servers->timeout_ms = options->timeout_ms;
     servers->memory_mb = options->memory_mb;
     servers->without_checks = options->without_checks;

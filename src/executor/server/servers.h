@@ -20,6 +20,7 @@ typedef struct Servers {
     int channel_file;
     Workspace workspace;
     Invocation invocation;
+    TargetVariables variables; /* borrowed from the options */
     Registry registry;
     MirageKind kind; /* what the servers are asked for */
     unsigned timeout_ms, memory_mb;

@@ -1,5 +1,7 @@
 #include "plugin/module/selection.h"
 
+#include "plugin/module/afl_list.h"
+
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/IR/InstrTypes.h>
 #include <llvm/Support/CommandLine.h>
@@ -15,6 +17,8 @@ namespace {
 /* NOLINTBEGIN(cert-err58-cpp): LLVM's options are globals, and it throws nothing */
 cl::list<std::string> allowLists("mirage-allowlist", cl::desc("Instrument only what this lists"));
 cl::list<std::string> ignoreLists("mirage-ignorelist", cl::desc("Leave alone what this lists"));
+cl::list<std::string> aflAllowLists("mirage-afl-allowlist", cl::desc("In AFL++'s format"));
+cl::list<std::string> aflDenyLists("mirage-afl-denylist", cl::desc("In AFL++'s format"));
 /* NOLINTEND(cert-err58-cpp) */
 
 /* LLVM's parser knows only UTF-8 and LF. It would take a list with CR line ends for a single line,
@@ -58,6 +62,19 @@ std::unique_ptr<SpecialCaseList> readLists(const std::vector<std::string> &paths
     return list;
 }
 
+/* The wrapper names at most one of each kind. */
+AflList readAflList(const std::vector<std::string> &paths, StringRef variable, Module &module) {
+    if (paths.empty())
+        return {};
+    Expected<std::string> text = readText(paths.back());
+    Expected<AflList> list = text ? AflList::parse(*text) : text.takeError();
+    if (list)
+        return *list;
+    module.getContext().emitError("cannot read '" + paths.back() + "', the " + variable + ": " +
+                                  toString(list.takeError()));
+    return {};
+}
+
 bool hasFile(const SpecialCaseList &list, const Module &module) {
     return list.inSection("coverage", "src", module.getSourceFileName());
 }
@@ -96,15 +113,20 @@ void keepApart(Function &callee, const DenseSet<const Function *> &notAllowed) {
 void selectFunctions(Module &module) {
     auto allowed = readLists(allowLists, module);
     auto ignored = readLists(ignoreLists, module);
+    AflList aflAllowed = readAflList(aflAllowLists, "AFL_LLVM_ALLOWLIST", module);
+    AflList aflDenied = readAflList(aflDenyLists, "AFL_LLVM_DENYLIST", module);
     DenseSet<const Function *> notAllowed;
     bool anyLeftOut = false;
     for (Function &function : module) {
         if (function.isDeclaration())
             continue;
-        if (ignored && (hasFile(*ignored, module) || hasFunction(*ignored, function)))
+        if ((ignored && (hasFile(*ignored, module) || hasFunction(*ignored, function))) ||
+            (!aflDenied.empty() && aflDenied.has(function)))
             function.addFnAttr(Attribute::NoSanitizeCoverage);
-        if (allowed && !isLeftOut(function) &&
-            !(hasFile(*allowed, module) && hasFunction(*allowed, function))) {
+        bool isAllowed =
+            (!allowed || (hasFile(*allowed, module) && hasFunction(*allowed, function))) &&
+            (aflAllowed.empty() || aflAllowed.has(function));
+        if (!isAllowed && !isLeftOut(function)) {
             function.addFnAttr(Attribute::NoSanitizeCoverage);
             notAllowed.insert(&function);
         }

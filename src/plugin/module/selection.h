@@ -1,5 +1,5 @@
 /* Decides which functions are instrumented: by their attributes, and by allow lists and ignore
- * lists in the format of clang's SanitizerCoverage. */
+ * lists in the format of clang's SanitizerCoverage or of AFL++. */
 #ifndef MIRAGE_PLUGIN_MODULE_SELECTION_H
 #define MIRAGE_PLUGIN_MODULE_SELECTION_H
 

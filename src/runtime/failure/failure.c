@@ -227,12 +227,25 @@ void mirage_failure_watch(void) {
         watch(signal);
 }
 
+void mirage_failure_note_exit(int exit_code, const void *place) {
+    if (is_in_run() && is_run_process() && mirage_batch_is_crash_exit(exit_code) &&
+        !mirage_link.channel->failure.child_signal)
+        mirage_stack_record_exit((Interruption){.place = (uintptr_t)place});
+}
+
+static void note_exit(int exit_code, void *unused) {
+    (void)unused;
+    mirage_failure_note_exit(exit_code, __builtin_return_address(0));
+}
+
 void mirage_failure_start(void) {
     mirage_failure_watch();
     if (!mirage_link.crash_channel)
         return;
     mirage_threads_start();
     atexit(__mirage_before_exit_call);
+    if (mirage_link.crash_lane->has_crash_exit)
+        on_exit(note_exit, NULL);
     /* A sanitizer's account of a fault is slow, and only a fresh run's is read. */
     if (mirage_sanitizers_any() && mirage_link.crash_lane->kind != MIRAGE_FRESH)
         for (int signal = 1; signal <= LAST_FATAL_SIGNAL; signal++)

@@ -29,6 +29,9 @@ void mirage_failure_on_fault(bool (*filter)(siginfo_t *info, void *context));
 /* Ends the run as an abort would, but past any handler of the target's. */
 _Noreturn void mirage_failure_by_check(const MemoryFinding *finding, Interruption at);
 
+/* Records the stack from the return address `place`, if to exit with this status is a crash. */
+void mirage_failure_note_exit(int exit_code, const void *place);
+
 /* Has `callback` called before the process exits in any way that the runtime sees. */
 void mirage_failure_on_exit(void (*callback)(void));
 

@@ -32,6 +32,7 @@ INTERPOSER sighandler_t signal(int number, sighandler_t handler) {
 /* Not by the runtime's own way to the kernel, since a snapshot must see it. */
 INTERPOSER void _exit(int status) {
     __mirage_before_exit_call();
+    mirage_failure_note_exit(status, __builtin_return_address(0));
     for (;;)
         syscall(SYS_exit_group, status);
 }

@@ -142,6 +142,13 @@ void mirage_stack_record_finding(Interruption at, const MemoryFinding *finding, 
                         finding->origins[event].count);
 }
 
+void mirage_stack_record_exit(Interruption at) {
+    StackWalk walk;
+    mirage_unwind(at, is_fresh() ? MIRAGE_MAX_FRAMES : FAULT_FRAMES, &walk);
+    mirage_link.crash_channel->failure.signature = sign(walk.addresses, walk.count);
+    keep_stack(at, 0, &walk);
+}
+
 void mirage_stack_record_stop(Interruption stop) {
     MirageFailure *failure = &mirage_link.channel->failure;
     mirage_unwind(stop, MIRAGE_MAX_FRAMES, &stopped);

@@ -8,6 +8,7 @@
 /* These fill in the channel's failure. `facts` are those that the caller alone knows. */
 void mirage_stack_record_crash(Interruption crash, uint32_t facts);
 void mirage_stack_record_finding(Interruption at, const MemoryFinding *finding, uint32_t facts);
+void mirage_stack_record_exit(Interruption at);
 void mirage_stack_record_stop(Interruption stop);
 
 /* For a hang that was recorded and has run on since: keeps the calls that it has not left, and so

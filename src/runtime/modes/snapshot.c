@@ -234,7 +234,8 @@ static void on_trap(int signal, siginfo_t *info, void *context) {
         mirage_die_by(signal);
     SystemCall call = mirage_syscall_trapped(info, context);
     if (call.number == SYS_exit_group || call.number == SYS_exit)
-        end_run(mirage_batch_status_of_exit(), 0, (int)call.arguments[0], true);
+        end_run(mirage_batch_status_of_exit((int)call.arguments[0]), 0, (int)call.arguments[0],
+                true);
     if (try_patch(&call))
         return;
     long result;
@@ -259,7 +260,7 @@ static void on_exit_handlers_done(int exit_code, void *unused) {
     fflush(NULL);
     __builtin_unwind_init(); /* puts the callers' registers on the stack */
     snapshot->exit_stack = (uintptr_t)__builtin_alloca(sizeof(uintptr_t));
-    end_run(mirage_batch_status_of_exit(), 0, exit_code, false);
+    end_run(mirage_batch_status_of_exit(exit_code), 0, exit_code, false);
 }
 
 /* In a dynamic program this runs before any handler is registered, even that of the destructors. */

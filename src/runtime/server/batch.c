@@ -85,11 +85,15 @@ void mirage_batch_finish(MirageStatus status, int signal, int exit_code) {
     PUBLISH(batch->next, run + 1);
 }
 
-MirageStatus mirage_batch_status_of_exit(void) {
+bool mirage_batch_is_crash_exit(int exit_code) {
+    return mirage_link.lane->has_crash_exit && mirage_link.lane->crash_exit == (uint8_t)exit_code;
+}
+
+MirageStatus mirage_batch_status_of_exit(int exit_code) {
     MirageLane *lane = mirage_link.lane;
     bool in_harness = lane->is_in_harness || (lane->kind == MIRAGE_IN_PROCESS && lane->is_harness);
     lane->harness_exited |= in_harness;
-    return in_harness ? MIRAGE_CRASH : MIRAGE_OK;
+    return in_harness || mirage_batch_is_crash_exit(exit_code) ? MIRAGE_CRASH : MIRAGE_OK;
 }
 
 void mirage_batch_retry(void) {

@@ -20,7 +20,10 @@ void mirage_batch_begin(Input input, const struct stat *file, const uint8_t *arg
 void mirage_batch_finish(MirageStatus status, int signal, int exit_code);
 
 /* Of a run that has exited. A harness must return. */
-MirageStatus mirage_batch_status_of_exit(void);
+MirageStatus mirage_batch_status_of_exit(int exit_code);
+
+/* Whether the user has declared this exit status to be a crash. */
+bool mirage_batch_is_crash_exit(int exit_code);
 
 /* Forgets that the run was begun, so that it is made again. */
 void mirage_batch_retry(void);

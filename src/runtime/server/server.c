@@ -98,8 +98,9 @@ static void judge_ending(int ending, const struct rusage *usage) {
                mirage_batch_over_memory(usage->ru_maxrss)) {
         mirage_batch_finish(MIRAGE_OUT_OF_MEMORY, 0, WEXITSTATUS(ending));
     } else {
-        mirage_batch_finish(signal ? MIRAGE_CRASH : mirage_batch_status_of_exit(), signal,
-                            WEXITSTATUS(ending));
+        mirage_batch_finish(signal ? MIRAGE_CRASH
+                                   : mirage_batch_status_of_exit(WEXITSTATUS(ending)),
+                            signal, WEXITSTATUS(ending));
     }
 }
 

@@ -96,11 +96,8 @@ TEST(other_machines_get_no_plugin_and_no_runtime) {
     assert_true(yields("-m32 -m64 --target=x86_64-linux-gnu a.c", "runtime.o"));
 }
 
-TEST(sanitizers_are_also_taken_from_the_environment) {
-    setenv("AFL_USE_ASAN", "1", 1);
-    assert_true(yields("a.c", " -fsanitize=address -fno-omit-frame-pointer "));
-    setenv("AFL_USE_ASAN", "0", 1);
-    assert_false(yields("a.c", "address") || yields("a.c", "frame-pointer"));
+TEST(a_sanitizer_of_the_heap_gets_frame_pointers) {
+    assert_false(yields("a.c", "frame-pointer"));
     assert_true(yields("-fsanitize=leak a.c", " -fno-omit-frame-pointer "));
 }
 
@@ -156,7 +153,7 @@ int main(void) {
         cmocka_unit_test(response_files_are_read_and_kept_where_they_can_be),
         cmocka_unit_test(other_fuzzers_archives_give_way),
         cmocka_unit_test(other_machines_get_no_plugin_and_no_runtime),
-        cmocka_unit_test(sanitizers_are_also_taken_from_the_environment),
+        cmocka_unit_test(a_sanitizer_of_the_heap_gets_frame_pointers),
         cmocka_unit_test(only_a_programs_version_script_is_amended),
         cmocka_unit_test(the_hooks_go_where_each_linker_takes_them),
         cmocka_unit_test(noise_is_amended_or_left_alone),
