@@ -11,14 +11,12 @@ const AflVariable afl_variables[] = {
      "-fsanitize=thread"},
     {"AFL_USE_UBSAN", SCOPE_BUILD, VARIABLE_HONOURED, "Turns on UBSan.", "-fsanitize=undefined"},
     {"AFL_USE_CFISAN", SCOPE_BUILD, VARIABLE_HONOURED,
-     "Turns on control-flow integrity, and links with lld unless a flag names another linker.",
-     "-flto -fuse-ld=lld -fvisibility=hidden -fsanitize=cfi"},
-    {"AFL_CFISAN_VERBOSE", SCOPE_BUILD, VARIABLE_HONOURED,
-     "Has a failed check of control flow print a report, where it would only trap.",
-     "-fno-sanitize-trap=cfi"},
+     "Turns on control-flow integrity with its reports, and links with lld unless a flag names "
+     "another linker.",
+     "-flto -fuse-ld=lld -fvisibility=hidden -fsanitize=cfi -fno-sanitize-trap=cfi"},
     {"AFL_HARDEN", SCOPE_BUILD, VARIABLE_HONOURED,
-     "Turns on the stack protector and `_FORTIFY_SOURCE=2`, and `-O2` if no flag gives a level. "
-     "A sanitizer of the heap, `-O0` or a flag that names that macro leaves the macro out.",
+     "Turns on the stack protector and `_FORTIFY_SOURCE=2`, and `-O2` if no flag gives a level. A"
+     " sanitizer of the heap, `-O0` or a flag that names that macro leaves the macro out.",
      "-fstack-protector-all"},
     {"AFL_OPT_LEVEL", SCOPE_BUILD, VARIABLE_HONOURED,
      "Gives the level of optimisation, unless a flag does.", "-O%"},
@@ -62,8 +60,8 @@ const AflVariable afl_variables[] = {
      NULL},
 
     {"AFL_CRASH_EXITCODE", SCOPE_TARGET, VARIABLE_HONOURED,
-     "A run that exits with this status, from -255 to 255, is a bug of the kind `exit`. Here 0 "
-     "is a value like any other.",
+     "A run that exits with this status, from -255 to 255, is a bug of the kind `exit`. Here 0 is"
+     " a value like any other.",
      NULL},
     {"AFL_PRELOAD AFL_LD_PRELOAD", SCOPE_TARGET, VARIABLE_HONOURED,
      "Preloads these libraries into the target alone. One that cannot be loaded is an error.",
@@ -82,8 +80,8 @@ const AflVariable afl_variables[] = {
      "Means [`--mutator`](#custom-mutators).", NULL},
     {"AFL_PERSISTENT AFL_DEFER_FORKSRV", SCOPE_TARGET, VARIABLE_PASSED,
      "Say that a binary which AFL++ built has `__AFL_LOOP` or `__AFL_INIT` in a library.", NULL},
-    {"AFL_DRIVER_* AFL_EARLY_FORKSERVER AFL_FUZZER_LOOPCOUNT AFL_IGNORE_PROBLEMS* AFL_INST_RATIO"
-     " AFL_NO_IJON AFL_PRELOAD_DISCRIMINATE_FORKSERVER_PARENT",
+    {"AFL_DRIVER_* AFL_EARLY_FORKSERVER AFL_FUZZER_LOOPCOUNT AFL_IGNORE_PROBLEMS* AFL_INST_RATIO "
+     "AFL_NO_IJON AFL_PRELOAD_DISCRIMINATE_FORKSERVER_PARENT",
      SCOPE_TARGET, VARIABLE_PASSED, "Reach a binary that AFL++ built, which reads them.", NULL},
     {"AFL_ALIGNED_ALLOC AFL_LD_HARD_FAIL AFL_LD_LIMIT_MB AFL_LD_NO_CALLOC_OVER AFL_LD_VERBOSE "
      "AFL_RANDOM_ALLOC_CANARY AFL_TOKEN_FILE",
@@ -91,8 +89,8 @@ const AflVariable afl_variables[] = {
     {"AFL_CHILD_SYNC_SHM AFL_DISABLE_LLVM_INSTRUMENTATION AFL_DUMP_MAP_SIZE AFL_GCC_ONLY_F* "
      "AFL_LLVM_ONLY_FSRV AFL_OLD_FORKSERVER",
      SCOPE_TARGET, VARIABLE_WITHHELD,
-     "Are kept from the target, since they would blind or stop a binary that AFL++ built. They "
-     "do not change a build.",
+     "Are kept from the target, since they would blind or stop a binary that AFL++ built. They do"
+     " not change a build.",
      NULL},
     {"AFL_FORKSRV_UID AFL_FORKSRV_GID", SCOPE_TARGET, VARIABLE_REFUSED,
      "The target runs as the user who runs Mirage: start Mirage as the other user.", NULL},
@@ -142,11 +140,10 @@ const AflVariable afl_variables[] = {
      "AFL_NO_REDUNDANT AFL_NO_STARTUP_CALIBRATION AFL_PC_FILTER* AFL_POST_PROCESS_KEEP_ORIGINAL "
      "AFL_SAN_ABSTRACTION AFL_SHUFFLE_QUEUE AFL_SYNC_TIME AFL_TESTCACHE_*",
      SCOPE_CAMPAIGN, VARIABLE_INERT, "They tune AFL++'s search.", NULL},
-    {"AFL_ALLOW_CORES AFL_DUMB_FORKSRV AFL_*_FASTRESUME AFL_FAST_CHILD_SYNC "
-     "AFL_FORKSERVER_PARENT AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES AFL_*KILL_SIGNAL AFL_MAP_SIZE "
-     "AFL_MAPSIZE AFL_NO_AFFINITY AFL_NO_PYTHON AFL_NO_SNAPSHOT AFL_OLD_CHILD_SYNC "
-     "AFL_PERSISTENT_RECORD AFL_SKIP_BIN_CHECK AFL_SKIP_CPUFREQ AFL_SKIP_OSSFUZZ AFL_TMPDIR "
-     "AFL_TRY_AFFINITY",
+    {"AFL_ALLOW_CORES AFL_DUMB_FORKSRV AFL_*_FASTRESUME AFL_FAST_CHILD_SYNC AFL_FORKSERVER_PARENT"
+     " AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES AFL_*KILL_SIGNAL AFL_MAP_SIZE AFL_MAPSIZE "
+     "AFL_NO_AFFINITY AFL_NO_PYTHON AFL_NO_SNAPSHOT AFL_OLD_CHILD_SYNC AFL_PERSISTENT_RECORD "
+     "AFL_SKIP_BIN_CHECK AFL_SKIP_CPUFREQ AFL_SKIP_OSSFUZZ AFL_TMPDIR AFL_TRY_AFFINITY",
      SCOPE_CAMPAIGN, VARIABLE_INERT, "They set up AFL++'s processes and its checks of the machine.",
      NULL},
     {"AFL_ANALYZE_HEX AFL_CUSTOM_INFO_* AFL_DEBUG* AFL_FORCE_UI AFL_FUZZER_ARGS "
@@ -162,11 +159,11 @@ const AflVariable afl_variables[] = {
      "They concern the files of `afl-cmin`, and `mirage tmin` always keeps an input's bug.", NULL},
 
     /* Last, since its patterns match names of other rows. */
-    {"AFL_AS AFL_AS_FORCE_INSTRUMENT AFL_CC_COMPILER AFL_CMPLOG AFL_COMPILER_LAUNCHER AFL_CTX_K "
-     "AFL_DONT_OPTIMIZE AFL_DUMP_CYCLOMATIC_COMPLEXITY AFL_DUMP_PC_MAP AFL_GCC_* AFL_GCJ "
-     "AFL_IJON_* AFL_KEEP_ASSEMBLY AFL_LD AFL_LD_CALLER AFL_LD_PASSTHROUGH AFL_LLVM_* "
-     "AFL_NGRAM_SIZE AFL_NO_X86 AFL_PATH AFL_REAL_LD AFL_REAL_PATH AFL_SAN_NO_INST "
-     "AFL_SAN_RECOVER AFL_TRACE_PC AFL_UBSAN_VERBOSE AFL_USE_TRACE_PC",
+    {"AFL_AS AFL_AS_FORCE_INSTRUMENT AFL_CC_COMPILER AFL_CFISAN_VERBOSE AFL_CMPLOG "
+     "AFL_COMPILER_LAUNCHER AFL_CTX_K AFL_DONT_OPTIMIZE AFL_DUMP_CYCLOMATIC_COMPLEXITY "
+     "AFL_DUMP_PC_MAP AFL_GCC_* AFL_GCJ AFL_IJON_* AFL_KEEP_ASSEMBLY AFL_LD AFL_LD_CALLER "
+     "AFL_LD_PASSTHROUGH AFL_LLVM_* AFL_NGRAM_SIZE AFL_NO_X86 AFL_PATH AFL_REAL_LD AFL_REAL_PATH "
+     "AFL_SAN_NO_INST AFL_SAN_RECOVER AFL_TRACE_PC AFL_UBSAN_VERBOSE AFL_USE_TRACE_PC",
      SCOPE_BUILD, VARIABLE_INERT,
      "The others of these choose AFL++'s instrumentation and tools. Mirage has one "
      "instrumentation, and adds no `-O3` or `-g`.",

@@ -18,6 +18,10 @@ uint64_t area_by_name(const Image *image) {
     return area ? area->address : 0;
 }
 
+bool area_may_have_runtime(const Image *image) {
+    return memmem(image->file.data, image->file.size, RUNTIME_MARK, strlen(RUNTIME_MARK));
+}
+
 static bool is_blank_array(const Image *image, uint64_t address) {
     Bytes content = image_bytes(image, address);
     return image_maps(image, address, PF_W) &&
@@ -59,8 +63,7 @@ static void vote(const Code *code, uint32_t voter, VoteCount *count) {
 
 /* Of the variables that start so, it is the one that most functions name. */
 uint64_t area_by_use(const Code *code) {
-    const Buffer *file = &code->image->file;
-    if (!memmem(file->data, file->size, RUNTIME_MARK, strlen(RUNTIME_MARK)))
+    if (!area_may_have_runtime(code->image))
         return 0;
     VoteCount count = {0};
     for (uint32_t i = 0; i < code->functions.count; i++)

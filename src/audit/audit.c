@@ -102,10 +102,14 @@ static ProbeKind commonest_kind(const Audit *audit) {
     return commonest;
 }
 
+static bool refuse_plain(Error *error) {
+    return error_set(error, "it is not instrumented: build it with mirage-cc, an AFL++ compiler or "
+                            "-fsanitize=fuzzer, or name its hook with --probe-call");
+}
+
 static bool audit_code(Audit *audit, const PathList *probe_calls, Error *error) {
     audit->functions = memory_new(audit->code->functions.count, sizeof *audit->functions);
-    if (!scheme_find(audit->code, probe_calls, &audit->scheme, error))
-        return false;
+    scheme_find(audit->code, probe_calls, &audit->scheme);
     function_origin_find(audit);
     for (uint32_t i = 0; i < audit->code->functions.count; i++) {
         if (audit->functions[i].origin == FUNCTION_AUDITED)
@@ -113,12 +117,13 @@ static bool audit_code(Audit *audit, const PathList *probe_calls, Error *error) 
         add_totals(&audit->totals, &audit->functions[i].totals);
     }
     audit->kind = commonest_kind(audit);
-    return audit->totals.probes ||
-           error_set(error, "it is not instrumented: build it with mirage-cc, an AFL++ compiler or "
-                            "-fsanitize=fuzzer, or name its hook with --probe-call");
+    return audit->totals.probes || refuse_plain(error);
 }
 
 Audit *audit_run(const Image *image, const PathList *probe_calls, Error *error) {
+    if (!scheme_check_names(image, probe_calls, error) ||
+        !(scheme_is_possible(image, probe_calls) || refuse_plain(error)))
+        return NULL;
     Audit *audit = memory_new(1, sizeof *audit);
     audit->code = recover_code(image, function_origin_names_variant, error);
     if (audit->code && audit_code(audit, probe_calls, error))

@@ -79,7 +79,8 @@ static bool is_afl_store(const ProbeFinder *finder, Value address, unsigned adde
     /* Where the map may also be a pointer of the program's, a plain increment proves too little. */
     if (address.unsure && added < 2 && address.term != TERM_ENTRY && address.term != TERM_XORED)
         return false;
-    probe->kind = address.term == TERM_XORED      ? PROBE_AFL_CLASSIC
+    ProbeKind xored = address.wrapped ? PROBE_AFL_LTO : PROBE_AFL_CLASSIC;
+    probe->kind = address.term == TERM_XORED      ? xored
                   : address.term == TERM_ENTRY    ? PROBE_AFL_PCGUARD
                   : address.term == TERM_CONSTANT ? PROBE_AFL_LTO
                                                   : PROBE_UNDECIDED;
@@ -156,13 +157,23 @@ static void find_in_block(const ProbeFinder *finder, uint32_t index) {
     }
 }
 
+/* AFL++'s runtime has `ijon_inc`, which behind a test increments a counter that its caller chose.
+ * A stripped file has no name for it. But a compiler gives each function a probe of its own number.
+ */
+static bool counts_for_caller(const ProbeFinder *finder) {
+    const Probe *probe = finder->probes->items;
+    return finder->probes->count == 1 && probe->kind == PROBE_UNDECIDED && probe->block != 0 &&
+           finder->function->instructions.items[probe->instruction].mnemonic != ZYDIS_MNEMONIC_MOV;
+}
+
 /* CLASSIC records no selects. Its index is a constant where the compiler knew `previous`, and
  * anything at all where the block's number is 0. */
 static void settle_kinds(const ProbeFinder *finder) {
     ProbeKind usual = finder->scheme->guards.end ? PROBE_AFL_PCGUARD : PROBE_AFL_LTO;
     for (size_t i = 0; i < finder->probes->count; i++)
-        if (finder->probes->items[i].kind == PROBE_AFL_CLASSIC)
-            usual = PROBE_AFL_CLASSIC;
+        if (finder->probes->items[i].kind == PROBE_AFL_CLASSIC ||
+            (finder->probes->items[i].kind == PROBE_AFL_LTO && usual != PROBE_AFL_CLASSIC))
+            usual = finder->probes->items[i].kind;
     for (size_t i = 0; i < finder->probes->count; i++) {
         Probe *probe = &finder->probes->items[i];
         if (probe->kind == PROBE_UNDECIDED && usual == PROBE_AFL_CLASSIC)
@@ -235,6 +246,8 @@ void probes_find(const Code *code, const Scheme *scheme, const Function *functio
     for (uint32_t i = 0; i < function->blocks.count; i++)
         if (function->doubt || (function->blocks.items[i].flags & BLOCK_REACHED))
             find_in_block(&finder, i);
+    if (counts_for_caller(&finder))
+        probes->count = 0;
     settle_kinds(&finder);
     bool *visited = memory_new(function->blocks.count, sizeof *visited);
     for (size_t i = 0; i < probes->count; i++)

@@ -10,6 +10,11 @@
 #define HOOK_LENGTH 12U
 #define ARGUMENT_DISTANCE 8U
 
+#define GUARDS_SECTION "__sancov_guards"
+#define COUNTERS_SECTION "__sancov_cntrs"
+#define GUARD_HOOK "__sanitizer_cov_trace_pc_guard"
+#define PC_HOOK "__sanitizer_cov_trace_pc"
+
 const char *probe_kind_name(ProbeKind kind) {
     static const char *const names[PROBE_KIND_COUNT] = {
         [PROBE_AFL_GCC] = "afl-gcc",
@@ -83,17 +88,14 @@ static void find_hooks_by_use(const Code *code, const Function *function, Map *s
     }
 }
 
-static bool add_named_hook(const Code *code, const char *name, ProbeKind kind, Scheme *scheme) {
-    bool found = false;
+static void add_named_hook(const Code *code, const char *name, ProbeKind kind, Scheme *scheme) {
     for (size_t i = 0; i < code->image->symbols.count; i++) {
         const Symbol *symbol = &code->image->symbols.items[i];
         if (!symbol->address || strcmp(symbol->name, name) != 0)
             continue;
         LIST_ADD(&scheme->hooks,
                  (CoverageHook){.address = code_follow(code, symbol->address), .kind = kind});
-        found = true;
     }
-    return found;
 }
 
 static void add_focus(Focus *focus, uint64_t start, uint64_t end) {
@@ -123,13 +125,32 @@ static int by_address_and_kind(const void *left, const void *right) {
     return a->address != b->address ? address_search_order(a, b) : (int)a->kind - (int)b->kind;
 }
 
-bool scheme_find(const Code *code, const PathList *probe_calls, Scheme *scheme, Error *error) {
+bool scheme_check_names(const Image *image, const PathList *probe_calls, Error *error) {
+    for (size_t i = 0; probe_calls && i < probe_calls->count; i++) {
+        const Symbol *symbol = image_symbol(image, probe_calls->items[i]);
+        if (!symbol || !symbol->address)
+            return error_set(error, "it has no symbol %s: give --probe-call a name that nm lists",
+                             probe_calls->items[i]);
+    }
+    return true;
+}
+
+bool scheme_is_possible(const Image *image, const PathList *probe_calls) {
+    /* Every sanitizer's runtime defines the guards' hook, so only an import of it is a sign. */
+    const Symbol *guard_hook = image_symbol(image, GUARD_HOOK);
+    return (probe_calls && probe_calls->count) || image_section(image, MIRAGE_COUNTERS_SECTION) ||
+           image_section(image, COUNTERS_SECTION) || image_section(image, GUARDS_SECTION) ||
+           (guard_hook && guard_hook->address >= IMAGE_IMPORTS) || image_symbol(image, PC_HOOK) ||
+           area_by_name(image) || area_may_have_runtime(image);
+}
+
+void scheme_find(const Code *code, const PathList *probe_calls, Scheme *scheme) {
     const Image *image = code->image;
     bool mirage = image_section(image, MIRAGE_COUNTERS_SECTION) != NULL;
     *scheme = (Scheme){
         .area_pointer = area_by_name(image),
-        .guards = image_section_span(image, "__sancov_guards"),
-        .counters = image_section_span(image, mirage ? MIRAGE_COUNTERS_SECTION : "__sancov_cntrs"),
+        .guards = image_section_span(image, GUARDS_SECTION),
+        .counters = image_section_span(image, mirage ? MIRAGE_COUNTERS_SECTION : COUNTERS_SECTION),
         .mirage = mirage};
     Map seen = {0};
     for (size_t i = 0; i < code->functions.count; i++)
@@ -137,16 +158,13 @@ bool scheme_find(const Code *code, const PathList *probe_calls, Scheme *scheme, 
     map_free(&seen);
     if (!scheme->area_pointer && !mirage)
         scheme->area_pointer = area_by_use(code);
-    add_named_hook(code, "__sanitizer_cov_trace_pc_guard", PROBE_SANCOV_GUARD, scheme);
-    add_named_hook(code, "__sanitizer_cov_trace_pc", PROBE_CALL, scheme);
+    add_named_hook(code, GUARD_HOOK, PROBE_SANCOV_GUARD, scheme);
+    add_named_hook(code, PC_HOOK, PROBE_CALL, scheme);
     for (size_t i = 0; probe_calls && i < probe_calls->count; i++)
-        if (!add_named_hook(code, probe_calls->items[i], PROBE_CALL, scheme))
-            return error_set(error, "it has no symbol %s: give --probe-call a name that nm lists",
-                             probe_calls->items[i]);
+        add_named_hook(code, probe_calls->items[i], PROBE_CALL, scheme);
     if (scheme->hooks.count)
         qsort(scheme->hooks.items, scheme->hooks.count, sizeof(CoverageHook), by_address_and_kind);
     find_focus(scheme);
-    return true;
 }
 
 void scheme_free(Scheme *scheme) {

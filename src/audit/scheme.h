@@ -40,8 +40,13 @@ typedef struct Scheme {
     Focus focus;              /* all of these variables and sections */
 } Scheme;
 
-/* `probe_calls` holds names of symbols. Fails if the binary has no symbol of such a name. */
-bool scheme_find(const Code *code, const PathList *probe_calls, Scheme *scheme, Error *error);
+/* `probe_calls` holds names of symbols, and may be NULL. Fails if the binary lacks one of them. */
+bool scheme_check_names(const Image *image, const PathList *probe_calls, Error *error);
+
+/* False if the file can have no probe. It reads no code, which takes ten times the file's size. */
+bool scheme_is_possible(const Image *image, const PathList *probe_calls);
+
+void scheme_find(const Code *code, const PathList *probe_calls, Scheme *scheme);
 void scheme_free(Scheme *scheme);
 
 /* The hook at an address that code_callee gave, or NULL. */

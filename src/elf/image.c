@@ -179,7 +179,7 @@ static Image *image_new(const char *path, Buffer file, Error *error) {
 }
 
 Image *image_open(const char *path, Error *error) {
-    struct stat status;
+    struct stat status = {0};
     if (stat(path, &status) == 0 &&
         (!S_ISREG(status.st_mode) || (uint64_t)status.st_size > MAX_FILE_SIZE)) {
         error_set(error, "%s %s", path,
@@ -187,6 +187,7 @@ Image *image_open(const char *path, Error *error) {
         return NULL;
     }
     Buffer file = {0};
+    buffer_resize(&file, (size_t)status.st_size); /* growing in steps would take up to twice that */
     if (file_read(path, MAX_FILE_SIZE, &file, error))
         return image_new(path, file, error);
     buffer_free(&file);

@@ -64,6 +64,7 @@ static void add_term(Value *sum, const Value *other) {
         sum->term = other->term;
         sum->number = other->number;
         sum->term_choice = other->term_choice;
+        sum->wrapped = other->wrapped;
         sum->loader = other->term == TERM_ENTRY ? other->loader : sum->loader;
     } else if (other->term != TERM_CONSTANT) {
         sum->term = TERM_UNKNOWN;
@@ -244,6 +245,8 @@ static Value combine(const Instruction *instruction, Value first, Value second) 
     case ZYDIS_MNEMONIC_XOR:
         if (!instruction->reads)
             return constant(0);
+        if (!by_constant && (first.term == TERM_ENTRY) != (second.term == TERM_ENTRY))
+            return first.term == TERM_ENTRY ? first : second;
         return by_constant ? (Value){.term = TERM_XORED, .number = (uint32_t)instruction->immediate}
                            : (Value){0};
     default:
@@ -299,6 +302,16 @@ static bool step_special(const Values *values, uint32_t index, State *state) {
         registers[REGISTER_RBP] = (Value){0};
         return true;
     case ZYDIS_MNEMONIC_CDQE:
+        return true;
+    case ZYDIS_MNEMONIC_DIV:
+        /* With IJON's states, a counter's index is (state ^ number) % the size of the map. */
+        if (instruction->operands[0].size != sizeof(uint32_t) || registers[REGISTER_RAX].anchor ||
+            (registers[REGISTER_RAX].term != TERM_ENTRY &&
+             registers[REGISTER_RAX].term != TERM_XORED))
+            return false;
+        registers[REGISTER_RDX] = registers[REGISTER_RAX];
+        registers[REGISTER_RDX].wrapped = true;
+        registers[REGISTER_RAX] = (Value){0};
         return true;
     default:
         return false;

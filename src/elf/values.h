@@ -23,7 +23,7 @@ typedef enum ValueTerm {
     TERM_UNKNOWN,
     TERM_CONSTANT, /* `number` */
     TERM_XORED,    /* anything, xor `number` */
-    TERM_ENTRY,    /* the 4 bytes at `number`, an address in the focus */
+    TERM_ENTRY,    /* the 4 bytes at `number`, an address in the focus, perhaps xor anything */
     TERM_COUNT     /* a byte that was loaded through an anchor, after `number` additions, up to 2 */
 } ValueTerm;
 
@@ -40,7 +40,8 @@ typedef struct Value {
     uint32_t loader; /* the instruction that loaded the pointer or entry */
     uint8_t anchor, term;
     uint8_t anchor_choice : 2, term_choice : 2;
-    uint8_t unsure : 1; /* on some path it is something else */
+    uint8_t unsure : 1;  /* on some path it is something else */
+    uint8_t wrapped : 1; /* the term is the remainder of a division of what it says */
 } Value;
 
 typedef struct Slot {

@@ -80,6 +80,13 @@ static void find_last_index(const Code *code, uint64_t constructor, uint64_t fin
     }
 }
 
+static void find_initial_index(const Image *image, Runtime *runtime) {
+    uint64_t final_loc = address_of(image, "__afl_final_loc");
+    Bytes value = final_loc ? image_bytes(image, final_loc) : (Bytes){0};
+    runtime->last_index = value.size >= 4 ? (uint32_t)number_read(value.data, 4, false) : 0;
+    runtime->last_index_field = runtime->last_index ? final_loc : 0;
+}
+
 /* Wraps the constructor that attaches the map, or a library's first. */
 static void study_constructors(const Audit *audit, Runtime *runtime) {
     const Image *image = audit->code->image;
@@ -128,12 +135,15 @@ bool runtime_find(const Audit *audit, Runtime *runtime, Error *error) {
     if (runtime->linked) {
         runtime->area = area;
         runtime->final_loc = address_of(image, "__afl_final_loc");
+        runtime->guard_init = address_of(image, GUARD_INIT);
         runtime->map_size = find_map_size(audit->code);
     } else {
         runtime->area = slot_of(image, "__afl_area_ptr");
         runtime->guard_init_slot = slot_of(image, GUARD_INIT);
     }
     study_constructors(audit, runtime);
+    if (audit->kind == PROBE_AFL_LTO && !runtime->last_index_field)
+        find_initial_index(image, runtime);
     const char *missing = missing_part(runtime, audit->kind);
     return !missing ||
            error_set(error, "%s cannot be found in it, and new counters need that", missing);

@@ -16,8 +16,10 @@ typedef struct Runtime {
     /* The slot in .init_array whose constructor is to be wrapped, and that constructor. */
     uint64_t constructor_slot, constructor;
     uint64_t final_loc, map_size; /* the variables __afl_NAME, if AFL++'s is linked */
+    uint64_t guard_init;          /* numbers guards, if AFL++'s is linked */
     uint64_t guard_init_slot;     /* in a PCGUARD library's GOT */
-    /* The value that an LTO module's constructor stores in __afl_final_loc, and where it is. */
+    /* The value that an LTO module's constructor stores in __afl_final_loc, and where it is. In
+     * version 5 the variable starts with that value, and so is itself the field. */
     uint32_t last_index;
     uint64_t last_index_field;
 } Runtime;

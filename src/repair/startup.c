@@ -1,5 +1,6 @@
 #include "repair/startup.h"
 
+#include "abi/afl.h"
 #include "base/number.h"
 
 /* What the runtime counts in while no fuzzer gives it a map. */
@@ -21,8 +22,12 @@ static void raise_variable(Assembly *assembly, uint64_t address) {
 }
 
 /* Numbers the guards from __afl_final_loc on, and leaves the next number in eax. */
-static void number_guards(Assembly *assembly, const Counters *counters) {
+static void number_guards(Assembly *assembly, const Counters *counters, bool attached) {
     ASSEMBLE(assembly, MOV, EAX, operand_at(counters->runtime.final_loc, 4));
+    if (attached) { /* adds 1 if it is below the size, and so still the last index */
+        ASSEMBLE(assembly, CMP, EAX, operand_at(counters->runtime.map_size, 4));
+        ASSEMBLE(assembly, ADC, EAX, operand_immediate(0));
+    }
     ASSEMBLE(assembly, LEA, RDI, operand_at(counters->first, 8));
     ASSEMBLE(assembly, MOV, ECX, operand_immediate((int64_t)counters->count));
     uint64_t loop = assembly_here(assembly);
@@ -31,14 +36,38 @@ static void number_guards(Assembly *assembly, const Counters *counters) {
     ASSEMBLE(assembly, LOOP, operand_immediate((int64_t)loop));
 }
 
-/* __afl_final_loc is the last index until the map is attached, and its size from then on. */
+/* __afl_final_loc is the last index. In version 4 it is the size once the map is attached. */
 static void grow(Assembly *assembly, const Counters *counters, bool attached) {
     if (counters->counting == COUNTING_GUARD)
-        number_guards(assembly, counters);
+        number_guards(assembly, counters, attached);
     else
         ASSEMBLE(assembly, MOV, EAX,
                  operand_immediate((int64_t)(counters->first + counters->count - !attached)));
     raise_variable(assembly, counters->runtime.final_loc);
+}
+
+/* Returns by way of the function that numbers guards, which `function` names. */
+static void register_guards(Assembly *assembly, const Counters *counters,
+                            ZydisEncoderOperand function) {
+    ASSEMBLE(assembly, POP, RDX);
+    ASSEMBLE(assembly, LEA, RDI, operand_at(counters->first, 8));
+    ASSEMBLE(assembly, LEA, RSI,
+             operand_at(counters->first + counters->count * sizeof(uint32_t), 8));
+    ASSEMBLE(assembly, JMP, function);
+}
+
+/* Version 5 derives more sizes from the guards, and may end the map with the table of AFL_LLVM_BUG,
+ * so it must number the new guards itself. Falls through for version 4, and for a map with IJON's
+ * tables, which it would lose: there the new counters share the table of IJON_SET. */
+static void let_runtime_number(Assembly *assembly, const Counters *counters) {
+    const Runtime *runtime = &counters->runtime;
+    ASSEMBLE(assembly, MOV, EAX, operand_at(runtime->map_size, 4));
+    ASSEMBLE(assembly, SUB, EAX, operand_at(runtime->final_loc, 4));
+    ASSEMBLE(assembly, DEC, EAX);
+    ASSEMBLE(assembly, AND, EAX, operand_immediate(~(int64_t)AFL_BUG_MAP_SIZE));
+    size_t other_layout = assembly_jump_ahead(assembly, ZYDIS_MNEMONIC_JNZ);
+    register_guards(assembly, counters, operand_immediate((int64_t)runtime->guard_init));
+    assembly_land(assembly, other_layout);
 }
 
 /* Falls through if the environment, which a constructor gets in rdx, has the variable `name`.
@@ -72,6 +101,8 @@ static uint64_t wrap_attaching(Assembly *assembly, const Counters *counters) {
     grow(assembly, counters, false);
     assembly_land(assembly, absent);
     ASSEMBLE(assembly, CALL, operand_immediate((int64_t)counters->runtime.constructor));
+    if (counters->counting == COUNTING_GUARD && counters->runtime.guard_init)
+        let_runtime_number(assembly, counters);
     grow(assembly, counters, true);
     raise_variable(assembly, counters->runtime.map_size);
     ASSEMBLE(assembly, POP, RDX);
@@ -85,11 +116,7 @@ static uint64_t wrap_registering(Assembly *assembly, const Counters *counters) {
     ASSEMBLE(assembly, ENDBR64, {0});
     ASSEMBLE(assembly, PUSH, RDX);
     ASSEMBLE(assembly, CALL, operand_immediate((int64_t)counters->runtime.constructor));
-    ASSEMBLE(assembly, POP, RDX);
-    ASSEMBLE(assembly, LEA, RDI, operand_at(counters->first, 8));
-    ASSEMBLE(assembly, LEA, RSI,
-             operand_at(counters->first + counters->count * sizeof(uint32_t), 8));
-    ASSEMBLE(assembly, JMP, operand_at(counters->runtime.guard_init_slot, 8));
+    register_guards(assembly, counters, operand_at(counters->runtime.guard_init_slot, 8));
     return entry;
 }
 
@@ -105,7 +132,7 @@ bool startup_write(const Audit *audit, const Counters *counters, Assembly *assem
     if (size >= PRIVATE_MAP_SIZE)
         return error_set(error, "its map would have over 2 MB: try --minimal");
     assembly_align(assembly, 16);
-    if (runtime->linked)
+    if (runtime->linked && runtime->last_index_field != runtime->final_loc)
         output_set_pointer(output, runtime->constructor_slot, wrap_attaching(assembly, counters));
     else if (guarded)
         output_set_pointer(output, runtime->constructor_slot, wrap_registering(assembly, counters));

@@ -19,6 +19,7 @@
 #define MAX_INSTANCES 4096U
 #define ID_PREFIX "id:"
 #define HASH_PREFIX ",hash:"
+#define SHA1_DIGITS 40U
 /* Between looks for new instances, and between tries after a failure. */
 #define ROUND_NANOS NANOS_PER_SECOND
 
@@ -119,11 +120,17 @@ static bool read_queue(AflSync *sync, Error *error) {
     return ok;
 }
 
+/* With AFL_SHA1_FILENAMES, afl-fuzz names a file by its hash alone. */
+static bool names_input(const char *name) {
+    return strncmp(name, ID_PREFIX, strlen(ID_PREFIX)) == 0 ||
+           strspn(name, "0123456789abcdef") == SHA1_DIGITS;
+}
+
 static void add_trays(AflSync *sync, const char *instance) {
     static const char *const parts[] = {"queue", "crashes"};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         char *folder = memory_format("%s/%s", instance, parts[i]);
-        LIST_ADD(&sync->trays, input_folder_new(folder, ID_PREFIX, ORIGIN_AFL));
+        LIST_ADD(&sync->trays, input_folder_new(folder, names_input, ORIGIN_AFL));
         free(folder);
     }
 }

@@ -17,7 +17,7 @@
 
 struct InputFolder {
     char *folder;
-    const char *prefix;
+    NameFilter wanted;
     EntryOrigin origin;
     Map done;         /* by the hash of the name */
     PathList waiting; /* names, from the last look */
@@ -25,10 +25,10 @@ struct InputFolder {
     uint64_t look_due;
 };
 
-InputFolder *input_folder_new(const char *folder, const char *prefix, EntryOrigin origin) {
+InputFolder *input_folder_new(const char *folder, NameFilter wanted, EntryOrigin origin) {
     InputFolder *inputs = memory_new(1, sizeof *inputs);
     *inputs =
-        (InputFolder){.folder = memory_format("%s", folder), .prefix = prefix, .origin = origin};
+        (InputFolder){.folder = memory_format("%s", folder), .wanted = wanted, .origin = origin};
     return inputs;
 }
 
@@ -46,7 +46,7 @@ static uint64_t cpu_nanos(void) {
 }
 
 static bool is_new(const InputFolder *inputs, const char *name) {
-    return name[0] != '.' && strncmp(name, inputs->prefix, strlen(inputs->prefix)) == 0 &&
+    return name[0] != '.' && (!inputs->wanted || inputs->wanted(name)) &&
            !map_get(&inputs->done, hash_bytes(text_bytes(name)));
 }
 

@@ -7,8 +7,8 @@
 
 typedef struct InputFolder InputFolder;
 
-/* The folder need not exist. Only names that start with `prefix`, a constant, are inputs. */
-InputFolder *input_folder_new(const char *folder, const char *prefix, EntryOrigin origin);
+/* The folder need not exist. `wanted` picks the inputs' names, or is NULL for all. */
+InputFolder *input_folder_new(const char *folder, NameFilter wanted, EntryOrigin origin);
 void input_folder_free(InputFolder *inputs);
 
 /* Passes over the files that are there now, or over one name. */

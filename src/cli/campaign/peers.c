@@ -13,7 +13,7 @@
 bool peers_join(Peers *peers, const Setup *setup, Campaign *campaign, Error *error) {
     peers->peer_queue = campaign_peer_queue(campaign);
     char *corpus = entries_folder(setup->store);
-    peers->corpus = input_folder_new(corpus, "", ORIGIN_LOCAL);
+    peers->corpus = input_folder_new(corpus, NULL, ORIGIN_LOCAL);
     input_folder_skip_present(peers->corpus);
     free(corpus);
     const PathList *folders = &setup->arguments->sync_folders;

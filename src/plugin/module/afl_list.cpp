@@ -2,6 +2,7 @@
 
 #include "plugin/module/source_files.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Module.h>
 

@@ -142,9 +142,23 @@ void mirage_stack_record_finding(Interruption at, const MemoryFinding *finding, 
                         finding->origins[event].count);
 }
 
+/* Then all frames are libc's, but for the outermost. */
+static bool has_left_main(const StackWalk *walk) {
+    uintptr_t libc = mirage_loaded_image_at(walk->addresses[0]).bias;
+    size_t inner = 1;
+    while (inner < walk->count && mirage_loaded_image_at(walk->addresses[inner]).bias == libc)
+        inner++;
+    return inner > 1 && inner + 1 == walk->count && walk->count < walk->wanted;
+}
+
 void mirage_stack_record_exit(Interruption at) {
+    extern int main(int count, char **arguments) __attribute__((weak, visibility("default")));
     StackWalk walk;
     mirage_unwind(at, is_fresh() ? MIRAGE_MAX_FRAMES : FAULT_FRAMES, &walk);
+    if (main && has_left_main(&walk)) {
+        walk.addresses[0] = (uintptr_t)main;
+        walk.count = 1;
+    }
     mirage_link.crash_channel->failure.signature = sign(walk.addresses, walk.count);
     keep_stack(at, 0, &walk);
 }

@@ -4,6 +4,7 @@ import os
 import random
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 from e2e.support.paths import ROOT
@@ -234,6 +235,25 @@ def test_a_bad_file_gets_a_clear_error(build, mirage, tmp_path, change, message)
     result = run(mirage, "audit", "bad", cwd=tmp_path)
     assert (result.returncode, result.stdout) == (2, "")
     assert message in result.stderr and " bad" in result.stderr
+
+
+@pytest.mark.parametrize("flags, kind", [("", "afl-pcguard"), (" -DLAST_INDEX=3", "afl-lto")])
+def test_probes_with_ijon_states_count_and_its_runtime_does_not(build, audit, flags, kind):
+    binary = build("clang-19 -O1 -Wl,--export-dynamic-symbol=__afl_area_ptr" + flags, "ijon.S",
+                   "ijon_runtime.c")
+    for report in audit(binary), audit(stripped(binary)):
+        assert report["instrumentation"] == kind
+        assert len(report["functions"]) == 1 and totals(report) == [3, 3, 1, 1, 1]
+
+
+@pytest.mark.parametrize("flags, message", [
+    ([], "not instrumented"), (["--probe-call", "no_such_hook"], "no symbol")])
+def test_a_large_library_is_refused_without_reading_its_code(mirage, flags, message):
+    library = Path(run("llvm-config-19", "--libfiles").stdout.strip())
+    limit = 2 * library.stat().st_size
+    assert limit > 200 << 20
+    result = run("prlimit", f"--data={limit}", mirage, "audit", *flags, library)
+    assert result.returncode == 2 and message in result.stderr
 
 
 @pytest.mark.parametrize("words, message", [

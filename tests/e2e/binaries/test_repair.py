@@ -166,6 +166,16 @@ def test_new_counters_are_new_and_announced(build, repair, tmp_path, kind):
     assert outcome(repaired, b"", AFL_DUMP_MAP_SIZE="1")[1] == b"%d\n" % size
 
 
+@pytest.mark.parametrize("flags, before, after", [
+    ((), 4, 5), (("-DTABLES=65536",), 65540, 65541), (("-DTABLES=69632",), 69636, 69636),
+    (("-DLAST_INDEX=3", "-DTABLES=69632"), 69636, 69637)],
+    ids=["pcguard", "bug map", "ijon", "lto"])
+def test_version_5_makes_room_for_a_new_counter(build, repair, flags, before, after):
+    original = build("plain", "../audit/ijon.S", "../audit/ijon_runtime.c", *flags)
+    assert outcome(original, b"")[1] == b"%d: 1=1 2=1 3=1" % before
+    assert outcome(repair(original), b"")[1] == b"%d: 1=1 2=1 4=1" % after
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_afl_fuzz_runs_the_result(build, repair, tmp_path, kind):
     repaired = repair(build(kind, *WORK, "-s"))

@@ -146,13 +146,24 @@ def test_the_newer_handshake_brings_a_map_an_input_and_a_dictionary(fuzz, afl_bu
     assert campaign.status["edges"] == 2 and campaign.status["edges_total"] == 200000
 
 
+@pytest.mark.parametrize("options, maxima", [
+    (0x20000803, 0), (0x4000803, 4096), (0x81b, 65536), (0x400081b, 69632)],
+    ids=["C11", "IJON", "bug map", "both"])
+def test_the_tables_of_version_5_are_no_coverage(fuzz, afl_build, options, maxima):
+    campaign = fuzz("--runs", 0, "--", afl_build("clang-19", source="fork_server.c"),
+                    seeds=[b"a", b"z"], env={"OPTIONS": str(options), "MAXIMA": str(maxima)})
+    assert campaign.code == 0, campaign.output
+    assert campaign.status["edges"] == 2 and campaign.status["edges_total"] == 200000
+
+
 @pytest.mark.parametrize("env, words", [
+    ({"BLIND": "1"}, "records no coverage"),
     ({"GREETING": "0x41464c02"}, "has a newer protocol than Mirage knows"),
     ({"GREETING": "0xeffe0008"}, "cannot use the shared memory"),
     ({"GREETING": "0xf800088f"}, "cannot use the shared memory"),
     ({"OPTIONS": "0x10803"}, "has options that Mirage does not know"),
     ({"OPTIONS": "0x3"}, "did not end its handshake with its greeting"),
 ])
-def test_a_strange_handshake_is_refused(fuzz, afl_build, env, words):
+def test_a_strange_fork_server_is_refused(fuzz, afl_build, env, words):
     campaign = fuzz("--", afl_build("clang-19", source="fork_server.c"), env=env)
     assert campaign.code == 2 and words in campaign.output, campaign.output

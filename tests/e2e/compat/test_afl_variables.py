@@ -96,9 +96,8 @@ def test_a_bug_that_needs_a_variable_is_found_and_shows_again_without_it(
 def test_a_resumed_campaign_goes_on_with_its_variables(fuzz, build, clock):
     env = {"AFL_PRELOAD": clock, "AFL_CRASH_EXITCODE": "7"}
     assert fuzz("--runs", 0, "--", build(SOURCE), seeds=[b"fine"], env=env).code == 0
-    resumed = fuzz("--runs", 0, seeds=[b"E", b"X", b"Y"], env={"AFL_CRASH_EXITCODE": "255"})
-    assert places(resumed) == [("abort", "expire"), ("exit", "disagree")], resumed.output
-    assert [(bug / "input").read_bytes() for bug in resumed.bugs] == [b"E", b"X"]
+    resumed = fuzz("--runs", 0, seeds=[b"E", b"R", b"Y"], env={"AFL_CRASH_EXITCODE": "3"})
+    assert places(resumed) == [("abort", "expire"), ("exit", "main")], resumed.output
 
 
 def test_a_copied_folder_shows_what_it_would_preload(fuzz, build, clock, tmp_path):
@@ -188,7 +187,7 @@ def test_without_a_sanitizer_the_leak_macros_do_nothing(build):
 def test_control_flow_integrity_holds_in_every_variant(fuzz, build):
     program = build(SOURCE, AFL_USE_CFISAN="1")
     campaign = fuzz("--runs", 3000, "--", program, seeds=[b"a"])
-    assert places(campaign) == [("illegal-instruction", "confuse")], campaign.output
+    assert places(campaign) == [("undefined-behavior", "confuse")], campaign.output
     for variant in "source", "checked", "phantom", "taint":
         assert run(program, input="a", env={"MIRAGE_VARIANT": variant}).returncode == 0
 

@@ -112,7 +112,7 @@ def test_afl_fuzz_s_output_as_seeds(fuzz, afl_fuzz, maze, tmp_path, folder):
 
 def test_what_a_peer_has_is_judged_first(start, maze, tmp_path):
     files = {"queue/id:000000": b"", "queue/id:000001": bytes(101), "queue/notes": SECOND_SECRET,
-             "queue/id:000002": FIRST_SECRET, "crashes/id:000000": CRASHING,
+             "queue/" + "5a" * 20: FIRST_SECRET, "crashes/id:000000": CRASHING,
              **{f"queue/id:{number:06}": b"dull %d" % number for number in range(3, 1500)}}
     process = start("--sync", "sync", "--max-len", 100, "--", maze)
     for name, content in files.items():

@@ -1,6 +1,7 @@
 /* Plays a binary of AFL++ 4.20 or later, whose handshake Debian's version lacks. It is persistent,
  * reads its input from memory, has a large map, and offers the token that makes it crash.
- * $GREETING and $OPTIONS replace those words. */
+ * $GREETING and $OPTIONS replace those words. The map ends with $MAXIMA bytes that are no counters,
+ * as in version 5, and with $BLIND it counts nothing. */
 #include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define MAP_SIZE 200000U
+#define MAP_SIZE 199990U
 
 __attribute__((used)) static const char mark[] = "##SIG_AFL_PERSISTENT##";
 static const char dictionary[] = "\x03one\x0bopen sesame";
@@ -38,7 +39,7 @@ static void shake_hands(void) {
     if (hear() != ~greeting)
         exit(12);
     say(setting("OPTIONS", 0x803));
-    say(MAP_SIZE);
+    say(MAP_SIZE + setting("MAXIMA", 0));
     say(sizeof dictionary - 1);
     if (write(199, dictionary, sizeof dictionary - 1) < 0)
         exit(13);
@@ -46,7 +47,10 @@ static void shake_hands(void) {
 }
 
 __attribute__((noinline)) void parse(const uint8_t *data, size_t size) {
+    if (getenv("BLIND"))
+        return;
     __afl_area_ptr[0] = 1;
+    memset(__afl_area_ptr + MAP_SIZE, size ? data[0] : 1, setting("MAXIMA", 0));
     if (size && data[0] == 'z')
         __afl_area_ptr[MAP_SIZE - 1] = 1;
     if (size >= 11 && memcmp(data, "open sesame", 11) == 0)

@@ -1,5 +1,5 @@
 /* Fails only with the help of one of AFL++'s variables. The input's first byte says which. */
-#include <stdio.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -42,12 +42,13 @@ __attribute__((noinline)) static void greet(void) {
 
 __attribute__((noinline)) static void confuse(void) {
     action = (int (*)(int))(void (*)(void))sum;
-    sink = action(1);
+    sink = action(1); /* NOLINT(clang-analyzer-core.CallAndMessage): the bug */
 }
 
 int main(int argc, char **argv) {
-    FILE *input = argc > 1 ? fopen(argv[1], "rb") : stdin;
-    int tag = input ? fgetc(input) : EOF;
+    char tag = 0;
+    if (read(argc > 1 ? open(argv[1], O_RDONLY) : STDIN_FILENO, &tag, 1) < 0)
+        return 0;
     disagree(tag == 'X' ? -1 : tag == 'Y' ? 7 : 0);
     give_up(tag == 'U' ? 255 : 0);
     if (tag == 'E')
@@ -58,8 +59,8 @@ int main(int argc, char **argv) {
         confuse();
     if (tag == 'O' && argc > 1)
         strcpy(name, long_name); /* NOLINT(*insecureAPI*): the bug */
-    while (tag == 'S' && argc > 1)
+    if (tag == 'S' && argc > 1)
         pause();
     sink = action(tag);
-    return 0;
+    return tag == 'R' ? 3 : 0;
 }
