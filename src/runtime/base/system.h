@@ -61,7 +61,7 @@ static inline uint64_t mirage_mix(uint64_t hash, uint64_t value) {
 int mirage_sigaction(int signal, const struct sigaction *action,
                      struct sigaction *old) __asm__("__sigaction");
 
-/* Unlike `strcmp`, this is never the target's own. */
+/* Unlike `strcmp`, this works before the runtime has found libc. */
 static inline bool mirage_is_same_text(const char *a, const char *b) {
     while (*a && *a == *b)
         a++, b++;

@@ -31,7 +31,7 @@ static void forget_standard_input(void) {
         return;
     __fpurge(stdin);
     fflush(stdin);
-    clearerr(stdin);
+    stdin->_flags &= ~(_IO_EOF_SEEN | _IO_ERR_SEEN);
 }
 
 static void begin_run(void) {

@@ -2,6 +2,8 @@
 
 #include "runtime/base/die.h"
 #include "runtime/base/link.h"
+#include "runtime/base/msan.h"
+#include "runtime/base/system.h"
 #include "runtime/server/batch.h"
 #include "runtime/variants/hooks.h"
 
@@ -18,23 +20,26 @@ unsigned char *__mirage_testcase_buffer(void) {
     if (buffer)
         return buffer;
     /* Programs end their input with a NUL. */
-    buffer = mmap(NULL, MIRAGE_MAX_INPUT + 1, PROT_READ | PROT_WRITE,
-                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (buffer == MAP_FAILED)
+    long start = SYSCALL_AS_TARGET(SYS_mmap, NULL, MIRAGE_MAX_INPUT + 1, PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start < 0)
         mirage_die("no memory for __AFL_FUZZ_TESTCASE_BUF");
+    buffer = address_pointer((uintptr_t)start);
     return buffer;
 }
 
 const uint8_t *mirage_afl_macro_testcase_fill(Input input) {
     size = input.size;
     filled = true;
+    mirage_msan_unpoison(__mirage_testcase_buffer(), size);
     return memcpy(__mirage_testcase_buffer(), input.data, size);
 }
 
 static void read_standard_input(void) {
     uint8_t *data = __mirage_testcase_buffer();
-    for (ssize_t got = 1; got > 0 || (got < 0 && errno == EINTR); size += got > 0 ? got : 0)
-        got = read(STDIN_FILENO, data + size, MIRAGE_MAX_INPUT - size);
+    for (long got = 1; got > 0 || got == -EINTR; size += got > 0 ? got : 0)
+        got = SYSCALL(SYS_read, STDIN_FILENO, data + size, MIRAGE_MAX_INPUT - size);
+    mirage_msan_unpoison(data, size);
     filled = true;
 }
 

@@ -3,11 +3,15 @@
 #include "runtime/base/die.h"
 #include "runtime/base/link.h"
 #include "runtime/base/msan.h"
+#include "runtime/base/print.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define UBSAN_ENV "UBSAN_OPTIONS"
+#define FATAL_REPORTS UBSAN_ENV "=halt_on_error=1:"
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) __attribute__((weak));
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): in builds for llvm-cov */
@@ -26,7 +30,7 @@ static size_t path_count;
 
 static bool is_listed(const char *list, const char *word) {
     char name[64];
-    size_t length = strcspn(word + 1, "=");
+    size_t length = (size_t)(strchrnul(word + 1, '=') - word) - 1;
     snprintf(name, sizeof name, " %.*s ", (int)length, word + 1);
     return word[length + 1] == '=' && length < sizeof name - 2 && strstr(list, name);
 }
@@ -50,7 +54,7 @@ static void warn_of(const char *word) {
 static void read_arguments(int argc, char **argv, bool warn) {
     flags = libfuzzer_defaults();
     path_count = 0;
-    paths = (char **)calloc((size_t)argc + 1, sizeof *paths);
+    paths = (char **)malloc(((size_t)argc + 1) * sizeof *paths);
     if (!paths)
         mirage_die("no memory for the arguments");
     for (int i = 1; i < argc && !flags.ignore_remaining_args; i++) {
@@ -61,34 +65,38 @@ static void read_arguments(int argc, char **argv, bool warn) {
     }
 }
 
-#define NUMBER_HELP(name, standard, help) printf(" %-22s %5d  %s\n", #name, standard, help);
-#define TEXT_HELP(name, help) printf(" %-29s %s\n", #name, help);
+#define NUMBER_HELP(name, standard, help)                                                          \
+    mirage_print(STDOUT_FILENO, " %-22s %5d  %s\n", #name, standard, help);
+#define TEXT_HELP(name, help) mirage_print(STDOUT_FILENO, " %-29s %s\n", #name, help);
 
 static _Noreturn void show_help(const char *program) {
-    printf("Usage:\n"
-           "  %s [-FLAG=VALUE]... [FOLDER]...  fuzz, and write new entries to the first folder\n"
-           "  %s [-FLAG=VALUE]... FILE...      run the files\n\n"
-           "This harness is linked with Mirage in place of libFuzzer. Flags, and their defaults:\n",
-           program, program);
+    mirage_print(
+        STDOUT_FILENO,
+        "Usage:\n"
+        "  %s [-FLAG=VALUE]... [FOLDER]...  fuzz, and write new entries to the first folder\n"
+        "  %s [-FLAG=VALUE]... FILE...      run the files\n\n"
+        "This harness is linked with Mirage in place of libFuzzer. Flags, and their defaults:\n",
+        program, program);
     LIBFUZZER_NUMBERS(NUMBER_HELP)
     LIBFUZZER_TEXTS(TEXT_HELP)
-    printf("\nFlags that only tune libFuzzer's search have no effect. Not supported:\n%s\n",
-           LIBFUZZER_UNSUPPORTED);
+    mirage_print(STDOUT_FILENO,
+                 "\nFlags that only tune libFuzzer's search have no effect. Not supported:\n%s\n",
+                 LIBFUZZER_UNSUPPORTED);
     exit(0);
 }
 
 static bool are_all_files(void) {
-    struct stat status;
+    struct stat status = {0};
     for (size_t i = 0; i < path_count; i++)
-        if (stat(paths[i], &status) != 0 || S_ISDIR(status.st_mode))
+        if (SYSCALL(SYS_stat, paths[i], &status) != 0 || S_ISDIR(status.st_mode))
             return false;
     return path_count;
 }
 
 static bool are_all_there(void) {
-    struct stat status;
+    struct stat status = {0};
     for (size_t i = 0; i < path_count; i++) {
-        if (stat(paths[i], &status) != 0 && !(i == 0 && flags.create_missing_dirs)) {
+        if (SYSCALL(SYS_stat, paths[i], &status) != 0 && !(i == 0 && flags.create_missing_dirs)) {
             mirage_libfuzzer_say("ERROR: The required directory \"%s\" does not exist\n", paths[i]);
             return false;
         }
@@ -125,15 +133,22 @@ static void initialize(int *argc, char ***argv) {
  * file is run. UBSan has read its options by now, and so the harness starts again. */
 __attribute__((constructor(101))) static void make_reports_fatal(int argc, char **argv) {
     (void)argc;
-    const char *users = getenv("UBSAN_OPTIONS");
-    char self[PATH_MAX] = "", *options;
+    const char *users = getenv(UBSAN_ENV);
+    char self[PATH_MAX] = "";
     if (!&__mirage_recovers || (users && strstr(users, "halt_on_error")) ||
-        readlink("/proc/self/exe", self, sizeof self - 1) <= 0 ||
-        asprintf(&options, "halt_on_error=1:%s", users ? users : "") < 0)
+        SYSCALL(SYS_readlink, "/proc/self/exe", self, sizeof self - 1) <= 0)
         return;
-    setenv("UBSAN_OPTIONS", options, true);
-    free(options);
-    execv(self, argv);
+    size_t size = sizeof FATAL_REPORTS + (users ? strlen(users) : 0), count = 0;
+    while (__environ[count])
+        count++;
+    char options[size], *environment[count + 2], **next = environment;
+    snprintf(options, size, FATAL_REPORTS "%s", users ? users : "");
+    for (size_t i = 0; i < count; i++)
+        if (strncmp(__environ[i], UBSAN_ENV "=", sizeof UBSAN_ENV) != 0)
+            *next++ = __environ[i];
+    next[0] = options;
+    next[1] = NULL;
+    SYSCALL(SYS_execve, self, argv, environment);
 }
 
 int LLVMFuzzerRunDriver(int *argc, char ***argv, MirageHarness *harness) {

@@ -3,6 +3,7 @@
 #define MIRAGE_RUNTIME_COMPAT_LIBFUZZER_H
 
 #include "abi/libfuzzer.h"
+#include "runtime/base/system.h"
 #include "runtime/modes/start.h"
 
 #include <time.h>
@@ -25,7 +26,7 @@ void mirage_libfuzzer_print_stats(void);
 
 /* Writes to what was standard error before -close_fd_mask. Allocates nothing. */
 void mirage_libfuzzer_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
-/* Leaves out the frames up to the return address `after`, if it finds that. */
+/* Leaves out the frames up to the return address `after`, unless that is NULL. */
 void mirage_libfuzzer_say_stack(const void *after);
 void mirage_libfuzzer_close_streams(long long mask);
 
@@ -44,7 +45,7 @@ void mirage_libfuzzer_say_no_engine(void);
 
 static inline long long mirage_libfuzzer_now_ms(void) {
     struct timespec time = {0};
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    SYSCALL(SYS_clock_gettime, CLOCK_MONOTONIC, &time);
     return time.tv_sec * 1000LL + time.tv_nsec / 1000000;
 }
 

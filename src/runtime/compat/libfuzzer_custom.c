@@ -37,6 +37,7 @@ static size_t cross_over(const MirageMutationArea *area, size_t size) {
     if (size > area->capacity)
         return 0;
     memcpy(mutant, offspring, size);
+    mirage_msan_unpoison(mutant, size);
     return size;
 }
 
@@ -51,13 +52,19 @@ static size_t change(const MirageMutationArea *area, size_t size) {
     return size <= area->capacity ? size : 0;
 }
 
+static uint8_t *new_buffer(size_t size) {
+    uint8_t *buffer = malloc(size);
+    if (!buffer)
+        mirage_die("no memory for the custom mutator's input");
+    mirage_msan_unpoison(buffer, size);
+    return memset(buffer, 0, size);
+}
+
 static void mutate(MirageMutationArea *area) {
     if (!mutant) {
-        mutant = calloc(area->capacity, 1);
-        offspring = calloc(area->capacity, 1);
+        mutant = new_buffer(area->capacity);
+        offspring = new_buffer(area->capacity);
     }
-    if (!mutant || !offspring)
-        mirage_die("no memory for the custom mutator's input");
     mirage_libfuzzer_mutate_seed(area->seed, &area->tokens);
     Input input = pieces_at(&area->given, 0);
     size_t size = 0;
@@ -65,6 +72,7 @@ static void mutate(MirageMutationArea *area) {
         if (i % CHAIN == 0 || !size) {
             size = input.size < area->capacity ? input.size : area->capacity;
             memcpy(mutant, input.data, size);
+            mirage_msan_unpoison(mutant, size);
         }
         size = change(area, size);
         if (size)

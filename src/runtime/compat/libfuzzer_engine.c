@@ -1,12 +1,11 @@
 /* Finds the `mirage` command, which a harness needs for everything but running files. */
+#include "runtime/base/execute.h"
 #include "runtime/compat/libfuzzer.h"
 
 #include "runtime/base/die.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #define ENGINE "mirage"
 #define ENGINE_ENV "MIRAGE_ENGINE"
@@ -20,34 +19,43 @@ static size_t first_count;
 static int failure;
 
 __attribute__((constructor(101))) static void keep_words(int argc, char **argv) {
-    first_words = (char **)calloc((size_t)argc + 1, sizeof *first_words);
-    for (; first_words && first_count < (size_t)argc; first_count++)
-        first_words[first_count] = strdup(argv[first_count]);
+    first_words = (char **)malloc(((size_t)argc + 1) * sizeof *first_words);
+    for (; first_words && first_count < (size_t)argc; first_count++) {
+        size_t size = strlen(argv[first_count]) + 1;
+        char *word = malloc(size);
+        if (!word)
+            mirage_die("no memory for the arguments");
+        first_words[first_count] = memcpy(word, argv[first_count], size);
+    }
 }
 
-static void try_places(char **command, const char *self) {
+static void try_places(const char *const *command, const char *self) {
     const char *chosen = getenv(ENGINE_ENV);
     if (chosen && *chosen) {
-        execvp(chosen, command);
-        failure = errno;
+        failure = mirage_execute(chosen, command);
         return;
     }
     if (__mirage_engine)
-        execv(__mirage_engine, command);
+        mirage_execute(__mirage_engine, command);
     char beside[PATH_MAX + sizeof ENGINE];
-    snprintf(beside, sizeof beside, "%.*s" ENGINE, (int)(strrchr(self, '/') + 1 - self), self);
+    int folder = (int)strlen(self);
+    while (folder && self[folder - 1] != '/')
+        folder--;
+    snprintf(beside, sizeof beside, "%.*s" ENGINE, folder, self);
     if (strcmp(beside, self) != 0)
-        execv(beside, command);
-    execvp(ENGINE, command);
+        mirage_execute(beside, command);
+    mirage_execute(ENGINE, command);
 }
 
 void mirage_libfuzzer_exec_engine(int count, char *const *arguments) {
     char self[PATH_MAX] = "", number[16];
-    char **command = (char **)calloc(first_count + (size_t)count + 4, sizeof *command);
-    if (!command || !first_count || readlink("/proc/self/exe", self, sizeof self - 1) <= 0)
+    const char **command =
+        (const char **)malloc((first_count + (size_t)count + 4) * sizeof *command);
+    if (!command || !first_count ||
+        SYSCALL(SYS_readlink, "/proc/self/exe", self, sizeof self - 1) <= 0)
         mirage_die("cannot find the harness's own file: is /proc mounted?");
     snprintf(number, sizeof number, "%zu", first_count);
-    char **word = command;
+    const char **word = command;
     *word++ = ENGINE;
     *word++ = LIBFUZZER_COMMAND;
     *word++ = number;
@@ -56,6 +64,7 @@ void mirage_libfuzzer_exec_engine(int count, char *const *arguments) {
         *word++ = first_words[i];
     for (int i = 0; i < count; i++)
         *word++ = arguments[i];
+    *word = NULL;
     fflush(NULL);
     try_places(command, self);
     free((void *)command);
@@ -64,7 +73,7 @@ void mirage_libfuzzer_exec_engine(int count, char *const *arguments) {
 void mirage_libfuzzer_say_no_engine(void) {
     if (failure) {
         mirage_libfuzzer_say("ERROR: cannot run %s, which " ENGINE_ENV " names: %s\n",
-                             getenv(ENGINE_ENV), strerror(failure));
+                             getenv(ENGINE_ENV), strerrordesc_np(failure));
         return;
     }
     mirage_libfuzzer_say(

@@ -2,8 +2,11 @@
 #include "runtime/compat/libfuzzer.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fts.h>
-#include <stdio.h>
+#include <sys/stat.h>
+
+#define FIRST_CAPACITY 8192U
 
 typedef struct Replay {
     MirageHarness *harness;
@@ -11,28 +14,36 @@ typedef struct Replay {
     long long times;
 } Replay;
 
-static _Noreturn void give_up(const char *path) {
-    mirage_libfuzzer_say("ERROR: cannot read %s: %s\n", path, strerror(errno));
+static _Noreturn void give_up(const char *path, long failure) {
+    mirage_libfuzzer_say("ERROR: cannot read %s: %s\n", path, strerrordesc_np((int)failure));
     exit(LIBFUZZER_EXIT_USAGE);
 }
 
 /* Pipes have no size to ask for. */
 static uint8_t *read_all(const char *path, size_t *size) {
-    FILE *file = fopen(path, "rbe");
+    long file = SYSCALL(SYS_open, path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        give_up(path, -file);
     uint8_t *data = NULL;
+    size_t capacity = 0;
     *size = 0;
-    for (size_t capacity = BUFSIZ; file && !ferror(file); capacity *= 2) {
-        uint8_t *grown = realloc(data, capacity);
-        if (!grown)
-            break;
-        data = grown;
-        *size += fread(data + *size, 1, capacity - *size, file);
-        if (feof(file)) {
-            fclose(file);
-            return data;
+    for (long got = 1; got; *size += got > 0 ? (size_t)got : 0) {
+        if (*size == capacity) {
+            capacity = 2 * capacity + FIRST_CAPACITY;
+            uint8_t *grown = malloc(capacity);
+            if (!grown)
+                give_up(path, ENOMEM);
+            if (data)
+                memcpy(grown, data, *size);
+            free(data);
+            data = grown;
         }
+        got = SYSCALL(SYS_read, file, data + *size, capacity - *size);
+        if (got < 0 && got != -EINTR)
+            give_up(path, -got);
     }
-    give_up(path);
+    SYSCALL(SYS_close, file);
+    return data;
 }
 
 static void run_file(const Replay *replay, const char *path) {
@@ -53,13 +64,19 @@ static int by_name(const FTSENT **a, const FTSENT **b) {
 }
 
 static void run_path(const Replay *replay, char *path) {
+    /* Libc's walk allocates, maybe with the target's version of `malloc`. */
+    struct stat status = {0};
+    if (SYSCALL(SYS_stat, path, &status) != 0 || !S_ISDIR(status.st_mode)) {
+        run_file(replay, path);
+        return;
+    }
     FTS *tree = fts_open((char *[]){path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, by_name);
     if (!tree)
-        give_up(path);
+        give_up(path, errno);
     for (FTSENT *entry; (entry = fts_read(tree));) {
         if (entry->fts_level > 0 && entry->fts_info == FTS_D && entry->fts_name[0] == '.')
             fts_set(tree, entry, FTS_SKIP);
-        else if (entry->fts_info == FTS_F || (!entry->fts_level && entry->fts_info == FTS_DEFAULT))
+        else if (entry->fts_info == FTS_F)
             run_file(replay, entry->fts_path);
     }
     fts_close(tree);

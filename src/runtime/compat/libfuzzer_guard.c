@@ -9,7 +9,6 @@
 #include "runtime/failure/failure.h"
 #include "runtime/failure/threads.h"
 
-#include <execinfo.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -23,6 +22,8 @@
 /* A harness whose memory grows without leaking would be checked after every run. */
 #define MAX_FRUITLESS_CHECKS 100U
 #define LOOK_NANOS 100000000
+/* Every thread must take these, or `setuid` waits for ever. */
+#define LIBC_SIGNALS (SIGNAL_BIT(__SIGRTMIN) | SIGNAL_BIT(__SIGRTMIN + 1))
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the sanitizers' names */
 int __sanitizer_install_malloc_and_free_hooks(void (*on_malloc)(const volatile void *, size_t),
@@ -36,8 +37,7 @@ int __sanitizer_acquire_crash_state(void) __attribute__((weak));
 static struct {
     MirageHarness *harness;
     const LibFuzzerFlags *flags;
-    pid_t process;
-    pthread_t thread;
+    pid_t process, thread;
     atomic_bool running, failed;
     atomic_long blocks; /* allocated and not freed */
     unsigned fruitless_checks;
@@ -47,6 +47,19 @@ static struct {
     _Atomic long long run_start;
     long long start, runs, slowest;
 } guard;
+
+static pid_t process_id(void) {
+    return (pid_t)SYSCALL(SYS_getpid);
+}
+
+static pid_t thread_id(void) {
+    return (pid_t)SYSCALL(SYS_gettid);
+}
+
+static _Noreturn void exit_at_once(long long status) {
+    for (;;)
+        SYSCALL(SYS_exit_group, status);
+}
 
 /* The peak that `getrusage` knows may be that of the program which started this one. */
 static long long peak_mb(void) {
@@ -73,23 +86,23 @@ static _Noreturn void conclude(long long status) {
     if (mirage_link.channel)
         abort();
     mirage_libfuzzer_print_stats();
-    _exit((int)status);
+    exit_at_once(status);
 }
 
 /* The first thread to fail speaks. What follows is the rest of its line. */
 static void begin_report(void) {
     static _Thread_local bool speaking;
     if (speaking)
-        _exit((int)guard.flags->error_exitcode);
+        exit_at_once(guard.flags->error_exitcode);
     speaking = true;
     mirage_msan_skip_checks(true);
     while (atomic_exchange(&guard.failed, true))
-        pause();
-    mirage_libfuzzer_say("==%d== ERROR: libFuzzer: ", getpid());
+        SYSCALL(SYS_pause);
+    mirage_libfuzzer_say("==%d== ERROR: libFuzzer: ", process_id());
 }
 
 static _Noreturn void end_report(const char *summary, long long status) {
-    if (!mirage_link.channel && pthread_equal(pthread_self(), guard.thread))
+    if (!mirage_link.channel && thread_id() == guard.thread)
         mirage_libfuzzer_say_stack(guard.signal_frame);
     mirage_libfuzzer_say("SUMMARY: libFuzzer: %s\n", summary);
     conclude(status);
@@ -98,12 +111,12 @@ static _Noreturn void end_report(const char *summary, long long status) {
 static _Noreturn void fail(const char *what, const char *summary) {
     begin_report();
     mirage_libfuzzer_say("%s\n", what);
-    guard.thread = pthread_self();
+    guard.thread = thread_id();
     end_report(summary, guard.flags->error_exitcode);
 }
 
 static void on_exit_call(void) {
-    if (!guard.running || guard.failed || getpid() != guard.process)
+    if (!guard.running || guard.failed || process_id() != guard.process)
         return;
     if (mirage_link.channel)
         mirage_link.lane->harness_exited = true;
@@ -177,21 +190,21 @@ static int guarded_under_fuzzer(const uint8_t *data, size_t size) {
 }
 
 static void on_sanitizer_death(void) {
-    if (getpid() == guard.process)
+    if (process_id() == guard.process)
         mirage_libfuzzer_print_stats();
     *guard.child_failed = guard.failed = true;
 }
 
 static void on_signal(int signal, siginfo_t *info, void *context) {
     (void)context;
-    if (getpid() != guard.process) {
-        if (info->si_code > 0 || info->si_pid == getpid())
+    if (process_id() != guard.process) {
+        if (info->si_code > 0 || info->si_pid == process_id())
             *guard.child_failed = signal != SIGINT && signal != SIGTERM;
         mirage_die_by(signal);
     }
     mirage_msan_skip_checks(true);
     if (signal == SIGINT || signal == SIGTERM) {
-        mirage_libfuzzer_say("==%d== libFuzzer: run interrupted; exiting\n", getpid());
+        mirage_libfuzzer_say("==%d== libFuzzer: run interrupted; exiting\n", process_id());
         conclude(LIBFUZZER_EXIT_INTERRUPT);
     }
     guard.signal_frame = __builtin_return_address(0);
@@ -210,11 +223,11 @@ static void report_timeout(int signal) {
 static void end_hang(void) {
     /* A sanitizer's report takes seconds, and must not become a timeout. */
     while (__sanitizer_acquire_crash_state && !__sanitizer_acquire_crash_state())
-        pause();
+        SYSCALL(SYS_pause);
     /* In the thread that hangs, for its stack, unless that blocks the signal. */
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = report_timeout}, NULL);
-    pthread_kill(guard.thread, SIGALRM);
-    sleep(1);
+    mirage_sigaction(SIGALRM, &(struct sigaction){.sa_handler = report_timeout}, NULL);
+    SYSCALL(SYS_tgkill, guard.process, guard.thread, SIGALRM);
+    SYSCALL(SYS_nanosleep, &(struct timespec){.tv_sec = 1}, NULL);
     report_timeout(SIGALRM);
 }
 
@@ -222,7 +235,7 @@ static void *watch(void *unused) {
     const LibFuzzerFlags *flags = guard.flags;
     mirage_msan_skip_checks(true);
     while (!guard.failed) {
-        nanosleep(&(struct timespec){.tv_nsec = LOOK_NANOS}, NULL);
+        SYSCALL(SYS_nanosleep, &(struct timespec){.tv_nsec = LOOK_NANOS}, NULL);
         long long used = peak_mb();
         if (flags->rss_limit_mb > 0 && used > flags->rss_limit_mb) {
             begin_report();
@@ -239,22 +252,22 @@ static void *watch(void *unused) {
 
 /* A handler of the harness's, or of a sanitizer's, stays. */
 static void handle(int signal, long long wanted) {
+    static const struct sigaction own = {.sa_sigaction = on_signal,
+                                         .sa_flags = SA_ONSTACK | SA_SIGINFO};
     struct sigaction action;
-    if (wanted && sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
-        sigaction(
-            signal,
-            &(struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_ONSTACK | SA_SIGINFO},
-            NULL);
+    __mirage_before_signal_call(signal);
+    if (wanted && mirage_sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+        mirage_sigaction(signal, &own, NULL);
+    __mirage_after_signal_call(signal);
 }
 
 static void start_alone(const LibFuzzerFlags *flags) {
     mirage_threads_start();
-    guard.child_failed = mmap(NULL, sizeof *guard.child_failed, PROT_READ | PROT_WRITE,
-                              MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (guard.child_failed == MAP_FAILED)
+    long shared = SYSCALL(SYS_mmap, NULL, sizeof *guard.child_failed, PROT_READ | PROT_WRITE,
+                          MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared < 0)
         mirage_die("no memory to share with the harness's children");
-    void *frame;
-    backtrace(&frame, 1); /* loads the unwinder, which a handler could not */
+    guard.child_failed = address_pointer((uintptr_t)shared);
     handle(SIGSEGV, flags->handle_segv);
     handle(SIGBUS, flags->handle_bus);
     handle(SIGABRT, flags->handle_abrt);
@@ -267,20 +280,17 @@ static void start_alone(const LibFuzzerFlags *flags) {
         __sanitizer_set_death_callback(on_sanitizer_death);
 
     guard.start = mirage_libfuzzer_now_ms();
-    sigset_t all, saved;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &saved);
-    pthread_t watcher;
-    if (pthread_create(&watcher, NULL, watch, NULL) == 0)
-        pthread_detach(watcher);
-    pthread_sigmask(SIG_SETMASK, &saved, NULL);
+    SignalSet all = ~LIBC_SIGNALS, saved = 0;
+    SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &all, &saved, sizeof all);
+    pthread_create(&(pthread_t){0}, NULL, watch, NULL);
+    SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &saved, NULL, sizeof saved);
 }
 
 MirageHarness *mirage_libfuzzer_guard(MirageHarness *harness, const LibFuzzerFlags *flags) {
     guard.harness = harness;
     guard.flags = flags;
-    guard.process = getpid();
-    guard.thread = pthread_self();
+    guard.process = process_id();
+    guard.thread = thread_id();
     atexit(on_exit_call);
     mirage_failure_on_exit(on_exit_call);
     if (__sanitizer_install_malloc_and_free_hooks)

@@ -53,8 +53,13 @@ static void end_thread(void *stack) {
         give_back(stack);
 }
 
-static void make_key(void) {
-    started = pthread_key_create(&own_stack, end_thread) == 0;
+/* A thread that comes while another makes the key goes without a stack. */
+static bool has_key(void) {
+    static atomic_flag is_claimed;
+    static atomic_bool is_made;
+    if (!atomic_flag_test_and_set(&is_claimed))
+        is_made = pthread_key_create(&own_stack, end_thread) == 0;
+    return is_made;
 }
 
 static void *begin_thread(void *argument) {
@@ -69,10 +74,7 @@ static void *begin_thread(void *argument) {
 int mirage_threads_create(ThreadCreator *create, pthread_t *thread,
                           const pthread_attr_t *attributes, void *(*routine)(void *),
                           void *argument) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (started)
-        pthread_once(&once, make_key);
-    SignalStack *stack = started ? take_stack() : NULL;
+    SignalStack *stack = started && has_key() ? take_stack() : NULL;
     if (!stack)
         return create(thread, attributes, routine, argument);
     stack->routine = routine;

@@ -18,8 +18,6 @@ typedef struct PrintConversion {
     unsigned bits;         /* of an integer's type; 0 without a modifier */
 } PrintConversion;
 
-StringReaders mirage_printf_readers = {strlen, strnlen, strchrnul};
-
 static long larger(long a, long b) {
     return a > b ? a : b;
 }
@@ -120,9 +118,8 @@ static long fixed_length(const PrintConversion *conversion, double number) {
 static long string_length(const PrintConversion *conversion, const char *string) {
     if (!string || conversion->bits)
         return UNKNOWN;
-    return (long)(conversion->precision < 0
-                      ? mirage_printf_readers.strlen(string)
-                      : mirage_printf_readers.strnlen(string, (size_t)conversion->precision));
+    return (long)(conversion->precision < 0 ? strlen(string)
+                                            : strnlen(string, (size_t)conversion->precision));
 }
 
 static long unpadded_length(const PrintConversion *conversion, char letter, va_list *arguments) {
@@ -151,7 +148,7 @@ static long measure(const char *at, va_list *arguments) {
     long total = 0;
     for (; *at && total < MAX_LENGTH; at++) {
         if (*at != '%') {
-            const char *end = mirage_printf_readers.strchrnul(at, '%');
+            const char *end = strchrnul(at, '%');
             total += end - at;
             at = end - 1;
             continue;

@@ -1,19 +1,15 @@
 #include "runtime/fast_io/skipped_output.h"
 
 #include "runtime/base/linkage.h"
-#include "runtime/base/loaded_image.h"
 #include "runtime/base/system.h"
 #include "runtime/fast_io/printf_length.h"
+#include "runtime/libc/lookup.h"
 #include "runtime/snapshot/descriptors.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
-#include <sys/auxv.h>
 
 /* Stands for the flag of a call that is not fortified. */
 #define UNCHECKED (-1)
-
-#pragma weak dlsym
 
 typedef int Print(FILE *stream, const char *format, va_list arguments);
 typedef int CheckedPrint(FILE *stream, int flag, const char *format, va_list arguments);
@@ -86,23 +82,16 @@ static struct {
 #define FUNCTION_COUNT (sizeof functions / sizeof *functions)
 
 void mirage_skipped_output_start(void) {
-    if (!dlsym || !getauxval(AT_BASE))
-        return;
-    uintptr_t libc =
-        mirage_loaded_image_at((uintptr_t)dlsym(RTLD_NEXT, "gnu_get_libc_version")).bias;
     for (size_t i = 0; i < FUNCTION_COUNT; i++) {
-        void *real = dlsym(RTLD_NEXT, functions[i].name);
-        if (!real || mirage_loaded_image_at((uintptr_t)real).bias != libc)
+        functions[i].real = mirage_lookup_in_libc(functions[i].name);
+        if (!functions[i].real ||
+            mirage_lookup_in_libraries(functions[i].name) != functions[i].real)
             return;
-        functions[i].real = real;
     }
-    mirage_printf_readers.strlen = dlsym(RTLD_NEXT, "strlen");
-    mirage_printf_readers.strnlen = dlsym(RTLD_NEXT, "strnlen");
-    mirage_printf_readers.strchrnul = dlsym(RTLD_NEXT, "strchrnul");
     real_print = (Print *)functions[0].real;
     real_checked_print = (CheckedPrint *)functions[1].real;
-    output = dlsym(RTLD_NEXT, "_IO_2_1_stdout_");
-    errors = dlsym(RTLD_NEXT, "_IO_2_1_stderr_");
+    output = mirage_lookup_in_libc("_IO_2_1_stdout_");
+    errors = mirage_lookup_in_libc("_IO_2_1_stderr_");
 }
 
 void mirage_skipped_output_apply(void) {

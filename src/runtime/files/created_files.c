@@ -48,7 +48,7 @@ void mirage_created_files_start(void) {
                                             .sa_flags = SA_RESTART | SA_ONSTACK};
     SignalAction current = {0};
     SYSCALL(SYS_rt_sigaction, NOTICE, NULL, &current, sizeof current.mask);
-    if (current.handler || sigaction(NOTICE, &action, NULL) != 0 ||
+    if (current.handler || mirage_sigaction(NOTICE, &action, NULL) != 0 ||
         !open_folder(MIRAGE_FD_FOLDER, mirage_scratch_folder_path()))
         return;
     for (unsigned number = 0; mirage_private_copies_layer(number); number++)

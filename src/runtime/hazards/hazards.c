@@ -4,6 +4,7 @@
 #include "runtime/base/reserve.h"
 #include "runtime/hazards/objects.h"
 #include "runtime/hazards/records.h"
+#include "runtime/libc/linked.h"
 #include "runtime/taint/shadow.h"
 
 #include <stdlib.h>
@@ -228,7 +229,7 @@ MIRAGE_EXPORT void __mirage_taint_maybe_allocation(const MirageHazardSite *site,
                                                    uintptr_t block, MirageLabel label,
                                                    size_t size) {
     if (mirage_taint_run.hazards && block &&
-        (callee == (uintptr_t)malloc || callee == (uintptr_t)realloc))
+        (callee == (uintptr_t)mirage_linked.malloc || callee == (uintptr_t)mirage_linked.realloc))
         log_allocation(site, CALLING_FRAME, block, (LabelledValue){label, size});
 }
 

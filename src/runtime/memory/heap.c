@@ -16,9 +16,6 @@
 #include <sys/mman.h>
 #include <sys/single_threaded.h>
 
-#pragma weak dlsym
-#pragma weak mallinfo2
-
 #define LEAST_ALIGNMENT 16U
 /* As in libc, blocks from this size on are mapped, until the program is seen to free such blocks.
  */
@@ -179,8 +176,6 @@ static struct {
 /* False if a library has any of the functions, since it may pass only some calls on to libc. */
 static bool find_allocator(Range *code) {
     bool is_static = static_malloc != NULL;
-    if (!is_static && !dlsym)
-        return false;
     uintptr_t libc =
         is_static
             ? 0
@@ -207,7 +202,7 @@ void mirage_heap_start(void) {
                                           PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
         return;
     pthread_atfork(lock, unlock, unlock);
-    size_t early_size = mallinfo2 ? mallinfo2().arena : 0;
+    size_t early_size = mallinfo2().arena;
     early_blocks.end = (uintptr_t)SYSCALL(SYS_brk, 0);
     early_blocks.start = early_blocks.end - early_size;
     for (size_t i = 0; i < FUNCTION_COUNT; i++)

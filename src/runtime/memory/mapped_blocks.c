@@ -26,10 +26,10 @@ static struct {
     _Atomic uint32_t moves; /* odd while an item is being moved, which searches do not wait for */
 } mapped __attribute__((section(".data")));
 
-/* Through libc, so that a snapshot sees it. */
 static void *map_pages(uintptr_t place, size_t size, int access) {
-    return mmap(address_pointer(place), size, access,
-                MAP_PRIVATE | MAP_ANONYMOUS | (place ? MAP_FIXED : 0), -1, 0);
+    long start = SYSCALL_AS_TARGET(SYS_mmap, place, size, access,
+                                   MAP_PRIVATE | MAP_ANONYMOUS | (place ? MAP_FIXED : 0), -1, 0);
+    return start < 0 ? MAP_FAILED : address_pointer((uintptr_t)start);
 }
 
 void mirage_mapped_blocks_start(void) {
@@ -56,7 +56,7 @@ uintptr_t mirage_mapped_blocks_allocate(size_t size, size_t alignment) {
         return 0;
     uintptr_t start = (uintptr_t)pages, block = (start + alignment) & -alignment;
     if (block < start + alignment)
-        munmap(address_pointer(block + rest), start + alignment - block);
+        SYSCALL_AS_TARGET(SYS_munmap, block + rest, start + alignment - block);
     MappedBlock *item = &mapped.items[mapped.count];
     *item = (MappedBlock){.mapping = {start, block + rest}, .block = {block, block + size}};
     mapped.count++;
@@ -79,8 +79,8 @@ static void release_oldest(void) {
             *item = mapped.items[--mapped.count];
             mapped.moves++;
             set_red_zones(&oldest, 0);
-            munmap(address_pointer(oldest.mapping.start),
-                   oldest.mapping.end - oldest.mapping.start);
+            SYSCALL_AS_TARGET(SYS_munmap, oldest.mapping.start,
+                              oldest.mapping.end - oldest.mapping.start);
             return;
         }
     }

@@ -4,11 +4,10 @@
 
 #include "runtime/base/die.h"
 #include "runtime/base/msan.h"
-#include "runtime/base/runtime.h"
+#include "runtime/base/system.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef int MirageHarness(const uint8_t *data, size_t size);
 
@@ -23,6 +22,7 @@ static inline uint8_t *mirage_harness_call_copy(Input input) {
     uint8_t *copy = malloc(input.size); /* NOLINT(clang-analyzer-optin.portability.UnixAPI) */
     if (!copy)
         mirage_die("no memory for the input");
+    mirage_msan_unpoison(copy, input.size);
     return memcpy(copy, input.data, input.size);
 }
 
@@ -33,7 +33,7 @@ static inline int mirage_harness_call(MirageHarness *harness, uint8_t *copy, siz
     free(copy);
     /* A child that returns from the harness must not go on to take inputs. */
     if (mirage_harness_call_forked)
-        _exit(0);
+        SYSCALL(SYS_exit_group, 0);
     return answer;
 }
 

@@ -3,6 +3,7 @@
 #include "runtime/base/link.h"
 #include "runtime/base/sanitizers.h"
 #include "runtime/base/system.h"
+#include "runtime/libc/lookup.h"
 
 #include <link.h>
 #include <locale.h>
@@ -25,7 +26,11 @@ static bool has_name(const struct dl_phdr_info *image, const Elf64_Dyn *entry, c
     }
     /* The loader has added the bias where it can write. */
     names += names < image->dlpi_addr ? image->dlpi_addr : 0;
-    return memmem(address_pointer(names), size, name, strlen(name));
+    const char *all = address_pointer(names);
+    for (size_t at = 0; at < size; at += strlen(all + at) + 1)
+        if (strstr(all + at, name))
+            return true;
+    return false;
 }
 
 static int visit_image(struct dl_phdr_info *image, size_t size, void *name) {
@@ -42,7 +47,7 @@ static int visit_image(struct dl_phdr_info *image, size_t size, void *name) {
 
 /* Whether the program, or an instrumented library, imports a function with this in its name. */
 static bool imports(const char *name) {
-    return dl_iterate_phdr(visit_image, (void *)name);
+    return mirage_lookup_in_libc(name) && dl_iterate_phdr(visit_image, (void *)name);
 }
 
 /* The locale is not chosen, but its files stay mapped for `setlocale` as long as it is not freed.
@@ -72,6 +77,8 @@ static void prepare_size_classes(void) {
 void mirage_libc_warmup(void) {
     if (mirage_sanitizers_any_heavy())
         prepare_size_classes();
+    else if (mirage_lookup_is_interposed("malloc")) /* libc would allocate with that */
+        return;
     if (imports("setlocale"))
         load_locale();
     if (imports("localtime") || imports("gmtime") || imports("mktime") || imports("ctime"))

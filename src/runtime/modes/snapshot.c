@@ -245,7 +245,7 @@ static void on_trap(int signal, siginfo_t *info, void *context) {
 }
 
 static void drop_unread_output(FILE *stream) {
-    if (mirage_descriptors_is_null(fileno_unlocked(stream)))
+    if (mirage_descriptors_is_null(stream->_fileno))
         __fpurge(stream);
 }
 
@@ -301,7 +301,7 @@ static bool save_memory(void) {
     if (mirage_sanitizers_any_heavy()) {
         struct sigaction fault = {.sa_sigaction = on_fault,
                                   .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
-        sigfillset(&fault.sa_mask);
+        memset(&fault.sa_mask, 0xff, sizeof fault.sa_mask);
         mirage_sigaction(SIGSEGV, &fault, &snapshot->after_fault);
     }
     if (!mirage_pagemap_open())
@@ -312,7 +312,7 @@ static bool save_memory(void) {
 
 static _Noreturn void take_snapshot(void) {
     struct sigaction trap = {.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_ONSTACK};
-    sigfillset(&trap.sa_mask);
+    memset(&trap.sa_mask, 0xff, sizeof trap.sa_mask);
     mirage_sigaction(SIGSYS, &trap, NULL);
     mirage_failure_divert(on_failure);
     serving = true;

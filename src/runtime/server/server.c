@@ -24,7 +24,7 @@
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,readability-redundant-declaration): may be missing */
 extern void __asan_init(void) __attribute__((weak));
-extern pid_t _Fork(void) __attribute__((weak));
+extern pid_t _Fork(void);
 /* NOLINTEND(bugprone-reserved-identifier,readability-redundant-declaration) */
 
 /* What the server changes in itself, and its run processes change back. */
@@ -136,7 +136,7 @@ static void consider_rescue(MirageLane *lane) {
 /* AddressSanitizer's handlers for a fork lock and unlock a table of megabytes, which takes half of
  * a short run, and guards against threads that a server does not have. */
 static pid_t fork_run_process(void) {
-    return __asan_init && _Fork ? _Fork() : fork();
+    return __asan_init ? _Fork() : fork();
 }
 
 void mirage_server_run(void) {

@@ -2,13 +2,13 @@
  * plugin/taint/models.cpp says which functions each of them serves. */
 #include "runtime/taint/input.h"
 
+#include "runtime/base/system.h"
+#include "runtime/libc/linked.h"
 #include "runtime/taint/shadow.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -81,22 +81,15 @@ static bool is_input(const struct stat *status) {
     return S_ISREG(status->st_mode) && (size_t)status->st_size == run->size;
 }
 
-/* The target may define or intercept libc's functions, and must not see these calls. */
-static long unseen_call(long number, int descriptor, uintptr_t second, long third) {
-    int saved = errno;
-    long result = syscall(number, descriptor, second, third);
-    errno = saved;
-    return result;
-}
-
 static bool reads_input(int descriptor) {
     struct stat status = {0};
-    return mirage_taint_run.labelling &&
-           unseen_call(SYS_fstat, descriptor, (uintptr_t)&status, 0) == 0 && is_input(&status);
+    return mirage_taint_run.labelling && SYSCALL(SYS_fstat, descriptor, &status) == 0 &&
+           is_input(&status);
 }
 
 int64_t mirage_input_offset(int descriptor) {
-    return reads_input(descriptor) ? unseen_call(SYS_lseek, descriptor, 0, SEEK_CUR) : NOT_INPUT;
+    long offset = reads_input(descriptor) ? SYSCALL(SYS_lseek, descriptor, 0, SEEK_CUR) : -1;
+    return offset < 0 ? NOT_INPUT : offset;
 }
 
 /* Where a read of `got` bytes began, given the offset that it asked for or -1. */
@@ -311,25 +304,25 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_fmemopen(const FILE *file, const uint8_
 
 MIRAGE_EXPORT MirageLabel __mirage_taint_maybe_read(uintptr_t callee, ssize_t got, int descriptor,
                                                     const void *buffer, size_t wanted) {
-    if (callee != (uintptr_t)read)
+    if (callee != (uintptr_t)mirage_linked.read)
         return __mirage_taint_transit.result[0];
     return __mirage_taint_read(got, descriptor, buffer, wanted, -1);
 }
 
 MIRAGE_EXPORT MirageLabel __mirage_taint_maybe_getc(uintptr_t callee, int character, FILE *file) {
-    if (callee != (uintptr_t)getc && callee != (uintptr_t)fgetc)
+    if (callee != (uintptr_t)mirage_linked.getc && callee != (uintptr_t)mirage_linked.fgetc)
         return __mirage_taint_transit.result[0];
     return __mirage_taint_getc(character, file);
 }
 
 MIRAGE_EXPORT int64_t __mirage_taint_maybe_position(uintptr_t callee, FILE *file) {
-    return callee == (uintptr_t)fread ? __mirage_taint_position(file) : NOT_INPUT;
+    return callee == (uintptr_t)mirage_linked.fread ? __mirage_taint_position(file) : NOT_INPUT;
 }
 
 MIRAGE_EXPORT MirageLabel __mirage_taint_maybe_fread(uintptr_t callee, size_t items, int64_t offset,
                                                      const void *buffer, size_t item_size,
                                                      size_t wanted, FILE *file) {
-    if (callee != (uintptr_t)fread)
+    if (callee != (uintptr_t)mirage_linked.fread)
         return __mirage_taint_transit.result[0];
     return __mirage_taint_fread(items, offset, buffer, item_size, wanted, file);
 }

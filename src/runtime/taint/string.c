@@ -1,4 +1,5 @@
 /* The hooks for libc's functions on memory, strings and characters. Each runs after its call. */
+#include "runtime/libc/linked.h"
 #include "runtime/taint/input.h"
 #include "runtime/taint/shadow.h"
 #include "runtime/taint/table.h"
@@ -129,23 +130,27 @@ static MirageLabel returned(void) {
 
 MIRAGE_EXPORT MirageLabel __mirage_taint_maybe_realloc(uintptr_t callee, const void *block,
                                                        const void *old, size_t size) {
-    return callee == (uintptr_t)realloc ? __mirage_taint_realloc(block, old, 1, size) : returned();
+    return callee == (uintptr_t)mirage_linked.realloc ? __mirage_taint_realloc(block, old, 1, size)
+                                                      : returned();
 }
 
 MIRAGE_EXPORT MirageLabel __mirage_taint_maybe_strdup(uintptr_t callee, const char *copy,
                                                       const char *string) {
-    return callee == (uintptr_t)strdup ? __mirage_taint_strcpy(copy, string, SIZE_MAX) : returned();
+    return callee == (uintptr_t)mirage_linked.strdup ? __mirage_taint_strcpy(copy, string, SIZE_MAX)
+                                                     : returned();
 }
 
 MIRAGE_EXPORT MirageLabel __mirage_taint_maybe_memcpy(uintptr_t callee, const void *to,
                                                       const void *from, size_t size) {
-    bool copies = callee == (uintptr_t)memcpy || callee == (uintptr_t)memmove;
+    bool copies =
+        callee == (uintptr_t)mirage_linked.memcpy || callee == (uintptr_t)mirage_linked.memmove;
     return copies ? __mirage_taint_memcpy(to, from, size) : returned();
 }
 
 MIRAGE_EXPORT MirageLabel __mirage_taint_maybe_case(uintptr_t callee, uint64_t result,
                                                     MirageLabel label, uint64_t character) {
-    if (callee != (uintptr_t)tolower && callee != (uintptr_t)toupper)
+    if (callee != (uintptr_t)mirage_linked.tolower && callee != (uintptr_t)mirage_linked.toupper)
         return returned();
-    return __mirage_taint_case(result, label, character, callee == (uintptr_t)toupper);
+    return __mirage_taint_case(result, label, character,
+                               callee == (uintptr_t)mirage_linked.toupper);
 }

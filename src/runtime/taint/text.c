@@ -1,11 +1,11 @@
 #include "runtime/taint/text.h"
 
+#include "runtime/libc/reserved.h"
 #include "runtime/taint/input.h"
 #include "runtime/taint/shadow.h"
 #include "runtime/variants/safe_read.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Longer numbers are labelled by their start. */
@@ -43,9 +43,9 @@ static size_t parsed_length(const char *number, NumberFormat format) {
     char *end = NULL;
     int saved = errno;
     if (format.real)
-        (void)strtod(number, &end);
+        (void)__strtod_internal(number, &end, 0);
     else
-        (void)strtoull(number, &end, (int)format.base);
+        (void)__strtoull_internal(number, &end, (int)format.base, 0);
     errno = saved;
     return end ? (size_t)(end - number) : 0;
 }

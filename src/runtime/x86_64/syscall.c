@@ -22,11 +22,5 @@ __asm__(".pushsection .text\n"
 
 long mirage_syscall_filtered(const SystemCall *call) {
     const long *a = call->arguments;
-    register long r10 __asm__("r10") = a[3], r8 __asm__("r8") = a[4], r9 __asm__("r9") = a[5];
-    long result = call->number;
-    __asm__ volatile("syscall"
-                     : "+a"(result)
-                     : "D"(a[0]), "S"(a[1]), "d"(a[2]), "r"(r10), "r"(r8), "r"(r9)
-                     : "rcx", "r11", "memory");
-    return result;
+    return mirage_syscall_here(call->number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }

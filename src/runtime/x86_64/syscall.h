@@ -16,9 +16,21 @@ long mirage_syscall(long number, long a, long b, long c, long d, long e, long f)
 /* The address that follows its `syscall` instruction. */
 extern const char mirage_syscall_return[];
 
-#define SYSCALL(...) SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
-#define SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                              \
-    mirage_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+static inline __attribute__((always_inline)) long
+mirage_syscall_here(long number, long a, long b, long c, long d, long e, long f) {
+    register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return number;
+}
+
+#define SYSCALL(...) SYSCALL_PADDED(mirage_syscall, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+/* The same, but a snapshot sees it as it sees the target's calls. */
+#define SYSCALL_AS_TARGET(...) SYSCALL_PADDED(mirage_syscall_here, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define SYSCALL_PADDED(make, number, a, b, c, d, e, f, ...)                                        \
+    make(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
 /* A system call that the snapshot's filter trapped, and that its handler makes for the target. */
 typedef struct SystemCall {

@@ -98,3 +98,6 @@ WRAPPER(void, qsort, void *items, size_t count, size_t size,
     check_write(items, count > 1 ? size_of_array(count, size) : 0, CALL_OF(qsort));
     qsort(items, count, size, compare);
 }
+
+SAME_WRAPPER(explicit_bzero, bzero);
+SAME_WRAPPER(bcmp, memcmp);

@@ -2,6 +2,7 @@
  *
  * A buffer that is too small for a request is an error only if the data comes. So such a request is
  * cut down to one byte more than fits, which shows that and damages nothing but a red zone. */
+#include "runtime/libc/linked.h"
 #include "runtime/memory/libc/wrapper.h"
 
 #include <stdio.h>
@@ -36,12 +37,12 @@ static ssize_t check_result(const ReadRequest *request, ssize_t got) {
 
 WRAPPER(ssize_t, read, int file, void *buffer, size_t size) {
     ReadRequest request = cut_request(buffer, size, CALL_OF(read));
-    return check_result(&request, read(file, buffer, request.size));
+    return check_result(&request, mirage_linked.read(file, buffer, request.size));
 }
 
 WRAPPER(ssize_t, read_chk, int file, void *buffer, size_t size, size_t known) {
     ReadRequest request = cut_request(buffer, size, CALL_OF(read));
-    ssize_t got = check_result(&request, read(file, buffer, request.size));
+    ssize_t got = check_result(&request, mirage_linked.read(file, buffer, request.size));
     check_fortified(size, known);
     return got;
 }
@@ -53,13 +54,14 @@ WRAPPER(ssize_t, pread, int file, void *buffer, size_t size, off_t offset) {
 
 WRAPPER(ssize_t, recv, int socket, void *buffer, size_t size, int flags) {
     ReadRequest request = cut_request(buffer, size, CALL_OF(recv));
-    return check_result(&request, recv(socket, buffer, request.size, flags));
+    return check_result(&request, mirage_linked.recv(socket, buffer, request.size, flags));
 }
 
 WRAPPER(ssize_t, recvfrom, int socket, void *buffer, size_t size, int flags, struct sockaddr *peer,
         socklen_t *peer_size) {
     ReadRequest request = cut_request(buffer, size, CALL_OF(recvfrom));
-    return check_result(&request, recvfrom(socket, buffer, request.size, flags, peer, peer_size));
+    return check_result(
+        &request, mirage_linked.recvfrom(socket, buffer, request.size, flags, peer, peer_size));
 }
 
 static ssize_t check_parts(const struct iovec *parts, ssize_t got, bool writes, Culprit culprit) {
@@ -72,11 +74,11 @@ static ssize_t check_parts(const struct iovec *parts, ssize_t got, bool writes, 
 }
 
 WRAPPER(ssize_t, readv, int file, const struct iovec *parts, int count) {
-    return check_parts(parts, readv(file, parts, count), true, CALL_OF(readv));
+    return check_parts(parts, mirage_linked.readv(file, parts, count), true, CALL_OF(readv));
 }
 
 WRAPPER(ssize_t, writev, int file, const struct iovec *parts, int count) {
-    return check_parts(parts, writev(file, parts, count), false, CALL_OF(writev));
+    return check_parts(parts, mirage_linked.writev(file, parts, count), false, CALL_OF(writev));
 }
 
 WRAPPER(ssize_t, readlink, const char *path, char *buffer, size_t size) {
@@ -144,7 +146,7 @@ WRAPPER(char *, fgets_chk, char *buffer, size_t known, int size, FILE *stream) {
 
 WRAPPER(char *, gets, char *buffer) {
     for (size_t length = 0;; length++) {
-        int letter = getchar();
+        int letter = getc(stdin);
         if (letter == EOF && !length)
             return NULL;
         check_write(buffer + length, 1, CALL_OF(gets));
@@ -163,7 +165,7 @@ WRAPPER(FILE *, fopen, const char *path, const char *mode) {
 
 WRAPPER(ssize_t, write, int file, const void *bytes, size_t size) {
     check_read(bytes, size, CALL_OF(write));
-    return write(file, bytes, size);
+    return mirage_linked.write(file, bytes, size);
 }
 
 WRAPPER(ssize_t, pwrite, int file, const void *bytes, size_t size, off_t offset) {
@@ -173,7 +175,7 @@ WRAPPER(ssize_t, pwrite, int file, const void *bytes, size_t size, off_t offset)
 
 WRAPPER(ssize_t, send, int socket, const void *bytes, size_t size, int flags) {
     check_read(bytes, size, CALL_OF(send));
-    return send(socket, bytes, size, flags);
+    return mirage_linked.send(socket, bytes, size, flags);
 }
 
 WRAPPER(size_t, fwrite, const void *bytes, size_t size, size_t count, FILE *stream) {
@@ -190,3 +192,11 @@ WRAPPER(int, fputs, const char *text, FILE *stream) {
     check_string(text, CALL_OF(fputs));
     return STREAM_CALL(fputs, text, stream);
 }
+
+SAME_WRAPPER(pread64, pread);
+SAME_WRAPPER(fread_unlocked, fread);
+SAME_WRAPPER(fgets_unlocked, fgets);
+SAME_WRAPPER(fopen64, fopen);
+SAME_WRAPPER(fwrite_unlocked, fwrite);
+SAME_WRAPPER(fputs_unlocked, fputs);
+SAME_WRAPPER(pwrite64, pwrite);

@@ -24,3 +24,5 @@ WRAPPER(int, setrlimit, int resource, const struct rlimit *limit) {
     raised.rlim_cur = raised.rlim_cur < raised.rlim_max ? raised.rlim_cur : raised.rlim_max;
     return setrlimit(resource, &raised);
 }
+
+SAME_WRAPPER(setrlimit64, setrlimit);

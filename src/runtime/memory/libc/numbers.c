@@ -65,3 +65,11 @@ WRAPPER(double, atof, const char *text) {
 WRAPPER(double, strtod, const char *text, char **end) {
     return read_real(text, end, CALL_OF(strtod));
 }
+
+SAME_WRAPPER(atoll, atol);
+SAME_WRAPPER(strtoll, strtol);
+SAME_WRAPPER(strtoull, strtoul);
+SAME_WRAPPER(c23_strtoll, c23_strtol);
+SAME_WRAPPER(c23_strtoull, c23_strtoul);
+SAME_WRAPPER(strtoimax, strtol);
+SAME_WRAPPER(strtoumax, strtoul);

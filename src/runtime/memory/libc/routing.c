@@ -1,57 +1,80 @@
+/* The build renames nothing in this file. */
 #include "runtime/memory/libc/routing.h"
 
 #include "abi/checked_calls.h"
 #include "abi/memory.h"
 #include "runtime/base/linkage.h"
 #include "runtime/base/system.h"
+#include "runtime/libc/linked.h"
+#include "runtime/libc/lookup.h"
 #include "runtime/x86_64/check_entry.h"
+#include "runtime/x86_64/jump.h"
 
 #include <sys/mman.h>
 
+/* Checked code calls these entries. */
+#define DEFINE_ENTRY(function, wrapper, type)                                                      \
+    JUMP_TO(MIRAGE_CHECKED_PREFIX #wrapper, "mirage_wrapper_" #wrapper)
 #define DECLARE_ROUTE(function, wrapper, type)                                                     \
     void linked_##function(void) __asm__(#function) __attribute__((weak));                         \
-    void wrapper_of_##function(void) __asm__(MIRAGE_CHECKED_PREFIX #wrapper);
-#define ROUTE_ROW(function, wrapper, type) {#function, linked_##function, wrapper_of_##function},
+    void entry_of_##function(void) __asm__(MIRAGE_CHECKED_PREFIX #wrapper);                        \
+    void mirage_wrapper_##wrapper(void);
+#define ROUTE_ROW(function, wrapper, type)                                                         \
+    {#function, linked_##function, entry_of_##function, mirage_wrapper_##wrapper},
 
+MIRAGE_CHECKED_CALLS(DEFINE_ENTRY)
 MIRAGE_LINKABLE_CALLS(DECLARE_ROUTE)
 
 typedef struct Route {
     const char *name;
-    void (*linked)(void), (*wrapper)(void);
+    void (*linked)(void), (*entry)(void), (*wrapper)(void);
 } Route;
 
 static const Route routes[] = {MIRAGE_LINKABLE_CALLS(ROUTE_ROW)};
 
 #define ROUTES_END (routes + sizeof routes / sizeof *routes)
 
-static bool is_first_of_its_wrapper(const Route *route) {
-    const Route *first = routes;
-    while (first->wrapper != route->wrapper)
-        first++;
-    return first == route;
+static bool passes_call_on(const Route *route) {
+#define OR_HAS_NAME(function) || mirage_is_same_text(route->name, #function)
+    return false LINKED_FOR_WRAPPERS(OR_HAS_NAME);
+}
+
+static bool is_skipped(const Route *route) {
+    const void *linked = (const void *)route->linked;
+    return linked && (mirage_check_entry_has_forms(linked) ||
+                      (!passes_call_on(route) && mirage_lookup_is_replaced(route->name, linked)));
 }
 
 void mirage_routing_skip_wrappers(void) {
     for (const Route *route = routes; route < ROUTES_END; route++) {
-        if (!route->linked || !mirage_check_entry_has_forms((const void *)route->linked) ||
-            !is_first_of_its_wrapper(route))
+        if (!is_skipped(route))
             continue;
-        uintptr_t start = page_floor((uintptr_t)route->wrapper);
-        size_t size = (uintptr_t)route->wrapper + CHECK_ENTRY_JUMP_ROOM - start;
+        uintptr_t start = page_floor((uintptr_t)route->entry);
+        size_t size = (uintptr_t)route->entry + CHECK_ENTRY_JUMP_ROOM - start;
         if (SYSCALL(SYS_mprotect, start, size, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
             return;
-        mirage_check_entry_write_jump((uint8_t *)route->wrapper, (const void *)route->linked);
+        mirage_check_entry_write_jump((uint8_t *)route->entry, (const void *)route->linked);
         SYSCALL(SYS_mprotect, start, size, PROT_READ | PROT_EXEC);
     }
 }
 
-/* The wrappers themselves call through the program's imports. */
+/* Whether the wrapper calls what a library would. The program's --wrap is not for libraries. */
+static bool serves_libraries(const Route *route) {
+    bool is_interposed = mirage_lookup_is_interposed(route->name);
+    if (!passes_call_on(route))
+        return !is_interposed;
+    return is_interposed ? !is_skipped(route)
+                         : !mirage_lookup_is_replaced(route->name, (const void *)route->linked);
+}
+
 static void *choose(const Import *import, void *context) {
     (void)context;
     for (const Route *route = routes; import->is_imported_by_library && route < ROUTES_END; route++)
         if (import->name[0] == route->name[0] && import->name[1] == route->name[1] &&
             mirage_is_same_text(import->name, route->name))
-            return import->function == (const void *)route->wrapper ? NULL : (void *)route->wrapper;
+            return import->function != (const void *)route->wrapper && serves_libraries(route)
+                       ? (void *)route->wrapper
+                       : NULL;
     return NULL;
 }
 

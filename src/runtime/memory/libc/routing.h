@@ -4,7 +4,7 @@
 
 #include "runtime/base/runtime.h"
 
-/* A wrapper whose function the target defines or wraps itself becomes a jump to that. */
+/* Where the target defines or wraps a function, checked code calls that and not the wrapper. */
 void mirage_routing_skip_wrappers(void);
 
 /* Sends the calls of the libraries that are loaded by now to the wrappers too. A size that the

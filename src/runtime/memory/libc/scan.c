@@ -55,7 +55,10 @@ static const char *plan_conversion(ScanPlan *plan, const char *at, va_list argum
     size_t width = 0;
     for (at += *at == '*'; *at >= '0' && *at <= '9'; at++)
         width = (width * 10 + (size_t)(*at - '0')) & INT32_MAX;
-    const char *modifiers = at, *letter = at + strspn(at, "hlLqjzt"), *end = letter;
+    const char *modifiers = at, *letter = at;
+    while (*letter && strchr("hlLqjzt", *letter))
+        letter++;
+    const char *end = letter;
     if (*letter == '[')
         end =
             strchr(letter + 1 + (letter[1] == '^') + (letter[1 + (letter[1] == '^')] != '\0'), ']');

@@ -1,4 +1,5 @@
 /* The wrappers of functions on strings. */
+#include "runtime/libc/linked.h"
 #include "runtime/memory/libc/wrapper.h"
 
 #include <ctype.h>
@@ -149,7 +150,7 @@ WRAPPER(char *, strrchr, const char *text, int letter) {
 
 WRAPPER(char *, strstr, const char *text, const char *part) {
     size_t size = check_string(part, CALL_OF(strstr));
-    return check_search(text, strstr(text, part), size, CALL_OF(strstr));
+    return check_search(text, mirage_linked.strstr(text, part), size, CALL_OF(strstr));
 }
 
 WRAPPER(char *, strcasestr, const char *text, const char *part) {

@@ -79,3 +79,5 @@ WRAPPER(size_t, wcstombs, char *to, const wchar_t *from, size_t limit) {
         check_write(to, size + (size < limit), CALL_OF(wcstombs));
     return size;
 }
+
+SAME_WRAPPER(wmemcpy, wmemmove);

@@ -9,7 +9,11 @@
 
 #include <string.h>
 
-#define WRAPPER(type, name, ...) MIRAGE_EXPORT type __mirage_checked_##name(__VA_ARGS__)
+#define WRAPPER(type, name, ...) type mirage_wrapper_##name(__VA_ARGS__)
+/* For a function that does what `other` does. */
+#define SAME_WRAPPER(name, other)                                                                  \
+    extern __typeof__(mirage_wrapper_##other) mirage_wrapper_##name                                \
+        __attribute__((alias("mirage_wrapper_" #other)))
 
 /* The current wrapper's caller, using the function of this name. */
 #define CALL_OF(name) ((Culprit){#name, (uintptr_t)__builtin_return_address(0)})

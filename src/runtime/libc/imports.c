@@ -1,0 +1,58 @@
+/* The build renames nothing in this file, and puts it first. */
+#include "runtime/libc/imports.h"
+
+#include "runtime/libc/lookup.h"
+#include "runtime/x86_64/jump.h"
+
+typedef void AnyFunction(void);
+
+typedef struct LibcImport {
+    const char *name;
+    AnyFunction **slot;
+    AnyFunction *unwrapped, *sanitized; /* either may be NULL */
+} LibcImport;
+
+#define DEFINE_RENAMED(name, other)                                                                \
+    AnyFunction static_##name __asm__(#other);                                                     \
+    __attribute__((used)) AnyFunction *mirage_slot_##name = static_##name;                         \
+    JUMP_THROUGH("mirage_import_" #name, "mirage_slot_" #name)
+#define DEFINE_SANITIZED(name, other)                                                              \
+    AnyFunction sanitized_##name __asm__("__interceptor_" #name) __attribute__((weak));            \
+    DEFINE_RENAMED(name, other)
+/* The linker knows this name only if it was told to wrap the function. */
+#define DEFINE_UNWRAPPED(name)                                                                     \
+    AnyFunction unwrapped_##name __asm__("__real_" #name) __attribute__((weak));                   \
+    DEFINE_RENAMED(name, name)
+#define DEFINE_FOR_WRAPPERS(name) DEFINE_RENAMED(name, name)
+
+LIBC_RENAMED(DEFINE_RENAMED)
+LIBC_SANITIZED(DEFINE_SANITIZED)
+LIBC_UNWRAPPED(DEFINE_UNWRAPPED)
+LIBC_FOR_WRAPPERS(DEFINE_FOR_WRAPPERS)
+
+#define PLAIN_ROW(name) {#name, &mirage_slot_##name, NULL, NULL},
+#define RENAMED_ROW(name, other) PLAIN_ROW(name)
+#define SANITIZED_ROW(name, other) {#name, &mirage_slot_##name, NULL, sanitized_##name},
+#define UNWRAPPED_ROW(name) {#name, &mirage_slot_##name, unwrapped_##name, NULL},
+
+/* clang-format off */
+static const LibcImport imports[] = {
+    LIBC_RENAMED(RENAMED_ROW)
+    LIBC_SANITIZED(SANITIZED_ROW)
+    LIBC_UNWRAPPED(UNWRAPPED_ROW)
+    LIBC_FOR_WRAPPERS(PLAIN_ROW)
+};
+/* clang-format on */
+
+static void bind_imports(void) {
+    for (size_t i = 0; i < sizeof imports / sizeof *imports; i++) {
+        const LibcImport *import = &imports[i];
+        AnyFunction *function = import->sanitized
+                                    ? import->sanitized
+                                    : (AnyFunction *)mirage_lookup_in_libc(import->name);
+        if (function || import->unwrapped)
+            *import->slot = function ? function : import->unwrapped;
+    }
+}
+
+static AnyFunction *const preinit __attribute__((section(".preinit_array"), used)) = bind_imports;
