@@ -34,7 +34,7 @@ struct Campaign {
     uint64_t started;
     _Atomic uint64_t ended; /* when the last worker stopped fuzzing */
     uint64_t seeded;        /* when the seeds were dropped, or 0 */
-    atomic_bool stopping, hurried, failed, idle;
+    atomic_bool stopping, hurried, failed, expired;
     atomic_uint using_seeds;      /* workers that, or whose checkers, have yet to see them all */
     atomic_uint fuzzing, working; /* workers that have yet to stop, and threads to end */
     Core *cores;
@@ -44,7 +44,7 @@ struct Campaign {
 
 static uint64_t nanos_left(const Campaign *campaign) {
     uint64_t limit = campaign->options.max_nanos;
-    return campaign->idle ? 0 : limit - MIN(clock_nanos() - campaign->started, limit);
+    return campaign->expired ? 0 : limit - MIN(clock_nanos() - campaign->started, limit);
 }
 
 static bool is_time_up(const Campaign *campaign) {
@@ -261,12 +261,16 @@ bool campaign_poll(Campaign *campaign) {
         exchange_drop_seeds(campaign->exchange);
     }
     if (has_idled(campaign))
-        campaign->idle = true;
+        campaign_expire(campaign);
     if (campaign->failed)
         campaign_interrupt(campaign);
     else if (should_stop(campaign))
         stop_workers(campaign);
     return campaign->working > 0;
+}
+
+void campaign_expire(Campaign *campaign) {
+    campaign->expired = true;
 }
 
 void campaign_interrupt(Campaign *campaign) {

@@ -33,6 +33,9 @@ PhantomOutcomes *campaign_passed(Campaign *campaign);
  * false once every worker has ended: at a limit, on request, or after a failure. */
 bool campaign_poll(Campaign *campaign);
 
+/* Has the campaign end as it does when its time is up. Does not wait. */
+void campaign_expire(Campaign *campaign);
+
 /* Asks the workers to end without checking or minimising what is left, and does not wait. */
 void campaign_interrupt(Campaign *campaign);
 

@@ -45,8 +45,8 @@ static void add_bug(Buffer *text, const Bug *bug, const Store *store) {
     free(path);
 }
 
-void bugs_add_summary(Buffer *text, const BugList *bugs, const Store *store, BugNote *note,
-                      const void *context) {
+void bugs_add_groups(Buffer *text, const BugList *bugs, const Store *store, BugNote *note,
+                     const void *context) {
     for (size_t group = 0; group < COUNT_OF(groups); group++) {
         size_t count = 0;
         for (size_t i = 0; i < bugs->count; i++)
@@ -61,6 +61,11 @@ void bugs_add_summary(Buffer *text, const BugList *bugs, const Store *store, Bug
                 note(text, bug, context);
         }
     }
+}
+
+void bugs_add_summary(Buffer *text, const BugList *bugs, const Store *store, BugNote *note,
+                      const void *context) {
+    bugs_add_groups(text, bugs, store, note, context);
     bool others = false;
     for (size_t i = 0; i < bugs->count; i++)
         others |= !bugs->items[i].gone;

@@ -15,6 +15,10 @@ typedef void BugNote(Buffer *text, const Bug *bug, const void *context);
 void bugs_add_summary(Buffer *text, const BugList *bugs, const Store *store, BugNote *note,
                       const void *context);
 
+/* The same without the line that says that none fails. */
+void bugs_add_groups(Buffer *text, const BugList *bugs, const Store *store, BugNote *note,
+                     const void *context);
+
 /* For the end of a campaign that has left `pending` findings: names the command to run now. */
 void bugs_add_next_step(Buffer *text, const BugList *bugs, uint64_t pending, const Store *store);
 

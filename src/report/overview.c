@@ -4,6 +4,7 @@
 #include "report/figures.h"
 #include "report/panel.h"
 #include "report/printable_json.h"
+#include "report/suite.h"
 #include "store/bugs/bug_folder.h"
 #include "store/bugs/bug_json.h"
 #include "store/entries.h"
@@ -53,12 +54,18 @@ bool overview_load(Overview *overview, const Store *store, const char *name, boo
     status->running = overview->state == CAMPAIGN_RUNNING;
     history_load(store, &overview->history);
     target_load(store, &overview->target);
-    return count_files(overview, store, error);
+    overview->is_suite = store_is_suite(store);
+    if (!overview->is_suite)
+        return count_files(overview, store, error);
+    bool ok = suite_load(&overview->suite, store, NULL, error);
+    suite_add_up(&overview->suite, status);
+    return ok;
 }
 
 void overview_free(Overview *overview) {
     free(overview->history.items);
     free(overview->bugs.items);
+    suite_free(&overview->suite);
     target_free(&overview->target);
 }
 
@@ -101,15 +108,37 @@ static void add_command(const Target *target, Buffer *text) {
     }
 }
 
+static void add_unlisted(uint64_t bugs, Buffer *text) {
+    if (bugs > MAX_LISTED_BUGS)
+        text_add(text, "  and %s more, which 'mirage bugs' lists\n",
+                 figure_count(bugs - MAX_LISTED_BUGS).text);
+}
+
 static void add_bugs(const BugList *bugs, Buffer *text) {
     for (size_t i = 0; i < MIN(bugs->count, MAX_LISTED_BUGS); i++) {
         const Bug *bug = &bugs->items[i];
         text_add(text, "%s  %-12s %s%s%s\n", i ? "" : "\n", bug_state(bug), bug->id,
                  bug->place[0] ? " in " : "", bug->place);
     }
-    if (bugs->count > MAX_LISTED_BUGS)
-        text_add(text, "  and %s more, which 'mirage bugs' lists\n",
-                 figure_count(bugs->count - MAX_LISTED_BUGS).text);
+    add_unlisted(bugs->count, text);
+}
+
+static void add_suite(const Overview *overview, Buffer *text) {
+    const Suite *suite = &overview->suite;
+    panel_draw_suite(text, (Screen){.columns = UINT_MAX, .rows = UINT_MAX}, &overview->status,
+                     present_speed(overview), suite);
+    size_t listed = 0;
+    for (size_t i = 0; i < suite->count; i++) {
+        const BugList *bugs = &suite->items[i].bugs;
+        for (size_t j = 0; j < bugs->count && listed < MAX_LISTED_BUGS; j++) {
+            text_add(text, "%s  %-12s ", listed++ ? "" : "\n", bug_state(&bugs->items[j]));
+            text_add_shell_word(text, suite->items[i].name);
+            text_add(text, ": ");
+            bugs_add_line(text, &bugs->items[j]);
+        }
+    }
+    add_unlisted(overview->status.bugs, text);
+    suite_add_problems(text, suite);
 }
 
 void overview_add_text(const Overview *overview, Buffer *text) {
@@ -119,6 +148,10 @@ void overview_add_text(const Overview *overview, Buffer *text) {
         text_add(text, "Its target is ");
         add_command(&overview->target, text);
         text_add(text, "\n");
+    }
+    if (overview->is_suite) {
+        add_suite(overview, text);
+        return;
     }
     if (status->fallback_reason[0])
         text_add(text, "It uses the slower fork executor: %s\n", status->fallback_reason);
@@ -130,10 +163,31 @@ void overview_add_text(const Overview *overview, Buffer *text) {
     add_bugs(&overview->bugs, text);
 }
 
+static json_t *members_to_json(const Suite *suite, json_t *bugs) {
+    json_t *rows = json_array();
+    for (size_t i = 0; i < suite->count; i++) {
+        const SuiteMember *member = &suite->items[i];
+        Status status = member->status;
+        status.running = member->workers;
+        status.workers = member->workers;
+        json_t *row = suite_member_json(member);
+        json_object_update_missing_new(row, status_encode(&status));
+        json_array_append_new(rows, row);
+        for (size_t j = 0; j < member->bugs.count; j++)
+            json_array_append_new(
+                bugs, suite_mark_bug(bug_json_encode(&member->bugs.items[j], NULL), member));
+    }
+    return rows;
+}
+
 json_t *overview_to_json(const Overview *overview) {
     json_t *json = status_encode(&overview->status), *bugs = json_array();
     for (size_t i = 0; i < overview->bugs.count; i++)
         json_array_append_new(bugs, bug_json_encode(&overview->bugs.items[i], NULL));
+    if (overview->is_suite) {
+        json_object_set_new(json, "format", json_integer(STORE_SUITE_FORMAT));
+        json_object_set_new(json, "harnesses", members_to_json(&overview->suite, bugs));
+    }
     Buffer text = {0};
     add_command(&overview->target, &text);
     char *command = text_take(&text);

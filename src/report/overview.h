@@ -4,6 +4,7 @@
 
 #include "store/bugs/bug.h"
 #include "store/history.h"
+#include "store/suite.h"
 #include "store/target.h"
 
 typedef enum CampaignState {
@@ -20,6 +21,8 @@ typedef struct Overview {
     Status status;
     History history;
     BugList bugs;
+    bool is_suite;
+    Suite suite;   /* has the bugs, and `status` is its total */
     Target target; /* has no command if the folder remembers none */
 } Overview;
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "report/figures.h"
 
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,6 +13,11 @@
 #define DIM "\033[2m"
 #define RED "\033[1;31m"
 #define RESET "\033[0m"
+
+/* What a harness's row takes apart from its name, and what that may take. */
+#define FIGURES_WIDTH 62U
+#define LEAST_NAME_WIDTH 7U
+#define MOST_NAME_WIDTH 100U
 
 typedef struct Panel {
     Buffer *text;
@@ -53,20 +59,20 @@ static void put_figure(Panel *panel, const char *label, const char *style, const
     put(panel, style, "%-*s", left ? 22 : 0, value);
 }
 
-static void draw_figures(Panel *panel, const Status *status, double speed) {
+static void draw_figures(Panel *panel, const Status *status, double speed, bool seeding) {
     char edges[64], last_find[64] = "none yet";
     snprintf(edges, sizeof edges, "%.26s of %.26s", figure_count(status->edges).text,
              figure_count(status->edges_total).text);
     if (status->last_find_seconds > 0)
         snprintf(last_find, sizeof last_find, "%.26s ago",
                  figure_time(status->seconds - status->last_find_seconds).text);
-    if (!status->seeded)
+    if (seeding)
         snprintf(last_find, sizeof last_find, "%.26s of %.26s",
                  figure_count(status->seeds_run).text, figure_count(status->seeds).text);
     uint64_t bugs = status->bugs_open;
 
     put_figure(panel, "time", BOLD, figure_time(status->seconds).text);
-    put_figure(panel, status->seeded ? "last find" : "seeds run", BOLD, last_find);
+    put_figure(panel, seeding ? "seeds run" : "last find", BOLD, last_find);
     end_row(panel);
     put_figure(panel, "runs", BOLD, figure_count(status->runs).text);
     put_figure(panel, "runs/s", BOLD, figure_count((uint64_t)speed).text);
@@ -99,8 +105,79 @@ static void draw_stages(Panel *panel, const Status *status) {
 unsigned panel_draw(Buffer *text, Screen screen, const Status *status, double speed) {
     Panel panel = {.text = text, .screen = screen};
     end_row(&panel);
-    draw_figures(&panel, status, speed);
+    draw_figures(&panel, status, speed, !status->seeded);
     end_row(&panel);
     draw_stages(&panel, status);
     return panel.row;
+}
+
+static unsigned name_width(const Panel *panel, const Suite *suite) {
+    size_t width = 0, columns = panel->screen.columns;
+    for (size_t i = 0; i < suite->count; i++) {
+        char name[MOST_NAME_WIDTH + 1];
+        text_copy_line(name, sizeof name, suite->items[i].name);
+        width = MAX(width, strlen(name));
+    }
+    width = MIN(width, columns - MIN(columns, FIGURES_WIDTH + 1));
+    return (unsigned)MAX(width, LEAST_NAME_WIDTH);
+}
+
+static void draw_harness(Panel *panel, const SuiteMember *member, unsigned width) {
+    const Status *status = &member->status;
+    size_t bugs = bug_count_failing(&member->bugs);
+    char name[MOST_NAME_WIDTH + 1];
+    text_copy_line(name, width + 1, member->name);
+    put(panel, member->workers ? BOLD : PLAIN, "  %-*s", (int)width, name);
+    put(panel, member->problem.message[0] ? RED : PLAIN, " %-11s",
+        member->workers ? figure_of(member->workers, "worker", "workers").text
+                        : suite_state(member));
+    put(panel, PLAIN, " %7s %15s %9s %8s", figure_time(status->seconds).text,
+        figure_count(status->runs).text, figure_count(status->edges).text,
+        figure_count(status->corpus).text);
+    put(panel, bugs ? RED : PLAIN, " %4zu", bugs);
+    end_row(panel);
+}
+
+/* The lower, the sooner it gets a row of a screen that has too few. */
+static unsigned urgency(const SuiteMember *member) {
+    if (member->workers)
+        return 0;
+    return member->problem.message[0] || bug_count_failing(&member->bugs) ? 1 : 2;
+}
+
+static void draw_harnesses(Panel *panel, const Suite *suite) {
+    unsigned width = name_width(panel, suite);
+    put(panel, DIM, "  %-*s", (int)width, "harness");
+    put(panel, DIM, " %-11s %7s %15s %9s %8s %4s", "state", "time", "runs", "edges", "corpus",
+        "bugs");
+    end_row(panel);
+    bool fits = panel->row + suite->count < panel->screen.rows;
+    size_t drawn = 0;
+    for (unsigned pass = 0; pass <= 2; pass++) {
+        for (size_t i = 0; i < suite->count; i++) {
+            if (fits ? pass
+                     : pass != urgency(&suite->items[i]) || panel->row + 2 >= panel->screen.rows)
+                continue;
+            draw_harness(panel, &suite->items[i], width);
+            drawn++;
+        }
+    }
+    if (drawn < suite->count) {
+        put(panel, DIM, "  and %zu more, which 'mirage status' lists", suite->count - drawn);
+        end_row(panel);
+    }
+}
+
+unsigned panel_draw_suite(Buffer *text, Screen screen, const Status *total, double speed,
+                          const Suite *suite) {
+    Panel panel = {.text = text, .screen = screen};
+    end_row(&panel);
+    draw_figures(&panel, total, speed, false);
+    end_row(&panel);
+    draw_harnesses(&panel, suite);
+    return panel.row;
+}
+
+void panel_add_harnesses(Buffer *text, const Suite *suite) {
+    draw_harnesses(&(Panel){.text = text, .screen = {UINT_MAX, UINT_MAX, false}}, suite);
 }

@@ -16,9 +16,12 @@
 #define MAX_SEEDING_SECONDS 8.0
 /* The speed is an average over at least this long. */
 #define SPEED_SECONDS 1.0
+/* Of the harnesses that are running. */
+#define MOST_NAMED 3U
 
 struct Progress {
     int descriptor;
+    const Suite *suite; /* or NULL */
     bool live, colour;
     unsigned panel_rows; /* now on the screen, above the cursor */
     size_t bugs_told;
@@ -43,6 +46,10 @@ void progress_free(Progress *progress) {
     free(progress);
 }
 
+void progress_show_suite(Progress *progress, const Suite *suite) {
+    progress->suite = suite;
+}
+
 static void measure_speed(Progress *progress, const Status *status) {
     double seconds = status->seconds - progress->speed_since;
     if (seconds < SPEED_SECONDS)
@@ -64,10 +71,24 @@ static void draw_panel(Progress *progress, const Status *status, double speed, B
     Screen screen = {size.ws_col ? size.ws_col : 80, size.ws_row ? size.ws_row : 24,
                      progress->colour};
     progress_make_way(progress, text);
-    progress->panel_rows = panel_draw(text, screen, status, speed);
+    progress->panel_rows = progress->suite
+                               ? panel_draw_suite(text, screen, status, speed, progress->suite)
+                               : panel_draw(text, screen, status, speed);
 }
 
-static void add_line(const Status *status, double speed, Buffer *text) {
+static void add_running(const Suite *suite, Buffer *text) {
+    size_t running = 0;
+    for (size_t i = 0; i < suite->count; i++) {
+        if (!suite->items[i].workers || running++ >= MOST_NAMED)
+            continue;
+        text_add(text, running == 1 ? ", running " : " ");
+        text_add_shell_word(text, suite->items[i].name);
+    }
+    if (running > MOST_NAMED)
+        text_add(text, " and %zu more", running - MOST_NAMED);
+}
+
+static void add_line(const Progress *progress, const Status *status, double speed, Buffer *text) {
     text_add(text, "[%s] %s (%s/s), %s of %s edges, corpus %s, %s",
              figure_time(status->seconds).text, figure_of(status->runs, "run", "runs").text,
              figure_count((uint64_t)speed).text, figure_count(status->edges).text,
@@ -75,7 +96,9 @@ static void add_line(const Status *status, double speed, Buffer *text) {
              figure_of(status->bugs_open, "bug", "bugs").text);
     if (status->check_runs)
         text_add(text, ", %s checked", figure_of(status->check_runs, "run", "runs").text);
-    if (!status->seeded)
+    if (progress->suite)
+        add_running(progress->suite, text);
+    else if (!status->seeded)
         text_add(text, ", running the seeds: %s of %s", figure_count(status->seeds_run).text,
                  figure_count(status->seeds).text);
     text_add(text, "\n");
@@ -113,7 +136,7 @@ void progress_update(Progress *progress, const Status *status, const BugList *bu
     if (progress->live) {
         draw_panel(progress, status, speed, text);
     } else {
-        add_line(status, speed, text);
+        add_line(progress, status, speed, text);
         progress->interval =
             MIN(progress->interval * 2, status->seeded ? MAX_LINE_SECONDS : MAX_SEEDING_SECONDS);
     }
@@ -136,7 +159,9 @@ void progress_finish(Progress *progress, const Status *status, const BugList *bu
         draw_panel(progress, status, status->runs_per_second, text);
         text_add(text, "\n");
     } else {
-        add_line(status, status->runs_per_second, text);
+        add_line(progress, status, status->runs_per_second, text);
         add_finds(status, text);
+        if (progress->suite)
+            panel_add_harnesses(text, progress->suite);
     }
 }

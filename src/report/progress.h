@@ -4,14 +4,16 @@
 #ifndef MIRAGE_REPORT_PROGRESS_H
 #define MIRAGE_REPORT_PROGRESS_H
 
-#include "store/bugs/bug.h"
-#include "store/status.h"
+#include "store/suite.h"
 
 typedef struct Progress Progress;
 
 /* The text is meant for `descriptor`. `bugs` are those that the folder had at the start. */
 Progress *progress_new(int descriptor, const BugList *bugs);
 void progress_free(Progress *progress);
+
+/* From now on the status is the total of `suite`, whose harnesses are shown too. */
+void progress_show_suite(Progress *progress, const Suite *suite);
 
 /* Adds whatever is due, often nothing. Meant to be called many times a second. */
 void progress_update(Progress *progress, const Status *status, const BugList *bugs, Buffer *text);

@@ -16,7 +16,8 @@ static bool starts_with(const char *name, const char *prefix) {
 }
 
 static bool in_mirage_output(const char *name) {
-    return strcmp(name, CORPUS_FOLDER) == 0 || strcmp(name, BUGS_FOLDER) == 0;
+    return strcmp(name, CORPUS_FOLDER) == 0 || strcmp(name, BUGS_FOLDER) == 0 ||
+           strcmp(name, HARNESSES_FOLDER) == 0;
 }
 
 static bool in_bug(const char *name) {
@@ -37,7 +38,8 @@ static bool is_afl_instance(const char *folder) {
 }
 
 static NameFilter filter_of(const char *folder) {
-    if (has(folder, PRIVATE_FOLDER) || (has(folder, TARGET_FILE) && has(folder, CORPUS_FOLDER)))
+    if (has(folder, PRIVATE_FOLDER) ||
+        (has(folder, TARGET_FILE) && (has(folder, CORPUS_FOLDER) || has(folder, HARNESSES_FOLDER))))
         return in_mirage_output;
     if (has(folder, "input") && has(folder, "bug.json"))
         return in_bug;

@@ -11,6 +11,7 @@
 #define CORPUS_FOLDER "corpus"
 #define BUGS_FOLDER "bugs"
 #define PENDING_FOLDER "pending"
+#define HARNESSES_FOLDER "harnesses"
 #define STATUS_FILE "status.json"
 #define TARGET_FILE "target.json"
 #define PAGE_FILE "report.html"

@@ -126,6 +126,26 @@ StageStatus *status_stage(Status *status, const char *name) {
     return stage;
 }
 
+static void add_record(const StatusField *fields, void *sum, const void *part) {
+    for (const StatusField *field = fields; field->key; field++) {
+        void *to = (char *)sum + field->offset;
+        const void *from = (const char *)part + field->offset;
+        if (field->type == FIELD_COUNT)
+            *(uint64_t *)to += *(const uint64_t *)from;
+        else if (field->type == FIELD_REAL)
+            *(double *)to += *(const double *)from;
+    }
+}
+
+void status_add(Status *sum, const Status *part) {
+    add_record(status_fields, sum, part);
+    for (size_t i = 0; i < part->stage_count; i++) {
+        StageStatus *stage = status_stage(sum, part->stages[i].name);
+        if (stage)
+            add_record(stage_fields, stage, &part->stages[i]);
+    }
+}
+
 json_t *status_encode(const Status *status) {
     json_t *json = json_pack("{siss}", "format", STORE_FORMAT, "mirage_version", MIRAGE_VERSION);
     encode_record(status_fields, status, json);

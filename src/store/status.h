@@ -37,6 +37,9 @@ typedef struct Status {
 /* The stage of that name, which is added if it is new. NULL if there is no room. */
 StageStatus *status_stage(Status *status, const char *name);
 
+/* Adds every number of `part`, also those whose sum means nothing. */
+void status_add(Status *sum, const Status *part);
+
 bool status_save(Store *store, const Status *status, Error *error);
 
 /* Whatever is missing or damaged is zero. */

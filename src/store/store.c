@@ -19,6 +19,15 @@ Store *store_new(const char *path) {
     return store;
 }
 
+Store *store_new_member(const Store *suite, const char *name) {
+    Store *store = memory_new(1, sizeof *store);
+    store->name = memory_format("%s%s" HARNESSES_FOLDER "/%s", suite->name,
+                                path_name(suite->name)[0] ? "/" : "", name);
+    store->root = memory_format("%s/" HARNESSES_FOLDER "/%s", suite->root, name);
+    store->lock = -1;
+    return store;
+}
+
 void store_free(Store *store) {
     if (store->lock >= 0)
         close(store->lock);
@@ -70,7 +79,7 @@ static bool check_format(const Store *store, const char *name, Error *error) {
     json_t *json = layout_read_json(store, name);
     json_int_t format = json_integer_value(json_object_get(json, "format"));
     json_decref(json);
-    return format <= STORE_FORMAT ||
+    return format <= (store_is_suite(store) ? STORE_SUITE_FORMAT : STORE_FORMAT) ||
            error_set(error,
                      "%s has the newer format %lld, and this Mirage knows format %d: upgrade "
                      "Mirage, or give -o another folder",
@@ -127,6 +136,11 @@ bool store_has_campaign(const Store *store) {
     return has_part(store, PRIVATE_FOLDER) || has_part(store, CORPUS_FOLDER);
 }
 
+bool store_is_suite(const Store *store) {
+    return has_part(store, HARNESSES_FOLDER) && !has_part(store, CORPUS_FOLDER) &&
+           (has_part(store, PRIVATE_FOLDER) || has_part(store, STATUS_FILE));
+}
+
 /* A campaign overwrites and deletes what is in the private folder. In one that came from somebody
  * else, a link could lead that to any of the user's files. */
 static bool check_no_link(const char *path, Error *error) {
@@ -154,16 +168,26 @@ static bool check_private_folder(const Store *store, Error *error) {
 
 static bool create_and_lock(Store *store, Error *error) {
     return file_make_folder(store->root, error) &&
-           layout_make_folder(store, PRIVATE_FOLDER, error) && take_lock(store, error) &&
-           layout_make_folder(store, CORPUS_FOLDER, error) &&
+           layout_make_folder(store, PRIVATE_FOLDER, error) && take_lock(store, error);
+}
+
+static bool make_parts(Store *store, Error *error) {
+    return layout_make_folder(store, CORPUS_FOLDER, error) &&
            layout_make_folder(store, BUGS_FOLDER, error) &&
            layout_make_folder(store, INCOMING_FOLDER, error);
 }
 
 bool store_claim(Store *store, Error *error) {
     if (!store->claimed)
-        store->claimed = store_inspect(store, error) && check_private_folder(store, error) &&
-                         (create_and_lock(store, error) || layout_advise(error)) &&
-                         entries_recover(store, error);
+        store->claimed =
+            store_inspect(store, error) && check_private_folder(store, error) &&
+            ((create_and_lock(store, error) && make_parts(store, error)) || layout_advise(error)) &&
+            entries_recover(store, error);
     return store->claimed;
+}
+
+bool store_claim_suite(Store *store, Error *error) {
+    return store_inspect(store, error) && check_private_folder(store, error) &&
+           ((create_and_lock(store, error) && layout_make_folder(store, HARNESSES_FOLDER, error)) ||
+            layout_advise(error));
 }

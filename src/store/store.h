@@ -8,11 +8,15 @@
 
 /* Raised by every change that an older Mirage would misread. New files and keys are not such. */
 #define STORE_FORMAT 1
+/* Of a suite's own folder, in which an older Mirage would see no bugs. */
+#define STORE_SUITE_FORMAT 2
 
 typedef struct Store Store;
 
 /* Touches nothing yet. `path` keeps its meaning if the working folder changes later. */
 Store *store_new(const char *path);
+/* The output folder of one harness of a suite. */
+Store *store_new_member(const Store *suite, const char *name);
 void store_free(Store *store);
 
 /* Fails if the folder belongs to something else or has a newer format. It need not exist. */
@@ -21,9 +25,13 @@ bool store_inspect(const Store *store, Error *error);
 /* Whether there is anything to resume. */
 bool store_has_campaign(const Store *store);
 
+/* Whether it is that of a folder of harnesses: see store/suite.h. */
+bool store_is_suite(const Store *store);
+
 /* Inspects the folder, makes it if need be, and locks it until `store_free`. Precedes all saving,
  * and does nothing the second time. */
 bool store_claim(Store *store, Error *error);
+bool store_claim_suite(Store *store, Error *error);
 
 /* Whether a live campaign has claimed the folder. Touches nothing. */
 bool store_is_claimed(const Store *store);

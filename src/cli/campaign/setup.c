@@ -54,6 +54,11 @@ static bool open_output(Setup *setup, Error *error) {
     for (size_t i = 0; i < arguments->sync_folders.count; i++)
         if (!afl_sync_check(arguments->sync_folders.items[i], setup->store, error))
             return false;
+    if (store_is_suite(setup->store))
+        return error_set(error,
+                         "%s holds a folder of harnesses: give -o another folder, or for one of "
+                         "them %s/harnesses/NAME",
+                         setup->output, setup->output);
     if (store_has_campaign(setup->store))
         return store_claim(setup->store, error);
     return !arguments->resume ||
@@ -69,12 +74,14 @@ static bool load_dictionaries(Setup *setup, Error *error) {
 
 static bool load_seeds(Setup *setup, const PathList *paths, Error *error) {
     Seeds *seeds = &setup->seeds;
-    const Companions *companions = &setup->chosen.companions;
-    if (!material_load_seeds(seeds, setup->store, paths, companions,
+    Companions companions = setup->chosen.companions;
+    if (setup->turn && setup->turn->has_seeded)
+        companions.seed_corpus = NULL;
+    if (!material_load_seeds(seeds, setup->store, paths, &companions,
                              setup->chosen.executor.max_input, error))
         return false;
     /* Another host of a cluster may have larger seeds. */
-    if (!setup->arguments->target.max_len.given && !companions->max_len.given && !setup->cluster)
+    if (!setup->arguments->target.max_len.given && !companions.max_len.given && !setup->cluster)
         seeds->limit = MAX(DEFAULT_MAX_LEN, seeds->largest);
     setup->options.worker.executor.max_input = seeds->limit;
     return true;
@@ -215,8 +222,8 @@ bool setup_prepare(Setup *setup, Arguments *arguments, Error *error) {
         if (!setup->cluster)
             return false;
     }
-    if (!afl_settings_for_campaign(arguments, error) || !check_flags(arguments, error) ||
-        !open_output(setup, error) ||
+    if (!(setup->turn || afl_settings_for_campaign(arguments, error)) ||
+        !check_flags(arguments, error) || !open_output(setup, error) ||
         !chosen_target_settle(&setup->chosen, arguments, setup->output, error) ||
         !load_dictionaries(setup, error))
         return false;

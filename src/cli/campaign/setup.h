@@ -5,12 +5,14 @@
 
 #include "campaign/campaign.h"
 #include "campaign/rebuild.h"
+#include "cli/campaign/turn_link.h"
 #include "cli/target/chosen_target.h"
 #include "cluster/cluster.h"
 #include "replay/input_check.h"
 
-/* Starts as `{0}`. */
+/* Starts as `{0}`, but for `turn`. */
 typedef struct Setup {
+    TurnLink *turn; /* NULL unless the campaign is part of a suite */
     Arguments *arguments;
     char *output; /* as the user would spell it */
     Store *store;

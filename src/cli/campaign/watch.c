@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "cli/campaign/continuity.h"
 #include "cli/campaign/peers.h"
 #include "cli/campaign/records.h"
 #include "cli/io/console.h"
@@ -33,7 +34,8 @@ typedef struct CampaignWatch {
     Buffer unsent; /* a reader that has stalled must hold up nothing else */
     Status status;
     BugList bugs;
-    uint64_t deadline; /* of --time */
+    uint64_t deadline; /* of --time, or the end of its turn */
+    Continuity continuity;
     uint64_t build_checked;
     bool rebuilt;
     unsigned grants; /* of what containment had denied the target */
@@ -60,12 +62,35 @@ static const Buffer *denied_input(const CampaignWatch *watch, Campaign *campaign
     return watch->grants < MAX_GRANTS ? triage_denied_input(campaign_triage(campaign)) : NULL;
 }
 
+static bool is_turn_over(CampaignWatch *watch) {
+    bool over = turn_link_is_over(watch->setup->turn);
+    if (over)
+        watch->deadline = MIN(watch->deadline, clock_nanos());
+    return over;
+}
+
+static void survey(CampaignWatch *watch, Campaign *campaign, Status *status) {
+    campaign_survey(campaign, status, &watch->bugs);
+    continuity_steady(&watch->continuity, status);
+}
+
+static void tell_suite(const CampaignWatch *watch) {
+    TurnLink *turn = watch->setup->turn;
+    if (turn && watch->status.executor[0]) {
+        turn->news.status = watch->status;
+        turn_link_send(turn, false);
+    }
+}
+
 static bool watch_until_end(CampaignWatch *watch, Campaign *campaign, Peers *peers, Error *error) {
     while (campaign_poll(campaign)) {
         watch->abandoned = has_waited(watch, OBEY_NANOS);
         if (watch->abandoned)
             break;
-        campaign_survey(campaign, &watch->status, &watch->bugs);
+        if (is_turn_over(watch))
+            campaign_expire(campaign);
+        survey(watch, campaign, &watch->status);
+        tell_suite(watch);
         if (!watch->stop.requested &&
             !records_keep(&watch->records, campaign, &watch->status, &watch->bugs, error))
             return false;
@@ -90,7 +115,10 @@ static bool conclude(CampaignWatch *watch, Campaign *campaign, bool ok, Error *e
         triage_advise(campaign_triage(campaign), &watch->advice);
     }
     Status status;
-    campaign_survey(campaign, &status, &watch->bugs);
+    survey(watch, campaign, &status);
+    if (!watch->abandoned)
+        ok &= continuity_keep_bugs(&watch->continuity, watch->setup->store, &status, &watch->bugs,
+                                   ok ? error : &later);
     status.running = false;
     if (status.executor[0])
         watch->status = status;
@@ -142,7 +170,7 @@ static bool await_build(CampaignWatch *watch, Error *error) {
     Setup *setup = watch->setup;
     uint64_t end = MIN(watch->deadline, clock_nanos() + BUILD_PATIENCE_NANOS);
     bool failed = false;
-    while (watch->rebuilt && clock_nanos() < end) {
+    while (watch->rebuilt && clock_nanos() < end && !is_turn_over(watch)) {
         build_accept(&setup->build);
         console_offer(STDOUT_FILENO, &watch->unsent);
         if (stop_wait(&watch->stop, BUILD_NANOS))
@@ -170,6 +198,8 @@ static bool fuzz_each_build(CampaignWatch *watch, Error *error) {
         say(watch, changed ? changed : "The target",
             watch->rebuilt ? " has changed: starting again from the corpus."
                            : " needs another file or folder: starting again from the corpus.");
+        if (watch->rebuilt)
+            continuity_close(&watch->continuity);
         watch->rebuilt = true;
         ok = await_build(watch, error);
         if (watch->rebuilt)
@@ -208,6 +238,27 @@ static bool has_verdict(const CampaignWatch *watch, Error *error) {
     return watch->has_fuzzed || error_set(error, "%s", watch->why_not.message);
 }
 
+/* The suite gives the verdict, once it knows what later turns have done. */
+static ExitStatus follow_turn(CampaignWatch *watch, Error *error) {
+    TurnLink *turn = watch->setup->turn;
+    continuity_open(&watch->continuity, watch->setup->store, &watch->bugs, turn->has_seeded);
+    watch->has_fuzzed = turn->news.has_fuzzed;
+    bool ok = fuzz_each_build(watch, error);
+    continuity_close(&watch->continuity);
+    turn->news.status = watch->status;
+    turn->news.has_fuzzed = watch->has_fuzzed;
+    if (!ok)
+        turn->news.failure = *error;
+    else if (!bug_count_failing(&watch->bugs) || watch->advice.message[0])
+        has_verdict(watch, &turn->news.doubt);
+    buffer_free(&watch->unsent);
+    if (watch->abandoned) {
+        turn_link_send(turn, true);
+        _exit(ok ? EXIT_NO_BUG : EXIT_TROUBLE);
+    }
+    return ok ? EXIT_NO_BUG : EXIT_TROUBLE;
+}
+
 static ExitStatus follow(CampaignWatch *watch, Error *error) {
     bool ok = fuzz_each_build(watch, error);
     ExitStatus status = bug_count_failing(&watch->bugs) ? EXIT_BUGS : EXIT_NO_BUG;
@@ -234,7 +285,7 @@ ExitStatus watch_campaign(Setup *setup, Error *error) {
     ExitStatus status = EXIT_TROUBLE;
     if (bug_folder_load_all(setup->store, &watch.bugs, error)) {
         watch.progress = progress_new(STDOUT_FILENO, &watch.bugs);
-        status = follow(&watch, error);
+        status = setup->turn ? follow_turn(&watch, error) : follow(&watch, error);
         progress_free(watch.progress);
     }
     records_close(&watch.records);

@@ -9,6 +9,7 @@
 #include "report/figures.h"
 #include "report/hosts.h"
 #include "report/printable_json.h"
+#include "report/suite.h"
 #include "store/bugs/bug_folder.h"
 #include "store/bugs/bug_json.h"
 
@@ -36,16 +37,21 @@ static json_t *path_to_json(char *path) {
     return json;
 }
 
+static json_t *bug_to_json(const Bug *bug, const Store *store) {
+    BugDetails details = {0};
+    Error unreadable; /* which costs only the input, and that is not listed */
+    bug_folder_load_details(store, bug->id, &details, &unreadable);
+    json_t *json = bug_json_encode(bug, &details);
+    bug_details_free(&details);
+    json_object_set_new(json, "input", path_to_json(bug_folder_input_path(store, bug->id)));
+    json_object_set_new(json, "report", path_to_json(bug_folder_report_path(store, bug->id)));
+    return json;
+}
+
 static json_t *to_json(const BugList *bugs, const Store *store, const Mirror *mirror) {
     json_t *list = json_array();
     for (const Bug *bug = bugs->items; bug && bug < bugs->items + bugs->count; bug++) {
-        BugDetails details = {0};
-        Error unreadable; /* which costs only the input, and that is not listed */
-        bug_folder_load_details(store, bug->id, &details, &unreadable);
-        json_t *json = bug_json_encode(bug, &details);
-        bug_details_free(&details);
-        json_object_set_new(json, "input", path_to_json(bug_folder_input_path(store, bug->id)));
-        json_object_set_new(json, "report", path_to_json(bug_folder_report_path(store, bug->id)));
+        json_t *json = bug_to_json(bug, store);
         if (mirror)
             json_object_set_new(json, "hosts", hosts_json_bug_finders(mirror, bug->id));
         json_array_append_new(list, json);
@@ -53,27 +59,66 @@ static json_t *to_json(const BugList *bugs, const Store *store, const Mirror *mi
     return json_pack("{sIso}", "open", (json_int_t)bug_count_failing(bugs), "bugs", list);
 }
 
-static ExitStatus run(Arguments *arguments, Error *error) {
-    OpenedFolder folder = {0};
+static json_t *suite_to_json(const Suite *suite, size_t open) {
+    json_t *list = json_array(), *members = json_array();
+    for (size_t i = 0; i < suite->count; i++) {
+        const SuiteMember *member = &suite->items[i];
+        json_array_append_new(members, suite_member_json(member));
+        for (size_t j = 0; j < member->bugs.count; j++)
+            json_array_append_new(
+                list, suite_mark_bug(bug_to_json(&member->bugs.items[j], member->store), member));
+    }
+    return json_pack("{sIsoso}", "open", (json_int_t)open, "bugs", list, "harnesses", members);
+}
+
+static bool list_campaign(const OpenedFolder *folder, const Arguments *arguments, size_t *open,
+                          Error *error) {
     BugList bugs = {0};
-    bool ok = opened_folder_open(&folder, arguments, MIRROR_BUGS, error) &&
-              bug_folder_load_all(folder.store, &bugs, error);
-    const Mirror *mirror = folder.mirror;
+    bool ok = bug_folder_load_all(folder->store, &bugs, error);
     bug_rank(&bugs);
-    for (size_t i = 0; i < bugs.count; i++)
-        bugs.items[i].ignored |= bug_is_listed(&bugs.items[i], &bugs, &arguments->ignored_bugs);
+    ignored_mark(&arguments->ignored_bugs, &bugs);
     Buffer text = {0};
     if (ok && arguments->json)
-        printable_json_add(&text, to_json(&bugs, folder.store, mirror));
+        printable_json_add(&text, to_json(&bugs, folder->store, folder->mirror));
     else if (ok)
-        bugs_add_summary(&text, &bugs, folder.store, add_facts, mirror);
+        bugs_add_summary(&text, &bugs, folder->store, add_facts, folder->mirror);
     console_flush(&text);
     if (ok)
         ignored_complain_of_unused(&arguments->ignored_bugs, &bugs);
-    ExitStatus status = bug_count_failing(&bugs) ? EXIT_BUGS : EXIT_NO_BUG;
+    *open = bug_count_failing(&bugs);
     free(bugs.items);
+    return ok;
+}
+
+static bool list_suite(const Store *store, const Arguments *arguments, size_t *open, Error *error) {
+    Suite suite = {0};
+    bool ok = suite_load(&suite, store, NULL, error);
+    for (size_t i = 0; i < suite.count; i++) {
+        ignored_mark(&arguments->ignored_bugs, &suite.items[i].bugs);
+        *open += bug_count_failing(&suite.items[i].bugs);
+    }
+    Buffer text = {0};
+    if (ok && arguments->json)
+        printable_json_add(&text, suite_to_json(&suite, *open));
+    else if (ok)
+        suite_add_bugs(&text, &suite, add_facts);
+    console_flush(&text);
+    if (ok)
+        ignored_complain_of_unused_in_suite(&arguments->ignored_bugs, &suite);
+    suite_free(&suite);
+    return ok;
+}
+
+static ExitStatus run(Arguments *arguments, Error *error) {
+    OpenedFolder folder = {0};
+    size_t open = 0;
+    bool ok = opened_folder_open(&folder, arguments, MIRROR_BUGS, error) &&
+              (store_is_suite(folder.store) ? list_suite(folder.store, arguments, &open, error)
+                                            : list_campaign(&folder, arguments, &open, error));
     opened_folder_close(&folder);
-    return ok ? status : EXIT_TROUBLE;
+    if (!ok)
+        return EXIT_TROUBLE;
+    return open ? EXIT_BUGS : EXIT_NO_BUG;
 }
 
 static const Option options[] = {

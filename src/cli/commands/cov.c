@@ -4,36 +4,36 @@
 #include "cli/io/console.h"
 #include "cli/io/destination.h"
 #include "cli/options/shared.h"
-#include "cli/target/opened_folder.h"
-#include "report/printable_json.h"
+#include "cli/target/folder_view.h"
 
 #define DEFAULT_ROWS 25U
 
-static bool write_tracefile(OpenedFolder *folder, const char *path, Error *error) {
-    Buffer text = {0};
-    bool ok = cov_add_lcov(&folder->survey, &text, &folder->notes, error) &&
-              destination_write(path, buffer_bytes(&text), error);
-    buffer_free(&text);
-    return ok;
+/* The tracefiles of several harnesses, one after another, are one tracefile. */
+static bool view(OpenedFolder *folder, Arguments *arguments, void *tracefile, json_t *json,
+                 Buffer *text, Error *error) {
+    if (!opened_folder_survey(folder, arguments, error) ||
+        (arguments->lcov && !cov_add_lcov(&folder->survey, tracefile, &folder->notes, error)))
+        return false;
+    if (arguments->json) {
+        json_object_update_new(json,
+                               opened_folder_with_notes(folder, cov_to_json(&folder->survey)));
+    } else {
+        cov_add_text(&folder->survey, options_limit(arguments, DEFAULT_ROWS), text);
+        opened_folder_add_notes(folder, text);
+    }
+    return true;
 }
 
 static ExitStatus run(Arguments *arguments, Error *error) {
     OpenedFolder folder = {0};
-    bool ok = opened_folder_open(&folder, arguments, MIRROR_ALL, error) &&
-              (!arguments->lcov || destination_check(arguments->lcov, error)) &&
-              opened_folder_survey(&folder, arguments, error) &&
-              (!arguments->lcov || write_tracefile(&folder, arguments->lcov, error));
-    if (ok) {
-        Buffer text = {0};
-        if (arguments->json) {
-            printable_json_add(&text,
-                               opened_folder_with_notes(&folder, cov_to_json(&folder.survey)));
-        } else {
-            cov_add_text(&folder.survey, options_limit(arguments, DEFAULT_ROWS), &text);
-            opened_folder_add_notes(&folder, &text);
-        }
-        console_flush(&text);
-    }
+    Buffer text = {0}, tracefile = {0};
+    bool ok =
+        opened_folder_open(&folder, arguments, MIRROR_ALL, error) &&
+        (!arguments->lcov || destination_check(arguments->lcov, error)) &&
+        folder_view_all(&folder, arguments, view, &tracefile, &text, error) &&
+        (!arguments->lcov || destination_write(arguments->lcov, buffer_bytes(&tracefile), error));
+    console_flush(&text);
+    buffer_free(&tracefile);
     opened_folder_close(&folder);
     return ok ? EXIT_NO_BUG : EXIT_TROUBLE;
 }

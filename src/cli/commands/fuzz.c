@@ -3,6 +3,7 @@
 #include "cli/campaign/watch.h"
 #include "cli/commands/command.h"
 #include "cli/options/shared.h"
+#include "cli/suite/fuzz_suite.h"
 
 #include <signal.h>
 
@@ -11,6 +12,8 @@
 static ExitStatus run(Arguments *arguments, Error *error) {
     /* A limit on the size of files then fails a write, as a full disk does. */
     signal(SIGXFSZ, SIG_IGN);
+    if (fuzz_suite_is_meant(arguments))
+        return fuzz_suite(arguments, error);
     Setup setup = {0};
     ExitStatus status =
         setup_prepare(&setup, arguments, error) ? watch_campaign(&setup, error) : EXIT_TROUBLE;
@@ -58,12 +61,13 @@ static const Option options[] = {
 
 const Command fuzz_command = {
     .name = "fuzz",
-    .summary = "fuzz a program or a harness",
-    .usage = "[OPTION]... [-- TARGET [ARG]...]",
+    .summary = "fuzz a program, a harness or a folder of harnesses",
+    .usage = "[OPTION]... [DIR | -- TARGET [ARG]...]",
     .details = "Fuzzes TARGET, which mirage-cc, mirage-c++ or AFL++ has built. @@ in an ARG is\n"
                "the input's path; without it the input is standard input, or a harness's\n"
                "argument. An OUT that exists is resumed, and remembers its target. The usual\n"
-               "flags of afl-fuzz work too.\n"
+               "flags of afl-fuzz work too. With DIR, fuzzes every harness in that folder, and\n"
+               "shares the workers among them by what they find.\n"
                "Exit status: 0 no bug, 1 bugs found, 2 wrong usage or set-up.\n",
     .syntax = {options, OPERANDS_TARGET, afl_flags},
     .run = run,

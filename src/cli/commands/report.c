@@ -4,11 +4,12 @@
 #include "cli/io/console.h"
 #include "cli/io/destination.h"
 #include "cli/options/shared.h"
-#include "cli/target/opened_folder.h"
+#include "cli/target/folder_view.h"
 #include "report/coverage/cov.h"
 #include "report/figures.h"
 #include "report/page/page.h"
 #include "report/printable_json.h"
+#include "report/suite.h"
 
 #define PAGE_SITES 50U
 #define CLUSTER_PAGE "mirage-report.html"
@@ -47,7 +48,13 @@ static void announce(const OpenedFolder *folder, const Overview *overview, const
     Portion portion = covered.lines.total ? covered.lines : covered.edges;
     text_add(text, "Wrote ");
     text_add_shell_word(text, path);
-    text_add(text, ": %s", figure_of(bug_count_failing(&overview->bugs), "bug", "bugs").text);
+    text_add(text, ": %s",
+             figure_of(overview->is_suite ? overview->status.bugs_open
+                                          : bug_count_failing(&overview->bugs),
+                       "bug", "bugs")
+                 .text);
+    if (overview->is_suite)
+        text_add(text, ", %s", figure_of(overview->suite.count, "harness", "harnesses").text);
     if (portion.total)
         text_add(text, ", %s of the %s covered",
                  figure_percent(portion.covered, portion.total).text,
@@ -56,23 +63,66 @@ static void announce(const OpenedFolder *folder, const Overview *overview, const
     opened_folder_add_notes(folder, text);
 }
 
+static bool view_member(OpenedFolder *folder, Arguments *arguments, void *page, json_t *facts,
+                        Buffer *notes, Error *error) {
+    Overview overview = {0};
+    bool ok = overview_load(&overview, folder->store, folder->name, false, error);
+    if (ok) {
+        json_object_update_new(facts, page_facts(&overview, folder->store, NULL));
+        try_survey(folder, arguments, facts, error);
+        page_add_part(page, opened_folder_with_notes(folder, facts), &folder->survey.sources);
+        for (size_t i = 0; i < folder->notes.count; i++)
+            text_add(notes, "%s%s", i ? " " : "", folder->notes.items[i]);
+    }
+    overview_free(&overview);
+    return ok;
+}
+
+/* The suite's own notes repeat those of its harnesses, which would be a click away. */
+static bool add_members(OpenedFolder *folder, const Suite *suite, const Arguments *arguments,
+                        json_t *facts, ReportPage *page, Error *error) {
+    json_t *rows = json_array();
+    bool ok = folder_view_check(folder, arguments, error);
+    for (size_t i = 0; ok && i < suite->count; i++) {
+        const SuiteMember *member = &suite->items[i];
+        json_t *row = suite_member_json(member);
+        Buffer text = {0};
+        ok = !store_has_campaign(member->store) ||
+             folder_view_member(member, arguments, view_member, page, row, &text, error);
+        json_array_append_new(rows, row);
+        char *notes = text_take(&text);
+        if (member->problem.message[0])
+            LIST_ADD(&folder->notes, memory_format("%s could not be fuzzed: %s", member->name,
+                                                   member->problem.message));
+        if (notes[0])
+            LIST_ADD(&folder->notes, memory_format("%s: %s", member->name, notes));
+        free(notes);
+    }
+    json_object_set_new(facts, "harnesses", rows);
+    return ok;
+}
+
 static bool write_page(OpenedFolder *folder, const Overview *overview, Arguments *arguments,
                        Error *error) {
     char *path = page_path(folder, arguments);
     json_t *facts = page_facts(overview, folder->store, folder->mirror);
-    Buffer page = {0}, text = {0};
-    bool ok = destination_check(path, error) && try_survey(folder, arguments, facts, error);
-    if (ok) {
-        page_add(opened_folder_with_notes(folder, facts), &folder->survey.sources, &page);
-        ok = destination_write(path, buffer_bytes(&page), error);
-    }
+    ReportPage *page = page_new();
+    Buffer text = {0};
+    bool ok =
+        destination_check(path, error) &&
+        (overview->is_suite ? add_members(folder, &overview->suite, arguments, facts, page, error)
+                            : try_survey(folder, arguments, facts, error));
+    ok = ok && destination_write(path,
+                                 page_finish(page, opened_folder_with_notes(folder, facts),
+                                             &folder->survey.sources),
+                                 error);
     json_object_set_new(facts, "path", printable_json_string(path));
     if (ok && arguments->json)
         printable_json_add(&text, json_incref(facts));
     else if (ok)
         announce(folder, overview, path, &text);
     console_flush(&text);
-    buffer_free(&page);
+    page_free(page);
     json_decref(facts);
     free(path);
     return ok;

@@ -3,29 +3,32 @@
 #include "cli/commands/command.h"
 #include "cli/io/console.h"
 #include "cli/options/shared.h"
-#include "cli/target/opened_folder.h"
-#include "report/printable_json.h"
+#include "cli/target/folder_view.h"
 
 #define DEFAULT_SITES 20U
 
+static bool view(OpenedFolder *folder, Arguments *arguments, void *unused, json_t *json,
+                 Buffer *text, Error *error) {
+    (void)unused;
+    json_t *stuck = NULL;
+    if (opened_folder_survey(folder, arguments, error))
+        stuck = opened_folder_find_stuck(folder, options_limit(arguments, DEFAULT_SITES), error);
+    if (!stuck)
+        return false;
+    stuck_add_text(stuck, text);
+    opened_folder_add_notes(folder, text);
+    json_object_update_new(json, opened_folder_with_notes(folder, stuck));
+    return true;
+}
+
 static ExitStatus run(Arguments *arguments, Error *error) {
     OpenedFolder folder = {0};
-    json_t *stuck = NULL;
-    if (opened_folder_open(&folder, arguments, MIRROR_ALL, error) &&
-        opened_folder_survey(&folder, arguments, error))
-        stuck = opened_folder_find_stuck(&folder, options_limit(arguments, DEFAULT_SITES), error);
-    ExitStatus status = stuck ? EXIT_NO_BUG : EXIT_TROUBLE;
     Buffer text = {0};
-    if (stuck && arguments->json) {
-        printable_json_add(&text, opened_folder_with_notes(&folder, stuck));
-    } else if (stuck) {
-        stuck_add_text(stuck, &text);
-        opened_folder_add_notes(&folder, &text);
-        json_decref(stuck);
-    }
+    bool ok = opened_folder_open(&folder, arguments, MIRROR_ALL, error) &&
+              folder_view_all(&folder, arguments, view, NULL, &text, error);
     console_flush(&text);
     opened_folder_close(&folder);
-    return status;
+    return ok ? EXIT_NO_BUG : EXIT_TROUBLE;
 }
 
 static const Option options[] = {

@@ -1,5 +1,6 @@
 #include "cli/options/options.h"
 
+#include "cli/harness/harness_file.h"
 #include "cli/options/quantity.h"
 
 #include <inttypes.h>
@@ -181,8 +182,24 @@ static bool take_short(Parser *parser, const char *word) {
     return take_option(parser, word, find_letter(parser->syntax, word[1]), value);
 }
 
+static bool has_separator(char *const *words) {
+    while (*words && strcmp(*words, "--") != 0)
+        words++;
+    return *words;
+}
+
+/* A folder of harnesses has no arguments of its own, so options may follow it. */
+static bool is_first_folder(const Parser *parser, const char *word) {
+    return !parser->arguments->target.command.count && !has_separator(parser->words) &&
+           harness_file_is_folder(word);
+}
+
 static bool take_operand(Parser *parser, const char *word) {
     Arguments *arguments = parser->arguments;
+    if (parser->syntax->operands == OPERANDS_TARGET && is_first_folder(parser, word)) {
+        target_add_word(&arguments->target, word);
+        return true;
+    }
     if (parser->syntax->operands == OPERANDS_TARGET)
         return error_set(parser->error,
                          "unexpected argument '%s': the target's command goes after --", word);
@@ -202,12 +219,6 @@ static bool take_word(Parser *parser) {
     return word[1] == '-' ? take_long(parser, word) : take_short(parser, word);
 }
 
-static bool has_separator(char *const *words) {
-    while (*words && strcmp(*words, "--") != 0)
-        words++;
-    return *words;
-}
-
 static bool options_end(Parser *parser) {
     const char *word = *parser->words;
     if (word && strcmp(word, "--") == 0) {
@@ -215,7 +226,7 @@ static bool options_end(Parser *parser) {
         return true;
     }
     return !word || (parser->syntax->operands == OPERANDS_TARGET && word[0] != '-' &&
-                     !has_separator(parser->words));
+                     !has_separator(parser->words) && !is_first_folder(parser, word));
 }
 
 bool options_parse(const Syntax *syntax, char *const *words, Arguments *arguments, Error *error) {

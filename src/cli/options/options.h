@@ -20,6 +20,7 @@ typedef struct Arguments {
     const char *instance; /* afl-fuzz's -M or -S */
     Setting limit;
     Setting idle_seconds; /* AFL_EXIT_ON_TIME */
+    bool recalled;        /* `target` is complete */
     bool resume;          /* -i - */
     bool stop_on_bug, list, minimal, json, gdb, allow_network, help;
     PathList notices; /* for the user, about flags that have no effect */

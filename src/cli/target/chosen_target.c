@@ -2,6 +2,7 @@
 
 #include "abi/version.h"
 #include "base/text.h"
+#include "cli/harness/harness_file.h"
 #include "cli/io/console.h"
 #include "cli/target/adapt.h"
 #include "cli/target/afl_settings.h"
@@ -163,14 +164,31 @@ static ExecutorOptions executor_options(const Arguments *arguments, const Compan
     };
 }
 
-bool chosen_target_settle(ChosenTarget *chosen, Arguments *arguments, const char *output,
+bool chosen_target_recall(ChosenTarget *chosen, Arguments *arguments, const char *output,
                           Error *error) {
     take_settings(arguments);
     Target *target = &arguments->target;
-    if (!afl_settings_for_command(arguments, error) ||
-        !(target->command.count || recall(target, output, error)) ||
-        !afl_settings_override(&target->variables, error) ||
-        !enter_folder(chosen, arguments, error) ||
+    arguments->recalled = true;
+    return afl_settings_for_command(arguments, error) &&
+           (target->command.count || recall(target, output, error)) &&
+           afl_settings_override(&target->variables, error) &&
+           enter_folder(chosen, arguments, error);
+}
+
+static bool check_is_one(const char *program, Error *error) {
+    return !harness_file_is_folder(program) ||
+           error_set(error,
+                     "the target %s is a folder, and this command takes one harness: name it after "
+                     "--, or use its own output folder, OUT/harnesses/NAME",
+                     program);
+}
+
+bool chosen_target_settle(ChosenTarget *chosen, Arguments *arguments, const char *output,
+                          Error *error) {
+    Target *target = &arguments->target;
+    if (!(arguments->recalled ? enter_folder(chosen, arguments, error)
+                              : chosen_target_recall(chosen, arguments, output, error)) ||
+        !check_is_one(target->command.items[0], error) ||
         !afl_settings_adopt(&target->variables, target->command.items[0], error) ||
         !companions_apply(&chosen->companions, target, DEFAULT_MEMORY_MB, error))
         return false;

@@ -26,6 +26,10 @@ typedef struct ChosenTarget {
 bool chosen_target_settle(ChosenTarget *chosen, Arguments *arguments, const char *output,
                           Error *error);
 
+/* The first part of that, which does not look at the program. The whole may follow it. */
+bool chosen_target_recall(ChosenTarget *chosen, Arguments *arguments, const char *output,
+                          Error *error);
+
 /* Tries the target on a few inputs, gives it what it needs to run as it does by hand, and prints
  * the warnings. Before the first use of `executor`. */
 bool chosen_target_try(const ExecutorOptions *executor, const Bytes *inputs, size_t count,

@@ -2,6 +2,7 @@
 
 #include "cli/target/afl_settings.h"
 #include "store/bugs/bug_folder.h"
+#include "store/suite.h"
 
 #include <string.h>
 
@@ -24,15 +25,28 @@ static char *find_bug(const char *output, const char *id, Bug *found) {
     return path;
 }
 
-static bool find_by_id(GivenInput *given, const char *id, Error *error) {
+/* Adds `folder`, or for a suite's the output folders of its harnesses. */
+static void add_outputs(const char *folder, PathList *outputs) {
+    Store *store = store_new(folder);
+    Suite suite = {0};
+    if (store_is_suite(store))
+        suite_load(&suite, store, NULL, &(Error){0});
+    else
+        LIST_ADD(outputs, memory_format("%s", folder));
+    for (size_t i = 0; i < suite.count; i++)
+        LIST_ADD(outputs, memory_format("%s", store_name(suite.items[i].store)));
+    suite_free(&suite);
+    store_free(store);
+}
+
+/* Leaves `path` NULL if none has the bug, and fails if several do. */
+static bool find_in(GivenInput *given, const char *folder, const char *id, Error *error) {
+    PathList outputs = {0};
     Bug bug;
-    given->path = find_bug(DEFAULT_OUTPUT, id, &bug);
-    if (!given->path)
-        given->path = find_bug(".", id, &bug);
-    PathList others = {0};
-    bool ok = given->path || file_list(".", &others, error);
-    for (size_t i = 0; ok && i < others.count; i++) {
-        char *path = find_bug(others.items[i], id, &bug);
+    bool ok = true;
+    add_outputs(folder, &outputs);
+    for (size_t i = 0; ok && i < outputs.count; i++) {
+        char *path = find_bug(outputs.items[i], id, &bug);
         if (path && given->path)
             ok = error_set(error, "%s is both %s and %s: name one of them", id, given->path, path);
         if (given->path)
@@ -40,6 +54,17 @@ static bool find_by_id(GivenInput *given, const char *id, Error *error) {
         else
             given->path = path;
     }
+    path_list_free(&outputs);
+    return ok;
+}
+
+static bool find_by_id(GivenInput *given, const char *id, Error *error) {
+    PathList others = {0};
+    bool ok = find_in(given, DEFAULT_OUTPUT, id, error) &&
+              (given->path || find_in(given, ".", id, error)) &&
+              (given->path || file_list(".", &others, error));
+    for (size_t i = 0; ok && i < others.count; i++)
+        ok = find_in(given, others.items[i], id, error);
     path_list_free(&others);
     return ok &&
            (given->path ||

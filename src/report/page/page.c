@@ -1,8 +1,11 @@
 #include "report/page/page.h"
 
+#include "base/hash.h"
+#include "base/map.h"
 #include "base/text.h"
 #include "report/hosts.h"
 #include "report/printable_json.h"
+#include "report/suite.h"
 #include "store/bugs/bug_folder.h"
 #include "store/bugs/bug_json.h"
 #include "survey/source_code.h"
@@ -22,6 +25,13 @@ EMBED(page_style, "page.css");
 EMBED(page_script, "page.js");
 extern const char page_style[] __attribute__((visibility("hidden")));
 extern const char page_script[] __attribute__((visibility("hidden")));
+
+struct ReportPage {
+    Buffer text;
+    size_t parts;
+    size_t room; /* for source text */
+    Map texts;   /* their numbers, from 1, by their hashes: harnesses share most of their sources */
+};
 
 static json_t *lines_to_json(Bytes bytes) {
     Buffer text = {0};
@@ -87,6 +97,13 @@ json_t *page_facts(const Overview *overview, const Store *store, const Mirror *m
     json_t *bugs = json_array();
     for (size_t i = 0; i < overview->bugs.count; i++)
         json_array_append_new(bugs, bug_facts(&overview->bugs.items[i], store, mirror));
+    for (size_t i = 0; i < overview->suite.count; i++) {
+        const SuiteMember *member = &overview->suite.items[i];
+        for (size_t j = 0; j < member->bugs.count; j++)
+            json_array_append_new(
+                bugs,
+                suite_mark_bug(bug_facts(&member->bugs.items[j], member->store, NULL), member));
+    }
     json_t *facts = json_pack("{sososo}", "status", overview_to_json(overview), "history",
                               history_facts(&overview->history), "bugs", bugs);
     if (mirror) {
@@ -109,45 +126,68 @@ static int add_json_part(const char *part, size_t size, void *page) {
     return 0;
 }
 
-static void add_data(const char *id, size_t number, const json_t *json, Buffer *page) {
-    text_add(page, "<script type=\"application/json\" id=\"%s-%zu\">", id, number);
-    json_dump_callback(json, add_json_part, page, JSON_COMPACT | JSON_REAL_PRECISION(12));
-    text_add(page, "</script>\n");
+/* Takes over `id` and the reference to `json`. */
+static void add_data(ReportPage *page, char *id, json_t *json) {
+    text_add(&page->text, "<script type=\"application/json\" id=\"%s\">", id);
+    json_dump_callback(json, add_json_part, &page->text,
+                       JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
+    text_add(&page->text, "</script>\n");
+    json_decref(json);
+    free(id);
 }
 
-static json_t *source_facts(const Sources *sources, const SourceFile *file, size_t *room) {
+/* Returns the number of the file's text, or 0 if the page does not have it. */
+static uint32_t add_text(ReportPage *page, const char *path) {
     Buffer text = {0};
-    bool shown = *room && source_code_read(file->path, &text);
-    *room -= MIN(*room, text.size);
+    uint32_t number = 0;
+    if (source_code_read(path, &text)) {
+        uint64_t hash = hash_bytes(buffer_bytes(&text));
+        number = map_get(&page->texts, hash);
+        if (!number && page->room) {
+            number = (uint32_t)page->texts.count + 1;
+            *map_at(&page->texts, hash) = number;
+            page->room -= MIN(page->room, text.size);
+            add_data(page, memory_format("text-%u", number), lines_to_json(buffer_bytes(&text)));
+        }
+    }
+    buffer_free(&text);
+    return number;
+}
+
+static json_t *source_facts(ReportPage *page, const Sources *sources, const SourceFile *file) {
+    uint32_t text = add_text(page, file->path);
     json_t *inputs = json_array(); /* a line's number, and then the inputs that ran it */
-    for (size_t i = 0; shown && i < file->lines.count; i++) {
+    for (size_t i = 0; text && i < file->lines.count; i++) {
         const SourceLine *line = &sources->lines.items[file->lines.items[i]];
         json_array_append_new(inputs, json_integer(line->number));
         json_array_append_new(inputs, json_integer(line->visits.inputs));
     }
-    json_t *json =
-        json_pack("{soso}", "text", shown ? lines_to_json(buffer_bytes(&text)) : json_null(),
-                  "inputs", inputs);
-    buffer_free(&text);
-    return json;
+    return json_pack("{sIso}", "text", (json_int_t)text, "inputs", inputs);
 }
 
 /* Each file has an element of its own, which the browser parses only when the file is opened. */
-static void add_sources(const Sources *sources, bool covered, size_t *room, Buffer *page) {
+static void add_sources(ReportPage *page, size_t part, const Sources *sources, bool covered) {
     size_t number = 0;
     for (size_t i = 0; i < sources->files.count; i++) {
         const SourceFile *file = &sources->files.items[i];
-        if (file->lines.count && (file->portions.lines.covered > 0) == covered) {
-            json_t *json = source_facts(sources, file, room);
-            add_data("source", number, json, page);
-            json_decref(json);
-        }
+        if (file->lines.count && (file->portions.lines.covered > 0) == covered)
+            add_data(page, memory_format("source-%zu-%zu", part, number),
+                     source_facts(page, sources, file));
         number += source_file_is_own(file);
     }
 }
 
-void page_add(const json_t *facts, const Sources *sources, Buffer *page) {
-    text_add(page,
+/* Takes over the reference to `facts`. */
+static void add_view(ReportPage *page, size_t part, json_t *facts, const Sources *sources) {
+    add_data(page, memory_format("facts-%zu", part), facts);
+    add_sources(page, part, sources, true);
+    add_sources(page, part, sources, false);
+}
+
+ReportPage *page_new(void) {
+    ReportPage *page = memory_new(1, sizeof *page);
+    page->room = MAX_SOURCE_BYTES;
+    text_add(&page->text,
              "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
              "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
              "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
@@ -156,9 +196,34 @@ void page_add(const json_t *facts, const Sources *sources, Buffer *page) {
              "<style>\n%s</style>\n</head>\n<body>\n"
              "<noscript>This report needs JavaScript.</noscript>\n",
              page_style);
-    add_data("facts", 0, facts, page);
-    size_t room = MAX_SOURCE_BYTES;
-    add_sources(sources, true, &room, page);
-    add_sources(sources, false, &room, page);
-    text_add(page, "<script>\n%s</script>\n</body>\n</html>\n", page_script);
+    return page;
+}
+
+void page_free(ReportPage *page) {
+    buffer_free(&page->text);
+    map_free(&page->texts);
+    free(page);
+}
+
+void page_add_part(ReportPage *page, json_t *facts, const Sources *sources) {
+    json_object_set_new(facts, "part", json_integer((json_int_t)++page->parts));
+    add_view(page, page->parts, json_incref(facts), sources);
+}
+
+/* Of a part, the first view needs only what its table shows. */
+static json_t *outline(const json_t *part) {
+    const json_t *coverage = json_object_get(part, "coverage");
+    return json_pack("{sO?sO?}", "part", json_object_get(part, "part"), "lines",
+                     json_object_get(coverage, "lines"));
+}
+
+Bytes page_finish(ReportPage *page, json_t *facts, const Sources *sources) {
+    const json_t *parts = json_object_get(facts, "harnesses");
+    json_t *first = json_copy(facts), *outlines = json_array();
+    for (size_t i = 0; i < json_array_size(parts); i++)
+        json_array_append_new(outlines, outline(json_array_get(parts, i)));
+    json_object_set_new(first, "harnesses", outlines);
+    add_view(page, 0, first, sources);
+    text_add(&page->text, "<script>\n%s</script>\n</body>\n</html>\n", page_script);
+    return buffer_bytes(&page->text);
 }

@@ -11,7 +11,17 @@
  * add `coverage`, `stuck` and `notes`. */
 json_t *page_facts(const Overview *overview, const Store *store, const Mirror *mirror);
 
-/* `sources` are those of `coverage`, or empty. */
-void page_add(const json_t *facts, const Sources *sources, Buffer *page);
+typedef struct ReportPage ReportPage;
+
+ReportPage *page_new(void);
+void page_free(ReportPage *page);
+
+/* Adds the view of one harness of a suite, and its number to `facts`. `sources` are those of
+ * `coverage`, or empty. */
+void page_add_part(ReportPage *page, json_t *facts, const Sources *sources);
+
+/* Adds the first view. For a suite, `facts` has the parts' facts in `harnesses`, in their order.
+ * The text lives as long as the page. */
+Bytes page_finish(ReportPage *page, json_t *facts, const Sources *sources);
 
 #endif

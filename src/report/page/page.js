@@ -4,11 +4,19 @@
 const FIRST_ROWS = 40, FIRST_SITES = 10, OPEN_BUGS = 3, CHUNK_LINES = 100;
 
 const load = id => JSON.parse(document.getElementById(id)?.textContent ?? "null");
-const facts = load("facts-0");
+// A suite has a view for each harness, besides its own.
+const asked = new URLSearchParams(location.search).get("harness");
+const view = document.getElementById("facts-" + asked) ? +asked : 0;
+const facts = load("facts-" + view);
 const figures = facts.status;
 const files = facts.coverage?.files ?? [];
 const sites = facts.stuck?.sites ?? [];
 const fileNumbers = new Map(files.map((file, number) => [file.path, number]));
+
+function loadSource(number) {
+  const source = load(`source-${view}-${number}`);
+  return source && {...source, text: load("text-" + source.text)};
+}
 
 // Elements
 
@@ -192,6 +200,25 @@ function hosts() {
   return el("div.card", titled("Hosts", table(headings.map((heading, i) => [heading, row => key(row[i]), row => row[i]]), rows)));
 }
 
+const members = (figures.harnesses ?? []).map((member, i) => ({...member, ...facts.harnesses[i]}));
+const viewLink = (number, text) => fill(el("a"), {href: "?harness=" + number}, [text]);
+const memberLink = member => member.part ? viewLink(member.part, member.name) : member.name;
+
+function harnesses() {
+  if (members.length === 0) return null;
+  const portionColumn = (heading, portion) => [heading, row => share(portion(row)), row =>
+    [percent(portion(row)), bar("span.bar.share", share(portion(row)))]];
+  const open = row => facts.bugs.filter(bug => bug.harness === row.name && isOpen(bug)).length;
+  return section("harnesses", el("h2", "Harnesses"),
+    el("p.faint", "A name leads to that harness's stuck sites, coverage and source."),
+    el("div.card", table([
+      ["harness", row => row.name, memberLink],
+      ["state", row => row.state, row => row.problem ? el("span.badge.bad", row.state) : row.state],
+      countColumn("bugs", open), ["time", row => row.seconds, row => duration(row.seconds)],
+      countColumn("runs", row => row.runs), countColumn("corpus", row => row.corpus),
+      portionColumn("lines", row => row.lines ?? {covered: 0, total: 0})], members, 2)));
+}
+
 // The campaign
 
 const tile = (title, value, remark, kind = "") => el("div.card" + kind, el("h3", title), el("b", value), el("span", remark));
@@ -244,7 +271,7 @@ function callOf(call) {
 
 // Only of a file that the page holds, so that a bug's record cannot have any other shown.
 function sourceLine(call) {
-  const text = call && load("source-" + fileNumbers.get(call.file))?.text?.split("\n")[call.line - 1];
+  const text = call && loadSource(fileNumbers.get(call.file))?.text?.split("\n")[call.line - 1];
   return text && el("pre.wrapped", el("span.faint", call.line + "  "), text.trim());
 }
 
@@ -263,7 +290,7 @@ function bugBody(bug) {
 
 function bugCard(bug, index) {
   const kinds = {open: ".bad", flaky: ".warn", gone: ".good"};
-  const remarks = [bug.tries && `reproduced ${bug.reproduced} of ${bug.tries}`, bug.hosts?.join(", ")];
+  const remarks = [bug.harness, bug.tries && `reproduced ${bug.reproduced} of ${bug.tries}`, bug.hosts?.join(", ")];
   const card = fill(el("details.card"), {id: "bug-" + index}, [el("summary.heading",
     el("span.badge" + (kinds[bug.state] ?? ""), bug.state), el("b.mono", bug.id),
     el("span.faint", bug.place.replace(facts.coverage?.root ?? "", "")),
@@ -382,7 +409,7 @@ function listing(path, source) {
 }
 
 function viewer(number) {
-  const file = files[number], source = load("source-" + number);
+  const file = files[number], source = loadSource(number);
   const absent = file.lines.total ? "The file was not found, or is too large." : "Build with -g to see its lines.";
   const index = file.by_function.map(own => link(`file-${number}-${own.line}`,
     fill(el(own.inputs ? "span" : "span.never", own.name), {title: own.name}, []), el("span.faint", percent(measureOf(own)))));
@@ -394,7 +421,7 @@ function viewer(number) {
 
 // Navigation
 
-const home = el("main", header(), bugs(), campaign(), stuck(), misses(), coverage());
+const home = el("main", header(), harnesses(), bugs(), campaign(), stuck(), misses(), coverage());
 let opened = {};
 
 function showFile(number, line) {
@@ -425,7 +452,7 @@ function route() {
 }
 
 document.title = `Mirage: ${figures.folder}`;
-document.body.append(el("nav", el("div", el("b", "Mirage"),
-  [...home.querySelectorAll("section")].map(part => link(part.id, part.querySelector("h2").textContent)))), home);
+document.body.append(el("nav", el("div", el("b", "Mirage"), view > 0 && viewLink(0, "All harnesses"),
+  [...home.querySelectorAll("section")].map(own => link(own.id, own.querySelector("h2").textContent)))), home);
 addEventListener("hashchange", route);
 route();

@@ -5,6 +5,7 @@ import subprocess
 from html.parser import HTMLParser
 
 from e2e.support.filled_folders import TARGETS, facts, fill, gate_input, line_of, run
+from e2e.support.harness_folders import CRASH, WORDS, install
 
 GATES = TARGETS / "gates.c"
 MARKUP = "</script><img src=x onerror=alert(1)><!--<script>"
@@ -82,7 +83,7 @@ def test_a_target_s_text_stays_text(mirage, compile_target, fuzz, tmp_path):
     assert page.text.count(MARKUP) >= 4
     assert "<img/src=z>" in page.text and "<img src=y>" in page.text
     tags = [tag for tag, _ in page.elements]
-    assert "img" not in tags and tags.count("script") == 3
+    assert "img" not in tags and tags.count("script") == 4
 
 
 def test_a_page_is_written_without_the_target(mirage, tmp_path):
@@ -103,3 +104,17 @@ def test_the_page_shows_the_nearest_misses(mirage, compile_target, tmp_path):
     page = Page(out / "report.html")
     assert page.count("card miss") >= 3
     assert "writes 2 bytes at offset 194 of 200, with 4 to spare" in page.text
+
+
+def test_one_page_shows_a_suite_and_each_harness(mirage, compile_target, fuzz, tmp_path):
+    words = compile_target(WORDS, "-fsanitize=fuzzer")
+    for name, seed in (("<b>first", b"fine"), ("second", CRASH), ("unready", b"")):
+        install(words, tmp_path / "bin" / name, seeds=[seed, b"other"])
+    path = fuzz("--runs", 0, "bin").out / "report.html"
+    assert "1 bug, 3 harnesses" in run(mirage, tmp_path, "report", "out")
+    assert path.read_text().count("static uint64_t hash(") == 1
+    page = Page(path)
+    assert "<b>first" in page.text and "unready could not be fuzzed" in page.text
+    assert "please crash" in page.text and ("a", {"href": "?harness=2"}) in page.elements
+    second = Page(path, "?harness=2#file-0-1")
+    assert "./second" in second.text and "Stuck sites" in second.text and second.count("line run")
