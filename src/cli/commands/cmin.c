@@ -7,11 +7,11 @@
 #include "cli/io/meter.h"
 #include "cli/options/shared.h"
 #include "cli/target/chosen_target.h"
+#include "cli/target/input_files.h"
 #include "corpus/minimise_corpus.h"
 #include "report/figures.h"
 #include "report/printable_json.h"
 #include "store/bugs/bug_folder.h"
-#include "store/inputs.h"
 
 #include <string.h>
 
@@ -50,13 +50,6 @@ static bool settle(ChosenTarget *chosen, Arguments *arguments, Error *error) {
                          "coverage may be lost");
     free(output);
     return ok;
-}
-
-static bool find_files(const PathList *operands, PathList *files, Error *error) {
-    for (size_t i = 0; i < operands->count; i++)
-        if (!inputs_find(operands->items[i], files, error))
-            return false;
-    return files->count || error_set(error, "%s holds no inputs", operands->items[0]);
 }
 
 /* A file keeps its name, unless another has taken that. */
@@ -130,22 +123,22 @@ static void show(void *meter, size_t done, size_t total) {
 
 static ExitStatus run(Arguments *arguments, Error *error) {
     ChosenTarget chosen = {0};
-    PathList files = {0};
+    InputFiles files = {0};
     CorpusResult result = {0};
     Meter meter = meter_start();
     bool ok = settle(&chosen, arguments, error) &&
-              find_files(&arguments->operands, &files, error) &&
-              chosen_target_try_files(&chosen, &files, error) &&
-              minimise_corpus(&chosen.executor, &files, show, &meter, &result, error) &&
-              copy_kept(&files, &result, arguments->output, error);
+              input_files_find(&files, &arguments->operands, error) &&
+              chosen_target_try_files(&chosen, &files.paths, error) &&
+              minimise_corpus(&chosen.executor, &files.paths, show, &meter, &result, error) &&
+              copy_kept(&files.paths, &result, arguments->output, error);
     Buffer text = {0};
     if (ok && arguments->json)
-        printable_json_add(&text, to_json(&files, &result, arguments->output));
+        printable_json_add(&text, to_json(&files.names, &result, arguments->output));
     else if (ok)
-        add_summary(&text, &files, &result, arguments->output);
+        add_summary(&text, &files.names, &result, arguments->output);
     console_flush(&text);
     free(result.file_results);
-    path_list_free(&files);
+    input_files_free(&files);
     chosen_target_free(&chosen);
     return ok ? EXIT_NO_BUG : EXIT_TROUBLE;
 }
@@ -167,9 +160,8 @@ const Command cmin_command = {
     .usage = "[OPTION]... DIR... -o DIR -- TARGET [ARG]...",
     .details =
         "Copies to a new or empty folder few of the inputs in each DIR that together have all\n"
-        "their coverage, and its rough hit counts. Inputs that fail are named and left out. If "
-        "the\n"
-        "first DIR is an output folder, its target is the default.\n"
+        "their coverage, and its rough hit counts. Inputs that fail are named and left out. A\n"
+        "DIR may be an archive. If the first is an output folder, its target is the default.\n"
         "Exit status: 0, or 2 for wrong usage or set-up.\n",
     .syntax = {options, OPERANDS_PATHS, NULL},
     .run = run,

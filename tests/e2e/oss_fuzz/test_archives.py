@@ -6,6 +6,7 @@ import tarfile
 import zipfile
 
 import pytest
+from e2e.support.filled_folders import facts
 from e2e.support.harness_folders import CRASH, WORDS, pack
 
 
@@ -15,10 +16,10 @@ def replay_fixture(fuzz, compile_target):
     return lambda name, *flags: fuzz("--runs", 0, "-i", name, *flags, "--", words)
 
 
-def member(name, content=b"", **facts):
+def member(name, content=b"", **fields):
     info = tarfile.TarInfo(name)
     info.size = len(content)
-    for key, value in facts.items():
+    for key, value in fields.items():
         setattr(info, key, value)
     return info, io.BytesIO(content)
 
@@ -98,3 +99,14 @@ def test_bad_archives_are_refused(replay, tmp_path, name, make, message):
     make(tmp_path / name)
     campaign = replay(name)
     assert campaign.code == 2 and message in campaign.output and not campaign.out.exists()
+
+
+def test_cmin_takes_an_archive(mirage, compile_target, tmp_path, monkeypatch):
+    (tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "temporary"))
+    pack(tmp_path / "a.zip", b"fine", CRASH, b"fine")
+    result = facts(mirage, tmp_path, "cmin", "-i", "a.zip", "-o", "small", "--",
+                   compile_target(WORDS, "-fsanitize=fuzzer"))
+    assert result["left_out"] == [{"path": "seeds/1 in a.zip", "reason": "crash"}]
+    assert [path.read_bytes() for path in tmp_path.glob("small/*")] == [b"fine"]
+    assert not list(tmp_path.glob("temporary/*"))
