@@ -97,3 +97,26 @@ CallFrame mirage_unwind_find_frame(uintptr_t address) {
     unwind(compare_frame, &search, (Interruption){0}, &(uintptr_t){0});
     return search.found;
 }
+
+typedef struct UnwindBases {
+    uintptr_t text, data, function;
+} UnwindBases;
+
+/* An entry as all compilers encode it for the usual code model. */
+typedef struct __attribute__((packed)) FrameDescription {
+    uint32_t size, parent;
+    int32_t function_distance;
+    uint32_t function_size;
+} FrameDescription;
+
+const FrameDescription *find_entry(uintptr_t address,
+                                   UnwindBases *bases) __asm__("_Unwind_Find_FDE");
+
+Range mirage_unwind_function_at(uintptr_t address) {
+    UnwindBases bases = {0};
+    const FrameDescription *entry = find_entry(address, &bases);
+    uintptr_t field = (uintptr_t)entry + offsetof(FrameDescription, function_distance);
+    if (!entry || field + (uintptr_t)entry->function_distance != bases.function)
+        return (Range){0, 0};
+    return (Range){bases.function, bases.function + entry->function_size};
+}

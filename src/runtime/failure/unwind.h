@@ -4,6 +4,7 @@
 #define MIRAGE_RUNTIME_FAILURE_UNWIND_H
 
 #include "abi/failure.h"
+#include "runtime/base/system.h"
 
 #include <signal.h>
 
@@ -36,6 +37,9 @@ typedef struct CallFrame {
 
 /* The frame on this thread's stack that holds the address. */
 CallFrame mirage_unwind_find_frame(uintptr_t address);
+
+/* The code that one entry of the unwinding tables covers, or an empty range. */
+Range mirage_unwind_function_at(uintptr_t address);
 
 /* For a fault: if this thread is unwinding a broken stack, makes that end with the frames that it
  * has. Otherwise returns. */

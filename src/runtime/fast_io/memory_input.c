@@ -8,6 +8,7 @@
 #include "runtime/snapshot/pages.h"
 #include "runtime/x86_64/cpu.h"
 
+#include <asm/termbits.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/ioctl.h>
@@ -184,6 +185,12 @@ static long close_view(int number) {
     return memory_input->holds_numbers ? SYSCALL(SYS_close, number) : 0;
 }
 
+/* What `isatty` asks depends on the version of glibc. */
+static bool asks_for_terminal(long request) {
+    return (unsigned)request == TCGETS || (unsigned)request == TCGETS2 ||
+           (unsigned)request == TIOCGWINSZ;
+}
+
 static long serve_view(View *view, const SystemCall *call) {
     const long *a = call->arguments;
     bool is_stdin = view == &memory_input->views[STDIN_FILENO];
@@ -204,7 +211,7 @@ static long serve_view(View *view, const SystemCall *call) {
     case SYS_fadvise64:
         return a[2] >= 0 && (unsigned)a[3] <= POSIX_FADV_NOREUSE ? 0 : NEEDS_FILE;
     case SYS_ioctl:
-        return (unsigned)a[1] == TCGETS ? -ENOTTY : NEEDS_FILE;
+        return asks_for_terminal(a[1]) ? -ENOTTY : NEEDS_FILE;
     case SYS_fcntl:
         return is_stdin ? NEEDS_FILE : control(view, (int)a[1], a[2]);
     case SYS_close:
@@ -270,7 +277,7 @@ static long serve_other(const SystemCall *call) {
     case SYS_newfstatat:
         return serve_stat(call, a[1], a[2], (int)a[3]);
     case SYS_ioctl:
-        return (unsigned)a[1] == TCGETS || (unsigned)a[1] == TIOCGWINSZ ? UNRELATED : NEEDS_FILE;
+        return asks_for_terminal(a[1]) ? UNRELATED : NEEDS_FILE;
     case SYS_access:
     case SYS_close:
     case SYS_fcntl:

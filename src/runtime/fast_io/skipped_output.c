@@ -4,6 +4,7 @@
 #include "runtime/base/system.h"
 #include "runtime/fast_io/printf_length.h"
 #include "runtime/libc/lookup.h"
+#include "runtime/libc/reserved.h"
 #include "runtime/snapshot/descriptors.h"
 
 #include <stdio.h>
@@ -12,7 +13,6 @@
 #define UNCHECKED (-1)
 
 typedef int Print(FILE *stream, const char *format, va_list arguments);
-typedef int CheckedPrint(FILE *stream, int flag, const char *format, va_list arguments);
 
 /* Where a static ASan's versions go on, once they have checked the format and the strings. */
 extern void *after_vprintf_checks __asm__("_ZN14__interception12real_vprintfE")
@@ -21,11 +21,10 @@ extern void *after_vfprintf_checks __asm__("_ZN14__interception13real_vfprintfE"
     __attribute__((weak, visibility("hidden")));
 
 static Print *real_print;
-static CheckedPrint *real_checked_print;
 static FILE *output, *errors; /* libc's own */
 
 /* libc makes the first call on each stream, which sets its orientation and its buffer up. */
-static int print(FILE *stream, int flag, const char *format, va_list arguments) {
+int mirage_skipped_output_print(FILE *stream, int flag, const char *format, va_list arguments) {
     if (stream && (stream == output || stream == errors) && stream->_mode < 0 &&
         stream->_IO_write_ptr && mirage_descriptors_is_null(stream->_fileno)) {
         int length = mirage_printf_length(format, arguments);
@@ -33,13 +32,13 @@ static int print(FILE *stream, int flag, const char *format, va_list arguments) 
             return length;
     }
     return flag == UNCHECKED ? real_print(stream, format, arguments)
-                             : real_checked_print(stream, flag, format, arguments);
+                             : __vfprintf_chk(stream, flag, format, arguments);
 }
 
 #define RETURN_PRINT(stream, flag, format)                                                         \
     va_list arguments;                                                                             \
     va_start(arguments, format);                                                                   \
-    int length = print(stream, flag, format, arguments);                                           \
+    int length = mirage_skipped_output_print(stream, flag, format, arguments);                     \
     va_end(arguments);                                                                             \
     return length
 
@@ -60,11 +59,11 @@ static int skipping_fprintf_chk(FILE *stream, int flag, const char *format, ...)
 }
 
 static int skipping_vprintf(const char *format, va_list arguments) {
-    return print(stdout, UNCHECKED, format, arguments);
+    return mirage_skipped_output_print(stdout, UNCHECKED, format, arguments);
 }
 
 static int skipping_vfprintf(FILE *stream, const char *format, va_list arguments) {
-    return print(stream, UNCHECKED, format, arguments);
+    return mirage_skipped_output_print(stream, UNCHECKED, format, arguments);
 }
 
 /* A target that calls a function without a replacement can give conversions another meaning. */
@@ -72,7 +71,7 @@ static struct {
     const char *name;
     void *replacement, *real;
 } functions[] = {
-    {"vfprintf", skipping_vfprintf, NULL},    {"__vfprintf_chk", print, NULL},
+    {"vfprintf", skipping_vfprintf, NULL},    {"__vfprintf_chk", mirage_skipped_output_print, NULL},
     {"printf", skipping_printf, NULL},        {"__printf_chk", skipping_printf_chk, NULL},
     {"fprintf", skipping_fprintf, NULL},      {"__fprintf_chk", skipping_fprintf_chk, NULL},
     {"vprintf", skipping_vprintf, NULL},      {"register_printf_specifier", NULL, NULL},
@@ -89,14 +88,13 @@ void mirage_skipped_output_start(void) {
             return;
     }
     real_print = (Print *)functions[0].real;
-    real_checked_print = (CheckedPrint *)functions[1].real;
-    output = mirage_lookup_in_libc("_IO_2_1_stdout_");
-    errors = mirage_lookup_in_libc("_IO_2_1_stderr_");
 }
 
 void mirage_skipped_output_apply(void) {
     if (!real_print)
         return;
+    output = mirage_lookup_in_libc("_IO_2_1_stdout_");
+    errors = mirage_lookup_in_libc("_IO_2_1_stderr_");
     for (size_t i = 0; i < FUNCTION_COUNT; i++)
         if (mirage_linkage_redirect(functions[i].real, functions[i].replacement) &&
             !functions[i].replacement)

@@ -2,6 +2,7 @@
 
 #include "runtime/base/reserve.h"
 #include "runtime/base/system.h"
+#include "runtime/failure/unwind.h"
 #include "runtime/snapshot/pages.h"
 #include "runtime/x86_64/context.h"
 #include "runtime/x86_64/cpu.h"
@@ -9,7 +10,8 @@
 
 #include <sys/mman.h>
 
-#define MAX_PAGES 8U
+#define MAX_PAGES 16U
+#define MAX_SITES 512U
 /* A page of trampolines is sought at distances that double from the least up to the greatest. */
 #define LEAST_DISTANCE ((uintptr_t)1 << 20)
 #define GREATEST_DISTANCE ((uintptr_t)1 << 30)
@@ -22,6 +24,8 @@ typedef struct TrampolinePage {
 typedef struct Trampolines {
     size_t page_count;
     TrampolinePage pages[MAX_PAGES];
+    size_t site_count;
+    uintptr_t sites[MAX_SITES]; /* all that have trapped, patched or not */
 } Trampolines;
 
 static Trampolines *trampolines __attribute__((section(".data")));
@@ -77,26 +81,32 @@ static bool write_code(void *to, const void *from, size_t size) {
     return true;
 }
 
-static bool make_plan(const SystemCall *call, TrampolinePlan *plan) {
-    uintptr_t after = mirage_context_instruction(call->context);
-    const Mapping *code = mirage_pages_mapping((Range){after - 1, after});
-    return code && code->readable && !code->writable && !code->shared &&
-           mirage_trampoline_plan(call, code->range.start, code->range.end, plan);
+static bool traps_for_first_time(uintptr_t site) {
+    for (size_t i = 0; i < trampolines->site_count; i++)
+        if (trampolines->sites[i] == site)
+            return false;
+    if (trampolines->site_count == MAX_SITES)
+        return false;
+    trampolines->sites[trampolines->site_count++] = site;
+    return true;
 }
 
-static bool apply(const TrampolinePlan *plan) {
-    Trampoline *place = new_trampoline((uintptr_t)plan->at);
-    if (!place)
+static bool patch(uintptr_t after, TrampolinePlan *plan) {
+    const Mapping *code = mirage_pages_mapping((Range){after - 1, after});
+    PatchSite site;
+    if (!code || !code->readable || code->writable || code->shared ||
+        !traps_for_first_time(after) ||
+        !mirage_patch_site_choose(after, mirage_unwind_function_at(after - 1), code->range, &site))
         return false;
-    uint8_t jump[TRAMPOLINE_JUMP_SIZE];
-    mirage_trampoline_jump(plan, place, jump);
-    return write_code(place, &plan->code, sizeof plan->code) &&
-           write_code(plan->at, jump, sizeof jump);
+    Trampoline *place = new_trampoline(after);
+    return place && mirage_trampoline_plan(&site, place, plan) &&
+           write_code(place, &plan->trampoline, sizeof *place) &&
+           write_code(address_pointer(plan->jump_at), plan->jump, plan->jump_size);
 }
 
 bool mirage_patched_calls_take(const SystemCall *call) {
     TrampolinePlan plan;
-    bool patched = make_plan(call, &plan) && apply(&plan);
+    bool patched = patch(mirage_context_instruction(call->context), &plan);
     mirage_trampoline_enter(call, patched ? &plan : NULL);
     return patched;
 }

@@ -21,6 +21,7 @@
 static const uint16_t harmless_on_files[] = {
     /* Reading and writing. */
     SYS_read, SYS_write, SYS_pread64, SYS_pwrite64, SYS_readv, SYS_writev, SYS_preadv, SYS_pwritev,
+    SYS_preadv2, SYS_pwritev2, SYS_sync_file_range,
     SYS_lseek, SYS_ioctl, SYS_sendfile, SYS_copy_file_range, SYS_splice, SYS_ftruncate,
     SYS_fallocate, SYS_fsync, SYS_fdatasync, SYS_fadvise64, SYS_readahead, SYS_flock, SYS_msync,
     /* Questions about files. */
@@ -35,9 +36,9 @@ static const uint16_t harmless_on_files[] = {
     SYS_epoll_create1, SYS_epoll_ctl, SYS_timerfd_create, SYS_timerfd_settime, SYS_timerfd_gettime,
     SYS_signalfd4, SYS_socket, SYS_socketpair, SYS_connect, SYS_listen, SYS_accept, SYS_accept4,
     SYS_shutdown, SYS_sendto, SYS_recvfrom, SYS_sendmsg, SYS_recvmsg, SYS_getsockname,
-    SYS_getpeername, SYS_getsockopt, SYS_setsockopt,
+    SYS_getpeername, SYS_getsockopt, SYS_setsockopt, SYS_sendmmsg, SYS_recvmmsg,
     /* Waiting for descriptors. */
-    SYS_poll, SYS_ppoll, SYS_select, SYS_pselect6, SYS_epoll_wait, SYS_epoll_pwait,
+    SYS_poll, SYS_ppoll, SYS_select, SYS_pselect6, SYS_epoll_wait, SYS_epoll_pwait, SYS_epoll_pwait2,
 };
 static const uint16_t harmless[] = {
     /* Questions about the process and the system. */
@@ -47,6 +48,7 @@ static const uint16_t harmless[] = {
     SYS_timer_getoverrun, SYS_times, SYS_time, SYS_gettimeofday, SYS_clock_gettime,
     SYS_clock_getres, SYS_uname, SYS_sysinfo, SYS_getrandom, SYS_getcpu, SYS_sched_getaffinity,
     SYS_sched_getparam, SYS_sched_getscheduler, SYS_mincore, SYS_capget, SYS_getcwd,
+    SYS_sched_getattr, SYS_sched_get_priority_min, SYS_sched_get_priority_max,
     /* Waiting, and signals. */
     SYS_futex, SYS_sched_yield, SYS_nanosleep, SYS_clock_nanosleep, SYS_pause, SYS_wait4,
     SYS_waitid, SYS_restart_syscall, SYS_rt_sigreturn, SYS_rt_sigpending, SYS_rt_sigsuspend,

@@ -160,6 +160,7 @@ static CallHandler *const handlers[MAX_NUMBER] = {
     [SYS_chmod] = on_file_change,
     [SYS_fchmod] = on_file_change,
     [SYS_fchmodat] = on_file_change,
+    [SYS_fchmodat2] = on_file_change,
     [SYS_chown] = on_file_change,
     [SYS_fchown] = on_file_change,
     [SYS_lchown] = on_file_change,

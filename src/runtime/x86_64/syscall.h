@@ -8,6 +8,11 @@
 #include <stddef.h>
 #include <sys/syscall.h>
 
+/* The headers may be older than the target's libc, which uses this from 2.39 on. */
+#ifndef SYS_fchmodat2
+#define SYS_fchmodat2 452
+#endif
+
 /* What seccomp calls this instruction set. */
 #define SYSCALL_ARCHITECTURE AUDIT_ARCH_X86_64
 

@@ -2,9 +2,7 @@
 
 #include "runtime/x86_64/cpu.h"
 
-#define SYSCALL_SIZE 2U
-/* A wrapper of a system call is smaller than this, and all jumps into it come from within. */
-#define WRAPPER_SIZE 1024U
+#define TRAP 0xcc
 
 static long (*call_handler)(SystemCall *call) __attribute__((section(".data")));
 
@@ -12,7 +10,7 @@ _Static_assert(sizeof(SystemCall) == 72 && offsetof(SystemCall, context) == 56,
                "as the entry lays it out");
 
 /* Keeps the promises of `syscall`: only rax, rcx, r11 and the flags change, and the red zone is
- * left alone. It returns to rcx, after the comparison with which libc follows most calls. */
+ * left alone. It returns to r11, and tells unwinders that it returns to rcx, after the call. */
 extern const char mirage_trampoline_entry[];
 __asm__(".pushsection .text\n"
         ".globl mirage_trampoline_entry\n"
@@ -22,12 +20,13 @@ __asm__(".pushsection .text\n"
         "    .cfi_startproc\n"
         "    .cfi_def_cfa %rsp, 0\n"
         "    .cfi_register %rip, %rcx\n"
-        "    lea -144(%rsp), %rsp\n"
-        "    .cfi_def_cfa_offset 144\n"
+        "    lea -160(%rsp), %rsp\n"
+        "    .cfi_def_cfa_offset 160\n"
+        "    mov %r11, 16(%rsp)\n"
         "    mov %rcx, 8(%rsp)\n"
         "    mov %rbp, (%rsp)\n"
-        "    .cfi_offset %rip, -136\n"
-        "    .cfi_offset %rbp, -144\n"
+        "    .cfi_offset %rip, -152\n"
+        "    .cfi_offset %rbp, -160\n"
         "    mov %rsp, %rbp\n"
         "    .cfi_def_cfa_register %rbp\n"
         "    sub $336, %rsp\n"
@@ -56,14 +55,14 @@ __asm__(".pushsection .text\n"
         "    movaps 80+16*\\n(%rsp), %xmm\\n\n"
         "    .endr\n"
         "    mov 8(%rbp), %rcx\n"
-        "    mov %rbp, %r11\n"
-        "    .cfi_def_cfa_register %r11\n"
-        "    mov (%r11), %rbp\n"
         "    .cfi_register %rip, %rcx\n"
+        "    mov 16(%rbp), %r11\n"
+        "    leave\n"
+        "    .cfi_def_cfa %rsp, 152\n"
         "    .cfi_same_value %rbp\n"
-        "    lea 144(%r11), %rsp\n"
-        "    cmp $-4096, %rax\n"
-        "    jmp *%rcx\n"
+        "    lea 152(%rsp), %rsp\n"
+        "    .cfi_def_cfa_offset 0\n"
+        "    jmp *%r11\n"
         "    .cfi_endproc\n"
         ".size mirage_trampoline_entry, . - mirage_trampoline_entry\n"
         ".popsection\n");
@@ -76,91 +75,91 @@ void mirage_trampoline_start(long (*handler)(SystemCall *call)) {
     call_handler = handler;
 }
 
-static bool has_bytes(const uint8_t *code, const char *bytes, size_t size) {
-    for (size_t i = 0; i < size; i++)
-        if (code[i] != (uint8_t)bytes[i])
-            return false;
-    return true;
+typedef struct CodeWriter {
+    uint8_t *bytes;
+    size_t size, capacity;
+    uintptr_t address; /* where the first byte will lie */
+    bool failed;
+} CodeWriter;
+
+static void put(CodeWriter *writer, const void *bytes, size_t size) {
+    writer->failed |= size > writer->capacity - writer->size;
+    if (writer->failed)
+        return;
+    mirage_cpu_copy(writer->bytes + writer->size, bytes, size);
+    writer->size += size;
 }
 
-static int32_t read_int32(const uint8_t *code) {
-    int32_t value;
-    __builtin_memcpy(&value, code, sizeof value);
-    return value;
+/* From the end of the instruction, which has `rest` more bytes. */
+static void put_distance(CodeWriter *writer, uintptr_t goal, size_t rest) {
+    long distance = (long)(goal - (writer->address + writer->size + sizeof(int32_t) + rest));
+    writer->failed |= distance != (int32_t)distance;
+    put(writer, &(int32_t){(int32_t)distance}, sizeof(int32_t));
 }
 
-static long stack_word(const greg_t *registers, uint8_t offset) {
-    return *(const long *)(registers[REG_RSP] + offset);
+static void put_jump(CodeWriter *writer, uintptr_t goal) {
+    put(writer, "\xe9", 1);
+    put_distance(writer, goal, 0);
 }
 
-/* Code cannot be decoded backwards. So these five bytes count as an instruction only if they are
- * one of those with which libc precedes a call, and the registers show that it has run. */
-static bool loads_register(const uint8_t *code, const SystemCall *call) {
-    const greg_t *registers = call->context->uc_mcontext.gregs;
-    if (code[0] == 0xb8) /* mov $number, %eax */
-        return read_int32(code + 1) == call->number;
-    if (has_bytes(code, "\x48\x8b\x44\x24\x10", TRAMPOLINE_JUMP_SIZE)) /* mov 16(%rsp), %rax */
-        return stack_word(registers, 16) == call->number;
-    /* mov 8(%rsp), %r9 */
-    return has_bytes(code, "\x4c\x8b\x4c\x24\x08", TRAMPOLINE_JUMP_SIZE) &&
-           stack_word(registers, 8) == registers[REG_R9];
-}
-
-/* Tries every byte as the start of a jump, and so errs only towards yes. */
-static bool may_be_jumped_to(const uint8_t *goal, uintptr_t code_start, uintptr_t code_end) {
-    uintptr_t first = (uintptr_t)goal - WRAPPER_SIZE, end = (uintptr_t)goal + WRAPPER_SIZE;
-    first = first > code_start ? first : code_start;
-    end = end < code_end - TRAMPOLINE_JUMP_SIZE ? end : code_end - TRAMPOLINE_JUMP_SIZE;
-    for (const uint8_t *at = (const uint8_t *)first; (uintptr_t)at < end; at++) {
-        bool is_short = at[0] == 0xeb || (at[0] & 0xf0) == 0x70;
-        bool is_near = at[0] == 0xe9 || (at[0] & 0xf0) == 0x80; /* the latter after 0x0f */
-        if ((is_short && goal - (at + 2) == (int8_t)at[1]) ||
-            (is_near && goal - (at + TRAMPOLINE_JUMP_SIZE) == read_int32(at + 1)))
-            return true;
+static void put_copy(CodeWriter *writer, const Decoded *instruction) {
+    const uint8_t *code = address_pointer(instruction->address);
+    if (instruction->kind == DECODED_BRANCH) {
+        put(writer, (const uint8_t[]){0x0f, 0x80 | instruction->condition}, 2);
+        put_distance(writer, instruction->goal, 0);
+    } else if (instruction->relative_at) {
+        int32_t distance = 0;
+        size_t rest = instruction->size - instruction->relative_at - sizeof distance;
+        mirage_cpu_copy(&distance, code + instruction->relative_at, sizeof distance);
+        put(writer, code, instruction->relative_at);
+        put_distance(writer, instruction->address + instruction->size + (uintptr_t)distance, rest);
+        put(writer, code + instruction->size - rest, rest);
+    } else {
+        put(writer, code, instruction->size);
     }
-    return false;
 }
 
-static void fill_plan(TrampolinePlan *plan, uint8_t *at, const uint8_t *displaced,
-                      uintptr_t resume) {
-    plan->at = at;
-    plan->code = (Trampoline){.load_rcx = {0x48, 0xb9},
-                              .resume = resume,
-                              .load_r11 = {0x49, 0xbb},
-                              .entry = (uintptr_t)mirage_trampoline_entry,
-                              .jump_to_r11 = {0x41, 0xff, 0xe3}};
-    mirage_cpu_copy(plan->code.displaced, displaced, TRAMPOLINE_JUMP_SIZE);
+/* Returns where the code goes on. */
+static uintptr_t put_entry(CodeWriter *writer, uintptr_t after, bool goes_on_here) {
+    const size_t size = 2 + 8 + 2 + 8 + 6 + 8;
+    uintptr_t resume = goes_on_here ? writer->address + writer->size + size : after;
+    put(writer, "\x48\xb9", 2); /* movabs $after, %rcx */
+    put(writer, &after, 8);
+    put(writer, "\x49\xbb", 2); /* movabs $resume, %r11 */
+    put(writer, &resume, 8);
+    put(writer, "\xff\x25\0\0\0\0", 6); /* jmp *0(%rip) */
+    put(writer, &(uintptr_t){(uintptr_t)mirage_trampoline_entry}, 8);
+    return resume;
 }
 
-bool mirage_trampoline_plan(const SystemCall *call, uintptr_t start, uintptr_t end,
-                            TrampolinePlan *plan) {
-    static const char compare[] = "\x48\x3d\x00\xf0\xff\xff"; /* cmp $-4096, %rax */
-    static const uint8_t nothing[TRAMPOLINE_JUMP_SIZE] = {0x0f, 0x1f, 0x44, 0x00, 0x00};
-    uintptr_t after = (uintptr_t)call->context->uc_mcontext.gregs[REG_RIP];
-    uintptr_t compared = after + sizeof compare - 1;
-    uint8_t *site = (uint8_t *)(after - SYSCALL_SIZE), *before = site - TRAMPOLINE_JUMP_SIZE;
-    if ((uintptr_t)before < start || compared > end)
-        return false;
-    if (loads_register(before, call))
-        fill_plan(plan, before, before, after);
-    else if (has_bytes(site + SYSCALL_SIZE, compare, sizeof compare - 1) &&
-             !may_be_jumped_to(site + SYSCALL_SIZE, start, end))
-        fill_plan(plan, site, nothing, compared);
-    else
-        return false;
-    return true;
+static uintptr_t address_after(const PatchSite *site, size_t index) {
+    return site->instructions[index].address + site->instructions[index].size;
 }
 
-void mirage_trampoline_jump(const TrampolinePlan *plan, const Trampoline *place,
-                            uint8_t jump[TRAMPOLINE_JUMP_SIZE]) {
-    int32_t distance = (int32_t)((uintptr_t)place - (uintptr_t)(plan->at + TRAMPOLINE_JUMP_SIZE));
-    jump[0] = 0xe9;
-    mirage_cpu_copy(jump + 1, &distance, sizeof distance);
+bool mirage_trampoline_plan(const PatchSite *site, const Trampoline *place, TrampolinePlan *plan) {
+    *plan = (TrampolinePlan){.jump_at = site->instructions[site->first].address};
+    CodeWriter code = {plan->trampoline.code, .capacity = sizeof *place,
+                       .address = (uintptr_t)place};
+    for (size_t i = site->first; i <= site->last; i++) {
+        if (i == site->call)
+            plan->resume = put_entry(&code, address_after(site, i), i != site->last);
+        else
+            put_copy(&code, &site->instructions[i]);
+    }
+    put_jump(&code, address_after(site, site->last));
+
+    CodeWriter jump = {plan->jump, .capacity = sizeof plan->jump, .address = plan->jump_at};
+    plan->jump_size = address_after(site, site->last_replaced) - plan->jump_at;
+    put_jump(&jump, (uintptr_t)place);
+    while (jump.size < plan->jump_size && !jump.failed)
+        put(&jump, &(uint8_t){TRAP}, 1);
+    return !code.failed && !jump.failed;
 }
 
 void mirage_trampoline_enter(const SystemCall *call, const TrampolinePlan *applied) {
     greg_t *registers = call->context->uc_mcontext.gregs;
     registers[REG_RAX] = call->number;
-    registers[REG_RCX] = applied ? (greg_t)applied->code.resume : registers[REG_RIP];
+    registers[REG_RCX] = registers[REG_RIP];
+    registers[REG_R11] = applied ? (greg_t)applied->resume : registers[REG_RIP];
     registers[REG_RIP] = (greg_t)mirage_trampoline_entry;
 }

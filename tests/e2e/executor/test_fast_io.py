@@ -34,9 +34,10 @@ def test_random_calls_return_what_the_kernel_and_libc_would(execute, compile_tar
         assert ours["trace"] == theirs["trace"], [ord(letter) for letter in text[:48]]
 
 
-def test_reads_of_the_input_do_not_reach_the_kernel(execute, fast_io):
-    assert statuses(execute(fast_io).run(["ok", "read_often"])) == ["ok", "ok"]
-    assert statuses(execute(fast_io, kind="fork").run(["ok", "read_often"])) == ["ok", "crash"]
+@pytest.mark.parametrize("word", ["read_often", "read_by_hand"])
+def test_reads_of_the_input_do_not_reach_the_kernel(execute, fast_io, word):
+    assert statuses(execute(fast_io).run(["ok", word, word])) == ["ok", "ok", "ok"]
+    assert statuses(execute(fast_io, kind="fork").run(["ok", word])) == ["ok", "crash"]
 
 
 @pytest.mark.parametrize("word", ["seek_by_hand", "write_with_all_blocked"])

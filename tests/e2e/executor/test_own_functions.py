@@ -13,8 +13,8 @@ IMPORTS = ROOT / "src/runtime/libc/imports.h"
 # Libc itself calls a program's versions of these, when it starts a thread for instance.
 ALLOCATOR = {"malloc", "free", "calloc", "realloc"}
 STREAMS = {"stdin", "stdout", "stderr"}
-# The heap's checks patch it, and nothing calls it.
-PATCHED = {"aligned_alloc"}
+# The runtime only looks at their code, or patches it.
+UNCALLED = {"aligned_alloc", "main"}
 INPUTS = ["fine", "fine", "BU", "BUG!", "fine"]
 
 
@@ -85,7 +85,7 @@ def check_alone(target, folder):
 def test_every_function_that_the_runtime_calls_has_a_row(build_dir):
     files = [build_dir / "parts.o", *(build_dir / "lib/mirage").glob("*.a")]
     plain = {name for _, _, name in symbols("-u", *files) if is_for_programs(name)}
-    assert plain - STREAMS - PATCHED == set(), f"make a system call, or add rows to {IMPORTS}"
+    assert plain - STREAMS - UNCALLED == set(), f"make a system call, or add rows to {IMPORTS}"
 
 
 def test_only_wrappers_call_what_a_static_target_may_have_replaced(build_dir):

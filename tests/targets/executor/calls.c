@@ -77,10 +77,10 @@ static void map(void) {
     }
 }
 
-/* By code that cannot be patched, and by the form that glibc has from 2.41 on. */
+/* By code that cannot be patched, and by code that keeps a value in a vector register. */
 static void seek_by_hand(void) {
     long result = SYS_lseek;
-    __asm__ volatile("nop; nop; nop; nop; nop; syscall; nop"
+    __asm__ volatile("jmp 1f; 1: syscall; jmp 2f; 2:"
                      : "+a"(result)
                      : "D"(current), "S"(2L), "d"(SEEK_CUR)
                      : "rcx", "r11", "memory");

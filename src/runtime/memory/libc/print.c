@@ -1,4 +1,5 @@
 /* The wrappers of `printf` and its relatives. */
+#include "runtime/fast_io/skipped_output.h"
 #include "runtime/memory/libc/wrapper.h"
 
 #include <stdarg.h>
@@ -7,8 +8,7 @@
 /* A text of up to this size is formatted only once. */
 #define DRAFT_SIZE 512U
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): glibc's names. A flag of 0 fortifies nothing. */
-int __vfprintf_chk(FILE *stream, int flag, const char *format, va_list arguments);
+/* NOLINTBEGIN(bugprone-reserved-identifier): glibc's name. A flag of 0 fortifies nothing. */
 int __vsnprintf_chk(char *to, size_t size, int flag, size_t known, const char *format,
                     va_list arguments);
 /* NOLINTEND(bugprone-reserved-identifier) */
@@ -92,7 +92,7 @@ static void check_format(const char *format, va_list given, Culprit culprit) {
 static int print_to_stream(FILE *stream, int flag, const char *format, va_list arguments,
                            Culprit culprit) {
     check_format(format, arguments, culprit);
-    return __vfprintf_chk(stream, flag, format, arguments);
+    return mirage_skipped_output_print(stream, flag, format, arguments);
 }
 
 /* Programs pass the buffer as an argument too, and `sprintf` lets them. */
