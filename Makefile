@@ -10,13 +10,15 @@
 #
 #   make demo          finds the bug in an example
 #   make test          runs the tests
-#   make test-llvm22   runs the plugin's tests with LLVM 22, or the pytest arguments of TESTS="..."
+#   make test-llvm     runs the plugin's tests with the oldest and the newest clang, or with those of
+#                      VERSIONS="...", and takes pytest's arguments in TESTS="..."
 #   make test-install  clones, builds, installs and packages as an ordinary user, and tries the result
 #   make lint          checks every file, or those of FILES="..."
 #   make bench         runs the benchmark, with BENCH_FLAGS="..."
 #
-# LLVM=22 or LLVM_CONFIG=PATH chooses the clang to build with and for, WERROR=ON turns warnings into
-# errors, and BUILD names another build folder. The build folder remembers LLVM and WERROR.
+# The plugin is built for each supported clang on PATH. LLVM="19 22" or LLVM_CONFIG="PATH..." names
+# them instead, and the first compiles Mirage. WERROR=ON turns warnings into errors, and BUILD names
+# another build folder. The build folder remembers LLVM and WERROR.
 
 BUILD ?= build
 PREFIX ?= /usr/local
@@ -26,21 +28,22 @@ CTEST := ctest --output-on-failure --no-tests=error -j $(shell nproc)
 PARALLEL ?= -n $(shell echo $$(($$(nproc) + 2))) --dist loadfile
 TESTS ?= tests/e2e/compiler/test_plugin.py tests/e2e/compiler/test_taint.py \
          tests/e2e/search/test_puzzles.py
+VERSIONS ?= $(shell scripts/llvm.sh oldest) $(shell scripts/llvm.sh newest)
 
-# LLVM 19 if there is a choice. A target that installs packages leaves the compiling to a second
-# make, which sees them.
-LLVM_CONFIG ?= $(if $(LLVM),llvm-config-$(LLVM))
-llvm_config := $(or $(LLVM_CONFIG),$(notdir $(shell command -v llvm-config-19 || \
-               command -v llvm-config-22 || command -v llvm-config)),llvm-config-19)
+# A target that installs packages leaves the compiling to a second make, which sees them.
+LLVM_CONFIG ?= $(addprefix llvm-config-,$(LLVM))
+llvm_config := $(firstword $(LLVM_CONFIG) $(shell scripts/llvm.sh find) false)
 llvm_bin = $(shell $(llvm_config) --bindir 2>/dev/null)
-CMAKE = CC="$(llvm_bin)/clang" CXX="$(llvm_bin)/clang++" cmake -G Ninja --log-level=WARNING \
-        $(if $(WERROR),-DMIRAGE_WERROR=$(WERROR)) \
-        $(if $(LLVM_CONFIG),-DMIRAGE_LLVM_CONFIG="$(LLVM_CONFIG)")
+# By itself conda's clang sees none of the system's libraries.
+native = $(if $(wildcard $(llvm_bin)/../conda-meta), --no-default-config --target=x86_64-linux-gnu)
+CMAKE = CC="$(llvm_bin)/clang$(native)" CXX="$(llvm_bin)/clang++$(native)" \
+        cmake -G Ninja --log-level=WARNING $(if $(WERROR),-DMIRAGE_WERROR=$(WERROR)) \
+        $(if $(LLVM_CONFIG),-DMIRAGE_LLVM_CONFIG="$(subst $() ,;,$(strip $(LLVM_CONFIG)))")
 
 # Only some shells expand the tilde of PREFIX=~/.local.
 prefix := $(if $(filter ~ ~/%,$(firstword $(PREFIX))),$(HOME)$(patsubst ~%,%,$(PREFIX)),$(PREFIX))
 
-.PHONY: all configure install uninstall package demo test unit-tests test-llvm22 test-install lint \
+.PHONY: all configure install uninstall package demo test unit-tests test-llvm test-install lint \
         bench clean
 .NOTPARALLEL:
 
@@ -49,8 +52,10 @@ all: configure
 
 configure:
 	@scripts/packages.sh check build
-	@test -x "$(llvm_bin)/clang" || { echo "Found no clang through $(llvm_config): install clang" \
-	    "and LLVM's development files, of version 19 or 22, or set LLVM_CONFIG=PATH" >&2; exit 2; }
+	@test -x "$(llvm_bin)/clang" || { echo "Found no clang 18 or later with LLVM's headers." \
+	    "Install one with 'scripts/packages.sh install build' on Debian or Ubuntu, or with" \
+	    "'conda install -c conda-forge clangxx=19 llvmdev=19 compiler-rt=19'," \
+	    "or set LLVM_CONFIG=PATH" >&2; exit 2; }
 	$(CMAKE) -B $(BUILD)
 
 # CPack overwrites CMake's own list of what was installed.
@@ -82,10 +87,10 @@ unit-tests: all
 	cmake --build $(BUILD)/sanitized --target unit-tests
 	$(CTEST) --test-dir $(BUILD)/sanitized
 
-test-llvm22:
-	@scripts/packages.sh install build test llvm22
+test-llvm:
+	@scripts/packages.sh install build test
 	@$(MAKE) --no-print-directory all
-	scripts/test_llvm.sh $(BUILD) 22 $(PARALLEL) $(TESTS)
+	scripts/test_llvm.sh $(BUILD) "$(VERSIONS)" $(PARALLEL) $(TESTS)
 
 test-install:
 	@scripts/packages.sh install build test package

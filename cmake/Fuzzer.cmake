@@ -5,7 +5,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libarchive libxxhash jansso
 find_library(ZYDIS Zydis REQUIRED)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/(runtime/[^/]*|runtime/memory/libc|helpers)/[^/]*$|/src/[a-z]*/main\\.c$")
+list(FILTER core_sources EXCLUDE REGEX "/src/(runtime/[^/]*|runtime/memory/libc|helpers)/[^/]*$|/src/[a-z]*/main\\.c$|/own_start\\.c$")
 add_library(core STATIC ${core_sources})
 target_link_libraries(core PUBLIC PkgConfig::LIBRARIES ${ZYDIS} Threads::Threads m supc++ stdc++)
 # mirage-cc starts once for each file, and must not load TLS and the rest for nothing.

@@ -2,7 +2,7 @@
 # --exclude-libs, and take from compat.a those of libFuzzer's and AFL++'s functions that they call.
 # Harnesses also get harness.a, which holds their main().
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS src/runtime/*.c)
-list(FILTER runtime_sources EXCLUDE REGEX "/runtime/compat/[^/]*$")
+list(FILTER runtime_sources EXCLUDE REGEX "/runtime/compat/[^/]*$|/own_start\\.c$")
 file(GLOB compat_sources CONFIGURE_DEPENDS src/runtime/compat/libfuzzer*.c src/runtime/compat/afl_macro_*.c)
 # These mean the target's versions when they name functions of libc. imports.c must come first.
 set(linking_sources libc/imports.c libc/linked.c failure/interposers.c memory/libc/routing.c)
@@ -29,17 +29,28 @@ add_custom_command(TARGET compat POST_BUILD VERBATIM
                    COMMAND ${CMAKE_OBJCOPY} --redefine-syms=${renames} $<TARGET_FILE:compat>)
 
 # It has an unwinder of its own, since loading libc's would leave its mark on the target's heap.
+# Its note gets the names of abi/module.h.
 execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libgcc_eh.a OUTPUT_VARIABLE unwinder
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 add_custom_command(OUTPUT ${MIRAGE_LIB_DIR}/runtime.o
                    COMMAND ${CMAKE_LINKER} -r $<TARGET_OBJECTS:runtime_parts> ${unwinder} -o parts.o
                    COMMAND ${CMAKE_OBJCOPY} --redefine-syms=${renames} --wildcard -L "_Unwind_*"
-                           -L "__*register_frame*" -L __frame_state_for parts.o
+                           -L "__*register_frame*" -L __frame_state_for
+                           --rename-section .note.mirage=__mirage_note parts.o
+                   COMMAND ${CMAKE_OBJCOPY} --add-symbol mirage_note=__mirage_note:0,global parts.o
                    COMMAND ${CMAKE_LINKER} -r $<TARGET_OBJECTS:runtime_linking> parts.o
                            -o ${MIRAGE_LIB_DIR}/runtime.o
                    DEPENDS runtime_linking runtime_parts $<TARGET_OBJECTS:runtime_linking>
                            $<TARGET_OBJECTS:runtime_parts> ${renames} COMMAND_EXPAND_LISTS VERBATIM)
 add_custom_target(runtime ALL DEPENDS ${MIRAGE_LIB_DIR}/runtime.o)
+
+# For programs that do without the usual start files.
+add_library(own_start OBJECT src/runtime/x86_64/own_start.c)
+set_target_properties(own_start PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+add_custom_command(OUTPUT ${MIRAGE_LIB_DIR}/own_start.o DEPENDS own_start $<TARGET_OBJECTS:own_start>
+                   COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_OBJECTS:own_start> ${MIRAGE_LIB_DIR}/own_start.o)
+add_custom_target(own_start_object DEPENDS ${MIRAGE_LIB_DIR}/own_start.o)
+add_dependencies(runtime own_start_object)
 
 # What stands in for afl-fuzz. Each takes from the runtime only the parts that it calls.
 add_library(runtime_archive STATIC $<TARGET_OBJECTS:runtime_parts>

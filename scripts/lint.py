@@ -12,7 +12,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 FOLDERS = [".ci", "bench", "examples", "scripts", "src", "tests", "tools"]
 PLUGIN = Path("src/plugin")
-LOADER = PLUGIN / "loader.cpp"
+WHOLE_PLUGIN = Path("share/mirage/source/plugin.cpp")
 
 
 def expand(paths: list[Path]) -> list[Path]:
@@ -28,24 +28,24 @@ def is_shell(path: Path) -> bool:
     return path.suffix == ".sh" or (first.startswith(b"#!") and first.endswith(b"sh"))
 
 
-def tidy_plugin(sources: list[Path], loader_command: str) -> list[str]:
+def tidy_plugin(sources: list[Path], plugin_command: str) -> list[str]:
     """Checks the plugin's files as one, as they are compiled, so LLVM's headers are walked once.
 
-    The build has no command for any one of them, but compiles the loader with the same flags.
+    The build has no command for any one of them, only for the file that includes them all.
     """
     *earlier, last = sources
-    words = shlex.split(loader_command)
+    words = shlex.split(plugin_command)
     return ["clang-tidy-19", "--quiet", str(last), "--checks=-bugprone-suspicious-include", "--",
             *words[1:words.index("-o")], *(f"-include{ROOT / source}" for source in earlier)]
 
 
 def tidy_commands(sources: list[Path], build: Path) -> Iterator[list[str]]:
     database = json.loads((build / "compile_commands.json").read_text())
-    built = {Path(entry["file"]).resolve(): entry["command"] for entry in database}
+    built = {Path(entry["file"]).resolve(): entry["command"] for entry in reversed(database)}
     # C++ takes longest, so it starts first.
-    plugin = [source for source in sources if PLUGIN in source.parents and source != LOADER]
+    plugin = [source for source in sources if PLUGIN in source.parents]
     if plugin:
-        yield tidy_plugin(plugin, built[ROOT / LOADER])
+        yield tidy_plugin(plugin, built[build / WHOLE_PLUGIN])
     for source in sorted(set(sources) - set(plugin), key=lambda path: (path.suffix == ".c", path)):
         command = ["clang-tidy-19", "--quiet", str(source)]
         if ROOT / source in built:

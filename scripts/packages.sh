@@ -1,24 +1,46 @@
 #!/bin/sh
-# Checks for, or installs, the Debian packages that Mirage needs.
+# Checks for, or installs, the packages of Debian or Ubuntu that Mirage needs.
 # Usage: packages.sh check|install GROUP...
 set -eu
+
+here=$(dirname "$0")
+
+is_installed() {
+    dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed
+}
+
+# One from apt if there is one already, and otherwise the preferred one, unless a clang from
+# elsewhere is on PATH with its headers.
+compiler() {
+    [ -z "$("$here/llvm.sh" find)" ] || return 0
+    for version in $("$here/llvm.sh" versions); do
+        if is_installed "clang-$version"; then
+            packages_of "llvm$version"
+            return
+        fi
+    done
+    packages_of "llvm$("$here/llvm.sh" versions | head -n 1)"
+}
 
 packages_of() {
     case $1 in
     build)
-        echo clang-19 llvm-19-dev lld-19 libclang-rt-19-dev cmake ninja-build pkgconf \
+        compiler
+        echo cmake ninja-build pkgconf \
             libarchive-dev \
             libcmocka-dev libdw-dev libjansson-dev libmd-dev libnats-dev libxxhash-dev libzydis-dev zlib1g-dev
         ;;
     test)
+        packages_of llvm19
         echo afl++ autoconf automake bash-completion binutils ccache chromium dpkg-dev e2fsprogs \
-            file fish g++ gdb git gnuplot-nox iproute2 lcov libtool mandoc meson nats-server \
+            file fish g++ gdb git gnuplot-nox iproute2 lcov libtool mandoc meson mold nats-server \
             openssl procps python3 python3-matplotlib python3-pytest python3-pytest-timeout \
             python3-pytest-xdist python3-scipy util-linux zip zsh
         ;;
-    llvm22) echo clang-22 llvm-22-dev libclang-rt-22-dev lld-22 ;;
+    llvm[0-9]*) echo "clang-${1#llvm} llvm-${1#llvm}-dev libclang-rt-${1#llvm}-dev lld-${1#llvm}" ;;
+    roots) echo git mmdebstrap ;;
     package) echo dpkg-dev file ;;
-    bench) cat "$(dirname "$0")/../bench/packages.txt" ;;
+    bench) cat "$here/../bench/packages.txt" ;;
     lint) echo clang-format-19 clang-tidy-19 flake8 mypy shellcheck libcjson-dev liblcms2-dev \
         libmad0-dev libmagic-dev ;;
     *)
@@ -42,8 +64,10 @@ missing=
 for group; do
     packages=$(packages_of "$group")
     for package in $packages; do
-        dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
-            missing="$missing $package"
+        # Ubuntu has it only as a snap. The tests that need it are skipped without it.
+        if [ "$package" = chromium ] && grep -qsx ID=ubuntu /etc/os-release; then continue; fi
+        case "$missing " in *" $package "*) continue ;; esac
+        is_installed "$package" || missing="$missing $package"
     done
 done
 [ -n "$missing" ] || exit 0

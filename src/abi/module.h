@@ -8,12 +8,23 @@
 #include <stdint.h>
 
 /* The three writable sections follow one another and each starts on a page. That gives counters
- * and controls pages of their own, which the runtime replaces with shared ones. */
-#define MIRAGE_COUNTERS_SECTION "__mirage_counters"
+ * and controls pages of their own, which the runtime replaces with shared ones. Their names are in
+ * the same order, since mold sorts by name. */
+#define MIRAGE_COUNTERS_SECTION "__mirage_cntrs"
 #define MIRAGE_CONTROLS_SECTION "__mirage_controls"
 #define MIRAGE_FENCE_SECTION "__mirage_fence"
 #define MIRAGE_TABLE_SECTION "__mirage_sites"
+/* The runtime's note. Linker scripts often discard all sections whose names start with ".note".
+ * Under another name, only a reference to its symbol keeps gold from collecting it. */
+#define MIRAGE_NOTE_SECTION "__mirage_note"
+#define MIRAGE_NOTE_SYMBOL "mirage_note"
 #define MIRAGE_PAGE 4096U
+
+/* What the third starts with. */
+typedef struct MirageFence {
+    uint8_t mode;
+    int32_t constructor; /* from this structure's start; mirage-cc checks that it will run */
+} MirageFence;
 
 typedef struct MirageModule {
     uint64_t abi_version;

@@ -95,15 +95,6 @@ bool afl_build_is_plain(void) {
     return afl_variables_value("AFL_NOOPT");
 }
 
-CompilerArguments afl_build_plain_command(const char *compiler, int count, char *const *arguments) {
-    CompilerArguments command = {0};
-    add(&command, compiler);
-    for (int i = 0; i < count; i++)
-        add(&command, arguments[i]);
-    LIST_ADD(&command, NULL);
-    return command;
-}
-
 char *afl_build_take_compiler(bool for_cxx) {
     const char *name = for_cxx ? "AFL_CXX" : "AFL_CC", *value = afl_variables_value(name);
     char *compiler = value ? memory_format("%s", value) : NULL;

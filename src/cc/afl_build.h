@@ -12,9 +12,6 @@ bool afl_build_amend(int count, char *const *arguments, CompilerArguments *amend
 /* Whether clang is to get the user's arguments and nothing else. */
 bool afl_build_is_plain(void);
 
-/* The command for that, which ends with NULL. */
-CompilerArguments afl_build_plain_command(const char *compiler, int count, char *const *arguments);
-
 /* The compiler that AFL_CC or AFL_CXX names, or NULL. Unsets the variable, since that compiler may
  * be a wrapper that leads back here. The caller frees it. */
 char *afl_build_take_compiler(bool for_cxx);

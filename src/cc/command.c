@@ -1,6 +1,8 @@
 #include "cc/command.h"
 
-#include "cc/request.h"
+#include "abi/module.h"
+#include "abi/own_start.h"
+#include "base/file.h"
 
 #include <string.h>
 
@@ -57,25 +59,28 @@ static void add_plugin_option(CompilerArguments *command, const char *option) {
     add_for(command, "clang", "", option);
 }
 
-static void add_compile_flags(CompilerArguments *command, const char *library,
+static void add_compile_flags(CompilerArguments *command, const char *plugin,
                               const CompilerRequest *request) {
     for (size_t i = 0; i < COUNT_OF(macros); i++)
         LIST_ADD(command, memory_format("-D%s", macros[i]));
     if (request->foreign)
         return;
-    LIST_ADD(command, memory_format("-fpass-plugin=%s/plugin.so", library));
     bool sanitized = request->tracks_heap;
     /* Those stacks tell one leak from another, and are walked by frame pointers. */
     if (sanitized)
         add(command, "-fno-omit-frame-pointer");
+    if (plugin)
+        LIST_ADD(command, memory_format("-fpass-plugin=%s", plugin));
     add(command, "-mllvm");
     add(command, KEEP_CONDITIONAL_MOVES);
     /* Clang passes no_sanitize("coverage") on only if some option of SanitizerCoverage is set. This
      * one adds no code unless a kind of coverage is named too. */
     add_for(command, "clang", "", "-fsanitize-coverage-indirect-calls");
+    if (!plugin)
+        return;
     /* -fpass-plugin alone loads it after its options were looked up. */
     if (request->plugin_options.count || sanitized)
-        LIST_ADD(command, memory_format("-fplugin=%s/plugin.so", library));
+        LIST_ADD(command, memory_format("-fplugin=%s", plugin));
     if (sanitized)
         add_plugin_option(command, "-mirage-sanitized");
     for (size_t i = 0; i < request->plugin_options.count; i++)
@@ -83,40 +88,60 @@ static void add_compile_flags(CompilerArguments *command, const char *library,
 }
 
 /* Last of all, so that the runtime's constructor runs after the program's. */
-static void add_runtime(CompilerArguments *command, const char *library,
+static void add_runtime(CompilerArguments *command, const Toolchain *toolchain,
                         const CompilerRequest *request) {
+    const char *library = toolchain->library;
     if (request->harness) {
         /* The harness may be in an archive, and build scripts count on libFuzzer's libraries. */
         add_for(command, "linker", "--undefined=", "LLVMFuzzerTestOneInput");
         add_for(command, "linker", library, "/harness.a");
-        add(command, "-Wl,--push-state,--as-needed,-lstdc++,-lm,--pop-state");
+    }
+    /* Clang takes -lstdc++ to mean the library that -stdlib names. Clang++ links these by itself.
+     */
+    if (request->harness && !toolchain->is_cxx) {
+        add(command, "-Wl,--push-state,--as-needed");
+        add(command, "-lstdc++");
+        add(command, "-Wl,-lm,--pop-state");
+    }
+    if (request->own_start) {
+        add_for(command, "linker", "--undefined=", MIRAGE_OWN_START_SYMBOL);
+        add_for(command, "linker", library, "/own_start.o");
     }
     add_for(command, "linker", library, "/compat.a");
     add_for(command, "linker", library, "/runtime.o");
+    add_for(command, "linker", "--undefined=", MIRAGE_NOTE_SYMBOL);
     /* The runtime stands in for `pthread_create`, and finds libc's by this name. */
     if (request->is_static)
         add_for(command, "linker", "--undefined=", "__pthread_create");
     if (request->own_libraries)
-        add(command, "-Wl,-lc,-lgcc");
+        add(command, request->is_static ? "-Wl,--start-group,-lc,-lgcc,-lgcc_eh,--end-group"
+                                        : "-Wl,-lc,-lgcc");
     add(command, "-Xlinker");
     LIST_ADD(command, memory_format("--dynamic-list=%s/exports.list", library));
 }
 
-CompilerArguments command_build(const char *compiler, const char *library, int count,
-                                char *const *arguments) {
-    CompilerRequest request = request_read(count, arguments);
+CompilerArguments command_start(const Toolchain *toolchain) {
     CompilerArguments command = {0};
-    add(&command, compiler);
+    add(&command, toolchain->clang);
+    if (toolchain->is_cxx != (strstr(path_name(toolchain->clang), "++") != NULL))
+        add(&command, toolchain->is_cxx ? "--driver-mode=g++" : "--driver-mode=gcc");
+    return command;
+}
+
+CompilerArguments command_build(const Toolchain *toolchain, const CompilerRequest *request) {
+    CompilerArguments command = command_start(toolchain);
     add(&command, "--start-no-unused-arguments");
-    add_compile_flags(&command, library, &request);
+    add_compile_flags(&command, toolchain->plugin, request);
     add(&command, "--end-no-unused-arguments");
-    for (size_t i = 0; i < request.passed.count; i++)
-        add(&command, request.passed.items[i]);
-    if (request.links && request.lto)
+    for (size_t i = 0; i < request->passed.count; i++)
+        add(&command, request->passed.items[i]);
+    /* The runtime was compiled for the system's glibc, which is also what the program runs with. */
+    if (request->conda_sysroot && request->has_input && !request->foreign)
+        add(&command, "--sysroot=/");
+    if (request->links && request->lto)
         add_for(&command, "linker", "-plugin-opt=", KEEP_CONDITIONAL_MOVES);
-    if (request.links_program)
-        add_runtime(&command, library, &request);
-    request_free(&request);
+    if (request->links_program)
+        add_runtime(&command, toolchain, request);
     LIST_ADD(&command, NULL);
     return command;
 }

@@ -253,7 +253,8 @@ void HazardWatcher::visitAccess(Instruction &access, Value *address) {
 
 void HazardWatcher::visitLength(Value *address, ArrayRef<Value *> factors, bool writes) {
     AddressParts parts = splitAddress(labels, address);
-    bool fixed = all_of(factors, IsaPred<Constant>) && !parts.varies;
+    bool fixed =
+        all_of(factors, [](const Value *factor) { return isa<Constant>(factor); }) && !parts.varies;
     if (!isPlainPointer(address) || (fixed && isa<Constant, AllocaInst>(parts.base)))
         return;
     visitUse(parts.base);

@@ -1,5 +1,7 @@
 #include "plugin/lines/line_counters.h"
 
+#include "plugin/module/compat.h"
+
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -132,7 +134,7 @@ public:
         bool called = false;
         for (const Instruction &instruction : block) {
             /* A jump keeps the location of whatever block the optimiser made it from. */
-            bool jumps = isa<BranchInst>(instruction) && instruction.getNumSuccessors() == 1;
+            bool jumps = isJump(instruction);
             if (belongsToLine(instruction) && !jumps && !counters.empty() &&
                 !instruction.hasMetadata(LLVMContext::MD_nosanitize))
                 addInstruction(instruction.getDebugLoc(), counters);

@@ -1,5 +1,6 @@
 #include "plugin/lines/outline.h"
 
+#include "plugin/module/compat.h"
 #include "plugin/module/source_files.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
@@ -83,8 +84,8 @@ private:
             decider = choice;
             for (const auto &option : choice->cases())
                 part.cases.push_back(option.getCaseValue()->getLimitedValue());
-        } else if (isa<BranchInst>(terminator) && part.successors == 2) {
-            decider = dyn_cast<Instruction>(cast<BranchInst>(terminator).getCondition());
+        } else if (isa<ConditionalBranch>(terminator) && part.successors == 2) {
+            decider = dyn_cast<Instruction>(cast<ConditionalBranch>(terminator).getCondition());
             part.test = decider ? BranchTest::of(*decider) : BranchTest();
         }
         if (!decider || !belongsToLine(*decider))

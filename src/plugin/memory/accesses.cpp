@@ -1,6 +1,7 @@
 #include "plugin/memory/accesses.h"
 
 #include "plugin/memory/globals.h"
+#include "plugin/module/compat.h"
 
 #include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/Analysis/IteratedDominanceFrontier.h>
@@ -75,9 +76,8 @@ void addLanes(IntrinsicInst &call, bool writes, AccessList &accesses) {
                           : builder.CreateConstGEP1_32(type->getElementType(), addresses, i);
         lane = builder.CreateSelect(builder.CreateExtractElement(mask, i), lane,
                                     Constant::getNullValue(lane->getType()));
-        accesses.push_back({&call, lane,
-                            call.getDataLayout().getTypeStoreSize(type->getElementType()), Align(1),
-                            writes});
+        accesses.push_back({&call, lane, layoutOf(call).getTypeStoreSize(type->getElementType()),
+                            Align(1), writes});
     }
 }
 
@@ -98,15 +98,15 @@ void addCallAccesses(CallBase &call, AccessList &accesses) {
     }
     for (unsigned i = 0; i < call.arg_size(); i++)
         if (Type *type = call.getParamByValType(i))
-            accesses.push_back({&call, call.getArgOperand(i),
-                                call.getDataLayout().getTypeAllocSize(type), Align(1), false});
+            accesses.push_back({&call, call.getArgOperand(i), layoutOf(call).getTypeAllocSize(type),
+                                Align(1), false});
 }
 
 AccessList accessesOf(Instruction &instruction) {
     AccessList accesses;
     auto add = [&](Value *pointer, Type *type, Align alignment, bool writes) {
-        accesses.push_back({&instruction, pointer,
-                            instruction.getDataLayout().getTypeStoreSize(type), alignment, writes});
+        accesses.push_back({&instruction, pointer, layoutOf(instruction).getTypeStoreSize(type),
+                            alignment, writes});
     };
     if (instruction.hasMetadata(LLVMContext::MD_nosanitize))
         return accesses;
@@ -173,8 +173,7 @@ public:
         APInt offset(64, 0);
         for (unsigned steps = 0; steps < maxConstantSteps && isa<GEPOperator>(base); steps++) {
             APInt more(64, 0);
-            if (!cast<GEPOperator>(base)->accumulateConstantOffset(access.at->getDataLayout(),
-                                                                   more))
+            if (!cast<GEPOperator>(base)->accumulateConstantOffset(layoutOf(*access.at), more))
                 break;
             offset += more;
             base = cast<GEPOperator>(base)->getPointerOperand();
@@ -240,7 +239,7 @@ PointerParts takeApart(Value *pointer, const DataLayout &layout, unsigned maxSte
 uint64_t variableSize(const Value *base, const DataLayout &layout) {
     uint64_t size = 0;
     if (const auto *local = dyn_cast<AllocaInst>(base); local && local->isStaticAlloca()) {
-        size = local->getAllocationSize(layout).value_or(TypeSize::getZero());
+        size = local->getAllocationSize(layout).value_or(TypeSize::getFixed(0));
     } else if (const auto *global = dyn_cast<GlobalVariable>(base)) {
         /* `extern char start[1]` is a way to name an address. */
         auto *array = dyn_cast<ArrayType>(global->getValueType());
@@ -267,7 +266,7 @@ bool isWithinVariable(const PointerParts &pointer, uint64_t size, const DataLayo
 }
 
 std::vector<CheckedAccess> findDoubtfulAccesses(Function &function) {
-    const DataLayout &layout = function.getDataLayout();
+    const DataLayout &layout = layoutOf(function);
     std::vector<CheckedAccess> doubtful;
     CheckedBytes checked(function);
     for (DomTreeNode *node : depth_first(checked.root())) {

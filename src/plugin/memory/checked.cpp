@@ -4,6 +4,7 @@
 #include "plugin/memory/accesses.h"
 #include "plugin/memory/frames.h"
 #include "plugin/memory/libc_calls.h"
+#include "plugin/module/compat.h"
 #include "plugin/module/hooks.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -51,7 +52,7 @@ struct AddressOperands {
 };
 
 AddressOperands addressOf(Value *pointer, const Instruction &user) {
-    const DataLayout &layout = user.getDataLayout();
+    const DataLayout &layout = layoutOf(user);
     int64_t displacement = 0;
     for (unsigned steps = 0; steps < maxFoldedSteps && isa<GetElementPtrInst>(pointer); steps++) {
         auto *step = cast<GetElementPtrInst>(pointer);
@@ -130,7 +131,7 @@ void checkShadow(const CheckedAccess &access, uint64_t granules) {
 }
 
 void checkAccess(const CheckedAccess &access) {
-    const DataLayout &layout = access.at->getDataLayout();
+    const DataLayout &layout = layoutOf(*access.at);
     PointerParts parts = takeApart(access.pointer, layout);
     uint64_t room = variableSize(parts.base, layout);
     uint64_t slack = MIRAGE_GRANULE - std::min<uint64_t>(access.alignment.value(), MIRAGE_GRANULE);

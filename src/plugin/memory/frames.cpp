@@ -2,6 +2,7 @@
 
 #include "abi/memory.h"
 #include "plugin/memory/accesses.h"
+#include "plugin/module/compat.h"
 #include "plugin/module/hooks.h"
 #include "plugin/module/registration.h"
 
@@ -28,7 +29,7 @@ constexpr unsigned shadowSpace = 256;
 
 bool isSafeUse(Use &use) {
     auto *user = cast<Instruction>(use.getUser());
-    const DataLayout &layout = user->getDataLayout();
+    const DataLayout &layout = layoutOf(*user);
     auto fits = [&](uint64_t size) {
         return isWithinVariable(takeApart(use, layout), size, layout);
     };
@@ -68,7 +69,7 @@ bool marksStack(const AllocaInst &alloca) {
 MirageVariable describeVariable(AllocaInst &alloca) {
     MirageVariable variable{};
     variable.marks_stack = marksStack(alloca);
-    for (const DbgVariableRecord *record : findDVRDeclares(&alloca)) {
+    for (const VariableRecord *record : declarationsOf(alloca)) {
         variable.line = record->getVariable()->getLine();
         copy(record->getVariable()->getName().take_front(sizeof variable.name - 1), variable.name);
     }
@@ -142,7 +143,7 @@ SmallVector<Instruction *> findExits(Function &function) {
 void protectFixed(Function &function, ArrayRef<AllocaInst *> allocas) {
     SmallVector<ASanStackVariableDescription> places;
     for (AllocaInst *alloca : allocas)
-        places.push_back({"", variableSize(alloca, function.getDataLayout()), 0,
+        places.push_back({"", variableSize(alloca, layoutOf(function)), 0,
                           alloca->getAlign().value(), alloca, 0, 0});
     ASanStackFrameLayout layout =
         ComputeASanStackFrameLayout(places, MIRAGE_GRANULE, MIRAGE_FRAME_HEADER);
@@ -172,7 +173,7 @@ void protectVarying(AllocaInst &alloca) {
     variable.offset = std::max<uint64_t>(alloca.getAlign().value(), MIRAGE_FRAME_HEADER);
     Value *size = builder.CreateMul(
         asWord(builder, alloca.getArraySize()),
-        builder.getInt64(function.getDataLayout().getTypeAllocSize(alloca.getAllocatedType())));
+        builder.getInt64(layoutOf(function).getTypeAllocSize(alloca.getAllocatedType())));
     AllocaInst *frame = builder.CreateAlloca(
         builder.getInt8Ty(),
         builder.CreateAdd(size, builder.getInt64(variable.offset + MIRAGE_VARYING_RED_ZONE)));
@@ -237,7 +238,7 @@ void copyArgumentsByValue(Function &function) {
         builder
             .CreateMemCpy(
                 copy, copy->getAlign(), &argument, argument.getParamAlign(),
-                function.getDataLayout().getTypeAllocSize(copy->getAllocatedType()).getFixedValue())
+                layoutOf(function).getTypeAllocSize(copy->getAllocatedType()).getFixedValue())
             ->setNoSanitizeMetadata();
     }
 }
@@ -250,7 +251,7 @@ SmallVector<AllocaInst *> findExposedVariables(Function &function) {
     for (Instruction &instruction : instructions(function)) {
         auto *alloca = dyn_cast<AllocaInst>(&instruction);
         if (alloca && !alloca->isSwiftError() && !alloca->isUsedWithInAlloca() &&
-            (!alloca->isStaticAlloca() || variableSize(alloca, function.getDataLayout())) &&
+            (!alloca->isStaticAlloca() || variableSize(alloca, layoutOf(function))) &&
             !all_of(alloca->uses(), isSafeUse))
             exposed.push_back(alloca);
     }

@@ -1,6 +1,7 @@
 #include "plugin/memory/globals.h"
 
 #include "abi/memory.h"
+#include "plugin/module/compat.h"
 #include "plugin/module/registration.h"
 
 #include <llvm/IR/Constants.h>
@@ -13,7 +14,7 @@ namespace mirage {
 namespace {
 
 uint64_t sizeOfGlobal(const GlobalVariable &global) {
-    return global.getDataLayout().getTypeAllocSize(global.getValueType());
+    return layoutOf(global).getTypeAllocSize(global.getValueType());
 }
 
 /* Nothing can go wrong with one that only this module sees, and only ever loads or stores whole. */

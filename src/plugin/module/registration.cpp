@@ -11,7 +11,8 @@ using namespace llvm;
 namespace mirage {
 namespace {
 
-constexpr StringLiteral modeName = "__mirage_mode";
+/* The linker defines this name. A variable could be split in two by `objcopy --localize-hidden`. */
+constexpr StringLiteral modeName = "__start_" MIRAGE_FENCE_SECTION;
 
 void shareWithinModule(GlobalObject &object) {
     object.setLinkage(GlobalValue::LinkOnceODRLinkage);
@@ -19,7 +20,7 @@ void shareWithinModule(GlobalObject &object) {
     object.setComdat(object.getParent()->getOrInsertComdat(object.getName()));
 }
 
-Constant *sectionBound(Module &module, const Twine &name) {
+GlobalVariable *sectionBound(Module &module, const Twine &name) {
     auto *bound =
         new GlobalVariable(module, ArrayType::get(Type::getInt8Ty(module.getContext()), 0), false,
                            GlobalValue::ExternalLinkage, nullptr, name);
@@ -27,28 +28,56 @@ Constant *sectionBound(Module &module, const Twine &name) {
     return bound;
 }
 
+void exemptFromSanitizers(GlobalVariable &global) {
+    GlobalValue::SanitizerMetadata exempt;
+    exempt.NoAddress = exempt.NoHWAddress = true;
+    global.setSanitizerMetadata(exempt);
+}
+
+GlobalVariable *addZeros(Module &module, StringRef name, StringRef section, Type *type,
+                         Comdat *comdat) {
+    auto *zeros = new GlobalVariable(module, type, false, GlobalValue::PrivateLinkage,
+                                     Constant::getNullValue(type), name);
+    exemptFromSanitizers(*zeros);
+    zeros->setExternallyInitialized(true); /* the fuzzer writes these, whatever LTO can see */
+    zeros->setSection(section);
+    zeros->setComdat(comdat);
+    zeros->setAlignment(Align(1));
+    return zeros;
+}
+
+/* They start each of the three sections on a page. The last is a MirageFence. */
+void addAnchors(Function &constructor) {
+    Module &module = *constructor.getParent();
+    auto add = [&](StringRef section, Type *type) {
+        GlobalVariable *anchor =
+            addZeros(module, "mirage.anchor", section, type, constructor.getComdat());
+        anchor->setAlignment(Align(MIRAGE_PAGE));
+        appendToUsed(module, anchor);
+        return anchor;
+    };
+    Type *byte = Type::getInt8Ty(module.getContext());
+    add(MIRAGE_COUNTERS_SECTION, byte);
+    add(MIRAGE_CONTROLS_SECTION, byte);
+    StructType *type = StructType::get(byte, Type::getInt32Ty(module.getContext()));
+    GlobalVariable *fence = add(MIRAGE_FENCE_SECTION, type);
+    fence->setInitializer(
+        ConstantStruct::get(type, Constant::getNullValue(byte), distance(fence, &constructor)));
+}
+
 /* A MirageModule. */
 Constant *describeModule(Module &module, GlobalVariable *mode, Comdat *comdat) {
-    SmallVector<GlobalValue *> anchors;
-    for (StringRef section :
-         {MIRAGE_COUNTERS_SECTION, MIRAGE_CONTROLS_SECTION, MIRAGE_FENCE_SECTION}) {
-        GlobalVariable *anchor = addArray(module, "mirage.anchor", section, 1, comdat);
-        anchor->setAlignment(Align(MIRAGE_PAGE));
-        anchors.push_back(anchor);
-    }
-    appendToUsed(module, anchors);
     Constant *content = ConstantStruct::getAnon(
         {ConstantInt::get(Type::getInt64Ty(module.getContext()), MIRAGE_ABI_VERSION), mode,
          sectionBound(module, "__start_" MIRAGE_COUNTERS_SECTION),
          sectionBound(module, "__stop_" MIRAGE_COUNTERS_SECTION),
          sectionBound(module, "__start_" MIRAGE_CONTROLS_SECTION),
-         sectionBound(module, "__stop_" MIRAGE_CONTROLS_SECTION),
-         sectionBound(module, "__start_" MIRAGE_FENCE_SECTION),
+         sectionBound(module, "__stop_" MIRAGE_CONTROLS_SECTION), mode,
          sectionBound(module, "__start_" MIRAGE_TABLE_SECTION),
          sectionBound(module, "__stop_" MIRAGE_TABLE_SECTION)});
     auto *description = new GlobalVariable(module, content->getType(), true,
                                            GlobalValue::PrivateLinkage, content, "mirage.module");
-    description->setSanitizerMetadata(mode->getSanitizerMetadata());
+    exemptFromSanitizers(*description);
     description->setComdat(comdat);
     return description;
 }
@@ -61,14 +90,14 @@ bool isRegistered(const Module &module) {
 
 GlobalVariable *addRegistration(Module &module) {
     LLVMContext &context = module.getContext();
-    GlobalVariable *mode = addArray(module, modeName, "", 1, nullptr);
-    shareWithinModule(*mode);
+    GlobalVariable *mode = sectionBound(module, modeName);
 
     /* Objects of different versions keep a constructor each, so that the runtime notices them. */
     Function *constructor = Function::Create(
         FunctionType::get(Type::getVoidTy(context), false), GlobalValue::ExternalLinkage,
         "__mirage_constructor_" + Twine(MIRAGE_ABI_VERSION), module);
     shareWithinModule(*constructor);
+    addAnchors(*constructor);
     constructor->setDoesNotThrow();
     constructor->addFnAttr(Attribute::DisableSanitizerInstrumentation);
     BasicBlock *entry = BasicBlock::Create(context, "", constructor);
@@ -89,17 +118,8 @@ GlobalVariable *addRegistration(Module &module) {
 
 GlobalVariable *addArray(Module &module, StringRef name, StringRef section, size_t size,
                          Comdat *comdat) {
-    Type *type = ArrayType::get(Type::getInt8Ty(module.getContext()), size);
-    auto *array = new GlobalVariable(module, type, false, GlobalValue::PrivateLinkage,
-                                     Constant::getNullValue(type), name);
-    GlobalValue::SanitizerMetadata exempt;
-    exempt.NoAddress = exempt.NoHWAddress = true;
-    array->setSanitizerMetadata(exempt);
-    array->setExternallyInitialized(true); /* the fuzzer writes these, whatever LTO can see */
-    array->setSection(section);
-    array->setComdat(comdat);
-    array->setAlignment(Align(1));
-    return array;
+    return addZeros(module, name, section,
+                    ArrayType::get(Type::getInt8Ty(module.getContext()), size), comdat);
 }
 
 Constant *byteOf(Constant *base, size_t offset) {

@@ -68,7 +68,7 @@ void keepSelect(SelectInst &select) {
 }
 
 /* Equality of floats takes two flags, and so two jumps unless it is made a value first. */
-void keepBranch(BranchInst &branch) {
+void keepBranch(ConditionalBranch &branch) {
     Value *condition = branch.getCondition();
     while (auto *frozen = dyn_cast<FreezeInst>(condition))
         condition = frozen->getOperand(0);
@@ -238,12 +238,12 @@ void preventBranches(Function &function) {
     size_t defaultEntries = 0;
     SmallVector<Instruction *> original(make_pointer_range(instructions(function)));
     for (Instruction *instruction : original) {
-        auto *branch = dyn_cast<BranchInst>(instruction);
+        auto *branch = asConditionalBranch(instruction);
         if (auto *select = dyn_cast<SelectInst>(instruction))
             keepSelect(*select);
         else if (auto *choice = dyn_cast<SwitchInst>(instruction))
             keepSwitch(*choice, defaultEntries);
-        else if (branch && branch->isConditional() && allowsAssembly(function))
+        else if (branch && allowsAssembly(function))
             keepBranch(*branch);
     }
 }

@@ -1,5 +1,6 @@
 #include "plugin/sites/sites.h"
 
+#include "plugin/module/compat.h"
 #include "plugin/sites/describe_condition.h"
 #include "plugin/sites/lookups.h"
 #include "plugin/sites/split_conditions.h"
@@ -21,9 +22,9 @@ bool isUsedAsValue(Instruction &boolean) {
     bool used = false;
     for (User *user : boolean.users()) {
         auto *instruction = cast<Instruction>(user);
-        if (isa<BranchInst>(user) && instruction->getParent() == boolean.getParent())
+        if (isa<ConditionalBranch>(user) && instruction->getParent() == boolean.getParent())
             return false; /* the branch's probes imply its value */
-        if (isa<BranchInst, AssumeInst>(user) || asJunction(user).first ||
+        if (isa<ConditionalBranch, AssumeInst>(user) || asJunction(user).first ||
             instruction->hasMetadata(LLVMContext::MD_nosanitize))
             continue;
         used |= decides || (isa<SelectInst>(user) && user->getOperand(0) == &boolean);
@@ -67,7 +68,7 @@ private:
         if (terminator.getNumSuccessors() < 2 || isa<InvokeInst>(terminator))
             return;
         auto *choice = dyn_cast<SwitchInst>(&terminator);
-        if (auto *branch = dyn_cast<BranchInst>(&terminator)) {
+        if (auto *branch = asConditionalBranch(&terminator)) {
             if (isSanitizerCheck(*branch) || isa<Constant>(branch->getCondition()))
                 return;
             points.sites.push_back(describe(branch->getCondition(), *branch));

@@ -1,5 +1,7 @@
 #include "plugin/sites/split_conditions.h"
 
+#include "plugin/module/compat.h"
+
 #include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -209,7 +211,8 @@ private:
 
 /* Newer optimisers make one operation of `a < b ? -1 : a > b`. The back end computes it from the
  * same two compares. */
-void spellThreeWayCompares(Function &function) {
+void spellThreeWayCompares([[maybe_unused]] Function &function) {
+#if LLVM_VERSION_MAJOR >= 19
     for (Instruction &instruction : make_early_inc_range(instructions(function))) {
         auto *compare = dyn_cast<CmpIntrinsic>(&instruction);
         if (!compare || !compare->getType()->isIntegerTy())
@@ -224,6 +227,7 @@ void spellThreeWayCompares(Function &function) {
         compare->replaceAllUsesWith(builder.CreateSub(greater, holds(compare->getLTPredicate())));
         compare->eraseFromParent();
     }
+#endif
 }
 
 void spellConditions(Function &function) {
@@ -251,7 +255,7 @@ void spellConditions(Function &function) {
 
 /* Peels one junction off a branch's condition. Returns the branch of the second term, if it has
  * one. */
-BranchInst *peel(BranchInst &branch, const Junction &junction) {
+ConditionalBranch *peel(ConditionalBranch &branch, const Junction &junction) {
     BasicBlock *block = branch.getParent();
     branch.setCondition(junction.first);
     if (junction.negates)
@@ -262,8 +266,8 @@ BranchInst *peel(BranchInst &branch, const Junction &junction) {
     unsigned undecided = junction.conjunction ? 0 : 1;
     BasicBlock *rest =
         BasicBlock::Create(block->getContext(), "", block->getParent(), block->getNextNode());
-    BranchInst *second = IRBuilder<>(rest).CreateCondBr(junction.second, branch.getSuccessor(0),
-                                                        branch.getSuccessor(1));
+    ConditionalBranch *second = IRBuilder<>(rest).CreateCondBr(
+        junction.second, branch.getSuccessor(0), branch.getSuccessor(1));
     second->copyMetadata(branch);
     branch.getSuccessor(undecided)->replacePhiUsesWith(block, rest);
     for (PHINode &phi : branch.getSuccessor(1 - undecided)->phis())
@@ -274,12 +278,12 @@ BranchInst *peel(BranchInst &branch, const Junction &junction) {
 
 /* A term that was frozen as part of a whole may be poison alone, and no branch may depend on that.
  */
-void freezeTerm(BranchInst &branch) {
+void freezeTerm(ConditionalBranch &branch) {
     if (isa<Instruction>(branch.getCondition()))
         branch.setCondition(IRBuilder<>(&branch).CreateFreeze(branch.getCondition()));
 }
 
-void unfuse(BranchInst &branch, bool frozen, unsigned &terms,
+void unfuse(ConditionalBranch &branch, bool frozen, unsigned &terms,
             SmallVectorImpl<WeakTrackingVH> &unused) {
     for (;;) {
         Value *condition = branch.getCondition();
@@ -288,7 +292,7 @@ void unfuse(BranchInst &branch, bool frozen, unsigned &terms,
             break;
         frozen |= isa<FreezeInst>(condition);
         unused.emplace_back(condition);
-        if (BranchInst *second = peel(branch, junction))
+        if (ConditionalBranch *second = peel(branch, junction))
             unfuse(*second, frozen, terms, unused);
     }
     if (frozen)
@@ -337,15 +341,15 @@ void splitConditions(Function &function) {
     spellThreeWayCompares(function);
     spellConditions(function);
 
-    SmallVector<BranchInst *> branches;
+    SmallVector<ConditionalBranch *> branches;
     for (BasicBlock &block : function) {
-        auto *branch = dyn_cast<BranchInst>(block.getTerminator());
-        if (branch && branch->isConditional() &&
-            branch->getSuccessor(0) != branch->getSuccessor(1) && !isSanitizerCheck(*branch))
+        auto *branch = asConditionalBranch(block.getTerminator());
+        if (branch && branch->getSuccessor(0) != branch->getSuccessor(1) &&
+            !isSanitizerCheck(*branch))
             branches.push_back(branch);
     }
     SmallVector<WeakTrackingVH> unused;
-    for (BranchInst *branch : branches) {
+    for (ConditionalBranch *branch : branches) {
         unsigned terms = 1;
         unfuse(*branch, false, terms, unused);
     }

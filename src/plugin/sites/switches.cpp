@@ -1,5 +1,7 @@
 #include "plugin/sites/switches.h"
 
+#include "plugin/module/compat.h"
+
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -43,11 +45,10 @@ void pin(SwitchInst &choice) {
 
 /* The branch that lets only a power of two in `value` reach `choice`, and that takes all else to
  * the same place as the default does. */
-BranchInst *guardOf(SwitchInst &choice, Value *value) {
+ConditionalBranch *guardOf(SwitchInst &choice, Value *value) {
     BasicBlock *block = choice.getParent(), *before = block->getSinglePredecessor();
-    auto *guard = before ? dyn_cast<BranchInst>(before->getTerminator()) : nullptr;
-    if (!guard || !guard->isConditional() || block->sizeWithoutDebug() != 2 ||
-        choice.getCondition() != &*block->instructionsWithoutDebug().begin())
+    auto *guard = before ? asConditionalBranch(before->getTerminator()) : nullptr;
+    if (!guard || block->size() != 2 || choice.getCondition() != &block->front())
         return nullptr;
     auto *test = dyn_cast<ICmpInst>(guard->getCondition());
     bool guards =
@@ -65,7 +66,7 @@ void restore(SwitchInst &choice) {
     if (!match(exponent, m_OneUse(m_Intrinsic<Intrinsic::cttz>(m_Value(value)))))
         return;
     unsigned bits = value->getType()->getIntegerBitWidth();
-    BranchInst *guard = guardOf(choice, value);
+    ConditionalBranch *guard = guardOf(choice, value);
     if (!guard ||
         any_of(choice.cases(), [&](auto &option) { return option.getCaseValue()->uge(bits); }))
         return;

@@ -2,6 +2,8 @@
 #include "plugin/taint/labels.h"
 #include "plugin/taint/models.h"
 
+#include "plugin/module/compat.h"
+
 #include <llvm/IR/IntrinsicInst.h>
 
 #include <cstddef>
@@ -90,7 +92,7 @@ void sendVarargs(Labels &labels, CallBase &call) {
 void receiveVarargs(Labels &labels) {
     IRBuilderBase &builder = labels.builder();
     Value *list = builder.CreateAlloca(ArrayType::get(builder.getInt64Ty(), 3));
-    labels.keep(builder.CreateIntrinsic(Intrinsic::vastart, {builder.getPtrTy()}, {list}));
+    labels.keep(createVaStart(builder, list));
     labels.tell("varargs", {list});
 }
 

@@ -1,6 +1,7 @@
 #include "plugin/variants/controls.h"
 
 #include "abi/module.h"
+#include "plugin/module/compat.h"
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/MDBuilder.h>
@@ -25,7 +26,7 @@ GuardedObservation addGuard(const IrSite &site, const Unit &unit, Instruction *b
     Instruction *test = loadControl(builder, unit.control(site), MIRAGE_WATCH);
     Instruction *end =
         SplitBlockAndInsertIfThen(builder.CreateIsNotNull(test), before->getIterator(), false,
-                                  MDBuilder(before->getContext()).createUnlikelyBranchWeights());
+                                  unlikelyWeights(before->getContext()));
     /* Most guards are not passed, and should cost no jump then. */
     end->getParent()->moveAfter(&end->getFunction()->back());
     return {test,

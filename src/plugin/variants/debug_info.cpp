@@ -1,5 +1,7 @@
 #include "plugin/variants/debug_info.h"
 
+#include "plugin/module/compat.h"
+
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
@@ -23,23 +25,21 @@ public:
 
     /* With optimisation, a variable in memory is described by its assignments. The one that belongs
      * to its `alloca` says as much as a declaration. */
-    void copyVariable(DbgVariableRecord &record, Instruction *before) {
-        bool assigns = record.isDbgAssign();
-        if (!assigns && !record.isDbgDeclare())
+    void copyVariable(VariableRecord &record, Instruction *before) {
+        const auto *assignment = asAssignment(record);
+        if (!assignment && !isDeclaration(record))
             return;
-        Value *address = assigns ? record.getAddress() : record.getVariableLocationOp(0);
+        Value *address = assignment ? assignment->getAddress() : record.getVariableLocationOp(0);
         if (!(isa_and_nonnull<AllocaInst>(address) ||
-              (!assigns && isa_and_nonnull<Argument>(address))) ||
-            (assigns && cast<Instruction>(address)->getMetadata(LLVMContext::MD_DIAssignID) !=
-                            record.getAssignID()))
+              (!assignment && isa_and_nonnull<Argument>(address))) ||
+            (assignment && cast<Instruction>(address)->getMetadata(LLVMContext::MD_DIAssignID) !=
+                               assignment->getAssignID()))
             return;
         DILocalVariable *variable = record.getVariable();
         if (!record.getDebugLoc().getInlinedAt())
             variable = move(*variable);
-        before->getParent()->insertDbgRecordBefore(
-            DbgVariableRecord::createDVRDeclare(map[address], variable, record.getExpression(),
-                                                move(record.getDebugLoc())),
-            before->getIterator());
+        declareVariable(map[address], variable, record.getExpression(), move(record.getDebugLoc()),
+                        before);
     }
 
 private:
@@ -76,8 +76,8 @@ void copyDebugInfo(Function &original, Function &clone, ValueToValueMapTy &map) 
         if (!copy)
             continue;
         copy->setDebugLoc(copier.move(instruction.getDebugLoc()));
-        for (DbgVariableRecord &record : filterDbgVars(instruction.getDbgRecordRange()))
-            copier.copyVariable(record, copy);
+        for (VariableRecord *record : recordsBefore(instruction))
+            copier.copyVariable(*record, copy);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "plugin/variants/hoist.h"
 
+#include "plugin/module/compat.h"
 #include "plugin/module/hooks.h"
 
 #include <llvm/Analysis/AliasAnalysis.h>
@@ -34,7 +35,7 @@ bool isStrlen(const Instruction &instruction) {
 bool neverFaults(const LoadInst &load) {
     const Value *pointer = load.getPointerOperand();
     return isa<AllocaInst, GlobalVariable>(pointer->stripInBoundsConstantOffsets()) &&
-           isDereferenceablePointer(pointer, load.getType(), load.getDataLayout());
+           isDereferenceablePointer(pointer, load.getType(), layoutOf(load));
 }
 
 bool canPeek(const LoadInst &load) {
@@ -278,7 +279,7 @@ Operands copySlice(const IrSite &site, const Hoist &hoist, Instruction *before) 
                 operand = copied(operand);
             if (copy->isIntDivRem())
                 copy->setOperand(1, safeDivisor(builder, copy->getOperand(1)));
-            copy->dropPoisonGeneratingAnnotations();
+            dropPoisonAnnotations(*copy);
             copy->dropUBImplyingAttrsAndUnknownMetadata();
             result = builder.Insert(copy);
         }

@@ -1,54 +1,10 @@
 """However a project is built and linked, each of its parts that mirage-cc compiled is fuzzed."""
-import os
 import re
-import shutil
-import subprocess
 
 import pytest
-from e2e.support.paths import TESTS
+from e2e.support.project_builds import WORDS, build
 
 pytestmark = pytest.mark.early
-
-PROJECT = TESTS / "targets" / "project"
-WORDS = {b"program", b"library", b"loaded!"}
-LINK = "-L. -lgate '-Wl,-rpath,$ORIGIN'"
-
-
-@pytest.fixture(name="shell")
-def shell_fixture(build_dir, tmp_path):
-    """Runs a script in a copy of the project, and returns all that it printed."""
-    shutil.copytree(PROJECT, tmp_path, dirs_exist_ok=True)
-    env = {**os.environ, "PATH": f"{build_dir / 'bin'}:{os.environ['PATH']}", "CC": "mirage-cc",
-           "CCACHE_DIR": str(tmp_path / "ccache"), "MAKEFLAGS": ""}
-
-    def run(script, status=0):
-        result = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=env, timeout=900,
-                                stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-        assert result.returncode == status, result.stdout
-        return result.stdout
-
-    return run
-
-
-@pytest.fixture(name="found")
-def found_fixture(fuzz, tmp_path):
-    """The words that a short campaign finds. No blind mutation would hit one."""
-
-    def find(program="main", module="extra.so", flags=(), runs=1500):
-        campaign = fuzz("--runs", runs, *flags, "--", tmp_path / program, tmp_path / module,
-                        seeds=[b"." * 16])
-        assert campaign.code in (0, 1) or "anything left to do" in campaign.output, campaign.output
-        return {(bug / "input").read_bytes()[:7] for bug in campaign.bugs}
-
-    return find
-
-
-def build(flags="", gate="$CC", extra="$CC", main="$CC"):
-    return f"""
-        {gate} -O2 {flags} -fPIC -shared -Xlinker -z -Xlinker defs gate.c -o libgate.so
-        {extra} -O2 {flags} -fPIC -shared -Wl,--no-undefined extra.c -o extra.so
-        {main} -O2 {flags} -c main.c
-        $CC -O2 {flags} main.o {LINK} -o main"""
 
 
 def test_autoconf_with_libtool(shell, found):
@@ -120,9 +76,51 @@ def test_ccache_returns_instrumented_objects(shell, found):
     compile_all = "ccache $CC -O2 -fPIC -c {0}.c -o {0}.o"
     for _ in range(2):
         shell("rm -f *.o\n" + "\n".join(map(compile_all.format, ("main", "gate", "extra"))))
-    assert re.search(r"^direct_cache_hit\s+3$", shell("ccache --print-stats"), re.M)
+    assert re.search(r"^preprocessed_cache_hit\s+3$", shell("ccache --print-stats"), re.M)
     shell("ccache $CC -shared extra.o -o extra.so && ccache $CC main.o gate.o -o main")
     assert found() == WORDS
+
+
+def test_ccache_notices_what_is_not_among_the_arguments(shell):
+    compile_gate = "ccache $CC -O2 -fsanitize-coverage-ignorelist=list -c gate.c && nm gate.o"
+    shell("echo 'fun:gate_read' >list && touch -d yesterday *")
+    assert "gate_read.mirage" not in shell(compile_gate)
+    symbols = shell(f"echo 'fun:other' >list && {compile_gate}")
+    assert "gate_read.mirage" in symbols and "__asan_init" not in symbols
+    assert "__asan_init" in shell(f"export AFL_USE_ASAN=1 && {compile_gate}")
+
+
+def test_a_sandbox_with_links_and_no_environment(shell, found):
+    """As Bazel runs a compiler. Whatever is called clang there leads back to the wrapper."""
+    shell("""mkdir tools && ln -s "$(command -v $CC)" tools/clang && ln -s clang tools/c++
+        echo '#include <string>\nstd::string name("a");' >name.cc
+        echo '-no-canonical-prefixes -B/usr/bin main.o gate.o name.o -o main' >main.params
+        env -i PATH=tools tools/clang -no-canonical-prefixes -O2 -c main.c gate.c name.cc
+        env -i tools/clang -B/usr/bin -O2 -fPIC -shared extra.c -o extra.so
+        env -i PWD=/proc/self/cwd tools/c++ @main.params""")
+    assert found() == WORDS
+
+
+OSS_FUZZ_FLAGS = ("-O1 -fno-omit-frame-pointer -gline-tables-only -Wno-error=int-conversion "
+                  "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION -fsanitize=address "
+                  "-fsanitize-address-use-after-scope -fsanitize=fuzzer-no-link")
+
+
+@pytest.mark.parametrize("engine", [
+    "-fsanitize=fuzzer", "/usr/lib/libFuzzingEngine.a", "$PWD/renamed.a", "$LIB/harness.a"])
+def test_a_build_script_of_oss_fuzz(shell, fuzz, build_dir, tmp_path, engine):
+    (tmp_path / "harness.cc").write_text("""extern "C" {
+        #include "gate.h"
+        int LLVMFuzzerTestOneInput(const char *data, size_t size) {
+            gate_read(data, size); return 0; } }""")
+    assert shell(f"""
+        cp "$(clang-19 -print-file-name=libclang_rt.fuzzer-x86_64.a)" renamed.a
+        LIB='{build_dir}/lib/mirage' CXX=mirage-c++ CFLAGS='{OSS_FUZZ_FLAGS}' OUT=$PWD
+        CXXFLAGS=$CFLAGS LIB_FUZZING_ENGINE={engine}
+        $CC $CFLAGS -Werror -c gate.c && ar rc libgate.a gate.o
+        $CXX $CXXFLAGS -Werror harness.cc -o $OUT/fuzzer $LIB_FUZZING_ENGINE libgate.a""") == ""
+    bug, = fuzz("--runs", 1500, "--stop-on-bug", "--", "./fuzzer", seeds=[b"." * 16]).bugs
+    assert (bug / "input").read_bytes().startswith(b"library")
 
 
 def test_the_runtime_defines_no_function_that_libc_lacks(shell, build_dir):
@@ -145,18 +143,6 @@ def test_less_usual_links(shell, flags):
 def test_a_32_bit_object_is_clangs_own(shell):
     shell("echo 'int f(int x) { return x ? 3 : 4 * x; }' >f.c && $CC -m32 -Werror -c f.c")
     assert "mirage" not in shell("nm f.o") + shell("$CC -m32 -### f.o").split("\n")[-2]
-
-
-def test_a_clang_of_another_version_is_named(shell):
-    """Debian's AFL++ brings clang 14, which is too old to tell its version to a plugin."""
-    others = {"clang-14": "this clang cannot load it", "clang-19": "this is clang 19",
-              "clang-22": "this is clang 22"}
-    own = re.search(r"version (\d+)", shell("$CC --version"))[1]
-    for clang in filter(shutil.which, others.keys() - {f"clang-{own}"}):
-        output = shell(f"MIRAGE_CLANG={clang} $CC -O2 -c gate.c", status=1)
-        assert f"was built for clang {own}, but {others[clang]}" in output
-    assert "cannot run nothing, which MIRAGE_CLANG" in shell("MIRAGE_CLANG=nothing $CC", status=2)
-    assert shell("ls *.o *.tmp 2>/dev/null || true") == ""
 
 
 @pytest.mark.parametrize("flags", ["-flto", "-flto=thin", "-flto -fsanitize=cfi-icall"])

@@ -3,7 +3,7 @@
 #include "base/rng.h"
 #include "base/text.h"
 #include "cc/command.h"
-#include "cc/exports.h"
+#include "cc/link/exports.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -17,7 +17,10 @@ static bool yields(const char *line, const char *part) {
     int count = 0;
     for (char *rest = copy; rest;)
         words[count++] = strsep(&rest, " ");
-    CompilerArguments command = command_build("clang", "LIB", count, words);
+    CompilerRequest request = request_read(count, words);
+    CompilerArguments command =
+        command_build(&(Toolchain){"clang", "LIB", "LIB/plugin.so", false}, &request);
+    request_free(&request);
     char *joined = memory_format(" ");
     for (char **word = command.items; *word; word++) {
         char *longer = memory_format("%s%s ", joined, *word);
@@ -115,6 +118,69 @@ TEST(only_a_programs_version_script_is_amended) {
     free(library);
 }
 
+TEST(the_hooks_go_into_the_version_command_of_a_linker_script) {
+    static const char *const cases[][2] = {
+        {"SECTIONS{} VERSION/**/{{local:*;};}",
+         "SECTIONS{} VERSION/**/{{ global: __mirage_*; local:*;};}"},
+        {"/* VERSION { */ MY_VERSION { a { } }", "/* VERSION { */ MY_VERSION { a { } }"},
+        {"VERSION", "VERSION"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Buffer script = {0};
+        text_add(&script, "%s", cases[i][0]);
+        exports_amend_command(&script);
+        assert_true(bytes_equal(buffer_bytes(&script), text_bytes(cases[i][1])));
+        buffer_free(&script);
+    }
+}
+
+TEST(a_harness_leaves_the_choice_of_the_cxx_library_to_clang) {
+    assert_true(yields("-fsanitize=fuzzer a.o", " -lstdc++ "));
+    assert_false(yields("-fsanitize=fuzzer a.o", ",-lstdc++"));
+}
+
+TEST(words_that_were_written_are_read_again_from_either_kind_of_file) {
+    static const char letters[] = "a \t\"'\\\\#$";
+    Rng rng = {1};
+    for (int round = 0; round < 200; round++) {
+        CompilerArguments words = {0}, response = {0}, config = {0};
+        for (uint64_t count = 1 + rng_below(&rng, 4); count; count--) {
+            char word[6] = "";
+            for (uint64_t size = 1 + rng_below(&rng, sizeof word - 1); size; size--)
+                word[size - 1] = letters[rng_below(&rng, sizeof letters - 1)];
+            arguments_add(&words, word);
+        }
+        char *path = arguments_write(&words, 0), *argument = memory_format("@%s", path);
+        arguments_expand(&response, argument);
+        arguments_read_config(&config, path);
+        assert_int_equal(response.count, words.count);
+        assert_int_equal(config.count, words.count);
+        for (size_t i = 0; i < words.count; i++) {
+            assert_string_equal(response.items[i], words.items[i]);
+            assert_string_equal(config.items[i], words.items[i]);
+        }
+        close((int)strtol(strrchr(path, '/') + 1, NULL, 10));
+        free(argument);
+        free(path);
+        arguments_free(&words);
+        arguments_free(&response);
+        arguments_free(&config);
+    }
+}
+
+TEST(a_long_response_file_that_changes_stays_a_file) {
+    CompilerArguments words = {0};
+    arguments_add(&words, "-fsanitize=fuzzer");
+    for (int i = 0; i < 10000; i++)
+        arguments_add(&words, "object.o");
+    char *path = arguments_write(&words, 0), *argument = memory_format("@%s", path);
+    assert_true(yields(argument, " @/proc/self/fd/") && yields(argument, "harness.a"));
+    assert_false(yields(argument, path) || yields(argument, "object.o"));
+    free(argument);
+    free(path);
+    arguments_free(&words);
+}
+
 TEST(the_hooks_go_where_each_linker_takes_them) {
     static const char *const cases[][2] = {
         {"{local:*;};", "{ global: __mirage_*; local:*;};"},
@@ -156,6 +222,10 @@ int main(void) {
         cmocka_unit_test(a_sanitizer_of_the_heap_gets_frame_pointers),
         cmocka_unit_test(only_a_programs_version_script_is_amended),
         cmocka_unit_test(the_hooks_go_where_each_linker_takes_them),
+        cmocka_unit_test(the_hooks_go_into_the_version_command_of_a_linker_script),
+        cmocka_unit_test(a_harness_leaves_the_choice_of_the_cxx_library_to_clang),
+        cmocka_unit_test(words_that_were_written_are_read_again_from_either_kind_of_file),
+        cmocka_unit_test(a_long_response_file_that_changes_stays_a_file),
         cmocka_unit_test(noise_is_amended_or_left_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,14 +1,14 @@
-#include "cc/exports.h"
+#include "cc/link/exports.h"
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cc/process.h"
 
 #include <ctype.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #define HOOKS "__mirage_*"
+#define COMMAND "VERSION"
 #define MAX_SCRIPT ((size_t)1 << 30)
 
 static bool is_at(Bytes script, size_t offset, const char *text) {
@@ -45,9 +45,9 @@ static size_t past_label(Bytes script, size_t offset, const char *label) {
 }
 
 /* GNU ld takes each label once, "global" first, and neither after a name without one. */
-bool exports_amend(Buffer *script) {
+static bool amend_from(Buffer *script, size_t start) {
     Bytes text = buffer_bytes(script);
-    size_t offset = next_token(text, 0);
+    size_t offset = next_token(text, start);
     while (offset < text.size && text.data[offset] != '{')
         offset = next_token(text, offset + 1);
     if (offset++ == text.size)
@@ -59,14 +59,28 @@ bool exports_amend(Buffer *script) {
     return true;
 }
 
-char *exports_amend_file(const char *path) {
+bool exports_amend(Buffer *script) {
+    return amend_from(script, 0);
+}
+
+bool exports_amend_command(Buffer *script) {
+    Bytes text = buffer_bytes(script);
+    for (size_t at = next_token(text, 0); at < text.size; at = next_token(text, at + 1)) {
+        bool starts_word =
+            at == 0 || isspace(text.data[at - 1]) || strchr(";})/", text.data[at - 1]);
+        size_t brace =
+            is_at(text, at, COMMAND) ? next_token(text, at + strlen(COMMAND)) : text.size;
+        if (starts_word && is_at(text, brace, "{"))
+            return amend_from(script, brace + 1);
+    }
+    return false;
+}
+
+char *exports_amend_file(const char *path, bool (*amend)(Buffer *script)) {
     Buffer script = {0};
     Error error = {0};
-    bool amended = file_read(path, MAX_SCRIPT, &script, &error) && exports_amend(&script);
-    /* The linker inherits the descriptor, and so nobody has to stay and remove a file. */
-    int descriptor = amended ? memfd_create("version-script", 0) : -1;
-    bool written =
-        descriptor >= 0 && write(descriptor, script.data, script.size) == (ssize_t)script.size;
+    bool amended = file_read(path, MAX_SCRIPT, &script, &error) && amend(&script);
+    char *copy = amended ? process_memory_file(buffer_bytes(&script)) : NULL;
     buffer_free(&script);
-    return written ? memory_format("/proc/self/fd/%d", descriptor) : NULL;
+    return copy;
 }
