@@ -32,7 +32,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     uint64_t sum = hash(data, size);
     if (IS("please crash") || (strcmp(mode, "short") == 0 && size > 16))
         abort();
-    if (IS("please crash for now") && access(getenv("UNTIL"), F_OK) != 0)
+    const char *until = IS("please crash for now") ? getenv("UNTIL") : NULL;
+    if (until && access(until, F_OK) != 0)
         abort();
     if (IS("please leak")) {
         kept = malloc(40);
