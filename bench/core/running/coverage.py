@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from bench.core.base.errors import BenchError
 from bench.core.base.files import scratch_folder
 from bench.core.base.layout import BENCH, Layout
 from bench.core.base.process import Shell
@@ -27,14 +28,33 @@ def measure(layout: Layout, program: Program, inputs: Sequence[Path], log: Path,
     binary = program.argv(layout, "cov")[0]
     with scratch_folder(layout.scratch) as folder:
         shell = Shell(folder, log, {"LLVM_PROFILE_FILE": f"{folder}/%craw"}, core)
-        ends = forked.run_each(layout, shell, program, "cov", inputs)
-        shell.run(["llvm-profdata-19", "merge", "--sparse", "--num-threads=1", folder / "raw",
-                   "-o", folder / "profile"])
+        failed = _replay(layout, shell, program, inputs, "part")
+        shell.run(["llvm-profdata-19", "merge", "--sparse", "--num-threads=1",
+                   *folder.glob("part*"), "-o", folder / "profile"])
         export = shell.output(["llvm-cov-19", "export", "--format=lcov", "--num-threads=1",
                                f"--instr-profile={folder}/profile", binary])
         branches = _demangled(shell, lcov.covered_branches(export, _roots(layout, program)))
-    return Coverage(branches, sum(end.signal != 0 for end in ends),
-                    lcov.covered_lines(export), export)
+    return Coverage(branches, failed, lcov.covered_lines(export), export)
+
+
+def _replay(layout: Layout, shell: Shell, program: Program, inputs: Sequence[Path],
+            name: str) -> int:
+    """Leaves profiles whose names start with `name`, and returns how many inputs failed.
+
+    A wild write can reach the mapped profile. The input that makes it is found and left out.
+    """
+    ends = forked.run_each(layout, shell, program, "cov", inputs)
+    raw = shell.cwd / "raw"
+    try:
+        shell.run(["llvm-profdata-19", "merge", "--sparse", "--num-threads=1", raw, "-o", name])
+    except BenchError:
+        raw.unlink()
+        (shell.cwd / name).unlink(missing_ok=True)
+        half = len(inputs) // 2
+        return sum(_replay(layout, shell, program, part, f"{name}{side}")
+                   for side, part in enumerate((inputs[:half], inputs[half:]))) if half else 1
+    raw.unlink()
+    return sum(end.signal != 0 for end in ends)
 
 
 def _demangled(shell: Shell, branches: set[Branch]) -> set[Branch]:
