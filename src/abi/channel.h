@@ -106,6 +106,8 @@ typedef struct MirageLane {
     uint32_t plain_main;
     /* A snapshot leaves files and output to the kernel and to libc. Either side may set it. */
     uint32_t without_fast_io;
+    /* The fuzzer lets main() run up to its input before the snapshot, and the runtime does so. */
+    uint32_t may_defer, is_deferred;
     uint32_t seeks_leaks;
     uint32_t rescue;                    /* a MirageRescue */
     _Atomic int32_t run_process;        /* its ID, or 0 */

@@ -14,7 +14,7 @@ typedef struct ExecutorOptions {
     size_t max_input;    /* at most MIRAGE_MAX_INPUT */
     unsigned timeout_ms; /* for a run of the source variant; the others get a multiple */
     unsigned memory_mb;  /* resident; 0 for no limit */
-    bool without_snapshot;
+    bool without_snapshot, without_deferral;
     bool without_checks; /* of memory, which the source variant otherwise has */
     Surroundings surroundings;
     const TargetVariables *variables; /* may be NULL */

@@ -39,6 +39,9 @@ typedef struct Run {
 /* Adds the inputs that its process ran before it, as far as they are remembered. */
 void run_recall_earlier(const Run *run, Sequence *earlier);
 
+/* Of a crash: equal for those of one kind at one instruction, whoever called it. */
+uint64_t run_place(const Run *run);
+
 /* Whether it broke a limit on time, memory or disk, which costs far more than a crash. */
 bool run_was_stopped(const Run *run);
 

@@ -12,8 +12,9 @@
 typedef struct RunPlan {
     const char *account; /* a constant: the name in status.json that gets the time and the finds */
     MirageVariant variant;
-    unsigned timeout_ms; /* in place of the usual one, whatever that costs */
-    bool full_batches;   /* even just after a timeout, since the caller limits them itself */
+    unsigned timeout_ms;   /* in place of the usual one, whatever that costs */
+    bool expects_failures; /* so that the filter neither refuses them nor learns from them */
+    bool full_batches;     /* even just after a timeout, since the caller limits them itself */
 
     /* Bits of abi/module.h, such as MIRAGE_FORCE, that these sites have while a batch runs. */
     uint8_t control;
@@ -41,6 +42,8 @@ static inline RunPlan run_plan_log_hoisted(const uint32_t *sites, size_t count) 
 /* The least that a find with a new edge is worth, and what any other is. */
 #define EDGE_REWARD 1.0F
 #define FEATURE_REWARD 0.1F
+/* And the first crash in a place, which is what the search is for. */
+#define CRASH_REWARD 8.0F
 
 /* What one run brought. */
 typedef struct Find {

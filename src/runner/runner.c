@@ -36,6 +36,7 @@ struct Runner {
     Corpus *corpus;
     LIST(Entry *) fresh;
     FailedEdges failed_edges;
+    Crashes crashes;
     FailureFilter *filter;
     PhantomRuns *phantom;
     TaintLog log;
@@ -110,6 +111,7 @@ void runner_stop(Runner *runner) {
     log_free(&runner->log);
     free((void *)runner->fresh.items);
     failed_edges_free(&runner->failed_edges);
+    crashes_free(&runner->crashes);
     phantom_runs_free(runner->phantom);
     failure_filter_free(runner->filter);
     corpus_free(runner->corpus);
@@ -163,6 +165,10 @@ Corpus *runner_corpus(const Runner *runner) {
 
 Donors *runner_donors(const Runner *runner) {
     return phantom_runs_donors(runner->phantom);
+}
+
+Crashes *runner_crashes(Runner *runner) {
+    return &runner->crashes;
 }
 
 TaintLog *runner_log(Runner *runner) {
@@ -271,7 +277,8 @@ static BatchResult execute(Runner *runner, const RunPlan *plan, unsigned reports
     set_controls(runner, plan, false);
     if (!ran || !load_modules(runner, &runner->error))
         return (BatchResult){0};
-    count_batch(runner, batch, runner->seeded && plan->variant != MIRAGE_TAINT);
+    count_batch(runner, batch,
+                runner->seeded && plan->variant != MIRAGE_TAINT && !plan->expects_failures);
     return batch;
 }
 
@@ -316,6 +323,9 @@ static void report_failure(Runner *runner, const Run *run) {
                               : !run_was_stopped(run);
     if (novelty && can_be_studied)
         failed_edges_keep(&runner->failed_edges, run->input);
+    if (run->status == RUN_CRASH && !run_was_stopped(run) &&
+        crashes_add(&runner->crashes, run, novelty, runner_cost(runner, run)))
+        runner->reward += CRASH_REWARD;
     runner->options.sink.failed(runner->options.sink.context, run, novelty, &runner->error);
 }
 
@@ -390,7 +400,7 @@ uint8_t *runner_reserve(Runner *runner, size_t capacity) {
 }
 
 bool runner_admits(Runner *runner, Bytes mutant) {
-    return failure_filter_admits(runner->filter, mutant);
+    return runner->plan.expects_failures || failure_filter_admits(runner->filter, mutant);
 }
 
 void runner_commit(Runner *runner, size_t size) {

@@ -6,6 +6,7 @@
 
 #include "corpus/donors.h"
 #include "coverage/coverage.h"
+#include "runner/crashes.h"
 #include "runner/run_plan.h"
 #include "runner/run_sink.h"
 #include "schedule/timeout.h"
@@ -81,7 +82,8 @@ const Program *runner_program(const Runner *runner);
 Coverage *runner_coverage(const Runner *runner);
 Corpus *runner_corpus(const Runner *runner);
 Donors *runner_donors(const Runner *runner); /* may be NULL */
-TaintLog *runner_log(Runner *runner);        /* of the last taint run */
+Crashes *runner_crashes(Runner *runner);
+TaintLog *runner_log(Runner *runner); /* of the last taint run */
 const RunnerStats *runner_stats(const Runner *runner);
 Error *runner_error(Runner *runner); /* once it has a message, nothing more is run */
 

@@ -4,7 +4,7 @@
 
 extern const Stage havoc_stage, study_stage, phantom_stage, transplant_stage, climb_stage,
     scout_stage, hot_bytes_stage, sweep_stage, tokens_stage, lengths_stage, checksums_stage,
-    hazards_stage, custom_stage;
+    hazards_stage, crashes_stage, custom_stage;
 
 /* The least shares leave most of the time to be earned. Between stages that are owed the same time,
  * the earlier row goes first. */
@@ -32,11 +32,15 @@ static const Technique table[] = {
      .least_share = 0.02},
     {"hazards", "pushes indices, lengths and depths over their limits", "solver taint",
      &hazards_stage, .least_share = 0.1},
+    {"crashes", "mutates crashing inputs to find the bugs beside theirs", "solver", &crashes_stage,
+     .least_share = 0.08},
     {"custom", "calls the harness's custom mutator, and --mutator's", .stage = &custom_stage,
      .least_share = 0.25},
     {"snapshot", "runs main() again in one process, in place of a fork", .no_account = true},
+    {"deferral", "skips what main() does before it touches the input", "snapshot",
+     .no_account = true},
     {"checks", "finds memory errors that do not crash the target", .no_account = true},
-    {"solver", "climb, those from sweep to hazards, and all below", .no_account = true},
+    {"solver", "climb, those from sweep to crashes, and all below", .no_account = true},
     {"tables", "counts the values of constant tables as coverage", "solver", .no_account = true},
     {"frontier", "prefers entries with much uncovered code in reach", "solver", .no_account = true},
     {"adaptive", "lets havoc learn which mutations pay", "solver", .no_account = true},

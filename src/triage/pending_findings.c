@@ -21,6 +21,7 @@
 #define PATIENCE_FACTOR 8U
 
 typedef enum FindingClass {
+    CLASS_NEW_PLACES, /* crashes where there has been none */
     CLASS_NEW_CRASHES,
     CLASS_OLD_CRASHES,
     CLASS_SLOW_RUNS, /* timeouts that get less than the time of a hang */
@@ -34,6 +35,7 @@ typedef enum FindingClass {
  * that hangs, repeats and peers never keep a new crash waiting. Larger figures find a second hang
  * sooner. */
 static const Budget first_budgets[CLASS_COUNT] = {
+    [CLASS_NEW_PLACES] = {2000 * NANOS_PER_MILLI, 10},
     [CLASS_NEW_CRASHES] = {2000 * NANOS_PER_MILLI, 10},
     [CLASS_OLD_CRASHES] = {20 * NANOS_PER_MILLI, 10},
     [CLASS_SLOW_RUNS] = {600 * NANOS_PER_MILLI, 10},
@@ -54,7 +56,9 @@ typedef struct Signature {
 
 struct PendingFindings {
     unsigned hang_ms;
+    bool has_new_crash;
     Map indices; /* from a finding's signature to its index plus 1 */
+    Map places;  /* of the crashes that have waited */
     LIST(Signature) signatures;
     LIST(Finding) waiting; /* oldest first */
     size_t open_count, earlier_bytes;
@@ -80,7 +84,9 @@ static FindingClass class_of(const PendingFindings *pending, const Finding *find
     if (finding->reporter & BY_PEER)
         return CLASS_PEERS;
     if (finding->status == RUN_CRASH)
-        return finding->first ? CLASS_NEW_CRASHES : CLASS_OLD_CRASHES;
+        return !finding->first            ? CLASS_OLD_CRASHES
+               : finding->is_in_new_place ? CLASS_NEW_PLACES
+                                          : CLASS_NEW_CRASHES;
     if (finding->status != RUN_TIMEOUT)
         return CLASS_MEMORY;
     return pending_findings_patience(pending, finding) < pending->hang_ms ? CLASS_SLOW_RUNS
@@ -121,6 +127,7 @@ void pending_findings_free(PendingFindings *pending) {
     for (size_t i = 0; i < pending->waiting.count; i++)
         free_finding(&pending->waiting.items[i]);
     map_free(&pending->indices);
+    map_free(&pending->places);
     free(pending->waiting.items);
     free(pending->signatures.items);
     free(pending);
@@ -129,6 +136,7 @@ void pending_findings_free(PendingFindings *pending) {
 /* The findings that wait stay, each with a signature that no later one has. */
 static void forget_signatures(PendingFindings *pending) {
     map_free(&pending->indices);
+    map_free(&pending->places);
     pending->signatures.count = 0;
     for (size_t i = 0; i < pending->waiting.count; i++) {
         pending->waiting.items[i].signature_index = i;
@@ -212,10 +220,13 @@ Finding *pending_findings_add(PendingFindings *pending, FailedRun failed_run) {
                        .reporter = failed_run.reporter,
                        .lasted_ms = (unsigned)MIN(run->nanos / NANOS_PER_MILLI, UINT32_MAX),
                        .first = !signature->tried,
+                       .is_in_new_place = run->stack && !map_get(&pending->places, run_place(run)),
                        .signature_index = index};
     if ((!sampled && run->input.size >= signature->confirmed_size) ||
         !has_room(pending, class_of(pending, &finding)))
         return NULL;
+    if (finding.is_in_new_place)
+        *map_at(&pending->places, run_place(run)) = 1;
     buffer_assign(&finding.input, run->input);
     sequence_assign(&finding.earlier, failed_run.earlier);
     if (sampled && signature->confirmed_size == SIZE_MAX)
@@ -243,14 +254,22 @@ static size_t prefer(const PendingFindings *pending, size_t best, size_t later) 
         return a->reporter & BY_PEER ? later : best;
     if (a->first != b->first)
         return b->first ? later : best;
+    if (a->is_in_new_place != b->is_in_new_place)
+        return b->is_in_new_place ? later : best;
     return b->status == RUN_CRASH && a->status != RUN_CRASH ? later : best;
+}
+
+/* Confirming a hang stops the search for seconds, and crashes come fastest at the start. So once
+ * there is one of those to show, a hang waits until its time has been earned. */
+static int64_t least_budget(const PendingFindings *pending, FindingClass class) {
+    return class == CLASS_HANGS && pending->has_new_crash ? (int64_t)SLOW_DEPOSIT : 0;
 }
 
 bool pending_findings_next(PendingFindings *pending, uint64_t worked, Finding *next) {
     size_t best = pending->waiting.count;
     for (size_t i = 0; i < pending->waiting.count; i++) {
         FindingClass class = class_of(pending, &pending->waiting.items[i]);
-        if (budget_left(pending->budgets[class], worked) > 0)
+        if (budget_left(pending->budgets[class], worked) > least_budget(pending, class))
             best = prefer(pending, best, i);
     }
     return take(pending, best, next);
@@ -298,8 +317,9 @@ void pending_findings_close(PendingFindings *pending, Finding *finding, Verdict 
     if (verdict != VERDICT_UNCONFIRMED)
         signature->confirmed_size = MIN(signature->confirmed_size, finding->input.size);
     /* A new crash is what the time is for. Hangs always pay: one hang can have many stacks. */
-    settle(pending, finding,
-           finding->status == RUN_CRASH && verdict == VERDICT_NEW_BUG ? 0 : nanos);
+    bool is_new_crash = finding->status == RUN_CRASH && verdict == VERDICT_NEW_BUG;
+    pending->has_new_crash |= is_new_crash;
+    settle(pending, finding, is_new_crash ? 0 : nanos);
     if (finding->path && verdict != VERDICT_DENIED)
         unlink(finding->path);
     free_finding(finding);

@@ -35,8 +35,9 @@ typedef struct Finding {
     unsigned reporter;
     unsigned lasted_ms; /* of a timeout: how long it has been seen to run */
     bool first;         /* of its signature */
-    FreshRun *seen;     /* what the failing run itself showed, or NULL */
-    char *path;         /* of a copy on the disk, which goes when the finding is closed; or NULL */
+    bool is_in_new_place;
+    FreshRun *seen; /* what the failing run itself showed, or NULL */
+    char *path;     /* of a copy on the disk, which goes when the finding is closed; or NULL */
     size_t signature_index;
 } Finding;
 

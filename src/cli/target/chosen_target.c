@@ -153,6 +153,7 @@ static ExecutorOptions executor_options(const Arguments *arguments, const Compan
         .timeout_ms = (unsigned)setting_or(target->timeout_ms, timeout_ms),
         .memory_mb = (unsigned)setting_or(target->memory_mb, memory_mb),
         .without_snapshot = technique_closure(arguments->without) & technique_set("snapshot"),
+        .without_deferral = technique_closure(arguments->without) & technique_set("deferral"),
         .without_checks = technique_closure(arguments->without) & technique_set("checks"),
         .variables = &target->variables,
         .surroundings = {.work_folder = target->work_folder,

@@ -5,10 +5,13 @@
 
 #include <string.h>
 
+#define REMEMBERED_CRASHES 1024U
+
 typedef struct SnapshotMode {
     Servers *servers;
     SnapshotCheck check;
-    bool differs; /* from new processes, even without fast I/O */
+    uint64_t compared[REMEMBERED_CRASHES]; /* signatures, each at its remainder */
+    bool differs;                          /* from new processes, even without fast I/O */
 } SnapshotMode;
 
 void *mode_snapshot_start(Servers *servers) {
@@ -20,6 +23,27 @@ static bool runtime_gave_up(const SnapshotMode *mode) {
     return mode->servers->channel->lanes[MIRAGE_SOURCE].kind == MIRAGE_FORK;
 }
 
+/* Such as one of a program that finds too much time gone since it started. */
+static bool has_false_crash(SnapshotMode *mode, const RunQueue *queue) {
+    for (uint32_t i = 0; i < queue->count; i++) {
+        const Run *run = &queue->runs[i];
+        uint64_t *compared = &mode->compared[run->signature % REMEMBERED_CRASHES];
+        if (run->status != RUN_CRASH || *compared == run->signature)
+            continue;
+        *compared = run->signature;
+        if (snapshot_check_differs(mode->servers, i))
+            return true;
+    }
+    return false;
+}
+
+/* A run may have to undo more when it begins in the middle of main(). */
+static bool deferral_fails(SnapshotMode *mode, const RunQueue *queue, MirageVariant variant) {
+    const MirageLane *lane = &mode->servers->channel->lanes[variant];
+    return lane->is_deferred && (lane->kind == MIRAGE_FORK ||
+                                 (variant == MIRAGE_SOURCE && has_false_crash(mode, queue)));
+}
+
 bool mode_snapshot_run(void *state, RunQueue *queue, MirageVariant variant, RunRequest request,
                        Error *error) {
     SnapshotMode *mode = state;
@@ -27,6 +51,8 @@ bool mode_snapshot_run(void *state, RunQueue *queue, MirageVariant variant, RunR
         request.sample = snapshot_check_choose(&mode->check, request.count);
     if (!run_queue_execute(queue, variant, request, error))
         return false;
+    if (deferral_fails(mode, queue, variant) && servers_drop_deferral(mode->servers, variant))
+        return mode_snapshot_run(mode, queue, variant, request, error);
     /* A sanitizer's heap that was prepared for snapshots makes each fork slower. */
     if (runtime_gave_up(mode) &&
         mode->servers->channel->lanes[MIRAGE_SOURCE].sanitizers & MIRAGE_HAS_SANITIZED_HEAP)
@@ -35,8 +61,9 @@ bool mode_snapshot_run(void *state, RunQueue *queue, MirageVariant variant, RunR
         !snapshot_check_differs(mode->servers, request.sample) ||
         !snapshot_check_is_to_blame(&mode->check, mode->servers, request.sample))
         return true;
-    /* Fast I/O goes first, and the snapshot itself only if that does not help. */
-    if (servers_drop_fast_io(mode->servers)) {
+    /* The snapshot itself goes only if nothing less helps. */
+    if (servers_drop_deferral(mode->servers, MIRAGE_SOURCE) ||
+        servers_drop_fast_io(mode->servers)) {
         mode->check = (SnapshotCheck){0};
     } else {
         servers_restart(mode->servers, MIRAGE_FORK);

@@ -12,6 +12,8 @@
 /* What a target has to reach its runtime, and then to finish its constructors. */
 #define ATTACH_SECONDS 10U
 #define START_SECONDS 120U
+/* Beyond this, main() is taken to hang before it touches its input, which runs should show. */
+#define DEFERRAL_SECONDS 3U
 #define START_PERIOD (5 * NANOS_PER_MILLI)
 /* A run's files may take this fraction of its memory limit, since they are usually in memory, and
  * at least LEAST_DISK; but no more than a fraction of what is free, since workers share that. */
@@ -97,6 +99,7 @@ static bool launch(Servers *servers, unsigned number, Error *error) {
         .fork_early = servers->by_lane[number].fork_early,
         .plain_main = servers->by_lane[number].plain_main,
         .without_fast_io = servers->without_fast_io,
+        .may_defer = servers->by_lane[number].may_defer,
         .seeks_leaks = number == MIRAGE_SOURCE && !sanitizers_leaks_are_unwanted(),
         .notes_origins = servers->notes_origins,
         .has_crash_exit = servers->variables.crash_exit_code.given,
@@ -114,7 +117,7 @@ static bool launch(Servers *servers, unsigned number, Error *error) {
 
 static bool await_ready(Servers *servers, unsigned number, Error *error) {
     const Process *process = &servers->by_lane[number].process;
-    uint64_t start = clock_nanos();
+    uint64_t start = clock_nanos(), before_deferral = 0;
     while (!channel_await_turn(&servers->channel->lanes[number], START_PERIOD)) {
         int ending;
         uint64_t seconds = (clock_nanos() - start) / NANOS_PER_SECOND;
@@ -126,19 +129,32 @@ static bool await_ready(Servers *servers, unsigned number, Error *error) {
         if (is_late && !servers->channel->runtime_version && seconds >= ATTACH_SECONDS)
             return blame(servers, process, "does not reach code that mirage-cc instrumented",
                          error);
-        if (is_late && seconds >= START_SECONDS)
+        before_deferral = servers->channel->lanes[number].is_deferred ? before_deferral : seconds;
+        if ((is_late && seconds >= START_SECONDS) || seconds >= before_deferral + DEFERRAL_SECONDS)
             return blame(servers, process, "hangs before it is ready for an input", error);
         process_trim_errors(process);
     }
     return true;
 }
 
+/* What a target does before it is ready belongs to no run, so no site is watched or forced. */
+static bool start_uncontrolled(Servers *servers, unsigned number, Error *error) {
+    MirageChannel *channel = servers->channel;
+    size_t sites = servers->registry.site_end;
+    uint8_t *controls = memory_copy(channel->controls, sites);
+    memset(channel->controls, 0, sites);
+    uint32_t notes = channel->phantom.note_count;
+    bool ready = launch(servers, number, error) && await_ready(servers, number, error);
+    channel->phantom.note_count = notes;
+    memcpy(channel->controls, controls, sites);
+    free(controls);
+    return ready;
+}
+
 bool servers_start_lane(Servers *servers, unsigned number, Error *error) {
     Server *server = &servers->by_lane[number];
     MirageChannel *channel = servers->channel;
-    uint32_t notes = channel->phantom.note_count;
-    bool ready = launch(servers, number, error) && await_ready(servers, number, error);
-    channel->phantom.note_count = notes; /* what constructors noted belongs to no run */
+    bool ready = start_uncontrolled(servers, number, error);
     registry_update(&servers->registry, channel);
     /* Suppressions go by names. */
     bool needs_names = channel->lanes[number].sanitizers & MIRAGE_HAS_SUPPRESSIONS;
@@ -148,6 +164,8 @@ bool servers_start_lane(Servers *servers, unsigned number, Error *error) {
     if (ready) {
         invocation_symbolise(&servers->invocation);
         servers->symbolises = true;
+    } else if (server->may_defer && channel->lanes[number].is_deferred) {
+        server->may_defer = false;
     } else if (!server->fork_early && channel->lanes[number].fork_early) {
         server->fork_early = true;
     } else if (!server->plain_main && channel->lanes[number].plain_main) {
@@ -231,6 +249,9 @@ Servers *servers_new(const ExecutorOptions *options, MirageKind kind, ProgramChe
     servers->variables = options->variables ? *options->variables : (TargetVariables){0};
     servers->timeout_ms = options->timeout_ms;
     servers->memory_mb = options->memory_mb;
+    /* Taint must see the objects that main() makes, and where it stands in its streams. */
+    servers->by_lane[MIRAGE_SOURCE].may_defer = servers->by_lane[MIRAGE_PHANTOM].may_defer =
+        !options->without_deferral;
     servers->without_checks = options->without_checks;
     servers->notes_origins = kind == MIRAGE_FRESH && options->sanitizer_use == SANITIZE_FOR_PEOPLE;
     if (workspace_open(&servers->workspace, &options->surroundings, options->argv, error) &&
@@ -245,6 +266,14 @@ void servers_restart(Servers *servers, MirageKind kind) {
     for (unsigned number = 0; number < MIRAGE_LANES; number++)
         servers_stop_lane(servers, number);
     servers->kind = kind;
+}
+
+bool servers_drop_deferral(Servers *servers, unsigned number) {
+    if (!servers->by_lane[number].may_defer || !servers->channel->lanes[number].is_deferred)
+        return false;
+    servers->by_lane[number].may_defer = false;
+    servers_stop_lane(servers, number);
+    return true;
 }
 
 bool servers_drop_fast_io(Servers *servers) {

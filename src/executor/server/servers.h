@@ -10,7 +10,7 @@
 
 typedef struct Server {
     Process process;
-    bool fork_early, plain_main;
+    bool fork_early, plain_main, may_defer;
     uint64_t growth_checked;
 } Server;
 
@@ -51,6 +51,9 @@ bool servers_start(Servers *servers, Error *error);
 
 /* Ends all servers. Those that follow are asked for `kind`. */
 void servers_restart(Servers *servers, MirageKind kind);
+
+/* Ends a lane's server, and has its later snapshots taken before main(). False if they are. */
+bool servers_drop_deferral(Servers *servers, unsigned number);
 
 /* Ends all servers, and has later snapshots do without fast I/O. False if that is so already. */
 bool servers_drop_fast_io(Servers *servers);

@@ -17,12 +17,19 @@ typedef struct CounterSpan {
     size_t line_count;
 } CounterSpan;
 
+typedef struct PrefixLine {
+    uint8_t *counters;
+    uint8_t values[SCAN_LINE];
+} PrefixLine;
+
 typedef struct Tracer {
     const Scanner *scanner;
     size_t span_count;
     uint8_t buckets[UINT8_MAX + 1];
     CounterSpan spans[MIRAGE_MAX_MODULES];
     uint32_t lines[MIRAGE_MAX_COUNTERS / SCAN_LINE + 1];
+    size_t prefix_count;
+    PrefixLine prefix[MIRAGE_MAX_COUNTERS / SCAN_LINE + 1];
 } Tracer;
 
 static Tracer *tracer;
@@ -129,4 +136,22 @@ void mirage_trace_end_startup(void) {
             memcpy(mirage_link.channel->startup + span->first + span->lines[i],
                    span->counters + span->lines[i], SCAN_LINE);
     clear_lines();
+}
+
+void mirage_trace_keep_prefix(void) {
+    find_lines();
+    for (const CounterSpan *span = tracer->spans; span < tracer->spans + tracer->span_count;
+         span++) {
+        for (size_t i = 0; i < span->line_count; i++) {
+            PrefixLine *line = &tracer->prefix[tracer->prefix_count++];
+            line->counters = span->counters + span->lines[i];
+            memcpy(line->values, line->counters, SCAN_LINE);
+        }
+    }
+    clear_lines();
+}
+
+void mirage_trace_add_prefix(void) {
+    for (size_t i = 0; i < tracer->prefix_count; i++)
+        memcpy(tracer->prefix[i].counters, tracer->prefix[i].values, SCAN_LINE);
 }

@@ -15,6 +15,11 @@ void mirage_trace_discard(void);
 /* Discards the hits so far, but keeps those of the source variant in the channel, for reports. */
 void mirage_trace_end_startup(void);
 
+/* Sets the hits so far aside, for code that ran once in place of every run. The second function
+ * begins a run with them, so that its trace is the one that a whole run has. */
+void mirage_trace_keep_prefix(void);
+void mirage_trace_add_prefix(void);
+
 /* Whether the run that has yet to be collected hit a counter. */
 bool mirage_trace_has(uint32_t counter);
 

@@ -22,7 +22,7 @@ typedef struct MappedBlock {
 static struct {
     MappedBlock *items; /* in memory that a snapshot restores */
     _Atomic size_t count;
-    uint32_t freed;
+    uint32_t freed, freed_when_saved;
     _Atomic uint32_t moves; /* odd while an item is being moved, which searches do not wait for */
 } mapped __attribute__((section(".data")));
 
@@ -93,7 +93,11 @@ size_t mirage_mapped_blocks_free(uintptr_t block) {
     size_t size = item->block.end - block;
     item->freed = ++mapped.freed;
     set_red_zones(item, MIRAGE_POISON_OTHER);
-    map_pages(item->mapping.start, item->mapping.end - item->mapping.start, PROT_NONE);
+    size_t span = item->mapping.end - item->mapping.start;
+    if (item->is_saved) /* the snapshot only protects it, and so can bring it back */
+        SYSCALL_AS_TARGET(SYS_munmap, item->mapping.start, span);
+    else
+        map_pages(item->mapping.start, span, PROT_NONE);
     release_oldest();
     return size;
 }
@@ -114,12 +118,19 @@ MemoryObject mirage_mapped_blocks_find(uintptr_t address) {
 }
 
 void mirage_mapped_blocks_save(void) {
+    mapped.freed_when_saved = mapped.freed;
     for (size_t i = 0; i < mapped.count; i++)
         mapped.items[i].is_saved = true;
 }
 
 void mirage_mapped_blocks_restore(void) {
-    for (size_t i = 0; i < mapped.count; i++)
-        if (!mapped.items[i].is_saved)
-            set_red_zones(&mapped.items[i], 0);
+    for (size_t i = 0; i < mapped.count; i++) {
+        MappedBlock item = mapped.items[i];
+        if (item.is_saved && item.freed <= mapped.freed_when_saved)
+            continue;
+        set_red_zones(&item, 0);
+        item.freed = 0;
+        if (item.is_saved)
+            set_red_zones(&item, MIRAGE_POISON_OTHER);
+    }
 }

@@ -29,6 +29,7 @@
 #include "runtime/snapshot/trapped_calls.h"
 #include "runtime/variants/hooks.h"
 #include "runtime/x86_64/cpu.h"
+#include "runtime/x86_64/dispatch.h"
 
 #include <stdio.h>
 #include <stdio_ext.h>
@@ -58,6 +59,8 @@ typedef struct Snapshot {
     FILE *output, *errors; /* libc's own, which outlast `fclose` */
     bool has_fast_io;
     uint64_t unpatched_traps;
+    mcontext_t repeated_call; /* how each run goes on with the call that ended a deferral */
+    bool has_repeated_call;
     struct sigaction after_fault; /* the action that `on_fault` has replaced */
 
     /* How the current run ended. */
@@ -242,6 +245,24 @@ static void on_trap(int signal, siginfo_t *info, void *context) {
     if (!mirage_memory_input_serve(&call, &result))
         result = make_undoable(&call);
     mirage_syscall_set_result(&call, result);
+}
+
+long mirage_snapshot_make_call(SystemCall *call) {
+    return snapshot->has_fast_io ? on_patched_call(call) : mirage_syscall_filtered(call);
+}
+
+/* The call's code is patched at once, since a later patch could cover the place to return to. */
+void mirage_snapshot_repeat_call(const SystemCall *call) {
+    mcontext_t *registers = &call->context->uc_mcontext;
+    if (!snapshot->has_fast_io) {
+        mirage_dispatch_rewind(call);
+    } else if (snapshot->has_repeated_call) {
+        mirage_cpu_copy(registers, &snapshot->repeated_call, sizeof *registers);
+    } else {
+        mirage_patched_calls_take(call);
+        mirage_cpu_copy(&snapshot->repeated_call, registers, sizeof *registers);
+        snapshot->has_repeated_call = true;
+    }
 }
 
 static void drop_unread_output(FILE *stream) {

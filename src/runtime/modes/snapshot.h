@@ -2,6 +2,8 @@
 #ifndef MIRAGE_RUNTIME_MODES_SNAPSHOT_H
 #define MIRAGE_RUNTIME_MODES_SNAPSHOT_H
 
+#include "runtime/x86_64/syscall.h"
+
 /* What the target does that rules a snapshot out from the start, or NULL. */
 const char *mirage_snapshot_obstacle(void);
 
@@ -11,5 +13,11 @@ void mirage_snapshot_start(void);
 /* In a run process. Returns once for each run of a main(). For a harness it returns without
  * beginning a run: at once, and again after each run that fails or exits. */
 void mirage_snapshot_serve(void);
+
+/* Makes a call as if the current run had. */
+long mirage_snapshot_make_call(SystemCall *call);
+
+/* In the handler in which the snapshot was taken: has its call made when that returns. */
+void mirage_snapshot_repeat_call(const SystemCall *call);
 
 #endif

@@ -10,6 +10,7 @@
 #include "runtime/files/input_file.h"
 #include "runtime/files/scratch_folder.h"
 #include "runtime/memory/memory.h"
+#include "runtime/modes/deferral.h"
 #include "runtime/modes/fork.h"
 #include "runtime/modes/fresh.h"
 #include "runtime/modes/in_process.h"
@@ -124,7 +125,7 @@ void __mirage_register(const MirageModule *module) {
     errno = saved;
 }
 
-void mirage_start_run_process(void) {
+static void prepare_runs(void) {
     MirageLane *lane = mirage_link.lane;
     if (!lane->fork_early && mirage_server_has_threads()) {
         lane->fork_early = true;
@@ -135,21 +136,44 @@ void mirage_start_run_process(void) {
     mirage_failure_watch();
     if (current_mode()->is_tuned)
         mirage_stderr_tail_silence();
-    if (lane->fork_early)
+}
+
+static void fork_run_processes(void) {
+    if (mirage_link.lane->fork_early)
         mirage_trace_end_startup();
     else
         mirage_server_run();
 }
 
-void mirage_start_main(void) {
+void mirage_start_run_process(void) {
+    prepare_runs();
+    fork_run_processes();
+}
+
+static void prepare_main(void) {
     mirage_descriptors_start();
     mirage_input_file_start();
     if (current_mode()->is_tuned && mirage_sanitizers_allow_snapshot()) {
         mirage_libc_warmup();
         mirage_snapshot_start();
     }
-    mirage_start_run_process();
+    prepare_runs();
+}
+
+static void serve_main(void) {
+    fork_run_processes();
     current_mode()->serve_main();
+}
+
+void mirage_start_main(void) {
+    prepare_main();
+    serve_main();
+}
+
+/* The search for leaks takes every block from before the snapshot to be a global's. */
+static bool can_defer(void) {
+    const MirageLane *lane = mirage_link.lane;
+    return lane->may_defer && lane->kind == MIRAGE_SNAPSHOT && !mirage_sanitizers_any_heavy();
 }
 
 bool mirage_start_loop_goes_on(void) {
@@ -164,8 +188,11 @@ __attribute__((constructor)) static void last_constructor(void) {
     mirage_failure_watch();
     mirage_memory_check_libraries();
     if (mirage_link.channel &&
-        (mirage_link.lane->plain_main || (!&mirage_is_harness && !&mirage_is_deferred)))
-        mirage_start_main();
+        (mirage_link.lane->plain_main || (!&mirage_is_harness && !&mirage_is_deferred))) {
+        prepare_main();
+        if (!can_defer() || !mirage_deferral_start(serve_main))
+            serve_main();
+    }
     errno = saved;
 }
 

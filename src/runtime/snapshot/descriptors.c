@@ -49,11 +49,24 @@ static void note_original(int folder, const char *name, void *context) {
         table->first_free = number + 1;
 }
 
-void mirage_descriptors_start(void) {
-    table = mirage_reserve(sizeof *table);
+static void list_originals(void) {
     long folder = SYSCALL(SYS_open, "/proc/self/fd", O_RDONLY | O_DIRECTORY);
     mirage_list_folder((int)folder, note_original, NULL);
     SYSCALL(SYS_close, folder);
+}
+
+void mirage_descriptors_update(void) {
+    bool high_original = table->high_original;
+    for (; table->first_free; table->first_free--)
+        table->originals[table->first_free - 1].open = false;
+    table->original_count = 0;
+    list_originals();
+    table->high_original = high_original;
+}
+
+void mirage_descriptors_start(void) {
+    table = mirage_reserve(sizeof *table);
+    list_originals();
     struct stat output = {0};
     SYSCALL(SYS_fstat, STDOUT_FILENO, &output);
     table->output_is_null = S_ISCHR(output.st_mode) && output.st_rdev == NULL_DEVICE;

@@ -7,6 +7,9 @@
 /* Once, after the constructors: notes the *original* descriptors and their offsets. */
 void mirage_descriptors_start(void);
 
+/* Takes those that are open now for the originals. The runtime's own may be open by then. */
+void mirage_descriptors_update(void);
+
 /* Puts the offsets back, which forked processes share too. */
 void mirage_descriptors_rewind(void);
 

@@ -15,6 +15,11 @@
 /* MADV_POPULATE_WRITE, from Linux 5.14. Older kernels refuse it, which only costs time. */
 #define POPULATE_FOR_WRITING 23
 
+typedef struct HiddenRange {
+    Range range;
+    int protection;
+} HiddenRange;
+
 /* Cover all that the run has mapped, and nothing that is older. They may overlap, or have holes. */
 typedef struct Mappings {
     size_t count;
@@ -24,7 +29,7 @@ typedef struct Mappings {
     Range filled[MAX_RANGES];
     /* Older memory that the run has unmapped, and that is only protected. */
     size_t hidden_count;
-    Range hidden[MAX_RANGES];
+    HiddenRange hidden[MAX_RANGES];
     long unmapped_pages;
 } Mappings;
 
@@ -103,14 +108,16 @@ long mirage_mappings_on_mmap(SystemCall *call) {
     return address;
 }
 
-/* A sanitizer unmaps buffers from before the run for each report. */
+/* A program frees what it made before a deferred snapshot, and a sanitizer unmaps buffers from
+ * before the run for each report. */
 static bool hide(Range range) {
-    const Mapping *mapping = mirage_sanitizers_any_heavy() ? mirage_pages_mapping(range) : NULL;
-    if (!mapping || !mapping->writable || mapping->shared || mapping->executable ||
-        range.start == range.end || added->hidden_count == MAX_RANGES ||
+    const Mapping *mapping = mirage_pages_existed(range) ? mirage_pages_mapping(range) : NULL;
+    if (!mapping || !mapping->readable || mapping->executable || range.start == range.end ||
+        added->hidden_count == MAX_RANGES ||
         SYSCALL(SYS_mprotect, range.start, range.end - range.start, PROT_NONE) != 0)
         return false;
-    added->hidden[added->hidden_count++] = range;
+    added->hidden[added->hidden_count++] =
+        (HiddenRange){range, PROT_READ | (mapping->writable ? PROT_WRITE : 0)};
     return true;
 }
 
@@ -170,8 +177,9 @@ long mirage_mappings_restore(void) {
         SYSCALL(SYS_munmap, range.start, range.end - range.start);
     }
     while (added->hidden_count) {
-        Range range = added->hidden[--added->hidden_count];
-        SYSCALL(SYS_mprotect, range.start, range.end - range.start, PROT_READ | PROT_WRITE);
+        HiddenRange hidden = added->hidden[--added->hidden_count];
+        SYSCALL(SYS_mprotect, hidden.range.start, hidden.range.end - hidden.range.start,
+                hidden.protection);
     }
     while (added->filled_count) {
         Range range = added->filled[--added->filled_count];

@@ -58,6 +58,16 @@ def test_a_count_is_not_met_by_chance(solve):
     assert solve("stage_climb", 500_000, "--without", "climb").code == 0
 
 
+def test_crashing_inputs_lead_to_the_bugs_beside_theirs(compile_target, fuzz):
+    target = compile_target("tests/puzzles/stage_crashes.c", "-fsanitize=fuzzer")
+
+    def bugs(without, out):
+        return len(fuzz("--seed", 1, "--runs", 100_000, "--without", without, "--", target,
+                        seeds=[LETTERS], out=out).bugs)
+    assert bugs("phantom,tokens", "with") == 7
+    assert bugs("phantom,tokens,crashes", "without") < 7
+
+
 def test_a_crash_behind_a_forced_checksum_is_no_bug(compile_target, fuzz):
     target = compile_target("tests/targets/forced_crash.c", "-fsanitize=fuzzer")
     campaign = fuzz("--runs", 30_000, "--", target, seeds=[LETTERS])

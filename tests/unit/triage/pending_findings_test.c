@@ -67,6 +67,39 @@ TEST(a_new_crash_never_waits_for_hangs_or_repeats) {
     pending_findings_free(pending);
 }
 
+static void add_at(PendingFindings *pending, uint64_t address, uint64_t signature) {
+    static MirageStack stack = {.frame_count = 1};
+    stack.frames[0].address = address;
+    Run run = {.input = TEXT(""), .status = RUN_CRASH, .stack = &stack, .signature = signature};
+    pending_findings_add(pending, (FailedRun){.run = &run});
+}
+
+TEST(a_crash_in_a_new_place_never_waits_for_other_callers_of_a_known_one) {
+    PendingFindings *pending = pending_findings_new(HANG_MS);
+    for (uint64_t signature = 0; signature < 1000; signature++)
+        add_at(pending, 1, signature);
+    Finding item;
+    while (pending_findings_next(pending, 0, &item))
+        pending_findings_close(pending, &item, VERDICT_KNOWN_BUG, NANOS_PER_SECOND);
+    add_at(pending, 2, 1000);
+    assert_true(pending_findings_next(pending, 0, &item));
+    pending_findings_close(pending, &item, VERDICT_NEW_BUG, 0);
+    pending_findings_free(pending);
+}
+
+TEST(after_a_crash_a_hang_waits_until_its_time_is_earned) {
+    PendingFindings *pending = pending_findings_new(250);
+    add(pending, RUN_CRASH, 1, 1);
+    Finding item;
+    assert_true(pending_findings_next(pending, 0, &item));
+    pending_findings_close(pending, &item, VERDICT_NEW_BUG, 0);
+    add(pending, RUN_TIMEOUT, 2, 1);
+    assert_false(pending_findings_next(pending, 10 * NANOS_PER_SECOND, &item));
+    assert_true(pending_findings_next(pending, 60 * NANOS_PER_SECOND, &item));
+    pending_findings_close(pending, &item, VERDICT_NEW_BUG, 0);
+    pending_findings_free(pending);
+}
+
 TEST(workers_do_not_all_wait_for_hangs_at_once) {
     PendingFindings *pending = pending_findings_new(HANG_MS);
     add(pending, RUN_TIMEOUT, 1, 1);
@@ -167,6 +200,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_flood_takes_over_three_percent),
         cmocka_unit_test(a_new_crash_never_waits_for_hangs_or_repeats),
+        cmocka_unit_test(a_crash_in_a_new_place_never_waits_for_other_callers_of_a_known_one),
+        cmocka_unit_test(after_a_crash_a_hang_waits_until_its_time_is_earned),
         cmocka_unit_test(workers_do_not_all_wait_for_hangs_at_once),
         cmocka_unit_test(a_timeout_gets_ever_more_time_up_to_that_of_a_hang),
         cmocka_unit_test(a_hang_is_not_lost_behind_a_slow_run_of_its_signature),

@@ -1,0 +1,162 @@
+#include "runtime/modes/deferrable_calls.h"
+
+#include "runtime/base/link.h"
+#include "runtime/base/system.h"
+#include "runtime/files/input_file.h"
+#include "runtime/modes/snapshot.h"
+
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* A snapshot needs a spare descriptor for each one that is open. */
+#define MAX_DESCRIPTOR 12
+
+static dev_t input_device;
+static ino_t input_inode;
+static bool has_many_descriptors;
+/* The input may be opened once. */
+static int input_descriptor = -1, input_flags;
+
+void mirage_deferrable_calls_start(void) {
+    const struct stat *input = mirage_input_file_prepare();
+    input_device = input->st_dev;
+    input_inode = input->st_ino;
+}
+
+static bool is_input(const struct stat *status) {
+    return status->st_dev == input_device && status->st_ino == input_inode;
+}
+
+static bool is_unrelated(long descriptor) {
+    return (unsigned)descriptor < MIRAGE_FD_FIRST && (int)descriptor != input_descriptor &&
+           ((int)descriptor != STDIN_FILENO || !mirage_link.channel->file.is_stdin);
+}
+
+static bool can_examine(long folder, long path) {
+    struct stat status = {0};
+    return SYSCALL(SYS_newfstatat, folder, path ? path : (long)"", &status, AT_EMPTY_PATH) != 0 ||
+           !is_input(&status);
+}
+
+static bool can_open(const struct stat *status, int flags) {
+    if (is_input(status))
+        return input_descriptor < 0 && !(flags & ~(O_CLOEXEC | O_NOCTTY));
+    /* A pipe or a device gives each run something else, and the files of /proc, which look empty,
+     * would describe the server. */
+    return status->st_size && (S_ISREG(status->st_mode) || S_ISDIR(status->st_mode));
+}
+
+static bool make_open(const SystemCall *call, long folder, long path, int flags) {
+    struct stat status = {0};
+    if (has_many_descriptors || flags & (O_ACCMODE | O_CREAT | O_TRUNC) ||
+        (SYSCALL(SYS_newfstatat, folder, path, &status, 0) == 0 && !can_open(&status, flags)))
+        return false;
+    long result = mirage_syscall_forward(call);
+    has_many_descriptors = result >= MAX_DESCRIPTOR;
+    if (is_input(&status) && result >= 0) {
+        input_descriptor = (int)result;
+        input_flags = flags;
+    }
+    mirage_syscall_set_result(call, result);
+    return true;
+}
+
+static bool can_map(long protection, long flags, long descriptor) {
+    if (flags & MAP_ANONYMOUS)
+        return !(flags & MAP_SHARED);
+    return is_unrelated(descriptor) && !(flags & MAP_SHARED && protection & PROT_WRITE);
+}
+
+static bool is_deferrable(const SystemCall *call) {
+    const long *a = call->arguments;
+    switch (call->number) {
+    case SYS_brk:
+    case SYS_munmap:
+    case SYS_mremap:
+    case SYS_mprotect:
+    case SYS_umask:
+    case SYS_getuid:
+    case SYS_geteuid:
+    case SYS_getgid:
+    case SYS_getegid:
+    case SYS_getcwd:
+    case SYS_getrlimit:
+    case SYS_getrandom:
+    case SYS_uname:
+    case SYS_sysinfo:
+    case SYS_sched_getaffinity:
+        return true;
+    case SYS_mmap:
+        return can_map(a[2], a[3], a[4]);
+    case SYS_futex:
+        return (a[1] & FUTEX_CMD_MASK) == FUTEX_WAKE;
+    case SYS_prlimit64:
+        return !a[2];
+    case SYS_rt_sigprocmask:
+        return !a[1];
+    case SYS_rt_sigaction:
+        return (int)a[0] != SIGSYS && (int)a[0] != MIRAGE_STOP_SIGNAL;
+    case SYS_stat:
+    case SYS_lstat:
+    case SYS_access:
+    case SYS_readlink:
+        return can_examine(AT_FDCWD, a[0]);
+    case SYS_newfstatat:
+    case SYS_statx:
+    case SYS_faccessat:
+    case SYS_faccessat2:
+    case SYS_readlinkat:
+        return can_examine(a[0], a[1]);
+    case SYS_read:
+    case SYS_pread64:
+    case SYS_lseek:
+    case SYS_fstat:
+    case SYS_getdents64:
+    case SYS_fadvise64:
+        return is_unrelated(a[0]);
+    case SYS_close:
+        return is_unrelated(a[0]) && (int)a[0] > STDERR_FILENO;
+    case SYS_fcntl:
+        return is_unrelated(a[0]) && (a[1] == F_GETFD || a[1] == F_SETFD || a[1] == F_GETFL);
+    case SYS_ioctl:
+        return (unsigned)a[1] == TCGETS || (unsigned)a[1] == TIOCGWINSZ;
+    case SYS_write:
+    case SYS_writev:
+        return a[0] == STDOUT_FILENO || a[0] == STDERR_FILENO;
+    default:
+        return false;
+    }
+}
+
+bool mirage_deferrable_calls_make(const SystemCall *call) {
+    const long *a = call->arguments;
+    if (call->number == SYS_open)
+        return make_open(call, AT_FDCWD, a[0], (int)a[1]);
+    if (call->number == SYS_openat)
+        return make_open(call, a[0], a[1], (int)a[2]);
+    if (!is_deferrable(call))
+        return false;
+    mirage_syscall_set_result(call, mirage_syscall_forward(call));
+    return true;
+}
+
+void mirage_deferrable_calls_end(void) {
+    SYSCALL(SYS_close, input_descriptor);
+}
+
+static long make_as_target(long number, long a, long b, long c) {
+    return mirage_snapshot_make_call(&(SystemCall){.number = number, .arguments = {a, b, c}});
+}
+
+void mirage_deferrable_calls_reopen_input(void) {
+    if (input_descriptor < 0)
+        return;
+    long opened = make_as_target(SYS_openat, AT_FDCWD, (long)mirage_input_file_path(), input_flags);
+    if (opened == input_descriptor)
+        return;
+    make_as_target(SYS_dup3, opened, input_descriptor, input_flags & O_CLOEXEC);
+    make_as_target(SYS_close, opened, 0, 0);
+}

@@ -1,0 +1,49 @@
+#include "runtime/modes/deferral.h"
+
+#include "runtime/base/die.h"
+#include "runtime/base/link.h"
+#include "runtime/base/system.h"
+#include "runtime/coverage/trace.h"
+#include "runtime/modes/deferrable_calls.h"
+#include "runtime/modes/snapshot.h"
+#include "runtime/snapshot/descriptors.h"
+#include "runtime/x86_64/dispatch.h"
+
+#include <errno.h>
+#include <sys/prctl.h>
+
+static void (*serve_runs)(void);
+static SignalAction replaced;
+
+static void on_call(int signal, siginfo_t *info, void *context) {
+    SystemCall call = mirage_syscall_trapped(info, context);
+    /* The fuzzer starts a server that dies here again, without deferral. */
+    if (info->si_code != DISPATCH_TRAP || info->si_arch != SYSCALL_ARCHITECTURE ||
+        call.number == SYS_rt_sigreturn)
+        mirage_die_by(signal);
+    if (mirage_deferrable_calls_make(&call))
+        return;
+    mirage_dispatch_stop(&replaced);
+    int saved = errno;
+    mirage_deferrable_calls_end();
+    mirage_descriptors_update();
+    mirage_trace_keep_prefix();
+    /* main() may hold a mutex, which knows its owner by libc's copy of the thread's ID. */
+    pid_t unknown = 0, *id = &unknown;
+    SYSCALL(SYS_prctl, PR_GET_TID_ADDRESS, &id);
+    pid_t owner = *id;
+    serve_runs();
+    *id = owner;
+    mirage_trace_add_prefix();
+    mirage_deferrable_calls_reopen_input();
+    mirage_snapshot_repeat_call(&call);
+    errno = saved;
+}
+
+bool mirage_deferral_start(void (*serve)(void)) {
+    serve_runs = serve;
+    mirage_deferrable_calls_start();
+    mirage_trace_end_startup();
+    mirage_link.lane->is_deferred = mirage_dispatch_start(on_call, &replaced);
+    return mirage_link.lane->is_deferred;
+}

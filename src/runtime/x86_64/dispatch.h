@@ -1,0 +1,19 @@
+/* Has the kernel trap every system call but the runtime's. Unlike a seccomp filter, that can be
+ * turned off again. */
+#ifndef MIRAGE_RUNTIME_X86_64_DISPATCH_H
+#define MIRAGE_RUNTIME_X86_64_DISPATCH_H
+
+#include "runtime/base/system.h"
+
+/* The `si_code` of such a trap. */
+#define DISPATCH_TRAP 2
+
+/* `handler` runs on the target's stack, with its signal mask. Returns false before Linux 5.11. */
+bool mirage_dispatch_start(void (*handler)(int signal, siginfo_t *info, void *context),
+                           SignalAction *replaced);
+void mirage_dispatch_stop(const SignalAction *replaced);
+
+/* Has a trapped call made again when the handler returns. */
+void mirage_dispatch_rewind(const SystemCall *call);
+
+#endif

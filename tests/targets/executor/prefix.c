@@ -1,0 +1,88 @@
+/* Does what its first argument says before it reads the input, which the second names. It aborts if
+ * that turns out to have been done for another input. A word that starts with `r` makes the trace
+ * depend on a number that is drawn at the start. */
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define EXPECT(condition) ((condition) ? (void)0 : abort())
+#define IS(name) (strcmp(order, name) == 0)
+
+static pthread_mutex_t mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+static const char *order;
+static volatile unsigned sink;
+
+static long size_seen_early(const char *path) {
+    struct stat status = {0};
+    struct statx extended = {0};
+    int waiting = 0;
+    if (IS("stat") || IS("fstat"))
+        return (IS("stat") ? stat(path, &status) : fstat(0, &status)) ? -2 : status.st_size;
+    if (IS("statx"))
+        return statx(AT_FDCWD, path, 0, STATX_SIZE, &extended) ? -2 : (long)extended.stx_size;
+    if (IS("ioctl"))
+        return ioctl(0, FIONREAD, &waiting) ? -2 : waiting;
+    if (IS("twice"))
+        return lseek(open(path, O_RDONLY), 0, SEEK_END);
+    return -1;
+}
+
+static long millis(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static void show(unsigned long number) {
+    for (unsigned long i = number % 100; i; i--)
+        sink++;
+    for (unsigned long i = number / 100 % 100; i; i--)
+        sink--;
+}
+
+int main(int argc, char **argv) {
+    order = argv[1];
+    const char *path = argc > 2 ? argv[2] : "/dev/stdin";
+    long started = millis();
+    unsigned long drawn = 0;
+    EXPECT(getrandom(&drawn, sizeof drawn, 0) == sizeof drawn);
+    char text[64] = "", *table = calloc(1, 1 << 20);
+    int own = open(argv[0], O_RDONLY);
+    EXPECT(table && read(own, text, 1) == 1);
+    pid_t id = IS("pid") ? getpid() : 0;
+    EXPECT(!IS("crash") && pthread_mutex_lock(&mutex) == 0);
+    while (IS("spin"))
+        sink++;
+
+    int hole = IS("hole") ? open(argv[0], O_RDONLY) : -1;
+    int input = argc > 2 || IS("reopen") ? open(path, O_RDONLY | O_CLOEXEC) : 0;
+    if (hole >= 0)
+        close(hole);
+    long seen = size_seen_early(path);
+    char *mapped = IS("map") ? mmap(NULL, 1, PROT_READ, MAP_PRIVATE, input, 0) : text;
+    char *page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    long size = read(input, text, sizeof text - 1);
+    EXPECT(size > 0 && (seen == -1 || seen == size) && *mapped == *text);
+    EXPECT(!input || fcntl(input, F_GETFD) == FD_CLOEXEC);
+    EXPECT(pthread_mutex_unlock(&mutex) == 0 && (!id || id == getpid()));
+    EXPECT(!IS("clock") || millis() - started < 1000);
+    EXPECT(!IS("protect") || mprotect(page, 1, PROT_NONE) == 0);
+    EXPECT(read(own, text + 1, 3) == 3 && memcmp(text + 1, "ELF", 3) == 0 && !close(own));
+    EXPECT(!table[size]++);
+    show(*text == 'r' ? drawn : (unsigned long)size);
+    if (*text == 'o')
+        table[(1 << 20) - 1 + size] = 1;
+    sink += table[sink % 8];
+    free(table);
+    return 0;
+}
