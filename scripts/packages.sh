@@ -32,7 +32,8 @@ packages_of() {
         ;;
     test)
         packages_of llvm19
-        echo afl++ autoconf automake bash-completion binutils ccache chromium dpkg-dev e2fsprogs \
+        echo libc++-19-dev libc++abi-19-dev \
+            afl++ autoconf automake bash-completion binutils ccache chromium dpkg-dev e2fsprogs \
             file fish g++ gdb git gnuplot-nox iproute2 lcov libtool mandoc meson mold nats-server \
             openssl procps python3 python3-matplotlib python3-pytest python3-pytest-timeout \
             python3-pytest-xdist python3-scipy util-linux zip zsh

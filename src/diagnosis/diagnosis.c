@@ -12,9 +12,14 @@
 
 /* More frames split one bug by its callers; fewer merge the bugs that end in one helper. */
 #define ID_FRAMES 3U
-/* Without symbols, an abort's first frames may be those of a static libc. */
+/* Without symbols, an abort's first frames may be those of helpers, and before them in a static
+ * program those of libc and of the C++ runtime. */
 #define NAMELESS_ABORT_FRAMES 8U
-#define MAX_CALLS 12U
+#define STATIC_SYSTEM_FRAMES 6U
+#define HASHED_CALLS 12U
+#define MAX_CALLS 16U
+/* A helper is looked for this far from the failure, or from another one. */
+#define MAX_CALLS_IN_HELPER 5U
 /* A function that is on the stack this often is part of a recursion. */
 #define RECURSION_CALLS 3U
 
@@ -61,8 +66,17 @@ static Calls own_calls(const Stack *stack, bool with_inlined) {
     return calls;
 }
 
+/* Of a function's name without its template arguments and its parameters. */
+static size_t name_length(const char *function) {
+    static const char unnamed[] = "(anonymous namespace)";
+    size_t length = strcspn(function, "(<");
+    while (strncmp(function + length, unnamed, strlen(unnamed)) == 0)
+        length += 1 + strcspn(function + length + 1, "(<");
+    return length;
+}
+
 static bool has_word(const Call *call, const char *const *words) {
-    char *name = memory_format("%.*s", (int)strcspn(call->function, "(<"), call->function);
+    char *name = memory_format("%.*s", (int)name_length(call->function), call->function);
     while (*words && !strcasestr(name, *words))
         words++;
     free(name);
@@ -75,25 +89,59 @@ static bool is_named_for_failing(const Call *call) {
     return call->function && has_word(call, words);
 }
 
+/* Such as `log_message(FATAL, "bad tag")`, but not `parse_syslog(message)`. */
+static bool logs(const Call *call) {
+    const char *name = call->takes_verdict ? call->function : NULL;
+    for (size_t at = 0, end = name ? name_length(name) : 0; at + 3 <= end; at++)
+        if (strncasecmp(name + at, "log", 3) == 0 &&
+            (at == 0 || name[at] == 'L' || !islower((unsigned char)name[at - 1])) &&
+            (name[at + 3] == 'f' || !islower((unsigned char)name[at + 3])))
+            return true;
+    return false;
+}
+
 /* Such as `require(size > 4)`, which returns unless its caller's condition is false. */
 static bool checks_for_its_caller(const Call *call) {
     static const char *const names[] = {"check", "require", "ensure", "verify", "expect", "assert"};
-    size_t end = call->function ? strcspn(call->function, "(<") : 0;
+    if (logs(call))
+        return true;
+    size_t end = call->function ? name_length(call->function) : 0;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         size_t size = strlen(names[i]);
         if (end >= size && strncasecmp(call->function + end - size, names[i], size) == 0 &&
-            (end == size || call->function[end - size - 1] == ':'))
+            (end == size || call->function[end - size - 1] == ':' ||
+             strcmp(names[i], "assert") == 0))
             return true;
     }
     return false;
 }
 
+/* A `main` that ends with `exit` never returns either, so the name has to agree. */
+static bool panics(const Call *call) {
+    return call->never_returns && is_named_for_failing(call);
+}
+
+static bool logs_or_panics(const Call *call) {
+    return panics(call) || logs(call);
+}
+
+/* The calls up to the last of a function that is surely a helper. That may end the program through
+ * others which do not look it, such as a logger's, and in any way, such as by a write to null. */
+static size_t count_inner_calls(const Calls *calls, bool (*is_helper)(const Call *)) {
+    size_t count = 0;
+    for (size_t i = 0; i + 1 < calls->count && i < count + MAX_CALLS_IN_HELPER; i++)
+        if (is_helper(calls->items[i]))
+            count = i + 1;
+    return count;
+}
+
 /* How many of the first calls only fail on behalf of their callers. A name alone is weak evidence.
  */
 static size_t count_helpers(const Calls *calls, bool by_name_too) {
-    size_t count = 0;
+    size_t count = count_inner_calls(calls, logs_or_panics);
     while (count + 1 < calls->count &&
-           (calls->items[count]->never_returns || checks_for_its_caller(calls->items[count]) ||
+           (calls->items[count]->never_returns || calls->items[count]->takes_verdict ||
+            checks_for_its_caller(calls->items[count]) ||
             (by_name_too && is_named_for_failing(calls->items[count]))))
         count++;
     return count;
@@ -163,7 +211,7 @@ static void mark_lines(const Calls *calls, size_t count, Fingerprint *fingerprin
 
 uint32_t diagnosis_hash_stack(const Stack *stack) {
     Calls calls = own_calls(stack, true);
-    return hash_lines(&calls, calls.count);
+    return hash_lines(&calls, MIN(calls.count, HASHED_CALLS));
 }
 
 /* Whether its place is a whole function, in which the line is a matter of chance. Then `calls`
@@ -207,7 +255,9 @@ Diagnosis diagnose(const FreshRun *run, const FailureKind *kind, Stack *stack) {
         calls.items[0]->line = kind->line;
     bool is_function = choose_function(run, kind, stack, &calls);
     bool deliberate = kind_is(kind->name, KIND_IS_DELIBERATE);
-    size_t helpers = deliberate ? count_helpers(&calls, false) : 0;
+    size_t helpers = deliberate                              ? count_helpers(&calls, false)
+                     : kind->by_sanitizer || kind->by_checks ? 0
+                                                             : count_inner_calls(&calls, panics);
     if (calls.count) {
         const Call *place = calls.items[choose_place(&calls, helpers)];
         describe_place(place, bug->place, sizeof bug->place);
@@ -215,6 +265,8 @@ Diagnosis diagnose(const FreshRun *run, const FailureKind *kind, Stack *stack) {
         diagnosis.nameless = !place->function;
     }
     size_t frames = diagnosis.nameless && deliberate ? NAMELESS_ABORT_FRAMES : ID_FRAMES;
+    if (diagnosis.nameless && deliberate && run->signal == SIGABRT && stack->items[0].own)
+        frames += STATIC_SYSTEM_FRAMES;
     make_id(kind, !is_function, &calls, MAX(frames, count_helpers(&calls, true) + 1), bug->id);
     make_id(kind, false, &calls, ID_FRAMES, diagnosis.coarse_id);
     memcpy(bug->fingerprint.signature, bug->id, sizeof bug->id);

@@ -78,13 +78,38 @@ static char *file_name(const SourcePlace *place) {
     return name;
 }
 
-static bool in_system_header(const Call *call) {
-    return call->file && (strncmp(call->file, "/usr/include/", strlen("/usr/include/")) == 0 ||
-                          strncmp(call->file, "/usr/lib/", strlen("/usr/lib/")) == 0);
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* A toolchain may be installed anywhere. */
+static bool is_system_header(const char *file) {
+    static const char *const folders[] = {"/include/c++/", "/lib/clang/", "/lib/gcc/",
+                                          "/sysroot/usr/include/"};
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (strstr(file, folders[i]))
+            return true;
+    return starts_with(file, "/usr/include/") || starts_with(file, "/usr/lib/");
+}
+
+static bool is_in_standard_namespace(const char *symbol) {
+    if (!symbol || !starts_with(symbol, "_Z"))
+        return false;
+    symbol += 2 + strspn(symbol + 2, "NKRO");
+    return (symbol[0] == 'S' && islower((unsigned char)symbol[1])) ||
+           starts_with(symbol, "9__gnu_cxx");
+}
+
+/* The target may specialise a standard template, which only its file shows. */
+static bool is_system_code(const Call *call, const char *symbol) {
+    if ((call->file && is_system_header(call->file)) ||
+        (symbol && starts_with(symbol, "__clang_call_terminate")))
+        return true;
+    return is_in_standard_namespace(symbol) && !(call->file && call->has_variants);
 }
 
 /* A tool's helpers have ordinary names, and are known by their caller. A sanitizer's have no lines,
- * and Mirage's no variants. */
+ * and those of Mirage and of a static libc no variants. */
 static void disown_helpers(Stack *stack, CodeOwner caller) {
     for (size_t i = stack->count; i > 0; i--) {
         Call *call = &stack->items[i - 1];
@@ -130,8 +155,9 @@ static const Call *look_up(Module *module, uint64_t address, CodeOwner owner) {
                      .address = address,
                      .inlined = i + 1 < count,
                      .has_variants = owner == OWNER_TARGET,
-                     .never_returns = places[i].never_returns};
-        call.own = own && !in_system_header(&call);
+                     .never_returns = places[i].never_returns,
+                     .takes_verdict = places[i].takes_verdict};
+        call.own = own && !is_system_code(&call, places[i].function);
         LIST_ADD(&module->calls, call);
     }
     return &module->calls.items[*index - 1];
@@ -143,7 +169,7 @@ static void add_frame(Stack *stack, Module *module, uint64_t address, StackDetai
         return;
     }
     CodeOwner owner = symbols_owner(module->symbols, address);
-    if (owner == OWNER_SANITIZER || owner == OWNER_MIRAGE)
+    if (owner != OWNER_UNKNOWN && owner != OWNER_TARGET)
         disown_helpers(stack, owner);
     const Call *call = look_up(module, address, owner);
     do

@@ -10,6 +10,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <fnmatch.h>
 #include <string.h>
 
 /* Longer functions are taken to return. */
@@ -45,6 +46,11 @@ static bool has_section(Elf *elf, const char *wanted) {
 static CodeOwner owner_by_name(const char *name) {
     static const char *const marks[] = {"__asan",      "__lsan",        "__msan",  "__tsan",
                                         "__sanitizer", "__interceptor", "__ubsan", "__afl_"};
+    static const char *const endings[] = {
+        "abort",           "raise",       "pthread_kill",         "__assert*_fail",
+        "__*chk_fail",     "__libc_free", "__libc_*alloc",        "__cxa_*throw*",
+        "__cxa_*_virtual", "__cxa_bad_*", "__gxx_personality_v0", "_Unwind_R*",
+        "_ZSt9terminatev"};
     if (strstr(name, "mirage_") || strstr(name, "LLVMFuzzerRunDriver"))
         return OWNER_MIRAGE;
     /* The global operators new and delete, which sanitizers replace. */
@@ -53,6 +59,9 @@ static CodeOwner owner_by_name(const char *name) {
     for (size_t i = 0; i < COUNT_OF(marks); i++)
         if (strstr(name, marks[i]))
             return OWNER_SANITIZER;
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (fnmatch(endings[i], name, 0) == 0)
+            return OWNER_SYSTEM;
     return OWNER_UNKNOWN;
 }
 
@@ -137,13 +146,17 @@ static const char *symbol_at(Dwfl_Module *module, uint64_t address, GElf_Sym *fu
 
 CodeOwner symbols_owner(const Symbols *symbols, uint64_t address) {
     GElf_Sym function;
-    for (size_t i = 0; i < symbols->tools.count; i++)
+    CodeOwner owner = OWNER_UNKNOWN;
+    for (size_t i = 0; i < symbols->tools.count && !owner; i++)
         if (address - symbols->tools.items[i].start < symbols->tools.items[i].size)
-            return symbols->tools.items[i].owner;
+            owner = symbols->tools.items[i].owner;
+    /* The target may have a `raise` of its own. */
+    if (owner != OWNER_UNKNOWN && owner != OWNER_SYSTEM)
+        return owner;
     const char *name =
         symbols->with_variants.count ? symbol_at(symbols->module, address, &function) : NULL;
     return name && map_get(&symbols->with_variants, hash_function_name(name)) ? OWNER_TARGET
-                                                                              : OWNER_UNKNOWN;
+                                                                              : owner;
 }
 
 bool symbols_has_system_code(const Symbols *symbols) {
@@ -213,6 +226,45 @@ static const char *text_of(Dwarf_Die *die, unsigned name) {
     return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
+/* The tag of a parameter's type, without typedefs and qualifiers. `type` becomes that type. */
+static int peel_type(Dwarf_Die *of, Dwarf_Die *type) {
+    Dwarf_Attribute attribute;
+    Dwarf_Die named;
+    return dwarf_formref_die(dwarf_attr_integrate(of, DW_AT_type, &attribute), &named) &&
+                   dwarf_peel_type(&named, type) == 0
+               ? dwarf_tag(type)
+               : 0;
+}
+
+static bool is_listed(const char *name, const char *names) {
+    char *word = memory_format(" %s ", name);
+    bool listed = strcasestr(names, word);
+    free(word);
+    return listed;
+}
+
+static bool is_verdict(Dwarf_Die *parameter) {
+    const char *name = text_of(parameter, DW_AT_name);
+    Dwarf_Die type, pointee;
+    int tag = name ? peel_type(parameter, &type) : 0;
+    if (tag == DW_TAG_base_type || tag == DW_TAG_enumeration_type)
+        return is_listed(name, " cond condition ok success passed expr assertion severity ");
+    if (tag == DW_TAG_pointer_type && peel_type(&type, &pointee) == DW_TAG_base_type)
+        return is_listed(name, " fmt format what why reason errmsg msg message func function ");
+    return tag && is_listed(name, " what why reason errmsg ");
+}
+
+/* An inlined copy may have lost some parameters, which its origin still has. */
+static bool takes_verdict(Dwarf_Die *function) {
+    Dwarf_Attribute attribute;
+    Dwarf_Die origin = *function, child;
+    dwarf_formref_die(dwarf_attr(function, DW_AT_abstract_origin, &attribute), &origin);
+    for (int end = dwarf_child(&origin, &child); !end; end = dwarf_siblingof(&child, &child))
+        if (dwarf_tag(&child) == DW_TAG_formal_parameter && is_verdict(&child))
+            return true;
+    return false;
+}
+
 static void find_line(Dwarf_Die *unit, Dwarf_Addr address, SourcePlace *place) {
     Dwarf_Line *line = dwarf_getsrc_die(unit, address);
     int number = 0;
@@ -248,6 +300,7 @@ size_t symbols_find(Symbols *symbols, uint64_t address, SourcePlace places[SYMBO
         const char *mangled = text_of(function, DW_AT_linkage_name);
         places[i].function = mangled ? mangled : text_of(function, DW_AT_name);
         places[i].never_returns = dwarf_hasattr_integrate(function, DW_AT_noreturn);
+        places[i].takes_verdict = takes_verdict(function);
         places[i].folder = text_of(unit, DW_AT_comp_dir);
         if (i + 1 < chain.count)
             find_call_line(unit, function, &places[i + 1]);

@@ -15,6 +15,7 @@ typedef struct SourcePlace {
     const char *folder;
     unsigned line;
     bool never_returns;
+    bool takes_verdict; /* by the names of its parameters: a condition, a message or a severity */
 } SourcePlace;
 
 #define SYMBOLS_MAX_PLACES 32U
@@ -29,6 +30,7 @@ bool symbols_instrumented(const Symbols *symbols);
 typedef enum CodeOwner {
     OWNER_UNKNOWN,
     OWNER_TARGET, /* it has variants */
+    OWNER_SYSTEM, /* a way in which libc or the C++ runtime ends a program */
     OWNER_SANITIZER,
     OWNER_MIRAGE
 } CodeOwner;

@@ -17,9 +17,10 @@ typedef struct Call {
     uint64_t address;
     bool inlined; /* into the next call */
     bool own;     /* the target's code: not a system library's, a sanitizer's or Mirage's */
-    /* These two are not saved. */
+    /* These three are not saved. */
     bool has_variants; /* mirage-cc has instrumented it */
     bool never_returns;
+    bool takes_verdict; /* its parameters are those of a check or of a message */
 } Call;
 
 /* Innermost first. Owns its strings. Starts as `{0}`. */

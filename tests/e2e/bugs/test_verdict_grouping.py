@@ -1,4 +1,5 @@
 """Different faults are different bugs, and one fault is one bug."""
+import json
 import shutil
 import subprocess
 
@@ -22,6 +23,34 @@ def test_two_faults_are_two_bugs(fuzz, compile_target, name, flags, first, secon
     campaign = fuzz("--runs", 0, "--", compile_target(TARGETS / name, *flags), "@@",
                     seeds=[b"fine", first, second])
     assert (campaign.code, inputs(campaign)) == (1, [first, second]), campaign.output
+
+
+def places(campaign):
+    """The function of each bug, by its input."""
+    return {(bug / "input").read_bytes():
+            json.loads((bug / "bug.json").read_text())["place"].split(" at ")[0].split("(")[0]
+            for bug in campaign.bugs}
+
+
+@pytest.mark.parametrize("flags", ["-O0", "-O2 -static"])
+def test_each_line_that_calls_a_helper_is_a_bug(fuzz, compile_target, flags):
+    target = compile_target(TARGETS / "helpers.c", *flags.split())
+    campaign = fuzz("--runs", 0, "--", target, seeds=[bytes([tag]) for tag in b".abcdefghxy"])
+    found = places(campaign)
+    assert [found.pop(tag) for tag in (b"x", b"y") if tag in found] == ["check_version"]
+    assert found == {**{bytes([tag]): "parse" for tag in b"abcdef"}, b"g": "insist", b"h": "insist"}
+
+
+@pytest.mark.parametrize("flags", ["-O0 -g0", "-O0 -g0 -stdlib=libc++",
+                                   "-O2 -stdlib=libc++ -static-libstdc++",
+                                   "-O0 -stdlib=libc++ -static -s"])
+def test_what_the_cxx_library_throws_is_a_bug_of_its_caller(fuzz, compile_target, flags):
+    target = compile_target(TARGETS / "library_throws.cpp", *flags.split())
+    campaign = fuzz("--runs", 0, "--", target, seeds=[b"fine", b"1", b"H", b"T", b"N"])
+    assert inputs(campaign) == [b"H", b"N", b"T"], campaign.output
+    assert all(bug.name.startswith("uncaught-exception-") for bug in campaign.bugs)
+    if "-s" not in flags.split():
+        assert places(campaign) == {b"H": "read_header", b"T": "read_table", b"N": "main"}
 
 
 def test_one_stack_smash_is_one_bug(fuzz, compile_target, tmp_path):

@@ -1,0 +1,39 @@
+/* Has the C++ library throw for two functions, and catches what it throws for a third. */
+#include <cstdio>
+#include <exception>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#define APART __attribute__((noinline))
+
+static std::vector<int> items(3);
+
+APART static int read_header(int tag) {
+    return items.at(tag == 'H' ? 5 : 0) + 1;
+}
+
+APART static int read_table(int tag) {
+    return items.at(tag == 'T' ? 7 : 1) + 2;
+}
+
+APART static int read_number(int tag) {
+    std::exception_ptr kept;
+    try {
+        return std::stoi(std::string(40, static_cast<char>(tag)));
+    } catch (...) {
+        kept = std::current_exception();
+    }
+    try {
+        std::rethrow_exception(kept);
+    } catch (const std::logic_error &) {
+        return 0;
+    }
+}
+
+int main() {
+    int tag = std::getchar();
+    if (tag == 'N')
+        throw tag;
+    return read_number(tag) + read_header(tag) + read_table(tag) == 0;
+}
