@@ -10,6 +10,8 @@
 
 /* Notes that may be looked at in one segment, which bounds the time spent on a damaged file. */
 #define MAX_NOTES 256U
+/* As much as Linux reads of a script. */
+#define MAX_FIRST_LINE 256U
 
 static char *search_path(const char *name) {
     const char *folders = getenv("PATH");
@@ -67,14 +69,32 @@ static uint32_t version_in_notes(int file, const Elf64_Phdr *segment) {
     return 0;
 }
 
-static uint32_t version_in_elf(int file, const Elf64_Ehdr *header) {
+static bool read_header(int file, Elf64_Ehdr *header) {
+    return read_at(file, header, sizeof *header, 0) &&
+           memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_machine == EM_X86_64;
+}
+
+uint32_t program_file_version(int file) {
+    Elf64_Ehdr header;
+    if (!read_header(file, &header))
+        return 0;
     uint32_t version = 0;
     Elf64_Phdr segment;
-    for (size_t i = 0; i < header->e_phnum && !version; i++)
-        if (read_at(file, &segment, sizeof segment, header->e_phoff + i * sizeof segment) &&
+    for (size_t i = 0; i < header.e_phnum && !version; i++)
+        if (read_at(file, &segment, sizeof segment, header.e_phoff + i * sizeof segment) &&
             segment.p_type == PT_NOTE)
             version = version_in_notes(file, &segment);
     return version;
+}
+
+bool program_file_is_script(const char *path) {
+    char start[2];
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    bool is_script =
+        file >= 0 && read_at(file, start, sizeof start, 0) && memcmp(start, "#!", 2) == 0;
+    if (file >= 0)
+        close(file);
+    return is_script;
 }
 
 bool program_file_check_version(const char *path, uint32_t version, Error *error) {
@@ -89,15 +109,34 @@ bool program_file_check_version(const char *path, uint32_t version, Error *error
     return true;
 }
 
+/* The kernel would say only that the script itself does not exist. */
+static bool check_script(const char *path, char *line, Error *error) {
+    line[strcspn(line, "\n")] = '\0';
+    char *interpreter = line + 2 + strspn(line + 2, " \t");
+    if (strchr(line, '\r'))
+        return error_set(error, "%s is a script with CR in its line ends: save it with LF alone",
+                         path);
+    interpreter[strcspn(interpreter, " \t")] = '\0';
+    return interpreter[0] != '/' || access(interpreter, X_OK) == 0 ||
+           error_system(error, "cannot run %s, the interpreter of the script %s", interpreter,
+                        path);
+}
+
 static bool check_content(int file, const char *path, Error *error) {
-    Elf64_Ehdr header = {0};
-    if (pread(file, &header, sizeof header, 0) < 0)
+    char start[MAX_FIRST_LINE + 1] = {0};
+    if (pread(file, start, MAX_FIRST_LINE, 0) < 0)
         return error_system(error, "cannot run the target %s", path);
-    if (memcmp(header.e_ident, "#!", 2) == 0)
-        return true;
-    if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_machine != EM_X86_64)
-        return error_set(error, "%s is neither an x86-64 program nor a script", path);
-    return program_file_check_version(path, version_in_elf(file, &header), error);
+    if (strncmp(start, "#!", 2) == 0)
+        return check_script(path, start, error);
+    if (strncmp(start, "\xef\xbb\xbf#!", 5) == 0)
+        return error_set(error, "%s is a script that starts with a byte order mark: remove that",
+                         path);
+    if (!read_header(file, &(Elf64_Ehdr){0}))
+        return error_set(error,
+                         "%s is neither an x86-64 program nor a script: give the program after --, "
+                         "and its inputs after -i",
+                         path);
+    return program_file_check_version(path, program_file_version(file), error);
 }
 
 bool program_file_check(const char *path, Error *error) {

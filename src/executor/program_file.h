@@ -9,6 +9,11 @@
 /* Looks `name` up as a shell does. Returns an absolute path, which the caller frees, or NULL. */
 char *program_file_find(const char *name, Error *error);
 
+/* The ABI version of the runtime in an open file, or 0 if it has none. */
+uint32_t program_file_version(int file);
+
+bool program_file_is_script(const char *path);
+
 /* Scripts pass, since what they run is not known before they do. */
 bool program_file_check(const char *path, Error *error);
 

@@ -1,5 +1,6 @@
 #include "executor/modes/modes.h"
 
+#include "executor/advice/advice.h"
 #include "executor/helper.h"
 #include "executor/modes/mode_afl.h"
 #include "executor/modes/mode_snapshot.h"
@@ -56,5 +57,6 @@ bool modes_check_program(const char *path, char **launcher, Error *error) {
             return *launcher != NULL;
         }
     }
+    advice_explain(path, error);
     return false;
 }

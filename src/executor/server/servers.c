@@ -52,6 +52,9 @@ static bool explain_early_end(const Servers *servers, const Process *process, in
     const char *when = version ? "before it was ready for an input"
                                : "without reaching instrumented code: check that it runs by "
                                  "itself and was built with mirage-cc";
+    if (!version && program_file_is_script(servers_name(servers)))
+        when = "without reaching instrumented code: it is a script, and must start a program that "
+               "was built with CC=mirage-cc and CXX=mirage-c++";
     char *what = ending < 0 ? memory_format("died of signal %d %s", -ending, when)
                             : memory_format("exited with status %d %s", ending, when);
     blame(servers, process, what, error);
