@@ -41,7 +41,9 @@ enum {
 enum {
     MIRAGE_STRINGS = 1,   /* the operands end at a NUL */
     MIRAGE_FOLD_CASE = 2, /* ASCII letters match in either case */
-    MIRAGE_SEARCH = 4     /* the right operand is looked for anywhere in the left */
+    MIRAGE_SEARCH = 4,    /* the right operand is looked for anywhere in the left */
+    MIRAGE_SIZED = 8, /* with MIRAGE_STRINGS: they end at their limits, and a log adds the NUL */
+    MIRAGE_KEYS = 32  /* the right is a container, and its limit a description of abi/cxx.h */
 };
 
 enum {

@@ -10,6 +10,7 @@
 #include "plugin/module/selection.h"
 #include "plugin/probes/lowering.h"
 #include "plugin/probes/probes.h"
+#include "plugin/sites/cxx_compares.h"
 #include "plugin/sites/sites.h"
 #include "plugin/sites/switches.h"
 #include "plugin/variants/computed_goto.h"
@@ -72,6 +73,7 @@ struct Prepare : PassInfoMixin<Prepare> {
         outline->record(module);
         for_each(module, forbidLookups);
         for_each(module, keepFailuresApart);
+        for_each(module, keepLookupsWhole);
         return PreservedAnalyses::all();
     }
 };

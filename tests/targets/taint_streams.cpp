@@ -47,6 +47,9 @@ APART static void formatted(std::istream &stream) {
     SEE(hexadecimal); // 14 15 text
     SEE_REAL(real);   // 17-22 text
     SEE(letter);      // 24
+    char rest[20];
+    stream >> rest;
+    SEE(rest[3]); // 28
 }
 
 APART static std::string whole(const char *path) {
@@ -77,6 +80,40 @@ APART static void strings(const std::string &text) {
     SEE(other[2]); // 8
 }
 
+APART static void edits(const std::string &text) {
+    std::string part(text, 24, 9);
+    part.insert(2, text, 7, 4);
+    SEE(part[1] + part[2] + part[6]); // 7 25 26
+    part.insert(part.begin(), text[3]);
+    part.erase(part.begin() + 1);
+    SEE(part[0] + part[1]); // 3 25
+    part.replace(0, 2, 40, text[5]);
+    SEE(part[39] + part[40]); // 5 7
+    std::string other = "<" + text.substr(1, 3);
+    other.swap(part);
+    SEE(part[1] + other[41]); // 1 8
+    other = std::move(part);
+    other.append(text, 300, 30);
+    SEE(other[3] + other[4]); // 3 300
+    part.assign(text.data() + 14, 2);
+    char bytes[4];
+    part.copy(bytes, 1, 1);
+    SEE(bytes[0]); // 15
+}
+
+APART static void parsed(const std::string &text) {
+    int decimal = std::stoi(text.substr(7, 5));
+    unsigned long hexadecimal = std::stoul(text.substr(12, 5), nullptr, 16);
+    double real = std::stod(text.substr(17, 7));
+    SEE(decimal);     // 7-10 text
+    SEE(hexadecimal); // 14 15 text
+    SEE_REAL(real);   // 17-22 text
+    std::stringstream stream;
+    stream << text.substr(24, 3) << text[2] << std::string(600, '.') << text.c_str() + 9990;
+    std::string joined = stream.str();
+    SEE(joined[1] + joined[604]); // 25 9990
+}
+
 APART static int check(int value) {
     if (value > 'Z')
         throw std::out_of_range("not a capital");
@@ -101,6 +138,8 @@ int main(int argc, char **argv) {
     std::istringstream memory(text);
     formatted(memory);
     strings(text);
+    edits(text);
+    parsed(text);
     exceptions(text);
     return 0;
 }

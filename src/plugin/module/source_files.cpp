@@ -25,4 +25,11 @@ bool isSystemFile(const DIFile *file) {
            text.contains("/sysroot/usr/include/");
 }
 
+DebugLoc ownLocation(const DebugLoc &location) {
+    for (const DILocation *at = location; at; at = at->getInlinedAt())
+        if (!isSystemFile(at->getFile()))
+            return at;
+    return location;
+}
+
 } // namespace mirage

@@ -2,6 +2,7 @@
 
 #include "abi/taint.h"
 #include "plugin/module/source_files.h"
+#include "plugin/sites/cxx_compares.h"
 #include "plugin/sites/scanf_formats.h"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -20,8 +21,6 @@ struct Comparer {
     StringLiteral name;
     uint8_t predicate;
     int right, leftLimit, rightLimit;
-    unsigned objects =
-        0; /* leading arguments that are a std::string, whose first word points to its text */
 };
 
 constexpr Comparer comparers[] = {
@@ -35,10 +34,6 @@ constexpr Comparer comparers[] = {
     {"strstr", MIRAGE_STRINGS | MIRAGE_SEARCH, 1, none, none},
     {"strcasestr", MIRAGE_STRINGS | MIRAGE_SEARCH | MIRAGE_FOLD_CASE, 1, none, none},
     {"memmem", MIRAGE_SEARCH, 2, 1, 3},
-    {"_ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE7compareEPKc", MIRAGE_STRINGS, 1, none,
-     none, 1},
-    {"_ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE7compareERKS4_", MIRAGE_STRINGS, 1,
-     none, none, 2},
 };
 
 const Comparer *comparerOf(const Value *value) {
@@ -69,14 +64,7 @@ CallBase *testedCall(const Value *value) {
 
 void describeMemory(IrSite &site, CallBase &call, const ICmpInst &test) {
     const Comparer &comparer = *comparerOf(&call);
-    auto argument = [&](int index) -> Value * {
-        Value *value = index == none ? nullptr : call.getArgOperand(index);
-        if (!value || static_cast<unsigned>(index) >= comparer.objects)
-            return value;
-        LoadInst *text = IRBuilder<>(&call).CreateLoad(value->getType(), value);
-        text->setNoSanitizeMetadata();
-        return text;
-    };
+    auto argument = [&](int index) { return index == none ? nullptr : call.getArgOperand(index); };
     bool searches = comparer.predicate & MIRAGE_SEARCH;
     bool strings = comparer.predicate & MIRAGE_STRINGS;
     Value *left = argument(0);
@@ -205,12 +193,14 @@ void describeCompare(IrSite &site, CmpInst::Predicate predicate, Value *left, Va
         site.record.flags |= MIRAGE_SITE_ADDRESS;
 }
 
-/* A condition that came from a system header is known to the user by the line that called it. */
-DebugLoc ownLocation(const DebugLoc &location) {
-    for (const DILocation *at = location; at; at = at->getInlinedAt())
-        if (!isSystemFile(at->getFile()))
-            return at;
-    return location;
+void describeValue(IrSite &site, Value *condition) {
+    auto *compare = dyn_cast<CmpInst>(condition);
+    if (compare && bitsOf(compare->getOperand(0)->getType()))
+        describeCompare(site, compare->getPredicate(), compare->getOperand(0),
+                        compare->getOperand(1));
+    else
+        describeCompare(site, CmpInst::ICMP_NE, condition,
+                        ConstantInt::getFalse(condition->getContext()));
 }
 
 } // namespace
@@ -227,12 +217,8 @@ IrSite describe(Value *condition, Instruction &probe) {
     auto *compare = dyn_cast<CmpInst>(condition);
     if (CallBase *call = testedCall(condition))
         describeMemory(site, *call, *cast<ICmpInst>(condition));
-    else if (compare && bitsOf(compare->getOperand(0)->getType()))
-        describeCompare(site, compare->getPredicate(), compare->getOperand(0),
-                        compare->getOperand(1));
-    else
-        describeCompare(site, CmpInst::ICMP_NE, condition,
-                        ConstantInt::getFalse(probe.getContext()));
+    else if (!describeCxxTest(site, condition))
+        describeValue(site, condition);
     if (compare && compare->getDebugLoc() && compare->getDebugLoc().getLine())
         site.location = compare->getDebugLoc();
     site.location = ownLocation(site.location);

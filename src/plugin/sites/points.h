@@ -30,7 +30,7 @@ struct IrSite {
     llvm::WeakTrackingVH
         reached; /* for a later term of a junction: the earlier ones left it open */
 
-    bool sample = false; /* its right operand is just one of many texts that take outcome 1 */
+    bool sample = false; /* many texts take outcome 1, and its right operand is one or holds all */
 
     Operands operands() const { return {left, right, leftLimit, rightLimit}; }
     /* False where no input can be aimed at the operands, so that only the outcome matters. */

@@ -1,6 +1,7 @@
 #include "plugin/sites/sites.h"
 
 #include "plugin/module/compat.h"
+#include "plugin/sites/cxx_compares.h"
 #include "plugin/sites/describe_condition.h"
 #include "plugin/sites/lookups.h"
 #include "plugin/sites/split_conditions.h"
@@ -51,7 +52,9 @@ private:
     unsigned termsLeft = 0;
 
     void visit(Instruction &instruction) {
-        if (instruction.isTerminator())
+        if (std::optional<IrSite> call = describeUntestedCxxCall(instruction))
+            points.sites.push_back(*call);
+        else if (instruction.isTerminator())
             visitTerminator(instruction);
         else if (isa<LandingPadInst>(instruction))
             entries.insert(instruction.getParent());

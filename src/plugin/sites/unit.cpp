@@ -64,6 +64,8 @@ void Unit::addSite(IrSite &site, const Module &module) {
     /* An outcome of a terminator becomes an edge when it gets its probe. */
     record.counter =
         addCounters(record.outcomes, site.steers ? MIRAGE_COUNTER_NEVER : MIRAGE_COUNTER_VALUE);
+    if (auto *fixed = dyn_cast_or_null<ConstantInt>(site.condition); fixed && !site.steers)
+        counters[record.counter + (fixed->isOne() == site.inverted)].kind = MIRAGE_COUNTER_NEVER;
     record.constant = record.kind == MIRAGE_SITE_MEMORY ? addString(site.token) : constants.size();
     append_range(constants, site.constants);
     record.file = addFile(site.location ? site.location->getScope() : nullptr, module);

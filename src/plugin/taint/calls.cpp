@@ -1,6 +1,6 @@
 /* Passes labels between functions, and past calls of library functions. */
 #include "plugin/taint/labels.h"
-#include "plugin/taint/models.h"
+#include "plugin/taint/string_models.h"
 
 #include "plugin/module/compat.h"
 
@@ -130,15 +130,19 @@ std::string virtualName(CallBase &call) {
     return "*" + std::to_string(offset.getSExtValue());
 }
 
-const Model *modelOf(CallBase &call) {
+std::optional<Model> modelOf(CallBase &call) {
     auto *callee = dyn_cast<Function>(call.getCalledOperand());
     if (call.isMustTailCall() || (callee && !callee->isDeclarationForLinker()))
-        return nullptr;
+        return std::nullopt;
     std::string prototype = prototypeOf(call.getFunctionType());
-    if (callee)
-        return findModel(callee->getName(), prototype);
-    const Model *model = findModel(virtualName(call), prototype);
-    return model ? model : findModel("*", prototype);
+    const Model *model =
+        callee ? findModel(*callee, prototype) : findModel(virtualName(call), prototype);
+    if (!model && !callee)
+        model = findModel("*", prototype);
+    if (model)
+        return *model;
+    std::optional<CxxCall> parts = cxxCall(call);
+    return parts ? deriveStringModel(*parts) : std::nullopt;
 }
 
 Value *hookArgument(Labels &labels, CallBase &call, const Hook &hook, char letter, Value *before) {
@@ -151,6 +155,12 @@ Value *hookArgument(Labels &labels, CallBase &call, const Hook &hook, char lette
     case 'r':
         return labels.word(call.getType()->isStructTy() ? builder.CreateExtractValue(&call, 0)
                                                         : &call);
+    case 's':
+        return labels.word(builder.CreateExtractValue(&call, 1));
+    case 'l': {
+        const CxxName *name = cxxName(call.getCalledFunction());
+        return builder.getInt64(name ? name->library : 0);
+    }
     case 'f':
         return labels.word(call.getCalledOperand());
     case 'b':
@@ -216,8 +226,10 @@ void followModel(Labels &labels, CallBase &call, const Model &model) {
     moveAfter(builder, call);
     Value *label = callModel(labels, call, model.after, before, builder.getInt32Ty());
     Type *type = call.getType();
-    if (type->isStructTy() && model.after.arguments.find('r') != std::string_view::npos)
-        labels.set(&call, builder.CreateInsertValue(labels.none(type), label, 0));
+    StringRef letters = model.after.arguments;
+    if (type->isStructTy() && (letters.contains('r') || letters.contains('s')))
+        labels.set(&call, builder.CreateInsertValue(labels.none(type), label,
+                                                    letters.contains('s') ? 1 : 0));
     else if (shapeOf(type) == Shape::Scalar)
         labels.set(&call, label);
 }
@@ -247,7 +259,7 @@ void followCall(Labels &labels, CallBase &call) {
     if (callee && callee->getName() == peekLoadHook)
         return followPeek(labels, call);
     labels.builder().SetInsertPoint(&call);
-    const Model *model = modelOf(call);
+    std::optional<Model> model = modelOf(call);
     bool mayBeInstrumented = !callsLibrary(call) && !(model && callee);
     bool hasResult = hasResultSlot(labels, call.getType()) && !call.use_empty();
     if (mayBeInstrumented) {

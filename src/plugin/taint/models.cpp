@@ -1,28 +1,25 @@
 #include "plugin/taint/models.h"
 
 #include "abi/taint_hooks.h"
+#include "plugin/module/cxx_calls.h"
+
+#include <llvm/ADT/StringExtras.h>
 
 #include <map>
 #include <string>
 
+using namespace llvm;
+
 namespace mirage {
 namespace {
 
-constexpr std::pair<std::string_view, std::string_view> abbreviations[] = {
-    {"$S", "St7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE"},
-    {"$B", "St15basic_streambufIcSt11char_traitsIcEE"},
-    {"$R", "St7__cxx1115basic_stringbufIcSt11char_traitsIcESaIcEE"},
-    {"$I", "St7__cxx1119basic_istringstreamIcSt11char_traitsIcESaIcEE"},
-    {"$O", "St7__cxx1119basic_ostringstreamIcSt11char_traitsIcESaIcEE"},
-    {"$T", "St7__cxx1118basic_stringstreamIcSt11char_traitsIcESaIcEE"},
-    /* Parameter lists: a string; a stream and a string. */
-    {"$s", "RKNS_12basic_stringIcS2_S3_EE"},
-    {"$i", "IcSt11char_traitsIcESaIcEERSt13basic_istreamIT_T0_ES7_RNSt7__cxx1112basic_stringIS4_S5_"
-           "T1_EE"},
-};
+constexpr std::string_view searches =
+    "string::find string::rfind string::find_first_of string::find_last_of "
+    "string::find_first_not_of string::find_last_not_of";
 
-constexpr Hook stringBefore = {"string_before", "0"};
-constexpr Hook istreamNext = {"istream_next", "0"};
+/* NOLINTBEGIN(cert-err58-cpp): the plugin throws nothing */
+const Hook istreamNext = {"istream_next", "0l"};
+const Hook ostreamBefore = {"ostream_before", "0l"};
 
 const Model models[] = {
     /* runtime/taint/input.c */
@@ -112,115 +109,120 @@ const Model models[] = {
     {"atof", "f:p", {"strtod", "r0k", 64}},
     {"strtod", "f:pp", {"strtod", "r0k", 64}},
     {"strtof", "f:pp", {"strtod", "r0k", 32}},
+    {"*", "i:ppi", {"maybe_strtol", "fr02"}},
+    {"*", "f:pp", {"maybe_strtod", "fr0"}},
+    {"_ZSt10from_charsPKcS0_RdSt12chars_format", "v:pppi", {"from_chars", "01k2", 64}},
+    {"_ZSt10from_charsPKcS0_RfSt12chars_format", "v:pppi", {"from_chars", "01k2", 32}},
     {"sscanf __isoc99_sscanf __isoc23_sscanf", "i:pp.", {"sscanf", "r01*"}},
     {"fscanf __isoc99_fscanf __isoc23_fscanf", "i:pp.", {"fscanf", "rb01*"}, {"position", "0"}},
     {"scanf __isoc99_scanf __isoc23_scanf", "i:p.", {"fscanf", "rbz0*"}, {"position", "z"}},
 
-    /* runtime/taint/cxx_string.c */
-    {"_ZN$S10_M_replaceEmmPKcm _ZN$S7replaceEmmPKcm",
-     "p:piipi",
-     {"string_replace", "0b1234E"},
-     stringBefore},
-    {"_ZN$S9_M_mutateEmmPKcm", "v:piipi", {"string_replace", "0b1234z"}, stringBefore},
-    {"_ZN$S9_M_appendEPKcm _ZN$S6appendEPKcm",
-     "p:ppi",
-     {"string_replace", "0bnz12C"},
-     stringBefore},
-    {"_ZN$S6appendEPKc _ZN$SpLEPKc", "p:pp", {"string_replace", "0bnz1nz"}, stringBefore},
-    {"_ZN$S6assignEPKcm", "p:ppi", {"string_replace", "0bzn12C"}, stringBefore},
-    {"_ZN$S8_M_eraseEmm", "v:pii", {"string_replace", "0b12zzz"}, stringBefore},
-    {"_ZN$S5eraseEmm", "p:pii", {"string_replace", "0b12zzz"}, stringBefore},
-    {"_ZN$S7reserveEm", "v:pi", {"string_replace", "0bnzzzz"}, stringBefore},
-    {"_ZN$S7reserveEv _ZN$S13shrink_to_fitEv", "v:p", {"string_replace", "0bnzzzz"}, stringBefore},
-    {"_ZN$S14_M_replace_auxEmmmc", "p:piiii", {"string_fill", "0b123E"}, stringBefore},
-    {"_ZN$S9push_backEc", "v:pi", {"string_fill", "0bnzkB", 1}, stringBefore},
-    {"_ZN$SpLEc", "p:pi", {"string_fill", "0bnzkB", 1}, stringBefore},
-    {"_ZN$S6appendERKS4_ _ZN$SpLERKS4_", "p:pp", {"string_append", "0b1"}, stringBefore},
-    {"_ZN$S6resizeEmc", "v:pii", {"string_resize", "0bB"}, stringBefore},
-    {"_ZN$S6resizeEm", "v:pi", {"string_resize", "0bB"}, stringBefore},
-    {"_ZN$S9_M_assignERKS4_ _ZN$SC1ERKS4_ _ZN$SC2ERKS4_", "v:pp", {"string_copy", "01z"}},
-    {"_ZN$SaSERKS4_ _ZN$S6assignERKS4_", "p:pp", {"string_copy", "01z"}},
-    {"_ZNK$S6substrEmm _ZN$SC1ERKS4_mm _ZN$SC2ERKS4_mm", "v:ppii", {"string_copy", "012"}},
-    {"_ZN$SC1EOS4_ _ZN$SC2EOS4_", "v:pp", {"string_set", "0bz"}, {"string_before", "1"}},
-    {"_ZN$SaSEOS4_", "p:pp", {"string_set", "0bz"}, {"string_before", "1"}},
-    {"_ZN$SaSEPKc _ZN$S6assignEPKc", "p:pp", {"string_set", "01z"}},
-    {"_ZN$SC1EPKcmRKS3_ _ZN$SC2EPKcmRKS3_", "v:ppip", {"string_set", "01z"}},
-    {"_ZN$SC1EPKcRKS3_ _ZN$SC2EPKcRKS3_", "v:ppp", {"string_set", "01z"}},
-    {"_ZN$S13_S_copy_charsEPcPKcS7_ _ZN$S13_S_copy_charsEPcS5_S5_",
-     "v:ppp",
-     {"string_range", "012"}},
-    {"_ZN$S7_S_copyEPcPKcm _ZN$S7_S_moveEPcPKcm", "v:ppi", {"memcpy", "012"}},
-    {"_ZNK$S4sizeEv _ZNK$S6lengthEv _ZNKSi6gcountEv", "i:p", {"field", "r0k", 8}},
-    {"_ZN$S13_M_set_lengthEm", "v:pi", {"set_field", "0kB1", 8}},
+    /* runtime/taint/cxx_string.c, besides what string_models.cpp derives */
+    {"string::_S_copy_chars", "v:ppp", {"string_range", "012"}},
+    {"string::_S_copy string::_S_move", "v:ppi", {"memcpy", "012"}},
+    {"string::copy", "i:ppii", {"string_export", "r0l13"}},
+    {"string::swap", "v:pp", {"string_swap", "01l"}},
+    {"string::size string::length istream::gcount", "i:p", {"field", "r0k", 8}},
+    {"string::operator_string_view", "v:p", {"field", "r0k", 8}},
+    {"string::_M_set_length string::_M_length", "v:pi", {"set_field", "0kB1", 8}},
+    {searches, "i:ppi", {"string_position", "r0l"}},
+    {searches, "i:ppii", {"string_position", "r0l"}},
+    {searches, "i:pii", {"string_position", "r0l"}},
+    {"stoi(string&,unsigned_long*,int)", "i:ppi", {"string_integer", "r0l2k", 32}},
+    {"stol(string&,unsigned_long*,int) stoul(string&,unsigned_long*,int) "
+     "stoll(string&,unsigned_long*,int) stoull(string&,unsigned_long*,int)",
+     "i:ppi",
+     {"string_integer", "r0l2k", 64}},
+    {"stof(string&,unsigned_long*)", "f:pp", {"string_real", "r0lk", 32}},
+    {"stod(string&,unsigned_long*)", "f:pp", {"string_real", "r0lk", 64}},
 
-    /* runtime/taint/cxx_stream.c */
+    /* runtime/taint/cxx_istream.c */
     {"*72 *80", "i:p", {"maybe_underflow", "fr0"}},
-    {"_ZN$B5sgetcEv _ZN$B6snextcEv", "i:p", {"streambuf_get", "r0z"}},
-    {"_ZN$B6sbumpcEv", "i:p", {"streambuf_get", "r0k", 1}},
-    {"_ZN$B5sgetnEPcl", "i:ppi", {"streambuf_read", "rb012"}, {"streambuf_next", "0"}},
-    {"_ZNSi4peekEv", "i:p", {"istream_get", "r0z"}},
-    {"_ZNSi3getEv", "i:p", {"istream_get", "r0k", 1}},
-    {"_ZNSi4readEPcl", "p:ppi", {"istream_read", "b012"}, istreamNext},
-    {"_ZNSi8readsomeEPcl", "i:ppi", {"istream_read", "b012"}, istreamNext},
-    {"_ZNSi3getERc", "p:pp", {"istream_line", "b01"}, istreamNext},
-    {"_ZNSi3getEPcl _ZNSi7getlineEPcl", "p:ppi", {"istream_line", "b01"}, istreamNext},
-    {"_ZNSi3getEPclc _ZNSi7getlineEPclc", "p:ppii", {"istream_line", "b01"}, istreamNext},
-    {"_ZSt7getline$i", "p:pp", {"istream_string", "b01k", 1}, istreamNext},
-    {"_ZSt7getline$iS4_", "p:ppi", {"istream_string", "b01k", 1}, istreamNext},
-    {"_ZStrs$i", "p:pp", {"istream_string", "b01z"}, istreamNext},
-    {"_ZStrsIcSt11char_traitsIcEERSt13basic_istreamIT_T0_ES6_RS3_",
+    {"streambuf::sgetc streambuf::snextc", "i:p", {"streambuf_get", "r0lz"}},
+    {"streambuf::sbumpc", "i:p", {"streambuf_get", "r0lk", 1}},
+    {"streambuf::sgetn", "i:ppi", {"streambuf_read", "rb0l12"}, {"streambuf_next", "0l"}},
+    {"istream::peek", "i:p", {"istream_get", "r0lz"}},
+    {"istream::get", "i:p", {"istream_get", "r0lk", 1}},
+    {"istream::read", "p:ppi", {"istream_read", "b0l12"}, istreamNext},
+    {"istream::readsome", "i:ppi", {"istream_read", "b0l12"}, istreamNext},
+    {"istream::get(char&)", "p:pp", {"istream_line", "b0l1"}, istreamNext},
+    {"istream::get(char*,long) istream::getline", "p:ppi", {"istream_line", "b0l1"}, istreamNext},
+    {"istream::get istream::getline", "p:ppii", {"istream_line", "b0l1"}, istreamNext},
+    {"getline(istream&,string&)", "p:pp", {"istream_string", "b0l1k", 1}, istreamNext},
+    {"getline(istream&,string&,char)", "p:ppi", {"istream_string", "b0l1k", 1}, istreamNext},
+    {"operator>>(istream&,string&)", "p:pp", {"istream_string", "b0l1z"}, istreamNext},
+    {"operator>>(istream&,char*)", "p:pp", {"istream_word", "b0l1"}, istreamNext},
+    {"__istream_extract(istream&,char*,long)", "v:ppi", {"istream_word", "b0l1"}, istreamNext},
+    {"operator>>(istream&,char&) operator>>(istream&,signed_char&) "
+     "operator>>(istream&,unsigned_char&)",
      "p:pp",
-     {"istream_char", "b01"},
+     {"istream_char", "b0l1"},
      istreamNext},
-    {"_ZNSirsERs _ZNSirsERt _ZNSi10_M_extractItEERSiRT_",
+    {"istream::operator>>(short&) istream::operator>>(unsigned_short&) "
+     "istream::_M_extract(unsigned_short&)",
      "p:pp",
-     {"istream_integer", "b01k", 16},
+     {"istream_integer", "b0l1k", 16},
      istreamNext},
-    {"_ZNSirsERi _ZNSirsERj _ZNSi10_M_extractIjEERSiRT_",
+    {"istream::operator>>(int&) istream::operator>>(unsigned_int&) "
+     "istream::_M_extract(unsigned_int&)",
      "p:pp",
-     {"istream_integer", "b01k", 32},
+     {"istream_integer", "b0l1k", 32},
      istreamNext},
-    {"_ZNSirsERl _ZNSirsERm _ZNSirsERx _ZNSirsERy _ZNSi10_M_extractIlEERSiRT_ "
-     "_ZNSi10_M_extractImEERSiRT_ _ZNSi10_M_extractIxEERSiRT_ _ZNSi10_M_extractIyEERSiRT_",
+    {"istream::operator>>(long&) istream::operator>>(unsigned_long&) "
+     "istream::operator>>(long_long&) istream::operator>>(unsigned_long_long&) "
+     "istream::_M_extract(long&) istream::_M_extract(unsigned_long&) "
+     "istream::_M_extract(long_long&) istream::_M_extract(unsigned_long_long&)",
      "p:pp",
-     {"istream_integer", "b01k", 64},
+     {"istream_integer", "b0l1k", 64},
      istreamNext},
-    {"_ZNSirsERf _ZNSi10_M_extractIfEERSiRT_", "p:pp", {"istream_real", "b01k", 32}, istreamNext},
-    {"_ZNSirsERd _ZNSi10_M_extractIdEERSiRT_", "p:pp", {"istream_real", "b01k", 64}, istreamNext},
-    {"_ZNSi5seekgElSt12_Ios_Seekdir _ZNSi5seekgESt4fposI11__mbstate_tE _ZNSi6ignoreEli",
-     "p:pii",
-     {"istream_seek", "0"}},
-    {"_ZNSi6ignoreEl", "p:pi", {"istream_seek", "0"}},
-    {"_ZNSi5tellgEv", "v:p", {"istream_tell", "r0"}},
-    {"_ZNSo5writeEPKcl", "p:ppi", {"ostream_write", "012"}},
-    {"_ZNSolsEP$B", "p:pp", {"ostream_drain", "b01"}, {"streambuf_next", "1"}},
-    {"_ZN$IC1E$sSt13_Ios_Openmode", "v:ppi", {"stringbuf_set", "0k1", 16}},
-    {"_ZN$TC1E$sSt13_Ios_Openmode", "v:ppi", {"stringbuf_set", "0k1", 24}},
-    {"_ZN$R3strE$s", "v:pp", {"stringbuf_set", "0z1"}},
-    {"_ZN$I3strE$s", "v:pp", {"stringbuf_set", "0k1", 16}},
-    {"_ZN$T3strE$s", "v:pp", {"stringbuf_set", "0k1", 24}},
-    {"_ZNK$R3strEv", "v:pp", {"stringbuf_get", "1z0"}},
-    {"_ZNK$O3strEv", "v:pp", {"stringbuf_get", "1k0", 8}},
-    {"_ZNK$I3strEv", "v:pp", {"stringbuf_get", "1k0", 16}},
-    {"_ZNK$T3strEv", "v:pp", {"stringbuf_get", "1k0", 24}},
+    {"istream::operator>>(float&) istream::_M_extract(float&)",
+     "p:pp",
+     {"istream_real", "b0l1k", 32},
+     istreamNext},
+    {"istream::operator>>(double&) istream::_M_extract(double&)",
+     "p:pp",
+     {"istream_real", "b0l1k", 64},
+     istreamNext},
+    {"istream::sentry::sentry", "v:ppi", {"istream_skip", "1l"}, {"istream_next", "1l"}},
+    {"istream::seekg istream::ignore", "p:pii", {"istream_seek", "0l"}},
+    {"istream::ignore", "p:pi", {"istream_seek", "0l"}},
+    {"_ZNSi5tellgEv", "v:p", {"istream_tell", "r0l"}},
+    {"istream::tellg", "v:p", {"istream_tell", "s0l"}},
+
+    /* runtime/taint/cxx_stringstream.c */
+    {"ostream::write __ostream_insert(ostream&,char*,long)",
+     "p:ppi",
+     {"ostream_write", "0l1"},
+     ostreamBefore},
+    {"operator<<(ostream&,char*)", "p:pp", {"ostream_write", "0l1"}, ostreamBefore},
+    {"operator<<(ostream&,string&)", "p:pp", {"ostream_string", "0l1"}, ostreamBefore},
+    {"ostream::put operator<<(ostream&,char)", "p:pi", {"ostream_put", "0lB"}, ostreamBefore},
+    {"ostream::operator<<(streambuf*)", "p:pp", {"ostream_drain", "b0l"}, {"drain_before", "01l"}},
+    {"streambuf::sputn", "i:ppi", {"streambuf_write", "0l1"}, {"streambuf_before", "0l"}},
+    {"*96", "i:ppi", {"maybe_xsputn", "f01"}, {"maybe_xsputn_before", "f0"}},
+    {"istringstream::istringstream(string&,_Ios_Openmode)", "v:ppi", {"stringbuf_set", "0k1l", 16}},
+    {"ostringstream::ostringstream(string&,_Ios_Openmode)", "v:ppi", {"stringbuf_set", "0k1l", 8}},
+    {"stringstream::stringstream(string&,_Ios_Openmode)", "v:ppi", {"stringbuf_set", "0k1l", 24}},
+    {"stringbuf::stringbuf(string&,_Ios_Openmode)", "v:ppi", {"stringbuf_set", "0z1l"}},
+    {"stringbuf::str(string&)", "v:pp", {"stringbuf_set", "0z1l"}},
+    {"ostringstream::str(string&)", "v:pp", {"stringbuf_set", "0k1l", 8}},
+    {"istringstream::str(string&)", "v:pp", {"stringbuf_set", "0k1l", 16}},
+    {"stringstream::str(string&)", "v:pp", {"stringbuf_set", "0k1l", 24}},
+    {"stringbuf::str()", "v:pp", {"stringbuf_get", "1z0l"}},
+    {"ostringstream::str()", "v:pp", {"stringbuf_get", "1k0l", 8}},
+    {"istringstream::str()", "v:pp", {"stringbuf_get", "1k0l", 16}},
+    {"stringstream::str()", "v:pp", {"stringbuf_get", "1k0l", 24}},
 };
+/* NOLINTEND(cert-err58-cpp) */
 
 using Index = std::multimap<std::string, const Model *, std::less<>>;
-
-std::string expand(std::string_view abbreviated) {
-    std::string name(abbreviated);
-    for (auto [mark, text] : abbreviations)
-        if (size_t at = name.find(mark); at != std::string::npos)
-            name.replace(at, mark.size(), text);
-    return name;
-}
 
 Index indexModels() {
     Index index;
     for (const Model &model : models) {
         for (std::string_view rest = model.names; !rest.empty();) {
             std::string_view name = rest.substr(0, rest.find(' '));
-            index.emplace(expand(name), &model);
+            index.emplace(name, &model);
             rest.remove_prefix(std::min(rest.size(), name.size() + 1));
         }
     }
@@ -236,6 +238,15 @@ const Model *findModel(std::string_view name, std::string_view prototype) {
         if (first->second->prototype == prototype)
             return first->second;
     return nullptr;
+}
+
+const Model *findModel(const Function &callee, std::string_view prototype) {
+    const Model *model = findModel(callee.getName(), prototype);
+    const CxxName *name = model ? nullptr : cxxName(&callee);
+    if (!name)
+        return model;
+    model = findModel(name->qualified() + "(" + join(name->parameters, ",") + ")", prototype);
+    return model ? model : findModel(name->qualified(), prototype);
 }
 
 } // namespace mirage

@@ -5,6 +5,9 @@
 #ifndef MIRAGE_PLUGIN_TAINT_MODELS_H
 #define MIRAGE_PLUGIN_TAINT_MODELS_H
 
+#include <llvm/IR/Function.h>
+
+#include <string>
 #include <string_view>
 
 namespace mirage {
@@ -15,14 +18,18 @@ namespace mirage {
  *   r       the call's result            b       the result of the hook that ran before
  *   z       zero                         n       all ones
  *   k       the hook's constant          f       the address that is called
+ *   l       the callee's C++ library     s       the second field of the call's result
  *   *       an array of the call's variadic pointers, which ends with a null */
 struct Hook {
-    std::string_view name, arguments;
+    std::string_view name;
+    std::string arguments;
     unsigned constant = 0;
 };
 
 struct Model {
-    std::string_view names; /* separated by spaces; $ and a letter abbreviate a C++ class */
+    /* Separated by spaces: symbols, or the spellings of module/cxx_calls.h, which need their
+     * parameters only where the prototype leaves a doubt. */
+    std::string_view names;
     /* The result, a colon and the parameters: p for a pointer, i for an integer, f for a float,
      * v for anything else, and a dot if more may follow. A namesake of another type is ignored. */
     std::string_view prototype;
@@ -33,6 +40,7 @@ struct Model {
 /* Null if there is none. Calls through a pointer have the name "*", and those through the table
  * of a C++ object "*" and their offset in it. */
 const Model *findModel(std::string_view name, std::string_view prototype);
+const Model *findModel(const llvm::Function &callee, std::string_view prototype);
 
 } // namespace mirage
 

@@ -14,7 +14,7 @@
 /* Hooks compare the callee of a call through a pointer with these. */
 #define LINKED_FOR_HOOKS(X)                                                                        \
     X(malloc) X(realloc) X(strdup) X(memcpy) X(memmove) X(tolower) X(toupper) X(getc) X(fgetc)     \
-    X(fread)
+    X(fread) X(strtol) X(strtoul) X(strtoll) X(strtoull) X(strtof) X(strtod)
 /* The wrappers of these pass the call on, and so also check what a preloaded library delivers. */
 #define LINKED_FOR_WRAPPERS(X)                                                                     \
     X(read) X(readv) X(recv) X(recvfrom) X(write) X(writev) X(send) X(strstr)

@@ -1,48 +1,38 @@
-/* The hooks for libstdc++'s streams. One that runs before a call notes the text that the stream
- * will yield next, and one that runs after it labels what the call made of that text. */
-#include "runtime/taint/cxx.h"
-#include "runtime/taint/input.h"
-#include "runtime/taint/shadow.h"
-#include "runtime/taint/text.h"
+#include "runtime/taint/cxx_streambuf.h"
 
-#define UNDERFLOW_SLOT 9
+#include "runtime/taint/input.h"
+#include "runtime/taint/text.h"
+#include "runtime/variants/safe_read.h"
+
+#define TYPE_SLOT (-1)
 #define VIRTUAL_BASE_SLOT (-3)
+#define UNDERFLOW_SLOT 9
+#define UFLOW_SLOT 10
+
+/* These are the same in both libraries. */
+#define STATE_OFFSET 32U
+#define STANDARD_FILE_OFFSET 64U /* in the buffer of `std::cin` */
 #define HEX_FLAG 0x08U
 #define OCTAL_FLAG 0x40U
 #define FAILED_STATE 0x05U
 
-/* `std::streambuf`, and what follows it in the two classes that read files. */
-typedef struct Streambuf {
-    const uintptr_t *table;
-    const char *get_start, *get_next, *get_end;
-    const char *put_start, *put_next, *put_end;
-    const void *locale;
-    FILE *synchronised_file;
-    uint8_t rest_of_lock[32];
-    FILE *file;
-} Streambuf;
+typedef struct StreamLayout {
+    uint8_t flags, buffer; /* offsets in `std::ios` */
+    uint8_t areas, file;   /* and in `std::filebuf` */
+} StreamLayout;
 
-/* `std::ios`, the virtual base of all streams. */
-typedef struct Ios {
-    uint8_t before_flags[24];
-    uint32_t flags, exceptions, state;
-    uint8_t before_buffer[196];
-    const Streambuf *buffer;
-} Ios;
+static const StreamLayout layouts[] = {
+    [MIRAGE_LIBSTDCXX] = {24, 232, 8, 104}, [MIRAGE_LIBCXX] = {8, 40, 16, 120}};
 
-typedef struct Istream {
-    const ptrdiff_t *table;
-    size_t count; /* of the characters that the last unformatted read took */
-} Istream;
-
-/* A class is known by its `underflow`. The references are weak, as a C program has none of these.
- */
-#define CXX_MEMBER(name, symbol) extern __attribute__((weak)) int name(void) __asm__(symbol)
-#define SYNCHRONISED_CLASS "_ZN9__gnu_cxx18stdio_sync_filebufIcSt11char_traitsIcEE"
-CXX_MEMBER(file_underflow, "_ZNSt13basic_filebufIcSt11char_traitsIcEE9underflowEv");
-CXX_MEMBER(general_uflow, "_ZNSt15basic_streambufIcSt11char_traitsIcEE5uflowEv");
-CXX_MEMBER(synchronised_underflow, SYNCHRONISED_CLASS "9underflowEv");
-CXX_MEMBER(synchronised_uflow, SYNCHRONISED_CLASS "5uflowEv");
+/* A class is known by its `underflow`. */
+CXX_MEMBER(libstdcxx_file_underflow, "_ZNSt13basic_filebufIcSt11char_traitsIcEE9underflowEv");
+CXX_MEMBER(libcxx_file_underflow, "_ZNSt3__113basic_filebufIcNS_11char_traitsIcEEE9underflowEv");
+CXX_MEMBER(libstdcxx_standard_underflow,
+           "_ZN9__gnu_cxx18stdio_sync_filebufIcSt11char_traitsIcEE9underflowEv");
+CXX_MEMBER(libstdcxx_standard_uflow,
+           "_ZN9__gnu_cxx18stdio_sync_filebufIcSt11char_traitsIcEE5uflowEv");
+CXX_MEMBER(libstdcxx_uflow, LIBSTDCXX_STREAMBUF "5uflowEv");
+CXX_MEMBER(libcxx_uflow, LIBCXX_STREAMBUF "5uflowEv");
 
 /* The file buffer that was last seen, which saves system calls until it is refilled. */
 static struct {
@@ -50,200 +40,125 @@ static struct {
     int64_t end_offset;
 } known;
 
-void mirage_cxx_forget_streams(void) {
+void mirage_streambuf_forget(void) {
     known.next = known.end = NULL;
 }
 
-static bool is_class(const Streambuf *buffer, int (*underflow)(void)) {
-    return underflow && buffer->table[UNDERFLOW_SLOT] == (uintptr_t)underflow;
+static const void *pointer_in(const void *object, size_t offset) {
+    return *(const void *const *)mirage_cxx_field(object, offset);
 }
 
-static const Ios *ios_of(const Istream *stream) {
-    return (const Ios *)((const char *)stream + stream->table[VIRTUAL_BASE_SLOT]);
+static bool has_virtual(const void *object, size_t slot, int (*function)(void)) {
+    const uintptr_t *table = pointer_in(object, 0);
+    return function && table[slot] == (uintptr_t)function;
 }
 
-/* Also labels the buffer, from which the inline members and the iterators read. */
-static int64_t file_offset(const Streambuf *buffer, size_t consumed) {
-    if (buffer->get_end != known.end || buffer->get_next == buffer->get_end ||
-        (uintptr_t)buffer->get_next < (uintptr_t)known.next + consumed) {
-        known.end = buffer->get_end;
-        known.end_offset = buffer->file ? mirage_input_offset(buffer->file->_fileno) : NOT_INPUT;
-        int64_t size = buffer->get_end - buffer->get_start;
-        mirage_input_label(buffer->get_start, known.end_offset - size, (size_t)size);
+IosState mirage_streambuf_of_stream(const void *stream, MirageCxxLibrary library) {
+    const ptrdiff_t *table = pointer_in(stream, 0);
+    const char *ios = (const char *)stream + table[VIRTUAL_BASE_SLOT];
+    uint32_t flags = *(const uint32_t *)mirage_cxx_field(ios, layouts[library].flags);
+    uint32_t state = *(const uint32_t *)mirage_cxx_field(ios, STATE_OFFSET);
+    return (IosState){.buffer = {pointer_in(ios, layouts[library].buffer), library},
+                      .base = flags & HEX_FLAG     ? 16
+                              : flags & OCTAL_FLAG ? 8
+                                                   : 10,
+                      .failed = state & FAILED_STATE};
+}
+
+const StreambufAreas *mirage_streambuf_areas(Streambuf buffer) {
+    return mirage_cxx_field(buffer.object, layouts[buffer.library].areas);
+}
+
+bool mirage_streambuf_is_file(Streambuf buffer) {
+    return has_virtual(buffer.object, UNDERFLOW_SLOT,
+                       buffer.library == MIRAGE_LIBCXX ? libcxx_file_underflow
+                                                       : libstdcxx_file_underflow);
+}
+
+static const void *const *follow(const void *const *pointer, ptrdiff_t slot) {
+    const void *const *next = NULL;
+    if (pointer)
+        mirage_safe_read((uint8_t *)&next, (const void *)(pointer + slot), sizeof next, false);
+    return next;
+}
+
+/* libc++ exports nothing of that class, but its table leads to its name. The object may be anything
+ * that starts with a pointer to functions. */
+static bool is_libcxx_standard(const void *object) {
+    static const char wanted[] = "NSt3__110__stdinbufIcEE";
+    static const void *table;
+    if (!libcxx_uflow || table)
+        return table && table == pointer_in(object, 0);
+    uint8_t name[sizeof wanted];
+    const void *const *text = follow(follow(pointer_in(object, 0), TYPE_SLOT), 1);
+    size_t size = text ? mirage_safe_read(name, (const void *)text, sizeof name, true) : 0,
+           same = 0;
+    while (same < size && name[same] == (uint8_t)wanted[same])
+        same++;
+    table = same == sizeof wanted ? pointer_in(object, 0) : NULL;
+    return table;
+}
+
+/* Such a buffer holds nothing, and reads each character from a FILE. */
+static bool is_standard(Streambuf buffer) {
+    return buffer.library == MIRAGE_LIBCXX
+               ? is_libcxx_standard(buffer.object)
+               : has_virtual(buffer.object, UNDERFLOW_SLOT, libstdcxx_standard_underflow);
+}
+
+bool mirage_streambuf_was_refilled(int (*callee)(void), const void *object, Streambuf *buffer,
+                                   size_t *taken) {
+    bool in_libstdcxx = callee == libstdcxx_file_underflow || callee == libstdcxx_uflow ||
+                        callee == libstdcxx_standard_underflow ||
+                        callee == libstdcxx_standard_uflow;
+    if (!in_libstdcxx && callee != libcxx_file_underflow && callee != libcxx_uflow &&
+        !is_libcxx_standard(object))
+        return false;
+    *buffer = (Streambuf){object, in_libstdcxx ? MIRAGE_LIBSTDCXX : MIRAGE_LIBCXX};
+    *taken = has_virtual(object, UFLOW_SLOT, callee);
+    mirage_streambuf_forget();
+    return true;
+}
+
+/* libstdc++ reads from the file's descriptor, and libc++ through stdio. */
+static int64_t offset_of_file(Streambuf buffer) {
+    FILE *file = (FILE *)pointer_in(buffer.object, layouts[buffer.library].file);
+    if (!file)
+        return NOT_INPUT;
+    return buffer.library == MIRAGE_LIBCXX ? mirage_input_stream_position(file)
+                                           : mirage_input_offset(file->_fileno);
+}
+
+static int64_t offset_of_next(Streambuf buffer, size_t consumed) {
+    const StreambufAreas *areas = mirage_streambuf_areas(buffer);
+    if (areas->get_end != known.end || areas->get_next == areas->get_end ||
+        (uintptr_t)areas->get_next < (uintptr_t)known.next + consumed) {
+        known.end = areas->get_end;
+        known.end_offset = offset_of_file(buffer);
+        int64_t size = areas->get_end - areas->get_start;
+        mirage_input_label(areas->get_start, known.end_offset - size, (size_t)size);
     }
-    known.next = buffer->get_next;
-    return known.end_offset - (buffer->get_end - buffer->get_next);
+    known.next = areas->get_next;
+    return known.end_offset - (areas->get_end - areas->get_next);
 }
 
-/* The text that `buffer` yields next, or NULL. At least `consumed` characters were read since the
- * last call. */
-static const char *next_text(const Streambuf *buffer, size_t consumed) {
-    if (!buffer || !mirage_taint_run.labelling)
+const char *mirage_streambuf_next(Streambuf buffer, size_t consumed) {
+    if (!buffer.object || !mirage_taint_run.labelling)
         return NULL;
-    if (is_class(buffer, file_underflow))
-        return mirage_text_at(file_offset(buffer, consumed));
-    if (!is_class(buffer, synchronised_underflow))
-        return buffer->get_next;
-    int64_t offset = mirage_input_stream_consumed(buffer->synchronised_file, consumed);
+    if (mirage_streambuf_is_file(buffer))
+        return mirage_text_at(offset_of_next(buffer, consumed));
+    if (!is_standard(buffer))
+        return mirage_streambuf_areas(buffer)->get_next;
+    FILE *file = (FILE *)pointer_in(buffer.object, STANDARD_FILE_OFFSET);
+    int64_t offset = mirage_input_stream_consumed(file, consumed);
     return offset < 0 ? NULL : mirage_text_at(offset + (int64_t)consumed);
 }
 
-/* How much of `text` was taken, or 0 if the buffer is of a class that refills in its own way. */
-static size_t taken(const Streambuf *buffer, const char *text, size_t at_least) {
-    const char *next = next_text(buffer, at_least);
+size_t mirage_streambuf_taken(Streambuf buffer, const char *text, size_t at_least) {
+    const char *next = mirage_streambuf_next(buffer, at_least);
     if (!text || !next || next < text)
         return 0;
-    bool readable = mirage_text_offset(text) >= 0 || text >= buffer->get_start;
+    bool readable =
+        mirage_text_offset(text) >= 0 || text >= mirage_streambuf_areas(buffer)->get_start;
     return readable ? (size_t)(next - text) : 0;
-}
-
-MIRAGE_EXPORT const char *__mirage_taint_streambuf_next(const Streambuf *buffer) {
-    return next_text(buffer, 0);
-}
-
-MIRAGE_EXPORT const char *__mirage_taint_istream_next(const Istream *stream) {
-    return next_text(ios_of(stream)->buffer, 0);
-}
-
-/* The label of a character that was looked at, or with `consumed` taken. */
-MIRAGE_EXPORT MirageLabel __mirage_taint_streambuf_get(int character, const Streambuf *buffer,
-                                                       size_t consumed) {
-    consumed = character == EOF ? 0 : consumed;
-    const char *next = next_text(buffer, consumed);
-    int64_t offset = mirage_text_offset(next);
-    if (offset >= 0)
-        return mirage_input_character(offset - (int64_t)consumed, character);
-    if (!next || character == EOF)
-        return 0;
-    return mirage_shadow_load(next - consumed, 1, (uint8_t)character, 0);
-}
-
-/* After a virtual call that may be one of `underflow` or `uflow`, on an object of any class. */
-MIRAGE_EXPORT MirageLabel __mirage_taint_maybe_underflow(int (*callee)(void), int character,
-                                                         const Streambuf *buffer) {
-    bool takes = callee == general_uflow || callee == synchronised_uflow;
-    if (!takes && callee != file_underflow && callee != synchronised_underflow)
-        return __mirage_taint_transit.result[0];
-    mirage_cxx_forget_streams();
-    return __mirage_taint_streambuf_get(character, buffer, takes);
-}
-
-MIRAGE_EXPORT MirageLabel __mirage_taint_istream_get(int character, const Istream *stream,
-                                                     size_t consumed) {
-    return __mirage_taint_streambuf_get(character, ios_of(stream)->buffer, consumed);
-}
-
-MIRAGE_EXPORT MirageLabel __mirage_taint_streambuf_read(size_t got, const char *text,
-                                                        const Streambuf *buffer, const char *to,
-                                                        size_t wanted) {
-    mirage_text_copy(to, taken(buffer, text, got) == got ? text : NULL, got);
-    return mirage_input_count(mirage_text_offset(text), got, wanted);
-}
-
-MIRAGE_EXPORT MirageLabel __mirage_taint_istream_read(const char *text, const Istream *stream,
-                                                      const char *to, size_t wanted) {
-    LabelledValue count = {0, stream->count};
-    count.label =
-        __mirage_taint_streambuf_read(count.value, text, ios_of(stream)->buffer, to, wanted);
-    mirage_shadow_store(&stream->count, sizeof stream->count, count);
-    return count.label;
-}
-
-/* The delimiter is counted, and a NUL stored in its place, which makes its label stale. */
-MIRAGE_EXPORT MirageLabel __mirage_taint_istream_line(const char *text, const Istream *stream,
-                                                      const char *to) {
-    __mirage_taint_streambuf_read(stream->count, text, ios_of(stream)->buffer, to, 0);
-    return 0;
-}
-
-/* Skips the spaces at the start of what a formatted read has taken. Returns how much is left. */
-static size_t token(const Istream *stream, const char **text, size_t size) {
-    size_t left = taken(ios_of(stream)->buffer, *text, size);
-    for (; left > size && mirage_text_is_space(**text); left--)
-        ++*text;
-    return left;
-}
-
-MIRAGE_EXPORT MirageLabel __mirage_taint_istream_string(const char *text, const Istream *stream,
-                                                        const CxxString *string, bool is_line) {
-    size_t left = is_line ? taken(ios_of(stream)->buffer, text, string->size)
-                          : token(stream, &text, string->size);
-    if (left >= string->size)
-        mirage_text_copy(string->data, text, string->size);
-    return 0;
-}
-
-MIRAGE_EXPORT MirageLabel __mirage_taint_istream_char(const char *text, const Istream *stream,
-                                                      const char *to) {
-    if (!(ios_of(stream)->state & FAILED_STATE) && token(stream, &text, 1) == 1)
-        mirage_text_copy(to, text, 1);
-    return 0;
-}
-
-static void label_number(const char *text, const Istream *stream, const void *to,
-                         NumberFormat format) {
-    size_t left = token(stream, &text, 0);
-    /* A read that met no digit has stored a zero, for which the character in its way stands. */
-    if (text && (left || ios_of(stream)->state & FAILED_STATE))
-        mirage_text_store_number(to, text, left ? left : 1, format);
-}
-
-MIRAGE_EXPORT MirageLabel __mirage_taint_istream_integer(const char *text, const Istream *stream,
-                                                         const void *to, unsigned bits) {
-    uint32_t flags = ios_of(stream)->flags;
-    unsigned base = flags & HEX_FLAG ? 16 : flags & OCTAL_FLAG ? 8 : 10;
-    label_number(text, stream, to, (NumberFormat){.base = base, .bits = bits});
-    return 0;
-}
-
-MIRAGE_EXPORT MirageLabel __mirage_taint_istream_real(const char *text, const Istream *stream,
-                                                      const void *to, unsigned bits) {
-    label_number(text, stream, to, (NumberFormat){.bits = bits, .real = true});
-    return 0;
-}
-
-/* For all that moves a stream without yielding its characters. */
-MIRAGE_EXPORT MirageLabel __mirage_taint_istream_seek(const Istream *stream) {
-    mirage_cxx_forget_streams();
-    next_text(ios_of(stream)->buffer, 0);
-    return 0;
-}
-
-MIRAGE_EXPORT MirageLabel __mirage_taint_istream_tell(size_t position, const Istream *stream) {
-    int64_t offset = mirage_text_offset(next_text(ios_of(stream)->buffer, 0));
-    bool at_end = position == mirage_taint_run.size && offset == (int64_t)position;
-    return at_end ? mirage_input_length(0) : 0;
-}
-
-/* `stream` has been given `size` characters of `text`, which only a string stream still holds. */
-MIRAGE_EXPORT MirageLabel __mirage_taint_ostream_write(const Istream *stream, const char *text,
-                                                       size_t size) {
-    const Streambuf *buffer = ios_of(stream)->buffer;
-    if (buffer && !is_class(buffer, file_underflow) &&
-        size <= (size_t)(buffer->put_next - buffer->put_start))
-        mirage_text_copy(buffer->put_next - size, text, size);
-    return 0;
-}
-
-MIRAGE_EXPORT MirageLabel __mirage_taint_ostream_drain(const char *text, const Istream *stream,
-                                                       const Streambuf *source) {
-    mirage_cxx_forget_streams();
-    return __mirage_taint_ostream_write(stream, text, taken(source, text, 0));
-}
-
-static const char *contents(const Streambuf *buffer) {
-    return buffer->put_start ? buffer->put_start : buffer->get_start;
-}
-
-/* These copy between a string and the `std::stringbuf` that lies at `offset` in `object`. */
-MIRAGE_EXPORT MirageLabel __mirage_taint_stringbuf_set(const char *object, size_t offset,
-                                                       const CxxString *string) {
-    mirage_shadow_copy(contents((const Streambuf *)(object + offset)), string->data, string->size);
-    return 0;
-}
-
-MIRAGE_EXPORT MirageLabel __mirage_taint_stringbuf_get(const char *object, size_t offset,
-                                                       const CxxString *string) {
-    mirage_shadow_copy(string->data, contents((const Streambuf *)(object + offset)), string->size);
-    return 0;
 }

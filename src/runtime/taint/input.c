@@ -196,8 +196,7 @@ int64_t mirage_input_stream_consumed(FILE *file, size_t size) {
     return stream->end_offset - (file->_IO_read_end - file->_IO_read_ptr) - (int64_t)size;
 }
 
-/* For reads of unknown length, which may have left the pointers as they were. */
-static int64_t stream_position(FILE *file) {
+int64_t mirage_input_stream_position(FILE *file) {
     stream_of(file)->next = NULL;
     return mirage_input_stream_consumed(file, 0);
 }
@@ -208,8 +207,8 @@ MIRAGE_EXPORT int64_t __mirage_taint_position(FILE *file) {
 
 MIRAGE_EXPORT MirageLabel __mirage_taint_getc(int character, FILE *file) {
     file = file ? file : stdin;
-    int64_t offset =
-        character == EOF ? stream_position(file) : mirage_input_stream_consumed(file, 1);
+    int64_t offset = character == EOF ? mirage_input_stream_position(file)
+                                      : mirage_input_stream_consumed(file, 1);
     return mirage_input_character(offset, character);
 }
 
@@ -228,7 +227,7 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_fread(size_t items, int64_t offset, con
         mirage_input_label(buffer, offset, got);
         return 0;
     }
-    int64_t end = stream_position(file);
+    int64_t end = mirage_input_stream_position(file);
     if (offset >= 0 && end > offset && (size_t)(end - offset) < got + item_size)
         got = (size_t)(end - offset);
     mirage_input_label(buffer, offset, got);
@@ -271,7 +270,7 @@ MIRAGE_EXPORT MirageLabel __mirage_taint_getline(ssize_t got, char *const *line,
 
 /* For all that moves a stream other than by reading. */
 MIRAGE_EXPORT MirageLabel __mirage_taint_fseek(FILE *file, int whence) {
-    at_end = stream_position(file) >= 0 && whence == SEEK_END ? file : NULL;
+    at_end = mirage_input_stream_position(file) >= 0 && whence == SEEK_END ? file : NULL;
     return 0;
 }
 

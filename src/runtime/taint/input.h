@@ -28,6 +28,10 @@ int64_t mirage_input_offset(int descriptor);
  * stream's buffer, from which the inline forms of `getc` read. */
 int64_t mirage_input_stream_consumed(FILE *file, size_t size);
 
+/* The offset that `file` has reached, after reads of unknown length, which may have left its
+ * pointers as they were. */
+int64_t mirage_input_stream_position(FILE *file);
+
 /* Forgets where all streams are. */
 void mirage_input_stream_forget(void);
 

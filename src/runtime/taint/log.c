@@ -4,6 +4,7 @@
 #include "runtime/base/reserve.h"
 #include "runtime/coverage/modules.h"
 #include "runtime/hazards/records.h"
+#include "runtime/taint/cxx.h"
 #include "runtime/taint/shadow.h"
 #include "runtime/variants/outcome.h"
 #include "runtime/variants/safe_read.h"
@@ -21,6 +22,9 @@
 
 /* A hoisted copy is then switched off. The phantom scores far fewer of its occurrences. */
 #define MAX_HOISTED 1024U
+
+/* A lookup's first occurrences, and then each doubling of its count, are compared with its keys. */
+#define EARLY_LOOKUPS 8U
 
 #define LOG_BITS 16
 #define LOG_PROBES 16U
@@ -279,12 +283,54 @@ static bool may_be_labelled(OperandExtent extent) {
                              extent.limit < MIRAGE_MAX_OPERAND ? extent.limit : MIRAGE_MAX_OPERAND);
 }
 
+/* Texts of known sizes are logged as C strings, whose ends the solvers know how to move. */
+static bool read_sized(const OperandExtent extents[2], MemoryOperands *operands) {
+    for (unsigned side = 0; side < 2; side++) {
+        size_t limit = extents[side].limit;
+        size_t size = limit < MIRAGE_MAX_OPERAND ? limit : MIRAGE_MAX_OPERAND;
+        if (size &&
+            mirage_safe_read(operands->bytes[side], extents[side].address, size, false) < size)
+            return false;
+        if (size < MIRAGE_MAX_OPERAND)
+            operands->bytes[side][size++] = 0;
+        operands->size[side] = size;
+    }
+    size_t same = 0;
+    while (same < operands->size[0] && same < operands->size[1] &&
+           operands->bytes[0][same] == operands->bytes[1][same])
+        same++;
+    operands->matched = same;
+    operands->match = extents[0].limit == extents[1].limit && same == operands->size[1];
+    return true;
+}
+
+static bool read_operands(const MirageSite *site, OperandExtent left, OperandExtent right,
+                          MemoryOperands *operands) {
+    if (site->predicate & MIRAGE_SIZED)
+        return read_sized((OperandExtent[]){left, right}, operands);
+    return mirage_outcome_of_memory(site, left.address, left.limit, right.address, right.limit,
+                                    operands);
+}
+
+static void record_memory(SiteEvent event, OperandExtent left, OperandExtent right,
+                          const MemoryOperands *operands) {
+    size_t left_bytes = arena_bytes(operands->size[0]);
+    uint32_t offset;
+    if (!mirage_taint_run_take_arena(left_bytes + arena_bytes(operands->size[1]),
+                                     MIRAGE_TAINT_ARENA, &offset))
+        return;
+    MirageCompare *compare = record(event, true);
+    if (!compare)
+        return;
+    set_bytes(compare, 0, left.address, operands, offset);
+    set_bytes(compare, 1, right.address, operands, offset + left_bytes);
+}
+
 static void log_memory(SiteLog *log, const MirageSite *site, OperandExtent left,
                        OperandExtent right, const FrameRecord *frame) {
     MemoryOperands operands;
     if (!log || !(log->always || may_be_labelled(left) || may_be_labelled(right)) ||
-        !mirage_outcome_of_memory(site, left.address, left.limit, right.address, right.limit,
-                                  &operands))
+        !read_operands(site, left, right, &operands))
         return;
     bool right_labelled = mirage_shadow_any(right.address, operands.size[1]);
     if (!log->always && !right_labelled && !mirage_shadow_any(left.address, operands.size[0]))
@@ -295,24 +341,42 @@ static void log_memory(SiteLog *log, const MirageSite *site, OperandExtent left,
     }
     SiteEvent event = {log, operands.match, context_of(frame)};
     unsigned fixed = right_labelled ? 0 : 1;
-    size_t left_bytes = arena_bytes(operands.size[0]);
-    uint32_t offset;
-    if (!admit(event, hash_bytes(operands.bytes[fixed], operands.size[fixed])) ||
-        !mirage_taint_run_take_arena(left_bytes + arena_bytes(operands.size[1]), MIRAGE_TAINT_ARENA,
-                                     &offset))
+    if (admit(event, hash_bytes(operands.bytes[fixed], operands.size[fixed])))
+        record_memory(event, left, right, &operands);
+}
+
+/* A hash table compares the wanted text with no other key, and a tree with few. So a lookup is
+ * logged as a compare with each key, which leaves half of the log to the other sites. */
+static __attribute__((noinline)) void log_lookup(SiteLog *log, OperandExtent wanted,
+                                                 const void *container, unsigned description,
+                                                 const FrameRecord *frame) {
+    if (!log || !(log->always || may_be_labelled(wanted)))
         return;
-    MirageCompare *compare = record(event, true);
-    if (!compare)
+    const MirageTaintArea *area = mirage_taint_run.area;
+    uint32_t number = ++log->candidates;
+    if ((number > EARLY_LOOKUPS && number & (number - 1)) ||
+        area->compare_count > MIRAGE_MAX_COMPARES / 2 || area->arena_size > MIRAGE_TAINT_ARENA / 2)
         return;
-    set_bytes(compare, 0, left.address, &operands, offset);
-    set_bytes(compare, 1, right.address, &operands, offset + left_bytes);
+    CxxKeys keys;
+    mirage_cxx_list_keys(container, description, mirage_taint_run.size + number, &keys);
+    uint16_t context = context_of(frame);
+    for (size_t i = 0; i < keys.count; i++) {
+        MemoryOperands operands;
+        OperandExtent key = {keys.items[i].data, keys.items[i].size};
+        if (read_sized((OperandExtent[]){wanted, key}, &operands))
+            record_memory((SiteEvent){log, operands.match, context}, wanted, key, &operands);
+    }
 }
 
 MIRAGE_EXPORT void __mirage_taint_memory_site(const MirageSite *site, const void *left,
                                               size_t left_limit, const void *right,
                                               size_t right_limit) {
-    log_memory(count(site, false), site, (OperandExtent){left, left_limit},
-               (OperandExtent){right, right_limit}, CALLING_FRAME);
+    if (site->predicate & MIRAGE_KEYS)
+        log_lookup(count(site, false), (OperandExtent){left, left_limit}, right,
+                   (unsigned)right_limit, CALLING_FRAME);
+    else
+        log_memory(count(site, false), site, (OperandExtent){left, left_limit},
+                   (OperandExtent){right, right_limit}, CALLING_FRAME);
 }
 
 MIRAGE_EXPORT void __mirage_taint_hoisted_memory_site(const MirageSite *site, const void *left,

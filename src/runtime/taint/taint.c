@@ -1,7 +1,7 @@
 /* Follows the input through the taint variant. */
 #include "runtime/base/reserve.h"
 #include "runtime/hazards/hazards.h"
-#include "runtime/taint/cxx.h"
+#include "runtime/taint/cxx_streambuf.h"
 #include "runtime/taint/input.h"
 #include "runtime/taint/label.h"
 #include "runtime/taint/log.h"
@@ -49,7 +49,7 @@ static void begin(const VariantRun *run) {
     mirage_log_begin();
     mirage_hazards_begin(run->argument);
     mirage_input_stream_forget();
-    mirage_cxx_forget_streams();
+    mirage_streambuf_forget();
     if (run->argument)
         begin_harness(run->argument, run->input.size);
 }

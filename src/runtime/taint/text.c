@@ -1,5 +1,6 @@
 #include "runtime/taint/text.h"
 
+#include "runtime/libc/linked.h"
 #include "runtime/libc/reserved.h"
 #include "runtime/taint/input.h"
 #include "runtime/taint/shadow.h"
@@ -100,7 +101,7 @@ size_t mirage_text_store_number(const void *address, const char *text, size_t li
     return length;
 }
 
-static MirageLabel parsed(uint64_t value, const char *text, NumberFormat format) {
+MirageLabel mirage_text_parsed(uint64_t value, const char *text, NumberFormat format) {
     if (!mirage_taint_run.labelling || format.base == 1 || format.base > 36)
         return 0;
     while (mirage_text_is_space(*text))
@@ -112,13 +113,39 @@ static MirageLabel parsed(uint64_t value, const char *text, NumberFormat format)
 }
 
 MIRAGE_EXPORT MirageLabel __mirage_taint_strtol(uint64_t value, const char *text, unsigned base) {
-    return parsed(value, text, (NumberFormat){.base = base, .bits = 64});
+    return mirage_text_parsed(value, text, (NumberFormat){.base = base, .bits = 64});
 }
 
 MIRAGE_EXPORT MirageLabel __mirage_taint_atoi(uint64_t value, const char *text, unsigned bits) {
-    return parsed(value, text, (NumberFormat){.base = 10, .bits = bits});
+    return mirage_text_parsed(value, text, (NumberFormat){.base = 10, .bits = bits});
 }
 
 MIRAGE_EXPORT MirageLabel __mirage_taint_strtod(uint64_t value, const char *text, unsigned bits) {
-    return parsed(value, text, (NumberFormat){.bits = bits, .real = true});
+    return mirage_text_parsed(value, text, (NumberFormat){.bits = bits, .real = true});
+}
+
+MIRAGE_EXPORT MirageLabel __mirage_taint_from_chars(const char *text, const char *end,
+                                                    unsigned bits, const void *to) {
+    if (mirage_taint_run.labelling)
+        mirage_text_store_number(to, text, (size_t)(end - text),
+                                 (NumberFormat){.bits = bits, .real = true});
+    return 0;
+}
+
+/* The hooks below follow calls through pointers, which is how libstdc++'s `stoi` and its relatives
+ * reach libc. */
+
+MIRAGE_EXPORT MirageLabel __mirage_taint_maybe_strtol(uintptr_t callee, uint64_t value,
+                                                      const char *text, unsigned base) {
+    if (callee != (uintptr_t)mirage_linked.strtol && callee != (uintptr_t)mirage_linked.strtoul &&
+        callee != (uintptr_t)mirage_linked.strtoll && callee != (uintptr_t)mirage_linked.strtoull)
+        return __mirage_taint_transit.result[0];
+    return __mirage_taint_strtol(value, text, base);
+}
+
+MIRAGE_EXPORT MirageLabel __mirage_taint_maybe_strtod(uintptr_t callee, uint64_t value,
+                                                      const char *text) {
+    if (callee != (uintptr_t)mirage_linked.strtod && callee != (uintptr_t)mirage_linked.strtof)
+        return __mirage_taint_transit.result[0];
+    return __mirage_taint_strtod(value, text, callee == (uintptr_t)mirage_linked.strtod ? 64 : 32);
 }

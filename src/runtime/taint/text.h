@@ -28,6 +28,9 @@ typedef struct NumberFormat {
 MirageLabel mirage_text_number(const char *text, size_t limit, NumberFormat format, uint64_t value,
                                size_t *length);
 
+/* The same for a text in the target's memory that ends with a NUL, and may start with spaces. */
+MirageLabel mirage_text_parsed(uint64_t value, const char *text, NumberFormat format);
+
 /* The same for a number that has been stored at `address`. Returns its length. */
 size_t mirage_text_store_number(const void *address, const char *text, size_t limit,
                                 NumberFormat format);

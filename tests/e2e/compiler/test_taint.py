@@ -83,7 +83,8 @@ def test_labels_come_through_libc(compile_target, taint, flags):
         check_comments(source, log)
 
 
-@pytest.mark.parametrize("flags", ["-O0", "-O2", "-O2 -std=c++20"])
+@pytest.mark.parametrize("flags", ["-O0", "-O2", "-O2 -std=c++20", "-O0 -stdlib=libc++",
+                                   "-O2 -stdlib=libc++ -static-libstdc++"])
 @pytest.mark.parametrize("arguments", [["@@"], []], ids=["file", "stdin"])
 def test_labels_come_through_cxx_streams_and_strings(compile_target, taint, flags, arguments):
     source = TARGETS / "taint_streams.cpp"

@@ -7,7 +7,7 @@
 
 #define APART __attribute__((noinline))
 
-static std::vector<int> items(3);
+static std::vector<int> items(3); /* NOLINT(cert-err58-cpp) */
 
 APART static int read_header(int tag) {
     return items.at(tag == 'H' ? 5 : 0) + 1;
@@ -31,9 +31,9 @@ APART static int read_number(int tag) {
     }
 }
 
-int main() {
+int main() { /* NOLINT(bugprone-exception-escape) */
     int tag = std::getchar();
     if (tag == 'N')
-        throw tag;
+        throw 1;
     return read_number(tag) + read_header(tag) + read_table(tag) == 0;
 }
