@@ -118,8 +118,12 @@ static bool fuzz(WorkerThread *thread, Worker *worker, Checker *checker) {
             campaign->using_seeds--;
         }
     }
-    return ok && (campaign->hurried || has_its_bug(campaign) || !thread->stats.seeded ||
-                  checker_finish(checker, is_time_up(campaign), error));
+    if (!ok || campaign->hurried || has_its_bug(campaign) || !thread->stats.seeded)
+        return ok;
+    ok = checker_finish(checker, is_time_up(campaign), error);
+    if (uses_seeds && !checker_needs_seeds(checker))
+        campaign->using_seeds--;
+    return ok;
 }
 
 static bool work(WorkerThread *thread) {
@@ -334,6 +338,10 @@ bool campaign_has_fuzzed(Campaign *campaign, Error *error) {
     return passed || !mutants ||
            error_set(error, "nothing was fuzzed: every run failed, was stopped, or was rejected by "
                             "the harness. Give a seed that the target accepts");
+}
+
+bool campaign_is_done_with_seeds(const Campaign *campaign) {
+    return !campaign->using_seeds;
 }
 
 bool campaign_finish(Campaign *campaign, Error *error) {

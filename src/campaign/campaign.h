@@ -51,6 +51,9 @@ bool campaign_finish(Campaign *campaign, Error *error);
 /* After that: fails, and names the cause, if it could not fuzz although it was meant to. */
 bool campaign_has_fuzzed(Campaign *campaign, Error *error);
 
+/* After that too: whether the checkers have seen every seed, so that no later start needs them. */
+bool campaign_is_done_with_seeds(const Campaign *campaign);
+
 /* Only after `campaign_finish`. */
 void campaign_free(Campaign *campaign);
 

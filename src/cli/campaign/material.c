@@ -32,6 +32,8 @@ bool material_load_tokens(Dictionary *dictionary, PathList *paths, const Compani
 
 static void tell_reading(size_t read, size_t files) {
     Buffer text = {0};
+    if (!files) /* an archive has only been looked through so far */
+        return;
     text_add(&text, "Reading the seeds: %s%s%s\n", read < files ? figure_count(read).text : "",
              read < files ? " of " : "", figure_of(files, "file", "files").text);
     console_flush(&text);

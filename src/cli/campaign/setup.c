@@ -75,7 +75,7 @@ static bool load_dictionaries(Setup *setup, Error *error) {
 static bool load_seeds(Setup *setup, const PathList *paths, Error *error) {
     Seeds *seeds = &setup->seeds;
     Companions companions = setup->chosen.companions;
-    if (setup->turn && setup->turn->has_seeded)
+    if (setup->turn && setup->turn->news.done_with_seeds)
         companions.seed_corpus = NULL;
     if (!material_load_seeds(seeds, setup->store, paths, &companions,
                              setup->chosen.executor.max_input, error))

@@ -6,16 +6,17 @@
 #include "store/status.h"
 
 typedef struct TurnNews {
-    Status status;   /* has no executor until a worker has started */
-    bool has_fuzzed; /* in this turn, or an earlier one */
-    Error doubt;     /* why the suite must not pass, unless a later turn does better */
-    Error failure;   /* that ended the turn */
+    Status status;        /* has no executor until a worker has started */
+    bool has_fuzzed;      /* in this turn, or an earlier one */
+    bool done_with_seeds; /* likewise */
+    Error doubt;          /* why the suite must not pass, unless a later turn does better */
+    Error failure;        /* that ended the turn */
 } TurnNews;
 
 /* The campaign's end. */
 typedef struct TurnLink {
     int socket;
-    bool has_seeded; /* an earlier turn has, so that the corpus has all that the seeds give */
+    bool has_seeded; /* an earlier turn has, on this build */
     TurnNews news;
 } TurnLink;
 

@@ -40,7 +40,7 @@ typedef struct CampaignWatch {
     bool rebuilt;
     unsigned grants; /* of what containment had denied the target */
     bool granted;    /* just now, so that the campaign must start again */
-    bool has_fuzzed;
+    bool done_with_seeds, has_fuzzed;
     Error why_not;  /* it has not */
     Error advice;   /* on a crash that containment keeps from being judged */
     bool abandoned; /* workers are still running, so nothing may be freed */
@@ -112,6 +112,7 @@ static bool conclude(CampaignWatch *watch, Campaign *campaign, bool ok, Error *e
         ok &= campaign_finish(campaign, ok ? error : &later);
     if (!watch->abandoned) {
         watch->has_fuzzed |= campaign_has_fuzzed(campaign, &watch->why_not);
+        watch->done_with_seeds = campaign_is_done_with_seeds(campaign);
         triage_advise(campaign_triage(campaign), &watch->advice);
     }
     Status status;
@@ -247,6 +248,7 @@ static ExitStatus follow_turn(CampaignWatch *watch, Error *error) {
     continuity_close(&watch->continuity);
     turn->news.status = watch->status;
     turn->news.has_fuzzed = watch->has_fuzzed;
+    turn->news.done_with_seeds |= watch->done_with_seeds;
     if (!ok)
         turn->news.failure = *error;
     else if (!bug_count_failing(&watch->bugs) || watch->advice.message[0])

@@ -34,7 +34,7 @@ typedef struct RotaSlot {
     uint64_t allowance, earlier_runs;
     uint64_t counted_time, counted_runs, counted_gain;
     bool ending;
-    bool has_seeded, has_fuzzed;
+    bool has_seeded, has_fuzzed, done_with_seeds;
     Error doubt;
     Build build;
     bool rebuilt;         /* since a turn that went well */
@@ -204,6 +204,7 @@ static void start(Rota *rota, RotaSlot *slot) {
                                  (rota->deadline - MIN(now, rota->deadline)) / NANOS_PER_MILLI + 1},
                      .runs = {arguments->runs.given, slot->allowance},
                      .has_seeded = slot->has_seeded && !slot->rebuilt,
+                     .done_with_seeds = slot->done_with_seeds && !slot->rebuilt,
                      .has_fuzzed = slot->has_fuzzed};
     slot->claim->has_begun = true;
     Error failure;
@@ -257,6 +258,7 @@ static void finish_turn(Rota *rota, RotaSlot *slot) {
     if (!slot->ending)
         slot->claim->cores = 0;
     slot->has_fuzzed |= news->has_fuzzed;
+    slot->done_with_seeds = news->done_with_seeds;
     if (!slot->turn.interrupted || news->doubt.message[0])
         slot->doubt = news->doubt;
     if (news->failure.message[0]) {

@@ -44,7 +44,7 @@ static void narrow_arguments(Arguments *arguments, const SuiteMember *member,
         free(target->check);
         target->check = check;
     }
-    if (plan->has_seeded)
+    if (plan->done_with_seeds)
         path_list_free(&arguments->seeds);
     narrow_seeds(&arguments->seeds, member->name);
     arguments->output = store_path(member->store);
@@ -82,7 +82,9 @@ static _Noreturn void take_turn(Arguments *arguments, TurnLink *link) {
 
 bool turn_start(HarnessTurn *turn, Arguments *arguments, const SuiteMember *member,
                 const TurnPlan *plan, Error *error) {
-    TurnLink link = {.has_seeded = plan->has_seeded, .news.has_fuzzed = plan->has_fuzzed};
+    TurnLink link = {.has_seeded = plan->has_seeded,
+                     .news.has_fuzzed = plan->has_fuzzed,
+                     .news.done_with_seeds = plan->done_with_seeds};
     int messages[2];
     if (pipe2(messages, O_CLOEXEC) != 0)
         return error_system(error, "cannot start a campaign");

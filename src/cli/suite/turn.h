@@ -13,7 +13,7 @@ typedef struct TurnPlan {
     const char *folder; /* of the harnesses; absolute */
     unsigned workers;
     Setting time_ms, runs;
-    bool has_seeded, has_fuzzed; /* in an earlier turn */
+    bool has_seeded, has_fuzzed, done_with_seeds; /* in an earlier turn */
 } TurnPlan;
 
 /* Starts as `{0}`. */

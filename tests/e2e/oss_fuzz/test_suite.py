@@ -136,7 +136,8 @@ def test_a_bug_that_a_later_turn_does_not_see_stays_until_the_next_start(fuzz, w
     env = {"UNTIL": str(folder.parent / "out/harnesses/b")}
     campaign = fuzz(*GENTLE, "--runs", 31000, folder, env=env)
     assert campaign.code == 1 and runs_of(campaign.out)["a"] > 10000
-    assert status_of(campaign.out / "harnesses/a")["bugs_open"] == 1
+    last_turn = status_of(campaign.out / "harnesses/a")
+    assert last_turn["bugs_open"] == 1 and last_turn["seeds"] <= last_turn["corpus"]
     assert fuzz("--runs", 0, env=env).code == 0
 
 
