@@ -35,7 +35,8 @@ LLVM_CONFIG ?= $(addprefix llvm-config-,$(LLVM))
 llvm_config := $(firstword $(LLVM_CONFIG) $(shell scripts/llvm.sh find) false)
 llvm_bin = $(shell $(llvm_config) --bindir 2>/dev/null)
 # By itself conda's clang sees none of the system's libraries.
-native = $(if $(wildcard $(llvm_bin)/../conda-meta), --no-default-config --target=x86_64-linux-gnu)
+native_flags := --no-default-config --target=x86_64-linux-gnu --gcc-toolchain=/usr
+native = $(if $(wildcard $(llvm_bin)/../conda-meta), $(native_flags))
 CMAKE = CC="$(llvm_bin)/clang$(native)" CXX="$(llvm_bin)/clang++$(native)" \
         cmake -G Ninja --log-level=WARNING $(if $(WERROR),-DMIRAGE_WERROR=$(WERROR)) \
         $(if $(LLVM_CONFIG),-DMIRAGE_LLVM_CONFIG="$(subst $() ,;,$(strip $(LLVM_CONFIG)))")

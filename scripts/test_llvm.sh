@@ -45,15 +45,19 @@ headers_from_sid() (
     rm -rf "$2/sid"
 )
 
+# Clang 18 cannot parse the newest libstdc++.
 from_conda() {
     [ ! -f "$2/include/llvm/IR/Module.h" ] || return 0
     rm -rf "$2"
     micromamba create -qy -p "$2" -c conda-forge "clangxx=$1" "compiler-rt=$1" "llvmdev=$1" \
-        "lld=$1" >/dev/null 2>&1 && return
+        "lld=$1" "libstdcxx-devel_linux-64=14" >/dev/null 2>&1 && return
     micromamba create -qy -p "$2" -c conda-forge "clangxx=$1" "compiler-rt=$1"
     headers_from_sid "$1" "$2"
 }
 
+export MIRAGE_BUILD="$build" XDG_CACHE_HOME="$build/llvm/cache"
+mkdir -p "$build/llvm"
+: >"$build/llvm/clangs"
 for version in $versions; do
     if ! on_path "$version" >/dev/null && ! apt_has "$version" && command -v micromamba >/dev/null; then
         from_conda "$version" "$build/llvm/$version"
@@ -63,8 +67,13 @@ for version in $versions; do
         scripts/packages.sh install "llvm$version"
         folder=$(on_path "$version")
     fi
-    export MIRAGE_CLANG="$folder/clang" MIRAGE_BUILD="$build" XDG_CACHE_HOME="$build/llvm/cache"
-    echo "Testing with clang $version in $folder"
-    "$build/bin/mirage-cc" -fsyntax-only -x c /dev/null
-    /usr/bin/python3 -m pytest "$@"
+    echo "$folder/clang" >>"$build/llvm/clangs"
+    # The plugins are compiled side by side. If one fails, so do its tests.
+    MIRAGE_CLANG=$folder/clang "$build/bin/mirage-cc" -fsyntax-only -x c /dev/null &
 done
+wait
+
+while read -r clang; do
+    echo "Testing with $clang: $("$clang" -dumpversion)"
+    MIRAGE_CLANG=$clang /usr/bin/python3 -m pytest "$@" </dev/null
+done <"$build/llvm/clangs"

@@ -139,6 +139,10 @@ bool clang_named(Clang *clang, const char *name, Error *error) {
     return known || error_set(error, "it is not a clang");
 }
 
+bool clang_is_from_conda(const Clang *clang) {
+    return exists_in(clang->prefix, "conda-meta");
+}
+
 bool clang_has_headers(const Clang *clang) {
     char *path = memory_format("%s/include/llvm/Config/llvm-config.h", clang->prefix);
     char *line = memory_format("#define LLVM_VERSION_MAJOR %u\n", clang->major);
@@ -164,7 +168,7 @@ static const struct {
 };
 
 char *clang_headers_command(const Clang *clang) {
-    if (exists_in(clang->prefix, "conda-meta")) {
+    if (clang_is_from_conda(clang)) {
         Buffer command = {0};
         text_add(&command, "conda install -c conda-forge llvmdev=%u -p ", clang->major);
         text_add_shell_word(&command, clang->prefix);

@@ -21,6 +21,8 @@ bool clang_search(Clang *clang, const char *name, bool for_cxx);
 /* The one that the user named. It is run if its files do not tell. */
 bool clang_named(Clang *clang, const char *name, Error *error);
 
+bool clang_is_from_conda(const Clang *clang);
+
 /* Whether LLVM's headers of the same version are in its prefix. */
 bool clang_has_headers(const Clang *clang);
 

@@ -99,27 +99,40 @@ static bool is_built_with_libcxx(const Clang *clang) {
     return is;
 }
 
-static bool compile(const char *library, const Clang *clang, const char *plugin, Error *error) {
+/* `more` has three options, or ends early with NULL. */
+static bool try_compile(const char *library, const Clang *clang, const char *const more[3],
+                        const char *draft, Buffer *output) {
     char *source = memory_format("%s/" SOURCE_FOLDER, library);
     char *flags = memory_format("@%s/flags.txt", source);
     char *file = memory_format("%s/plugin.cpp", source);
     char *headers = memory_format("%s/include", clang->prefix);
-    char *draft = memory_format("%s.new", plugin);
-    const char *standard = is_built_with_libcxx(clang) ? "-stdlib=libc++" : NULL;
-    Buffer output = {0};
     bool ok = process_ask((const char *[]){clang->path, "--driver-mode=g++", flags, "-I", source,
-                                           "-isystem", headers, file, "-o", draft, standard, NULL},
-                          &output) ||
-              fail_with(error, "cannot compile the plugin", clang, &output);
+                                           "-isystem", headers, file, "-o", draft, more[0], more[1],
+                                           more[2], NULL},
+                          output);
+    free(headers);
+    free(file);
+    free(flags);
+    free(source);
+    return ok;
+}
+
+/* conda gives an old clang the newest libstdc++, which it cannot parse. The system's will do. */
+static bool compile(const char *library, const Clang *clang, const char *plugin, Error *error) {
+    const char *own[3] = {is_built_with_libcxx(clang) ? "-stdlib=libc++" : NULL};
+    const char *systems[3] = {"--no-default-config", "--target=x86_64-linux-gnu",
+                              "--gcc-toolchain=/usr"};
+    char *draft = memory_format("%s.new", plugin);
+    Buffer output = {0};
+    bool ok =
+        (clang_is_from_conda(clang) && try_compile(library, clang, systems, draft, &output)) ||
+        try_compile(library, clang, own, draft, &output) ||
+        fail_with(error, "cannot compile the plugin", clang, &output);
     /* It is kept even if it will not load, or each call would compile it again. */
     ok = ok && file_sync(draft, error) &&
          (rename(draft, plugin) == 0 || error_system(error, "cannot make %s", plugin));
     buffer_free(&output);
     free(draft);
-    free(headers);
-    free(file);
-    free(flags);
-    free(source);
     return ok;
 }
 
