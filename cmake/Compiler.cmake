@@ -80,7 +80,7 @@ endif()
 # What programs export for their libraries. Gold takes a pattern only from such a file, and warns if
 # it matches one of the plugin's hidden names.
 file(CONFIGURE OUTPUT ${MIRAGE_LIB_DIR}/exports.list CONTENT
-     "{ __mirage_register; __mirage_checked_*; __mirage_peek_*; __mirage_phantom_*; __mirage_taint_*; __mirage_*_call; };\n")
+     "{ __mirage_register; __mirage_checked_*; __mirage_peek_*; __mirage_phantom_*; __mirage_taint_*; __mirage_*_call; __mirage_testcase_*; __afl_manual_init; __afl_persistent_loop; };\n")
 
 function(add_wrapper name is_cxx)
     add_executable(${name} src/cc/main.c)

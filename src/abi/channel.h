@@ -104,6 +104,9 @@ typedef struct MirageLane {
     uint32_t fork_early;
     /* Ignore AFL++'s macros. Set in the same way, by a server that does not reach them. */
     uint32_t plain_main;
+    /* Wait for those in a library that is loaded later. Set by a run that gets there, whose server
+     * then exits to be started again. */
+    uint32_t has_late_macros;
     /* A snapshot leaves files and output to the kernel and to libc. Either side may set it. */
     uint32_t without_fast_io;
     /* The fuzzer lets main() run up to its input before the snapshot, and the runtime does so. */

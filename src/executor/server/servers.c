@@ -101,6 +101,7 @@ static bool launch(Servers *servers, unsigned number, Error *error) {
         .memory_mb = servers->memory_mb * lane_kinds[number].memory,
         .fork_early = servers->by_lane[number].fork_early,
         .plain_main = servers->by_lane[number].plain_main,
+        .has_late_macros = channel->lanes[number].has_late_macros != 0,
         .without_fast_io = servers->without_fast_io,
         .may_defer = servers->by_lane[number].may_defer,
         .seeks_leaks = number == MIRAGE_SOURCE && !sanitizers_leaks_are_unwanted(),

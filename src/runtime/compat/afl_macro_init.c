@@ -1,6 +1,5 @@
 /* __AFL_INIT: the snapshot, or the fork, is taken where the program says and not before main(). */
-#include "runtime/base/system.h"
-#include "runtime/compat/afl_macro.h"
+#include "runtime/afl_macros/waiting.h"
 #include "runtime/modes/start.h"
 
 #include <errno.h>
@@ -10,10 +9,8 @@ const bool mirage_is_deferred = true;
 static bool called;
 
 __attribute__((constructor)) static void prepare(void) {
-    if (&mirage_is_harness || !mirage_afl_macro_awaited())
-        return;
-    mirage_afl_macro_prepare();
-    SYSCALL(SYS_close, MIRAGE_FD_INPUT); /* a snapshot would take it for the program's */
+    if (!&mirage_is_harness)
+        mirage_afl_macro_prepare();
 }
 
 __attribute__((destructor)) static void note_exit(void) {

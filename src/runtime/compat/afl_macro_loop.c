@@ -1,14 +1,13 @@
 /* __AFL_LOOP: each pass is one run of the in-process executor. The server starts at the first. */
+#include "runtime/afl_macros/standard_input.h"
+#include "runtime/afl_macros/testcase.h"
+#include "runtime/afl_macros/waiting.h"
 #include "runtime/base/system.h"
-#include "runtime/compat/afl_macro.h"
-#include "runtime/compat/afl_macro_testcase.h"
 #include "runtime/files/input_file.h"
 #include "runtime/modes/start.h"
 #include "runtime/server/batch.h"
 
 #include <errno.h>
-#include <stdio.h>
-#include <stdio_ext.h>
 
 /* Weak, since a program may also call libFuzzer's driver. */
 const bool mirage_is_harness __attribute__((weak)) = true;
@@ -25,23 +24,14 @@ __attribute__((constructor)) static void prepare(void) {
     mirage_afl_macro_prepare();
 }
 
-/* What the last run left unread, stdio's idea of the offset, and its mark of the file's end. */
-static void forget_standard_input(void) {
-    if (!stdin->_IO_buf_base)
-        return;
-    __fpurge(stdin);
-    fflush(stdin);
-    stdin->_flags &= ~(_IO_EOF_SEEN | _IO_ERR_SEEN);
-}
-
 static void begin_run(void) {
     Input input = mirage_batch_await();
-    if (mirage_afl_macro_testcase_fill) {
-        mirage_batch_begin(input, NULL, mirage_afl_macro_testcase_fill(input));
+    if (mirage_testcase_is_used()) {
+        mirage_batch_begin(input, NULL, mirage_testcase_fill(input));
         return;
     }
     if (mirage_link.channel->file.is_stdin)
-        forget_standard_input();
+        mirage_standard_input_renew();
     else
         mirage_input_file_may_change();
     mirage_batch_begin(input, mirage_input_file_write(input), NULL);

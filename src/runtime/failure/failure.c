@@ -6,6 +6,7 @@
 #include "runtime/base/system.h"
 #include "runtime/failure/stack.h"
 #include "runtime/failure/threads.h"
+#include "runtime/libc/reserved.h"
 #include "runtime/server/batch.h"
 #include "runtime/variants/safe_read.h"
 #include "runtime/x86_64/context.h"
@@ -34,6 +35,8 @@ static SignalAction next_actions[LAST_FATAL_SIGNAL + 1];
 
 /* The last fault that this thread's handler has not returned from. It may have jumped out. */
 static _Thread_local Interruption handled __attribute__((tls_model("initial-exec")));
+static _Thread_local int handled_signal __attribute__((tls_model("initial-exec")));
+static _Thread_local Range handled_stack __attribute__((tls_model("initial-exec")));
 static const void *after_handler;
 
 static void install(int signal, SignalHandler *handler) {
@@ -104,10 +107,24 @@ void mirage_failure_by_check(const MemoryFinding *finding, Interruption at) {
     end_run(at, finding, 0);
 }
 
-static bool is_in_handler(void) {
-    if (handled.info && !mirage_unwind_returns_to(after_handler))
+/* Code without unwinding tables hides its callers, but it still runs on the stack for signals. A
+ * later signal would have overwritten the number. */
+static bool is_below_fault(uintptr_t stack_pointer) {
+    return handled_stack.start <= stack_pointer && stack_pointer < handled_stack.end &&
+           handled.info->si_signo == handled_signal;
+}
+
+static bool is_in_handler(uintptr_t stack_pointer) {
+    if (handled.info && !is_below_fault(stack_pointer) && !mirage_unwind_returns_to(after_handler))
         handled.info = NULL;
     return handled.info;
+}
+
+static void note_handled(Interruption fault) {
+    uintptr_t start = (uintptr_t)fault.context->uc_stack.ss_sp, end = (uintptr_t)fault.info;
+    handled = fault;
+    handled_signal = fault.info->si_signo;
+    handled_stack = (Range){start, end - start < fault.context->uc_stack.ss_size ? end : start};
 }
 
 static __attribute__((noinline)) void call_handler(SignalHandler *handler, Interruption fault) {
@@ -123,7 +140,7 @@ static void pass_on(SignalAction *next, Interruption fault, bool is_first) {
     if (next->flags & SA_RESETHAND)
         *next = (SignalAction){0};
     if (is_first)
-        handled = fault;
+        note_handled(fault);
     call_handler(handler, fault);
     if (is_first)
         handled.info = NULL;
@@ -141,7 +158,7 @@ static void on_fatal(int signal, siginfo_t *info, void *context) {
         return;
     bool has_handler = next->handler > (uintptr_t)SIG_IGN && next->handler != (uintptr_t)on_fatal &&
                        (next->flags & SA_ONSTACK || !mirage_stack_has_overflowed(fault));
-    bool nested = is_in_handler();
+    bool nested = is_in_handler(mirage_context_stack(context));
     if (nested &&
         (!has_handler || (signal == handled.info->si_signo && !(next->flags & SA_NODEFER))))
         fail(handled, MIRAGE_FAULT_HANDLED);
@@ -244,6 +261,7 @@ void mirage_failure_start(void) {
         return;
     mirage_threads_start();
     atexit(__mirage_before_exit_call);
+    __cxa_at_quick_exit(__mirage_before_exit_call, NULL);
     if (mirage_link.crash_lane->has_crash_exit)
         on_exit(note_exit, NULL);
     /* A sanitizer's account of a fault is slow, and only a fresh run's is read. */
@@ -279,9 +297,13 @@ void __mirage_after_signal_call(int signal) {
         SYSCALL(SYS_rt_sigprocmask, SIG_UNBLOCK, &faults, NULL, sizeof faults);
 }
 
-void __mirage_before_exit_call(void) {
-    if (mirage_link.crash_channel && is_in_handler())
+void mirage_failure_before_thread_exit(void) {
+    if (mirage_link.crash_channel && is_in_handler((uintptr_t)__builtin_frame_address(0)))
         fail(handled, MIRAGE_FAULT_HANDLED);
+}
+
+void __mirage_before_exit_call(void) {
+    mirage_failure_before_thread_exit();
     if (exit_callback)
         exit_callback();
 }

@@ -32,6 +32,9 @@ _Noreturn void mirage_failure_by_check(const MemoryFinding *finding, Interruptio
 /* Records the stack from the return address `place`, if to exit with this status is a crash. */
 void mirage_failure_note_exit(int exit_code, const void *place);
 
+/* Ends the run with the fault that this thread is handling, if there is one. */
+void mirage_failure_before_thread_exit(void);
+
 /* Has `callback` called before the process exits in any way that the runtime sees. */
 void mirage_failure_on_exit(void (*callback)(void));
 

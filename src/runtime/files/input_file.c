@@ -112,8 +112,8 @@ static void write_content(Input input) {
 void mirage_input_file_fill(Input input) {
     static const struct timespec unread[] = {{MIRAGE_UNREAD_TIME, 0}, {0, UTIME_OMIT}};
     MirageFile *shared = &mirage_link.channel->file;
-    if (shared->is_stdin)
-        SYSCALL(SYS_lseek, STDIN_FILENO, 0, SEEK_SET);
+    if (shared->is_stdin && SYSCALL(SYS_lseek, STDIN_FILENO, 0, SEEK_SET) != 0)
+        mirage_input_file_open_as(STDIN_FILENO, O_RDONLY); /* a loop in the target has closed it */
     write_content(input);
     if (input.size < shared->size)
         SYSCALL(SYS_ftruncate, MIRAGE_FD_INPUT, input.size);

@@ -40,7 +40,7 @@
     X(__cxa_atexit) X(__register_atfork) X(__fpurge) X(__strtod_internal) X(__strtoull_internal)   \
     X(__strtoll_internal) X(fts_open) X(fts_read) X(fts_set) X(fts_close)                       \
     X(pthread_mutex_lock) X(pthread_mutex_unlock) X(tzset) X(newlocale) X(uselocale)              \
-    X(mbrtowc) X(nl_langinfo) X(__vfprintf_chk)
+    X(mbrtowc) X(nl_langinfo) X(__cxa_at_quick_exit) X(__vfprintf_chk)
 
 /* Only the wrappers in memory/libc call these, in the target's place. A static program calls what
  * the target would. */

@@ -15,6 +15,7 @@ unsigned long long __strtoull_internal(const char *text, char **end, int base, i
 int __vfprintf_chk(FILE *stream, int flag, const char *format, va_list arguments);
 
 int __cxa_atexit(void (*handler)(void), void *argument, void *image);
+int __cxa_at_quick_exit(void (*handler)(void), void *image);
 int __register_atfork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void),
                       void *image);
 /* NOLINTEND(bugprone-reserved-identifier) */

@@ -1,5 +1,6 @@
 #include "runtime/modes/start.h"
 
+#include "runtime/afl_macros/waiting.h"
 #include "runtime/base/link.h"
 #include "runtime/base/sanitizers.h"
 #include "runtime/base/system.h"
@@ -20,6 +21,7 @@
 #include "runtime/server/server.h"
 #include "runtime/snapshot/descriptors.h"
 #include "runtime/variants/hooks.h"
+#include "runtime/variants/plain_readers.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -109,6 +111,8 @@ static void start(void) {
     const VariantHooks *hooks = mirage_hooks();
     if (hooks)
         hooks->start(mirage_link.channel);
+    if (mirage_hooks_follow_input() && !&mirage_is_harness)
+        mirage_plain_readers_start();
     if (hooks && !mirage_link.channel)
         begin_alone(hooks);
     if (mirage_link.channel && mirage_link.lane->fork_early) {
@@ -187,11 +191,14 @@ __attribute__((constructor)) static void last_constructor(void) {
     start();
     mirage_failure_watch();
     mirage_memory_check_libraries();
-    if (mirage_link.channel &&
-        (mirage_link.lane->plain_main || (!&mirage_is_harness && !&mirage_is_deferred))) {
+    const MirageLane *lane = mirage_link.channel ? mirage_link.lane : NULL;
+    bool starts_itself = &mirage_is_harness || &mirage_is_deferred;
+    if (lane && (lane->plain_main || (!starts_itself && !lane->has_late_macros))) {
         prepare_main();
         if (!can_defer() || !mirage_deferral_start(serve_main))
             serve_main();
+    } else if (lane && !starts_itself) {
+        mirage_afl_macro_prepare();
     }
     errno = saved;
 }

@@ -141,6 +141,7 @@ static pid_t fork_run_process(void) {
 
 void mirage_server_run(void) {
     MirageLane *lane = mirage_link.lane;
+    uint32_t had_late_macros = lane->has_late_macros;
     SavedSignals saved = {0};
     mirage_children_spare();
     become_server(&saved);
@@ -159,6 +160,8 @@ void mirage_server_run(void) {
         if (run_process < 0)
             mirage_die("cannot start a process for the next run");
         await_run_process();
+        if (lane->has_late_macros != had_late_macros)
+            break;
         consider_rescue(lane);
         failed_starts = lane->process_runs ? 0 : failed_starts + 1;
     }

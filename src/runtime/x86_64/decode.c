@@ -66,8 +66,8 @@ static char read_vector_opcode(Decoder *decoder, uint8_t first) {
     uint8_t opcode = take(decoder);
     decoder->opcode = 0;
     if (table == 1)
-        return opcode == 0x77 ? '.' : second_table[opcode] == 'B' ? 'B' : 'm';
-    return table == 3 ? 'B' : table == 2 || table == 5 || table == 6 ? 'm' : 'x';
+        return (char)(opcode == 0x77 ? '.' : second_table[opcode] == 'B' ? 'B' : 'm');
+    return (char)(table == 3 ? 'B' : table == 2 || table == 5 || table == 6 ? 'm' : 'x');
 }
 
 /* Returns the opcode's letter. */

@@ -1,0 +1,12 @@
+/* Labels the input where code without instrumentation reads it, such as a main() from gcc.
+ *
+ * The plugin puts a hook after each call that reads. Other code has none, so its calls through
+ * linkage tables are led to functions that call libc and then the hook. */
+#ifndef MIRAGE_RUNTIME_VARIANTS_PLAIN_READERS_H
+#define MIRAGE_RUNTIME_VARIANTS_PLAIN_READERS_H
+
+/* In a variant that follows the input. Does nothing if main() is instrumented, since a hook that
+ * runs twice costs time. */
+void mirage_plain_readers_start(void);
+
+#endif
