@@ -53,6 +53,12 @@ def test_what_the_cxx_library_throws_is_a_bug_of_its_caller(fuzz, compile_target
         assert places(campaign) == {b"H": "read_header", b"T": "read_table", b"N": "main"}
 
 
+def test_an_exception_that_a_harness_keeps_with_libcxx_is_no_bug(fuzz, compile_target):
+    target = compile_target(TARGETS / "library_throws.cpp", "-DHARNESS", HARNESS, "-stdlib=libc++")
+    campaign = fuzz("--runs", 200, "--", target, seeds=[b"1", b"a word"])
+    assert (campaign.code, campaign.bugs) == (0, []), campaign.output
+
+
 def test_one_stack_smash_is_one_bug(fuzz, compile_target, tmp_path):
     seeds = [b"a name", *(b"A" * size for size in range(17, 64, 3))]
     target = compile_target(TARGETS / "stack_smash.c", "-O0")

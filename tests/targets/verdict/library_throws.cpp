@@ -31,9 +31,16 @@ APART static int read_number(int tag) {
     }
 }
 
+#ifdef HARNESS
+extern "C" int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size) {
+    read_number(size ? data[0] : 0);
+    return 0;
+}
+#else
 int main() { /* NOLINT(bugprone-exception-escape) */
     int tag = std::getchar();
     if (tag == 'N')
         throw 1;
     return read_number(tag) + read_header(tag) + read_table(tag) == 0;
 }
+#endif
