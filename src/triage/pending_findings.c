@@ -56,7 +56,7 @@ typedef struct Signature {
 
 struct PendingFindings {
     unsigned hang_ms;
-    bool has_new_crash;
+    bool holds_timeouts;
     Map indices; /* from a finding's signature to its index plus 1 */
     Map places;  /* of the crashes that have waited */
     LIST(Signature) signatures;
@@ -259,17 +259,16 @@ static size_t prefer(const PendingFindings *pending, size_t best, size_t later) 
     return b->status == RUN_CRASH && a->status != RUN_CRASH ? later : best;
 }
 
-/* Confirming a hang stops the search for seconds, and crashes come fastest at the start. So once
- * there is one of those to show, a hang waits until its time has been earned. */
-static int64_t least_budget(const PendingFindings *pending, FindingClass class) {
-    return class == CLASS_HANGS && pending->has_new_crash ? (int64_t)SLOW_DEPOSIT : 0;
+void pending_findings_hold_timeouts(PendingFindings *pending, bool holds) {
+    pending->holds_timeouts = holds;
 }
 
 bool pending_findings_next(PendingFindings *pending, uint64_t worked, Finding *next) {
     size_t best = pending->waiting.count;
     for (size_t i = 0; i < pending->waiting.count; i++) {
         FindingClass class = class_of(pending, &pending->waiting.items[i]);
-        if (budget_left(pending->budgets[class], worked) > least_budget(pending, class))
+        bool is_held = pending->holds_timeouts && pending->waiting.items[i].status == RUN_TIMEOUT;
+        if (!is_held && budget_left(pending->budgets[class], worked) > 0)
             best = prefer(pending, best, i);
     }
     return take(pending, best, next);
@@ -317,9 +316,8 @@ void pending_findings_close(PendingFindings *pending, Finding *finding, Verdict 
     if (verdict != VERDICT_UNCONFIRMED)
         signature->confirmed_size = MIN(signature->confirmed_size, finding->input.size);
     /* A new crash is what the time is for. Hangs always pay: one hang can have many stacks. */
-    bool is_new_crash = finding->status == RUN_CRASH && verdict == VERDICT_NEW_BUG;
-    pending->has_new_crash |= is_new_crash;
-    settle(pending, finding, is_new_crash ? 0 : nanos);
+    settle(pending, finding,
+           finding->status == RUN_CRASH && verdict == VERDICT_NEW_BUG ? 0 : nanos);
     if (finding->path && verdict != VERDICT_DENIED)
         unlink(finding->path);
     free_finding(finding);

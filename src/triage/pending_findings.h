@@ -61,6 +61,9 @@ unsigned pending_findings_patience(const PendingFindings *pending, const Finding
 /* Whether another peer's finding could wait. */
 bool pending_findings_has_room(const PendingFindings *pending);
 
+/* While this is set, `pending_findings_next` passes over timeouts. */
+void pending_findings_hold_timeouts(PendingFindings *pending, bool holds);
+
 /* How many wait that are the first of their signatures. */
 size_t pending_findings_count(const PendingFindings *pending);
 

@@ -16,6 +16,10 @@
 #define LAST_MINIMISING_NANOS (30 * NANOS_PER_SECOND)
 /* A target that does not start may be in the middle of a rebuild. */
 #define RETRY_NANOS NANOS_PER_SECOND
+/* Confirming a timeout stops a worker for up to seconds, and the first ones are its best. So for
+ * this long, timeouts wait for a pause between new entries. */
+#define BEST_NANOS (30 * NANOS_PER_SECOND)
+#define PAUSE_NANOS (500 * NANOS_PER_MILLI)
 #define MAX_SLOW_INPUTS 64U
 
 typedef struct SlowInput {
@@ -38,7 +42,7 @@ struct Triage {
     size_t old_count; /* the first bugs, which the store had */
     atomic_size_t rechecked, slow_count;
     atomic_bool interrupted, wants_history;
-    _Atomic uint64_t retry_time;
+    _Atomic uint64_t retry_time, hold_end;
 
     pthread_mutex_t lock; /* held briefly, for these three */
     PendingFindings *pending;
@@ -211,9 +215,14 @@ static uint64_t time_worked(const Triage *triage) {
     return (clock_nanos() - triage->started) * triage->options.workers;
 }
 
+void triage_note_entry(Triage *triage) {
+    triage->hold_end = MIN(clock_nanos() + PAUSE_NANOS, triage->started + BEST_NANOS);
+}
+
 static bool confirm_next(Triage *triage, Error *error) {
     Finding finding;
     pthread_mutex_lock(&triage->lock);
+    pending_findings_hold_timeouts(triage->pending, clock_nanos() < triage->hold_end);
     bool due =
         is_ready(triage) && pending_findings_next(triage->pending, time_worked(triage), &finding);
     pthread_mutex_unlock(&triage->lock);

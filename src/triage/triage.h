@@ -40,6 +40,9 @@ bool triage_recheck(Triage *triage, Error *error);
 /* Takes note of a finding, and confirms it at once if that is worth the time. */
 bool triage_submit(Triage *triage, FailedRun failed_run, Error *error);
 
+/* Takes note that the search has found an entry, and so is worth more than a timeout for now. */
+void triage_note_entry(Triage *triage);
+
 /* Takes note of a failure from before the campaign, and returns at once. */
 void triage_add_early(Triage *triage, const EarlyFailure *failure);
 

@@ -29,6 +29,7 @@ static void sample_runs(void *context, const Run *runs, size_t count) {
 
 static void publish_entry(void *context, Bytes *input, Error *error) {
     const Worker *worker = context;
+    triage_note_entry(exchange_triage(worker->exchange));
     exchange_publish(worker->exchange, worker->options.index, input, error);
 }
 

@@ -87,15 +87,17 @@ TEST(a_crash_in_a_new_place_never_waits_for_other_callers_of_a_known_one) {
     pending_findings_free(pending);
 }
 
-TEST(after_a_crash_a_hang_waits_until_its_time_is_earned) {
-    PendingFindings *pending = pending_findings_new(250);
-    add(pending, RUN_CRASH, 1, 1);
+TEST(timeouts_can_be_held_back_and_crashes_cannot) {
+    PendingFindings *pending = pending_findings_new(HANG_MS);
+    pending_findings_hold_timeouts(pending, true);
+    add(pending, RUN_TIMEOUT, 1, 1);
+    add(pending, RUN_CRASH, 2, 1);
     Finding item;
     assert_true(pending_findings_next(pending, 0, &item));
     pending_findings_close(pending, &item, VERDICT_NEW_BUG, 0);
-    add(pending, RUN_TIMEOUT, 2, 1);
-    assert_false(pending_findings_next(pending, 10 * NANOS_PER_SECOND, &item));
-    assert_true(pending_findings_next(pending, 60 * NANOS_PER_SECOND, &item));
+    assert_false(pending_findings_next(pending, 0, &item));
+    pending_findings_hold_timeouts(pending, false);
+    assert_true(pending_findings_next(pending, 0, &item));
     pending_findings_close(pending, &item, VERDICT_NEW_BUG, 0);
     pending_findings_free(pending);
 }
@@ -201,7 +203,7 @@ int main(void) {
         cmocka_unit_test(no_flood_takes_over_three_percent),
         cmocka_unit_test(a_new_crash_never_waits_for_hangs_or_repeats),
         cmocka_unit_test(a_crash_in_a_new_place_never_waits_for_other_callers_of_a_known_one),
-        cmocka_unit_test(after_a_crash_a_hang_waits_until_its_time_is_earned),
+        cmocka_unit_test(timeouts_can_be_held_back_and_crashes_cannot),
         cmocka_unit_test(workers_do_not_all_wait_for_hangs_at_once),
         cmocka_unit_test(a_timeout_gets_ever_more_time_up_to_that_of_a_hang),
         cmocka_unit_test(a_hang_is_not_lost_behind_a_slow_run_of_its_signature),
