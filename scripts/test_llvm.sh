@@ -50,7 +50,7 @@ from_conda() {
     [ ! -f "$2/include/llvm/IR/Module.h" ] || return 0
     rm -rf "$2"
     micromamba create -qy -p "$2" -c conda-forge "clangxx=$1" "compiler-rt=$1" "llvmdev=$1" \
-        "lld=$1" "libstdcxx-devel_linux-64=14" >/dev/null 2>&1 && return
+        "lld=$1" libstdcxx-devel_linux-64=14 libgcc-devel_linux-64=14 >/dev/null 2>&1 && return
     micromamba create -qy -p "$2" -c conda-forge "clangxx=$1" "compiler-rt=$1"
     headers_from_sid "$1" "$2"
 }

@@ -10,7 +10,7 @@
 typedef void Constructor(int argc, char **argv, char **environment);
 
 /* `atexit` needs it, and it is otherwise in the start files. */
-__attribute__((weak)) void *__dso_handle;
+__attribute__((weak)) void *__dso_handle; /* NOLINT(bugprone-reserved-identifier) */
 
 static void do_nothing(int argc, char **argv, char **environment) {
     (void)argc, (void)argv, (void)environment;

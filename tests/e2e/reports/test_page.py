@@ -1,11 +1,15 @@
 """mirage report, as headless Chromium shows it."""
 import json
 import re
+import shutil
 import subprocess
 from html.parser import HTMLParser
 
+import pytest
 from e2e.support.filled_folders import TARGETS, facts, fill, gate_input, line_of, run
 from e2e.support.harness_folders import CRASH, WORDS, install
+
+pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 
 GATES = TARGETS / "gates.c"
 MARKUP = "</script><img src=x onerror=alert(1)><!--<script>"

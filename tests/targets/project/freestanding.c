@@ -7,9 +7,13 @@ static long call(long number, long first, void *second, long third) {
     return number;
 }
 
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): the entry */
 __attribute__((force_align_arg_pointer)) void _start(void) {
-    enum { READ = 0, EXIT = 60 };
-    char data[16];
+    enum {
+        READ = 0,
+        EXIT = 60
+    };
+    char data[16] = "";
     if (call(READ, 0, data, sizeof data) > 0 && data[0] == 'p')
         __builtin_trap();
     call(EXIT, 0, 0, 0);

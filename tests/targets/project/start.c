@@ -2,9 +2,11 @@
 #include <stdlib.h>
 
 int main(int argc, char **argv);
+/* NOLINTBEGIN(bugprone-reserved-identifier): libc's and the linker's */
 int __libc_start_main(int (*main)(int, char **), int argc, char **argv, void *, void *, void *,
                       void *);
 extern void (*__init_array_start[])(void), (*__init_array_end[])(void);
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 static int constructed;
 
