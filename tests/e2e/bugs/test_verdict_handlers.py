@@ -27,7 +27,7 @@ JUMPING = [f"{way}j" for way in "sabvctr"]
     (["-c"], ["-static"]), (["-c", "-fno-asynchronous-unwind-tables"], [])], ids=str)
 def test_a_handler_that_exits_hides_no_fault(execute, build_dir, tmp_path, library_flags, flags):
     library, target = tmp_path / "library", tmp_path / "target"
-    subprocess.run(["gcc", "-O1", "-w", "-D_GNU_SOURCE", *library_flags, "-o", library,
+    subprocess.run(["gcc", "-O1", "-w", *library_flags, "-o", library,
                     ROOT / "tests/targets/verdict/exiting_handlers.c"], check=True)
     subprocess.run([build_dir / "bin/mirage-cc", "-O1", *flags, "-xc", "-", "-xnone", library,
                     "-o", target], input=MAIN, text=True, check=True)

@@ -10,6 +10,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#ifndef __AFL_LOOP
+#define __AFL_LOOP(passes) 0 /* NOLINT(bugprone-reserved-identifier) */
+#endif
+
 static std::string by_descriptor(int file) {
     char text[32] = {0};
     return read(file, text, sizeof text - 1) > 0 ? text : "";
@@ -49,7 +53,8 @@ static std::string read_input(const std::string &way) {
 }
 
 int main() {
-    std::string way = getenv("WAY");
+    const char *name = getenv("WAY");
+    std::string way = name ? name : "cin";
     std::ios::sync_with_stdio(way != "unsynchronised");
     while (__AFL_LOOP(1000)) {
         std::string line = read_input(way);

@@ -1,5 +1,6 @@
 /* A library's handler of faults. The first letter of the text says how it is installed, and the
  * second how it leaves. */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #include <err.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -13,6 +14,7 @@ Handler *bsd_signal(int number, Handler *handler);
 static char leaving;
 static sigjmp_buf back;
 
+/* NOLINTBEGIN(bugprone-signal-handler,cert-msc54-cpp,cert-sig30-c) */
 static void on_fault(int number) {
     switch (leaving) {
     case 'e':
@@ -35,6 +37,8 @@ static void on_fault(int number) {
         siglongjmp(back, 1);
     }
 }
+
+/* NOLINTEND(bugprone-signal-handler,cert-msc54-cpp,cert-sig30-c) */
 
 static void install(char way) {
     struct {
