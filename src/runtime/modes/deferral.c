@@ -38,6 +38,7 @@ static void on_call(int signal, siginfo_t *info, void *context) {
     mirage_deferrable_calls_reopen_input();
     mirage_snapshot_repeat_call(&call);
     errno = saved;
+    mirage_dispatch_resume(context);
 }
 
 bool mirage_deferral_start(void (*serve)(void)) {

@@ -16,4 +16,7 @@ void mirage_dispatch_stop(const SignalAction *replaced);
 /* Has a trapped call made again when the handler returns. */
 void mirage_dispatch_rewind(const SystemCall *call);
 
+/* Leaves the handler as returning would, without the microseconds that the kernel takes for it. */
+_Noreturn void mirage_dispatch_resume(const ucontext_t *context);
+
 #endif
