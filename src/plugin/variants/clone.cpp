@@ -47,6 +47,10 @@ void copyBody(Function &original, Function &clone, ValueToValueMapTy &map) {
             copy->setMetadata(LLVMContext::MD_DIAssignID, nullptr);
             copy->insertInto(blockCopy, blockCopy->end());
             map[&instruction] = copy;
+            /* In LLVM 18 a probe's place may be given as one of the calls that were left out. */
+            for (Instruction *skipped = instruction.getPrevNode();
+                 isa_and_nonnull<DbgInfoIntrinsic>(skipped); skipped = skipped->getPrevNode())
+                map[skipped] = copy;
         }
     }
     ValueMapper mapper(map, RF_NoModuleLevelChanges);

@@ -73,7 +73,7 @@ void copyDebugInfo(Function &original, Function &clone, ValueToValueMapTy &map) 
     DebugInfoCopier copier(*subprogram, map);
     for (Instruction &instruction : instructions(original)) {
         auto *copy = cast_or_null<Instruction>(map.lookup(&instruction));
-        if (!copy)
+        if (!copy || isa<DbgInfoIntrinsic>(instruction))
             continue;
         copy->setDebugLoc(copier.move(instruction.getDebugLoc()));
         for (VariableRecord *record : recordsBefore(instruction))
