@@ -33,9 +33,10 @@ const AflVariable afl_variables[] = {
      "-fsanitize-coverage-afl-allowlist=%"},
     {"AFL_LLVM_DENYLIST AFL_LLVM_BLOCKLIST AFL_GCC_DENYLIST AFL_GCC_BLOCKLIST", SCOPE_BUILD,
      VARIABLE_HONOURED, "Leaves out what this list names.", "-fsanitize-coverage-afl-denylist=%"},
-    {"AFL_LLVM_DICT2FILE", SCOPE_BUILD, VARIABLE_HONOURED,
-     "Creates the file, for a later `-x`, but adds no token to it: the binary itself holds the "
-     "constants of its compares.",
+    {"AFL_LLVM_DICT2FILE", SCOPE_BUILD, VARIABLE_INERT,
+     "No token is written. A missing file is made, with a comment that says so, since a script's "
+     "`-x` needs it. Mirage's [solvers](search.md) take the constants of compares from the target "
+     "itself. To get the dictionary for another fuzzer, build with AFL++.",
      NULL},
     {"AFL_NOOPT AFL_PASSTHROUGH", SCOPE_BUILD, VARIABLE_HONOURED,
      "Runs clang with the arguments as they are, as for a `configure` script.", NULL},

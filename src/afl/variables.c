@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #define PREFIX "AFL_"
+#define SPACES " \t\r\n"
 
 static bool has_name(const AflVariable *row, const char *name) {
     char *patterns = memory_format("%s", row->names);
@@ -42,6 +43,13 @@ void afl_variables_list_unknown(PathList *names) {
     list_names(NULL, names);
 }
 
+/* A file of variables may leave spaces or a CR around a value. */
+static bool means_unset(const char *value) {
+    value += strspn(value, SPACES);
+    value += *value == '0';
+    return !value[strspn(value, SPACES)];
+}
+
 /* The caller frees it. */
 static char *first_set(const AflVariable *row) {
     PathList names = {0};
@@ -49,7 +57,7 @@ static char *first_set(const AflVariable *row) {
     list_names(row, &names);
     for (size_t i = 0; i < names.count && !found; i++) {
         const char *value = getenv(names.items[i]);
-        if (value && value[0] && strcmp(value, "0") != 0)
+        if (value && !means_unset(value))
             found = memory_format("%s", names.items[i]);
     }
     path_list_free(&names);

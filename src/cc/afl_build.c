@@ -3,6 +3,7 @@
 #include "afl/variables.h"
 #include "cc/request.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -62,13 +63,19 @@ static void add_wanted_flags(CompilerArguments *list, int count, char *const *ar
     request_free(&own);
 }
 
+/* One that exists may have AFL++'s tokens, and is left as it is. */
 static bool create_dictionary(Error *error) {
+    static const char comment[] =
+        "# mirage-cc writes no tokens for AFL_LLVM_DICT2FILE: Mirage takes them from the target.\n";
     const char *path = afl_variables_value("AFL_LLVM_DICT2FILE");
-    int file = path ? open(path, O_WRONLY | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666) : -1;
+    if (!path)
+        return true;
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
+    bool ok = (file < 0 ? errno == EEXIST : write(file, comment, strlen(comment)) >= 0) ||
+              error_system(error, "cannot create %s, which AFL_LLVM_DICT2FILE names", path);
     if (file >= 0)
         close(file);
-    return !path || file >= 0 ||
-           error_system(error, "cannot create %s, which AFL_LLVM_DICT2FILE names", path);
+    return ok;
 }
 
 bool afl_build_amend(int count, char *const *arguments, CompilerArguments *amended, Error *error) {

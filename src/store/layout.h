@@ -13,6 +13,7 @@
 #define PENDING_FOLDER "pending"
 #define HARNESSES_FOLDER "harnesses"
 #define STATUS_FILE "status.json"
+#define MEMBERS_KEY "harnesses" /* of a suite's status */
 #define TARGET_FILE "target.json"
 #define PAGE_FILE "report.html"
 #define AFL_STATS_FILE "fuzzer_stats"

@@ -136,9 +136,20 @@ bool store_has_campaign(const Store *store) {
     return has_part(store, PRIVATE_FOLDER) || has_part(store, CORPUS_FOLDER);
 }
 
+static bool lists_harnesses(const Store *store) {
+    json_t *status = layout_read_json(store, STATUS_FILE);
+    bool lists = json_is_array(json_object_get(status, MEMBERS_KEY));
+    json_decref(status);
+    return lists;
+}
+
+/* The user may have removed the harnesses' folders, and a copy may have lost an empty one. */
 bool store_is_suite(const Store *store) {
-    return has_part(store, HARNESSES_FOLDER) && !has_part(store, CORPUS_FOLDER) &&
-           (has_part(store, PRIVATE_FOLDER) || has_part(store, STATUS_FILE));
+    if (has_part(store, CORPUS_FOLDER))
+        return false;
+    return has_part(store, HARNESSES_FOLDER)
+               ? has_part(store, PRIVATE_FOLDER) || has_part(store, STATUS_FILE)
+               : lists_harnesses(store);
 }
 
 /* A campaign overwrites and deletes what is in the private folder. In one that came from somebody

@@ -7,8 +7,6 @@
 #include <limits.h>
 #include <string.h>
 
-#define MEMBERS_KEY "harnesses"
-
 /* NULL for a name that no harness has, since it may come from anybody's status.json. */
 static SuiteMember *member_named(Suite *suite, const Store *store, const char *name) {
     if (!name || !name[0] || name[0] == '.' || strchr(name, '/') || strlen(name) > NAME_MAX)

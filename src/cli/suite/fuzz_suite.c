@@ -7,10 +7,12 @@
 #include "cli/suite/suite_watch.h"
 #include "cli/target/afl_settings.h"
 #include "cli/target/chosen_target.h"
+#include "cli/target/preloads.h"
 #include "mutate/dictionary.h"
 #include "report/figures.h"
 
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 /* Of the programs that are no harnesses. */
 #define MOST_NAMED 10U
@@ -61,6 +63,16 @@ static bool check_output(const Store *store, const Arguments *arguments, Error *
            error_set(error, "-i - resumes, but %s holds no campaign: check -o", store_name(store));
 }
 
+/* The first harness would drain a pipe, and the others would pass without its seed. */
+static bool check_seeds(const char *path, Error *error) {
+    struct stat file;
+    if (stat(path, &file) != 0)
+        return error_system(error, "cannot read %s", path);
+    return !S_ISFIFO(file.st_mode) ||
+           error_set(error, "%s is a pipe, which only one harness could read: save it as a file",
+                     path);
+}
+
 /* Each harness would report these faults, after the output folder has been made. */
 static bool check_material(Arguments *arguments, Error *error) {
     PathList *dictionaries = &arguments->target.dictionaries;
@@ -70,11 +82,10 @@ static bool check_material(Arguments *arguments, Error *error) {
         ok = dictionary_load(tokens, dictionaries->items[i], error);
     dictionary_free(tokens);
     for (size_t i = 0; ok && i < arguments->seeds.count; i++)
-        ok = file_exists(arguments->seeds.items[i]) ||
-             error_system(error, "cannot read %s", arguments->seeds.items[i]);
+        ok = check_seeds(arguments->seeds.items[i], error);
     path_list_anchor(dictionaries);
     path_list_anchor(&arguments->seeds);
-    return ok;
+    return ok && preloads_check_libraries(&arguments->target.variables, error);
 }
 
 static void tell_others(const PathList *others) {

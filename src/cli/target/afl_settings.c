@@ -8,6 +8,7 @@
 #include "cli/options/quantity.h"
 #include "cli/target/preloads.h"
 #include "executor/sanitizers.h"
+#include "executor/server/invocation.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -70,16 +71,29 @@ static void take_passed(const AflVariable *row, PathList *definitions) {
     path_list_free(&names);
 }
 
+static bool take_definitions(const char *text, PathList *definitions, Error *error) {
+    PathList given = {0};
+    Error cause;
+    bool ok =
+        definitions_parse(text, &given, &cause) ||
+        error_set(error, "AFL_TARGET_ENV must be like A=1 B='two words', but %s", cause.message);
+    for (size_t i = 0; i < given.count; i++) {
+        char *anchored = invocation_anchor_variable(given.items[i]);
+        definitions_put(definitions, anchored);
+        free(anchored);
+    }
+    path_list_free(&given);
+    return ok;
+}
+
 bool afl_settings_override(TargetVariables *variables, Error *error) {
     const char *preloads = afl_variables_value("AFL_PRELOAD");
     const char *definitions = afl_variables_value("AFL_TARGET_ENV");
     for (const AflVariable *row = afl_variables; row->names; row++)
         if (row->treatment == VARIABLE_PASSED)
             take_passed(row, &variables->environment);
-    Error cause;
-    if (definitions && !definitions_parse(definitions, &variables->environment, &cause))
-        return error_set(error, "AFL_TARGET_ENV must be like A=1 B='two words', but %s",
-                         cause.message);
+    if (definitions && !take_definitions(definitions, &variables->environment, error))
+        return false;
     if (preloads) {
         path_list_free(&variables->preloads);
         preloads_parse(preloads, &variables->preloads);
@@ -89,11 +103,14 @@ bool afl_settings_override(TargetVariables *variables, Error *error) {
                         error);
 }
 
-bool afl_settings_adopt(const TargetVariables *variables, const char *program, Error *error) {
+bool afl_settings_adopt(const TargetVariables *variables, const TargetVariables *adopted,
+                        const char *program, Error *error) {
     for (size_t i = 0; i < SANITIZER_COUNT; i++) {
-        const char *options = definitions_find(&variables->environment, sanitizers_variable(i));
-        if (options)
-            setenv(sanitizers_variable(i), options, true);
+        const char *name = sanitizers_variable(i);
+        const char *options = definitions_find(&variables->environment, name);
+        const char *former = adopted ? definitions_find(&adopted->environment, name) : NULL;
+        if (options && !(former && strcmp(options, former) == 0))
+            setenv(name, options, true);
     }
     return preloads_check(variables, program, error);
 }

@@ -16,7 +16,9 @@ bool afl_settings_for_campaign(Arguments *arguments, Error *error);
 bool afl_settings_override(TargetVariables *variables, Error *error);
 
 /* Once they are final: refuses libraries that `program` would run without, and lets the rest of
- * Mirage see the sanitizers' options among them. */
-bool afl_settings_adopt(const TargetVariables *variables, const char *program, Error *error);
+ * Mirage see the sanitizers' options among them. Those that an earlier call has `adopted` (or NULL)
+ * stay as they are, with what NAME.options has added since. */
+bool afl_settings_adopt(const TargetVariables *variables, const TargetVariables *adopted,
+                        const char *program, Error *error);
 
 #endif

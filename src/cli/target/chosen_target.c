@@ -6,6 +6,7 @@
 #include "cli/io/console.h"
 #include "cli/target/adapt.h"
 #include "cli/target/afl_settings.h"
+#include "executor/server/invocation.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -126,6 +127,25 @@ static void anchor_arguments(ChosenTarget *chosen, Arguments *arguments) {
     anchor(chosen, &arguments->lcov);
 }
 
+/* In the target's folder a relative LD_LIBRARY_PATH would find nothing, and the loader would take
+ * the system's library, which has no instrumentation. */
+static void anchor_environment(void) {
+    PathList changed = {0};
+    for (char **definition = environ; *definition; definition++) {
+        char *anchored = invocation_anchor_variable(*definition);
+        if (strcmp(anchored, *definition) != 0)
+            LIST_ADD(&changed, anchored);
+        else
+            free(anchored);
+    }
+    for (size_t i = 0; i < changed.count; i++) {
+        char *value = changed.items[i];
+        const char *name = strsep(&value, "=");
+        setenv(name, value ? value : "", true);
+    }
+    path_list_free(&changed);
+}
+
 /* If the remembered folder is gone, as after a move, the present one takes its place. */
 static bool enter_folder(ChosenTarget *chosen, Arguments *arguments, Error *error) {
     Target *target = &arguments->target;
@@ -134,6 +154,7 @@ static bool enter_folder(ChosenTarget *chosen, Arguments *arguments, Error *erro
         file_is_folder(target->folder)) {
         free(here);
         anchor_arguments(chosen, arguments);
+        anchor_environment();
         return chdir(target->folder) == 0 ||
                error_system(error, "cannot enter %s, the target's folder", target->folder);
     }
@@ -190,7 +211,7 @@ bool chosen_target_settle(ChosenTarget *chosen, Arguments *arguments, const char
     if (!(arguments->recalled ? enter_folder(chosen, arguments, error)
                               : chosen_target_recall(chosen, arguments, output, error)) ||
         !check_is_one(target->command.items[0], error) ||
-        !afl_settings_adopt(&target->variables, target->command.items[0], error) ||
+        !afl_settings_adopt(&target->variables, NULL, target->command.items[0], error) ||
         !companions_apply(&chosen->companions, target, DEFAULT_MEMORY_MB, error))
         return false;
     chosen->executor = executor_options(arguments, &chosen->companions);

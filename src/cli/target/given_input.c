@@ -134,7 +134,7 @@ static bool start_binary(GivenInput *given, Arguments *arguments, const char *ou
     Bytes input = buffer_bytes(&given->input);
     bool ok =
         (!binary_exists(&as_found) ||
-         afl_settings_adopt(executor->variables, executor->argv[0], error)) &&
+         afl_settings_adopt(executor->variables, &target->variables, executor->argv[0], error)) &&
         chosen_target_try(executor, &input, 1, NULL, error) &&
         binary_probe(&given->binary, executor, given->known.checked ? target->check : NULL, error);
     binary_free(&as_found);

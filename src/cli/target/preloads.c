@@ -82,14 +82,20 @@ static bool is_static(const char *path) {
     return lacks_loader;
 }
 
-bool preloads_check(const TargetVariables *variables, const char *program, Error *error) {
-    if (!variables->preloads.count)
-        return true;
+bool preloads_check_libraries(const TargetVariables *variables, Error *error) {
     const char *folders = definitions_find(&variables->environment, "LD_LIBRARY_PATH");
     for (size_t i = 0; i < variables->preloads.count; i++)
         if (!check_library(variables->preloads.items[i],
                            folders ? folders : getenv("LD_LIBRARY_PATH"), error))
             return false;
+    return true;
+}
+
+bool preloads_check(const TargetVariables *variables, const char *program, Error *error) {
+    if (!variables->preloads.count)
+        return true;
+    if (!preloads_check_libraries(variables, error))
+        return false;
     char *path = program_file_find(program, &(Error){0});
     bool ok = !path || !is_static(path) ||
               error_set(error,

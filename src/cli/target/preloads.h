@@ -8,7 +8,10 @@
 /* Adds each library of a list in the loader's format. Paths are made absolute. */
 void preloads_parse(const char *list, PathList *libraries);
 
-/* Fails if a library cannot be preloaded into `program`. Runs no code of either. */
+/* Fails if a library cannot be loaded. Runs none of its code. */
+bool preloads_check_libraries(const TargetVariables *variables, Error *error);
+
+/* Fails also if `program` loads no library. */
 bool preloads_check(const TargetVariables *variables, const char *program, Error *error);
 
 #endif

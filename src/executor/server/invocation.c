@@ -100,8 +100,9 @@ static bool is_replaced(const char *definition) {
            defines(definition, "TMPDIR") || defines(definition, AFL_PRELOAD_ENV);
 }
 
-static char *inherit(const char *definition) {
-    if (!defines(definition, "LD_LIBRARY_PATH") && !defines(definition, "LD_PRELOAD"))
+char *invocation_anchor_variable(const char *definition) {
+    if (!defines(definition, "LD_LIBRARY_PATH") && !defines(definition, "LD_PRELOAD") &&
+        !holds_sanitizer_options(definition))
         return memory_format("%s", definition);
     Buffer text = {0};
     const char *list = strchr(definition, '=') + 1;
@@ -131,7 +132,7 @@ static void build_environment(PathList *environment, const InvocationPaths *path
         LIST_ADD(environment, build_options(i, getenv(sanitizers_variable(i)), use));
     for (char **definition = environ; *definition; definition++)
         if (!is_replaced(*definition))
-            LIST_ADD(environment, inherit(*definition));
+            LIST_ADD(environment, invocation_anchor_variable(*definition));
     LIST_ADD(environment, NULL);
 }
 
@@ -165,7 +166,7 @@ void invocation_add_variables(Invocation *invocation, const TargetVariables *var
     PathList *environment = &invocation->environment;
     for (size_t i = 0; i < variables->environment.count; i++)
         if (!is_replaced(variables->environment.items[i]))
-            define(environment, inherit(variables->environment.items[i]));
+            define(environment, invocation_anchor_variable(variables->environment.items[i]));
     /* Mirage's own environment has the campaign's options, but an older bug may have others. */
     for (size_t i = 0; i < SANITIZER_COUNT; i++) {
         const char *own = definitions_find(&variables->environment, sanitizers_variable(i));

@@ -29,6 +29,10 @@ void invocation_build(Invocation *invocation, const char *program, char *const *
 void invocation_add_variables(Invocation *invocation, const TargetVariables *variables,
                               SanitizerUse use);
 
+/* A copy of NAME=VALUE. If it is the loader's or a sanitizer's, its relative paths to what exists
+ * are made absolute. The caller frees it. */
+char *invocation_anchor_variable(const char *definition);
+
 /* Chooses the lane that the next process to be started serves. */
 void invocation_set_lane(Invocation *invocation, unsigned lane);
 

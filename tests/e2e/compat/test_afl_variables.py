@@ -154,7 +154,7 @@ def test_variables_stand_for_flags(fuzz, build):
     campaign = fuzz("-t", 100, "-S", "one", "--", build(SOURCE), "FILE", seeds=[b"a", b"S"], env={
         "AFL_BENCH_JUST_ONE": "1", "AFL_HANG_TMOUT": "200", "AFL_IGNORE_TIMEOUTS": "1",
         "AFL_INPUT_LEN_MAX": "9\r", "AFL_INPUT_PLACEHOLDER": "FILE", "AFL_NO_FORKSRV": "1",
-        "AFL_NO_SYNC": "1", "AFL_EXIT_WHEN_DONE": "0"})
+        "AFL_NO_SYNC": "1", "AFL_EXIT_WHEN_DONE": "0\r", "AFL_PYTHON_MODULE": " "})
     campaign.out /= "one"
     target = json.loads((campaign.out / "target.json").read_text())
     assert campaign.code == 0 and [bug.name[:7] for bug in campaign.bugs] == ["timeout"]
@@ -211,7 +211,7 @@ def test_hardening_gives_way_to_flags(cc, flags, env, level):
     assert macros.get("_FORTIFY_SOURCE") == level
 
 
-def test_the_other_variables_of_a_build(cc, fuzz, build, tmp_path):
+def test_the_other_variables_of_a_build(cc):
     def preprocess(*flags, **env):
         return run(cc, "-dM", "-E", "-xc", "-", *flags, input="#warning\n", env=env)
 
@@ -223,8 +223,58 @@ def test_the_other_variables_of_a_build(cc, fuzz, build, tmp_path):
     assert "no-such-clang" in preprocess(AFL_CC="no-such-clang").stdout
     refused = preprocess(AFL_LLVM_INJECTIONS_SQL="1")
     assert refused.returncode == 2 and "AFL_LLVM_INJECTIONS_SQL is not supported" in refused.stdout
-    assert preprocess(AFL_LLVM_DICT2FILE=str(tmp_path / "dict")).returncode == 0
-    assert fuzz("--runs", 0, "-x", "dict", "--", build(SOURCE), seeds=[b"a"]).code == 0
+
+
+def test_the_file_of_dict2file_says_that_it_has_no_tokens_and_none_is_needed(cc, fuzz, tmp_path):
+    def build_with(name):
+        return run(cc, "-O1", TARGETS / "persistent.c", cwd=tmp_path,
+                   env={"AFL_LLVM_DICT2FILE": name})
+
+    (tmp_path / "old").write_text('"token"\n')
+    assert build_with("old").returncode == build_with("new").returncode == 0
+    assert (tmp_path / "old").read_text() == '"token"\n'
+    assert (tmp_path / "new").read_text().startswith("# mirage-cc writes no tokens")
+    assert "AFL_LLVM_DICT2FILE" in build_with("missing/new").stdout
+    campaign = fuzz("--runs", 5000, "-x", "new", "--", "./a.out", seeds=[b"abcdefgh"])
+    assert any((bug / "input").read_bytes().startswith(b"sesame") for bug in campaign.bugs)
+
+
+@pytest.mark.parametrize("value, calls", [("0", False), ("1", True)])
+def test_no_builtin_keeps_the_call_of_a_compare(cc, value, calls):
+    source = '#include <string.h>\nint same(void) { return strcmp("a", "b") == 0; }\n'
+    result = run(cc, "-O2", "-S", "-xc", "-", "-o", "-", input=source,
+                 env={"AFL_NO_BUILTIN": value})
+    assert result.returncode == 0
+    assert bool(re.search(r"(call|jmp)\S*\s+\S*strcmp", result.stdout)) == calls
+
+
+@pytest.mark.parametrize("variable, macro", [("AFL_PERSISTENT", "-DLOOP=1000"),
+                                             ("AFL_DEFER_FORKSRV", "-DINIT")])
+def test_a_variable_stands_for_a_macro_in_a_library(fuzz, build, tmp_path, variable, macro):
+    library = build(TARGETS / "persistent.c", macro, "-shared", "-fPIC", compiler="afl-clang-fast")
+    program = build(TARGETS / "fixed_clock.c", library, compiler="afl-clang-fast")
+    starts, counts = tmp_path / "starts", []
+    for value in "01":
+        starts.write_text("")
+        campaign = fuzz("--runs", 100, "--allow-write", starts, "--", program, seeds=[b"fine"],
+                        out=value, env={variable: value, "STARTS": str(starts)})
+        assert campaign.code == 0, campaign.output
+        counts.append(len(starts.read_text()))
+    assert counts[0] >= 100 and 0 < counts[1] < 50
+
+
+def test_a_target_may_be_given_longer_to_start(background, mirage, build, tmp_path):
+    gate, script = tmp_path / "gate", tmp_path / "late"
+    script.write_text(f"#!/bin/sh\nuntil [ -s {gate} ]; do sleep 1; done\nexec {build(SOURCE)}\n")
+    script.chmod(0o755)
+    gate.touch()
+    command = mirage, "repro", script, "--", script
+    patient = background(*command, env={**os.environ, "AFL_FORKSRV_INIT_TMOUT": "290000"})
+    assert "does not reach code" in run(*command, stdin=subprocess.DEVNULL).stdout
+    with pytest.raises(subprocess.TimeoutExpired):
+        patient.wait(2)
+    gate.write_text("open")
+    assert patient.wait(300) == 0, patient.stdout.read()
 
 
 @pytest.mark.parametrize("variable, text, expected", [

@@ -40,6 +40,15 @@ def test_a_harness_by_itself_reads_none(words, tmp_path):
     subprocess.run([harness, "-runs=0", "corpus"], cwd=tmp_path, check=True)
 
 
+def test_repro_has_the_sanitizer_options_of_both_the_file_and_afl_target_env(
+        fuzz, mirage, sanitized, tmp_path):
+    harness = install(sanitized, tmp_path / "h", options="[asan]\nmax_allocation_size_mb=10")
+    campaign = fuzz("--runs", 0, "--", harness, seeds=[b"fine", b"please allocate"],
+                    env={"AFL_TARGET_ENV": "ASAN_OPTIONS=verbosity=0"})
+    assert campaign.code == 1, campaign.output
+    run(mirage, tmp_path, "repro", campaign.bugs[0], code=1)
+
+
 def test_which_dictionary_counts(fuzz, words, tmp_path):
     harness = install(words, tmp_path / "bin/h")
     (tmp_path / "bin/h.dict").write_text('"please crash"\n')

@@ -152,6 +152,41 @@ def test_afl_exit_on_time_counts_for_all(fuzz, folder):
     assert campaign.code == 0 and all(runs_of(campaign.out).values())
 
 
+def test_afl_s_variables_reach_every_harness_and_are_remembered(fuzz, mirage, words, folder):
+    install(words, folder / "b", seeds=[b"please look"])
+    assert fuzz("--runs", 0, "bin", out="plain").code == 0
+    env = {"AFL_BENCH_JUST_ONE": "1", "AFL_TARGET_ENV": "OTHER=1"}
+    assert fuzz("-j", 2, "bin", env=env).code == 1
+    shutil.rmtree(folder.parent / "out/harnesses")
+    refused = fuzz("--runs", 0, env={"AFL_PRELOAD": "./missing.so"})
+    assert refused.code == 2 and refused.output.count("cannot be preloaded") == 1
+    [bug] = fuzz("--runs", 0).out.glob("harnesses/*/bugs/*")
+    run(mirage, folder.parent, "repro", bug, code=1)
+
+
+@pytest.mark.parametrize("name, value", [("LD_LIBRARY_PATH", "lib"),
+                                         ("AFL_TARGET_ENV", "LD_LIBRARY_PATH=lib")])
+def test_a_relative_library_path_counts_from_the_user_s_folder(
+        fuzz, mirage, compile_target, tmp_path, monkeypatch, name, value):
+    library = compile_target(WORDS, "-shared", "-fPIC", "-Wl,-soname,libwords.so")
+    install(library, tmp_path / "lib/libwords.so")
+    harness = compile_target("tests/targets/dropin/fixed_clock.c", "-fsanitize=fuzzer", library)
+    install(harness, tmp_path / "bin/a", seeds=[CRASH])
+    monkeypatch.setenv(name, value)
+    campaign = fuzz("--runs", 0, "bin")
+    assert campaign.code == 1, campaign.output
+    run(mirage, tmp_path, "repro", *campaign.out.glob("harnesses/a/bugs/*"), code=1)
+
+
+def test_each_harness_is_checked_by_its_own_sanitized_build(fuzz, compile_target, folder):
+    sanitized = compile_target(WORDS, "-fsanitize=address,fuzzer")
+    install(sanitized, folder.parent / "asan/b")
+    campaign = fuzz("-j", 2, "--runs", 0, "--check", "asan", "bin", seeds=[b"please leak"])
+    assert campaign.code == 1 and "asan/a" in members(campaign.out)["a"]["problem"]
+    [bug] = campaign.out.glob("harnesses/b/bugs/memory-leak-*")
+    assert "asan/b" in (bug / "report.txt").read_text()
+
+
 def test_time_that_is_too_short_does_not_pass(fuzz, folder):
     campaign = fuzz("--time", "1ms", folder)
     assert campaign.code == 2 and "ran out before its turn" in campaign.output
@@ -196,9 +231,10 @@ def test_a_kill_ends_every_turn_and_a_rebuilt_harness_gets_one(start, mirage, wo
 @pytest.mark.parametrize("flags, message", [
     (["empty"], "has no harness"), (["bin", "more"], "takes none"),
     (["--sync", ".", "bin"], "for one target"), (["-i", "absent", "bin"], "cannot read absent"),
-    (["--check", "bin/a", "bin"], "is no folder")])
+    (["--check", "bin/a", "bin"], "is no folder"), (["-i", "pipe", "bin"], "is a pipe")])
 def test_wrong_usage_makes_no_folder(fuzz, folder, flags, message):
     (folder.parent / "empty").mkdir()
+    os.mkfifo(folder.parent / "pipe")
     campaign = fuzz(*flags)
     assert campaign.code == 2 and message in campaign.output and not campaign.out.exists()
 
