@@ -111,6 +111,7 @@ typedef struct MirageLane {
     uint32_t without_fast_io;
     /* The fuzzer lets main() run up to its input before the snapshot, and the runtime does so. */
     uint32_t may_defer, is_deferred;
+    uint32_t skipped_ms; /* the processor time that main() took to get there */
     uint32_t seeks_leaks;
     uint32_t rescue;                    /* a MirageRescue */
     _Atomic int32_t run_process;        /* its ID, or 0 */

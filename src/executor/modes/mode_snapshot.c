@@ -23,15 +23,18 @@ static bool runtime_gave_up(const SnapshotMode *mode) {
     return mode->servers->channel->lanes[MIRAGE_SOURCE].kind == MIRAGE_FORK;
 }
 
-/* Such as one of a program that finds too much time gone since it started. */
-static bool has_false_crash(SnapshotMode *mode, const RunQueue *queue) {
+/* Such as one of a program that finds too much time gone since it started, or whose
+ * tables fit into memory, but not together with the snapshot's copy of them. */
+static bool has_false_failure(SnapshotMode *mode, const RunQueue *queue) {
     for (uint32_t i = 0; i < queue->count; i++) {
         const Run *run = &queue->runs[i];
         uint64_t *compared = &mode->compared[run->signature % REMEMBERED_CRASHES];
-        if (run->status != RUN_CRASH || *compared == run->signature)
+        if ((run->status != RUN_CRASH && run->status != RUN_OUT_OF_MEMORY) ||
+            *compared == run->signature)
             continue;
         *compared = run->signature;
-        if (snapshot_check_differs(mode->servers, i))
+        if (run->status == RUN_CRASH ? snapshot_check_differs(mode->servers, i)
+                                     : snapshot_check_keeps_limits(mode->servers, i))
             return true;
     }
     return false;
@@ -41,14 +44,15 @@ static bool has_false_crash(SnapshotMode *mode, const RunQueue *queue) {
 static bool deferral_fails(SnapshotMode *mode, const RunQueue *queue, MirageVariant variant) {
     const MirageLane *lane = &mode->servers->channel->lanes[variant];
     return lane->is_deferred && (lane->kind == MIRAGE_FORK ||
-                                 (variant == MIRAGE_SOURCE && has_false_crash(mode, queue)));
+                                 (variant == MIRAGE_SOURCE && has_false_failure(mode, queue)));
 }
 
 bool mode_snapshot_run(void *state, RunQueue *queue, MirageVariant variant, RunRequest request,
                        Error *error) {
     SnapshotMode *mode = state;
     if (variant == MIRAGE_SOURCE)
-        request.sample = snapshot_check_choose(&mode->check, request.count);
+        request.sample =
+            snapshot_check_choose(&mode->check, request.count, mode->servers->skipped_ms);
     if (!run_queue_execute(queue, variant, request, error))
         return false;
     if (deferral_fails(mode, queue, variant) && servers_drop_deferral(mode->servers, variant))

@@ -1,5 +1,6 @@
 #include "executor/modes/snapshot_check.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "executor/server/dispatch.h"
 
@@ -7,17 +8,27 @@
  * much as a hundred of the fastest runs. */
 #define GAP_DIVISOR 4U
 #define MAX_GAP 16384U
+/* A sample also does what deferral skips. If that is slow, samples are this many times as far apart
+ * as it takes. */
+#define SLOW_START_MS 10U
+#define SLOW_GAP_FACTOR 32U
 /* A target that tosses a coin passes for a broken snapshot once in 4 to the power of this many
  * differences. Rounds are made only after a difference. */
 #define ROUNDS 8U
 /* Differences in one of this many samples are more than the accidents of some inputs. */
 #define FREQUENT_ODDS 3U
 
-uint32_t snapshot_check_choose(SnapshotCheck *check, uint32_t count) {
+uint32_t snapshot_check_choose(SnapshotCheck *check, uint32_t count, unsigned skipped_ms) {
     uint64_t first = check->runs;
     check->runs += count;
     if (check->next >= check->runs)
         return count;
+    if (skipped_ms >= SLOW_START_MS) {
+        uint64_t now = clock_nanos();
+        if (now < check->next_nanos)
+            return count;
+        check->next_nanos = now + NANOS_PER_MILLI * skipped_ms * SLOW_GAP_FACTOR;
+    }
     check->samples++;
     uint64_t chosen = MAX(check->next, first);
     check->next = check->runs + MIN(check->runs / GAP_DIVISOR, MAX_GAP);
@@ -41,6 +52,11 @@ static bool repeat(Servers *servers, unsigned lane, uint32_t run, MirageResult *
         return false;
     *result = servers->channel->results[run];
     return is_comparable(result);
+}
+
+bool snapshot_check_keeps_limits(Servers *servers, uint32_t run) {
+    MirageResult result;
+    return repeat(servers, MIRAGE_CHECK_LANE, run, &result);
 }
 
 bool snapshot_check_differs(Servers *servers, uint32_t run) {

@@ -8,10 +8,15 @@
 typedef struct SnapshotCheck {
     uint64_t runs, next;
     uint64_t samples, differences;
+    uint64_t next_nanos; /* by the clock, if samples are slow */
 } SnapshotCheck;
 
 /* Counts a batch of `count` runs. Returns the one to compare, or `count` if none is due. */
-uint32_t snapshot_check_choose(SnapshotCheck *check, uint32_t count);
+uint32_t snapshot_check_choose(SnapshotCheck *check, uint32_t count, unsigned skipped_ms);
+
+/* Takes a run of the batch that was just made. Returns true if it keeps within the limits of time
+ * and memory in a new process. */
+bool snapshot_check_keeps_limits(Servers *servers, uint32_t run);
 
 /* Takes a run of the batch that was just made with its path reported. Returns true if the snapshot
  * keeps differing from new processes that agree with one another. */

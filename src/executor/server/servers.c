@@ -160,6 +160,8 @@ bool servers_start_lane(Servers *servers, unsigned number, Error *error) {
     MirageChannel *channel = servers->channel;
     bool ready = start_uncontrolled(servers, number, error);
     registry_update(&servers->registry, channel);
+    if (ready && number == MIRAGE_SOURCE && channel->lanes[number].is_deferred)
+        servers->skipped_ms = MIN(channel->lanes[number].skipped_ms, DEFERRAL_SECONDS * 1000);
     /* Suppressions go by names. */
     bool needs_names = channel->lanes[number].sanitizers & MIRAGE_HAS_SUPPRESSIONS;
     if (ready && (!needs_names || servers->symbolises))
@@ -277,6 +279,10 @@ bool servers_drop_deferral(Servers *servers, unsigned number) {
         return false;
     servers->by_lane[number].may_defer = false;
     servers_stop_lane(servers, number);
+    if (number == MIRAGE_SOURCE) {
+        servers_drop_deferral(servers, MIRAGE_PHANTOM);
+        servers->by_lane[MIRAGE_PHANTOM].may_defer = false;
+    }
     return true;
 }
 
@@ -307,13 +313,21 @@ void servers_ignore_coverage(Servers *servers) {
     memset(servers->channel->known, UINT8_MAX, servers->registry.counter_end);
 }
 
+/* The timeout is fitted to deferred runs, and any other has the start of main() to do as well. */
+static uint64_t timeout_of(const Servers *servers, unsigned number) {
+    bool is_deferred =
+        servers->by_lane[number].may_defer && servers->channel->lanes[number].is_deferred;
+    uint64_t ms = servers->timeout_ms + (is_deferred ? 0 : 2 * (uint64_t)servers->skipped_ms);
+    return NANOS_PER_MILLI * ms * lane_kinds[number].time;
+}
+
 Watchdog servers_make_watchdog(const Servers *servers, unsigned number, StopCount *stops) {
     return (Watchdog){
         .batch = &servers->channel->batch,
         .stops = stops,
         .lane = &servers->channel->lanes[number],
         .session = servers->by_lane[number].process.id,
-        .timeout = NANOS_PER_MILLI * servers->timeout_ms * lane_kinds[number].time,
+        .timeout = timeout_of(servers, number),
         .memory_mb = servers->memory_mb * lane_kinds[number].memory,
         .keeps_process = servers->kind == MIRAGE_FRESH,
         .scratch = &servers->workspace.scratch,

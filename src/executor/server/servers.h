@@ -24,6 +24,7 @@ typedef struct Servers {
     Registry registry;
     MirageKind kind; /* what the servers are asked for */
     unsigned timeout_ms, memory_mb;
+    unsigned skipped_ms; /* what deferral saves a run of the source variant, or once did */
     uint64_t disk_limit;
     bool without_fast_io, without_checks, notes_origins, symbolises;
     atomic_bool interrupted;
@@ -52,7 +53,8 @@ bool servers_start(Servers *servers, Error *error);
 /* Ends all servers. Those that follow are asked for `kind`. */
 void servers_restart(Servers *servers, MirageKind kind);
 
-/* Ends a lane's server, and has its later snapshots taken before main(). False if they are. */
+/* Ends a lane's server, and has its later snapshots taken before main(). False if they are. The
+ * phantom, whose runs are compared with none, follows the source variant. */
 bool servers_drop_deferral(Servers *servers, unsigned number);
 
 /* Ends all servers, and has later snapshots do without fast I/O. False if that is so already. */

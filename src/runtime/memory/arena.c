@@ -1,5 +1,6 @@
 #include "runtime/memory/arena.h"
 
+#include "runtime/base/link.h"
 #include "runtime/base/reserve.h"
 #include "runtime/memory/poison.h"
 
@@ -176,8 +177,10 @@ bool mirage_arena_free(uintptr_t block) {
     return true;
 }
 
+/* What main() has freed before a deferred snapshot was freed in the run. */
 void mirage_arena_begin_run(void) {
-    shorten_quarantine(QUARANTINE_BETWEEN_RUNS);
+    if (!mirage_link.lane || !mirage_link.lane->is_deferred)
+        shorten_quarantine(QUARANTINE_BETWEEN_RUNS);
 }
 
 static MemoryObject block_of(uintptr_t address, size_t room) {

@@ -5,6 +5,7 @@
 #include "runtime/files/input_file.h"
 #include "runtime/modes/snapshot.h"
 
+#include <asm/termbits.h>
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <sys/ioctl.h>
@@ -122,7 +123,8 @@ static bool is_deferrable(const SystemCall *call) {
     case SYS_fcntl:
         return is_unrelated(a[0]) && (a[1] == F_GETFD || a[1] == F_SETFD || a[1] == F_GETFL);
     case SYS_ioctl:
-        return (unsigned)a[1] == TCGETS || (unsigned)a[1] == TIOCGWINSZ;
+        return (unsigned)a[1] == TCGETS || (unsigned)a[1] == TCGETS2 ||
+               (unsigned)a[1] == TIOCGWINSZ;
     case SYS_write:
     case SYS_writev:
         return a[0] == STDOUT_FILENO || a[0] == STDERR_FILENO;

@@ -11,9 +11,17 @@
 
 #include <errno.h>
 #include <sys/prctl.h>
+#include <time.h>
 
 static void (*serve_runs)(void);
 static SignalAction replaced;
+static long started_ms;
+
+static long processor_ms(void) {
+    struct timespec used = {0};
+    SYSCALL(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * 1000 + used.tv_nsec / 1000000;
+}
 
 static void on_call(int signal, siginfo_t *info, void *context) {
     SystemCall call = mirage_syscall_trapped(info, context);
@@ -25,6 +33,7 @@ static void on_call(int signal, siginfo_t *info, void *context) {
         return;
     mirage_dispatch_stop(&replaced);
     int saved = errno;
+    mirage_link.lane->skipped_ms = (uint32_t)(processor_ms() - started_ms);
     mirage_deferrable_calls_end();
     mirage_descriptors_update();
     mirage_trace_keep_prefix();
@@ -45,6 +54,7 @@ bool mirage_deferral_start(void (*serve)(void)) {
     serve_runs = serve;
     mirage_deferrable_calls_start();
     mirage_trace_end_startup();
+    started_ms = processor_ms();
     mirage_link.lane->is_deferred = mirage_dispatch_start(on_call, &replaced);
     return mirage_link.lane->is_deferred;
 }

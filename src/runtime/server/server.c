@@ -134,9 +134,10 @@ static void consider_rescue(MirageLane *lane) {
 }
 
 /* AddressSanitizer's handlers for a fork lock and unlock a table of megabytes, which takes half of
- * a short run, and guards against threads that a server does not have. */
+ * a short run, and guards against threads that a server does not have. The handlers of a main()
+ * that is under way would tell it of a fork that it never made, or wait for a lock of its own. */
 static pid_t fork_run_process(void) {
-    return __asan_init ? _Fork() : fork();
+    return __asan_init || mirage_link.lane->is_deferred ? _Fork() : fork();
 }
 
 void mirage_server_run(void) {

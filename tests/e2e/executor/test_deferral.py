@@ -7,7 +7,7 @@ from e2e.support.executor_driver import execute_fixture  # noqa: F401
 
 INPUTS = ["a", "bbbbbbb", "overflow", "ccc"] * 5
 STATUSES = ["ok", "ok", "crash", "ok"] * 5
-ORDERS = [("none", "@@"), ("none",), ("hole", "@@"), ("reopen",)]
+ORDERS = [("none", "@@"), ("none",), ("hole", "@@"), ("reopen",), ("atfork",), ("freed",)]
 EARLY_LOOKS = [("stat", "@@"), ("stat",), ("fstat",), ("statx", "@@"), ("ioctl",), ("twice", "@@"),
                ("map", "@@"), ("map",), ("pid", "@@")]
 
@@ -58,3 +58,13 @@ def test_the_time_since_the_start_causes_no_crash(execute, prefix):
     driver.run(["a"] * 1000)
     time.sleep(1.1)
     assert statuses(driver.run(["a", "b"])) == ["ok", "ok"]
+    assert not draws_once(driver, do="phantom")
+
+
+def test_a_run_that_skips_nothing_has_the_time_for_it(execute, prefix):
+    driver = execute(prefix, "slow", "@@", timeout=1)
+    assert statuses(driver.run(["a"], do="taint")) == ["ok"]
+
+
+def test_the_snapshots_copy_takes_no_run_over_the_memory_limit(execute, prefix):
+    assert statuses(execute(prefix, "large", "@@", memory=100).run(["a", "b"])) == ["ok", "ok"]

@@ -21,6 +21,23 @@ static pthread_mutex_t mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static const char *order;
 static volatile unsigned sink;
 
+static void lock(void) {
+    EXPECT(pthread_mutex_lock(&mutex) == 0);
+}
+
+static void on_fork(void) {
+    _exit(0);
+}
+
+/* Returns the first of a megabyte of blocks that have been freed. */
+static char *free_many(void) {
+    char *volatile first = malloc(100), *volatile other;
+    free(first);
+    for (int i = 0; i < 128; i++)
+        free(other = malloc(8192));
+    return first;
+}
+
 static long size_seen_early(const char *path) {
     struct stat status = {0};
     struct statx extended = {0};
@@ -62,6 +79,12 @@ int main(int argc, char **argv) {
     EXPECT(!IS("crash") && pthread_mutex_lock(&mutex) == 0);
     while (IS("spin"))
         sink++;
+    for (long i = IS("slow") ? 50000000 : 0; i; i--)
+        sink = sink * 3 + 1;
+    if (IS("atfork"))
+        pthread_atfork(lock, NULL, on_fork);
+    char *freed = IS("freed") ? free_many() : NULL;
+    char *volatile block = IS("large") ? memset(malloc(60 << 20), 1, 60 << 20) : NULL;
 
     int hole = IS("hole") ? open(argv[0], O_RDONLY) : -1;
     int input = argc > 2 || IS("reopen") ? open(path, O_RDONLY | O_CLOEXEC) : 0;
@@ -80,9 +103,14 @@ int main(int argc, char **argv) {
     EXPECT(read(own, text + 1, 3) == 3 && memcmp(text + 1, "ELF", 3) == 0 && !close(own));
     EXPECT(!table[size]++);
     show(*text == 'r' ? drawn : (unsigned long)size);
-    if (*text == 'o')
+    free(block);
+    block = malloc(100);
+    if (*text == 'o' && freed)
+        sink += (unsigned)*freed;
+    else if (*text == 'o')
         table[(1 << 20) - 1 + size] = 1;
     sink += table[sink % 8];
     free(table);
+    free(block);
     return 0;
 }
