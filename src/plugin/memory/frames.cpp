@@ -9,6 +9,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DIBuilder.h>
 #include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Support/Endian.h>
@@ -44,9 +45,27 @@ bool isSafeUse(Use &use) {
     return user->isLifetimeStartOrEnd() || isa<ICmpInst>(user);
 }
 
+/* Whether one call may fill the variable for another. */
+bool isPassedOn(AllocaInst &alloca) {
+    SmallVector<const CallBase *> calls;
+    for (const User *user : alloca.users())
+        if (isa<CallBase>(user) && !isa<IntrinsicInst>(user))
+            calls.push_back(cast<CallBase>(user));
+    if (calls.size() < 2)
+        return false;
+    DominatorTree tree(*alloca.getFunction());
+    return any_of(calls, [&](const CallBase *first) {
+        return any_of(calls, [&](const CallBase *later) { return tree.dominates(first, later); });
+    });
+}
+
+bool isNothing(const Value *value) {
+    return isa<AllocaInst>(value) || (isa<Constant>(value) && cast<Constant>(value)->isNullValue());
+}
+
 /* A garbage collector finds the end of the stack by the address of a variable that holds nothing,
  * or of the registers that it has saved. */
-bool marksStack(const AllocaInst &alloca) {
+bool marksStack(AllocaInst &alloca) {
     auto savesRegisters = [](const User *user) {
         const auto *call = dyn_cast<CallBase>(user);
         return call && call->hasFnAttr(Attribute::ReturnsTwice);
@@ -55,7 +74,7 @@ bool marksStack(const AllocaInst &alloca) {
         const auto *store = dyn_cast<StoreInst>(user);
         return isa<LoadInst, MemIntrinsic>(user) ||
                (store && store->getPointerOperand() == &alloca &&
-                !isa<Constant, AllocaInst>(store->getValueOperand()));
+                !isNothing(store->getValueOperand()));
     };
     return any_of(alloca.users(),
                   [&](const User *user) {
@@ -63,7 +82,7 @@ bool marksStack(const AllocaInst &alloca) {
                                                       any_of(user->users(), savesRegisters));
                   }) ||
            (alloca.getAllocatedType()->isIntOrPtrTy() && !alloca.isArrayAllocation() &&
-            none_of(alloca.users(), usesValue));
+            none_of(alloca.users(), usesValue) && !isPassedOn(alloca));
 }
 
 MirageVariable describeVariable(AllocaInst &alloca) {

@@ -216,6 +216,19 @@ CASE(stack_list_of_one, "stack-buffer-overflow",
     hidden(((char **)hidden(&only))[1]);
 }
 
+CASE(stack_constant_as_list, "stack-buffer-overflow",
+     "read of 8 bytes, at offset 8 of the 8-byte stack variable 'seven'") {
+    long seven = 7;
+    number(((long *)hidden(&seven))[1]);
+}
+
+CASE(stack_result_as_list, "stack-buffer-overflow",
+     "read of 8 bytes, at offset 8 of the 8-byte stack variable 'result'") {
+    long result;
+    *(long *)hidden(&result) = 7;
+    number(((long *)hidden(&result))[1]);
+}
+
 CASE(stack_of_caller, "stack-buffer-overflow",
      "write of 1 byte, at offset 10 of the 10-byte stack variable 'name'") {
     char name[10];
