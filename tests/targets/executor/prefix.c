@@ -48,9 +48,8 @@ static long size_seen_early(const char *path) {
         return statx(AT_FDCWD, path, 0, STATX_SIZE, &extended) ? -2 : (long)extended.stx_size;
     if (IS("ioctl"))
         return ioctl(0, FIONREAD, &waiting) ? -2 : waiting;
-    if (IS("twice"))
-        return lseek(open(path, O_RDONLY), 0, SEEK_END);
-    return -1;
+    int again = IS("twice") ? open(path, O_RDONLY) : -1;
+    return again < 0 ? -1 : lseek(again, 0, SEEK_END);
 }
 
 static long millis(void) {
@@ -94,6 +93,7 @@ int main(int argc, char **argv) {
     char *mapped = IS("map") ? mmap(NULL, 1, PROT_READ, MAP_PRIVATE, input, 0) : text;
     char *page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
+    /* NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): the lock spans the snapshot */
     long size = read(input, text, sizeof text - 1);
     EXPECT(size > 0 && (seen == -1 || seen == size) && *mapped == *text);
     EXPECT(!input || fcntl(input, F_GETFD) == FD_CLOEXEC);
