@@ -14,7 +14,7 @@ typedef enum ProbeKind {
     PROBE_AFL_LTO,         /* map[number]++ */
     PROBE_SANCOV_GUARD,    /* calls __sanitizer_cov_trace_pc_guard(guard) */
     PROBE_SANCOV_COUNTERS, /* increments a byte of __sancov_cntrs */
-    PROBE_MIRAGE,          /* increments or sets a byte of __mirage_counters */
+    PROBE_MIRAGE,          /* increments or sets a byte of __mirage_cntrs */
     PROBE_CALL,            /* calls a hook that the user named, or __sanitizer_cov_trace_pc */
     PROBE_KIND_COUNT
 } ProbeKind;
@@ -34,7 +34,7 @@ typedef struct Scheme {
      * ask image_symbol for it, as for __afl_final_loc. */
     uint64_t previous;
     AddressSpan guards;       /* __sancov_guards */
-    AddressSpan counters;     /* __mirage_counters or __sancov_cntrs */
+    AddressSpan counters;     /* __mirage_cntrs or __sancov_cntrs */
     bool mirage;              /* which of them */
     LIST(CoverageHook) hooks; /* by address; afl-gcc has a copy of its hook in each object file */
     Focus focus;              /* all of these variables and sections */

@@ -36,7 +36,7 @@ def test_allowed_include(complaints, folder, line):
 
 
 @pytest.mark.parametrize("folder, line, complaint", [
-    ("base", '#include "store/store.h"', "file.c:2: includes store/store.h: store (floor 2)"),
+    ("base", '#include "store/store.h"', "file.c:2: includes store/store.h: store (floor 3)"),
     ("base", "#  include <store/store.h>", "is not below base"),
     ("report/page", '#include "campaign/campaign.h"', "is not below report"),
     ("runtime/server", '#include "base/error.h"', "is not below runtime"),

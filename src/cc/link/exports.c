@@ -7,7 +7,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#define HOOKS "__mirage_*"
+#define HOOKS "__mirage_*; __afl_*"
 #define COMMAND "VERSION"
 #define MAX_SCRIPT ((size_t)1 << 30)
 

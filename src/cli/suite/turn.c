@@ -59,7 +59,8 @@ static void narrow_arguments(Arguments *arguments, const SuiteMember *member,
 static void leave_suite(pid_t suite, int messages) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    if (getppid() != suite || dup2(null, STDOUT_FILENO) < 0 || dup2(messages, STDERR_FILENO) < 0)
+    if (getppid() != suite || null < 0 || dup2(null, STDOUT_FILENO) < 0 ||
+        dup2(messages, STDERR_FILENO) < 0)
         _exit(EXIT_TROUBLE);
     close(null);
     sigset_t none;

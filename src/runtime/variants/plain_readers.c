@@ -121,10 +121,11 @@ READER(void *, realloc, void *old, size_t size) {
 }
 
 /* Other names of these, such as `pread64`, lead to the same code. */
+/* clang-format off */
 #define READERS(X)                                                                                 \
-    X(read)                                                                                        \
-    X(__read_chk) X(pread) X(mmap) X(fread) X(fread_unlocked) X(__fread_chk) X(fgets)              \
-        X(__fgets_chk) X(getdelim) X(getline) X(memcpy) X(memmove) X(realloc)
+    X(read) X(__read_chk) X(pread) X(mmap) X(fread) X(fread_unlocked) X(__fread_chk) X(fgets)      \
+    X(__fgets_chk) X(getdelim) X(getline) X(memcpy) X(memmove) X(realloc)
+/* clang-format on */
 
 void mirage_plain_readers_start(void) {
     if (!program_main || mirage_check_entry_has_forms(program_main))

@@ -126,7 +126,7 @@ def test_a_build_script_of_oss_fuzz(shell, fuzz, build_dir, tmp_path, engine):
 def test_the_runtime_defines_no_function_that_libc_lacks(shell, build_dir):
     names = shell(f"nm -gj --defined-only '{build_dir}/lib/mirage/runtime.o'").split()
     assert len(names) > 50
-    own = re.compile("(__)?mirage_|__[a-z]+san_|__sanitizer_")
+    own = re.compile("(__)?mirage_|__[a-z]+san_|__sanitizer_|__interceptor_|__afl_")
     libc = re.findall(r"^\w+", shell('nm -Dj --defined-only "$($CC -print-file-name=libc.so.6)"'),
                       re.M)
     assert [name for name in names if not own.match(name) and name not in libc] == []

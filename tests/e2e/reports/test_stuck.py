@@ -121,7 +121,7 @@ def test_an_entry_that_fails_is_named_and_run_once(mirage, compile_target, tmp_p
          writable=[str(failures)])
     text = run(mirage, tmp_path, "stuck")
     assert "1 input makes the target crash" in text and "corpus/input-1" in text
-    assert failures.stat().st_size == 2  # the other is a trial run
+    assert failures.stat().st_size == 3  # with a trial run, and a forked one for comparison
 
 
 def test_a_lone_return_ends_a_line_as_for_the_compiler(mirage, compile_target, tmp_path):

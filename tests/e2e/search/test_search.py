@@ -55,7 +55,7 @@ def test_a_count_is_climbed(solve, level):
 
 
 def test_a_count_is_not_met_by_chance(solve):
-    assert solve("stage_climb", 500_000, "--without", "climb").code == 0
+    assert solve("stage_climb", 500_000, "--without", "climb,hazards").code == 0
 
 
 def test_crashing_inputs_lead_to_the_bugs_beside_theirs(compile_target, fuzz):

@@ -121,7 +121,7 @@ TEST(only_a_programs_version_script_is_amended) {
 TEST(the_hooks_go_into_the_version_command_of_a_linker_script) {
     static const char *const cases[][2] = {
         {"SECTIONS{} VERSION/**/{{local:*;};}",
-         "SECTIONS{} VERSION/**/{{ global: __mirage_*; local:*;};}"},
+         "SECTIONS{} VERSION/**/{{ global: __mirage_*; __afl_*; local:*;};}"},
         {"/* VERSION { */ MY_VERSION { a { } }", "/* VERSION { */ MY_VERSION { a { } }"},
         {"VERSION", "VERSION"},
     };
@@ -183,10 +183,11 @@ TEST(a_long_response_file_that_changes_stays_a_file) {
 
 TEST(the_hooks_go_where_each_linker_takes_them) {
     static const char *const cases[][2] = {
-        {"{local:*;};", "{ global: __mirage_*; local:*;};"},
-        {"# {\nV /* { */ { /**/ global\n:a;};", "# {\nV /* { */ { /**/ global\n: __mirage_*; a;};"},
-        {"V{globals;};W{};", "V{ __mirage_*; globals;};W{};"},
-        {"{local::f;};", "{ __mirage_*; local::f;};"},
+        {"{local:*;};", "{ global: __mirage_*; __afl_*; local:*;};"},
+        {"# {\nV /* { */ { /**/ global\n:a;};",
+         "# {\nV /* { */ { /**/ global\n: __mirage_*; __afl_*; a;};"},
+        {"V{globals;};W{};", "V{ __mirage_*; __afl_*; globals;};W{};"},
+        {"{local::f;};", "{ __mirage_*; __afl_*; local::f;};"},
         {"/* {", "/* {"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
