@@ -14,6 +14,8 @@
 #define STEP_NANOS (20 * NANOS_PER_MILLI)
 /* What the slow bugs get at a campaign's end, in hangs. Some would take minutes, at every end. */
 #define LAST_HANGS 3U
+/* With a short timeout, starting the target would take all of that. */
+#define LEAST_LAST_NANOS (2 * NANOS_PER_SECOND)
 /* A target whose runs overshoot the end by this much would need seconds to prove what was gained.
  */
 #define LATE_NANOS (500 * NANOS_PER_MILLI)
@@ -148,10 +150,10 @@ static bool finish_job(const MinimiseQueue *queue, MinimiseJob *job, uint64_t un
 }
 
 bool minimise_queue_finish(MinimiseQueue *queue, uint64_t deadline, Error *error) {
+    uint64_t for_slow = MAX(LAST_HANGS * hang_nanos(queue), LEAST_LAST_NANOS);
     pthread_mutex_lock(&queue->lock);
     bool ok = finish_job(queue, &queue->quick, deadline, deadline, error) &&
-              finish_job(queue, &queue->slow, clock_nanos() + LAST_HANGS * hang_nanos(queue),
-                         deadline, error);
+              finish_job(queue, &queue->slow, clock_nanos() + for_slow, deadline, error);
     pthread_mutex_unlock(&queue->lock);
     return ok;
 }

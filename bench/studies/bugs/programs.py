@@ -127,7 +127,6 @@ WAVE = struct.pack("<4sI8sIHHIIHH4sI", b"RIFF", 68, b"WAVEfmt ", 16, 1, 1, 8000,
 
 PROGRAMS = {program.name: program for program in (
     programs.PROGRAMS["catdoc"],
-    programs.PROGRAMS["jhead"],
     Program("mp3gain-ape", recipes.MP3GAIN, _tagged_mp3, "mp3gain @@"),
     Program("gif2rgb", GIFLIB, seeds.packaged("giflib", "pic/treescap.gif"), "gif2rgb @@"),
     # The default format, bin, has a directive that writes to any path.

@@ -160,7 +160,7 @@ def test_the_code_names_only_pages_that_exist():
 def test_the_rows_that_the_architecture_shows_are_in_the_files_that_it_names():
     page = (ROOT / "docs/architecture.md").read_text()
     examples = page.split("## Adding to Mirage")[1].split("\n## ")[0].split("\n**")[1:]
-    assert len(examples) == 8
+    assert len(examples) == 10
     for example in examples:
         sources = "".join((ROOT / path).read_text()
                           for path in re.findall(r"`((?:src|cmake)/[^`]*\.\w+)`", example))

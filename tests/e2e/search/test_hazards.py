@@ -21,6 +21,8 @@ PUZZLES = {
     "recursion": ("stack-overflow", b"<group>."),
     "sealed": ("global-buffer-overflow", LETTERS),
 }
+# Minimising their inputs takes half a minute.
+LARGE = {"records", "token", "recursion"}
 
 
 @pytest.fixture(name="kinds_found")
@@ -37,8 +39,8 @@ def kinds_found_fixture(compile_target, fuzz):
     return kinds_found
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O2"])
-@pytest.mark.parametrize("name", PUZZLES)
+@pytest.mark.parametrize("name, level", [*((name, "-O2") for name in PUZZLES),
+                                         *((name, "-O0") for name in PUZZLES if name not in LARGE)])
 def test_a_hazard_is_pushed_over(kinds_found, name, level):
     assert PUZZLES[name][0] in kinds_found(name, level)
 

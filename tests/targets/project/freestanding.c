@@ -13,7 +13,7 @@ __attribute__((force_align_arg_pointer)) void _start(void) {
         READ = 0,
         EXIT = 60
     };
-    char data[16] = "";
+    static char data[16];
     if (call(READ, 0, data, sizeof data) > 0 && data[0] == 'p')
         __builtin_trap();
     call(EXIT, 0, 0, 0);
