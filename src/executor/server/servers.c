@@ -155,6 +155,11 @@ static bool start_uncontrolled(Servers *servers, unsigned number, Error *error) 
     return ready;
 }
 
+/* The lane's own word outlasts a server that was stopped for deferring. */
+static bool is_deferred(const Servers *servers, unsigned number) {
+    return servers->by_lane[number].may_defer && servers->channel->lanes[number].is_deferred;
+}
+
 bool servers_start_lane(Servers *servers, unsigned number, Error *error) {
     Server *server = &servers->by_lane[number];
     MirageChannel *channel = servers->channel;
@@ -170,7 +175,7 @@ bool servers_start_lane(Servers *servers, unsigned number, Error *error) {
     if (ready) {
         invocation_symbolise(&servers->invocation);
         servers->symbolises = true;
-    } else if (server->may_defer && channel->lanes[number].is_deferred) {
+    } else if (is_deferred(servers, number)) {
         server->may_defer = false;
     } else if (!server->fork_early && channel->lanes[number].fork_early) {
         server->fork_early = true;
@@ -275,7 +280,7 @@ void servers_restart(Servers *servers, MirageKind kind) {
 }
 
 bool servers_drop_deferral(Servers *servers, unsigned number) {
-    if (!servers->by_lane[number].may_defer || !servers->channel->lanes[number].is_deferred)
+    if (!is_deferred(servers, number))
         return false;
     servers->by_lane[number].may_defer = false;
     servers_stop_lane(servers, number);
@@ -315,9 +320,8 @@ void servers_ignore_coverage(Servers *servers) {
 
 /* The timeout is fitted to deferred runs, and any other has the start of main() to do as well. */
 static uint64_t timeout_of(const Servers *servers, unsigned number) {
-    bool is_deferred =
-        servers->by_lane[number].may_defer && servers->channel->lanes[number].is_deferred;
-    uint64_t ms = servers->timeout_ms + (is_deferred ? 0 : 2 * (uint64_t)servers->skipped_ms);
+    uint64_t start_ms = is_deferred(servers, number) ? 0 : 2 * (uint64_t)servers->skipped_ms;
+    uint64_t ms = servers->timeout_ms + start_ms;
     return NANOS_PER_MILLI * ms * lane_kinds[number].time;
 }
 

@@ -2,7 +2,6 @@
 
 #include <sys/prctl.h>
 
-#define SYSCALL_SIZE 2
 #define HAS_RESTORER 0x04000000
 /* The x87, SSE, AVX and AVX-512 parts of the processor's state. */
 #define VECTOR_STATE 0xe7

@@ -1,6 +1,7 @@
 #include "runtime/x86_64/patch_site.h"
 
-#define SYSCALL_SIZE 2U
+#include "runtime/x86_64/syscall.h"
+
 #define SHORT_JUMP_SIZE 2U
 
 /* What is known of the jumps to a site's instructions. */

@@ -15,6 +15,8 @@
 
 /* What seccomp calls this instruction set. */
 #define SYSCALL_ARCHITECTURE AUDIT_ARCH_X86_64
+/* Of the instruction, in bytes. */
+#define SYSCALL_SIZE 2U
 
 /* Returns what the kernel does: minus the error's number on failure. Leaves `errno` alone. */
 long mirage_syscall(long number, long a, long b, long c, long d, long e, long f);
