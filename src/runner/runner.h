@@ -16,7 +16,7 @@ typedef struct Runner Runner;
 
 /* The account of seeds, of other workers' entries, and of runs that no stage has asked for. */
 #define SEEDS_ACCOUNT "seeds"
-#define MAX_ACCOUNTS 32U
+#define MAX_ACCOUNTS 64U
 
 /* Runs an executor's batch, as `executor_run` does. */
 typedef bool RunBatch(void *context, MirageVariant variant, unsigned reports, const Run **runs,

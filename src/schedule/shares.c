@@ -17,7 +17,7 @@ static bool competes(const Shares *shares, size_t index) {
     return shares->items[index].floor > 0 && shares->items[index].wakes <= shares->elapsed;
 }
 
-size_t shares_next(const Shares *shares, uint32_t idle) {
+size_t shares_next(const Shares *shares, uint64_t idle) {
     size_t best = shares->count;
     double most = -INFINITY;
     for (size_t i = 0; i < shares->count; i++) {
@@ -62,7 +62,7 @@ static void divide(const Shares *shares, double *parts) {
     }
 }
 
-void shares_spend(Shares *shares, size_t index, uint32_t idle, double nanos, double reward) {
+void shares_spend(Shares *shares, size_t index, uint64_t idle, double nanos, double reward) {
     shares->elapsed += nanos;
     double kept = exp(-nanos / MAX(shares->elapsed * MEMORY_PART, LEAST_MEMORY_NANOS));
     for (size_t i = 0; i < shares->count; i++) {

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define MAX_SHARES 32U
+#define MAX_SHARES 64U
 
 typedef struct Share {
     double floor;         /* the part of the time that it gets whatever it finds; 0 turns it off */
@@ -24,10 +24,10 @@ typedef struct Shares {
 } Shares;
 
 /* The share that is owed the most, among those whose bit in `idle` is clear; `count` if none is. */
-size_t shares_next(const Shares *shares, uint32_t idle);
+size_t shares_next(const Shares *shares, uint64_t idle);
 
 /* Records a turn. The shares in `idle` were asked before it, had nothing to do, and now rest. */
-void shares_spend(Shares *shares, size_t index, uint32_t idle, double nanos, double reward);
+void shares_spend(Shares *shares, size_t index, uint64_t idle, double nanos, double reward);
 
 /* Records a reward that one share's work made possible in another's turn. */
 void shares_credit(Share *share, double reward);

@@ -132,9 +132,9 @@ static bool offer_turn(StageSet *set, size_t index) {
 
 bool stage_set_take_turn(StageSet *set) {
     Runner *runner = set->runner;
-    uint32_t idle = 0;
+    uint64_t idle = 0;
     for (size_t next; (next = shares_next(&set->shares, idle)) < set->shares.count;
-         idle |= 1U << next) {
+         idle |= (uint64_t)1 << next) {
         uint64_t start = runner_now(runner);
         double before = runner_reward(runner);
         if (!offer_turn(set, next))

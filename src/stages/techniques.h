@@ -20,9 +20,9 @@ typedef struct Technique {
 } Technique;
 
 /* A bit for each row. */
-typedef uint32_t TechniqueSet;
+typedef uint64_t TechniqueSet;
 
-#define MAX_TECHNIQUES 32U
+#define MAX_TECHNIQUES 64U
 
 /* The rows are those of the table, and then one for each solver. */
 size_t technique_count(void);

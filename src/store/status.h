@@ -6,7 +6,7 @@
 
 struct json_t;
 
-#define STATUS_MAX_STAGES 32U
+#define STATUS_MAX_STAGES 64U
 
 typedef struct StageStatus {
     char name[24];

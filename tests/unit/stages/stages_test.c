@@ -42,7 +42,7 @@ static TechniqueSet row_of(const Stage *stage) {
     size_t row = 0;
     while (technique_at(row).stage != stage)
         row++;
-    return 1U << row;
+    return (TechniqueSet)1 << row;
 }
 
 static void first_byte(void) {
