@@ -25,6 +25,7 @@ typedef struct Loading {
     bool cuts;
     InputForm form;
     const char *archive; /* that is being read */
+    Error failure;       /* of a capture in it */
 } Loading;
 
 /* By content alone, so that the names of the files make no difference to a campaign. */
@@ -64,10 +65,9 @@ static void load_conversation(void *loading, Bytes input) {
     add_input(loading, input);
 }
 
-static bool load_capture(Loading *loading, const char *path, Error *error) {
+static CaptureReading reading_of(Loading *loading) {
     const Seeds *seeds = loading->seeds;
-    return capture_read(
-        path, &(CaptureReading){&seeds->endpoint, seeds->limit, load_conversation, loading}, error);
+    return (CaptureReading){&seeds->endpoint, seeds->limit, load_conversation, loading};
 }
 
 static bool load_file(Loading *loading, const char *path, Error *error) {
@@ -82,8 +82,13 @@ static bool load_file(Loading *loading, const char *path, Error *error) {
 static void load_member(void *context, const char *name, Bytes content) {
     Loading *loading = context;
     tell_progress(loading);
-    if (!add_input(loading, content))
-        LIST_ADD(&loading->seeds->too_large, memory_format("%.256s in %s", name, loading->archive));
+    char *whole_name = memory_format("%.256s in %s", name, loading->archive);
+    CaptureReading reading = reading_of(loading);
+    if (reading.endpoint->role && capture_is_content(content))
+        capture_read_content(whole_name, content, &reading, &loading->failure);
+    else if (!add_input(loading, content))
+        LIST_ADD(&loading->seeds->too_large, memory_format("%s", whole_name));
+    free(whole_name);
 }
 
 static bool may_be_seed(const char *archive, size_t limit) {
@@ -94,7 +99,7 @@ static bool may_be_seed(const char *archive, size_t limit) {
 
 static bool load_archive(Loading *loading, const char *path, Error *error) {
     Seeds *seeds = loading->seeds;
-    ArchiveReading reading = {.limit = seeds->limit,
+    ArchiveReading reading = {.limit = seeds->endpoint.role ? CAPTURE_MAX_BYTES : seeds->limit,
                               .most_bytes = MIN(ARCHIVE_MAX_BYTES, loading->room),
                               .most_members = ARCHIVE_MAX_MEMBERS,
                               .take = load_member,
@@ -102,6 +107,8 @@ static bool load_archive(Loading *loading, const char *path, Error *error) {
     loading->archive = path;
     if (!archive_read_files(path, &reading, error))
         return false;
+    if (loading->failure.message[0])
+        return error_set(error, "%s", loading->failure.message);
     bool is_seed = may_be_seed(path, seeds->limit);
     LIST_ADD(&seeds->archives,
              (SeedArchive){memory_format("%s", path), reading.files, reading.others, is_seed});
@@ -129,11 +136,12 @@ static size_t load_own(Loading *loading, const PathList *files) {
 static bool load_given(Loading *loading, const PathList *files, const PathList *archives,
                        Error *error) {
     size_t first = loading->seeds->inputs.count;
+    CaptureReading reading = reading_of(loading);
     bool ok = true;
     loading->cuts = loading->seeds->cuts;
     for (size_t i = 0; ok && i < files->count; i++)
         ok = loading->seeds->endpoint.role && capture_is_one(files->items[i])
-                 ? load_capture(loading, files->items[i], error)
+                 ? capture_read(files->items[i], &reading, error)
                  : load_file(loading, files->items[i], error);
     for (size_t i = 0; ok && i < archives->count; i++)
         ok = load_archive(loading, archives->items[i], error);

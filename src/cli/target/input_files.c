@@ -10,9 +10,10 @@
 
 typedef struct Unpacking {
     InputFiles *files;
+    const MirageEndpoint *endpoint;
     const char *archive; /* or the capture */
     size_t conversations;
-    Error failure;
+    Error failure, damage; /* in writing a file, and in reading a capture */
 } Unpacking;
 
 static bool make_folder(InputFiles *files, Error *error) {
@@ -28,8 +29,7 @@ static bool make_folder(InputFiles *files, Error *error) {
     return ok;
 }
 
-static void unpack_member(void *context, const char *name, Bytes content) {
-    Unpacking *unpacking = context;
+static void keep(Unpacking *unpacking, const char *name, Bytes content) {
     InputFiles *files = unpacking->files;
     char *path = memory_format("%s/%s", files->folder, hash_name(content).text);
     char *draft = memory_format("%s/draft", files->folder);
@@ -43,18 +43,35 @@ static void unpack_member(void *context, const char *name, Bytes content) {
 static void unpack_conversation(void *context, Bytes input) {
     Unpacking *unpacking = context;
     char *name = memory_format("conversation %zu", ++unpacking->conversations);
-    unpack_member(unpacking, name, input);
+    keep(unpacking, name, input);
     free(name);
 }
 
+static void unpack_member(void *context, const char *name, Bytes content) {
+    Unpacking *unpacking = context;
+    if (!unpacking->endpoint->role || !capture_is_content(content)) {
+        content.size = MIN(content.size, MIRAGE_MAX_INPUT + 1);
+        keep(unpacking, name, content);
+        return;
+    }
+    char *whole_name = memory_format("%.256s in %s", name, unpacking->archive);
+    CaptureReading reading = {unpacking->endpoint, MIRAGE_MAX_INPUT, unpack_conversation,
+                              unpacking};
+    capture_read_content(whole_name, content, &reading, &unpacking->damage);
+    free(whole_name);
+}
+
 static bool has_written_all(const Unpacking *unpacking, Error *error) {
+    if (unpacking->damage.message[0])
+        return error_set(error, "%s", unpacking->damage.message);
     return !unpacking->failure.message[0] ||
            error_set(error, "%s. Make room, or set TMPDIR", unpacking->failure.message);
 }
 
-static bool unpack_archive(InputFiles *files, const char *archive, Error *error) {
-    Unpacking unpacking = {.files = files, .archive = archive};
-    ArchiveReading reading = {.limit = MIRAGE_MAX_INPUT,
+static bool unpack_archive(InputFiles *files, const char *archive, const MirageEndpoint *endpoint,
+                           Error *error) {
+    Unpacking unpacking = {.files = files, .endpoint = endpoint, .archive = archive};
+    ArchiveReading reading = {.limit = endpoint->role ? CAPTURE_MAX_BYTES : MIRAGE_MAX_INPUT,
                               .most_bytes = ARCHIVE_MAX_BYTES,
                               .most_members = ARCHIVE_MAX_MEMBERS,
                               .take = unpack_member,
@@ -93,7 +110,7 @@ bool input_files_find(InputFiles *files, const PathList *operands, const MirageE
     for (size_t i = 0; i < operands->count; i++) {
         const char *operand = operands->items[i];
         if (archive_is_named(operand) && !file_is_folder(operand)
-                ? !unpack_archive(files, operand, error)
+                ? !unpack_archive(files, operand, endpoint, error)
                 : !add_files(files, operand, endpoint, error))
             return false;
     }

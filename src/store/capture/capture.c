@@ -14,6 +14,7 @@
 
 /* Of one conversation. Datagrams may be empty, so their bytes alone set no bound. */
 #define MAX_SEGMENTS 4096U
+#define START_BYTES 12U
 
 typedef struct CapturedSegment {
     int64_t position; /* in the stream, or the datagram's number */
@@ -38,22 +39,12 @@ typedef struct Capture {
     size_t bytes;
 } Capture;
 
-static bool read_start(const char *path, void *start, size_t size) {
-    struct stat status;
-    Buffer content = {0};
-    bool ok = stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-              file_read(path, size, &content, &(Error){0}) && content.size >= size;
-    if (ok)
-        memcpy(start, content.data, size);
-    buffer_free(&content);
-    return ok;
-}
-
-bool capture_is_one(const char *path) {
+bool capture_is_content(Bytes content) {
     static const uint32_t marks[] = {0xa1b2c3d4, 0xa1b23c4d, 0x0a0d0d0a}, section = 0x1a2b3c4d;
-    uint32_t words[3];
-    if (!read_start(path, words, sizeof words))
+    uint32_t words[START_BYTES / sizeof(uint32_t)];
+    if (content.size < sizeof words)
         return false;
+    memcpy(words, content.data, sizeof words);
     /* The mark of pcapng is a few line ends, with which a message might start too. */
     if (words[0] == marks[2])
         return words[2] == section || words[2] == __builtin_bswap32(section);
@@ -61,6 +52,16 @@ bool capture_is_one(const char *path) {
         if (words[0] == marks[i] || words[0] == __builtin_bswap32(marks[i]))
             return true;
     return false;
+}
+
+bool capture_is_one(const char *path) {
+    struct stat status;
+    Buffer start = {0};
+    bool is_one = stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+                  file_read(path, START_BYTES, &start, &(Error){0}) &&
+                  capture_is_content(buffer_bytes(&start));
+    buffer_free(&start);
+    return is_one;
 }
 
 static bool is_same_end(const PacketEnd *a, const PacketEnd *b) {
@@ -118,13 +119,19 @@ static void add_packet(Capture *capture, const Packet *packet) {
     capture->bytes += packet->payload.size;
 }
 
-static bool read_packets(Capture *capture, const char *path, Error *error) {
+/* Without `content`, it reads the file. */
+static bool read_packets(Capture *capture, const char *path, Bytes content, Error *error) {
     char cause[PCAP_ERRBUF_SIZE] = "";
-    char *whole_path = path_absolute(path); /* libpcap takes "-" for standard input */
-    pcap_t *reader = pcap_open_offline(whole_path, cause);
-    free(whole_path);
-    if (!reader)
+    FILE *file =
+        content.data ? fmemopen((void *)content.data, content.size, "r") : fopen(path, "re");
+    if (!file)
+        return error_system(error, "cannot read %s", path);
+    pcap_t *reader = pcap_fopen_offline(file, cause);
+    if (!reader) {
+        fclose(file);
         return error_set(error, "%s is a damaged capture: %s", path, cause);
+    }
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Stream): the reader closes the file */
     int link = pcap_datalink(reader);
     bool ok =
         packet_knows_link(link) ||
@@ -174,10 +181,10 @@ static bool assemble(Conversation *talk, bool is_tcp, size_t limit, Buffer *inpu
     return has_any;
 }
 
-static bool read_port(const char *path, const CaptureReading *reading, uint16_t port, size_t *taken,
-                      Error *error) {
+static bool read_port(const char *path, Bytes content, const CaptureReading *reading, uint16_t port,
+                      size_t *taken, Error *error) {
     Capture capture = {reading->endpoint, reading->endpoint->transport != MIRAGE_UDP, .port = port};
-    bool ok = read_packets(&capture, path, error);
+    bool ok = read_packets(&capture, path, content, error);
     Buffer input = {0};
     for (size_t i = 0; i < capture.conversations.count; i++) {
         Conversation *talk = &capture.conversations.items[i];
@@ -194,15 +201,20 @@ static bool read_port(const char *path, const CaptureReading *reading, uint16_t 
     return ok;
 }
 
-bool capture_read(const char *path, const CaptureReading *reading, Error *error) {
+bool capture_read_content(const char *name, Bytes content, const CaptureReading *reading,
+                          Error *error) {
     const MirageEndpoint *endpoint = reading->endpoint;
     size_t taken = 0;
-    return read_port(path, reading, endpoint->port, &taken, error) &&
-           (taken || !endpoint->port || read_port(path, reading, 0, &taken, error)) &&
+    return read_port(name, content, reading, endpoint->port, &taken, error) &&
+           (taken || !endpoint->port || read_port(name, content, reading, 0, &taken, error)) &&
            (taken ||
             error_set(error,
                       "%s holds no whole %s packet with data for a %s, of up to %zu bytes: "
                       "capture the traffic again, or leave the file out",
-                      path, endpoint->transport == MIRAGE_UDP ? "UDP" : "TCP",
+                      name, endpoint->transport == MIRAGE_UDP ? "UDP" : "TCP",
                       endpoint->role == MIRAGE_LISTENS ? "server" : "client", reading->limit));
+}
+
+bool capture_read(const char *path, const CaptureReading *reading, Error *error) {
+    return capture_read_content(path, (Bytes){0}, reading, error);
 }

@@ -11,8 +11,9 @@
 /* Of all payloads together. Reading stops there. */
 #define CAPTURE_MAX_BYTES (256U << 20)
 
-/* Goes by the first bytes of a regular file. */
+/* These go by the first bytes, which only a regular file is asked for. */
 bool capture_is_one(const char *path);
+bool capture_is_content(Bytes content);
 
 typedef struct CaptureReading {
     const MirageEndpoint *endpoint;
@@ -24,5 +25,9 @@ typedef struct CaptureReading {
 /* Takes the conversations on the endpoint's port, or if there are none, all of its transport. Those
  * of TCP serve for a Unix socket. A damaged end is left out. Fails if that leaves no input. */
 bool capture_read(const char *path, const CaptureReading *reading, Error *error);
+
+/* The same for one in memory, which an error calls `name`. */
+bool capture_read_content(const char *name, Bytes content, const CaptureReading *reading,
+                          Error *error);
 
 #endif
