@@ -37,9 +37,14 @@ static void open_low_ports(void) {
     close(setting);
 }
 
-bool private_network_enter(Error *error) {
-    if (!gain_rights() || unshare(CLONE_NEWNET) != 0 || !raise_loopback())
-        return error_system(error, "cannot make a private network");
+bool private_network_unshare(void) {
+    if (unshare(CLONE_NEWNET) != 0 || !raise_loopback())
+        return false;
     open_low_ports();
     return true;
+}
+
+bool private_network_enter(Error *error) {
+    return (gain_rights() && private_network_unshare()) ||
+           error_system(error, "cannot make a private network");
 }

@@ -7,4 +7,7 @@
 /* The process must have a single thread. Fails if the system refuses namespaces. */
 bool private_network_enter(Error *error);
 
+/* The same for a process that has the right already. Only makes system calls. */
+bool private_network_unshare(void);
+
 #endif

@@ -14,6 +14,7 @@ typedef struct Surroundings {
     char *const *writable;   /* --allow-write */
     size_t writable_count;
     bool allow_network;
+    bool has_own_network;    /* which has only a loopback device */
     MirageEndpoint endpoint; /* --listen or --connect */
     PathRules *path_rules;   /* what trial runs have shown; may be NULL */
 } Surroundings;

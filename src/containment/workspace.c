@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "containment/landlock.h"
 #include "containment/links.h"
+#include "containment/private_network.h"
 #include "containment/socket_filter.h"
 
 #include <errno.h>
@@ -214,7 +215,9 @@ bool workspace_open(Workspace *workspace, const Surroundings *surroundings, char
                     Error *error) {
     static const PathRules none = {0};
     const PathRules *rules = surroundings->path_rules ? surroundings->path_rules : &none;
-    *workspace = (Workspace){.allow_network = surroundings->allow_network, .lock = -1};
+    *workspace = (Workspace){.allow_network = surroundings->allow_network,
+                             .has_own_network = surroundings->has_own_network,
+                             .lock = -1};
     PathList heads = {0};
     bool ok =
         list_writable(surroundings, &workspace->writable, error) &&
@@ -248,6 +251,7 @@ bool workspace_enter(Workspace *workspace) {
     const Mounts *mounts = &workspace->mounts;
     LandlockRules rules;
     if (!mounts_enter(&workspace->mounts) || chdir(workspace->folder) != 0 ||
+        (workspace->has_own_network && !private_network_unshare()) ||
         !landlock_begin(&rules, workspace->allow_network))
         return false;
     landlock_allow(&rules, workspace->scratch.path);

@@ -22,7 +22,7 @@ typedef struct Workspace {
     PathList temporary;
     PathList links;     /* in and above the scratch folder: each one's path, then its content */
     PathList leftovers; /* real files that runs leave, for want of a private copy */
-    bool allow_network;
+    bool allow_network, has_own_network;
     bool guards_all_sockets; /* not only TCP's; may be set once it is open */
     /* Other executors write its input or another of its files too, and `shared` names that. */
     bool shares_input;

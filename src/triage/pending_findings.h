@@ -43,7 +43,7 @@ typedef struct Finding {
 
 typedef enum Verdict {
     VERDICT_UNCONFIRMED,
-    VERDICT_DENIED, /* containment may be the cause, so its file stays for the next start */
+    VERDICT_DENIED, /* Mirage may be the cause, so its file stays for the next start */
     VERDICT_KNOWN_BUG,
     VERDICT_NEW_BUG
 } Verdict;

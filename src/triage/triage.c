@@ -38,7 +38,7 @@ typedef enum ConfirmEffort {
 struct Triage {
     TriageOptions options;
     TriageContext context;
-    DeniedInput denied, undecided;
+    DeniedInput denied, undecided, unreal;
     MinimiseQueue *minimiser;
     uint64_t started;
     size_t old_count; /* the first bugs, which the store had */
@@ -91,6 +91,7 @@ Triage *triage_start(const TriageOptions *options, Store *store, Error *error) {
                                       check,
                                       &triage->denied,
                                       &triage->undecided,
+                                      &triage->unreal,
                                       options->baseline,
                                       &triage->options.good_files};
     triage->minimiser = minimise_queue_new(&triage->context);
@@ -113,6 +114,7 @@ void triage_free(Triage *triage) {
         buffer_free(&triage->slow[i].input);
     buffer_free(&triage->denied.input);
     buffer_free(&triage->undecided.input);
+    buffer_free(&triage->unreal.input);
     pthread_mutex_destroy(&triage->lock);
     pending_findings_free(triage->pending);
     minimise_queue_free(triage->minimiser);
@@ -155,9 +157,14 @@ const Buffer *triage_denied_input(const Triage *triage) {
     return triage->denied.ready ? &triage->denied.input : NULL;
 }
 
-void triage_advise(const Triage *triage, Error *advice) {
-    if (triage->undecided.ready)
-        error_set(advice, "%s. That input waits in pending/", triage->undecided.advice.message);
+static void advise_on(const DeniedInput *denied, Error *advice) {
+    if (denied->ready)
+        error_set(advice, "%s. That input waits in pending/", denied->advice.message);
+}
+
+void triage_advise(const Triage *triage, Error *advice, Error *warning) {
+    advise_on(&triage->undecided, advice);
+    advise_on(&triage->unreal, warning);
 }
 
 bool triage_wants_history(const Triage *triage) {
@@ -382,6 +389,8 @@ static bool keep_denied(Triage *triage, const DeniedInput *denied, Error *error)
 /* What there is no time to run again is saved as it was seen, unless the campaign fails anyway. */
 bool triage_finish(Triage *triage, Error *error) {
     triage->interrupted = false;
+    if (!keep_denied(triage, &triage->unreal, error))
+        return false;
     /* There is no time to tell the other crashes from those that containment causes. */
     if (triage->denied.ready || triage->undecided.ready)
         return keep_denied(triage, &triage->denied, error) &&

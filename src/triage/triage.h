@@ -49,8 +49,9 @@ void triage_note_entry(Triage *triage);
 /* Takes note of a failure from before the campaign, and returns at once. */
 void triage_add_early(Triage *triage, const EarlyFailure *failure);
 
-/* Sets `advice` if a crash cannot be judged until the user permits something. */
-void triage_advise(const Triage *triage, Error *advice);
+/* Sets `advice` if a crash cannot be judged until the user permits something, and `warning` if a
+ * server has failed only with the stand-in for its socket. */
+void triage_advise(const Triage *triage, Error *advice, Error *warning);
 
 /* Replaces `input` with one that a worker's timeout stopped, and that ends well after `nanos`.
  * Returns false, cheaply, if there is none. */

@@ -5,8 +5,10 @@
 #include "baseline/fixed.h"
 #include "minimise/growth.h"
 #include "replay/containment_check.h"
+#include "replay/real_socket_check.h"
 #include "triage/asked_for.h"
 
+#include <signal.h>
 #include <string.h>
 
 /* A hang by a shorter limit than this must show twice, since a busy machine can feign one. */
@@ -31,6 +33,14 @@ static bool could_follow_denial(const DiagnosedRun *diagnosed) {
             diagnosed->run.address < NULL_PAGE_SIZE);
 }
 
+static void note_denied(DeniedInput *denied, Bytes input, const Error *advice) {
+    if (atomic_exchange(&denied->claimed, true))
+        return;
+    buffer_assign(&denied->input, input);
+    denied->advice = *advice;
+    denied->ready = true;
+}
+
 static bool is_by_containment(const TriageContext *context, const Confirmation *confirmation) {
     const DiagnosedRun *last = &confirmation->diagnosed;
     if (last->run.status != RUN_CRASH || confirmation->brief ||
@@ -42,12 +52,29 @@ static bool is_by_containment(const TriageContext *context, const Confirmation *
                                                        confirmation->input, &advice);
     if (cause == CRASH_BY_TARGET || (cause == CRASH_AFTER_DENIAL && !could_follow_denial(last)))
         return false;
-    DeniedInput *denied = cause == CRASH_BY_CONTAINMENT ? context->denied : context->undecided;
-    if (!atomic_exchange(&denied->claimed, true)) {
-        buffer_assign(&denied->input, confirmation->input);
-        denied->advice = advice;
-        denied->ready = true;
-    }
+    note_denied(cause == CRASH_BY_CONTAINMENT ? context->denied : context->undecided,
+                confirmation->input, &advice);
+    return true;
+}
+
+/* The stand-in for a socket refuses some calls, and stops the clock, which a program may wait for
+ * or divide by. Damage to memory is a bug wherever it has shown. */
+static bool is_by_stand_in(const TriageContext *context, const Confirmation *confirmation) {
+    const DiagnosedRun *last = &confirmation->diagnosed;
+    if (confirmation->brief || !diagnosed_has_failure(last))
+        return false;
+    const Diagnosis *diagnosis = &last->observed_bugs.items[0].diagnosis;
+    if (!(could_follow_denial(last) || kind_is(diagnosis->bug.kind, KIND_IS_LIMIT) ||
+          last->run.signal == SIGFPE) ||
+        known_bugs_can_reproduce(context->bugs, diagnosis) ||
+        !real_socket_check_passes(&confirmation->binary->executor, confirmation->input))
+        return false;
+    Error advice;
+    error_set(&advice,
+              "an input fails (%s) only with Mirage's stand-in for the socket, and passes over a "
+              "real one, so it is no bug",
+              diagnosis->bug.kind);
+    note_denied(context->unreal, confirmation->input, &advice);
     return true;
 }
 
@@ -114,7 +141,7 @@ bool verdict_save_all(const TriageContext *context, Confirmation *confirmation, 
                       const ObservedBug *passed, Verdict *verdict, Error *error) {
     if (is_asked_for(context, confirmation))
         return true;
-    if (is_by_containment(context, confirmation)) {
+    if (is_by_containment(context, confirmation) || is_by_stand_in(context, confirmation)) {
         *verdict = VERDICT_DENIED;
         return true;
     }
@@ -145,7 +172,8 @@ static bool save_seen(const TriageContext *context, Confirmation *confirmation,
     Verdict verdict = VERDICT_UNCONFIRMED;
     diagnose_seen(context, seen, &confirmation->diagnosed);
     if (asked_for_is_possible(confirmation->binary, confirmation->input,
-                              confirmation->diagnosed.observed_bugs.items[0].diagnosis.bug.kind))
+                              confirmation->diagnosed.observed_bugs.items[0].diagnosis.bug.kind) ||
+        (confirmation->diagnoser && is_by_stand_in(context, confirmation)))
         return true;
     if (confirmation->diagnoser && !confirmation->brief && seen->status == RUN_CRASH)
         diagnoser_explain(confirmation->diagnoser, confirmation->input, &confirmation->diagnosed);

@@ -5,7 +5,7 @@
 #include "base/buffer_list.h"
 #include "triage/known_bugs.h"
 
-/* The first input that crashed after containment had denied the target something. */
+/* The first input that failed where Mirage had denied the target something. */
 typedef struct DeniedInput {
     atomic_bool claimed, ready;
     Buffer input;
@@ -19,6 +19,7 @@ typedef struct TriageContext {
     Symboliser *symboliser;
     const Binary *target, *check;
     DeniedInput *denied, *undecided; /* by CRASH_BY_CONTAINMENT, and by CRASH_AFTER_DENIAL */
+    DeniedInput *unreal;             /* a server's, which passes over a real socket */
     const Baseline *baseline;        /* NULL without --base */
     const BufferList *good_files;
 } TriageContext;

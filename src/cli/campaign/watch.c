@@ -44,6 +44,7 @@ typedef struct CampaignWatch {
     bool done_with_seeds, has_fuzzed;
     Error why_not;  /* it has not */
     Error advice;   /* on a crash that containment keeps from being judged */
+    Error warning;  /* about a failure that is no bug */
     bool abandoned; /* workers are still running, so nothing may be freed */
 } CampaignWatch;
 
@@ -114,7 +115,7 @@ static bool conclude(CampaignWatch *watch, Campaign *campaign, bool ok, Error *e
     if (!watch->abandoned) {
         watch->has_fuzzed |= campaign_has_fuzzed(campaign, &watch->why_not);
         watch->done_with_seeds = campaign_is_done_with_seeds(campaign);
-        triage_advise(campaign_triage(campaign), &watch->advice);
+        triage_advise(campaign_triage(campaign), &watch->advice, &watch->warning);
     }
     Status status;
     survey(watch, campaign, &status);
@@ -269,6 +270,8 @@ static ExitStatus follow(CampaignWatch *watch, Error *error) {
         ok = ok && has_verdict(watch, error);
     else if (watch->advice.message[0])
         console_complain("warning: %s", watch->advice.message);
+    if (watch->warning.message[0])
+        console_complain("warning: %s", watch->warning.message);
     summarise(watch, ok);
     const Arguments *arguments = watch->setup->arguments;
     if (ok && watch->setup->aim && !watch->stop.requested &&

@@ -1,7 +1,7 @@
 #include "cli/target/given_input.h"
 
 #include "cli/target/afl_settings.h"
-#include "cli/target/socket_target.h"
+#include "replay/real_socket_check.h"
 #include "store/bugs/bug_folder.h"
 #include "store/capture/capture.h"
 #include "store/options/stored_input.h"
@@ -150,7 +150,8 @@ static bool start_binary(GivenInput *given, Arguments *arguments, const char *ou
     ExecutorOptions *executor = binary_exists(&as_found) ? &as_found.executor : &as_run.executor;
     bool is_read = read_input(given, executor, error);
     Bytes input = buffer_bytes(&given->input);
-    socket_target_allow_time(executor, input);
+    if (executor->surroundings.endpoint.is_real)
+        executor->timeout_ms += real_socket_extra_ms(input);
     bool ok =
         is_read &&
         (!binary_exists(&as_found) ||

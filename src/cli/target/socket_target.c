@@ -1,15 +1,9 @@
 #include "cli/target/socket_target.h"
 
-#include "abi/parts.h"
-#include "base/parts.h"
 #include "containment/endpoint.h"
 #include "containment/private_network.h"
 
 #include <string.h>
-
-/* A real run includes the program's start and its sleeps, and each step of the peer takes time. */
-#define REAL_EXTRA_MS 5000U
-#define REAL_MESSAGE_MS 250U
 
 static bool check_command(const Target *target, Error *error) {
     const char *option = target->listen ? "--listen" : "--connect";
@@ -44,10 +38,4 @@ bool socket_target_settle(ExecutorOptions *options, const Arguments *arguments, 
         options->form = INPUT_MESSAGES;
     bool is_real = arguments->real_socket || (arguments->gdb && endpoint->role);
     return !is_real || use_real_socket(options, error);
-}
-
-void socket_target_allow_time(ExecutorOptions *options, Bytes input) {
-    size_t messages = MIN(parts_count(input), MIRAGE_MAX_MESSAGES);
-    if (options->surroundings.endpoint.is_real)
-        options->timeout_ms += REAL_EXTRA_MS + (unsigned)messages * REAL_MESSAGE_MS;
 }

@@ -9,7 +9,4 @@
  * process to a private network. */
 bool socket_target_settle(ExecutorOptions *options, const Arguments *arguments, Error *error);
 
-/* Adds to the timeout what a run of this input needs if the socket is real. */
-void socket_target_allow_time(ExecutorOptions *options, Bytes input);
-
 #endif

@@ -3,6 +3,7 @@ import json
 import socket
 import struct
 import subprocess
+import zipfile
 
 import pytest
 from e2e.support.live_campaigns import HARNESS, MAZE
@@ -75,6 +76,17 @@ def test_a_capture_is_a_seed(fuzz, mirage, tmp_path, server):
     assert refused.code == 2 and "seed-0 holds no whole UDP packet" in refused.output
 
 
+def test_a_capture_in_an_archive_is_a_seed(fuzz, mirage, tmp_path, server):
+    with zipfile.ZipFile(tmp_path / "talks.zip", "w") as archive:
+        archive.writestr("good.pcap", capture(80, LOGIN, b"COPY"))
+        archive.writestr("bad.pcap", capture(80, LOGIN, b"SEGV"))
+    assert fuzz("--runs", 0, "-i", "talks.zip", *command(server, "poll")).code == 1
+    run(mirage, tmp_path, "cmin", "talks.zip", "-o", "few", *command(server, "poll"))
+    assert [path.read_bytes() for path in tmp_path.glob("few/*")] == [messages(LOGIN, b"COPY")]
+    refused = fuzz("-i", "talks.zip", *command(server, "datagrams", "udp"), out="other")
+    assert refused.code == 2 and "pcap in talks.zip holds no whole UDP packet" in refused.output
+
+
 def test_cmin_keeps_a_captures_messages(mirage, tmp_path, server):
     (tmp_path / "many").mkdir()
     (tmp_path / "many/good").write_bytes(capture(80, LOGIN, b"COPY"))
@@ -114,6 +126,15 @@ def test_a_bug_repeats_over_a_real_socket(mirage, tmp_path, monkeypatch, ordinar
     bug = bug_of(mirage, tmp_path, messages(*parts), *REAL,
                  *command(ordinary, style, transport, free_port()))
     assert bug["kind"] == "segmentation-fault" and bug["stack"][0]["function"] == "crash"
+
+
+def test_a_failure_by_the_stopped_clock_is_no_bug(fuzz, monkeypatch, server):
+    monkeypatch.setenv("SLOW_WORDS", "1")
+    rate, seeds = messages(LOGIN, b"RATE"), [messages(LOGIN, b"SEGV"), b"hello"]
+    campaign = fuzz("--runs", 0, *command(server, "poll"), seeds=[rate, *seeds])
+    assert [bug.name.rsplit("-", 1)[0] for bug in campaign.bugs] == ["segmentation-fault"]
+    assert "(arithmetic-error) only with Mirage's stand-in" in campaign.output
+    assert rate in [path.read_bytes() for path in campaign.out.glob("pending/*")]
 
 
 def test_a_real_socket_shows_only_what_the_build_can(mirage, tmp_path, server, ordinary):

@@ -5,8 +5,9 @@
  *     COPY, bytes          overruns a block with more than 16
  *     NAP!                 sleeps for a second, and then crashes
  *     SPIN                 hangs
- *     LAST                 crashes when the peer has left
- *     QUIT                 has the connection closed, but stays logged in */
+ *     RATE                 divides by the time that some work takes, which is 0 if clocks stand
+ * still LAST                 crashes when the peer has left QUIT                 has the connection
+ * closed, but stays logged in */
 #ifndef TESTS_TARGETS_SERVERS_PROTOCOL_H
 #define TESTS_TARGETS_SERVERS_PROTOCOL_H
 
@@ -14,6 +15,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #define WORD 4U
@@ -31,6 +33,20 @@ static __attribute__((noinline)) void copy(const char *bytes, size_t size) {
     block = malloc(16);
     memcpy(block, bytes, size < 24 ? size : 24);
     free(block);
+}
+
+static long now_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static void measure_rate(void) {
+    static volatile long rate;
+    long start = now_ms();
+    for (long count = 0; count < 20000000; count++)
+        rate = count;
+    rate /= now_ms() - start;
 }
 
 /* Returns false if the connection is to be closed. */
@@ -53,6 +69,8 @@ static bool handle(const char *message, size_t size) {
             crash();
         while (memcmp(message, "SPIN", WORD) == 0 && !nowhere)
             continue;
+        if (memcmp(message, "RATE", WORD) == 0)
+            measure_rate();
         fails_at_end |= memcmp(message, "LAST", WORD) == 0;
     }
     return true;
