@@ -1,7 +1,7 @@
 # The fuzzer: one library of every folder below the command line, and the command itself.
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libarchive libxxhash jansson libdw libelf libmd libnats libpcap)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libarchive libxxhash jansson libdw libelf libmd libnats libpcap zlib)
 find_library(ZYDIS Zydis REQUIRED)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c)

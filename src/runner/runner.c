@@ -8,6 +8,7 @@
 #include "runner/failure_filter.h"
 #include "runner/phantom_runs.h"
 #include "runner/run_timer.h"
+#include "streams/sealer.h"
 #include "survey/modules.h"
 #include "taintlog/compares.h"
 
@@ -45,6 +46,7 @@ struct Runner {
     FailureFilter *filter;
     PhantomRuns *phantom;
     TaintLog log;
+    Sealer *sealer; /* or NULL */
 
     /* The accounts. */
     RunTimer timer;
@@ -119,6 +121,7 @@ void runner_stop(Runner *runner) {
         return;
     buffer_list_free(&runner->unconfirmed);
     log_free(&runner->log);
+    sealer_free(runner->sealer);
     free((void *)runner->fresh.items);
     variety_free(&runner->variety);
     failed_edges_free(&runner->failed_edges);
@@ -260,7 +263,21 @@ void runner_expect_nanos(Runner *runner, uint64_t nanos) {
     runner->timer.least_ms = MAX(runner->timer.least_ms, timeout_for_mutants(nanos));
 }
 
+void runner_start_sealing(Runner *runner) {
+    if (!runner->sealer)
+        runner->sealer = sealer_new();
+}
+
+void runner_set_parent(Runner *runner, Bytes parent) {
+    sealer_set_parent(runner->sealer, parent);
+}
+
+void runner_seal(Runner *runner, Buffer *mutant) {
+    sealer_seal(runner->sealer, mutant->data, mutant->size);
+}
+
 bool runner_expect(Runner *runner, const Entry *entry) {
+    runner_set_parent(runner, entry->input);
     runner_expect_nanos(runner, entry->nanos);
     return run_timer_expect(&runner->timer, entry->slow_ms);
 }
@@ -399,6 +416,7 @@ static BatchResult run_taint(Runner *runner, const RunPlan *plan, unsigned repor
     if (!batch.count)
         return batch;
     log_load(log, area, batch.runs[0].input);
+    runner_set_parent(runner, buffer_bytes(&log->input));
     run_timer_charge_log(&runner->timer, log->nodes.count + log->compares.count);
     compares_check(log, &runner->program);
     runner->stats.taint_runs++;
@@ -434,14 +452,20 @@ bool runner_admits(Runner *runner, Bytes mutant) {
     return runner->plan.expects_failures || failure_filter_admits(runner->filter, mutant);
 }
 
-void runner_commit(Runner *runner, size_t size) {
+static void commit(Runner *runner, size_t size, bool seals) {
+    if (seals)
+        sealer_seal(runner->sealer, runner->room, size);
     if (runner->options.known_options)
         size = known_options_tidy(runner->options.known_options, runner->room, size);
     executor_commit(runner->executor, size);
     runner->finders[runner->queued++] = FINDER_SELF;
 }
 
-static bool enqueue(Runner *runner, Bytes input) {
+void runner_commit(Runner *runner, size_t size) {
+    commit(runner, size, true);
+}
+
+static bool enqueue(Runner *runner, Bytes input, bool seals) {
     if (input.size > runner->options.max_input)
         return false;
     uint8_t *room = runner_reserve(runner, input.size);
@@ -453,12 +477,12 @@ static bool enqueue(Runner *runner, Bytes input) {
         return false;
     if (input.size)
         memcpy(room, input.data, input.size);
-    runner_commit(runner, input.size);
+    commit(runner, input.size, seals);
     return true;
 }
 
 void runner_add_from(Runner *runner, Bytes input, EntryFinder finder) {
-    if (!enqueue(runner, input))
+    if (!enqueue(runner, input, false))
         return;
     runner->finders[runner->queued - 1] = finder;
     runner->runs_whole = true;
@@ -470,12 +494,12 @@ void runner_add(Runner *runner, Bytes input) {
 
 void runner_propose_risky(Runner *runner, Bytes input) {
     if (runner->stops < MAX_STOPS)
-        enqueue(runner, input);
+        enqueue(runner, input, true);
 }
 
 void runner_propose(Runner *runner, Bytes input) {
     if (runner->stops < MAX_STOPS && failure_filter_admits_aimed(runner->filter, input))
-        enqueue(runner, input);
+        enqueue(runner, input, true);
 }
 
 void runner_run_slow(Runner *runner, Bytes input, unsigned ms) {
@@ -530,5 +554,5 @@ void runner_use(Runner *runner, RunPlan plan) {
 bool runner_taint(Runner *runner, Bytes input, RunPlan plan) {
     runner_run(runner, 0);
     plan.variant = MIRAGE_TAINT;
-    return enqueue(runner, input) && run_queue(runner, &plan, 0).count;
+    return enqueue(runner, input, false) && run_queue(runner, &plan, 0).count;
 }

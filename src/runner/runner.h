@@ -123,6 +123,13 @@ bool runner_expect(Runner *runner, const Entry *entry);
 /* The same for an input that is no entry, though never more than TIMEOUT_FIRST_MS. */
 void runner_expect_nanos(Runner *runner, uint64_t nanos);
 
+/* From now on, proposals and mutants are sealed as streams/sealer.h says. Their parent is the last
+ * entry that was expected, input that was tainted, or parent that was set. */
+void runner_start_sealing(Runner *runner);
+void runner_set_parent(Runner *runner, Bytes parent);
+/* For a mutant that is kept for later, added or tainted. */
+void runner_seal(Runner *runner, Buffer *mutant);
+
 /* Finishes the work of the last plan, and follows this one, of the source or the phantom. */
 void runner_use(Runner *runner, RunPlan plan);
 

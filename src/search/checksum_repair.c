@@ -82,6 +82,7 @@ static bool is_checksum(ChecksumRepair *repair, Bytes input, const SumProbe *pro
     for (size_t i = 0; count && i < probe->offset_count && count < COUNT_OF(samples); i++) {
         buffer_assign(&repair->candidate, input);
         repair->candidate.data[probe->offsets[i]] ^= 1U << i % 4;
+        runner_seal(repair->runner, &repair->candidate);
         bool proves = checksum_repair_taint(repair, buffer_bytes(&repair->candidate)) &&
                       operand_values_find(repair->log, repair->program, probe->site,
                                           probe->occurrence, &samples[count]);
@@ -155,7 +156,7 @@ static bool balance(ChecksumRepair *repair, const MirageCompare *sum, Buffer *in
     return descent_solve(&descent, input);
 }
 
-static void repair_input(ChecksumRepair *repair, Buffer *input) {
+void checksum_repair_mend(ChecksumRepair *repair, Buffer *input) {
     const Program *program = repair->program;
     for (unsigned round = 0; round < MAX_ROUNDS; round++) {
         if (!checksum_repair_taint(repair, buffer_bytes(input)))
@@ -166,6 +167,7 @@ static void repair_input(ChecksumRepair *repair, Buffer *input) {
             patch_apply(&patch, buffer_bytes(&repair->log->input), input);
         else if (!broken || !balance(repair, broken, input))
             break;
+        runner_seal(repair->runner, input);
     }
     checksums_review(repair->checksums, repair->log, program);
     runner_add(repair->runner, buffer_bytes(input));
@@ -175,7 +177,7 @@ void checksum_repair_run(ChecksumRepair *repair) {
     Runner *runner = repair->runner;
     for (size_t i = 0; i < repair->unrepaired.count; i++) {
         runner_use(runner, (RunPlan){.account = "checksums"});
-        repair_input(repair, &repair->unrepaired.items[i]);
+        checksum_repair_mend(repair, &repair->unrepaired.items[i]);
     }
     buffer_list_free(&repair->unrepaired);
     runner_run(runner, 0);

@@ -32,6 +32,9 @@ bool checksum_repair_is_needed(const ChecksumRepair *repair);
 /* Has the next repair take in an input that the phantom could not tell to be of interest. */
 void checksum_repair_add(ChecksumRepair *repair, Bytes input);
 
+/* Puts true sums into one input, and queues it. */
+void checksum_repair_mend(ChecksumRepair *repair, Buffer *input);
+
 /* Puts true sums into what looked new in forced runs, and lets the source judge it. */
 void checksum_repair_run(ChecksumRepair *repair);
 

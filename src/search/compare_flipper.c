@@ -223,6 +223,7 @@ static bool has_room_for_partial(const CompareFlipper *flipper) {
 static void try_candidate(CompareFlip *flip) {
     CompareFlipper *flipper = flip->flipper;
     length_fields_follow(&flip->totals, buffer_bytes(&flipper->log->input), &flipper->candidate);
+    runner_seal(flipper->runner, &flipper->candidate);
     if (is_from_failure(flip))
         runner_propose_risky(flipper->runner, buffer_bytes(&flipper->candidate));
     else

@@ -64,6 +64,7 @@ static Bytes input_of(const HazardPusher *pusher) {
 }
 
 static void offer(HazardPusher *pusher, PushResult result) {
+    runner_seal(pusher->runner, &pusher->candidate);
     pusher->take(pusher->context, buffer_bytes(&pusher->candidate), result);
 }
 

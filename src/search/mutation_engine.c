@@ -104,6 +104,7 @@ BatchResult mutation_engine_run(MutationEngine *engine, MutationTurn *turn) {
      * entries. */
     runs = MIN(runs, MIN_TURN_RUNS + runner_stats(runner)->runs / 8);
     runner_run(runner, 0);
+    runner_set_parent(runner, turn->input);
     size_t made = 0, refused = 0;
     while (made < runs && (!made || refused < MAX_REFUSALS * runs)) {
         size_t capacity = capacity_for(engine, turn);

@@ -88,6 +88,15 @@ static void focus_finds(Study *study, const Entry *parent, size_t first) {
     }
 }
 
+/* Returns whether the input is checksummed. `nanos` is what its log took. */
+static bool learn_from_log(Study *study, Bytes input, uint64_t nanos) {
+    bool checksummed = study->options.detects_checksums &&
+                       checksum_repair_detect(study->options.checksums, input, nanos);
+    if (study->options.learnt)
+        tokens_from_log(study->options.learnt, study->program, study->log);
+    return checksummed;
+}
+
 void study_entry(Study *study, Entry *entry, FlipScope scope) {
     Runner *runner = study->runner;
     runner_expect(runner, entry);
@@ -100,14 +109,18 @@ void study_entry(Study *study, Entry *entry, FlipScope scope) {
     TaintSummary *summary = notes_add_taint(study->options.notes, entry);
     taint_summary_gather(summary, study->log, study->program, runner_coverage(study->runner),
                          holders, runner_corpus(study->runner), study->options.rng);
-    scope.checksummed = summary->sealed =
-        study->options.detects_checksums &&
-        checksum_repair_detect(study->options.checksums, entry->input, nanos);
-    if (study->options.learnt)
-        tokens_from_log(study->options.learnt, study->program, study->log);
+    scope.checksummed = summary->sealed = learn_from_log(study, entry->input, nanos);
     size_t entries = corpus_size(runner_corpus(study->runner));
     compare_flipper_flip(study->options.flipper, scope);
     if (study->options.learnt)
         offer_missing_words(study, entry, scope.checksummed);
     focus_finds(study, entry, entries);
+}
+
+void study_input(Study *study, Bytes input, FlipScope scope) {
+    uint64_t start = runner_now(study->runner);
+    if (!runner_taint(study->runner, input, (RunPlan){0}))
+        return;
+    scope.checksummed = learn_from_log(study, input, runner_now(study->runner) - start);
+    compare_flipper_flip(study->options.flipper, scope);
 }

@@ -25,4 +25,7 @@ void study_free(Study *study);
 /* Finds out for itself whether the entry is checksummed. */
 void study_entry(Study *study, Entry *entry, FlipScope scope);
 
+/* Only solves the compares of an input that is no entry. */
+void study_input(Study *study, Bytes input, FlipScope scope);
+
 #endif

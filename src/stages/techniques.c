@@ -5,6 +5,7 @@
 extern const Stage havoc_stage, study_stage, phantom_stage, transplant_stage, climb_stage,
     scout_stage, hot_bytes_stage, sweep_stage, tokens_stage, lengths_stage, checksums_stage,
     hazards_stage, crashes_stage, custom_stage, aim_stage, aimed_hazards_stage, options_stage;
+extern const Stage inflate_stage;
 
 /* The least shares leave most of the time to be earned. Between stages that are owed the same time,
  * the earlier row goes first. */
@@ -32,6 +33,8 @@ static const Technique table[] = {
      .least_share = 0.01},
     {"checksums", "mutates behind checksums and repairs them", "solver taint", &checksums_stage,
      .least_share = 0.02},
+    {"inflate", "mutates and solves the bytes inside deflate streams", "solver taint",
+     &inflate_stage, .least_share = 0.06},
     {"hazards", "pushes indices, lengths and depths over their limits", "solver taint",
      &hazards_stage, .least_share = 0.1},
     {"crashes", "mutates crashing inputs to find the bugs beside theirs", "solver", &crashes_stage,

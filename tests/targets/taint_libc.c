@@ -127,6 +127,37 @@ APART static void strings(const char *text) {
         matches = 0;
 }
 
+static int by_first(const void *left, const void *right) {
+    return *(const char *)left - *(const char *)right;
+}
+
+APART static void rearranged(const char *text) {
+    char pairs[6], line[40];
+    memcpy(pairs, text, sizeof pairs);
+    qsort(pairs, 3, 2, by_first);
+    SEE(pairs[3]); // 5
+    SEE(pairs[4]); // 2
+    snprintf(line, sizeof line, "%d%% %-*.3s<%.5s>", 12, 5, text + 24, text + 28);
+    SEE(line[5]);  // 25
+    SEE(line[9]);  // none
+    SEE(line[14]); // 32
+    sprintf(line, "%c%.4s", '1', text + 7);
+    SEE(line[1]); // 7
+}
+
+/* Fills and drains a buffer of bits, as a decompressor does. */
+APART static void bits(const unsigned char *bytes) {
+    volatile uint64_t held = bytes[0] | bytes[1] << 8;
+    held = held >> 3;
+    held = held >> 13;
+    for (int i = 2; i < 300; i++) {
+        held = held | bytes[i];
+        if (i == 299)
+            SEE(held); // 299
+        held = held >> 8;
+    }
+}
+
 APART static void numbers(const char *text) {
     const Bytef *bytes = (const Bytef *)text;
     SEE(crc32(crc32(0, bytes + 4090, 10), bytes + 4100, 5)); // 4090-4104
@@ -156,6 +187,8 @@ int main(int argc, char **argv) {
     standard_input(argv[1]);
     buffer[10000] = '\0';
     strings(buffer);
+    rearranged(buffer);
+    bits((const unsigned char *)buffer);
     numbers(buffer);
     return 0;
 }

@@ -105,6 +105,14 @@ const Model models[] = {
     {"*", "p:ppi", {"maybe_memcpy", "f012"}},
     {"*", "i:i", {"maybe_case", "frA0"}},
 
+    /* runtime/taint/libc/ */
+    {"qsort", "v:piip", {"sort", "b012"}, {"sort_before", "012"}},
+    {"qsort_r", "v:piipp", {"sort", "b012"}, {"sort_before", "012"}},
+    {"sprintf", "i:pp.", {"print", "r0n1*"}},
+    {"__sprintf_chk", "i:piip.", {"print", "r0n3*"}},
+    {"snprintf", "i:pip.", {"print", "r012*"}},
+    {"__snprintf_chk", "i:piiip.", {"print", "r014*"}},
+
     /* runtime/taint/text.c and runtime/taint/scanf.c */
     {"strtol strtoll strtoul strtoull strtoimax strtoumax __isoc23_strtol __isoc23_strtoll "
      "__isoc23_strtoul __isoc23_strtoull __isoc23_strtoimax __isoc23_strtoumax",

@@ -55,19 +55,34 @@ typedef struct LinkageVisit {
     void *context;
 } LinkageVisit;
 
+static const Elf64_Sym *symbol_at(const Linkage *linkage, size_t index) {
+    return &linkage->symbols[ELF64_R_SYM(linkage->relocations[index].r_info)];
+}
+
+static bool is_instrumented(const Linkage *linkage) {
+    for (size_t i = 0; i < linkage->count; i++)
+        if (mirage_is_same_text(linkage->names + symbol_at(linkage, i)->st_name,
+                                "__mirage_register"))
+            return true;
+    return false;
+}
+
 static int visit_slots(struct dl_phdr_info *image, size_t size, void *context) {
     (void)size;
     const LinkageVisit *visit = context;
     Linkage linkage = find_linkage(image);
-    for (size_t i = 0; linkage.relocations && linkage.symbols && linkage.names && i < linkage.count;
-         i++) {
+    if (!linkage.relocations || !linkage.symbols || !linkage.names)
+        return 0;
+    bool instrumented = !image->dlpi_name[0] || is_instrumented(&linkage);
+    for (size_t i = 0; i < linkage.count; i++) {
         const Elf64_Rela *relocation = &linkage.relocations[i];
-        const Elf64_Sym *symbol = &linkage.symbols[ELF64_R_SYM(relocation->r_info)];
+        const Elf64_Sym *symbol = symbol_at(&linkage, i);
         if (ELF64_R_TYPE(relocation->r_info) != R_X86_64_JUMP_SLOT)
             continue;
         void **slot = address_pointer(image->dlpi_addr + relocation->r_offset);
         Import import = {linkage.names + symbol->st_name, *slot,
-                         image->dlpi_name[0] && symbol->st_shndx == SHN_UNDEF};
+                         image->dlpi_name[0] && symbol->st_shndx == SHN_UNDEF, image->dlpi_name,
+                         instrumented};
         void *function = visit->choose(&import, visit->context);
         if (function)
             write_slot(slot, function, linkage.sealed);

@@ -8,6 +8,8 @@ typedef struct Import {
     const char *name;
     const void *function;        /* unless the loader has yet to look it up */
     bool is_imported_by_library; /* and not one that the library has itself */
+    const char *importer;        /* its path, which is empty for the program */
+    bool is_importer_instrumented;
 } Import;
 
 /* Returns the function to be called instead, or NULL. */

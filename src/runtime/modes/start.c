@@ -128,8 +128,8 @@ static void start(void) {
     const VariantHooks *hooks = mirage_hooks();
     if (hooks)
         hooks->start(mirage_link.channel);
-    if (mirage_hooks_follow_input() && !&mirage_is_harness)
-        mirage_plain_readers_start();
+    if (mirage_hooks_follow_input())
+        mirage_plain_readers_start(&mirage_is_harness);
     if (hooks && !mirage_link.channel)
         begin_alone(hooks);
     if (mirage_link_has_endpoint())

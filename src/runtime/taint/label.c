@@ -6,6 +6,7 @@
 
 /* Heavier expressions become spans: a solver evaluates the others many times over. */
 #define MAX_WEIGHT 400U
+#define WIDTH_DEPTH 8U
 
 /* The nodes that one instruction may make in a run. The ration halves with every RATION_PERIOD
  * nodes made in all, so hot loops end up with spans while code that runs later is still exact. */
@@ -191,6 +192,31 @@ static MirageLabel and_constant(MirageStep step, LabelledValue left, uint64_t ma
     return build(step, left, (LabelledValue){0, mask}, result);
 }
 
+/* As `mirage_label_width`, but looks through a few of the steps that fill and drain a buffer of
+ * bits. Once that is empty, its expression ends, where it would else take in every later byte. */
+static unsigned filled_width(MirageLabel label, unsigned depth) {
+    const MirageNode *node = depth ? mirage_label_node(label) : NULL;
+    unsigned width = mirage_label_width(label);
+    if (!node || !node->left)
+        return width;
+    bool joins = node->op == MIRAGE_OP_OR || node->op == MIRAGE_OP_ADD;
+    if (!joins && (node->right || (node->op != MIRAGE_OP_SHL && node->op != MIRAGE_OP_LSHR)))
+        return width;
+    unsigned own = filled_width(node->left, depth - 1), shift = node->constant % 64;
+    if (joins) {
+        unsigned other =
+            node->right ? filled_width(node->right, depth - 1) : mirage_bit_length(node->constant);
+        /* A byte that is added above all earlier bits carries nothing. */
+        const MirageNode *added = mirage_label_node(node->right);
+        bool is_above =
+            added && added->op == MIRAGE_OP_SHL && !added->right && added->constant >= own;
+        own = (own > other ? own : other) + (node->op == MIRAGE_OP_ADD && !is_above);
+    } else {
+        own = node->op == MIRAGE_OP_SHL ? own + shift : own > shift ? own - shift : 0;
+    }
+    return own < width ? own : width;
+}
+
 static MirageLabel with_constant(MirageStep step, LabelledValue left, LabelledValue right,
                                  uint64_t result) {
     switch (mirage_step_op(step)) {
@@ -203,7 +229,7 @@ static MirageLabel with_constant(MirageStep step, LabelledValue left, LabelledVa
             return right.value ? left.label : 0;
         break;
     case MIRAGE_OP_LSHR:
-        if (right.value >= mirage_label_width(left.label))
+        if (!result && right.value >= filled_width(left.label, WIDTH_DEPTH))
             return 0;
         __attribute__((fallthrough));
     case MIRAGE_OP_SUB:

@@ -3,11 +3,13 @@
 #include "abi/taint.h"
 #include "runtime/base/link.h"
 #include "runtime/base/linkage.h"
+#include "runtime/base/sanitizers.h"
 #include "runtime/base/system.h"
 #include "runtime/libc/lookup.h"
 #include "runtime/x86_64/check_entry.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/types.h>
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the hooks of taint/ */
@@ -139,10 +141,37 @@ bool mirage_plain_readers_are_in_use(void) {
     return are_in_use;
 }
 
-void mirage_plain_readers_start(void) {
-    are_in_use = program_main && !mirage_check_entry_has_forms(program_main);
+/* The plugin's models say what the C++ libraries do to labels, and each copy must count once. */
+static bool is_in_plain_library(const Import *import) {
+    return import->is_imported_by_library && !import->is_importer_instrumented &&
+           !strstr(import->importer, "/libstdc++.") && !strstr(import->importer, "/libc++");
+}
+
+/* A wrapper or a sanitizer that only checks a call may be passed over, but no allocator. */
+static bool leads_to(const Import *import, const char *name, const void *real) {
+    return real && (import->function == real ||
+                    (mirage_is_same_text(import->name, name) && real != real_realloc &&
+                     (!mirage_lookup_is_interposed(name) || mirage_sanitizers_any())));
+}
+
+static void *choose_for_library(const Import *import, void *context) {
+    (void)context;
+    if (!is_in_plain_library(import))
+        return NULL;
+#define CHOOSE(name)                                                                               \
+    if (leads_to(import, #name, real_##name))                                                      \
+        return hooked_##name;
+    READERS(CHOOSE)
+    COPIERS(CHOOSE)
+    return NULL;
+}
+
+void mirage_plain_readers_start(bool is_harness) {
+    are_in_use = !is_harness && program_main && !mirage_check_entry_has_forms(program_main);
+#define LOOK_UP(name) real_##name = mirage_lookup_in_libraries(#name);
+    READERS(LOOK_UP)
+    COPIERS(LOOK_UP)
 #define REDIRECT(name)                                                                             \
-    real_##name = mirage_lookup_in_libraries(#name);                                               \
     if (real_##name)                                                                               \
         mirage_linkage_redirect(real_##name, hooked_##name);
     if (are_in_use) {
@@ -152,4 +181,5 @@ void mirage_plain_readers_start(void) {
     if (are_in_use || mirage_link_has_endpoint()) {
         COPIERS(REDIRECT)
     }
+    mirage_linkage_visit(choose_for_library, NULL);
 }

@@ -38,7 +38,7 @@ def test_transplants_solve_nests(solve, name, seed, runs, level):
     ("arithmetic", [], "arithmetic_linear", LETTERS, 100_000),
     ("sweep", [], "stage_sweep", LARGE, 200_000),
     ("tokens", [], "stage_tokens", LETTERS, 200_000),
-    ("lengths", [], "stage_lengths", NESTED_FRAMES, 100_000),
+    ("lengths", [], "stage_lengths", NESTED_FRAMES, 1_000_000),
     ("checksums", ["operands", "arithmetic"], "sum_crc", LETTERS, 200_000),
     ("tables", [], "stage_tables", b"a" * 8, 2_000_000),
 ], ids=SOLVERS)
