@@ -38,8 +38,8 @@ static void keep_guards(Problem *problem) {
     const Condition *guard = NULL;
     problem_broken(problem, &guard);
     if (guard && condition_is_equality(guard) && condition_is_equality(&problem->wanted)) {
-        if (!reconcile_walk(problem, 1) && !problem->settled)
-            reconcile_search(problem);
+        if (!reconcile_walk(problem, 1))
+            (problem->settled ? reconcile_equations : reconcile_search)(problem);
         return;
     }
     int64_t reserve = trial_ration(problem->trial, GUARD_SHARE);

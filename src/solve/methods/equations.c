@@ -147,6 +147,32 @@ static bool take_step(System *system, bool modular) {
     return any;
 }
 
+static bool reads(const Trial *trial, const Condition *condition, const Term *field) {
+    for (unsigned side = 0; side < 2; side++) {
+        const Term *term = trial_term(trial, condition->sides[side]);
+        if (term->support & field->support && term->first <= field->last &&
+            field->first <= term->last)
+            return true;
+    }
+    return false;
+}
+
+/* Whether one side is a field that nothing else tests. That can be filled in afterwards. */
+static bool has_own_field(const Problem *problem, const Condition *guard) {
+    for (unsigned side = 0; side < 2; side++) {
+        const Term *field = trial_term(problem->trial, guard->sides[side]);
+        bool is_own = field->support && field->plain &&
+                      trial_term(problem->trial, guard->sides[!side])->support &&
+                      !reads(problem->trial, &problem->wanted, field);
+        for (size_t i = 0; is_own && i < problem->guard_count; i++)
+            is_own =
+                &problem->guards[i] == guard || !reads(problem->trial, &problem->guards[i], field);
+        if (is_own && field->first > trial_term(problem->trial, guard->sides[!side])->last)
+            return true;
+    }
+    return false;
+}
+
 /* Narrow fields have their answer among the integers; wide ones may need the overflow. */
 bool equations_solve(Problem *problem) {
     System system;
@@ -154,7 +180,8 @@ bool equations_solve(Problem *problem) {
     system.count = system.fields.count = 0;
     add_equation(&system, &problem->wanted);
     for (size_t i = 0; i < problem->guard_count && system.count > 0; i++)
-        add_equation(&system, &problem->guards[i]);
+        if (!has_own_field(problem, &problem->guards[i]))
+            add_equation(&system, &problem->guards[i]);
     if (system.count < 2 || system.fields.count < 2)
         return false;
     size_t mark = system.trial->depth;

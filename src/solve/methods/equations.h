@@ -5,7 +5,7 @@
 #include "solve/problem/problem.h"
 
 /* Leaves the trial at the answer if it returns true, and anywhere otherwise. Nothing may be held.
- */
+ * A guard that one more inversion can mend is left out. */
 bool equations_solve(Problem *problem);
 
 #endif

@@ -5,8 +5,12 @@
 #include "solve/methods/field.h"
 #include "solve/methods/invert.h"
 
-/* A walk that has not arrived after this many inversions is going round in a circle. */
+#include <limits.h>
+
+/* A walk that has not arrived after this many inversions is going round in a circle. One that
+ * changes another field each time cannot, and may be longer. */
 #define WALK_STEPS 4U
+#define STRAIGHT_STEPS 16U
 /* Neighbours tried for a wide field: enough to pass a small modulus. */
 #define NEIGHBOURS 64U
 #define SEARCHED_FIELDS 4U
@@ -16,15 +20,16 @@ static bool is_met(Problem *problem) {
 }
 
 /* Other fields first, and only then those that are held. */
-static bool insist(Problem *problem, const Condition *condition, Choices choices) {
+static bool insist(Problem *problem, const Condition *condition, Choices choices, unsigned *steps) {
     if (invert_condition(problem->trial, condition, choices))
         return true;
+    *steps = WALK_STEPS;
     trial_release(problem->trial, 0);
     return invert_condition(problem->trial, condition, choices);
 }
 
 static bool walk(Problem *problem, unsigned broken_before, bool random) {
-    for (unsigned step = 0;; step++) {
+    for (unsigned step = 0, steps = random ? WALK_STEPS : STRAIGHT_STEPS;; step++) {
         const Condition *failing = &problem->wanted;
         if (is_met(problem)) {
             failing = NULL;
@@ -34,8 +39,8 @@ static bool walk(Problem *problem, unsigned broken_before, bool random) {
             broken_before = MIN(broken, broken_before);
         }
         bool by_chance = random && (step == 0 || rng_one_in(problem->rng, 2));
-        if (!failing || step == WALK_STEPS ||
-            !insist(problem, failing, (Choices){.rng = by_chance ? problem->rng : NULL}))
+        if (!failing || step >= steps ||
+            !insist(problem, failing, (Choices){.rng = by_chance ? problem->rng : NULL}, &steps))
             return false;
     }
 }
@@ -117,14 +122,27 @@ static bool join_remainders(Problem *problem) {
     return clean;
 }
 
+/* An answer moves other fields, whose guards then join the system. */
+bool reconcile_equations(Problem *problem) {
+    Trial *trial = problem->trial;
+    size_t mark = trial->depth, guards = 0;
+    bool clean = false;
+    trial_release(trial, 0);
+    while (!clean && guards < problem->guard_count && trial->fuel > 0) {
+        guards = problem->guard_count;
+        clean = equations_solve(problem) && walk(problem, UINT_MAX, false);
+        trial_undo(trial, mark);
+    }
+    return clean;
+}
+
 bool reconcile_search(Problem *problem) {
     Curve curve = {.problem = problem, .mark = problem->trial->depth};
     problem_broken(problem, &curve.guard);
     if (!curve.guard)
         return false;
     trial_release(problem->trial, 0);
-    bool clean = join_remainders(problem) ||
-                 (equations_solve(problem) && problem_offer(problem, (Flaws){0}, NULL));
+    bool clean = join_remainders(problem) || reconcile_equations(problem);
     trial_undo(problem->trial, curve.mark);
     Fields fields;
     fields.count = 0;

@@ -171,13 +171,16 @@ static unsigned count_broken(Problem *problem, const Difference *difference,
         add_guards(problem, READERS_LENGTH);
     problem->trial->fuel -= (int64_t)(problem->trial->depth + difference->offset_count);
     unsigned broken = 0;
+    uint32_t earliest = UINT32_MAX;
     for (size_t i = problem->guard_count; i-- > 0;) {
         if (is_waived(problem->trial, &problem->guards[i]))
             continue;
         Gap gap = condition_gap(problem->trial, &problem->guards[i]);
         broken += !gap.met;
-        if (first && gap.known && !gap.met)
+        if (first && gap.known && !gap.met && problem->guard_compares[i] <= earliest) {
+            earliest = problem->guard_compares[i];
             *first = &problem->guards[i];
+        }
     }
     return broken;
 }

@@ -38,7 +38,8 @@ void problem_reset(Problem *problem);
 /* Returns the number of patches. */
 size_t problem_end(Problem *problem);
 
-/* Counts the guards that the trial may break. If it surely breaks some, `*first` is one of them. */
+/* Counts the guards that the trial may break. If it surely breaks some, `*first` is the one that
+ * the run met first. */
 unsigned problem_broken(Problem *problem, const Condition **first);
 
 /* What makes one answer worse than another, the gravest first. Changing more bytes comes last. */
