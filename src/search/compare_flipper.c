@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "search/attempts.h"
+#include "solve/flip.h"
 #include "structure/length_fields.h"
 
 /* How often a goal is tried for certain, in all entries together, before attempts grow rare. */
@@ -152,8 +153,7 @@ static void aim_at_frontier(CompareFlip *flip, const MirageCompare *compare, uns
 static void aim_elsewhere(CompareFlip *flip, const MirageCompare *compare, unsigned sides) {
     CompareFlipper *flipper = flip->flipper;
     const Site *site = site_of(flipper, compare);
-    uint32_t outcome = (uint32_t)rng_below(flipper->options.rng, site->outcomes - 1);
-    outcome += outcome >= compare->outcome;
+    uint32_t outcome = flip_other_outcome(site, compare, flipper->options.rng);
     uint32_t certain = emphasise(flipper, compare, CERTAIN_ELSEWHERE);
     /* Those near a campaign's aim are beyond the limit. */
     bool is_near = certain > CERTAIN_ELSEWHERE;

@@ -8,12 +8,16 @@
 #include "search/checksum_repair.h"
 #include "search/mutation_engine.h"
 #include "search/pick.h"
+#include "solve/flip.h"
 #include "stages/stage.h"
+#include "taintlog/compares.h"
 
 /* The other turns look for new slopes, at many sites of one entry at once. */
 #define CLIMBS_IN_FOUR 3U
 /* A step that can be repeated shows that soon. */
 #define REPEATING_MILLIS 1.0F
+#define SOLVING_ONE_IN 3U
+#define FLIPS_PER_TURN 64U
 
 typedef struct ClimbStage {
     Runner *runner;
@@ -23,6 +27,7 @@ typedef struct ClimbStage {
     MutationEngine *engine;
     ChecksumRepair *checksums;
     Team *team;
+    SolverSet solvers;
     Slopes *slopes;
     MirageSlope measured[MIRAGE_MAX_SLOPES]; /* for the runner's plan */
     Buffer candidate;
@@ -63,11 +68,10 @@ static void watch(ClimbStage *stage, const SlopeSurvey *survey) {
     runner_use(runner, plan);
 }
 
-/* Takes a turn, whose input must not be a slope's own, and notes the steps that it made. */
-static void measure(ClimbStage *stage, MutationTurn *turn, const SlopeSurvey *survey) {
+/* `parent` must not be a slope's own input. */
+static void note_steps(ClimbStage *stage, const SlopeSurvey *survey, Bytes parent,
+                       BatchResult batch) {
     Runner *runner = stage->runner;
-    watch(stage, survey);
-    BatchResult batch = mutation_engine_run(stage->engine, turn);
     for (size_t i = 0; i < survey->count; i++) {
         MirageSlope seen = stage->measured[i];
         if (!seen.steps || seen.run >= batch.count)
@@ -76,8 +80,37 @@ static void measure(ClimbStage *stage, MutationTurn *turn, const SlopeSurvey *su
         float worth = coverage_log_worth(runner_coverage(stage->runner), survey->counters[i]);
         slopes_note(stage->slopes,
                     &(Step){survey->counters[i], worth, seen.nearest, runner_cost(runner, run),
-                            run->input, turn->input, seen.steps > 1});
+                            run->input, parent, seen.steps > 1});
     }
+}
+
+static void measure(ClimbStage *stage, MutationTurn *turn, const SlopeSurvey *survey) {
+    watch(stage, survey);
+    note_steps(stage, survey, turn->input, mutation_engine_run(stage->engine, turn));
+}
+
+/* A step may need a keyword or a magic number, which another call tests and no blind change finds.
+ * So the solvers flip the compares of the input, covered or not, and the phantom measures those. */
+static void measure_flips(ClimbStage *stage, Bytes input, const SlopeSurvey *survey) {
+    Runner *runner = stage->runner;
+    TaintLog *log = runner_log(runner);
+    if (!checksum_repair_taint(stage->checksums, input))
+        return;
+    watch(stage, survey);
+    Buffer flipped = {0};
+    for (size_t draw = 0; draw < MIN(FLIPS_PER_TURN, 4 * log->compares.count); draw++) {
+        const MirageCompare *compare =
+            &log->compares.items[rng_below(stage->rng, log->compares.count)];
+        const Site *site = &stage->program->sites.items[compare->site];
+        if (!compare->hoisted && site->outcomes > 1 && compare_labelled(log, compare, site) &&
+            flip_solve(stage->solvers, log,
+                       goal_of_compare(stage->program, compare,
+                                       flip_other_outcome(site, compare, stage->rng)),
+                       stage->rng, &flipped))
+            runner_propose(runner, buffer_bytes(&flipped));
+    }
+    buffer_free(&flipped);
+    note_steps(stage, survey, input, runner_run(runner, 0));
 }
 
 static bool look_for_slopes(ClimbStage *stage) {
@@ -121,7 +154,10 @@ static void climb(ClimbStage *stage, Slope *slope) {
                          .mutation = step_again,
                          .detail = slope};
     uint64_t start = runner_now(runner), before = slopes_nearest(stage->slopes, slope->counter);
-    measure(stage, &turn, &survey);
+    if (stage->solvers && rng_one_in(stage->rng, SOLVING_ONE_IN))
+        measure_flips(stage, turn.input, &survey);
+    else
+        measure(stage, &turn, &survey);
     float millis = (float)(runner_now(runner) - start) / NANOS_PER_MILLI;
     slope->nanos = turn.nanos;
     slope->spent += millis;
@@ -153,6 +189,7 @@ static void *create(Runner *runner, const StageOptions *options) {
                         .engine = options->engine,
                         .checksums = options->checksums,
                         .team = options->team,
+                        .solvers = options->solvers,
                         .slopes = slopes_new()};
     return memory_copy(&stage, sizeof stage);
 }

@@ -6,6 +6,7 @@ extern const Stage havoc_stage, study_stage, phantom_stage, transplant_stage, cl
     scout_stage, hot_bytes_stage, sweep_stage, tokens_stage, lengths_stage, checksums_stage,
     hazards_stage, crashes_stage, custom_stage, aim_stage, aimed_hazards_stage, options_stage;
 extern const Stage inflate_stage;
+extern const Stage chains_stage;
 
 /* The least shares leave most of the time to be earned. Between stages that are owed the same time,
  * the earlier row goes first. */
@@ -27,6 +28,8 @@ static const Technique table[] = {
     {"taint", .stage = &hot_bytes_stage, .least_share = 0.01},
     {"sweep", "tries every value of a deciding byte", "solver taint", &sweep_stage,
      .least_share = 0.01},
+    {"chains", "passes one check after another where coverage shows none", "solver taint",
+     &chains_stage, .least_share = 0.02},
     {"tokens", "inserts the constants of an entry's own frontier", "solver", &tokens_stage,
      .least_share = 0.01},
     {"lengths", "resizes data and keeps its length fields true", "solver taint", &lengths_stage,

@@ -54,6 +54,11 @@ def test_a_count_is_climbed(solve, level):
     assert solve("stage_climb", 500_000, level=level).code == 1
 
 
+@pytest.mark.parametrize("name, stage", [("stage_chains", "chains"), ("nest_calls", "phantom")])
+def test_checks_in_other_calls_are_not_passed_by_chance(solve, name, stage):
+    assert solve(name, 100_000, "--without", stage).code == 0
+
+
 def test_a_count_is_not_met_by_chance(solve):
     assert solve("stage_climb", 500_000, "--without", "climb,hazards").code == 0
 
@@ -88,8 +93,8 @@ def test_bugs_that_do_not_crash_the_phantom_are_found_behind_a_checksum(compile_
 
 def test_a_campaign_with_nothing_left_to_run_ends(compile_target, fuzz):
     target = compile_target("tests/targets/forced_crash.c", "-fsanitize=fuzzer")
-    campaign = fuzz("--runs", 10**9, "--without", "havoc,phantom,tokens,checksums,lengths", "--",
-                    target, seeds=[LETTERS])
+    campaign = fuzz("--runs", 10**9, "--without", "havoc,phantom,chains,tokens,checksums,lengths",
+                    "--", target, seeds=[LETTERS])
     assert campaign.code == 2 and "no stage has anything left" in campaign.output
 
 
