@@ -18,16 +18,17 @@
 #define TIMEOUT_DIVISOR 4U
 #define LEAST_TIMEOUT_MS 2U
 
-/* The least and the greatest hash of a site's operands in one run. Equal for runs that saw the same
- * operands, however often. */
+/* A hash of a site's operands in one run, in their order. A pass that repeats the last one does not
+ * count. It is 0 without any. */
 typedef struct OperandDigest {
-    uint64_t least, greatest;
+    uint64_t hash, last;
 } OperandDigest;
 
 /* What is kept about a site while its evidence is gathered. */
 typedef struct SiteState {
     Visits chosen, seen;
     OperandGap gap;
+    uint32_t pass; /* of the closest operands, in their run */
     bool labelled, varies;
     OperandDigest first, current;
 } SiteState;
@@ -85,9 +86,10 @@ static Run run_taint(Analysis *analysis, Bytes input, bool operands_only, unsign
         return (Run){0};
     executor_set_timeout(executor, timeout_ms);
     MirageTaintArea *area = executor_taint(executor);
-    area->operands_only = operands_only;
+    area->operands_only = area->logs_loops = operands_only;
     area->node_count = area->compare_count = area->arena_size = 0;
     const Run *run = batcher_run_once(executor, MIRAGE_TAINT, 0, &input, 1, analysis->error);
+    area->logs_loops = false;
     analysis->failed = !run;
     if (!run)
         return (Run){0};
@@ -136,18 +138,22 @@ static void keep_if_closest(Analysis *analysis, size_t index, const MirageCompar
     if (!improved)
         return;
     evidence->closest = *values;
+    state->pass = compare->occurrence;
     evidence->input_number = input_number;
     origins_find(&analysis->log, compare, site->kind, SIDE_BOTH, &evidence->origins);
 }
 
-static void add_to_digest(OperandDigest *digest, const OperandValues *values) {
-    uint64_t hash = hash_bytes((Bytes){values->bytes[0], sizeof values->bytes}) | 1;
-    digest->least = digest->least ? MIN(digest->least, hash) : hash;
-    digest->greatest = MAX(digest->greatest, hash);
+static uint64_t hash_of(const OperandValues *values) {
+    return hash_bytes((Bytes){values->bytes[0], sizeof values->bytes}) | 1;
+}
+
+static void add_to_digest(OperandDigest *digest, uint64_t hash) {
+    if (hash != digest->last)
+        *digest = (OperandDigest){rng_mix(digest->hash + hash) | 1, hash};
 }
 
 static bool digests_equal(OperandDigest a, OperandDigest b) {
-    return a.least == b.least && a.greatest == b.greatest;
+    return a.hash == b.hash;
 }
 
 static void examine(Analysis *analysis, uint32_t input_number) {
@@ -164,7 +170,7 @@ static void examine(Analysis *analysis, uint32_t input_number) {
         }
         OperandValues values;
         operand_values_take(&values, &analysis->log, compare, site_at(analysis, index));
-        add_to_digest(&state->current, &values);
+        add_to_digest(&state->current, hash_of(&values));
         keep_if_closest(analysis, index, compare, &values, input_number);
     }
     for (size_t i = 0; i < seen.count; i++) {
@@ -188,50 +194,75 @@ static void examine_inputs(Analysis *analysis) {
     buffer_free(&input);
 }
 
-/* Changes parts of one input, and watches the operands of one site. */
+/* What a run shows of one site. `{0}` if that is not reached. */
+typedef struct Sighting {
+    OperandDigest all;
+    uint64_t earlier; /* a hash of the passes before the closest one */
+    uint64_t closest; /* a hash of that pass's operands, or 0 if it is not reached */
+    uint32_t last;    /* the last pass's number */
+} Sighting;
+
+/* Changes parts of one input, and watches the operands of one site. An interpreter passes a site
+ * for each of its instructions, and nearly every byte changes one of those. So a byte is blamed
+ * only for a change in the very pass that is reported, when the earlier ones stay as they were. */
 typedef struct ByteSearch {
     Analysis *analysis;
-    size_t index;
+    Evidence *evidence;
+    const Site *site;
     Buffer entry, input;
-    OperandDigest unchanged;
+    uint32_t pass; /* with the closest operands */
+    Sighting unchanged;
     unsigned runs, stops, timeout_ms;
-    bool moved; /* some change has given other operands */
+    bool moved; /* some change has given other operands in some pass */
 } ByteSearch;
 
-/* `{0}` if the site is not reached. */
-static OperandDigest digest_log(const ByteSearch *search) {
-    const Analysis *analysis = search->analysis;
-    OperandDigest digest = {0};
-    for (size_t i = 0; i < analysis->log.compares.count; i++) {
-        const MirageCompare *compare = &analysis->log.compares.items[i];
-        if (compare->site != analysis->evidence[search->index].blocker.site)
+static Sighting read_log(const ByteSearch *search) {
+    const TaintLog *log = &search->analysis->log;
+    Sighting sighting = {0};
+    for (size_t i = 0; i < log->compares.count; i++) {
+        const MirageCompare *compare = &log->compares.items[i];
+        if (compare->site != search->evidence->blocker.site || compare->hoisted)
             continue;
         OperandValues values;
-        operand_values_take(&values, &analysis->log, compare, site_at(analysis, search->index));
-        add_to_digest(&digest, &values);
+        operand_values_take(&values, log, compare, search->site);
+        uint64_t hash = hash_of(&values);
+        add_to_digest(&sighting.all, hash);
+        if (compare->occurrence < search->pass)
+            sighting.earlier = rng_mix(sighting.earlier + hash);
+        if (compare->occurrence == search->pass)
+            sighting.closest = hash;
+        sighting.last = MAX(sighting.last, compare->occurrence);
     }
-    return digest;
+    return sighting;
 }
 
 /* Also sets the time that a changed input gets. `{0}` if the run had to be stopped. */
-static OperandDigest observe_entry(ByteSearch *search) {
+static Sighting observe_entry(ByteSearch *search) {
     search->runs++;
     Run run = run_entry(search->analysis, buffer_bytes(&search->entry), true);
     search->timeout_ms = MIN(timeout_for(run.nanos), search->analysis->entry_timeout_ms);
-    return run_was_stopped(&run) ? (OperandDigest){0} : digest_log(search);
+    return run_was_stopped(&run) ? (Sighting){0} : read_log(search);
 }
 
 /* The log of a run that was stopped ends by chance, so it counts as not reaching the site. */
-static OperandDigest observe(ByteSearch *search) {
+static Sighting observe(ByteSearch *search) {
     Analysis *analysis = search->analysis;
     search->runs++;
     Run run = run_taint(analysis, buffer_bytes(&search->input), true, search->timeout_ms);
-    if (!run_was_stopped(&run))
-        return digest_log(search);
+    if (!run_was_stopped(&run)) {
+        Sighting sighting = read_log(search);
+        search->moved |= sighting.all.hash && !digests_equal(sighting.all, search->unchanged.all);
+        return sighting;
+    }
     search->stops++;
     /* A new process may need longer for its first run than a changed input gets. */
     run_entry(analysis, buffer_bytes(&search->entry), true);
-    return (OperandDigest){0};
+    return (Sighting){0};
+}
+
+static bool moves_pass(const ByteSearch *search, Sighting sighting) {
+    return sighting.closest && sighting.closest != search->unchanged.closest &&
+           sighting.earlier == search->unchanged.earlier;
 }
 
 /* Undoes itself. A small change leaves digits digits, and an uneven one does not cancel out. */
@@ -240,23 +271,23 @@ static void flip(Buffer *input, size_t first, size_t size) {
         input->data[i] ^= size > 1 && i % 3 == 0 ? 3 : 1;
 }
 
-/* Halves a span for as long as changing it disturbs the site. The later half goes first, since
+/* Halves a span for as long as changing it disturbs the pass. The later half goes first, since
  * nearly every byte of a header keeps the input from getting anywhere. */
 static void narrow(ByteSearch *search, size_t first, size_t size) {
-    Origins *origins = &search->analysis->evidence[search->index].origins;
+    Origins *origins = &search->evidence->origins;
     if (!size || search->runs >= MAX_CHANGES_PER_SITE || search->stops >= MAX_STOPS_PER_SITE ||
         origins->count == MAX_ORIGINS)
         return;
     flip(&search->input, first, size);
-    OperandDigest digest = observe(search);
+    Sighting sighting = observe(search);
     flip(&search->input, first, size);
-    if (digests_equal(digest, search->unchanged))
+    if (sighting.closest == search->unchanged.closest)
         return;
-    search->moved |= digest.least != 0;
     if (size > 1) {
         narrow(search, first + size / 2, size - size / 2);
         narrow(search, first, size / 2);
-    } else if (digest.least) {
+    } else if (moves_pass(search, sighting) && sighting.last == search->unchanged.last) {
+        /* With more passes or fewer, another one may just have taken this one's number. */
         memmove(origins->offsets + 1, origins->offsets, origins->count++ * sizeof(uint32_t));
         origins->first = origins->offsets[0] = (uint32_t)first;
         origins->last = origins->offsets[origins->count - 1];
@@ -270,34 +301,65 @@ static bool length_matters(ByteSearch *search) {
         return false;
     size_t end = parts_file(buffer_bytes(input), search->analysis->survey->form).size;
     buffer_replace(input, end, 0, (Bytes){(const uint8_t *)"1", 1});
-    OperandDigest digest = observe(search);
+    Sighting sighting = observe(search);
     buffer_replace(input, end, 1, (Bytes){0});
-    return digest.least && !digests_equal(digest, search->unchanged);
+    return moves_pass(search, sighting);
+}
+
+/* A label may be stale, or lead to bytes that cancel out. It is wrong if the pass comes out the
+ * same whatever they are. A changed option might be one that is excluded, so those are believed. */
+static bool are_labels_wrong(ByteSearch *search) {
+    static const uint8_t changes[][2] = {{0xff, 0x01}, {0xff, 0xff}, {0, 0}, {0, '7'}, {0, 0x80}};
+    const Origins *origins = &search->evidence->origins;
+    Bytes file = parts_file(buffer_bytes(&search->entry), search->analysis->survey->form);
+    bool is_same = search->unchanged.closest && !origins->length && origins->count < MAX_ORIGINS &&
+                   origins->last < file.size;
+    for (size_t i = 0; is_same && i < COUNT_OF(changes); i++) {
+        for (uint32_t n = 0; n < origins->count; n++) {
+            uint32_t offset = origins->offsets[n];
+            search->input.data[offset] =
+                (file.data[offset] & changes[i][0]) ^ (uint8_t)(changes[i][1] + n * (i == 0));
+        }
+        is_same = observe(search).closest == search->unchanged.closest;
+    }
+    buffer_assign(&search->input, buffer_bytes(&search->entry));
+    return is_same;
 }
 
 /* Labels are lost in uninstrumented code and through branches, so their lack proves nothing. */
-static BlockerCause search_for_bytes(Analysis *analysis, size_t index) {
+static BlockerCause search_for_bytes(ByteSearch *search, bool varies) {
+    Origins *origins = &search->evidence->origins;
+    search->unchanged = observe_entry(search);
+    bool has_labels = origins->count || origins->length;
+    if (has_labels && !are_labels_wrong(search))
+        return CAUSE_BYTES;
+    *origins = (Origins){0};
+    if (!digests_equal(observe_entry(search).all, search->unchanged.all))
+        return CAUSE_UNSTABLE;
+    if (search->unchanged.closest) {
+        narrow(search, 0,
+               parts_file(buffer_bytes(&search->input), search->analysis->survey->form).size);
+        origins->length = length_matters(search);
+    }
+    if (origins->count || origins->length)
+        return CAUSE_INFERRED;
+    return varies || has_labels || search->moved ? CAUSE_INDIRECT : CAUSE_CONSTANT;
+}
+
+static BlockerCause try_changes(Analysis *analysis, size_t index) {
     Evidence *evidence = &analysis->evidence[index];
-    ByteSearch search = {.analysis = analysis, .index = index};
-    BlockerCause cause = CAUSE_UNSTABLE;
+    ByteSearch search = {analysis, evidence, site_at(analysis, index),
+                         .pass = analysis->states[index].pass};
     if (!survey_read(analysis->survey, evidence->input_number, &search.entry))
         search.entry.size = 0;
     buffer_assign(&search.input, buffer_bytes(&search.entry));
     uint8_t *control = &executor_controls(analysis->survey->executor)[evidence->blocker.site];
     *control = MIRAGE_LOG_ALWAYS;
-    search.unchanged = observe_entry(&search);
-    if (digests_equal(observe_entry(&search), search.unchanged)) {
-        /* A changed option might be one that is excluded. */
-        Bytes file = parts_file(buffer_bytes(&search.input), analysis->survey->form);
-        narrow(&search, 0, search.unchanged.least ? file.size : 0);
-        evidence->origins.length = search.unchanged.least && length_matters(&search);
-        bool varies = search.moved || analysis->states[index].varies;
-        cause = varies ? CAUSE_INDIRECT : CAUSE_CONSTANT;
-    }
+    BlockerCause cause = search_for_bytes(&search, analysis->states[index].varies);
     *control = 0;
     buffer_free(&search.input);
     buffer_free(&search.entry);
-    return evidence->origins.count || evidence->origins.length ? CAUSE_INFERRED : cause;
+    return cause;
 }
 
 static BlockerCause find_cause(Analysis *analysis, size_t index) {
@@ -306,11 +368,10 @@ static BlockerCause find_cause(Analysis *analysis, size_t index) {
     if (!evidence->has_operands)
         return site_at(analysis, index)->flags & MIRAGE_SITE_ADDRESS ? CAUSE_POINTER
                                                                      : CAUSE_UNKNOWN;
-    if (evidence->origins.count || evidence->origins.length)
-        return CAUSE_BYTES;
-    if (!state->varies && state->seen.inputs >= CONVINCING_INPUTS)
+    if (!evidence->origins.count && !evidence->origins.length && !state->varies &&
+        state->seen.inputs >= CONVINCING_INPUTS)
         return CAUSE_CONSTANT;
-    return search_for_bytes(analysis, index);
+    return try_changes(analysis, index);
 }
 
 static bool phantom_has_taken(const Analysis *analysis, uint32_t counter) {

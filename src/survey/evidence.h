@@ -11,7 +11,7 @@ typedef enum BlockerCause {
     CAUSE_UNKNOWN,  /* the taint variant did not get there */
     CAUSE_BYTES,    /* labels lead to the origins */
     CAUSE_INFERRED, /* no label does, but changing the origins changes the operands */
-    CAUSE_INDIRECT, /* the operands differ between inputs, and no byte was found that does it */
+    CAUSE_INDIRECT, /* the operands differ between inputs, or labels mislead; no byte was found */
     CAUSE_UNSTABLE, /* they differ between runs of one input */
     CAUSE_CONSTANT, /* they are the same for every input */
     CAUSE_POINTER   /* a pointer is compared with a fixed one, and no variant records that */

@@ -148,6 +148,7 @@ bool survey_run(Survey *survey, const ExecutorOptions *options, const PathList *
 }
 
 void survey_free(Survey *survey) {
+    enums_free(survey->enums);
     sources_free(&survey->sources);
     program_free(&survey->program);
     free(survey->counter_inputs.items);
@@ -163,6 +164,15 @@ bool survey_is_open(const Survey *survey, uint32_t counter) {
     uint8_t kind = survey->program.counters.items[counter].kind;
     return (kind == MIRAGE_COUNTER_EDGE || kind == MIRAGE_COUNTER_VALUE) &&
            !survey->counter_inputs.items[counter];
+}
+
+const Enums *survey_enums(Survey *survey) {
+    if (!survey->enums) {
+        survey->enums = enums_new();
+        for (size_t i = 0; i < survey->module_count; i++)
+            enums_read(survey->enums, executor_module(survey->executor, i)->path);
+    }
+    return survey->enums;
 }
 
 static time_t changed_at(const char *path) {

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "executor/executor.h"
+#include "survey/enums.h"
 #include "survey/sources.h"
 
 /* Is told often how far a task has come, and with `done` equal to `total` when it has ended. */
@@ -36,6 +37,7 @@ typedef struct Survey {
     /* What runs before the first input. It counts for lines and functions, as if each input had a
      * process of its own, but not for edges and sites, since no campaign sees it. */
     LIST(Hit) startup;
+    Enums *enums; /* NULL until they are asked for */
 } Survey;
 
 /* `options` and `inputs` must outlive the survey, which the caller frees either way. */
@@ -61,6 +63,9 @@ bool survey_add_lines_of(Survey *survey, Bytes input, IndexList *lines, Error *e
 
 /* False if the input is gone, or too large for the target. */
 bool survey_read(const Survey *survey, uint32_t input_number, Buffer *input);
+
+/* Those of all modules, which are read at the first call. */
+const Enums *survey_enums(Survey *survey);
 
 /* How many source files were changed after the last of the target's modules was linked. */
 size_t survey_count_stale_files(const Survey *survey);

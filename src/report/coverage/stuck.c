@@ -26,6 +26,7 @@ typedef struct StuckSubject {
     Survey *survey;
     const Evidence *evidence;
     const Site *site;
+    SiteEnum names;
 } StuckSubject;
 
 typedef void ExplainSite(const StuckSubject *subject, Buffer *text);
@@ -56,6 +57,24 @@ static void say_right(const StuckSubject *subject, Buffer *text) {
         operand_add(subject->site, &subject->evidence->closest, 1, text);
 }
 
+static const char *name_of_operand(const StuckSubject *subject, unsigned side) {
+    return site_enum_name(&subject->names, operand_gap_bits(&subject->evidence->closest, side));
+}
+
+static const char *name_of_case(const StuckSubject *subject, uint32_t outcome) {
+    return subject->site->kind == MIRAGE_SITE_SWITCH && outcome
+               ? site_enum_name(&subject->names, subject->site->constants[outcome - 1])
+               : NULL;
+}
+
+/* "NAME (4)", or the number alone. */
+static void say_named(const StuckSubject *subject, unsigned side, Buffer *text) {
+    const char *name = name_of_operand(subject, side);
+    text_add(text, "%s%s", name ? name : "", name ? " (" : "");
+    (side ? say_right : say_left)(subject, text);
+    text_add(text, "%s", name ? ")" : "");
+}
+
 static void say_cases(const StuckSubject *subject, Buffer *text) {
     const Site *site = subject->site;
     size_t count = 0;
@@ -65,7 +84,11 @@ static void say_cases(const StuckSubject *subject, Buffer *text) {
             count++ >= MAX_LISTED_CASES)
             continue;
         text_add(text, "%s", count > 1 ? ", " : "");
-        add_outcome(site, outcome, text);
+        const char *name = name_of_case(subject, outcome);
+        if (name)
+            text_add(text, "%s", name);
+        else
+            add_outcome(site, outcome, text);
     }
     if (count > MAX_LISTED_CASES)
         text_add(text, " and %s more", figure_count(count - MAX_LISTED_CASES).text);
@@ -76,7 +99,7 @@ static void say_closest(const StuckSubject *subject, Buffer *text) {
     if (!subject->evidence->has_operands)
         return;
     text_add(text, "got ");
-    say_left(subject, text);
+    say_named(subject, 0, text);
     if (site->kind == MIRAGE_SITE_SWITCH) {
         text_add(text, ", lacks the cases ");
         say_cases(subject, text);
@@ -85,7 +108,7 @@ static void say_closest(const StuckSubject *subject, Buffer *text) {
                  operand_gap_bits(&subject->evidence->closest, 0) ? "false" : "true");
     } else {
         text_add(text, ", needs %s ", operand_relation(site, subject->evidence->outcome));
-        say_right(subject, text);
+        say_named(subject, 1, text);
     }
 }
 
@@ -113,12 +136,12 @@ static void say_behind(const StuckSubject *subject, Buffer *text) {
 static void say_cause(const StuckSubject *subject, Buffer *text) {
     static const char *const sentences[] = {
         [CAUSE_UNKNOWN] = "not known: the taint variant recorded nothing here",
-        [CAUSE_INDIRECT] = "no input byte directly, but earlier branches: its operands differ "
-                           "between inputs",
+        [CAUSE_INDIRECT] = "not known: no byte was found that moves these operands, so look at "
+                           "the earlier branches that set them",
         [CAUSE_UNSTABLE] = "no input byte: its operands differ between runs of one input, as time, "
                            "chance or kept state would",
-        [CAUSE_CONSTANT] = "no input byte: its operands never change, so look at the target's "
-                           "options, the harness, or the code that sets them",
+        [CAUSE_CONSTANT] = "no input byte was found: its operands have never changed, so look at "
+                           "the target's options, the harness, or the code that sets them",
         [CAUSE_POINTER] = "no input byte directly: it tests a pointer, which an option, the "
                           "harness, an allocation or earlier branches set"};
     const Evidence *evidence = subject->evidence;
@@ -177,6 +200,29 @@ static json_t *missing_to_json(const StuckSubject *subject) {
     return missing;
 }
 
+static void add_name(const StuckSubject *subject, uint64_t value, json_t *names) {
+    const char *name = site_enum_name(&subject->names, value);
+    if (!name)
+        return;
+    Buffer number = {0};
+    operand_add_number(subject->site, value, &number);
+    char *key = text_take(&number);
+    json_object_set_new(names, key, json_string(name));
+    free(key);
+}
+
+/* From the numbers of `closest` and `missing` to their enumerators. */
+static json_t *names_to_json(const StuckSubject *subject) {
+    const Site *site = subject->site;
+    json_t *names = json_object();
+    if (subject->evidence->has_operands)
+        add_name(subject, operand_gap_bits(&subject->evidence->closest, 0), names);
+    for (uint32_t i = 1; subject->names.count && i < site->outcomes; i++)
+        if (site->kind != MIRAGE_SITE_SWITCH || survey_is_open(subject->survey, site->counter + i))
+            add_name(subject, site->constants[i - 1], names);
+    return names;
+}
+
 static json_t *closest_to_json(const StuckSubject *subject) {
     const Evidence *evidence = subject->evidence;
     if (!evidence->has_operands)
@@ -222,6 +268,7 @@ static json_t *site_to_json(const StuckSubject *subject) {
                                            "length", evidence->origins.length, "hoisted",
                                            (subject->site->flags & MIRAGE_SITE_HOISTED) != 0,
                                            "phantom_passed", evidence->phantom_passed));
+    json_object_set_new(json, "names", names_to_json(subject));
     json_object_set_new(json, "option",
                         evidence->option[0] ? json_string(evidence->option) : json_null());
     json_t *words = json_pack("{sosososo}", "behind", say(say_behind, subject), "reached",
@@ -235,8 +282,16 @@ static json_t *site_to_json(const StuckSubject *subject) {
 }
 
 json_t *stuck_site_to_json(Survey *survey, uint32_t site, const Evidence *evidence) {
-    StuckSubject subject = {survey, evidence, &survey->program.sites.items[site]};
-    return evidence ? site_to_json(&subject) : place_to_json(&subject);
+    StuckSubject subject = {survey, evidence, .site = &survey->program.sites.items[site]};
+    if (!evidence)
+        return place_to_json(&subject);
+    Buffer source = {0};
+    if (subject.site->constants && source_code_read(subject.site->file, &source))
+        subject.names = enums_of_site(survey_enums(survey), subject.site, buffer_bytes(&source));
+    json_t *json = site_to_json(&subject);
+    site_enum_free(&subject.names);
+    buffer_free(&source);
+    return json;
 }
 
 json_t *stuck_to_json(Survey *survey, const EvidenceList *evidence, size_t frontier_size) {

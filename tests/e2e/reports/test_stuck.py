@@ -107,7 +107,8 @@ def test_changed_inputs_that_loop_are_stopped_early_and_seldom(mirage, compile_t
          writable=[str(loops)])
     causes = {site["line"]: site["cause"] for site in facts(mirage, tmp_path, "stuck")["sites"]}
     assert causes[8] == "constant"
-    assert 1 <= loops.stat().st_size <= 6  # a trial run, four changes, and a byte more
+    # A trial run, a test of the labels of `c`, four changes, and a byte more.
+    assert 1 <= loops.stat().st_size <= 7
 
 
 def test_an_entry_that_fails_is_named_and_run_once(mirage, compile_target, tmp_path):
@@ -139,3 +140,39 @@ def test_the_text_and_another_command_line(mirage, gates, tmp_path):
     verbose = facts(mirage, tmp_path, "stuck", "--", gates, "-v")
     assert site_at(verbose, "option")["missing"] != site_at(
         facts(mirage, tmp_path, "stuck"), "option")["missing"]
+
+
+MACHINE = TARGETS / "machine.c"
+
+
+@pytest.fixture(scope="module", params=["-O0", "-O2"])
+def machine(mirage, compile_target, tmp_path_factory, request):
+    """The sites of a small interpreter, by the comments on their lines."""
+    folder = tmp_path_factory.mktemp("machine")
+    fill(folder, [b"d d p d n p d", b"p d p n n d d p"], compile_target(MACHINE, request.param))
+    by_line = {site["line"]: site for site in facts(mirage, folder, "stuck", "-n", 0)["sites"]}
+    return lambda mark: by_line[line_of(MACHINE, mark)]
+
+
+def test_the_cases_of_an_enum_have_names(machine):
+    site = machine("opcodes")
+    assert "lacks the cases OP_ADD, OP_JUMP" in site["words"]["closest"]
+    assert site["words"]["closest"].startswith("got OP_")
+    assert site["missing"][-2:] == ["3", "4"]
+    assert (site["names"]["3"], site["names"]["4"]) == ("OP_ADD", "OP_JUMP")
+    assert machine("mode")["words"]["closest"] == "got MODE_LAX (-1), needs == MODE_STRICT (3)"
+
+
+def test_plain_numbers_get_no_names(machine):
+    assert machine("numbers")["names"] == {}
+
+
+def test_bytes_that_only_shift_an_interpreter_s_passes_are_not_blamed(machine):
+    site = machine("opcodes")
+    assert (site["cause"], site["bytes"]) == ("indirect", [])
+    assert site["words"]["decided by"].startswith("not known")
+
+
+def test_labels_of_bytes_that_decide_nothing_are_not_believed(machine):
+    site = machine("cancelled")
+    assert (site["cause"], site["bytes"]) == ("indirect", [])
