@@ -9,9 +9,11 @@
 
 /* Each costs a run of the taint variant, which the sites that it reaches share. */
 #define MAX_INPUTS_PER_SITE 500U
+#define INPUTS_IN_HASTE 2U
 /* Operands that are the same for this many inputs are not put to the test by changing bytes. */
 #define CONVINCING_INPUTS 32U
 #define MAX_CHANGES_PER_SITE 160U
+#define CHANGES_IN_HASTE 24U
 /* A changed script or length often loops, and each such run takes its whole deadline. */
 #define MAX_STOPS_PER_SITE 4U
 /* Each entry that has to be stopped divides the later ones' timeout by this. */
@@ -40,6 +42,8 @@ typedef struct Analysis {
     size_t count;
     Map index;        /* from a site to its place in those, plus 1 */
     IndexList inputs; /* that are to be examined */
+    Map needed;       /* has those that are among the first to reach a site */
+    uint64_t nanos;   /* that the current task has spent in the taint variant */
     TaintLog log;
     /* Like all timeouts, it is for the source variant: the taint variant gets a multiple. */
     unsigned entry_timeout_ms;
@@ -71,6 +75,8 @@ static void choose_input(void *context, uint32_t input_number, Trace trace) {
             continue;
         Visits *chosen = &analysis->states[index - 1].chosen;
         visits_add(chosen, input_number);
+        if (chosen->inputs <= INPUTS_IN_HASTE)
+            *map_at(&analysis->needed, input_number) = true;
         wanted |= chosen->inputs <= MAX_INPUTS_PER_SITE;
     }
     if (wanted)
@@ -93,9 +99,14 @@ static Run run_taint(Analysis *analysis, Bytes input, bool operands_only, unsign
     analysis->failed = !run;
     if (!run)
         return (Run){0};
+    analysis->nanos += run->nanos;
     log_load(&analysis->log, area, input);
     compares_check(&analysis->log, &analysis->survey->program);
     return *run;
+}
+
+static bool is_in_haste(const Analysis *analysis) {
+    return analysis->nanos >= SURVEY_PATIENCE_NANOS;
 }
 
 static unsigned timeout_for(uint64_t nanos) {
@@ -185,9 +196,11 @@ static void examine(Analysis *analysis, uint32_t input_number) {
 static void examine_inputs(Analysis *analysis) {
     Buffer input = {0};
     for (size_t i = 0; i < analysis->inputs.count && !analysis->failed; i++) {
-        if (survey_read(analysis->survey, analysis->inputs.items[i], &input)) {
+        uint32_t number = analysis->inputs.items[i];
+        if ((!is_in_haste(analysis) || map_get(&analysis->needed, number)) &&
+            survey_read(analysis->survey, number, &input)) {
             run_entry(analysis, buffer_bytes(&input), false);
-            examine(analysis, analysis->inputs.items[i]);
+            examine(analysis, number);
         }
         report_progress(analysis, "tracing operands", i + 1, analysis->inputs.count);
     }
@@ -275,7 +288,8 @@ static void flip(Buffer *input, size_t first, size_t size) {
  * nearly every byte of a header keeps the input from getting anywhere. */
 static void narrow(ByteSearch *search, size_t first, size_t size) {
     Origins *origins = &search->evidence->origins;
-    if (!size || search->runs >= MAX_CHANGES_PER_SITE || search->stops >= MAX_STOPS_PER_SITE ||
+    unsigned most = is_in_haste(search->analysis) ? CHANGES_IN_HASTE : MAX_CHANGES_PER_SITE;
+    if (!size || search->runs >= most || search->stops >= MAX_STOPS_PER_SITE ||
         origins->count == MAX_ORIGINS)
         return;
     flip(&search->input, first, size);
@@ -408,6 +422,7 @@ static bool analyse(Analysis *analysis, PhantomOutcomes *passed) {
     set_controls(analysis, MIRAGE_LOG_ALWAYS);
     examine_inputs(analysis);
     set_controls(analysis, 0);
+    analysis->nanos = 0;
     for (size_t i = 0; i < analysis->count && !analysis->failed; i++) {
         analysis->evidence[i].cause = find_cause(analysis, i);
         analysis->evidence[i].examined = analysis->states[i].seen.inputs;
@@ -434,6 +449,7 @@ bool evidence_gather(Survey *survey, const Blocker *blockers, size_t count, Phan
     free(analysis.states);
     free(analysis.inputs.items);
     map_free(&analysis.index);
+    map_free(&analysis.needed);
     log_free(&analysis.log);
     return ok;
 }

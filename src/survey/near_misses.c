@@ -109,12 +109,14 @@ bool near_misses_gather(Survey *survey, NearMisses *misses, Error *error) {
     const char *task = "measuring hazards";
     MirageTaintArea *area = executor_taint(survey->executor);
     size_t total = MIN(survey->inputs->count, MAX_EXAMINED), stopped = 0;
+    uint64_t nanos = 0;
     Map places = {0};
     TaintLog log = {0};
     Buffer content = {0};
     bool ok = true;
     executor_set_timeout(survey->executor, survey->timeout_ms);
-    for (size_t i = 0; ok && i < total && stopped < MAX_STOPPED; i++) {
+    for (size_t i = 0; ok && i < total && stopped < MAX_STOPPED && nanos < SURVEY_PATIENCE_NANOS;
+         i++) {
         uint32_t number = (uint32_t)(i * survey->inputs->count / total);
         if (survey->failed[number] || !survey_read(survey, number, &content))
             continue;
@@ -124,6 +126,7 @@ bool near_misses_gather(Survey *survey, NearMisses *misses, Error *error) {
         const Run *run = batcher_run_once(survey->executor, MIRAGE_TAINT, 0, &input, 1, error);
         ok = run;
         stopped += run && run_was_stopped(run);
+        nanos += run ? run->nanos : 0;
         log_load(&log, area, input);
         for (size_t n = 0; n < log.hazards.count; n++)
             if (is_miss(&log.hazards.items[n]))

@@ -48,6 +48,10 @@ void survey_free(Survey *survey);
 /* Whether a counter could be hit and was not. */
 bool survey_is_open(const Survey *survey, uint32_t counter);
 
+/* The taint variant may be hundreds of times slower than the source. A task that has run it for
+ * this long makes only the runs that it cannot do without. */
+#define SURVEY_PATIENCE_NANOS UINT64_C(4000000000)
+
 /* One more pass over the inputs. `on_trace`, which may be NULL, gets the trace of each good run. */
 typedef struct SurveyPass {
     const char *task;

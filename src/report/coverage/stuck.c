@@ -286,7 +286,7 @@ json_t *stuck_site_to_json(Survey *survey, uint32_t site, const Evidence *eviden
     if (!evidence)
         return place_to_json(&subject);
     Buffer source = {0};
-    if (subject.site->constants && source_code_read(subject.site->file, &source))
+    if (source_code_read(subject.site->file, &source))
         subject.names = enums_of_site(survey_enums(survey), subject.site, buffer_bytes(&source));
     json_t *json = site_to_json(&subject);
     site_enum_free(&subject.names);
