@@ -15,7 +15,7 @@ FLOORS = [
     ["helpers", "elf", "containment", "coverage", "mutate", "store"],
     ["cc", "executor", "taintlog"],
     ["replay", "corpus", "solve", "audit", "argv"],
-    ["structure", "streams", "diagnosis", "schedule", "repair", "survey", "sync"],
+    ["structure", "streams", "phrases", "diagnosis", "schedule", "repair", "survey", "sync"],
     ["aim", "minimise", "baseline"],
     ["triage"],
     ["cluster", "exchange"],

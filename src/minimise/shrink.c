@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/rng.h"
+#include "phrases/text/cuts.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -21,6 +22,7 @@
 #define MAX_PERIOD_BLOCKS 64U
 #define MAX_PAIRED_FIELDS 128U
 #define GAMBLES_PER_BYTE 64U
+#define MAX_PHRASED_BYTES 4096U /* of a text whose phrases are listed after each cut */
 #define MAX_TRIED (1U << 20)
 
 /* Where a pass stands. Starts as `{0}`. */
@@ -54,6 +56,8 @@ struct Shrinker {
     uint64_t patience, wasted;
     LIST(ShrinkField) fields; /* of `best`, if `fields_known` */
     bool fields_known;
+    PhraseCuts cuts; /* of `best`, if `cuts_known` */
+    bool cuts_known;
     Rng rng;
 };
 
@@ -158,6 +162,33 @@ static bool blank_coarsely(Shrinker *shrinker) {
 
 static bool blank_finely(Shrinker *shrinker) {
     return blank_block(shrinker, FINE_BLOCKS);
+}
+
+/* A program stays one only if whole statements, arguments and pairs of brackets go. The cursor
+ * holds the saving of the last cut, since those that save more have been refused. */
+static bool cut_phrase(Shrinker *shrinker) {
+    ShrinkCursor *cursor = &shrinker->cursor;
+    Bytes best = buffer_bytes(&shrinker->best);
+    if (!shrinker->cuts_known) {
+        Lexed lexed = {0};
+        if (best.size <= MAX_PHRASED_BYTES && lexemes_are_text(best))
+            lexemes_read(&lexed, best, 0);
+        cuts_list(&shrinker->cuts, &lexed);
+        lexemes_free(&lexed);
+        shrinker->cuts_known = true;
+        cursor->at = 0;
+    }
+    begin(shrinker, best.size);
+    while (cursor->at < shrinker->cuts.count) {
+        PhraseCut cut = shrinker->cuts.items[cursor->at++];
+        if (cut_saving(cut) > cursor->size)
+            continue;
+        cursor->size = cut_saving(cut);
+        cut_apply(&shrinker->candidate, best, cut);
+        if (shrinker->candidate.size < best.size)
+            return true;
+    }
+    return false;
 }
 
 /* Records and words have any size and start anywhere. */
@@ -316,9 +347,9 @@ static const struct {
     bool (*propose)(Shrinker *shrinker);
     bool long_shot;
 } passes[] = {
-    {cut_tail, false},   {cut_coarsely, false}, {blank_coarsely, false},
-    {cut_finely, false}, {blank_finely, false}, {refit_one, true},
-    {refit_two, true},   {cut_span, true},      {gamble, true},
+    {cut_tail, false},   {cut_coarsely, false}, {cut_phrase, false}, {blank_coarsely, false},
+    {cut_finely, false}, {blank_finely, false}, {refit_one, true},   {refit_two, true},
+    {cut_span, true},    {gamble, true},
 };
 
 static bool is_text(Bytes input) {
@@ -358,6 +389,7 @@ void shrink_free(Shrinker *shrinker) {
         buffer_free(&shrinker->proposals[i].input);
     map_free(&shrinker->tried);
     free(shrinker->fields.items);
+    free(shrinker->cuts.items);
     free(shrinker);
 }
 
@@ -404,7 +436,7 @@ void shrink_accept(Shrinker *shrinker) {
     shrinker->rng = proposal->rng;
     swap(&shrinker->best, &proposal->input);
     shrinker->advanced = true;
-    shrinker->fields_known = false;
+    shrinker->fields_known = shrinker->cuts_known = false;
     shrinker->wasted = 0;
     while (shrinker->answered < shrinker->proposed)
         *times_proposed(shrinker, &shrinker->proposals[shrinker->answered++].input) = 0;

@@ -9,8 +9,9 @@ typedef struct Shrinker Shrinker;
 
 #define SHRINK_MAX_OPEN 32U
 
-/* Besides cutting blocks out and blanking them, it tries long shots. Each kind of those ends when
- * its refusals in a row have cost `patience`. With no patience it only cuts. */
+/* Besides cutting out blocks and the phrases of a text, and blanking blocks, it tries long shots.
+ * Each kind of those ends when its refusals in a row have cost `patience`. With no patience it only
+ * cuts. */
 Shrinker *shrink_new(Bytes input, uint64_t patience);
 void shrink_free(Shrinker *shrinker);
 

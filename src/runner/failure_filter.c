@@ -45,10 +45,10 @@ typedef struct BytePlace {
 } BytePlace;
 
 /* A few bytes in a row, for bugs that no single byte explains. */
-typedef struct Phrase {
+typedef struct FilterPhrase {
     uint32_t key;
     uint8_t failures, last_byte;
-} Phrase;
+} FilterPhrase;
 
 struct FailureFilter {
     bool raised;
@@ -60,7 +60,7 @@ struct FailureFilter {
     double promised;                /* the nanoseconds of it that this batch may take */
     BytePlace places[PLACES + 1];
     BytePlace unexplained; /* takes the blame that no new value should */
-    Phrase phrases[PHRASE_SLOTS];
+    FilterPhrase phrases[PHRASE_SLOTS];
     uint16_t bad_phrases_by_last_byte[UINT8_MAX + 1];
 };
 
@@ -120,7 +120,7 @@ static bool has_bad_phrase(const FailureFilter *filter, Bytes input) {
         for (unsigned kind = 0;
              filter->bad_phrases_by_last_byte[input.data[at]] && kind < PHRASE_KINDS; kind++) {
             uint32_t key = phrase_key(input, at, kind);
-            const Phrase *phrase = &filter->phrases[key % PHRASE_SLOTS];
+            const FilterPhrase *phrase = &filter->phrases[key % PHRASE_SLOTS];
             if (phrase->key == key && phrase->failures >= BAD_PHRASE_FAILURES)
                 return true;
         }
@@ -128,7 +128,7 @@ static bool has_bad_phrase(const FailureFilter *filter, Bytes input) {
     return false;
 }
 
-static void set_failures(FailureFilter *filter, Phrase *phrase, unsigned failures) {
+static void set_failures(FailureFilter *filter, FilterPhrase *phrase, unsigned failures) {
     filter->bad_phrases_by_last_byte[phrase->last_byte] +=
         (failures >= BAD_PHRASE_FAILURES) - (phrase->failures >= BAD_PHRASE_FAILURES);
     phrase->failures = (uint8_t)failures;
@@ -139,14 +139,14 @@ static void note_phrases(FailureFilter *filter, Bytes input, bool failed) {
     for (size_t at = 0, end = reach(filter, input); at < end; at++) {
         for (unsigned kind = 0; kind < PHRASE_KINDS; kind++) {
             uint32_t key = phrase_key(input, at, kind);
-            Phrase *phrase = &filter->phrases[key % PHRASE_SLOTS];
+            FilterPhrase *phrase = &filter->phrases[key % PHRASE_SLOTS];
             if (phrase->key == key)
                 set_failures(filter, phrase,
                              failed ? MIN(phrase->failures + 1U, MOST_FAILURES) : 0);
             else if (failed && phrase->failures > 1)
                 set_failures(filter, phrase, phrase->failures - 1U);
             else if (failed)
-                *phrase = (Phrase){key, 1, input.data[at]};
+                *phrase = (FilterPhrase){key, 1, input.data[at]};
         }
     }
 }

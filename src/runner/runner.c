@@ -170,6 +170,16 @@ const Program *runner_program(const Runner *runner) {
     return &runner->program;
 }
 
+void runner_add_modules(const Runner *runner, PathList *paths) {
+    PathList all = {0};
+    executor_add_binaries(runner->executor, &all);
+    /* Those with a table of sites come first. A build of AFL++ has none, and then the program does.
+     */
+    for (size_t i = 0; i < MIN(all.count, MAX(runner->module_count, 1)); i++)
+        path_list_add_once(paths, all.items[i]);
+    path_list_free(&all);
+}
+
 Coverage *runner_coverage(const Runner *runner) {
     return runner->coverage;
 }

@@ -82,6 +82,8 @@ Spending runner_spending(const Runner *runner);
 /* What the runs have shown. The pointers last as long as the runner. */
 
 const Program *runner_program(const Runner *runner);
+/* Adds the paths of the program and of its libraries that have probes. */
+void runner_add_modules(const Runner *runner, PathList *paths);
 Coverage *runner_coverage(const Runner *runner);
 Corpus *runner_corpus(const Runner *runner);
 Donors *runner_donors(const Runner *runner); /* may be NULL */

@@ -59,6 +59,7 @@ typedef struct HazardsStage {
     Map offered;      /* by hash */
     uint32_t certain; /* pushes */
     bool sealed;
+    bool is_slow;    /* its log was, so that its runs are too */
     bool is_nearest; /* of the hazard that is being pushed */
     bool follows;    /* that hazard, if an input only comes nearer */
 } HazardsStage;
@@ -148,6 +149,9 @@ static bool push_hazards(HazardsStage *stage, uint64_t deadline, bool near) {
         if (attempts_allow(&stage->attempts, key_of(hazard), certain, stage->rng) ||
             stage->is_nearest)
             hazard_pusher_push(stage->pusher, hazard);
+        /* The deadline does not see inputs that are only queued. */
+        if (stage->is_slow)
+            runner_run(stage->runner, 0);
     }
     return true;
 }
@@ -196,6 +200,7 @@ static void examine(HazardsStage *stage, Bytes input, uint32_t mode) {
     if (runs != runner_stats(runner)->runs && !log_hazards(stage, input, mode))
         return;
     stage->sealed = checksum_repair_is_needed(stage->checksums);
+    stage->is_slow = TURN_LOGS * nanos > TURN_NANOS;
     uint64_t deadline = runner_now(runner) + MAX(TURN_NANOS, TURN_LOGS * nanos);
     if (!push_hazards(stage, deadline, stage->is_aimed))
         add_waiting(stage, input);

@@ -7,6 +7,7 @@ extern const Stage havoc_stage, study_stage, phantom_stage, transplant_stage, cl
     hazards_stage, crashes_stage, custom_stage, aim_stage, aimed_hazards_stage, options_stage;
 extern const Stage inflate_stage;
 extern const Stage chains_stage;
+extern const Stage phrases_stage;
 
 /* The least shares leave most of the time to be earned. Between stages that are owed the same time,
  * the earlier row goes first. */
@@ -42,6 +43,8 @@ static const Technique table[] = {
      &hazards_stage, .least_share = 0.1},
     {"crashes", "mutates crashing inputs to find the bugs beside theirs", "solver", &crashes_stage,
      .least_share = 0.08},
+    {"phrases", "learns the language of a text, and changes whole phrases", "solver",
+     &phrases_stage, .least_share = 0.15},
     {"custom", "calls the harness's custom mutator, and --mutator's", .stage = &custom_stage,
      .least_share = 0.25},
     {"aim", "varies paths and values through the lines of a change", .stage = &aim_stage,

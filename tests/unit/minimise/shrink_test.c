@@ -159,11 +159,34 @@ TEST(batches_change_no_cut) {
     buffer_free(&batched);
 }
 
+/* Brackets are paired, no list has an empty item, and `bad` is called. */
+static bool is_program_with_bad_call(Bytes input) {
+    long depth = 0;
+    for (size_t i = 0; i < input.size && depth >= 0; i++) {
+        uint8_t byte = input.data[i], last = i ? input.data[i - 1] : ';';
+        depth += (byte == '(') - (byte == ')');
+        if ((byte == ',' && strchr("(,;", last)) || (last == ',' && strchr(");", byte)))
+            return false;
+    }
+    return !depth && input.size && input.data[input.size - 1] == ';' &&
+           memmem(input.data, input.size, "bad(", 4);
+}
+
+TEST(a_program_is_cut_by_its_phrases) {
+    Buffer input = {0};
+    buffer_assign(&input,
+                  TEXT("one(two(3,4),5);six(seven(8,nine(bad(ten(11),12)),13),14);end(15);"));
+    shrink(&input, is_program_with_bad_call, 0);
+    assert_true(bytes_equal(buffer_bytes(&input), TEXT("bad();")));
+    buffer_free(&input);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scattered_bytes_come_out_alone_in_few_runs),
         cmocka_unit_test(lengths_and_offsets_follow_the_cuts),
         cmocka_unit_test(brackets_go_in_pairs),
+        cmocka_unit_test(a_program_is_cut_by_its_phrases),
         cmocka_unit_test(a_needed_repetition_is_not_tried_byte_by_byte),
         cmocka_unit_test(it_ends_whatever_the_answers),
         cmocka_unit_test(batches_change_no_cut),
