@@ -7,6 +7,7 @@
 #include "search/pick.h"
 #include "search/study.h"
 #include "stages/stage.h"
+#include "streams/split_stream.h"
 #include "streams/stream_finder.h"
 
 /* Until a stream is found that the target reads, there may be none. */
@@ -40,6 +41,7 @@ typedef struct EntryStreams {
     StreamList streams;
     uint8_t uses[MAX_STREAMS];
     unsigned searches;
+    Entry *whole; /* itself, or a copy in which its split stream is joined; at first NULL */
 } EntryStreams;
 
 typedef struct InflateStage {
@@ -82,10 +84,15 @@ static bool was_misled(const EntryStreams *own) {
     return own->streams.count && own->searches < MAX_SEARCHES;
 }
 
-static EntryStreams *streams_of(InflateStage *stage, const Entry *entry) {
+/* Valid until another entry's are asked for. */
+static EntryStreams *notes_on(InflateStage *stage, const Entry *entry) {
     LIST_RESERVE(&stage->by_entry, (size_t)entry->index + 1);
     stage->by_entry.count = MAX(stage->by_entry.count, (size_t)entry->index + 1);
-    EntryStreams *own = &stage->by_entry.items[entry->index];
+    return &stage->by_entry.items[entry->index];
+}
+
+static EntryStreams *streams_of(InflateStage *stage, const Entry *entry) {
+    EntryStreams *own = notes_on(stage, entry);
     if (own->searches && !(was_misled(own) && can_search(stage)))
         return own;
     Bytes file = parts_file(entry->input, runner_input_form(stage->runner));
@@ -100,7 +107,7 @@ static EntryStreams *streams_of(InflateStage *stage, const Entry *entry) {
         budget_spend(&stage->searching,
                      streams_find(stage->codec, file, first, SEARCH_EVERYWHERE, found));
     free(own->streams.items);
-    *own = (EntryStreams){.searches = own->searches + 1};
+    *own = (EntryStreams){.searches = own->searches + 1, .whole = own->whole};
     if (found->count)
         own->streams = (StreamList){memory_copy(found->items, found->count * sizeof(DeflateStream)),
                                     found->count, found->count};
@@ -277,8 +284,34 @@ static void mutate_layer(const Layer *layer) {
     mutation_engine_run(stage->engine, &turn);
 }
 
+/* Like a trimmed entry, the joined one is in this worker's corpus alone. Returns NULL if the entry
+ * has no split stream. */
+static Entry *add_joined(InflateStage *stage, const Entry *entry) {
+    Runner *runner = stage->runner;
+    if (!split_stream_join(entry->input, &stage->twin) || !runner_expect(runner, entry))
+        return NULL;
+    runner_add(runner, buffer_bytes(&stage->twin));
+    BatchResult batch = runner_run(runner, REPORT_TRACES);
+    if (!batch.count || batch.runs[0].status != RUN_OK)
+        return NULL;
+    if (batch.finds[0].entry)
+        return batch.finds[0].entry;
+    return corpus_add_copy(runner_corpus(runner), buffer_bytes(&stage->twin),
+                           runner_trace(runner, batch.runs), runner_cost(runner, batch.runs));
+}
+
+static Entry *whole_form(InflateStage *stage, Entry *entry) {
+    EntryStreams *own = notes_on(stage, entry);
+    if (!own->whole) {
+        Entry *joined = add_joined(stage, entry);
+        own->whole = joined ? joined : entry;
+    }
+    return own->whole;
+}
+
 /* Returns false if the entry has no stream of use. One that is untried goes first. */
 static bool work_on(InflateStage *stage, Entry *entry) {
+    entry = whole_form(stage, entry);
     EntryStreams *own = streams_of(stage, entry);
     Layer chosen = {0};
     for (size_t i = 0, seen = 0; i < own->streams.count; i++) {

@@ -38,6 +38,13 @@ Bytes codec_pack(Codec *codec, Bytes plain, Packing packing);
 /* One stored block in its wrapper. `plain` must fit into a block. */
 void codec_wrap(Bytes plain, DeflateWrapper wrapper, Buffer *result);
 
+/* Of RFC 1950, in two bytes. A stream with a preset dictionary cannot be read, and does not count.
+ */
+static inline bool codec_is_zlib_header(const uint8_t *bytes) {
+    const unsigned preset = 0x20;
+    return (bytes[0] & 0x8f) == 8 && !(bytes[1] & preset) && (bytes[0] << 8 | bytes[1]) % 31 == 0;
+}
+
 /* Writes the STORED_HEADER bytes that come before `size` plain ones. */
 void codec_write_stored_header(uint8_t *header, size_t size, bool is_last);
 

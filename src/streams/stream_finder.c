@@ -27,11 +27,8 @@ static bool starts_with(Bytes bytes, size_t least, const char *magic) {
     return bytes.size >= least && memcmp(bytes.data, magic, strlen(magic)) == 0;
 }
 
-/* RFC 1950. A stream with a preset dictionary cannot be read. */
 static Envelope zlib_envelope(Bytes rest) {
-    const unsigned preset = 0x20;
-    bool is_header = rest.size >= 2 && (rest.data[0] & 0x8f) == 8 && !(rest.data[1] & preset) &&
-                     number_read(rest.data, 2, true) % 31 == 0;
+    bool is_header = rest.size >= 2 && codec_is_zlib_header(rest.data);
     return is_header ? (Envelope){2, 2, SUM_BYTES} : (Envelope){0};
 }
 

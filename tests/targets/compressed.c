@@ -54,16 +54,18 @@ static bool by_name(const char *path) {
 
 /* As in PNG: a length, a name, the contents, and a sum of those two. The last one must be END. */
 static bool in_chunks(void) {
-    bool ok = false;
-    for (size_t at = 0, size; at + 12 <= file_size; at += size + 12) {
+    static uint8_t packed[sizeof file];
+    for (size_t at = 0, size, total = 0; at + 12 <= file_size; at += size + 12) {
         size = big(file + at);
         if (size > file_size - at - 12 ||
             crc32(0, file + at + 4, size + 4) != big(file + at + 8 + size))
             return false;
-        if (memcmp(file + at + 4, "DATA", 4) == 0)
-            ok = at_once(file + at + 8, size);
+        if (memcmp(file + at + 4, "DATA", 4) == 0) {
+            memcpy(packed + total, file + at + 8, size);
+            total += size;
+        }
         if (memcmp(file + at + 4, "END.", 4) == 0)
-            return ok;
+            return at_once(packed, total);
     }
     return false;
 }

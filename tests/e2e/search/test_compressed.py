@@ -71,8 +71,27 @@ def test_conditions_inside_a_stream_are_solved(fuzz, target, way):
     assert "SIGABRT" in (campaign.bugs[0] / "report.txt").read_text()
 
 
+def test_a_stream_that_is_split_between_chunks_is_joined(fuzz, target):
+    packed = zlib.compress(PLAIN)
+    pieces = [chunk(b"DATA", packed[start:start + 20]) for start in range(0, len(packed), 20)]
+    campaign = solve(fuzz, target, "chunks", b"".join(pieces) + chunk(b"END.", b""))
+    assert campaign.code == 1, campaign.output
+
+
 def test_a_stream_is_made_where_no_seed_has_one(fuzz, target):
     campaign = solve(fuzz, target, "uncompress", b"A" * 64)
+    assert campaign.code == 1, campaign.output
+
+
+def test_labels_pass_through_zlib_in_a_harness_with_asan(fuzz, compile_target, tmp_path):
+    (tmp_path / "harness.c").write_text(
+        "#include <stdlib.h>\n#include <zlib.h>\n"
+        "int LLVMFuzzerTestOneInput(const Bytef *data, size_t size) {\n"
+        " unsigned plain[64] = {0};\n uLongf room = sizeof plain;\n"
+        " if (uncompress((Bytef *)plain, &room, data, size) == Z_OK &&\n"
+        "     plain[9] - plain[2] == 0x5eed5eed) abort();\n return 0;\n}\n")
+    harness = compile_target(tmp_path / "harness.c", "-fsanitize=fuzzer,address", "-lz")
+    campaign = fuzz("--runs", RUNS, "--stop-on-bug", "--", harness, seeds=[zlib.compress(PLAIN)])
     assert campaign.code == 1, campaign.output
 
 

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/rng.h"
 #include "streams/sealer.h"
+#include "streams/split_stream.h"
 #include "streams/stream_finder.h"
 
 #include <zlib.h>
@@ -121,6 +122,14 @@ TEST(every_wrapper_is_found_behind_other_bytes) {
     codec_free(codec);
 }
 
+TEST(records_with_one_tag_are_joined) {
+    Buffer result = {0};
+    assert_true(split_stream_join(TEXT("..\3\0\0\0DATAx\1a\2\0\0\0DATAbc\1\0\0\0NEXTd"), &result));
+    assert_true(bytes_equal(buffer_bytes(&result), TEXT("..\5\0\0\0DATAx\1abc\1\0\0\0NEXTd")));
+    assert_false(split_stream_join(TEXT("..\3\0\0\0DATAx\1a\3\0\0\0DATAbc"), &result));
+    buffer_free(&result);
+}
+
 /* The sanitizers see any access outside the damaged file or its mutant. */
 TEST(streams_and_fields_of_damaged_files_lie_inside_them) {
     Rng rng = {3};
@@ -164,6 +173,7 @@ int main(void) {
         cmocka_unit_test(a_change_to_stored_bytes_is_sealed),
         cmocka_unit_test(a_sum_that_was_changed_alone_stays_wrong),
         cmocka_unit_test(every_wrapper_is_found_behind_other_bytes),
+        cmocka_unit_test(records_with_one_tag_are_joined),
         cmocka_unit_test(streams_and_fields_of_damaged_files_lie_inside_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
