@@ -82,6 +82,8 @@ endif()
 file(CONFIGURE OUTPUT ${MIRAGE_LIB_DIR}/exports.list CONTENT
      "{ __mirage_register; __mirage_checked_*; __mirage_peek_*; __mirage_phantom_*; __mirage_taint_*; __mirage_*_call; __mirage_testcase_*; __afl_manual_init; __afl_persistent_loop; };\n")
 
+configure_file(src/cc/include/mirage-ijon.h ${MIRAGE_LIB_DIR}/mirage-ijon.h COPYONLY)
+
 function(add_wrapper name is_cxx)
     add_executable(${name} src/cc/main.c)
     target_compile_definitions(${name} PRIVATE MIRAGE_IS_CXX=${is_cxx} "MIRAGE_KNOWN_CLANGS=${known_clangs}"

@@ -21,6 +21,7 @@ FLOORS = [
     ["cluster", "exchange"],
     ["checker", "runner"],
     ["search"],
+    ["state"],
     ["stages"],
     ["worker"],
     ["campaign", "report"],

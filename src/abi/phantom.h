@@ -2,6 +2,7 @@
 #ifndef MIRAGE_ABI_PHANTOM_H
 #define MIRAGE_ABI_PHANTOM_H
 
+#include "abi/state/states.h"
 #include "abi/version.h"
 
 #include <stdint.h>
@@ -61,6 +62,7 @@ typedef struct MiragePhantomArea {
     } sites[MIRAGE_MAX_SITES];
     /* By an outcome's counter. The fuzzer retires an outcome by setting MIRAGE_TAKEN. */
     uint8_t best[MIRAGE_MAX_COUNTERS][MIRAGE_OCCURRENCE_GROUPS];
+    MirageStateArea states;
 } MiragePhantomArea;
 
 #endif

@@ -43,6 +43,8 @@ const AflVariable afl_variables[] = {
      "Means `MIRAGE_CLANG` for `mirage-cc`, unless that is set.", NULL},
     {"AFL_CXX", SCOPE_BUILD, VARIABLE_HONOURED,
      "Means `MIRAGE_CLANG` for `mirage-c++`, unless that is set.", NULL},
+    {"AFL_LLVM_IJON", SCOPE_BUILD, VARIABLE_HONOURED,
+     "Defines `_USE_IJON` and [IJON's macros](search.md#annotations).", NULL},
     {"AFL_USE_RTSAN", SCOPE_BUILD, VARIABLE_REFUSED,
      "Mirage does not read RealtimeSanitizer's reports.", NULL},
     {"AFL_LLVM_BUG AFL_LLVM_BUG_BUDGET AFL_LLVM_BUG_SIZEFILL AFL_LLVM_BUG_ALLOCSIZE*", SCOPE_BUILD,
@@ -54,10 +56,6 @@ const AflVariable afl_variables[] = {
      "Mirage does not take `exec` for a crash: preload a library that aborts there.", NULL},
     {"AFL_LLVM_ABORTLIST AFL_LLVM_CRASHLIST", SCOPE_BUILD, VARIABLE_REFUSED,
      "Mirage does not abort in the functions that a list leaves out: call `abort` in them.", NULL},
-    {"AFL_LLVM_IJON", SCOPE_BUILD, VARIABLE_REFUSED,
-     "Mirage does not define IJON's macros, but it can fuzz the binary that AFL++ builds with "
-     "them.",
-     NULL},
 
     {"AFL_CRASH_EXITCODE", SCOPE_TARGET, VARIABLE_HONOURED,
      "A run that exits with this status, from -255 to 255, is a bug of the kind `exit`. Here 0 is"

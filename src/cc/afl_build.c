@@ -44,11 +44,16 @@ static void add_fortification(CompilerArguments *list, int count, char *const *a
     arguments_free(&words);
 }
 
-static void add_wanted_flags(CompilerArguments *list, int count, char *const *arguments) {
+static void add_wanted_flags(CompilerArguments *list, const char *library, int count,
+                             char *const *arguments) {
     for (const AflVariable *row = afl_variables; row->names; row++) {
         const char *value = row->flags ? afl_variables_row_value(row) : NULL;
         if (value)
             add_flags(list, row->flags, value);
+    }
+    if (afl_variables_value("AFL_LLVM_IJON")) {
+        add_flags(list, "-D_USE_IJON=1 -include", "");
+        LIST_ADD(list, memory_format("%s/mirage-ijon.h", library));
     }
     bool hardens = afl_variables_value("AFL_HARDEN");
     if (!list->count)
@@ -80,12 +85,13 @@ bool afl_build_finish_link(const char *output, Error *error) {
                      error->message);
 }
 
-bool afl_build_amend(int count, char *const *arguments, CompilerArguments *amended, Error *error) {
+bool afl_build_amend(const char *library, int count, char *const *arguments,
+                     CompilerArguments *amended, Error *error) {
     if (afl_build_is_plain())
         return true;
     if (!afl_variables_check(SCOPE_BUILD, error) || !create_dictionary(error))
         return false;
-    add_wanted_flags(amended, count, arguments);
+    add_wanted_flags(amended, library, count, arguments);
     if (amended->count) {
         arguments_insert(amended, 0, "--start-no-unused-arguments");
         add(amended, "--end-no-unused-arguments");

@@ -7,7 +7,8 @@
 
 /* Fills `amended` with the user's arguments and the flags that the variables stand for. Where the
  * two disagree, the user's win. Fails if a variable is refused. */
-bool afl_build_amend(int count, char *const *arguments, CompilerArguments *amended, Error *error);
+bool afl_build_amend(const char *library, int count, char *const *arguments,
+                     CompilerArguments *amended, Error *error);
 
 /* Whether clang is to get the user's arguments and nothing else. */
 bool afl_build_is_plain(void);

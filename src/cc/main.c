@@ -186,7 +186,7 @@ static int compile(const Clang *clang, Toolchain *toolchain, int count, char *co
     if (is_plain) {
         LIST_ADD(&arguments, NULL);
         become(&arguments, error);
-    } else if (afl_build_amend(count, arguments.items, &amended, error)) {
+    } else if (afl_build_amend(toolchain->library, count, arguments.items, &amended, error)) {
         status = instrument(clang, toolchain, &amended, error);
     }
     arguments_free(&amended);

@@ -30,6 +30,9 @@
 
 /* AFL++ reads a map in steps of this size, and its binaries may count on that. */
 #define MAP_STEP 64U
+/* The table of IJON_MAX becomes counters once it has been read: all its whole steps. */
+#define MAXIMA (AFL_IJON_MAXIMA_SIZE / sizeof(uint64_t))
+#define MAXIMA_COUNTERS (AFL_IJON_MAXIMA_SIZE - MAP_STEP)
 
 typedef struct SharedInput {
     uint32_t size;
@@ -39,7 +42,8 @@ typedef struct SharedInput {
 typedef struct Bridge {
     AflServer server;
     SharedInput *input;
-    bool child_waits; /* a persistent one, which has stopped itself */
+    bool child_waits;        /* a persistent one, which has stopped itself */
+    uint64_t maxima[MAXIMA]; /* of all runs */
 } Bridge;
 
 static void set_number(const char *variable, long value) {
@@ -131,18 +135,23 @@ static void open_link(void) {
         mirage_die("AFL++ built it, and phantom and taint need a build with mirage-cc");
 }
 
-/* The map, as a module of plain edges about which nothing else is known. */
-static void publish_map(const char *program, uint32_t size) {
+static uint32_t whole_steps(uint32_t size) {
+    return (size + MAP_STEP - 1) / MAP_STEP * MAP_STEP;
+}
+
+/* The map, as a module of plain edges about which nothing else is known. Maxima are no edges. */
+static void publish_map(const char *program, uint32_t size, bool has_maxima) {
     MirageChannel *channel = mirage_link.channel;
     if (channel->module_count)
         return;
-    uint32_t count = (size + MAP_STEP - 1) / MAP_STEP * MAP_STEP;
+    uint32_t edges = whole_steps(size), count = edges + (has_maxima ? MAXIMA_COUNTERS : 0);
     MirageUnit *unit = (MirageUnit *)channel->tables;
     MirageCounter *counters = (MirageCounter *)(unit + 1);
     *unit = (MirageUnit){.magic = MIRAGE_UNIT_MAGIC, .counter_count = count, .string_bytes = 8};
     unit->size = (uint32_t)(sizeof *unit + count * sizeof *counters + unit->string_bytes);
     for (uint32_t i = 0; i < count; i++)
-        counters[i] = (MirageCounter){.kind = MIRAGE_COUNTER_EDGE};
+        counters[i] =
+            (MirageCounter){.kind = i < edges ? MIRAGE_COUNTER_EDGE : MIRAGE_COUNTER_TABLE};
     MirageModuleEntry *module = &channel->modules[0];
     *module = (MirageModuleEntry){.table_size = unit->size, .counter_count = count};
     mirage_copy_text(module->path, sizeof module->path, program);
@@ -196,6 +205,22 @@ static void judge_ending(int ending, bool resumed) {
         mirage_batch_finish(signal ? MIRAGE_CRASH : MIRAGE_OK, signal, 0);
 }
 
+/* Each value that is the highest so far hits a counter of its own, and so makes an entry. */
+static void count_maxima(Bridge *bridge) {
+    uint8_t *table = mirage_link.channel->counters + bridge->server.map_size;
+    uint8_t *counters = mirage_link.channel->counters + whole_steps(bridge->server.map_size);
+    uint64_t values[MAXIMA];
+    memcpy(values, table, sizeof values);
+    memset(table, 0, sizeof values);
+    for (size_t slot = 0; slot < MAXIMA; slot++) {
+        if (!values[slot] || values[slot] < bridge->maxima[slot])
+            continue;
+        bridge->maxima[slot] = values[slot];
+        uint64_t hash = mirage_mix(mirage_mix(0, slot + 1), values[slot]);
+        counters[hash % MAXIMA_COUNTERS] = (uint8_t)(1U << (hash >> 61));
+    }
+}
+
 static void run_next(Bridge *bridge) {
     MirageLane *lane = mirage_link.lane;
     Input input = mirage_batch_await();
@@ -216,6 +241,8 @@ static void run_next(Bridge *bridge) {
         lane->run_process = 0;
     else if (lane->kind == MIRAGE_FRESH && !mirage_link.channel->batch.goes_on)
         kill(child, SIGKILL);
+    if (bridge->server.has_maxima)
+        count_maxima(bridge);
     /* What follows the counters in their last step may be a table of another kind. */
     uint32_t size = bridge->server.map_size;
     memset(mirage_link.channel->counters + size, 0, -size % MAP_STEP);
@@ -248,7 +275,7 @@ static _Noreturn void serve_real_socket(char *const *argv) {
     prepare_for_real_socket(argv[0]);
     mirage_trace_start();
     mirage_input_file_start();
-    publish_map(argv[0], MAP_STEP);
+    publish_map(argv[0], MAP_STEP, false);
     mirage_batch_ready();
     for (;;) {
         Input input = mirage_batch_await();
@@ -292,7 +319,7 @@ int main(int argc, char **argv) {
     else
         plain_run_try(argv);
     mirage_scratch_folder_adopt(true);
-    publish_map(argv[0], has_server ? bridge.server.map_size : MAP_STEP);
+    publish_map(argv[0], has_server ? bridge.server.map_size : MAP_STEP, bridge.server.has_maxima);
     if (mirage_link.lane->kind != MIRAGE_FRESH)
         mirage_link.lane->kind = MIRAGE_AFL;
     mirage_trace_discard();

@@ -92,6 +92,8 @@ static void handshake_new(AflServer *server, uint32_t greeting, MirageTokens *to
                       (options & AFL_NEW_BUG_MAP ? AFL_BUG_MAP_SIZE : 0);
     if (server->map_size <= MIRAGE_MAX_COUNTERS)
         server->map_size = server->map_size > maxima ? server->map_size - maxima : 0;
+    server->has_maxima =
+        options & AFL_NEW_IJON && server->map_size <= MIRAGE_MAX_COUNTERS - AFL_IJON_MAXIMA_SIZE;
     server->shares_input = options & AFL_NEW_SHARED_INPUT;
     if (options & AFL_NEW_DICTIONARY)
         receive_dictionary(server, tokens);

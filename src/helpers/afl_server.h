@@ -11,6 +11,7 @@ typedef struct AflServer {
     pid_t process;
     int commands, replies;
     uint32_t map_size; /* of its counters alone */
+    bool has_maxima;   /* the table of IJON_MAX follows those */
     bool shares_input; /* it reads its input from memory, and no file */
 } AflServer;
 

@@ -196,6 +196,10 @@ Crashes *runner_crashes(Runner *runner) {
     return &runner->crashes;
 }
 
+MirageStateArea *runner_states(const Runner *runner) {
+    return &executor_phantom(runner->executor)->states;
+}
+
 TaintLog *runner_log(Runner *runner) {
     return &runner->log;
 }

@@ -88,7 +88,8 @@ Coverage *runner_coverage(const Runner *runner);
 Corpus *runner_corpus(const Runner *runner);
 Donors *runner_donors(const Runner *runner); /* may be NULL */
 Crashes *runner_crashes(Runner *runner);
-TaintLog *runner_log(Runner *runner); /* of the last taint run */
+MirageStateArea *runner_states(const Runner *runner); /* shared with the target */
+TaintLog *runner_log(Runner *runner);                 /* of the last taint run */
 const RunnerStats *runner_stats(const Runner *runner);
 Error *runner_error(Runner *runner); /* once it has a message, nothing more is run */
 

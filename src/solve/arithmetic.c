@@ -5,6 +5,7 @@
 #include "solve/methods/guess.h"
 #include "solve/methods/invert.h"
 #include "solve/methods/reconcile.h"
+#include "solve/methods/system.h"
 
 /* What it takes to turn more nodes into terms would leave no fuel to use them. */
 #define NORMAL_NODES 192U
@@ -201,7 +202,8 @@ size_t arithmetic_solve(TaintLog *log, const Goal *goal, Rng *rng, Patch *patche
         return 0;
     Problem problem;
     problem_begin(&problem, log, goal, rng, patches);
-    if (load_goal(&problem) && !try_inversion(&problem) && !try_guesses(&problem))
+    if (!system_solve(&problem) && load_goal(&problem) && !try_inversion(&problem) &&
+        !try_guesses(&problem))
         try_search(&problem);
     return problem_end(&problem);
 }

@@ -8,6 +8,7 @@ extern const Stage havoc_stage, study_stage, phantom_stage, transplant_stage, cl
 extern const Stage inflate_stage;
 extern const Stage chains_stage;
 extern const Stage phrases_stage;
+extern const Stage state_stage;
 
 /* The least shares leave most of the time to be earned. Between stages that are owed the same time,
  * the earlier row goes first. */
@@ -27,6 +28,8 @@ static const Technique table[] = {
      .least_share = 0.03},
     {"taint", .stage = &scout_stage, .least_share = 0.1},
     {"taint", .stage = &hot_bytes_stage, .least_share = 0.01},
+    {"state", "explores the values of variables that hold state", "solver phantom", &state_stage,
+     .least_share = 0.03},
     {"sweep", "tries every value of a deciding byte", "solver taint", &sweep_stage,
      .least_share = 0.01},
     {"chains", "passes one check after another where coverage shows none", "solver taint",
@@ -54,7 +57,7 @@ static const Technique table[] = {
     {"deferral", "skips what main() does before it touches the input", "snapshot",
      .no_account = true},
     {"checks", "finds memory errors that do not crash the target", .no_account = true},
-    {"solver", "climb, those from sweep to crashes, and all below", .no_account = true},
+    {"solver", "climb, those from state to crashes, and all below", .no_account = true},
     {"tables", "counts the values of constant tables as coverage", "solver", .no_account = true},
     {"frontier", "prefers entries with much uncovered code in reach", "solver", .no_account = true},
     {"adaptive", "lets havoc learn which mutations pay", "solver", .no_account = true},

@@ -7,7 +7,9 @@
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/CallPromotionUtils.h>
 
 using namespace llvm;
 
@@ -276,6 +278,26 @@ std::optional<IrSite> describeScan(Instruction &instruction) {
     site.condition = builder.CreateICmpEQ(call, builder.getInt32(sample.assignments));
     site.sample = true;
     return site;
+}
+
+void exposeComparers(Function &function) {
+    SmallVector<CallInst *> calls;
+    for (Instruction &instruction : instructions(function))
+        if (auto *call = dyn_cast<CallInst>(&instruction);
+            call && call->isIndirectCall() && !call->isMustTailCall())
+            calls.push_back(call);
+    for (const Comparer &comparer : comparers) {
+        Function *callee = function.getParent()->getFunction(comparer.name);
+        std::optional<bool> isTaken;
+        for (CallInst *call : calls) {
+            if (!callee || !callee->isDeclaration() ||
+                call->getFunctionType() != callee->getFunctionType())
+                continue;
+            isTaken = isTaken ? *isTaken : callee->hasAddressTaken();
+            if (*isTaken)
+                promoteCallWithIfThenElse(*call, callee);
+        }
+    }
 }
 
 bool isUntestedCompare(const Instruction &instruction) {

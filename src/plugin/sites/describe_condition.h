@@ -24,6 +24,10 @@ std::optional<IrSite> describeScan(llvm::Instruction &instruction);
 /* Whether this is a call that compares memory, and nothing here tests its result against zero. */
 bool isUntestedCompare(const llvm::Instruction &instruction);
 
+/* Gives a call through a pointer a direct twin for each comparing function, such as `strcmp`, whose
+ * address the module takes. The twin runs when the pointer is that function, and can be a site. */
+void exposeComparers(llvm::Function &function);
+
 } // namespace mirage
 
 #endif

@@ -6,6 +6,7 @@
 #include "plugin/sites/lookups.h"
 #include "plugin/sites/split_conditions.h"
 #include "plugin/sites/switches.h"
+#include "plugin/sites/wide_numbers.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/IRBuilder.h>
@@ -52,6 +53,8 @@ private:
     unsigned termsLeft = 0;
 
     void visit(Instruction &instruction) {
+        if (auto *words = dyn_cast_or_null<Instruction>(compareByWords(instruction)))
+            visitValue(*words);
         if (std::optional<IrSite> call = describeUntestedCxxCall(instruction))
             points.sites.push_back(*call);
         else if (instruction.isTerminator())
@@ -119,6 +122,8 @@ private:
 
 Points findSites(Function &function) {
     restorePowersOfTwo(function);
+    exposeComparers(function);
+    copyWideNumbersByWords(function);
     splitConditions(function);
     return SiteFinder().find(function);
 }

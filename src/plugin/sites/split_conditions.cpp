@@ -1,6 +1,7 @@
 #include "plugin/sites/split_conditions.h"
 
 #include "plugin/module/compat.h"
+#include "plugin/sites/wide_numbers.h"
 
 #include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/IRBuilder.h>
@@ -196,13 +197,9 @@ private:
         if (!ICmpInst::isEquality(predicate) || !left->getType()->isIntegerTy(128))
             return nullptr;
         Value *junction = nullptr;
-        for (uint64_t shift : {0, 64}) {
-            auto half = [&](Value *wide) {
-                return builder.CreateTrunc(shift ? builder.CreateLShr(wide, shift) : wide,
-                                           builder.getInt64Ty());
-            };
-            Value *first = half(left);
-            Value *one = builder.CreateICmp(predicate, first, half(right));
+        for (bool upper : {false, true}) {
+            Value *first = wordOfWide(builder, left, upper);
+            Value *one = builder.CreateICmp(predicate, first, wordOfWide(builder, right, upper));
             junction = join(predicate == CmpInst::ICMP_EQ, junction, one);
         }
         return junction;

@@ -2,6 +2,7 @@
  * them. */
 #include "plugin/module/hooks.h"
 #include "plugin/probes/probes.h"
+#include "plugin/state/variables.h"
 #include "plugin/variants/hoist.h"
 #include "plugin/variants/quick_compile.h"
 #include "plugin/variants/variants.h"
@@ -68,6 +69,7 @@ void callPhantom(const Observation &observation) {
 }
 
 void instrumentPhantom(Form &form, const VariantContext &context) {
+    std::vector<VariableWrite> writes = findVariableWrites(*form.function);
     for (const GuardedObservation &copy : form.hoisted)
         callPhantom(copy.observation);
     /* From the end, so that splitting a long block moves no instruction twice. */
@@ -76,6 +78,7 @@ void instrumentPhantom(Form &form, const VariantContext &context) {
             callPhantom(addGuard(site, context.unit, site.evaluation).observation);
     makeForcible(form.points, context.unit);
     placeProbes(form.points, context.unit, context.sink, ProbeCode::Plain);
+    reportVariableWrites(writes);
     makeQuickToCompile(*form.function);
 }
 

@@ -124,6 +124,20 @@ bool mirage_trace_has(uint32_t counter) {
     return false;
 }
 
+void mirage_trace_visit(void (*visit)(uint32_t counter, uint8_t count)) {
+    find_lines();
+    for (const CounterSpan *span = tracer->spans; span < tracer->spans + tracer->span_count;
+         span++) {
+        for (size_t i = 0; i < span->line_count; i++) {
+            const uint8_t *line = span->counters + span->lines[i];
+            for (uint64_t left = mirage_scan_counters_hit(line); left; left &= left - 1) {
+                unsigned at = (unsigned)__builtin_ctzll(left);
+                visit(span->first + span->lines[i] + at, line[at]);
+            }
+        }
+    }
+}
+
 void mirage_trace_discard(void) {
     find_lines();
     clear_lines();

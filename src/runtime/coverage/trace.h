@@ -23,4 +23,7 @@ void mirage_trace_add_prefix(void);
 /* Whether the run that has yet to be collected hit a counter. */
 bool mirage_trace_has(uint32_t counter);
 
+/* Tells `visit` of each counter that this run has hit so far. */
+void mirage_trace_visit(void (*visit)(uint32_t counter, uint8_t count));
+
 #endif

@@ -6,6 +6,7 @@
 #include "runtime/base/msan.h"
 #include "runtime/base/system.h"
 #include "runtime/failure/failure.h"
+#include "runtime/state/annotations.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,8 +30,12 @@ static inline uint8_t *mirage_harness_call_copy(Input input) {
 
 /* Frees the copy, and returns what the harness does. */
 static inline int mirage_harness_call(MirageHarness *harness, uint8_t *copy, size_t size) {
+    if (__start___libfuzzer_extra_counters)
+        mirage_annotations_clear_counters();
     mirage_msan_unpoison_arguments(2);
     int answer = harness(copy, size);
+    if (__start___libfuzzer_extra_counters)
+        mirage_annotations_read_counters();
     mirage_failure_settle();
     free(copy);
     /* A child that returns from the harness must not go on to take inputs. */

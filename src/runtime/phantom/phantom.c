@@ -3,6 +3,8 @@
 #include "runtime/base/reserve.h"
 #include "runtime/coverage/modules.h"
 #include "runtime/coverage/trace.h"
+#include "runtime/state/annotations.h"
+#include "runtime/state/states.h"
 #include "runtime/variants/hooks.h"
 #include "runtime/variants/outcome.h"
 #include "runtime/variants/safe_read.h"
@@ -24,6 +26,7 @@ static bool run_faulted;
 static void start(MirageChannel *channel) {
     area = channel ? &channel->phantom : mirage_reserve(sizeof *area);
     controls = channel ? channel->controls : NULL;
+    mirage_states_start(&area->states);
 }
 
 static void begin(const VariantRun *run) {
@@ -33,11 +36,14 @@ static void begin(const VariantRun *run) {
     area->generation++;
     current_run = (uint16_t)run->number;
     run_faulted = false;
+    mirage_states_begin(run);
     for (uint32_t i = 0; i < area->slope_count && i < MIRAGE_MAX_SLOPES; i++)
         area->slopes[i].current = UINT64_MAX;
 }
 
 static void end(unsigned run) {
+    mirage_annotations_end();
+    mirage_states_end();
     for (uint32_t i = 0; i < area->slope_count && i < MIRAGE_MAX_SLOPES; i++) {
         MirageSlope *slope = &area->slopes[i];
         if (slope->current < slope->nearest &&
@@ -73,6 +79,10 @@ static MirageSlope *slope_at(uint32_t site) {
                                                                          : NULL;
 }
 
+static bool is_in_view(const MirageSlope *slope) {
+    return slope && area->states.run.kind == MIRAGE_VIEW_CONDITIONS;
+}
+
 /* Returns false if this evaluation is not to be scored. */
 static bool visit_site(const MirageSite *site, SiteVisit *visit) {
     unsigned failures = mirage_safe_read_end_slice();
@@ -90,7 +100,8 @@ static bool visit_site(const MirageSite *site, SiteVisit *visit) {
     if (area->sites[visit->site].visits < MAX_VISITS) {
         area->sites[visit->site].visits++;
         area->sites[visit->site].occurrences += survived;
-    } else if (resting < MIRAGE_MAX_RESTING && !(visit->slope && area->slope_count == 1)) {
+    } else if (resting < MIRAGE_MAX_RESTING && !(visit->slope && area->slope_count == 1) &&
+               !is_in_view(visit->slope)) {
         area->resting[resting] = visit->site;
         area->resting_count = resting + 1;
         *mirage_site_control(site) &= ~MIRAGE_WATCH;
@@ -130,6 +141,15 @@ static void follow(MirageSlope *slope, uint32_t taken, uint64_t gap) {
         slope->current = left;
 }
 
+/* The sign tells the two sides of an equality apart. */
+static int64_t signed_gap(const MirageSite *site, uint64_t left, uint64_t right) {
+    uint64_t gap = distance(site, left, right);
+    bool is_strict = !(site->predicate & MIRAGE_LESS) != !(site->predicate & MIRAGE_GREATER) &&
+                     mirage_outcome(site, left, left) == mirage_outcome(site, left, right);
+    int64_t size = gap >= INT64_MAX ? INT64_MAX : (int64_t)gap + (is_strict || !gap);
+    return mirage_outcome_order(site, left) < mirage_outcome_order(site, right) ? -size : size;
+}
+
 /* At least 1, since it is news that a site was evaluated at all. */
 static unsigned closeness(const MirageSite *site, uint64_t left, uint64_t right) {
     bool equality = !(site->predicate & MIRAGE_LESS) == !(site->predicate & MIRAGE_GREATER);
@@ -144,6 +164,9 @@ MIRAGE_EXPORT void __mirage_phantom_value(const MirageSite *site, uint64_t left,
     if (!visit_site(site, &visit))
         return;
     uint32_t taken = mirage_outcome(site, left, right);
+    if (is_in_view(visit.slope))
+        mirage_states_condition((uint32_t)(visit.slope - area->slopes),
+                                taken == visit.slope->outcome ? 0 : signed_gap(site, left, right));
     /* Such a run may pass checksums by force, and would make a false donor. */
     if (visit.slope) {
         follow(visit.slope, taken, distance(site, left, right));

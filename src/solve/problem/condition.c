@@ -55,7 +55,7 @@ Condition condition_of_term(const Term *term, bool value) {
                        .order = predicate_order(term->detail)};
 }
 
-static bool is_met_by(const Condition *condition, uint64_t left, uint64_t right) {
+bool condition_is_met_by(const Condition *condition, uint64_t left, uint64_t right) {
     for (size_t i = 0; condition->cases && i < condition->case_count; i++)
         if (!((condition->cases[i] ^ left) & bits_mask(condition->bits)))
             return false;
@@ -81,7 +81,7 @@ Gap condition_gap(Trial *trial, const Condition *condition) {
     uint64_t left = trial->values[condition->sides[0]], right = trial->values[condition->sides[1]];
     trial->fuel -= (int64_t)(1 + condition->case_count / CASES_PER_FUEL);
     return (Gap){.known = true,
-                 .met = is_met_by(condition, left, right),
+                 .met = condition_is_met_by(condition, left, right),
                  .wrong = (left ^ right) & bits_mask(condition->bits),
                  .distance = distance_between(condition, left, right)};
 }
@@ -103,8 +103,8 @@ static void propose(Targets *targets, uint64_t value) {
     for (size_t i = 0; i < targets->count; i++)
         if (targets->values[i] == value)
             return;
-    if (targets->side ? is_met_by(targets->condition, targets->other, value)
-                      : is_met_by(targets->condition, value, targets->other))
+    if (targets->side ? condition_is_met_by(targets->condition, targets->other, value)
+                      : condition_is_met_by(targets->condition, value, targets->other))
         targets->values[targets->count++] = value;
 }
 

@@ -27,6 +27,8 @@ static inline bool condition_is_equality(const Condition *condition) {
     return condition->relations == MIRAGE_EQUAL;
 }
 
+bool condition_is_met_by(const Condition *condition, uint64_t left, uint64_t right);
+
 Gap condition_gap(Trial *trial, const Condition *condition);
 
 #define CONDITION_MAX_TARGETS 8U

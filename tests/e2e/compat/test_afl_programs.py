@@ -158,6 +158,13 @@ def test_the_tables_of_version_5_are_no_coverage(fuzz, afl_build, options, maxim
     assert campaign.status["edges"] == 2 and campaign.status["edges_total"] == 200000
 
 
+def test_the_maxima_of_ijon_make_entries(fuzz, afl_build):
+    seeds = [b"a", b"\x8c", b"\x8c\xdf", b"\x8cabc", b"\x8c\xdf\x32ab"]
+    campaign = fuzz("--runs", 0, "--", afl_build("clang-19", source="fork_server.c"), seeds=seeds,
+                    env={"OPTIONS": str(0x4000803), "MAXIMA": "4096", "CLIMB": "1"})
+    assert campaign.status["edges"] == 1 and campaign.status["corpus"] == 4, campaign.output
+
+
 @pytest.mark.parametrize("env, words", [
     ({"BLIND": "1"}, "records no coverage"),
     ({"GREETING": "0x41464c02"}, "has a newer protocol than Mirage knows"),

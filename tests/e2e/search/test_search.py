@@ -60,7 +60,7 @@ def test_checks_in_other_calls_are_not_passed_by_chance(solve, name, stage):
 
 
 def test_a_count_is_not_met_by_chance(solve):
-    assert solve("stage_climb", 500_000, "--without", "climb,hazards").code == 0
+    assert solve("stage_climb", 500_000, "--without", "climb,state,hazards").code == 0
 
 
 def test_crashing_inputs_lead_to_the_bugs_beside_theirs(compile_target, fuzz):

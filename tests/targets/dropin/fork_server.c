@@ -1,7 +1,7 @@
 /* Plays a binary of AFL++ 4.20 or later, whose handshake Debian's version lacks. It is persistent,
  * reads its input from memory, has a large map, and offers the token that makes it crash.
  * $GREETING and $OPTIONS replace those words. The map ends with $MAXIMA bytes that are no counters,
- * as in version 5, and with $BLIND it counts nothing. */
+ * as in version 5, and with $BLIND it counts nothing. With $CLIMB it maximises a count. */
 #include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -51,6 +51,13 @@ __attribute__((noinline)) void parse(const uint8_t *data, size_t size) {
         return;
     __afl_area_ptr[0] = 1;
     memset(__afl_area_ptr + MAP_SIZE, size ? data[0] : 1, setting("MAXIMA", 0));
+    if (getenv("CLIMB")) {
+        uint64_t count = 0;
+        while (count < size && data[count] == (uint8_t)(count * 83 + 140))
+            count++;
+        memset(__afl_area_ptr + MAP_SIZE, 0, setting("MAXIMA", 0));
+        memcpy(__afl_area_ptr + MAP_SIZE + 24, &count, sizeof count);
+    }
     if (size && data[0] == 'z')
         __afl_area_ptr[MAP_SIZE - 1] = 1;
     if (size >= 11 && memcmp(data, "open sesame", 11) == 0)

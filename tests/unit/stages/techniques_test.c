@@ -17,7 +17,7 @@ TEST(every_row_is_sound) {
 
 TEST(what_needs_a_technique_goes_with_it) {
     assert_int_equal(technique_closure(technique_set("phantom")),
-                     technique_set("phantom transplant climb"));
+                     technique_set("phantom transplant climb state"));
     TechniqueSet papers = technique_set(
         "seeds havoc trim taint phantom transplant custom aim options snapshot deferral checks");
     TechniqueSet without = technique_closure(technique_set("solver"));
