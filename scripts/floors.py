@@ -11,7 +11,7 @@ from pathlib import Path
 FLOORS = [
     ["abi"],
     ["base", "plugin", "runtime"],
-    ["afl"],
+    ["afl", "sharing"],
     ["helpers", "elf", "containment", "coverage", "mutate", "store"],
     ["cc", "executor", "taintlog"],
     ["replay", "corpus", "solve", "audit", "argv"],

@@ -5,6 +5,7 @@
 #include "campaign/cores.h"
 #include "campaign/totals.h"
 #include "checker/checker.h"
+#include "runner/shared_program.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -31,6 +32,8 @@ struct Campaign {
     Store *store;
     Triage *triage;
     Exchange *exchange;
+    BytePool *pool;
+    SharedProgram *program;
     Status earlier; /* what the output folder had counted before this start */
     uint64_t started;
     _Atomic uint64_t ended; /* when the last worker stopped fuzzing */
@@ -173,6 +176,8 @@ static bool start_thread(Campaign *campaign, unsigned index, Error *error) {
     thread->campaign = campaign;
     thread->options = options->worker;
     thread->options.index = index;
+    thread->options.executor.pool = campaign->pool;
+    thread->options.program = campaign->program;
     /* The earlier runs are mixed in, or a resume with one seed would repeat its own mutations. */
     thread->options.seed =
         rng_mix(rng_mix(rng_mix(options->worker.seed) + campaign->earlier.runs) + index);
@@ -204,6 +209,8 @@ Campaign *campaign_start(const CampaignOptions *options, Store *store, Error *er
     campaign->store = store;
     campaign->triage = triage;
     campaign->exchange = exchange_new(options->seeds, store, triage);
+    campaign->pool = byte_pool_new();
+    campaign->program = shared_program_new(campaign->pool);
     campaign->threads = memory_new(count, sizeof *campaign->threads);
     campaign->cores = memory_new(count, sizeof *campaign->cores);
     status_load(store, &campaign->earlier);
@@ -369,6 +376,8 @@ void campaign_free(Campaign *campaign) {
         core_release(&campaign->cores[i]);
     exchange_free(campaign->exchange);
     triage_free(campaign->triage);
+    shared_program_free(campaign->program);
+    byte_pool_free(campaign->pool);
     free(campaign->cores);
     free(campaign->threads);
     free(campaign);

@@ -16,7 +16,11 @@ typedef struct Slots {
 
 struct Corpus {
     LIST(Entry *) entries;
+    LIST(Entry *) active;
+    CorpusBytes bytes;
     LIST(Feature) features;
+    InputSpace *inputs;
+    BytePool *traces;
     BufferList copies; /* the inputs that nobody else owns */
     HitList unpacked;
     LIST(Slots) slots;
@@ -24,11 +28,16 @@ struct Corpus {
 };
 
 Corpus *corpus_new(void) {
-    return memory_new(1, sizeof(Corpus));
+    return corpus_new_sharing(NULL, NULL);
 }
 
-static void drop_trace(Entry *entry) {
-    free((void *)entry->packed_trace.data);
+Corpus *corpus_new_sharing(InputSpace *inputs, BytePool *traces) {
+    Corpus corpus = {.inputs = inputs, .traces = traces};
+    return memory_copy(&corpus, sizeof corpus);
+}
+
+static void drop_trace(const Corpus *corpus, Entry *entry) {
+    byte_pool_release(corpus->traces, entry->packed_trace);
     entry->packed_trace = (Bytes){0};
 }
 
@@ -38,10 +47,11 @@ void corpus_free(Corpus *corpus) {
     for (size_t i = 0; i < corpus->entries.count; i++) {
         Entry *entry = corpus->entries.items[i];
 
-        drop_trace(entry);
+        drop_trace(corpus, entry);
         free(entry);
     }
     free((void *)corpus->entries.items);
+    free((void *)corpus->active.items);
     free(corpus->features.items);
     buffer_list_free(&corpus->copies);
     free(corpus->unpacked.items);
@@ -59,6 +69,11 @@ static Slots *slots_of(const Corpus *corpus, uint32_t counter) {
     return &corpus->slots.items[corpus->slots_of.items[counter] - 1];
 }
 
+static void count_as_covered(Corpus *corpus, const Entry *entry) {
+    corpus->bytes.favoured -= MIN(entry->input.size, corpus->bytes.favoured);
+    corpus->bytes.covered += entry->input.size;
+}
+
 static void compete(Corpus *corpus, uint32_t *slot, Feature fresh) {
     Entry *entry = fresh.best;
     if (!*slot) {
@@ -70,8 +85,10 @@ static void compete(Corpus *corpus, uint32_t *slot, Feature fresh) {
     Feature *feature = &corpus->features.items[*slot - 1];
     feature->holders++;
     if (entry->bulk < feature->best->bulk) {
-        if (--feature->best->favoured_for == 0)
-            drop_trace(feature->best);
+        if (--feature->best->favoured_for == 0) {
+            drop_trace(corpus, feature->best);
+            count_as_covered(corpus, feature->best);
+        }
         feature->best = entry;
         entry->favoured_for++;
     }
@@ -81,13 +98,17 @@ Entry *corpus_add(Corpus *corpus, Bytes input, Trace trace, uint64_t nanos) {
     uint64_t hits = BASE_HITS;
     for (size_t i = 0; i < trace.size; i++)
         hits += hit_count(trace.hits[i]);
+    Bytes packed = trace_pack(trace);
     Entry *entry = memory_new(1, sizeof *entry);
     *entry = (Entry){.index = (uint32_t)corpus->entries.count,
                      .input = input,
-                     .packed_trace = trace_pack(trace),
+                     .packed_trace = byte_pool_hold(corpus->traces, packed),
                      .bulk = hits * (input.size + BASE_BYTES),
                      .nanos = nanos};
+    free((void *)packed.data);
     LIST_ADD(&corpus->entries, entry);
+    LIST_ADD(&corpus->active, entry);
+    corpus->bytes.favoured += input.size;
 
     for (size_t i = 0; i < trace.size; i++) {
         uint32_t counter = hit_counter(trace.hits[i]);
@@ -102,10 +123,14 @@ Entry *corpus_add(Corpus *corpus, Bytes input, Trace trace, uint64_t nanos) {
         compete(corpus, &slots->buckets[bucket_of(trace.hits[i])],
                 (Feature){.counter = counter, .best = entry});
     }
+    if (!entry->favoured_for)
+        count_as_covered(corpus, entry);
     return entry;
 }
 
 Entry *corpus_add_copy(Corpus *corpus, Bytes input, Trace trace, uint64_t nanos) {
+    if (corpus->inputs)
+        return corpus_add(corpus, input_space_share(corpus->inputs, input), trace, nanos);
     buffer_list_add(&corpus->copies, input);
     return corpus_add(corpus, buffer_bytes(&corpus->copies.items[corpus->copies.count - 1]), trace,
                       nanos);
@@ -117,6 +142,39 @@ size_t corpus_size(const Corpus *corpus) {
 
 Entry *corpus_entry(const Corpus *corpus, size_t index) {
     return corpus->entries.items[index];
+}
+
+size_t corpus_active_count(const Corpus *corpus) {
+    return corpus->active.count;
+}
+
+Entry *corpus_active_entry(const Corpus *corpus, size_t position) {
+    return corpus->active.items[position];
+}
+
+Entry *corpus_draw(const Corpus *corpus, Rng *rng) {
+    return corpus->active.items[rng_below(rng, corpus->active.count)];
+}
+
+CorpusBytes corpus_bytes(const Corpus *corpus) {
+    return corpus->bytes;
+}
+
+void corpus_retire(Corpus *corpus) {
+    size_t kept = 0;
+    corpus->bytes = (CorpusBytes){0};
+    for (size_t i = 0; i < corpus->active.count; i++) {
+        Entry *entry = corpus->active.items[i];
+        /* One that has kept its trace was added for a reason other than its features. */
+        entry->retired = !entry->favoured_for && !entry->packed_trace.data;
+        if (entry->retired)
+            continue;
+        if (corpus->inputs)
+            entry->input = input_space_renew(corpus->inputs, entry->input);
+        corpus->bytes.favoured += entry->input.size;
+        corpus->active.items[kept++] = entry;
+    }
+    corpus->active.count = kept;
 }
 
 Trace corpus_trace(Corpus *corpus, const Entry *entry) {

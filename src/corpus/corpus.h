@@ -3,14 +3,17 @@
 #define MIRAGE_CORPUS_CORPUS_H
 
 #include "base/buffer.h"
+#include "base/rng.h"
 #include "coverage/trace.h"
+#include "sharing/byte_pool.h"
+#include "sharing/input_space.h"
 
 typedef struct Corpus Corpus;
 
 /* Lives as long as its corpus. */
 typedef struct Entry {
     uint32_t index;
-    Bytes input;
+    Bytes input;        /* may move between turns, though its old place stays valid too */
     Bytes packed_trace; /* emptied when it is no longer favoured */
     uint64_t bulk;      /* grows with its size and its hits; the lower, the better */
     uint32_t
@@ -20,6 +23,7 @@ typedef struct Entry {
     uint64_t nanos;   /* what a run of one of its mutants costs */
     uint32_t slow_ms; /* what its own run takes, if the usual timeout is too short for that */
     uint32_t picks;
+    bool retired; /* others cover it, and its input may have to be read from a disk */
     bool trimmed;
     bool studied;      /* or left to the worker that found it */
     bool new_state;    /* it was the first to get some value from a table */
@@ -37,6 +41,9 @@ typedef struct Feature {
 } Feature;
 
 Corpus *corpus_new(void);
+/* One that shares its copies of inputs and traces with other workers. Either may be NULL, and both
+ * must outlive it. */
+Corpus *corpus_new_sharing(InputSpace *inputs, BytePool *traces);
 void corpus_free(Corpus *corpus);
 
 /* Copies the trace. The input must outlive the corpus. */
@@ -47,6 +54,22 @@ Entry *corpus_add_copy(Corpus *corpus, Bytes input, Trace trace, uint64_t nanos)
 
 size_t corpus_size(const Corpus *corpus);
 Entry *corpus_entry(const Corpus *corpus, size_t index);
+
+/* The entries that are not retired, from the oldest on. There is one if there is any entry. */
+size_t corpus_active_count(const Corpus *corpus);
+Entry *corpus_active_entry(const Corpus *corpus, size_t position);
+/* Any one of them. */
+Entry *corpus_draw(const Corpus *corpus, Rng *rng);
+
+/* The sizes of the inputs of those. */
+typedef struct CorpusBytes {
+    size_t favoured, covered;
+} CorpusBytes;
+
+CorpusBytes corpus_bytes(const Corpus *corpus);
+
+/* Retires the entries that are not favoured, and renews the inputs of the others. */
+void corpus_retire(Corpus *corpus);
 
 /* Empty for an entry that is not favoured. Valid until the next call that takes an entry. */
 Trace corpus_trace(Corpus *corpus, const Entry *entry);

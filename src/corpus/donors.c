@@ -89,6 +89,21 @@ static void publish(Donors *donors, uint32_t counter) {
     donors->wanted.items[site] += wanted ? 1 : -1;
 }
 
+void donors_publish(Donors *donors) {
+    const Program *program = donors->program;
+    for (size_t number = 0; number < donors->site_count; number++) {
+        const Site *site = &program->sites.items[number];
+        for (uint32_t counter = site->counter; counter < site->counter + site->outcomes; counter++)
+            memset(donors->area->best[counter], is_wanted(donors, counter) ? 0 : MIRAGE_TAKEN,
+                   MIRAGE_OCCURRENCE_GROUPS);
+    }
+    for (size_t i = 0; i < donors->places.count; i++) {
+        const ClosestInput *place = &donors->places.items[i];
+        if (place->score)
+            donors->area->best[place->counter][place->group] = place->score;
+    }
+}
+
 void donors_watch(Donors *donors, size_t first, size_t end) {
     uint8_t *restrict controls = donors->controls;
     const uint32_t *restrict wanted = donors->wanted.items;

@@ -32,6 +32,9 @@ void donors_free(Donors *donors);
 /* To be called whenever the program has grown. */
 void donors_grow(Donors *donors);
 
+/* Tells the phantom all that these donors need, after others have used its area. */
+void donors_publish(Donors *donors);
+
 /* Makes the phantom watch those of the sites from `first` to before `end` that need a donor, and no
  * others. To be called before each of its batches. */
 void donors_watch(Donors *donors, size_t first, size_t end);

@@ -4,6 +4,7 @@
 #include "base/rng.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Bounds the search behind one counter. Schedules use the count's logarithm anyway. */
 #define MAX_BEHIND 256
@@ -70,6 +71,11 @@ void coverage_grow(Coverage *coverage) {
         if (!ignored && counter->site != NO_SITE)
             coverage->sites.items[counter->site].open++;
     }
+}
+
+void coverage_publish(const Coverage *coverage) {
+    if (coverage->known.count)
+        memcpy(coverage->published, coverage->known.items, coverage->known.count);
 }
 
 void coverage_aim(Coverage *coverage, const AimedCode *code) {

@@ -23,6 +23,9 @@ void coverage_free(Coverage *coverage);
 /* To be called whenever the program has grown. A trace holds only counters of the program. */
 void coverage_grow(Coverage *coverage);
 
+/* Writes all of `published` again, after another coverage has used it. */
+void coverage_publish(const Coverage *coverage);
+
 /* Aims at `code`, which must outlive the coverage. To be called again after each growth. */
 void coverage_aim(Coverage *coverage, const AimedCode *code);
 /* NULL without an aim. Valid until the next one. */

@@ -155,16 +155,41 @@ static void add_lines(Program *program, const CheckedUnit *unit) {
                                           unit->header->counter_count});
 }
 
+static void *map_copy(const void *items, size_t count, size_t capacity, size_t size) {
+    void *copy = memory_map(capacity * size);
+    return items ? memcpy(copy, items, count * size) : copy;
+}
+
+#define OWN_LIST(list)                                                                             \
+    ((list)->items = memory_copy((list)->items, (list)->count * sizeof *(list)->items),            \
+     (list)->capacity = (list)->count)
+
+/* For a program that is empty or borrowed. */
+static void take_own_memory(Program *program) {
+    program->sites.capacity = MIRAGE_MAX_SITES;
+    program->sites.items =
+        map_copy(program->sites.items, program->sites.count, MIRAGE_MAX_SITES, sizeof(Site));
+    program->counters.capacity = MIRAGE_MAX_COUNTERS;
+    program->counters.items = map_copy(program->counters.items, program->counters.count,
+                                       MIRAGE_MAX_COUNTERS, sizeof(Counter));
+    if (!program->is_borrowed)
+        return;
+    program->is_borrowed = false;
+    OWN_LIST(&program->links);
+    OWN_LIST(&program->routines);
+    OWN_LIST(&program->lines);
+    program->entries = (Map){0};
+    for (size_t i = 0; i < program->routines.count; i++)
+        *map_at(&program->entries, program->routines.items[i].name_hash) =
+            program->routines.items[i].counter + 1;
+}
+
 static bool make_room(Program *program, const MiragePlacement *placement) {
     if (!within(placement->first_counter, placement->counter_count, MIRAGE_MAX_COUNTERS) ||
         !within(placement->first_site, placement->site_count, MIRAGE_MAX_SITES))
         return false;
-    if (!program->sites.items) {
-        program->sites.capacity = MIRAGE_MAX_SITES;
-        program->sites.items = memory_map(MIRAGE_MAX_SITES * sizeof(Site));
-        program->counters.capacity = MIRAGE_MAX_COUNTERS;
-        program->counters.items = memory_map(MIRAGE_MAX_COUNTERS * sizeof(Counter));
-    }
+    if (!program->sites.items || program->is_borrowed)
+        take_own_memory(program);
     while (program->counters.count < (size_t)placement->first_counter + placement->counter_count)
         LIST_ADD(&program->counters, (Counter){.site = NO_SITE, .kind = MIRAGE_COUNTER_NEVER});
     while (program->sites.count < (size_t)placement->first_site + placement->site_count)
@@ -192,7 +217,15 @@ bool program_add(Program *program, Bytes table, const MiragePlacement *placement
     return true;
 }
 
+Program program_borrow(const Program *lender) {
+    Program program = *lender;
+    program.is_borrowed = true;
+    return program;
+}
+
 void program_free(Program *program) {
+    if (program->is_borrowed)
+        *program = (Program){0};
     memory_unmap(program->sites.items, MIRAGE_MAX_SITES * sizeof(Site));
     memory_unmap(program->counters.items, MIRAGE_MAX_COUNTERS * sizeof(Counter));
     free(program->links.items);

@@ -42,7 +42,8 @@ typedef struct UnitLines {
     uint32_t counter, counter_count;
 } UnitLines;
 
-/* Starts as `{0}`, and only grows. Others may read it. Sites and counters never move. */
+/* Starts as `{0}`, and only grows. Others may read it. Pointers to sites and counters stay
+ * valid. */
 typedef struct Program {
     LIST(Site) sites;
     LIST(Counter) counters;
@@ -51,11 +52,15 @@ typedef struct Program {
     LIST(UnitLines) lines;
     Map entries; /* from a function's name hash to its entry's counter, plus 1 */
     size_t edge_count, site_count, hoisted_count;
+    bool is_borrowed;
 } Program;
 
 /* `table` is untrusted, is aligned to 8 bytes, and must outlive the program. */
 bool program_add(Program *program, Bytes table, const MiragePlacement *placement, Error *error);
 void program_free(Program *program);
+
+/* A program that takes no memory until it grows. `lender` must outlive it, and no longer grow. */
+Program program_borrow(const Program *lender);
 
 /* `trace` if its hits are in order and the program has their counters, or else an empty one. */
 Trace program_check_trace(const Program *program, Trace trace);

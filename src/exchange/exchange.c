@@ -22,8 +22,8 @@ struct Exchange {
     _Atomic uint64_t last_find;
 
     pthread_mutex_t lock; /* for these two */
-    LIST(Offer) offers;   /* owns the inputs that workers found */
-    Map standings;        /* by the input's hash */
+    LIST(Offer) offers;
+    Map standings; /* by the input's hash */
 };
 
 Exchange *exchange_new(Seeds *seeds, Store *store, Triage *triage) {
@@ -50,9 +50,6 @@ Exchange *exchange_new(Seeds *seeds, Store *store, Triage *triage) {
 void exchange_free(Exchange *exchange) {
     if (!exchange)
         return;
-    for (size_t i = 0; i < exchange->offers.count; i++)
-        if (exchange->offers.items[i].finder != FROM_SEEDS)
-            free((void *)exchange->offers.items[i].input.data);
     free(exchange->offers.items);
     phantom_outcomes_free(exchange->passed);
     peer_queue_free(exchange->peer_queue);
@@ -63,6 +60,10 @@ void exchange_free(Exchange *exchange) {
 
 PeerQueue *exchange_peer_queue(Exchange *exchange) {
     return exchange->peer_queue;
+}
+
+InputSpace *exchange_inputs(Exchange *exchange) {
+    return exchange->seeds->space;
 }
 
 Triage *exchange_triage(Exchange *exchange) {
@@ -114,7 +115,7 @@ bool exchange_publish(Exchange *exchange, unsigned finder, Bytes *input, Error *
     pthread_mutex_lock(&exchange->lock);
     uint32_t *standing = map_at(&exchange->standings, hash);
     if (!*standing) {
-        Bytes copy = {memory_copy(input->data, input->size), input->size};
+        Bytes copy = input_space_add(exchange->seeds->space, *input);
         LIST_ADD(&exchange->offers, (Offer){copy, (int)finder});
         exchange->offer_count = exchange->offers.count;
         exchange->last_find = clock_nanos();

@@ -18,6 +18,9 @@ void exchange_free(Exchange *exchange);
 /* Where peers' proposals wait. The exchange announces every entry there. */
 PeerQueue *exchange_peer_queue(Exchange *exchange);
 
+/* Where the bytes of the entries lie. */
+InputSpace *exchange_inputs(Exchange *exchange);
+
 Triage *exchange_triage(Exchange *exchange);
 
 /* What the phantom has taken, for whoever saves it. */

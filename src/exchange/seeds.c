@@ -22,7 +22,7 @@ typedef struct Loading {
     size_t read, files;
     uint64_t told; /* when */
     uint64_t room; /* for more inputs, in bytes */
-    bool cuts;
+    bool cuts, is_own;
     InputForm form;
     const char *archive; /* that is being read */
     Error failure;       /* of a capture in it */
@@ -54,7 +54,9 @@ static bool add_input(Loading *loading, Bytes input) {
         seeds->cut_count++;
     }
     if ((*map_at(&loading->seen, hash_bytes(input)))++ == 0) {
-        LIST_ADD(&seeds->inputs, (Bytes){memory_copy(input.data, input.size), input.size});
+        LIST_ADD(&seeds->inputs, loading->is_own
+                                     ? input_space_add(seeds->space, input)
+                                     : (Bytes){memory_copy(input.data, input.size), input.size});
         seeds->largest = MAX(seeds->largest, input.size);
         loading->room -= MIN(loading->room, input.size);
     }
@@ -127,9 +129,11 @@ static size_t sort_from(Seeds *seeds, size_t first) {
 static size_t load_own(Loading *loading, const PathList *files) {
     size_t first = loading->seeds->inputs.count;
     Error error;
+    loading->is_own = true;
     for (size_t i = 0; i < files->count; i++)
         if (!load_file(loading, files->items[i], &error))
             LIST_ADD(&loading->seeds->unreadable, memory_format("%s", error.message));
+    loading->is_own = false;
     return sort_from(loading->seeds, first);
 }
 
@@ -171,6 +175,7 @@ bool seeds_load(Seeds *seeds, const Store *store, const PathList *paths, size_t 
                        .room = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize() / 2};
     PathList entries = {0}, given = {0}, archives = {0};
     seeds->limit = limit;
+    seeds->space = input_space_new(store_path(store));
     bool ok = entries_find(store, &entries, error);
     for (size_t i = 0; ok && i < paths->count; i++) {
         if (archive_is_named(paths->items[i]) && !file_is_folder(paths->items[i]))
@@ -193,7 +198,8 @@ bool seeds_load(Seeds *seeds, const Store *store, const PathList *paths, size_t 
 }
 
 void seeds_free(Seeds *seeds) {
-    for (size_t i = 0; i < seeds->inputs.count; i++)
+    input_space_free(seeds->space);
+    for (size_t i = seeds->entry_count; i < seeds->inputs.count; i++)
         free((void *)seeds->inputs.items[i].data);
     free(seeds->inputs.items);
     for (size_t i = 0; i < seeds->archives.count; i++)

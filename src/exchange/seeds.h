@@ -4,6 +4,7 @@
 #define MIRAGE_EXCHANGE_SEEDS_H
 
 #include "abi/channel.h"
+#include "sharing/input_space.h"
 #include "store/store.h"
 
 /* An archive of up to this size may be meant as one seed, for a program that reads archives. */
@@ -26,6 +27,7 @@ typedef struct Seeds {
 
     LIST(Bytes) inputs; /* all different; the two kinds in turn, each from the smallest up */
     size_t entry_count;
+    InputSpace *space;   /* holds the entries, and later those that the campaign finds */
     size_t limit;        /* the size of the largest input that the campaign can run */
     size_t largest;      /* in bytes */
     PathList too_large;  /* the files that were left out */

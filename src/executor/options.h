@@ -27,6 +27,7 @@ typedef struct ExecutorOptions {
     bool schedules_threads;           /* of fresh runs, as a snapshot does */
     bool keeps_output;       /* of fresh runs: standard output goes where standard error does */
     const char *guard_heap;  /* of fresh runs: a mode of guard-heap.so, or NULL */
+    struct BytePool *pool;   /* may be NULL; holds the site tables, for other executors too */
     const atomic_bool *stop; /* may be NULL; once true, works like `executor_interrupt` */
 } ExecutorOptions;
 

@@ -5,7 +5,7 @@
 #include "abi/sites.h"
 #include "base/buffer.h"
 
-/* The table is a private copy, not yet checked. */
+/* The table is a copy that the target cannot reach, not yet checked. */
 typedef struct TargetModule {
     const char *path;
     Bytes table;

@@ -83,7 +83,7 @@ static void read_notes(PhantomRuns *phantom, BatchResult batch) {
             sink->passed(sink->context,
                          program_outcome_key(phantom->program, note.site, note.outcome));
         if (note.run < batch.count &&
-            donors_note(phantom->donors, note, batch.runs[note.run].input))
+            donors_note(phantom->donors, note, batch.runs[note.run].input) && sink->donated)
             sink->donated(sink->context,
                           phantom->program->sites.items[note.site].counter + note.outcome,
                           batch.runs[note.run].input);

@@ -16,7 +16,7 @@ typedef struct RunSink {
     void (*unconfirmed)(void *context, Bytes input);
     /* The phantom has taken the outcome of this `program_outcome_key`. */
     void (*passed)(void *context, uint64_t key);
-    /* Takes the new donor of a counter. */
+    /* Takes the new donor of a counter. May be NULL. */
     void (*donated)(void *context, uint32_t counter, Bytes input);
 } RunSink;
 

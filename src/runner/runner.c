@@ -8,6 +8,7 @@
 #include "runner/failure_filter.h"
 #include "runner/phantom_runs.h"
 #include "runner/run_timer.h"
+#include "runner/shared_program.h"
 #include "streams/sealer.h"
 #include "survey/modules.h"
 #include "taintlog/compares.h"
@@ -26,6 +27,14 @@
 /* Solving from an input that hangs costs twenty of these. */
 #define MAX_STUDIED_TIMEOUT_MS 20U
 
+/* What the runs have shown to the main search, or to a restart. */
+typedef struct SearchState {
+    Coverage *coverage;
+    Corpus *corpus;
+    LIST(Entry *) fresh;
+    PhantomRuns *phantom;
+} SearchState;
+
 struct Runner {
     Executor *executor;
     RunnerOptions options;
@@ -37,21 +46,20 @@ struct Runner {
     /* What the runs have shown. */
     Program program;
     size_t module_count;
-    Coverage *coverage;
-    Corpus *corpus;
-    LIST(Entry *) fresh;
+    SearchState main, restart;
+    SearchState *search;          /* the one whose turn it is */
+    const SearchState *published; /* the one that the target's memory is set up for, or NULL */
     Variety variety;
     FailedEdges failed_edges;
     Crashes crashes;
     FailureFilter *filter;
-    PhantomRuns *phantom;
     TaintLog log;
     Sealer *sealer; /* or NULL */
 
     /* The accounts. */
     RunTimer timer;
     RunnerStats stats;
-    double reward;
+    double reward, main_reward;
     uint64_t wary_until; /* counts runs */
 
     /* The current plan. */
@@ -72,16 +80,50 @@ struct Runner {
     Find finds[EXECUTOR_MAX_BATCH];
 };
 
+static void open_search(Runner *runner, SearchState *search, Corpus *corpus, RunSink sink) {
+    search->corpus = corpus;
+    search->coverage =
+        coverage_new(&runner->program, executor_known(runner->executor), runner->options.tables);
+    search->phantom = phantom_runs_new(runner->executor, &runner->program, search->coverage,
+                                       runner->options.donors, sink);
+}
+
+static void close_search(SearchState *search) {
+    if (!search->corpus)
+        return;
+    free((void *)search->fresh.items);
+    phantom_runs_free(search->phantom);
+    corpus_free(search->corpus);
+    coverage_free(search->coverage);
+    *search = (SearchState){0};
+}
+
+static void publish_search(Runner *runner) {
+    if (runner->published == runner->search)
+        return;
+    runner->published = runner->search;
+    coverage_publish(runner->search->coverage);
+    if (runner_donors(runner))
+        donors_publish(runner_donors(runner));
+}
+
 static bool load_modules(Runner *runner, Error *error) {
     if (runner->module_count == executor_module_count(runner->executor))
         return true;
+    if (!runner->module_count && runner->options.program)
+        runner->module_count =
+            shared_program_lend(runner->options.program, runner->executor, &runner->program);
     if (!modules_add(&runner->program, runner->executor, runner->module_count, error))
         return false;
     runner->module_count = executor_module_count(runner->executor);
-    coverage_grow(runner->coverage);
+    coverage_grow(runner->main.coverage);
     if (runner->options.aim)
-        coverage_aim(runner->coverage, aim_code(runner->options.aim, &runner->program));
-    phantom_runs_catch_up(runner->phantom);
+        coverage_aim(runner->main.coverage, aim_code(runner->options.aim, &runner->program));
+    phantom_runs_catch_up(runner->main.phantom);
+    if (runner->restart.corpus) {
+        coverage_grow(runner->restart.coverage);
+        phantom_runs_catch_up(runner->restart.phantom);
+    }
     return true;
 }
 
@@ -99,17 +141,16 @@ Runner *runner_start(Executor *executor, const RunnerOptions *options, Error *er
     runner->executor = executor;
     runner->options = *options;
     runner->run_limit = UINT64_MAX;
-    runner->corpus = corpus_new();
     runner->filter = failure_filter_new();
-    runner->coverage = coverage_new(&runner->program, executor_known(executor), options->tables);
-    runner->phantom = phantom_runs_new(executor, &runner->program, runner->coverage,
-                                       options->donors, options->sink);
+    open_search(runner, &runner->main, corpus_new_sharing(options->inputs, options->traces),
+                options->sink);
+    runner->published = runner->search = &runner->main;
     runner->timer = run_timer_start(options->timeout_ms, options->repeatable,
                                     executor_crashes_are_costly(executor));
     runner->account = account_named(&runner->stats, SEEDS_ACCOUNT);
     runner->plan_start = clock_nanos();
     if (options->aim && !executor_module_count(executor))
-        coverage_aim(runner->coverage, aim_code(options->aim, &runner->program));
+        coverage_aim(runner->main.coverage, aim_code(options->aim, &runner->program));
     if (load_modules(runner, error))
         return runner;
     runner_stop(runner);
@@ -122,14 +163,12 @@ void runner_stop(Runner *runner) {
     buffer_list_free(&runner->unconfirmed);
     log_free(&runner->log);
     sealer_free(runner->sealer);
-    free((void *)runner->fresh.items);
     variety_free(&runner->variety);
     failed_edges_free(&runner->failed_edges);
     crashes_free(&runner->crashes);
-    phantom_runs_free(runner->phantom);
     failure_filter_free(runner->filter);
-    corpus_free(runner->corpus);
-    coverage_free(runner->coverage);
+    close_search(&runner->restart);
+    close_search(&runner->main);
     program_free(&runner->program);
     free(runner);
 }
@@ -166,6 +205,36 @@ Spending runner_spending(const Runner *runner) {
     return spending;
 }
 
+static void change_search(Runner *runner, SearchState *search) {
+    RunPlan plain = {.account = SEEDS_ACCOUNT};
+    runner_use(runner, plain);
+    runner->search = search;
+    runner_use(runner, plain);
+    runner_begin_turn(runner);
+}
+
+void runner_enter_restart(Runner *runner) {
+    change_search(runner, &runner->restart);
+    if (runner->restart.corpus)
+        return;
+    RunSink sink = runner->options.sink;
+    sink.donated = NULL;
+    open_search(runner, &runner->restart, corpus_new(), sink);
+    runner->published = NULL;
+}
+
+void runner_leave_restart(Runner *runner) {
+    change_search(runner, &runner->main);
+}
+
+void runner_end_restart(Runner *runner) {
+    close_search(&runner->restart);
+}
+
+double runner_main_reward(const Runner *runner) {
+    return runner->main_reward;
+}
+
 const Program *runner_program(const Runner *runner) {
     return &runner->program;
 }
@@ -181,15 +250,15 @@ void runner_add_modules(const Runner *runner, PathList *paths) {
 }
 
 Coverage *runner_coverage(const Runner *runner) {
-    return runner->coverage;
+    return runner->search->coverage;
 }
 
 Corpus *runner_corpus(const Runner *runner) {
-    return runner->corpus;
+    return runner->search->corpus;
 }
 
 Donors *runner_donors(const Runner *runner) {
-    return phantom_runs_donors(runner->phantom);
+    return phantom_runs_donors(runner->search->phantom);
 }
 
 Crashes *runner_crashes(Runner *runner) {
@@ -213,11 +282,11 @@ Error *runner_error(Runner *runner) {
 }
 
 bool runner_has_fresh(const Runner *runner) {
-    return runner->fresh.count;
+    return runner->search->fresh.count;
 }
 
 Entry *runner_take_fresh(Runner *runner) {
-    return runner->fresh.items[--runner->fresh.count];
+    return runner->search->fresh.items[--runner->search->fresh.count];
 }
 
 bool runner_has_failing(const Runner *runner) {
@@ -322,6 +391,7 @@ static void count_batch(Runner *runner, BatchResult batch, bool teaches_filter) 
 /* The path of every batch, whatever its variant. */
 static BatchResult execute(Runner *runner, const RunPlan *plan, unsigned reports) {
     BatchResult batch = {.finds = runner->finds};
+    publish_search(runner);
     executor_set_timeout(runner->executor, run_timer_timeout_ms(&runner->timer));
     if (!runner->runs_whole)
         executor_limit_stops(runner->executor, MAX_STOPS - MIN(runner->stops, MAX_STOPS - 1));
@@ -338,22 +408,26 @@ static BatchResult execute(Runner *runner, const RunPlan *plan, unsigned reports
     return batch;
 }
 
-static Find keep_if_new(Runner *runner, const Run *run, EntryFinder finder) {
+static Find keep_in(Runner *runner, SearchState *search, const Run *run, EntryFinder finder) {
+    bool is_main = search == &runner->main;
     const RunnerOptions *options = &runner->options;
     Trace trace = runner_trace(runner, run);
     /* A slow entry is dear, and hit counts alone are not worth one. */
     bool slow = run_timer_was_slow(&runner->timer, run);
     if ((runner->edges_only || (slow && runner->timer.slow_ms)) &&
-        !coverage_judge(runner->coverage, trace).edges)
+        !coverage_judge(search->coverage, trace).edges)
         return (Find){0};
-    Novelty novelty = coverage_merge(runner->coverage, trace);
-    AimedFind aimed = aimed_find_judge(&runner->variety, runner->coverage, trace, novelty);
-    if (!novelty.features && (slow || !(aimed.is_varied || runner->keeps)))
+    Novelty novelty = coverage_merge(search->coverage, trace);
+    AimedFind aimed = aimed_find_judge(&runner->variety, search->coverage, trace, novelty);
+    if (!novelty.features &&
+        (slow || !(aimed.is_varied || (runner->keeps && search == runner->search))))
         return (Find){0};
-    phantom_runs_catch_up(runner->phantom);
+    phantom_runs_catch_up(search->phantom);
     Bytes input = run->input;
-    options->sink.found(options->sink.context, &input, &runner->error);
-    Entry *entry = corpus_add(runner->corpus, input, trace, runner_cost(runner, run));
+    if (is_main)
+        options->sink.found(options->sink.context, &input, &runner->error);
+    Entry *entry = (is_main ? corpus_add : corpus_add_copy)(search->corpus, input, trace,
+                                                            runner_cost(runner, run));
     entry->slow_ms = slow ? (uint32_t)(run->nanos / NANOS_PER_MILLI) : 0;
     entry->nanos = slow ? MAX(entry->nanos, run->nanos) : entry->nanos;
     entry->new_state = novelty.states;
@@ -362,29 +436,45 @@ static Find keep_if_new(Runner *runner, const Run *run, EntryFinder finder) {
     bool own = finder == FINDER_NONE ? entry->index % options->count == options->index
                                      : finder == FINDER_SELF;
     entry->studied = !own;
-    runner->account->finds++;
+    runner->account->finds += is_main;
     if (!novelty.edges)
         return (Find){entry, FEATURE_REWARD * aimed.emphasis};
 
     if (own && aimed.emphasis >= 1)
-        LIST_ADD(&runner->fresh, entry);
-    run_timer_note_edge(&runner->timer);
-    runner->account->new_edges += novelty.edges;
+        LIST_ADD(&search->fresh, entry);
+    if (is_main) {
+        run_timer_note_edge(&runner->timer);
+        runner->account->new_edges += novelty.edges;
+    }
     return (Find){entry, (EDGE_REWARD + log2f((float)novelty.edges)) * aimed.emphasis};
+}
+
+/* A restart knows no feature that the main search lacks, so it hides no trace from that. */
+static Find keep_if_new(Runner *runner, const Run *run, EntryFinder finder) {
+    bool is_main = runner->search == &runner->main;
+    Find find = {0};
+    if (is_main || coverage_judge(runner->main.coverage, runner_trace(runner, run)).features) {
+        find = keep_in(runner, &runner->main, run, finder);
+        runner->main_reward += find.reward;
+        runner->published = is_main ? runner->published : NULL;
+    }
+    return is_main ? find : keep_in(runner, &runner->restart, run, finder);
 }
 
 /* Two failures with one stack may yet be two bugs, if one of them has taken a new way there. */
 static void report_failure(Runner *runner, const Run *run) {
     uint64_t novelty =
-        failed_edges_merge(&runner->failed_edges, runner->coverage, runner_trace(runner, run));
+        failed_edges_merge(&runner->failed_edges, runner->main.coverage, runner_trace(runner, run));
     bool can_be_studied = run->status == RUN_TIMEOUT
                               ? run_timer_timeout_ms(&runner->timer) <= MAX_STUDIED_TIMEOUT_MS
                               : !run_was_stopped(run);
     if (novelty && can_be_studied)
         failed_edges_keep(&runner->failed_edges, run->input);
     if (run->status == RUN_CRASH && !run_was_stopped(run) &&
-        crashes_add(&runner->crashes, run, novelty, runner_cost(runner, run)))
+        crashes_add(&runner->crashes, run, novelty, runner_cost(runner, run))) {
         runner->reward += CRASH_REWARD;
+        runner->main_reward += CRASH_REWARD;
+    }
     runner->options.sink.failed(runner->options.sink.context, run, novelty, &runner->error);
 }
 
@@ -410,11 +500,12 @@ static BatchResult run_source(Runner *runner, const RunPlan *plan, unsigned repo
 }
 
 static BatchResult run_phantom(Runner *runner, const RunPlan *plan, unsigned reports) {
-    phantom_runs_prepare(runner->phantom, plan);
+    phantom_runs_prepare(runner->search->phantom, plan);
     BatchResult batch = execute(runner, plan, reports);
     runner->stats.phantom_runs += batch.count;
-    runner->stats.phantom_faulted_runs += phantom_runs_judge(
-        runner->phantom, plan, batch, plan->unconfirmed ? plan->unconfirmed : &runner->unconfirmed);
+    runner->stats.phantom_faulted_runs +=
+        phantom_runs_judge(runner->search->phantom, plan, batch,
+                           plan->unconfirmed ? plan->unconfirmed : &runner->unconfirmed);
     return batch;
 }
 
@@ -560,7 +651,8 @@ void runner_use(Runner *runner, RunPlan plan) {
     runner->account->nanos += now - runner->plan_start;
     runner->plan_start = now;
     runner->plan = plan;
-    runner->account = account_named(&runner->stats, plan.account);
+    runner->account = account_named(
+        &runner->stats, runner->search == &runner->main ? plan.account : RESTART_ACCOUNT);
     runner->timer.fixed_ms = plan.timeout_ms;
     runner->stops = 0;
 }

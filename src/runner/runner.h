@@ -16,6 +16,8 @@ typedef struct Runner Runner;
 
 /* The account of seeds, of other workers' entries, and of runs that no stage has asked for. */
 #define SEEDS_ACCOUNT "seeds"
+/* That of all runs of a restart. Its finds are those that were new to the main search. */
+#define RESTART_ACCOUNT "restart"
 #define MAX_ACCOUNTS 64U
 
 /* Runs an executor's batch, as `executor_run` does. */
@@ -34,6 +36,10 @@ typedef struct RunnerOptions {
     RunSink sink;
     struct Aim *aim;                    /* or NULL */
     struct KnownOptions *known_options; /* or NULL; every input is tidied by these */
+    /* What it shares with other workers. Each may be NULL. */
+    InputSpace *inputs;
+    BytePool *traces;
+    struct SharedProgram *program;
 } RunnerOptions;
 
 typedef struct StageStats {
@@ -79,7 +85,16 @@ void runner_add_from(Runner *runner, Bytes input, EntryFinder finder);
 void runner_run_slow(Runner *runner, Bytes input, unsigned ms);
 Spending runner_spending(const Runner *runner);
 
-/* What the runs have shown. The pointers last as long as the runner. */
+/* Between these two calls the runner has the coverage, the corpus and the donors of a restart,
+ * which are empty at first. The main search still judges every run, and keeps what is new to it. */
+void runner_enter_restart(Runner *runner);
+void runner_leave_restart(Runner *runner);
+/* Frees those, once the restart has been left. The next one is empty again. */
+void runner_end_restart(Runner *runner);
+/* The worth of the main search's entries and crashes, whichever search has found them. */
+double runner_main_reward(const Runner *runner);
+
+/* What the runs have shown. The pointers last as long as the search that they belong to. */
 
 const Program *runner_program(const Runner *runner);
 /* Adds the paths of the program and of its libraries that have probes. */

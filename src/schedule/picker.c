@@ -24,9 +24,13 @@ struct Picker {
     uint64_t weights_expire;
     LIST(double) sums;     /* by entry: the weights up to and including its own */
     LIST(float) prospects; /* by site */
+    LIST(uint32_t) frontier_sites;
+    Map listed_sites;
     size_t edges_at_prospects;
-    LIST(uint8_t) studies; /* by site: of entries that reach it, up to ENOUGH_STUDIES */
-    LIST(float) promises;  /* by entry */
+    LIST(uint8_t) studies;  /* by site: of entries that reach it, up to ENOUGH_STUDIES */
+    LIST(float) promises;   /* by entry; 0 between two calls */
+    LIST(uint32_t) scouted; /* the features whose site may yet be worth a study */
+    size_t features_seen;
     AimedWeights aimed;
 };
 
@@ -42,8 +46,11 @@ void picker_free(Picker *picker) {
         return;
     free(picker->sums.items);
     free(picker->prospects.items);
+    free(picker->frontier_sites.items);
+    map_free(&picker->listed_sites);
     free(picker->studies.items);
     free(picker->promises.items);
+    free(picker->scouted.items);
     aimed_weights_free(&picker->aimed);
     free(picker);
 }
@@ -67,11 +74,21 @@ static void survey_frontier(Picker *picker) {
     LIST_RESERVE(&picker->prospects, program->sites.count);
     if (!picker->frontier || edges == picker->edges_at_prospects)
         return;
-    picker->edges_at_prospects = edges;
-    for (uint32_t site = 0; site < program->sites.count; site++)
-        picker->prospects.items[site] = coverage_on_frontier(picker->coverage, site)
-                                            ? prospect(picker, &program->sites.items[site])
-                                            : 0;
+    for (; picker->edges_at_prospects < edges; picker->edges_at_prospects++) {
+        uint32_t counter = coverage_edge(picker->coverage, picker->edges_at_prospects);
+        uint32_t site = program->counters.items[counter].site;
+        if (site != NO_SITE && !(*map_at(&picker->listed_sites, site))++)
+            LIST_ADD(&picker->frontier_sites, site);
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < picker->frontier_sites.count; i++) {
+        uint32_t site = picker->frontier_sites.items[i];
+        bool is_open = coverage_on_frontier(picker->coverage, site);
+        picker->prospects.items[site] = is_open ? prospect(picker, &program->sites.items[site]) : 0;
+        if (is_open)
+            picker->frontier_sites.items[kept++] = site;
+    }
+    picker->frontier_sites.count = kept;
 }
 
 static float worth(const Picker *picker, const Feature *feature) {
@@ -132,19 +149,30 @@ Entry *picker_next(Picker *picker, uint64_t now, Rng *rng) {
     return corpus_entry(picker->corpus, low);
 }
 
-static void gather_promises(Picker *picker) {
-    size_t entries = corpus_size(picker->corpus), count = 0;
-    LIST_RESERVE(&picker->studies, picker->program->sites.count);
-    LIST_RESERVE(&picker->promises, entries);
-    for (size_t i = 0; i < entries; i++)
-        picker->promises.items[i] = 0;
-    const Feature *features = corpus_features(picker->corpus, &count);
-    for (const Feature *feature = features; feature < features + count; feature++) {
-        uint32_t site =
-            feature->any_bucket ? picker->program->counters.items[feature->counter].site : NO_SITE;
-        if (site == NO_SITE || picker->studies.items[site] == ENOUGH_STUDIES ||
-            feature->best->studied)
+/* A site never returns to the frontier, and its studies only grow, so a feature leaves for good. */
+static void update_scouted(Picker *picker, const Feature *features, size_t count) {
+    const Counter *counters = picker->program->counters.items;
+    for (; picker->features_seen < count; picker->features_seen++) {
+        const Feature *feature = &features[picker->features_seen];
+        if (feature->any_bucket && counters[feature->counter].site != NO_SITE)
+            LIST_ADD(&picker->scouted, (uint32_t)picker->features_seen);
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < picker->scouted.count; i++) {
+        uint32_t site = counters[features[picker->scouted.items[i]].counter].site;
+        if (picker->studies.items[site] < ENOUGH_STUDIES &&
+            coverage_on_frontier(picker->coverage, site))
+            picker->scouted.items[kept++] = picker->scouted.items[i];
+    }
+    picker->scouted.count = kept;
+}
+
+static void gather_promises(Picker *picker, const Feature *features) {
+    for (size_t i = 0; i < picker->scouted.count; i++) {
+        const Feature *feature = &features[picker->scouted.items[i]];
+        if (feature->best->studied)
             continue;
+        uint32_t site = picker->program->counters.items[feature->counter].site;
         float times = 1 + (float)picker->studies.items[site],
               prospect = picker->prospects.items[site] * coverage_emphasis(picker->coverage, site);
         picker->promises.items[feature->best->index] +=
@@ -154,15 +182,19 @@ static void gather_promises(Picker *picker) {
 
 Entry *picker_most_promising(Picker *picker) {
     survey_frontier(picker);
-    gather_promises(picker);
+    LIST_RESERVE(&picker->studies, picker->program->sites.count);
+    LIST_RESERVE(&picker->promises, corpus_size(picker->corpus));
+    size_t count = 0;
+    const Feature *features = corpus_features(picker->corpus, &count);
+    update_scouted(picker, features, count);
+    gather_promises(picker, features);
     Entry *best = NULL;
     float most = 0;
-    for (size_t i = 0; i < corpus_size(picker->corpus); i++) {
-        if (picker->promises.items[i] == 0)
-            continue;
-        Entry *entry = corpus_entry(picker->corpus, i);
-        float promise = picker->promises.items[i] / sqrtf((float)entry->nanos + 1);
-        if (promise > most) {
+    for (size_t i = 0; i < picker->scouted.count; i++) {
+        Entry *entry = features[picker->scouted.items[i]].best;
+        float promise = picker->promises.items[entry->index] / sqrtf((float)entry->nanos + 1);
+        picker->promises.items[entry->index] = 0;
+        if (promise > most || (best && promise == most && entry->index < best->index)) {
             most = promise;
             best = entry;
         }

@@ -60,7 +60,7 @@ static const Feature *draw_feature(AimedSplicer *splicer, Corpus *corpus, Trace 
 /* The best entry of a feature has been trimmed of all else, such as the value behind a key. */
 static Bytes draw_partner(Corpus *corpus, const Feature *feature, Rng *rng) {
     for (unsigned draw = 0; draw < ENTRY_DRAWS; draw++) {
-        const Entry *entry = corpus_entry(corpus, rng_below(rng, corpus_size(corpus)));
+        const Entry *entry = corpus_draw(corpus, rng);
         if (corpus_hits(corpus, entry, feature->counter, feature->counter + 1))
             return entry->input;
     }

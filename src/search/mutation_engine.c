@@ -81,11 +81,11 @@ void mutation_engine_keep_lengths(MutationTurn *turn, const LengthFields *fields
 /* Recent entries hold what the others have not been crossed with yet. */
 static const Entry *any_partner(MutationEngine *engine) {
     const Corpus *corpus = runner_corpus(engine->runner);
-    size_t size = corpus_size(corpus);
+    size_t size = corpus_active_count(corpus);
     size_t index = rng_below(engine->rng, size);
     if (rng_one_in(engine->rng, 2))
         index = size - 1 - rng_below(engine->rng, index / 4);
-    return corpus_entry(corpus, index);
+    return corpus_active_entry(corpus, index);
 }
 
 static size_t capacity_for(MutationEngine *engine, const MutationTurn *turn) {

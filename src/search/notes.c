@@ -38,6 +38,23 @@ TaintSummary *notes_add_taint(Notes *notes, const Entry *entry) {
     return own->taint;
 }
 
+void notes_drop_retired(Notes *notes) {
+    size_t kept = 0;
+    for (size_t i = 0; i < notes->studied.count; i++) {
+        const Entry *entry = notes->studied.items[i];
+        EntryNotes *own = notes_of(notes, entry);
+        if (!entry->retired) {
+            notes->studied.items[kept++] = entry;
+            continue;
+        }
+        free(own->taint);
+        free(own->lengths);
+        own->taint = NULL;
+        own->lengths = NULL;
+    }
+    notes->studied.count = kept;
+}
+
 void notes_set_focus(Notes *notes, const Entry *entry, size_t offset) {
     if (offset >= entry->input.size)
         return;

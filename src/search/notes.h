@@ -25,6 +25,9 @@ EntryNotes *notes_of(Notes *notes, const Entry *entry);
 /* The entry's taint summary, which is added if it has none. */
 TaintSummary *notes_add_taint(Notes *notes, const Entry *entry);
 
+/* Frees what is known about the entries that have been retired. */
+void notes_drop_retired(Notes *notes);
+
 /* Notes the offset of the change that has just made an entry. */
 void notes_set_focus(Notes *notes, const Entry *entry, size_t offset);
 

@@ -79,8 +79,7 @@ static bool mutate_entry(CustomStage *stage, Entry *entry) {
         .dictionaries = {known.dictionaries[0], known.dictionaries[1], frontier},
         .timeout_ms = MAX(runner_timeout_ms(runner), TIMEOUT_FIRST_MS)};
     for (size_t i = 0; i < CUSTOM_PARTNERS; i++) {
-        size_t index = rng_below(stage->rng, corpus_size(runner_corpus(stage->runner)));
-        request.partners[i] = corpus_entry(runner_corpus(stage->runner), index)->input;
+        request.partners[i] = corpus_draw(runner_corpus(stage->runner), stage->rng)->input;
     }
     MutationTurn turn = mutation_engine_turn(stage->engine, entry);
     turn.material.partner = request.partners[0];

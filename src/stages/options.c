@@ -176,7 +176,7 @@ static Recipe change_options(const MutationTurn *turn, const Havoc *havoc, Mutan
 static Entry *rich_entry(const OptionsStage *stage, Entry *best) {
     const Corpus *corpus = runner_corpus(stage->runner);
     for (unsigned draw = 0; draw < RICH_ENTRY_DRAWS; draw++) {
-        Entry *entry = corpus_entry(corpus, rng_below(stage->rng, corpus_size(corpus)));
+        Entry *entry = corpus_draw(corpus, stage->rng);
         if (!entry->slow_ms && entry->packed_trace.size > best->packed_trace.size)
             best = entry;
     }

@@ -111,6 +111,10 @@ void stage_set_free(StageSet *set) {
     free(set);
 }
 
+void stage_set_drop_retired(StageSet *set) {
+    notes_drop_retired(set->shared.notes);
+}
+
 /* Returns false if the stage had nothing to do. */
 static bool offer_turn(StageSet *set, size_t index) {
     Runner *runner = set->runner;

@@ -23,6 +23,9 @@ typedef struct StageSetOptions {
 StageSet *stage_set_new(Runner *runner, const StageSetOptions *options);
 void stage_set_free(StageSet *set);
 
+/* To be called after `corpus_retire`. */
+void stage_set_drop_retired(StageSet *set);
+
 /* Gives a turn to the stage that is owed the most time and has work. Returns false if none has.
  * The corpus must not be empty. */
 bool stage_set_take_turn(StageSet *set);

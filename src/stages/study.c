@@ -32,7 +32,7 @@ static Entry *older_entry(StudyStage *stage) {
             return entry;
     }
     const Corpus *corpus = runner_corpus(stage->runner);
-    Entry *entry = corpus_entry(corpus, rng_below(stage->rng, corpus_size(corpus)));
+    Entry *entry = corpus_draw(corpus, stage->rng);
     return attempts_allow(&stage->attempts, attempts_key(0, entry->index), CERTAIN_STUDIES,
                           stage->rng)
                ? entry

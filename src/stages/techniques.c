@@ -58,6 +58,7 @@ static const Technique table[] = {
      .no_account = true},
     {"checks", "finds memory errors that do not crash the target", .no_account = true},
     {"solver", "climb, those from state to crashes, and all below", .no_account = true},
+    {RESTART_ACCOUNT, "starts afresh from a few entries on a plateau", .needs = "solver"},
     {"tables", "counts the values of constant tables as coverage", "solver", .no_account = true},
     {"frontier", "prefers entries with much uncovered code in reach", "solver", .no_account = true},
     {"adaptive", "lets havoc learn which mutations pay", "solver", .no_account = true},

@@ -72,7 +72,7 @@ static const Entry *choose_entry(TransplantStage *stage, const ClosestInput *don
     Corpus *corpus = runner_corpus(stage->runner);
     const Site *site = program_site_of(stage->program, donor->counter);
     for (unsigned draw = 0; donor->attempts && draw < MAX_HOLDER_DRAWS; draw++) {
-        const Entry *entry = corpus_entry(corpus, rng_below(stage->rng, corpus_size(corpus)));
+        const Entry *entry = corpus_draw(corpus, stage->rng);
         if (corpus_hits(corpus, entry, site->counter, site->counter + site->outcomes))
             return entry;
     }

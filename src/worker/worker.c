@@ -8,11 +8,16 @@
 #include "baseline/baseline.h"
 #include "stages/stage_set.h"
 #include "store/options/learnt_options.h"
+#include "worker/restarts.h"
+#include "worker/retirement.h"
 
 #include <stdio.h>
 
 #define STEP_NANOS (10 * NANOS_PER_MILLI)
 #define MAX_OFFERS_PER_STEP 256U
+/* A shorter lull says little, and a short campaign has no time for a restart to catch up. */
+#define PLATEAU_NANOS (10 * NANOS_PER_SECOND)
+#define LEAST_RETIRED_BYTES ((size_t)8 << 20)
 
 struct Worker {
     WorkerOptions options;
@@ -22,6 +27,8 @@ struct Worker {
     KnownOptions *known_options;
     Runner *runner;
     StageSet *stages;
+    Restarts *restarts; /* or NULL */
+    Retirement retirement;
     Timeout timeout;
     WorkerStats stats;
     size_t offers_seen;
@@ -84,6 +91,9 @@ static bool start_runner(Worker *worker, Error *error) {
                             .donors = !(options->without & technique_set("phantom")),
                             .aim = options->aim,
                             .known_options = worker->known_options,
+                            .inputs = exchange_inputs(worker->exchange),
+                            .traces = options->executor.pool,
+                            .program = options->program,
                             .run_batch = custom_mutators_run,
                             .run_context = worker->custom,
                             .sink = {.context = worker,
@@ -136,12 +146,18 @@ Worker *worker_start(const WorkerOptions *options, Exchange *exchange, Error *er
                               .removed = worker->removed,
                               .team = options->team};
     worker->stages = stage_set_new(worker->runner, &stages);
+    /* An aim has its own use for a plateau. */
+    if (!options->aim && !(worker->options.without & technique_set(RESTART_ACCOUNT)))
+        worker->restarts = restarts_new(worker->runner, worker->stages, &stages, PLATEAU_NANOS);
+    worker->retirement =
+        (Retirement){.space = exchange_inputs(exchange), .least_bytes = LEAST_RETIRED_BYTES};
     return worker;
 }
 
 void worker_stop(Worker *worker) {
     if (!worker)
         return;
+    restarts_free(worker->restarts);
     stage_set_free(worker->stages);
     removed_code_close(worker->removed);
     base_command_free(&worker->base);
@@ -199,6 +215,9 @@ static void finish_seeding(Worker *worker) {
     runner_end_seeding(runner);
     /* The seeds that are no entries are about to be freed. */
     removed_code_catch_up(worker->removed);
+    CorpusBytes bytes = corpus_bytes(runner_corpus(runner));
+    size_t held = input_space_in_memory(worker->retirement.space);
+    worker->retirement.unused_bytes = held - MIN(held, bytes.favoured + bytes.covered);
     worker->stats.seeded = true;
 }
 
@@ -301,6 +320,15 @@ static bool is_catching_up(Worker *worker) {
     return more;
 }
 
+/* Returns false if no stage has work. Steps go by the wall clock, so nothing that changes the
+ * search may wait for their end. */
+static bool take_turn(Worker *worker) {
+    if (retirement_step(&worker->retirement, runner_corpus(worker->runner)))
+        stage_set_drop_retired(worker->stages);
+    return worker->restarts ? restarts_take_turn(worker->restarts)
+                            : stage_set_take_turn(worker->stages);
+}
+
 bool worker_step(Worker *worker, uint64_t run_limit, Error *error) {
     Runner *runner = worker->runner;
     runner_limit_runs(runner, worker->stats.seeded ? run_limit : UINT64_MAX);
@@ -315,7 +343,7 @@ bool worker_step(Worker *worker, uint64_t run_limit, Error *error) {
             executor_remember_more(worker->executor);
         uint64_t end = clock_nanos() + STEP_NANOS;
         while (runner_can_run(runner) && clock_nanos() < end) {
-            if (!stage_set_take_turn(worker->stages))
+            if (!take_turn(worker))
                 return error_set(error,
                                  "no stage has anything left to do: leave havoc out of --without");
             adapt_timeout(worker);

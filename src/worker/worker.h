@@ -27,6 +27,7 @@ typedef struct WorkerOptions {
     Team *team;                               /* of a cluster, or NULL */
     struct Aim *aim;                          /* may be NULL */
     const struct KnownOptions *known_options; /* from which it starts, or NULL without @@options */
+    struct SharedProgram *program;            /* may be NULL */
 } WorkerOptions;
 
 typedef struct WorkerStats {

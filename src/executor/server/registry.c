@@ -16,8 +16,8 @@ static bool add(Registry *registry, const MirageChannel *channel) {
     registry->entries[registry->count] = entry;
     registry->modules[registry->count++] = (TargetModule){
         .path = memory_format("%.*s", (int)sizeof entry.path, entry.path),
-        .table = {memory_copy(channel->tables + entry.table_offset, entry.table_size),
-                  entry.table_size},
+        .table = byte_pool_hold(registry->pool,
+                                (Bytes){channel->tables + entry.table_offset, entry.table_size}),
         .placement = {entry.counters_distance, entry.controls_distance, entry.first_counter,
                       entry.counter_count, entry.first_site, entry.site_count},
     };
@@ -41,7 +41,7 @@ void registry_publish(const Registry *registry, MirageChannel *channel) {
 void registry_free(Registry *registry) {
     for (size_t i = 0; i < registry->count; i++) {
         free((void *)registry->modules[i].path);
-        free((void *)registry->modules[i].table.data);
+        byte_pool_release(registry->pool, registry->modules[i].table);
     }
     *registry = (Registry){0};
 }

@@ -4,9 +4,11 @@
 
 #include "abi/channel.h"
 #include "executor/target_module.h"
+#include "sharing/byte_pool.h"
 
-/* Starts as `{0}`. */
+/* Starts as `{0}`, but for the pool. */
 typedef struct Registry {
+    BytePool *pool; /* of the tables; may be NULL */
     TargetModule modules[MIRAGE_MAX_MODULES];
     MirageModuleEntry entries[MIRAGE_MAX_MODULES];
     size_t count;

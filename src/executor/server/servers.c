@@ -311,6 +311,7 @@ Servers *servers_new(const ExecutorOptions *options, MirageKind kind, ProgramChe
     servers->kind = kind;
     servers->endpoint = options->surroundings.endpoint;
     servers->stop = options->stop;
+    servers->registry.pool = options->pool;
     servers->variables = options->variables ? *options->variables : (TargetVariables){0};
     servers->timeout_ms = servers->users_timeout_ms = options->timeout_ms;
     servers->memory_mb = options->memory_mb;

@@ -26,6 +26,23 @@ TEST(the_cheapest_entry_is_the_best) {
     corpus_free(corpus);
 }
 
+TEST(entries_that_others_cover_are_retired_and_keep_their_index) {
+    Corpus *corpus = corpus_new();
+    Entry *covered = corpus_add(corpus, TEXT("long"), TRACE(HIT(0, 1)), 1);
+    Entry *best = corpus_add(corpus, TEXT("ab"), TRACE(HIT(0, 1)), 1);
+    Entry *kept = corpus_add(corpus, TEXT("kept for its path"), TRACE(HIT(0, 1)), 1);
+    assert_int_equal(corpus_bytes(corpus).favoured, 2);
+    assert_int_equal(corpus_active_count(corpus), 3);
+    corpus_retire(corpus);
+    assert_true(covered->retired && !best->retired && !kept->retired);
+    assert_ptr_equal(corpus_entry(corpus, 0), covered);
+    assert_int_equal(corpus_bytes(corpus).covered, 0);
+    Rng rng = {1};
+    for (int i = 0; i < 100; i++)
+        assert_ptr_not_equal(corpus_draw(corpus, &rng), covered);
+    corpus_free(corpus);
+}
+
 TEST(a_packed_trace_keeps_its_counters_and_buckets) {
     Rng rng = {1};
     HitList room = {0};
@@ -97,6 +114,7 @@ TEST(donors_are_kept_until_the_source_covers_their_outcome) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_cheapest_entry_is_the_best),
+        cmocka_unit_test(entries_that_others_cover_are_retired_and_keep_their_index),
         cmocka_unit_test(a_packed_trace_keeps_its_counters_and_buckets),
         cmocka_unit_test(donors_are_kept_until_the_source_covers_their_outcome),
     };
