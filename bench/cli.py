@@ -14,9 +14,10 @@ from bench.core.base.layout import PROJECT_BUILD, Layout
 from bench.core.building import programs
 from bench.core.building.toolchains import TOOLCHAINS
 from bench.core.running import fuzzers, optional_peers
-from bench.studies import (cmin, compile_time, frequent_bug, full_report, gaps, library_suites,
-                           line_agreement, memory, overhead, replay, resume, sanitized_speed,
-                           sanitizer_check, snapshot_agreement, soak, threaded_speed, tmin)
+from bench.studies import (cmin, compile_time, coverage_goals, frequent_bug, full_report, gaps,
+                           library_suites, line_agreement, memory, overhead, replay, resume,
+                           sanitized_speed, sanitizer_check, snapshot_agreement, soak,
+                           threaded_speed, tmin)
 from bench.studies.audit import audit
 from bench.studies.bugs import agreement, contestants, study
 from bench.studies.bugs import programs as buggy
@@ -110,9 +111,25 @@ COMMANDS = (
                 programs_option("all"), SECONDS, trials_option(5),
                 option("--long-seconds", "length of a long trial", type=positive, default=1200),
                 CORES, JOBS]),
+    Command("goals", "the goals for coverage, against today's peers: run the missing trials, and "
+            "report", coverage_goals.run, [
+                listed("--studies", ",".join(coverage_goals.STUDIES), coverage_goals.STUDIES),
+                programs_option("all,languages"),
+                listed("--peers", "peers", ["peers"], fuzzers.GROUPS["peers"]),
+                seconds_option(300), trials_option(3),
+                option("--hour-programs", "those of the programs that get a long trial",
+                       default=coverage_goals.HOUR_PROGRAMS, metavar="NAMES"),
+                option("--hour-seconds", "length of a long trial", type=positive, default=3600),
+                option("--every-peer", "give a long trial to every peer, and not only to the best "
+                       "of the short trials", action="store_true"),
+                option("--phantom-seconds", "length of a trial with or without the phantom",
+                       type=positive, default=60),
+                option("--phantom-trials", "such trials of each kind", type=positive, default=5),
+                option("--only-report", "run no trial", action="store_true"), CORES, JOBS]),
     Command("build", "fetch and build programs, and make their seeds", commands.build_programs, [
         programs_option("all"),
-        listed("-t --toolchains", "mirage,afl,libfuzzer,cov", list(TOOLCHAINS)), JOBS, REBUILD]),
+        listed("-t --toolchains", "mirage,sid-afl,sid-libfuzzer,cov", list(TOOLCHAINS)), JOBS,
+        REBUILD]),
     Command("run", "run the trials that are not finished yet, and report", commands.run_trials, [
         programs_option("all"), fuzzers_option("mirage,peers"), SECONDS, trials_option(5),
         CORES, DEFINE, JOBS]),
@@ -206,7 +223,11 @@ COMMANDS = (
     Command("soak", "memory, descriptors and speed through a long campaign", soak.run, [
         option("program", "one program", choices=programs.PROGRAMS, metavar="PROGRAM", nargs="?",
                default="readelf"), seconds_option(3600),
-        option("--workers", "the campaign's -j", type=positive, default=2)]),
+        option("--workers", "the campaign's -j", type=positive, default=2),
+        option("--times", "then resume from a corpus of so many times the size", type=positive,
+               default=10),
+        option("--resumed-seconds", "length of that second campaign", type=positive,
+               default=600)]),
     Command("startup", "time and memory of a resume, at a tenth and ten times a corpus", resume.run,
             [PROGRAM, option("corpus", "folder of inputs", type=Path, metavar="CORPUS")]),
     Command("compile-time", "CPU time of make with mirage-cc, against clang",

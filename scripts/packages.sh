@@ -47,7 +47,7 @@ packages_of() {
     bench) cat "$here/../bench/packages.txt" ;;
     lint) echo clang-format-19 clang-tidy-19 flake8 mypy shellcheck libcjson-dev liblcms2-dev \
         libmad0-dev libmagic-dev libcue-dev libgc-dev libpystring-dev libtinyxml-dev libevent-dev \
-        libuv1-dev ;;
+        libjq-dev libmujs-dev libuv1-dev ;;
     *)
         echo "packages.sh: no group is called $1" >&2
         exit 2

@@ -6,6 +6,7 @@ import shutil
 import time
 from argparse import Namespace
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
@@ -24,6 +25,8 @@ from bench.core.running.trial import Trial
 CORPUS_SECONDS = 10
 # libFuzzer keeps the name of every file of every round in memory.
 MAX_RUNS = 500_000
+# The builds that are compared have one clang.
+MAKER = replace(FUZZERS["libfuzzer"], toolchain=TOOLCHAINS["libfuzzer"])
 
 
 def measure(layout: Layout, programs: Sequence[Program], driver: Path, seconds: int, count: int,
@@ -70,7 +73,7 @@ def _fixed_corpus(layout: Layout, program: Program, core: int) -> Path:
     folder = layout.fixed_corpus(program.name)
     with locked(folder):
         if not folder.exists():
-            maker = Trial(program, FUZZERS["libfuzzer"], CORPUS_SECONDS)
+            maker = Trial(program, MAKER, CORPUS_SECONDS)
             with trial.prepared(layout, maker, core) as campaign, staged(folder) as staging:
                 trial.keep(trial.fuzz(layout, maker.fuzzer, campaign)[0].corpus, staging)
     return folder

@@ -4,7 +4,7 @@ import json
 import random
 import shutil
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from bench.core.base import markdown
 from bench.core.base.files import inputs_in
@@ -43,12 +43,17 @@ def scaled(entries: Sequence[bytes], factor: float) -> Iterator[bytes]:
         yield bytes(copy)
 
 
-def _resume(layout: Layout, campaign: Campaign, entries: Sequence[bytes]) -> list[str]:
+def fill_corpus(campaign: Campaign, entries: Iterable[bytes]) -> None:
+    """Leaves nothing else in the output folder."""
     shutil.rmtree(campaign.out, ignore_errors=True)
     corpus = campaign.out / campaigns.CORPUS
     corpus.mkdir(parents=True)
     for number, entry in enumerate(entries):
         (corpus / str(number)).write_bytes(entry)
+
+
+def _resume(layout: Layout, campaign: Campaign, entries: Sequence[bytes]) -> list[str]:
+    fill_corpus(campaign, entries)
     argv = campaigns.mirage_argv(mirage_command(layout, "mirage"), ["--runs", "0"], campaign)
     # A child of Python would start with Python's own peak.
     report = campaign.out.with_name("usage")

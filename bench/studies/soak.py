@@ -11,20 +11,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bench.core.base import markdown
+from bench.core.base.files import inputs_in
 from bench.core.base.layout import Layout
 from bench.core.building import build
 from bench.core.building.programs import PROGRAMS
 from bench.core.building.toolchains import mirage_command
 from bench.core.running import campaigns, trial
+from bench.core.running.campaigns import Campaign
 from bench.core.running.fuzzers import FUZZERS
 from bench.core.running.trial import Trial
-from bench.studies import memory
+from bench.studies import memory, resume
 
 ROWS = 12
 SAMPLES_PER_ROW = 10
 MB = 1 << 20
-HEADINGS = ["seconds", "entries", "processes", "descriptors", "fuzzer's PSS MB", "all PSS MB",
-            "runs per CPU s"]
+HEADINGS = ["seconds", "entries", "edges", "processes", "descriptors", "fuzzer's PSS MB",
+            "all PSS MB", "runs per s", "runs per CPU s"]
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Sample:
     runs: int = 0
     cpu_seconds: float = 0
     entries: int = 0
+    edges: int = 0
     processes: int = 0
     descriptors: int = 0
     own_pss: int = 0
@@ -45,16 +48,25 @@ def run(layout: Layout, options: Namespace) -> int:
     subject = Trial(PROGRAMS[options.program], FUZZERS["mirage"], options.seconds)
     build.ensure(layout, subject.fuzzer.toolchain, subject.program.recipe)
     with trial.prepared(layout, subject, 0) as campaign:
-        shell = replace(campaign.shell, core=None)
-        argv = campaigns.mirage_argv(mirage_command(layout, "mirage"),
-                                     ["-j", str(options.workers)], campaign)
-        with shell.start(argv) as fuzzer:
-            samples = list(_follow(fuzzer, campaign.out / "status.json", options.seconds))
-            status = fuzzer.poll()
-        if status not in campaigns.MIRAGE_FINISHED or not samples:
-            raise shell.failure(argv, "did not finish its campaign")
-    print(render(samples), end="")
+        print(f"### From the seed\n\n{render(_watch(layout, campaign, options.workers))}",
+              flush=True)
+        entries = [path.read_bytes() for path in inputs_in(campaign.out / campaigns.CORPUS)]
+        resume.fill_corpus(campaign, resume.scaled(entries, options.times))
+        resumed = _watch(layout, replace(campaign, seconds=options.resumed_seconds),
+                         options.workers)
+        print(f"### From {options.times} times that corpus\n\n{render(resumed)}", end="")
     return 0
+
+
+def _watch(layout: Layout, campaign: Campaign, workers: int) -> list[Sample]:
+    shell = replace(campaign.shell, core=None)
+    argv = campaigns.mirage_argv(mirage_command(layout, "mirage"), ["-j", str(workers)], campaign)
+    with shell.start(argv) as fuzzer:
+        samples = list(_follow(fuzzer, campaign.out / "status.json", campaign.seconds))
+        status = fuzzer.poll()
+    if status not in campaigns.MIRAGE_FINISHED or not samples:
+        raise shell.failure(argv, "did not finish its campaign")
+    return samples
 
 
 def render(samples: Sequence[Sample]) -> str:
@@ -64,12 +76,14 @@ def render(samples: Sequence[Sample]) -> str:
     for row in range(count):
         part = samples[row * len(samples) // count:(row + 1) * len(samples) // count]
         last = part[-1]
-        speed = (last.runs - before.runs) / max(last.cpu_seconds - before.cpu_seconds, 0.01)
-        rows.append([f"{last.seconds:.0f}", f"{last.entries:,}",
+        speeds = [(last.runs - before.runs) / max(seconds, 0.01) for seconds in (
+            last.seconds - before.seconds, last.cpu_seconds - before.cpu_seconds)]
+        rows.append([f"{last.seconds:.0f}", f"{last.entries:,}", f"{last.edges:,}",
                      str(max(each.processes for each in part)),
                      str(max(each.descriptors for each in part)),
                      f"{max(each.own_pss for each in part) / MB:.1f}",
-                     f"{max(each.pss for each in part) / MB:.1f}", f"{speed:,.0f}"])
+                     f"{max(each.pss for each in part) / MB:.1f}",
+                     *(f"{speed:,.0f}" for speed in speeds)])
         before = last
     return markdown.table(HEADINGS, rows)
 
@@ -85,7 +99,7 @@ def _follow(fuzzer: "subprocess.Popen[bytes]", path: Path, seconds: int) -> Iter
         # At the very end, the targets' processes and their CPU time are gone.
         if status.get("running") and status["seconds"] < seconds - 1:
             yield _sample(fuzzer.pid, Sample(status["seconds"], status["runs"],
-                                             entries=status["corpus"]))
+                                             entries=status["corpus"], edges=status["edges"]))
         with suppress(subprocess.TimeoutExpired):
             fuzzer.wait(seconds / (ROWS * SAMPLES_PER_ROW))
 

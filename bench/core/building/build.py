@@ -46,7 +46,7 @@ def ensure(layout: Layout, toolchain: Toolchain, recipe: Recipe, jobs: int = 1,
         if recipe.package:
             env["SRC"] = str(sources.fetch(layout, recipe.package))
         shell = Shell(folder, fresh_log(layout.log(f"build-{toolchain.name}-{recipe.name}")), env,
-                      wrapper=toolchain.wrapper)
+                      wrapper=toolchain.command_start(layout))
         if old and old.configured == configured:
             _remove_compiled(folder)
         else:

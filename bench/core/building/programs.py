@@ -1,7 +1,7 @@
 """The programs that are fuzzed: which recipe builds each, its arguments and its seed."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from bench.core.base.files import locked, staged
@@ -21,6 +21,8 @@ class Program:
     seed: Seed
     # The binary's path in the build folder, and its arguments.
     command: str = HARNESS
+    # Whether its input is text, for a fuzzer that can be told so. None if it takes either.
+    is_text: bool | None = field(default=False, kw_only=True)
 
     @property
     def is_harness(self) -> bool:
@@ -54,19 +56,27 @@ REAL = (
     Program("jhead", recipes.JHEAD, seeds.packaged("jhead", "tests/comments.jpg"), "jhead @@"),
     Program("pngfix", recipes.LIBPNG, _PNG, "pngfix @@"),
     Program("libpng", recipes.LIBPNG, _PNG),
-    Program("pcre2", recipes.PCRE2, seeds.PCRE2_PATTERN),
-    Program("libxml2", recipes.LIBXML2, seeds.XML),
-    Program("re2", recipes.RE2, seeds.RE2_PATTERN),
-    Program("jsoncpp", recipes.JSONCPP, seeds.JSON),
+    Program("pcre2", recipes.PCRE2, seeds.PCRE2_PATTERN, is_text=True),
+    Program("libxml2", recipes.LIBXML2, seeds.XML, is_text=True),
+    Program("re2", recipes.RE2, seeds.RE2_PATTERN, is_text=True),
+    Program("jsoncpp", recipes.JSONCPP, seeds.JSON, is_text=True),
     Program("libjpeg-turbo", recipes.LIBJPEG_TURBO,
             seeds.packaged("libjpeg-turbo", "testimages/testorig.jpg")),
     Program("lcms2", recipes.LCMS2, seeds.packaged("lcms2", "testbed/test5.icc")),
-    Program("file", recipes.FILE, seeds.packaged("file", "tests/json1.testfile")),
+    Program("file", recipes.FILE, seeds.packaged("file", "tests/json1.testfile"), is_text=None),
+)
+LANGUAGES = (
+    Program("mujs", recipes.MUJS, seeds.SCRIPT, is_text=True),
+    Program("jq", recipes.JQ, seeds.JQ_FILTER, is_text=True),
+    Program("sqlite3", recipes.SQLITE3, seeds.SQL, is_text=True),
+    # A grammar can name output files and hold commands for m4, and the peers contain nothing.
+    Program("bison", recipes.BISON, seeds.GRAMMAR, "src/bison -fsyntax-only -Wall @@",
+            is_text=True),
 )
 _TIFF = seeds.packaged("tiff", "test/images/miniswhite-1c-1b.tiff")
 # InstruGuard's further programs. Only the audit takes them by default.
 AUDITED = (
-    Program("catdoc", recipes.CATDOC, seeds.RTF, "src/catdoc @@"),
+    Program("catdoc", recipes.CATDOC, seeds.RTF, "src/catdoc @@", is_text=None),
     Program("cjpeg", recipes.CJPEG, seeds.PPM, "cjpeg-static @@"),
     Program("tiff2pdf", recipes.TIFF, _TIFF, "tools/tiff2pdf @@"),
     Program("tiff2ps", recipes.TIFF, _TIFF, "tools/tiff2ps @@"),
@@ -75,12 +85,15 @@ AUDITED = (
 )
 EMPTY_HARNESS = Program("empty-harness", recipes.EMPTY, seeds.literal(b"seed"))
 EMPTY_MAIN = Program("empty-main", recipes.EMPTY, seeds.literal(b"seed"), "main @@")
+MANY_ENTRIES = Program("many-entries", recipes.MANY_ENTRIES, seeds.literal(bytes(4096)))
 
-PROGRAMS = {program.name: program for program in (*REAL, *AUDITED, EMPTY_HARNESS, EMPTY_MAIN)}
+PROGRAMS = {program.name: program for program in (*REAL, *LANGUAGES, *AUDITED, EMPTY_HARNESS,
+                                                  EMPTY_MAIN, MANY_ENTRIES)}
 
 GROUPS = {
     "all": [program.name for program in REAL],
     "core": ["jhead", "readelf", "nm", "pngfix", "libxml2", "pcre2", "lcms2"],
+    "languages": [program.name for program in LANGUAGES],
     "audited": [program.name for program in (*REAL, *AUDITED)],
     "commands": [program.name for program in REAL if not program.is_harness],
     "harnesses": [program.name for program in REAL if program.is_harness],

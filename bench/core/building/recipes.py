@@ -139,6 +139,50 @@ MPG321 = Recipe(
         {CONFIGURE} --disable-mpg123-symlink --enable-alsa=no""",
     make="make ACLOCAL=: AUTOCONF=: AUTOMAKE=: AUTOHEADER=: CPPFLAGS=-Wno-implicit-int mpg321")
 
+MUJS = Recipe(
+    "mujs", "mujs",
+    make='$CC $CFLAGS -c "$SRC/one.c"',
+    harness=f'{LINK_C} -I"$SRC" "$HARNESSES/mujs.c" one.o -lm',
+    own_files=("mujs.c",))
+
+JQ_FILES = """builtin bytecode compile execute jv jv_alloc jv_aux jv_dtoa jv_file jv_parse jv_print
+    jv_unicode lexer linker locfile parser util""".split()
+JQ_FUNCTIONS = """ALLOCA_H CEIL EXP FABS FLOOR GETTIMEOFDAY GMTIME_R LOCALTIME_R LOG MEMMEM POW
+    ROUND SQRT STRFTIME STRPTIME TIMEGM""".split()
+JQ = Recipe(
+    "jq", "jq",
+    # The tarball has no configure script, and no library for regular expressions.
+    configure=r"""mkdir src
+        sed 's/[\"]/\\&/g; s/.*/"&\\n"/' "$SRC/src/builtin.jq" > src/builtin.inc""",
+    make=" ".join(["$CC $CFLAGS -w -I. -D_GNU_SOURCE -DIEEE_8087 -c",
+                   *(f"-DHAVE_{name}" for name in JQ_FUNCTIONS),
+                   *(f'"$SRC/src/{name}.c"' for name in JQ_FILES)]),
+    harness=" ".join([f'{LINK_C} -I"$SRC/src" "$HARNESSES/jq.c"',
+                      *(f"{name}.o" for name in JQ_FILES), "-lm"]),
+    own_files=("jq.c",))
+
+SQLITE3 = Recipe(
+    "sqlite3", "sqlite3",
+    configure='make -f "$SRC/Makefile.linux-gcc" TOP="$SRC" BCC=gcc sqlite3.c',
+    # The harness keeps its databases in memory. The limits stop single statements of many seconds.
+    make="""$CC $CFLAGS -DSQLITE_THREADSAFE=0 -DSQLITE_OMIT_LOAD_EXTENSION -DSQLITE_TEMP_STORE=3 \
+        -DSQLITE_PRINTF_PRECISION_LIMIT=100000 -DSQLITE_MAX_PAGE_COUNT=16384 -c sqlite3.c""",
+    harness=f'{LINK_C} -I. "$SRC/test/ossfuzz.c" sqlite3.o -lm')
+
+# The tarball's time stamps may ask for the tools that made its files.
+BISON_MAKE = "make ACLOCAL=: AUTOCONF=: AUTOMAKE=: AUTOHEADER=:"
+BISON = Recipe(
+    "bison", "bison",
+    configure=f"""{CONFIGURE} --disable-nls --without-libtextstyle-prefix
+        echo 'headers: $(BUILT_SOURCES)' > headers.mk""",
+    make=f"""{BISON_MAKE} -f Makefile -f headers.mk headers
+        {BISON_MAKE} src/bison""")
+
+MANY_ENTRIES = Recipe(
+    "many-entries", None,
+    harness=f'{LINK_C} "$HARNESSES/many_entries.c"',
+    own_files=("many_entries.c",))
+
 EMPTY = Recipe(
     "empty", None,
     make='$CC $CFLAGS -o main "$HARNESSES/empty_main.c"',

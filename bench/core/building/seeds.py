@@ -39,6 +39,13 @@ JSON = literal(bytes(4) + b'{"name": "one", "list": [1, 2.5, true, null]}')
 PCRE2_PATTERN = literal(rb"(ab|c)+[d-f]\d*")
 # Backslash and newline end the pattern; the eleven bytes at the end are the options.
 RE2_PATTERN = literal(b"(ab|c)+[d-f]*\\\nabcde\\\n" + bytes(11))
+SCRIPT = literal(b'function add(a, b) { return a + b; }\nvar list = [1, "two", {x: 3}];\n'
+                 b"if (list.length > 2) add(list[0], list[2].x);\n")
+JQ_FILTER = literal(b'.list | map(select(. != null)) | {first: .[0], "count": length + 1}\n')
+SQL = literal(b"CREATE TABLE t(a, b);\nINSERT INTO t VALUES(1, 'two');\n"
+              b"SELECT a + 1 FROM t WHERE b > 'a';\n")
+GRAMMAR = literal(b"%token NUMBER\n%left '+'\n%%\n"
+                  b"sum: NUMBER | sum '+' sum { $$ = $1 + $3; };\n")
 RTF = literal(rb"{\rtf1\ansi{\fonttbl\f0 Times;}\f0 One \b two\b0\par}")
 PPM = literal(b"P6\n4 4\n255\n" + bytes(range(0, 240, 5)))
 # Silent frames of MPEG-1 layer III: mono, 32 kbit/s at 48 kHz, which makes 96 bytes each.

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bench.core.base.errors import BenchError
 from bench.core.base.layout import SUPPORT, Layout
+from bench.core.building import sid
 
 # With these, clang lists each machine block and its successors in a section of its own.
 RECORD_FLAGS = "-fbasic-block-address-map -mllvm -pgo-analysis-map=br-prob"
@@ -37,6 +38,14 @@ class Toolchain:
     own: bool = False
     # The start of every command line that runs the compilers, or what they have built.
     wrapper: tuple[str, ...] = ()
+    # Whether that leads into the root of Debian sid, wherever the work folder has it.
+    from_sid: bool = False
+
+    def command_start(self, layout: Layout) -> tuple[str, ...]:
+        if not self.from_sid:
+            return self.wrapper
+        sid.check_installed(layout)
+        return sid.wrapper(layout, sid.OVER_MACHINE)
 
 
 def _afl_clang(name: str, mode: str, flags: str = "") -> Toolchain:
@@ -71,6 +80,13 @@ TOOLCHAINS = {toolchain.name: toolchain for toolchain in (
               env={"AFL_LLVM_CMPLOG": "1", "AFL_QUIET": "1"}),
     Toolchain("libfuzzer", "clang-19", "clang++-19", "-fsanitize=fuzzer-no-link",
               harnesses_only=True),
+    # LTO gives edges without collisions, and a dictionary. C11 has the schedule favour functions
+    # with many variables. A second binary for logging compares would be run for every input.
+    Toolchain("sid-afl", "afl-clang-lto", "afl-clang-lto++", from_sid=True,
+              env={"AFL_LLVM_CMPLOG": "1", "AFL_LLVM_C11": "1", "AFL_QUIET": "1", "AR": "llvm-ar",
+                   "RANLIB": "llvm-ranlib", "NM": "llvm-nm"}),
+    Toolchain("sid-libfuzzer", "clang", "clang++", "-fsanitize=fuzzer-no-link",
+              harnesses_only=True, from_sid=True),
     Toolchain("cov", "clang-19", "clang++-19", COVERAGE_FLAGS, "run_file.o", BUILD_FILE_RUNNER,
               env={"LLVM_PROFILE_FILE": "/dev/null"}),
     Toolchain("clang", "clang-19", "clang++-19", "-g", "run_file.o", BUILD_FILE_RUNNER),
@@ -121,6 +137,6 @@ def mirage_command(layout: Layout, name: str) -> Path:
 def _locate(layout: Layout, toolchain: Toolchain, compiler: str) -> str:
     if toolchain.own:
         return str(mirage_command(layout, compiler))
-    if not toolchain.wrapper and not shutil.which(compiler):
+    if not toolchain.command_start(layout) and not shutil.which(compiler):
         raise BenchError(f"{compiler} is missing: install the packages in bench/packages.txt")
     return compiler

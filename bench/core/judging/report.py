@@ -17,7 +17,7 @@ Metric = Callable[[Result], float]
 Samples = Mapping[str, Sequence[float]]
 
 MEANS = {"commands": "geometric mean, commands", "harnesses": "geometric mean, harnesses",
-         "all": "geometric mean, all"}
+         "all": "geometric mean, all", "languages": "geometric mean, languages"}
 
 # Each asks whether the first configuration beats the second.
 PAIRS = (("mirage-paper", "mirage-paper-taint"), ("mirage-paper", "mirage-paper-splice"),

@@ -4,7 +4,7 @@ import json
 import re
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -36,8 +36,8 @@ class Campaign:
     seeds: Path
     out: Path
     seconds: int
-    # For a fuzzer that logs compares with a second build: its binary.
-    logger: str = ""
+    # As the program's.
+    is_text: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -64,9 +64,9 @@ def run_mirage(mirage: Path, flags: Sequence[str], campaign: Campaign) -> Outcom
 
 
 def afl_argv(afl_fuzz: str, flags: Sequence[str], campaign: Campaign) -> list[str]:
-    # "-c 0" logs compares with the target itself: 4.04c mixes up two separate binaries.
+    # "-c 0" logs compares with the target itself: a second binary would be run for every input.
     return ["env", *AFL_ENVIRONMENT, afl_fuzz, "-i", str(campaign.seeds), "-o", str(campaign.out),
-            "-c", campaign.logger or "0", "-V", str(campaign.seconds), *flags, "--",
+            "-c", "0", "-V", str(campaign.seconds), *flags, "--",
             *campaign.target]
 
 
@@ -75,6 +75,30 @@ def run_afl(afl_fuzz: str, campaign: Campaign, flags: Sequence[str] = ()) -> Out
     instance = campaign.out / "default"
     return Outcome(afl_runs((instance / "fuzzer_stats").read_text()),
                    inputs_in(campaign.out / AFL_CORPUS), sorted(instance.glob("crashes/id:*")))
+
+
+def run_tuned_afl(campaign: Campaign) -> Outcome:
+    """With the advice of AFL++'s guide for short campaigns, and for a known kind of input."""
+    kind = [] if campaign.is_text is None else ["-a", "text" if campaign.is_text else "binary"]
+    shell = replace(campaign.shell, env={**campaign.shell.env, "AFL_FAST_CAL": "1"})
+    return run_afl("afl-fuzz", replace(campaign, shell=shell), kind)
+
+
+def run_libafl(campaign: Campaign) -> Outcome:
+    """With -fork=1 it keeps its state through a finding. It has no limit on time of its own."""
+    corpus = campaign.out / CORPUS
+    corpus.mkdir(parents=True)
+    # The signal goes to the whole group, and so to the forked process too.
+    campaign.shell.status(
+        ["timeout", "--signal=KILL", str(campaign.seconds), *campaign.target, "-fork=1",
+         "-ignore_crashes=1", "-ignore_timeouts=1", "-ignore_ooms=1", "-timeout=1",
+         "-close_fd_mask=3", f"-artifact_prefix={campaign.out}/", corpus, campaign.seeds],
+        campaign.seconds + GRACE_SECONDS)
+    runs = libafl_runs(campaign.shell.log.read_text(errors="replace"))
+    if runs == 0:
+        raise campaign.shell.failure(campaign.target, "ran no input")
+    return Outcome(runs, inputs_in(campaign.seeds) + inputs_in(corpus),
+                   sorted(campaign.out.glob("crash-*")))
 
 
 def run_libfuzzer(campaign: Campaign) -> Outcome:
@@ -117,6 +141,11 @@ def run_honggfuzz(honggfuzz: str, campaign: Campaign) -> Outcome:
 
 def honggfuzz_runs(log: str) -> int:
     return sum(map(int, re.findall(r"^Summary iterations:(\d+)", log, re.MULTILINE)))
+
+
+def libafl_runs(log: str) -> int:
+    """As of its last line of statistics."""
+    return max(map(int, re.findall(r"\bexecutions: (\d+)", log)), default=0)
 
 
 def afl_runs(fuzzer_stats: str) -> int:

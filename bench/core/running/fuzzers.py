@@ -17,6 +17,7 @@ MIRAGE_FLAGS = {
     "mirage-plain": "--without solver,phantom,taint",
     "mirage-no-solver": "--without solver",
     "mirage-no-phantom": "--without phantom",
+    "mirage-no-restart": "--without restart",
     "mirage-no-snapshot": "--without snapshot",
 }
 
@@ -27,12 +28,6 @@ class Fuzzer:
     toolchain: Toolchain
     run: Callable[[Layout, Campaign], Outcome]
     corpus: str = campaigns.CORPUS
-    # A second build, for logging compares.
-    logger: Toolchain | None = None
-
-    @property
-    def toolchains(self) -> list[Toolchain]:
-        return [self.toolchain, *filter(None, [self.logger])]
 
 
 def mirage(name: str, flags: str) -> Fuzzer:
@@ -47,19 +42,17 @@ def is_mirage(name: str) -> bool:
 
 
 def _peers() -> Iterator[Fuzzer]:
-    yield Fuzzer("afl", TOOLCHAINS["afl"],
-                 lambda _, campaign: campaigns.run_afl("afl-fuzz", campaign), campaigns.AFL_CORPUS)
-    if optional_peers.NEWER_AFL:
-        afl_fuzz = str(optional_peers.NEWER_AFL / "afl-fuzz")
-        plain, logger = optional_peers.newer_afl_toolchains(optional_peers.NEWER_AFL)
-        yield Fuzzer("afl-new", plain, lambda _, campaign: campaigns.run_afl(afl_fuzz, campaign),
-                     campaigns.AFL_CORPUS, logger)
+    yield Fuzzer("afl", TOOLCHAINS["sid-afl"],
+                 lambda _, campaign: campaigns.run_tuned_afl(campaign), campaigns.AFL_CORPUS)
     if optional_peers.HONGGFUZZ:
         honggfuzz = optional_peers.HONGGFUZZ
         yield Fuzzer("honggfuzz", optional_peers.HONGGFUZZ_TOOLCHAIN,
                      lambda _, campaign: campaigns.run_honggfuzz(honggfuzz, campaign))
-    yield Fuzzer("libfuzzer", TOOLCHAINS["libfuzzer"],
+    yield Fuzzer("libfuzzer", TOOLCHAINS["sid-libfuzzer"],
                  lambda _, campaign: campaigns.run_libfuzzer(campaign))
+    if optional_peers.LIBAFL:
+        yield Fuzzer("libafl", optional_peers.libafl_toolchain(optional_peers.LIBAFL),
+                     lambda _, campaign: campaigns.run_libafl(campaign))
 
 
 PEERS = tuple(_peers())
@@ -69,5 +62,6 @@ FUZZERS = {fuzzer.name: fuzzer
 
 GROUPS = {
     "peers": [peer.name for peer in PEERS],
-    "ablations": [name for name in MIRAGE_FLAGS if name not in ("mirage", "mirage-no-solver")],
+    "ablations": [name for name in MIRAGE_FLAGS
+                  if name not in ("mirage", "mirage-no-solver", "mirage-no-restart")],
 }

@@ -1,34 +1,40 @@
-"""The peers that Debian lacks, which take part whenever they are on PATH."""
+"""The peers that Debian lacks, which take part whenever they are found."""
 
 import os
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 
 from bench.core.building.toolchains import Toolchain
 
 DEBIAN_BIN = "/usr/bin"
+LIBAFL_LIBRARY = "libFuzzer.a"
 
 
-def _newer_afl() -> Path | None:
-    found = shutil.which("afl-fuzz")
-    folder = Path(found).resolve().parent if found else None
-    return folder if folder != Path(DEBIAN_BIN) else None
+def find_libafl(env: Mapping[str, str]) -> Path | None:
+    """The runtime of the crate libafl_libfuzzer. One that is named need not exist yet."""
+    if env.get("BENCH_LIBAFL"):
+        return Path(env["BENCH_LIBAFL"]).resolve()
+    places = [Path(env["BENCH_WORK"]) / "peers" / "libafl"] if env.get("BENCH_WORK") else []
+    places += map(Path, filter(None, env.get("LIBRARY_PATH", "").split(os.pathsep)))
+    libraries = (place.resolve() / LIBAFL_LIBRARY for place in places)
+    return next((library for library in libraries if library.is_file()), None)
 
 
-NEWER_AFL = _newer_afl()
 HONGGFUZZ = shutil.which("honggfuzz") if shutil.which("hfuzz-clang") else None
+LIBAFL = find_libafl(os.environ)
 
 
 def prefer_debian() -> None:
-    """From here on a plain name such as afl-fuzz means Debian's, although a newer one is known."""
+    """From here on a plain name such as afl-fuzz means Debian's, whatever else is on PATH."""
     os.environ["PATH"] = f"{DEBIAN_BIN}{os.pathsep}{os.environ['PATH']}"
 
 
-def newer_afl_toolchains(folder: Path) -> tuple[Toolchain, Toolchain]:
-    """The build that is fuzzed, and the one that logs compares."""
-    cc, cxx = str(folder / "afl-clang-fast"), str(folder / "afl-clang-fast++")
-    return (Toolchain("afl-new", cc, cxx, env={"AFL_QUIET": "1"}),
-            Toolchain("afl-new-cmplog", cc, cxx, env={"AFL_QUIET": "1", "AFL_LLVM_CMPLOG": "1"}))
+def libafl_toolchain(library: Path) -> Toolchain:
+    """The library is linked whole, as clang links libFuzzer, since it precedes the objects."""
+    return Toolchain("libafl", "clang-19", "clang++-19", "-fsanitize=fuzzer-no-link",
+                     f"-Wl,--whole-archive {library} -Wl,--no-whole-archive -lstdc++ -lm",
+                     harnesses_only=True)
 
 
 # Its own library gives a harness a main function.

@@ -34,7 +34,7 @@ def complete(layout: Layout, trials: Sequence[Trial], cores: Sequence[int], jobs
     """Builds for the trials that are not finished, and runs them. Returns how many failed."""
     pending = [each for each in trials if not each.folder(layout).exists()]
     for each in pending:
-        for toolchain in (*each.fuzzer.toolchains, TOOLCHAINS["cov"]):
+        for toolchain in (each.fuzzer.toolchain, TOOLCHAINS["cov"]):
             build.ensure(layout, toolchain, each.program.recipe, jobs)
     return run_all([(str(each), partial(_run, layout, each)) for each in pending], cores)
 

@@ -12,6 +12,14 @@ from pathlib import Path
 
 # Parts of a trial's length. Coverage grows with the logarithm of time.
 MOMENTS = (1 / 60, 1 / 20, 1 / 8, 1 / 4, 1 / 2, 3 / 4)
+# The seconds that a long trial notes too, to show how soon a fuzzer gets somewhere.
+LONG_TRIAL_SECONDS = 1800
+EARLY_SECONDS = (5, 10, 20, 30, 60, 90, 120, 180, 300)
+
+
+def moments(seconds: int) -> list[float]:
+    early = EARLY_SECONDS if seconds >= LONG_TRIAL_SECONDS else ()
+    return sorted({*early, *(round(part * seconds, 6) for part in MOMENTS)})
 
 
 class Timeline:
@@ -49,10 +57,10 @@ def recorded(corpus: Path, folder: Path, seconds: int) -> Iterator[Timeline]:
     start = time.monotonic()
 
     def watch() -> None:
-        for part in MOMENTS:
-            if ended.wait(max(0, start + part * seconds - time.monotonic())):
+        for second in moments(seconds):
+            if ended.wait(max(0, start + second - time.monotonic())):
                 return
-            timeline.note(part * seconds)
+            timeline.note(second)
 
     watcher = threading.Thread(target=watch)
     watcher.start()

@@ -45,11 +45,11 @@ def prepared(layout: Layout, trial: Trial, core: int) -> Iterator[Campaign]:
         (scratch / "cwd").mkdir()
         # AFL++ makes hard links to its seeds, and a program may write to its input.
         shutil.copytree(trial.program.seed_folder(layout), scratch / "seeds")
-        logger = trial.fuzzer.logger
-        yield Campaign(Shell(scratch / "cwd", fresh_log(layout.log(f"fuzz-{trial}")), core=core),
-                       trial.program.argv(layout, trial.fuzzer.toolchain.name),
-                       scratch / "seeds", scratch / "out", trial.seconds,
-                       trial.program.argv(layout, logger.name)[0] if logger else "")
+        toolchain = trial.fuzzer.toolchain
+        shell = Shell(scratch / "cwd", fresh_log(layout.log(f"fuzz-{trial}")), core=core,
+                      wrapper=toolchain.command_start(layout))
+        yield Campaign(shell, trial.program.argv(layout, toolchain.name), scratch / "seeds",
+                       scratch / "out", trial.seconds, trial.program.is_text)
 
 
 def fuzz(layout: Layout, fuzzer: Fuzzer, campaign: Campaign) -> tuple[Outcome, float]:

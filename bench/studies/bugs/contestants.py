@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from bench.core.base.errors import BenchError
 from bench.core.base.layout import Layout
-from bench.core.building import build, toolchains
+from bench.core.building import build, sid, toolchains
 from bench.core.building.programs import Program
 from bench.core.building.toolchains import NO_LEAKS, TOOLCHAINS, Toolchain, sanitized
 from bench.core.running import campaigns, optional_peers, selection
@@ -23,8 +23,6 @@ GROUPS = {"all": [MIRAGE, MIRAGE_ASAN, BASELINE, *_PRESENT], "peers": _PRESENT}
 
 # Peers' hangs and failed allocations are not replayed, so Mirage's are not either.
 LIMIT_BUG = re.compile(r"(timeout|out-of-memory|memory-growth|disk-full)-")
-# In a mount namespace of its own, a command sees the programs and libraries of the root in $0.
-ENTER_ROOT = 'mount --bind "$0/etc" /etc && mount --bind "$0/usr" /usr && exec "$@"'
 
 
 class Kept(NamedTuple):
@@ -97,10 +95,6 @@ def _mirage(name: str, layout: Layout, toolchain: Toolchain, flags: str = "") ->
     return Contestant(name, layout, [toolchain], run, flags)
 
 
-def afl_root(layout: Layout) -> Path:
-    return layout.work / "peers" / "sid"
-
-
 def afl_seconds(name: str) -> float:
     """Trimming rewrites an entry, but its name keeps the time of its discovery."""
     match = re.search(r",time:(\d+)", name)
@@ -115,8 +109,7 @@ def _run_afl(campaign: Campaign, checkers: Sequence[str], _: float) -> tuple[int
 
 
 def _afl(layout: Layout) -> Iterator[Contestant]:
-    wrapper = ("unshare", "--map-root-user", "--mount", "sh", "-c", ENTER_ROOT,
-               str(afl_root(layout)))
+    wrapper = sid.wrapper(layout, sid.ALONE)
 
     def toolchain(name: str, *switches: str) -> Toolchain:
         return Toolchain(f"sid-{name}", "afl-clang-lto", "afl-clang-lto++", wrapper=wrapper, env={
@@ -161,9 +154,8 @@ def everyone(layout: Layout, baseline_bin: Path | None,
 
 def check_installed(contestant: Contestant) -> None:
     layout = contestant.layout
-    if contestant.toolchains[0].wrapper and not afl_root(layout).is_dir():
-        raise BenchError(f"{afl_root(layout)} is missing: docs/bug-benchmark.md says how to make "
-                         "this root for AFL++")
+    if contestant.toolchains[0].wrapper:
+        sid.check_installed(layout)
     if contestant.name == BASELINE and not layout.mirage_bin.is_dir():
         raise BenchError(f"{layout.mirage_bin} is missing: name the baseline with --baseline, or "
                          "leave it out of --fuzzers")
