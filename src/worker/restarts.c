@@ -40,6 +40,8 @@ Restarts *restarts_new(Runner *runner, StageSet *stages, const StageSetOptions *
     restarts->runner = runner;
     restarts->options = *options;
     restarts->options.team = NULL; /* its frontier is not the cluster's */
+    /* The target has one table of known states, which belongs to the main search. */
+    restarts->options.without |= technique_set("state");
     restarts->patience = patience;
     restarts->rng = (Rng){rng_mix(options->seed)};
     restarts->stages[SIDE_MAIN] = stages;
