@@ -32,6 +32,7 @@ struct InputSpace {
     Map numbers;        /* by hash: an index into those, plus 1 */
     int file;           /* or -1 */
     size_t file_size;
+    size_t renewed_bytes; /* since the file's pages were last unmapped */
 };
 
 InputSpace *input_space_new(const char *folder) {
@@ -109,9 +110,24 @@ static bool is_in_file(const InputSpace *space, Bytes input) {
     return false;
 }
 
+static void unmap_read_pages(const InputSpace *space) {
+    for (size_t i = 0; i < space->segments.count; i++) {
+        const InputSegment *segment = &space->segments.items[i];
+        if (segment->in_file)
+            madvise(segment->start, whole_pages(segment->used), MADV_DONTNEED);
+    }
+}
+
 Bytes input_space_renew(InputSpace *space, Bytes input) {
     pthread_mutex_lock(&space->lock);
-    Bytes renewed = is_in_file(space, input) ? share(space, input) : input;
+    bool moves = is_in_file(space, input);
+    Bytes renewed = moves ? share(space, input) : input;
+    /* Or a renewal of many would end with the whole file in memory, beside the copies. */
+    space->renewed_bytes += moves ? input.size : 0;
+    if (space->renewed_bytes >= SEGMENT_BYTES) {
+        space->renewed_bytes = 0;
+        unmap_read_pages(space);
+    }
     pthread_mutex_unlock(&space->lock);
     return renewed;
 }
@@ -178,11 +194,7 @@ void input_space_end_generation(InputSpace *space, unsigned generation) {
 
 void input_space_forget_reads(InputSpace *space) {
     pthread_mutex_lock(&space->lock);
-    for (size_t i = 0; i < space->segments.count; i++) {
-        const InputSegment *segment = &space->segments.items[i];
-        if (segment->in_file)
-            madvise(segment->start, whole_pages(segment->used), MADV_DONTNEED);
-    }
+    unmap_read_pages(space);
     pthread_mutex_unlock(&space->lock);
 }
 

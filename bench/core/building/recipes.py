@@ -170,11 +170,12 @@ SQLITE3 = Recipe(
     harness=f'{LINK_C} -I. "$SRC/test/ossfuzz.c" sqlite3.o -lm')
 
 # The tarball's time stamps may ask for the tools that made its files.
+# It lacks the manual, from which the other built sources come.
 BISON_MAKE = "make ACLOCAL=: AUTOCONF=: AUTOMAKE=: AUTOHEADER=:"
 BISON = Recipe(
     "bison", "bison",
     configure=f"""{CONFIGURE} --disable-nls --without-libtextstyle-prefix
-        echo 'headers: $(BUILT_SOURCES)' > headers.mk""",
+        echo 'headers: $(filter lib/%,$(BUILT_SOURCES))' > headers.mk""",
     make=f"""{BISON_MAKE} -f Makefile -f headers.mk headers
         {BISON_MAKE} src/bison""")
 
