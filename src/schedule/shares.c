@@ -12,6 +12,8 @@
 #define PRIOR_REWARD 1.0
 /* How long a share that had nothing to do is left alone. */
 #define REST_NANOS 1e7
+/* How much of its floor a share keeps, however much more its rival yields. */
+#define LEAST_FLOOR_PART (1.0 / 3)
 
 static bool competes(const Shares *shares, size_t index) {
     return shares->items[index].floor > 0 && shares->items[index].wakes <= shares->elapsed;
@@ -31,6 +33,18 @@ size_t shares_next(const Shares *shares, uint64_t idle) {
     return best;
 }
 
+/* A share's yield over that of all, whose reward is `rate` for each nanosecond. */
+static double yield_ratio(const Share *share, double rate) {
+    return (share->reward + PRIOR_REWARD) / (rate * share->nanos + PRIOR_REWARD);
+}
+
+static double floor_of(const Shares *shares, const Share *share, double rate) {
+    if (!share->rival || !competes(shares, share->rival - 1))
+        return share->floor;
+    double part = yield_ratio(share, rate) / yield_ratio(&shares->items[share->rival - 1], rate);
+    return share->floor * MIN(MAX(part, LEAST_FLOOR_PART), 1);
+}
+
 /* Sets each competing share's part of the time: its floor, and of the rest by its yield. */
 static void divide(const Shares *shares, double *parts) {
     double reward = 0;
@@ -39,6 +53,7 @@ static void divide(const Shares *shares, double *parts) {
         reward += shares->items[i].reward;
         nanos += shares->items[i].nanos;
     }
+    double rate = reward / nanos;
     double fixed = 0;
     double floors = 0;
     double claims = 0;
@@ -46,9 +61,8 @@ static void divide(const Shares *shares, double *parts) {
         const Share *share = &shares->items[i];
         if (!competes(shares, i))
             continue;
-        *(share->fixed ? &fixed : &floors) += share->floor;
-        double ratio =
-            (share->reward + PRIOR_REWARD) / (reward * share->nanos / nanos + PRIOR_REWARD);
+        *(share->fixed ? &fixed : &floors) += floor_of(shares, share, rate);
+        double ratio = yield_ratio(share, rate);
         /* The cube lets the best share take nearly all. Without evidence, the floors decide. */
         parts[i] = share->fixed ? 0 : share->floor * ratio * ratio * ratio;
         claims += parts[i];
@@ -58,7 +72,8 @@ static void divide(const Shares *shares, double *parts) {
         const Share *share = &shares->items[i];
         if (competes(shares, i))
             parts[i] = share->fixed ? share->floor
-                                    : free_part * (share->floor + (1 - floors) * parts[i] / claims);
+                                    : free_part * (floor_of(shares, share, rate) +
+                                                   (1 - floors) * parts[i] / claims);
     }
 }
 

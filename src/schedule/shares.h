@@ -9,8 +9,9 @@
 #define MAX_SHARES 64U
 
 typedef struct Share {
-    double floor;         /* the part of the time that it gets whatever it finds; 0 turns it off */
-    bool fixed;           /* it gets its floor and no more */
+    double floor; /* the part of the time that it gets whatever it finds; 0 turns it off */
+    bool fixed;   /* it gets its floor and no more */
+    size_t rival; /* an index plus 1, or 0: the floor falls, to a third, as that one yields more */
     double reward, nanos; /* recent ones */
     double due;           /* the time that it is owed */
     double wakes; /* having had nothing to do, it is owed nothing until this much has elapsed */

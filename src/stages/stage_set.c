@@ -87,6 +87,8 @@ StageSet *stage_set_new(Runner *runner, const StageSetOptions *options) {
         if (row.stage && !(options->without >> i & 1))
             set->states[i] = row.stage->create(runner, &set->shared);
         set->shares.items[i].floor = set->states[i] ? row.least_share : 0;
+        set->shares.items[i].rival =
+            row.rival ? (size_t)__builtin_ctzll(technique_set(row.rival)) + 1 : 0;
     }
     fit_floors(&set->shares);
     Share *phantom = share_of(set, "phantom");

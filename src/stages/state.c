@@ -12,36 +12,32 @@
 #define LEAST_ALLOWANCE 2048U
 #define ALLOWANCE_DOUBLINGS 4U
 #define RUNS_PER_STATE 4U
-/* A view gets this many runs, doubled up to five times, each time half as often. */
-#define LEAST_VIEW_RUNS (1U << 15)
+#define MAX_VIEW_RUNS (1U << 20)
 /* Turns in vain before a view is given up, at the least. */
 #define PATIENCE 24U
 #define GAP_MARGIN 4U
 #define MAX_NEAR_STATES 4096U
 #define NEWEST_OFFERED 4U
-#define SMALL_INPUT 1024U
-#define LARGER_INPUT_FACTOR 4U
 /* A member that varies alone hides no other, and may have so many times the values. */
 #define LONE_MEMBER_FACTOR 8U
 #define MOST_RISING_VALUES 192U
 /* A millisecond that brings new states is worth this many edges in a tiny program, and half of that
  * in one with SMALL_PROGRAM edges: the more code there is, the less likely it is state that holds
  * the search up. The user has said that annotations matter, so theirs count in any program. */
-#define STATE_REWARD 0.6
+#define STATE_REWARD 0.3
 #define SMALL_PROGRAM 60.0
 #define FRUITLESS_TURN_PART 0.25
 /* The reward halves once the stage has spent this long without finding an edge. */
-#define FADING_MILLIS 400.0
+#define FADING_MILLIS 200.0
 
 typedef struct Exploration {
     Explorer *explorer;
     bool has_view;
-    uint64_t nanos;           /* of a run of the entry that it started from */
-    size_t offered;           /* the entries before this one have been */
-    uint64_t runs, most_runs; /* in this view */
-    unsigned idle;            /* turns since its last progress */
-    unsigned patience;        /* how many of those it gets */
-    size_t most_bytes;        /* of an entry that is offered */
+    uint64_t nanos;    /* of a run of the entry that it started from */
+    size_t offered;    /* the entries before this one have been */
+    uint64_t runs;     /* in this view */
+    unsigned idle;     /* turns since its last progress */
+    unsigned patience; /* how many of those it gets */
     size_t allowance;
     unsigned most_values; /* of one member */
     uint32_t rising;
@@ -59,17 +55,11 @@ typedef struct StateStage {
 } StateStage;
 
 static void offer(Exploration *exploration, const Entry *entry) {
-    if (!entry || entry->slow_ms || entry->input.size > exploration->most_bytes)
+    if (!entry || entry->slow_ms)
         return;
     explorer_offer(exploration->explorer, entry->input);
     exploration->nanos =
         exploration->nanos ? (exploration->nanos + entry->nanos) / 2 : entry->nanos;
-}
-
-/* Far larger entries would slow the view down. */
-static void start_from(Exploration *exploration, const Entry *entry) {
-    exploration->most_bytes = SMALL_INPUT + LARGER_INPUT_FACTOR * entry->input.size;
-    offer(exploration, entry);
 }
 
 static void restart(StateStage *stage, Exploration *exploration, const StateView *view,
@@ -80,14 +70,10 @@ static void restart(StateStage *stage, Exploration *exploration, const StateView
     explorer_restart(exploration->explorer, view, goes_on);
     exploration->has_view = true;
     exploration->offered = entries - MIN(entries, NEWEST_OFFERED);
-    for (unsigned i = 0; i < NEWEST_OFFERED; i++) {
+    for (unsigned i = 0; i < NEWEST_OFFERED; i++)
         offer(exploration, views_draw_entry(stage->options.runner, rng));
-        offer(exploration,
-              corpus_entry(runner_corpus(stage->options.runner), rng_below(rng, entries)));
-    }
     exploration->runs = exploration->idle = 0;
     exploration->patience = PATIENCE << __builtin_ctzll(rng_next(rng) | 8);
-    exploration->most_runs = LEAST_VIEW_RUNS << __builtin_ctzll(rng_next(rng) | 32);
     exploration->allowance = LEAST_ALLOWANCE << rng_below(rng, ALLOWANCE_DOUBLINGS);
     exploration->most_values = value_limits[rng_below(rng, COUNT_OF(value_limits))];
 }
@@ -145,8 +131,8 @@ static bool explore_variables(StateStage *stage) {
         exploration->edges = stage->edges;
         if (!views_of_variables(&stage->options, entry, &view, &exploration->rising))
             return false;
-        start_from(exploration, entry);
-        restart(stage, exploration, &view, !rng_one_in(rng, 4));
+        restart(stage, exploration, &view, rng_one_in(rng, 2));
+        offer(exploration, entry);
     }
     reward_turn(stage, exploration, explore(stage, exploration));
     const Cells *cells = explorer_cells(exploration->explorer);
@@ -162,7 +148,7 @@ static bool explore_variables(StateStage *stage) {
             !view.shared.transitions && exploration->edges == stage->edges && rng_one_in(rng, 3);
         view.shared.transitions = true;
     } else {
-        exploration->has_view = cells_count(cells) && exploration->runs < exploration->most_runs;
+        exploration->has_view = cells_count(cells) && exploration->runs < MAX_VIEW_RUNS;
         return true;
     }
     if (exploration->has_view)
@@ -180,8 +166,8 @@ static bool explore_conditions(StateStage *stage) {
                                  corpus_trace(runner_corpus(runner), entry), &view,
                                  stage->options.rng))
             return false;
-        start_from(exploration, entry);
         restart(stage, exploration, &view, rng_one_in(stage->options.rng, 2));
+        offer(exploration, entry);
     }
     const Cells *cells = explorer_cells(exploration->explorer);
     uint32_t before = cells_least_gap(cells);
@@ -193,9 +179,9 @@ static bool explore_conditions(StateStage *stage) {
     StateView *view = explorer_view(exploration->explorer);
     const MirageSlope *goal = view->conditions;
     view->shared.most_gap = gap + GAP_MARGIN + exploration->idle / 2;
-    /* A single state means that the distance never changes. */
+    /* No gap is left if a hoisted copy alone has taken the outcome, or if one value is all. */
     exploration->has_view =
-        cells_count(cells) > (exploration->idle > PATIENCE / 4) && gap &&
+        cells_count(cells) > (exploration->idle > 2) && gap &&
         exploration->idle <= exploration->patience &&
         coverage_is_open(runner_coverage(runner), goal->counter + goal->outcome);
     if (exploration->has_view && (cells_are_full(cells) || cells_count(cells) > MAX_NEAR_STATES))
@@ -247,7 +233,6 @@ static void *create(Runner *runner, const StageOptions *options) {
     stage.variables.explorer = explorer_new(&stage.options);
     stage.conditions.explorer = explorer_new(&stage.options);
     stage.annotations.explorer = explorer_new(&stage.options);
-    stage.annotations.most_bytes = SIZE_MAX;
     return memory_copy(&stage, sizeof stage);
 }
 

@@ -17,7 +17,7 @@ static const Technique table[] = {
     {"options", "learns and changes the options, with @@options", .stage = &options_stage,
      .least_share = 0.2},
     {"havoc", "stacks blind mutations and splices entries", .stage = &havoc_stage,
-     .least_share = 0.25},
+     .least_share = 0.25, .rival = "phrases"},
     {"trim", .summary = "removes the bytes that an entry does not need"},
     {"taint", "finds the bytes behind each condition", .stage = &study_stage, .least_share = 0.06},
     {"phantom", "fuzzes the phantom variant to find donors", .stage = &phantom_stage,

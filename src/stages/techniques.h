@@ -17,6 +17,7 @@ typedef struct Technique {
     double least_share;        /* of the time, whatever the stage finds */
     const char *credits;       /* a stage whose work this one's finds also reward, or NULL */
     bool no_account;           /* it makes no runs, so status.json leaves it out */
+    const char *rival; /* a stage that gets some of its least share by yielding more, or NULL */
 } Technique;
 
 /* A bit for each row. */

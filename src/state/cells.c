@@ -13,7 +13,6 @@
 #define MARK_BITS 8192U
 /* What a try adds to a cell's gap, so that a search gets out of a hollow. */
 #define GAP_PER_TRY 2U
-#define LATEST_TRIES 16U
 #define HANDED_OVER 16U
 #define MAXIMA_HANDED_OVER 64U
 
@@ -29,7 +28,6 @@ struct Cells {
     uint32_t nearest;
     uint64_t marks[MIRAGE_MAX_MEMBERS][MARK_BITS / 64];
     unsigned variety[MIRAGE_MAX_MEMBERS];
-    uint32_t latest[MIRAGE_MAX_MEMBERS]; /* the cell that had its latest new value */
 };
 
 Cells *cells_new(void) {
@@ -47,16 +45,13 @@ void cells_free(Cells *cells) {
 }
 
 /* Returns whether any member's value is new. */
-static bool add_marks(Cells *cells, const Cell *cell, const MirageStateNote *note) {
+static bool add_marks(Cells *cells, const MirageStateNote *note) {
     bool is_new = false;
     for (unsigned i = 0; i < MIRAGE_MAX_MEMBERS; i++) {
         uint64_t *word = &cells->marks[i][note->marks[i] % MARK_BITS / 64];
         uint64_t bit = UINT64_C(1) << note->marks[i] % 64;
-        if (*word & bit)
-            continue;
-        cells->variety[i]++;
-        cells->latest[i] = (uint32_t)(cell - cells->items.items);
-        is_new = true;
+        cells->variety[i] += !(*word & bit);
+        is_new |= !(*word & bit);
         *word |= bit;
     }
     return is_new;
@@ -110,7 +105,7 @@ bool cells_note(Cells *cells, const MirageStateNote *note, Bytes input, size_t p
     cells->last_input_has_new |= is_progress;
     if (is_sooner) {
         cell->tries = 0;
-        enqueue(cells, cell, !add_marks(cells, cell, note) && !cell->is_maximum);
+        enqueue(cells, cell, !add_marks(cells, note) && !cell->is_maximum);
     }
     return is_progress;
 }
@@ -148,8 +143,7 @@ Bytes cells_input(const Cells *cells, size_t index) {
 
 /* Late ones are the likeliest. */
 static size_t draw_late(size_t count, Rng *rng) {
-    size_t late = count >> rng_below(rng, 12);
-    return count - 1 - rng_below(rng, MAX(late, MIN(count, 2)));
+    return count - 1 - rng_below(rng, MAX(count >> rng_below(rng, 12), MIN(count, 2)));
 }
 
 /* Now and then a later queue has its turn, since the first may never run dry. */
@@ -173,26 +167,15 @@ static Cell *take_from(Cells *cells, CellQueue *queue, Rng *rng) {
     return cell;
 }
 
-/* Where one member has got to, however many states the others make. NULL if that has had its share:
- * a cell that keeps leading nowhere is drawn ever more rarely. */
-static Cell *draw_latest(Cells *cells, Rng *rng) {
-    Cell *chosen = NULL;
-    for (unsigned i = 0, seen = 0; i < MIRAGE_MAX_MEMBERS; i++)
-        if (cells->variety[i] > 1 && rng_one_in(rng, ++seen))
-            chosen = &cells->items.items[cells->latest[i]];
-    return chosen && rng_below(rng, chosen->tries) < LATEST_TRIES ? chosen : NULL;
-}
-
 Cell *cells_pick_untried(Cells *cells, Rng *rng) {
     CellQueue *queue = draw_queue(cells, rng);
-    Cell *cell = NULL;
-    if (rng_one_in(rng, 3))
-        cell = cells->maxima.count
-                   ? &cells->items.items[cells->maxima.items[draw_late(cells->maxima.count, rng)]]
-                   : draw_latest(cells, rng);
-    if (!cell)
-        cell = queue ? take_from(cells, queue, rng)
-                     : &cells->items.items[draw_late(cells->items.count, rng)];
+    Cell *cell;
+    if (cells->maxima.count && rng_one_in(rng, 3))
+        cell = &cells->items.items[cells->maxima.items[draw_late(cells->maxima.count, rng)]];
+    else if (queue)
+        cell = take_from(cells, queue, rng);
+    else
+        cell = &cells->items.items[draw_late(cells->items.count, rng)];
     if (++cell->tries + 1 < QUEUES)
         enqueue(cells, cell, cell->tries + 1);
     return cell;
@@ -221,9 +204,6 @@ void cells_hand_over(const Cells *cells, BufferList *inputs, Rng *rng) {
     if (!count)
         return;
     hand_over(cells, cells->nearest, inputs);
-    for (unsigned i = 0; i < MIRAGE_MAX_MEMBERS; i++)
-        if (cells->variety[i] > 1)
-            hand_over(cells, cells->latest[i], inputs);
     for (size_t i = 0; i < MIN(count, HANDED_OVER); i++)
         hand_over(cells, draw_late(count, rng), inputs);
     for (size_t i = maxima - MIN(maxima, MAXIMA_HANDED_OVER); i < maxima; i++)

@@ -233,21 +233,14 @@ static Mutant copy_of(Explorer *explorer, const StepOrigin *origin) {
     return (Mutant){explorer->candidate.data, size, capacity, origin->place.end};
 }
 
-static Material draw_material(const Explorer *explorer) {
-    const Corpus *corpus = runner_corpus(explorer->runner);
-    Material material = mutation_engine_tokens(explorer->options.engine);
-    material.partner =
-        corpus_entry(corpus, rng_below(explorer->options.rng, corpus_size(corpus)))->input;
-    return material;
-}
-
 static void try_steps(Explorer *explorer, const StepOrigin *origin, size_t runs) {
     Rng *rng = explorer->options.rng;
     const Corpus *corpus = runner_corpus(explorer->runner);
     MutationTurn turn = mutation_engine_turn(explorer->options.engine, corpus_entry(corpus, 0));
+    turn.material = mutation_engine_tokens(explorer->options.engine);
     for (size_t i = 0; i < runs; i++) {
         Mutant mutant = copy_of(explorer, origin);
-        turn.material = draw_material(explorer);
+        turn.material.partner = corpus_entry(corpus, rng_below(rng, corpus_size(corpus)))->input;
         if (rng_one_in(rng, HAVOC_ONE_IN))
             mutation_engine_mutate(explorer->options.engine, &turn, &mutant);
         else
@@ -267,10 +260,8 @@ static void try_steps(Explorer *explorer, const StepOrigin *origin, size_t runs)
 static void add_filler(Explorer *explorer, const StepOrigin *origin, Buffer *input) {
     Rng *rng = explorer->options.rng;
     Buffer filler = {0};
-    Material material = draw_material(explorer);
-    if (!rng_one_in(rng, 3))
-        steps_append_one(&explorer->steps, (Bytes){origin->input.data, origin->place.end},
-                         &material, &filler, rng);
+    if (rng_one_in(rng, 2))
+        buffer_append(&filler, steps_draw(&explorer->steps, rng));
     for (size_t count = 4 + rng_below(rng, MAX_FILLER); count; count--)
         buffer_append(&filler, (Bytes){&(uint8_t){(uint8_t)('a' + rng_below(rng, 26))}, 1});
     if (origin->place.end)

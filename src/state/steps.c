@@ -30,7 +30,7 @@ void steps_learn(Steps *steps, Bytes step) {
 }
 
 /* Of two, the shorter: a long one is often several steps, or has bytes that do nothing. */
-static Bytes draw_step(const Steps *steps, Rng *rng) {
+Bytes steps_draw(const Steps *steps, Rng *rng) {
     size_t count = MIN(steps->count, STEPS_KEPT);
     size_t at = rng_below(rng, count), other = rng_below(rng, count);
     at = steps->sizes[other] < steps->sizes[at] && rng_one_in(rng, 2) ? other : at;
@@ -60,52 +60,13 @@ static void add_random(Addition *addition) {
     }
 }
 
-/* What may stand between two commands. */
-static Bytes draw_separator(const Addition *addition, Bytes text) {
-    if (addition->material->form == INPUT_MESSAGES && !rng_one_in(addition->rng, 4))
-        return PARTS_SEPARATOR;
-    Bytes sign = edit_chunk_of(text, addition->rng, 1);
-    return sign.size && !isalnum(sign.data[0]) && rng_one_in(addition->rng, 2)
-               ? sign
-               : (Bytes){(const uint8_t *)"\n", 1};
-}
-
-/* One of the pieces that `separator` divides `text` into, and often the last. */
-static Bytes draw_piece(Bytes text, Bytes separator, Rng *rng) {
-    if (!text.size)
-        return text;
-    size_t start = rng_one_in(rng, 2) ? text.size - 1 : rng_below(rng, text.size);
-    while (start && !bytes_equal(last_of((Bytes){text.data, start}, separator.size), separator))
-        start--;
-    const uint8_t *next =
-        memmem(text.data + start, text.size - start, separator.data, separator.size);
-    size_t end = next ? (size_t)(next - text.data) : text.size;
-    return (Bytes){text.data + start, end - start};
-}
-
-/* A whole line or message. The state may have been reached before the end of the last one. */
-static void add_command(Addition *addition) {
-    Rng *rng = addition->rng;
-    Bytes text = rng_one_in(rng, 2) ? addition->material->partner : addition->before;
-    text = last_of(text, MAX_ADDED);
-    Bytes separator = draw_separator(addition, text);
-    Bytes last = addition->size ? (Bytes){addition->bytes, addition->size} : addition->before;
-    if (last.size && !bytes_equal(last_of(last, separator.size), separator))
-        add(addition, separator);
-    add(addition, rng_one_in(rng, 3) ? edit_token(addition->material, rng)
-                                     : draw_piece(text, separator, rng));
-    add(addition, separator);
-}
-
 static void add_step(Addition *addition) {
     Rng *rng = addition->rng;
     Bytes before = addition->before;
     size_t start = addition->size;
-    uint64_t way = rng_below(rng, 19);
-    if (way >= 16) {
-        add_command(addition);
-    } else if (way < 7) {
-        add(addition, draw_step(addition->steps, rng));
+    uint64_t way = rng_below(rng, 16);
+    if (way < 7) {
+        add(addition, steps_draw(addition->steps, rng));
     } else if (way < 9) {
         add(addition, last_of(before, mutant_draw_length(rng, MAX_ADDED)));
     } else if (way == 9) {
@@ -191,27 +152,6 @@ static void compose(Addition *addition) {
         add_step(addition);
 }
 
-/* Leaves the bytes as they are, since it would cost more to clear them than to make the mutant. */
-static void begin(Addition *addition, const Steps *steps, Bytes before, const Material *material,
-                  Rng *rng) {
-    addition->steps = steps;
-    addition->material = material;
-    addition->rng = rng;
-    addition->before = before;
-    addition->size = 0;
-}
-
-void steps_append_one(const Steps *steps, Bytes before, const Material *material, Buffer *buffer,
-                      Rng *rng) {
-    Addition addition;
-    begin(&addition, steps, before, material, rng);
-    if (rng_one_in(rng, 2))
-        add_command(&addition);
-    else
-        add(&addition, draw_step(steps, rng));
-    buffer_append(buffer, (Bytes){addition.bytes, addition.size});
-}
-
 static void cut(Mutant *mutant, StepPlace *place, size_t from) {
     edit_close_gap(mutant, from, place->limit - from);
     place->limit = from;
@@ -235,28 +175,6 @@ static void drop_steps(Mutant *mutant, StepPlace place, Rng *rng) {
         memmove(mutant->data + at, mutant->data + at + size, place.limit - at - size);
 }
 
-static void repeat(Mutant *mutant, size_t at, size_t size, size_t copies) {
-    uint8_t *gap = edit_open_gap(mutant, at + size, copies * size);
-    for (size_t i = 0; i < copies; i++)
-        memcpy(gap + i * size, mutant->data + at, size);
-}
-
-/* Repeats two runs of bytes equally often, which keeps a balance between them. They mostly lie on
- * both sides of something short, as brackets do. */
-static void repeat_pair(Mutant *mutant, size_t limit, Rng *rng) {
-    bool is_nest = !rng_one_in(rng, 4);
-    size_t first = mutant_draw_length(rng, MIN(limit / 2, STEP_MAX_SIZE));
-    size_t second = is_nest ? first : mutant_draw_length(rng, MIN(limit - first, STEP_MAX_SIZE));
-    size_t spare = limit - first - second;
-    size_t between = is_nest ? mutant_draw_length(rng, spare + 1) - 1 : rng_below(rng, spare + 1);
-    size_t at =
-        is_nest && rng_one_in(rng, 3) ? (spare - between) / 2 : rng_below(rng, spare - between + 1);
-    size_t copies = mutant_draw_length(rng, MAX_COPIES);
-    copies = MIN(copies, edit_room(mutant) / (first + second));
-    repeat(mutant, at + first + between, second, copies);
-    repeat(mutant, at, first, copies);
-}
-
 static size_t draw_offset(StepPlace place, Rng *rng) {
     uint64_t way = rng_below(rng, 16);
     if (way < 2 && place.end)
@@ -270,17 +188,17 @@ void steps_take(const Steps *steps, Mutant *mutant, StepPlace place, const Mater
                 Rng *rng) {
     if (!rng_one_in(rng, 4))
         cut(mutant, &place, place.needed);
-    if (place.limit > 1 && rng_one_in(rng, 8)) {
-        repeat_pair(mutant, place.limit, rng);
-        return;
-    }
     if (place.end && rng_one_in(rng, 12)) {
         drop_steps(mutant, place, rng);
         return;
     }
     size_t at = draw_offset(place, rng);
     Addition addition;
-    begin(&addition, steps, (Bytes){mutant->data, at}, material, rng);
+    addition.steps = steps;
+    addition.material = material;
+    addition.rng = rng;
+    addition.before = (Bytes){mutant->data, at};
+    addition.size = 0;
     compose(&addition);
     uint64_t way = rng_below(rng, 8);
     if (way == 0)

@@ -16,10 +16,8 @@ typedef struct Steps {
 } Steps;
 
 void steps_learn(Steps *steps, Bytes step);
-
-/* Adds to `buffer` what is likely to be one whole step after `before`, if any is known. */
-void steps_append_one(const Steps *steps, Bytes before, const Material *material, Buffer *buffer,
-                      Rng *rng);
+/* Empty if there is none. */
+Bytes steps_draw(const Steps *steps, Rng *rng);
 
 /* Offsets in a mutant, none above the next. */
 typedef struct StepPlace {

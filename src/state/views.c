@@ -139,7 +139,7 @@ bool views_narrow(StateView *view, uint32_t *rising, const Cells *cells, Rng *rn
     }
     if (total <= 0)
         return false;
-    if (!shared->members[chosen].is_rough && rng_one_in(rng, *rising >> chosen & 1 ? 6 : 16)) {
+    if (!shared->members[chosen].is_rough && rng_one_in(rng, *rising >> chosen & 1 ? 4 : 12)) {
         shared->members[chosen].is_rough = true;
         return true;
     }
@@ -214,15 +214,13 @@ bool views_of_conditions(const Program *program, Coverage *coverage, Trace trace
     add_condition(program, view, counter);
     const Site *site = program_site_of(program, counter);
     unsigned in_loop = site->flags & MIRAGE_SITE_IN_LOOP;
-    uint64_t guards = MAX_GUARDS >> rng_below(rng, 4);
     /* The guards must be evaluated as often as the goal is. */
-    for (; guards && find_guard(program, trace, site, &counter); guards--) {
+    for (uint64_t guards = rng_one_in(rng, 2) ? MAX_GUARDS : rng_below(rng, MAX_GUARDS);
+         guards && find_guard(program, trace, site, &counter); guards--) {
         site = program_site_of(program, counter);
         if (!has_distance(site) || (site->flags & MIRAGE_SITE_IN_LOOP) != in_loop ||
             !add_condition(program, view, counter))
             break;
     }
-    /* The guards before these are not measured, and so must hold. */
-    view->shared.counter = view->conditions[view->shared.member_count - 1].counter;
     return true;
 }

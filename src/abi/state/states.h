@@ -47,8 +47,6 @@ typedef struct MirageView {
     uint32_t kind;
     uint32_t transitions; /* a state is told apart by the one before it too */
     uint32_t most_gap;    /* states with more are left out */
-    /* If not 0, that of outcome 0 of a site: states count only once the run has reached it. */
-    uint32_t counter;
     uint32_t member_count;
     MirageMember members[MIRAGE_MAX_MEMBERS];
 } MirageView;

@@ -41,6 +41,13 @@ static Bytes host_name(const PhraseWriter *writer, uint64_t choice) {
     return text_bytes(DRAW(&rng, spare));
 }
 
+static bool host_has(const PhraseWriter *writer, uint32_t hash) {
+    for (size_t i = 0; i < writer->host->lexemes.count; i++)
+        if (writer->host->lexemes.items[i].hash == hash)
+            return true;
+    return false;
+}
+
 static Phrase draw_inner(const Lexed *lexed, PhraseKind kind, Rng *rng) {
     for (unsigned looks = 0; looks < 2 * MAX_LOOKS; looks++) {
         Phrase phrase =
@@ -56,11 +63,14 @@ void writer_add_borrowed(PhraseWriter *writer, Bytes phrase, PhraseKind kind, By
     language_read(writer->language, lexed, phrase);
     Phrase inner = hole.size ? draw_inner(lexed, kind, writer->rng) : (Phrase){0};
     bool renames = !rng_one_in(writer->rng, 4);
+    /* A name that both texts have is likely to mean the same in them. */
+    bool keeps_shared = !rng_one_in(writer->rng, 3);
     uint64_t salt = rng_next(writer->rng);
     size_t written = 0;
     for (size_t i = 0; i < lexed->lexemes.count; i++) {
         bool is_hole = i == inner.first && inner.end;
-        if (!is_hole && !(renames && is_made_up(writer, lexed, i)))
+        if (!is_hole && !(renames && is_made_up(writer, lexed, i) &&
+                          !(keeps_shared && host_has(writer, lexed->lexemes.items[i].hash))))
             continue;
         const TextLexeme *lexeme = &lexed->lexemes.items[i];
         lexemes_join(&writer->out, extent_bytes(phrase, (Extent){written, lexeme->start}));

@@ -106,7 +106,7 @@ void grader_decide(Grader *grader) {
     grader->version += grader->sign != old_sign || grader->error != old_error;
 }
 
-static bool hits(Trace trace, uint32_t counter) {
+unsigned trace_count(Trace trace, uint32_t counter) {
     size_t low = 0, high = trace.size;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
@@ -115,11 +115,12 @@ static bool hits(Trace trace, uint32_t counter) {
         else
             high = middle;
     }
-    return low < trace.size && hit_counter(trace.hits[low]) == counter;
+    return low < trace.size && hit_counter(trace.hits[low]) == counter ? hit_count(trace.hits[low])
+                                                                       : 0;
 }
 
 Grade grader_grade(const Grader *grader, Trace trace) {
-    if (grader->sign && hits(trace, grader->sign - 1) == grader->sign_rejects)
+    if (grader->sign && (trace_count(trace, grader->sign - 1) > 0) == grader->sign_rejects)
         return GRADE_REJECTED;
-    return grader->error && hits(trace, grader->error - 1) ? GRADE_FAILED : GRADE_CLEAN;
+    return grader->error && trace_count(trace, grader->error - 1) ? GRADE_FAILED : GRADE_CLEAN;
 }

@@ -1,5 +1,5 @@
 /* Tells from a trace whether the target's parser accepted the input. It learns that from pairs of
- * runs, of an ordinary input and of the same with a stray bracket or operator: one counter parts
+ * runs, of an ordinary input and of the same with a stray lexeme: one counter parts
  * the two best, such as the first after the parser, or one in the report of a syntax error. */
 #ifndef MIRAGE_PHRASES_LEARN_GRADER_H
 #define MIRAGE_PHRASES_LEARN_GRADER_H
@@ -36,6 +36,9 @@ void grader_add_model(Grader *grader, Trace trace);
 void grader_add_pair(Grader *grader, Trace ordinary, Trace broken);
 /* Chooses the counters anew. Takes time linear in those of the program. */
 void grader_decide(Grader *grader);
+
+/* How often a trace hits a counter. */
+unsigned trace_count(Trace trace, uint32_t counter);
 
 Grade grader_grade(const Grader *grader, Trace trace);
 

@@ -104,11 +104,12 @@ void language_syntax_traits(const Lexed *before, const Lexed *after, Extent chan
         traits_add(traits, difference);
 }
 
-static bool occurs_before(const Lexed *lexed, size_t index) {
+/* How a name is first used, which is likely to be its definition, such as after `table`. */
+static uint64_t first_use(const Lexed *lexed, size_t index) {
     for (size_t i = index - MIN(index, NAME_REACH); i < index; i++)
         if (lexed->lexemes.items[i].hash == lexed->lexemes.items[index].hash)
-            return true;
-    return false;
+            return combine(governor(lexed, i) + UINT64_C(1), lexed_class(lexed, i + 1));
+    return 0;
 }
 
 void language_meaning_traits(const Language *language, const Lexed *after, Extent changed,
@@ -118,14 +119,19 @@ void language_meaning_traits(const Language *language, const Lexed *after, Exten
     for (size_t i = first;
          i < after->lexemes.count && all[i].start < changed.end && traits->count < MAX_TRAITS;
          i++) {
-        if (all[i].kind != LEXEME_WORD)
+        if (all[i].kind != LEXEME_WORD) {
+            /* An error of the lexer may pass for one that comes after the parser. */
+            if (all[i].kind != LEXEME_NUMBER && all[i].kind != LEXEME_CLOSE)
+                traits_add(traits, combine(ROLES + 1, lexed_class(after, i)));
             continue;
+        }
         unsigned role = vocabulary_role(after, i);
         if (vocabulary_has(language->vocabulary, all[i].hash))
             traits_add(traits, combine(all[i].hash, role));
         else
-            traits_add(traits, combine(combine(role + 1, occurs_before(after, i)),
-                                       lexed_kind(after, i - 1) == LEXEME_KEYWORD));
+            traits_add(traits,
+                       combine(combine(role + 1, first_use(after, i)),
+                               lexed_kind(after, i - 1) == LEXEME_KEYWORD ? all[i - 1].hash : 0));
     }
 }
 

@@ -112,6 +112,10 @@ bool vocabulary_has(const Vocabulary *vocabulary, uint32_t hash) {
     return word && (word->is_own || is_keyword(word));
 }
 
+bool vocabulary_is_keyword(const Vocabulary *vocabulary, uint32_t hash) {
+    return is_keyword(find(vocabulary, hash));
+}
+
 void vocabulary_mark_keywords(const Vocabulary *vocabulary, Lexed *lexed) {
     for (size_t i = 0; i < lexed->lexemes.count; i++) {
         TextLexeme *lexeme = &lexed->lexemes.items[i];

@@ -27,6 +27,7 @@ void vocabulary_add_string(Vocabulary *vocabulary, Bytes string, bool may_be_nam
 /* Whether a word is the target's, and so no name that an input has made up. */
 bool vocabulary_has(const Vocabulary *vocabulary, uint32_t hash);
 
+bool vocabulary_is_keyword(const Vocabulary *vocabulary, uint32_t hash);
 /* Turns the words that are keywords into such lexemes. */
 void vocabulary_mark_keywords(const Vocabulary *vocabulary, Lexed *lexed);
 

@@ -5,7 +5,6 @@
 #include "plugin/module/compat.h"
 #include "plugin/module/hooks.h"
 
-#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/CFG.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
@@ -22,7 +21,6 @@ namespace {
 /* These keep the cost in step with the code. */
 constexpr unsigned maxVariableWrites = 256;
 constexpr unsigned maxSliceValues = 32;
-constexpr unsigned maxCallSites = 256;
 constexpr unsigned maxIndirections = 2;
 /* The optimiser packs neighbouring members into short vectors. Longer ones are bulk data. */
 constexpr unsigned maxStoredLanes = 4;
@@ -74,8 +72,7 @@ struct MemoryPlace {
     bool isElement = false;
 
     bool isSameAs(const MemoryPlace &other) const {
-        return (owner == other.owner || root == other.root) &&
-               (offset == other.offset || isElement);
+        return owner == other.owner && (offset == other.offset || isElement);
     }
 };
 
@@ -90,7 +87,6 @@ public:
             for (Instruction &instruction : block)
                 if (isa<AllocaInst, PHINode, CallBase>(instruction))
                     ordinals.try_emplace(&instruction, ordinals.size());
-        findCallers();
         findCarried();
         for (BasicBlock &block : function) {
             nextPlace();
@@ -110,7 +106,6 @@ private:
     uint64_t name;
     uint32_t place = 0;
     DenseMap<const Value *, unsigned> ordinals;
-    SmallSetVector<const Function *, 8> callers;
     std::vector<VariableWrite> writes;
 
     void nextPlace() { place = joinHashes(name, place); }
@@ -210,9 +205,7 @@ private:
         if (isa<GlobalValue>(found.root)) {
             found.owner = xxh3_64bits(found.root->getName());
         } else if (!nameMember(access, address, found)) {
-            auto *argument = dyn_cast<Argument>(found.root); /* `this`, or a reference */
-            found.isNamed =
-                isa<AllocaInst>(found.root) || (argument && argument->getDereferenceableBytes());
+            found.isNamed = isa<AllocaInst>(found.root);
             found.owner = hashOfRoot(*found.root, depth);
         }
         return found;
@@ -251,49 +244,29 @@ private:
         add(target.owner, target.offset, write, target.isElement ? 0 : maxStoredLanes);
     }
 
-    /* The nearest functions that lead here. A call of one of them is a recursion. */
-    void findCallers() {
-        if (const Function *source = function.getParent()->getFunction(
-                function.getName().split(MIRAGE_VARIANT_MARK).first))
-            callers.insert(source);
-        unsigned looks = 0;
-        for (unsigned i = 0; i < callers.size(); i++) {
-            for (const User *user : callers[i]->users()) {
-                if (++looks > maxCallSites)
-                    return;
-                const auto *call = dyn_cast<CallBase>(user);
-                if (call && !call->getFunction()->getName().contains(MIRAGE_VARIANT_MARK))
-                    callers.insert(call->getFunction());
-            }
-        }
-    }
-
-    /* A state may be the function that is called next, or how far a recursion has got. */
+    /* A state may be the function that is called next, or the argument of a recursion. */
     void visitCall(CallBase &call) {
         if (isa<IntrinsicInst>(call) || call.isInlineAsm())
             return;
         nextPlace();
+        const Function *callee = call.getCalledFunction();
         if (call.isIndirectCall())
             add(hashOfLocal(call), 0, {0, 0, &call, call.getCalledOperand()});
-        const Function *callee = call.getCalledFunction();
-        bool recurses = callers.contains(callee);
-        for (Use &argument : call.args())
-            if (recurses && argument->getType()->isIntegerTy() && !isa<Constant>(argument))
-                add(~hashOfFunction(*callee), argument.getOperandNo(),
-                    {0, 0, &call, argument.get()});
+        if (callee && !callee->isDeclaration() && !callee->doesNotRecurse()) {
+            uint64_t owner = hashOfFunction(*callee);
+            for (Use &argument : call.args())
+                if (argument->getType()->isIntegerTy() && !isa<Constant>(argument) &&
+                    (owner == name || isStepFromArgument(argument)))
+                    add(~owner, argument.getOperandNo(), {0, 0, &call, argument.get()});
+        }
         nextPlace();
-        if (recurses && isa<CallInst>(call) && !cast<CallInst>(call).isMustTailCall() &&
-            !isa<ReturnInst>(call.getNextNode()))
-            visitReturnOf(call);
     }
 
-    /* The way back passes the same depths, and its result tells whether all is still well. */
-    void visitReturnOf(CallBase &call) {
-        if (call.getType()->isIntegerTy())
-            add(~name, UINT32_MAX, {0, 0, call.getNextNode(), &call});
-        for (Argument &own : function.args())
-            if (own.getType()->isIntegerTy())
-                add(~name, own.getArgNo(), {0, 0, call.getNextNode(), &own});
+    static bool isStepFromArgument(Value *value) {
+        auto *step = dyn_cast<BinaryOperator>(value);
+        return step && isa<Argument>(step->getOperand(0)) &&
+               (step->getOpcode() == Instruction::Add || step->getOpcode() == Instruction::Sub) &&
+               match(step->getOperand(1), m_CombineOr(m_One(), m_AllOnes()));
     }
 };
 

@@ -1,7 +1,6 @@
 #include "runtime/state/states.h"
 
 #include "runtime/base/system.h"
-#include "runtime/coverage/trace.h"
 
 #define MAX_PROBES 16U
 /* One input that repeats a step should not fill the table alone. */
@@ -117,9 +116,6 @@ static void settle(void) {
     if (!run->has_changed)
         return;
     run->has_changed = false;
-    uint32_t counter = mirage_states->view.counter;
-    if (counter && !mirage_trace_has(counter) && !mirage_trace_has(counter + 1))
-        return;
     uint64_t hash = 0, gap = 0;
     for (uint32_t i = 0, count = member_count(); i < count; i++) {
         uint64_t value = (uint64_t)run->values[i];

@@ -44,3 +44,10 @@ const Run *passage_run(Passage passage, Runner *runner, Bytes text) {
     BatchResult batch = runner_run(runner, REPORT_TRACES);
     return batch.count && batch.runs[0].status == RUN_OK ? &batch.runs[0] : NULL;
 }
+
+Grade passage_grade(const Runner *runner, const Grader *grader, const Run *run) {
+    if (run && run->status == RUN_REJECTED)
+        return GRADE_REJECTED;
+    Trace trace = run && run->status == RUN_OK ? runner_trace(runner, run) : (Trace){0};
+    return trace.size ? grader_grade(grader, trace) : GRADE_FAILED;
+}

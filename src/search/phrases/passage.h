@@ -3,6 +3,7 @@
 #ifndef MIRAGE_SEARCH_PHRASES_PASSAGE_H
 #define MIRAGE_SEARCH_PHRASES_PASSAGE_H
 
+#include "phrases/learn/grader.h"
 #include "phrases/text/phrase.h"
 #include "runner/runner.h"
 
@@ -24,5 +25,8 @@ bool passage_queue(Passage passage, Runner *runner, Bytes text);
 
 /* Runs that input alone. Returns the run, with its trace, or NULL unless it ended well. */
 const Run *passage_run(Passage passage, Runner *runner, Bytes text);
+
+/* That of a run with its trace. A crash or a hang, or NULL for one, has got past the parser. */
+Grade passage_grade(const Runner *runner, const Grader *grader, const Run *run);
 
 #endif

@@ -96,15 +96,15 @@ static void trim(PhraseTrimming *trimming) {
 }
 
 Entry *phrase_trim(Runner *runner, const Language *language, const Grader *grader, Entry *entry,
-                   Passage *passage) {
+                   Passage passage) {
     Corpus *corpus = runner_corpus(runner);
     Trace trace = corpus_trace(corpus, entry);
-    PhraseTrimming trimming = {runner, language, grader, *passage,
+    PhraseTrimming trimming = {runner, language, grader, passage,
                                .grade = grader_grade(grader, trace)};
     for (size_t i = 0; i < trace.size; i++)
         if (is_best_of(corpus, entry, trace.hits[i]))
             LIST_ADD(&trimming.edges, hit_counter(trace.hits[i]));
-    buffer_assign(&trimming.text, passage_text(*passage));
+    buffer_assign(&trimming.text, passage_text(passage));
     if (trimming.edges.count)
         trim(&trimming);
     if (trimming.hits.count) {
@@ -113,7 +113,6 @@ Entry *phrase_trim(Runner *runner, const Language *language, const Grader *grade
                                 (Trace){trimming.hits.items, trimming.hits.count}, trimming.nanos);
         entry->studied = old->studied;
         entry->slow_ms = old->slow_ms;
-        *passage = passage_around(entry->input, runner_input_form(runner), passage->extent.start);
     }
     free(trimming.edges.items);
     buffer_free(&trimming.text);

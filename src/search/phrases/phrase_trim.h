@@ -10,8 +10,8 @@
 bool phrase_trim_has_edges(Corpus *corpus, const Entry *entry);
 
 /* Returns a new entry with those edges, a grade no worse and a shorter `passage`, or else `entry`.
- * The passage is updated. The old entry stays, with the counts of its loops. */
+ *  The old entry stays, with the counts of its loops. */
 Entry *phrase_trim(Runner *runner, const Language *language, const Grader *grader, Entry *entry,
-                   Passage *passage);
+                   Passage passage);
 
 #endif

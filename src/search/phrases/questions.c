@@ -1,9 +1,12 @@
 #include "search/phrases/questions.h"
 
 #include "base/text.h"
+#include "phrases/text/cuts.h"
 
 #include <ctype.h>
+#include <string.h>
 
+#define PAIRS_PER_LESSON 8U
 #define MAX_KEYWORD_QUESTIONS 16U
 
 #define LEAST_CODE_LEXEMES 4U
@@ -20,12 +23,24 @@ static Trace trace_of(Questions *questions, Passage passage, Bytes text) {
     return run ? runner_trace(questions->runner, run) : (Trace){0};
 }
 
-static bool is_parsed(Questions *questions, Passage passage) {
-    Trace trace = trace_of(questions, passage, buffer_bytes(&questions->text));
-    return trace.size && grader_grade(questions->grader, trace) != GRADE_REJECTED;
+Grade questions_grade(Questions *questions, Passage passage, Bytes text) {
+    Trace trace = trace_of(questions, passage, text);
+    return trace.size ? grader_grade(questions->grader, trace) : GRADE_REJECTED;
 }
 
-void questions_ask_pair(Questions *questions, Passage passage, Bytes text) {
+static bool is_parsed(Questions *questions, Passage passage) {
+    return questions_grade(questions, passage, buffer_bytes(&questions->text)) != GRADE_REJECTED;
+}
+
+static bool have_same_edges(Trace one, Trace other) {
+    size_t same = 0;
+    while (same < MIN(one.size, other.size) &&
+           hit_counter(one.hits[same]) == hit_counter(other.hits[same]))
+        same++;
+    return same == MAX(one.size, other.size);
+}
+
+static void ask_pair(Questions *questions, Passage passage, Bytes text) {
     /* No lexeme is in most of these, or the lexer's counter for it would part the pairs best. The
      * parser must also get to the end of some, for the same reason. */
     static const char *const strays[] = {")",  "]",  "}",  "(",    "[",   "{(",
@@ -41,11 +56,69 @@ void questions_ask_pair(Questions *questions, Passage passage, Bytes text) {
     /* An error at the end leaves the whole parser covered, so that only what follows it is lost. */
     if (rng_one_in(questions->rng, 4))
         index = rng_below(questions->rng, index + 1);
+    /* A bracket that the language lacks is an error of its lexer, which may report that elsewhere.
+     */
+    const char *stray = strays[rng_below(questions->rng, COUNT_OF(strays))];
+    if (strchr("[]{}", *stray) && !(text.size && memchr(text.data, *stray, text.size)))
+        stray = strchr("[{", *stray) ? "(" : ")";
+    /* A keyword may open a block, or end one too many. */
+    Bytes keyword = rng_one_in(questions->rng, 4)
+                        ? vocabulary_draw_keyword(questions->language->vocabulary, questions->rng)
+                        : (Bytes){0};
     extent_replace(&questions->text, text, phrase_extent(lexed, (Phrase){index, index}),
-                   text_bytes(strays[rng_below(questions->rng, COUNT_OF(strays))]));
+                   keyword.size ? keyword : text_bytes(stray));
     Trace broken = trace_of(questions, passage, buffer_bytes(&questions->text));
-    if (ordinary.size && broken.size)
-        grader_add_pair(questions->grader, (Trace){questions->hits.items, ordinary.size}, broken);
+    ordinary.hits = questions->hits.items;
+    /* An earlier error, or a comment, has kept the parser from seeing any difference. */
+    if (ordinary.size && broken.size && !have_same_edges(ordinary, broken))
+        grader_add_pair(questions->grader, ordinary, broken);
+}
+
+/* The sign of acceptance must not be something that only this text has, so some texts lack much of
+ * it. Nor must it be success, so some call a name that is unknown. Returns false to leave it to a
+ * mutant. */
+static bool make_ordinary(Buffer *ordinary, const Lexed *lexed, const PhraseCuts *cuts, Rng *rng) {
+    static const char *const least[] = {"1", "a=1", "a"};
+    size_t choice = rng_below(rng, 8);
+    if (choice == 0) {
+        buffer_assign(ordinary, text_bytes(least[rng_below(rng, COUNT_OF(least))]));
+        return true;
+    }
+    if (choice < 3 && cuts->count) {
+        cut_apply(ordinary, lexed->text, cuts->items[rng_below(rng, 1 + cuts->count / 4)]);
+        return true;
+    }
+    for (size_t looks = 0; choice < 6 && looks < lexed->lexemes.count; looks++) {
+        size_t index = rng_below(rng, lexed->lexemes.count);
+        if (lexed_kind(lexed, index) == LEXEME_NUMBER ||
+            lexed_kind(lexed, index) == LEXEME_STRING) {
+            extent_replace(ordinary, lexed->text, phrase_extent(lexed, (Phrase){index, index + 1}),
+                           text_bytes("qj(1)"));
+            return true;
+        }
+    }
+    return false;
+}
+
+void questions_teach_grader(Questions *questions, Passage passage, PhraseMutator *mutator) {
+    Bytes text = passage_text(passage);
+    Lexed lexed = {0};
+    PhraseCuts cuts = {0};
+    Buffer ordinary = {0};
+    PhraseRecipe recipe;
+    language_read(questions->language, &lexed, text);
+    cuts_list(&cuts, &lexed);
+    phrase_mutator_set_host(mutator, text, GRADE_CLEAN, SIZE_MAX);
+    ask_pair(questions, passage, text);
+    for (unsigned i = 1; i < PAIRS_PER_LESSON; i++)
+        ask_pair(questions, passage,
+                 make_ordinary(&ordinary, &lexed, &cuts, questions->rng)
+                     ? buffer_bytes(&ordinary)
+                     : phrase_mutator_mutate(mutator, &recipe));
+    grader_decide(questions->grader);
+    lexemes_free(&lexed);
+    free(cuts.items);
+    buffer_free(&ordinary);
 }
 
 void questions_ask_comments(Questions *questions, Passage passage) {
@@ -104,8 +177,11 @@ static void ask_keywords_of(Questions *questions, Passage passage, Bytes text, s
     }
 }
 
-void questions_ask_keywords(Questions *questions, Passage passage) {
-    ask_keywords_of(questions, passage, passage_text(passage), SIZE_MAX);
+void questions_pool(Questions *questions, Passage passage) {
+    if (questions->grader->sign)
+        ask_keywords_of(questions, passage, passage_text(passage), SIZE_MAX);
+    language_read(questions->language, &questions->lexed, passage_text(passage));
+    language_add_text(questions->language, &questions->lexed);
 }
 
 /* Messages have few brackets and operators, and statements in capitals need none. */

@@ -11,7 +11,7 @@
 typedef struct TrialForm {
     const char *before, *after;
     unsigned role;
-    bool of_messages; /* it is for the words of those, and not for the likely names */
+    bool all_words; /* and not only those that are likely to be names */
 } TrialForm;
 
 /* Some languages tell functions apart by the number of their arguments. The last form is tried
@@ -65,13 +65,9 @@ void word_trials_free(WordTrials *trials) {
     free(trials);
 }
 
-static Grade grade_of(const WordTrials *trials, const Run *run) {
-    Trace trace = run && run->status == RUN_OK ? runner_trace(trials->runner, run) : (Trace){0};
-    return trace.size ? grader_grade(trials->grader, trace) : GRADE_FAILED;
-}
-
 static Grade grade_in_place(WordTrials *trials, Bytes text) {
-    return grade_of(trials, passage_run(trials->place, trials->runner, text));
+    return passage_grade(trials->runner, trials->grader,
+                         passage_run(trials->place, trials->runner, text));
 }
 
 static bool try_place(WordTrials *trials, Bytes input, Extent extent, const char *before,
@@ -167,7 +163,7 @@ bool word_trials_run(WordTrials *trials, size_t most) {
            count < MIN(most, COUNT_OF(indices));
          trials->next_word++) {
         size_t index = trials->next_word;
-        if (vocabulary_is_name(vocabulary, index) == forms[round.form].of_messages)
+        if (!forms[round.form].all_words && !vocabulary_is_name(vocabulary, index))
             continue;
         if (passage_queue(trials->place, trials->runner,
                           write_trial(trials, round, vocabulary_word(vocabulary, index))))
@@ -177,7 +173,8 @@ bool word_trials_run(WordTrials *trials, size_t most) {
     }
     BatchResult batch = runner_run(trials->runner, REPORT_TRACES);
     for (size_t i = 0; i < MIN(batch.count, count); i++)
-        learn(trials, round, indices[i], grade_of(trials, &batch.runs[i]));
+        learn(trials, round, indices[i],
+              passage_grade(trials->runner, trials->grader, &batch.runs[i]));
     if (!goes_on || trials->next_word == vocabulary_count(vocabulary))
         end_round(trials);
     return true;

@@ -24,3 +24,10 @@ def test_binary_inputs_get_no_runs(compile_target, fuzz):
     campaign = fuzz("--seed", 1, "--runs", 20_000, "--", target,
                     seeds=[b"\x10\0\x0a\0\x04\0bodyEND!END!END!"])
     assert campaign.status["stages"]["phrases"]["runs"] == 0
+
+
+def test_a_statement_is_found_one_keyword_at_a_time(compile_target, fuzz):
+    target = compile_target("tests/puzzles/stage_phrases_walk.c", "-O1", "-fsanitize=fuzzer")
+    campaign = fuzz("--seed", 1, "--runs", 8_000_000, "--stop-on-bug", "--", target,
+                    seeds=[b"show 1;show 2;"])
+    assert campaign.code == 1, campaign.output

@@ -37,6 +37,12 @@ TEST(the_time_of_an_idle_share_is_not_spread_evenly) {
     assert_in_range(turns, TURNS / 200, TURNS / 40);
 }
 
+TEST(a_floor_falls_only_for_a_rival_that_yields_more) {
+    Shares shares = {.items = {{.floor = 0.3, .rival = 2}, {.floor = 0.15}}, .count = 2};
+    assert_float_equal(part_of_second(shares, (double[]){0, 1}, 0), 0.9, 0.02);
+    assert_float_equal(part_of_second(shares, (double[]){1, 0}, 0), 0.15, 0.02);
+}
+
 TEST(a_fixed_share_ignores_yield) {
     Shares shares = {.items = {{.floor = 0.25}, {.floor = 0.5, .fixed = true}}, .count = 2};
     assert_float_equal(part_of_second(shares, (double[]){1, 0}, 0), 0.5, 0.01);
@@ -79,6 +85,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(time_follows_yield_down_to_a_floor),
         cmocka_unit_test(the_time_of_an_idle_share_is_not_spread_evenly),
+        cmocka_unit_test(a_floor_falls_only_for_a_rival_that_yields_more),
         cmocka_unit_test(a_fixed_share_ignores_yield),
         cmocka_unit_test(entries_at_the_frontier_and_with_little_effort_come_first),
     };

@@ -27,7 +27,7 @@ TEST(every_cell_gets_its_tries) {
     while (!cells_are_tried(cells))
         tries[cells_pick_untried(cells, &rng)->state.key - 1]++;
     for (size_t i = 0; i < COUNT_OF(tries); i++)
-        assert_true(tries[i] >= 4);
+        assert_int_equal(tries[i], 4);
     cells_free(cells);
 }
 

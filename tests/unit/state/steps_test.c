@@ -48,14 +48,6 @@ TEST(a_series_goes_on_in_bytes_and_in_text) {
     assert_true(is_among_results(&(Steps){0}, TEXT("7,8,"), TEXT("7,8,9,10,11,")));
 }
 
-TEST(a_nest_is_deepened_on_both_sides) {
-    assert_true(is_among_results(&(Steps){0}, TEXT("=([x])"), TEXT("=([([([x])])])")));
-}
-
-TEST(a_line_is_ended_before_the_next_begins) {
-    assert_true(is_among_results(&(Steps){0}, TEXT("open\nread"), TEXT("open\nread\nopen\n")));
-}
-
 TEST(a_step_that_was_learnt_is_taken_again) {
     Steps steps = {0};
     assert_false(is_among_results(&steps, TEXT("x"), TEXT("xnorth;north;")));
@@ -67,8 +59,6 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(steps_stay_in_their_room_and_leave_what_follows_the_file),
         cmocka_unit_test(a_series_goes_on_in_bytes_and_in_text),
-        cmocka_unit_test(a_nest_is_deepened_on_both_sides),
-        cmocka_unit_test(a_line_is_ended_before_the_next_begins),
         cmocka_unit_test(a_step_that_was_learnt_is_taken_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
