@@ -7,8 +7,9 @@
 
 #include <math.h>
 
-/* On a plateau, each side gets this part of the time whatever it finds. */
-#define LEAST_SHARE 0.25
+/* On a plateau, the sides get these parts of the time whatever they find. */
+#define LEAST_MAIN_SHARE 0.25
+#define LEAST_RESTART_SHARE 0.1
 /* Changing sides costs a pass over all counters. */
 #define SLICE_NANOS (100 * NANOS_PER_MILLI)
 /* A restart waits for progress for this part of the main search's time. */
@@ -46,8 +47,8 @@ Restarts *restarts_new(Runner *runner, StageSet *stages, const StageSetOptions *
     restarts->rng = (Rng){rng_mix(options->seed)};
     restarts->stages[SIDE_MAIN] = stages;
     restarts->shares.count = SIDES;
-    for (size_t side = 0; side < SIDES; side++)
-        restarts->shares.items[side].floor = LEAST_SHARE;
+    restarts->shares.items[SIDE_MAIN].floor = LEAST_MAIN_SHARE;
+    restarts->shares.items[SIDE_RESTART].floor = LEAST_RESTART_SHARE;
     return restarts;
 }
 

@@ -16,7 +16,7 @@
 #define STEP_NANOS (10 * NANOS_PER_MILLI)
 #define MAX_OFFERS_PER_STEP 256U
 /* A shorter lull says little, and a short campaign has no time for a restart to catch up. */
-#define PLATEAU_NANOS (10 * NANOS_PER_SECOND)
+#define PLATEAU_NANOS (60 * NANOS_PER_SECOND)
 #define LEAST_RETIRED_BYTES ((size_t)8 << 20)
 
 struct Worker {
