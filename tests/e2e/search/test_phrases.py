@@ -8,7 +8,7 @@ SEED = b'show(1, "two"); show(show(3));'
 @pytest.mark.parametrize("link", ["-pie", "-no-pie"])
 def test_calls_of_names_that_no_compare_shows_are_nested(compile_target, fuzz, link):
     target = compile_target(PUZZLE, "-O1", link, "-fsanitize=fuzzer")
-    campaign = fuzz("--seed", 1, "--runs", 1_500_000, "--stop-on-bug", "--", target, seeds=[SEED])
+    campaign = fuzz("--seed", 1, "--runs", 5_000_000, "--stop-on-bug", "--", target, seeds=[SEED])
     assert campaign.code == 1, campaign.output
 
 
