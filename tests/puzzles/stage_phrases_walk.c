@@ -25,7 +25,7 @@ HIDDEN static int word(void) {
         at++;
     for (int i = 0; i < 10; i++) {
         long same = 0;
-        while (start + same < at && start[same] == keywords[i][same])
+        while (start + same < at && start[same] == (uint8_t)keywords[i][same])
             same++;
         if (start + same == at && !keywords[i][same])
             return SHOW + i;

@@ -116,7 +116,7 @@ static void add_traits(Traits *traits, const Traits *more) {
 
 static bool edit_once(PhraseMutator *mutator, const Lexed *text, size_t focus, Draft *draft,
                       PhraseRecipe *recipe) {
-    PhraseRecipe step;
+    PhraseRecipe step = {0};
     for (unsigned editors = 0; editors < MAX_EDITORS; editors++) {
         size_t editor = draw_editor(mutator);
         for (unsigned proposals = 0; proposals < MAX_PROPOSALS; proposals++) {

@@ -167,7 +167,8 @@ Bytes vocabulary_draw(const Vocabulary *vocabulary, unsigned role, Rng *rng) {
     const WordList *const lists[] = {finds, finds, finds, clean, clean, names, names, names, NULL};
     const WordList *list = lists[rng_below(rng, COUNT_OF(lists))];
     /* A short list would have the same few words tried over and over. */
-    if (list && list->count <= rng_below(rng, NEAR))
+    bool is_short = list && list->count <= rng_below(rng, NEAR);
+    if (is_short && names->count)
         list = names;
     if (list && list->count)
         return vocabulary_word(vocabulary, list->items[rng_below(rng, list->count)]);

@@ -59,7 +59,9 @@ void lexemes_join(Buffer *text, Bytes more);
 
 /* Any index will do, also one that has wrapped below 0. */
 static inline LexemeKind lexed_kind(const Lexed *lexed, size_t index) {
-    return index < lexed->lexemes.count ? lexed->lexemes.items[index].kind : LEXEME_NONE;
+    if (index >= lexed->lexemes.count)
+        return LEXEME_NONE;
+    return lexed->lexemes.items[index].kind;
 }
 
 static inline Bytes lexed_bytes(const Lexed *lexed, size_t index) {
