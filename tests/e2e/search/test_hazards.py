@@ -48,4 +48,4 @@ def test_a_hazard_is_pushed_over(kinds_found, name, level):
 
 @pytest.mark.parametrize("name", PUZZLES)
 def test_it_is_not_met_by_chance(kinds_found, name):
-    assert not kinds_found(name, "-O2", "--without", "hazards,state")
+    assert not kinds_found(name, "-O2", "--without", "hazards,state,phrases")
