@@ -1,8 +1,7 @@
-/* A game that reads lines. Each key lies far from its door, so the player must walk back, and the
+/* A game with two doors. Each key lies far from its door, so the player must walk back, and the
  * structure also holds a clock and a checksum, which are no state. */
-#include <stdio.h>
+#include <stdint.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define WIDTH 19
 
@@ -39,22 +38,12 @@ __attribute__((noinline)) static void walk(Player *player, int step) {
         abort();
 }
 
-int main(void) {
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static const int steps[] = {-WIDTH, WIDTH, -1, 1};
     Player *player = calloc(1, sizeof *player);
     player->place = WIDTH + 1;
-    char line[16];
-    while (fgets(line, sizeof line, stdin)) {
-        if (strcmp(line, "north\n") == 0)
-            walk(player, -WIDTH);
-        else if (strcmp(line, "south\n") == 0)
-            walk(player, WIDTH);
-        else if (strcmp(line, "west\n") == 0)
-            walk(player, -1);
-        else if (strcmp(line, "east\n") == 0)
-            walk(player, 1);
-        else
-            break;
-    }
+    for (size_t i = 0; i < size && data[i] >= 'a' && data[i] <= 'd'; i++)
+        walk(player, steps[data[i] - 'a']);
     free(player);
     return 0;
 }

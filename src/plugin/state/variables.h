@@ -17,7 +17,7 @@ struct VariableWrite {
     int lane = -1; /* of a vector */
     /* For an array, the element's address and the array's. For a pointer, `base` alone may be
      * given, and its value counts from there. */
-    llvm::WeakTrackingVH element{}, base{};
+    llvm::WeakTrackingVH element = nullptr, base = nullptr;
 };
 
 /* For a function whose local variables have been promoted, and that has no probes yet. */

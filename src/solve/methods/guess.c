@@ -69,10 +69,11 @@ static unsigned digit_in(Guess guess, uint8_t character) {
     return place ? (unsigned)(place - alphabets[guess]) : NO_DIGIT;
 }
 
-/* The byte below a chain of operations with constants, or 0 if one of them is a table. */
-static TermId byte_under(const Formula *formula, TermId id) {
+/* The byte below a chain of operations with constants, or 0 if one of them is a table. A table of
+ * hex digits is passed too: it is often short, and the log then has other data as its rest. */
+static TermId byte_under(const Formula *formula, Guess guess, TermId id) {
     const Term *term = &formula->terms[id];
-    while (!term_is_leaf(term) && term->op != MIRAGE_OP_TABLE) {
+    while (!term_is_leaf(term) && (term->op != MIRAGE_OP_TABLE || guess == GUESS_HEX_DIGITS)) {
         id = formula->terms[term->left].support ? term->left : term->right;
         term = &formula->terms[id];
     }
@@ -96,7 +97,7 @@ static bool guess_digits(Formula *formula, Guess guess, uint32_t limit) {
             continue;
         uint8_t character = formula->log->input.data[term->first];
         TermId byte = digit_in(guess, character) == term->logged && term->logged != NO_DIGIT
-                          ? byte_under(formula, (TermId)id)
+                          ? byte_under(formula, guess, (TermId)id)
                           : 0;
         if (!byte)
             continue;

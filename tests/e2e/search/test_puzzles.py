@@ -36,6 +36,7 @@ BUDGETS = {
     "arithmetic_ties": 1_000_000,
     "encoding_bytes": 50_000,
     "encoding_hex": 100_000,
+    "encoding_table": 500_000,
     "encoding_base64": 50_000,
     "encoding_rot13": 1_000_000,
     "exact_length": 50_000,

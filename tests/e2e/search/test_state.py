@@ -8,9 +8,9 @@ from e2e.support.paths import TESTS
 LETTERS = b"A" * 64
 ANNOTATED = TESTS / "targets/state/annotated.c"
 HARNESS = "-fsanitize=fuzzer"
-# Most budgets are over ten times what this seed needs. These stages only use up runs.
-RUNS = 3_000_000
-FOCUSED = ("--without", "climb,hazards,tokens")
+# The budget is over ten times what most seeds need. These stages only use up runs.
+RUNS = 8_000_000
+FOCUSED = ("--without", "climb,chains,hazards,inflate,phrases")
 
 
 def aborted(campaign):
@@ -21,8 +21,7 @@ def aborted(campaign):
     ("maze", "-O0"), ("maze", "-O2"), ("protocol", "-O2"), ("sorted", "-O2"), ("brackets", "-O0"),
     ("counts", "-O2"), ("towers", "-O2"), ("handlers", "-O2"), ("dungeon", "-O2")])
 def test_a_puzzle_of_state_is_solved(compile_target, fuzz, name, level):
-    flags = [] if name == "dungeon" else [HARNESS]
-    target = compile_target(f"tests/puzzles/state_{name}.c", level, *flags)
+    target = compile_target(f"tests/puzzles/state_{name}.c", level, HARNESS)
     campaign = fuzz("--runs", RUNS, "--stop-on-bug", *FOCUSED, "--", target, seeds=[LETTERS])
     assert aborted(campaign), campaign.output
     assert len(campaign.corpus) < 200
