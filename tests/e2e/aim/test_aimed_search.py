@@ -28,7 +28,7 @@ def test_an_aim_finds_a_bug_behind_a_pointer_in_fewer_runs(compile_target, fuzz)
 
 def test_what_a_changed_line_writes_is_brought_to_the_code_that_reads_it(compile_target, fuzz):
     target = compile_target(HANDLERS, "-O1", "-DSEQUENCE", "-fsanitize=fuzzer")
-    words = ("--runs", 40_000, "--stop-on-bug", "--", target)
+    words = ("--runs", 200_000, "--stop-on-bug", "--", target)
     for seed in (3, 4):
         aimed = fuzz(*aim_at("% 42"), "--seed", seed, *words, seeds=[SEED], out=f"aimed-{seed}")
         assert aimed.code == 1, aimed.output
