@@ -11,7 +11,10 @@
 /* A tie is a condition on several fields. With fewer, the other methods do as well. */
 #define LEAST_TIES 8U
 #define LEAST_TIES_AT_GOAL 2U
+/* Each tie brings this many evaluations, and more in a large system, where each move costs more. */
 #define EVALUATIONS_PER_TIE 12000
+#define MORE_PER_OTHER_TIE 400
+#define MOST_OTHER_TIES 128U
 #define FORCED_ONE_IN 6U
 #define FORCING_SAMPLES 1024U
 
@@ -225,7 +228,9 @@ static Constraint *any_broken(ByteSystem *system) {
 static bool search(ByteSystem *system) {
     buffer_assign(&system->input, buffer_bytes(&system->problem->log->input));
     buffer_resize(&system->input, system->input.size + sizeof(uint64_t));
-    system->evaluations = (int64_t)system->ties * EVALUATIONS_PER_TIE;
+    system->evaluations =
+        (int64_t)(system->ties *
+                  (EVALUATIONS_PER_TIE + MORE_PER_OTHER_TIE * MIN(system->ties, MOST_OTHER_TIES)));
     system->constraints.items[0].is_broken = true;
     Constraint *broken;
     while ((broken = any_broken(system)) && system->evaluations > 0) {
