@@ -1,5 +1,6 @@
 /* The source's half of MirageFuzz's Algorithm 2: for an entry that reaches the frontier, asks for
  * the donors of its open outcomes and tries their bytes in it. */
+#include "base/clock.h"
 #include "cluster/team.h"
 #include "search/checksum_repair.h"
 #include "search/mutation_engine.h"
@@ -17,6 +18,8 @@
 /* Occurrences of a site in the entry that are tried, besides the last. */
 #define MAX_OCCURRENCES 4U
 #define MAX_HOLDER_DRAWS 32U
+/* Each new donor needs a taint run. Those that do not fit this time wait for another turn. */
+#define DONORS_NANOS (20 * NANOS_PER_MILLI)
 
 typedef struct TransplantStage {
     Runner *runner;
@@ -270,11 +273,12 @@ static bool take_turn(void *self) {
     }
 
     gather_requests(stage, &transplant, first);
-    for (size_t i = 0; i < transplant.request_count; i++)
-        for (size_t depth = 0; depth < transplant.requests[i].count; depth++)
-            take_donor_bytes(stage, transplant.requests[i].counters[depth]);
-    size_t kept = 0;
-    for (size_t i = 0; i < transplant.request_count; i++)
+    size_t taken = 0, kept = 0;
+    for (uint64_t end = runner_now(runner) + DONORS_NANOS;
+         taken < transplant.request_count && (!taken || runner_now(runner) < end); taken++)
+        for (size_t depth = 0; depth < transplant.requests[taken].count; depth++)
+            take_donor_bytes(stage, transplant.requests[taken].counters[depth]);
+    for (size_t i = 0; i < taken; i++)
         if (donors_find(runner_donors(stage->runner), transplant.requests[i].counters[0]))
             transplant.requests[kept++] = transplant.requests[i];
     transplant.request_count = kept;
