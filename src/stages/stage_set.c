@@ -59,7 +59,7 @@ static void make_shared(StageSet *set, const StageSetOptions *options) {
 }
 
 static Share *share_of(StageSet *set, const char *name) {
-    return &set->shares.items[__builtin_ctz(technique_set(name))];
+    return &set->shares.items[__builtin_ctzll(technique_set(name))];
 }
 
 /* The stages of an aimed campaign make the others move up. */

@@ -4,11 +4,8 @@
 
 extern const Stage havoc_stage, study_stage, phantom_stage, transplant_stage, climb_stage,
     scout_stage, hot_bytes_stage, sweep_stage, tokens_stage, lengths_stage, checksums_stage,
-    hazards_stage, crashes_stage, custom_stage, aim_stage, aimed_hazards_stage, options_stage;
-extern const Stage inflate_stage;
-extern const Stage chains_stage;
-extern const Stage phrases_stage;
-extern const Stage state_stage;
+    hazards_stage, crashes_stage, custom_stage, aim_stage, aimed_hazards_stage, options_stage,
+    inflate_stage, chains_stage, phrases_stage, state_stage;
 
 /* The least shares leave most of the time to be earned. Between stages that are owed the same time,
  * the earlier row goes first. */

@@ -175,9 +175,12 @@ APART void calls(const uint8_t *data) {
         leave(data[12]);
     SEE(twice(data[13])); // 13
 
-    /* What uninstrumented code overwrites loses its label. */
     uint8_t sorted[2] = {data[21], data[20]};
     qsort(sorted, 2, 1, by_value);
+    SEE(sorted[0]); // 20
+
+    /* What uninstrumented code overwrites loses its label. */
+    explicit_bzero(sorted, 2);
     SEE(sorted[0]); // none
 }
 

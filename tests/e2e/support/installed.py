@@ -66,7 +66,7 @@ def check_package(user, package):
     assert {f"clang-{version}", f"libclang-rt-{version}-dev"} <= names
     assert not any(name.endswith("-dev") for name in names - {f"libclang-rt-{version}-dev"})
     headers = user.run("find unpacked/usr/bin unpacked/usr/lib -type f ! -name '*.list' "
-                       "! -name mirage-ci | xargs readelf -d")
+                       "! -name '*.h' ! -name mirage-ci | xargs readelf -d")
     libraries = set(re.findall(r"NEEDED.*\[(.*)\]", headers))
     assert "libc.so.6" in libraries
     for library in libraries:

@@ -6,7 +6,7 @@ TEST(every_row_is_sound) {
     assert_true(technique_count() <= MAX_TECHNIQUES);
     for (size_t i = 0; i < technique_count(); i++) {
         Technique row = technique_at(i);
-        bool first_of_its_name = (size_t)__builtin_ctz(technique_set(row.name)) == i;
+        bool first_of_its_name = (size_t)__builtin_ctzll(technique_set(row.name)) == i;
         assert_int_equal(first_of_its_name, row.summary != NULL);
         assert_int_equal(row.stage != NULL, row.least_share > 0);
         assert_true(!row.credits || technique_set(row.credits));
