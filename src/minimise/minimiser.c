@@ -295,6 +295,10 @@ bool minimiser_is_done(const Minimiser *minimiser) {
     return minimiser->done;
 }
 
+bool minimiser_has_removed_parts(const Minimiser *minimiser) {
+    return part_shrink_has_removed(minimiser->shrinker);
+}
+
 Bytes minimiser_result(const Minimiser *minimiser) {
     return buffer_bytes(&minimiser->proven);
 }

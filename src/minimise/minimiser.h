@@ -24,6 +24,8 @@ typedef bool MinimiserCondition(void *context, const Sequence *earlier, Bytes in
 void minimiser_require(Minimiser *minimiser, MinimiserCondition *condition, void *context);
 
 bool minimiser_is_done(const Minimiser *minimiser);
+/* Whether it has tried to do without each option, which comes first. */
+bool minimiser_has_removed_parts(const Minimiser *minimiser);
 /* Tries at least one input, and at most `most`. */
 bool minimiser_step(Minimiser *minimiser, uint64_t most, Error *error);
 

@@ -171,6 +171,10 @@ void part_shrink_refuse(PartShrinker *shrinker, uint64_t cost) {
         shrinker->first += shrinker->count > 2 ? shrinker->count : 1;
 }
 
+bool part_shrink_has_removed(const PartShrinker *shrinker) {
+    return shrinker->inner || shrinker->has_shrunk;
+}
+
 Bytes part_shrink_best(const PartShrinker *shrinker) {
     return shrinker->form == INPUT_PLAIN ? shrink_best(shrinker->inner)
                                          : buffer_bytes(&shrinker->best);

@@ -15,6 +15,9 @@ size_t part_shrink_next(PartShrinker *shrinker, Bytes *candidates, size_t most);
 void part_shrink_accept(PartShrinker *shrinker);
 void part_shrink_refuse(PartShrinker *shrinker, uint64_t cost);
 
+/* Whether it is past its first work, which is to remove whole parts. */
+bool part_shrink_has_removed(const PartShrinker *shrinker);
+
 Bytes part_shrink_best(const PartShrinker *shrinker);
 
 #endif

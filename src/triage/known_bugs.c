@@ -19,6 +19,7 @@
 typedef struct BugActivity {
     bool seen;               /* so that its lines are those of this build */
     bool handed_out;         /* to be minimised */
+    bool has_few_options;    /* or has been handed out for that */
     uint64_t confirmed_from; /* when it may stop the campaign, or 0 if that is not known yet */
 } BugActivity;
 
@@ -433,7 +434,9 @@ static bool save_if_wanted(KnownBugs *bugs, Confirmation *confirmation, const Ob
         return true;
     if (!save(bugs, &bug, confirmation, observed, error))
         return false;
-    set(bugs, *index, &bug, (BugActivity){true, .handed_out = request.reason == SAVE_FOR_PROGRESS});
+    set(bugs, *index, &bug,
+        (BugActivity){true, .handed_out = request.reason == SAVE_FOR_PROGRESS,
+                      .has_few_options = request.reason == SAVE_FOR_OPTIONS});
     return pass_answer_on(bugs, &bug, error);
 }
 
@@ -518,7 +521,7 @@ bool known_bugs_update(KnownBugs *bugs, size_t index, const Bug *bug, Error *err
     return ok;
 }
 
-bool known_bugs_next_to_minimise(KnownBugs *bugs, bool slow, uint32_t arguments, Bug *bug) {
+bool known_bugs_next_to_minimise(KnownBugs *bugs, MinimiseWork work, uint32_t arguments, Bug *bug) {
     pthread_mutex_lock(&bugs->lock);
     bool found = false;
     for (size_t i = 0; i < bugs->all.count && !found; i++) {
@@ -526,9 +529,11 @@ bool known_bugs_next_to_minimise(KnownBugs *bugs, bool slow, uint32_t arguments,
         const Bug *next = &bugs->all.items[i];
         found = recent->seen && !recent->handed_out && !next->minimised && next->reproduced &&
                 !bug_is_old(next) && next->arguments == arguments &&
-                kind_is(next->kind, KIND_IS_LIMIT) == slow;
+                kind_is(next->kind, KIND_IS_LIMIT) == (work == MINIMISE_SLOW) &&
+                (work != MINIMISE_OPTIONS || (next->options_size && !recent->has_few_options));
         if (found) {
-            recent->handed_out = true;
+            recent->handed_out = work != MINIMISE_OPTIONS;
+            recent->has_few_options = true;
             *bug = *next;
         }
     }

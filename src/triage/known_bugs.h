@@ -50,6 +50,7 @@ typedef enum SaveReason {
     SAVE_FOR_UNCONFIRMED, /* it is that of the fuzzing run, since no fresh one failed */
     SAVE_FOR_RECHECK,     /* the bug's own input was run */
     SAVE_FOR_PROGRESS,    /* the minimiser was stopped early */
+    SAVE_FOR_OPTIONS,     /* it has only removed options */
     SAVE_FOR_MINIMISED
 } SaveReason;
 
@@ -78,9 +79,15 @@ void known_bugs_begin_recheck(KnownBugs *bugs, size_t index);
 /* Saves a change to a bug's state. */
 bool known_bugs_update(KnownBugs *bugs, size_t index, const Bug *bug, Error *error);
 
-/* Finds a bug whose input is yet to be minimised, among those that a limit stops or the others. It
- * has shown itself since the start, with these arguments. Each input is handed out once. */
-bool known_bugs_next_to_minimise(KnownBugs *bugs, bool slow, uint32_t arguments, Bug *bug);
+typedef enum MinimiseWork {
+    MINIMISE_OPTIONS, /* only removes options, from the bugs of the next kind */
+    MINIMISE_QUICK,
+    MINIMISE_SLOW /* for bugs that a limit stops */
+} MinimiseWork;
+
+/* Finds a bug whose input is yet to have this work done. It has shown itself since the start, with
+ * these arguments. Each input is handed out once for its options, and once for the rest. */
+bool known_bugs_next_to_minimise(KnownBugs *bugs, MinimiseWork work, uint32_t arguments, Bug *bug);
 
 /* Notes that `bug`'s input could not be made smaller, unless it has been replaced since. */
 bool known_bugs_mark_minimised(KnownBugs *bugs, const Bug *bug, Error *error);

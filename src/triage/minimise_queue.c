@@ -10,6 +10,7 @@
 
 /* What minimising may cost: a sum to start with, and thousandths of all the work done. */
 #define START_NANOS (200 * NANOS_PER_MILLI)
+#define OPTIONS_SHARE 50U
 #define QUICK_SHARE 100U
 #define SLOW_SHARE 50U
 #define STEP_NANOS (20 * NANOS_PER_MILLI)
@@ -21,9 +22,10 @@
  */
 #define LATE_NANOS (500 * NANOS_PER_MILLI)
 
-/* Bugs that a limit stops have a job of their own, since one may occupy it for minutes. */
+/* Bugs that a limit stops have a job of their own, since one may occupy it for minutes. So does the
+ * removal of options, which takes few runs and must not wait for the files of other bugs. */
 typedef struct MinimiseJob {
-    bool slow;
+    MinimiseWork work;
     Budget budget;
     Minimiser *minimiser; /* NULL between bugs */
     Bug bug;
@@ -33,15 +35,16 @@ typedef struct MinimiseJob {
 
 struct MinimiseQueue {
     const TriageContext *context;
-    pthread_mutex_t lock; /* for the two jobs */
-    MinimiseJob quick, slow;
+    pthread_mutex_t lock; /* for the jobs */
+    MinimiseJob options, quick, slow;
 };
 
 MinimiseQueue *minimise_queue_new(const TriageContext *context) {
     MinimiseQueue *queue = memory_new(1, sizeof *queue);
     *queue = (MinimiseQueue){.context = context,
-                             .quick.budget = {START_NANOS, QUICK_SHARE},
-                             .slow = {.slow = true, .budget = {0, SLOW_SHARE}}};
+                             .options = {MINIMISE_OPTIONS, .budget = {START_NANOS, OPTIONS_SHARE}},
+                             .quick = {MINIMISE_QUICK, .budget = {START_NANOS, QUICK_SHARE}},
+                             .slow = {MINIMISE_SLOW, .budget = {0, SLOW_SHARE}}};
     pthread_mutex_init(&queue->lock, NULL);
     return queue;
 }
@@ -55,6 +58,7 @@ static void stop_job(MinimiseJob *job) {
 void minimise_queue_free(MinimiseQueue *queue) {
     if (!queue)
         return;
+    stop_job(&queue->options);
     stop_job(&queue->quick);
     stop_job(&queue->slow);
     pthread_mutex_destroy(&queue->lock);
@@ -87,7 +91,7 @@ static void keep_new(const MinimiseQueue *queue, MinimiseJob *job, Bytes report)
     const Baseline *baseline = queue->context->baseline;
     const Bug *bug = &job->bug;
     job->context = queue->context;
-    if (bug->base == BASE_PASSES && !job->slow &&
+    if (bug->base == BASE_PASSES && job->work != MINIMISE_SLOW &&
         base_trial_open(&job->base, baseline, baseline_choose(baseline, bug, report),
                         binary_of(queue, bug), kind_is(bug->kind, KIND_IS_LEAK), &(Error){0}))
         minimiser_require(job->minimiser, base_passes, job);
@@ -98,7 +102,7 @@ static void keep_new(const MinimiseQueue *queue, MinimiseJob *job, Bytes report)
 static bool start_job(const MinimiseQueue *queue, MinimiseJob *job) {
     Bug *bug = &job->bug;
     while (!job->minimiser && known_bugs_next_to_minimise(
-                                  queue->context->bugs, job->slow,
+                                  queue->context->bugs, job->work,
                                   target_hash_arguments(queue->context->target->target), bug)) {
         BugDetails details = {0};
         Error ignored;
@@ -124,7 +128,8 @@ static bool save_result(const MinimiseQueue *queue, MinimiseJob *job, Error *err
                                  .tries = 1,
                                  .diagnosed = minimiser_take_proof(minimiser)};
     const ObservedBug *observed = diagnosed_find(&confirmation.diagnosed, bug);
-    SaveRequest request = {done ? SAVE_FOR_MINIMISED : SAVE_FOR_PROGRESS, bug->checked, bug->id};
+    SaveReason early = job->work == MINIMISE_OPTIONS ? SAVE_FOR_OPTIONS : SAVE_FOR_PROGRESS;
+    SaveRequest request = {done ? SAVE_FOR_MINIMISED : early, bug->checked, bug->id};
     Verdict verdict = VERDICT_UNCONFIRMED;
     bool ok = (!observed || known_bugs_save(queue->context->bugs, &confirmation, observed, request,
                                             &verdict, error)) &&
@@ -137,9 +142,13 @@ static bool save_result(const MinimiseQueue *queue, MinimiseJob *job, Error *err
 static bool work(const MinimiseQueue *queue, MinimiseJob *job, uint64_t deadline, Error *error) {
     while (clock_nanos() < deadline && start_job(queue, job)) {
         Error ignored;
-        if (!minimiser_step(job->minimiser, UINT64_MAX, &ignored))
+        bool ok = minimiser_step(job->minimiser, UINT64_MAX, &ignored);
+        bool ends_early =
+            job->work == MINIMISE_OPTIONS && minimiser_has_removed_parts(job->minimiser);
+        if (!ok || (ends_early && !minimiser_settle(job->minimiser, &ignored)))
             stop_job(job);
-        else if (minimiser_is_done(job->minimiser) && !save_result(queue, job, error))
+        else if ((ends_early || minimiser_is_done(job->minimiser)) &&
+                 !save_result(queue, job, error))
             return false;
     }
     return true;
@@ -152,7 +161,7 @@ static uint64_t hang_nanos(const MinimiseQueue *queue) {
 static bool work_within(const MinimiseQueue *queue, MinimiseJob *job, uint64_t worked,
                         Error *error) {
     /* Proving a hang takes its whole time at once, which must have been saved up. */
-    uint64_t started = clock_nanos(), reserve = job->slow ? hang_nanos(queue) : 0;
+    uint64_t started = clock_nanos(), reserve = job->work == MINIMISE_SLOW ? hang_nanos(queue) : 0;
     if (budget_left(job->budget, worked) <= (int64_t)reserve || !start_job(queue, job))
         return true;
     bool ok = work(queue, job, started + STEP_NANOS, error);
@@ -163,7 +172,8 @@ static bool work_within(const MinimiseQueue *queue, MinimiseJob *job, uint64_t w
 bool minimise_queue_work(MinimiseQueue *queue, uint64_t worked, Error *error) {
     if (pthread_mutex_trylock(&queue->lock) != 0)
         return true;
-    bool ok = work_within(queue, &queue->quick, worked, error) &&
+    bool ok = work_within(queue, &queue->options, worked, error) &&
+              work_within(queue, &queue->quick, worked, error) &&
               work_within(queue, &queue->slow, worked, error);
     pthread_mutex_unlock(&queue->lock);
     return ok;
@@ -173,9 +183,9 @@ static bool finish_job(const MinimiseQueue *queue, MinimiseJob *job, uint64_t un
                        uint64_t deadline, Error *error) {
     uint64_t late = MAX(clock_nanos(), deadline) + LATE_NANOS;
     bool ok = work(queue, job, MIN(until, deadline), error);
-    bool has_time = !job->slow || clock_nanos() + hang_nanos(queue) < deadline;
+    bool has_time = job->work != MINIMISE_SLOW || clock_nanos() + hang_nanos(queue) < deadline;
     Error ignored;
-    bool is_late = !job->slow && clock_nanos() > late;
+    bool is_late = job->work != MINIMISE_SLOW && clock_nanos() > late;
     if (ok && job->minimiser && !is_late &&
         (!has_time || minimiser_settle(job->minimiser, &ignored)))
         ok = save_result(queue, job, error);
@@ -186,7 +196,8 @@ static bool finish_job(const MinimiseQueue *queue, MinimiseJob *job, uint64_t un
 bool minimise_queue_finish(MinimiseQueue *queue, uint64_t deadline, Error *error) {
     uint64_t for_slow = MAX(LAST_HANGS * hang_nanos(queue), LEAST_LAST_NANOS);
     pthread_mutex_lock(&queue->lock);
-    bool ok = finish_job(queue, &queue->quick, deadline, deadline, error) &&
+    bool ok = finish_job(queue, &queue->options, deadline, deadline, error) &&
+              finish_job(queue, &queue->quick, deadline, deadline, error) &&
               finish_job(queue, &queue->slow, clock_nanos() + for_slow, deadline, error);
     pthread_mutex_unlock(&queue->lock);
     return ok;

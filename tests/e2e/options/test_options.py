@@ -46,6 +46,15 @@ def crashed(fuzz, tool, tmp_path):
     return campaign
 
 
+def test_options_are_removed_while_files_wait_to_be_minimised(fuzz, compile_target, tmp_path):
+    file = bytes(index % 251 for index in range(20000))
+    seeds = write_inputs(tmp_path / "seeds", (b"fine",), (file, "-a", "--first", "-b"),
+                         (file, "-c", "--second", "-d"))
+    campaign = fuzz("--time", 2, "--without", "solver,options", "-i", seeds, "--",
+                    compile_target(TARGETS / "slow_crashes.c"), *FUZZED)
+    assert sorted(words_of(bug / "input") for bug in campaign.bugs) == [["--first"], ["--second"]]
+
+
 @pytest.mark.parametrize("flags", [
     ["-DGETOPT"], ["-DLONG_ONLY", "-static"], ["-DOWN_COPY", TARGETS / "own_getopt.c"], ["-DARGP"],
     ["-DPOPT", "-lpopt"], ["-DSTRCMP"], ["-DBY_LETTER"]], ids=lambda flags: flags[0])
