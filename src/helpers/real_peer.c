@@ -299,7 +299,7 @@ int real_peer_run(char *const *argv, Input input) {
     peer.program = plain_run_start(argv);
     if (open_connection(&peer))
         converse(&peer, input);
-    else if (!peer.is_over && peer.socket < 0 && !has_crashed())
+    else if (!WIFSIGNALED(peer.ending) && peer.socket < 0 && !has_crashed())
         give_up("it does not use that socket: check --listen or --connect");
     reap(&peer);
     mirage_children_end(true);

@@ -15,6 +15,13 @@ unsigned real_socket_extra_ms(Bytes input) {
     return START_MS + (unsigned)MIN(parts_count(input), MIRAGE_MAX_MESSAGES) * MESSAGE_MS;
 }
 
+static bool ends_so(const ExecutorOptions *options, Bytes input, bool well) {
+    FreshRun run = {0};
+    bool does = fresh_run(options, input, &run, &(Error){0}) && (run.status == RUN_OK) == well;
+    fresh_free(&run);
+    return does;
+}
+
 bool real_socket_check_passes(const ExecutorOptions *options, Bytes input) {
     ExecutorOptions real = *options;
     Surroundings *around = &real.surroundings;
@@ -24,10 +31,10 @@ bool real_socket_check_passes(const ExecutorOptions *options, Bytes input) {
     real.timeout_ms += real_socket_extra_ms(input);
     uint64_t end = clock_nanos() + TRIES_NANOS;
     bool passes = true;
-    for (unsigned i = 0; passes && i < TRIES && clock_nanos() < end; i++) {
-        FreshRun run = {0};
-        passes = fresh_run(&real, input, &run, &(Error){0}) && run.status == RUN_OK;
-        fresh_free(&run);
-    }
-    return passes;
+    for (unsigned i = 0; passes && i < TRIES && clock_nanos() < end; i++)
+        passes = ends_so(&real, input, true);
+    /* An input that is merely slow may have passed because it had more time. */
+    ExecutorOptions patient = *options;
+    patient.timeout_ms = real.timeout_ms;
+    return passes && ends_so(&patient, input, false);
 }

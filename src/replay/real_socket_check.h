@@ -9,7 +9,7 @@
 unsigned real_socket_extra_ms(Bytes input);
 
 /* Whether a target that has the stand-in passes each of a few runs over a real socket, in a network
- * of its own. False if that cannot be tried. */
+ * of its own, and fails again with the stand-in in as much time. False if that cannot be tried. */
 bool real_socket_check_passes(const ExecutorOptions *options, Bytes input);
 
 #endif

@@ -61,7 +61,10 @@ static bool is_by_containment(const TriageContext *context, const Confirmation *
  * or divide by. Damage to memory is a bug wherever it has shown. */
 static bool is_by_stand_in(const TriageContext *context, const Confirmation *confirmation) {
     const DiagnosedRun *last = &confirmation->diagnosed;
-    if (confirmation->brief || !diagnosed_has_failure(last))
+    /* A real peer gives up on a program that is blocked, and a rare failure would pass by chance.
+     */
+    if (confirmation->brief || !diagnosed_has_failure(last) || last->run.has_waited ||
+        confirmation->tries > 1 || sequence_runs(confirmation->earlier))
         return false;
     const Diagnosis *diagnosis = &last->observed_bugs.items[0].diagnosis;
     if (!(could_follow_denial(last) || kind_is(diagnosis->bug.kind, KIND_IS_LIMIT) ||
@@ -172,8 +175,7 @@ static bool save_seen(const TriageContext *context, Confirmation *confirmation,
     Verdict verdict = VERDICT_UNCONFIRMED;
     diagnose_seen(context, seen, &confirmation->diagnosed);
     if (asked_for_is_possible(confirmation->binary, confirmation->input,
-                              confirmation->diagnosed.observed_bugs.items[0].diagnosis.bug.kind) ||
-        (confirmation->diagnoser && is_by_stand_in(context, confirmation)))
+                              confirmation->diagnosed.observed_bugs.items[0].diagnosis.bug.kind))
         return true;
     if (confirmation->diagnoser && !confirmation->brief && seen->status == RUN_CRASH)
         diagnoser_explain(confirmation->diagnoser, confirmation->input, &confirmation->diagnosed);

@@ -137,6 +137,20 @@ def test_a_failure_by_the_stopped_clock_is_no_bug(fuzz, monkeypatch, server):
     assert rate in [path.read_bytes() for path in campaign.out.glob("pending/*")]
 
 
+def test_a_blocked_server_is_a_hang(fuzz, monkeypatch, server):
+    monkeypatch.setenv("SLOW_WORDS", "1")
+    campaign = fuzz("--runs", 0, "--timeout", 200, *command(server, "poll"),
+                    seeds=[messages(LOGIN, b"WAIT"), b"hello"])
+    assert [bug.name.rsplit("-", 1)[0] for bug in campaign.bugs] == ["timeout"]
+
+
+def test_a_server_that_ends_before_it_listens_has_not_passed(mirage, tmp_path):
+    (tmp_path / "given").write_bytes(LOGIN)
+    result = run(mirage, tmp_path, "repro", *REAL, "given", "--listen", f"tcp:{free_port()}", "--",
+                 "/bin/false")
+    assert result.returncode == 2 and "does not use that socket" in result.stderr
+
+
 def test_a_real_socket_shows_only_what_the_build_can(mirage, tmp_path, server, ordinary):
     overrun = messages(LOGIN, b"COPY" + bytes(17))
     checked = bug_of(mirage, tmp_path, overrun, *REAL, *command(server, "poll", port=free_port()))

@@ -5,6 +5,7 @@
  *     COPY, bytes          overruns a block with more than 16
  *     NAP!                 sleeps for a second, and then crashes
  *     SPIN                 hangs
+ *     WAIT                 blocks for good
  *     RATE                 divides by the time that some work takes, which is 0 if clocks stand
  * still LAST                 crashes when the peer has left QUIT                 has the connection
  * closed, but stays logged in */
@@ -69,6 +70,8 @@ static bool handle(const char *message, size_t size) {
             crash();
         while (memcmp(message, "SPIN", WORD) == 0 && !nowhere)
             continue;
+        if (memcmp(message, "WAIT", WORD) == 0)
+            pause();
         if (memcmp(message, "RATE", WORD) == 0)
             measure_rate();
         fails_at_end |= memcmp(message, "LAST", WORD) == 0;
