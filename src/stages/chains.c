@@ -67,6 +67,7 @@ static void consider(ChainsStage *stage, size_t index, Flips *flips) {
         !flip_solve(stage->solvers, stage->log, goal_of_compare(stage->program, compare, outcome),
                     stage->rng, &stage->candidate))
         return;
+    runner_seal(stage->runner, &stage->candidate);
     flips->compares[flips->inputs.count] = index;
     buffer_list_add(&flips->inputs, buffer_bytes(&stage->candidate));
 }

@@ -102,12 +102,16 @@ static void measure_flips(ClimbStage *stage, Bytes input, const SlopeSurvey *sur
         const MirageCompare *compare =
             &log->compares.items[rng_below(stage->rng, log->compares.count)];
         const Site *site = &stage->program->sites.items[compare->site];
-        if (!compare->hoisted && site->outcomes > 1 && compare_labelled(log, compare, site) &&
-            flip_solve(stage->solvers, log,
-                       goal_of_compare(stage->program, compare,
-                                       flip_other_outcome(site, compare, stage->rng)),
-                       stage->rng, &flipped))
-            runner_propose(runner, buffer_bytes(&flipped));
+        if (compare->hoisted || site->outcomes < 2 || !compare_labelled(log, compare, site))
+            continue;
+        uint32_t outcome = flip_other_outcome(site, compare, stage->rng);
+        if (!flip_solve(stage->solvers, log, goal_of_compare(stage->program, compare, outcome),
+                        stage->rng, &flipped))
+            continue;
+        /* A step names its run by its place in one batch. */
+        if (!runner_reserve(runner, flipped.size))
+            break;
+        runner_propose(runner, buffer_bytes(&flipped));
     }
     buffer_free(&flipped);
     note_steps(stage, survey, input, runner_run(runner, 0));

@@ -240,7 +240,7 @@ static void try_steps(Explorer *explorer, const StepOrigin *origin, size_t runs)
     turn.material = mutation_engine_tokens(explorer->options.engine);
     for (size_t i = 0; i < runs; i++) {
         Mutant mutant = copy_of(explorer, origin);
-        turn.material.partner = corpus_entry(corpus, rng_below(rng, corpus_size(corpus)))->input;
+        turn.material.partner = corpus_draw(corpus, rng)->input;
         if (rng_one_in(rng, HAVOC_ONE_IN))
             mutation_engine_mutate(explorer->options.engine, &turn, &mutant);
         else

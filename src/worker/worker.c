@@ -146,8 +146,9 @@ Worker *worker_start(const WorkerOptions *options, Exchange *exchange, Error *er
                               .removed = worker->removed,
                               .team = options->team};
     worker->stages = stage_set_new(worker->runner, &stages);
-    /* An aim has its own use for a plateau. */
-    if (!options->aim && !(worker->options.without & technique_set(RESTART_ACCOUNT)))
+    /* An aim has its own use for a plateau, and custom mutators know entries by their numbers. */
+    if (!options->aim && !custom_mutators_can(worker->custom, MIRAGE_MUTATES) &&
+        !(worker->options.without & technique_set(RESTART_ACCOUNT)))
         worker->restarts = restarts_new(worker->runner, worker->stages, &stages, PLATEAU_NANOS);
     worker->retirement =
         (Retirement){.space = exchange_inputs(exchange), .least_bytes = LEAST_RETIRED_BYTES};

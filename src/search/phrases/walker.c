@@ -1,9 +1,12 @@
 #include "search/phrases/walker.h"
 
+#include "base/clock.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "phrases/edit/literals.h"
 
+/* A walk takes no further step after this long, since the other stages wait for it. */
+#define WALK_NANOS (500 * NANOS_PER_MILLI)
 #define DIGITS 96U
 /* The lexer's counter must rise by this much for those, even if its loop is unrolled. */
 #define LEAST_RISE 20U
@@ -36,6 +39,7 @@ struct Walker {
 
     /* The current walk. */
     Passage passage;
+    uint64_t end;
     Buffer start, text, steps[STEPS_AT_ONCE];
     Lexed lexed; /* of `start` */
 };
@@ -198,7 +202,8 @@ static const Buffer *choose_step(Walker *walker, BatchResult batch, bool settles
 
 static bool take_step(Walker *walker, bool settles) {
     const Buffer *step = NULL;
-    for (unsigned batches = 0; !step && batches < MAX_BATCHES; batches++)
+    for (unsigned batches = 0;
+         !step && batches < MAX_BATCHES && runner_now(walker->runner) < walker->end; batches++)
         step = choose_step(walker, run_steps(walker, batches), settles);
     if (!step)
         return false;
@@ -254,6 +259,7 @@ void walker_walk(Walker *walker, Passage passage) {
     if (walker->memory.count > MAX_MEMORY)
         map_free(&walker->memory);
     walker->passage = passage;
+    walker->end = runner_now(walker->runner) + WALK_NANOS;
     Bytes text = passage_text(passage);
     language_read(walker->language, &walker->lexed, text);
     size_t index = walker->rise ? draw_start(walker) : walker->calibrations;
