@@ -38,6 +38,11 @@ TaintSummary *notes_add_taint(Notes *notes, const Entry *entry) {
     return own->taint;
 }
 
+bool notes_is_sealed(Notes *notes, const Entry *entry) {
+    const TaintSummary *summary = notes_of(notes, entry)->taint;
+    return summary && summary->sealed;
+}
+
 void notes_drop_retired(Notes *notes) {
     size_t kept = 0;
     for (size_t i = 0; i < notes->studied.count; i++) {

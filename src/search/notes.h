@@ -25,6 +25,9 @@ EntryNotes *notes_of(Notes *notes, const Entry *entry);
 /* The entry's taint summary, which is added if it has none. */
 TaintSummary *notes_add_taint(Notes *notes, const Entry *entry);
 
+/* Whether a study has shown that the entry passes a checksum. */
+bool notes_is_sealed(Notes *notes, const Entry *entry);
+
 /* Frees what is known about the entries that have been retired. */
 void notes_drop_retired(Notes *notes);
 

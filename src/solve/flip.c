@@ -1,5 +1,7 @@
 #include "solve/flip.h"
 
+#include "taintlog/compares.h"
+
 #define MAX_GROWTH 256U
 
 bool flip_solve(SolverSet solvers, TaintLog *log, Goal goal, Rng *rng, Buffer *flipped) {
@@ -9,6 +11,10 @@ bool flip_solve(SolverSet solvers, TaintLog *log, Goal goal, Rng *rng, Buffer *f
         return false;
     patch_apply(&patches[0], buffer_bytes(&log->input), flipped);
     return true;
+}
+
+bool flip_is_possible(const TaintLog *log, const Site *site, const MirageCompare *compare) {
+    return !compare->hoisted && site->outcomes > 1 && compare_labelled(log, compare, site);
 }
 
 uint32_t flip_other_outcome(const Site *site, const MirageCompare *compare, Rng *rng) {

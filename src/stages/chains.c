@@ -59,7 +59,7 @@ static uint64_t key_of(const ChainsStage *stage, const MirageCompare *compare, u
 static void consider(ChainsStage *stage, size_t index, Flips *flips) {
     const MirageCompare *compare = &stage->log->compares.items[index];
     const Site *site = &stage->program->sites.items[compare->site];
-    if (compare->hoisted || site->outcomes < 2 || !compare_labelled(stage->log, compare, site))
+    if (!flip_is_possible(stage->log, site, compare))
         return;
     attempts_count(&stage->attempts, key_of(stage, compare, compare->outcome));
     uint32_t outcome = flip_other_outcome(site, compare, stage->rng);
@@ -136,8 +136,7 @@ static ChainLink take_link(ChainsStage *stage) {
         return link;
     }
     const Entry *entry = pick_entry(stage->picker, stage->runner, stage->rng);
-    const TaintSummary *summary = notes_of(stage->notes, entry)->taint;
-    ChainLink link = {.checksummed = summary && summary->sealed, .nanos = entry->nanos};
+    ChainLink link = {.checksummed = notes_is_sealed(stage->notes, entry), .nanos = entry->nanos};
     buffer_assign(&link.input, entry->input);
     return link;
 }

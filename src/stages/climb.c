@@ -10,7 +10,6 @@
 #include "search/pick.h"
 #include "solve/flip.h"
 #include "stages/stage.h"
-#include "taintlog/compares.h"
 
 /* The other turns look for new slopes, at many sites of one entry at once. */
 #define CLIMBS_IN_FOUR 3U
@@ -102,7 +101,7 @@ static void measure_flips(ClimbStage *stage, Bytes input, const SlopeSurvey *sur
         const MirageCompare *compare =
             &log->compares.items[rng_below(stage->rng, log->compares.count)];
         const Site *site = &stage->program->sites.items[compare->site];
-        if (compare->hoisted || site->outcomes < 2 || !compare_labelled(log, compare, site))
+        if (!flip_is_possible(log, site, compare))
             continue;
         uint32_t outcome = flip_other_outcome(site, compare, stage->rng);
         if (!flip_solve(stage->solvers, log, goal_of_compare(stage->program, compare, outcome),

@@ -357,12 +357,11 @@ static bool plant(InflateStage *stage) {
         return false;
     uint64_t start = runner_now(stage->runner);
     Entry *entry = pick_entry(stage->picker, stage->runner, stage->rng);
-    const TaintSummary *summary = notes_of(stage->notes, entry)->taint;
     MutationTurn turn = mutation_engine_turn(stage->engine, entry);
     turn.mutation = plant_stream;
     turn.detail = stage;
     turn.room = stage->samples[WRAPPER_GZIP].size;
-    use_plan(stage, summary && summary->sealed);
+    use_plan(stage, notes_is_sealed(stage->notes, entry));
     mutation_engine_run(stage->engine, &turn);
     budget_spend(&stage->searching, runner_now(stage->runner) - start);
     return true;

@@ -282,9 +282,8 @@ static bool take_turn(void *self) {
         if (donors_find(runner_donors(stage->runner), transplant.requests[i].counters[0]))
             transplant.requests[kept++] = transplant.requests[i];
     transplant.request_count = kept;
-    const TaintSummary *summary = notes_of(stage->notes, transplant.entry)->taint;
-    runner_use(runner,
-               checksum_repair_plan(stage->checksums, "transplant", summary && summary->sealed));
+    runner_use(runner, checksum_repair_plan(stage->checksums, "transplant",
+                                            notes_is_sealed(stage->notes, transplant.entry)));
     if (kept && runner_taint(stage->runner, transplant.entry->input,
                              run_plan_log_hoisted(transplant.sites, transplant.site_count)))
         for (size_t i = 0; i < transplant.request_count; i++)

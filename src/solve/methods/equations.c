@@ -161,13 +161,13 @@ static bool reads(const Trial *trial, const Condition *condition, const Term *fi
 static bool has_own_field(const Problem *problem, const Condition *guard) {
     for (unsigned side = 0; side < 2; side++) {
         const Term *field = trial_term(problem->trial, guard->sides[side]);
-        bool is_own = field->support && field->plain &&
-                      trial_term(problem->trial, guard->sides[!side])->support &&
-                      !reads(problem->trial, &problem->wanted, field);
+        const Term *other = trial_term(problem->trial, guard->sides[!side]);
+        bool is_own = field->support && field->plain && other->support &&
+                      field->first > other->last && !reads(problem->trial, &problem->wanted, field);
         for (size_t i = 0; is_own && i < problem->guard_count; i++)
             is_own =
                 &problem->guards[i] == guard || !reads(problem->trial, &problem->guards[i], field);
-        if (is_own && field->first > trial_term(problem->trial, guard->sides[!side])->last)
+        if (is_own)
             return true;
     }
     return false;
